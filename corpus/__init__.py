@@ -1,0 +1,1 @@
+"""Real crates, the compiler as their judge, and the benchmarks."""

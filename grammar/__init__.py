@@ -1,0 +1,1 @@
+"""Rust's syntax: tokens, token trees, the parser and the printer."""

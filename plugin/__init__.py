@@ -1,0 +1,1 @@
+"""What users call: the operations and their front ends."""

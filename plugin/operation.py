@@ -1,0 +1,71 @@
+"""What an operation is. Every front end derives its arguments, help and schemas from this."""
+
+from collections.abc import Callable, Sequence
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+
+class Arg(NamedTuple):
+    """Describes one field of a request: `limit: Annotated[int, Arg("How many to list.")] = 20`.
+
+    A request is a NamedTuple whose fields are `bool`, `int`, `float`, `str`, a `Literal` of strings,
+    one of those or None, or `tuple[str, ...]`. The field `all_targets` is the option `--all-targets`.
+    """
+
+    help: str
+    positional: bool = False
+    flags: tuple[str, ...] = ()  # further spellings, such as "-p"
+    metavar: str | None = None
+    rest: bool = False  # takes the rest of the command line, options included
+    terminal_only: bool = False  # not offered to a model
+
+
+class Result(Protocol):
+    """A NamedTuple of JSON values and other NamedTuples; `--json` prints its fields."""
+
+    @property
+    def ok(self) -> bool:
+        """False makes the exit status 1."""
+
+
+def _never() -> bool:
+    return False
+
+
+def _ignore(message: str) -> None:
+    """Progress is dropped where nobody watches."""
+
+
+class Context(NamedTuple):
+    """Who is calling, and what they may do."""
+
+    cwd: str
+    cancelled: Callable[[], bool] = _never
+    progress: Callable[[str], None] = _ignore
+    sandbox: Sequence[str] = ()  # goes in front of every command that runs the project's code
+    read_only: bool = False  # nothing may be written or downloaded, our cache included
+    approve: Callable[[str], bool] | None = (
+        None  # asks to leave the sandbox once; None if nobody can be asked
+    )
+
+
+class Printed(NamedTuple):
+    """A result as the terminal shows it."""
+
+    stdout: str
+    stderr: str = ""
+    is_rust: bool = False  # stdout is highlighted on a terminal
+
+
+RequestT = TypeVar("RequestT")
+ResultT = TypeVar("ResultT", bound=Result)
+
+
+class Operation(NamedTuple, Generic[RequestT, ResultT]):
+    """`run` raises `CbhError` when there is no result at all. The request's docstring is the help."""
+
+    request: type[RequestT]
+    run: Callable[[RequestT, Context], ResultT]
+    text: Callable[[ResultT], str]  # verdict first, for a model, a slash command and by default the terminal
+    read_only: bool
+    printed: Callable[[ResultT], Printed] | None = None
+    json_lines: Callable[[ResultT], Sequence[object]] | None = None  # `--json` as one object a line

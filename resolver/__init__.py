@@ -1,0 +1,1 @@
+"""Which source a name stands for, and what is in it."""
