@@ -1,7 +1,10 @@
 """What an operation is. Every front end derives its arguments, help and schemas from this."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
+
+from grammar.errors import CbhError
 
 
 class Arg(NamedTuple):
@@ -69,3 +72,17 @@ class Operation(NamedTuple, Generic[RequestT, ResultT]):
     read_only: bool
     printed: Callable[[ResultT], Printed] | None = None
     json_lines: Callable[[ResultT], Sequence[object]] | None = None  # `--json` as one object a line
+
+
+def explain(error: Exception) -> str:
+    """What a user is told when an operation raises. `CBH_TRACEBACK=1` gives developers the whole story."""
+    if os.environ.get("CBH_TRACEBACK"):
+        import traceback
+
+        return "".join(traceback.format_exception(error))
+    if isinstance(error, (CbhError, OSError)):
+        return str(error)
+    return (
+        f"internal error ({type(error).__name__}: {error}). This is a bug in Cargo by Harness: "
+        "please report it, with the output under CBH_TRACEBACK=1."
+    )

@@ -1,0 +1,31 @@
+"""Writing to stdout and stderr: exact UTF-8, whatever the locale and the platform's line ends."""
+
+from collections.abc import Iterable
+from typing import TextIO
+
+from plugin.schema import plain
+
+
+def write(stream: TextIO | None, text: str, is_rust: bool = False) -> None:
+    if stream is None or not text:  # None when the caller closed it
+        return
+    if stream.isatty():
+        from plugin.cli.terminal import shown
+
+        text = shown(text, is_rust)
+    stream.flush()
+    data = memoryview(text.encode("utf-8", "surrogateescape"))
+    while data:  # under `python -u` the stream is raw, and may take only a part
+        data = data[stream.buffer.write(data) :]
+    stream.buffer.flush()
+
+
+def line(text: str) -> str:
+    """`text` with a final line end, unless it is empty."""
+    return text if text.endswith("\n") or not text else text + "\n"
+
+
+def json_lines(values: Iterable[object]) -> str:
+    import json
+
+    return "".join(json.dumps(plain(value)) + "\n" for value in values)
