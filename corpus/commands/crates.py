@@ -1,0 +1,118 @@
+"""Expand whole published crates, and check that they compile and pass their own tests."""
+
+import argparse
+import json
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import Progress
+
+from corpus import tools
+from corpus.crates import baseline, judge, pins, reference, report
+from corpus.crates.judge import CrateResult
+from corpus.crates.pins import Pin
+from grammar.errors import InputError
+
+LAST_REPORT = tools.CACHE / "report.json"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("crates", nargs="*", metavar="NAME[@VERSION]", help="default: the slice that CI runs")
+    add("--all", action="store_true", help="every pinned crate")
+    add("--list", type=Path, metavar="FILE", help="the crates of this list, in place of the pinned ones")
+    add("--failed", action="store_true", help="the crates that did not pass in the last report")
+    add("--check-only", action="store_true", help="type-check the expanded code; build and run no tests")
+    add("--reference-only", action="store_true", help="only make the unexpanded runs")
+    add("--control", action="store_true", help="judge the unexpanded text, to test the judge")
+    add("--no-reuse", action="store_true", help="compile even a text that has been judged before")
+    add(
+        "--test-binaries",
+        type=int,
+        default=reference.TEST_BINARIES,
+        metavar="N",
+        help="integration tests a crate",
+    )
+    add("--errors", type=int, default=1, metavar="N", help="errors to show for each failing unit")
+    add("--jobs", "-j", type=int, default=os.cpu_count(), metavar="N", help="crates at once")
+    add("--report", type=Path, default=LAST_REPORT, metavar="FILE", help="where the JSON report goes")
+    add("--update-baseline", action="store_true", help="accept these results for the pinned crates")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.update_baseline and (arguments.check_only or arguments.control or arguments.reference_only):
+        raise InputError("--update-baseline needs a full run")
+    chosen = _chosen(arguments)
+    expander = judge.leave_unit if arguments.control else judge.expand_unit
+    options = judge.Options(expander, arguments.check_only, not arguments.no_reuse, arguments.test_binaries)
+    if arguments.reference_only:
+        made = _run_all(
+            chosen, lambda pin: judge.with_reference(pin, options.test_limit, lambda *_: []), arguments
+        )
+        return int(any(result.error for result in made))
+
+    results = _run_all(chosen, lambda pin: judge.judge(pin, options), arguments)
+    tools.write(arguments.report, json.dumps(report.as_json(results), indent=1))
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.width = max(console.width, 110)
+    console.print(report.table(results), "", *report.closing_lines(results), sep="\n", soft_wrap=True)
+    console.print(f"Report: {arguments.report}", soft_wrap=True)
+
+    pinned = pins.load()
+    if arguments.update_baseline:
+        baseline.update([result for result in results if result.pin in pinned])
+    known = baseline.load()
+    failed = 0
+    for result in results:
+        if result.pin in pinned and not arguments.control:
+            problems = baseline.regressions(result, known)
+        else:
+            problems = [] if result.verdict == "pass" else [result.verdict]
+        if problems:
+            console.print(f"FAILED {result.pin}: {'; '.join(problems)}", soft_wrap=True)
+            failed += 1
+    tolerated = sum(result.verdict != "pass" for result in results if str(result.pin) in known)
+    if tolerated:
+        console.print(f"{tolerated} of the crates that did not pass are in the baseline")
+    console.print(f"corpus: {len(results) - failed} passed, {failed} failed")
+    return int(failed > 0)
+
+
+def _chosen(arguments: argparse.Namespace) -> list[Pin]:
+    if min(arguments.jobs, arguments.test_binaries + 1, arguments.errors + 1) < 1:
+        raise InputError("--jobs must be at least 1, and --test-binaries and --errors at least 0")
+    known = pins.load(arguments.list or pins.PINNED)
+    if arguments.failed:
+        if not arguments.report.is_file():
+            raise InputError(f"--failed needs an earlier report, and {arguments.report} is not there")
+        crates = json.loads(tools.read(arguments.report))["crates"]
+        return pins.select([name for name, crate in crates.items() if crate["verdict"] != "pass"], known)
+    if arguments.crates:
+        return pins.select(arguments.crates, known)
+    return [pin for pin in known if pin.in_ci or arguments.all or arguments.list]
+
+
+def _run_all(
+    chosen: list[Pin], work: Callable[[Pin], CrateResult], arguments: argparse.Namespace
+) -> list[CrateResult]:
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    progress = Progress(console=console, transient=True, disable=not console.is_terminal)
+    with progress, ThreadPoolExecutor(arguments.jobs) as pool:
+        task = progress.add_task("crates", total=len(chosen))
+        futures = [pool.submit(work, pin) for pin in chosen]
+        try:
+            for count, future in enumerate(as_completed(futures), 1):
+                result = future.result()
+                verdict = result.verdict if result.units or result.error else "reference ready"
+                console.print(f"[{count}/{len(chosen)}] {result.pin}: {verdict} ({result.seconds:.0f} s)")
+                for line in report.explanation(result, arguments.errors):
+                    console.print(f"    {line}")
+                progress.advance(task)
+        except BaseException:
+            tools.interrupted.set()
+            pool.shutdown(cancel_futures=True)
+            raise
+    return [future.result() for future in futures]

@@ -1,0 +1,1 @@
+"""Whole published crates, expanded, compiled and held to their own tests."""

@@ -1,0 +1,99 @@
+"""Run rustc on one unit with the flags that cargo chose, and ask it which macros the unit calls."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from corpus.tools import checked, read, run, toolchain
+from plugin.runner.process import Finished
+
+STD_MACROS = frozenset(
+    """
+    addr_of addr_of_mut asm assert assert_eq assert_ne cfg cfg_select column compile_error concat dbg
+    debug_assert debug_assert_eq debug_assert_ne env eprint eprintln file format format_args global_asm
+    include include_bytes include_str is_x86_feature_detected line matches module_path offset_of option_env
+    panic pin print println stringify thread_local todo try unimplemented unreachable vec write writeln
+    """.split()  # noqa: SIM905
+)
+# For asking questions only. What is judged is always compiled without it.
+UNSTABLE = {"RUSTC_BOOTSTRAP": "1"}
+
+_CHEAP = ("-Ccodegen-units=1", "-Cstrip=debuginfo")
+_PER_RUN = re.compile("CARGO_MAKEFLAGS|CBH_RUN_")
+_STATISTIC = re.compile(r"^macro-stats (\S+)!\s+(?:macro-stats\s+)?([\d_]+)\s", re.MULTILINE)
+
+
+class Unit(NamedTuple):
+    kind: str  # lib, proc-macro, unit-tests or test
+    name: str
+    root: str
+    edition: int
+
+    @property
+    def label(self) -> str:
+        return f"test-{self.name}" if self.kind == "test" else self.kind
+
+    @property
+    def crate_name(self) -> str:
+        return self.name.replace("-", "_")
+
+    @property
+    def is_library(self) -> bool:
+        return self.kind in ("lib", "proc-macro")
+
+
+class Flags(NamedTuple):
+    """What cargo adds to a rustc command: cfgs, search paths, dependencies and variables."""
+
+    options: list[str]
+    externs: dict[str, str]
+    env: dict[str, str]
+
+    @classmethod
+    def from_command(cls, arguments: list[str], env: dict[str, str]) -> "Flags":
+        pairs = list(pairwise(arguments))
+        options = [word for pair in pairs if pair[0] in ("--cfg", "-L", "-l") for word in pair]
+        externs = dict(value.partition("=")[::2] for flag, value in pairs if flag == "--extern")
+        return cls(options, externs, {name: value for name, value in env.items() if not _PER_RUN.match(name)})
+
+    def arguments(self, unit: Unit) -> list[str]:
+        externs = [f"--extern={name}={path}".removesuffix("=") for name, path in self.externs.items()]
+        naming = [f"--crate-name={unit.crate_name}", f"--edition={unit.edition}"]
+        kind = f"--crate-type={unit.kind}" if unit.is_library else "--test"
+        return [unit.root, *naming, kind, "--cap-lints=allow", *self.options, *externs]
+
+    def for_tests_of(self, library: Unit, unit: Unit) -> "Flags":
+        """From the probe's flags, those of another test."""
+        externs = dict(self.externs)
+        if unit.kind == "unit-tests":
+            del externs[library.crate_name]
+        return self._replace(externs=externs)
+
+
+def rustc(unit: Unit, flags: Flags, cwd: Path, *more: str, env: dict[str, str] | None = None) -> Finished:
+    command: list[str | Path] = [toolchain("rustc"), *flags.arguments(unit), *_CHEAP, *more]
+    return run(command, cwd, {**flags.env, "CARGO_CRATE_NAME": unit.crate_name, **(env or {})}, timeout=600)
+
+
+def is_std_macro(path: str) -> bool:
+    first, *rest = path.removeprefix("::").split("::")
+    return (bool(rest) and first in ("std", "core", "alloc")) or macro_name(path) in STD_MACROS
+
+
+def macro_name(path: str) -> str:
+    return path.rpartition("::")[2].removeprefix("r#")
+
+
+def macro_uses(unit: Unit, flags: Flags, cwd: Path, scratch: Path) -> tuple[Counter[str], list[Path]]:
+    """How often rustc expands each macro outside std, nested calls included; and the files it reads."""
+    only_expand = ["-Zmacro-stats", "-Zno-analysis", f"--emit=dep-info={scratch / 'uses.d'}"]
+    answer = rustc(unit, flags, cwd, *only_expand, env=UNSTABLE)
+    checked(answer, "counting macro calls")
+    uses: Counter[str] = Counter()
+    for path, count in _STATISTIC.findall(answer.stderr):
+        if not is_std_macro(path):
+            uses[macro_name(path)] += int(count)
+    files = re.findall(r"(?m)^([^#\n].*\.rs):$", read(scratch / "uses.d"))
+    return uses, [cwd / file.replace("\\ ", " ") for file in files]

@@ -1,0 +1,272 @@
+"""Expand every unit of a crate, compile the result, and hold it to the reference run."""
+
+import hashlib
+import json
+import re
+import shutil
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock
+
+from corpus.crates import libtest, reference
+from corpus.crates.compiler import Flags, Unit, macro_name, macro_uses, rustc
+from corpus.crates.pins import Pin
+from corpus.crates.reference import Reference, UnitReference
+from corpus.expansion import Expansion, Source, expand
+from corpus.tools import EXE, read, write
+from grammar.errors import CbhError
+
+TRIES = 3  # a test that draws random inputs may fail once in either version
+TEST_SECONDS = 120
+
+Expander = Callable[[Pin, Unit, Path], Expansion]
+
+
+def expand_unit(pin: Pin, unit: Unit, source: Path) -> Expansion:
+    target = {"test": ["--test", unit.name], "unit-tests": ["--lib", "--tests"]}.get(unit.kind, ["--lib"])
+    features = ["--features", ",".join(pin.features)] if pin.features else []
+    return expand(["--manifest-path", source / "Cargo.toml", *target, *features], source)
+
+
+def leave_unit(pin: Pin, unit: Unit, source: Path) -> Expansion:
+    """The control: no expansion at all, honestly reported. Every crate must pass, with no call expanded."""
+    names = {name for path in source.rglob("*.rs") for name in re.findall(r"\w+", read(path))}
+    return Expansion(True, read(source / unit.root), [], {}, sorted(names), [])
+
+
+class Options(NamedTuple):
+    expander: Expander = expand_unit
+    check_only: bool = False
+    reuse: bool = True
+    test_limit: int = reference.TEST_BINARIES
+
+
+class Trial(NamedTuple):
+    """What the compiler and the tests say of one expanded text."""
+
+    failure: str = ""  # the kind, or nothing
+    detail: str = ""
+    uses: dict[str, int] | None = None  # None when the unit did not get that far
+    written: dict[str, int] | None = None
+
+
+class UnitResult(NamedTuple):
+    label: str
+    file: str
+    failure: str
+    detail: str
+    reported: list[str]  # the expander's own diagnostics
+    tests: int  # compared with the reference
+    calls: int  # in the original, by rustc's count
+    left: int
+    left_written: dict[str, int]
+    from_proc_macros: int
+    expander_counts: dict[str, int]
+    expander_seconds: float
+
+
+class CrateResult(NamedTuple):
+    pin: Pin
+    edition: int
+    units: list[UnitResult]
+    excluded_tests: dict[str, int]
+    excluded_units: dict[str, str]
+    seconds: float
+    error: str = ""  # there is no reference run
+
+    @property
+    def failures(self) -> list[UnitResult]:
+        return [unit for unit in self.units if unit.failure]
+
+    @property
+    def verdict(self) -> str:
+        if self.error:
+            return "no reference"
+        if not self.failures:
+            return "pass"
+        explained = all(unit.reported or self.units[0].reported for unit in self.failures)
+        return "reported" if explained else "silent"
+
+
+def with_reference(
+    pin: Pin, test_limit: int, use: Callable[[Reference, Path], list[UnitResult]]
+) -> CrateResult:
+    started = time.monotonic()
+    folder = reference.folder_of(pin, test_limit)
+    with FileLock(f"{folder}.lock"):
+        try:
+            original = reference.obtain(pin, folder, test_limit)
+        except CbhError as error:
+            return CrateResult(pin, 0, [], {}, {}, 0, str(error))
+        units = use(original, folder)
+    excluded = original.excluded_tests, original.excluded_units
+    return CrateResult(pin, original.units[0].unit.edition, units, *excluded, time.monotonic() - started)
+
+
+def judge(pin: Pin, options: Options) -> CrateResult:
+    return with_reference(pin, options.test_limit, lambda *found: _Judge(pin, options, *found).results())
+
+
+class _Judge:
+    def __init__(self, pin: Pin, options: Options, original: Reference, folder: Path) -> None:
+        self.pin, self.options, self.original, self.folder = pin, options, original, folder
+        self.source, self.output = folder / "source", folder / "output"
+        self.library = original.units[0]
+        self.expansions: dict[Unit, Expansion] = {}
+        self.seconds: dict[Unit, float] = {}
+        self.texts: dict[Unit, str] = {}
+        self.library_file: Path | None = None
+
+    def results(self) -> list[UnitResult]:
+        self.output.mkdir(exist_ok=True)
+        trials = self._expand_all()
+        for each in self.original.units:
+            if each.unit not in trials:
+                blocked = each.unit.kind == "test" and trials[self.library.unit].uses is None
+                trials[each.unit] = Trial() if blocked else self._remembered_trial(each)
+        return [self._result(each, trials[each.unit]) for each in self.original.units]
+
+    def _expand_all(self) -> dict[Unit, Trial]:
+        """Write each unit's text, definitions emptied. Returns the units that fail before any compile."""
+        failed, sources = {}, {}
+        for unit in (each.unit for each in self.original.units):
+            started = time.monotonic()
+            try:
+                expansion = self.expansions[unit] = self.options.expander(self.pin, unit, self.source)
+                self.seconds[unit] = time.monotonic() - started
+                write(self.output / f"{unit.label}.json", json.dumps(expansion._asdict(), indent=1))
+                write(self._file(unit), expansion.text)
+                sources[unit] = Source(expansion.text, unit.edition)
+            except CbhError as error:
+                failed[unit] = Trial("no output", str(error))
+        for unit, source in sources.items():
+            # Exported macros also serve the calls left in the tests, and those that proc macros make.
+            callers = self.expansions.values() if unit.is_library else [self.expansions[unit]]
+            keep = {name for caller in callers for name in caller.kept_macros}
+            self.texts[unit] = source.emptied(keep | source.needed_by(self.original.proc_macro_words))
+            write(self._file(unit), self.texts[unit])
+        return failed
+
+    def _tree(self, unit: Unit) -> Path:
+        """A copy of the package in which the unit's text replaces its root file."""
+        tree = self.folder / ("expanded-unit-tests" if unit.kind == "unit-tests" else "expanded")
+        if not tree.exists():
+            shutil.copytree(self.source, self.folder / "copy", dirs_exist_ok=True).rename(tree)
+        return tree
+
+    def _file(self, unit: Unit) -> Path:
+        return self._tree(unit) / unit.root
+
+    def _remembered_trial(self, each: UnitReference) -> Trial:
+        unit = each.unit
+        inputs = [self.texts[unit], self.texts[self.library.unit] if unit.kind == "test" else ""]
+        digest = hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
+        record = self.output / f"{unit.label}.trial"
+        if self.options.reuse and record.exists():
+            old_digest, only_checked, fields = json.loads(read(record))
+            if old_digest == digest and only_checked <= self.options.check_only:
+                return Trial(*fields)
+        trial = self._trial(each)
+        if trial.failure != "differs":  # which a busy machine can cause
+            write(record, json.dumps([digest, self.options.check_only, trial]))
+        return trial
+
+    def _compile(self, unit: Unit, flags: Flags) -> Path:
+        if unit.kind == "proc-macro":
+            built = Path(self.original.units[-1].flags.externs.get(unit.crate_name, "macros"))
+            product, emit = self.output / built.name, "link"
+        elif self.options.check_only:
+            product, emit = (
+                self.output / f"lib{unit.crate_name if unit.is_library else 'test'}.rmeta",
+                "metadata",
+            )
+        else:
+            product, emit = (
+                self.output / (f"lib{unit.crate_name}.rlib" if unit.is_library else f"{unit.label}{EXE}"),
+                "link",
+            )
+        # The metadata keeps this copy apart from a published one that a dev-dependency brings.
+        answer = rustc(unit, flags, self._tree(unit), "-Cmetadata=expanded", f"--emit={emit}={product}")
+        write(self.output / f"{unit.label}.log", answer.stderr)
+        if not answer.ok:
+            raise CbhError(answer.stderr or "rustc ran out of time")
+        return product
+
+    def _flags(self, each: UnitReference) -> Flags:
+        if each.unit.kind != "test":
+            return each.flags
+        self.library_file = self.library_file or self._compile(self.library.unit, self.library.flags)
+        expanded = {self.library.unit.crate_name: str(self.library_file)}
+        return each.flags._replace(externs=each.flags.externs | expanded)
+
+    def _trial(self, each: UnitReference) -> Trial:
+        unit, tree = each.unit, self._tree(each.unit)
+        try:
+            flags = self._flags(each)
+            product = self._compile(unit, flags)
+        except CbhError as error:
+            return Trial("does not compile", str(error)[:20_000])
+        uses, files = macro_uses(unit, flags, tree, self.output)
+        written: Counter[str] = Counter()
+        for file in files if uses.keys() - self.original.proc_macros else ():
+            written += Source(read(file), unit.edition).calls
+        differences = []
+        if unit.is_library:
+            self.library_file = product
+        elif not self.options.check_only:
+            differences = _differences(libtest.Binary(product, self.source, flags.env), each)
+            if not differences:
+                product.unlink()
+        return Trial("differs" if differences else "", "\n\n".join(differences), uses, written & uses)
+
+    def _result(self, each: UnitReference, trial: Trial) -> UnitResult:
+        def declarative(counts: dict[str, int] | None) -> dict[str, int]:
+            return {name: n for name, n in (counts or {}).items() if name not in self.original.proc_macros}
+
+        expansion = self.expansions.get(each.unit, Expansion(False, "", [], {}, [], []))
+        calls, remaining = (sum(declarative(uses).values()) for uses in (each.uses, trial.uses))
+        written = declarative(trial.written)
+        admitted = {macro_name(call["name"]) for call in expansion.calls if call["status"] != "expanded"}
+        hidden = sorted(written.keys() - admitted - set(map(macro_name, expansion.kept_macros)))
+        if hidden and not trial.failure:
+            trial = trial._replace(failure="calls left unreported", detail=", ".join(hidden))
+        # With no call left in the text, those that rustc still sees are made by proc macros.
+        left = calls if trial.uses is None else remaining if written else 0
+        compared = trial.uses is not None and not self.options.check_only
+        return UnitResult(
+            label=each.unit.label,
+            file=str(self._file(each.unit)),
+            failure=trial.failure,
+            detail=trial.detail,
+            reported=expansion.messages(),
+            tests=len(each.expected) if compared else 0,
+            calls=calls,
+            left=left,
+            left_written=written,
+            from_proc_macros=0 if written else remaining,
+            expander_counts=expansion.counts,
+            expander_seconds=round(self.seconds.get(each.unit, 0), 2),
+        )
+
+
+def _differences(binary: libtest.Binary, original: UnitReference) -> list[str]:
+    names = binary.names()
+    if names != original.names:
+        return [f"tests in only one of the two: {sorted(set(names) ^ set(original.names or ()))[:20]}"]
+    pending = dict.fromkeys(original.expected, "did not run")
+    for _ in range(TRIES):
+        for name, outcome in binary.run(pending, TEST_SECONDS).items():
+            expected = original.expected[name]
+            if outcome.status == "started":
+                return [f"{name} hung or crashed"]
+            if outcome.status != "ok":
+                pending[name] = f"{outcome.status}\n{outcome.output[-1500:]}"
+            elif expected not in (None, outcome.output):
+                pending[name] = f"printed {outcome.output[:700]!r}\nand not {(expected or '')[:700]!r}"
+            else:
+                del pending[name]
+    return [f"{name} {what}" for name, what in pending.items()]

@@ -1,0 +1,95 @@
+"""Run a test binary, cut off from the network, and find the tests that give a steady result."""
+
+import functools
+import json
+import os
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from corpus.crates.compiler import UNSTABLE
+from corpus.tools import CHECKOUT, run, rustc_says
+
+SLOW_TEST_SECONDS = 0.5
+BINARY_SECONDS = 2.0
+ROUND_SECONDS = 8
+ROUNDS = 5  # each hang or crash costs one
+
+_LOOPBACK_ONLY = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+
+
+class Outcome(NamedTuple):
+    status: str  # ok, failed or ignored; "started" when the process hung or died in it
+    output: str = ""
+    seconds: float = 0.0
+
+
+class Binary(NamedTuple):
+    path: Path
+    cwd: Path
+    env: dict[str, str]
+
+    def names(self) -> list[str]:
+        lines = self._start(["--list", "--format=terse"], 120).splitlines()
+        return sorted(line.removesuffix(": test") for line in lines if line.endswith(": test"))
+
+    def run(self, names: Iterable[str], timeout: float) -> dict[str, Outcome]:
+        chosen = list(names)
+        if not chosen:
+            return {}
+        reporting = ["-Zunstable-options", "--format=json", "--report-time", "--show-output"]
+        outcomes = {}
+        for line in self._start([*reporting, "--test-threads=1", "--exact", *chosen], timeout).split("\n"):
+            # A test may write to the real stdout, and a killed process may leave half a line.
+            start = line.find('{ "type": "test"')
+            if start >= 0 and line.endswith("}"):
+                event = json.loads(line[start:])
+                if event["event"] != "timeout":
+                    output, seconds = event.get("stdout", ""), event.get("exec_time", 0.0)
+                    outcomes[event["name"]] = Outcome(event["event"], output, seconds)
+        return outcomes
+
+    def _start(self, arguments: list[str], timeout: float) -> str:
+        # A proc macro's tests link to the toolchain's shared std.
+        search = {"nt": "PATH"}.get(os.name, "LD_LIBRARY_PATH")
+        libraries = os.pathsep.join([rustc_says("--print=target-libdir"), os.environ.get(search, os.defpath)])
+        env = {**self.env, **UNSTABLE, search: libraries, "DYLD_FALLBACK_LIBRARY_PATH": libraries}
+        return run([*isolation(), self.path, *arguments], self.cwd, env, timeout).stdout
+
+
+@functools.cache
+def isolation() -> list[str]:
+    """The prefix that gives a command a network with only loopback, where the system allows one."""
+    try:
+        return _LOOPBACK_ONLY if run([*_LOOPBACK_ONLY, "true"], CHECKOUT).ok else []
+    except OSError:
+        return []
+
+
+def steady_tests(binary: Binary, names: list[str]) -> tuple[dict[str, str | None], Counter[str]]:
+    """The quick tests that pass twice, with their output if that is steady; and the rest, by reason."""
+    first: dict[str, Outcome] = {}
+    for _ in range(ROUNDS):
+        first |= binary.run((name for name in names if name not in first), ROUND_SECONDS)
+    reasons = {"failed": "fails unexpanded", "ignored": "ignored"}
+    excluded: Counter[str] = Counter()
+    quick, spent = [], 0.0
+    for name in sorted(names, key=lambda name: first[name].seconds if name in first else 0):
+        outcome = first.get(name, Outcome("started"))
+        if outcome.status == "ok" and outcome.seconds <= min(SLOW_TEST_SECONDS, BINARY_SECONDS - spent):
+            quick.append(name)
+            spent += outcome.seconds
+        else:
+            excluded[reasons.get(outcome.status, "slow")] += 1
+
+    second = binary.run(quick, 4 * ROUND_SECONDS)
+    expected: dict[str, str | None] = {}
+    for name in sorted(quick):
+        if name in second and second[name].status == "ok":
+            output = second[name].output
+            # Places in panic messages and in `dbg!` are outside the promise.
+            expected[name] = output if output == first[name].output and ".rs:" not in output else None
+        else:
+            excluded["unsteady"] += 1
+    return expected, excluded

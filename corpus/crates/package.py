@@ -1,0 +1,190 @@
+"""Fetch a published crate, copy it, and let cargo build what its tests depend on."""
+
+import json
+import os
+import re
+import shutil
+from collections import Counter
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import tomli
+import tomli_w
+from filelock import FileLock
+
+from corpus.crates.compiler import Flags, Unit, is_std_macro
+from corpus.crates.pins import Pin
+from corpus.tools import BUILD_ENV, CACHE, EXE, checked, read, run, toolchain, write
+from grammar.errors import CbhError
+
+DOC_EXAMPLES = "cbh_doc_examples"
+PROBE = "cbh_probe"  # an empty test, whose rustc command serves for every other test
+
+# Tests that need these start a compiler, take timings or speak HTTP. Without them they do not compile.
+UNWANTED_DEV_DEPENDENCIES = {
+    *("trybuild", "compiletest_rs", "macrotest", "ui_test", "trycmd", "skeptic", "version-sync"),
+    *("criterion", "bencher", "divan", "iai"),
+    *("reqwest", "ureq", "curl"),
+}
+
+SOCKETS = re.compile(r"Tcp|Udp|lookup_host|ToSocketAddrs")
+_OTHER_HOST = re.compile(r'"(?!127\.|localhost:|0\.0\.0\.0:|\[::1?\]:)[\w.:\[\]-]+:\d+"')
+_CALL = re.compile(r"\b(\w+)!\s*[(\[{]")
+_DEFINITION = re.compile(r"macro_rules!\s*(\w+)")
+
+
+class Package(NamedTuple):
+    library: Unit
+    tests: list[Unit]  # the most telling first
+    library_flags: Flags
+    test_flags: Flags
+    proc_macro_roots: list[str]
+
+
+def prepare(pin: Pin, source: Path, test_limit: int) -> Package:
+    shutil.copytree(_fetch(pin, source.with_name("fetch")), source)
+    (source / "Cargo.lock").unlink(missing_ok=True)  # the newest dependencies are the ones that crates share
+    for settings in (".cargo", "rust-toolchain", "rust-toolchain.toml"):
+        if (source / settings).exists():
+            (source / settings).rename(source / f"{settings}.unused")
+    manifest = tomli.loads(read(source / "Cargo.toml"))
+    manifest["workspace"] = {}
+    write(source / "Cargo.toml", tomli_w.dumps(manifest))
+    library, tests = _targets(source, manifest, test_limit)
+
+    _keep_only_targets(source, manifest, tests)
+    used = "\n".join(read(path) for path in _compiled_files(source, library, tests))
+    features = ["--features", ",".join(pin.features)]
+    # Where the dev-dependencies do not build, the tests that need none can still be run.
+    for text in (used, ""):
+        _keep_only_dev_dependencies(manifest, text)
+        write(source / "Cargo.toml", tomli_w.dumps(manifest))
+        try:
+            library_flags, test_flags, roots = _build(source, library, features)
+            break
+        except CbhError:
+            if not text:
+                raise
+    return Package(library, tests, library_flags, test_flags, roots)
+
+
+def called_macros(text: str) -> Counter[str]:
+    """The macros outside std that a text seems to call: enough to rank tests and examples."""
+    return Counter(name for name in _CALL.findall(text) if not is_std_macro(name))
+
+
+def defined_macros(folder: Path) -> set[str]:
+    return {name for path in folder.rglob("*.rs") for name in _DEFINITION.findall(read(path))}
+
+
+def _metadata(folder: Path, *args: str) -> Any:
+    return json.loads(
+        checked(run(["cargo", "metadata", "--format-version=1", *args], folder), "cargo metadata")
+    )
+
+
+def _fetch(pin: Pin, folder: Path) -> Path:
+    stub = {
+        "package": {"name": "cbh-fetch", "edition": "2024"},
+        "dependencies": {pin.name: {"version": f"={pin.version}", "default-features": False}},
+        "workspace": {},
+    }
+    write(folder / "Cargo.toml", tomli_w.dumps(stub))
+    write(folder / "src" / "lib.rs", "")
+    packages = _metadata(folder, "--filter-platform=host-tuple")["packages"]
+    shutil.rmtree(folder)
+    for package in packages:
+        if (package["name"], package["version"]) == (pin.name, pin.version):
+            return Path(package["manifest_path"]).parent
+    raise CbhError(f"{pin} has no library")
+
+
+def _targets(source: Path, manifest: dict[str, Any], test_limit: int) -> tuple[Unit, list[Unit]]:
+    own_harness = {test.get("name") for test in manifest.get("test", []) if not test.get("harness", True)}
+    libraries, tests = [], []
+    for target in _metadata(source, "--no-deps")["packages"][0]["targets"]:
+        root = Path(target["src_path"]).relative_to(source).as_posix()
+        kind = {"rlib": "lib", "cdylib": "lib", "staticlib": "lib"}.get(target["kind"][0], target["kind"][0])
+        unit = Unit(kind, target["name"], root, int(target["edition"]))
+        if kind in ("lib", "proc-macro"):
+            libraries.append(unit)
+        elif kind == "test" and unit.name not in own_harness and (source / root).is_file():
+            text = read(source / root)
+            if not (SOCKETS.search(text) and _OTHER_HOST.search(text)):
+                tests.append(unit)
+    own = defined_macros((source / libraries[0].root).parent)
+
+    def rank(test: Unit) -> tuple[int, int, int]:
+        text = read(source / test.root)
+        called = called_macros(text)
+        return sum(called[name] for name in own), len(called), len(text)
+
+    # Some will not compile from the archive, so take more candidates than are wanted.
+    return libraries[0], sorted(tests, key=rank, reverse=True)[: 3 * test_limit]
+
+
+def _keep_only_targets(source: Path, manifest: dict[str, Any], tests: list[Unit]) -> None:
+    for table in ("bin", "bench", "example", "profile", "lints"):
+        manifest.pop(table, None)
+    manifest["package"] |= dict.fromkeys(("autobins", "autobenches", "autoexamples", "autotests"), False)
+    manifest["package"].pop("default-run", None)
+    manifest.get("lib", {}).pop("crate-type", None)
+    manifest["test"] = [{"name": test.name, "path": test.root} for test in tests]
+    for name in (PROBE, DOC_EXAMPLES):
+        manifest["test"].append({"name": name, "path": f"{name}.rs"})
+        write(source / f"{name}.rs", "")
+
+
+def _compiled_files(source: Path, library: Unit, tests: list[Unit]) -> list[Path]:
+    return [
+        *(source / library.root).parent.rglob("*.rs"),
+        *source.glob("tests/*/**/*.rs"),
+        *(source / test.root for test in tests),
+    ]
+
+
+def _keep_only_dev_dependencies(manifest: dict[str, Any], text: str) -> None:
+    in_features = {
+        entry.partition("/")[0] for entries in manifest.get("features", {}).values() for entry in entries
+    }
+    for table in (manifest, *manifest.get("target", {}).values()):
+        dependencies = table.get("dev-dependencies", {})
+        for name in list(dependencies):
+            crate = name.replace("-", "_")
+            used = re.search(rf"\b{crate}::|\b(?:crate|use) {crate}\b", text)
+            if name not in in_features and (name in UNWANTED_DEV_DEPENDENCIES or not used):
+                del dependencies[name]
+
+
+def _recorder() -> Path:
+    program = CACHE / f"recorder{EXE}"
+    with FileLock(CACHE / "recorder.lock"):
+        if not program.exists():
+            checked(
+                run([toolchain("rustc"), "--edition=2021", Path(__file__).with_name("recorder.rs")], CACHE),
+                "rustc",
+            )
+    return program
+
+
+def _build(source: Path, library: Unit, features: list[str]) -> tuple[Flags, Flags, list[str]]:
+    """Build the probe, and with it the library and all dependencies; keep the two commands."""
+    records = source.with_name("records")
+    records.mkdir(exist_ok=True)
+    for root in (library.root, f"{PROBE}.rs"):
+        (source / root).touch()  # a unit that cargo finds fresh would leave no record
+    env = {"RUSTC_WORKSPACE_WRAPPER": str(_recorder()), "CBH_RECORDS": str(records)}
+    command = ["cargo", "build", "--message-format=json-render-diagnostics", "--test", PROBE, *features]
+    messages = map(json.loads, checked(run(command, source, env, timeout=3600), "cargo build").splitlines())
+    targets = [message["target"] for message in messages if message["reason"] == "compiler-artifact"]
+
+    inherited = {**os.environ, **BUILD_ENV, **env}
+    by_root: dict[Path, Flags] = {}
+    for record in records.iterdir():
+        arguments, variables = (part.split("\0") for part in read(record).split("\0\0"))
+        added = dict(variable.split("=", 1) for variable in variables).items() - inherited.items()
+        for root in {library.root, f"{PROBE}.rs"} & {Path(argument).as_posix() for argument in arguments}:
+            by_root[Path(root)] = Flags.from_command(arguments, dict(sorted(added)))
+    shutil.rmtree(records)
+    roots = sorted({target["src_path"] for target in targets if target["kind"] == ["proc-macro"]})
+    return by_root[Path(library.root)], by_root[Path(f"{PROBE}.rs")], roots

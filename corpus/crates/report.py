@@ -1,0 +1,104 @@
+"""The results as a table, as the failures' first errors, and as JSON."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from rich.table import Table
+from rich.text import Text
+
+from corpus.crates.judge import CrateResult
+
+_ERROR_LINES = 16
+_STYLES = {"pass": "green", "reported": "yellow"}
+_SUMMED = ("tests", "calls", "left", "from_proc_macros", "expander_seconds")
+
+
+def total(counts: Iterable[Mapping[str, int]]) -> dict[str, int]:
+    summed: Counter[str] = Counter()
+    for each in counts:
+        summed.update(each)
+    return dict(summed.most_common())
+
+
+def first_line(detail: str) -> str:
+    return detail.partition("\n")[0][:160]
+
+
+def summary(results: list[CrateResult]) -> dict[str, Any]:
+    units = [unit for result in results for unit in result.units]
+    return {
+        "crates": len(results),
+        "verdicts": total({result.verdict: 1} for result in results),
+        "editions": total({str(result.edition): 1} for result in results if result.edition),
+        "units": len(units),
+        **{field: sum(getattr(unit, field) for unit in units) for field in _SUMMED},
+        "left_written": total(unit.left_written for unit in units),
+        "expander_counts": total(unit.expander_counts for unit in units),
+        "excluded_tests": total(result.excluded_tests for result in results),
+        "excluded_units": sum(len(result.excluded_units) for result in results),
+    }
+
+
+def as_json(results: list[CrateResult]) -> dict[str, Any]:
+    crates = {
+        str(result.pin): result._asdict()
+        | {
+            "pin": result.pin._asdict(),
+            "verdict": result.verdict,
+            "units": [u._asdict() for u in result.units],
+        }
+        for result in results
+    }
+    return {"summary": summary(results), "crates": crates}
+
+
+def table(results: list[CrateResult]) -> Table:
+    shown = Table("crate", "verdict", box=None)
+    for heading in ("edition", "units", "tests", "excluded", "calls", "left", "seconds"):
+        shown.add_column(heading, justify="right")
+    for result in results:
+        sums = summary([result])
+        counts = (
+            sums["units"],
+            sums["tests"],
+            sum(result.excluded_tests.values()),
+            sums["calls"],
+            sums["left"],
+        )
+        verdict = Text(result.verdict, _STYLES.get(result.verdict, "red"))
+        figures = (f"{count:,}" for count in counts)
+        shown.add_row(str(result.pin), verdict, str(result.edition), *figures, f"{result.seconds:.0f}")
+    return shown
+
+
+def closing_lines(results: list[CrateResult]) -> Iterator[str]:
+    def listed(counts: Mapping[str, int]) -> str:
+        return ", ".join(f"{name} {count:,}" for name, count in list(counts.items())[:12]) or "none"
+
+    sums = summary(results)
+    calls = sums["calls"] - sums["from_proc_macros"]
+    share = f" ({1 - sums['left'] / calls:.3%} expanded)" if calls > 0 else ""
+    yield f"Crates: {listed(sums['verdicts'])}"
+    yield f"Tests compared: {sums['tests']:,} in {sums['units']:,} units"
+    yield f"Tests excluded by the reference run: {listed(sums['excluded_tests'])}"
+    yield f"Units that do not compile from the archive: {sums['excluded_units']}"
+    yield f"Calls by rustc's count: {calls:,}, of which {sums['left']:,} are left{share}"
+    yield f"Calls that proc macros make, not counted: {sums['from_proc_macros']:,}"
+    yield f"Left in the text: {listed(sums['left_written'])}"
+    yield f"Calls by the expander's count: {listed(sums['expander_counts'])}"
+
+
+def explanation(result: CrateResult, errors: int) -> Iterator[str]:
+    """Why a crate failed, with the first errors of each failing unit."""
+    if result.error:
+        yield result.error
+    for unit in result.failures:
+        yield f"{unit.label} {unit.failure}: {unit.file}"
+        yield from (f"  expander: {message}" for message in unit.reported[:errors])
+        for error in re.split(r"\n\n(?=\S)", unit.detail)[:errors]:
+            lines = error.splitlines()
+            # The cause of a crash is at the end of its traceback.
+            shown = lines[-_ERROR_LINES:] if unit.failure == "no output" else lines[:_ERROR_LINES]
+            yield from (f"  {line[:220]}" for line in shown)
