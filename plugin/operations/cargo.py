@@ -1,0 +1,30 @@
+"""`cbh cargo` and the `cargo` tool."""
+
+from typing import Annotated, NamedTuple
+
+from plugin.operation import Arg, Context, Operation
+from plugin.runner import report
+from plugin.runner.cargo import DEFAULT_TIMEOUT, CargoResult, run_cargo
+from plugin.runner.flags import SUBCOMMANDS
+
+
+class Request(NamedTuple):
+    """Run a Cargo command, and get its errors, warnings and failed tests with their places and fixes.
+
+    Publishing, installing and logging in are refused, as are flags that run another program or write
+    outside the workspace. There is no shell and no stdin. A server under `run` stops at the timeout.
+    """
+
+    command: Annotated[str, Arg(f"One of: {', '.join(SUBCOMMANDS)}.", positional=True, metavar="SUBCOMMAND")]
+    args: Annotated[
+        tuple[str, ...],
+        Arg("Its arguments, one word each, as Cargo takes them: --features, json.", rest=True, metavar="ARG"),
+    ] = ()
+    timeout: Annotated[float, Arg("Seconds until it is stopped.", metavar="SECONDS")] = DEFAULT_TIMEOUT
+
+
+def run(request: Request, context: Context) -> CargoResult:
+    return run_cargo([request.command, *request.args], context, request.timeout)
+
+
+OPERATION = Operation(Request, run, report.text, read_only=False, printed=report.printed)

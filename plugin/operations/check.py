@@ -1,0 +1,38 @@
+"""`cbh check` and `/cargo-check`."""
+
+from typing import Annotated, NamedTuple
+
+from plugin.operation import Arg, Context, Operation
+from plugin.runner import report
+from plugin.runner.cargo import DEFAULT_TIMEOUT, CargoResult, run_cargo
+
+
+class Request(NamedTuple):
+    """Check that the code compiles, and list its errors and warnings with their places and fixes."""
+
+    all_targets: Annotated[bool, Arg("Also check tests, examples and benchmarks.")] = False
+    clippy: Annotated[bool, Arg("Also run Clippy's lints.")] = False
+    offline: Annotated[bool, Arg("Use only what is already downloaded.")] = False
+    workspace: Annotated[bool, Arg("Check every member of the workspace.")] = False
+    package: Annotated[tuple[str, ...], Arg("Check this package.", flags=("-p",), metavar="NAME")] = ()
+    features: Annotated[tuple[str, ...], Arg("Turn these features on.", flags=("-F",))] = ()
+    all_features: Annotated[bool, Arg("Turn every feature on.")] = False
+    no_default_features: Annotated[bool, Arg("Turn the default features off.")] = False
+    manifest_path: Annotated[str | None, Arg("The Cargo.toml to use.", metavar="PATH")] = None
+    timeout: Annotated[float, Arg("Seconds until it is stopped.", metavar="SECONDS")] = DEFAULT_TIMEOUT
+
+
+def run(request: Request, context: Context) -> CargoResult:
+    # Without --keep-going, which errors are seen would depend on which target failed first.
+    words = ["clippy" if request.clippy else "check", "--keep-going"]
+    for switch in ("all_targets", "offline", "workspace", "all_features", "no_default_features"):
+        if getattr(request, switch):
+            words.append("--" + switch.replace("_", "-"))
+    words += [f"--package={name}" for name in request.package]
+    words += [f"--features={names}" for names in request.features]
+    if request.manifest_path:
+        words.append(f"--manifest-path={request.manifest_path}")
+    return run_cargo(words, context, request.timeout)
+
+
+OPERATION = Operation(Request, run, report.text, read_only=False)

@@ -1,0 +1,1 @@
+"""Starts processes: any program through `process.run`, and Cargo behind its guard."""

@@ -1,0 +1,233 @@
+"""A Cargo result as text: the verdict, then errors, failed tests, output and warnings, within a budget."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from plugin.operation import Printed
+from plugin.runner.cargo import CargoResult
+from plugin.runner.diagnostics import Diagnostic, Note, Span, own_span
+from plugin.runner.flags import COMPILING
+from plugin.runner.libtest import FailedTest
+from plugin.runner.output import clip, plain, streams_text, where_is_the_rest
+from plugin.runner.process import ending
+
+BUDGET = 7400
+_DETAILS_LIMIT = 2400
+_EDITS_SHOWN = 8
+_PROGRESS = r"Compiling|Checking|Documenting|Downloading|Downloaded|Blocking|Finished|Fresh|Doc-tests"
+_RESOLVING = r"|Updating|Locking|Adding|Running"
+_HARNESS_LINES = (
+    r"(?m)^failures:\n(?s:.*?)(?=^test result: )|^(?:running \d+ tests?|test result: .*"
+    r"|all doctests ran in .*|test .* \.\.\. (?:ok|FAILED|ignored.*)|[.iF]+(?: \d+/\d+)?|.* --- FAILED)$\n?"
+)
+_BOILERPLATE = (
+    r"`#\[\w+\(.*\)\]` (?:\(part of .*\) )?(?:on by default|implied by)|`-\w [\w:-]+` implied by"
+    r"|for further information visit|to override `-D|the lint level is defined here"
+    r"|consider using `--verbose`|the full name for the type has been written"
+)
+
+
+class _Entry(NamedTuple):
+    headline: str
+    details: str
+
+
+def text(result: CargoResult, with_stdout: bool = True) -> str:
+    lines = [_verdict(result), *([result.advice] if result.advice else [])]
+    if result.root:
+        lines.append(f"Paths start from {result.root}")
+    stdout, stderr = _stdout(result) if with_stdout else "", _stderr(result)
+    errors = [d for d in result.diagnostics if d.level == "error"]
+    warnings = result.diagnostics[len(errors) :]
+    failures = result.tests.failures if result.tests else ()
+
+    def room() -> int:
+        return BUDGET - sum(len(line) + 1 for line in lines)
+
+    for_streams = min(1500, len(stdout) + len(stderr))
+    lines += _fit([*map(_diagnostic, errors[:200])], result.errors, "error", room() - for_streams)
+    if result.tests:
+        lines += _fit([*map(_failure, failures)], result.tests.failed, "failed test", room() - for_streams)
+    streams = streams_text(stdout, stderr, max(1000, room() - 1000 * bool(warnings)))
+    for_warnings = room() - sum(map(len, streams))
+    warned = _fit([*map(_diagnostic, warnings[:200])], result.warnings, "warning", for_warnings)
+    return where_is_the_rest(plain("\n".join([*lines, *streams, *warned])), result.log)
+
+
+def printed(result: CargoResult) -> Printed:
+    """Where stdout is the point of the command it stands alone, so that it can be piped."""
+    if result.subcommand in ("run", "tree", "metadata") or "--message-format=json" in result.command:
+        rest = text(result, with_stdout=False)
+        if "bytes cut ...]" in result.stdout and result.log and result.log not in rest:
+            rest += f"\nFull output: {result.log}"
+        return Printed(result.stdout, rest)
+    return Printed(text(result) + "\n")
+
+
+def _verdict(result: CargoResult) -> str:
+    counts = []
+    if result.errors or (result.built is not None and not result.tests):
+        counts.append(_count(result.errors, "error"))
+    if result.tests:
+        tests = result.tests
+        counts.append(f"{tests.passed} passed, {tests.failed} failed, {tests.ignored} ignored")
+    if result.warnings:
+        counts.append(_count(result.warnings, "warning"))
+    if result.built and not result.ok and not result.tests:
+        counts[0] = "it compiled"
+    verdict = f"cargo {result.subcommand} {ending(result.exit_code, result.stopped)}"
+    return f"{verdict}: {', '.join(counts)}" if counts else verdict
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}" + "s" * (number != 1)
+
+
+def _fit(entries: Sequence[_Entry], total: int, noun: str, room: int) -> list[str]:
+    """Headlines come before details, except that the first entries are always worth explaining."""
+    for_headlines = room - min(room // 3, sum(len(entry.details) for entry in entries))
+    shown = []
+    for entry in entries:
+        for_headlines -= len(entry.headline) + 1
+        if for_headlines < 0:
+            break
+        shown.append(entry)
+        room -= len(entry.headline) + 1
+    lines: list[str] = []
+    cuts: list[str] = []
+    for entry in shown:
+        lines.append(entry.headline)
+        room -= len(entry.details) + 1
+        if entry.details and room >= 0:
+            lines.append(entry.details)
+        elif entry.details and not cuts:
+            cuts.append("details")
+    if total > len(shown):
+        cuts.append(_count(total - len(shown), f"more {noun}" if shown else noun))
+    return [*lines, f"[... {' and '.join(cuts)} cut ...]"] if cuts else lines
+
+
+def _entry(heading: Sequence[str | None], message: str, details: Sequence[str]) -> _Entry:
+    first, _, rest = message.partition("\n")
+    body = "\n".join(f"  {line}".rstrip() for detail in (rest, *details) for line in detail.splitlines())
+    return _Entry(" ".join(filter(None, (*heading, clip(first, 400)))), clip(body, _DETAILS_LIMIT))
+
+
+def _place(record: Diagnostic | FailedTest) -> str:
+    return ":".join(str(part) for part in (record.file, record.line, record.column) if part)
+
+
+def _failure(test: FailedTest) -> _Entry:
+    details = [f"printed: {clip(test.output, 600)}"] if test.output else []
+    return _entry((f"failed [{test.name}]", _place(test)), clip(test.message, 1500), details)
+
+
+def _diagnostic(diagnostic: Diagnostic) -> _Entry:
+    heading = (diagnostic.level, diagnostic.code and f"[{diagnostic.code}]", _place(diagnostic))
+    notes = [note for note in diagnostic.children if not re.match(_BOILERPLATE, note.message)]
+    details = [*_labels(diagnostic), *(line for note in notes for line in _note(note, diagnostic))]
+    return _entry(heading, diagnostic.message, [*dict.fromkeys(details)])
+
+
+def _labels(diagnostic: Diagnostic) -> Iterator[str]:
+    if not (primary := diagnostic.primary):
+        return
+    own = own_span(primary, diagnostic)
+    if own.text:
+        yield f"{own.line} | {_source_line(own)}"
+    for span in sorted(diagnostic.spans, key=lambda span: not span.is_primary):
+        if span.label:
+            yield f"{_quote(span, diagnostic)}: {clip(span.label, 400)}"
+    calls = [span.expansion for span in primary.outwards() if span.expansion]
+    calls = [call for call in calls if not call.macro.startswith("desugaring")]
+    if calls:
+        macro, call, _ = calls[-1]
+        source = "" if (call.file, call.line) == (own.file, own.line) else f": {_source_line(call)}"
+        yield f"in {macro}, called at {call.place}{source}"
+
+
+def _note(note: Note, diagnostic: Diagnostic) -> Iterator[str]:
+    message = "\n  ".join(clip(line, 400) for line in clip(note.message.strip(), 1500).splitlines())
+    edits: dict[tuple[str, int, int], list[Span]] = {}  # several for one place are alternatives
+    for span in note.spans:
+        if span.replacement is not None:
+            edits.setdefault((span.file, span.byte_start, span.byte_end), []).append(span)
+    if edits:
+        described = [_edit(choices, diagnostic) for choices in edits.values()]
+        yield f"{note.level}: {message}: {_some(described, '; ')}"
+        return
+    primary = next((span for span in note.spans if span.is_primary), None)
+    yield f"{note.level}: {message}"
+    if primary:
+        yield f"  {_where(primary, diagnostic)} | {_source_line(primary)}".removesuffix(" | ")
+    for span in note.spans:
+        if span.label:
+            yield f"  {_quote(span, diagnostic)}: {clip(span.label, 400)}"
+
+
+def _edit(choices: list[Span], diagnostic: Diagnostic) -> str:
+    span = choices[0]
+    new = _some([f"`{clip((choice.replacement or '').strip() or ' ', 500)}`" for choice in choices], " or ")
+    if span.byte_start == span.byte_end:
+        return f"insert {new} at {_where(span, diagnostic)}"
+    if not any(choice.replacement for choice in choices):
+        return f"delete {_quote(span, diagnostic)}"
+    return f"replace {_quote(span, diagnostic)} with {new}"
+
+
+def _some(parts: list[str], separator: str) -> str:
+    more = [f"[... {len(parts) - _EDITS_SHOWN} more cut ...]"] if len(parts) > _EDITS_SHOWN else []
+    return separator.join([*parts[:_EDITS_SHOWN], *more])
+
+
+def _where(span: Span, diagnostic: Diagnostic) -> str:
+    if span.file == diagnostic.file:
+        return f"{span.line}:{span.column}"
+    return re.sub(r"^/rustc/\w+/library/", "", span.place)  # no such folder exists here
+
+
+def _quote(span: Span, diagnostic: Diagnostic) -> str:
+    """A span's place and its code. Of a long one, its start and where it ends."""
+    where = _where(span, diagnostic)
+    if not span.text:
+        return where
+    code = span.text[0][span.column - 1 : span.end_column - 1 if span.line == span.end_line else None].strip()
+    if span.line != span.end_line or len(code) > 60:
+        return f"{where}-{span.end_line}:{span.end_column} `{code[:60]}…`"
+    return f"{where} `{code}`" if code else where
+
+
+def _source_line(span: Span) -> str:
+    line = span.text[0] if span.text else ""
+    start = max(0, span.column - 80) if len(line) > 200 else 0
+    return "…" * bool(start) + line[start : start + 200].strip() + "…" * (len(line) > start + 200)
+
+
+def _stdout(result: CargoResult) -> str:
+    """Without what the verdict and the failed tests already say."""
+    if not result.tests or result.stopped:
+        return result.stdout
+    return re.sub(r"\n{2,}", "\n", re.sub(_HARNESS_LINES, "", plain(result.stdout)))
+
+
+def _stderr(result: CargoResult) -> str:
+    """Without Cargo's progress, and without what the diagnostics already say."""
+    stderr, program = plain(result.stderr), ""
+    if re.search(r" (-v|--verbose)\b", result.command):
+        return stderr
+    if result.subcommand == "run" and result.built:
+        running = re.search(r"(?m)^ +Running `.*\n", stderr)
+        if not running:
+            return stderr
+        stderr, program = stderr[: running.start()], stderr[running.end() :]
+    if result.stopped and result.built is None:  # the last lines say what it was waiting for
+        return "\n".join(stderr.splitlines()[-10:])
+    verbs = _PROGRESS + _RESOLVING * (result.subcommand in COMPILING)
+    stderr = re.sub(rf"(?m)^(?=.{{12}} \S) +(?:{verbs}) .*\n?", "", stderr)
+    if any(diagnostic.package_id for diagnostic in result.diagnostics):
+        stderr = re.sub(
+            r"(?m)^(?:error: could not (?:compile|document) .*|warning: build failed, .*)\n?", "", stderr
+        )
+        stderr = re.sub(r"(?m)^warning: `.*` \(.*\) generated \d+ warning.*\n?", "", stderr)
+    return stderr + program
