@@ -1,0 +1,63 @@
+"""Attributes and visibility, which go in front of almost anything."""
+
+from grammar.parser import expressions, paths
+from grammar.parser.cursor import Cursor, Parts
+from grammar.tokens import GROUP, Group
+from grammar.tree import Node
+
+
+def outer_attributes(p: Cursor) -> Parts:
+    attributes: Parts = []
+    while p.tok.text == "#":
+        attributes.append(Node("attribute", [p.bump(), p.group("[")]))
+    return attributes
+
+
+def inner_attributes(p: Cursor) -> Parts:
+    attributes: Parts = []
+    while p.tok.text == "#" and p.peek(1).text == "!":
+        attributes.append(Node("inner_attribute", [p.bump(), p.bump(), p.group("[")]))
+    return attributes
+
+
+def attributed(attributes: Parts, node: Node) -> Node:
+    if not attributes:
+        return node
+    attributes.append(node)
+    return Node("attributed", attributes)
+
+
+def meta(p: Cursor) -> Node:
+    """What stands between an attribute's brackets."""
+    if p.tok.text == "$meta":
+        return p.fragment(meta)
+    if p.tok.text == "unsafe":
+        return Node("meta", [p.bump(), p.listed("arguments", "(", meta)])
+    parts: Parts = [paths.simple_path(p)]
+    if p.tok.kind == GROUP:
+        parts.append(p.bump())
+    elif p.take("=", parts):
+        parts.append(expressions.expression(p))
+    return Node("meta", parts)
+
+
+def visibility(p: Cursor) -> Node:
+    """Has no parts where there is none."""
+    if p.tok.text == "$vis":
+        return p.fragment(visibility)
+    parts: Parts = []
+    if p.take("pub", parts):
+        group = p.tok
+        if isinstance(group, Group) and group.text == "(" and group.tokens:
+            # In `struct S(pub (crate::A, B))` the group is a type.
+            first = group.tokens[0].text
+            if first == "in" or (len(group.tokens) == 1 and first in ("crate", "self", "super")):
+                parts.append(p.bump())
+    return Node("visibility", parts)
+
+
+def leading_visibility(p: Cursor) -> Parts:
+    if p.tok.text != "pub" and p.tok.text != "$vis":
+        return []
+    node = visibility(p)
+    return [node] if node.parts else []

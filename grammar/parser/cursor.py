@@ -1,0 +1,148 @@
+"""A position in one level of tokens, and the steps that every part of the parser takes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Final
+
+from grammar.errors import CbhError
+from grammar.keywords import is_name
+from grammar.limits import LIMITS
+from grammar.tokens import CLOSERS, END, GROUP, NOWHERE, PUNCT, Fragment, Group, Token, describe
+from grammar.tree import Delimited, Node
+
+Parts = list[Node | Token]
+
+_END: Final = Token(END, "$", 0, NOWHERE, 0)
+
+
+class ParseError(CbhError):
+    def __init__(self, problem: str, at: Token) -> None:
+        super().__init__(problem)
+        self.problem = problem
+        self.at = at
+
+
+class NestingError(CbhError):
+    def __init__(self, at: Token) -> None:
+        super().__init__(f"{at.place()}: syntax nests deeper than {LIMITS.describe('nesting')}")
+
+
+class Cursor:
+    """When `skimming`, the caller only wants to know where valid syntax ends: fragments are not parsed again."""
+
+    __slots__ = ("depth", "index", "outer", "skimming", "stop", "tok", "tokens")
+
+    def __init__(
+        self, tokens: list[Token], index: int, stop: int, outer: Token, skimming: bool, depth: int
+    ) -> None:
+        self.tokens = tokens
+        self.index = index
+        self.stop = stop
+        self.outer = outer
+        self.skimming = skimming
+        self.depth = depth
+        self.tok = tokens[index] if index < stop else _END  # differs from tokens[index] after a split
+
+    def bump(self) -> Token:
+        token = self.tok
+        index = self.index = self.index + 1
+        self.tok = self.tokens[index] if index < self.stop else _END
+        return token
+
+    def peek(self, distance: int) -> Token:
+        index = self.index + distance
+        return self.tokens[index] if index < self.stop else _END
+
+    def at_end(self) -> bool:
+        return self.index >= self.stop
+
+    def take(self, text: str, parts: Parts) -> bool:
+        if self.tok.text != text:
+            return False
+        parts.append(self.bump())
+        return True
+
+    def expect(self, text: str) -> Token:
+        if self.tok.text != text:
+            raise self.expected(f"`{text}`")
+        return self.bump()
+
+    def expect_end(self) -> None:
+        if self.index < self.stop:
+            outer = self.outer
+            raise self.expected(f"`{CLOSERS[outer.text]}`" if outer.kind == GROUP else "nothing more")
+
+    def at_mark(self, mark: str) -> bool:
+        return self.tok.kind == PUNCT and self.tok.text[0] == mark
+
+    def split(self, mark: str) -> Token:
+        """Takes one mark off the front of an operator, as `>` from `>>=`."""
+        token = self.tok
+        if token.text == mark or not self.at_mark(mark):
+            return self.expect(mark)
+        self.tok = Token(PUNCT, token.text[1:], token.pos + 1, token.origin, token.spacing)
+        return token.respelled(mark)
+
+    def name(self) -> Token:
+        if not is_name(self.tok):
+            raise self.expected("an identifier")
+        return self.bump()
+
+    def group(self, delimiter: str) -> Group:
+        token = self.expect(delimiter)
+        assert isinstance(token, Group)
+        return token
+
+    def any_group(self) -> Group:
+        if self.tok.kind != GROUP:
+            raise self.expected("`(`, `[` or `{`")
+        return self.group(self.tok.text)
+
+    def descend(self) -> None:
+        """Counts one level of nesting; the caller takes it off `depth` again."""
+        self.depth += 1
+        if self.depth > LIMITS.nesting:
+            raise NestingError(self.here())
+
+    def inside(self, outer: Group | Fragment) -> Cursor:
+        tokens = outer.tokens
+        return Cursor(tokens, 0, len(tokens), outer, self.skimming, self.depth)
+
+    def fragment(self, parse: Callable[[Cursor], Node]) -> Node:
+        """The node for the fragment at the cursor."""
+        fragment = self.bump()
+        assert isinstance(fragment, Fragment)
+        if self.skimming:
+            return Node(fragment.shape, [fragment])
+        inner = self.inside(fragment)
+        node = parse(inner)
+        inner.expect_end()
+        return node
+
+    def listed(self, kind: str, delimiter: str, element: Callable[[Cursor], Node]) -> Delimited:
+        """A group of elements with commas between them."""
+        group = self.group(delimiter)
+        return Delimited(kind, self.inside(group).comma_separated(element), group)
+
+    def comma_separated(self, element: Callable[[Cursor], Node]) -> Parts:
+        parts: Parts = []
+        while self.index < self.stop:
+            parts.append(element(self))
+            if self.index < self.stop:
+                parts.append(self.expect(","))
+        return parts
+
+    def here(self) -> Token:
+        """The token at the cursor; at the end, one for the closing delimiter."""
+        if self.index < self.stop:
+            return self.tok
+        outer = self.outer
+        if isinstance(outer, Group) and outer.close < len(outer.origin.source.text):
+            return Token(END, "$" + CLOSERS[outer.text], outer.close, outer.origin, 0)
+        last = self.tokens[self.stop - 1] if self.stop else outer
+        return Token(END, "$", last.pos, last.origin, 0)
+
+    def expected(self, what: str) -> ParseError:
+        here = self.here()
+        return ParseError(f"expected {what}, found {describe(here)}", here)

@@ -1,0 +1,84 @@
+"""The ways into the parser."""
+
+from collections.abc import Callable
+from typing import Final
+
+from grammar.lexer import WrittenGroup, lex_file
+from grammar.parser import attributes, expressions, items, paths, patterns, statements, types
+from grammar.parser.cursor import Cursor, ParseError, Parts
+from grammar.source import Source
+from grammar.tokens import Token
+from grammar.tree import Body, Node, Unparsed
+
+# One piece of syntax of each category, by the names that fragment specifiers give them.
+CATEGORIES: Final[dict[str, Callable[[Cursor], Node]]] = {
+    "block": expressions.block,
+    "expr": expressions.expression,
+    "item": items.item,
+    "literal": expressions.literal,
+    "meta": attributes.meta,
+    "pat": patterns.pattern,
+    "pat_param": patterns.single_pattern,
+    "path": paths.type_path,
+    "stmt": statements.statement,
+    "ty": types.type_,
+    "vis": attributes.visibility,
+}
+
+
+def cursor_over(tokens: list[Token], outer: Token) -> Cursor:
+    return Cursor(tokens, 0, len(tokens), outer, False, 0)
+
+
+def parse_file(source: Source, kind: str = "items") -> Body:
+    return open_body(Body(kind, lex_file(source)))
+
+
+def parse(category: str, tokens: list[Token], outer: Token) -> Node:
+    """All of `tokens` as one piece of syntax. An error at their end is placed by `outer`."""
+    p = cursor_over(tokens, outer)
+    node = CATEGORIES[category](p)
+    p.expect_end()
+    return node
+
+
+def open_body(body: Body) -> Body:
+    """Parses a body once. In text that someone wrote, a syntax error only costs the element that has it."""
+    if not body.is_open:
+        recover = isinstance(body.group, WrittenGroup)
+        p = cursor_over(body.group.tokens, body.group)
+        try:
+            body.parts = _elements(p, body.kind, recover)
+        except ParseError as error:
+            if not recover:
+                raise
+            body.parts = [Unparsed(p.tokens, error.problem, error.at)]
+        body.is_open = True
+    return body
+
+
+def _elements(p: Cursor, kind: str, recover: bool) -> Parts:
+    if kind == "block":
+        return statements.statement_list(p, True, recover)
+    if kind == "fields":
+        return p.comma_separated(items.field)
+    if kind == "variants":
+        return p.comma_separated(items.variant)
+    return items.item_list(p, kind, recover)
+
+
+def parse_at(position: str, tokens: list[Token], outer: Token) -> Node:
+    """All of `tokens` as what stands in a macro call's position. Lists come as a `sequence` node."""
+    p = cursor_over(tokens, outer)
+    if position == "statements":
+        return Node("sequence", statements.statement_list(p, False, False))
+    if position == "items" or position == "members":
+        return Node("sequence", items.item_list(p, position, False))
+    if position == "expression":
+        node = expressions.expression(p)
+        p.take(";", [])  # only a lint objects to it
+    else:
+        node = types.type_(p) if position == "type" else patterns.pattern(p)
+    if not p.at_end():
+        raise p.expected(f"the {position} to end")
+    return node

@@ -1,0 +1,315 @@
+"""Expressions, by precedence climbing."""
+
+from typing import Final
+
+from grammar.keywords import begins_expression, begins_literal, begins_path, is_name
+from grammar.parser import attributes, paths, patterns, statements, types
+from grammar.parser.cursor import Cursor, ParseError, Parts
+from grammar.precedence import AND, ANY, ASSIGN, BLOCK_LIKE, CAST, COMPARE, OPERATORS, RANGE
+from grammar.tokens import IDENT, LIFETIME, LITERAL
+from grammar.tree import Body, Delimited, MacroCall, Node, resolved
+
+STATEMENT: Final = 1  # a block-like expression at the start is the whole of it
+NO_STRUCT: Final = 2  # `{` starts the body of the `if`, `match` or loop
+ALLOW_LET: Final = 4
+
+
+def expression(p: Cursor) -> Node:
+    return restricted(p, 0, ANY)
+
+
+def restricted(p: Cursor, limits: int, floor: int) -> Node:
+    """An expression whose operators bind at least as tightly as `floor`."""
+    p.descend()
+    if p.tok.text == ".." or p.tok.text == "..=":
+        node = _range(p, [], limits)
+    else:
+        node = _operators(p, _prefixed(p, limits), limits, floor)
+    p.depth -= 1
+    return node
+
+
+def continued(p: Cursor, first: Node) -> Node:
+    """The rest of an expression statement that began with a macro call."""
+    return _operators(p, _postfix(p, first, 0), 0, ANY)
+
+
+def is_block_like(node: Node) -> bool:
+    return resolved(node).kind in BLOCK_LIKE
+
+
+def _operators(p: Cursor, left: Node, limits: int, floor: int) -> Node:
+    if limits & STATEMENT:
+        if is_block_like(left):
+            return left
+        limits &= ~STATEMENT
+    previous = ANY
+    depth = p.depth
+    while True:
+        level = OPERATORS.get(p.tok.text, -1)
+        if level < floor:
+            break
+        if level == RANGE:
+            left = _range(p, [left], limits)
+            break
+        if level == CAST:
+            left = Node("cast", [left, p.bump(), types.type_without_plus(p)])
+        elif level == COMPARE and previous == COMPARE:
+            raise ParseError("comparison operators cannot be chained", p.tok)
+        else:
+            operator = p.bump()
+            inner = limits if level == AND else limits & ~ALLOW_LET
+            left = Node(
+                "binary", [left, operator, restricted(p, inner, level if level == ASSIGN else level + 1)]
+            )
+        previous = level
+        p.descend()
+    p.depth = depth
+    return left
+
+
+def _range(p: Cursor, parts: Parts, limits: int) -> Node:
+    operator = p.bump()
+    parts.append(operator)
+    if operator.text == "..=" or _at_operand(p, limits):
+        parts.append(restricted(p, limits & NO_STRUCT, RANGE + 1))
+    return Node("range", parts)
+
+
+def _at_operand(p: Cursor, limits: int) -> bool:
+    return begins_expression(p.tok) and not (limits & NO_STRUCT and p.tok.text == "{")
+
+
+def _prefixed(p: Cursor, limits: int) -> Node:
+    text = p.tok.text
+    if text == "#":
+        marks = attributes.outer_attributes(p)
+        return attributes.attributed(marks, _prefixed(p, limits))
+    if text not in ("-", "!", "*", "&", "&&"):
+        return _postfix(p, primary(p, limits), limits)
+    parts: Parts = [p.bump()]
+    if text[0] == "&":
+        if p.tok.text == "raw" and p.peek(1).text in ("const", "mut"):
+            parts += [p.bump(), p.bump()]
+        else:
+            p.take("mut", parts)
+    operand = restricted(p, limits & NO_STRUCT, CAST + 1)
+    parts.append(operand)
+    return Node("negative" if text == "-" and resolved(operand).kind == "literal" else "unary", parts)
+
+
+def _postfix(p: Cursor, node: Node, limits: int) -> Node:
+    depth = p.depth
+    while True:
+        text = p.tok.text
+        if text == ".":
+            node = _after_dot(p, node)
+        elif text == "?":
+            node = Node("try", [node, p.bump()])
+        elif (text != "(" and text != "[") or (limits & STATEMENT and is_block_like(node)):
+            p.depth = depth
+            return node
+        elif text == "(":
+            node = Node("call", [node, p.listed("arguments", "(", expression)])
+        else:
+            group = p.group("[")
+            inner = p.inside(group)
+            node = Node("index", [node, Delimited("subscript", [expression(inner)], group)])
+            inner.expect_end()
+        p.descend()
+
+
+def _after_dot(p: Cursor, receiver: Node) -> Node:
+    parts: Parts = [receiver, p.bump()]
+    token = p.tok
+    if token.kind == LITERAL and token.text[0].isdigit():  # `1.0` is two indexes at once
+        return Node("member", [*parts, p.bump()])
+    if token.text == "$literal":
+        return Node("member", [*parts, literal(p)])
+    if token.text == "await" and not is_name(token):
+        return Node("await", [*parts, p.bump()])
+    parts.append(p.name())
+    if p.take("::", parts):
+        parts.append(paths.generic_arguments(p))
+    elif p.tok.text != "(":
+        return Node("member", parts)
+    parts.append(p.listed("arguments", "(", expression))
+    return Node("method", parts)
+
+
+def literal(p: Cursor) -> Node:
+    """A literal, perhaps negative."""
+    if p.tok.text == "-":
+        minus = p.bump()
+        if p.tok.text != "-":
+            return Node("negative", [minus, literal(p)])
+    if not begins_literal(p.tok) or p.tok.text == "-":
+        raise p.expected("a literal")
+    if p.tok.kind == LITERAL or p.tok.kind == IDENT:
+        return Node("literal", [p.bump()])
+    return resolved(p.fragment(expression))
+
+
+def primary(p: Cursor, limits: int) -> Node:
+    token = p.tok
+    text = token.text
+    if token.kind == LITERAL or text == "true" or text == "false":
+        return Node("literal", [p.bump()])
+    if begins_path(token) or paths.at_path_fragment(p):
+        return _after_path(p, paths.value_path(p), limits)
+    if text == "$expr" or text == "$literal":
+        node = p.fragment(expression)
+        return node if p.skimming else Node("inserted", [node])
+    if text == "(":
+        node = p.listed("tuple", "(", expression)
+        if len(node.parts) == 1:
+            node.kind = "paren"
+        return node
+    if text == "{" or text == "$block":
+        return block(p)
+    if text == "[":
+        return bracketed(p, "array")
+    if text == "if":
+        return _if(p)
+    if text == "match":
+        return Node("match", [p.bump(), restricted(p, NO_STRUCT, ANY), _arms(p)])
+    if text == "loop":
+        return Node("loop", [p.bump(), block(p)])
+    if text == "while":
+        return Node("while", [p.bump(), restricted(p, NO_STRUCT | ALLOW_LET, ANY), block(p)])
+    if text == "for" and not (
+        p.peek(1).text == "<" and (p.peek(2).kind == LIFETIME or p.peek(2).text == ">")
+    ):
+        head: Parts = [p.bump(), patterns.pattern(p), p.expect("in")]
+        return Node("for", [*head, restricted(p, NO_STRUCT, ANY), block(p)])
+    if text in ("return", "break", "continue", "yield", "become"):
+        return _jump(p, limits)
+    if text == "let" and limits & ALLOW_LET:
+        head = [p.bump(), patterns.pattern(p), p.expect("=")]
+        return Node("let_condition", [*head, restricted(p, limits & NO_STRUCT, AND + 1)])
+    if text == "_":
+        return Node("word", [p.bump()])
+    if token.kind == LIFETIME:
+        label: Parts = [Node("label", [p.bump()]), p.expect(":")]
+        if p.tok.text not in ("loop", "while", "for", "{", "$block"):
+            raise p.expected("a loop or a block")
+        return Node("labeled", [*label, primary(p, limits)])
+    if text in ("unsafe", "const", "try") and p.peek(1).text in ("{", "$block"):
+        return Node("keyword_block", [p.bump(), block(p)])
+    if text in ("|", "||", "move", "async", "static", "for", "const", "gen"):
+        return _closure(p, limits)
+    raise p.expected("an expression")
+
+
+def _after_path(p: Cursor, path: Node, limits: int) -> Node:
+    text = p.tok.text
+    if text == "!":
+        return MacroCall(Node("type_path", path.parts), p.bump(), p.any_group(), "expression")
+    if text == "{" and not limits & NO_STRUCT:
+        return Node("struct_literal", [Node("type_path", path.parts), p.listed("field_list", "{", _field)])
+    return path
+
+
+def _field(p: Cursor) -> Node:
+    marks = attributes.outer_attributes(p)
+    if p.tok.text == "..":
+        node = Node("base", [p.bump()] if p.index + 1 == p.stop else [p.bump(), expression(p)])
+    elif p.peek(1).text == ":":
+        node = Node("named_field", [p.bump() if p.tok.kind == LITERAL else p.name(), p.bump(), expression(p)])
+    else:
+        node = Node("shorthand", [Node("path", [p.name()])])
+    return attributes.attributed(marks, node)
+
+
+def bracketed(p: Cursor, kind: str) -> Delimited:
+    """`[a, b]` or `[a; n]`, between any delimiters."""
+    group = p.any_group()
+    inner = p.inside(group)
+    parts: Parts = []
+    if not inner.at_end():
+        parts.append(expression(inner))
+        if inner.take(";", parts):
+            parts.append(expression(inner))
+        elif inner.take(",", parts):
+            parts += inner.comma_separated(expression)
+        inner.expect_end()
+    return Delimited(kind, parts, group)
+
+
+def block(p: Cursor) -> Node:
+    if p.tok.text == "$block":
+        return p.fragment(block)
+    body = Body("block", p.group("{"))
+    if p.skimming:
+        statements.statement_list(p.inside(body.group), True, False)
+    return body
+
+
+def _if(p: Cursor) -> Node:
+    parts: Parts = [p.bump(), restricted(p, NO_STRUCT | ALLOW_LET, ANY), block(p)]
+    if p.take("else", parts):
+        p.descend()
+        parts.append(_if(p) if p.tok.text == "if" else block(p))
+        p.depth -= 1
+    return Node("if", parts)
+
+
+def _arms(p: Cursor) -> Node:
+    group = p.group("{")
+    inner = p.inside(group)
+    arms = attributes.inner_attributes(inner)
+    while not inner.at_end():
+        marks = attributes.outer_attributes(inner)
+        parts: Parts = [patterns.pattern(inner)]
+        guard(inner, parts)
+        parts.append(inner.expect("=>"))
+        value = restricted(inner, STATEMENT, ANY)
+        parts.append(value)
+        arms.append(attributes.attributed(marks, Node("arm", parts)))
+        if not inner.take(",", arms) and not inner.at_end() and not is_block_like(value):
+            raise inner.expected("`,`")
+    return Delimited("arms", arms, group)
+
+
+def guard(p: Cursor, parts: Parts) -> None:
+    if p.take("if", parts):
+        parts.append(restricted(p, ALLOW_LET, ANY))
+
+
+def _jump(p: Cursor, limits: int) -> Node:
+    keyword = p.bump()
+    parts: Parts = [keyword]
+    if keyword.text in ("break", "continue") and p.tok.kind == LIFETIME and p.peek(1).text != ":":
+        parts.append(Node("label", [p.bump()]))
+    if keyword.text != "continue" and _at_operand(p, limits if keyword.text == "break" else 0):
+        parts.append(expression(p))
+    return Node("jump", parts)
+
+
+def _closure(p: Cursor, limits: int) -> Node:
+    parts: Parts = []
+    types.binder(p, parts)
+    is_async = p.tok.text == "async" or p.tok.text == "gen"
+    for qualifier in ("const", "static", "async", "gen", "move"):
+        p.take(qualifier, parts)
+    if is_async and (p.tok.text == "{" or p.tok.text == "$block"):
+        return Node("async_block", [*parts, block(p)])
+    parameters: Parts = []
+    if not p.take("||", parameters):
+        parameters.append(p.expect("|"))
+        while not p.at_mark("|"):
+            marks = attributes.outer_attributes(p)
+            parameter: Parts = [patterns.single_pattern(p)]
+            if p.take(":", parameter):
+                parameter.append(types.type_(p))
+            parameters.append(attributes.attributed(marks, Node("parameter", parameter)))
+            if not p.take(",", parameters):
+                break
+        parameters.append(p.split("|"))
+    parts.append(Node("closure_parameters", parameters))
+    if p.tok.text == "->":
+        types.return_type(p, parts, True)
+        parts.append(block(p))
+    else:
+        parts.append(restricted(p, limits & NO_STRUCT, ANY))
+    return Node("closure", parts)

@@ -1,0 +1,114 @@
+"""Paths, and the generic arguments in them."""
+
+from grammar.keywords import begins_literal, is_segment
+from grammar.parser import expressions, types
+from grammar.parser.cursor import Cursor, Parts
+from grammar.tokens import LIFETIME, Fragment, Token, made
+from grammar.tree import Node
+
+_ANGLES = ("<", "<<", "<-")
+
+
+def at_path_fragment(p: Cursor) -> bool:
+    token = p.tok
+    return isinstance(token, Fragment) and token.shape == "type_path" and token.text in ("$path", "$ty")
+
+
+def simple_path(p: Cursor) -> Node:
+    """A path without generic arguments, as attributes and macro calls have."""
+    if at_path_fragment(p):
+        return p.fragment(type_path)
+    parts: Parts = []
+    p.take("::", parts)
+    parts.append(segment(p))
+    while p.take("::", parts):
+        parts.append(segment(p))
+    return Node("type_path", parts)
+
+
+def segment(p: Cursor) -> Token:
+    if not is_segment(p.tok):
+        raise p.expected("an identifier")
+    return p.bump()
+
+
+def type_path(p: Cursor) -> Node:
+    if at_path_fragment(p):
+        return p.fragment(type_path)
+    return Node("type_path", _segments(p, True))
+
+
+def value_path(p: Cursor) -> Node:
+    """A path in an expression or a pattern, where generic arguments need `::` in front."""
+    if not at_path_fragment(p):
+        return Node("path", _segments(p, False))
+    parts: Parts = []
+    for part in p.fragment(type_path).parts:
+        if isinstance(part, Node) and part.kind == "generic_arguments" and not _ends_in_colons(parts):
+            parts.append(made("::"))
+        parts.append(part)
+    return Node("path", parts)
+
+
+def _ends_in_colons(parts: Parts) -> bool:
+    last = parts[-1]
+    return isinstance(last, Token) and last.text == "::"
+
+
+def _segments(p: Cursor, in_type: bool) -> Parts:
+    parts: Parts = []
+    if p.tok.text == "<" or p.tok.text == "<<":
+        qualifier: Parts = [p.split("<"), types.type_(p)]
+        if p.take("as", qualifier):
+            qualifier.append(type_path(p))
+        qualifier.append(p.split(">"))
+        parts += [Node("qualifier", qualifier), p.expect("::")]
+    elif p.tok.text == "::":
+        parts.append(p.bump())
+    while True:
+        parts.append(segment(p))
+        text = p.tok.text
+        if text == "::" and (p.peek(1).text in _ANGLES or (in_type and p.peek(1).text == "(")):
+            parts.append(p.bump())
+            parts.append(_arguments(p))
+        elif in_type and (text in _ANGLES or text == "("):
+            parts.append(_arguments(p))
+        if p.tok.text != "::" or p.peek(1).text == "{" or p.peek(1).text == "*":
+            return parts
+        parts.append(p.bump())
+
+
+def _arguments(p: Cursor) -> Node:
+    if p.tok.text != "(":
+        return generic_arguments(p)
+    parts: Parts = [p.listed("parameters", "(", types.type_)]
+    types.return_type(p, parts, False)
+    return Node("call_signature", parts)
+
+
+def generic_arguments(p: Cursor) -> Node:
+    parts: Parts = [p.split("<")]
+    while not p.at_mark(">"):
+        argument = generic_argument(p)
+        if p.tok.text == "=":
+            argument = Node("constraint", [argument, p.bump(), generic_argument(p)])
+        elif p.tok.text == ":":
+            argument = Node("constraint", [argument, p.bump(), types.bounds(p, True)])
+        parts.append(argument)
+        if not p.take(",", parts):
+            break
+    parts.append(p.split(">"))
+    return Node("generic_arguments", parts)
+
+
+def generic_argument(p: Cursor) -> Node:
+    token = p.tok
+    if token.kind == LIFETIME and p.peek(1).text != "+":
+        return Node("word", [p.bump()])
+    if token.text == "{" or token.text == "$block":
+        return expressions.block(p)
+    if token.text == "$expr":
+        return Node("const_argument", [expressions.primary(p, 0)])
+    if begins_literal(token):
+        return expressions.literal(p)
+    return types.type_(p)

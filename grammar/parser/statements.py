@@ -1,0 +1,123 @@
+"""Statements, and going on after a syntax error."""
+
+from grammar.keywords import is_segment
+from grammar.parser import attributes, expressions, items, paths, patterns, types
+from grammar.parser.cursor import Cursor, ParseError, Parts
+from grammar.precedence import ANY
+from grammar.tokens import GROUP
+from grammar.tree import MacroCall, Node, Unparsed, resolved, split_attributes
+
+
+def statement_list(p: Cursor, in_block: bool, recover: bool) -> Parts:
+    """The inside of a block, or what a macro in statement position produced."""
+    parts = attributes.inner_attributes(p)
+    while not p.at_end():
+        start = p.index
+        try:
+            parts.append(_terminated(p, in_block))
+        except ParseError as error:
+            if not recover:
+                raise
+            parts.append(skip_broken(p, start, error))
+    return parts
+
+
+def skip_broken(p: Cursor, start: int, error: ParseError) -> Node:
+    """Skips the statement or item that failed: up to a `;`, or braces that nothing continues."""
+    p.index = max(start, p.index - 1) - 1
+    p.bump()
+    while not p.at_end():
+        text = p.bump().text
+        if text == ";" or (text == "{" and p.tok.text not in (";", ".", "?", "else")):
+            break
+    return Unparsed(p.tokens[start : p.index], error.problem, error.at)
+
+
+def _terminated(p: Cursor, in_block: bool) -> Node:
+    is_fragment = p.tok.text == "$stmt"
+    whole = _statement(p, in_block)
+    node = split_attributes(whole)[1]
+    if p.skimming and is_fragment:
+        return whole
+    if node.kind == "let":
+        if not p.take(";", node.parts) and not is_fragment and (in_block or not p.at_end()):
+            raise p.expected("`;`")
+    elif isinstance(node, MacroCall):
+        if not node.has(";"):
+            p.take(";", node.parts)
+    elif node.kind == "expression_statement":
+        value = node.node(0)
+        if p.take(";", node.parts):
+            call = resolved(value)
+            if isinstance(call, MacroCall):  # `$e;` lets a captured call produce statements
+                call.position = "statements"
+                call.parts.append(node.parts[1])
+                return attributes.attributed(list(split_attributes(whole)[0]), call)
+        elif not (is_fragment or p.at_end() or expressions.is_block_like(value) or _is_braced_call(value)):
+            raise p.expected("`;`")
+    return whole
+
+
+def _is_braced_call(value: Node) -> bool:
+    call = resolved(value)
+    return isinstance(call, MacroCall) and call.arguments.text == "{"
+
+
+def statement(p: Cursor) -> Node:
+    """One statement, without the `;` that would end a `let` or an expression."""
+    return _statement(p, False)
+
+
+def _statement(p: Cursor, in_block: bool) -> Node:
+    marks = attributes.outer_attributes(p)
+    text = p.tok.text
+    if text == "let":
+        node = _let(p)
+    elif text == ";":
+        node = Node("empty", [p.bump()])
+    elif text == "$stmt":
+        node = p.fragment(statement)
+    elif items.at_item(p):
+        node = items.item(p)
+        call = split_attributes(node)[1]
+        if isinstance(call, MacroCall):
+            call.position = "statements"
+    elif at_macro_call(p):
+        node = _macro_statement(p, in_block)
+    else:
+        node = Node("expression_statement", [expressions.restricted(p, expressions.STATEMENT, ANY)])
+    return attributes.attributed(marks, node)
+
+
+def at_macro_call(p: Cursor) -> bool:
+    if p.tok.text == "$path":
+        return p.peek(1).text == "!"
+    distance = 1 if p.tok.text == "::" else 0
+    while is_segment(p.peek(distance)):
+        following = p.peek(distance + 1).text
+        if following != "::":
+            return following == "!" and p.peek(distance + 2).kind == GROUP
+        distance += 2
+    return False
+
+
+def _macro_statement(p: Cursor, in_block: bool) -> Node:
+    call = MacroCall(paths.simple_path(p), p.bump(), p.any_group(), "statements")
+    following = p.tok.text
+    if following == ";" or (call.arguments.text == "{" and following != "." and following != "?"):
+        return call
+    if p.at_end() and not in_block:
+        return call
+    call.position = "expression"
+    return Node("expression_statement", [expressions.continued(p, call)])
+
+
+def _let(p: Cursor) -> Node:
+    parts: Parts = [p.bump(), patterns.single_pattern(p)]
+    if p.take(":", parts):
+        parts.append(types.type_(p))
+    if p.take("=", parts):
+        parts.append(expressions.expression(p))
+        if p.take("else", parts):
+            parts.append(expressions.block(p))
+    return Node("let", parts)

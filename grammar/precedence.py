@@ -1,0 +1,42 @@
+"""How tightly each kind of expression binds, and which kinds end a statement."""
+
+from typing import Final
+
+from grammar.tree import Node
+
+ANY: Final = 0
+ASSIGN: Final = 1
+RANGE: Final = 2
+OR: Final = 3
+AND: Final = 4
+COMPARE: Final = 5
+CAST: Final = 12
+PREFIX: Final = 13
+POSTFIX: Final = 14
+
+OPERATORS: Final = {
+    **dict.fromkeys(("=", "+=", "-=", "*=", "/=", "%=", "^=", "&=", "|=", "<<=", ">>="), ASSIGN),
+    **dict.fromkeys(("..", "..="), RANGE),
+    "||": OR,
+    "&&": AND,
+    **dict.fromkeys(("==", "!=", "<", ">", "<=", ">="), COMPARE),
+    "|": 6,
+    "^": 7,
+    "&": 8,
+    **dict.fromkeys(("<<", ">>"), 9),
+    **dict.fromkeys(("+", "-"), 10),
+    **dict.fromkeys(("*", "/", "%"), 11),
+    "as": CAST,
+}
+
+# At the start of a statement these are the whole statement: `if a {} - 1` is two of them.
+BLOCK_LIKE: Final = frozenset({"block", "keyword_block", "if", "match", "while", "loop", "for", "labeled"})
+
+_FIXED: Final = {"range": RANGE, "cast": CAST, "unary": PREFIX, "negative": PREFIX, "attributed": PREFIX}
+
+
+def precedence(node: Node) -> int:
+    """Closures and jumps count as tight: they only need parentheses when something follows them."""
+    if node.kind == "binary":
+        return OPERATORS[node.token(1).text]
+    return _FIXED.get(node.kind, POSTFIX)

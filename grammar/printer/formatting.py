@@ -1,0 +1,397 @@
+"""Lays out a tree in rustfmt's style."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from grammar.keywords import LATE_KEYWORDS
+from grammar.lexer import WrittenGroup
+from grammar.parser.entry import open_body
+from grammar.parser.soup import soup
+from grammar.precedence import precedence
+from grammar.printer.copying import copy_file, copy_span
+from grammar.printer.layout import (
+    COMMA_OUT,
+    COMMA_SPACE_OUT,
+    FILL_IN,
+    IN,
+    LINE,
+    LINE_IN,
+    OUT,
+    RIGID_NEWLINE,
+    SPACE_IN,
+    SPACE_OUT,
+    Box,
+    Doc,
+    Pieces,
+    box,
+    flat_text,
+    lines,
+    render,
+)
+from grammar.printer.spacing import soup_doc
+from grammar.tokens import CLOSERS, IDENT, LIFETIME, LITERAL, DocComment, DocText, Fragment, Group, Token
+from grammar.tokens import without_fragments as unwrapped
+from grammar.tree import Body, Delimited, Item, MacroCall, Node, resolved, split_attributes
+
+
+def _kinds(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+_TIGHT: Final = _kinds(
+    "path type_path index call range range_pattern negative base visibility tuple_struct_pattern label "
+    "literal word format_string shorthand constant_pattern"
+)
+_PREFIXED: Final = _kinds("unary pointer_type ref_pattern self_parameter")
+_CHAINED: Final = _kinds("method member await try")
+_LISTS: Final = _kinds(
+    "arguments parameters tuple paren array tuple_type tuple_pattern slice_pattern tuple_fields use_group "
+    "field_list subscript array_type macro_arguments format_arguments"
+)
+_TAKES_NO_TRAILING_COMMA: Final = _kinds("paren subscript array_type macro_arguments format_arguments")
+_ATTACHED: Final = _kinds("generics generic_arguments parameters arguments tuple_fields")
+_HUGGED: Final = _kinds("closure block keyword_block async_block")
+_HUGGED_ALONE: Final = _HUGGED | _kinds("match struct_literal call macro_call array tuple unary if loop")
+_ONE_PER_LINE: Final = _kinds("block items members arms fields variants")
+
+
+class Printer:
+    """Prints for code of one edition. Call `punctuate` on an edited tree first."""
+
+    def __init__(self, edition: int) -> None:
+        self.edition = edition
+
+    def file(self, body: Delimited) -> str:
+        return copy_file(body, self.doc)
+
+    def text(self, node: Node) -> str:
+        return render(self.doc(node)).replace(RIGID_NEWLINE, "\n")
+
+    def one_line(self, node: Node) -> str:
+        """As far as the node allows: blocks of several statements still break."""
+        return render(self.doc(node), width=1_000_000).replace(RIGID_NEWLINE, "\n")
+
+    def part(self, part: Node | Token) -> Doc:
+        if isinstance(part, Node):
+            return self.doc(part)
+        text = part.text
+        if part.kind == IDENT:
+            if text in LATE_KEYWORDS and part.origin.edition < LATE_KEYWORDS[text] <= self.edition:
+                return "r#" + text
+        elif part.kind == LITERAL:
+            if "\n" in text:
+                return text.replace("\r\n", "\n").replace("\n", RIGID_NEWLINE)
+        elif text == "'gen" and self.edition >= 2024:
+            return "'r#gen"
+        elif isinstance(part, DocComment):
+            return part.comment().replace("\r\n", "\n").replace("\n", RIGID_NEWLINE)
+        elif isinstance(part, WrittenGroup):
+            return self.written(Delimited("tokens", [], part))
+        elif isinstance(part, Group):
+            return self.doc(soup(part))
+        elif isinstance(part, Fragment):
+            return self.spaced(list(part.tokens))
+        return text
+
+    def doc(self, node: Node) -> Doc:
+        note = ""
+        while node.replacement is not None or node.kind == "inserted":
+            if isinstance(node, MacroCall):
+                note = note or node.note
+            node = node.replacement or node.node(0)
+        doc = self.bare(node)
+        if node.parenthesized:
+            doc = box(["(", doc, ")"])
+        return box([doc, " " if doc else "", note]) if note else doc
+
+    def bare(self, node: Node) -> Doc:
+        kind = node.kind
+        parts = node.parts
+        if kind in _TIGHT:
+            return self.part(parts[0]) if len(parts) == 1 else self.tight(parts)
+        if isinstance(node, Delimited):
+            if kind == "file":
+                return self.inlined_file(node)
+            if isinstance(node.group, WrittenGroup) and (isinstance(node, Body) or kind == "tokens"):
+                return self.written(node)
+            if kind in _LISTS:
+                return self.listed(node, node.group.text, CLOSERS[node.group.text])
+            if kind in _ONE_PER_LINE:
+                return self.braced(node, False)
+        if kind in _CHAINED:
+            return self.chain(node)
+        if kind in _PREFIXED:
+            return self.prefixed(parts)
+        if kind == "binary" or kind == "or_pattern" or kind == "bounds":
+            return self.operators(node)
+        if kind == "generics" or kind == "generic_arguments":
+            return self.listed(Node(kind, parts[1:-1]), "<", ">")
+        if kind == "attributed":
+            return self.attributed(node)
+        if kind == "attribute" or kind == "inner_attribute":
+            return self.attribute(node)
+        if kind == "sequence":
+            return box(self.elements(node, False)[1:])
+        if kind == "tokens":
+            return soup_doc(node, self.part)
+        return self.other(node)
+
+    def other(self, node: Node) -> Doc:
+        kind = node.kind
+        parts = node.parts
+        if isinstance(node, MacroCall):
+            gap = " " if node.arguments.text == "{" else ""
+            return box([self.tight(parts[:2]), gap, self.tight(parts[2:])])
+        if kind == "macro_rules":
+            return box(["macro_rules! ", self.spaced(parts[2:])])
+        if kind == "use_tree":
+            alias = node.find("as")
+            return (
+                self.tight(parts)
+                if alias < 0
+                else box([self.tight(parts[:alias]), " ", self.spaced(parts[alias:])])
+            )
+        if kind == "qualifier" or (kind == "closure_parameters" and len(parts) > 1):
+            return box([self.part(parts[0]), self.spaced(parts[1:-1]), self.part(parts[-1])])
+        if kind == "meta" and not node.has("="):
+            return self.tight(parts)
+        if kind == "const_argument":
+            return box(["{ ", self.part(parts[0]), " }"])
+        if kind == "where":
+            predicates = [box([self.doc(predicate), ","]) for predicate in node.children()]
+            return box(["where", *[piece for predicate in predicates for piece in (LINE_IN, predicate)]])
+        if kind == "if":
+            one_line = flat_text(doc := self.spaced(parts))
+            if one_line is not None and len(one_line) <= 60 and node.has("else"):
+                return doc
+            return _with_blocks_broken(doc)
+        return self.spaced(parts, kind in ("function", "while", "for", "loop"))
+
+    def tight(self, parts: list[Node | Token]) -> Doc:
+        pieces: Pieces = []
+        for part in parts:
+            doc = self.part(part)
+            if isinstance(part, Token) and part.text[0] == "." and pieces:
+                before = pieces[-1]
+                if isinstance(before, str) and before.endswith("."):  # `2. ..3.`
+                    pieces.append(" ")
+            pieces.append(doc)
+        return box(pieces)
+
+    def prefixed(self, parts: list[Node | Token]) -> Doc:
+        pieces: Pieces = []
+        for part in parts:
+            pieces.append(self.part(part))
+            if isinstance(part, Token) and (
+                part.kind == LIFETIME or part.text in ("mut", "const", "raw", "box", ":")
+            ):
+                pieces.append(" ")
+        return box(pieces)
+
+    def spaced(self, parts: list[Node | Token], break_blocks: bool = False) -> Doc:
+        pieces: Pieces = []
+        previous = ""
+        for part in parts:
+            text = part.text if isinstance(part, Token) else part.kind
+            is_token = isinstance(part, Token)
+            if text == "where" and not is_token:
+                if isinstance(part, Node) and len(part.parts) == 1:
+                    continue
+                pieces.append(LINE)
+            elif previous == "where" and text != ";":
+                pieces.append(LINE)
+            elif (
+                pieces
+                and previous not in ("?", "~", "!")
+                and text not in ((",", ";", ":") if is_token else _ATTACHED)
+            ):
+                pieces.append(" ")
+            if break_blocks and isinstance(part, Body) and not isinstance(part.group, WrittenGroup):
+                pieces.append(self.braced(part, True))
+            elif is_token and text == "dyn" and not previous and len(parts) == 2 and _is_bounds(parts[1]):
+                pieces.append("dyn")  # a keyword even where 2015 code wrote it
+            else:
+                pieces.append(self.part(part))
+            previous = text if is_token or text == "where" else "node"
+        return box(pieces)
+
+    def operators(self, node: Node) -> Doc:
+        """Operands of one precedence break together, each operator starting a line."""
+        if node.kind != "binary":
+            operands = [self.doc(child) for child in node.children()]
+            mark = "| " if node.kind == "or_pattern" else "+ "
+            pieces: Pieces = list(operands[:1])
+            for operand in operands[1:]:
+                pieces += [SPACE_IN, mark, operand]
+            return box(pieces)
+        level = precedence(node)
+        if level <= 1:
+            return self.spaced(node.parts)
+        pieces = []
+        while True:
+            pieces += [self.part(node.parts[2]), node.token(1).text + " ", SPACE_IN]
+            left = node.node(0)
+            if left.kind != "binary" or left.replacement or left.parenthesized or precedence(left) != level:
+                break
+            node = left
+        pieces.append(self.doc(left))
+        pieces.reverse()
+        return box(pieces, hugs=len(pieces) == 4 and resolved(node.node(2)).kind in _HUGGED_ALONE)
+
+    def chain(self, node: Node) -> Doc:
+        """`a.b().c()` breaks before each call, unless only the last one needs more lines."""
+        links: list[Node] = []
+        while node.kind in _CHAINED and node.replacement is None and not (links and node.parenthesized):
+            links.append(node)
+            node = node.node(0)
+        pieces: Pieces = [self.doc(node)]
+        calls = sum([link.kind == "method" for link in links])
+        for link in reversed(links):
+            if calls > 1 and link.kind in ("method", "await"):
+                pieces.append(IN)
+            pieces.append(self.tight(link.parts[1:]))
+        last = pieces[-1]
+        return box(pieces, hugs=isinstance(last, Box) and last.flat is None)
+
+    def listed(self, node: Node, opener: str, closer: str) -> Doc:
+        kind = node.kind
+        if node.has(";"):
+            return box([opener, self.spaced(node.parts), closer])
+        elements = node.children()
+        if not elements:
+            return opener + closer
+        docs = [self.doc(element) for element in elements]
+        is_alone = len(elements) == 1
+        is_tuple = kind in ("tuple", "tuple_type", "tuple_pattern")
+        if is_alone and is_tuple and node.has(","):
+            return box([opener, IN, docs[0], ",", OUT, closer])
+        last = resolved(split_attributes(elements[-1])[1])
+        is_open_ended = last.kind == "base" or (last.kind == "word" and kind == "field_list")
+        comma = not (kind in _TAKES_NO_TRAILING_COMMA or (is_alone and is_tuple) or is_open_ended)
+        is_packed = len(docs) > 4 and all(isinstance(doc, str) and len(doc) <= 10 for doc in docs)
+        padded = kind == "field_list" or (opener == "{" and kind != "use_group")
+        pieces: Pieces = [opener, SPACE_IN if padded else IN]
+        for doc in docs:
+            pieces += [doc, ",", FILL_IN if is_packed else SPACE_IN]
+        if padded:
+            pieces[-2:] = [COMMA_SPACE_OUT if comma else SPACE_OUT, closer]
+            return box(pieces, widest=60)
+        pieces[-2:] = [COMMA_OUT if comma else OUT, closer]
+        return box(pieces, hugs=last.kind in (_HUGGED_ALONE if is_alone else _HUGGED), widest=80)
+
+    def braced(self, node: Delimited, force: bool) -> Doc:
+        if isinstance(node, Body):
+            open_body(node)
+        pieces = self.elements(node, True)
+        if not pieces:
+            return "{}"
+        only = node.parts[0]
+        is_value = isinstance(only, Node) and only.kind == "expression_statement" and len(only.parts) == 1
+        if len(pieces) == 2 and is_value and not force:
+            return _Block(["{", SPACE_IN, pieces[1], SPACE_OUT, "}"])
+        return box(["{", *pieces, LINE, "}"])
+
+    def elements(self, node: Node, indent: bool) -> Pieces:
+        """Each element after a line break, with empty lines around items of several lines."""
+        docs: list[tuple[Node, Doc]] = []
+        self.flatten(node, docs)
+        pieces: Pieces = []
+        was_tall = False
+        for element, doc in docs:
+            core = split_attributes(element)[1]
+            is_tall = (
+                isinstance(core, Item) and core.kind not in ("field", "variant") and flat_text(doc) is None
+            )
+            if pieces and (is_tall or was_tall):
+                pieces.append(RIGID_NEWLINE)  # so that the empty line is not indented
+            if core.kind in ("field", "variant") or (
+                core.kind == "arm" and not _is_plain_block(core.node(-1))
+            ):
+                doc = box([doc, ","])
+            pieces += [LINE_IN if indent else LINE, doc]
+            was_tall = is_tall
+        return pieces
+
+    def flatten(self, node: Node, docs: list[tuple[Node, Doc]]) -> None:
+        for element in node.children():
+            attributes, core = split_attributes(element)
+            if (
+                isinstance(core, MacroCall)
+                and core.replacement is not None
+                and core.replacement.kind == "sequence"
+            ):
+                docs += [(attribute, doc) for attribute in attributes if (doc := self.doc(attribute))]
+                count = len(docs)
+                self.flatten(core.replacement, docs)
+                if core.note and len(docs) > count:
+                    docs[-1] = (docs[-1][0], box([docs[-1][1], " ", core.note]))
+                elif core.note:
+                    docs.append((core, core.note))
+            else:
+                docs.append((element, self.doc(element)))
+
+    def attributed(self, node: Node) -> Doc:
+        attributes, core = split_attributes(node)
+        is_inline = core.kind in ("parameter", "generic_parameter") or (
+            isinstance(core, Item) and core.kind == "field" and core.name is None
+        )
+        pieces: Pieces = []
+        for attribute in attributes:
+            doc = self.doc(attribute)
+            if doc:
+                is_comment = isinstance(doc, str) and doc.startswith("//")
+                pieces += [doc, " " if is_inline and not is_comment else LINE]
+        return box([*pieces, self.doc(core)])
+
+    def attribute(self, node: Node) -> Doc:
+        brackets = node.parts[-1]
+        opener = "//!" if node.kind == "inner_attribute" else "///"
+        group = brackets.group if isinstance(brackets, Delimited) else brackets
+        if isinstance(group, Group) and (
+            isinstance(group, DocComment) or not isinstance(group, WrittenGroup)
+        ):
+            tokens = unwrapped(group.tokens)
+            if len(tokens) == 3 and isinstance(tokens[2], DocText) and tokens[0].text == "doc":
+                text = tokens[2].text
+                content = text[text.index('"') + 1 : text.rindex('"')]
+                if "\n" not in content and not content.startswith("/"):
+                    return opener + content
+                brackets = group.holding(tokens)
+        return self.tight([*node.parts[:-1], brackets])
+
+    def written(self, node: Delimited) -> Doc:
+        return copy_span(node, node.group.pos, node.group.end, self.doc)
+
+    def inlined_file(self, node: Delimited) -> Doc:
+        """A module's or an included file's text, which `parts[0]` has parsed."""
+        text = render(copy_span(node.node(0), node.group.pos + 1, node.group.close, self.doc, "")).strip("\n")
+        return box(["{", LINE_IN, lines(text), LINE, "}"]) if text else "{}"
+
+
+class _Block(Box):
+    """`{ value }`, which may stay on one line."""
+
+    __slots__ = ()
+
+    def __init__(self, parts: Pieces) -> None:
+        super().__init__(parts, flat_text(box(parts)), False)
+
+
+def _with_blocks_broken(doc: Doc) -> Doc:
+    if isinstance(doc, str):
+        return doc
+    parts = [Box(part.parts, None, False) if isinstance(part, _Block) else part for part in doc.parts]
+    last = parts[-1]
+    if isinstance(last, Box) and last.parts[0] == "if":
+        parts[-1] = _with_blocks_broken(last)
+    return box(parts)
+
+
+def _is_bounds(part: Node | Token) -> bool:
+    return isinstance(part, Node) and part.kind == "bounds"
+
+
+def _is_plain_block(value: Node) -> bool:
+    inner = resolved(value)
+    return inner.kind == "block" and not inner.parenthesized

@@ -1,0 +1,297 @@
+"""Adds the parentheses and semicolons that text needs to mean what its tree means, and no others."""
+
+from typing import Final
+
+from grammar.precedence import (
+    AND,
+    ANY,
+    ASSIGN,
+    BLOCK_LIKE,
+    CAST,
+    COMPARE,
+    POSTFIX,
+    PREFIX,
+    RANGE,
+    precedence,
+)
+from grammar.tokens import Token, made
+from grammar.tree import MacroCall, Node, resolved, split_attributes
+
+# What surrounds a node. Flags about the left edge pass to left operands, about the right edge to right ones.
+_MOVED: Final = 1  # it was not parsed in this place; what was never needs anything
+_STATEMENT_START: Final = 2
+_AFTER_BREAK: Final = 4
+_IN_CONDITION: Final = 8
+_BEFORE_OPERATOR: Final = 16
+_BEFORE_DOT: Final = 32
+_BEFORE_ARGUMENTS: Final = 64
+_BEFORE_ANGLE: Final = 128
+_BEFORE_ELSE: Final = 256
+_BEFORE_BODY: Final = 512
+_BEFORE_PLUS: Final = 1024
+_NO_PLUS: Final = 2048
+_NO_ALTERNATIVES: Final = 4096
+_AFTER_AMPERSAND: Final = 8192
+_IN_SLICE: Final = 16384
+_BOUNDED: Final = 32768
+
+_LEFT_EDGE: Final = _MOVED | _STATEMENT_START | _AFTER_BREAK | _IN_CONDITION
+_RIGHT_EDGE: Final = _MOVED | _IN_CONDITION | _BEFORE_OPERATOR | _BEFORE_ANGLE | _BEFORE_ELSE | _BEFORE_BODY
+_CONDITION: Final = _IN_CONDITION | _BEFORE_BODY
+_LEAVES: Final = frozenset({"literal", "word", "label", "visibility", "unparsed", "use"})
+_SEPARATORS: Final = frozenset({"", ",", ";", "=>"})
+_TIGHT_ENOUGH_FOR_GENERICS: Final = frozenset({"literal", "negative", "block"})
+
+
+def punctuate(node: Node) -> None:
+    _visit(node, ANY, 0)
+
+
+def _visit(node: Node, floor: int, around: int) -> None:
+    inner = resolved(node)
+    if inner is not node:
+        node = inner
+        around |= _MOVED
+    kind = node.kind
+    if (around & _MOVED and _conflicts(node, floor, around)) or (
+        kind == "cast" and _opens_generics(node, around)
+    ):
+        node.parenthesized = True
+        around = _MOVED
+    if kind in _LEAVES:
+        return
+    moved = around & _MOVED
+    if kind == "block":
+        _statements(node, False, moved)
+    elif kind == "binary" or kind == "range":
+        _operands(node, around)
+    elif kind in ("method", "member", "await", "try", "call", "index", "cast"):
+        follows = _BEFORE_ARGUMENTS if kind == "call" else 0 if kind in ("index", "cast") else _BEFORE_DOT
+        _visit(
+            node.node(0),
+            CAST if kind == "cast" else POSTFIX,
+            around & _LEFT_EDGE | _BEFORE_OPERATOR | follows,
+        )
+        _children(node, 1, moved | (_NO_PLUS if kind == "cast" else 0))
+    elif kind == "unary" or kind == "negative":
+        _visit(node.node(-1), PREFIX, around & _RIGHT_EDGE)
+    elif kind == "attributed":
+        _attributed(node, around)
+    elif kind == "tokens":
+        _in_soup(node, moved)
+    else:
+        last = len(node.parts) - 1
+        for index, part in enumerate(node.parts):
+            if isinstance(part, Node):
+                _part(node, part, index, index == last, around)
+
+
+def _children(node: Node, start: int, around: int) -> None:
+    for part in node.parts[start:]:
+        if isinstance(part, Node):
+            _visit(part, ANY, around)
+
+
+def _part(parent: Node, part: Node, index: int, is_last: bool, around: int) -> None:
+    kind = parent.kind
+    floor = ANY
+    inner = 0
+    if kind == "let":
+        if index == 1:
+            inner = _NO_ALTERNATIVES
+        elif _text_at(parent, index + 1) == "else":
+            inner = _BEFORE_ELSE
+            value = resolved(part)
+            if value.kind == "binary" and value.token(1).text in ("&&", "||"):
+                floor = COMPARE
+    elif kind in ("if", "while", "match", "for"):
+        inner = _CONDITION if index == (3 if kind == "for" else 1) else 0
+    elif kind == "let_condition" and is_last:
+        floor, inner = AND + 1, around & _RIGHT_EDGE
+    elif kind == "closure" and is_last:
+        inner = around & _RIGHT_EDGE
+    elif kind == "jump" and is_last:
+        inner = around & _RIGHT_EDGE | (_AFTER_BREAK if index == 1 and parent.has("break") else 0)
+    elif kind == "labeled":
+        inner = around & _IN_CONDITION
+    elif kind == "arm" and is_last:
+        inner = _STATEMENT_START
+    elif kind == "parameter" and index == 0:
+        inner = _NO_ALTERNATIVES
+    elif kind == "binding":
+        inner = _NO_ALTERNATIVES | around & _IN_SLICE
+    elif kind == "ref_pattern":
+        inner = _NO_ALTERNATIVES | _AFTER_AMPERSAND
+    elif kind == "slice_pattern":
+        inner = _IN_SLICE
+    elif kind == "pointer_type" or (kind in ("fn_type", "call_signature") and part.kind == "return_type"):
+        inner = _NO_PLUS | around & _BEFORE_PLUS
+    elif kind in ("return_type", "type_path", "bound", "bounds_type") and is_last:
+        inner = around & (_BEFORE_PLUS | (_NO_PLUS if kind == "return_type" else 0))
+    elif kind == "bounds":
+        inner = around & _BEFORE_PLUS if is_last else _BEFORE_PLUS
+    elif kind == "predicate" and _text_at(parent, index + 1) == ":":
+        inner = _BOUNDED
+    elif kind == "format_arguments":
+        floor = ASSIGN + 1  # or `a = 1` would name an argument
+    elif kind == "const_argument":
+        value = resolved(part)
+        is_bare_name = value.kind == "path" and len(value.parts) == 1
+        parent.kind = "inserted" if is_bare_name or value.kind in _TIGHT_ENOUGH_FOR_GENERICS else kind
+    _visit(part, floor, inner | around & _MOVED)
+
+
+def _text_at(node: Node, index: int) -> str:
+    if not 0 <= index < len(node.parts):
+        return ""
+    part = node.parts[index]
+    return part.text if isinstance(part, Token) else "?"
+
+
+def _operands(node: Node, around: int) -> None:
+    level = precedence(node)
+    for index, part in enumerate(node.parts):
+        if not isinstance(part, Node):
+            continue
+        if index == 0:
+            # `(a < b) == c`, `(a..b)..c` and `(a = b) = c` do not associate to the left.
+            floor = level + 1 if level in (ASSIGN, RANGE, COMPARE) else level
+            angle = _BEFORE_ANGLE if node.token(1).text in ("<", "<<") else 0
+            _visit(part, floor, around & _LEFT_EDGE | _BEFORE_OPERATOR | angle)
+        else:
+            _visit(part, level if level == ASSIGN else level + 1, around & _RIGHT_EDGE)
+
+
+def _conflicts(node: Node, floor: int, around: int) -> bool:
+    kind = node.kind
+    if floor > ANY and precedence(node) < floor:
+        return True
+    if around == _MOVED:
+        return False
+    followed = around & _BEFORE_OPERATOR != 0
+    if kind in BLOCK_LIKE or (isinstance(node, MacroCall) and node.arguments.text == "{"):
+        # `(match a {}) - 1;`, `let Some(a) = ({ b }) else {};` and `break ('a: { 1 }) / 4`
+        return (
+            (followed and around & _STATEMENT_START != 0 and not around & _BEFORE_DOT)
+            or around & _BEFORE_ELSE != 0
+            or (kind == "labeled" and around & _AFTER_BREAK != 0)
+            or (kind == "block" and around & _AFTER_BREAK != 0 and around & _IN_CONDITION != 0)
+        )
+    if kind == "struct_literal":  # `if (A {}) == b {}`
+        return around & (_IN_CONDITION | _BEFORE_ELSE) != 0
+    if kind == "async_block":
+        return around & _BEFORE_ELSE != 0
+    if kind == "closure":  # `(|| a)()`
+        return followed
+    if kind == "jump":  # `(return a) || b` and `if (return) {}`
+        return followed or around & _BEFORE_BODY != 0
+    if kind == "range":  # `a..({ b })` would be the body of the `for`, and `(a..) = b` a different operator
+        last = node.parts[-1]
+        if isinstance(last, Token):
+            return followed
+        return around & _IN_CONDITION != 0 and _leftmost(last).kind == "block"
+    if kind == "member":  # `(a.field)()`
+        return around & _BEFORE_ARGUMENTS != 0 and not _text_at(node, 2)[0].isdigit()
+    if kind == "literal":  # `(2.).abs()`
+        return around & _BEFORE_DOT != 0 and node.token(0).text.endswith(".")
+    return _pattern_or_type_conflicts(node, around)
+
+
+def _pattern_or_type_conflicts(node: Node, around: int) -> bool:
+    kind = node.kind
+    if kind == "or_pattern":  # `a @ (1 | 2)`
+        return around & _NO_ALTERNATIVES != 0
+    if kind == "range_pattern":  # `&(1..=2)` and `[(1..)]`
+        return around & _AFTER_AMPERSAND != 0 or (
+            around & _IN_SLICE != 0 and isinstance(node.parts[-1], Token)
+        )
+    if kind == "binding":  # `&(mut a)`
+        return around & _AFTER_AMPERSAND != 0 and _text_at(node, 0) == "mut"
+    if kind == "bounds_type":  # `&(dyn A + B)` and `dyn Fn() -> (impl A) + B`
+        return around & _BEFORE_PLUS != 0 or (around & _NO_PLUS != 0 and node.node(-1).has("+"))
+    # `where (for<'a> fn(&'a A)): B`
+    return kind == "fn_type" and around & _BOUNDED != 0 and node.has("for")
+
+
+def _leftmost(node: Node) -> Node:
+    node = resolved(node)
+    while node.kind in ("binary", "cast", "method", "member", "await", "try", "call", "index"):
+        node = resolved(node.node(0))
+    return node
+
+
+def _opens_generics(cast: Node, around: int) -> bool:
+    """`(a as u32) < b`"""
+    if not around & _BEFORE_ANGLE:
+        return False
+    last: Node | Token = cast
+    kind = ""
+    while isinstance(last, Node):
+        node = resolved(last)
+        if node.kind not in (
+            "cast",
+            "pointer_type",
+            "type_path",
+            "fn_type",
+            "return_type",
+            "bounds_type",
+            "bounds",
+        ):
+            return False
+        kind, last = node.kind, node.parts[-1]
+    return kind == "type_path"
+
+
+def _attributed(node: Node, around: int) -> None:
+    for attribute in node.children()[:-1]:
+        _visit(attribute, ANY, around & _MOVED)
+    _visit(node.node(-1), PREFIX, around)
+
+
+def _statements(block: Node, followed: bool, moved: int, terminate: bool = False) -> bool:
+    """Goes backwards, since only the last statement of a block may lack its `;`. Says if anything was there."""
+    for index in range(len(block.parts) - 1, -1, -1):
+        whole = block.node(index)
+        attributes, node = split_attributes(whole)
+        for attribute in attributes:
+            _visit(attribute, ANY, moved)
+        replacement = node.replacement
+        if replacement is not None and replacement.kind == "sequence":
+            followed = _statements(replacement, followed, _MOVED, terminate or node.has(";"))
+            terminate = False
+            continue
+        is_open = moved != 0 and not node.has(";")
+        if node.kind == "expression_statement":
+            value = resolved(node.node(0))
+            if is_open and (terminate or (followed and value.kind not in BLOCK_LIKE)):
+                node.parts.append(made(";"))
+            # `#[a] (b = c);`, or the attribute would be on `b`
+            _visit(node.node(0), PREFIX if attributes else ANY, moved | _STATEMENT_START)
+        else:
+            if isinstance(node, MacroCall):
+                is_open = is_open and (terminate or (followed and node.arguments.text != "{"))
+            if is_open and (node.kind == "let" or isinstance(node, MacroCall)):
+                node.parts.append(made(";"))
+            _visit(node, ANY, moved)
+        followed, terminate = True, False
+    return followed
+
+
+def _in_soup(node: Node, moved: int) -> None:
+    """A fragment among unknown syntax stays bare only where it has a list's element to itself."""
+    for index, part in enumerate(node.parts):
+        if not isinstance(part, Node):
+            continue
+        before, after = _text_at(node, index - 1), _text_at(node, index + 1)
+        if part.kind != "inserted" or (
+            after in _SEPARATORS and (before in _SEPARATORS or before in ("=", ":"))
+        ):
+            _visit(part, ANY, moved)
+        elif split_attributes(resolved(part))[1].kind in ("let", "expression_statement"):
+            _statements(Node("sequence", [resolved(part)]), after not in _SEPARATORS, _MOVED)
+        else:
+            prefixed = _NO_PLUS | _NO_ALTERNATIVES if before in ("&", "mut", "const", "@") else 0
+            is_tight = resolved(part).kind in BLOCK_LIKE or (
+                resolved(part).kind == "negative" and after != "."
+            )
+            _visit(part, ANY if is_tight else POSTFIX, _BEFORE_OPERATOR | prefixed)

@@ -1,0 +1,178 @@
+"""The syntax tree. A node's parts are its tokens and child nodes in source order, so nothing is lost.
+
+Items        function struct enum union trait impl module use extern_crate foreign_block const static
+             type_alias macro_rules macro; and their members field and variant. All are `Item`s.
+Statements   let expression_statement empty, items, and macro_call
+Expressions  literal negative path unary binary range cast call method member index try closure jump
+             let_condition if while loop for match labeled block keyword_block struct_literal paren tuple array
+Patterns     binding or_pattern ref_pattern range_pattern struct_pattern tuple_struct_pattern
+             tuple_pattern slice_pattern
+Types        type_path pointer_type array_type tuple_type fn_type bounds_type
+Anywhere     attributed (attributes, then what they are on), inserted (a fragment), macro_call,
+             word (`_`, `..`, `!` or a lifetime), unparsed (tokens skipped after a syntax error)
+
+A `path` names a value; every other path is a `type_path`. A tree is edited by giving nodes a `replacement`.
+"""
+
+from __future__ import annotations
+
+from grammar.tokens import Group, Token
+
+
+class Node:
+    __slots__ = ("kind", "parenthesized", "parts", "replacement")
+
+    def __init__(self, kind: str, parts: list[Node | Token]) -> None:
+        self.kind = kind
+        self.parts = parts
+        self.replacement: Node | None = None
+        self.parenthesized = False
+
+    def children(self) -> list[Node]:
+        return [part for part in self.parts if isinstance(part, Node)]
+
+    def child(self, kind: str) -> Node | None:
+        for part in self.parts:
+            if isinstance(part, Node) and part.kind == kind:
+                return part
+        return None
+
+    def node(self, index: int) -> Node:
+        part = self.parts[index]
+        assert isinstance(part, Node)
+        return part
+
+    def token(self, index: int) -> Token:
+        part = self.parts[index]
+        assert isinstance(part, Token)
+        return part
+
+    def has(self, text: str) -> bool:
+        return self.find(text) >= 0
+
+    def find(self, text: str) -> int:
+        """The index of the first part that is this token, or -1."""
+        for index, part in enumerate(self.parts):
+            if isinstance(part, Token) and part.text == text:
+                return index
+        return -1
+
+    def __repr__(self) -> str:
+        return f"{self.kind}{self.parts}"
+
+
+class Delimited(Node):
+    """What stands between a group's delimiters, separators included."""
+
+    __slots__ = ("group",)
+
+    def __init__(self, kind: str, parts: list[Node | Token], group: Group) -> None:
+        self.kind = kind
+        self.parts = parts
+        self.replacement = None
+        self.parenthesized = False
+        self.group = group
+
+
+class Body(Delimited):
+    """Braces that are parsed only by `open_body`: a block, items, members, fields or variants."""
+
+    __slots__ = ("is_open",)
+
+    def __init__(self, kind: str, group: Group) -> None:
+        self.kind = kind
+        self.parts = []
+        self.replacement = None
+        self.parenthesized = False
+        self.group = group
+        self.is_open = False
+
+
+class Item(Node):
+    __slots__ = ("name",)
+
+    def __init__(self, kind: str, parts: list[Node | Token], name: Token | None) -> None:
+        self.kind = kind
+        self.parts = parts
+        self.replacement = None
+        self.parenthesized = False
+        self.name = name
+
+    def body(self) -> Body | None:
+        last = self.parts[-1]
+        return last if isinstance(last, Body) else None
+
+
+class MacroCall(Node):
+    """Parts: the path, `!`, the arguments, and `;` if it has one.
+
+    `position` is what it must produce: expression, pattern, type, statements, items or members.
+    """
+
+    __slots__ = ("arguments", "note", "position")
+
+    def __init__(self, path: Node, bang: Token, arguments: Group, position: str) -> None:
+        self.kind = "macro_call"
+        self.parts = [path, bang, arguments]
+        self.replacement = None
+        self.parenthesized = False
+        self.arguments = arguments
+        self.position = position
+        self.note = ""  # a comment that is printed after the replacement
+
+    def name(self) -> Token:
+        return self.node(0).token(-1)
+
+
+class Unparsed(Node):
+    __slots__ = ("at", "problem")
+
+    def __init__(self, tokens: list[Token], problem: str, at: Token) -> None:
+        super().__init__("unparsed", list(tokens))
+        self.problem = problem
+        self.at = at
+
+
+def resolved(node: Node) -> Node:
+    """What a node finally stands for, through replacements and fragments."""
+    while True:
+        if node.replacement is not None:
+            node = node.replacement
+        elif node.kind == "inserted":
+            node = node.node(0)
+        else:
+            return node
+
+
+def split_attributes(node: Node) -> tuple[list[Node], Node]:
+    """The outer attributes, and what they are on."""
+    attributes: list[Node] = []
+    while node.kind == "attributed":
+        attributes += node.children()
+        node = attributes.pop()
+    return attributes, node
+
+
+def first_token(part: Node | Token) -> Token:
+    while isinstance(part, Node):
+        part = part.group if isinstance(part, Delimited) else part.parts[0]
+    return part
+
+
+def last_token(part: Node | Token) -> Token:
+    while isinstance(part, Node):
+        part = part.group if isinstance(part, Delimited) else part.parts[-1]
+    return part
+
+
+def tokens_of(node: Node) -> list[Token]:
+    """The token trees that a node was parsed from, less the wrapping of its fragments."""
+    if isinstance(node, Delimited):
+        return [node.group]
+    tokens: list[Token] = []
+    for part in node.parts:
+        if isinstance(part, Node):
+            tokens += tokens_of(part)
+        else:
+            tokens.append(part)
+    return tokens
