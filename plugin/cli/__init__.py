@@ -9,9 +9,9 @@ from typing import Any
 from grammar.errors import InputError
 from plugin import operations
 from plugin.cli.arguments import HelpWanted, parse
-from plugin.cli.output import json_lines, line, write
+from plugin.cli.output import as_json, json_lines, line, write
 from plugin.operation import Context, Operation, Printed, explain
-from plugin.schema import description, plain
+from plugin.schema import description
 
 INTERRUPTED = 130  # as a shell reports SIGINT
 PIPE_CLOSED = 141  # and SIGPIPE
@@ -28,7 +28,6 @@ commands:
 `cbh --version` prints the version.
 Exit status: 0 done; 1 the code or the look-up failed; 2 a wrong call, a refused command or unreadable input.
 """
-_MCP_SUMMARY = "Serve the tools to an MCP host on stdin and stdout."
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -66,19 +65,17 @@ def guarded(command: Callable[[], int]) -> int:
 
 def run(program: str, operation: Operation[Any, Any], words: Sequence[str]) -> int:
     """Runs one operation on its command line and prints the result."""
-    request, as_json = parse(program, operation.request, words)
+    request, wants_json = parse(program, operation.request, words)
     try:
         result = _run_with_progress(operation, request)
     except Exception as error:
-        if as_json:
+        if wants_json:
             write(sys.stdout, json_lines([{"ok": False, "error": explain(error)}]))
         raise
-    if not as_json:
-        printed = operation.printed(result) if operation.printed else Printed(line(operation.text(result)))
-    elif operation.json_lines:
-        printed = Printed(json_lines(operation.json_lines(result)))
+    if wants_json:
+        printed = Printed(as_json(operation, result))
     else:
-        printed = Printed(json_lines([{"ok": result.ok, **plain(result)}]))
+        printed = operation.printed(result) if operation.printed else Printed(line(operation.text(result)))
     write(sys.stdout, printed.stdout, printed.is_rust)
     write(sys.stderr, line(printed.stderr))
     return 0 if result.ok else 1
@@ -121,7 +118,9 @@ def _dispatch(words: list[str]) -> int:
 
 
 def _overview() -> str:
+    from plugin import mcp
+
     summaries = {name: description(operations.load(name).request) for name in operations.COMMANDS}
-    summaries["mcp"] = _MCP_SUMMARY
+    summaries["mcp"] = description(mcp.Request)
     rows = (f"  {name:<11}{text.splitlines()[0]}" for name, text in summaries.items())
     return _OVERVIEW.format(commands="\n".join(rows))

@@ -1,8 +1,9 @@
 """Writing to stdout and stderr: exact UTF-8, whatever the locale and the platform's line ends."""
 
 from collections.abc import Iterable
-from typing import TextIO
+from typing import Any, TextIO
 
+from plugin.operation import Operation
 from plugin.schema import plain
 
 
@@ -29,3 +30,9 @@ def json_lines(values: Iterable[object]) -> str:
     import json
 
     return "".join(json.dumps(plain(value)) + "\n" for value in values)
+
+
+def as_json(operation: Operation[Any, Any], result: Any) -> str:
+    return json_lines(
+        operation.json_lines(result) if operation.json_lines else [{"ok": result.ok, **plain(result)}]
+    )

@@ -1,0 +1,1 @@
+"""What DSH and MCP share: the operations as tools, answered by resident helper processes."""

@@ -1,0 +1,59 @@
+"""A helper process: does one job at a time for the pool, and keeps its caches between them.
+
+It receives `{job, can_ask}`, `{allowed}` and `{cancel}`, and sends `{progress}`, `{ask}` and `{answer}`.
+"""
+
+import os
+import threading
+import time
+from queue import SimpleQueue
+
+from plugin.operation import Context
+from plugin.service.channel import Channel, Message
+from plugin.service.jobs import GRACE_SECONDS, Job, perform
+
+
+class _Helper:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._inbox: SimpleQueue[Message | None] = SimpleQueue()
+        self._cancelled = threading.Event()
+
+    def serve(self) -> None:
+        threading.Thread(target=self._listen, daemon=True).start()
+        while message := self._inbox.get():
+            job = Job(*message["job"])
+            approve = self._ask if message["can_ask"] else None
+            context = Context(
+                job.cwd, self._cancelled.is_set, self._progress, job.sandbox, job.read_only, approve
+            )
+            self._channel.send({"answer": perform(job, context)})
+
+    def _listen(self) -> None:
+        for message in self._channel:
+            if "cancel" in message:
+                self._cancelled.set()
+                continue
+            if "job" in message:  # cleared here, in order with a cancel that came too late for its job
+                self._cancelled.clear()
+            self._inbox.put(message)
+        self._cancelled.set()
+        self._inbox.put(None)  # for a question that is open
+        self._inbox.put(None)
+        time.sleep(GRACE_SECONDS)
+        os._exit(1)
+
+    def _progress(self, message: str) -> None:
+        self._channel.send({"progress": message})
+
+    def _ask(self, reason: str) -> bool:
+        if self._cancelled.is_set():
+            return False
+        self._channel.send({"ask": reason})
+        reply = self._inbox.get()
+        return reply is not None and reply["allowed"] is True
+
+
+if __name__ == "__main__":
+    _Helper(Channel.claim_stdio()).serve()
+    os._exit(0)  # freeing the caches one object at a time would only delay the exit

@@ -1,0 +1,64 @@
+"""A tool call or a slash command, from its raw arguments to its text."""
+
+from typing import Any, NamedTuple
+
+from grammar.errors import InputError
+from plugin import operations
+from plugin.operation import Context, explain
+from plugin.service.arguments import split_words, validate
+
+GRACE_SECONDS = 2.0  # for a cancelled job to stop by itself
+
+
+class Job(NamedTuple):
+    name: str
+    arguments: Any  # as the host gave them: a tool's JSON, or the rest of a slash command's line
+    cwd: str
+    sandbox: tuple[str, ...] = ()
+    read_only: bool = False
+    scouting: dict[str, Any] | None = None  # see `tools.of_project`
+    typed: bool = False  # a slash command from the user, not a model's tool call
+
+    @property
+    def operation(self) -> str | None:
+        """None for a project's own command."""
+        return (operations.SLASH_COMMANDS if self.typed else operations.TOOLS).get(self.name)
+
+
+class Answer(NamedTuple):
+    text: str
+    ok: bool = False
+    has_result: bool = False  # a build that fails has one; a refused call has none
+
+
+def perform(job: Job, context: Context) -> Answer:
+    try:
+        return _slash_command(job, context) if job.typed else _tool(job, context)
+    except Exception as error:
+        return Answer(explain(error))
+
+
+def _tool(job: Job, context: Context) -> Answer:
+    from plugin.service.tools import operation_of
+
+    operation = operation_of(job.name, job.cwd, job.scouting or {})
+    result = operation.run(validate(operation.request, job.arguments), context)
+    return Answer(operation.text(result), result.ok, has_result=True)
+
+
+def _slash_command(job: Job, context: Context) -> Answer:
+    from plugin.cli.arguments import HelpWanted, parse
+    from plugin.cli.output import as_json
+
+    operation = operations.load(operations.SLASH_COMMANDS[job.name])
+    try:
+        words = split_words(job.arguments)
+    except InputError as error:
+        raise InputError(f"the line {error}") from None
+    try:
+        call = parse(f"/{job.name}", operation.request, words)
+    except HelpWanted as wanted:
+        return Answer(str(wanted), ok=True, has_result=True)
+    result = operation.run(call.request, context)
+    text = as_json(operation, result) if call.as_json else operation.text(result)
+    return Answer(text, result.ok, has_result=True)

@@ -1,0 +1,50 @@
+"""The tools that a model is offered: our operations, and the project's own commands."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from grammar.errors import InputError
+from plugin import operations
+from plugin.operation import Operation
+from plugin.schema import description
+from plugin.service.arguments import json_schema
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    read_only: bool
+
+
+@cache
+def builtin() -> list[Tool]:
+    loaded = {name: operations.load(command) for name, command in operations.TOOLS.items()}
+    return [_tool(name, description(operation.request), operation) for name, operation in loaded.items()]
+
+
+def of_project(folder: str, scouting: Mapping[str, Any]) -> list[Tool]:
+    """`scouting` holds the user's `settings` for the scout, and the names that the host has `reserved`."""
+    return [_tool(tool.name, tool.description, tool.operation) for tool in _scouted(folder, scouting)]
+
+
+def operation_of(name: str, folder: str, scouting: Mapping[str, Any]) -> Operation[Any, Any]:
+    if name in operations.TOOLS:
+        return operations.load(operations.TOOLS[name])
+    scouted: dict[str, Operation[Any, Any]] = {
+        tool.name: tool.operation for tool in _scouted(folder, scouting)
+    }
+    if name not in scouted:
+        raise InputError(f"there is no tool {name}; there are {', '.join([*operations.TOOLS, *scouted])}")
+    return scouted[name]
+
+
+def _scouted(folder: str, scouting: Mapping[str, Any]) -> Sequence[Any]:
+    from plugin.scout.tools import offered_tools
+
+    return offered_tools(folder, scouting.get("settings"), scouting.get("reserved", ()))
+
+
+def _tool(name: str, text: str, operation: Operation[Any, Any]) -> Tool:
+    return Tool(name, text, json_schema(operation.request), operation.read_only)
