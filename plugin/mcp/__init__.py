@@ -1,0 +1,52 @@
+"""`cbh mcp`: the tools, a project's own commands and the skills, for any MCP host."""
+
+import json
+import os
+import signal
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
+
+from grammar.errors import InputError
+from plugin.cli.arguments import parse
+from plugin.operation import Arg
+
+
+class Request(NamedTuple):
+    """Serve the tools to an MCP host on stdin and stdout.
+
+    The host starts this command. The tools are cargo_search, cargo_read, cargo_expand, cargo and the
+    project's own build commands; the skills are offered as prompts.
+    """
+
+    root: Annotated[str, Arg("The project's folder.", metavar="DIR")] = "."
+    scout: Annotated[
+        str | None,
+        Arg("""Settings for the project's commands: '{"naming": {"style": "flat"}}'.""", metavar="JSON"),
+    ] = None
+
+
+def serve(words: Sequence[str]) -> int:
+    from plugin.service import tools
+
+    request = parse("cbh mcp", Request, words).request
+    root = os.path.abspath(os.path.expanduser(request.root))
+    if not os.path.isdir(root):
+        raise InputError(f"--root: {root} is not a folder")
+    try:
+        scouting = {"settings": json.loads(request.scout or "null")}
+    except ValueError as error:
+        raise InputError(f"--scout is not JSON: {error}") from error
+    tools.of_project(root, scouting)  # wrong settings stop the server now, while someone is looking
+    try:
+        from plugin.mcp.server import run
+    except ImportError as error:
+        raise InputError(
+            f"`cbh mcp` needs version 2 of the MCP SDK ({error}). "
+            'Install it from the Cargo by Harness checkout: pip install ".[mcp]"'
+        ) from error
+    # The SDK cannot unwind while it waits for stdin. Dying at once is safe: the helpers notice, and clean up.
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_DFL)
+    run(root, scouting)
+    return 0
