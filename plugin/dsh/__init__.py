@@ -1,0 +1,1 @@
+"""The DeepSeek Harness plugin: a JavaScript shim, and the Python worker that it forwards to."""

@@ -1,0 +1,5 @@
+- insert:
+    - id: cbh
+      name: cargo-by-harness
+    - id: preset-cbh
+      name: cargo-by-harness/preset

@@ -1,0 +1,121 @@
+"""The resident process behind the shim. It lives until its stdin closes.
+
+The shim sends `{id, method, ...}`, and gets `{id, result}` or `{id, error}`. In between, the worker may
+send `{id, ask}`, which `{id, allowed}` answers, and the shim may send `{id, cancel}`.
+
+| method    | parameters                              | result                                        |
+|-----------|-----------------------------------------|-----------------------------------------------|
+| `hello`   |                                         | null, once the worker is up                   |
+| `tools`   | cwd, scouting                           | `{builtin, project, problem}`                 |
+| `refusal` | command                                 | why a shell line may not run, or null         |
+| `tool`    | name, arguments, cwd, sandbox, scouting | `{text, ok, has_result}`                      |
+| `command` | name, arguments, cwd, sandbox           | the same, for a slash command                 |
+"""
+
+import sys
+import threading
+from collections.abc import Callable
+from queue import SimpleQueue
+
+from grammar.errors import CbhError
+from plugin.operation import Context, explain
+from plugin.runner.shell import shell_refusal
+from plugin.schema import plain
+from plugin.service import tools
+from plugin.service.channel import Channel, Message
+from plugin.service.jobs import Answer, Job
+from plugin.service.pool import Pool
+
+
+class _Request:
+    def __init__(self, channel: Channel, number: int) -> None:
+        self._channel = channel
+        self._id = number
+        self._verdicts: SimpleQueue[bool] = SimpleQueue()
+        self.cancelled = threading.Event()
+
+    def reply(self, **message: object) -> None:
+        self._channel.send({"id": self._id, **message})
+
+    def receive(self, message: Message) -> None:
+        if "cancel" in message:
+            self.cancelled.set()
+        self._verdicts.put(message.get("allowed") is True)
+
+    def ask(self, reason: str) -> bool:
+        if self.cancelled.is_set():
+            return False
+        self.reply(ask=reason)
+        return self._verdicts.get()
+
+
+class Worker:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._pool = Pool()
+        self._open: dict[int, _Request] = {}
+
+    def serve(self) -> None:
+        for message in self._channel:
+            if "method" in message:
+                self._open[message["id"]] = _Request(self._channel, message["id"])
+                threading.Thread(target=self._answer, args=(message,), daemon=True).start()
+            elif request := self._open.get(message["id"]):
+                request.receive(message)
+
+    def _answer(self, message: Message) -> None:
+        request = self._open[message["id"]]
+        try:
+            request.reply(result=plain(self._result(message, request)))
+        except Exception as error:
+            request.reply(error=explain(error))
+        finally:
+            del self._open[message["id"]]
+
+    def _result(self, message: Message, request: _Request) -> object:
+        match message:
+            case {"method": "hello"}:
+                return None
+            case {"method": "tools", "cwd": cwd, "scouting": scouting}:
+                try:
+                    return {"builtin": tools.builtin(), "project": tools.of_project(cwd, scouting)}
+                except CbhError as error:  # a wrong setting for the scout must not cost the other tools
+                    return {"builtin": tools.builtin(), "project": [], "problem": str(error)}
+            case {"method": "refusal", "command": command}:
+                return shell_refusal(command)
+            case {"method": "tool" | "command"}:
+                return self._call(message, request)
+        raise ValueError(f"the shim sent an unknown request, {message['method']}")
+
+    def _call(self, message: Message, request: _Request) -> Answer:
+        mode = message["sandbox"]["mode"]
+        job = Job(
+            message["name"],
+            message["arguments"],
+            message["cwd"],
+            confinement(message["sandbox"]),
+            read_only=mode == "read-only",
+            scouting=message.get("scouting"),
+            typed=message["method"] == "command",
+        )
+        approve: Callable[[str], bool] | None = None
+        if mode == "workspace-write" and not job.typed:
+            approve = request.ask
+        elif mode == "workspace-write" and job.operation == "fetch":
+            approve = _consent
+        return self._pool.run(job, Context(job.cwd, request.cancelled.is_set, approve=approve))
+
+
+def _consent(reason: str) -> bool:
+    """DSH cannot ask outside a turn. Whoever types /cargo-fetch has asked for the download already."""
+    return True
+
+
+def confinement(sandbox: Message) -> tuple[str, ...]:
+    """What goes in front of a command. Where DSH cannot confine one, that is a program which says so."""
+    if sandbox["mode"] == "danger-full-access":
+        return ()
+    if sandbox.get("prefix"):
+        return tuple(sandbox["prefix"])
+    reason = f"not run: DSH cannot enforce the {sandbox['mode']} mode here ({sandbox.get('problem')})"
+    return (sys.executable, "-I", "-c", "import sys; sys.exit(sys.argv[1])", reason)
