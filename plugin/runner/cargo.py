@@ -109,7 +109,7 @@ def run_once(
     diagnostics, errors = build.diagnostics(), build.counts["error"]
     if not (done.ok or errors or build.succeeded) and (error := cargo_error(done.stderr)):
         diagnostics, errors = [error, *diagnostics], 1
-    tests = harness.tests() if harness else None
+    tests = harness.tests(done.ok) if harness else None
     return CargoResult(
         name,
         " ".join(["cargo", *command.words()]),

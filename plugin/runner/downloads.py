@@ -20,15 +20,15 @@ _DOWNLOADING = (
 _RESOLVING = ("add", "update", "fetch")
 
 
+def was_denied_a_download(stderr: str) -> bool:
+    return bool(re.search(_DENIED, stderr) and (re.search(_DOWNLOADING, stderr) or cargo_home() in stderr))
+
+
 def download_and_retry(
     command: Command, failed: CargoResult, context: Context, timeout: float, env: Mapping[str, str] | None
 ) -> CargoResult:
     """`failed` as it is, unless the sandbox kept it from downloading."""
-    home = cargo_home()
-    if not (
-        re.search(_DENIED, failed.stderr)
-        and (re.search(_DOWNLOADING, failed.stderr) or home in failed.stderr)
-    ):
+    if not was_denied_a_download(failed.stderr):
         return failed
     fetch = Command("fetch", command.only("--manifest-path", "--locked", "--offline", "--frozen"))
     steps = [command] if command.subcommand in _RESOLVING else []
@@ -41,7 +41,7 @@ def download_and_retry(
         or not context.approve(_question(steps, context))
     ):
         return failed._replace(
-            advice=f"The sandbox keeps Cargo from downloading into {home}, and leaving it was not approved. "
+            advice=f"The sandbox keeps Cargo from writing to {cargo_home()}, and no download was approved. "
             "Ask the user to run /cargo-fetch or `cargo fetch`, or use the crates that are already there."
         )
 

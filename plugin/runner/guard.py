@@ -151,7 +151,7 @@ def _read(
         takes = allowed.get(flag) or _refuse_flag(flag, allowed, where)
         if takes == "nothing":
             if value is not None and (flag.startswith("--") or word[2] in "-="):
-                raise RefusedError(f"`{word}` is refused: {flag} takes no value.")
+                raise RefusedError(f"`{word}` is refused: {flag} takes no value. Give {flag} alone.")
             if value:
                 pending.append(f"-{value}")  # the rest of a cluster such as -qr
             options.append(Option(flag))

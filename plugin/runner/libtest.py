@@ -41,12 +41,15 @@ class _Passage(NamedTuple):
     place: str | None
     text: Excerpt
     is_crash: bool = False
+    is_loose: bool = False  # on a stream that all tests share
 
     def message(self) -> str:
         if self.is_crash:
             return "overflowed its stack, which ended the remaining tests"
         text = self.text.text().replace("\r\n", "\n")
         message = re.split(_AFTER_MESSAGE, text)[0].strip("\n")
+        if self.is_loose:
+            return message.partition("\nError: ")[0]  # what another test returned
         # `should_panic` says what it expected after the backtrace.
         if (expected := text.find("note: panic did not contain")) > len(message):
             return message + "\n" + text[expected:].strip("\n")
@@ -77,9 +80,11 @@ class Harness:
     def read_stderr(self, block: bytes) -> None:
         self._read(block, self._stderr)
 
-    def tests(self) -> Tests | None:
+    def tests(self, ok: bool) -> Tests | None:
         """None when no test reported anything."""
-        crashes = [(name, [panic]) for name, panic in self._loose_panics.items() if panic.is_crash]
+        crashes: list[tuple[str, list[_Passage]]] = [
+            (name, []) for name, panic in self._loose_panics.items() if panic.is_crash and not ok
+        ]
         if not self._totals and not crashes:
             return None
         passed, failed, ignored = (sum(self._totals[column::3]) for column in range(3))
@@ -102,7 +107,7 @@ class Harness:
 
     def _panic(self, event: re.Match[bytes], stream: _Stream) -> None:
         place = event["place"].decode(errors="replace") if event["place"] else None
-        panic = _Passage(place, Excerpt(_MESSAGE_BYTES), bool(event["crash"]))
+        panic = _Passage(place, Excerpt(_MESSAGE_BYTES), bool(event["crash"]), stream.section is None)
         stream.text = panic.text
         if stream.section is not None:
             stream.section[2:] = [panic]  # the first panic stays, and the latest follows it

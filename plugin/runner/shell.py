@@ -52,7 +52,7 @@ def shell_refusal(line: str) -> str | None:
 
 
 def commands(line: str, depth: int = 0) -> Iterator[list[str]]:
-    """Each simple command's words, including those in substitutions and behind `sudo`, `sh -c` and the like."""
+    """Each simple command's words, also those in substitutions and behind `sudo`, `sh -c` and the like."""
     scanner = _Scanner(line)
     while scanner.position < len(line):
         scanner.scan("", depth)

@@ -25,7 +25,8 @@ def rust_program(name: str, cwd: str) -> str:
         return path
     if name in COMPONENTS and rust_program("cargo", cwd):
         raise MissingProgramError(f"{name} is not installed. Run `rustup component add {COMPONENTS[name]}`.")
-    raise MissingProgramError(f"{name} is not installed, or not on PATH. {INSTALL_RUST}")
+    fix = INSTALL_RUST if name in ("cargo", "rustc") else f"Ask the user to run `cargo install {name}`."
+    raise MissingProgramError(f"{name} is not installed, or not on PATH. {fix}")
 
 
 def refuse_toolchain_path(cwd: str) -> None:

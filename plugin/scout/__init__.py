@@ -1,0 +1,1 @@
+"""command-scout: the commands that a project declares, as tools. Scanning runs nothing."""

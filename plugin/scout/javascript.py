@@ -1,0 +1,117 @@
+"""The scripts of package.json, and Deno's tasks."""
+
+import fnmatch
+import json
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from grammar.errors import InputError
+from plugin.scout.recipe import Call, Declared, Folder, appended, inert, recipe
+from plugin.scout.settings import RUNNERS
+
+_LOCKFILES = {
+    "pnpm-lock.yaml": "pnpm",
+    "yarn.lock": "yarn",
+    "bun.lockb": "bun",
+    "bun.lock": "bun",
+    "package-lock.json": "npm",
+    "npm-shrinkwrap.json": "npm",
+}
+_STRING = r'("(?:\\.|[^"\\])*")'
+
+
+def collect_scripts(folder: Folder) -> Iterator[Declared]:
+    if (text := folder.read("package.json")) is None:
+        return
+    package = _object(text, "package.json")
+    scripts = _entries(package, "scripts", "package.json", folder)
+    runner = _runner(package, folder)
+    for name, script in scripts.items():
+        if not isinstance(script, str):
+            folder.diagnostics.append(f"package.json: the script {name!r} is not a string")
+            continue
+        argv = [runner, "run", name]
+        hooks = tuple(hook for hook in (f"pre{name}", f"post{name}") if hook in scripts)
+        found = recipe("scripts", name, argv, script, "package.json")
+        yield Declared(found._replace(dependsOn=hooks, runner=runner), script, partial(_bind, argv, script))
+
+
+def collect_tasks(folder: Folder) -> Iterator[Declared]:
+    for file in ("deno.json", "deno.jsonc"):
+        if (text := folder.read(file)) is None:
+            continue
+        try:
+            tasks = _entries(_object(_without_comments(text), file), "tasks", file, folder)
+        except InputError as error:
+            folder.diagnostics.append(str(error))
+            continue
+        for name, task in tasks.items():
+            task = {"command": task} if isinstance(task, str) else task
+            if not isinstance(task, dict) or not isinstance(script := task.get("command", ""), str):
+                folder.diagnostics.append(f"{file}: the task {name!r} is neither a string nor an object")
+                continue
+            argv = ["deno", "task", name]
+            needs = task["dependencies"] if isinstance(task.get("dependencies"), list) else []
+            found = recipe("deno", name, argv, str(task.get("description") or script), file)
+            yield Declared(
+                found._replace(dependsOn=tuple(map(str, needs))),
+                script,
+                partial(_bind, argv, script),
+                also_runs=tuple(
+                    other for each in (name, *needs) for other in fnmatch.filter(tasks, str(each))
+                ),
+            )
+        return
+
+
+def _bind(argv: list[str], script: str, arguments: Sequence[str]) -> Call:
+    if argv[0] != "npm":  # how the others quote differs between their releases
+        for argument in arguments:
+            inert(argument, f"{argv[0]} adds it to a shell command")
+    separator = ["--"] if argv[0] == "npm" and arguments else []
+    return Call([*argv, *separator, *arguments], appended(script, arguments))
+
+
+def _runner(package: dict[str, Any], folder: Folder) -> str:
+    if folder.settings.runner != "auto":
+        return folder.settings.runner
+    if declared := package.get("packageManager"):
+        if (name := re.split("[@/]", str(declared))[0]) in RUNNERS:
+            return name
+        folder.diagnostics.append(f"package.json: the packageManager {declared!r} is not known")
+    for lockfile in folder.settings.lockfiles:
+        if lockfile not in _LOCKFILES:
+            folder.diagnostics.append(f"lockfilePriority: {lockfile!r} is not a known lockfile")
+        elif folder.has(lockfile):
+            return _LOCKFILES[lockfile]
+    return "npm"
+
+
+def _without_comments(text: str) -> str:
+    """And without trailing commas. Lines keep their numbers."""
+    text = re.sub(
+        rf"(?s){_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", lambda m: m[1] or "\n" * m[0].count("\n"), text
+    )
+    return re.sub(rf"{_STRING}|,(?=\s*[]}}])", lambda m: m[1] or " ", text) if text.strip() else "{}"
+
+
+def _object(text: str, file: str) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file} is not valid JSON: {error}") from None
+    if not isinstance(value, dict):
+        raise InputError(f"{file} does not hold an object")
+    return value
+
+
+def _entries(document: dict[str, Any], key: str, file: str, folder: Folder) -> dict[str, Any]:
+    entries = document.get(key) or {}
+    if not isinstance(entries, dict):
+        raise InputError(f"{file}: {key} is not an object")
+    for name in [name for name in entries if not re.match(r"[^-]", name) or not name.isprintable()]:
+        folder.diagnostics.append(f"{file}: {name!r} cannot be given as a name on a command line")
+        del entries[name]
+    return entries

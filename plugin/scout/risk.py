@@ -1,0 +1,162 @@
+"""Which recipes publish, deploy or install to the system, by their name, their body or what they run."""
+
+import fnmatch
+import re
+from collections.abc import Iterator, Sequence
+
+from plugin.runner.flags import OUTWARD
+from plugin.runner.shell import SHELLS, cargo_call, commands, program_name
+from plugin.scout.recipe import CALLERS, Declared, Folder, relative
+from plugin.scout.settings import RUNNERS
+
+_NAME = r"(?:^|[^a-z])(?:pre|post|un|re)?(install|publish|deploy|upload|yank)(?:ation|ment)?(?:$|[^a-z])"
+_SYSTEM_FOLDER = r"(/usr|/opt|/etc|/s?bin|/lib|/Library|/Applications|~|\$\{?HOME\}?)(/|$)"
+_ALWAYS = {"sudo", "doas", "scp", "sftp", "ansible-playbook", "ldconfig", "vercel"}
+_ALWAYS |= {"semantic-release", "release-it", "np", "gh-pages", "bumpp", "cargo-release", "release-plz"}
+# By program, the words that make it reach outside the project.
+_VERBS = {
+    **dict.fromkeys(("git", "docker", "podman", "buildah", "gem", "nuget", "dotnet"), "push --push"),
+    **dict.fromkeys(("apt", "apt-get", "yum", "dnf", "zypper", "brew", "choco", "winget"), "install upgrade"),
+    **dict.fromkeys(("pip", "pip3", "pipx", "go", "snap", "conda", "ninja", "meson"), "install uninstall"),
+    **dict.fromkeys(("terraform", "tofu", "pulumi"), "apply destroy up"),
+    "apk": "add",
+    "cargo": "release binstall",
+    "cmake": "--install",
+    "gh": "release",
+    "goreleaser": "release",
+    "helm": "install upgrade uninstall push",
+    "kubectl": "apply create delete rollout",
+    "rustup": "install add update default",
+    "aws": "sync cp",
+}
+_TEXT_TOOLS = {"echo", "printf", "grep", "test", "[", "[[", "cat", "ls", "rm", "mkdir", "touch", "cd", "for"}
+_SCRIPT_RUNNERS = {*SHELLS, "source", ".", "node", "python", "python3", "tsx", "ts-node", "ruby", "perl"}
+_KINDS = {"make": "makefile", "gmake": "makefile", "just": "justfile", "deno": "deno", "makers": "cargo-make"}
+_KINDS |= dict.fromkeys((*RUNNERS, "run-s", "run-p", "npm-run-all", "turbo", "lerna"), "scripts")
+
+
+class Risks:
+    def __init__(self, declared: Sequence[Declared], folder: Folder) -> None:
+        self._folder = folder
+        self._ids = {each.recipe.id for each in declared}
+        self._files: dict[str, list[list[str]]] = {}
+        self.reasons: dict[str, str] = {}
+        callers: dict[str, list[str]] = {}
+        for each in declared:
+            own = each.recipe
+            found = self._commands(each.script)
+            needs = [f"{own.kind}:{name}" for name in (*own.dependsOn, *each.also_runs)]
+            needs += [called for words in found for called in self._called(words)]
+            if reason := own.withheld or _by_name(own.name, each) or self._by_body(found, needs):
+                self.reasons[own.id] = reason
+            for needed in needs:
+                callers.setdefault(needed, []).append(own.id)
+        pending = [(id, f"it runs {id}, and {reason}") for id, reason in self.reasons.items()]
+        for id, reason in pending:
+            for caller in callers.get(id, ()):
+                if caller not in self.reasons:
+                    self.reasons[caller] = reason
+                    pending.append((caller, reason))
+
+    def of_script(self, script: str) -> str | None:
+        """For a script with a caller's arguments in it."""
+        found = self._commands(script.replace(CALLERS, ""))
+        needs = [called for words in found for called in self._called(words)]
+        risky = (f"it runs {id}, and {self.reasons[id]}" for id in needs if id in self.reasons)
+        return self._by_body(found, needs) or next(risky, None)
+
+    def _by_body(self, found: list[list[str]], needs: list[str]) -> str | None:
+        for words in found:
+            if _reaches_out(words):
+                return f"it runs `{' '.join(words)[:80]}`"
+        # Such as `make -C docs install`, or a task that is built in.
+        unseen = (id.partition(":")[2] for id in needs if id not in self._ids)
+        return next((f"it runs {name}" for name in unseen if _by_name(name)), None)
+
+    def _commands(self, script: str) -> list[list[str]]:
+        """With those of the project's shell scripts that it starts."""
+        found, seen = list(commands(script)), set()
+        for words in found:
+            if (file := _script_file(words)) and file not in seen:
+                seen.add(file)
+                if file not in self._files:
+                    text = (self._folder.peek(file) if re.search(r"\.(ba)?sh$", file) else None) or ""
+                    self._files[file] = list(commands(text))
+                found += self._files[file]
+        return found
+
+    def _called(self, words: list[str]) -> Iterator[str]:
+        """The recipes that a command may run."""
+        program, operands = program_name(words[0]), [word for word in words[1:] if word[:1] != "-"]
+        if call := cargo_call(words):
+            yield from (f"cargo-make:{name}" for name in call[1:2] if call[0] == "make")
+            yield from {f"cargo:{call[0]}"} & self._ids
+        elif program == "concurrently":
+            yield from self._matching("scripts", [re.sub(r"^\w+(:| run )", "", word) for word in operands])
+        elif kind := _KINDS.get(program):
+            if program in (*RUNNERS, "deno") and operands[:1] in (["install"], ["add"], ["ci"], ["i"]):
+                return  # into the project's own folder
+            yield from self._matching(kind, [word for word in operands if "=" not in word])
+
+    def _matching(self, kind: str, names: list[str]) -> Iterator[str]:
+        for name in names:
+            yield from (
+                sorted(fnmatch.filter(self._ids, f"{kind}:{name}")) if "*" in name else [f"{kind}:{name}"]
+            )
+
+
+def callers_program(script: str) -> bool:
+    """Whether a caller's text would be run as a program, as opposed to being given to one."""
+    return any(CALLERS in words[0] for words in commands(script))
+
+
+def _by_name(name: str, declared: Declared | None = None) -> str | None:
+    if re.search(r"\.\w{1,4}$", name) and (not declared or declared.recipe.kind == "makefile"):
+        return None  # a file, such as docs/install.md
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", name).lower()
+    if found := re.search(_NAME, words):
+        return f"its name says {found[1]}"
+    # As often as not, `release` only builds with optimisations.
+    if (
+        re.match(r"release\b", words)
+        and declared
+        and not re.search(r"--release|-O\d|=Release", declared.script)
+    ):
+        return "its name says release"
+    return None
+
+
+def _script_file(words: list[str]) -> str | None:
+    if program_name(words[0]) in _SCRIPT_RUNNERS:
+        return next((relative(word) for word in words[1:] if word[:1] != "-"), None)
+    return relative(words[0]) if "/" in words[0] else None
+
+
+def _reaches_out(words: list[str]) -> bool:
+    program, arguments = program_name(words[0]), words[1:]
+    if call := cargo_call(words):
+        program, arguments = "cargo", call
+        if call[0] in OUTWARD:
+            return True
+        if call[0] == "run":  # as in `run -p xtask -- publish`
+            arguments = call[call.index("--") + 1 :] if "--" in call else []
+        elif call[0] in ("test", "bench", "build", "check"):
+            return False
+    elif program.startswith("python") and arguments[:1] == ["-m"] and arguments[1:]:
+        program, arguments = arguments[1], arguments[2:]
+    if program in _TEXT_TOOLS:
+        return False
+    operands = [word for word in arguments if word[:1] != "-"]
+    if program in ("install", "cp", "mv", "ln", "rsync"):
+        return bool(operands and re.match(rf"{_SYSTEM_FOLDER}|[\w.@-]{{2,}}:", operands[-1]))
+    if program in (*RUNNERS, "deno") and {"-g", "--global", "global", "link"} & {*arguments[:3]}:
+        return True
+    script = program_name(_script_file(words) or "").partition(".")[0]
+    return bool(
+        program in _ALWAYS
+        or {*_VERBS.get(program, "").split()}
+        & {*operands[:2], *(word for word in arguments if word[:1] == "-")}
+        or {"publish", "unpublish", "deploy", "upload"} & {*operands[:2]}
+        or script == "release"
+        or (script != "install-sh" and _by_name(script))
+    )

@@ -1,0 +1,157 @@
+"""Recipes as tools: what a host lists, and how one is run."""
+
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+from typing import Annotated, Any, NamedTuple
+
+from grammar.errors import InputError
+from plugin.operation import Arg, Context, Operation
+from plugin.runner import process
+from plugin.runner.guard import RefusedError
+from plugin.runner.output import plain, streams_text, where_is_the_rest
+from plugin.runner.programs import MissingProgramError, find_program
+from plugin.runner.toolchain import ENVIRONMENT, rust_program
+from plugin.scout.recipe import Declared, Recipe
+from plugin.scout.risk import callers_program
+from plugin.scout.scan import KINDS, Scan, is_allowed, scan
+from plugin.scout.settings import read_settings
+
+_TEXT_BUDGET = 7000
+_ARGS_HINTS = {
+    "makefile": "`args` takes VAR=value, and -j N, -k, -n, -s or -B.",
+    "justfile": "`args` gives the recipe's parameters.",
+}
+
+
+class Request(NamedTuple):
+    """Run one of the project's own commands."""
+
+    args: Annotated[str, Arg("Arguments, split at spaces outside quotes. No shell reads them.")] = ""
+
+
+class Ran(NamedTuple):
+    command: str  # without the arguments
+    exitCode: int  # -1 when it was stopped
+    stdout: str
+    stderr: str
+    killed: bool
+    durationMs: int
+    stopped: process.Stopped | None
+    log: str | None
+    advice: str | None
+
+    @property
+    def ok(self) -> bool:
+        return self.exitCode == 0
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    operation: Operation[Request, Ran]
+
+
+def offered_tools(
+    cwd: str, settings: Mapping[str, Any] | None = None, reserved: Collection[str] = ()
+) -> list[Tool]:
+    """What a model may run in `cwd`. Cheap enough for every request. Avoids `reserved` names."""
+    found = scan(cwd, read_settings(settings), reserved)
+    return [
+        Tool(
+            each.recipe.tool,
+            _description(each.recipe),
+            Operation(Request, partial(_call, found, each), text, False),
+        )
+        for each in found.listed
+        if not each.recipe.withheld
+    ]
+
+
+def run_recipe(found: Scan, declared: Declared, arguments: Sequence[str], context: Context) -> Ran:
+    recipe, settings = declared.recipe, found.folder.settings
+    if context.read_only and not context.sandbox:
+        raise RefusedError(
+            f"`{recipe.command}` is refused: it may write files, and this session is read-only."
+        )
+    call = declared.bind(arguments)
+    if arguments and callers_program(call.script):
+        raise RefusedError(
+            f"these arguments are refused: `{recipe.command}` would run them as a program. "
+            "Leave them out, or edit the recipe."
+        )
+    if arguments and not is_allowed(recipe, settings) and (reason := found.risks.of_script(call.script)):
+        raise RefusedError(f"these arguments are refused: with them {reason}. Ask the user to run it.")
+    done = process.run(
+        [_program(recipe, call.argv[0], found.folder.root), *call.argv[1:]],
+        context._replace(cwd=found.folder.root),
+        settings.timeout_ms / 1000,
+        env={**ENVIRONMENT, **(call.env or {})},
+    )
+    advice = None
+    if context.sandbox and not done.ok:
+        from plugin.runner.downloads import was_denied_a_download
+
+        if was_denied_a_download(done.stderr):
+            advice = (
+                "The sandbox keeps Cargo from downloading. Run `fetch` with the cargo tool, then this again."
+            )
+    return Ran(
+        recipe.command,
+        max(done.exit_code, -1),
+        done.stdout,
+        done.stderr,
+        done.exit_code < 0,
+        round(done.seconds * 1000),
+        done.stopped,
+        done.log,
+        advice,
+    )
+
+
+def verdict(ran: Ran) -> str:
+    ending = "was killed" if ran.killed and not ran.stopped else process.ending(ran.exitCode, ran.stopped)
+    return plain(f"{ran.command} {ending} after {ran.durationMs} ms") + (
+        f"\n{ran.advice}" if ran.advice else ""
+    )
+
+
+def text(ran: Ran) -> str:
+    streams = streams_text(ran.stdout, ran.stderr, _TEXT_BUDGET)
+    return where_is_the_rest("\n".join([verdict(ran), *streams]), ran.log)
+
+
+def _call(found: Scan, declared: Declared, request: Request, context: Context) -> Ran:
+    try:
+        arguments = shlex.split(request.args)
+    except ValueError as error:
+        raise InputError(f"args cannot be split into words: {str(error).lower()}") from None
+    return run_recipe(found, declared, arguments, context)
+
+
+def _program(recipe: Recipe, name: str, root: str) -> str:
+    if recipe.kind == "cargo-make":
+        return rust_program("cargo-make", root)  # directly, because an alias can shadow it
+    if name == "cargo":
+        return rust_program(name, root)
+    if not (path := find_program(name)):
+        raise MissingProgramError(f"`{recipe.command}` needs {name}, which is not installed or not on PATH.")
+    return path
+
+
+def _description(recipe: Recipe) -> str:
+    label = " ".join(filter(None, (recipe.runner, KINDS[recipe.kind].label)))
+    lines = [
+        f"Runs the project's command {recipe.name} ({label}, from {recipe.source}).",
+        _shortened(recipe.description),
+        f"Command: {recipe.usage}",
+        recipe.variables and f"Variables: {_shortened(', '.join(recipe.variables))}",
+        recipe.dependsOn and f"Also runs: {_shortened(', '.join(recipe.dependsOn))}",
+        _ARGS_HINTS.get(recipe.kind, "`args` are added after the command."),
+    ]
+    return plain("\n".join(line for line in lines if isinstance(line, str) and line))
+
+
+def _shortened(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= 240 else text[:239] + "…"
