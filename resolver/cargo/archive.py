@@ -1,0 +1,107 @@
+"""`.crate` archives: checked, read in place, or unpacked with nothing able to leave its folder."""
+
+import contextlib
+import hashlib
+import os
+import shutil
+import tarfile
+import zlib
+from collections.abc import Iterator
+from typing import IO
+
+from grammar.errors import CbhError
+from resolver.cargo.registry import UNPACKED_MARKER
+from resolver.cargo.store import temporary_name
+
+# Cargo's own limits.
+MAX_UNPACKED_BYTES = 512 << 20
+_MAX_RATIO = 20
+
+
+def sha256_of(path: str) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _stem(archive: str) -> str:
+    return os.path.basename(archive).removesuffix(".crate")
+
+
+@contextlib.contextmanager
+def _reading(archive: str) -> Iterator[None]:
+    try:
+        yield
+    except (tarfile.TarError, zlib.error, EOFError, FileNotFoundError, ValueError) as error:
+        raise CbhError(f"the archive {archive} is damaged ({error}); delete it and fetch it again") from None
+
+
+def _files(archive: str) -> Iterator[tuple[str, IO[bytes]]]:
+    """Each file's path inside the package, and its contents."""
+    room = max(MAX_UNPACKED_BYTES, _MAX_RATIO * os.path.getsize(archive))
+    with tarfile.open(archive, "r|gz") as tar:
+        for member in tar:
+            top, *parts = member.name.split("/")
+            if top != _stem(archive) or any(
+                part == ".." or "\\" in part or os.path.splitdrive(part)[0] for part in parts
+            ):
+                raise CbhError(f"{archive} is refused: its entry {member.name!r} lies outside the package")
+            if not member.isreg() and not member.isdir():
+                raise CbhError(f"{archive} is refused: its entry {member.name!r} is not a file or a folder")
+            room -= member.size + tarfile.BLOCKSIZE
+            if room < 0:
+                raise CbhError(
+                    f"{archive} is refused: it unpacks to more than {MAX_UNPACKED_BYTES >> 20} MiB"
+                )
+            if parts and parts[-1] != UNPACKED_MARKER and (contents := tar.extractfile(member)):
+                yield os.path.normpath(os.path.join(*parts)), contents
+
+
+def read_file(archive: str, wanted: str) -> bytes | None:
+    """Stops at the file, and a manifest comes early."""
+    with _reading(archive):
+        return next((contents.read() for path, contents in _files(archive) if path == wanted), None)
+
+
+def differences(archive: str, tree: str) -> list[str]:
+    """The files of an unpacked source that are not as the archive has them."""
+    changed = []
+    with _reading(archive):
+        for path, contents in _files(archive):
+            file = os.path.join(tree, path)
+            if not os.path.isfile(file) or sha256_of(file) != hashlib.sha256(contents.read()).hexdigest():
+                changed.append(path)
+    return changed
+
+
+def unpack(archive: str, checksum: str, destination: str) -> None:
+    """The destination appears whole or not at all. An OSError means that it cannot be written."""
+    with _reading(archive):
+        if checksum and (actual := sha256_of(archive)) != checksum:
+            raise CbhError(
+                f"{archive} has the checksum {actual}, not {checksum}; delete it and fetch it again"
+            )
+    staging = temporary_name(destination)
+    try:
+        os.makedirs(staging)
+        with _reading(archive):
+            for path, contents in _files(archive):
+                file = os.path.join(staging, path)
+                os.makedirs(os.path.dirname(file), exist_ok=True)
+                with open(file, "wb") as output:
+                    shutil.copyfileobj(contents, output)
+        if not os.path.isfile(os.path.join(staging, "Cargo.toml")):
+            raise CbhError(f"{archive} is refused: it has no Cargo.toml")
+        with open(os.path.join(staging, UNPACKED_MARKER), "w", encoding="ascii") as marker:
+            marker.write('{"v":1}')
+        if not _is_whole(destination):
+            shutil.rmtree(destination, ignore_errors=True)
+            os.rename(staging, destination)
+    except OSError:
+        if not _is_whole(destination):  # otherwise another process was quicker
+            raise
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _is_whole(tree: str) -> bool:
+    return all(os.path.isfile(os.path.join(tree, name)) for name in (UNPACKED_MARKER, "Cargo.toml"))

@@ -1,0 +1,148 @@
+"""One build of a workspace: its graph, resolved when first needed, and the crates in it."""
+
+import os
+from typing import TYPE_CHECKING
+
+from grammar.errors import CbhError, InputError
+from resolver.cargo.crate import CargoCrate
+from resolver.cargo.graph import Facts, Graph, Link, Root, plain, resolve
+from resolver.cargo.inputs import Inputs
+from resolver.cargo.lockfile import PackageId
+from resolver.cargo.manifest import Manifest, Target
+from resolver.cargo.store import remember
+
+if TYPE_CHECKING:
+    from resolver.cargo.workspace import Workspace
+
+
+class Build:
+    def __init__(self, workspace: "Workspace", roots: tuple[Root, ...]) -> None:
+        self.workspace = workspace
+        self.roots = roots
+        self.inputs = Inputs()
+        self._graph: Graph | None = None
+        self._crates: dict[tuple[PackageId, bool, Target | None, bool], CargoCrate] = {}
+        self._manifests: dict[PackageId, Manifest] = {}
+        self._can_learn = True
+
+    @property
+    def graph(self) -> Graph:
+        if self._graph is None:
+            workspace = self.workspace
+            self.inputs = Inputs()
+            host, target = workspace.platform(for_host=True), workspace.platform(for_host=False)
+
+            def compute() -> tuple[object, ...]:
+                versions = workspace.versions(self.inputs)
+                graph = resolve(self.roots, versions, workspace.layout.resolver, host, target)
+                self.inputs.seen.update(workspace.inputs.seen)
+                return tuple(graph)
+
+            key = workspace.directory, self.roots, host.target, host.flags, target.target, target.flags
+            self._graph = Graph._make(
+                remember("graphs", key, self.inputs, compute, read_only=workspace.options.read_only)
+            )
+        return self._graph
+
+    def _resolve_again(self) -> None:
+        self._graph = None
+        for crate in self._crates.values():
+            crate.forget_graph()
+
+    def crate(
+        self, package: PackageId, for_host: bool, target: Target | None = None, is_test: bool = False
+    ) -> CargoCrate:
+        """With no target, the package's library."""
+        key = package, for_host, target, is_test
+        if key not in self._crates:
+            self._crates[key] = CargoCrate(self, *key)
+        return self._crates[key]
+
+    def facts(self, package: PackageId) -> Facts:
+        return Facts._make(self.graph.packages.get(package) or ("", "", "", b""))
+
+    def unit(self, package: PackageId, for_host: bool) -> tuple[frozenset[str], list[Link]]:
+        # A package turns out to be for the host when its source arrives and shows it to be a proc macro.
+        units = self.graph.units
+        features, links = units.get((package, for_host)) or units.get(
+            (package, not for_host), (frozenset(), [])
+        )
+        return features, list(map(Link._make, links))
+
+    def manifest(self, package: PackageId) -> Manifest:
+        """Gets the source first if it has to."""
+        if package not in self._manifests:
+            member = self.workspace.layout.members.get(package.source.removeprefix("path+"))
+            packed = member[2] if member else self.facts(package).manifest
+            if not packed:
+                directory = self.directory(package)
+                self._resolve_again()
+                packed = self.facts(package).manifest
+                if not packed:  # it is in a temporary folder, or its manifest cannot be read
+                    from resolver.cargo.layout import Manifests
+
+                    packed = Manifests(Inputs()).package(directory, is_published=True).pack()
+            self._manifests[package] = Manifest.unpack(packed)
+        return self._manifests[package]
+
+    def directory(self, package: PackageId) -> str:
+        if package.source.startswith("path+"):
+            return package.source.removeprefix("path+")
+        facts = self.facts(package)
+        if facts.directory and os.path.isfile(os.path.join(facts.directory, "Cargo.toml")):
+            return facts.directory
+        return self.workspace.sources.directory(package, facts.checksum)
+
+    def pin(self, crate: CargoCrate) -> PackageId:
+        """Asks the registry for a version, when nothing on disk meets the requirement."""
+        wanted, sources = crate.id, self.workspace.sources
+        registry = sources.registry(wanted.source)
+        if registry is None or registry.local:
+            others = (
+                [
+                    f"{manifest.name} {manifest.version}"
+                    for _, manifest in sources.in_folders(wanted.name, wanted.source, Inputs())
+                ]
+                if registry is None
+                else []
+            )
+            raise (InputError if others else CbhError)(
+                sources.why_absent(wanted) + (f", which has {', '.join(others)}" if others else "")
+            )
+        if ban := sources.download_ban():
+            others = [package.version for package in registry.packages(Inputs(), wanted.name)]
+            raise CbhError(
+                f"no version on disk meets the requirement {wanted}"
+                + (f" (only {', '.join(others)})" if others else "")
+                + f", and none can be downloaded because {ban}; run `cargo fetch`"
+            )
+        entry = sources.downloader.newest(registry, wanted.name, wanted.version[1:])
+        package = PackageId(entry["name"], entry["vers"], wanted.source)
+        self._crates.setdefault((package, crate.for_host, None, False), crate)
+        self._resolve_again()
+        return package
+
+    def _undescribed_above(self, package: PackageId) -> list[PackageId]:
+        return [
+            PackageId(*other) for other, below in self.graph.undescribed.items() if plain(package) in below
+        ]
+
+    def knows_features(self, package: PackageId) -> bool:
+        """Whether all that may turn on the package's features is described. Fetches indexes if not."""
+        sources = self.workspace.sources
+        asked: set[PackageId] = set()
+        while above := self._undescribed_above(package):
+            wanted = [
+                (registry, other.name)
+                for other in above
+                if other not in asked and (registry := sources.registry(other.source))
+            ]
+            if not wanted or not self._can_learn or sources.download_ban():
+                return False
+            asked.update(above)
+            try:
+                sources.downloader.indexes(wanted)
+            except CbhError:
+                self._can_learn = False
+            self._resolve_again()
+        return True

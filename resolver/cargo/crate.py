@@ -1,0 +1,239 @@
+"""A compilation unit of a Cargo package, as the expander and the API index see it."""
+
+import os
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from grammar.errors import CbhError
+from resolver.cargo.config import Config
+from resolver.cargo.inputs import is_within
+from resolver.cargo.lockfile import PackageId
+from resolver.cargo.manifest import Manifest, Target
+from resolver.cargo.platforms import BUILT_IN, Platform, platform, triple_of
+
+if TYPE_CHECKING:
+    from resolver.cargo.build import Build
+    from resolver.cargo.script import BuildScript
+
+
+class CargoCrate:
+    """Implements `expander.crates.Crate`.
+
+    `root`, `directory`, `manifest` and `target` raise when the source cannot be had. The rest never do.
+    """
+
+    def __init__(
+        self, build: "Build", package: PackageId, for_host: bool, target: Target | None, is_test: bool
+    ) -> None:
+        self.build = build
+        self.id = package
+        self.for_host = for_host
+        self.is_test = is_test
+        self._target = target
+        self._failure: CbhError | None = None
+
+    def __repr__(self) -> str:
+        return f"<{self.id} {self._target.name if self._target else 'lib'}{' (test)' * self.is_test}>"
+
+    def forget_graph(self) -> None:
+        for name in ("features", "dependencies"):
+            self.__dict__.pop(name, None)
+
+    @property
+    def package(self) -> str:
+        return self.id.name
+
+    @property
+    def version(self) -> str:
+        return self.id.version if self.id.is_known else ""
+
+    @property
+    def reason(self) -> str:
+        """Why this version, in words that follow "it is"."""
+        return self.build.facts(self.id).reason or self.build.workspace.reasons.get(self.id, "")
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        if self._failure:  # a download is tried once
+            raise self._failure
+        try:
+            if not self.id.is_known:
+                self.id = self.build.pin(self)
+            return self.build.manifest(self.id)
+        except CbhError as error:
+            self._failure = error
+            self.build.workspace.watched.never_again()
+            raise
+
+    @property
+    def _has_source(self) -> bool:
+        with suppress(CbhError):
+            return bool(self.manifest)
+        return False
+
+    @cached_property
+    def directory(self) -> str:
+        self.manifest  # noqa: B018  # settles the version
+        return self.build.directory(self.id)
+
+    @property
+    def target(self) -> Target:
+        target = self._target or self.manifest.lib
+        if target is None:
+            raise CbhError(f"{self.id} has no library")
+        return target
+
+    @property
+    def _kind(self) -> str:
+        """Empty when the source cannot be had."""
+        target = self._target or (self.manifest.lib if self._has_source else None)
+        return target.kind if target else ""
+
+    @property
+    def name(self) -> str:
+        return (self.target.name if self._kind else self.package).replace("-", "_")
+
+    @cached_property
+    def root(self) -> str:
+        return os.path.normpath(os.path.join(self.directory, self.target.path))
+
+    @property
+    def edition(self) -> int:
+        return self.target.edition if self._kind else 2015
+
+    @property
+    def is_proc_macro(self) -> bool:
+        return self._kind == "proc-macro"
+
+    @cached_property
+    def is_immutable(self) -> bool:
+        workspace = self.build.workspace
+        return (
+            workspace.is_published
+            if self.id.source == f"path+{workspace.root}"
+            else workspace.sources.is_immutable(self.id.source)
+        )
+
+    @cached_property
+    def _knows_features(self) -> bool:
+        is_root = any(root.package == self.id for root in self.build.roots)
+        return self._has_source and (is_root or self.build.knows_features(self.id))
+
+    @cached_property
+    def features(self) -> frozenset[str]:
+        """The enabled ones. `manifest.features` has them all."""
+        self._knows_features  # noqa: B018  # may add to the graph
+        return self.build.unit(self.id, self.for_host)[0]
+
+    @cached_property
+    def dependencies(self) -> dict[str, "CargoCrate"]:
+        self._knows_features  # noqa: B018  # may add to the graph
+        kind = self._kind
+        kinds = (
+            ("build",)
+            if kind == "build"
+            else ("normal", "dev")
+            if self.is_test or kind == "example"
+            else ("normal",)
+        )
+        crates = {
+            link.extern_name: self.build.crate(PackageId(*link.node[0]), link.node[1])
+            for link in self.build.unit(self.id, self.for_host)[1]
+            if link.extern_name and link.kind in kinds
+        }
+        if kind in ("bin", "test", "example", "bench") and (lib := self.manifest.lib):
+            crates[lib.name] = self.build.crate(self.id, self.for_host or self.manifest.is_proc_macro)
+        return crates
+
+    @cached_property
+    def _platform(self) -> Platform:
+        """The platform with the profile's settings, which rustflags override."""
+        workspace = self.build.workspace
+        for_host = self.for_host or self._kind == "build"
+        base = workspace.platform(for_host)
+        flags = workspace.profile_flags(self.id, for_host, any(root.dev for root in self.build.roots))
+        return platform(base.target, (*flags, *base.flags)) if flags else base
+
+    @cached_property
+    def script(self) -> "BuildScript | None":
+        if self._kind in ("", "build") or not self.manifest.build_script:
+            return None
+        from resolver.cargo.script import BuildScript
+
+        try:
+            return BuildScript(self, self.manifest.build_script)
+        except CbhError:
+            return None
+
+    def cfg(self, name: str, value: str | None) -> bool | None:
+        if name == "feature":
+            if value in self.features:
+                return True
+            if not self._knows_features and (not self._has_source or value in self.manifest.features):
+                return None
+        elif value is None and (
+            (name == "test" and self.is_test) or (name == "proc_macro" and self.is_proc_macro)
+        ):
+            return True
+        holds = self._platform.holds(name, value)
+        if holds is not False or name in BUILT_IN or self.script is None:
+            return holds
+        return self.script.sets(name, value)
+
+    @cached_property
+    def _cargo_env(self) -> dict[str, str]:
+        manifest, target = self.manifest, self.target
+        numbers, _, prerelease = manifest.version.partition("+")[0].partition("-")
+        about = (
+            "authors",
+            "description",
+            "homepage",
+            "repository",
+            "license",
+            "license-file",
+            "rust-version",
+            "readme",
+        )
+        package = {key: manifest.about.get(key, "") for key in about}
+        package |= zip(("version-major", "version-minor", "version-patch"), numbers.split("."), strict=True)
+        package |= {"name": manifest.name, "version": manifest.version, "version-pre": prerelease}
+        env = {f"CARGO_PKG_{key.upper().replace('-', '_')}": value for key, value in package.items()}
+        env["CARGO_MANIFEST_DIR"] = self.directory
+        env["CARGO_MANIFEST_PATH"] = os.path.join(self.directory, "Cargo.toml")
+        env["CARGO_CRATE_NAME"] = self.name
+        if target.kind in ("bin", "example"):
+            env["CARGO_BIN_NAME"] = target.name
+        if self.id == self.build.roots[0].package:
+            env["CARGO_PRIMARY_PACKAGE"] = "1"
+        if target.kind in ("test", "bench"):
+            workspace = self.build.workspace
+            env["CARGO_TARGET_TMPDIR"] = os.path.join(workspace.build_dir, "tmp")
+            folder = os.path.join(workspace.target_dir, triple_of(workspace.target or ""), "debug")
+            for binary in workspace.targets(self):
+                if binary.kind == "bin":
+                    suffix = ".exe" if self.cfg("windows", None) else ""
+                    env[f"CARGO_BIN_EXE_{binary.name}"] = os.path.join(folder, binary.name + suffix)
+        return env
+
+    def env(self, name: str) -> str | None:
+        with suppress(CbhError):
+            if name in self._cargo_env:
+                return self._cargo_env[name]
+        if self.script and self.script.output and name in self.script.output.env:
+            return self.script.output.env[name]
+        workspace = self.build.workspace
+        if name not in workspace.config.table("env"):
+            return None
+        entry = Config.load(workspace.directory).table("env").get(name)
+        entry = entry if isinstance(entry, dict) else {"value": entry}
+        return (None if entry.get("force") else workspace.watched.env(name)) or str(entry.get("value"))
+
+    def compiler_path(self, path: str) -> str:
+        """Cargo starts the compiler in the workspace's root, with a relative path for a package inside it."""
+        root = self.build.workspace.root
+        if self.id.source.startswith("path+") and is_within(self.root, root) and is_within(path, root):
+            output = self.script.output if self.script else None
+            if not (output and is_within(path, output.env["OUT_DIR"])):
+                return path[len(os.path.join(root, "")) :]
+        return path

@@ -1,0 +1,125 @@
+"""Every look at the outside world goes through `Inputs`, so that a result can say when it is out of date."""
+
+import os
+import zlib
+from collections.abc import Callable
+from typing import Any
+
+from grammar.errors import InputError
+
+Table = dict[str, Any]
+Observations = dict[tuple[str, str], object]
+
+
+def read_bytes(path: str) -> bytes | None:
+    """None when there is no such file."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except OSError as error:
+        if os.path.isfile(path):
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
+        return None
+
+
+def list_names(directory: str) -> list[str]:
+    try:
+        return sorted(os.listdir(directory))
+    except OSError:
+        return []
+
+
+def parse_toml(data: bytes, path: str) -> Table:
+    import tomli
+
+    try:
+        return tomli.loads(data.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
+
+
+def ancestors(directory: str) -> list[str]:
+    """The directory itself, then each parent."""
+    found = [directory]
+    while (parent := os.path.dirname(found[-1])) != found[-1]:
+        found.append(parent)
+    return found
+
+
+def is_within(path: str, directory: str) -> bool:
+    return os.path.join(os.path.normcase(path), "").startswith(os.path.join(os.path.normcase(directory), ""))
+
+
+def _digest(data: bytes | None) -> tuple[int, int] | None:
+    return None if data is None else (len(data), zlib.crc32(data))
+
+
+def _modified(path: str) -> int | None:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return None
+
+
+# Contents are compared, not times: these files are small, and two edits can share one tick of the clock.
+_PROBES: dict[str, Callable[[str], object]] = {
+    "read": lambda path: _digest(read_bytes(path)),
+    "names": lambda path: _digest(os.fsencode("/".join(list_names(path)))),
+    "is_file": os.path.isfile,
+    "modified": _modified,
+    "env": os.environ.get,
+}
+
+
+class Inputs:
+    """Reads files, folders and the environment, and remembers what it saw."""
+
+    __slots__ = ("seen",)
+
+    def __init__(self) -> None:
+        self.seen: Observations = {}
+
+    def read(self, path: str) -> bytes | None:
+        data = read_bytes(path)
+        self.seen["read", path] = _digest(data)
+        return data
+
+    def toml(self, path: str) -> Table | None:
+        data = self.read(path)
+        return None if data is None else parse_toml(data, path)
+
+    def names(self, directory: str) -> list[str]:
+        names = list_names(directory)
+        self.seen["names", directory] = _digest(os.fsencode("/".join(names)))
+        return names
+
+    def is_file(self, path: str) -> bool:
+        found = self.seen["is_file", path] = os.path.isfile(path)
+        return found
+
+    def modified(self, path: str) -> int | None:
+        time = self.seen["modified", path] = _modified(path)
+        return time
+
+    def env(self, name: str) -> str | None:
+        value = self.seen["env", name] = os.environ.get(name)
+        return value
+
+    def never_again(self) -> None:
+        """Marks what is being computed as out of date already, for a cause that cannot be watched."""
+        self.seen["is_file", ""] = None
+
+    def adopt(self, seen: Observations) -> bool:
+        """Takes over what an earlier process saw, if all of it still holds."""
+        known = self.seen
+        for probe, then in seen.items():
+            if (known[probe] if probe in known else _PROBES[probe[0]](probe[1])) != then:
+                return False
+        known.update(seen)
+        return True
+
+    def unchanged(self) -> bool:
+        try:
+            return Inputs().adopt(self.seen)
+        except InputError:
+            return False

@@ -1,0 +1,226 @@
+"""The packages that a workspace can reach: those of its graph, and any other that is cached or published."""
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from grammar.errors import CbhError, InputError
+from resolver.cargo.build import Build
+from resolver.cargo.crate import CargoCrate
+from resolver.cargo.graph import Link, Root, plain
+from resolver.cargo.inputs import Inputs
+from resolver.cargo.lockfile import PackageId
+from resolver.cargo.manifest import PUBLIC_REGISTRY
+from resolver.cargo.semver import matches, parse_version, split_spec
+from resolver.cargo.store import cache_dir, remember
+from resolver.cargo.targets import listing
+
+if TYPE_CHECKING:
+    from resolver.cargo.workspace import Workspace
+
+# `inactive` is locked, but needed only on another platform or with a feature that is off.
+Role = Literal["member", "direct", "indirect", "inactive"]
+_ROLES: tuple[Role, ...] = ("member", "direct", "indirect", "inactive")
+
+
+class Use(NamedTuple):
+    """A member's own dependency on a package: what a `cargo add` line needs."""
+
+    member: str
+    key: str  # the name in the member's manifest
+    extern_name: str  # the name in its code
+    kind: str  # normal, dev or build
+
+
+class Package(NamedTuple):
+    id: PackageId
+    role: Role
+    uses: tuple[Use, ...] = ()
+
+
+def _fold(name: str) -> str:
+    return name.replace("-", "_").lower()
+
+
+def _fits(package: PackageId, requirement: str) -> bool:
+    return matches(requirement, package.version) if package.is_known else not requirement
+
+
+class Packages:
+    def __init__(self, workspace: "Workspace") -> None:
+        self._workspace = workspace
+
+    def _build(self, dev: bool) -> Build:
+        """Of the whole workspace, as `cargo build -p <dependency>` has it."""
+        workspace = self._workspace
+        members, defaults = workspace.members, workspace.layout.default_members
+        chosen = {members[folder]: workspace.member_manifest(members[folder]) for folder in defaults}
+        roots = workspace.requested(chosen, dev) if chosen else ()
+        if workspace.layout.resolver > 1 or workspace.layout.current is None or dev:
+            roots += tuple(Root(package, dev=dev) for package in members.values() if package not in chosen)
+        return workspace.build(roots)
+
+    @cached_property
+    def _normal(self) -> Build:
+        return self._build(dev=False)
+
+    @cached_property
+    def _with_tests(self) -> Build:
+        return self._build(dev=True)
+
+    @cached_property
+    def locked(self) -> dict[PackageId, str]:
+        """Every registry and git package in Cargo.lock, with its checksum."""
+        workspace, inputs = self._workspace, Inputs()
+
+        def read() -> list[tuple[tuple[str, str, str], str]]:
+            checksums = workspace.versions(inputs).lockfile.checksums
+            inputs.seen.update(workspace.inputs.seen)
+            return [(plain(package), checksum) for package, checksum in checksums.items() if package.source]
+
+        if not workspace.members:
+            return {}
+        entries = remember(
+            "graphs", ("locked", workspace.directory), inputs, read, read_only=workspace.options.read_only
+        )
+        workspace.watched.seen.update(inputs.seen)
+        return {PackageId(*package): checksum for package, checksum in entries}
+
+    def all(self) -> list[Package]:
+        """Members first, then direct, indirect and inactive dependencies; each group by name."""
+        members = set(self._workspace.members.values())
+        graph = self._with_tests.graph
+        uses: dict[PackageId, dict[Use, None]] = {}
+        for (package, _), (_, links) in graph.units.items():
+            for link in map(Link._make, links) if package in members else ():
+                uses.setdefault(PackageId(*link.node[0]), {})[
+                    Use(package[0], link.key, link.extern_name, link.kind)
+                ] = None
+        hidden = set().union(*graph.undescribed.values())
+        roles: dict[PackageId, Role] = {
+            package: "indirect" if package in hidden else "inactive" for package in self.locked
+        }
+        for package in map(PackageId._make, graph.packages):
+            roles[package] = "member" if package in members else "direct" if package in uses else "indirect"
+        listed = [Package(package, role, tuple(uses.get(package, ()))) for package, role in roles.items()]
+        return sorted(listed, key=lambda package: (_ROLES.index(package.role), package.id))
+
+    def matching(self, spec: str) -> list[Package]:
+        """The graph's packages that `NAME[@VERSION]` may mean, the nearest to the members first.
+
+        The name is the package's or, failing that, the one that a member's manifest or code uses.
+        """
+        name, requirement = split_spec(spec)
+        packages = self.all()
+        named = [package for package in packages if _fold(package.id.name) == _fold(name)]
+        named = named or [
+            package
+            for package in packages
+            if any(_fold(name) in (_fold(use.key), _fold(use.extern_name)) for use in package.uses)
+        ]
+        return [package for package in named if _fits(package.id, requirement)]
+
+    def named(self, spec: str) -> PackageId:
+        """The one package of the graph that `-p` means."""
+        name, requirement = split_spec(spec)
+        for member in self._workspace.members.values():
+            if _fold(member.name) == _fold(name) and matches(requirement, member.version):
+                return member
+        found = self.matching(spec)
+        found = [package for package in found if package.role != "inactive"] or found
+        if len(found) == 1:
+            return found[0].id
+        if choices := [f"{package.id.name}@{package.id.version}" for package in found or self.matching(name)]:
+            problem = "is ambiguous" if found else "is not in the dependency graph"
+            raise InputError(f"`{spec}` {problem}; choose one of: {listing(choices)}")
+        from difflib import get_close_matches
+
+        near = get_close_matches(name, {package.id.name for package in self.all()})
+        raise InputError(
+            f"there is no package `{name}` in the dependency graph"
+            + (f"; the nearest are {listing(near)}" if near else "")
+        )
+
+    def in_folder(self, folder: str) -> PackageId | None:
+        """The package of the graph whose source is there."""
+        for build in (self._normal, self._with_tests):
+            for package in map(PackageId._make, build.graph.packages):
+                directory = build.facts(package).directory
+                if directory == folder or (
+                    not directory and os.path.basename(folder) == f"{package.name}-{package.version}"
+                ):
+                    return package
+        return None
+
+    def library(self, package: PackageId) -> CargoCrate:
+        """With the features that it has in the graph; its default ones if nothing builds it."""
+        for build in (self._normal, self._with_tests) if self._workspace.members else ():
+            build.knows_features(package)
+            for for_host in (False, True):
+                if (package, for_host) in build.graph.units:
+                    return build.crate(package, for_host)
+        if package in self.locked:
+            self._workspace.reasons[package] = "locked in Cargo.lock, though not built here"
+        return self._workspace.build((Root(package),)).crate(package, False)
+
+    def cached(self, name: str = "") -> list[PackageId]:
+        """The registry packages that can be read without a download: all of them, or those of one name."""
+        workspace = self._workspace
+        names = [
+            f"named+{other}"
+            for other in workspace.config.tables("registries")
+            if workspace.config.text("registries", other, "index")
+        ]
+        sources = dict.fromkeys([PUBLIC_REGISTRY, *map(workspace.sources.canonical, names)])
+        registries = filter(None, map(workspace.sources.registry, sources))
+        return [
+            package
+            for registry in registries
+            for package in registry.packages(Inputs())
+            if _fold(name) in ("", _fold(package.name))
+        ]
+
+    def choose(self, spec: str, download: bool = True) -> PackageId:
+        """For `NAME[@VERSION]`: the graph's version, else the newest cached, else the newest published."""
+        if found := self.matching(spec):
+            nearest = [package.id for package in found if package.role == found[0].role]
+            return max(
+                nearest, key=lambda package: (package.is_known and parse_version(package.version)) or ()
+            )
+        name, requirement = split_spec(spec)
+        workspace = self._workspace
+        meeting = f" that meets `{requirement}`" if requirement else ""
+        outside = "; it is not in this workspace's graph" if workspace.members else ""
+        cached = [package for package in self.cached(name) if matches(requirement or "*", package.version)]
+        registry = workspace.sources.registry(PUBLIC_REGISTRY)
+        if cached and not spec.endswith("@latest"):
+            package, where = max(cached, key=lambda package: parse_version(package.version)), "on disk"
+        elif download and registry and not registry.local:
+            entry = workspace.sources.downloader.newest(registry, name, requirement)
+            package, where = PackageId(entry["name"], entry["vers"], PUBLIC_REGISTRY), "in the registry"
+        else:
+            others = listing([package.version for package in self.cached(name)])
+            raise CbhError(
+                f"{spec} is neither in the dependency graph nor on disk"
+                + (f"; on disk are {others}" if others else "")
+            )
+        is_exact = requirement == f"={package.version}"
+        workspace.reasons[package] = (
+            "the version asked for" if is_exact else f"the newest version {where}{meeting}"
+        ) + outside
+        return package
+
+    def any_library(self, spec: str, download: bool = True) -> CargoCrate:
+        return self.library(self.choose(spec, download))
+
+    def rustdoc_json(self, crate: CargoCrate) -> list[str]:
+        """The files that may describe a crate. One in a `doc` folder may be of another version: check it."""
+        workspace = self._workspace
+        places = [rustdoc_json_path(crate.id)] * (crate.id.source == PUBLIC_REGISTRY)
+        for triple in dict.fromkeys((workspace.target or "", "")):
+            places.append(os.path.join(workspace.target_dir, triple, "doc", f"{crate.name}.json"))
+        return list(filter(os.path.isfile, places))
+
+
+def rustdoc_json_path(package: PackageId) -> str:
+    return os.path.join(cache_dir(), "rustdoc", f"{package.name}-{package.version}.json")

@@ -1,0 +1,113 @@
+"""A package's build script, which we never run: its earlier output, or else what it could print."""
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from resolver.cargo.inputs import Inputs
+from resolver.cargo.lockfile import PackageId
+from resolver.cargo.manifest import Manifest
+from resolver.cargo.platforms import host_triple, triple_of
+from resolver.cargo.store import remember
+
+if TYPE_CHECKING:
+    from resolver.cargo.crate import CargoCrate
+    from resolver.cargo.script_cfgs import Possible
+    from resolver.cargo.script_output import Output
+
+_PROFILE_VARIABLES = {"PROFILE", "DEBUG", "OPT_LEVEL", "CARGO_CFG_DEBUG_ASSERTIONS", "debug_assertions"}
+
+
+class BuildScript:
+    def __init__(self, crate: "CargoCrate", path: str) -> None:
+        self._crate = crate
+        self._workspace = crate.build.workspace
+        self._relative_path = path
+        self._path = os.path.join(crate.directory, path)
+
+    @cached_property
+    def _helpers(self) -> list[PackageId]:
+        """The build-dependencies, and theirs in turn."""
+        build, crate = self._crate.build, self._crate
+        queue = [link.node for link in build.unit(crate.id, crate.for_host)[1] if link.kind == "build"]
+        for package, for_host in queue:
+            links = build.unit(PackageId(*package), for_host)[1]
+            queue += dict.fromkeys(
+                link.node for link in links if link.kind == "normal" and link.node not in queue
+            )
+        return [PackageId(*package) for package, _ in queue]
+
+    def _scan(self, inputs: Inputs) -> tuple[Any, ...]:
+        from resolver.cargo.script_cfgs import prints_cfgs, scan_script
+
+        possible = scan_script(self._path, Inputs() if self._crate.is_immutable else inputs)
+        for helper in self._helpers:
+            if "" in possible.prefixes:
+                break
+            facts = self._crate.build.facts(helper)
+            if not facts.directory:
+                inputs.never_again()
+                possible.prefixes.add("")
+            elif (lib := Manifest.unpack(facts.manifest).lib) and prints_cfgs(
+                os.path.join(facts.directory, lib.path),
+                Inputs() if self._workspace.sources.is_immutable(helper.source) else inputs,
+            ):
+                possible.prefixes.add("")
+        return tuple(possible)
+
+    @cached_property
+    def possible(self) -> "Possible":
+        from resolver.cargo.script_cfgs import Possible
+
+        inputs = Inputs()
+        read_only = self._workspace.options.read_only
+        plain = remember(
+            "scripts", (self._path, self._helpers), inputs, lambda: self._scan(inputs), read_only=read_only
+        )
+        self._workspace.watched.seen.update(probe for probe in inputs.seen.items() if probe[0][1])
+        return Possible(*plain)
+
+    def _is_source(self, recorded: str) -> bool:
+        recorded = os.path.normpath(os.path.join(self._workspace.root, recorded))
+        if self._workspace.sources.registry(self._crate.id.source):  # Cargo's copy, where we may have our own
+            return recorded.endswith(
+                os.path.join("", os.path.basename(self._crate.directory), self._relative_path)
+            )
+        return os.path.realpath(recorded) == os.path.realpath(self._path)
+
+    def _accepts(self, features: frozenset[str]) -> bool:
+        """Other features give the same output when the script has no way to look at them."""
+        if features == self._crate.features:
+            return True
+        return not self._helpers and not any("feature" in word.lower() for word in self.possible.words)
+
+    def _profiles(self, name: str) -> list[tuple[str, str]]:
+        workspace = self._workspace
+        host = os.path.join(workspace.build_dir, name)
+        triple = triple_of(workspace.platform(self._crate.for_host).target)
+        folders = [os.path.join(workspace.build_dir, triple, name)]
+        if triple == host_triple():
+            folders.insert(1 if workspace.target and not self._crate.for_host else 0, host)
+        return [
+            (host, folder) for folder in folders if workspace.watched.names(os.path.join(folder, "build"))
+        ]
+
+    @cached_property
+    def output(self) -> "Output | None":
+        debug, release = self._profiles("debug"), self._profiles("release")
+        if not debug and not release:
+            return None
+        from resolver.cargo.script_output import Script, find_output
+
+        crate, watched = self._crate, self._workspace.watched
+        base = None if crate.is_immutable else self._workspace.root
+        script = Script(crate.package, crate.directory, self._is_source, self._accepts, base)
+        output = find_output(script, debug, watched)
+        if output is None and release and not _PROFILE_VARIABLES & self.possible.words:
+            output = find_output(script, release, watched)
+        return output
+
+    def sets(self, name: str, value: str | None) -> bool | None:
+        if self.output:
+            return (name, value) in self.output.cfgs
+        return None if self.possible.includes(name, value) else False

@@ -1,0 +1,126 @@
+"""What a build script left in the target directory, told apart from other versions' and features' runs."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from grammar.errors import InputError
+from resolver.cargo.inputs import Inputs, Table, list_names
+from resolver.cargo.platforms import Cfg, parse_cfg
+
+
+class Output(NamedTuple):
+    cfgs: set[Cfg]
+    env: dict[str, str]  # with OUT_DIR
+
+
+class Script(NamedTuple):
+    """The run that is wanted."""
+
+    package: str
+    directory: str
+    is_source: Callable[[str], bool]  # whether a path that the compiler recorded is this script's root
+    accepts: Callable[[frozenset[str]], bool]  # whether a run with these features gives the same output
+    base: str | None  # what recorded paths are relative to; None if the sources never change
+
+
+class _Unit(NamedTuple):
+    fingerprint: str  # folder
+    files: str  # folder
+
+
+def _units(profile: str, package: str, inputs: Inputs) -> Iterator[_Unit]:
+    build = os.path.join(profile, "build")
+    for name in inputs.names(build):
+        if name.rpartition("-")[0] == package and name != package:
+            yield _Unit(os.path.join(profile, ".fingerprint", name), os.path.join(build, name))
+        elif name == package:  # the layout with one folder for each package
+            for unit in inputs.names(os.path.join(build, name)):
+                yield _Unit(os.path.join(build, name, unit, "fingerprint"), os.path.join(build, name, unit))
+
+
+def _fingerprint(unit: _Unit, prefix: str, inputs: Inputs) -> tuple[str, Table] | None:
+    """The unit's hash and what went into it. Cargo writes both when the unit has succeeded."""
+    for name in inputs.names(unit.fingerprint):
+        if name.startswith(prefix) and name.endswith(".json"):
+            path = os.path.join(unit.fingerprint, name)
+            return (inputs.read(path[:-5]) or b"").decode(), json.loads(inputs.read(path) or b"")
+    return None
+
+
+def _compiled_from(unit: _Unit, inputs: Inputs) -> list[str]:
+    for folder in (unit.files, os.path.join(unit.files, "out")):
+        for name in list_names(folder):
+            if name.endswith(".d"):
+                rule = os.fsdecode(inputs.read(os.path.join(folder, name)) or b"").partition("\n")[0]
+                return [
+                    path.replace("\\ ", " ")
+                    for path in re.split(r"(?<!\\) ", rule.partition(": ")[2].strip())
+                ]
+    return []
+
+
+def _compilations(script: Script, profile: str, inputs: Inputs) -> dict[int, list[str]]:
+    """The hash of each fitting compilation of the script, with its source files."""
+    found = {}
+    for unit in _units(profile, script.package, inputs):
+        if fingerprint := _fingerprint(unit, "build-script-", inputs):
+            files = _compiled_from(unit, inputs)
+            if any(map(script.is_source, files)) and script.accepts(
+                frozenset(json.loads(fingerprint[1]["features"]))
+            ):
+                found[int.from_bytes(bytes.fromhex(fingerprint[0]), "little")] = files
+    return found
+
+
+def _directives(text: str) -> Iterator[tuple[str, str]]:
+    for line in text.split("\n"):
+        if line.startswith("cargo:"):
+            key, _, value = line.removeprefix("cargo:").removeprefix(":").partition("=")
+            yield key, value.rstrip()
+
+
+def _runs(script: Script, host: str, target: str, inputs: Inputs) -> Iterator[tuple[int, Output]]:
+    compilations = _compilations(script, host, inputs)
+    for unit in _units(target, script.package, inputs) if compilations else ():
+        fingerprint = _fingerprint(unit, "run-build-script-", inputs)
+        used = (
+            [entry[-1] for entry in fingerprint[1]["deps"] if entry[-1] in compilations]
+            if fingerprint
+            else []
+        )
+        places = (os.path.join(unit.files, *name) for name in (["output"], ["run", "stdout"]))
+        path = next(filter(inputs.is_file, places), None) if used else None
+        if path is None:
+            continue
+        directives = list(_directives(os.fsdecode(inputs.read(path) or b"")))
+        finished = max(
+            inputs.modified(os.path.join(unit.fingerprint, name)) or 0
+            for name in list_names(unit.fingerprint)
+        )
+        if script.base is not None:
+            watched = [os.path.join(script.base, file) for file in compilations[used[0]]]
+            watched += [
+                os.path.join(script.directory, value)
+                for key, value in directives
+                if key == "rerun-if-changed"
+            ]
+            if any((inputs.modified(file) or 0) > finished for file in filter(os.path.isfile, watched)):
+                continue
+        env = dict(value.partition("=")[::2] for key, value in directives if key == "rustc-env")
+        cfgs = {parse_cfg(value) for key, value in directives if key == "rustc-cfg"}
+        yield finished, Output(cfgs, {"OUT_DIR": os.path.join(unit.files, "out")} | env)
+
+
+def find_output(script: Script, profiles: list[tuple[str, str]], inputs: Inputs) -> Output | None:
+    """The latest fitting run in the first pair of folders, the host's and the target's, that has one."""
+    for host, target in profiles:
+        try:
+            runs = list(_runs(script, host, target, inputs))
+        except (ValueError, KeyError, TypeError, IndexError, InputError):
+            continue  # these files are Cargo's own, and a build may be writing them
+        if runs:
+            return max(runs, key=lambda run: run[0])[1]
+    return None

@@ -1,0 +1,88 @@
+"""Where Cargo's files and ours are, and the derived data that we keep between runs."""
+
+import marshal
+import os
+import sys
+import zlib
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar
+
+from resolver.cargo.inputs import Inputs, Observations
+
+T = TypeVar("T")
+
+
+def cargo_home() -> str:
+    return os.path.abspath(os.environ.get("CARGO_HOME") or os.path.expanduser(os.path.join("~", ".cargo")))
+
+
+def cache_dir() -> str:
+    """The one folder that we write to. It may not exist yet."""
+    return os.path.abspath(os.environ.get("CBH_CACHE_DIR") or os.path.join(cargo_home(), "cbh-cache"))
+
+
+def short_hash(text: str) -> str:
+    data = os.fsencode(text)
+    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
+
+
+def temporary_name(path: str) -> str:
+    """Where `path` is prepared before it is renamed into place."""
+    return f"{path}.{os.urandom(6).hex()}.tmp"
+
+
+def write_atomically(path: str, data: bytes) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    temporary = temporary_name(path)
+    try:
+        with open(temporary, "wb") as file:
+            file.write(data)
+        os.replace(temporary, path)
+    except BaseException:
+        if os.path.exists(temporary):
+            os.unlink(temporary)
+        raise
+
+
+@cache
+def _code_version() -> str:
+    """Changes whenever this package is installed again or edited."""
+    with os.scandir(os.path.dirname(__file__)) as entries:
+        newest = max(entry.stat().st_mtime_ns for entry in entries if entry.is_file())
+    return f"{sys.hexversion:x}-{newest:x}"
+
+
+def read_record(path: str) -> tuple[str, str, Observations, Any] | None:
+    """The code version, key, inputs and value; None if the file is absent or damaged."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            data = memoryview(file.read())
+        if zlib.crc32(data[4:]).to_bytes(4) != data[:4]:
+            return None
+        version, key, seen, value = marshal.loads(data[4:])
+    except (OSError, ValueError, EOFError, TypeError):
+        return None
+    return version, key, seen, value
+
+
+def remember(kind: str, key: object, inputs: Inputs, compute: Callable[[], T], *, read_only: bool) -> T:
+    """`compute()`, or its stored result while nothing that it saw through `inputs` has changed.
+
+    The result must be plain data: tuples, lists, dicts, sets, strings, bytes and numbers.
+    """
+    full_key = repr((key, cargo_home()))
+    path = os.path.join(cache_dir(), kind, short_hash(full_key))
+    record = read_record(path)
+    value: T
+    if record and record[:2] == (_code_version(), full_key) and inputs.adopt(record[2]):
+        value = record[3]
+        return value
+    value = compute()
+    if not read_only:
+        try:
+            data = marshal.dumps((_code_version(), full_key, inputs.seen, value))  # type: ignore[arg-type]
+            write_atomically(path, zlib.crc32(data).to_bytes(4) + data)
+        except (OSError, ValueError):
+            pass  # only slower next time
+    return value

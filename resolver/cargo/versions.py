@@ -1,0 +1,290 @@
+"""Which package a dependency means: Cargo.lock first, then the manifest's requirement."""
+
+import os
+from functools import cached_property
+
+from grammar.errors import CbhError, InputError
+from resolver.cargo import git
+from resolver.cargo.config import Config
+from resolver.cargo.inputs import Inputs
+from resolver.cargo.layout import MANIFEST, Layout, is_unpacked_archive
+from resolver.cargo.lockfile import Lockfile, PackageId
+from resolver.cargo.manifest import (
+    PUBLIC_REGISTRY,
+    Dependency,
+    Fields,
+    Manifest,
+    read_dependency,
+    registry_source,
+)
+from resolver.cargo.registry import summary
+from resolver.cargo.semver import are_compatible, matches, parse_version, split_spec
+from resolver.cargo.sources import Found, Sources
+
+LOCKED = "locked in Cargo.lock"
+MEMBER = "a member of the workspace"
+
+
+class Reconsider(Exception):
+    """An earlier choice fails a requirement met since, and Cargo allows only one of the two versions."""
+
+
+def newest(packages: list[PackageId]) -> PackageId | None:
+    return max(packages, key=lambda package: parse_version(package.version), default=None)
+
+
+def _unknown(wanted: Dependency) -> PackageId:
+    return PackageId(wanted.package, f"?{wanted.requirement}", wanted.source)
+
+
+def _same_source(wanted: str, actual: str) -> bool:
+    return git.same_repository(wanted, actual) if wanted.startswith("git+") else wanted == actual
+
+
+def _address(source: str) -> str:
+    """What a `[patch.<key>]` table is matched by."""
+    return git.split_git(source.removeprefix("registry+").removeprefix("sparse+"))[0]
+
+
+class Versions:
+    """Chooses packages and reads their manifests. Writes nothing and downloads nothing."""
+
+    def __init__(self, layout: Layout, config: Config, sources: Sources, inputs: Inputs) -> None:
+        self._layout = layout
+        self._config = config
+        self._sources = sources
+        self._inputs = inputs
+        self.reasons: dict[PackageId, str] = {}
+        self._found: dict[PackageId, Found | None] = {}
+        self._in_folders: dict[tuple[str, str], list[PackageId]] = {}
+        self._summaries: dict[PackageId, Manifest | None] = {}
+        self._locked_dependencies: dict[PackageId, list[PackageId]] = {}
+        self._unlocked: list[PackageId] = []
+        self._requirements: dict[str, set[str]] = {}
+        self._narrowed: set[tuple[PackageId, str]] = set()
+
+    @cached_property
+    def lockfile(self) -> Lockfile:
+        return Lockfile(lockfile_path(self._layout, self._config), self._inputs)
+
+    def checksum(self, package: PackageId) -> str:
+        return self.lockfile.checksums.get(package, "")
+
+    def found(self, package: PackageId) -> Found | None:
+        if package not in self._found:
+            folder = package.source.removeprefix("path+")
+            if member := self._layout.members.get(folder):
+                self._found[package] = folder, Manifest.unpack(member[2])
+                self.reasons[package] = MEMBER
+            elif package.is_known:
+                try:
+                    self._found[package] = self._sources.find(package, self.checksum(package), self._inputs)
+                except CbhError:
+                    self._found[package] = None  # reported when its source is asked for
+                    self._inputs.never_again()
+        return self._found.get(package)
+
+    def manifest(self, package: PackageId) -> Manifest | None:
+        """From the source or, failing that, from an index."""
+        if found := self.found(package):
+            return found[1]
+        if package not in self._summaries:
+            registry = self._sources.registry(package.source) if package.is_known else None
+            entry = registry and registry.entry(package, self._inputs)
+            self._summaries[package] = summary(entry, package.source) if entry else None
+        return self._summaries[package]
+
+    def choose(self, parent: PackageId, dependency: Dependency) -> PackageId:
+        source = self._sources.canonical(dependency.source)
+        if source.startswith("path+") and parent.source.startswith("git+"):
+            source = parent.source  # another package of the same commit
+        package, reason = self._choose(parent, dependency._replace(source=source))
+        package, reason = self._redirected(package) or (package, reason)
+        self.reasons.setdefault(package, reason)
+        return package
+
+    def _choose(self, parent: PackageId, wanted: Dependency) -> tuple[PackageId, str]:
+        if wanted.source.startswith("path+"):
+            return self._by_path(wanted), f"the path dependency {wanted.source.removeprefix('path+')}"
+        lockfile = self.lockfile
+        patches = self._patches_for(wanted)
+        named = lockfile.by_name.get(wanted.package, [])
+        for patch in patches:
+            if not lockfile.entry(patch) and not any(
+                other[:2] == patch[:2] for other in lockfile.unused_patches
+            ):
+                return patch, "a [patch] entry"  # newer than the lockfile
+        if parent not in self._locked_dependencies:
+            self._locked_dependencies[parent] = lockfile.dependencies(parent)
+        patched = {lockfile.entry(patch): patch for patch in patches}
+        for pool in (self._locked_dependencies[parent], named):
+            locked = newest(
+                [
+                    package
+                    for package in pool
+                    if package.name == wanted.package
+                    and (
+                        package in patched
+                        or (
+                            _same_source(wanted.source, package.source)
+                            and matches(wanted.requirement, package.version)
+                        )
+                    )
+                ]
+            )
+            if locked in patched and locked:
+                return patched[locked], f"a [patch] entry, {LOCKED}"
+            if locked and self._is_binding(locked):
+                return locked, LOCKED
+        if patches:
+            return patches[0], "a [patch] entry"
+        return self._by_requirement(wanted)
+
+    def _is_binding(self, locked: PackageId) -> bool:
+        """A published crate's own lockfile binds nobody who depends on it, so it only guides."""
+        return not is_unpacked_archive(self._layout.root) or self.found(locked) is not None
+
+    def _listed(self, name: str, source: str) -> list[PackageId]:
+        """The packages of this name in a path, git or vendored source."""
+        if (name, source) not in self._in_folders:
+            if member := self._layout.members.get(source.removeprefix("path+")):
+                return [PackageId(member[0], member[1], source)]
+            self._in_folders[name, source] = []
+            for found in self._sources.in_folders(name, source, self._inputs):
+                package = PackageId(found[1].name, found[1].version, source)
+                self._found[package] = found
+                self._in_folders[name, source].append(package)
+        return self._in_folders[name, source]
+
+    def _by_path(self, wanted: Dependency) -> PackageId:
+        try:
+            listed = self._listed(wanted.package, wanted.source)
+        except InputError:
+            listed = []  # reported when its source is asked for
+        fitting = [
+            found
+            for found in listed
+            if found.name == wanted.package and matches(wanted.requirement, found.version)
+        ]
+        return fitting[0] if fitting else _unknown(wanted)
+
+    def _by_requirement(self, wanted: Dependency) -> tuple[PackageId, str]:
+        name, source, requirement = wanted.package, wanted.source, wanted.requirement
+        lacking = "Cargo.lock has no such version" if self.lockfile.exists else "there is no Cargo.lock"
+        if source.startswith("git+") and "#" not in source:
+            commit = git.fetched_commit(source, self._inputs)
+            if commit is None:
+                return _unknown(wanted), lacking
+            source += f"#{commit}"
+        earlier = [package for package in self._unlocked if package.name == name and package.source == source]
+        registry = self._sources.registry(source)
+        on_disk = registry.packages(self._inputs, name) if registry else self._listed(name, source)
+        where = "on disk"
+        package = self._best(on_disk, requirement, earlier)
+        if package is None and registry:
+            entries = [entry for entry in registry.entries(name, self._inputs) if not entry.get("yanked")]
+            package = self._best(
+                [PackageId(name, entry["vers"], source) for entry in entries], requirement, earlier
+            )
+            where = "in the cached index"
+        if package is None:
+            return _unknown(wanted), lacking
+        self._requirements.setdefault(name, set()).add(requirement)
+        for other in earlier:
+            if (
+                other != package
+                and are_compatible(other.version, package.version)
+                and (other, requirement) not in self._narrowed
+            ):
+                self._narrowed.add((other, requirement))
+                self._unlocked.clear()
+                self.reasons = {known: reason for known, reason in self.reasons.items() if reason == MEMBER}
+                raise Reconsider
+        if package not in earlier:
+            self._unlocked.append(package)
+        return package, f"the newest version {where} that meets `{requirement or '*'}`; {lacking}"
+
+    def _best(
+        self, available: list[PackageId], requirement: str, earlier: list[PackageId]
+    ) -> PackageId | None:
+        fitting = [package for package in available if matches(requirement, package.version)]
+        best = newest(fitting)
+        if best is None:
+            return None
+        # Among the versions that exclude each other, the one that the most dependents accept.
+        rivals = [package for package in fitting if are_compatible(package.version, best.version)]
+        others = self._requirements.get(best.name, ())
+        return max(
+            rivals,
+            key=lambda rival: (
+                sum(matches(other, rival.version) for other in others),
+                rival in earlier,
+                parse_version(rival.version),
+            ),
+        )
+
+    def _substitute(self, entry: Dependency) -> list[PackageId]:
+        """The package that a `[patch]` or `[replace]` entry stands for, if it can be told."""
+        entry = entry._replace(source=self._sources.canonical(entry.source))
+        if entry.source.startswith("path+"):
+            return [self._by_path(entry)]
+        known = self.lockfile.by_name.get(entry.package, []) + self.lockfile.unused_patches
+        locked = [
+            package
+            for package in known
+            if package.name == entry.package
+            and _same_source(entry.source, package.source)
+            and matches(entry.requirement, package.version)
+        ]
+        return locked or [self._by_requirement(entry)[0]]
+
+    @cached_property
+    def _patches(self) -> dict[tuple[str, str], dict[str, Dependency]]:
+        patches: dict[tuple[str, str], dict[str, Dependency]] = {}
+        path = os.path.join(self._layout.root, MANIFEST)
+        for values in (self._layout.settings["patch"], self._config.table("patch")):
+            tables = Fields(values, path, "patch.")
+            for key in values:
+                source = (
+                    registry_source(key)
+                    if "://" in key
+                    else key
+                    if key == PUBLIC_REGISTRY
+                    else f"named+{key}"
+                )
+                for name in (table := tables.table(key)).values:
+                    entry = read_dependency(table, name)
+                    patches.setdefault((entry.package, _address(self._sources.canonical(source))), {})[
+                        name
+                    ] = entry
+        return patches
+
+    def _patches_for(self, wanted: Dependency) -> list[PackageId]:
+        entries = self._patches.get((wanted.package, _address(wanted.source)), {}) if self._patches else {}
+        # A patch whose version cannot be told is kept: the registry's crate must not stand in for it.
+        return [
+            patch
+            for entry in entries.values()
+            for patch in self._substitute(entry)
+            if not patch.is_known or matches(wanted.requirement, patch.version)
+        ]
+
+    def _redirected(self, package: PackageId) -> tuple[PackageId, str] | None:
+        for tree in self._config.values.get("paths", ()) if not package.source.startswith("path+") else ():
+            for folder in git.manifests_naming(package.name, tree, self._inputs):
+                for found in self._listed(package.name, f"path+{folder}"):
+                    if found.name == package.name:
+                        return found, "a `paths` override in Cargo's configuration"
+        table = Fields(
+            self._layout.settings["replace"], os.path.join(self._layout.root, MANIFEST), "replace."
+        )
+        for key in table.values if package.is_known else ():
+            name, requirement = split_spec(key.rpartition("#")[2])
+            if name == package.name and matches(requirement, package.version):
+                entry = read_dependency(table, key)._replace(package=name, requirement=requirement)
+                return self._substitute(entry)[0], "a [replace] entry"
+        return None
+
+
+def lockfile_path(layout: Layout, config: Config) -> str:
+    return config.text("resolver", "lockfile-path") or os.path.join(layout.root, "Cargo.lock")
