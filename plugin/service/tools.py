@@ -1,6 +1,6 @@
 """The tools that a model is offered: our operations, and the project's own commands."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -8,6 +8,7 @@ from grammar.errors import InputError
 from plugin import operations
 from plugin.operation import Operation
 from plugin.schema import description
+from plugin.scout import tools as scout
 from plugin.service.arguments import json_schema
 
 
@@ -32,18 +33,14 @@ def of_project(folder: str, scouting: Mapping[str, Any]) -> list[Tool]:
 def operation_of(name: str, folder: str, scouting: Mapping[str, Any]) -> Operation[Any, Any]:
     if name in operations.TOOLS:
         return operations.load(operations.TOOLS[name])
-    scouted: dict[str, Operation[Any, Any]] = {
-        tool.name: tool.operation for tool in _scouted(folder, scouting)
-    }
+    scouted = {tool.name: tool.operation for tool in _scouted(folder, scouting)}
     if name not in scouted:
         raise InputError(f"there is no tool {name}; there are {', '.join([*operations.TOOLS, *scouted])}")
     return scouted[name]
 
 
-def _scouted(folder: str, scouting: Mapping[str, Any]) -> Sequence[Any]:
-    from plugin.scout.tools import offered_tools
-
-    return offered_tools(folder, scouting.get("settings"), scouting.get("reserved", ()))
+def _scouted(folder: str, scouting: Mapping[str, Any]) -> list[scout.Tool]:
+    return scout.offered_tools(folder, scouting.get("settings"), scouting.get("reserved", ()))
 
 
 def _tool(name: str, text: str, operation: Operation[Any, Any]) -> Tool:

@@ -1,0 +1,126 @@
+"""Set-up, cancelling, crashes and shutdown."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from tests.dsh.driver import until
+
+WORKER, HELPER = "plugin.dsh", "plugin.service.helper"
+
+
+def start_long_job(dsh, project):
+    """A session in the middle of a recipe that does not end, its turn, and the recipe's process."""
+    (project / "Makefile").write_text("wait:\n\t@sleep 600\ngreet:\n\t@echo hello from make\n")
+    session = dsh.session(project)
+    turn = session.begin(("make_wait", {}))
+    return session, turn, until(lambda: dsh.processes("600"))[0]
+
+
+def have_ended(*processes):
+    def ended(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    return until(lambda: all(map(ended, processes)), 20)
+
+
+def test_a_long_job_blocks_nobody_and_can_be_cancelled(dsh, project):
+    session, turn, job = start_long_job(dsh, project)
+    assert "hello from make" in dsh.session(project).call("make_greet")
+    assert job.is_running()
+    session.cancel()
+    assert turn.wait()["kind"] == "aborted"
+    assert have_ended(job)
+    assert "hello from make" in session.call("make_greet")
+
+
+def test_cancelling_withdraws_an_open_question(dsh, project, scratch):
+    with (project / "Cargo.toml").open("a") as manifest:
+        manifest.write('[dependencies]\nfnv = "1"\n')
+    session = dsh.session(project)
+    session.verdict = None
+    turn = session.begin(("cargo", {"command": "check"}))
+    until(lambda: session.questions)
+    session.cancel()
+    assert turn.wait()["kind"] == "aborted"
+    assert not list((scratch / "cargo").glob("registry/cache/*/fnv-*"))
+
+
+@pytest.mark.parametrize("victim", [WORKER, HELPER])
+def test_a_killed_process_fails_its_call_and_is_replaced(dsh, project, victim):
+    session, turn, job = start_long_job(dsh, project)
+    for process in dsh.processes(victim):
+        process.kill()
+    assert turn.wait()["kind"] == "completed"
+    assert "The next call starts a new one" in turn.results[0]
+    assert have_ended(job)
+    assert "hello from make" in session.call("make_greet")
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_nothing_outlives_dsh(start_dsh, project, ending):
+    with start_dsh() as dsh:
+        start_long_job(dsh, project)
+        descendants = dsh.process.children(recursive=True)
+        dsh.process.send_signal(ending)
+        assert have_ended(*descendants)
+
+
+def test_a_ready_interpreter_is_used_and_imports_nothing_from_the_workspace(start_dsh, project):
+    (project / "json.py").write_text("raise SystemExit('imported from the workspace')")
+    with start_dsh({"python": sys.executable}, PYTHONPATH=str(project)) as dsh:
+        assert "hello from make" in dsh.session(project).call("make_greet")
+        assert [worker.cmdline()[:2] for worker in dsh.processes(WORKER)] == [[sys.executable, "-I"]]
+
+
+def test_without_python_the_mode_loads_and_the_doctor_says_what_to_do(
+    start_dsh, installed, project, tmp_path
+):
+    programs = tmp_path / "bin"
+    programs.mkdir()
+    for name in ("node", "dsh"):
+        (programs / name).symlink_to(shutil.which(name, path=installed["PATH"]))
+    with start_dsh(PATH=str(programs)) as dsh:
+        session = dsh.session(project)
+        answer = session.command("/cargo-doctor")
+        assert answer["kind"] == "error"
+        assert "needs Python 3.11 or later" in answer["text"]
+        assert "/cargo-doctor shows why" in session.turn().requests[0]["messages"][0]["content"]
+
+        (programs / "python3").symlink_to(os.path.realpath(sys.executable))
+        assert "demo" in session.command("/cargo-workspace")["text"]
+        assert "cargo_expand" in session.turn().tools
+
+
+def test_a_wrong_interpreter_is_named(start_dsh, project):
+    with start_dsh({"python": "/no/such/python"}) as dsh:
+        assert "/no/such/python could not run it" in dsh.session(project).command("/cargo-doctor")["text"]
+
+
+def bootstrap(installed, folder, **env):
+    script = f"{installed['DSH_HOME']}/profiles/web/node_modules/cargo-by-harness/plugin/dsh/bootstrap.py"
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([sys.executable, "-I", script, folder], env={**installed, **env}, **pipes)
+
+
+def test_two_first_uses_at_once_end_with_one_working_environment(installed, tmp_path):
+    builders = [bootstrap(installed, tmp_path) for _ in range(2)]
+    first, second = (builder.communicate() for builder in builders)
+    assert first == second
+    assert len(list(tmp_path.iterdir())) == 1
+    subprocess.run([first[0], "-I", "-m", WORKER], stdin=subprocess.DEVNULL, check=True)
+
+
+def test_a_failed_set_up_says_why_and_leaves_nothing(installed, tmp_path):
+    builder = bootstrap(installed, tmp_path, PIP_NO_INDEX="1", PIP_FIND_LINKS="")
+    assert "installing the dependencies with pip failed" in builder.communicate()[1]
+    assert builder.returncode == 1
+    assert list(tmp_path.iterdir()) == []

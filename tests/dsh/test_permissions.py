@@ -1,0 +1,98 @@
+"""The session's sandbox mode holds for everything that the plugin runs."""
+
+import pytest
+
+
+@pytest.fixture
+def writer(project):
+    """Its recipe and its build script each try to create a file inside the workspace and one outside."""
+    outside = project.with_name(project.name + " outside")
+    outside.mkdir()
+    (project / "Makefile").write_text(f'write:\n\t-@echo > by-make\n\t-@echo > "{outside}/by-make"\n')
+    (project / "build.rs").write_text(
+        f'fn main() {{ for path in ["by-cargo", "{outside}/by-cargo"] {{ std::fs::write(path, "").ok(); }} }}'
+    )
+    return project, outside
+
+
+@pytest.mark.parametrize(
+    ("mode", "inside_written", "outside_written"),
+    [("read-only", False, False), ("workspace-write", True, False), ("danger-full-access", True, True)],
+)
+def test_cargo_and_recipes_write_only_where_the_mode_allows(
+    dsh, writer, mode, inside_written, outside_written
+):
+    inside, outside = writer
+    session = dsh.session(inside)
+    assert session.command(f"/permission {mode}")["kind"] == "success"
+    session.turn(("make_write", {}), ("cargo", {"command": "check"}))
+    session.command("/cargo-check")
+    for name in ("by-make", "by-cargo"):
+        assert ((inside / name).exists(), (outside / name).exists()) == (inside_written, outside_written)
+    assert session.questions == []
+
+
+def test_read_only_answers_questions_and_writes_nothing(dsh, project, scratch):
+    def files():
+        return {
+            path: path.stat().st_mtime_ns for top in (project, scratch / "cargo") for path in top.rglob("*")
+        }
+
+    session = dsh.session(project)
+    session.command("/permission read-only")
+    before = files()
+    read, expanded, _ = session.turn(
+        ("cargo_read", {"item": "demo::tile_area"}),
+        ("cargo_expand", {"file": "src/lib.rs"}),
+        ("cargo", {"command": "add", "args": ["either"]}),
+    ).results
+    assert "with its grout" in read
+    assert "(side + 1) * (side + 1)" in expanded
+    assert session.command("/cargo-fetch either@1.15.0")["kind"] == "error"
+    assert files() == before
+    assert session.questions == []
+
+
+def test_a_new_dependency_is_fetched_only_with_approval_and_built_confined(dsh, writer, scratch):
+    inside, outside = writer
+    with (inside / "Cargo.toml").open("a") as manifest:
+        manifest.write('[dependencies]\nhex = "=0.4.3"\n')
+    session = dsh.session(inside)
+
+    assert "/cargo-fetch" in session.call("cargo", command="check")
+    assert session.command("/cargo-check")["kind"] == "error"
+    assert not list((scratch / "cargo").glob("registry/cache/*/hex-*"))
+
+    session.verdict = "allowed-once"
+    assert "succeeded" in session.call("cargo", command="check")
+    assert len(session.questions) == 2
+    assert "cargo fetch" in session.questions[1]
+    assert (inside / "by-cargo").exists()
+    assert not (outside / "by-cargo").exists()
+
+
+def test_typing_cargo_fetch_is_approval_enough(dsh, project):
+    with (project / "Cargo.toml").open("a") as manifest:
+        manifest.write('[dependencies]\nscopeguard = "1"\n')
+    session = dsh.session(project)
+    assert "/cargo-fetch" in session.command("/cargo-check")["text"]
+    assert session.command("/cargo-fetch")["kind"] == "success"
+    assert session.command("/cargo-check")["kind"] == "success"
+
+
+def test_the_shell_tool_may_not_publish_install_or_yank(dsh, folder):
+    stand_in, record = folder / "bin/cargo", folder / "record"
+    stand_in.parent.mkdir()
+    stand_in.write_text('#!/bin/sh\necho "$@" >> record\n')
+    stand_in.chmod(0o755)
+
+    def shell(session, *lines):
+        return session.turn(*[("bash", {"command": line, "description": "Try"}) for line in lines]).results
+
+    lines = "bin/cargo publish", 'true && PATH="$PWD/bin" cargo +stable install x', "sh -c 'bin/cargo yank'"
+    *denied, _ = shell(dsh.session(folder), *lines, "bin/cargo build")
+    assert all(text.startswith("Error: ") for text in denied)
+    assert record.read_text() == "build\n"
+
+    shell(dsh.session(folder, "standard"), "bin/cargo publish")
+    assert record.read_text() == "build\npublish\n"

@@ -1,0 +1,120 @@
+"""`cbh mcp`, driven by the SDK's own client."""
+
+import os
+import subprocess
+import sys
+
+import anyio
+import psutil
+import pytest
+from mcp import Client, StdioServerParameters, types
+from mcp.shared.exceptions import MCPError
+
+from plugin import operations, skills
+
+pytestmark = pytest.mark.anyio
+
+CBH = ["-c", "import sys; from plugin.cli import main; sys.exit(main())"]
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+def connect(folder, *words, **options):
+    server = StdioServerParameters(
+        command=sys.executable, args=[*CBH, "mcp", *words], cwd=folder, env={**os.environ}
+    )
+    return Client(server, **options)
+
+
+async def eventually(condition):
+    with anyio.fail_after(30):
+        while not condition():
+            await anyio.sleep(0.02)
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_the_tools_are_listed_and_work(project, mode):
+    async with connect(project, mode=mode) as client:
+        listed = {tool.name: tool.annotations.read_only_hint for tool in (await client.list_tools()).tools}
+        read_only = {"cargo_search", "cargo_read", "cargo_expand"}
+        assert listed == {name: name in read_only for name in [*operations.TOOLS, "make_greet", "make_wait"]}
+        for name, arguments, expected in [
+            ("cargo_search", {"query": "perimeter"}, "demo::perimeter"),
+            ("cargo_read", {"item": "demo::perimeter"}, "The length of a fence."),
+            ("cargo_expand", {"file": "src/lib.rs"}, "(a + b) * 2"),
+            ("cargo", {"command": "tree"}, "demo v0.1.0"),
+            ("make_greet", None, "hello from make"),
+        ]:
+            result = await client.call_tool(name, arguments)
+            assert expected in result.content[0].text
+            assert not result.is_error
+
+
+async def test_a_wrong_call_is_an_error_that_the_model_can_read(project):
+    async with connect(project) as client:
+        for name, arguments, cause in [
+            ("cargo", {}, "`command` is required"),
+            ("cargo-doctor", {}, "no tool"),
+        ]:
+            result = await client.call_tool(name, arguments)
+            assert result.is_error
+            assert cause in result.content[0].text
+
+
+async def test_the_skills_are_prompts(project):
+    async with connect(project) as client:
+        assert client.instructions == skills.prompt()
+        listed = [(prompt.name, prompt.description) for prompt in (await client.list_prompts()).prompts]
+        assert listed == [(skill.name, skill.description) for skill in skills.load()]
+        for skill in skills.load():
+            assert (await client.get_prompt(skill.name)).messages[0].content.text == skill.body
+        with pytest.raises(MCPError, match="there is no prompt"):
+            await client.get_prompt("rust")
+
+
+async def test_a_long_call_blocks_no_other_and_a_cancel_ends_it(project):
+    pid = project / "pid"
+    async with connect(project) as client:
+        async with anyio.create_task_group() as calls:
+            calls.start_soon(client.call_tool, "make_wait")
+            await eventually(lambda: pid.exists() and pid.read_text())
+            job = psutil.Process(int(pid.read_text()))
+            assert not (await client.call_tool("make_greet")).is_error
+            calls.cancel_scope.cancel()
+        await eventually(lambda: not job.is_running() or job.status() == psutil.STATUS_ZOMBIE)
+
+
+async def test_an_edit_is_announced_to_a_listener(project):
+    async with connect(
+        project.parent, "--root", project.name, "--scout", '{"naming": {"style": "flat"}}'
+    ) as client:
+        await client.list_tools()
+        async with client.listen(tools_list_changed=True) as events:
+            (project / "Makefile").write_text("wave:\n\t@echo waving\n")
+            with anyio.fail_after(30):
+                await anext(aiter(events))
+        assert (await client.list_tools()).tools[-1].name == "wave"
+        assert "waving" in (await client.call_tool("wave")).content[0].text
+
+
+async def test_an_edit_is_announced_under_the_older_protocol(project):
+    heard = []
+
+    async def hear(message):
+        heard.append(message)
+
+    async with connect(project, mode="legacy", message_handler=hear) as client:
+        await client.list_tools()
+        (project / "Makefile").unlink()
+        await eventually(lambda: heard)
+    assert isinstance(heard[0], types.ToolListChangedNotification)
+
+
+def test_without_the_sdk_it_says_how_to_install_it(project):
+    code = "import sys; sys.modules['mcp'] = None; " + CBH[1]
+    done = subprocess.run([sys.executable, "-c", code, "mcp"], cwd=project, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert 'pip install ".[mcp]"' in done.stderr
