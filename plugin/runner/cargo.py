@@ -59,10 +59,10 @@ def execute(
     if context.read_only:
         command = _without_writing(command)
     result = run_once(command, context, timeout, env)
-    if context.sandbox and not result.ok and not result.stopped and result.built is None:
-        from plugin.runner.downloads import download_and_retry
+    if context.sandbox and not result.stopped:
+        from plugin.runner.downloads import download_if_denied
 
-        return download_and_retry(command, result, context, timeout, env)
+        return download_if_denied(command, result, context, timeout, env)
     return result
 
 

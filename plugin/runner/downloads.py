@@ -16,31 +16,34 @@ _DENIED = r"(?i)permission denied|read-only file system|operation not permitted|
 _DOWNLOADING = (
     r"failed to (download|get `|load source|unpack|query replaced|update|fetch)|unable to (update|get)"
 )
+_CACHE_WARNING = r"(?m)^warning: failed to write cache, .*\n"
 # These run none of the project's code, and it takes their own resolution to know what to download.
 _RESOLVING = ("add", "update", "fetch")
 
 
 def was_denied_a_download(stderr: str) -> bool:
+    stderr = re.sub(_CACHE_WARNING, "", stderr)
     return bool(re.search(_DENIED, stderr) and (re.search(_DOWNLOADING, stderr) or cargo_home() in stderr))
 
 
-def download_and_retry(
-    command: Command, failed: CargoResult, context: Context, timeout: float, env: Mapping[str, str] | None
+def download_if_denied(
+    command: Command, confined: CargoResult, context: Context, timeout: float, env: Mapping[str, str] | None
 ) -> CargoResult:
-    """`failed` as it is, unless the sandbox kept it from downloading."""
-    if not was_denied_a_download(failed.stderr):
-        return failed
+    """The result of the confined run, unless the sandbox kept it from downloading."""
+    stderr, unsaved = re.subn(_CACHE_WARNING, "", confined.stderr)
+    confined = confined._replace(stderr=stderr)
+    name, is_dry_run = command.subcommand, command.has("-n", "--dry-run")
     fetch = Command("fetch", command.only("--manifest-path", "--locked", "--offline", "--frozen"))
-    steps = [command] if command.subcommand in _RESOLVING else []
-    if command.subcommand != "fetch" and not command.has("-n", "--dry-run"):
-        steps.append(fetch)
-    if (
-        not steps
-        or context.read_only
-        or not context.approve
-        or not context.approve(_question(steps, context))
+    if confined.ok and unsaved and name in ("add", "update") and not is_dry_run:
+        steps = [fetch]  # it chose crates that are new here, and the next step will want their source
+    elif confined.ok or confined.built is not None or not was_denied_a_download(stderr):
+        return confined
+    else:
+        steps = [command] * (name in _RESOLVING) + [fetch] * (name != "fetch" and not is_dry_run)
+    if not (
+        steps and context.approve and not context.read_only and context.approve(_question(steps, context))
     ):
-        return failed._replace(
+        return confined._replace(
             advice=f"The sandbox keeps Cargo from writing to {cargo_home()}, and no download was approved. "
             "Ask the user to run /cargo-fetch or `cargo fetch`, or use the crates that are already there."
         )
@@ -52,11 +55,13 @@ def download_and_retry(
     for step in steps:
         results.append(run_once(step, context._replace(sandbox=()), timeout, compiler))
         if not results[-1].ok:
-            return results[-1]
-    if command.subcommand in _RESOLVING:
+            return results[-1]._replace(advice=f"This was the download that `{confined.command}` needs.")
+    if confined.ok:
+        return confined
+    if name in _RESOLVING:
         return results[0]
-    if command.subcommand == "remove":  # it edits the manifest before it resolves, so only that was left
-        return results[0]._replace(subcommand="remove", command=failed.command)
+    if name == "remove":  # it edits the manifest before it resolves, so only that was left
+        return results[0]._replace(subcommand=name, command=confined.command)
     return run_once(command, context, timeout, env)
 
 

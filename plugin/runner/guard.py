@@ -11,7 +11,7 @@ from typing import NamedTuple
 from grammar.errors import InputError
 from plugin.runner import flags
 from plugin.runner.flags import Flags, Takes
-from resolver.cargo.inputs import Inputs, ancestors, is_within
+from resolver.cargo.inputs import Inputs, is_within
 
 _PATTERNS = {
     "name": (r"\w[\w:-]*", "a plain name"),
@@ -221,8 +221,8 @@ def contains(folder: str, path: str) -> bool:
 
 
 def _workspace_root(cwd: str) -> str:
-    from resolver.cargo.layout import MANIFEST, Manifests
+    from resolver.cargo.layout import Manifests
+    from resolver.cargo.workspace import package_folder
 
-    folders = ancestors(os.path.realpath(cwd))
-    package = next((f for f in folders if os.path.isfile(os.path.join(f, MANIFEST))), None)
+    package = package_folder(os.path.realpath(cwd))
     return Manifests(Inputs()).root_of(package) if package else cwd

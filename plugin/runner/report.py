@@ -11,6 +11,7 @@ from plugin.runner.flags import COMPILING
 from plugin.runner.libtest import FailedTest
 from plugin.runner.output import clip, plain, streams_text, where_is_the_rest
 from plugin.runner.process import ending
+from plugin.table import counted
 
 BUDGET = 7400
 _DETAILS_LIMIT = 2400
@@ -68,20 +69,16 @@ def printed(result: CargoResult) -> Printed:
 def _verdict(result: CargoResult) -> str:
     counts = []
     if result.errors or (result.built is not None and not result.tests):
-        counts.append(_count(result.errors, "error"))
+        counts.append(counted(result.errors, "error"))
     if result.tests:
         tests = result.tests
         counts.append(f"{tests.passed} passed, {tests.failed} failed, {tests.ignored} ignored")
     if result.warnings:
-        counts.append(_count(result.warnings, "warning"))
+        counts.append(counted(result.warnings, "warning"))
     if result.built and not result.ok and not result.tests:
         counts[0] = "it compiled"
     verdict = f"cargo {result.subcommand} {ending(result.exit_code, result.stopped)}"
     return f"{verdict}: {', '.join(counts)}" if counts else verdict
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}" + "s" * (number != 1)
 
 
 def _fit(entries: Sequence[_Entry], total: int, noun: str, room: int) -> list[str]:
@@ -104,7 +101,7 @@ def _fit(entries: Sequence[_Entry], total: int, noun: str, room: int) -> list[st
         elif entry.details and not cuts:
             cuts.append("details")
     if total > len(shown):
-        cuts.append(_count(total - len(shown), f"more {noun}" if shown else noun))
+        cuts.append(counted(total - len(shown), f"more {noun}" if shown else noun))
     return [*lines, f"[... {' and '.join(cuts)} cut ...]"] if cuts else lines
 
 

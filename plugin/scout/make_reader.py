@@ -5,7 +5,15 @@ import os
 import re
 from collections.abc import Iterator
 
-from plugin.scout.make_values import UNKNOWN, Values, literal, outside_references, split_arguments
+from plugin.scout.make_values import (
+    DOUBTFUL,
+    UNKNOWN,
+    Values,
+    is_unsure,
+    literal,
+    outside_references,
+    split_arguments,
+)
 from plugin.scout.recipe import Folder, relative
 
 _MODIFIERS = r"(?:(?:export|override|private)\s+)*"
@@ -15,6 +23,8 @@ _ASSIGNMENT = re.compile(
 _DEFINE = re.compile(_MODIFIERS + r"define\s+([^\s:+?!=]+)\s*([:+?!]*=)?\s*")
 _CONDITIONAL = re.compile(r"(else\b\s*)?(?:(ifn?eq|ifn?def)(?![\w-])\s*(.*))?|(endif)")
 _DIRECTIVE = re.compile(r"(-?include|sinclude|export|unexport|vpath|undefine|-?load)(?:\s+(?!:)(.*))?")
+
+_Branch = tuple[bool | None, bool | None]
 
 
 class Rule:
@@ -37,6 +47,7 @@ class Makefile:
         self.values.overrides = overrides
         self._folder = folder
         self._files = [name]
+        self._doubt = ""
         self._read_file(name)
 
     def _read_file(self, name: str) -> bool:
@@ -48,13 +59,14 @@ class Makefile:
         return text is not None
 
     def _read(self, text: str, source: str) -> None:
-        # For each open conditional: whether this branch may be the one, and whether one surely was.
-        branches: list[tuple[bool, bool]] = []
+        # For each open conditional: whether this branch is the one, and whether any has been. None is maybe.
+        branches: list[_Branch] = []
         current: list[Rule] = []
         comments: list[str] = []
-        lines = _logical_lines(text)
+        lines, inherited_doubt = _logical_lines(text), self._doubt
         for line in lines:
-            is_active = all(may_be for may_be, _ in branches)
+            is_active = all(holds is not False for holds, _ in branches)
+            self._doubt = DOUBTFUL if any(holds is None for holds, _ in branches) else inherited_doubt
             prefix = self.values.definitions.get(".RECIPEPREFIX", "")[:1] or "\t"
             if current and line.lstrip().startswith("##") and line[0] in " \t":
                 for rule in current if is_active else ():
@@ -84,17 +96,20 @@ class Makefile:
                     is_documented = comment.startswith("##") or not rule.description
                     rule.description = (is_documented and _description(comment, above)) or rule.description
 
-    def _branch(self, found: re.Match[str], branches: list[tuple[bool, bool]], is_active: bool) -> None:
+    def _branch(self, found: re.Match[str], branches: list[_Branch], is_active: bool) -> None:
         is_else, test, operands, is_end = found.groups()
         settled = branches.pop()[1] if (is_else or is_end) and branches else not is_active
         if not is_end:
             holds = False if settled else self._holds(test, operands) if test else True
-            branches.append((holds is not False, settled or holds is True))
+            is_sure = holds is False or settled is False
+            branches.append((holds if is_sure else None, settled if holds is False else holds))
 
     def _holds(self, test: str, operands: str) -> bool | None:
         """None when only running something would tell. Then every branch is read."""
         if test.endswith("def"):
-            name = self.values.expand(operands).strip()
+            name = self.values.text(operands).strip()
+            if is_unsure(self.values.definitions.get(name, "")) and name not in self.values.overrides:
+                return None
             self.values.used[name] = None
             return bool(self.values.overrides.get(name) or self.values.definitions.get(name)) == (
                 test == "ifdef"
@@ -104,7 +119,7 @@ class Makefile:
         else:
             sides = [quoted[1:-1] for quoted in re.findall(r"\".*?\"|'.*?'", operands)]
         values = [self.values.expand(side.strip()) for side in sides]
-        if len(values) != 2 or UNKNOWN in "".join(values):
+        if len(values) != 2 or is_unsure("".join(values)):
             return None
         return (values[0] == values[1]) == (test == "ifeq")
 
@@ -117,37 +132,39 @@ class Makefile:
                 self._include(directive[2] or "", source, is_optional=directive[1] != "include")
         elif (colon := next(outside_references(code, ":"), None)) is not None:
             return self._rule(code[:colon].rstrip("&"), code[colon + 1 :].removeprefix(":").strip(), source)
-        elif ":" in (expanded := self.values.expand(code)):
+        elif ":" in (expanded := self.values.text(code)):
             targets, _, rest = literal(expanded).partition(":")
             return self._rule(targets, rest.removeprefix(":").strip(), source)
         return []
 
     def _assign(self, name: str, operator: str, text: str) -> None:
-        name, definitions = self.values.expand(name), self.values.definitions
+        name, definitions = self.values.text(name), self.values.definitions
+        text += self._doubt
         if operator == "!=":
             definitions[name] = self.values.expand(f"$(shell {text})")
         elif operator == "?=":
-            definitions.setdefault(name, text)
+            if definitions.setdefault(name, text) == UNKNOWN:  # the environment's, so probably much the same
+                definitions[name] = text + DOUBTFUL
         elif operator == "+=":
             definitions[name] = f"{definitions.get(name, '')} {text}".lstrip()
         else:
             definitions[name] = text if operator == "=" else literal(self.values.expand(text))
 
     def _rule(self, targets: str, rest: str, source: str) -> list[Rule]:
-        names = [name for name in _words(self.values.expand(targets)) if UNKNOWN not in name]
+        names = [name for name in _words(self.values.text(targets)) if UNKNOWN not in name]
         rules = [self.rules.setdefault(name, Rule()) for name in names]
         semicolon = next(outside_references(rest, ";"), len(rest))
         if "=" in rest[:semicolon] and (setting := _ASSIGNMENT.fullmatch(rest)):
             for rule in rules:
                 rule.settings[setting[1]] = setting[3]
             return []
-        pattern, _, needed = self.values.expand(rest[:semicolon]).rpartition(":")
+        pattern, _, needed = self.values.text(rest[:semicolon]).rpartition(":")
         before, _, after = pattern.strip().partition("%")
         spelled = set(_words(targets))
         for name, rule in zip(names, rules, strict=True):
             own = needed.replace("%", name.removeprefix(before).removesuffix(after)) if pattern else needed
             normal, _, order_only = own.partition("|")
-            rule.prerequisites += [word for word in _words(normal) if UNKNOWN not in word]
+            rule.prerequisites += [word.replace(UNKNOWN, "*") for word in _words(normal) if word != UNKNOWN]
             rule.order_only += _words(order_only)
             rule.source = rule.source or source
             rule.is_literal |= name in spelled and not self.values.locals
@@ -156,7 +173,7 @@ class Makefile:
 
     def _include(self, operands: str, source: str, is_optional: bool) -> None:
         # The root's own path may hold spaces.
-        for word in self.values.expand(operands).replace(self._folder.root, ".").split():
+        for word in self.values.text(operands).replace(self._folder.root, ".").split():
             if UNKNOWN in word:
                 self._folder.diagnostics.append(f"{source}: `include {operands}` needs a command to be run")
                 continue

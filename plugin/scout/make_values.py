@@ -1,12 +1,15 @@
 """Make's variables and functions, evaluated as far as they go without running anything."""
 
+import os
 import posixpath
 import re
+import sys
 from collections.abc import Callable, Iterator
 
 from grammar.errors import InputError
 
 UNKNOWN = "\ue001"  # stands for what only running something would tell
+DOUBTFUL = "\ue002"  # ends a value that was set under an unknown condition
 _MOST_WORK = 50_000_000  # characters produced, with a charge for each step
 _DEEPEST = 100
 
@@ -72,6 +75,10 @@ def split_arguments(text: str, most: int | None = None) -> list[str]:
     return [text[start + 1 : end] for start, end in zip([-1, *commas], [*commas, None], strict=True)]
 
 
+def is_unsure(value: str) -> bool:
+    return UNKNOWN in value or DOUBTFUL in value
+
+
 def literal(text: str) -> str:
     """A definition that expands to `text`."""
     return text.replace("$", "$$")
@@ -81,7 +88,16 @@ class Values:
     def __init__(
         self, root: str, wildcard: Callable[[str], list[str]], evaluate: Callable[[str], None]
     ) -> None:
-        self.definitions = {"MAKE": "make", "CURDIR": literal(root), "CC": "cc", "CXX": "g++", "RM": "rm -f"}
+        self.definitions = {
+            **dict.fromkeys(os.environ, UNKNOWN),  # their values may be secrets, and what we find is shown
+            "MAKE": "make",
+            "CC": "cc",
+            "CXX": "g++",
+            "RM": "rm -f",
+            "HOME": "~",
+            "CURDIR": literal(root),
+            **({"OS": "Windows_NT"} if sys.platform == "win32" else {}),
+        }
         self.overrides: dict[str, str] = {}  # from the command line
         self.used: dict[str, None] = {}  # the variables that were asked for
         self.shell_calls: list[str] = []
@@ -109,7 +125,13 @@ class Values:
         self._depth -= 1
         return "".join(pieces) + text[position:]
 
+    def text(self, text: str) -> str:
+        """Expanded for use, where a doubtful value is the best guess."""
+        return self.expand(text).replace(DOUBTFUL, "")
+
     def value(self, name: str) -> str:
+        if DOUBTFUL in name:
+            return self.value(name.replace(DOUBTFUL, "")) + DOUBTFUL
         if name in self.locals:
             return self.locals[name]
         self.used[name] = None
@@ -150,13 +172,13 @@ class Values:
             decides = name in ("filter", "filter-out", "findstring", "word", "words")
             return (
                 UNKNOWN
-                if len(values) < count or (decides and UNKNOWN in "".join(values))
+                if len(values) < count or (decides and is_unsure("".join(values)))
                 else function(*values)
             )
         match name, split_arguments(text, 3 if name in ("if", "foreach") else None):
             case "if", [condition, then, *otherwise]:
-                if UNKNOWN in (test := self.expand(condition).strip()):
-                    return f"{self.expand(then)} {self.expand(''.join(otherwise))}{UNKNOWN}"
+                if is_unsure(test := self.expand(condition).strip()):
+                    return f"{self.expand(then)} {self.expand(''.join(otherwise))}{DOUBTFUL}"
                 return self.expand(then if test else "".join(otherwise))
             case "or", arguments:
                 return next(filter(None, (self.expand(each).strip() for each in arguments)), "")
@@ -177,19 +199,29 @@ class Values:
                     return "command line"
                 return "file" if variable in self.definitions else "undefined"
             case "wildcard", _:
-                patterns = self.expand(text)
+                patterns = self.text(text)
                 return UNKNOWN if UNKNOWN in patterns else " ".join(self._wildcard(patterns))
             case "abspath" | "realpath", _:
                 paths = self.expand(text).split()
                 return " ".join(posixpath.normpath(posixpath.join(self._root, path)) for path in paths)
             case "eval", _:
-                self._evaluate(self.expand(text))
+                self._evaluate(self.text(text))
                 return ""
             case "info" | "warning" | "error", _:
                 return ""
             case "shell", _:
-                self.shell_calls.append(self.expand(text))
+                self.shell_calls.append(self.text(text))
+                return _known_output(self.shell_calls[-1], self._root)
         return UNKNOWN
+
+
+def _known_output(command: str, root: str) -> str:
+    """Most conditionals that need a command only ask which system this is."""
+    known = {"pwd": root}
+    if sys.platform != "win32":
+        system = os.uname()
+        known |= {"uname": system.sysname, "uname -s": system.sysname, "uname -m": system.machine}
+    return known.get(" ".join(command.partition("2>")[0].split()), UNKNOWN)
 
 
 def _closing(text: str, start: int) -> int:

@@ -6,6 +6,7 @@ from functools import partial
 
 from plugin.runner.guard import RefusedError
 from plugin.scout.make_reader import Makefile, Rule
+from plugin.scout.make_values import DOUBTFUL
 from plugin.scout.recipe import CALLERS, Call, Declared, Folder, inert, marked, recipe
 
 _FLAG = r"-[BknsiS]+|-j\d*|--(jobs(=\d+)?|always-make|keep-going|dry-run|silent|ignore-errors)"
@@ -62,6 +63,7 @@ def _script(name: str, makefile: Makefile, rules: list[Rule]) -> str:
         names[variable] = values.overrides.get(variable) or values.with_locals(names, text)
     earlier = len(values.shell_calls)
     body = values.with_locals(names, "\n".join(line for rule in rules for line in rule.body))
+    body = body.replace(DOUBTFUL, "")
     return "\n".join([re.sub(r"(?m)(?<!\\\n)^[ \t@+-]+", "", body), *values.shell_calls[earlier:]])
 
 

@@ -12,6 +12,7 @@ from plugin.scout import javascript, justfile, makefile, rust
 from plugin.scout.recipe import Declared, Folder, Recipe
 from plugin.scout.risk import Risks
 from plugin.scout.settings import Settings
+from resolver.cargo.inputs import Inputs
 
 # Model APIs take names of up to 64 characters, and 128 tools in all.
 LONGEST_NAME = 60
@@ -52,7 +53,7 @@ def scan(cwd: str, settings: Settings, reserved: Collection[str] = ()) -> Scan:
         raise InputError(f"{root} is not a folder")
     key = (root, settings, frozenset(reserved))
     found = _scans.pop(key, None)
-    if not found or not found.folder.inputs.unchanged():
+    if not found or not Inputs().adopt(found.folder.inputs.seen):
         found = _scan(Folder(root, settings), {"run_code", *TOOLS, *reserved})
     _scans[key] = found
     for old in list(_scans)[:-_SCANS_KEPT]:

@@ -1,0 +1,152 @@
+"""`cbh doctor` and `/cargo-doctor`."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from grammar.errors import CbhError
+from plugin.operation import Context, Operation
+from plugin.runner import process
+from plugin.runner.output import plain
+from plugin.runner.toolchain import COMPONENTS, ENVIRONMENT, rust_program
+from plugin.table import counted
+from resolver.cargo import BuildOptions, Workspace, cache_dir
+from resolver.cargo.inputs import ancestors
+from resolver.cargo.sysroot import HOW_TO_INSTALL
+from resolver.cargo.targets import listing
+from resolver.cargo.versions import lockfile_path
+
+_TIMEOUT = 20
+_FIRST_RUST_OF_EDITION = {2018: "1.31", 2021: "1.56", 2024: "1.85"}
+
+
+class Request(NamedTuple):
+    """Check the toolchain, the workspace and the cache, and say how to fix each problem."""
+
+
+class Finding(NamedTuple):
+    subject: str
+    status: Literal["ok", "note", "problem"]  # a note does not keep anything from building
+    detail: str
+    fix: str | None = None
+
+
+class Health(NamedTuple):
+    findings: tuple[Finding, ...]
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.status != "problem" for finding in self.findings)
+
+
+def run(request: Request, context: Context) -> Health:
+    findings = [_program("cargo", context)]
+    if findings[0].status == "ok":  # or the rest would only repeat its fix
+        findings += [_program(name, context) for name in ("rustc", *COMPONENTS)]
+    rustc = next((each.detail for each in findings if each[:2] == ("rustc", "ok")), "")
+    try:
+        workspace = Workspace.around(context.cwd, BuildOptions(offline=True, read_only=context.read_only))
+        findings.append(_std_source(workspace))
+        for finding in _workspace(workspace, rustc):  # one at a time, to keep those before an error
+            findings.append(finding)
+    except CbhError as error:
+        findings.append(Finding("workspace", "problem", str(error), "Correct that file, and run this again."))
+    findings.append(
+        _folder("cache", cache_dir(), "note", "Set CBH_CACHE_DIR to a folder that you can write.")
+    )
+    return Health(tuple(findings))
+
+
+def text(health: Health) -> str:
+    problems = sum(finding.status == "problem" for finding in health.findings)
+    lines = [f"{counted(problems, 'problem')} found" if problems else "No problems found"]
+    for finding in sorted(health.findings, key=lambda finding: finding.status != "problem"):
+        lines.append(f"{finding.status:<9}{finding.subject:<12}{finding.detail}")
+        if finding.fix:
+            lines.append(f"{'':<21}fix: {finding.fix}")
+    return plain("\n".join(lines))
+
+
+def _program(name: str, context: Context) -> Finding:
+    subject = COMPONENTS.get(name, name)
+    status: Literal["note", "problem"] = "note" if name in COMPONENTS else "problem"
+    try:
+        done = process.run([rust_program(name, context.cwd), "--version"], context, _TIMEOUT, env=ENVIRONMENT)
+    except CbhError as error:
+        cause, _, fix = str(error).rpartition(". ")
+        return Finding(subject, status, cause or fix, fix if cause else "Install Rust again.")
+    if done.ok:
+        return Finding(subject, "ok", done.stdout.strip())
+    cause = done.stderr.strip().partition("\n")[0].removeprefix("error: ")
+    if name in COMPONENTS:
+        fix = f"Run `rustup component add {subject}`."
+    elif "default" in cause:
+        fix = "Run `rustup default stable`."
+    else:
+        fix = "Run `rustup toolchain install` in this folder."
+    return Finding(subject, status, cause or process.ending(done.exit_code, done.stopped), fix)
+
+
+def _std_source(workspace: Workspace) -> Finding:
+    if std := workspace.sysroot.get("std"):
+        return Finding("rust-src", "ok", os.path.dirname(std.directory))
+    return Finding("rust-src", "note", "not installed, so std cannot be searched", f"Run `{HOW_TO_INSTALL}`.")
+
+
+def _workspace(workspace: Workspace, rustc: str) -> Iterator[Finding]:
+    if not workspace.members:
+        yield Finding(
+            "workspace", "note", f"no package at or above {workspace.root}", "Run `cargo new NAME`."
+        )
+        return
+    members = workspace.members.values()
+    yield Finding(
+        "workspace", "ok", f"{workspace.root}: {listing(sorted(each.name for each in members), 10)}"
+    )
+    yield _edition(workspace, rustc)
+    fix = "Make it writable, or set CARGO_TARGET_DIR."
+    yield _folder("target", workspace.target_dir, "problem", fix)
+
+    packages = workspace.packages
+    needed = [package.id for package in packages.all() if package.role in ("direct", "indirect")]
+    lockfile = lockfile_path(workspace.layout, workspace.config)
+    unlocked = [str(each) for each in needed if each not in packages.locked and each.source[:5] != "path+"]
+    if not os.path.isfile(lockfile):
+        yield Finding("lockfile", "note", "none yet, so versions are not fixed", "Run `cargo fetch`.")
+    elif unlocked:
+        yield Finding("lockfile", "note", f"lacks {listing(unlocked, 10)}", "Run `cargo fetch`.")
+    else:
+        yield Finding("lockfile", "ok", lockfile)
+    if missing := [
+        str(each) for each in needed if not workspace.sources.has(each, packages.locked.get(each, ""))
+    ]:
+        detail = f"{len(missing)} of {len(needed)} not on disk: {listing(missing, 10)}"
+        yield Finding("sources", "note", detail, "Run `cargo fetch` (/cargo-fetch).")
+    else:
+        yield Finding("sources", "ok", f"{counted(len(needed), 'dependency', 'dependencies')}, none missing")
+
+
+def _edition(workspace: Workspace, rustc: str) -> Finding:
+    manifests = [workspace.member_manifest(member) for member in workspace.members.values()]
+    editions = ", ".join(map(str, sorted({manifest.edition for manifest in manifests})))
+    for manifest in manifests:
+        wanted = (_FIRST_RUST_OF_EDITION.get(manifest.edition, ""), manifest.about.get("rust-version", ""))
+        if rustc and _numbers(needed := max(wanted, key=_numbers)) > _numbers(rustc):
+            detail = f"{editions}; {manifest.name} needs Rust {needed}"
+            return Finding("edition", "problem", detail, "Run `rustup update`.")
+    return Finding("edition", "ok", editions)
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]
+
+
+def _folder(subject: str, path: str, status: Literal["note", "problem"], fix: str) -> Finding:
+    existing = next(filter(os.path.exists, ancestors(path)), path)
+    if not (os.path.isdir(existing) and os.access(existing, os.W_OK)):
+        return Finding(subject, status, f"{path} cannot be written", fix)
+    return Finding(subject, "ok", path if existing == path else f"{path} (not made yet)")
+
+
+OPERATION = Operation(Request, run, text, read_only=True)

@@ -1,0 +1,66 @@
+import os
+import shutil
+import subprocess
+import textwrap
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+CACHE = Path(__file__).parents[2] / ".cache"
+
+
+@pytest.fixture(scope="session")
+def tools_folder():
+    """just and deno, from conda-forge."""
+    prefix = CACHE / "scout-tools"
+    CACHE.mkdir(exist_ok=True)
+    with FileLock(CACHE / "scout-tools.lock"):
+        if not (prefix / "bin" / "deno").exists():
+            if not shutil.which("micromamba") and not os.environ.get("CI"):
+                pytest.skip("micromamba is needed to install just and deno")
+            install = ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge"]
+            subprocess.run([*install, "just=1.48.1", "deno=2.8.0"], check=True)
+    return prefix / "bin"
+
+
+@pytest.fixture
+def real_tools(tools_folder, monkeypatch):
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{tools_folder}")
+    monkeypatch.setenv("DENO_NO_UPDATE_CHECK", "1")
+    monkeypatch.setenv("npm_config_update_notifier", "false")
+    monkeypatch.setenv("NO_COLOR", "1")
+
+
+@pytest.fixture(scope="session")
+def fetched():
+    """The folder of a published crate. Not in the real Cargo home, as make may write there."""
+    home = CACHE / "scout-crates"
+
+    def fetch(name, version):
+        pattern = f"registry/src/*/{name}-{version}/.cargo-ok"
+        if not any(home.glob(pattern)):
+            home.mkdir(parents=True, exist_ok=True)
+            users = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo")) / "config.toml"
+            mirror = ["--config", users] if users.exists() else []
+            environment = {**os.environ, "CARGO_HOME": str(home)}
+            command = ["cargo", *mirror, "info", "-q", f"{name}@{version}"]
+            subprocess.run(command, cwd=home, env=environment, check=True, stdout=subprocess.DEVNULL)
+        return next(home.glob(pattern)).parent
+
+    return fetch
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """Writes files into a project's folder, and gives its path."""
+    monkeypatch.setenv("CBH_CACHE_DIR", str(tmp_path / "cache"))
+
+    def write(files):
+        root = tmp_path / "my project"
+        for name, text in files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_bytes(textwrap.dedent(text).lstrip("\n").replace("→", "\t").encode())
+        return str(root)
+
+    return write

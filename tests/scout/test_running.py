@@ -1,0 +1,150 @@
+"""Recipes run by the real make, just, npm, deno and cargo."""
+
+import json
+import os
+import shlex
+import sys
+
+import pytest
+
+from grammar.errors import InputError
+from plugin.operation import Context
+from plugin.runner.guard import RefusedError
+from plugin.scout.cli import main
+from plugin.scout.tools import Request, offered_tools, text
+
+pytestmark = pytest.mark.usefixtures("real_tools")
+
+SHOW = f"{shlex.quote(sys.executable)} show.py"
+FILES = {
+    "show.py": "import json, sys; print(json.dumps(sys.argv[1:]))",
+    "Makefile": f"""
+        TOOL = true
+        show: ## Shows it
+        →@{SHOW} $(A) "$(B)"
+        →@$(TOOL)
+        via:
+        →@$(MAKE) $(GOAL)
+        slow:
+        →@echo begun; sleep 60
+        deploy:
+        →touch deployed
+    """,
+    "justfile": f"""
+        pasted a b='two':
+            @{SHOW} {{{{a}}}} "{{{{b}}}}"
+        quoted a:
+            @{SHOW} {{{{quote(a)}}}}
+        exported $a:
+            @{SHOW} "$a"
+        passed a: (pasted "x" a)
+        anything *words:
+            {{{{words}}}}
+        deploy:
+            touch deployed
+    """,
+    "package.json": json.dumps({"scripts": {"show": SHOW, "a;touch hit": SHOW, "nested": "npm run"}}),
+    "deno.json": json.dumps({"tasks": {"show": SHOW}}),
+    ".cargo/config.toml": '[alias]\nverify = "check -q"\nme = "run -q --"',
+    "Cargo.toml": '[package]\nname = "demo"\nedition = "2021"',
+    "src/main.rs": 'fn main() { println!("{:?}", std::env::args().skip(1).collect::<Vec<_>>()) }',
+}
+SPECIAL = [
+    "a; touch hit",
+    "$(touch hit)",
+    "`touch hit`",
+    "'; touch hit; '",
+    '"; touch hit; "',
+    "a\ntouch hit",
+]
+
+
+@pytest.fixture
+def root(folder):
+    return folder(FILES)
+
+
+def call(root, name, *arguments, settings=None, **context):
+    (tool,) = (tool for tool in offered_tools(root, settings) if tool.name == name)
+    return tool.operation.run(Request(shlex.join(arguments)), Context(root, **context))
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "received"),
+    [
+        ("make_show", ["A=--release", "B=größe 2", "-j", "2"], ["--release", "größe 2"]),
+        ("just_pasted", ["-x"], ["-x", "two"]),
+        ("just_passed", ["a b"], ["x", "a b"]),
+        ("just_quoted", [" ".join(SPECIAL)], None),
+        ("just_exported", [" ".join(SPECIAL)], None),
+        ("npm_show", ["--watch", *SPECIAL], None),
+        ("npm_a_touch_hit", [], None),
+        ("deno_show", ["--watch", "a b"], None),
+        ("cargo_me", ["--config", *SPECIAL], None),
+    ],
+)
+def test_arguments_arrive_as_text(root, name, arguments, received):
+    ran = call(root, name, *arguments)
+    assert json.loads(ran.stdout.splitlines()[-1]) == (received or arguments)
+    assert ran.ok and not os.path.exists(os.path.join(root, "hit"))
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        *(("make_show", [f"A={special}"]) for special in SPECIAL),
+        *((name, [special]) for name in ("just_pasted", "just_passed", "deno_show") for special in SPECIAL),
+        *(
+            ("make_show", [word])
+            for word in ("deploy", "--eval=x", "-fx", "SHELL=x", "A!=x", "A:=x", "OTHER=1")
+        ),
+        ("make_show", ["TOOL=touch hit"]),
+        ("make_via", ["GOAL=deploy"]),
+        ("just_pasted", ["a", "b", "deploy"]),
+        ("just_anything", ["touch", "hit"]),
+        ("npm_nested", ["publish"]),
+        ("cargo_verify", ["--config", "build.rustc='x'"]),
+    ],
+)
+def test_arguments_that_would_be_more_than_text_are_refused(root, name, arguments):
+    with pytest.raises(RefusedError):
+        call(root, name, *arguments)
+
+
+def test_unbalanced_quotes(root):
+    with pytest.raises(InputError, match="no closing quotation"):
+        offered_tools(root)[0].operation.run(Request("'a"), Context(root))
+
+
+def test_timeout_keeps_the_output(root):
+    ran = call(root, "make_slow", settings={"execution": {"timeoutMs": 1000}})
+    assert (ran.ok, ran.killed, ran.exitCode, ran.stdout) == (False, True, -1, "begun\n")
+    assert text(ran).startswith("make slow timed out")
+
+
+def test_permissions(root):
+    assert call(root, "make_show", sandbox=["env", "A=confined"]).stdout == '["confined", ""]\n'
+    with pytest.raises(RefusedError, match="read-only"):
+        call(root, "make_show", read_only=True)
+
+
+def test_command_line(root, capfd):
+    def output(status, *words):
+        assert main([words[0], "--root", root, *words[1:]]) == status
+        return "".join(capfd.readouterr())
+
+    document = json.loads(output(0, "scan", "--format=json"))
+    assert list(document) == ["root", "detectedFiles", "commands", "diagnostics"]
+    assert document["commands"][0]["withheld"] == "its name says deploy"
+    assert "make deploy: its name says deploy" in output(0, "scan")
+    assert output(0, "run", "make_show", "A=1").startswith('["1", ""]\nmake show succeeded')
+    assert "ambiguous" in output(2, "run", "show")
+    assert "--allow" in output(2, "run", "make_deploy")
+    assert not os.path.exists(os.path.join(root, "deployed"))
+    output(0, "run", "--allow", "make_deploy")
+    assert os.path.exists(os.path.join(root, "deployed"))
+    output(0, "docs")
+    with open(os.path.join(root, "COMMANDS.md"), encoding="utf-8") as file:
+        written = file.read()
+    assert "- `make_show`: `make show [VAR=value ...]` — Shows it — Variables: `A`, `B`, `TOOL`" in written
+    assert root not in written
