@@ -50,8 +50,8 @@ class CargoCrate:
 
     @property
     def reason(self) -> str:
-        """Why this version, in words that follow "it is"."""
-        return self.build.facts(self.id).reason or self.build.workspace.reasons.get(self.id, "")
+        """Why this version."""
+        return self.build.facts(self.id).reason or self.build.workspace.packages.reason(self.id)
 
     @cached_property
     def manifest(self) -> Manifest:

@@ -112,14 +112,11 @@ class Inputs:
     def adopt(self, seen: Observations) -> bool:
         """Takes over what an earlier process saw, if all of it still holds."""
         known = self.seen
-        for probe, then in seen.items():
-            if (known[probe] if probe in known else _PROBES[probe[0]](probe[1])) != then:
-                return False
-        known.update(seen)
-        return True
-
-    def unchanged(self) -> bool:
         try:
-            return Inputs().adopt(self.seen)
+            for probe, then in seen.items():
+                if (known[probe] if probe in known else _PROBES[probe[0]](probe[1])) != then:
+                    return False
         except InputError:
             return False
+        known.update(seen)
+        return True

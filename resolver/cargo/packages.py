@@ -49,6 +49,7 @@ def _fits(package: PackageId, requirement: str) -> bool:
 class Packages:
     def __init__(self, workspace: "Workspace") -> None:
         self._workspace = workspace
+        self._reasons: dict[PackageId, str] = {}  # for packages outside the graph
 
     def _build(self, dev: bool) -> Build:
         """Of the whole workspace, as `cargo build -p <dependency>` has it."""
@@ -159,9 +160,14 @@ class Packages:
             for for_host in (False, True):
                 if (package, for_host) in build.graph.units:
                     return build.crate(package, for_host)
-        if package in self.locked:
-            self._workspace.reasons[package] = "locked in Cargo.lock, though not built here"
         return self._workspace.build((Root(package),)).crate(package, False)
+
+    def reason(self, package: PackageId) -> str:
+        """Why this version."""
+        if package in self._reasons:
+            return self._reasons[package]
+        in_graph = self._workspace.members and self._with_tests.facts(package).reason
+        return in_graph or "locked in Cargo.lock" * (package in self.locked)
 
     def cached(self, name: str = "") -> list[PackageId]:
         """The registry packages that can be read without a download: all of them, or those of one name."""
@@ -205,7 +211,7 @@ class Packages:
                 + (f"; on disk are {others}" if others else "")
             )
         is_exact = requirement == f"={package.version}"
-        workspace.reasons[package] = (
+        self._reasons[package] = (
             "the version asked for" if is_exact else f"the newest version {where}{meeting}"
         ) + outside
         return package

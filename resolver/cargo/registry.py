@@ -106,6 +106,10 @@ class Registry:
         """The same place in Cargo's home and in our cache."""
         return [os.path.join(base, area, folder, *rest) for base in self._bases]
 
+    def archives(self, folder: str, stem: str) -> list[str]:
+        name = f"{stem}.crate"
+        return [os.path.join(self.local, name)] if self.local else self.paths("cache", folder, name)
+
     def all_folders(self, inputs: Inputs) -> list[str]:
         listed = (
             inputs.names(os.path.join(base, area))
@@ -166,12 +170,7 @@ class Registry:
                 ):
                     yield folder, tree
         for folder in folders:
-            archives = (
-                [os.path.join(self.local, stem + ".crate")]
-                if self.local
-                else self.paths("cache", folder, stem + ".crate")
-            )
-            for archive in filter(inputs.is_file, archives):
+            for archive in filter(inputs.is_file, self.archives(folder, stem)):
                 yield folder, archive
 
     def find(self, package: PackageId, checksum: str, inputs: Inputs) -> tuple[str, str] | None:

@@ -127,6 +127,10 @@ class Sources:
                 found.append((folder, manifest))
         return found
 
+    def has(self, package: PackageId, checksum: str) -> bool:
+        registry = self.registry(package.source)
+        return (registry or self).find(package, checksum, Inputs()) is not None
+
     def find(self, package: PackageId, checksum: str, inputs: Inputs) -> Found | None:
         """Writes nothing and downloads nothing."""
         registry = self.registry(package.source)

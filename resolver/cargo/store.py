@@ -19,7 +19,9 @@ def cargo_home() -> str:
 
 def cache_dir() -> str:
     """The one folder that we write to. It may not exist yet."""
-    return os.path.abspath(os.environ.get("CBH_CACHE_DIR") or os.path.join(cargo_home(), "cbh-cache"))
+    chosen = os.path.abspath(os.environ.get("CBH_CACHE_DIR") or cargo_home())
+    # Our `registry/` must never be Cargo's.
+    return os.path.join(chosen, "cbh-cache") if chosen == cargo_home() else chosen
 
 
 def short_hash(text: str) -> str:
@@ -64,6 +66,11 @@ def read_record(path: str) -> tuple[str, str, Observations, Any] | None:
     except (OSError, ValueError, EOFError, TypeError):
         return None
     return version, key, seen, value
+
+
+def is_current(path: str) -> bool:
+    record = read_record(path)
+    return record is not None and record[0] == _code_version() and Inputs().adopt(record[2])
 
 
 def remember(kind: str, key: object, inputs: Inputs, compute: Callable[[], T], *, read_only: bool) -> T:

@@ -23,6 +23,7 @@ from resolver.cargo.targets import choose_target, discover_targets, likeliest_fi
 
 if TYPE_CHECKING:
     from resolver.cargo.packages import Packages
+    from resolver.cargo.sysroot import SysrootCrate
     from resolver.cargo.versions import Versions
 
 _DEFAULTS = BuildOptions()
@@ -54,7 +55,6 @@ class Workspace:
             folder: PackageId(name, version, f"path+{folder}")
             for folder, (name, version, _) in layout.members.items()
         }
-        self.reasons: dict[PackageId, str] = {}  # for the packages that are built on their own
         self._builds: dict[tuple[Root, ...], Build] = {}
         self._platforms: dict[bool, Platform] = {}
         self._targets: dict[PackageId, list[Target]] = {}
@@ -91,13 +91,15 @@ class Workspace:
     def is_fresh(self) -> bool:
         """Whether all that was read so far is still the same, source files aside."""
         now = Inputs()
-        try:
-            return all(
-                now.adopt(part.seen)
-                for part in (self.inputs, self.watched, *(build.inputs for build in self._builds.values()))
-            )
-        except InputError:
-            return False
+        parts = (self.inputs, self.watched, *(build.inputs for build in self._builds.values()))
+        return all(now.adopt(part.seen) for part in parts)
+
+    @cached_property
+    def sysroot(self) -> "dict[str, SysrootCrate]":
+        """core, alloc, std and proc_macro; empty when `rust-src` is not installed."""
+        from resolver.cargo.sysroot import sysroot_crates
+
+        return sysroot_crates(self.directory, self.platform(for_host=False))
 
     @cached_property
     def packages(self) -> "Packages":

@@ -1,0 +1,152 @@
+"""What is in our cache, and which of it nothing refers to any more.
+
+Only files that are named as we name ours are entries, so a cache folder that holds other things is safe.
+"""
+
+import os
+import re
+import shutil
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from grammar.errors import CbhError
+from resolver.cargo.inputs import Inputs, list_names
+from resolver.cargo.layout import MANIFEST
+from resolver.cargo.options import BuildOptions
+from resolver.cargo.semver import split_stem
+from resolver.cargo.store import cache_dir, is_current, read_record, temporary_name
+from resolver.cargo.workspace import Workspace, package_folder
+
+_HASHED = re.compile(r"[0-9a-f]{8}")
+_RECORD = re.compile(r"[0-9a-f]{16}")
+_TEMPORARY = re.compile(r".*\.[0-9a-f]{12}\.tmp")
+_ABANDONED_AFTER = 3600  # seconds; a younger temporary file may still be written to
+_EXPANDER_DATA_LASTS = 30 * 86400  # it does not say which workspace it is for
+
+
+class Entry(NamedTuple):
+    kind: str  # archive, source, index, rustdoc, api, expand, workspace, graph, script, log or temporary
+    name: str
+    version: str
+    path: str
+    bytes: int
+    in_use: bool
+
+
+class References(NamedTuple):
+    workspaces: list[str]
+    unreadable: list[str]  # while there is one, any package may be in use
+    packages: set[tuple[str, str]]
+
+
+def size_of(path: str) -> int:
+    total = 0
+    try:
+        if not os.path.isdir(path) or os.path.islink(path):
+            return os.lstat(path).st_size
+        with os.scandir(path) as children:
+            for child in children:
+                total += size_of(child.path)
+    except OSError:
+        pass  # it was removed meanwhile
+    return total
+
+
+def _age(path: str) -> float:
+    return time.time() - (Inputs().modified(path) or 0) / 1e9
+
+
+def _children(*parts: str) -> list[tuple[str, str]]:
+    folder = os.path.join(*parts)
+    return (
+        [] if os.path.islink(folder) else [(name, os.path.join(folder, name)) for name in list_names(folder)]
+    )
+
+
+def _recorded_workspace(path: str) -> str | None:
+    """The folder that a stored layout is for, while it still has a manifest."""
+    record = read_record(path)
+    folder = record and (record[3][1] or record[3][0])
+    return folder if folder and os.path.isfile(os.path.join(folder, MANIFEST)) else None
+
+
+def references(cwd: str) -> References:
+    """A workspace is known from the first command that ran in it until its manifest is gone."""
+    folders = [_recorded_workspace(path) for _, path in _children(cache_dir(), "workspaces")]
+    found = References([], [], set())
+    for folder in sorted(set(filter(None, [*folders, package_folder(cwd)]))):
+        try:
+            workspace = Workspace.around(folder, BuildOptions(read_only=True))
+            if workspace.root not in found.workspaces:
+                found.packages.update(package.id[:2] for package in workspace.packages.all())
+                found.packages.update((name, crate.version) for name, crate in workspace.sysroot.items())
+                found.workspaces.append(workspace.root)
+        except CbhError:
+            found.unreadable.append(folder)
+    return found
+
+
+def _walk(folder: str) -> Iterator[tuple[str, str]]:
+    for name, path in _children(folder):
+        yield from _walk(path) if os.path.isdir(path) else [(name, path)]
+
+
+def _files() -> Iterator[tuple[str, str, str]]:
+    base = cache_dir()
+    for kind, area in (("archive", "cache"), ("source", "src"), ("index", "index")):
+        for _, folder in _children(base, "registry", area):
+            children = _walk(os.path.join(folder, ".cache")) if kind == "index" else _children(folder)
+            yield from ((kind, name, path) for name, path in children)
+    for kind in ("rustdoc", "api", "expand", "workspaces", "graphs", "scripts", "logs"):
+        yield from ((kind.removesuffix("s"), name, path) for name, path in _children(base, kind))
+
+
+def _package_of(kind: str, name: str) -> tuple[str, str] | None:
+    if kind == "api":  # <name>-<version>-<key>.*, where a suffix such as .sqlite-wal has a dash too
+        stem = re.fullmatch(
+            r"(.+?-\d+\.\d+\.\d+.*)-[0-9a-f]{6,}(?:\..*)?|(.+?-\d+\.\d+\.\d+.*?)-\w+\..*", name
+        )
+        return split_stem(stem[1] or stem[2]) if stem else None
+    return split_stem(name.removesuffix({"archive": ".crate", "rustdoc": ".json"}.get(kind, "")))
+
+
+def entries(known: References) -> list[Entry]:
+    names = {name.lower() for name, _ in known.packages}
+    found = []
+    for kind, name, path in _files():
+        version = ""
+        if _TEMPORARY.fullmatch(name):
+            kind, in_use = "temporary", _age(path) < _ABANDONED_AFTER
+        elif kind == "index":
+            in_use = name in names or bool(known.unreadable)
+        elif kind == "log":
+            in_use = True  # the runner removes old ones itself
+        elif kind == "expand" and _HASHED.search(name):
+            in_use = bool(known.workspaces or known.unreadable) and _age(path) < _EXPANDER_DATA_LASTS
+        elif kind == "workspace" and _RECORD.fullmatch(name):
+            folder = _recorded_workspace(path)
+            name, in_use = folder or name, folder is not None
+        elif kind in ("graph", "script") and _RECORD.fullmatch(name):
+            in_use = is_current(path)
+        elif kind in ("archive", "source", "rustdoc", "api") and (package := _package_of(kind, name)):
+            (name, version), in_use = package, package in known.packages or bool(known.unreadable)
+        else:
+            continue
+        found.append(Entry(kind, name, version, path, size_of(path), in_use))
+    return found
+
+
+def remove(entry: Entry) -> None:
+    """A folder is renamed first, so that nobody finds half of it."""
+    try:
+        if os.path.isdir(entry.path) and not os.path.islink(entry.path):
+            doomed = temporary_name(entry.path)
+            os.rename(entry.path, doomed)
+            shutil.rmtree(doomed)
+        else:
+            os.unlink(entry.path)
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise CbhError(f"cannot remove {entry.path}: {error.strerror}") from None
