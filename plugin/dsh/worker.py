@@ -6,10 +6,10 @@ send `{id, ask}`, which `{id, allowed}` answers, and the shim may send `{id, can
 | method    | parameters                              | result                                        |
 |-----------|-----------------------------------------|-----------------------------------------------|
 | `hello`   |                                         | null, once the worker is up                   |
-| `tools`   | cwd, scouting                           | `{builtin, project, problem}`                 |
+| `tools`   | cwd, scouting                           | `{builtin, project}`, two lists of tools      |
 | `refusal` | command                                 | why a shell line may not run, or null         |
 | `tool`    | name, arguments, cwd, sandbox, scouting | `{text, ok, has_result}`                      |
-| `command` | name, arguments, cwd, sandbox           | the same, for a slash command                 |
+| `command` | the same, for a slash command           | the same                                      |
 """
 
 import sys
@@ -17,7 +17,6 @@ import threading
 from collections.abc import Callable
 from queue import SimpleQueue
 
-from grammar.errors import CbhError
 from plugin.operation import Context, explain
 from plugin.runner.shell import shell_refusal
 from plugin.schema import plain
@@ -77,10 +76,7 @@ class Worker:
             case {"method": "hello"}:
                 return None
             case {"method": "tools", "cwd": cwd, "scouting": scouting}:
-                try:
-                    return {"builtin": tools.builtin(), "project": tools.of_project(cwd, scouting)}
-                except CbhError as error:  # a wrong setting for the scout must not cost the other tools
-                    return {"builtin": tools.builtin(), "project": [], "problem": str(error)}
+                return {"builtin": tools.builtin(), "project": _scout(cwd, scouting)[0]}
             case {"method": "refusal", "command": command}:
                 return shell_refusal(command)
             case {"method": "tool" | "command"}:
@@ -95,7 +91,7 @@ class Worker:
             message["cwd"],
             confinement(message["sandbox"]),
             read_only=mode == "read-only",
-            scouting=message.get("scouting"),
+            scouting=message["scouting"],
             typed=message["method"] == "command",
         )
         approve: Callable[[str], bool] | None = None
@@ -103,7 +99,18 @@ class Worker:
             approve = request.ask
         elif mode == "workspace-write" and job.operation == "fetch":
             approve = _consent
-        return self._pool.run(job, Context(job.cwd, request.cancelled.is_set, approve=approve))
+        answer = self._pool.run(job, Context(job.cwd, request.cancelled.is_set, approve=approve))
+        if job.operation == "doctor" and (problem := _scout(job.cwd, message["scouting"])[1]):
+            return Answer(f"The project's commands are not offered: {problem}\n\n{answer.text}")
+        return answer
+
+
+def _scout(cwd: str, scouting: Message) -> tuple[list[tools.Tool], str | None]:
+    """The project's tools, or why there are none. A wrong setting must not cost the other tools."""
+    try:
+        return tools.of_project(cwd, scouting), None
+    except Exception as error:
+        return [], explain(error)
 
 
 def _consent(reason: str) -> bool:

@@ -15,7 +15,7 @@ import psutil
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-PATIENCE = 300  # seconds; only a failing test waits this long
+PATIENCE = 180  # seconds; only a failing test waits this long
 
 
 def run(argv, env, cwd=None):
@@ -97,7 +97,12 @@ class Host:
             self._http = cleanup.enter_context(
                 httpx.Client(base_url=self.url, timeout=PATIENCE, trust_env=False)
             )
-            events = connect(self.url.replace("http", "ws") + "/api/events.mux", proxy=None, max_size=None)
+            events = connect(
+                self.url.replace("http", "ws") + "/api/events.mux",
+                proxy=None,
+                max_size=None,
+                ping_interval=None,
+            )
             threading.Thread(target=self._listen, args=(cleanup.enter_context(events),), daemon=True).start()
             self._cleanup = cleanup.pop_all()
         return self
@@ -172,13 +177,16 @@ class Session:
         value = self.host.rpc("commands/execute", args={"agentId": self.id, "line": line, "images": []})
         return value and value["result"]
 
+    def script(self, *steps):
+        """The calls, each a tool's name and its arguments, that the model makes when told the turn's name."""
+        turn = Turn(self, steps)
+        self.host.model.scripts[turn.name] = turn
+        return turn
+
     def begin(self, *steps):
-        """Starts a turn in which the model makes these calls, each a tool's name and its arguments."""
-        turn, name = Turn(self, steps), f"script-{uuid.uuid4().hex}"
-        self.host.model.scripts[name] = turn
-        self.host.rpc(
-            "session.prompt", sessionId=self.id, mode="queue", content=[{"type": "text", "text": name}]
-        )
+        turn = self.script(*steps)
+        content = [{"type": "text", "text": turn.name}]
+        self.host.rpc("session.prompt", sessionId=self.id, mode="queue", content=content)
         return turn
 
     def turn(self, *steps):
@@ -198,6 +206,7 @@ class Session:
 class Turn:
     def __init__(self, session, steps):
         self.session = session
+        self.name = f"script-{uuid.uuid4().hex}"
         self.steps = list(steps)
         self.call_ids = []
         self.requests = []

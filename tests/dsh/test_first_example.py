@@ -24,7 +24,6 @@ def test_a_beginner_gets_a_server_that_returns_json(dsh, folder):
         ("cargo", {"command": "add", "args": ["serde", "--features", "derive"]}),
     ).results
     assert all("succeeded" in result for result in prepared), prepared
-    assert "outside the sandbox" in session.questions[0]
 
     found, json_docs, bind = session.turn(
         ("cargo_search", {"query": "json response", "crate": "axum"}),
@@ -46,6 +45,7 @@ def test_a_beginner_gets_a_server_that_returns_json(dsh, folder):
     assert "E0277" in mistake
     assert "src/main.rs" in mistake
     assert "succeeded" in fixed
+    assert any("outside the sandbox" in question for question in session.questions)
 
     def greeting():
         try:

@@ -123,3 +123,31 @@ def test_a_setting_offers_project_tools_in_every_mode(start_dsh, project):
         assert "hello from make" in standard.results[0]
         assert "cargo" not in standard.tools
         assert {"cargo", "make_greet"} <= set(dsh.session(project).turn().tools)
+
+
+def test_a_subagent_has_the_tools_too(dsh, project):
+    session = dsh.session(project)
+    delegated = session.script(("make_greet", {}), ("cargo", {"command": "tree"}))
+    session.call("subagent", description="Look", prompt=delegated.name, run_in_background=False)
+    greeting, tree = delegated.results
+    assert "hello from make" in greeting
+    assert "demo v0.1.0" in tree
+
+
+def test_flat_names_never_shadow_a_tool_of_the_host(start_dsh, project):
+    (project / "Makefile").write_text("bash:\n\t@echo from make\n")
+    with start_dsh({"scout": {"naming": {"style": "flat"}}}) as dsh:
+        session = dsh.session(project)
+        for _ in range(2):
+            turn = session.turn(("bash_2", {}))
+            assert "from make" in turn.results[0]
+            assert "command" in turn.tools["bash"]["parameters"]["properties"]
+
+
+def test_a_wrong_scout_setting_costs_only_its_tools_and_the_doctor_names_it(start_dsh, project):
+    with start_dsh({"scout": {"naming": {"style": "curly"}}}) as dsh:
+        session = dsh.session(project)
+        offered = session.turn().tools
+        assert "cargo" in offered
+        assert "make_greet" not in offered
+        assert "naming.style" in session.command("/cargo-doctor")["text"].splitlines()[0]

@@ -39,24 +39,16 @@ export interface Tool {
   read_only: boolean
 }
 
-export type Scouting = { settings: unknown; reserved: string[] }
-export type Call = { name: string; arguments: unknown; scouting?: Scouting }
+export type Call = { name: string; arguments: unknown }
+type Place = { cwd: string; scouting: { settings: unknown; reserved: string[] } }
 type Sandbox = { mode: string; prefix?: string[]; problem?: string }
 
 /** What ../worker.py answers. */
 export interface Requests {
-  tools(parameters: { cwd: string; scouting: Scouting }): {
-    builtin: Tool[]
-    project: Tool[]
-    problem?: string
-  }
+  tools(parameters: Place): { builtin: Tool[]; project: Tool[] }
   refusal(parameters: { command: string }): string | null
+  tool(parameters: Call & Place & { sandbox: Sandbox }): { text: string; ok: boolean; has_result: boolean }
   command: Requests['tool']
-  tool(parameters: Call & { cwd: string; sandbox: Sandbox }): {
-    text: string
-    ok: boolean
-    has_result: boolean
-  }
 }
 
 /** `ctx.agentPresets` from DSH 0.1.7 on. */

@@ -6,7 +6,6 @@ import { isDeepStrictEqual } from 'node:util'
  * @typedef {import('./host.js').Agent} Agent
  * @typedef {import('./host.js').Context} Context
  * @typedef {import('./host.js').Tool} Tool
- * @typedef {import('./host.js').Scouting} Scouting
  * @typedef {{tools: Tool[], disposers: (() => void)[]}} Registered
  */
 
@@ -16,6 +15,8 @@ export class Toolbox {
   #scoutSettings
   /** @type {Map<Context, Registered>} What stands in each scope: the mode's, or one session's. */
   #registered = new Map()
+  /** @type {WeakMap<Agent, string[]>} The names that a session's other tools have taken. */
+  #reserved = new WeakMap()
 
   /**
    * @param {Context} ctx
@@ -43,26 +44,18 @@ export class Toolbox {
    * @param {{builtin: boolean}} wanted
    */
   offer(scope, wanted) {
-    /** @type {WeakSet<object>} */
-    const repeated = new WeakSet()
+    const synced = Symbol('synced') // marks an assembly that we asked for, and any that it leads to
     scope.on('system-prompt/assemble', async (_assembly, context, next) => {
       const { agent, signal } = context
-      if (!agent?.session.header.cwd || repeated.has(context) || this.#worker.failed) return next()
+      if (!agent || synced in context || this.#worker.failed) return next()
       let changed = false
       try {
         const ours = this.#registered.get(agent.ctx)?.tools.map((tool) => tool.name) ?? []
         const visible = scope.tools.schemas(agent).map((tool) => tool.name)
-        const scouting = {
-          settings: this.#scoutSettings,
-          reserved: visible.filter((name) => !ours.includes(name)),
-        }
-        const tools = await this.#worker.request(
-          'tools',
-          { cwd: agent.session.header.cwd, scouting },
-          { signal },
-        )
-        if (tools.problem) scope.logger.warn(tools.problem)
-        changed = this.#register(agent.ctx, tools.project, scouting)
+        const taken = visible.filter((name) => !ours.includes(name))
+        this.#reserved.set(agent, taken)
+        const tools = await this.#worker.request('tools', this.#place(agent), { signal })
+        changed = this.#register(agent.ctx, tools.project)
         if (wanted.builtin) changed = this.#register(scope, tools.builtin) || changed
       } catch (error) {
         if (!signal?.aborted) scope.logger.warn(error)
@@ -70,9 +63,8 @@ export class Toolbox {
       }
       if (!changed) return next()
       // The assembly that we were handed lists the old tools.
-      const again = { ...context }
-      repeated.add(again)
-      return scope.systemPrompt.assemble(again)
+      const marked = { ...context, [synced]: true }
+      return scope.systemPrompt.assemble(marked)
     })
   }
 
@@ -84,9 +76,16 @@ export class Toolbox {
    */
   async call(kind, call, agent, caller) {
     const policy = this.#ctx.sandboxPolicy.resolve({ session: agent.session })
-    const cwd = agent.session.header.cwd ?? policy.workspaceRoot
     const sandbox = { mode: policy.mode, ...(await this.#confinement(policy)) }
-    return this.#worker.request(kind, { ...call, cwd, sandbox }, caller)
+    return this.#worker.request(kind, { ...call, ...this.#place(agent), sandbox }, caller)
+  }
+
+  /** @param {Agent} agent */
+  #place(agent) {
+    return {
+      cwd: agent.session.header.cwd ?? process.cwd(),
+      scouting: { settings: this.#scoutSettings, reserved: this.#reserved.get(agent) ?? [] },
+    }
   }
 
   /**
@@ -108,10 +107,9 @@ export class Toolbox {
   /**
    * @param {Context} scope
    * @param {Tool[]} tools
-   * @param {Scouting} [scouting] how they were found, so that a call finds the same one
    * @returns {boolean} whether they differ from those that stood there
    */
-  #register(scope, tools, scouting) {
+  #register(scope, tools) {
     const before = this.#registered.get(scope)
     if (isDeepStrictEqual(tools, before?.tools ?? [])) return false
     if (!before) scope.effect(() => () => void this.#registered.delete(scope))
@@ -119,16 +117,15 @@ export class Toolbox {
     /** @type {(() => void)[]} */
     const disposers = []
     this.#registered.set(scope, { tools, disposers })
-    for (const tool of tools) disposers.push(scope.tools.register(this.#definition(tool, scouting)))
+    for (const tool of tools) disposers.push(scope.tools.register(this.#definition(tool)))
     return true
   }
 
   /**
    * @param {Tool} tool
-   * @param {Scouting} [scouting]
    * @returns {Parameters<Context['tools']['register']>[0]}
    */
-  #definition({ name, description, parameters, read_only }, scouting) {
+  #definition({ name, description, parameters, read_only }) {
     return {
       name,
       description,
@@ -144,10 +141,7 @@ export class Toolbox {
         const ask = async (reason) =>
           (await this.#ctx.get('approval')?.request({ agent, toolName: name, callId, reason, signal })) ===
           'allowed-once'
-        const answer = await this.call('tool', { name, arguments: input ?? {}, scouting }, agent, {
-          signal,
-          ask,
-        })
+        const answer = await this.call('tool', { name, arguments: input ?? {} }, agent, { signal, ask })
         if (!answer.has_result) throw new Error(answer.text)
         return answer.text
       },
