@@ -12,6 +12,7 @@ from resolver.cargo.store import cache_dir
 _LOG_FROM_BYTES = 3000
 _LOGS_KEPT = 50
 _LOG_BYTES_KEPT = 2 << 30
+_LARGEST_LOG = 4 << 30  # a loop that prints must not fill the disk before its timeout
 _LONGEST_LINE = 16 << 20
 _CONTROLS = (
     r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([0-B])|[\x00-\x08\x0b-\x1f\x7f-\x9f]"
@@ -56,6 +57,9 @@ class Log:
         try:
             if self._file:
                 self._file.write(data)
+                if self._file.tell() > _LARGEST_LOG:
+                    self._file.write(b"\n[... the rest was cut, at the log's limit of 4 GiB ...]\n")
+                    self.close()
             elif self._pending is not None:
                 self._pending += data
                 if len(self._pending) > _LOG_FROM_BYTES:

@@ -54,14 +54,13 @@ def collect_tasks(folder: Folder) -> Iterator[Declared]:
                 continue
             argv = ["deno", "task", name]
             needs = task["dependencies"] if isinstance(task.get("dependencies"), list) else []
+            globs = [each for each in map(str, (name, *needs)) if "*" in each]
             found = recipe("deno", name, argv, str(task.get("description") or script), file)
             yield Declared(
                 found._replace(dependsOn=tuple(map(str, needs))),
                 script,
                 partial(_bind, argv, script),
-                also_runs=tuple(
-                    other for each in (name, *needs) for other in fnmatch.filter(tasks, str(each))
-                ),
+                also_runs=tuple(other for glob in globs for other in fnmatch.filter(tasks, glob)),
             )
         return
 

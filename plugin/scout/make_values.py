@@ -96,6 +96,7 @@ class Values:
             "RM": "rm -f",
             "HOME": "~",
             "CURDIR": literal(root),
+            "MAKECMDGOALS": UNKNOWN,
             **({"OS": "Windows_NT"} if sys.platform == "win32" else {}),
         }
         self.overrides: dict[str, str] = {}  # from the command line

@@ -4,7 +4,8 @@ import fnmatch
 import re
 from collections.abc import Iterator, Sequence
 
-from plugin.runner.flags import OUTWARD
+from grammar.errors import InputError
+from plugin.runner.flags import OUTWARD, REFUSED_FLAGS
 from plugin.runner.shell import SHELLS, cargo_call, commands, program_name
 from plugin.scout.recipe import CALLERS, Declared, Folder, relative
 from plugin.scout.settings import RUNNERS
@@ -26,7 +27,7 @@ _VERBS = {
     "goreleaser": "release",
     "helm": "install upgrade uninstall push",
     "kubectl": "apply create delete rollout",
-    "rustup": "install add update default",
+    "rustup": "install uninstall update default",
     "aws": "sync cp",
 }
 _TEXT_TOOLS = {"echo", "printf", "grep", "test", "[", "[[", "cat", "ls", "rm", "mkdir", "touch", "cd", "for"}
@@ -80,10 +81,16 @@ class Risks:
             if (file := _script_file(words)) and file not in seen:
                 seen.add(file)
                 if file not in self._files:
-                    text = (self._folder.peek(file) if re.search(r"\.(ba)?sh$", file) else None) or ""
-                    self._files[file] = list(commands(text))
+                    self._files[file] = list(commands(self._shell_script(file)))
                 found += self._files[file]
         return found
+
+    def _shell_script(self, file: str) -> str:
+        try:
+            return (self._folder.peek(file) if file.endswith((".sh", ".bash")) else None) or ""
+        except InputError as error:
+            self._folder.diagnostics.append(f"{error}, so what it does was not checked")
+            return ""
 
     def _called(self, words: list[str]) -> Iterator[str]:
         """The recipes that a command may run."""
@@ -105,9 +112,16 @@ class Risks:
             )
 
 
-def callers_program(script: str) -> bool:
-    """Whether a caller's text would be run as a program, as opposed to being given to one."""
-    return any(CALLERS in words[0] for words in commands(script))
+def overreach(script: str) -> str | None:
+    """How a caller's text in `script` would be more than an argument, if it would."""
+    for words in commands(script):
+        if CALLERS in words[0]:
+            return "would run them as a program"
+        for word in words[1 : words.index("--") if "--" in words else None] if cargo_call(words) else ():
+            flag = re.sub(rf"^-[qvr]*([ZC]).*|=.*|{CALLERS}", lambda m: f"-{m[1]}" if m[1] else "", word)
+            if CALLERS in word and (flag in REFUSED_FLAGS or flag.startswith("+")):
+                return f"would give {flag} to Cargo, which the cargo tool refuses too"
+    return None
 
 
 def _by_name(name: str, declared: Declared | None = None) -> str | None:

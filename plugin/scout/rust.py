@@ -9,7 +9,7 @@ from typing import Any
 
 from grammar.errors import InputError
 from plugin.runner import flags
-from plugin.runner.guard import RefusedError, guard
+from plugin.runner.guard import guard
 from plugin.scout.recipe import Call, Declared, Folder, appended, inert, marked, recipe, relative
 from resolver.cargo.inputs import Table, parse_toml
 
@@ -43,10 +43,6 @@ def _bind_alias(folder: Folder, name: str, expansion: list[str], arguments: Sequ
     """The alias is the project's own, but what a caller adds to it meets the guard."""
     if flags.ABBREVIATIONS.get(expansion[0], expansion[0]) in flags.SUBCOMMANDS:
         guard([expansion[0], *["--"] * ("--" in expansion), *arguments], folder.root)
-    else:
-        for argument in arguments:
-            if re.match(r"--(config|manifest-path|target-dir)\b|-\w*[ZC]|@", argument):
-                raise RefusedError(f"the argument {argument!r} is refused: it could run another program.")
     return Call(["cargo", name, *arguments], appended(shlex.join(["cargo", *expansion]), arguments))
 
 

@@ -13,7 +13,7 @@ from plugin.runner.output import plain, streams_text, where_is_the_rest
 from plugin.runner.programs import MissingProgramError, find_program
 from plugin.runner.toolchain import ENVIRONMENT, rust_program
 from plugin.scout.recipe import Declared, Recipe
-from plugin.scout.risk import callers_program
+from plugin.scout.risk import overreach
 from plugin.scout.scan import KINDS, Scan, is_allowed, scan
 from plugin.scout.settings import read_settings
 
@@ -75,10 +75,9 @@ def run_recipe(found: Scan, declared: Declared, arguments: Sequence[str], contex
             f"`{recipe.command}` is refused: it may write files, and this session is read-only."
         )
     call = declared.bind(arguments)
-    if arguments and callers_program(call.script):
+    if arguments and (how := overreach(call.script)):
         raise RefusedError(
-            f"these arguments are refused: `{recipe.command}` would run them as a program. "
-            "Leave them out, or edit the recipe."
+            f"these arguments are refused: `{recipe.command}` {how}. Leave them out, or edit the recipe."
         )
     if arguments and not is_allowed(recipe, settings) and (reason := found.risks.of_script(call.script)):
         raise RefusedError(f"these arguments are refused: with them {reason}. Ask the user to run it.")

@@ -125,6 +125,12 @@ def test_an_unwritable_cache_costs_only_the_log(tmp_path, monkeypatch):
     assert (done.ok, done.log, len(done.stdout.strip())) == (True, None, 10000)
 
 
+def test_a_log_has_a_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("plugin.runner.output._LARGEST_LOG", 100_000)
+    done = python("print('x' * 1_000_000, 'last')", tmp_path)
+    assert done.stdout.strip().endswith("last") and os.path.getsize(done.log) < 200_000
+
+
 def test_old_logs_are_removed(tmp_path, monkeypatch):
     logs = tmp_path / "logs"
     logs.mkdir()

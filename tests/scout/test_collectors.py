@@ -247,6 +247,7 @@ def test_a_collector_can_be_turned_off(folder):
         ("cargo test deploy", False),
         ("cp /usr/share/dict/words out/", False),
         ("git status", False),
+        ("rustup component add clippy", False),
     ],
 )
 def test_what_is_withheld_for_its_body(folder, body, is_withheld):

@@ -25,6 +25,8 @@ FILES = {
         →@$(TOOL)
         via:
         →@$(MAKE) $(GOAL)
+        tidy:
+        →cargo clean $(FLAGS)
         slow:
         →@echo begun; sleep 60
         deploy:
@@ -99,6 +101,7 @@ def test_arguments_arrive_as_text(root, name, arguments, received):
             for word in ("deploy", "--eval=x", "-fx", "SHELL=x", "A!=x", "A:=x", "OTHER=1")
         ),
         ("make_show", ["TOOL=touch hit"]),
+        *(("make_tidy", [f"FLAGS={flag}"]) for flag in ("--target-dir=src", "-q --config x", "-qZx")),
         ("make_via", ["GOAL=deploy"]),
         ("just_pasted", ["a", "b", "deploy"]),
         ("just_anything", ["touch", "hit"]),
