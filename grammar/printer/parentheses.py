@@ -248,33 +248,42 @@ def _attributed(node: Node, around: int) -> None:
     _visit(node.node(-1), PREFIX, around)
 
 
-def _statements(block: Node, followed: bool, moved: int, terminate: bool = False) -> bool:
-    """Goes backwards, since only the last statement of a block may lack its `;`. Says if anything was there."""
-    for index in range(len(block.parts) - 1, -1, -1):
-        whole = block.node(index)
+def terminate(statement: Node) -> None:
+    """Gives a statement its `;`, if it can take one and has none."""
+    node = split_attributes(statement)[1]
+    if node.kind in ("let", "expression_statement", "macro_call") and not node.has(";"):
+        node.parts.append(made(";"))
+
+
+def _statements(block: Node, followed: bool, moved: int) -> bool:
+    """Goes backwards, since only a block's last statement may lack its `;`. Says if it met any."""
+    for whole in reversed(block.children()):
         attributes, node = split_attributes(whole)
         for attribute in attributes:
             _visit(attribute, ANY, moved)
         replacement = node.replacement
         if replacement is not None and replacement.kind == "sequence":
-            followed = _statements(replacement, followed, _MOVED, terminate or node.has(";"))
-            terminate = False
+            if replacement.parts and node.has(";"):
+                terminate(replacement.node(-1))
+            followed = _statements(replacement, followed, _MOVED)
             continue
-        is_open = moved != 0 and not node.has(";")
+        if moved and _needs_semicolon(node, followed):
+            terminate(node)
         if node.kind == "expression_statement":
-            value = resolved(node.node(0))
-            if is_open and (terminate or (followed and value.kind not in BLOCK_LIKE)):
-                node.parts.append(made(";"))
             # `#[a] (b = c);`, or the attribute would be on `b`
             _visit(node.node(0), PREFIX if attributes else ANY, moved | _STATEMENT_START)
         else:
-            if isinstance(node, MacroCall):
-                is_open = is_open and (terminate or (followed and node.arguments.text != "{"))
-            if is_open and (node.kind == "let" or isinstance(node, MacroCall)):
-                node.parts.append(made(";"))
             _visit(node, ANY, moved)
-        followed, terminate = True, False
+        followed = True
     return followed
+
+
+def _needs_semicolon(statement: Node, followed: bool) -> bool:
+    if statement.kind == "expression_statement":
+        return followed and resolved(statement.node(0)).kind not in BLOCK_LIKE
+    if isinstance(statement, MacroCall):
+        return followed and statement.arguments.text != "{"
+    return statement.kind == "let"
 
 
 def _in_soup(node: Node, moved: int) -> None:

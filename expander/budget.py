@@ -1,0 +1,31 @@
+"""How much work one written call may cause."""
+
+from expander.failures import LIMIT, Failure
+from grammar.limits import LIMITS
+from grammar.tokens import Token
+
+_HELP = "look for a rule that calls itself without making its input smaller"
+
+
+class Budget:
+    __slots__ = ("steps", "tokens")
+
+    def __init__(self) -> None:
+        self.steps = LIMITS.steps
+        self.tokens = LIMITS.tokens
+
+    def step(self, at: Token) -> None:
+        self.steps -= 1
+        if self.steps < 0:
+            raise Failure(LIMIT, f"the expansion takes more steps than {LIMITS.describe('steps')}", at, _HELP)
+        if self.tokens < 0:
+            raise too_large(at)
+
+    def spend(self, tokens: int, at: Token) -> None:
+        self.tokens -= tokens
+        if self.tokens < 0:
+            raise too_large(at)
+
+
+def too_large(at: Token) -> Failure:
+    return Failure(LIMIT, f"the expansion grows to more tokens than {LIMITS.describe('tokens')}", at, _HELP)

@@ -1,0 +1,212 @@
+"""Expands one call: finds its macro, applies it, and parses the output for the call's position."""
+
+from __future__ import annotations
+
+from expander import eager, names
+from expander.budget import Budget
+from expander.cfg import Attributes, contradict
+from expander.failures import (
+    EXPANDED,
+    IN_PROC_MACRO,
+    INVALID,
+    LIMIT,
+    PROC_MACRO,
+    STD,
+    UNKNOWN_CFG,
+    UNRESOLVED,
+    Failure,
+)
+from expander.macros import Macro
+from expander.marks import CrateToken, Marked, Step
+from expander.modules import MACROS, Definition, Named, Site
+from expander.standard import BUILTIN_ATTRIBUTES, TOOLS
+from grammar.lexer import WrittenGroup
+from grammar.parser.cursor import NestingError, ParseError
+from grammar.parser.entry import parse_at
+from grammar.printer.parentheses import terminate
+from grammar.tokens import Group, Token, name_of
+from grammar.tree import MacroCall, Node
+
+
+class Outcome:
+    """What became of a call. `result` stands at `site`; besides `macro_rules!`, only `include!` and `cfg_select!` have one."""
+
+    __slots__ = ("definition", "failure", "result", "site", "status", "step", "steps")
+
+    def __init__(self, site: Site) -> None:
+        self.status = EXPANDED
+        self.definition: Definition | None = None
+        self.result: Node | None = None
+        self.failure: Failure | None = None
+        self.site = site
+        self.step: Step | None = None  # the first; a call whose output is just another call takes several
+        self.steps = 0
+
+
+def is_written(call: MacroCall) -> bool:
+    """Whether a person wrote the whole call, though it may have passed through a macro since."""
+    return isinstance(call.arguments, WrittenGroup) and not isinstance(call.name().origin, Marked)
+
+
+def call_path(call: MacroCall) -> list[Token]:
+    """The segments, after a `::` if there is one, with `local_inner_macros` applied."""
+    parts = call.node(0).parts
+    first = parts[0]
+    if len(parts) == 1 and isinstance(first, Token):
+        origin = first.origin
+        if isinstance(origin, Marked) and origin.step.macro.has_local_inner_macros:
+            return [CrateToken(first, origin.step.macro.unit), first]
+        return [first]
+    return [
+        part
+        for index, part in enumerate(parts)
+        if isinstance(part, Token) and (index == 0 or part.text != "::")
+    ]
+
+
+def std_name(definition: Definition | None) -> str:
+    """The name of a macro of the standard library that has no rules to apply, or an empty string."""
+    if definition is None:
+        return ""
+    if definition.kind == "std":
+        return definition.name.rpartition("::")[2]
+    entry = definition.entry
+    if entry is not None and (definition.kind == "macro" or entry.attributes.find("rustc_builtin_macro")):
+        return definition.name
+    return ""
+
+
+def expand_call(call: MacroCall, site: Site, attributes: Attributes | None = None) -> Outcome:
+    if site.budget is None or is_written(call):
+        site = site.copy()
+        site.budget = Budget()
+    outcome = Outcome(site)
+    try:
+        if attributes is not None and _has_attribute_macro(attributes):
+            outcome.status = IN_PROC_MACRO
+            return outcome
+        path = call_path(call)
+        definition = outcome.definition = find_macro(path, site)
+        builtin = std_name(definition)
+        if builtin:
+            outcome.status = STD
+            eager.open_builtin(builtin, call, outcome)
+        elif definition.macro is None:
+            outcome.status = PROC_MACRO
+        else:
+            _apply(definition.macro, path, call, outcome)
+    except Failure as failure:
+        outcome.status = failure.status
+        outcome.failure = failure.during(outcome.site.step)
+    return outcome
+
+
+def _has_attribute_macro(attributes: Attributes) -> bool:
+    return any(
+        meta.name not in BUILTIN_ATTRIBUTES and meta.name.partition("::")[0] not in TOOLS
+        for meta in attributes.metas
+    )
+
+
+def find_macro(path: list[Token], site: Site) -> Definition:
+    session = site.module.unit.session
+    known_obstacles = len(session.obstacles)
+    found: list[Named] = []
+    for effort in (names.WRITTEN, names.EXPANDED, names.EVERYWHERE):
+        found = names.resolve(path, site, MACROS, effort)
+        if len(found) == 1 and not found[0].conditions:
+            del session.obstacles[known_obstacles:]
+            return found[0].definition
+        found = [named for named in found if not contradict(named.conditions, site.conditions)]
+        if found and (effort > names.WRITTEN or found[0].conditions <= site.conditions):
+            break
+    obstacles = session.obstacles[known_obstacles:]
+    del session.obstacles[known_obstacles:]
+    spelled = "::".join([token.text for token in path]).replace("::::", "::")
+    if not found:
+        help = str(obstacles[0]) if obstacles else ""
+        raise Failure(UNRESOLVED, f"cannot find the macro `{spelled}!`", path[-1], help)
+    first = found[0]
+    rivals = [named for named in found if not _is_same(named.definition, first.definition)]
+    if rivals and not first.conditions <= site.conditions:
+        condition = ", ".join(sorted(first.conditions - site.conditions))
+        message = f"which `{spelled}!` applies depends on `cfg({condition})`, which a build script decides"
+        raise Failure(UNKNOWN_CFG, message, path[-1], "run `cargo check` once, or settle it with `--cfg`")
+    return first.definition
+
+
+def _is_same(first: Definition, second: Definition) -> bool:
+    return first is second or (first.kind == "std" and std_name(first) == std_name(second))
+
+
+def _apply(macro: Macro, path: list[Token], call: MacroCall, outcome: Outcome) -> None:
+    """Goes round again while the output is nothing but another macro's call, as a muncher's is."""
+    outer = outcome.site
+    site = outcome.site = outer.copy()
+    unit = site.module.unit
+    budget = site.budget
+    assert budget is not None
+    arguments = call.arguments
+    is_terminated = False
+    while True:
+        step = site.step = Step(macro, path, arguments, site.step)
+        outcome.step = outcome.step or step
+        outcome.steps += 1
+        _check_limits(step, site, budget)
+        output = macro.apply(step, budget, unit.session.keeps_steps)
+        result = _parse_output(call.position, output, step)
+        inner = result.node(0) if result.kind == "sequence" and len(result.parts) == 1 else result
+        if not isinstance(inner, MacroCall) or unit.session.keeps_steps or is_written(inner):
+            break
+        path = call_path(inner)
+        found = names.resolve(path, site, MACROS, names.WRITTEN)
+        following = found[0].definition.macro if len(found) == 1 and not found[0].conditions else None
+        if following is None or unit.session.std_crates:
+            break
+        macro, arguments = following, inner.arguments
+        is_terminated |= inner.has(";")
+    if is_terminated and call.position == "statements" and result.parts:
+        terminate(result.node(-1))  # the `;` of a call that was stepped over
+    outcome.result = result
+
+
+def _check_limits(step: Step, site: Site, budget: Budget) -> None:
+    unit = site.module.unit
+    name = step.path[-1]
+    if step.depth > unit.recursion_limit:
+        message = f"recursion limit of {unit.recursion_limit} reached while expanding `{name_of(name)}!`"
+        help = f'if the recursion does end, add `#![recursion_limit = "{unit.recursion_limit * 2}"]` to the crate'
+        raise Failure(LIMIT, message, name, help)
+    if step.macro.ran_away:
+        raise Failure(LIMIT, f"`{name_of(name)}!` is not tried again after it ran past a limit", name)
+    budget.step(name)
+    if budget.steps & 255 == 0:
+        unit.session.check_cancelled()
+
+
+def _parse_output(position: str, output: list[Token], step: Step) -> Node:
+    body: Group = step.macro.rules()[step.rule].body
+    try:
+        return parse_at(position, output, body)
+    except ParseError as error:
+        raise not_valid(position, error, step) from error
+    except NestingError as error:
+        raise Failure(LIMIT, str(error), step.path[-1]) from error
+
+
+def not_valid(position: str, error: ParseError, step: Step | None) -> Failure:
+    name = f"`{step.macro.name}!`" if step is not None else "the macro"
+    wanted = {
+        "expression": "one expression",
+        "pattern": "one pattern",
+        "type": "one type",
+        "members": "items",
+    }
+    message = f"{name} does not produce {wanted.get(position, position)} here: {error.problem}"
+    is_statements = position == "expression" and (error.at.text == "let" or "to end" in error.problem)
+    help = (
+        "to run several statements as one expression, put them in a block: `=> {{ … }}`"
+        if is_statements
+        else ""
+    )
+    return Failure(INVALID, message, error.at, help).during(step)

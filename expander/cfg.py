@@ -1,0 +1,136 @@
+"""Attributes, read under a crate's configuration. A condition is true, false, or unknown (None)."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from expander.crates import Crate
+from grammar.literals import only_string
+from grammar.tokens import IDENT, DocComment, Group, Token, name_of, split_at, without_fragments
+from grammar.tree import Delimited, Node
+
+Conditions = frozenset[str]  # the unknown conditions that something is under, as text
+
+CERTAIN: Final[Conditions] = frozenset()
+
+
+class Meta:
+    """One attribute's content: `name`, `name(arguments)` or `name = value`."""
+
+    __slots__ = ("arguments", "is_certain", "name", "value")
+
+    def __init__(self, tokens: list[Token], is_certain: bool) -> None:
+        self.is_certain = is_certain  # or it comes from a `cfg_attr` with an unknown condition
+        self.name = ""
+        self.arguments: list[Token] = []
+        self.value: list[Token] = []
+        for index, token in enumerate(tokens):
+            if isinstance(token, Group):
+                self.arguments = token.tokens
+            elif token.text == "=":
+                self.value = tokens[index + 1 :]
+                break
+            else:
+                self.name += name_of(token)
+
+    def words(self) -> list[str]:
+        return [name_of(token) for token in without_fragments(self.arguments) if token.kind == IDENT]
+
+
+class Attributes:
+    """An item's attributes other than doc comments, with `cfg_attr` applied."""
+
+    __slots__ = ("active", "conditions", "metas")
+
+    def __init__(self, nodes: list[Node], crate: Crate | None) -> None:
+        self.active = True
+        self.conditions = CERTAIN
+        self.metas: list[Meta] = []
+        for node in nodes:
+            group = brackets(node)
+            if crate is not None and not isinstance(group, DocComment):
+                self._add(group.tokens, crate, True)
+
+    def _add(self, tokens: list[Token], crate: Crate, is_certain: bool) -> None:
+        meta = Meta(without_fragments(tokens), is_certain)
+        if meta.name == "unsafe":
+            self._add(meta.arguments, crate, is_certain)
+        elif meta.name == "cfg_attr":
+            pieces = split_at(meta.arguments, ",")
+            holds = evaluate(pieces[0], crate) if pieces else False
+            for piece in pieces[1:] if holds is not False else []:
+                self._add(piece, crate, is_certain and holds is True)
+        else:
+            self.metas.append(meta)
+            if meta.name == "cfg":
+                holds = _all(meta.arguments, crate)
+                if holds is False and is_certain:
+                    self.active = False
+                elif holds is not True:
+                    self.conditions |= {condition_text(meta.arguments)}
+
+    def find(self, name: str) -> Meta | None:
+        for meta in self.metas:
+            if meta.name == name:
+                return meta
+        return None
+
+
+NO_ATTRIBUTES: Final = Attributes([], None)
+
+
+def read_attributes(nodes: list[Node], crate: Crate) -> Attributes:
+    return Attributes(nodes, crate) if nodes else NO_ATTRIBUTES
+
+
+def brackets(attribute: Node) -> Group:
+    last = attribute.parts[-1]
+    group = last.group if isinstance(last, Delimited) else last
+    assert isinstance(group, Group)
+    return group
+
+
+def evaluate(predicate: list[Token], crate: Crate) -> bool | None:
+    """A malformed predicate is unknown, which keeps its code and leaves the complaint to the compiler."""
+    tokens = without_fragments(predicate)
+    if not tokens or tokens[0].kind != IDENT:
+        return None
+    name = name_of(tokens[0])
+    if len(tokens) == 1:
+        return name == "true" if tokens[0].text in ("true", "false") else crate.cfg(name, None)
+    operands = tokens[1]
+    if not isinstance(operands, Group):
+        value = only_string(tokens[2:])
+        return None if value is None else crate.cfg(name, value)
+    if name == "any":
+        results = [evaluate(piece, crate) for piece in split_at(operands.tokens, ",")]
+        return True if True in results else None if None in results else False
+    holds = _all(operands.tokens, crate)
+    if name == "not":
+        return None if holds is None else not holds
+    return holds if name == "all" else None
+
+
+def _all(tokens: list[Token], crate: Crate) -> bool | None:
+    result: bool | None = True
+    for piece in split_at(tokens, ","):
+        holds = evaluate(piece, crate)
+        if holds is False:
+            return False
+        if holds is None:
+            result = None
+    return result
+
+
+def condition_text(tokens: list[Token]) -> str:
+    words: list[str] = []
+    for token in without_fragments(tokens):
+        if isinstance(token, Group):
+            words.append(f"({condition_text(token.tokens)})")
+        else:
+            words.append({",": ", ", "=": " = "}.get(token.text, token.text))
+    return "".join(words).removesuffix(", ")
+
+
+def contradict(first: Conditions, second: Conditions) -> bool:
+    return any(f"not({text})" in second for text in first) or any(f"not({text})" in first for text in second)

@@ -1,0 +1,42 @@
+"""Why a call stays as it was written."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final
+
+from grammar.errors import CbhError
+from grammar.tokens import Token
+
+if TYPE_CHECKING:
+    from expander.marks import Step
+
+EXPANDED: Final = "expanded"
+STD: Final = "std"
+PROC_MACRO: Final = "proc-macro"
+IN_PROC_MACRO: Final = "in-proc-macro"
+INACTIVE: Final = "inactive"
+SKIPPED: Final = "skipped"
+
+UNRESOLVED: Final = "unresolved"
+NO_MATCH: Final = "no-match"
+INVALID: Final = "invalid"
+UNNAMEABLE: Final = "unnameable"
+LIMIT: Final = "limit"
+UNKNOWN_CFG: Final = "unknown-cfg"
+
+
+class Failure(CbhError):
+    """`at` is the token to blame, and `step` the innermost expansion that was under way."""
+
+    def __init__(self, status: str, message: str, at: Token, help: str = "") -> None:
+        super().__init__(message)
+        self.status = status
+        self.message = message
+        self.at = at
+        self.help = help
+        self.step: Step | None = None
+
+    def during(self, step: Step | None) -> Failure:
+        if self.step is None:
+            self.step = step
+        return self

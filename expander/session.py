@@ -1,0 +1,53 @@
+"""The crates that one question has touched."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from expander.crates import Crate
+from expander.modules import Import, Unit
+from grammar.errors import CbhError
+from grammar.source import Source, read_source
+
+
+class Cancelled(CbhError):
+    def __init__(self) -> None:
+        super().__init__("cancelled")
+
+
+def _never() -> bool:
+    return False
+
+
+class Session:
+    """Use one from one thread at a time, inside `with_deep_stack`.
+
+    With `std_crates` (std, core, alloc by name) the standard library is read like any dependency.
+    """
+
+    def __init__(self, std_crates: Mapping[str, Crate] | None = None) -> None:
+        self.std_crates = std_crates or {}
+        self.cancelled: Callable[[], bool] = _never
+        self.unsaved: dict[str, str] = {}  # text that stands in for a file
+        self.keeps_steps = False
+        self.units: dict[int, Unit] = {}
+        self.busy_calls = 0
+        self.busy_imports = 0
+        self.failed_imports: set[tuple[Import, int]] = set()  # only while some import is being resolved
+        self.obstacles: list[CbhError] = []  # what could not be read during the current look-up
+
+    def unit(self, crate: Crate) -> Unit:
+        unit = self.units.get(id(crate))
+        if unit is None:
+            unit = self.units[id(crate)] = Unit(crate, self)
+        return unit
+
+    def read(self, path: str, edition: int) -> Source:
+        self.check_cancelled()
+        if path in self.unsaved:
+            return Source(path, self.unsaved[path], edition)
+        return read_source(path, edition)
+
+    def check_cancelled(self) -> None:
+        if self.cancelled():
+            raise Cancelled
