@@ -40,8 +40,11 @@ def guarded(command: Callable[[], int]) -> int:
     # Unwinding, as for Ctrl-C, ends the processes that the command started.
     endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     endings = [ending for ending in endings if signal.getsignal(ending) is signal.SIG_DFL]  # nohup holds
-    for ending in endings:
-        signal.signal(ending, lambda number, frame: sys.exit(128 + number))
+    try:
+        for ending in endings:
+            signal.signal(ending, lambda number, frame: sys.exit(128 + number))
+    except ValueError:  # not the main thread, which alone handles signals
+        endings = []
     try:
         try:
             return command()
