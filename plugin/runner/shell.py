@@ -53,11 +53,15 @@ def shell_refusal(line: str) -> str | None:
 
 def commands(line: str, depth: int = 0) -> Iterator[list[str]]:
     """Each simple command's words, also those in substitutions and behind `sudo`, `sh -c` and the like."""
-    scanner = _Scanner(line)
-    while scanner.position < len(line):
-        scanner.scan("", depth)
-    for words in scanner.found:
+    for words in simple_commands(line, depth):
         yield from _unwrapped(words, depth)
+
+
+def simple_commands(line: str, depth: int = 0) -> list[list[str]]:
+    """The words that this shell itself sees, without their quotes."""
+    scanner = _Scanner(line)
+    scanner.scan("", depth)
+    return scanner.found
 
 
 def program_name(word: str) -> str:

@@ -8,7 +8,8 @@ from functools import partial
 from typing import Any
 
 from grammar.errors import InputError
-from plugin.scout.recipe import Call, Declared, Folder, appended, inert, recipe
+from plugin.scout.quoting import inert
+from plugin.scout.recipe import Call, Declared, Folder, appended, recipe
 from plugin.scout.settings import RUNNERS
 
 _LOCKFILES = {

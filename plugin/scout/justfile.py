@@ -1,6 +1,7 @@
 """A justfile's recipes, with its imports and modules."""
 
 import re
+import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -8,7 +9,8 @@ from typing import NamedTuple
 
 from grammar.errors import InputError
 from plugin.runner.guard import RefusedError
-from plugin.scout.recipe import CALLERS, Call, Declared, Folder, appended, inert, marked, recipe, relative
+from plugin.scout.quoting import POSIX_SHELL, PROBE, UNQUOTABLE, is_inert, quoted
+from plugin.scout.recipe import Call, Declared, Folder, marked, recipe, relative
 
 _STRING = r"""'''.*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\"|```.*?```|'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`"""
 _TOKEN = re.compile(
@@ -19,6 +21,7 @@ _INTERPOLATION = re.compile(r"\{\{\{\{|\{\{(.*?)\}\}", re.S)
 _SYSTEM = {"win32": "windows", "darwin": "macos"}.get(sys.platform, sys.platform.rstrip("0123456789"))
 _SYSTEMS = {"linux", "macos", "windows", "unix", "openbsd", "freebsd", "netbsd", "dragonfly", "android"}
 _THIS_SYSTEM = {_SYSTEM} if _SYSTEM == "windows" else {_SYSTEM, "unix"}
+_SHELL = "set shell"  # kept among the variables, under a name that none can have
 
 Tokens = list[str]
 
@@ -34,7 +37,7 @@ class _Recipe(NamedTuple):
     description: str
     attributes: dict[str, Tokens]
     parameters: list[_Parameter]
-    dependencies: list[tuple[str, list[Tokens]]]
+    dependencies: list[tuple[str, Tokens]]
     body: str
     variables: dict[str, Tokens]  # its module's
 
@@ -56,7 +59,7 @@ def collect(folder: Folder) -> Iterator[Declared]:
                 usage=" ".join([record.usage, *map(_usage, found.parameters)]),
                 withheld="it asks a person to confirm" if "confirm" in found.attributes else None,
             ),
-            _script(reader.recipes, name, [], set()).replace(CALLERS, ""),
+            _script(reader.recipes, name, [], set()),
             partial(_bind, reader.recipes, name),
             "private" not in found.attributes and not any(part[0] == "_" for part in name.split("::")),
         )
@@ -92,6 +95,8 @@ class _Reader:
                     continue
                 case ["alias", alias, ":=", name]:
                     self.aliases[module + alias] = module + name
+                case ["set", "shell", ":=", *value]:
+                    variables[_SHELL] = value
                 case [name, ":=", *value] | ["export" | "eager", name, ":=", *value]:
                     variables[name] = value
                 case ["import", *optional, path] if ":" not in tokens:
@@ -170,7 +175,7 @@ def _operand(tokens: Tokens) -> tuple[Tokens, Tokens]:
     return tokens, []
 
 
-def _header(tokens: Tokens, module: str) -> tuple[str, list[_Parameter], list[tuple[str, list[Tokens]]]]:
+def _header(tokens: Tokens, module: str) -> tuple[str, list[_Parameter], list[tuple[str, Tokens]]]:
     name, *rest = tokens[tokens[0] == "@" :]
     parameters, repeats = [], ""
     while rest and (token := rest.pop(0)) != ":":
@@ -188,7 +193,7 @@ def _header(tokens: Tokens, module: str) -> tuple[str, list[_Parameter], list[tu
     while rest:
         call, rest = _operand(rest)
         if call != ["&&"] and (words := call[1:-1] if call[0] == "(" else call):
-            dependencies.append((module + words[0], [[word] for word in words[1:]]))
+            dependencies.append((module + words[0], words[1:]))
     return module + name, parameters, dependencies
 
 
@@ -215,7 +220,11 @@ def _text(expression: Tokens, values: dict[str, str], variables: dict[str, Token
     """The strings that an expression is made of, joined. Enough to see what it would run."""
     pieces = []
     for token in expression:
-        if token[-1] in "'\"`" and len(token) > 1:
+        if token[:2] in ("f'", 'f"'):
+            pieces.append(
+                re.sub(r"\{\{(.*?)\}\}", lambda m: _text(_tokens(m[1]), values, variables), token[2:-1])
+            )
+        elif token[-1] in "'\"`" and len(token) > 1:
             pieces.append(f"$({_unquoted(token)})" if token[-1] == "`" else _unquoted(token))
         elif token in variables and token not in values:
             values[token] = ""  # in case it refers to itself
@@ -230,48 +239,63 @@ def _script(recipes: dict[str, _Recipe], name: str, arguments: Sequence[str], se
     """The shell text of a recipe, and of the dependencies that it passes arguments to."""
     if name in seen or not (found := recipes.get(name)):
         return ""
-    seen.add(name)
     values: dict[str, str] = {}
     for position, parameter in enumerate(found.parameters):
-        given = arguments[position : None if parameter.repeats else position + 1]
-        values[parameter.name] = " ".join(given) or _text(parameter.default or [], values, found.variables)
+        given = " ".join(arguments[position : None if parameter.repeats else position + 1])
+        values[parameter.name] = given or _computed(_text(parameter.default or [], values, found.variables))
     exported = {**values, **{str(n): text for n, text in enumerate(arguments, 1)}, "@": " ".join(arguments)}
 
     def paste(interpolation: re.Match[str]) -> str:
         tokens = _tokens(interpolation[1] or "")
         text = _text(tokens, values, found.variables)
         if tokens[:2] == ["quote", "("] and tokens[3:] == [")"]:
-            return appended("", [text.replace(CALLERS, "")]).strip() if CALLERS in text else text
-        if CALLERS in text:
-            for token in tokens:
-                if CALLERS in values.get(token, ""):
-                    inert(values[token].replace(CALLERS, ""), f"`just {name}` pastes {token} into its script")
-        return text
+            return shlex.quote(text).replace(PROBE, UNQUOTABLE)
+        return text if len(tokens) == 1 and tokens[0] in values else _computed(text)
 
     def read_from_environment(variable: re.Match[str]) -> str:
-        return re.sub(rf"[^\w {CALLERS}-]", "_", exported.get(variable[1], "")) or variable[0]
+        return exported.get(variable[1], "").replace(PROBE, UNQUOTABLE) or variable[0]
 
     body = re.sub(r"\$\{?(\w+|@)\}?", read_from_environment, found.body)
-    scripts = [re.sub(r"(?m)(?<!\\\n)^[ \t]+[@-]*", "", _INTERPOLATION.sub(paste, body))]
+    script = re.sub(r"(?m)(?<!\\\n)^[ \t]+[@-]*", "", _INTERPOLATION.sub(paste, body))
+    scripts = [script if _is_for_posix_shell(found) else _computed(script)]
     for needed, expressions in found.dependencies:
-        # Which token is which argument takes the whole grammar, so each parameter is tried with the caller's.
-        passed = [text for each in expressions if (text := _text(each, values, found.variables))]
-        callers = " ".join(text for text in passed if CALLERS in text)
-        if callers and len(passed) != len(expressions) and needed in recipes:
-            passed = [callers] * len(recipes[needed].parameters)
+        passed = [_computed(_text([token], values, found.variables)) for token in expressions]
+        if needed in recipes and {"(", "+", "/", "if"} & {*expressions}:
+            # Which token is which argument would take the whole grammar, so any may be any.
+            passed = [" ".join(passed)] * len(recipes[needed].parameters)
         if passed:
-            scripts.append(_script(recipes, needed, passed, set(seen)))
+            scripts.append(_script(recipes, needed, passed, {*seen, name}))
     return "\n".join(scripts)
+
+
+def _computed(text: str) -> str:
+    return text.replace(PROBE, PROBE + UNQUOTABLE)
+
+
+def _is_for_posix_shell(found: _Recipe) -> bool:
+    first_line = found.body.strip().partition("\n")[0]
+    shell = first_line if first_line.startswith("#!") else "".join(found.variables.get(_SHELL, ["sh"]))
+    return "script" not in found.attributes and bool(re.search(POSIX_SHELL, shell))
 
 
 def _bind(recipes: dict[str, _Recipe], name: str, arguments: Sequence[str]) -> Call:
     parameters = recipes[name].parameters
-    given = [marked(argument) for argument in arguments]
-    if {"long", "short"} & {*recipes[name].attributes.get("arg", ())}:
-        given = [" ".join(given)] * len(parameters)  # as options, any of them can reach any parameter
-    elif len(arguments) > len(parameters) and not any(parameter.repeats for parameter in parameters):
+    has_options = bool({"long", "short"} & {*recipes[name].attributes.get("arg", ())})
+    if len(arguments) > len(parameters) and not (has_options or any(each.repeats for each in parameters)):
         raise RefusedError(
             f"the argument {arguments[len(parameters)]!r} is refused: just would run it as another recipe. "
             f"Usage: {' '.join(['just', name, *map(_usage, parameters)])}"
         )
-    return Call(["just", name, *arguments], _script(recipes, name, given, set()), {"JUST_ONE": "true"})
+
+    def script(given: list[str]) -> str:
+        if has_options:  # any of them can reach any parameter
+            given = [_computed(" ".join(given))] * len(parameters)
+        return _script(recipes, name, given, set())
+
+    given, words = [marked(argument) for argument in arguments], list(arguments)
+    for position, argument in enumerate(arguments):
+        if not is_inert(argument):
+            probed = script([*given[:position], PROBE, *given[position + 1 :]])
+            if PROBE in probed:
+                words[position] = quoted(argument, probed, f"`just {name}` pastes it into a script")
+    return Call(["just", name, *words], script(given), {"JUST_ONE": "true"})

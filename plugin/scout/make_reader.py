@@ -49,6 +49,7 @@ class Makefile:
         self._files = [name]
         self._doubt = ""
         self._read_file(name)
+        self.values.is_reading = False
 
     def _read_file(self, name: str) -> bool:
         if (text := self._folder.read(name)) is not None:

@@ -97,10 +97,13 @@ class Values:
             "HOME": "~",
             "CURDIR": literal(root),
             "MAKECMDGOALS": UNKNOWN,
+            "SHELL": "/bin/sh",
             **({"OS": "Windows_NT"} if sys.platform == "win32" else {}),
         }
         self.overrides: dict[str, str] = {}  # from the command line
         self.used: dict[str, None] = {}  # the variables that were asked for
+        self.is_reading = True  # as opposed to expanding a recipe
+        self.computed_with: set[str] = set()  # the variables that were used other than by pasting
         self.shell_calls: list[str] = []
         self.locals: dict[str, str] = {}
         self._root = root
@@ -136,6 +139,8 @@ class Values:
         if name in self.locals:
             return self.locals[name]
         self.used[name] = None
+        if self.is_reading or self._depth > 1:
+            self.computed_with.add(name)
         if name in self.overrides:
             return self.overrides[name]
         if UNKNOWN in name or name in self._open:
@@ -163,9 +168,11 @@ class Values:
         old, equals, new = change.partition("=")
         if not (colon and equals):
             return self.value(name)
+        self.computed_with.add(name)
         return _patsubst(*((old, new) if "%" in old else ("%" + old, "%" + new)), self.value(name))
 
     def _function(self, name: str, text: str) -> str:
+        self.computed_with.update(re.findall(r"[\w.-]+", text))  # also in branches that are not taken
         if name in _PURE:
             count, function = _PURE[name]
             values = [self.expand(argument) for argument in split_arguments(text, count)]

@@ -6,8 +6,9 @@ from functools import partial
 
 from plugin.runner.guard import RefusedError
 from plugin.scout.make_reader import Makefile, Rule
-from plugin.scout.make_values import DOUBTFUL
-from plugin.scout.recipe import CALLERS, Call, Declared, Folder, inert, marked, recipe
+from plugin.scout.make_values import DOUBTFUL, Values, literal
+from plugin.scout.quoting import POSIX_SHELL, PROBE, UNQUOTABLE, defused, is_inert, quoted
+from plugin.scout.recipe import CALLERS, Call, Declared, Folder, marked, recipe
 
 _FLAG = r"-[BknsiS]+|-j\d*|--(jobs(=\d+)?|always-make|keep-going|dry-run|silent|ignore-errors)"
 _MAKES_OWN = r"MAKE.*|GNUMAKEFLAGS|MFLAGS|SHELL|CURDIR|PATH|LD_(PRELOAD|LIBRARY_PATH)|\W.*|.*\W.*|\d+"
@@ -68,37 +69,66 @@ def _script(name: str, makefile: Makefile, rules: list[Rule]) -> str:
 
 
 def _bind(folder: Folder, file: str, name: str, arguments: Sequence[str]) -> Call:
-    overrides = {}
-    for previous, argument in zip(["", *arguments], arguments, strict=False):
-        variable, equals, value = argument.partition("=")
-        if equals and not re.fullmatch(_MAKES_OWN, variable) and variable:
-            overrides[variable] = marked(inert(value, "make pastes a variable into a shell command"))
-        elif not re.fullmatch(_FLAG, argument) and not (
-            argument.isdecimal() and previous in ("-j", "--jobs")
-        ):
-            raise RefusedError(
-                f"the argument {argument!r} is refused: it could make `make {name}` run something else. "
-                "Give VAR=value for the Makefile's own variables, or -j N, -k, -n, -s or -B."
-            )
-    if not overrides:
-        return Call(["make", name, *arguments], "")
-    # Read twice: with the plain values for what conditionals choose, with the marked for where they land.
-    scripts: list[str] = []
-    used: set[str] = set()
-    for values in ({key: text.replace(CALLERS, "") for key, text in overrides.items()}, overrides):
+    flags, given = _read_arguments(name, arguments)
+    if not given:
+        return Call(["make", name, *flags], "")
+
+    def read(values: dict[str, str]) -> tuple[Values, str]:
         makefile = Makefile(Folder(folder.root, folder.settings), file, values)
-        scripts += _reached_scripts(name, makefile)
-        used |= makefile.values.used.keys()
-    shell_text = "\n".join(scripts)
-    for variable in overrides:
-        if variable not in used and not re.search(rf"\$\{{?{variable}\b", shell_text):
+        makefile.values.computed_with.update(_reaching_any_target(makefile))
+        return makefile.values, "\n".join(_reached_scripts(name, makefile))
+
+    # With the plain values for what conditionals choose, and with marked ones for where they land.
+    plain = {variable: defused(value) for variable, value in given.items()}
+    values, script = read(plain)
+    script += "\n" + read({variable: marked(value) for variable, value in given.items()})[1]
+    assignments = []
+    for variable, value in given.items():
+        # Make also exports it.
+        script, read_by_shell = re.subn(rf"\$\{{?{variable}\b\}}?", marked(value), script)
+        if variable not in values.used and not read_by_shell:
             raise RefusedError(
                 f"{variable} is refused: `make {name}` does not use it, so it would only change the "
                 "environment of its commands. Give only the variables that it uses."
             )
-    for variable, value in overrides.items():  # make also exports them
-        shell_text = re.sub(rf"\$\{{?{variable}\b\}}?", value, shell_text)
-    return Call(["make", name, *arguments], shell_text)
+        if not is_inert(value):
+            probed, probed_script = read(plain | {variable: PROBE})
+            if (
+                read_by_shell
+                or variable in probed.computed_with
+                or not re.search(POSIX_SHELL, probed.value("SHELL"))
+                or re.search(r"\bg?make\b", probed_script)  # which hands it on
+            ):
+                probed_script = UNQUOTABLE
+            value = literal(quoted(value, probed_script, f"make pastes {variable} into a shell command"))
+        assignments.append(f"{variable}={value}")
+    return Call(["make", name, *flags, *assignments], script)
+
+
+def _reaching_any_target(makefile: Makefile) -> Iterator[str]:
+    """The variables in implicit rules and in targets' own variables, which prerequisites inherit."""
+    yield from ("CFLAGS", "CXXFLAGS", "CPPFLAGS", "ASFLAGS", "LDFLAGS", "LDLIBS")
+    for name, rule in makefile.rules.items():
+        body = rule.body if "%" in name or name.startswith(".") else []
+        yield from re.findall(r"\w+", " ".join([*rule.settings.values(), *body]))
+
+
+def _read_arguments(name: str, arguments: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """The flags, and the variables."""
+    flags: list[str] = []
+    given = {}
+    for argument in arguments:
+        variable, equals, value = argument.partition("=")
+        if equals and variable and not re.fullmatch(_MAKES_OWN, variable):
+            given[variable] = value
+        elif re.fullmatch(_FLAG, argument) or (argument.isdecimal() and flags[-1:] in (["-j"], ["--jobs"])):
+            flags.append(argument)
+        else:
+            raise RefusedError(
+                f"the argument {argument!r} is refused: it could make `make {name}` run something else. "
+                "Give VAR=value for the Makefile's own variables, or -j N, -k, -n, -s or -B."
+            )
+    return flags, given
 
 
 def _reached_scripts(name: str, makefile: Makefile) -> list[str]:
@@ -107,9 +137,9 @@ def _reached_scripts(name: str, makefile: Makefile) -> list[str]:
     for target in pending:
         rules = _rules_for(target.replace(CALLERS, ""), makefile, patterns)
         scripts.append(_script(target, makefile, rules))
-        for needed in (*rules[0].prerequisites, *rules[0].order_only):
+        for needed in (each for rule in rules for each in (*rule.prerequisites, *rule.order_only)):
             if needed not in seen:
                 seen.add(needed)
                 pending.append(needed)
-                scripts.append(f"make {needed}")
+                scripts += [f"make {needed}"] * (CALLERS in needed)
     return scripts

@@ -1,13 +1,12 @@
 """What the collectors find, and what they are given to find it with."""
 
 import os
-import re
 import shlex
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from grammar.errors import InputError
-from plugin.runner.guard import RefusedError
+from plugin.scout.quoting import defused
 from plugin.scout.settings import Settings
 from resolver.cargo.inputs import Inputs
 
@@ -97,18 +96,8 @@ def relative(name: str, to_file: str = "") -> str:
     return os.path.normpath(os.path.join(os.path.dirname(to_file), name)).replace(os.sep, "/")
 
 
-def inert(text: str, why: str) -> str:
-    """`text`, if it means nothing to a shell whether it lands inside quotes or not."""
-    if special := re.search(r"[^\w@%+=:,./ -]", text):
-        raise RefusedError(
-            f"the argument {text!r} is refused: {why}, where {special[0]!r} would not stay text. "
-            "Use only letters, digits, spaces and _ @ % + = : , . / -"
-        )
-    return text
-
-
 def marked(text: str) -> str:
-    return " ".join(word + CALLERS for word in text.split(" "))
+    return " ".join(word + CALLERS for word in defused(text).split(" "))
 
 
 def appended(script: str, arguments: Sequence[str]) -> str:

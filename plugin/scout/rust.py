@@ -10,7 +10,8 @@ from typing import Any
 from grammar.errors import InputError
 from plugin.runner import flags
 from plugin.runner.guard import guard
-from plugin.scout.recipe import Call, Declared, Folder, appended, inert, marked, recipe, relative
+from plugin.scout.quoting import inert
+from plugin.scout.recipe import Call, Declared, Folder, appended, marked, recipe, relative
 from resolver.cargo.inputs import Table, parse_toml
 
 # Cargo ignores an alias with the name of a built-in command.

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from plugin.operation import Context
 from plugin.runner.cargo import run_cargo
@@ -26,12 +28,17 @@ BUILD_SCRIPT = 'fn main() { assert!(std::fs::write(env!("CARGO_HOME").to_owned()
 
 @pytest.fixture(scope="session")
 def bwrap():
+    if found := shutil.which("bwrap"):
+        return found
+    if not shutil.which("micromamba") and not os.environ.get("CI"):
+        pytest.skip("needs bubblewrap, or micromamba to install it")
     prefix = Path(__file__).parents[2] / ".cache" / "bubblewrap"
-    if not shutil.which("bwrap") and not (prefix / "bin" / "bwrap").exists():
-        subprocess.run(
-            ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "bubblewrap"], check=True
-        )
-    return shutil.which("bwrap") or str(prefix / "bin" / "bwrap")
+    prefix.parent.mkdir(exist_ok=True)
+    with FileLock(f"{prefix}.lock"):
+        if not (prefix / "bin" / "bwrap").exists():
+            install = ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "bubblewrap"]
+            subprocess.run(install, check=True)
+    return str(prefix / "bin" / "bwrap")
 
 
 @pytest.fixture

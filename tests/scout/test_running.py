@@ -6,6 +6,7 @@ import shlex
 import sys
 
 import pytest
+from hypothesis import HealthCheck, given, seed, settings, strategies
 
 from grammar.errors import InputError
 from plugin.operation import Context
@@ -23,6 +24,19 @@ FILES = {
         show: ## Shows it
         →@{SHOW} $(A) "$(B)"
         →@$(TOOL)
+        greet:
+        →@{SHOW} $(BARE) "$(DOUBLE)" '--x=$(SINGLE)'
+        twice:
+        →@{SHOW} $(A) "$(A)"
+        nested:
+        →@sh -c "echo $(A)"
+        computed:
+        →@{SHOW} $(addprefix x,$(A))
+        inherited: OWN = $(A)
+        inherited: heir
+        →@echo $(A)
+        heir:
+        →@echo "$(OWN)"
         via:
         →@$(MAKE) $(GOAL)
         tidy:
@@ -40,6 +54,11 @@ FILES = {
         exported $a:
             @{SHOW} "$a"
         passed a: (pasted "x" a)
+        inner a:
+            python3 -c "print('{{{{a}}}}')"
+        other a:
+            #!/usr/bin/env python3
+            print {{{{a}}}}
         anything *words:
             {{{{words}}}}
         deploy:
@@ -76,6 +95,8 @@ def call(root, name, *arguments, settings=None, **context):
     [
         ("make_show", ["A=--release", "B=größe 2", "-j", "2"], ["--release", "größe 2"]),
         ("just_pasted", ["-x"], ["-x", "two"]),
+        ("just_pasted", SPECIAL[:2], None),
+        ("make_show", ["A=--only a*", f"B={SPECIAL[1]}"], ["--only", "a*", SPECIAL[1]]),
         ("just_passed", ["a b"], ["x", "a b"]),
         ("just_quoted", [" ".join(SPECIAL)], None),
         ("just_exported", [" ".join(SPECIAL)], None),
@@ -94,8 +115,9 @@ def test_arguments_arrive_as_text(root, name, arguments, received):
 @pytest.mark.parametrize(
     ("name", "arguments"),
     [
-        *(("make_show", [f"A={special}"]) for special in SPECIAL),
-        *((name, [special]) for name in ("just_pasted", "just_passed", "deno_show") for special in SPECIAL),
+        *((f"make_{name}", [f"A={SPECIAL[0]}"]) for name in ("twice", "nested", "computed", "inherited")),
+        *((name, SPECIAL[:1]) for name in ("just_passed", "just_inner", "just_other", "deno_show")),
+        ("make_show", ["A=a\ntouch hit"]),
         *(
             ("make_show", [word])
             for word in ("deploy", "--eval=x", "-fx", "SHELL=x", "A!=x", "A:=x", "OTHER=1")
@@ -112,6 +134,15 @@ def test_arguments_arrive_as_text(root, name, arguments, received):
 def test_arguments_that_would_be_more_than_text_are_refused(root, name, arguments):
     with pytest.raises(RefusedError):
         call(root, name, *arguments)
+
+
+@seed(5)
+@settings(max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@given(text=strategies.text("ab $(){}`'\"\\;&|<>*?#~!=%,ö", min_size=1).map("x{};".format))
+def test_pasted_arguments_are_quoted_for_where_they_land(root, text):
+    ran = call(root, "make_greet", f"BARE={text}", f"DOUBLE={text}", f"SINGLE={text}")
+    assert json.loads(ran.stdout) == [text, text, f"--x={text}"]
+    assert json.loads(call(root, "just_pasted", text, text).stdout) == [text, text]
 
 
 def test_unbalanced_quotes(root):
@@ -138,7 +169,10 @@ def test_command_line(root, capfd):
 
     document = json.loads(output(0, "scan", "--format=json"))
     assert list(document) == ["root", "detectedFiles", "commands", "diagnostics"]
-    assert document["commands"][0]["withheld"] == "its name says deploy"
+    assert [each["id"] for each in document["commands"] if each["withheld"]] == [
+        "makefile:deploy",
+        "justfile:deploy",
+    ]
     assert "make deploy: its name says deploy" in output(0, "scan")
     assert output(0, "run", "make_show", "A=1").startswith('["1", ""]\nmake show succeeded')
     assert "ambiguous" in output(2, "run", "show")
