@@ -59,12 +59,13 @@ def run(request: Request, context: Context) -> Fetched:
         return _everything(workspace, request, context)
     sources, packages = workspace.sources, workspace.packages
     package = packages.choose(request.crate, download=request.source != "local")
+    reason = packages.reason(package)
     if not package.is_known:
-        pinned = packages.library(package)
-        pinned.manifest  # noqa: B018  # asks the registry for the version, and gets the source
-        package, downloaded = pinned.id, True
-    else:
-        downloaded = not sources.has(package, packages.locked.get(package, ""))
+        package, reason = (
+            sources.pin(package),
+            f"the newest in the registry that meets the requirement; {reason}",
+        )
+    downloaded = not sources.has(package, packages.locked.get(package, ""))
     if request.source == "docs.rs":
         path = rustdoc_json_path(package)
         if downloaded := not os.path.isfile(path):
@@ -76,9 +77,7 @@ def run(request: Request, context: Context) -> Fetched:
     registry = sources.registry(package.source)
     entry = registry and registry.entry(package, Inputs())
     what: Literal["source", "rustdoc JSON"] = "rustdoc JSON" if request.source == "docs.rs" else "source"
-    return Fetched(
-        *package[:2], what, downloaded, path, packages.reason(package), bool(entry and entry.get("yanked"))
-    )
+    return Fetched(*package[:2], what, downloaded, path, reason, bool(entry and entry.get("yanked")))
 
 
 def text(result: Fetched) -> str:

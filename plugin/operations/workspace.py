@@ -60,22 +60,20 @@ class WorkspaceResult(NamedTuple):
     rustflags: tuple[str, ...]
     cfgs: tuple[str, ...]
     packages: tuple[PackageInfo, ...]
+    problems: tuple[str, ...]  # members that cannot be read
 
     @property
     def ok(self) -> bool:
-        return True
+        return not self.problems
 
 
 def _describe(workspace: Workspace, package: Package) -> PackageInfo:
     id_, packages = package.id, workspace.packages
     crate = None if package.role == "inactive" else packages.library(id_)
-    if crate:
-        facts = crate.build.facts(id_)
-        on_disk = bool(facts.manifest)
-        enabled = crate.build.unit(id_, crate.for_host)[0]
-    else:
-        on_disk, enabled = workspace.sources.has(id_, packages.locked.get(id_, "")), frozenset()
-    declared = crate.manifest.features if crate and on_disk else {}
+    is_unpacked = crate is not None and os.path.isdir(crate.build.facts(id_).directory)
+    on_disk = is_unpacked or (id_.is_known and workspace.sources.has(id_, packages.locked.get(id_, "")))
+    enabled = crate.build.unit(id_, crate.for_host)[0] if crate else frozenset()
+    declared = crate.manifest.features if crate and crate.build.facts(id_).manifest else {}
     targets = workspace.targets(crate) if crate and package.role == "member" else []
     return PackageInfo(
         id_.name,
@@ -122,6 +120,7 @@ def run(request: Request, context: Context) -> WorkspaceResult:
         platform.flags,
         tuple(sorted(name if value is None else f'{name}="{value}"' for name, value in platform.cfgs)),
         tuple(_describe(workspace, package) for package in listed),
+        workspace.layout.problems,
     )
 
 
@@ -182,6 +181,7 @@ def _render(result: WorkspaceResult, budget: int | None) -> str:
     )
     lock = "with Cargo.lock" if result.lockfile else "no Cargo.lock"
     lines = [f"{result.root}: {scope} for {result.target}; resolver {result.resolver}, {lock}"]
+    lines += [f"A member is left out: {problem}" for problem in result.problems]
     if missing := sum(not package.on_disk for package in direct + indirect):
         lines.append(f"Not on disk: {missing}. Until `cargo fetch` gets them, features may be incomplete.")
     rest = "-p NAME shows one, and --json all"

@@ -18,6 +18,10 @@ MAX_UNPACKED_BYTES = 512 << 20
 _MAX_RATIO = 20
 
 
+class DamagedArchive(CbhError):
+    """Another copy of it may be sound."""
+
+
 def sha256_of(path: str) -> str:
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -32,7 +36,9 @@ def _reading(archive: str) -> Iterator[None]:
     try:
         yield
     except (tarfile.TarError, zlib.error, EOFError, FileNotFoundError, ValueError) as error:
-        raise CbhError(f"the archive {archive} is damaged ({error}); delete it and fetch it again") from None
+        raise DamagedArchive(
+            f"the archive {archive} is damaged ({error}); delete it and fetch it again"
+        ) from None
 
 
 def _files(archive: str) -> Iterator[tuple[str, IO[bytes]]]:
@@ -77,7 +83,7 @@ def unpack(archive: str, checksum: str, destination: str) -> None:
     """The destination appears whole or not at all. An OSError means that it cannot be written."""
     with _reading(archive):
         if checksum and (actual := sha256_of(archive)) != checksum:
-            raise CbhError(
+            raise DamagedArchive(
                 f"{archive} has the checksum {actual}, not {checksum}; delete it and fetch it again"
             )
     staging = temporary_name(destination)

@@ -3,12 +3,14 @@
 import os
 from typing import TYPE_CHECKING
 
-from grammar.errors import CbhError, InputError
+from grammar.errors import CbhError
 from resolver.cargo.crate import CargoCrate
 from resolver.cargo.graph import Facts, Graph, Link, Root, plain, resolve
 from resolver.cargo.inputs import Inputs
+from resolver.cargo.layout import Manifests
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import Manifest, Target
+from resolver.cargo.semver import matches
 from resolver.cargo.store import remember
 
 if TYPE_CHECKING:
@@ -74,15 +76,12 @@ class Build:
         if package not in self._manifests:
             member = self.workspace.layout.members.get(package.source.removeprefix("path+"))
             packed = member[2] if member else self.facts(package).manifest
-            if not packed:
+            if packed:
+                self._manifests[package] = Manifest.unpack(packed)
+            else:
                 directory = self.directory(package)
+                self._manifests[package] = Manifests(Inputs()).package(directory, is_published=True)
                 self._resolve_again()
-                packed = self.facts(package).manifest
-                if not packed:  # it is in a temporary folder, or its manifest cannot be read
-                    from resolver.cargo.layout import Manifests
-
-                    packed = Manifests(Inputs()).package(directory, is_published=True).pack()
-            self._manifests[package] = Manifest.unpack(packed)
         return self._manifests[package]
 
     def directory(self, package: PackageId) -> str:
@@ -95,31 +94,18 @@ class Build:
 
     def pin(self, crate: CargoCrate) -> PackageId:
         """Asks the registry for a version, when nothing on disk meets the requirement."""
-        wanted, sources = crate.id, self.workspace.sources
-        registry = sources.registry(wanted.source)
-        if registry is None or registry.local:
-            others = (
-                [
-                    f"{manifest.name} {manifest.version}"
-                    for _, manifest in sources.in_folders(wanted.name, wanted.source, Inputs())
-                ]
-                if registry is None
-                else []
-            )
-            raise (InputError if others else CbhError)(
-                sources.why_absent(wanted) + (f", which has {', '.join(others)}" if others else "")
-            )
-        if ban := sources.download_ban():
-            others = [package.version for package in registry.packages(Inputs(), wanted.name)]
-            raise CbhError(
-                f"no version on disk meets the requirement {wanted}"
-                + (f" (only {', '.join(others)})" if others else "")
-                + f", and none can be downloaded because {ban}; run `cargo fetch`"
-            )
-        entry = sources.downloader.newest(registry, wanted.name, wanted.version[1:])
-        package = PackageId(entry["name"], entry["vers"], wanted.source)
-        self._crates.setdefault((package, crate.for_host, None, False), crate)
+        newest = self.workspace.sources.pin(crate.id)
         self._resolve_again()
+        # Now that the versions are known, another dependent's requirement may hold this one back.
+        chosen = [
+            other
+            for other in map(PackageId._make, self.graph.packages)
+            if (other.name, other.source) == (newest.name, newest.source)
+            and other.is_known
+            and matches(crate.id.version[1:], other.version)
+        ]
+        package = chosen[0] if chosen and newest not in chosen else newest
+        self._crates.setdefault((package, crate.for_host, None, False), crate)
         return package
 
     def _undescribed_above(self, package: PackageId) -> list[PackageId]:

@@ -75,7 +75,9 @@ class CargoCrate:
     @cached_property
     def directory(self) -> str:
         self.manifest  # noqa: B018  # settles the version
-        return self.build.directory(self.id)
+        directory = self.build.directory(self.id)
+        self.build.workspace.watched.is_file(os.path.join(directory, "Cargo.toml"))  # Cargo may clean it away
+        return directory
 
     @property
     def target(self) -> Target:

@@ -3,10 +3,11 @@
 import os
 import zlib
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from grammar.errors import InputError
 
+T = TypeVar("T")
 Table = dict[str, Any]
 Observations = dict[tuple[str, str], object]
 
@@ -79,9 +80,13 @@ class Inputs:
     def __init__(self) -> None:
         self.seen: Observations = {}
 
+    def _note(self, probe: str, subject: str, answer: T) -> T:
+        self.seen.setdefault((probe, subject), answer)  # what was built on the first answer is still about
+        return answer
+
     def read(self, path: str) -> bytes | None:
         data = read_bytes(path)
-        self.seen["read", path] = _digest(data)
+        self._note("read", path, _digest(data))
         return data
 
     def toml(self, path: str) -> Table | None:
@@ -90,20 +95,17 @@ class Inputs:
 
     def names(self, directory: str) -> list[str]:
         names = list_names(directory)
-        self.seen["names", directory] = _digest(os.fsencode("/".join(names)))
+        self._note("names", directory, _digest(os.fsencode("/".join(names))))
         return names
 
     def is_file(self, path: str) -> bool:
-        found = self.seen["is_file", path] = os.path.isfile(path)
-        return found
+        return self._note("is_file", path, os.path.isfile(path))
 
     def modified(self, path: str) -> int | None:
-        time = self.seen["modified", path] = _modified(path)
-        return time
+        return self._note("modified", path, _modified(path))
 
     def env(self, name: str) -> str | None:
-        value = self.seen["env", name] = os.environ.get(name)
-        return value
+        return self._note("env", name, os.environ.get(name))
 
     def never_again(self) -> None:
         """Marks what is being computed as out of date already, for a cause that cannot be watched."""

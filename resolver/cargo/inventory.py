@@ -78,7 +78,9 @@ def references(cwd: str) -> References:
     for folder in sorted(set(filter(None, [*folders, package_folder(cwd)]))):
         try:
             workspace = Workspace.around(folder, BuildOptions(read_only=True))
-            if workspace.root not in found.workspaces:
+            if workspace.layout.problems:
+                found.unreadable.append(folder)
+            elif workspace.root not in found.workspaces:
                 found.packages.update(package.id[:2] for package in workspace.packages.all())
                 found.packages.update((name, crate.version) for name, crate in workspace.sysroot.items())
                 found.workspaces.append(workspace.root)

@@ -116,38 +116,43 @@ class Layout(NamedTuple):
     resolver: int
     settings: Table  # the root's patch, replace and profile tables
     config: Table
+    problems: tuple[str, ...] = ()  # why some members cannot be read
 
 
-def _members(root: str, start: str, manifests: Manifests, inputs: Inputs) -> dict[str, Manifest]:
+def _members(
+    root: str, start: str, manifests: Manifests, inputs: Inputs
+) -> tuple[dict[str, Manifest], tuple[str, ...]]:
     top = manifests.required(root)
     members: dict[str, Manifest] = {}
+    problems: dict[str, str] = {}
     queue = [root] * is_package(top) + _listed(top, "members", inputs)
     for folder in queue:
         if folder in members:
             continue
         try:
             members[folder] = manifests.package(folder)
-        except InputError:
+        except InputError as error:
             if folder == start:
                 raise
-            continue  # it is reported if something needs it
+            problems[folder] = str(error)  # the others can still be read
+            continue
         for dependency in members[folder].dependencies if "workspace" in top.values else ():
             kind, _, path = dependency.source.partition("+")
             if kind == "path" and is_within(path, root) and not _excludes(top, path):
                 queue.append(path)
-    return members
+    return members, tuple(problems.values())
 
 
 def _read_layout(start: str, inputs: Inputs) -> Layout:
     manifests = Manifests(inputs)
     root = manifests.root_of(start)
-    members = _members(root, start, manifests, inputs)
+    members, problems = _members(root, start, manifests, inputs)
     current = start if is_package(manifests.required(start)) else None
     if current is None and "workspace" not in manifests.required(start).values:
         raise InputError(f"{os.path.join(start, MANIFEST)} has neither [package] nor [workspace]")
     if current and current not in members:
         # Cargo refuses a package that its enclosing workspace does not list. It can still be read alone.
-        root, members = start, {start: manifests.package(start)}
+        root, members, problems = start, {start: manifests.package(start)}, ()
     top = manifests.required(root)
     default_members = [folder for folder in _listed(top, "default-members", inputs) if folder in members]
     if start != root or not default_members:
@@ -164,6 +169,7 @@ def _read_layout(start: str, inputs: Inputs) -> Layout:
         int(resolver),
         {key: top.table(key).values for key in ("patch", "replace", "profile")},
         without_secrets(read_config(start, inputs)),
+        problems,
     )
 
 

@@ -140,6 +140,7 @@ class Packages:
         raise InputError(
             f"there is no package `{name}` in the dependency graph"
             + (f"; the nearest are {listing(near)}" if near else "")
+            + "".join(f"; {problem}" for problem in self._workspace.layout.problems)
         )
 
     def in_folder(self, folder: str) -> PackageId | None:

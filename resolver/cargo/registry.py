@@ -19,7 +19,7 @@ from resolver.cargo.manifest import (
     registry_source,
 )
 from resolver.cargo.semver import is_version, split_stem
-from resolver.cargo.store import cache_dir, cargo_home, short_hash
+from resolver.cargo.store import short_hash
 
 UNPACKED_MARKER = ".cargo-ok"
 INDEX_HEADER = b"\x03\x02\x00\x00\x00"
@@ -94,17 +94,17 @@ def _url_host(url: str) -> str:
 class Registry:
     """`source` is what packages say they come from; `served_by` is where Cargo is set to get them."""
 
-    def __init__(self, source: str, served_by: str) -> None:
+    def __init__(self, source: str, served_by: str, homes: list[str]) -> None:
         self.source = source
         self.served_by = served_by
         kind, _, place = served_by.partition("+")
         self.local = place if kind == "local-registry" else None
         self.own_folder = f"{'local' if self.local else _url_host(served_by)}-{short_hash(served_by)}"
-        self._bases = [os.path.join(base, "registry") for base in (cargo_home(), cache_dir())]
+        self._homes = homes  # Cargo's, then ours
 
     def paths(self, area: str, folder: str, *rest: str) -> list[str]:
         """The same place in Cargo's home and in our cache."""
-        return [os.path.join(base, area, folder, *rest) for base in self._bases]
+        return [os.path.join(home, "registry", area, folder, *rest) for home in self._homes]
 
     def archives(self, folder: str, stem: str) -> list[str]:
         name = f"{stem}.crate"
@@ -112,8 +112,8 @@ class Registry:
 
     def all_folders(self, inputs: Inputs) -> list[str]:
         listed = (
-            inputs.names(os.path.join(base, area))
-            for base in self._bases
+            inputs.names(os.path.join(home, "registry", area))
+            for home in self._homes
             for area in ("index", "cache", "src")
         )
         return list(dict.fromkeys(name for names in listed for name in names if "-" in name))

@@ -12,7 +12,7 @@ _SET_BY_TOOLS = re.compile(
     r"docs?_?rs|doc_cfg|loom|shuttle|kani|fuzzing|coverage.*|tarpaulin.*|rust_analyzer|\w+_unstable"
 )
 _COMMENT = re.compile(r"^\s*//.*", re.MULTILINE)
-_DECLARATION = re.compile(r"rustc-check-cfg=.*")
+_DECLARATION = re.compile(r"rustc-check-cfg=cfg\([\w, ]*")
 _DIRECTIVE = re.compile(r'rustc-cfg=?(\w*)(?:=\\?"([\w+.-]*)\\?")?(.?)')
 _MODULE = re.compile(r'\bmod\s+(?:r#)?(\w+)\s*;|(?:\bpath\s*=|\binclude!\s*\()\s*"([^"]+\.rs)"')
 

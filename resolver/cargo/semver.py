@@ -62,7 +62,7 @@ def _comparators(requirement: str) -> list[tuple[str, Version]]:
             operator = operator or "="
         if operator not in ("", "=", ">", ">=", "<", "<=", "~", "^") or len(parts) > 3:
             parts = [""]
-        if not all(map(str.isdecimal, parts)):
+        if not all(map(str.isdecimal, parts)) or not _is_plain(rest.strip().replace("*", "x")) or not rest:
             raise InputError(f"{requirement!r} is not a version requirement such as 1.2 or >=1.2, <1.5")
         comparators.append((operator or "^", Version(tuple(map(int, parts)), prerelease)))
     return comparators

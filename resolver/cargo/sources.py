@@ -1,6 +1,8 @@
 """Where a package's source is: on disk if at all possible, and downloaded only as the last resort."""
 
 import os
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -20,7 +22,8 @@ from resolver.cargo.manifest import (
 )
 from resolver.cargo.options import BuildOptions, Hooks
 from resolver.cargo.registry import Registry
-from resolver.cargo.store import cache_dir
+from resolver.cargo.semver import matches, split_stem
+from resolver.cargo.store import cache_dir, cargo_home
 
 if TYPE_CHECKING:
     from resolver.cargo.download import Downloader
@@ -37,7 +40,7 @@ class Sources:
         self._served_by: dict[str, str] = {}
         self._registries: dict[str, Registry] = {}
         self._published: dict[PackageId, Manifest] = {}
-        self._unpacked: dict[PackageId, str] = {}
+        self._homes = [cargo_home(), cache_dir()]
 
     def canonical(self, source: str) -> str:
         """A dependency's source as a lockfile has it."""
@@ -92,40 +95,32 @@ class Sources:
         if source not in self._registries:
             if source.startswith("path+") or self.served_by(source).startswith(("git+", "directory+")):
                 return None
-            self._registries[source] = Registry(source, self.served_by(source))
+            self._registries[source] = Registry(source, self.served_by(source), self._homes)
         return self._registries[source]
 
     def is_immutable(self, source: str) -> bool:
         return not source.startswith("path+") and not self.served_by(source).startswith("directory+")
 
-    def in_folders(self, name: str, source: str, inputs: Inputs) -> list[Found]:
-        """The packages of this name in a path, git or vendored source."""
+    def in_folders(self, name: str, requirement: str, source: str, inputs: Inputs) -> list[Found]:
+        """The packages of this name in a path, git or vendored source. Looks no further than it must."""
         kind, _, place = (source if source.startswith("path+") else self.served_by(source)).partition("+")
-        manifests = Manifests(Inputs() if kind == "git" else inputs)
-        if kind == "path":
-            return [(place, manifests.package(place))] if manifests.table(place) else []
         if kind == "git":
             checkout = git.find_checkout(f"git+{place.partition('#')[0]}#{source.partition('#')[2]}", inputs)
-            folders = list(git.manifests_naming(name, checkout, Inputs())) if checkout else []
-        else:
-            names = inputs.names(place)
-            # `cargo vendor` names a folder after its package, but other tools need not.
-            usual = [
-                other
-                for other in names
-                if other == name or (other.startswith(f"{name}-") and other[len(name) + 1 :][:1].isdigit())
-            ]
-            folders = [os.path.join(place, other) for other in usual]
-            folders = folders or list(git.manifests_naming(name, place, inputs))
-        found = []
-        for folder in folders:
-            try:
-                manifest = manifests.package(folder, is_published=kind == "directory")
-            except InputError:
-                continue  # a template or a test's broken fixture, which Cargo passes over too
-            if manifest.name == name:
-                found.append((folder, manifest))
-        return found
+            folders = git.manifests_naming(name, checkout, Inputs()) if checkout else ()
+            return _named(name, folders, Manifests(Inputs()), is_published=False)
+        manifests = Manifests(inputs)
+        if kind == "path":
+            return [(place, manifests.package(place))] if manifests.table(place) else []
+        # `cargo vendor` names a folder after its package, but other tools need not.
+        usual = [
+            os.path.join(place, folder)
+            for folder in inputs.names(place)
+            if folder.startswith(name) and (split_stem(folder) or [folder])[0] == name
+        ]
+        found = _named(name, usual, manifests, is_published=True)
+        if any(matches(requirement, manifest.version) for _, manifest in found):
+            return found
+        return _named(name, git.manifests_naming(name, place, inputs), manifests, is_published=True)
 
     def has(self, package: PackageId, checksum: str) -> bool:
         registry = self.registry(package.source)
@@ -135,7 +130,7 @@ class Sources:
         """Writes nothing and downloads nothing."""
         registry = self.registry(package.source)
         if registry is None:
-            found = self.in_folders(package.name, package.source, inputs)
+            found = self.in_folders(package.name, f"={package.version}", package.source, inputs)
             return next((entry for entry in found if entry[1].version == package.version), None)
         looks = Inputs()
         located = registry.find(package, checksum, looks)
@@ -156,28 +151,50 @@ class Sources:
         if registry is None:
             if found := self.find(package, checksum, Inputs()):
                 return found[0]
-            raise CbhError(self.why_absent(package))
-        if package in self._unpacked and os.path.isdir(self._unpacked[package]):
-            return self._unpacked[package]
-        located = registry.find(package, checksum, Inputs())
-        if located is None and registry.local:
-            raise CbhError(self.why_absent(package))
-        folder, path = located or self.downloader.archive(registry, package, checksum)
-        if not os.path.isdir(path):
-            entry = None if checksum else registry.entry(package, Inputs(), folder)
-            path = self._unpack(path, entry["cksum"] if entry else checksum, folder)
-        self._unpacked[package] = path
-        return path
+            raise CbhError(self._why_absent(package))
+        if located := registry.find(package, checksum, Inputs()):
+            if os.path.isdir(located[1]):
+                return located[1]
+            from resolver.cargo.archive import DamagedArchive
 
-    def why_absent(self, package: PackageId) -> str:
+            entry = registry.entry(package, Inputs(), located[0])
+            try:
+                return self._unpack(*located, checksum or (entry["cksum"] if entry else ""))
+            except DamagedArchive:
+                if registry.local or self.download_ban():
+                    raise
+        if registry.local:
+            raise CbhError(self._why_absent(package))
+        return self._unpack(*self.downloader.archive(registry, package, checksum), checksum="")
+
+    def pin(self, wanted: PackageId) -> PackageId:
+        """The newest published version that meets a requirement which nothing on disk meets."""
+        name, requirement = wanted.name, wanted.version.removeprefix("?")
+        registry = self.registry(wanted.source)
+        if registry is None or registry.local:
+            found = [] if registry else self.in_folders(name, requirement, wanted.source, Inputs())
+            others = ", ".join(f"{manifest.name} {manifest.version}" for _, manifest in found)
+            raise CbhError(self._why_absent(wanted, f", which has {others}" if others else ""))
+        if ban := self.download_ban():
+            others = ", ".join(package.version for package in registry.packages(Inputs(), name))
+            raise CbhError(
+                f"no version on disk meets the requirement {wanted}{f' (only {others})' if others else ''}, "
+                f"and none can be downloaded because {ban}; run `cargo fetch`"
+            )
+        entry = self.downloader.newest(registry, name, requirement)
+        if entry["name"] != name:
+            raise CbhError(f"the registry has no crate named {name}; it has {entry['name']}")
+        return wanted._replace(version=entry["vers"])
+
+    def _why_absent(self, package: PackageId, instead: str = "") -> str:
         kind, _, place = self.served_by(package.source).partition("+")
         if kind == "path":
-            return f"the source of {package} is not in {place}"
+            return f"the source of {package} is not in {place}{instead}"
         if kind == "git":
             return f"the git dependency {package} is not checked out; run `cargo fetch`"
-        return f"{package} is not among the vendored sources in {place}; vendor it again"
+        return f"{package} is not among the vendored sources in {place}{instead}; vendor it again"
 
-    def _unpack(self, archive: str, checksum: str, folder: str) -> str:
+    def _unpack(self, folder: str, archive: str, checksum: str) -> str:
         from resolver.cargo.archive import unpack
 
         if self._options.read_only:
@@ -206,6 +223,7 @@ class Sources:
         except OSError:
             folder = tempfile.mkdtemp(prefix="cbh-")
             atexit.register(shutil.rmtree, folder, ignore_errors=True)
+            self._homes.append(folder)
             return folder
         return cache_dir()
 
@@ -222,6 +240,14 @@ class Sources:
         from resolver.cargo.download import Downloader
 
         return Downloader(self, Config.load(self._directory))
+
+
+def _named(name: str, folders: Iterable[str], manifests: Manifests, is_published: bool) -> list[Found]:
+    found = []
+    for folder in folders:
+        with suppress(InputError):  # a template or a test's broken fixture, which Cargo passes over too
+            found.append((folder, manifests.package(folder, is_published)))
+    return [entry for entry in found if entry[1].name == name]
 
 
 def _archived_manifest(archive: str) -> Manifest:

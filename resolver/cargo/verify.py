@@ -12,7 +12,7 @@ from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import PUBLIC_REGISTRY
 from resolver.cargo.registry import UNPACKED_MARKER, Registry
 from resolver.cargo.semver import split_stem
-from resolver.cargo.store import cache_dir
+from resolver.cargo.store import cache_dir, cargo_home
 from resolver.cargo.targets import listing
 from resolver.cargo.workspace import Workspace
 
@@ -94,7 +94,7 @@ def verify(workspace: Workspace, everything: bool) -> Iterator[Check]:
             vendored := sources.find(package, checksum, Inputs())
         ):
             yield _check_vendored(package, vendored[0], checksum)
-    anywhere = Registry(PUBLIC_REGISTRY, PUBLIC_REGISTRY)
+    anywhere = Registry(PUBLIC_REGISTRY, PUBLIC_REGISTRY, [cargo_home(), cache_dir()])
     for folder in anywhere.all_folders(Inputs()):
         for place in (*anywhere.paths("cache", folder), *anywhere.paths("src", folder)):
             for name in list_names(place) if everything or is_within(place, cache_dir()) else ():

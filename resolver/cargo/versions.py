@@ -56,7 +56,7 @@ class Versions:
         self._inputs = inputs
         self.reasons: dict[PackageId, str] = {}
         self._found: dict[PackageId, Found | None] = {}
-        self._in_folders: dict[tuple[str, str], list[PackageId]] = {}
+        self._in_folders: dict[tuple[str, str, str], list[PackageId]] = {}
         self._summaries: dict[PackageId, Manifest | None] = {}
         self._locked_dependencies: dict[PackageId, list[PackageId]] = {}
         self._unlocked: list[PackageId] = []
@@ -144,17 +144,19 @@ class Versions:
         """A published crate's own lockfile binds nobody who depends on it, so it only guides."""
         return not is_unpacked_archive(self._layout.root) or self.found(locked) is not None
 
-    def _listed(self, name: str, source: str) -> list[PackageId]:
+    def _listed(self, name: str, source: str, requirement: str = "") -> list[PackageId]:
         """The packages of this name in a path, git or vendored source."""
-        if (name, source) not in self._in_folders:
-            if member := self._layout.members.get(source.removeprefix("path+")):
-                return [PackageId(member[0], member[1], source)]
-            self._in_folders[name, source] = []
-            for found in self._sources.in_folders(name, source, self._inputs):
-                package = PackageId(found[1].name, found[1].version, source)
-                self._found[package] = found
-                self._in_folders[name, source].append(package)
-        return self._in_folders[name, source]
+        if member := self._layout.members.get(source.removeprefix("path+")):
+            return [PackageId(member[0], member[1], source)]
+        key = name, requirement, source
+        if key not in self._in_folders:
+            found = {
+                PackageId(entry[1].name, entry[1].version, source): entry
+                for entry in self._sources.in_folders(*key, self._inputs)
+            }
+            self._found.update(found)
+            self._in_folders[key] = list(found)
+        return self._in_folders[key]
 
     def _by_path(self, wanted: Dependency) -> PackageId:
         try:
@@ -178,7 +180,9 @@ class Versions:
             source += f"#{commit}"
         earlier = [package for package in self._unlocked if package.name == name and package.source == source]
         registry = self._sources.registry(source)
-        on_disk = registry.packages(self._inputs, name) if registry else self._listed(name, source)
+        on_disk = (
+            registry.packages(self._inputs, name) if registry else self._listed(name, source, requirement)
+        )
         where = "on disk"
         package = self._best(on_disk, requirement, earlier)
         if package is None and registry:

@@ -243,6 +243,7 @@ class Workspace:
         raise InputError(
             f"{self.root} is a workspace with no package of its own"
             + (f"; choose one with -p: {names}" if names else "")
+            + "".join(f"; {problem}" for problem in self.layout.problems)
         )
 
     def select(
@@ -266,7 +267,16 @@ class Workspace:
         kind, name = asked[0] if asked else (None, None)
         if kind is None and library.manifest.lib and library.id not in self.members.values():
             kind = "lib"  # all that the graph builds of a dependency
-        target = choose_target(library.manifest, self.targets(library), kind, name)
+        targets = self.targets(library)
+        if (
+            kind is None and not library.manifest.about["default-run"]
+        ):  # Cargo passes over what it cannot build
+            targets = [
+                target
+                for target in targets
+                if not target.required_features or library.features.issuperset(target.required_features)
+            ] or targets
+        target = choose_target(library.manifest, targets, kind, name)
         return self._crate(library, target, tests or target.kind in ("test", "bench"))
 
     def candidates(self, file: str) -> Iterator[CargoCrate]:
