@@ -227,4 +227,6 @@ def _stderr(result: CargoResult) -> str:
             r"(?m)^(?:error: could not (?:compile|document) .*|warning: build failed, .*)\n?", "", stderr
         )
         stderr = re.sub(r"(?m)^warning: `.*` \(.*\) generated \d+ warning.*\n?", "", stderr)
+    elif result.errors and stderr.strip() == f"error: {result.diagnostics[0].message}":
+        return ""
     return stderr + program

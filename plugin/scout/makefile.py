@@ -75,7 +75,7 @@ def _bind(folder: Folder, file: str, name: str, arguments: Sequence[str]) -> Cal
 
     def read(values: dict[str, str]) -> tuple[Values, str]:
         makefile = Makefile(Folder(folder.root, folder.settings), file, values)
-        makefile.values.computed_with.update(_reaching_any_target(makefile))
+        makefile.values.computed_with.update(_in_implicit_rules(makefile))
         return makefile.values, "\n".join(_reached_scripts(name, makefile))
 
     # With the plain values for what conditionals choose, and with marked ones for where they land.
@@ -105,12 +105,12 @@ def _bind(folder: Folder, file: str, name: str, arguments: Sequence[str]) -> Cal
     return Call(["make", name, *flags, *assignments], script)
 
 
-def _reaching_any_target(makefile: Makefile) -> Iterator[str]:
-    """The variables in implicit rules and in targets' own variables, which prerequisites inherit."""
+def _in_implicit_rules(makefile: Makefile) -> Iterator[str]:
+    """The variables that any file's rule may use."""
     yield from ("CFLAGS", "CXXFLAGS", "CPPFLAGS", "ASFLAGS", "LDFLAGS", "LDLIBS")
     for name, rule in makefile.rules.items():
-        body = rule.body if "%" in name or name.startswith(".") else []
-        yield from re.findall(r"\w+", " ".join([*rule.settings.values(), *body]))
+        if "%" in name or name.startswith("."):
+            yield from re.findall(r"\w+", " ".join([*rule.settings.values(), *rule.body]))
 
 
 def _read_arguments(name: str, arguments: Sequence[str]) -> tuple[list[str], dict[str, str]]:
@@ -137,6 +137,8 @@ def _reached_scripts(name: str, makefile: Makefile) -> list[str]:
     for target in pending:
         rules = _rules_for(target.replace(CALLERS, ""), makefile, patterns)
         scripts.append(_script(target, makefile, rules))
+        # Prerequisites inherit a target's own variables, which `_script` does not follow.
+        makefile.values.computed_with.update(re.findall(r"\w+", " ".join(rules[0].settings.values())))
         for needed in (each for rule in rules for each in (*rule.prerequisites, *rule.order_only)):
             if needed not in seen:
                 seen.add(needed)
