@@ -1,18 +1,29 @@
 """Ties the resolver's downloads to the caller of an operation."""
 
+import os
+from collections.abc import Mapping
+
 from plugin.operation import Context
 from resolver.cargo import Hooks
 
-_INTRODUCTION_TIMEOUT = 120.0
+_RESOLVE_TIMEOUT = 120.0
+_QUESTION = (
+    "Run `cargo generate-lockfile` on an empty package outside the sandbox, to learn where the registry is. "
+    "Nothing is built, and only a temporary folder is written."
+)
 
 
 def hooks_for(context: Context) -> Hooks:
-    def introduce_registry(crate: str) -> None:
-        from plugin.runner.cargo import execute
+    def resolve_with_cargo(folder: str, env: Mapping[str, str]) -> None:
+        from plugin.runner.cargo import run_once
         from plugin.runner.guard import Command, Option
 
-        # Whether it worked shows in Cargo's home, so the result is not needed.
-        command = Command("info", (Option("--registry", "crates-io"),), (crate,))
-        execute(command, context, _INTRODUCTION_TIMEOUT)
+        # Named in full: a sandbox may hide the folder, and start Cargo in the user's project instead.
+        manifest = Option("--manifest-path", os.path.join(folder, "Cargo.toml"))
+        command, inside = Command("generate-lockfile", (manifest,)), context._replace(cwd=folder)
+        run_once(command, inside, _RESOLVE_TIMEOUT, env)
+        was_confined = context.sandbox and not os.path.isdir(os.path.join(env["CARGO_HOME"], "registry"))
+        if was_confined and context.approve and context.approve(_QUESTION):
+            run_once(command, inside._replace(sandbox=()), _RESOLVE_TIMEOUT, env)
 
-    return Hooks(context.progress, context.cancelled, introduce_registry)
+    return Hooks(context.progress, context.cancelled, resolve_with_cargo)

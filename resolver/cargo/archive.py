@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from typing import IO
 
 from grammar.errors import CbhError
-from resolver.cargo.registry import UNPACKED_MARKER
+from resolver.cargo.inputs import Inputs
+from resolver.cargo.registry import UNPACKED_MARKER, is_unpacked
 from resolver.cargo.store import temporary_name
 
 # Cargo's own limits.
@@ -99,15 +100,11 @@ def unpack(archive: str, checksum: str, destination: str) -> None:
             raise CbhError(f"{archive} is refused: it has no Cargo.toml")
         with open(os.path.join(staging, UNPACKED_MARKER), "w", encoding="ascii") as marker:
             marker.write('{"v":1}')
-        if not _is_whole(destination):
+        if not is_unpacked(destination, Inputs()):
             shutil.rmtree(destination, ignore_errors=True)
             os.rename(staging, destination)
     except OSError:
-        if not _is_whole(destination):  # otherwise another process was quicker
+        if not is_unpacked(destination, Inputs()):  # otherwise another process was quicker
             raise
     finally:
         shutil.rmtree(staging, ignore_errors=True)
-
-
-def _is_whole(tree: str) -> bool:
-    return all(os.path.isfile(os.path.join(tree, name)) for name in (UNPACKED_MARKER, "Cargo.toml"))

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import tempfile
 import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,7 @@ from urllib.parse import quote, urlsplit
 
 from grammar.errors import CbhError
 from resolver.cargo.config import Config
-from resolver.cargo.inputs import Inputs, Table, read_bytes
+from resolver.cargo.inputs import Inputs, Table, list_names, read_bytes
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import PUBLIC_REGISTRY
 from resolver.cargo.registry import (
@@ -36,6 +37,13 @@ MAX_DOWNLOAD_BYTES = 256 << 20
 MAX_JSON_BYTES = 1 << 30
 _MAX_SECONDS = 600
 _DOCS_SERVICE = "https://docs.rs"
+# No version meets this, so Cargo stops after one index file.
+_PROBE = """
+package = {{ name = "probe", version = "0.0.0" }}
+lib.path = "none.rs"
+dependencies.wanted = {{ package = {}, version = "=0.0.0-none" }}
+[workspace]
+"""
 
 
 class NotFound(CbhError):
@@ -59,6 +67,10 @@ def _refusal(response: "httpx.Response", what: str, url: str) -> CbhError:
         wait = response.headers.get("retry-after", "")
         advice = "too many requests; try again " + (f"in {wait} s" if wait.isdecimal() else "later")
     return CbhError(f"cannot download {what}: HTTP {status} from {_shown(url)}; {advice}")
+
+
+def _kept_config(registry: Registry, folder: str) -> bytes | None:
+    return next(filter(None, map(read_bytes, registry.paths("index", folder, "config.json"))), None)
 
 
 class Downloader:
@@ -122,11 +134,30 @@ class Downloader:
         return path
 
     def _public_folder(self, registry: Registry) -> str | None:
-        """The folder in which Cargo has kept the public registry's `config.json`."""
-        for folder in filter(is_public_folder, registry.folders(Inputs())):
-            if os.path.isfile(registry.paths("index", folder, "config.json")[0]):
-                return folder
-        return None
+        """The folder that has the public registry's `config.json`."""
+        folders = filter(is_public_folder, registry.folders(Inputs()))
+        return next((folder for folder in folders if _kept_config(registry, folder)), None)
+
+    def _learn_public_registry(self, name: str) -> None:
+        """Has Cargo ask for one crate, in a home of its own, and keeps the `config.json` that it records."""
+        resolve = self._sources.hooks.resolve_with_cargo
+        if resolve is None:
+            return
+        self._sources.hooks.progress("Asking Cargo where its registry is")
+        with tempfile.TemporaryDirectory(prefix="cbh-", ignore_cleanup_errors=True) as scratch:
+            write_atomically(os.path.join(scratch, "Cargo.toml"), _PROBE.format(json.dumps(name)).encode())
+            env = {
+                "CARGO_HOME": os.path.join(scratch, "home"),
+                "CARGO_REGISTRIES_CRATES_IO_PROTOCOL": "sparse",
+            }
+            for key in self._config.table("http"):
+                if value := self._config.text("http", key):
+                    env[f"CARGO_HTTP_{key.upper().replace('-', '_')}"] = value
+            resolve(scratch, env)
+            index = os.path.join(env["CARGO_HOME"], "registry", "index")
+            for folder in list_names(index):
+                if recorded := read_bytes(os.path.join(index, folder, "config.json")):
+                    self._save(recorded, "registry", "index", folder, "config.json")
 
     def _endpoint(self, registry: Registry, name: str) -> tuple[str, str]:
         """The index's address, and the folder that takes its files."""
@@ -135,18 +166,17 @@ class Downloader:
             return registry.served_by.removeprefix("sparse+"), registry.own_folder
         if registry.served_by != PUBLIC_REGISTRY:
             raise CbhError(f"{name} is not on disk, and only Cargo reads a git index; run `cargo fetch`")
-        if not self._public_folder(registry) and (introduce := self._sources.hooks.introduce_registry):
-            introduce(name)
+        if not self._public_folder(registry):
+            self._learn_public_registry(name)
         if folder := self._public_folder(registry):
             return f"https://{folder_host(folder)}", folder
         raise CbhError(
-            f"{name} is not on disk, and Cargo has not yet recorded where its registry is; "
-            f"run `cargo fetch` in the project, or `cbh fetch {name}`"
+            f"{name} is not on disk, and Cargo has not reached its registry yet; run `cargo fetch`"
         )
 
     def _download_template(self, registry: Registry, url: str, folder: str) -> str:
         if url not in self._templates:
-            kept = read_bytes(registry.paths("index", folder, "config.json")[0])
+            kept = _kept_config(registry, folder)
             try:
                 template = json.loads(kept or self._get(f"{url}/config.json", "the registry's config.json"))[
                     "dl"

@@ -10,11 +10,14 @@ from resolver.cargo.manifest import Fields, Manifest, is_package, read_manifest
 from resolver.cargo.store import cache_dir, cargo_home, remember
 
 MANIFEST = "Cargo.toml"
+_SOURCES = os.path.join("registry", "src")
 
 
 def is_unpacked_archive(directory: str) -> bool:
     sources = os.path.dirname(os.path.dirname(directory))
-    return sources in (os.path.join(base, "registry", "src") for base in (cargo_home(), cache_dir()))
+    if not sources.endswith(_SOURCES):
+        return False
+    return sources in (os.path.join(base, _SOURCES) for base in (cargo_home(), cache_dir()))
 
 
 class Manifests:

@@ -99,7 +99,9 @@ class Fields:
     def get(self, key: str, default: T) -> T:
         """The default also gives the type. Old manifests spell a key's `-` as `_`."""
         values = self.values
-        value: T = values[key] if key in values else values.get(key.replace("-", "_"), default)
+        if key not in values and (key := key.replace("-", "_")) not in values:
+            return default
+        value: T = values[key]
         if type(value) is not type(default):
             raise self.error(key, f"must be {_TYPE_NAMES[type(default)]}")
         return value

@@ -1,6 +1,6 @@
 """What a caller chooses about a build, and how it hears from a slow one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 
@@ -19,5 +19,6 @@ class Hooks(NamedTuple):
 
     progress: Callable[[str], None] = lambda message: None
     cancelled: Callable[[], bool] = lambda: False
-    # Has Cargo look up the named crate, which makes it record where the public registry is.
-    introduce_registry: Callable[[str], None] | None = None
+    # Runs `cargo generate-lockfile` in a folder with these variables. It is how we learn where the public
+    # registry is, when Cargo has never used it on this machine.
+    resolve_with_cargo: Callable[[str, Mapping[str, str]], None] | None = None

@@ -74,6 +74,11 @@ def summary(entry: Table, source: str) -> Manifest:
     return Manifest(entry["name"], entry["vers"], 2015, {}, features, dependencies, lib, None, {}, ())
 
 
+def is_unpacked(tree: str, inputs: Inputs) -> bool:
+    """The marker is written last."""
+    return all(inputs.is_file(os.path.join(tree, name)) for name in (UNPACKED_MARKER, "Cargo.toml"))
+
+
 def folder_host(folder: str) -> str:
     return folder.removesuffix("-shallow").rpartition("-")[0]
 
@@ -100,6 +105,7 @@ class Registry:
         kind, _, place = served_by.partition("+")
         self.local = place if kind == "local-registry" else None
         self.own_folder = f"{'local' if self.local else _url_host(served_by)}-{short_hash(served_by)}"
+        self._usual_folder = ""
         self._homes = homes  # Cargo's, then ours
 
     def paths(self, area: str, folder: str, *rest: str) -> list[str]:
@@ -165,9 +171,7 @@ class Registry:
         stem = f"{package.name}-{package.version}"
         for folder in folders:
             for tree in self.paths("src", folder, stem):
-                if inputs.is_file(os.path.join(tree, UNPACKED_MARKER)) and inputs.is_file(
-                    os.path.join(tree, "Cargo.toml")
-                ):
+                if is_unpacked(tree, inputs):
                     yield folder, tree
         for folder in folders:
             for archive in filter(inputs.is_file, self.archives(folder, stem)):
@@ -175,7 +179,13 @@ class Registry:
 
     def find(self, package: PackageId, checksum: str, inputs: Inputs) -> tuple[str, str] | None:
         """The folder's name, and the path of the unpacked source or else of the archive."""
+        if self._usual_folder:  # spares listing the folders again for each package of a graph
+            tree = self.paths("src", self._usual_folder, f"{package.name}-{package.version}")[0]
+            if is_unpacked(tree, inputs):
+                return self._usual_folder, tree
         folders = self.folders(inputs)
+        if len(folders) == 1 or (folders and self.served_by == PUBLIC_REGISTRY):
+            self._usual_folder = folders[-1]
 
         def indexed_checksum(folder: str) -> str | None:
             entry = self.entry(package, inputs, folder)

@@ -216,10 +216,10 @@ def test_rustdoc_json(cloned, fetch, registry, elsewhere):
             fetch(spec, "docs.rs")
 
 
-def test_the_ordinary_way_from_an_empty_home(fetch, home):
-    """Cargo records where its registry is, and from then on we download by ourselves."""
-    assert fetch("itoa@1.0.15").version == "1.0.15"
+def test_the_ordinary_way_from_an_empty_home(fetch, home, monkeypatch):
+    """Cargo is asked where its registry is, and from then on we download by ourselves."""
     fetched = fetch("cfg-if@1.0.0")
-    assert fetched.downloaded
-    assert Path(fetched.path).is_relative_to(home / "cbh-cache")
     assert "macro_rules! cfg_if" in Path(fetched.path, "src", "lib.rs").read_text()
+    monkeypatch.setenv("PATH", "")
+    assert fetch("itoa@1.0.15").downloaded
+    assert [path.name for path in home.iterdir()] == ["cbh-cache"]

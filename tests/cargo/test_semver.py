@@ -51,7 +51,7 @@ def test_requirements_match_as_in_cargo(project, version):
 
 
 def test_versions_sort_by_precedence():
-    assert sorted(VERSIONS.split()[::-1], key=parse_version) == VERSIONS.split()
+    assert sorted(set(VERSIONS.split()), key=parse_version) == VERSIONS.split()
 
 
 def test_names_and_versions_are_told_apart():

@@ -23,7 +23,8 @@ TREE += ["tests/common/mod.rs", "examples/demo/main.rs", "benches/quick.rs", "bu
 
 @pytest.fixture
 def full(project):
-    rest = '[features]\nextra = []\n[dev-dependencies]\nhelp.path = "help"\n[build-dependencies]\ngen.path = "gen"\n'
+    rest = '[features]\nextra = []\n[dev-dependencies]\nhelp.path = "help"\n'
+    rest += '[build-dependencies]\ngen.path = "gen"\n'
     rest += '[[bin]]\nname = "x"\npath = "tools/x.rs"\nrequired-features = ["extra"]'
     return project.app(rest).package("help").package("gen").write(dict.fromkeys(TREE, "fn main() {}"))
 
