@@ -33,6 +33,7 @@ class Build:
             workspace = self.workspace
             self.inputs = Inputs()
             host, target = workspace.platform(for_host=True), workspace.platform(for_host=False)
+            self.inputs.seen.update(workspace.inputs.seen)  # so that none of it is read twice
 
             def compute() -> tuple[object, ...]:
                 versions = workspace.versions(self.inputs)

@@ -9,12 +9,14 @@ from grammar.errors import CbhError
 from resolver.cargo.config import Config
 from resolver.cargo.inputs import is_within
 from resolver.cargo.lockfile import PackageId
-from resolver.cargo.manifest import Manifest, Target
+from resolver.cargo.manifest import ABOUT, Manifest, Target
 from resolver.cargo.platforms import BUILT_IN, Platform, platform, triple_of
 
 if TYPE_CHECKING:
     from resolver.cargo.build import Build
     from resolver.cargo.script import BuildScript
+
+_READMES = ("README.md", "README.txt", "README")
 
 
 class CargoCrate:
@@ -187,17 +189,10 @@ class CargoCrate:
     def _cargo_env(self) -> dict[str, str]:
         manifest, target = self.manifest, self.target
         numbers, _, prerelease = manifest.version.partition("+")[0].partition("-")
-        about = (
-            "authors",
-            "description",
-            "homepage",
-            "repository",
-            "license",
-            "license-file",
-            "rust-version",
-            "readme",
-        )
-        package = {key: manifest.about.get(key, "") for key in about}
+        package = {key: manifest.about.get(key, "") for key in ("authors", *ABOUT)}
+        if "readme" not in manifest.about:
+            usual = (name for name in _READMES if os.path.isfile(os.path.join(self.directory, name)))
+            package["readme"] = next(usual, "")
         package |= zip(("version-major", "version-minor", "version-patch"), numbers.split("."), strict=True)
         package |= {"name": manifest.name, "version": manifest.version, "version-pre": prerelease}
         env = {f"CARGO_PKG_{key.upper().replace('-', '_')}": value for key, value in package.items()}

@@ -94,11 +94,9 @@ class Downloader:
             headers={"User-Agent": "cargo-by-harness"},
         )
 
-    def _check_allowed(self, what: str) -> None:
+    def _check_allowed(self, what: str, advice: str = "") -> None:
         if ban := self._sources.download_ban():
-            raise CbhError(
-                f"{what} is not on disk and cannot be downloaded, because {ban}; run `cargo fetch`"
-            )
+            raise CbhError(f"{what} is not on disk and cannot be downloaded, because {ban}{advice}")
 
     def _get(self, url: str, what: str) -> bytes:
         self._check_allowed(what)
@@ -237,7 +235,7 @@ class Downloader:
 
     def archive(self, registry: Registry, package: PackageId, checksum: str) -> tuple[str, str]:
         """Downloads and checks an archive. Gives what `Registry.find` will give from now on."""
-        self._check_allowed(f"the source of {package}")
+        self._check_allowed(f"the source of {package}", "; `cargo fetch` gets a project's dependencies")
         url, folder = self._endpoint(registry, package.name)
         if not checksum:
             entry = registry.entry(package, Inputs(), folder) or self.newest(

@@ -1,6 +1,6 @@
 """What is in our cache, and which of it nothing refers to any more.
 
-Only files that are named as we name ours are entries, so a cache folder that holds other things is safe.
+Only files that are named as we name ours are ever unused, so a cache folder that holds other things is safe.
 """
 
 import os
@@ -18,6 +18,7 @@ from resolver.cargo.semver import split_stem
 from resolver.cargo.store import cache_dir, is_current, read_record, temporary_name
 from resolver.cargo.workspace import Workspace, package_folder
 
+_AREAS = ("rustdoc", "api", "expand", "workspaces", "graphs", "scripts", "logs")
 _HASHED = re.compile(r"[0-9a-f]{8}")
 _RECORD = re.compile(r"[0-9a-f]{16}")
 _TEMPORARY = re.compile(r".*\.[0-9a-f]{12}\.tmp")
@@ -26,7 +27,9 @@ _EXPANDER_DATA_LASTS = 30 * 86400  # it does not say which workspace it is for
 
 
 class Entry(NamedTuple):
-    kind: str  # archive, source, index, rustdoc, api, expand, workspace, graph, script, log or temporary
+    kind: (
+        str  # archive, source, index, rustdoc, api, expand, workspace, graph, script, log, temporary or other
+    )
     name: str
     version: str
     path: str
@@ -100,8 +103,11 @@ def _files() -> Iterator[tuple[str, str, str]]:
         for _, folder in _children(base, "registry", area):
             children = _walk(os.path.join(folder, ".cache")) if kind == "index" else _children(folder)
             yield from ((kind, name, path) for name, path in children)
-    for kind in ("rustdoc", "api", "expand", "workspaces", "graphs", "scripts", "logs"):
-        yield from ((kind.removesuffix("s"), name, path) for name, path in _children(base, kind))
+    for area, folder in _children(base):
+        if area in _AREAS:
+            yield from ((area.removesuffix("s"), name, path) for name, path in _children(folder))
+        elif area != "registry":
+            yield "other", area, folder
 
 
 def _package_of(kind: str, name: str) -> tuple[str, str] | None:
@@ -134,7 +140,7 @@ def entries(known: References) -> list[Entry]:
         elif kind in ("archive", "source", "rustdoc", "api") and (package := _package_of(kind, name)):
             (name, version), in_use = package, package in known.packages or bool(known.unreadable)
         else:
-            continue
+            kind, in_use = "other", True
         found.append(Entry(kind, name, version, path, size_of(path), in_use))
     return found
 

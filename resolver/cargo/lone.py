@@ -7,10 +7,6 @@ from resolver.cargo.options import BuildOptions
 from resolver.cargo.platforms import host_triple, platform
 
 
-def split_features(features: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(" ".join(features).replace(",", " ").split()))
-
-
 class LoneCrate:
     """Implements `expander.crates.Crate`."""
 
@@ -26,7 +22,7 @@ class LoneCrate:
         self.dependencies: dict[str, LoneCrate] = {}
         self._folder_as_given = os.path.dirname(path)
         self._all_features = options.all_features
-        cfgs = [*options.cfg, *(f'feature="{feature}"' for feature in split_features(options.features))]
+        cfgs = [*options.cfg, *(f'feature="{feature}"' for feature in options.each_feature())]
         self._platform = platform(options.target or host_triple(), [f"--cfg={cfg}" for cfg in cfgs])
 
     def cfg(self, name: str, value: str | None) -> bool | None:

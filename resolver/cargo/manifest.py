@@ -15,16 +15,7 @@ PUBLIC_REGISTRY = "crates-io"  # Cargo's name for it, and our `source` for its p
 TARGET_KINDS = ("bin", "test", "example", "bench")
 _EDITIONS = ("2015", "2018", "2021", "2024")
 _DEPENDENCY_TABLES = {"dependencies": "normal", "dev-dependencies": "dev", "build-dependencies": "build"}
-_ABOUT = (
-    "description",
-    "homepage",
-    "repository",
-    "license",
-    "license-file",
-    "rust-version",
-    "readme",
-    "links",
-)
+ABOUT = ("description", "homepage", "repository", "license", "license-file", "rust-version", "readme")
 _TYPE_NAMES: dict[type, str] = {str: "a string", bool: "true or false", list: "an array", dict: "a table"}
 
 
@@ -276,11 +267,11 @@ def read_manifest(
     if not is_version(version):
         raise package.error("version", f"is {version!r}, not a version such as 1.2.3")
     edition = _edition(package, 2015)
-    about = {key: value for key in _ABOUT if isinstance(value := package.values.get(key), str)}
+    about = {key: value for key in ABOUT if isinstance(value := package.values.get(key), str)}
     about["authors"] = ":".join(package.strings("authors"))
     about["default-run"] = package.get("default-run", "")
-    if package.values.get("readme", True) is True:
-        about["readme"] = next(filter(has_file, ("README.md", "README.txt", "README")), "")
+    if isinstance(has_readme := package.values.get("readme"), bool):
+        about["readme"] = "README.md" if has_readme else ""
     build = package.values.get("build")
     if not isinstance(build, str):
         build = "build.rs" if build or (build is None and has_file("build.rs")) else None

@@ -13,6 +13,9 @@ class BuildOptions(NamedTuple):
     offline: bool = False
     read_only: bool = False  # nothing is written or downloaded
 
+    def each_feature(self) -> list[str]:
+        return list(dict.fromkeys(" ".join(self.features).replace(",", " ").split()))
+
 
 class Hooks(NamedTuple):
     """Called only around downloads."""

@@ -189,7 +189,8 @@ class Packages:
 
     def choose(self, spec: str, download: bool = True) -> PackageId:
         """For `NAME[@VERSION]`: the graph's version, else the newest cached, else the newest published."""
-        if found := self.matching(spec):
+        wants_latest = spec.endswith("@latest")
+        if not wants_latest and (found := self.matching(spec)):
             nearest = [package.id for package in found if package.role == found[0].role]
             return max(
                 nearest, key=lambda package: (package.is_known and parse_version(package.version)) or ()
@@ -199,8 +200,9 @@ class Packages:
         meeting = f" that meets `{requirement}`" if requirement else ""
         outside = "; it is not in this workspace's graph" if workspace.members else ""
         cached = [package for package in self.cached(name) if matches(requirement or "*", package.version)]
+        cached = cached or ([] if requirement else self.cached(name))  # there may be only prereleases
         registry = workspace.sources.registry(PUBLIC_REGISTRY)
-        if cached and not spec.endswith("@latest"):
+        if cached and not wants_latest:
             package, where = max(cached, key=lambda package: parse_version(package.version)), "on disk"
         elif download and registry and not registry.local:
             entry = workspace.sources.downloader.newest(registry, name, requirement)
@@ -211,6 +213,8 @@ class Packages:
                 f"{spec} is neither in the dependency graph nor on disk"
                 + (f"; on disk are {others}" if others else "")
             )
+        if package in self.locked:
+            return package
         is_exact = requirement == f"={package.version}"
         self._reasons[package] = (
             "the version asked for" if is_exact else f"the newest version {where}{meeting}"

@@ -76,10 +76,9 @@ class BuildScript:
         return os.path.realpath(recorded) == os.path.realpath(self._path)
 
     def _accepts(self, features: frozenset[str]) -> bool:
-        """Other features give the same output when the script has no way to look at them."""
-        if features == self._crate.features:
-            return True
-        return not self._helpers and not any("feature" in word.lower() for word in self.possible.words)
+        """A run with other features gives the same output, if the script has no way to look at those."""
+        differing = features ^ self._crate.features
+        return not differing or not (self._helpers or any(map(self.possible.may_read_feature, differing)))
 
     def _profiles(self, name: str) -> list[tuple[str, str]]:
         workspace = self._workspace

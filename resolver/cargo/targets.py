@@ -23,13 +23,14 @@ def _by_place(kind: str, manifest: Manifest, directory: str, inputs: Inputs) -> 
     return found
 
 
-def _old_place(target: Target, directory: str, inputs: Inputs) -> str:
-    """Where the 2015 edition also looks for a target that is declared without a path."""
-    places = [os.path.join("src", f"{target.name}.rs"), _MAIN, os.path.join("src", "bin", "main.rs")]
-    for place in places if target.edition == 2015 and target.kind in ("bin", "bench") else ():
-        if inputs.is_file(os.path.join(directory, place)):
-            return place
-    return os.path.join(_FOLDERS[target.kind], f"{target.name}.rs")
+def _old_place(target: Target, manifest: Manifest, directory: str, inputs: Inputs) -> str:
+    """Where the 2015 edition also looks for a target that has no path; empty if it is nowhere."""
+    beside_lib = os.path.join("src", f"{target.name}.rs")
+    places = {
+        "bin": [beside_lib] * (manifest.lib is None) + [_MAIN, os.path.join("src", "bin", "main.rs")],
+        "bench": [beside_lib] * (target.name == "bench"),
+    }.get(target.kind, []) * (manifest.edition == 2015)
+    return next((place for place in places if inputs.is_file(os.path.join(directory, place))), "")
 
 
 def discover_targets(manifest: Manifest, directory: str, inputs: Inputs) -> list[Target]:
@@ -39,11 +40,11 @@ def discover_targets(manifest: Manifest, directory: str, inputs: Inputs) -> list
         placed = _by_place(kind, manifest, directory, inputs)
         declared = [
             target._replace(
-                path=target.path or placed.get(target.name) or _old_place(target, directory, inputs)
+                path=target.path or placed.get(target.name) or _old_place(target, manifest, directory, inputs)
             )
             for target in manifest.declared[kind]
         ]
-        targets += declared
+        targets += [target for target in declared if target.path]
         if kind in manifest.discovers:
             names, paths = {target.name for target in declared}, {target.path for target in declared}
             targets += [

@@ -13,7 +13,6 @@ from resolver.cargo.graph import Root
 from resolver.cargo.inputs import Inputs, ancestors, is_within
 from resolver.cargo.layout import MANIFEST, Layout, is_unpacked_archive, load_layout
 from resolver.cargo.lockfile import PackageId
-from resolver.cargo.lone import split_features
 from resolver.cargo.manifest import Manifest, Target
 from resolver.cargo.options import BuildOptions, Hooks
 from resolver.cargo.platforms import Platform, host_triple, platform
@@ -164,7 +163,7 @@ class Workspace:
     def requested(self, manifests: dict[PackageId, Manifest], dev: bool) -> tuple[Root, ...]:
         """The packages with the options' features. Each feature goes to those that have it."""
         given: dict[PackageId, list[str]] = {package: [] for package in manifests}
-        for feature in split_features(self.options.features):
+        for feature in self.options.each_feature():
             owner, slash, own_feature = feature.partition("/")
             is_taken = False
             for package, manifest in manifests.items():

@@ -123,9 +123,11 @@ def test_our_cache_is_never_cargos_own_folder(app, home, monkeypatch, elsewhere)
     assert files(home) == before
 
 
-def test_status_and_list(app):
+def test_status_and_list(app, home):
     app.call("fetch", "spare")
+    (home / "cbh-cache" / "stray").write_text("12345")
     status, text = app.call("cache")
+    assert ("other", 1, 5, 0) in status.totals
     assert {total.kind: total.unused for total in status.totals}["source"] == 1
     assert "for 1 known workspace\n" in text
     assert "Cargo has 4 archives and 4 unpacked sources" in text

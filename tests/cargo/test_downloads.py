@@ -82,6 +82,7 @@ def test_fetch_prefers_the_locked_version_and_what_is_on_disk(cloned, fetch, reg
     assert (first.version, first.downloaded, first.reason) == ("1.0.0", True, "locked in Cargo.lock")
     assert again == first._replace(downloaded=False)
     assert (newest.version, len(registry.downloads)) == ("1.1.0", 2)
+    assert fetch("leaf@latest").version == "1.1.0"
     assert fetch("leaf@1.1.0", "local").path == newest.path
     with pytest.raises(CbhError, match=r"idle 1\.0\.0 is not on disk"):
         fetch("idle", "local")

@@ -115,6 +115,12 @@ def test_output_is_dropped_when_its_inputs_change(project, config, edited):
     assert which(project.open().select()) is None
 
 
+def test_a_run_with_other_features_serves_unless_the_script_can_tell(project):
+    project.app("[features]\nx = []\nunread = []").write({"build.rs": SCRIPT}).cargo("check")
+    assert which(project.open(features=("unread",)).select()) == "0.1.0 false debug"
+    assert which(project.open(features=("x",)).select()) is None
+
+
 def test_a_release_build_serves_unless_the_script_can_tell(project):
     project.app().write({"build.rs": SCRIPT}).cargo("check", "--release")
     assert which(project.open().select()) is None

@@ -39,7 +39,7 @@ def full(project):
             "2018",
         ),
         ('[[bin]]\nname = "one"\n[lib]\nname = "other"\npath = "./tools/x.rs"', "2015"),
-        ('[[bin]]\nname = "old"', "2015"),
+        ('[[bin]]\nname = "old"\n[[bench]]\nname = "gone"', "2015"),
     ],
 )
 def test_targets_are_discovered_as_cargo_discovers_them(full, rest, edition):
