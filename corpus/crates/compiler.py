@@ -6,17 +6,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from corpus.rust import is_std_macro, macro_name
 from corpus.tools import checked, read, run, toolchain
 from plugin.runner.process import Finished
 
-STD_MACROS = frozenset(
-    """
-    addr_of addr_of_mut asm assert assert_eq assert_ne cfg cfg_select column compile_error concat dbg
-    debug_assert debug_assert_eq debug_assert_ne env eprint eprintln file format format_args global_asm
-    include include_bytes include_str is_x86_feature_detected line matches module_path offset_of option_env
-    panic pin print println stringify thread_local todo try unimplemented unreachable vec write writeln
-    """.split()  # noqa: SIM905
-)
 # For asking questions only. What is judged is always compiled without it.
 UNSTABLE = {"RUSTC_BOOTSTRAP": "1"}
 
@@ -75,15 +68,6 @@ class Flags(NamedTuple):
 def rustc(unit: Unit, flags: Flags, cwd: Path, *more: str, env: dict[str, str] | None = None) -> Finished:
     command: list[str | Path] = [toolchain("rustc"), *flags.arguments(unit), *_CHEAP, *more]
     return run(command, cwd, {**flags.env, "CARGO_CRATE_NAME": unit.crate_name, **(env or {})}, timeout=600)
-
-
-def is_std_macro(path: str) -> bool:
-    first, *rest = path.removeprefix("::").split("::")
-    return (bool(rest) and first in ("std", "core", "alloc")) or macro_name(path) in STD_MACROS
-
-
-def macro_name(path: str) -> str:
-    return path.rpartition("::")[2].removeprefix("r#")
 
 
 def macro_uses(unit: Unit, flags: Flags, cwd: Path, scratch: Path) -> tuple[Counter[str], list[Path]]:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from corpus.crates.compiler import UNSTABLE, Flags, Unit, rustc
 from corpus.crates.package import DOC_EXAMPLES, SOCKETS, Package, called_macros, defined_macros
+from corpus.rust import errors_by_line
 from corpus.tools import run, toolchain, write
 
 LIMIT = 80
@@ -43,22 +44,9 @@ def gather(package: Package, source: Path, scratch: Path) -> tuple[Unit | None, 
         if answer.ok:
             return unit, wanted - len(examples)
         starts = list(accumulate((part.count("\n") for part in parts), initial=1))[1:]
-        broken = {bisect_right(starts, line) - 1 for line in error_lines(answer.stderr, unit.root)}
+        broken = {bisect_right(starts, line) - 1 for line in errors_by_line(answer.stderr, unit.root)}
         examples = [example for index, example in enumerate(examples) if index not in broken]
     return None, wanted
-
-
-def error_lines(diagnostics: str, file: str) -> set[int]:
-    """The lines of `file` that rustc's JSON errors come from, through any macro calls."""
-    lines = set()
-    for message in (json.loads(line) for line in diagnostics.split("\n") if line.startswith("{")):
-        for span in message["spans"] if message["level"] == "error" else ():
-            primary = span["is_primary"]
-            while span["expansion"]:
-                span = span["expansion"]["span"]
-            if primary and span["file_name"] == file:
-                lines.add(span["line_start"])
-    return lines
 
 
 def _extract(package: Package, source: Path) -> list[Any]:

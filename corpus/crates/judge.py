@@ -13,10 +13,11 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from corpus.crates import libtest, reference
-from corpus.crates.compiler import Flags, Unit, macro_name, macro_uses, rustc
+from corpus.crates.compiler import Flags, Unit, macro_uses, rustc
 from corpus.crates.pins import Pin
 from corpus.crates.reference import Reference, UnitReference
-from corpus.expansion import Expansion, Source, expand
+from corpus.expansion import Expansion, expand
+from corpus.rust import Source, macro_name
 from corpus.tools import EXE, read, write
 from grammar.errors import CbhError
 

@@ -12,8 +12,9 @@ import tomli
 import tomli_w
 from filelock import FileLock
 
-from corpus.crates.compiler import Flags, Unit, is_std_macro
+from corpus.crates.compiler import Flags, Unit
 from corpus.crates.pins import Pin
+from corpus.rust import is_std_macro
 from corpus.tools import BUILD_ENV, CACHE, EXE, checked, read, run, toolchain, write
 from grammar.errors import CbhError
 
@@ -53,19 +54,18 @@ def prepare(pin: Pin, source: Path, test_limit: int) -> Package:
     library, tests = _targets(source, manifest, test_limit)
 
     _keep_only_targets(source, manifest, tests)
-    used = "\n".join(read(path) for path in _compiled_files(source, library, tests))
-    features = ["--features", ",".join(pin.features)]
-    # Where the dev-dependencies do not build, the tests that need none can still be run.
-    for text in (used, ""):
-        _keep_only_dev_dependencies(manifest, text)
+    text = "\n".join(read(path) for path in _compiled_files(source, library, tests))
+    kept = {name for name in _dev_dependencies(manifest) - UNWANTED_DEV_DEPENDENCIES if _names(text, name)}
+    while True:
+        _keep_only_dev_dependencies(manifest, kept)
         write(source / "Cargo.toml", tomli_w.dumps(manifest))
         try:
-            library_flags, test_flags, roots = _build(source, library, features)
-            break
-        except CbhError:
-            if not text:
+            return Package(library, tests, *_build(source, library, ["--features", ",".join(pin.features)]))
+        except CbhError as error:
+            if not kept:
                 raise
-    return Package(library, tests, library_flags, test_flags, roots)
+            # Go on without the dev-dependency that does not build, or without all if it is not plain which.
+            kept -= kept.intersection(re.findall(r"could not compile `([\w-]+)`", str(error))) or set(kept)
 
 
 def called_macros(text: str) -> Counter[str]:
@@ -143,17 +143,27 @@ def _compiled_files(source: Path, library: Unit, tests: list[Unit]) -> list[Path
     ]
 
 
-def _keep_only_dev_dependencies(manifest: dict[str, Any], text: str) -> None:
-    in_features = {
-        entry.partition("/")[0] for entries in manifest.get("features", {}).values() for entry in entries
-    }
-    for table in (manifest, *manifest.get("target", {}).values()):
-        dependencies = table.get("dev-dependencies", {})
-        for name in list(dependencies):
-            crate = name.replace("-", "_")
-            used = re.search(rf"\b{crate}::|\b(?:crate|use) {crate}\b", text)
-            if name not in in_features and (name in UNWANTED_DEV_DEPENDENCIES or not used):
-                del dependencies[name]
+def _names(text: str, package: str) -> bool:
+    crate = package.replace("-", "_")
+    return bool(re.search(rf"\b{crate}::|\b(?:crate|use) {crate}\b", text))
+
+
+def _tables(manifest: dict[str, Any], kind: str) -> list[dict[str, Any]]:
+    return [table.get(kind, {}) for table in (manifest, *manifest.get("target", {}).values())]
+
+
+def _dev_dependencies(manifest: dict[str, Any]) -> set[str]:
+    return {name for table in _tables(manifest, "dev-dependencies") for name in table}
+
+
+def _keep_only_dev_dependencies(manifest: dict[str, Any], kept: set[str]) -> None:
+    gone = _dev_dependencies(manifest) - kept
+    for table in _tables(manifest, "dev-dependencies"):
+        for name in gone & table.keys():
+            del table[name]
+    gone = gone.difference(*_tables(manifest, "dependencies"), *_tables(manifest, "build-dependencies"))
+    for entries in manifest.get("features", {}).values():
+        entries[:] = [entry for entry in entries if "/" not in entry or entry.partition("/")[0] not in gone]
 
 
 def _recorder() -> Path:

@@ -1,0 +1,1 @@
+"""Small programs whose expansion has to print what they print."""

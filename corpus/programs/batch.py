@@ -1,0 +1,154 @@
+"""Judge many small cases with a few runs of rustc: each is a module of one program."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from corpus.expansion import FAILURES, Expansion
+from corpus.programs.program import Failure, Program, difference
+from corpus.rust import Source, errors_by_line
+from corpus.tools import write
+from grammar import lex
+from grammar.errors import CbhError
+from grammar.tokens import Group
+
+_MAIN = """
+fn main() {
+    std::panic::set_hook(Box::new(|_| {}));
+    let cases: &[fn()] = &[CASES];
+    for case in cases {
+        if let Err(panic) = std::panic::catch_unwind(case) {
+            let message = panic.downcast_ref::<String>().map(|text| &text[..]);
+            println!("panic: {:?}", message.or(panic.downcast_ref::<&str>().cloned()));
+        }
+        print!("\\x1e");
+    }
+}
+"""
+
+
+class Case(NamedTuple):
+    name: str
+    items: str  # a module's body, with a `pub fn run()` that prints
+    may_report: bool = False  # a diagnostic in place of the same behaviour is enough
+
+
+class Outcomes(NamedTuple):
+    """Every case, by its index, is in one of the two."""
+
+    printed: dict[int, str]
+    rejected: dict[int, str]
+
+
+class Batch:
+    def __init__(self, program: Program, cases: Sequence[Case], prelude: str = "") -> None:
+        self.program, self.cases, self.prelude = program, cases, prelude
+
+    def original(self) -> Outcomes:
+        return self._outcomes(self._text(range(len(self.cases))), {})
+
+    def failures(self, original: Outcomes, must_fail_too: bool = False) -> list[Failure]:
+        """The cases whose expansion differs. Those that rustc rejects are left out, or must be reported."""
+        chosen = [*original.printed, *(original.rejected if must_fail_too else ())]
+        problems = self._problems(sorted(chosen), original)
+        return [Failure(self.cases[index].name, problem) for index, problem in sorted(problems.items())]
+
+    def _problems(self, chosen: list[int], original: Outcomes) -> dict[int, str]:
+        text = self._text(chosen)
+        write(self.program.folder / self.program.root, text)
+        write(self.program.folder / "original.rs", text)
+        try:
+            return self._compare(chosen, text, self.program.expand(), original)
+        except CbhError as error:
+            # Nothing says which case spoils the whole batch, so look for one by halves.
+            if len(chosen) <= 1:
+                if not chosen:
+                    raise
+                return {chosen[0]: str(error)}
+            middle = len(chosen) // 2
+            found = self._problems(chosen[:middle], original) or self._problems(chosen[middle:], original)
+            if not found:
+                raise
+            return found
+
+    def _compare(
+        self, chosen: list[int], text: str, expanded: Expansion, original: Outcomes
+    ) -> dict[int, str]:
+        owner = self._owners(text)
+        failed = {owner.get(call["line"]) for call in expanded.calls if call["status"] in FAILURES}
+        said: dict[int | None, str] = {}
+        for diagnostic, message in zip(expanded.diagnostics, expanded.messages(), strict=True):
+            said.setdefault(owner.get(diagnostic["line"]), message)
+        output = Source(expanded.text, self.program.edition).emptied()
+        bodies = self._bodies(output)
+
+        problems = {}
+        for index in chosen:
+            if index in original.rejected:
+                if index not in failed:
+                    problems[index] = f"is expanded, though rustc says:\n{original.rejected[index]}"
+            elif index in failed:
+                problems[index] = f"is not expanded: {said.get(index, 'no diagnostic at the call')}"
+            elif index not in bodies:
+                raise CbhError("a module is missing from the output")
+            elif left := Source(_spelling(output, bodies[index]), self.program.edition).calls_outside_std():
+                problems[index] = f"still calls {', '.join(sorted(left))}"
+        outcomes = self._outcomes(output, original.rejected | problems)
+        for index in original.printed.keys() & chosen - problems.keys():
+            became = f"\nIt became:\n{_spelling(output, bodies[index])}"
+            if index in outcomes.rejected:
+                problems[index] = f"does not compile expanded:\n{outcomes.rejected[index].rstrip()}{became}"
+            elif outcomes.printed[index] != original.printed[index]:
+                problems[index] = difference(original.printed[index], outcomes.printed[index]) + became
+        return {i: problem for i, problem in problems.items() if not (self.cases[i].may_report and i in said)}
+
+    def _text(self, chosen: Sequence[int]) -> str:
+        modules = "".join(f"mod case_{index} {{\n{self.cases[index].items}\n}}\n" for index in chosen)
+        main = _MAIN.replace("CASES", ", ".join(f"case_{index}::run" for index in chosen))
+        return f"{self.prelude}\n{modules}{main}"
+
+    def _bodies(self, text: str) -> dict[int, Group]:
+        tokens = lex(text, edition=self.program.edition)
+        return {
+            int(name.text.removeprefix("case_")): body
+            for name, body in zip(tokens, tokens[1:], strict=False)  # noqa: RUF007
+            if re.fullmatch(r"case_\d+", name.text) and isinstance(body, Group)
+        }
+
+    def _owners(self, text: str) -> dict[int, int]:
+        """The case that each line belongs to."""
+        owners: dict[int, int] = {}
+        line, position = 1, 0
+        for index, body in self._bodies(text).items():
+            first = line + text.count("\n", position, body.pos)
+            line, position = first + text.count("\n", body.pos, body.end), body.end
+            owners |= dict.fromkeys(range(first, line + 1), index)
+        return owners
+
+    def _outcomes(self, text: str, left_out: dict[int, str]) -> Outcomes:
+        """Blank the cases that rustc objects to until the rest compile, and run those."""
+        bodies, owner, rejected = self._bodies(text), self._owners(text), dict(left_out)
+        while True:
+            pieces, position = [], 0
+            for body in (body for index, body in bodies.items() if index in rejected):
+                lines = "\n" * text.count("\n", body.pos, body.end)
+                pieces += [text[position : body.pos], f"{{ pub fn run() {{}} {lines}}}"]
+                position = body.end
+            write(self.program.folder / self.program.root, "".join(pieces) + text[position:])
+            compiled = self.program.compile("--error-format=json")
+            if compiled.ok:
+                printed = zip(bodies, self.program.output().split("\x1e"), strict=False)
+                return Outcomes(
+                    {index: output for index, output in printed if index not in rejected}, rejected
+                )
+            errors = errors_by_line(compiled.stderr, self.program.root)
+            found = {owner[line]: error for line, error in reversed(errors.items()) if line in owner}
+            if not found.keys() - rejected.keys():
+                raise CbhError(
+                    f"rustc fails outside any case:\n{''.join(errors.values()) or compiled.stderr}"
+                )
+            rejected |= found
+
+
+def _spelling(text: str, group: Group) -> str:
+    return text[group.pos : group.end]

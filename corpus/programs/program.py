@@ -1,0 +1,48 @@
+"""One root file that rustc compiles alone, and the expansion of it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from corpus import expansion
+from corpus.tools import EXE, checked, run, toolchain
+from plugin.runner.process import Finished
+
+
+class Failure(NamedTuple):
+    name: str
+    problem: str
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.problem}"
+
+
+class Program(NamedTuple):
+    folder: Path
+    edition: int
+    root: str = "main.rs"
+    flags: Sequence[str] = ()
+
+    def compile(self, *more: str) -> Finished:
+        cheap = ["--cap-lints=allow", "-Cstrip=debuginfo", "-Ccodegen-units=1", "-Coverflow-checks=off"]
+        naming = [f"--edition={self.edition}", "--crate-name=main"]
+        return run([toolchain("rustc"), self.root, *naming, *cheap, *self.flags, *more], self.folder)
+
+    def output(self) -> str:
+        program = self.folder / f"main{EXE}"
+        try:
+            return checked(run([program], self.folder, timeout=60), "the program")
+        finally:
+            program.unlink()
+
+    def expand(self) -> expansion.Expansion:
+        in_package = (self.folder / "Cargo.toml").exists()
+        edition = [] if in_package else [f"--edition={self.edition}"]
+        return expansion.expand([self.root, *edition], self.folder)
+
+
+def difference(expected: str, printed: str) -> str:
+    for before, after in zip([*expected.splitlines(), None], [*printed.splitlines(), None], strict=False):
+        if before != after:
+            return f"prints {after!r} where the original prints {before!r}"
+    return f"prints {printed!r} where the original prints {expected!r}"

@@ -1,0 +1,67 @@
+"""The Cargo workspaces in `corpus/workspaces`: with its root file expanded, each prints what it printed."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import tomli
+
+from corpus.expansion import expand
+from corpus.programs.program import difference
+from corpus.rust import Source
+from corpus.tools import CACHE, checked, read, run, write
+from grammar.errors import CbhError
+
+WORKSPACES = sorted(
+    path.parent for path in (Path(__file__).parent.parent / "workspaces").glob("*/Cargo.toml")
+)
+_ROOT = "src/main.rs"
+
+
+def original_output(workspace: Path, folder: Path) -> str:
+    # New modification times, or cargo would take an earlier run's expanded build for this one's.
+    shutil.copytree(workspace, folder, copy_function=shutil.copy, dirs_exist_ok=True)
+    return _output(folder)
+
+
+def check(workspace: Path, folder: Path) -> None:
+    expected = original_output(workspace, folder)
+    if not expected:
+        raise CbhError("the original prints nothing")
+    package = tomli.loads(read(folder / "Cargo.toml"))["package"]
+    for number, way in enumerate(package["metadata"]["corpus"]["expansions"]):
+        shutil.copy(workspace / _ROOT, folder / _ROOT)
+        try:
+            text = _expanded(folder, way, int(package["edition"]), folder / f"expanded-{number}.rs")
+            write(folder / _ROOT, text)
+            if (printed := _output(folder)) != expected:
+                raise CbhError(difference(expected, printed))
+        except CbhError as error:
+            raise CbhError(f"expanded-{number}.rs, made with {way}: {error}") from None
+    shutil.copy(workspace / _ROOT, folder / _ROOT)
+
+
+def _expanded(folder: Path, way: dict[str, Any], edition: int, copy: Path) -> str:
+    """`way` is an entry of `package.metadata.corpus.expansions`, which docs/corpus.md describes."""
+    target = _target(folder) if way.get("built") else folder / "never-built"
+    expanded = expand(way.get("arguments", []), folder, {"CARGO_TARGET_DIR": str(target)})
+    write(copy, expanded.text)
+    source = Source(expanded.text, edition)
+    reported, left = set(way.get("reports", ())), source.calls_outside_std()
+    if way.get("partial"):
+        return source.emptied(expanded.kept_macros)
+    if expanded.ok == bool(reported):
+        raise CbhError("\n".join(expanded.messages()) or f"nothing is reported of {sorted(reported)}")
+    if unexpected := left - reported - set(way.get("leaves", ())):
+        raise CbhError("\n".join([f"still calls {', '.join(sorted(unexpected))}", *expanded.messages()]))
+    return source.emptied(source.needed_by(reported))
+
+
+def _target(folder: Path) -> Path:
+    return CACHE / "workspace-targets" / folder.name
+
+
+def _output(folder: Path) -> str:
+    return checked(
+        run(["cargo", "run", "--quiet"], folder, {"CARGO_TARGET_DIR": str(_target(folder))}), "cargo run"
+    )

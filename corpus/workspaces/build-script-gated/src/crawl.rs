@@ -1,0 +1,1 @@
+define!(pace = 0);

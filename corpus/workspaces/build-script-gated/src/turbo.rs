@@ -1,0 +1,1 @@
+define!(boost = 2 + 3);

@@ -1,0 +1,5 @@
+mod sibling;
+
+pub fn report() {
+    println!("{} {}", places::here!(), sibling::PLACE);
+}

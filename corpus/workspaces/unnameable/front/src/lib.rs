@@ -1,0 +1,1 @@
+pub use back::{plain, secret};
