@@ -20,7 +20,8 @@ def hooks_for(context: Context) -> Hooks:
 
         # Named in full: a sandbox may hide the folder, and start Cargo in the user's project instead.
         manifest = Option("--manifest-path", os.path.join(folder, "Cargo.toml"))
-        command, inside = Command("generate-lockfile", (manifest,)), context._replace(cwd=folder)
+        command = Command("generate-lockfile", (manifest,))
+        inside = context._replace(cwd=folder, progress=lambda message: None)  # it is meant to end in an error
         run_once(command, inside, _RESOLVE_TIMEOUT, env)
         was_confined = context.sandbox and not os.path.isdir(os.path.join(env["CARGO_HOME"], "registry"))
         if was_confined and context.approve and context.approve(_QUESTION):

@@ -65,7 +65,8 @@ class CargoCrate:
             return self.build.manifest(self.id)
         except CbhError as error:
             self._failure = error
-            self.build.workspace.watched.never_again()
+            if not self.build.workspace.sources.download_ban():  # the next try may succeed
+                self.build.workspace.watched.never_again()
             raise
 
     @property

@@ -42,11 +42,12 @@ def _units(profile: str, package: str, inputs: Inputs) -> Iterator[_Unit]:
 
 
 def _fingerprint(unit: _Unit, prefix: str, inputs: Inputs) -> tuple[str, Table] | None:
-    """The unit's hash and what went into it. Cargo writes both when the unit has succeeded."""
+    """The unit's hash and what went into it. Cargo empties the hash until the unit has succeeded."""
     for name in inputs.names(unit.fingerprint):
         if name.startswith(prefix) and name.endswith(".json"):
             path = os.path.join(unit.fingerprint, name)
-            return (inputs.read(path[:-5]) or b"").decode(), json.loads(inputs.read(path) or b"")
+            if digest := inputs.read(path[:-5]):
+                return digest.decode(), json.loads(inputs.read(path) or b"")
     return None
 
 

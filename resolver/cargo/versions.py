@@ -37,8 +37,12 @@ def _unknown(wanted: Dependency) -> PackageId:
     return PackageId(wanted.package, f"?{wanted.requirement}", wanted.source)
 
 
-def _same_source(wanted: str, actual: str) -> bool:
-    return git.same_repository(wanted, actual) if wanted.startswith("git+") else wanted == actual
+def _meets(package: PackageId, wanted: Dependency) -> bool:
+    if package.name != wanted.package or not matches(wanted.requirement, package.version):
+        return False
+    return package.source == wanted.source or (
+        wanted.source.startswith("git+") and git.same_repository(wanted.source, package.source)
+    )
 
 
 def _address(source: str) -> str:
@@ -61,6 +65,8 @@ class Versions:
         self._locked_dependencies: dict[PackageId, list[PackageId]] = {}
         self._unlocked: list[PackageId] = []
         self._requirements: dict[str, set[str]] = {}
+        self._superseded: set[PackageId] = set()  # locked, but too old for a requirement raised since
+        self._cached: dict[str, dict[str, list[PackageId]]] = {}  # by source and name
         self._narrowed: set[tuple[PackageId, str]] = set()
 
     @cached_property
@@ -118,21 +124,8 @@ class Versions:
             self._locked_dependencies[parent] = lockfile.dependencies(parent)
         patched = {lockfile.entry(patch): patch for patch in patches}
         for pool in (self._locked_dependencies[parent], named):
-            locked = newest(
-                [
-                    package
-                    for package in pool
-                    if package.name == wanted.package
-                    and (
-                        package in patched
-                        or (
-                            _same_source(wanted.source, package.source)
-                            and matches(wanted.requirement, package.version)
-                        )
-                    )
-                ]
-            )
-            if locked in patched and locked:
+            locked = newest([package for package in pool if package in patched or _meets(package, wanted)])
+            if locked and locked in patched:
                 return patched[locked], f"a [patch] entry, {LOCKED}"
             if locked and self._is_binding(locked):
                 return locked, LOCKED
@@ -141,8 +134,20 @@ class Versions:
         return self._by_requirement(wanted)
 
     def _is_binding(self, locked: PackageId) -> bool:
-        """A published crate's own lockfile binds nobody who depends on it, so it only guides."""
+        if locked in self._superseded:
+            return False
+        # A published crate's own lockfile binds nobody who depends on it, so it only guides.
         return not is_unpacked_archive(self._layout.root) or self.found(locked) is not None
+
+    def _on_disk(self, name: str, source: str, requirement: str) -> list[PackageId]:
+        registry = self._sources.registry(source)
+        if registry is None:
+            return self._listed(name, source, requirement)
+        if source not in self._cached:
+            self._cached[source] = {}
+            for package in registry.packages(self._inputs):
+                self._cached[source].setdefault(package.name, []).append(package)
+        return self._cached[source].get(name, [])
 
     def _listed(self, name: str, source: str, requirement: str = "") -> list[PackageId]:
         """The packages of this name in a path, git or vendored source."""
@@ -172,20 +177,15 @@ class Versions:
 
     def _by_requirement(self, wanted: Dependency) -> tuple[PackageId, str]:
         name, source, requirement = wanted.package, wanted.source, wanted.requirement
-        lacking = "Cargo.lock has no such version" if self.lockfile.exists else "there is no Cargo.lock"
+        lacking = "Cargo.lock is behind the manifests" if self.lockfile.exists else "there is no Cargo.lock"
         if source.startswith("git+") and "#" not in source:
             commit = git.fetched_commit(source, self._inputs)
             if commit is None:
                 return _unknown(wanted), lacking
             source += f"#{commit}"
         earlier = [package for package in self._unlocked if package.name == name and package.source == source]
-        registry = self._sources.registry(source)
-        on_disk = (
-            registry.packages(self._inputs, name) if registry else self._listed(name, source, requirement)
-        )
-        where = "on disk"
-        package = self._best(on_disk, requirement, earlier)
-        if package is None and registry:
+        package, where = self._best(self._on_disk(name, source, requirement), requirement, earlier), "on disk"
+        if package is None and (registry := self._sources.registry(source)):
             entries = [entry for entry in registry.entries(name, self._inputs) if not entry.get("yanked")]
             package = self._best(
                 [PackageId(name, entry["vers"], source) for entry in entries], requirement, earlier
@@ -193,20 +193,32 @@ class Versions:
             where = "in the cached index"
         if package is None:
             return _unknown(wanted), lacking
-        self._requirements.setdefault(name, set()).add(requirement)
-        for other in earlier:
-            if (
-                other != package
+        self._settle(package, requirement, earlier)
+        return package, f"the newest version {where} that meets `{requirement or '*'}`; {lacking}"
+
+    def _settle(self, package: PackageId, requirement: str, earlier: list[PackageId]) -> None:
+        """Records a choice that the lockfile did not make. Each conflict starts things over only once."""
+        self._requirements.setdefault(package.name, set()).add(requirement)
+
+        def rivals(others: list[PackageId]) -> set[PackageId]:
+            return {
+                other
+                for other in others
+                if other != package
+                and other.source == package.source
                 and are_compatible(other.version, package.version)
-                and (other, requirement) not in self._narrowed
-            ):
-                self._narrowed.add((other, requirement))
-                self._unlocked.clear()
-                self.reasons = {known: reason for known, reason in self.reasons.items() if reason == MEMBER}
-                raise Reconsider
+            }
+
+        locked = rivals(self.lockfile.by_name.get(package.name, [])) - self._superseded
+        chosen = {(other, requirement) for other in rivals(earlier)} - self._narrowed
+        if locked or chosen:
+            self._superseded |= locked
+            self._narrowed |= chosen
+            self._unlocked.clear()
+            self.reasons = {known: reason for known, reason in self.reasons.items() if reason == MEMBER}
+            raise Reconsider
         if package not in earlier:
             self._unlocked.append(package)
-        return package, f"the newest version {where} that meets `{requirement or '*'}`; {lacking}"
 
     def _best(
         self, available: list[PackageId], requirement: str, earlier: list[PackageId]
@@ -233,13 +245,7 @@ class Versions:
         if entry.source.startswith("path+"):
             return [self._by_path(entry)]
         known = self.lockfile.by_name.get(entry.package, []) + self.lockfile.unused_patches
-        locked = [
-            package
-            for package in known
-            if package.name == entry.package
-            and _same_source(entry.source, package.source)
-            and matches(entry.requirement, package.version)
-        ]
+        locked = [package for package in known if _meets(package, entry)]
         return locked or [self._by_requirement(entry)[0]]
 
     @cached_property

@@ -96,6 +96,7 @@ class Project:
                 else [f"--{key}={value}"]
             )
         ours = self.open(**options).select(**select)
+        assert ours.build.graph  # resolved now, before Cargo brings the lockfile up to date
         graph = json.loads(
             self.cargo("check", "-Zunstable-options", "--unit-graph", *words, env={"RUSTC_BOOTSTRAP": "1"})
         )

@@ -121,6 +121,22 @@ def test_a_run_with_other_features_serves_unless_the_script_can_tell(project):
     assert which(project.open(features=("x",)).select()) is None
 
 
+def test_the_layout_with_a_folder_for_each_package(project):
+    project.app().write({"build.rs": SCRIPT}).cargo(
+        "check", "-Zbuild-dir-new-layout", env={"RUSTC_BOOTSTRAP": "1"}
+    )
+    assert (project.path / "target" / "debug" / "build" / "app").is_dir()
+    assert which(project.open().select()) == "0.1.0 false debug"
+
+
+def test_the_output_of_a_failed_run_is_not_used(project):
+    script = 'fn main() { println!("cargo:rustc-cfg=ran\\ncargo:rerun-if-env-changed=FAIL"); '
+    project.app().write({"build.rs": script + 'assert!(std::env::var("FAIL").is_err()); }'}).cargo("check")
+    assert project.open().select().cfg("ran", None) is True
+    project.cargo("check", env={"FAIL": "1"}, check=False)
+    assert project.open().select().cfg("ran", None) is None
+
+
 def test_a_release_build_serves_unless_the_script_can_tell(project):
     project.app().write({"build.rs": SCRIPT}).cargo("check", "--release")
     assert which(project.open().select()) is None

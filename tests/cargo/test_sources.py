@@ -134,7 +134,7 @@ def test_a_stale_lockfile_yields_to_the_manifest(locked):
     locked.app('[dependencies]\ntwig = "1"\nleaf = "1.1"', version="0.2.0")
     leaf = locked.dependency("foliage")
     assert leaf.version == "1.1.0"
-    assert "Cargo.lock has no such version" in leaf.reason
+    assert "Cargo.lock is behind the manifests" in leaf.reason
     locked.assert_like_cargo()
 
 
@@ -219,6 +219,27 @@ def test_patch(project, published, repository, place, kind):
     project.cargo("fetch")
     project.assert_like_cargo()
     assert "[patch]" in project.dependency("stem").dependencies["leaf"].reason
+
+
+def test_a_patch_for_a_git_source(project, repository):
+    project.package("mine", name="leaf", version="1.4.0")
+    project.app(f'[dependencies]\nleaf.git = "{repository}"\n[patch."{repository}/"]\nleaf.path = "mine"')
+    for _ in ("unlocked", "locked"):
+        assert project.assert_like_cargo() == 2
+
+
+def test_a_dependency_with_its_own_tests(locked, published):
+    published.publish(
+        "stem", "1.0.0", '[features]\nx = []\n[dev-dependencies]\ntwig = "1"', {"tests/it.rs": ""}
+    )
+    locked.app('[dependencies]\nstem = { version = "1", features = ["x"] }').cargo("fetch")
+    workspace = locked.open()
+    unit, integration = workspace.select("stem", tests=True), workspace.select("stem@1", test="it")
+    assert (unit.features, unit.cfg("test", None), list(unit.dependencies)) == ({"x"}, True, ["twig"])
+    assert (list(integration.dependencies), integration.dependencies["stem"].is_test) == (
+        ["twig", "stem"],
+        False,
+    )
 
 
 def test_an_unused_patch_is_not_used(project, published):
