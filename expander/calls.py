@@ -177,7 +177,7 @@ def _check_limits(step: Step, site: Site, budget: Budget) -> None:
         message = f"recursion limit of {unit.recursion_limit} reached while expanding `{name_of(name)}!`"
         help = f'if the recursion does end, add `#![recursion_limit = "{unit.recursion_limit * 2}"]` to the crate'
         raise Failure(LIMIT, message, name, help)
-    if step.macro.ran_away:
+    if step.macro in unit.session.runaways:
         raise Failure(LIMIT, f"`{name_of(name)}!` is not tried again after it ran past a limit", name)
     budget.step(name)
     if budget.steps & 255 == 0:

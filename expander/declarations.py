@@ -9,7 +9,7 @@ from expander import calls
 from expander.cfg import Attributes, read_attributes
 from expander.files import root_directory
 from expander.macros import Macro
-from expander.modules import MACROS, TYPES, VALUES, Definition, Entry, Import, Link, Module, Named, Site
+from expander.modules import MACROS, TYPES, VALUES, Definition, Entry, Import, Link, Module, Named, Site, Unit
 from expander.session import Cancelled
 from grammar.errors import CbhError
 from grammar.lexer import WrittenGroup
@@ -41,6 +41,7 @@ def load(module: Module) -> Module:
             raise
         except CbhError as error:
             module.error = error
+            module.unit.has_failed = True
     return module
 
 
@@ -56,10 +57,7 @@ def _load(module: Module) -> None:
     inner = module.inner = inner_attributes(body, module)
     if entry is None:
         site = Site(module, None, module.directory)
-        unit.has_std = inner.find("no_std") is None
-        limit = inner.find("recursion_limit")
-        value = (only_string(limit.value) or "") if limit is not None else ""
-        unit.recursion_limit = int(value) if value.isdecimal() else unit.recursion_limit
+        configure_crate(inner, unit)
     else:
         site = entry.site.copy()
         site.module, site.directory = module, module.directory
@@ -68,6 +66,14 @@ def _load(module: Module) -> None:
     module.end = site.macros
     if inner.active:
         module.entries, module.end = declare(body, site.under(inner.conditions), None)
+
+
+def configure_crate(attributes: Attributes, unit: Unit) -> None:
+    unit.has_std &= attributes.find("no_std") is None
+    limit = attributes.find("recursion_limit")
+    value = (only_string(limit.value) or "") if limit is not None else ""
+    if value.isdecimal():
+        unit.recursion_limit = int(value)
 
 
 def inner_attributes(body: Node, module: Module) -> Attributes:

@@ -55,7 +55,6 @@ class Macro:
         self.name = name_of(item.name)
         self.unit = unit
         self.has_local_inner_macros = has_local_inner_macros
-        self.ran_away = False
         self._rules: list[Rule] = []
         self._openings: set[str] = set()
         self._by_opening: dict[tuple[str, ...], list[Rule]] = {}

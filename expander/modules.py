@@ -118,6 +118,8 @@ class Unit:
         self.root = Module(crate.name, None, self, None)
         self.recursion_limit = 128
         self.has_std = True
+        self.has_failed = False  # some file of it could not be read
+        self.reaches: set[Unit] = set()  # the crates that its names have led to
         self.macro_use: list[Import] = []
         self.extern_crates: dict[str, Import] = {}  # those in the root, which every module can name
         self.macros: list[Definition] = []

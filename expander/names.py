@@ -191,6 +191,7 @@ def _extern_crate(name: str, unit: Unit) -> list[Named]:
         return _plainly(unit.root)
     crate = unit.crate.dependencies.get(name) or session.std_crates.get(name)
     if crate is not None:
+        unit.reaches.add(session.unit(crate))
         return _plainly(session.unit(crate).root)
     return _plainly(Definition("std", name, None)) if name in STD_CRATES else []
 

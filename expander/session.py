@@ -31,6 +31,7 @@ class Session:
         self.unsaved: dict[str, str] = {}  # text that stands in for a file
         self.keeps_steps = False
         self.units: dict[int, Unit] = {}
+        self.runaways: set[object] = set()  # macros that ran past a limit, and are not tried again
         self.busy_calls = 0
         self.busy_imports = 0
         self.failed_imports: set[tuple[Import, int]] = set()  # only while some import is being resolved
@@ -41,6 +42,22 @@ class Session:
         if unit is None:
             unit = self.units[id(crate)] = Unit(crate, self)
         return unit
+
+    def forget_editable(self, printed: Unit) -> None:
+        """Keeps only what cannot go stale: published crates that were read whole and lead to nothing editable."""
+        stale = {
+            unit
+            for unit in self.units.values()
+            if unit is printed or unit.has_failed or not unit.crate.is_immutable
+        }
+        while dependents := {
+            unit for unit in self.units.values() if unit not in stale and unit.reaches & stale
+        }:
+            stale |= dependents
+        self.units = {key: unit for key, unit in self.units.items() if unit not in stale}
+        self.unsaved.clear()
+        self.runaways.clear()
+        self.obstacles.clear()
 
     def read(self, path: str, edition: int) -> Source:
         self.check_cancelled()

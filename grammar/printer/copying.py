@@ -4,11 +4,11 @@ from bisect import bisect_left
 from collections.abc import Callable
 
 from grammar.lexer import fuses
-from grammar.printer.layout import RIGID_NEWLINE, Doc, lines, render
+from grammar.printer.layout import RIGID_NEWLINE, Doc, lines
 from grammar.source import Source
 from grammar.tree import Delimited, Node, first_token, last_token
 
-Formatter = Callable[[Node], Doc]
+Formatter = Callable[[Node, str, int], str]  # a node, its line's indentation and its column -> its text
 
 
 def copy_file(body: Delimited, formatter: Formatter) -> str:
@@ -67,13 +67,15 @@ class _Copier:
         self.copy_to(start)
         line_start = self.source.text.rfind("\n", max(0, start - 400), start) + 1 or max(0, start - 400)
         line = self.source.text[line_start:start]
-        text = render(self.formatter(node), _indent_of(line), min(len(line), 60))
+        text = self.formatter(node, _indent_of(line), min(len(line), 60))
         if self.newline is not None:
             text = text.replace("\n", self.newline).replace(RIGID_NEWLINE, self.newline)
         self.after_edit = True
         self.append(text)
         self.after_edit = True
         self.position = last_token(node).end
+        while not text and self.source.text[self.position : self.position + 1].isspace():
+            self.position += 1  # what was removed takes its line with it
 
     def append(self, text: str) -> None:
         if text:

@@ -13,6 +13,7 @@ from grammar.printer.copying import copy_file, copy_span
 from grammar.printer.layout import (
     COMMA_OUT,
     COMMA_SPACE_OUT,
+    EMPTY_LINE,
     FILL_IN,
     IN,
     LINE,
@@ -32,7 +33,17 @@ from grammar.printer.layout import (
 from grammar.printer.spacing import soup_doc
 from grammar.tokens import CLOSERS, IDENT, LIFETIME, LITERAL, DocComment, DocText, Fragment, Group, Token
 from grammar.tokens import without_fragments as unwrapped
-from grammar.tree import Body, Delimited, Item, MacroCall, Node, resolved, split_attributes
+from grammar.tree import (
+    Body,
+    Delimited,
+    Item,
+    MacroCall,
+    Node,
+    first_token,
+    last_token,
+    resolved,
+    split_attributes,
+)
 
 
 def _kinds(names: str) -> frozenset[str]:
@@ -53,7 +64,7 @@ _TAKES_NO_TRAILING_COMMA: Final = _kinds("paren subscript array_type macro_argum
 _ATTACHED: Final = _kinds("generics generic_arguments parameters arguments tuple_fields")
 _HUGGED: Final = _kinds("closure block keyword_block async_block")
 _HUGGED_ALONE: Final = _HUGGED | _kinds("match struct_literal call macro_call array tuple unary if loop")
-_ONE_PER_LINE: Final = _kinds("block items members arms fields variants")
+_ONE_PER_LINE: Final = _kinds("block items members arms fields variants statics")
 
 
 class Printer:
@@ -61,9 +72,21 @@ class Printer:
 
     def __init__(self, edition: int) -> None:
         self.edition = edition
+        self.replacements: dict[Node, str] = {}  # what was put into copied source
 
     def file(self, body: Delimited) -> str:
-        return copy_file(body, self.doc)
+        return copy_file(body, self.replacement)
+
+    def replacement(self, node: Node, indent: str, column: int) -> str:
+        text = self.replacements[node] = render(self.doc(node), indent, column)
+        return text
+
+    def excerpt(self, node: Node, is_written: bool) -> str:
+        """One item on its own."""
+        if not is_written:
+            return self.text(node)
+        copy = copy_span(node, first_token(node).pos, last_token(node).end, self.replacement)
+        return render(copy).replace(RIGID_NEWLINE, "\n")
 
     def text(self, node: Node) -> str:
         return render(self.doc(node)).replace(RIGID_NEWLINE, "\n")
@@ -288,6 +311,8 @@ class Printer:
             return "{}"
         only = node.parts[0]
         is_value = isinstance(only, Node) and only.kind == "expression_statement" and len(only.parts) == 1
+        if node.group.text != "{":
+            return box([node.group.text, *pieces, LINE, CLOSERS[node.group.text]])
         if len(pieces) == 2 and is_value and not force:
             return _Block(["{", SPACE_IN, pieces[1], SPACE_OUT, "}"])
         return box(["{", *pieces, LINE, "}"])
@@ -304,7 +329,7 @@ class Printer:
                 isinstance(core, Item) and core.kind not in ("field", "variant") and flat_text(doc) is None
             )
             if pieces and (is_tall or was_tall):
-                pieces.append(RIGID_NEWLINE)  # so that the empty line is not indented
+                pieces.append(EMPTY_LINE)
             if core.kind in ("field", "variant") or (
                 core.kind == "arm" and not _is_plain_block(core.node(-1))
             ):
@@ -361,11 +386,13 @@ class Printer:
         return self.tight([*node.parts[:-1], brackets])
 
     def written(self, node: Delimited) -> Doc:
-        return copy_span(node, node.group.pos, node.group.end, self.doc)
+        return copy_span(node, node.group.pos, node.group.end, self.replacement)
 
     def inlined_file(self, node: Delimited) -> Doc:
         """A module's or an included file's text, which `parts[0]` has parsed."""
-        text = render(copy_span(node.node(0), node.group.pos + 1, node.group.close, self.doc, "")).strip("\n")
+        text = render(
+            copy_span(node.node(0), node.group.pos + 1, node.group.close, self.replacement, "")
+        ).strip("\n")
         return box(["{", LINE_IN, lines(text), LINE, "}"]) if text else "{}"
 
 

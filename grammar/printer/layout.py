@@ -29,6 +29,7 @@ FILL_IN: Final = Break(" ", "    ")  # taken only where the line is full
 OUT: Final = Break("", "")
 SPACE_OUT: Final = Break(" ", "")
 LINE: Final = Break(None, "")
+EMPTY_LINE: Final = Break(None, "")  # goes before another break
 COMMA_OUT: Final = Break("", "", ",")
 COMMA_SPACE_OUT: Final = Break(" ", "", ",")
 
@@ -137,6 +138,8 @@ class _Writer:
                 keep_flat or (part is FILL_IN and self.next_fits(parts[index + 1]))
             ):
                 self.text(part.flat)
+            elif part is EMPTY_LINE:
+                self.out.append("\n")
             else:
                 self.indent = base + part.indent if len(base) < _DEEPEST_INDENT else base
                 self.out.append(f"{part.before}\n{self.indent}")

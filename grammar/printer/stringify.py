@@ -25,7 +25,7 @@ class _Box:
         self.consistent = consistent
         self.indent = indent
         self.parts = parts
-        self.width = sum([len(part.encode()) if isinstance(part, str) else part.width for part in parts])
+        self.width: int = sum([len(part.encode()) if isinstance(part, str) else part.width for part in parts])
 
 
 _Parts = list[str | _Space | _Box]

@@ -1,0 +1,5 @@
+import sys
+
+from plugin.cli import main
+
+sys.exit(main(["expand", *sys.argv[1:]]))

@@ -1,0 +1,102 @@
+"""The expander's front door: a file, a whole crate or a snippet in, text and a journal out."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from expander import declarations, descent
+from expander.crates import Crate
+from expander.files import root_directory
+from expander.finishing import finish
+from expander.items import find_items
+from expander.modules import Entry, Module, Site, Unit
+from expander.records import Journal
+from expander.selection import Selection
+from expander.session import Session
+from expander.walk import Walker
+from grammar.parser.entry import parse_file
+from grammar.printer.formatting import Printer
+from grammar.printer.parentheses import punctuate
+from grammar.source import Source
+from grammar.tree import Body, Node, Unparsed
+
+
+class Options(NamedTuple):
+    selection: Selection = Selection()
+    item: str | None = None  # print only this item
+    has_origin_notes: bool = True
+
+
+class Expansion(NamedTuple):
+    text: str
+    source: Source
+    unit: Unit
+    journal: Journal
+    printer: Printer  # knows the text of each replaced node
+
+
+def expand_crate(session: Session, crate: Crate, options: Options) -> Expansion:
+    """The whole crate as one file, which can stand in for its root."""
+    return _expand(_loaded(session.unit(crate).root), True, options)
+
+
+def find_module(session: Session, crate: Crate, file: str, search_everywhere: bool) -> Module | None:
+    """The module that a file is in this crate, under its configuration."""
+    return descent.module_of_file(session.unit(crate), os.path.normpath(file), search_everywhere)
+
+
+def expand_module(module: Module, options: Options) -> Expansion:
+    """One file. The modules that it declares stay in theirs."""
+    return _expand(_loaded(module), False, options)
+
+
+def expand_beside(module: Module, source: Source, options: Options) -> Expansion:
+    """Text that is not part of the crate, as if it stood at the end of one of its modules."""
+    declarations.load(module)
+    body = parse_file(source)
+    if any(isinstance(part, Unparsed) for part in body.parts):
+        body = parse_file(source, "block")  # statements, or an expression
+    declarations.configure_crate(declarations.inner_attributes(body, module), module.unit)
+    directory = root_directory(source.path) if os.path.isabs(source.path) else module.directory
+    site = Site(module, module.end, directory or root_directory(source.path))
+    own_names, own_imports = module.names, module.imports
+    module.names, module.imports = [{}, {}, {}], {"*": own_imports.get("*", [])}
+    entries = declarations.declare(body, site, None)[0]
+    module.names = [{**own, **added} for own, added in zip(own_names, module.names, strict=True)]
+    module.imports = {**own_imports, **module.imports}
+    return _print(module.unit, body, entries, False, options)
+
+
+def _loaded(module: Module) -> Module:
+    if declarations.load(module).error is not None:
+        assert module.error is not None
+        raise module.error
+    return module
+
+
+def _expand(module: Module, inlines: bool, options: Options) -> Expansion:
+    assert module.body is not None
+    return _print(module.unit, module.body, module.entries, inlines, options)
+
+
+def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options: Options) -> Expansion:
+    source = body.group.origin.source
+    walker = Walker(unit, source.path, inlines, options.selection)
+    printer = Printer(unit.crate.edition)
+    if options.item is not None:
+        entries = find_items(entries, options.item, source.path)
+    if body.kind == "block":
+        walker.snippet(body, entries)
+    else:
+        walker.entries(entries)
+    finish(walker, options.has_origin_notes)
+    if options.item is None:
+        punctuate(body)
+        text = printer.file(body)
+    else:
+        nodes = [Node("attributed", [*entry.attribute_nodes, entry.node]) for entry in entries]
+        punctuate(Node("items", list(nodes)))
+        is_written = [entry.site.step is None for entry in entries]
+        text = "\n\n".join(map(printer.excerpt, nodes, is_written)) + "\n"
+    return Expansion(text, source, unit, walker.journal, printer)

@@ -1,0 +1,344 @@
+"""Keeps locals and labels apart once their marks are gone.
+
+Each use of a name is resolved twice: by its marks, as rustc does, and by spelling alone, as the printed
+text will be. Where the two differ, one of the variables involved is renamed.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from expander import names
+from expander.marks import Marked, identity
+from expander.modules import VALUES, Site
+from expander.records import Journal, Renamed
+from grammar.lexer import WrittenGroup
+from grammar.parser.entry import open_body
+from grammar.parser.soup import soup
+from grammar.tokens import IDENT, Group, Token, made, name_of
+from grammar.tree import Body, Item, MacroCall, Node, split_attributes
+
+_PLACEHOLDER: Final = r"\\u\{[^}]*\}|\{\{|\{[^{}]*\}"
+_CAPTURE: Final = r"(?<=\{)[^\W\d]\w*(?=\s*[:}])|(?<!\w)[^\W\d]\w*?(?=\$)"
+_SKIPPED: Final = frozenset(
+    {"literal", "word", "attribute", "inner_attribute", "use", "visibility", "unparsed", "module"}
+)
+_SCOPES: Final = frozenset({"arm", "pattern_test", "while", "function", "closure"})
+
+
+def captured_names(literal: Token) -> list[str]:
+    """The variables that a format string may take: `{name}`, `{:width$}` and `{:.precision$}`."""
+    return [literal.text[start:stop] for start, stop in _capture_spans(literal.text)]
+
+
+def _capture_spans(text: str) -> list[tuple[int, int]]:
+    spans: list[tuple[int, int]] = []
+    if "{" in text:
+        for placeholder in re.finditer(_PLACEHOLDER, text):
+            if placeholder[0][0] == "{":
+                spans += [found.span() for found in re.compile(_CAPTURE).finditer(text, *placeholder.span())]
+    return spans
+
+
+class _Local:
+    """A variable or label; or, with no token, an item of a block, which every mark can see."""
+
+    def __init__(self, name: str, token: Token | None, order: int, is_constant: bool = False) -> None:
+        self.name = name
+        self.token = token
+        self.order = order
+        self.is_constant = is_constant
+        self.may_be_constant = False  # a bare name in a pattern
+        self.is_in_soup = False
+        self.new_name = ""
+        self.occurrences: list[tuple[Node, Node | None]] = []  # each with the field shorthand that it is in
+
+    def renaming_cost(self) -> int:
+        is_users = self.token is not None and not isinstance(self.token.origin, Marked)
+        return 2 * self.is_in_soup + is_users
+
+
+def rename_clashes(item: Node, marked_names: set[str], site: Site, journal: Journal) -> list[Renamed]:
+    """Only a name that some macro wrote can clash, so only those are followed."""
+    resolver = _Resolver(marked_names, site)
+    resolver.visit(item)
+    renamed: list[Renamed] = []
+    for meant, seen in resolver.clashes:
+        pair = [local for local in (seen, meant) if local is not None and local.token is not None]
+        if any(local.new_name or resolver.is_constant(local) for local in pair) or not pair:
+            continue
+        local = min(pair, key=_Local.renaming_cost)
+        assert local.token is not None
+        local.new_name = resolver.fresh_name(local.name)
+        renamed.append(Renamed(local.token, local.name, local.new_name))
+        for node, shorthand in local.occurrences:
+            _rename(node, shorthand, local)
+        if local.is_in_soup:
+            message = f"`{local.name}` is renamed to `{local.new_name}` inside a call that stays as written"
+            journal.remark("warning", message, local.token, "that is right if the call uses it as a variable")
+    return renamed
+
+
+def _rename(node: Node, shorthand: Node | None, local: _Local) -> None:
+    current = node.replacement or node
+    index = _name_index(current)
+    token = current.token(index)
+    text = local.new_name
+    if node.kind == "format_string":
+        text = token.text
+        for start, stop in reversed(_capture_spans(text)):
+            if text[start:stop] == local.name:
+                text = text[:start] + local.new_name + text[stop:]
+    renamed = Node(node.kind, list(current.parts))
+    renamed.parts[index] = token.respelled(text)
+    if shorthand is None:
+        node.replacement = renamed
+    else:
+        shorthand.replacement = Node("named_field", [token, made(":"), renamed])
+
+
+def _name_index(node: Node) -> int:
+    index = 0
+    while node.token(index).text in ("ref", "mut"):
+        index += 1
+    return index
+
+
+class _Resolver:
+    def __init__(self, marked_names: set[str], site: Site) -> None:
+        self.followed = marked_names
+        self.site = site
+        self.scope: dict[str, list[_Local]] = {}
+        self.trail: list[_Local] = []
+        self.order = 0
+        self.definitions: dict[Node, int] = {}  # where each `macro_rules!` stands among the locals
+        self.pattern: list[_Local] = []  # bound so far by the current pattern or parameter list
+        self.soup_depth = 0
+        self.has_imports = False
+        self.spellings: set[str] = set()
+        self.unread: list[str] = []
+        self.numbers: dict[str, int] = {}
+        self.clashes: list[tuple[_Local | None, _Local]] = []  # what a use means, and what its spelling finds
+
+    def visit(self, node: Node, shorthand: Node | None = None) -> None:
+        while node.replacement is not None and node.kind != "macro_rules":
+            node = node.replacement
+        kind = node.kind
+        if kind in _SKIPPED:
+            self.has_imports |= kind == "use"
+        elif (kind == "path" or kind == "label") and len(node.parts) == 1:
+            self.use(name_of(node.token(0)), node, shorthand)
+        elif kind == "binding":
+            self.bind(node, shorthand)
+            self.children(node)
+        elif kind == "shorthand":
+            self.visit(node.node(0), node)
+        elif kind == "let" or kind == "let_condition":
+            for child in node.children()[1:]:
+                self.visit(child)
+            self.visit_pattern(node.node(1))
+        elif kind == "format_string":
+            self.captures(node, set())
+        elif kind == "format_arguments":
+            self.format_arguments(node)
+        elif kind == "macro_rules":
+            self.order += 1
+            self.definitions[node] = self.order
+        elif isinstance(node, MacroCall):
+            self.call(node)
+        elif kind in _SCOPES or kind in ("block", "if", "for", "labeled", "tokens"):
+            mark = len(self.trail)
+            self.scoped(node, mark)
+            self.leave(mark)
+        else:
+            self.children(node)
+
+    def children(self, node: Node) -> None:
+        if isinstance(node, Body) and not node.is_open and not self.open(node):
+            return
+        for part in node.parts:
+            if isinstance(part, Node):
+                self.visit(part)
+
+    def open(self, body: Body) -> bool:
+        """A person's block is only read if it spells one of the names."""
+        if isinstance(body.group, WrittenGroup):
+            text = body.group.written()
+            if not any(name in text for name in self.followed) and text.isascii():
+                self.unread.append(text)
+                return False
+        open_body(body)
+        return True
+
+    def scoped(self, node: Node, mark: int) -> None:
+        kind = node.kind
+        children = node.children()
+        if isinstance(node, Body):
+            if node.is_open or self.open(node):
+                self.hoist_items(node)
+                self.children(node)
+        elif kind == "if":
+            self.visit(children[0])
+            self.visit(children[1])
+            self.leave(mark)
+            for child in children[2:]:
+                self.visit(child)
+        elif kind == "for":
+            self.visit(children[1])
+            self.visit_pattern(children[0])
+            self.visit(children[2])
+        elif kind == "labeled":
+            self.bind_alone(children[0])
+            self.visit(children[1])
+        elif kind == "tokens":
+            self.soup(node)
+        else:
+            for index, child in enumerate(children):
+                is_pattern = index == 0 and kind in ("arm", "pattern_test")
+                if is_pattern or child.kind in ("parameters", "closure_parameters"):
+                    self.visit_pattern(child)
+                else:
+                    self.visit(child)
+
+    def visit_pattern(self, node: Node) -> None:
+        outer, self.pattern = self.pattern, []
+        self.visit(node)
+        self.pattern = outer
+
+    def bind_alone(self, node: Node) -> None:
+        outer, self.pattern = self.pattern, []
+        self.bind(node, None)
+        self.pattern = outer
+
+    def hoist_items(self, listing: Node) -> None:
+        for child in listing.children():
+            node = split_attributes(child)[1]
+            if isinstance(node, MacroCall) and node.replacement is not None:
+                self.hoist_items(node.replacement)
+            elif (
+                isinstance(node, Item)
+                and node.name is not None
+                and node.kind in ("function", "const", "static", "struct")
+            ):
+                name = name_of(node.name)
+                self.spellings.add(name)
+                if name in self.followed and not (node.kind == "struct" and node.body() is not None):
+                    self.push(_Local(name, None, self.order, node.kind != "function"))
+
+    def call(self, call: MacroCall) -> None:
+        arguments = call.parts[2]
+        if isinstance(arguments, Group):
+            if call.name().text == "stringify":
+                return
+            arguments = call.parts[2] = soup(arguments)
+        assert isinstance(arguments, Node)
+        self.visit(arguments)
+
+    def soup(self, node: Node) -> None:
+        self.soup_depth += 1
+        words = ["", ""]
+        for part in node.parts:
+            if (
+                isinstance(part, Node)
+                and part.kind == "path"
+                and (words[-1] in ("let", "ref") or words[-2:] == ["let", "mut"])
+            ):
+                self.bind_alone(part)
+            elif isinstance(part, Node):
+                self.visit(part)
+            words.append(part.text if isinstance(part, Token) else "")
+        self.soup_depth -= 1
+
+    def format_arguments(self, node: Node) -> None:
+        given = {name_of(child.token(0)) for child in node.children() if child.kind == "named_argument"}
+        for child in node.children():
+            while child.kind == "inserted" or child.replacement is not None:
+                child = child.replacement or child.node(0)
+            if child.kind == "format_string":
+                self.captures(child, given)
+            else:
+                self.visit(child)
+
+    def captures(self, literal: Node, given: set[str]) -> None:
+        for name in dict.fromkeys(captured_names(literal.token(0))):
+            if name not in given:
+                self.use(name, literal, None)
+
+    def push(self, local: _Local) -> None:
+        self.scope.setdefault(local.name, []).append(local)
+        self.trail.append(local)
+
+    def leave(self, mark: int) -> None:
+        while len(self.trail) > mark:
+            self.scope[self.trail.pop().name].pop()
+
+    def bind(self, node: Node, shorthand: Node | None) -> None:
+        token = node.token(_name_index(node))
+        name = name_of(token)
+        self.spellings.add(name)
+        if name not in self.followed:
+            return
+        is_bare = len(node.parts) == 1 and token.kind == IDENT and shorthand is None
+        if is_bare and any(local.is_constant for local in self.scope.get(name, [])):
+            return
+        namesakes = [local for local in self.pattern if local.name == name]
+        same = [
+            local
+            for local in namesakes
+            if local.token and identity(local.token.origin) == identity(token.origin)
+        ]
+        if same:  # another alternative of an or-pattern
+            local = same[0]
+        else:
+            self.order += 1
+            local = _Local(name, token, self.order)
+            local.may_be_constant = is_bare
+            self.clashes += [(other, local) for other in namesakes]
+            self.pattern.append(local)
+            self.push(local)
+        local.occurrences.append((node, shorthand))
+        local.is_in_soup |= self.soup_depth > 0
+
+    def use(self, name: str, node: Node, shorthand: Node | None) -> None:
+        self.spellings.add(name)
+        candidates = self.scope.get(name)
+        if not candidates:
+            return
+        origin = node.token(0).origin
+        hiding: list[_Local] = []
+        meant: _Local | None = None
+        for local in reversed(candidates):
+            # Further out than a macro's definition, what its body says is what the definer could say.
+            while (
+                isinstance(origin, Marked) and self.definitions.get(origin.step.macro.item, 0) > local.order
+            ):
+                origin = origin.parent
+            if local.token is None or identity(local.token.origin) == identity(origin):
+                meant = local
+                local.occurrences.append((node, shorthand))
+                local.is_in_soup |= self.soup_depth > 0
+                break
+            hiding.append(local)
+        self.clashes += [(meant, local) for local in hiding]
+
+    def is_constant(self, local: _Local) -> bool:
+        """Whether a bare name in a pattern is a constant or a unit variant, and so binds nothing."""
+        if not local.may_be_constant:
+            return False
+        found = names.lexical(local.name, self.site, VALUES)
+        if found and found[0].definition.kind != "std":
+            return found[0].definition.kind != "function"
+        is_unknown = bool(found) or self.has_imports or "*" in self.site.module.named_ancestor().imports
+        return local.name == "None" or (is_unknown and local.name[0].isupper())
+
+    def fresh_name(self, name: str) -> str:
+        number = self.numbers.get(name, 0)
+        while True:
+            number += 1
+            fresh = f"{name.rstrip('_') or 'v'}_{number}"
+            is_taken = fresh in self.spellings or any(fresh in text for text in self.unread)
+            if not is_taken and not names.lexical(fresh, self.site, VALUES, names.WRITTEN):
+                self.numbers[name] = number
+                self.spellings.add(fresh)
+                return fresh

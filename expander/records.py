@@ -1,0 +1,72 @@
+"""What a walk has met: each call with its fate, and remarks about places."""
+
+from __future__ import annotations
+
+from expander.calls import Outcome
+from expander.failures import EXPANDED, Failure
+from expander.modules import Definition, Entry, Site
+from grammar.tokens import Token
+from grammar.tree import MacroCall
+
+
+class Record:
+    """One call. `parent` is the call in whose output it stands."""
+
+    __slots__ = ("call", "definition", "entry", "failure", "outcome", "parent", "renamed", "site", "status")
+
+    def __init__(self, call: MacroCall, site: Site, parent: Record | None, status: str) -> None:
+        self.call = call
+        self.site = site
+        self.parent = parent
+        self.status = status
+        self.definition: Definition | None = None
+        self.entry: Entry | None = None
+        self.outcome: Outcome | None = None
+        self.failure: Failure | None = None
+        self.renamed: list[Renamed] = []  # in the whole item around the call
+
+
+class Renamed:
+    """A variable or label that had to be given another name."""
+
+    __slots__ = ("new", "old", "token")
+
+    def __init__(self, token: Token, old: str, new: str) -> None:
+        self.token = token
+        self.old = old
+        self.new = new
+
+
+class Remark:
+    """An error, a warning or a note that is not the failure of a call."""
+
+    __slots__ = ("at", "help", "level", "message", "within")
+
+    def __init__(self, level: str, message: str, at: Token, help: str, within: Record | None) -> None:
+        self.level = level
+        self.message = message
+        self.at = at
+        self.help = help
+        self.within = within
+
+
+class Journal:
+    def __init__(self) -> None:
+        self.records: list[Record] = []
+        self.remarks: list[Remark] = []
+        self.assertions: list[MacroCall] = []  # the `assert!`s that quote their condition
+        self.current: Record | None = None
+
+    def remark(self, level: str, message: str, at: Token, help: str = "") -> None:
+        self.remarks.append(Remark(level, message, at, help, self.current))
+
+    def printed(self) -> list[Record]:
+        """The records of calls that reach the output: not those in an expansion that was given up."""
+        shown: set[Record] = set()
+        records: list[Record] = []
+        for record in self.records:
+            if record.parent is None or record.parent in shown:
+                records.append(record)
+                if record.status == EXPANDED or record.call.replacement is not None:
+                    shown.add(record)
+        return records

@@ -1,0 +1,38 @@
+"""Which calls to expand."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from expander.modules import Definition
+from grammar.tree import MacroCall, first_token
+
+
+class Selection(NamedTuple):
+    line: int | None = None
+    only: tuple[str, ...] = ()  # names of macros or crates
+    skip: tuple[str, ...] = ()
+    depth: int | None = None
+    std: bool = False  # also the standard library's `macro_rules!`
+
+    def is_partial(self) -> bool:
+        return bool(self.only or self.skip) or self.depth is not None
+
+    def wants(self, definition: Definition, depth: int) -> bool:
+        if self.depth is not None and depth > self.depth:
+            return False
+        return not _names(self.skip, definition) and (not self.only or _names(self.only, definition))
+
+    def covers(self, call: MacroCall) -> bool:
+        if self.line is None:
+            return True
+        source = call.arguments.origin.source
+        return first_token(call).place().line <= self.line <= source.place(call.arguments.close).line
+
+
+def _names(listed: tuple[str, ...], definition: Definition) -> bool:
+    if not listed or definition.macro is None:
+        return False
+    crate = definition.macro.unit.crate
+    known = (definition.name, crate.name, crate.package, f"{crate.name}::{definition.name}")
+    return any(name.removesuffix("!") in known for name in listed)

@@ -1,0 +1,148 @@
+"""Calls of std's macros stay calls. This reads their arguments, and undoes what moving them would change."""
+
+from __future__ import annotations
+
+import os
+
+from expander import eager, editions
+from expander.modules import Site
+from expander.records import Journal
+from expander.standard import FORMAT_INDEX, TAKE_A_PATTERN, TAKE_EXPRESSIONS
+from grammar.lexer import WrittenGroup
+from grammar.literals import is_string, string_literal
+from grammar.parser import expressions, items, patterns
+from grammar.parser.cursor import Cursor, ParseError, Parts
+from grammar.parser.entry import cursor_over
+from grammar.printer.messages import expression_text
+from grammar.tokens import IDENT, Group, made
+from grammar.tree import Delimited, MacroCall, Node, resolved, tokens_of
+
+_INCLUDES = ("include", "include_str", "include_bytes")
+
+
+def fold(name: str, call: MacroCall, site: Site) -> bool:
+    """Replaces a call by its value, if that depends on where the call stands or how it is spaced."""
+    if name == "stringify" and isinstance(call.arguments, WrittenGroup):
+        return True  # it is copied as it is, and so gives the same
+    literal = eager.literal_for(name, call, site)
+    if literal is None:
+        return False
+    value = Node("literal", [made(literal)])
+    is_statement = call.position == "statements"
+    call.replacement = Node("sequence", [Node("expression_statement", [value])]) if is_statement else value
+    return True
+
+
+def parse_arguments(name: str, call: MacroCall) -> Delimited | None:
+    """None for a macro with a syntax of its own, and for arguments that the compiler will reject."""
+    group = call.arguments
+    p = cursor_over(group.tokens, group)
+    try:
+        if name in FORMAT_INDEX:
+            return Delimited("format_arguments", p.comma_separated(_format_argument), group)
+        if name in TAKE_EXPRESSIONS:
+            return expressions.bracketed(cursor_over([group], group), "macro_arguments")
+        if name in TAKE_A_PATTERN:
+            return Delimited("macro_arguments", _pattern_arguments(p), group)
+        if name == "thread_local":
+            return _thread_local(group)
+    except ParseError:
+        return None
+    return None
+
+
+def _format_argument(p: Cursor) -> Node:
+    if p.tok.kind == IDENT and p.peek(1).text == "=":
+        return Node("named_argument", [p.bump(), p.bump(), expressions.expression(p)])
+    return expressions.expression(p)
+
+
+def _pattern_arguments(p: Cursor) -> Parts:
+    parts: Parts = [expressions.expression(p), p.expect(",")]
+    test: Parts = [patterns.pattern(p)]
+    expressions.guard(p, test)
+    parts.append(Node("pattern_test", test))
+    if p.take(",", parts):
+        parts += p.comma_separated(_format_argument)
+    p.expect_end()
+    return parts
+
+
+def _thread_local(group: Group) -> Delimited:
+    tokens = group.tokens
+    is_open = bool(tokens) and tokens[-1].text != ";"
+    p = cursor_over([*tokens, made(";")] if is_open else tokens, group)
+    return Delimited("statics", items.item_list(p, "items", False), group)
+
+
+def format_string(name: str, arguments: Delimited) -> Node | None:
+    """Marks the literal that may capture variables."""
+    given = arguments.children()
+    index = FORMAT_INDEX.get(name, len(given))
+    literal = resolved(given[index]) if index < len(given) else None
+    if literal is None or literal.kind != "literal" or not is_string(literal.token(0)):
+        return None
+    literal.kind = "format_string"
+    return literal
+
+
+def finish(name: str, call: MacroCall, site: Site, output_file: str, journal: Journal) -> None:
+    if site.step is not None:
+        editions.respell_panic(name, call, site)
+    if name in ("assert", "debug_assert") and len(call.node(2).children()) == 1:
+        journal.assertions.append(call)
+    elif name in _INCLUDES:
+        _rebase(call, site, output_file)
+    elif name == "compile_error" and not site.conditions:
+        message = (
+            eager.text_of(call.arguments.tokens, call.arguments, site) if call.arguments.tokens else None
+        )
+        journal.remark(
+            "error", f"compile_error!: {message or 'this configuration is refused'}", eager.place_of(call)
+        )
+
+
+def _rebase(call: MacroCall, site: Site, output_file: str) -> None:
+    folder = os.path.dirname(output_file)
+    if os.path.dirname(eager.place_of(call).origin.source.path) == folder:
+        return
+    given = call.node(2).children()
+    argument = eager.text_of(
+        call.arguments.tokens[:-1] if call.node(2).has(",") else call.arguments.tokens, call.arguments, site
+    )
+    path = eager.included_path(call, site)
+    if path is not None and argument is not None and not os.path.isabs(argument):
+        relative = os.path.relpath(path, folder).replace(os.sep, "/")
+        given[0].replacement = Node("literal", [made(string_literal(relative))])
+
+
+def keep_assertion_message(call: MacroCall, edition: int) -> None:
+    """`assert!` quotes its condition, so one that now reads differently is given its original words."""
+    arguments = call.node(2)
+    condition = arguments.node(0)
+    if arguments.kind != "format_arguments" or not _is_edited(condition):
+        return
+    original = _format_argument(cursor_over(call.arguments.tokens, call.arguments))
+    message = "assertion failed: " + expression_text(original)
+    if edition >= 2021:
+        message = message.replace("{", "{{").replace("}", "}}")
+    parts: Parts = [condition, made(","), Node("literal", [made(string_literal(message))])]
+    arguments.replacement = Delimited("format_arguments", parts, call.arguments)
+
+
+def _is_edited(node: Node) -> bool:
+    if (
+        node.replacement is not None
+        or node.kind == "tokens"
+        or (isinstance(node, MacroCall) and not isinstance(node.arguments, WrittenGroup))
+    ):
+        return True
+    if node.kind in ("path", "type_path") and not tokens_of(node)[0].origin.source.path:
+        return True
+    return any(_is_edited(child) for child in node.children())
+
+
+def warn_if_moved(name: str, call: MacroCall, is_moved: bool, journal: Journal) -> None:
+    if name in ("line", "column") or (is_moved and (name == "file" or name in _INCLUDES)):
+        message = f"this `{name}!` is inside a call that stays as written, so it now refers to its new place"
+        journal.remark("warning", message, eager.place_of(call))

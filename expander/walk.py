@@ -1,0 +1,443 @@
+"""Walks the code that is to be printed, and gives each call its replacement.
+
+A failure travels up to the nearest call that a person wrote. That call stays as written, so the output
+never holds half of an expansion.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from expander import declarations, editions, generated, hygiene, std_calls
+from expander.calls import Outcome, call_path, expand_call, find_macro, is_written, not_valid, std_name
+from expander.cfg import brackets, evaluate, read_attributes
+from expander.failures import (
+    IN_PROC_MACRO,
+    INACTIVE,
+    INVALID,
+    LIMIT,
+    PROC_MACRO,
+    SKIPPED,
+    STD,
+    UNKNOWN_CFG,
+    Failure,
+)
+from expander.marks import CrateToken, Marked
+from expander.modules import Entry, Module, Site, Unit
+from expander.naming import Namer
+from expander.records import Journal, Record
+from expander.selection import Selection
+from grammar.lexer import WrittenGroup
+from grammar.parser.cursor import NestingError, ParseError
+from grammar.parser.entry import open_body
+from grammar.parser.soup import soup, soup_parts
+from grammar.tokens import DocComment, Fragment, Group, Token, made, name_of, split_at, without_fragments
+from grammar.tree import Body, Delimited, Item, MacroCall, Node, Unparsed, split_attributes
+
+_MAY_HOLD_A_CALL: Final = re.compile(r"![\s]*[(\[{/]")
+_CONTAINERS: Final = ("impl", "trait", "foreign_block")
+_NAMES: Final = ("path", "binding", "label", "format_string")
+_PATHS: Final = ("path", "type_path", "use_tree")
+_IN_DEFINITION: Final = "in-definition"
+
+
+class Walker:
+    """`output_file` is the file that the text will stand in for; with `inlines`, other files go into it."""
+
+    def __init__(self, unit: Unit, output_file: str, inlines: bool, selection: Selection) -> None:
+        self.unit = unit
+        self.output_file = output_file
+        self.inlines = inlines
+        self.selection = selection
+        self.journal = Journal()
+        self.namer = Namer(unit)
+        self.leaving = ""  # why the calls met now stay as they are, if they do
+        self.is_optional = False  # in a test that this configuration does not compile
+        self.marked_names: set[str] | None = None  # the names that macros wrote in the current item
+
+    def entries(self, entries: list[Entry]) -> None:
+        for entry in entries:
+            self.entry(entry)
+
+    def entry(self, entry: Entry) -> None:
+        node, site = entry.node, entry.site
+        if not entry.attributes.active:
+            self.keep([*entry.attribute_nodes, node], site, INACTIVE)
+            return
+        for attribute in entry.attribute_nodes:
+            self.attribute(attribute, site)
+        if isinstance(node, MacroCall):
+            self.call(node, site, entry)
+        elif not isinstance(node, Item):
+            self.node(node, site)
+        elif node.kind == "module":
+            self.module(node, entry)
+        elif node.kind == "macro_rules":
+            self.definition(node, entry)
+        elif node.kind in _CONTAINERS and isinstance(node.parts[-1], Body):
+            self.parts(Node(node.kind, node.parts[:-1]), site)
+            if self.needs_opening(node.parts[-1]):
+                self.entries(declarations.members(entry))
+            editions.respell(node, site, self.journal)
+        else:
+            self.item(node, entry)
+
+    def snippet(self, body: Body, entries: list[Entry]) -> None:
+        """Statements outside any function, which are one unit of hygiene."""
+        names = self.marked_names = set()
+        self.entries(entries)
+        if names:
+            self.rename(body, names, entries[0].site, 0)
+
+    def rename(self, node: Node, names: set[str], site: Site, first_record: int) -> None:
+        renamed = hygiene.rename_clashes(node, names, site, self.journal)
+        for record in self.journal.records[first_record:] if renamed else []:
+            record.renamed = renamed
+
+    def item(self, item: Item, entry: Entry) -> None:
+        """An item is the unit of hygiene, with the items in its body."""
+        outer_names, was_optional = self.marked_names, self.is_optional
+        names = self.marked_names = outer_names if outer_names is not None else set()
+        first_record = len(self.journal.records)
+        if item.kind == "function" and not self.unit.crate.cfg("test", None):
+            self.is_optional |= any(meta.name.endswith(("test", "bench")) for meta in entry.attributes.metas)
+        try:
+            self.node(item, entry.site)
+        finally:
+            self.marked_names, self.is_optional = outer_names, was_optional
+        if outer_names is None and names:
+            self.rename(item, names, entry.site, first_record)
+
+    def module(self, item: Item, entry: Entry) -> None:
+        module = entry.definition
+        assert isinstance(module, Module) and item.name is not None
+        self.parts(Node("module", item.parts[:1]), entry.site)
+        if item.body() is None and not self.inlines:
+            return
+        body = declarations.load(module).body
+        if module.error is not None or body is None:
+            if isinstance(module.error, ParseError):
+                raise module.error
+            self.journal.remark("warning" if entry.site.conditions else "error", str(module.error), item.name)
+            return
+        outer_names, self.marked_names = self.marked_names, None
+        try:
+            if module.inner is not None and not module.inner.active:
+                self.keep(body.children(), entry.site, INACTIVE)
+            self.entries(module.entries)
+        finally:
+            self.marked_names = outer_names
+        if module.file:
+            item.replacement = Node("module", [*item.parts[:-1], Delimited("file", [body], body.group)])
+            for attribute in entry.attribute_nodes:
+                if without_fragments(brackets(attribute).tokens)[0].text == "path":
+                    attribute.replacement = Node("sequence", [])
+
+    def definition(self, item: Item, entry: Entry) -> None:
+        assert entry.definition is not None and entry.definition.macro is not None
+        try:
+            entry.definition.macro.check()
+        except Failure as failure:
+            self.journal.remark("error", failure.message, failure.at, failure.help)
+        rules = item.parts[3]
+        if isinstance(rules, Group) and not isinstance(rules, WrittenGroup):
+            printed = Node("macro_rules", list(item.parts))
+            printed.parts[3] = soup(generated.printable_rules(rules, self.unit))
+            self.keep(printed.children(), entry.site, _IN_DEFINITION)
+            item.replacement = printed
+
+    def keep(self, nodes: list[Node], site: Site, reason: str) -> None:
+        """Makes code printable without expanding anything in it."""
+        outer = self.leaving
+        self.leaving = outer if outer in (INACTIVE, _IN_DEFINITION) else reason
+        try:
+            for node in nodes:
+                self.node(node, site)
+        finally:
+            self.leaving = outer
+
+    def node(self, node: Node, site: Site) -> None:
+        kind = node.kind
+        if kind == "literal" or kind == "word":
+            return
+        if isinstance(node, MacroCall):
+            self.call(node, site, None)
+        elif isinstance(node, Body):
+            self.body(node, site)
+        elif kind == "attributed":
+            attributes = read_attributes(split_attributes(node)[0], self.unit.crate)
+            if attributes.active:
+                self.parts(node, site.under(attributes.conditions))
+            else:
+                self.keep(node.children(), site, INACTIVE)
+        elif kind == "attribute" or kind == "inner_attribute":
+            self.attribute(node, site)
+        elif isinstance(node, Unparsed):
+            self.unparsed(node, site)
+        else:
+            if kind in _NAMES:
+                self.note_names(node)
+            elif kind == "use" and site.step is not None and not self.leaving:
+                self.namer.respell_import(node.node(-2), site)
+            if len(node.parts) > 1 or isinstance(node.parts[0] if node.parts else None, Node | CrateToken):
+                self.parts(node, site)
+                if kind in _PATHS and site.step is not None:
+                    self.namer.respell(node, site, self.leaving in (INACTIVE, _IN_DEFINITION))
+            if site.step is not None and kind in editions.KINDS and self.leaving != _IN_DEFINITION:
+                editions.respell(node, site, self.journal)
+
+    def parts(self, node: Node, site: Site) -> None:
+        parts = node.parts
+        if site.budget is not None and site.step is not None:
+            site.budget.spend(len(parts), site.step.path[-1])
+        for index in range(len(parts)):
+            part = parts[index]
+            if isinstance(part, Node):
+                self.node(part, site)
+            elif isinstance(part, Group) and not isinstance(part, WrittenGroup | DocComment):
+                tokens = parts[index] = soup(part)
+                self.keep([tokens], site, _IN_DEFINITION if node.kind == "macro_rules" else IN_PROC_MACRO)
+
+    def note_names(self, node: Node) -> None:
+        names = self.marked_names
+        if names is not None and (len(node.parts) == 1 or node.kind == "binding"):
+            for part in node.parts:
+                if isinstance(part, Token) and isinstance(part.origin, Marked):
+                    if node.kind == "format_string":
+                        names.update(hygiene.captured_names(part))
+                    else:
+                        names.add(name_of(part))
+
+    def needs_opening(self, body: Body) -> bool:
+        group = body.group
+        if not isinstance(group, WrittenGroup):
+            return True
+        if self.leaving:
+            return False
+        text = group.origin.source.text
+        return (
+            _MAY_HOLD_A_CALL.search(text, group.pos, group.close) is not None
+            or text.find("macro_rules", group.pos, group.close) >= 0
+            or (self.inlines and text.find("mod ", group.pos, group.close) >= 0)
+        )
+
+    def body(self, body: Body, site: Site) -> None:
+        if not self.needs_opening(body):
+            return
+        open_body(body)
+        if isinstance(body.group, WrittenGroup) and site.budget is not None:
+            site = site.copy()
+            site.budget = None  # a person's own text is as long as it is
+        if self.leaving or body.kind != "block" or not _declares(body):
+            self.parts(body, site)
+            return
+        site = site.copy()
+        scope = site.module = Module("", site.module, self.unit, None)
+        scope.is_loaded = True
+        scope.entries = declarations.declare(body, site, None)[0]
+        self.entries(scope.entries)
+
+    def attribute(self, attribute: Node, site: Site) -> None:
+        """Only the value in `#[name = value]` is expanded. Any other argument is a proc macro's to read."""
+        group = attribute.parts[-1]
+        if not isinstance(group, Group) or isinstance(group, DocComment):
+            return
+        if isinstance(group, WrittenGroup) and "!" not in group.written():
+            return
+        tokens = without_fragments(group.tokens)
+        if len(tokens) == 3 and tokens[1].text == "=":
+            return
+        content = attribute.parts[-1] = soup(
+            _without_meta_fragments(editions.respell_attribute(group, self.unit))
+        )
+        self.metas(content, site)
+
+    def metas(self, content: Delimited, site: Site) -> None:
+        parts = content.parts
+        for index, part in enumerate(parts):
+            if not isinstance(part, Node):
+                continue
+            before = parts[index - 1] if index else None
+            word = before.token(0).text if isinstance(before, Node) and before.kind == "path" else ""
+            if isinstance(before, Token) and before.text == "=":
+                self.node(part, site)
+            elif isinstance(part, Delimited) and (
+                word == "cfg_attr" or (isinstance(before, Token) and before.text == "unsafe")
+            ):
+                pieces = split_at(part.group.tokens, ",")
+                if word and pieces and evaluate(pieces[0], self.unit.crate) is False:
+                    self.keep([part], site, INACTIVE)
+                else:
+                    self.metas(part, site)
+            elif part.kind != "path":
+                self.keep([part], site, IN_PROC_MACRO)
+
+    def unparsed(self, node: Unparsed, site: Site) -> None:
+        if self.leaving:
+            return
+        count = len(self.journal.records)
+        self.keep(
+            [Node("tokens", soup_parts([part for part in node.parts if isinstance(part, Token)]))],
+            site,
+            INVALID,
+        )
+        has_calls = any(record.status == INVALID for record in self.journal.records[count:])
+        help = "the macro calls in this statement or item stay as written" if has_calls else ""
+        self.journal.remark(
+            "error" if has_calls else "warning", f"syntax error: {node.problem}", node.at, help
+        )
+
+    def call(self, call: MacroCall, site: Site, entry: Entry | None) -> None:
+        journal = self.journal
+        record = Record(call, site, journal.current, self.leaving)
+        record.entry = entry
+        if self.leaving != _IN_DEFINITION:
+            journal.records.append(record)
+        if self.leaving:
+            self.leave_inner(record)
+        elif not is_written(call):
+            self.expand(record)
+        else:
+            try:
+                self.expand(record)
+            except Failure as failure:
+                journal.current = record.parent
+                self.give_up(record, failure)
+
+    def expand(self, record: Record) -> None:
+        call, site, entry = record.call, record.site, record.entry
+        if self.is_unwanted(record):
+            record.status = SKIPPED
+            self.leave(call, site, SKIPPED)
+            return
+        outcome = declarations.expand_entry(entry) if entry is not None else expand_call(call, site)
+        assert outcome is not None
+        record.outcome, record.definition, record.status = outcome, outcome.definition, outcome.status
+        if outcome.failure is not None:
+            raise outcome.failure
+        try:
+            if outcome.result is not None and (self.inlines or std_name(outcome.definition) != "include"):
+                self.replace(record, outcome, outcome.result)
+            elif outcome.status == STD:
+                self.std_call(record, std_name(outcome.definition))
+            else:
+                self.leave(call, site, IN_PROC_MACRO)
+        except ParseError as error:
+            raise not_valid(call.position, error, outcome.site.step) from error
+        except NestingError as error:
+            raise Failure(LIMIT, str(error), call.name()).during(outcome.site.step) from error
+
+    def is_unwanted(self, record: Record) -> bool:
+        """A person's call is simply passed over. One that a macro made is expanded, and perhaps folded back."""
+        selection, call = self.selection, record.call
+        if (selection.line is None and not selection.is_partial()) or not is_written(call):
+            return False
+        try:
+            definition = record.definition = find_macro(call_path(call), record.site)
+        except Failure:
+            return not selection.covers(call) and record.parent is None
+        if definition.macro is None or std_name(definition):
+            return False
+        if record.parent is None and not selection.covers(call):
+            return True
+        return not selection.wants(
+            definition, record.site.step.depth + 1 if record.site.step is not None else 1
+        )
+
+    def replace(self, record: Record, outcome: Outcome, result: Node) -> None:
+        self.journal.current = record
+        if record.entry is not None:
+            self.entries(record.entry.entries)
+        elif result.kind == "sequence":
+            self.entries(declarations.declare(result, outcome.site, None)[0])
+        else:
+            self.node(result, outcome.site)
+        self.journal.current = record.parent
+        record.call.replacement = result
+
+    def std_call(self, record: Record, name: str) -> None:
+        call, site = record.call, record.site
+        if std_calls.fold(name, call, site):
+            return
+        arguments = std_calls.parse_arguments(name, call)
+        if arguments is None:
+            self.leave(call, site, "" if name.endswith("asm") else IN_PROC_MACRO)
+            return
+        self.name_call(call, site)
+        call.parts[2] = arguments
+        self.parts(arguments, site)
+        literal = std_calls.format_string(name, arguments)
+        if literal is not None:
+            self.note_names(literal)
+        std_calls.finish(name, call, site, self.output_file, self.journal)
+
+    def give_up(self, record: Record, failure: Failure) -> None:
+        record.call.replacement = None
+        record.status = failure.status
+        if self.is_optional and failure.status != LIMIT:
+            record.status = INACTIVE
+        else:
+            record.failure = failure.during(record.outcome.site.step if record.outcome is not None else None)
+            if record.site.conditions and failure.status != LIMIT:
+                record.status = UNKNOWN_CFG
+        if (
+            failure.status == LIMIT
+            and failure.step is not None
+            and failure.step.depth <= self.unit.recursion_limit
+        ):
+            self.unit.session.runaways.add(failure.step.macro)
+        self.leave(record.call, record.site, INACTIVE if record.status == INACTIVE else SKIPPED)
+
+    def leave_inner(self, record: Record) -> None:
+        """A call inside something that stays as it is. Only std's are told apart, since they always stay."""
+        call = record.call
+        if self.leaving in (IN_PROC_MACRO, SKIPPED, INVALID):
+            try:
+                record.definition = find_macro(call_path(call), record.site)
+            except Failure:
+                record.definition = None
+            name = std_name(record.definition)
+            if name:
+                record.status = STD
+                std_calls.warn_if_moved(
+                    name, call, self.inlines or record.site.step is not None, self.journal
+                )
+            elif record.definition is not None and record.definition.macro is None:
+                record.status = PROC_MACRO
+        if self.leaving != INACTIVE or not is_written(call):
+            self.leave(call, record.site, self.leaving)
+
+    def leave(self, call: MacroCall, site: Site, reason: str) -> None:
+        self.name_call(call, site)
+        tokens = soup(call.arguments)
+        call.parts[2] = tokens
+        self.keep([tokens], site, reason)
+
+    def name_call(self, call: MacroCall, site: Site) -> None:
+        if site.step is not None:
+            path = call.node(0)
+            segments = call_path(call)
+            if len(path.parts) == 1 and len(segments) == 2:
+                path = call.parts[0] = Node("type_path", [segments[0], made("::"), segments[1]])
+            self.namer.respell(path, site, self.leaving in (INACTIVE, _IN_DEFINITION), True)
+
+
+def _declares(block: Body) -> bool:
+    for part in block.parts:
+        if isinstance(part, Node) and isinstance(split_attributes(part)[1], Item | MacroCall):
+            return True
+    return False
+
+
+def _without_meta_fragments(group: Group) -> Group:
+    """A `$meta` needs no protecting, and is easier to read into as plain tokens."""
+    if isinstance(group, WrittenGroup):
+        return group
+    tokens: list[Token] = []
+    for token in group.tokens:
+        if isinstance(token, Fragment) and token.text == "$meta":
+            tokens += _without_meta_fragments(group.holding(token.tokens)).tokens
+        else:
+            tokens.append(_without_meta_fragments(token) if isinstance(token, Group) else token)
+    return group.holding(tokens)

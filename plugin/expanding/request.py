@@ -1,0 +1,53 @@
+"""What a caller can ask of `expand`."""
+
+from typing import Annotated, Literal, NamedTuple
+
+from plugin.operation import Arg
+
+
+class Request(NamedTuple):
+    """Expand `macro_rules!` calls into Rust that compiles and behaves the same, with no build.
+
+    Give a file, or `code` for a snippet in this workspace, or neither for a whole target. Macros come from
+    the locked versions of the dependencies. std's macros and proc macros stay as written. A call that fails
+    stays too, and the answer says why. It works on code that does not compile.
+    """
+
+    file: Annotated[
+        str | None,
+        Arg("A Rust file, or `-` for standard input. A path such as `a::B` is an item.", positional=True),
+    ] = None
+    code: Annotated[
+        str | None, Arg("A snippet, expanded as if it stood at the end of the file or crate root.")
+    ] = None
+    line: Annotated[int | None, Arg("Expand only the calls on this line.", metavar="N")] = None
+    item: Annotated[str | None, Arg("Show only this item, such as `net::Socket::bind`.", metavar="PATH")] = (
+        None
+    )
+    only: Annotated[tuple[str, ...], Arg("Expand only this macro, or this crate's.", metavar="NAME")] = ()
+    skip: Annotated[
+        tuple[str, ...], Arg("Leave this macro, or this crate's, as a call.", metavar="NAME")
+    ] = ()
+    depth: Annotated[int | None, Arg("Stop after this many levels of expansion.", metavar="N")] = None
+    std: Annotated[bool, Arg("Open std's `macro_rules!` macros too, for reading. Needs rust-src.")] = False
+    no_origin: Annotated[bool, Arg("Leave out the `/* <- name!(…) */` comments.", terminal_only=True)] = False
+    package: Annotated[
+        str | None, Arg("A member, or any package in the graph.", flags=("-p",), metavar="NAME[@VERSION]")
+    ] = None
+    lib: Annotated[bool, Arg("The package's library.")] = False
+    bin: Annotated[str | None, Arg("This binary.", metavar="NAME")] = None
+    example: Annotated[str | None, Arg("This example.", metavar="NAME")] = None
+    test: Annotated[str | None, Arg("This integration test.", metavar="NAME")] = None
+    bench: Annotated[str | None, Arg("This benchmark.", metavar="NAME", terminal_only=True)] = None
+    tests: Annotated[bool, Arg("With `cfg(test)` and the dev-dependencies.")] = False
+    manifest_path: Annotated[str | None, Arg("The Cargo.toml to start from.", metavar="PATH")] = None
+    features: Annotated[tuple[str, ...], Arg("Features to turn on.", flags=("-F",))] = ()
+    all_features: Annotated[bool, Arg("Turn on every feature.")] = False
+    no_default_features: Annotated[bool, Arg("Turn off the default features.")] = False
+    target: Annotated[str | None, Arg("The target triple. Default: the host's.", metavar="TRIPLE")] = None
+    cfg: Annotated[tuple[str, ...], Arg('Set `name` or `name="value"`.', metavar="SPEC")] = ()
+    edition: Annotated[
+        Literal["2015", "2018", "2021", "2024"] | None,
+        Arg("For code outside any package. Default: 2021.", metavar="YEAR"),
+    ] = None
+    offline: Annotated[bool, Arg("Never download a missing source.", terminal_only=True)] = False

@@ -1,0 +1,155 @@
+"""Works out which code a request means, and expands it."""
+
+import os
+import sys
+from collections.abc import Iterable
+
+from expander.crates import Crate
+from expander.expansion import Expansion, Options, expand_beside, expand_crate, expand_module, find_module
+from expander.modules import Module
+from expander.selection import Selection
+from expander.session import Session
+from grammar.errors import CbhError, InputError
+from grammar.limits import LIMITS
+from grammar.source import decode_source, read_source
+from plugin.expanding.request import Request
+from plugin.expanding.resident import borrow, hand_back
+from plugin.operation import Context
+from resolver.cargo import BuildOptions, Workspace, lone_crate
+
+
+def normalized(request: Request, cwd: str) -> Request:
+    """As in cargo-expand, a bare path such as `net::Socket` names an item."""
+    file = request.file
+    if file and not request.item and not os.path.isfile(os.path.join(cwd, file)):
+        if all(segment.removeprefix("r#").isidentifier() for segment in file.removeprefix("::").split("::")):
+            return request._replace(file=None, item=file)
+    for name, number, least in (("line", request.line, 1), ("depth", request.depth, 0)):
+        if number is not None and number < least:
+            raise InputError(f"`{name}` must be at least {least}, not {number}")
+    if request.line is not None and file is None and request.code is None:
+        raise InputError("`line` needs the file that it is in")
+    return request
+
+
+class Subject:
+    """Use inside `with_deep_stack`. With `keeps_steps`, the journal holds every step's bindings and output."""
+
+    def __init__(self, request: Request, context: Context, keeps_steps: bool = False) -> None:
+        self.request = request
+        self.context = context
+        self.build = BuildOptions(
+            request.features,
+            request.all_features,
+            request.no_default_features,
+            request.target,
+            request.cfg,
+            request.offline,
+            context.read_only,
+        )
+        has_file = request.file is not None and request.file != "-"
+        self.file = os.path.normpath(os.path.join(context.cwd, request.file or "")) if has_file else None
+        if self.file is not None and not os.path.isfile(self.file):
+            read_source(self.file, 2021)  # says why not
+        start = os.path.join(context.cwd, request.manifest_path or self.file or "")
+        is_lone = request.edition is not None and self.file is None and not request.manifest_path
+        self.resident = borrow(None if is_lone else start, self.build, context)
+        self.workspace: Workspace | None = self.resident.workspace
+        selection = Selection(request.line, request.only, request.skip, request.depth, request.std)
+        self.options = Options(selection, request.item, not request.no_origin)
+        self.session = self._std_session() if request.std else self.resident.session
+        self.session.cancelled = context.cancelled
+        self.session.keeps_steps = keeps_steps or selection.is_partial()
+        self.remarks: list[str] = []
+
+    def expand(self) -> Expansion:
+        if self.request.code is not None or self.request.file == "-":
+            return self._snippet()
+        if self.file is not None:
+            return self._file(self.file)
+        if self.workspace is None:
+            raise InputError(
+                f"there is no Cargo.toml in {self.context.cwd} or above it; name a file to expand"
+            )
+        return expand_crate(self.session, self._selected(self.workspace), self.options)
+
+    def close(self, expansion: Expansion) -> None:
+        """Once nothing more is asked of the expansion, what it read can serve the next one."""
+        hand_back(self.resident, expansion.unit)
+
+    def _std_session(self) -> Session:
+        sysroot = (self.workspace or Workspace.around(self.context.cwd, self.build)).sysroot
+        if not sysroot:
+            raise CbhError("std's source is not installed; add it with `rustup component add rust-src`")
+        return Session(sysroot)
+
+    def _selected(self, workspace: Workspace) -> Crate:
+        r = self.request
+        return workspace.select(r.package, r.lib, r.bin, r.example, r.test, r.bench, r.tests)
+
+    def _lone(self, path: str) -> Crate:
+        crate = lone_crate(path, int(self.request.edition or 2021), self.build._replace(cfg=self._lone_cfg()))
+        crate.root = os.path.normpath(os.path.join(self.context.cwd, path))
+        return crate
+
+    def _lone_cfg(self) -> tuple[str, ...]:
+        return (*self.build.cfg, "test") if self.request.tests else self.build.cfg
+
+    def _candidates(self, workspace: Workspace, file: str) -> Iterable[Crate]:
+        r = self.request
+        if r.package or r.lib or any(name is not None for name in (r.bin, r.example, r.test, r.bench)):
+            return [self._selected(workspace)]
+        return (crate for crate in workspace.candidates(file) if not r.tests or crate.cfg("test", None))
+
+    def _module(self, file: str) -> Module | None:
+        if self.workspace is None:
+            return self.session.unit(self._lone(self.request.file or file)).root
+        for search_everywhere in (False, True):
+            for crate in self._candidates(self.workspace, file):
+                module = find_module(self.session, crate, file, search_everywhere)
+                if module is not None:
+                    return module
+        return None
+
+    def _file(self, file: str) -> Expansion:
+        module = self._module(file)
+        if module is not None:
+            return expand_module(module, self.options)
+        assert self.workspace is not None
+        crate = next(iter(self._candidates(self.workspace, file)), None)
+        if crate is None or self.request.edition is not None:
+            return expand_module(self.session.unit(self._lone(self.request.file or file)).root, self.options)
+        self.remarks.append(
+            f"no target declares this file as a module under these features and cfgs, "
+            f"so it is read as if it followed the root of `{crate.name}`"
+        )
+        return expand_beside(self.session.unit(crate).root, read_source(file, crate.edition), self.options)
+
+    def _snippet(self) -> Expansion:
+        module = self._module(self.file) if self.file is not None else None
+        if module is None and self.workspace is not None:
+            module = self.session.unit(self._snippet_crate(self.workspace)).root
+        if module is None:
+            crate = self._lone("-")
+            self.session.unsaved[crate.root] = ""
+            module = self.session.unit(crate).root
+        code = self.request.code
+        data = (
+            sys.stdin.buffer.read(LIMITS.file_bytes + 1)
+            if code is None
+            else code.encode(errors="surrogateescape")
+        )
+        source = decode_source("<stdin>" if code is None else "<code>", data, module.unit.crate.edition)
+        return expand_beside(module, source, self.options)
+
+    def _snippet_crate(self, workspace: Workspace) -> Crate:
+        """With nothing chosen, any target will do: they share their dependencies."""
+        try:
+            return self._selected(workspace)
+        except InputError:
+            found = next(
+                iter(self._candidates(workspace, os.path.join(workspace.directory, "src", "lib.rs"))), None
+            )
+            if found is None:
+                raise
+            return found
