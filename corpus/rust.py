@@ -20,7 +20,7 @@ _RULE_THAT_NO_CALL_MATCHES = "(@emptied by the judge) => {}"
 
 def is_std_macro(path: str) -> bool:
     first, *rest = path.removeprefix("::").split("::")
-    return (bool(rest) and first in ("std", "core", "alloc")) or macro_name(path) in STD_MACROS
+    return (bool(rest) and first in ("std", "core", "alloc", "std_detect")) or macro_name(path) in STD_MACROS
 
 
 def macro_name(path: str) -> str:
