@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from grammar import lex
+from grammar.lexer import lex
 from grammar.tokens import IDENT, Group, Token
 
 STD_MACROS = frozenset(

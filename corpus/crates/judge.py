@@ -22,6 +22,7 @@ from corpus.tools import EXE, read, write
 from grammar.errors import CbhError
 
 TRIES = 3  # a test that draws random inputs may fail once in either version
+OUTPUT_TRIES = 30  # the reference may have taken a random order for a steady one
 TEST_SECONDS = 120
 
 Expander = Callable[[Pin, Unit, Path], Expansion]
@@ -259,8 +260,9 @@ def _differences(binary: libtest.Binary, original: UnitReference) -> list[str]:
     if names != original.names:
         return [f"tests in only one of the two: {sorted(set(names) ^ set(original.names or ()))[:20]}"]
     pending = dict.fromkeys(original.expected, "did not run")
-    for _ in range(TRIES):
-        for name, outcome in binary.run(pending, TEST_SECONDS).items():
+    for attempt in range(OUTPUT_TRIES):
+        due = [name for name, what in pending.items() if attempt < TRIES or what.startswith("printed")]
+        for name, outcome in binary.run(due, TEST_SECONDS).items():
             expected = original.expected[name]
             if outcome.status == "started":
                 return [f"{name} hung or crashed"]

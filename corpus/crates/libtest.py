@@ -14,6 +14,7 @@ from corpus.tools import CHECKOUT, run, rustc_says
 SLOW_TEST_SECONDS = 0.5
 BINARY_SECONDS = 2.0
 ROUND_SECONDS = 8
+OUTPUT_RUNS = 8  # a small hash map often prints in the same order twice
 ROUNDS = 5  # each hang or crash costs one
 
 _LOOPBACK_ONLY = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
@@ -92,4 +93,10 @@ def steady_tests(binary: Binary, names: list[str]) -> tuple[dict[str, str | None
             expected[name] = output if output == first[name].output and ".rs:" not in output else None
         else:
             excluded["unsteady"] += 1
+    for _ in range(OUTPUT_RUNS):
+        printing = [name for name, output in expected.items() if output]
+        again = binary.run(printing, 4 * ROUND_SECONDS)
+        expected |= {
+            name: None for name in printing if name in again and again[name].output != expected[name]
+        }
     return expected, excluded

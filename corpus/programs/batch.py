@@ -8,7 +8,7 @@ from corpus.expansion import FAILURES, Expansion
 from corpus.programs.program import Failure, Program, difference
 from corpus.rust import Source, errors_by_line
 from corpus.tools import write
-from grammar import lex
+from grammar.lexer import lex
 from grammar.errors import CbhError
 from grammar.tokens import Group
 
