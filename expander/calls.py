@@ -82,13 +82,19 @@ def expand_call(call: MacroCall, site: Site, attributes: Attributes | None = Non
         site.budget = Budget()
     outcome = Outcome(site)
     try:
-        if attributes is not None and _has_attribute_macro(attributes):
+        if attributes is not None and has_attribute_macro(attributes):
             outcome.status = IN_PROC_MACRO
             return outcome
         path = call_path(call)
         definition = outcome.definition = find_macro(path, site)
         builtin = std_name(definition)
-        if builtin:
+        model = site.module.unit.session.models.get(builtin or definition.name)
+        if model is not None and (builtin or definition.macro is None):
+            try:
+                outcome.result = parse_at(call.position, model(call.arguments.tokens), call.arguments)
+            except ParseError as error:
+                raise not_valid(call.position, error, None) from error
+        elif builtin:
             outcome.status = STD
             eager.open_builtin(builtin, call, outcome)
         elif definition.macro is None:
@@ -101,7 +107,30 @@ def expand_call(call: MacroCall, site: Site, attributes: Attributes | None = Non
     return outcome
 
 
-def _has_attribute_macro(attributes: Attributes) -> bool:
+def expand_rivals(call: MacroCall, site: Site) -> list[Outcome]:
+    """The call under each definition that an unknown cfg may choose, at a site with those conditions."""
+    path = call_path(call)
+    found = [
+        named
+        for named in names.resolve(path, site, MACROS)
+        if not contradict(named.conditions, site.conditions)
+    ]
+    outcomes: list[Outcome] = []
+    for named in [named for named in found if named.conditions and named.conditions <= site.conditions][
+        :1
+    ] or found:
+        outcome = Outcome(site.under(named.conditions).copy())
+        outcome.site.budget = site.budget or Budget()
+        if named.definition.macro is not None:
+            try:
+                _apply(named.definition.macro, path, call, outcome)
+            except Failure as failure:
+                outcome.status, outcome.failure = failure.status, failure
+            outcomes.append(outcome)
+    return outcomes
+
+
+def has_attribute_macro(attributes: Attributes) -> bool:
     return any(
         meta.name not in BUILTIN_ATTRIBUTES and meta.name.partition("::")[0] not in TOOLS
         for meta in attributes.metas

@@ -11,7 +11,7 @@ from expander.marks import written_call
 from expander.modules import Site
 from expander.session import Cancelled
 from grammar.errors import CbhError
-from grammar.lexer import WrittenGroup, lex_file
+from grammar.lexer import lex_file
 from grammar.literals import is_string, string_literal, string_value
 from grammar.parser.cursor import ParseError
 from grammar.parser.entry import parse, parse_at
@@ -27,18 +27,13 @@ def place_of(call: MacroCall) -> Token:
 def literal_for(builtin: str, call: MacroCall, site: Site) -> str | None:
     """The literal that a call stands for, if moving the call would change it."""
     if builtin == "stringify":
-        return string_literal(_stringified(call))
+        return string_literal(stringify(call.arguments))
     if builtin not in ("line", "column", "file") or call.arguments.tokens:
         return None
     place = place_of(call).place()
     if builtin == "file":
         return string_literal(site.module.unit.crate.compiler_path(place.file))
     return f"{place.line if builtin == 'line' else place.column}u32"
-
-
-def _stringified(call: MacroCall) -> str:
-    # A matcher turns doc comments into attributes; in any other way they arrive as comments.
-    return stringify(call.arguments.tokens, isinstance(call.arguments, WrittenGroup))
 
 
 def text_of(tokens: list[Token], at: Token, site: Site) -> str | None:

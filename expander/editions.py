@@ -13,15 +13,17 @@ from expander.failures import UNNAMEABLE, Failure
 from expander.modules import TYPES, Site, Unit
 from expander.records import Journal
 from expander.standard import FORMAT_INDEX, OBJECT_SAFE_TRAITS
-from grammar.keywords import LATE_KEYWORDS
+from grammar.keywords import LATE_KEYWORDS, words
 from grammar.lexer import WrittenGroup
 from grammar.literals import is_string, string_literal, string_value
 from grammar.parser.cursor import Parts
 from grammar.tokens import IDENT, Group, Token, made, made_group, split_at, without_fragments
-from grammar.tree import Body, Delimited, MacroCall, Node, first_token, resolved, split_attributes
+from grammar.tree import Body, Delimited, MacroCall, Node, first_token, made_block, resolved, split_attributes
 
-KINDS: Final = frozenset(
-    ["if", "while", "block", "closure", "method", "await", "async_block", "bounds_type", "pointer_type", "generic_arguments", "type_alias", "range_pattern", "unnamed_parameter", "function", "binding", "call"]
+KINDS: Final = words(
+    "if while block closure method await async_block bounds_type pointer_type generic_arguments type_alias "
+    "range_pattern unnamed_parameter function call literal "
+    "tuple_pattern slice_pattern tuple_struct_pattern struct_pattern"
 )
 _UNSAFE_ATTRIBUTES: Final = ("no_mangle", "export_name", "link_section")
 _PANICS: Final = ("panic", "unreachable", "assert", "debug_assert")
@@ -47,6 +49,8 @@ def respell(node: Node, site: Site, journal: Journal) -> None:
         node.parts[node.find("...")] = made("..=")
     elif kind == "unnamed_parameter" and written == 2015 and token.text != "...":
         node.parts[:0] = [made("_"), made(":")]
+    elif kind == "literal" and token.text[0] == "c" and target < 2021:
+        raise Failure(UNNAMEABLE, f"the expansion has a C string, which edition {target} cannot spell", token)
     elif kind == "if" or kind == "while":
         _respell_condition(node, written, target)
     elif target == 2015 and (kind == "await" or (node.has("async") and written >= LATE_KEYWORDS["async"])):
@@ -142,16 +146,16 @@ def _respell_condition(node: Node, written: int, target: int) -> None:
     label = Node("word", [made("'condition")])
     inner = node.node(2)
     if otherwise is not None:
-        inner = _block([Node("jump", [made("break"), label, inner])])
+        inner = made_block([Node("jump", [made("break"), Node("label", label.parts), inner])])
     for test in reversed(tests):
         chained = Node("if", [made("if"), test, inner])
-        inner = _block([chained])
+        inner = made_block([chained])
     if otherwise is None:
         node.parts = inner.node(0).node(0).parts
     else:
         node.kind, node.parts = (
             "labeled",
-            [Node("label", label.parts), made(":"), _block([inner.node(0).node(0), otherwise])],
+            [Node("label", label.parts), made(":"), made_block([inner.node(0).node(0), otherwise])],
         )
 
 
@@ -165,20 +169,13 @@ def _arm(pattern: Node, value: Node) -> Node:
     return Node("arm", [pattern, made("=>"), value])
 
 
-def _block(values: list[Node]) -> Node:
-    block = Body("block", made_group("{", []))
-    block.parts = [Node("expression_statement", [value]) for value in values]
-    block.is_open = True
-    return block
-
-
-def _contains(node: Node, kinds: tuple[str, ...], words: tuple[str, ...] = ()) -> bool:
+def _contains(node: Node, kinds: tuple[str, ...], starts: tuple[str, ...] = ()) -> bool:
     node = resolved(node)
-    if node.kind in kinds and (not words or node.token(0).text in words):
+    if node.kind in kinds and (not starts or (first_token(node).text in starts and node.child("label") is None)):
         return True
     if isinstance(node, Body) and not node.is_open and isinstance(node.group, WrittenGroup):
-        return any(word in node.group.written() for word in words)
-    return any(_contains(child, kinds, words) for child in node.children())
+        return any(word in node.group.written() for word in starts)
+    return any(_contains(child, kinds, starts) for child in node.children())
 
 
 def _typed_difference(node: Node, older: int, newer: int) -> str:
@@ -191,6 +188,8 @@ def _typed_difference(node: Node, older: int, newer: int) -> str:
     if older < 2024 <= newer:
         if kind == "block" and _tail_holds_temporary(node):
             return "the temporaries of a block's last expression are dropped at another time"
+        if kind.endswith("_pattern") and older == first_token(node).origin.edition and _sets_binding_mode(node):
+            return "`ref`, `mut` and `&` are allowed in fewer patterns"
         returned = node.child("return_type") if kind == "function" else None
         if returned is not None and _contains(returned, ("bounds_type",), ("impl",)):
             return "a returned `impl Trait` captures other lifetimes"
@@ -199,6 +198,10 @@ def _typed_difference(node: Node, older: int, newer: int) -> str:
             if isinstance(callee, Token) and callee.text in ("set_var", "remove_var"):
                 return f"`{callee.text}` may need `unsafe` differently"
     return ""
+
+
+def _sets_binding_mode(pattern: Node) -> bool:
+    return _contains(pattern, ("binding",), ("ref", "mut")) or _contains(pattern, ("ref_pattern",))
 
 
 def _tail_holds_temporary(block: Node) -> bool:

@@ -12,7 +12,7 @@ from expander import names
 from expander.crates import Crate
 from expander.failures import UNNAMEABLE, Failure
 from expander.marks import CrateToken
-from expander.modules import MACROS, TYPES, VALUES, Definition, Module, Site, Unit
+from expander.modules import MACROS, TYPES, VALUES, Definition, Module, Named, Site, Unit
 from grammar.errors import CbhError
 from grammar.keywords import PATH_KEYWORDS, spelled
 from grammar.parser.cursor import Parts
@@ -101,6 +101,7 @@ class Namer:
         for index, segment in enumerate(segments):
             spaces = last_spaces if index == len(segments) - 1 else [TYPES]
             found = [named for space in spaces for named in names.member(reached[-1], segment, space)]
+            found = found or _through_std_glob(reached[-1], segment)
             if not found:
                 break
             reached.append(found[0].definition)
@@ -264,6 +265,14 @@ def _leading_segments(path: Node) -> list[str]:
             break
         segments.append(name_of(segment))
     return segments
+
+
+def _through_std_glob(owner: Definition, name: str) -> list[Named]:
+    """A name that a module does not have itself must come from its glob of std, if it has just one."""
+    globs = owner.imports.get("*", []) if isinstance(owner, Module) else []
+    sources = [named for glob in globs for named in names.resolve_import(glob, TYPES)]
+    sources = [named for named in sources if named.definition.kind == "std"]
+    return names.step_into(sources, name, TYPES) if len(sources) == 1 else []
 
 
 def _is_public(module: Module, name: str, namespace: int, definition: Definition) -> bool:

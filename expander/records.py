@@ -55,6 +55,7 @@ class Journal:
         self.records: list[Record] = []
         self.remarks: list[Remark] = []
         self.assertions: list[MacroCall] = []  # the `assert!`s that quote their condition
+        self.has_other_files = False  # modules that stay in their own files, with their calls
         self.current: Record | None = None
 
     def remark(self, level: str, message: str, at: Token, help: str = "") -> None:

@@ -108,7 +108,7 @@ class MadeGroup(Group):
         self.text = template.text
         self.pos = template.pos
         self.origin = origin
-        self.spacing = AS_WRITTEN
+        self.spacing = DETACHED if template.text == "[" else AS_WRITTEN  # as rustc has it
         self.close = template.close
         self.found = None if has_deferred else pieces
         self.pieces = pieces

@@ -2,52 +2,49 @@
 
 from typing import Final
 
+from grammar.keywords import words
 
-def _words(words: str) -> frozenset[str]:
-    return frozenset(words.split())
+STD_CRATES: Final = words("std core alloc proc_macro test")
 
-
-STD_CRATES: Final = _words("std core alloc proc_macro test")
-
-CORE_PRELUDE_MACROS: Final = _words(
+CORE_PRELUDE_MACROS: Final = words(
     "assert assert_eq assert_ne cfg cfg_select column compile_error concat debug_assert debug_assert_eq "
     "debug_assert_ne env file format_args include include_bytes include_str line matches module_path "
     "option_env panic stringify todo try unimplemented unreachable write writeln "
     "concat_bytes const_format_args format_args_nl log_syntax trace_macros"
 )
-STD_PRELUDE_MACROS: Final = CORE_PRELUDE_MACROS | _words(
+STD_PRELUDE_MACROS: Final = CORE_PRELUDE_MACROS | words(
     "dbg eprint eprintln format is_x86_feature_detected print println thread_local vec"
 )
-_OTHER_MACROS: Final = _words(
+_OTHER_MACROS: Final = words(
     "addr_of addr_of_mut asm assert_matches debug_assert_matches global_asm naked_asm offset_of pin ready"
 )
 
 # The index of the format string among each formatting macro's arguments.
 FORMAT_INDEX: Final = {
     **dict.fromkeys(
-        _words("format format_args format_args_nl const_format_args print println eprint eprintln"), 0
+        words("format format_args format_args_nl const_format_args print println eprint eprintln"), 0
     ),
-    **dict.fromkeys(_words("panic todo unimplemented unreachable"), 0),
-    **dict.fromkeys(_words("write writeln assert debug_assert"), 1),
-    **dict.fromkeys(_words("assert_eq assert_ne debug_assert_eq debug_assert_ne"), 2),
+    **dict.fromkeys(words("panic todo unimplemented unreachable"), 0),
+    **dict.fromkeys(words("write writeln assert debug_assert"), 1),
+    **dict.fromkeys(words("assert_eq assert_ne debug_assert_eq debug_assert_ne"), 2),
 }
-TAKE_EXPRESSIONS: Final = _words(
+TAKE_EXPRESSIONS: Final = words(
     "addr_of addr_of_mut compile_error concat concat_bytes dbg env include include_bytes include_str "
     "option_env pin ready try vec"
 )
-TAKE_A_PATTERN: Final = _words("matches assert_matches debug_assert_matches")
+TAKE_A_PATTERN: Final = words("matches assert_matches debug_assert_matches")
 
 # Before 2021 a trait's name alone was also a type. These are the ones that can be.
-OBJECT_SAFE_TRAITS: Final = _words(
+OBJECT_SAFE_TRAITS: Final = words(
     "Any AsMut AsRef Binary Borrow BorrowMut BufRead BuildHasher Debug Deref DerefMut Display DoubleEndedIterator "
     "Error ExactSizeIterator Fn FnMut FnOnce Future Hasher Iterator LowerHex PartialEq Read Seek Send Sync "
     "ToString UpperHex Write"
 )
 
-BUILTIN_ATTRIBUTES: Final = _words(
+BUILTIN_ATTRIBUTES: Final = words(
     "allow cfg cfg_attr deny deprecated doc expect forbid inline macro_export macro_use must_use warn"
 )
-TOOLS: Final = _words("clippy diagnostic miri rust_analyzer rustfmt")
+TOOLS: Final = words("clippy diagnostic miri rust_analyzer rustfmt")
 
 
 def is_std_macro(name: str) -> bool:

@@ -10,7 +10,7 @@ import re
 from typing import Final
 
 from expander import declarations, editions, generated, hygiene, std_calls
-from expander.calls import Outcome, call_path, expand_call, find_macro, is_written, not_valid, std_name
+from expander.calls import Outcome, call_path, expand_call, find_macro, has_attribute_macro, is_written, not_valid, std_name
 from expander.cfg import brackets, evaluate, read_attributes
 from expander.failures import (
     IN_PROC_MACRO,
@@ -32,8 +32,8 @@ from grammar.lexer import WrittenGroup
 from grammar.parser.cursor import NestingError, ParseError
 from grammar.parser.entry import open_body
 from grammar.parser.soup import soup, soup_parts
-from grammar.tokens import DocComment, Fragment, Group, Token, made, name_of, split_at, without_fragments
-from grammar.tree import Body, Delimited, Item, MacroCall, Node, Unparsed, split_attributes
+from grammar.tokens import DocComment, Fragment, Group, Token, has_fragment, made, name_of, split_at, without_fragments
+from grammar.tree import Body, Delimited, Item, MacroCall, Node, Unparsed, resolved, split_attributes
 
 _MAY_HOLD_A_CALL: Final = re.compile(r"![\s]*[(\[{/]")
 _CONTAINERS: Final = ("impl", "trait", "foreign_block")
@@ -114,6 +114,7 @@ class Walker:
         assert isinstance(module, Module) and item.name is not None
         self.parts(Node("module", item.parts[:1]), entry.site)
         if item.body() is None and not self.inlines:
+            self.journal.has_other_files = True
             return
         body = declarations.load(module).body
         if module.error is not None or body is None:
@@ -159,12 +160,14 @@ class Walker:
 
     def node(self, node: Node, site: Site) -> None:
         kind = node.kind
-        if kind == "literal" or kind == "word":
+        if kind == "word" or (kind == "literal" and self.unit.crate.edition >= 2021):
             return
         if isinstance(node, MacroCall):
             self.call(node, site, None)
         elif isinstance(node, Body):
             self.body(node, site)
+            if site.step is not None and not self.leaving:
+                editions.respell(node, site, self.journal)
         elif kind == "attributed":
             attributes = read_attributes(split_attributes(node)[0], self.unit.crate)
             if attributes.active:
@@ -323,6 +326,9 @@ class Walker:
                 self.std_call(record, std_name(outcome.definition))
             else:
                 self.leave(call, site, IN_PROC_MACRO)
+                if site.step is not None and has_fragment(call.arguments.tokens):
+                    message = f"the proc macro `{call.name().text}!` may tell forwarded fragments from their text"
+                    self.journal.remark("note", message, call.name())
         except ParseError as error:
             raise not_valid(call.position, error, outcome.site.step) from error
         except NestingError as error:
@@ -354,7 +360,14 @@ class Walker:
         else:
             self.node(result, outcome.site)
         self.journal.current = record.parent
-        record.call.replacement = result
+        record.call.replacement = self.without_inert_attributes(result)
+
+    def without_inert_attributes(self, result: Node) -> Node:
+        """A macro's expression may carry attributes in places where a written one may not."""
+        nodes, expression = split_attributes(resolved(result))
+        attributes = read_attributes(nodes, self.unit.crate)
+        is_inert = attributes.active and not attributes.conditions and not has_attribute_macro(attributes)
+        return expression if nodes and is_inert and result.kind != "sequence" else result
 
     def std_call(self, record: Record, name: str) -> None:
         call, site = record.call, record.site

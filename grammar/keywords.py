@@ -5,15 +5,15 @@ from typing import Final
 from grammar.tokens import IDENT, LIFETIME, LITERAL, Fragment, Token
 
 
-def _words(words: str) -> frozenset[str]:
-    return frozenset(words.split())
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
 
 
-PATH_KEYWORDS: Final = _words("self Self super crate $crate")
+PATH_KEYWORDS: Final = words("self Self super crate $crate")
 LATE_KEYWORDS: Final = {"async": 2018, "await": 2018, "dyn": 2018, "try": 2018, "gen": 2024}
 RESERVED_SINCE: Final = {
     **dict.fromkeys(
-        _words(
+        words(
             "_ as break const continue else enum extern false fn for if impl in let loop match mod move mut pub "
             "ref return static struct trait true type unsafe use where while "
             "abstract become box do final macro override priv typeof unsized virtual yield"
@@ -24,14 +24,14 @@ RESERVED_SINCE: Final = {
     **LATE_KEYWORDS,
 }
 
-_EXPRESSION_STARTS: Final = PATH_KEYWORDS | _words(
+_EXPRESSION_STARTS: Final = PATH_KEYWORDS | words(
     "async do box break continue false for gen if let loop match move return true try unsafe while yield const "
     "static ( [ { ! - * | || & && .. ... ..= < << :: # $block $expr $literal $path"
 )
-_TYPE_STARTS: Final = PATH_KEYWORDS | _words(
+_TYPE_STARTS: Final = PATH_KEYWORDS | words(
     "_ for impl fn unsafe extern typeof dyn ( [ ! * & && ? < << :: $ty $path"
 )
-_PATTERN_STARTS: Final = _words("( [ & && - .. ... :: < << $expr $literal $meta $pat $path $ty")
+_PATTERN_STARTS: Final = words("( [ & && - .. ... :: < << $expr $literal $meta $pat $path $ty")
 
 
 def is_name(token: Token) -> bool:

@@ -9,6 +9,7 @@ import re
 from typing import Final
 
 from grammar.errors import InputError
+from grammar.keywords import words
 from grammar.limits import LIMITS
 from grammar.source import Source
 from grammar.terminals import exists_in, load_terminals
@@ -243,32 +244,4 @@ def fuses(left: str, right: str) -> bool:
     return last + first in _JOINED
 
 
-_JOINED: Final = frozenset(
-    [
-        "::",
-        "..",
-        ".=",
-        "==",
-        "=>",
-        "->",
-        "-=",
-        "<-",
-        "<<",
-        "<=",
-        ">>",
-        ">=",
-        "&&",
-        "&=",
-        "||",
-        "|=",
-        "!=",
-        "+=",
-        "*=",
-        "/=",
-        "%=",
-        "^=",
-        "//",
-        "/*",
-        "*/",
-    ]
-)
+_JOINED: Final = words(":: .. .= == => -> -= <- << <= >> >= && &= || |= != += *= /= %= ^= // /* */")

@@ -166,6 +166,13 @@ def without_fragments(tokens: list[Token]) -> list[Token]:
     return plain
 
 
+def has_fragment(tokens: list[Token]) -> bool:
+    """At any depth."""
+    return any(
+        token.kind == FRAGMENT or (isinstance(token, Group) and has_fragment(token.tokens)) for token in tokens
+    )
+
+
 def split_at(tokens: list[Token], separator: str) -> list[list[Token]]:
     """The pieces between separators; a trailing separator adds none."""
     pieces: list[list[Token]] = [[]]

@@ -16,7 +16,7 @@ A `path` names a value; every other path is a `type_path`. A tree is edited by g
 
 from __future__ import annotations
 
-from grammar.tokens import Group, Token
+from grammar.tokens import Group, Token, made_group
 
 
 class Node:
@@ -131,6 +131,13 @@ class Unparsed(Node):
         super().__init__("unparsed", list(tokens))
         self.problem = problem
         self.at = at
+
+
+def made_block(values: list[Node]) -> Node:
+    block = Body("block", made_group("{", []))
+    block.parts = [Node("expression_statement", [value]) for value in values]
+    block.is_open = True
+    return block
 
 
 def resolved(node: Node) -> Node:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from grammar.keywords import LATE_KEYWORDS
+from grammar.keywords import LATE_KEYWORDS, words
 from grammar.lexer import WrittenGroup
 from grammar.parser.entry import open_body
 from grammar.parser.soup import soup
@@ -45,26 +45,21 @@ from grammar.tree import (
     split_attributes,
 )
 
-
-def _kinds(names: str) -> frozenset[str]:
-    return frozenset(names.split())
-
-
-_TIGHT: Final = _kinds(
+_TIGHT: Final = words(
     "path type_path index call range range_pattern negative base visibility tuple_struct_pattern label "
-    "literal word format_string shorthand constant_pattern"
+    "literal word format_string shorthand constant_pattern unexpanded"
 )
-_PREFIXED: Final = _kinds("unary pointer_type ref_pattern self_parameter")
-_CHAINED: Final = _kinds("method member await try")
-_LISTS: Final = _kinds(
+_PREFIXED: Final = words("unary pointer_type ref_pattern self_parameter")
+_CHAINED: Final = words("method member await try")
+_LISTS: Final = words(
     "arguments parameters tuple paren array tuple_type tuple_pattern slice_pattern tuple_fields use_group "
     "field_list subscript array_type macro_arguments format_arguments"
 )
-_TAKES_NO_TRAILING_COMMA: Final = _kinds("paren subscript array_type macro_arguments format_arguments")
-_ATTACHED: Final = _kinds("generics generic_arguments parameters arguments tuple_fields")
-_HUGGED: Final = _kinds("closure block keyword_block async_block")
-_HUGGED_ALONE: Final = _HUGGED | _kinds("match struct_literal call macro_call array tuple unary if loop")
-_ONE_PER_LINE: Final = _kinds("block items members arms fields variants statics")
+_TAKES_NO_TRAILING_COMMA: Final = words("paren subscript array_type macro_arguments format_arguments")
+_ATTACHED: Final = words("generics generic_arguments parameters arguments tuple_fields")
+_HUGGED: Final = words("closure block keyword_block async_block")
+_HUGGED_ALONE: Final = _HUGGED | words("match struct_literal call macro_call array tuple unary if loop")
+_ONE_PER_LINE: Final = words("block items members arms fields variants statics")
 
 
 class Printer:
@@ -353,7 +348,7 @@ class Printer:
                     docs[-1] = (docs[-1][0], box([docs[-1][1], " ", core.note]))
                 elif core.note:
                     docs.append((core, core.note))
-            else:
+            elif element.kind != "empty":
                 docs.append((element, self.doc(element)))
 
     def attributed(self, node: Node) -> Doc:

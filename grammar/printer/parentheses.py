@@ -14,8 +14,8 @@ from grammar.precedence import (
     RANGE,
     precedence,
 )
-from grammar.tokens import Token, made
-from grammar.tree import MacroCall, Node, resolved, split_attributes
+from grammar.tokens import Group, Token, made, without_fragments
+from grammar.tree import MacroCall, Node, last_token, made_block, resolved, split_attributes
 
 # What surrounds a node. Flags about the left edge pass to left operands, about the right edge to right ones.
 _MOVED: Final = 1  # it was not parsed in this place; what was never needs anything
@@ -34,10 +34,18 @@ _NO_ALTERNATIVES: Final = 4096
 _AFTER_AMPERSAND: Final = 8192
 _IN_SLICE: Final = 16384
 _BOUNDED: Final = 32768
+_AFTER_LEADING_PREFIX: Final = 65536  # the operand of a prefix operator that starts a statement
+_BEFORE_SUBSCRIPT: Final = 131072
 
-_LEFT_EDGE: Final = _MOVED | _STATEMENT_START | _AFTER_BREAK | _IN_CONDITION
+# What follows a statement in its block.
+_NOTHING: Final = 0
+_PERHAPS: Final = 1
+_SURELY: Final = 2
+
+_LEFT_EDGE: Final = _MOVED | _STATEMENT_START | _AFTER_LEADING_PREFIX | _AFTER_BREAK | _IN_CONDITION
 _RIGHT_EDGE: Final = _MOVED | _IN_CONDITION | _BEFORE_OPERATOR | _BEFORE_ANGLE | _BEFORE_ELSE | _BEFORE_BODY
 _CONDITION: Final = _IN_CONDITION | _BEFORE_BODY
+_FOLLOWS: Final = {"call": _BEFORE_ARGUMENTS, "index": _BEFORE_SUBSCRIPT, "cast": 0}
 _LEAVES: Final = frozenset({"literal", "word", "label", "visibility", "unparsed", "use"})
 _SEPARATORS: Final = frozenset({"", ",", ";", "=>"})
 _TIGHT_ENOUGH_FOR_GENERICS: Final = frozenset({"literal", "negative", "block"})
@@ -62,11 +70,11 @@ def _visit(node: Node, floor: int, around: int) -> None:
         return
     moved = around & _MOVED
     if kind == "block":
-        _statements(node, False, moved)
+        _statements(node, _NOTHING, moved)
     elif kind == "binary" or kind == "range":
         _operands(node, around)
     elif kind in ("method", "member", "await", "try", "call", "index", "cast"):
-        follows = _BEFORE_ARGUMENTS if kind == "call" else 0 if kind in ("index", "cast") else _BEFORE_DOT
+        follows = _FOLLOWS.get(kind, _BEFORE_DOT)
         _visit(
             node.node(0),
             CAST if kind == "cast" else POSTFIX,
@@ -74,7 +82,8 @@ def _visit(node: Node, floor: int, around: int) -> None:
         )
         _children(node, 1, moved | (_NO_PLUS if kind == "cast" else 0))
     elif kind == "unary" or kind == "negative":
-        _visit(node.node(-1), PREFIX, around & _RIGHT_EDGE)
+        leading = _AFTER_LEADING_PREFIX if around & (_STATEMENT_START | _AFTER_LEADING_PREFIX) else 0
+        _visit(node.node(-1), PREFIX, around & _RIGHT_EDGE | leading)
     elif kind == "attributed":
         _attributed(node, around)
     elif kind == "tokens":
@@ -170,9 +179,10 @@ def _conflicts(node: Node, floor: int, around: int) -> bool:
         return False
     followed = around & _BEFORE_OPERATOR != 0
     if kind in BLOCK_LIKE or (isinstance(node, MacroCall) and node.arguments.text == "{"):
-        # `(match a {}) - 1;`, `let Some(a) = ({ b }) else {};` and `break ('a: { 1 }) / 4`
+        # `(match a {}) - 1;`, `&({ a })[0];`, `let Some(a) = ({ b }) else {};` and `break ('a: { 1 }) / 4`
         return (
             (followed and around & _STATEMENT_START != 0 and not around & _BEFORE_DOT)
+            or (around & _AFTER_LEADING_PREFIX != 0 and around & (_BEFORE_ARGUMENTS | _BEFORE_SUBSCRIPT) != 0)
             or around & _BEFORE_ELSE != 0
             or (kind == "labeled" and around & _AFTER_BREAK != 0)
             or (kind == "block" and around & _AFTER_BREAK != 0 and around & _IN_CONDITION != 0)
@@ -255,8 +265,8 @@ def terminate(statement: Node) -> None:
         node.parts.append(made(";"))
 
 
-def _statements(block: Node, followed: bool, moved: int) -> bool:
-    """Goes backwards, since only a block's last statement may lack its `;`. Says if it met any."""
+def _statements(block: Node, followed: int, moved: int) -> int:
+    """Goes backwards, since only a block's last statement may lack its `;`. Says what follows before it."""
     for whole in reversed(block.children()):
         attributes, node = split_attributes(whole)
         for attribute in attributes:
@@ -267,23 +277,40 @@ def _statements(block: Node, followed: bool, moved: int) -> bool:
                 terminate(replacement.node(-1))
             followed = _statements(replacement, followed, _MOVED)
             continue
-        if moved and _needs_semicolon(node, followed):
-            terminate(node)
+        if moved and (node.kind == "let" or (followed and _is_open_ended(node))):
+            if followed == _PERHAPS and node.kind != "let":
+                _enclose(node)
+            else:
+                terminate(node)
         if node.kind == "expression_statement":
             # `#[a] (b = c);`, or the attribute would be on `b`
             _visit(node.node(0), PREFIX if attributes else ANY, moved | _STATEMENT_START)
         else:
             _visit(node, ANY, moved)
-        followed = True
+        if followed != _SURELY and node.kind != "empty":
+            followed = _PERHAPS if any(_is_cfg(attribute) for attribute in attributes) else _SURELY
     return followed
 
 
-def _needs_semicolon(statement: Node, followed: bool) -> bool:
-    if statement.kind == "expression_statement":
-        return followed and resolved(statement.node(0)).kind not in BLOCK_LIKE
+def _is_open_ended(statement: Node) -> bool:
+    if statement.has(";"):
+        return False
     if isinstance(statement, MacroCall):
-        return followed and statement.arguments.text != "{"
-    return statement.kind == "let"
+        return statement.arguments.text != "{"
+    return statement.kind == "expression_statement" and resolved(statement.node(0)).kind not in BLOCK_LIKE
+
+
+def _is_cfg(attribute: Node) -> bool:
+    group = last_token(attribute)
+    return isinstance(group, Group) and [token.text for token in without_fragments(group.tokens)[:1]] == ["cfg"]
+
+
+def _enclose(statement: Node) -> None:
+    """`{ value }` is the block's value if `cfg` removes all that follows, and a statement if not."""
+    if isinstance(statement, MacroCall):
+        statement.replacement = made_block([Node("unexpanded", statement.parts)])
+    else:
+        statement.parts[0] = made_block([statement.node(0)])
 
 
 def _in_soup(node: Node, moved: int) -> None:
@@ -297,7 +324,7 @@ def _in_soup(node: Node, moved: int) -> None:
         ):
             _visit(part, ANY, moved)
         elif split_attributes(resolved(part))[1].kind in ("let", "expression_statement"):
-            _statements(Node("sequence", [resolved(part)]), after not in _SEPARATORS, _MOVED)
+            _statements(Node("sequence", [resolved(part)]), _NOTHING if after in _SEPARATORS else _SURELY, _MOVED)
         else:
             prefixed = _NO_PLUS | _NO_ALTERNATIVES if before in ("&", "mut", "const", "@") else 0
             is_tight = resolved(part).kind in BLOCK_LIKE or (

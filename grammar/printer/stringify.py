@@ -1,72 +1,54 @@
-"""Tokens as `stringify!` spells them: rustc's spacing, and its line breaks at 78 columns."""
-
-from typing import Final
+"""Tokens as `stringify!` spells them."""
 
 from grammar.keywords import is_name
+from grammar.printer.oppen import NEWLINE, SPACE, Block, Space, Words, wrapped
 from grammar.tokens import AS_WRITTEN, CAPTURED, CLOSERS, IDENT, PUNCT, DocComment, Fragment, Group, Token
 
-_MARGIN: Final = 78
-_NARROWEST: Final = 60
-_FORCED: Final = 0xFFFF
+
+def stringify(arguments: Group) -> str:
+    """What stands between the delimiters."""
+    return wrapped(_sequence(arguments.tokens, arguments))
 
 
-class _Space:
-    """A space that may become a line break, `offset` columns in from its box's indentation."""
-
-    def __init__(self, width: int, offset: int) -> None:
-        self.width = width
-        self.offset = offset
+def quote_arguments(arguments: Group) -> str:
+    return wrapped(argument_words(arguments))
 
 
-class _Box:
-    """A consistent box takes all of its breaks or none; the other kind fills each line."""
-
-    def __init__(self, consistent: bool, indent: int, parts: list["str | _Space | _Box"]) -> None:
-        self.consistent = consistent
-        self.indent = indent
-        self.parts = parts
-        self.width: int = sum([len(part.encode()) if isinstance(part, str) else part.width for part in parts])
+def argument_words(arguments: Group) -> Words:
+    """With the delimiters, as a quoted expression shows a macro call's."""
+    return _delimited(arguments, arguments, True)
 
 
-_Parts = list[str | _Space | _Box]
-_SPACE: Final = _Space(1, 0)
-
-
-def stringify(tokens: list[Token], keep_comments: bool = False) -> str:
-    """With `keep_comments`, doc comments stay comments, as when they have not passed through a macro."""
-    writer = _Writer()
-    writer.write(_Box(False, 0, _sequence(tokens, keep_comments)), 0, True)
-    return "".join(writer.out)
-
-
-def _sequence(tokens: list[Token], keep_comments: bool) -> _Parts:
-    parts: _Parts = []
+def _sequence(tokens: list[Token], call: Group) -> Words:
+    parts: Words = []
     for index, token in enumerate(tokens):
         following = tokens[index + 1] if index + 1 < len(tokens) else None
-        if keep_comments and token.kind == PUNCT and _starts_comment(token):
+        # A doc comment that came in through a matcher has become an attribute.
+        is_in_place = token.origin.source is call.origin.source and call.pos < token.pos < call.close
+        if is_in_place and token.kind == PUNCT and _starts_comment(token):
             continue
-        if keep_comments and isinstance(token, DocComment):
+        if is_in_place and isinstance(token, DocComment):
             parts.append(token.comment())
             if token.comment().startswith("//"):
-                parts.append(_Space(_FORCED, 0))
+                parts.append(NEWLINE)
                 continue
         elif isinstance(token, Fragment):
-            parts.append(_Box(False, 0, _sequence(token.tokens, False)))
+            parts.append(Block(0, _sequence(token.tokens, call)))
         elif isinstance(token, Group):
-            parts += _delimited(token, keep_comments)
+            parts += _delimited(token, call, _space_at(token, token.pos + 1))
         else:
             parts.append(token.text.replace("\r\n", "\n"))
         if following is not None and _is_alone(token) and _space_between(token, following):
-            parts.append(_SPACE)
+            parts.append(SPACE)
     return parts
 
 
-def _delimited(group: Group, keep_comments: bool) -> _Parts:
-    inner = _Box(False, 0, _sequence(group.tokens, keep_comments))
-    if group.text == "{" and group.tokens and _space_at(group, group.pos + 1):
-        return [_Box(True, 4, ["{", _SPACE, inner, _Space(1, -4), "}"])]
+def _delimited(group: Group, call: Group, is_padded: bool) -> Words:
+    inner = Block(0, _sequence(group.tokens, call))
+    if group.text == "{" and group.tokens and is_padded:
+        return [Block(4, ["{", SPACE, inner, Space(1, -4), "}"], True)]
     if group.text == "{":
-        return [_Box(True, 4, ["{", inner, "}"])]
+        return [Block(4, ["{", inner, "}"], True)]
     return [group.text, inner, CLOSERS[group.text]]
 
 
@@ -92,46 +74,8 @@ def _space_between(left: Token, right: Token) -> bool:
         return right.kind != IDENT or right.spacing == CAPTURED
     if right.text in (",", ";", "."):
         return left.kind == PUNCT
+    if right.text == "!" and left.kind == IDENT and left.spacing != CAPTURED:
+        return not is_name(left)
     if right.text == "(" and left.kind == IDENT and left.spacing != CAPTURED:
         return not (is_name(left) or left.text in ("fn", "Self", "pub"))
     return not (left.text == "#" and right.text == "[")
-
-
-class _Writer:
-    """Oppen's algorithm on a tree. A box or a space is as wide as the text up to the next break outside it."""
-
-    def __init__(self) -> None:
-        self.out: list[str] = []
-        self.room = _MARGIN
-        self.indent = 0
-        self.pending = ""
-
-    def write(self, box: _Box, trailing: int, is_outermost: bool = False) -> None:
-        is_broken = is_outermost or box.width + trailing > self.room
-        outer_indent = self.indent
-        if is_broken:
-            self.indent += box.indent
-        ahead = [trailing] * (len(box.parts) + 1)
-        for index in range(len(box.parts) - 1, -1, -1):
-            part = box.parts[index]
-            if isinstance(part, _Space):
-                ahead[index] = 0
-            else:
-                ahead[index] = ahead[index + 1] + (
-                    len(part.encode()) if isinstance(part, str) else part.width
-                )
-        for index, part in enumerate(box.parts):
-            if isinstance(part, _Box):
-                self.write(part, ahead[index + 1])
-            elif isinstance(part, str):
-                self.out.append(self.pending + part)
-                self.pending = ""
-                self.room -= len(part.encode())
-            elif is_broken and (box.consistent or part.width + ahead[index + 1] > self.room):
-                self.out.append("\n")
-                self.pending = " " * (self.indent + part.offset)
-                self.room = max(_MARGIN - len(self.pending), _NARROWEST)
-            else:
-                self.pending += " "
-                self.room -= 1
-        self.indent = outer_indent
