@@ -12,7 +12,7 @@ STD_MACROS = frozenset(
     addr_of addr_of_mut asm assert assert_eq assert_ne cfg cfg_select column compile_error concat dbg
     debug_assert debug_assert_eq debug_assert_ne env eprint eprintln file format format_args global_asm
     include include_bytes include_str is_x86_feature_detected line matches module_path offset_of option_env
-    panic pin print println stringify thread_local todo try unimplemented unreachable vec write writeln
+    panic pin print println ready stringify thread_local todo try unimplemented unreachable vec write writeln
     """.split()  # noqa: SIM905
 )
 _RULE_THAT_NO_CALL_MATCHES = "(@emptied by the judge) => {}"

@@ -17,7 +17,7 @@ from corpus.crates.compiler import Flags, Unit, macro_uses, rustc
 from corpus.crates.pins import Pin
 from corpus.crates.reference import Reference, UnitReference
 from corpus.expansion import Expansion, expand
-from corpus.rust import Source, macro_name
+from corpus.rust import STD_MACROS, Source, macro_name
 from corpus.tools import EXE, read, write
 from grammar.errors import CbhError
 
@@ -227,7 +227,8 @@ class _Judge:
 
     def _result(self, each: UnitReference, trial: Trial) -> UnitResult:
         def declarative(counts: dict[str, int] | None) -> dict[str, int]:
-            return {name: n for name, n in (counts or {}).items() if name not in self.original.proc_macros}
+            others = STD_MACROS.union(self.original.proc_macros)
+            return {name: n for name, n in (counts or {}).items() if name not in others}
 
         expansion = self.expansions.get(each.unit, Expansion(False, "", [], {}, [], []))
         calls, remaining = (sum(declarative(uses).values()) for uses in (each.uses, trial.uses))

@@ -8,8 +8,8 @@ from corpus.expansion import FAILURES, Expansion
 from corpus.programs.program import Failure, Program, difference
 from corpus.rust import Source, errors_by_line
 from corpus.tools import write
-from grammar.lexer import lex
 from grammar.errors import CbhError
+from grammar.lexer import lex
 from grammar.tokens import Group
 
 _MAIN = """

@@ -1,4 +1,8 @@
 fn main() {
     println!("cargo::rustc-check-cfg=cfg(fast, slow)");
-    println!("cargo::rustc-cfg=fast");
+    if std::env::var_os("GATED_BE_SLOW").is_some() {
+        println!("cargo::rustc-cfg=slow");
+    } else {
+        println!("cargo::rustc-cfg=fast");
+    }
 }

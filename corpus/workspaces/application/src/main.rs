@@ -145,8 +145,9 @@ impl log::Log for Console {
     }
 
     fn log(&self, record: &log::Record) {
-        let (file, line) = (record.file().unwrap_or("?"), record.line().unwrap_or(0));
-        println!("{} {} {file}:{line}: {}", record.level(), record.target(), record.args());
+        // Not the record's line: log takes it from `Location::caller`, which moves with the text.
+        let module = record.module_path().unwrap_or("?");
+        println!("{} {} [{module}] {}", record.level(), record.target(), record.args());
     }
 
     fn flush(&self) {}
