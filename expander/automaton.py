@@ -19,6 +19,8 @@ from grammar.tokens import FRAGMENT, IDENT, PUNCT, Group, Token
 
 CLOSE: Final = ""  # the text of the move that takes a closing delimiter or the end of the input
 
+_SELF_DELIMITING: Final = SINGLE_TOKEN | {"block", "item", "literal"}
+
 _TOKEN: Final = 0
 _VARIABLE: Final = 1
 _ENTER: Final = 2
@@ -250,7 +252,7 @@ def shape_of(repetition: Repetition, variables: dict[VariableKey, Metavariable])
     if repetition.separator is not None:
         words.append(repetition.separator.text)
     for index, word in enumerate(words):
-        is_open_ended = word[0] == "$" and word[1:] not in (*SINGLE_TOKEN, "block", "item", "literal")
+        is_open_ended = word[0] == "$" and word[1:] not in _SELF_DELIMITING
         if is_open_ended and words[(index + 1) % len(words)] not in (",", ";", "=>", ")"):
             return ""
     return " ".join(words) if any(word[0] == "$" for word in words) else ""

@@ -11,6 +11,7 @@ from expander.failures import EXPANDED, INACTIVE, STD, UNKNOWN_CFG
 from expander.marks import Marked, Step, written_call
 from expander.modules import Definition
 from expander.records import Record, Remark
+from expander.standard import STD_PRELUDE_MACROS
 from grammar.printer.layout import RIGID_NEWLINE
 from grammar.source import Place
 from grammar.tokens import IDENT, Fragment, Group, Token, name_of
@@ -80,21 +81,25 @@ def counts_of(expansion: Expansion) -> dict[str, int]:
 
 
 def kept_macros(expansion: Expansion) -> list[str]:
-    """This crate's macros that the calls left in the output may still need."""
+    """The macros that the output still calls, apart from std's own names, and those that they may call."""
     bodies: dict[str, list[Token]] = {}
     for definition in expansion.unit.macros:
         if definition.macro is not None:
             bodies.setdefault(definition.name, []).append(definition.macro.item.token(3))
+    kept: set[str] = set(bodies) if expansion.journal.has_other_files else set()
     waiting: list[Token] = []
     for record in expansion.journal.printed():
-        is_include = record.status == STD and record.outcome is not None and record.outcome.result is not None
-        if record.call.replacement is None and is_include:
-            return sorted(bodies)
-        if record.call.replacement is None and record.status not in (STD, INACTIVE):
+        name = name_of(record.call.name())
+        if record.call.replacement is not None or record.status == INACTIVE:
+            continue
+        if record.status != STD:
             waiting += [record.call.name(), record.call.arguments]
             if record.definition is not None and record.definition.macro is not None:
                 waiting.append(record.definition.macro.token)
-    kept: set[str] = set()
+        elif record.outcome is not None and record.outcome.result is not None:
+            kept.update(bodies)  # an `include!`
+        if record.status != STD or name not in STD_PRELUDE_MACROS:
+            kept.add(name)
     while waiting and bodies:
         token = waiting.pop()
         if isinstance(token, Group | Fragment):

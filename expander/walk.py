@@ -299,7 +299,7 @@ class Walker:
             journal.records.append(record)
         if self.leaving:
             self.leave_inner(record)
-        elif not is_written(call):
+        elif not is_written(call) and not self.is_optional:
             self.expand(record)
         else:
             try:

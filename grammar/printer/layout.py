@@ -8,7 +8,7 @@ WIDTH: Final = 100
 _DEEPEST_INDENT: Final = 120  # or deep nesting would print quadratically
 _NEVER_BREAK_UNDER: Final = 20
 # Stands for a newline inside a literal until printing is done. Decoded UTF-8 cannot hold it.
-RIGID_NEWLINE: Final = "\ud800"
+RIGID_NEWLINE: Final = chr(0xD800)
 
 
 class Break:

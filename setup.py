@@ -1,0 +1,45 @@
+"""Compiles the expander with mypyc where a C compiler works. The same source runs as it is where none does.
+
+`CBH_COMPILE=0` skips the attempt.
+"""
+
+import glob
+import os
+import sys
+import tempfile
+
+from setuptools import Distribution, Extension, setup
+from setuptools.errors import BaseError, CCompilerError
+
+COMPILED = ("grammar/*.py", "grammar/*/*.py", "expander/*.py")
+# Other packages subclass or implement these, or they only run once.
+INTERPRETED = ("__init__.py", "__main__.py", "crates.py", "errors.py", "terminals.py")
+
+
+def can_compile() -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        source = os.path.join(folder, "probe.c")
+        with open(source, "w", encoding="ascii") as file:
+            file.write("#include <Python.h>\nPyMODINIT_FUNC PyInit_probe(void) { return NULL; }\n")
+        build = Distribution({"ext_modules": [Extension("probe", [source])]}).get_command_obj("build_ext")
+        build.build_lib = build.build_temp = folder
+        try:
+            build.ensure_finalized()
+            build.run()
+        except (BaseError, CCompilerError, OSError):
+            return False
+    return True
+
+
+def extensions() -> list[Extension]:
+    # Not for an editable install either, where compiled modules would hide later edits.
+    if "bdist_wheel" not in sys.argv or os.environ.get("CBH_COMPILE") == "0" or not can_compile():
+        return []
+    from mypyc.build import mypycify
+
+    files = [file for pattern in COMPILED for file in glob.glob(pattern) if not file.endswith(INTERPRETED)]
+    options = ["--config-file=", "--ignore-missing-imports", "--follow-imports=silent"]
+    return mypycify([*options, *sorted(files)], opt_level="1", debug_level="0", group_name="expander.compiled")
+
+
+setup(ext_modules=extensions())
