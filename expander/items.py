@@ -17,11 +17,11 @@ def find_items(entries: list[Entry], path: str, file: str) -> list[Entry]:
     found: list[Entry] = []
     for index, segment in enumerate(segments):
         items = _items(entries) if index == 0 else [inner for entry in found for inner in _inside(entry)]
-        found = [entry for entry in items if _name(entry) == segment]
+        found = [entry for entry in items if item_name(entry) == segment]
         if not found:
             from difflib import get_close_matches
 
-            known = sorted({_name(entry) for entry in items} - {""})
+            known = sorted({item_name(entry) for entry in items} - {""})
             nearest = get_close_matches(segment, known, 5) or known[:12]
             place = f"`{'::'.join(segments[:index])}`" if index else file
             raise CbhError(
@@ -49,7 +49,7 @@ def _inside(entry: Entry) -> list[Entry]:
     return _items(declarations.members(entry)) if entry.node.kind in ("impl", "trait") else []
 
 
-def _name(entry: Entry) -> str:
+def item_name(entry: Entry) -> str:
     item = entry.node
     assert isinstance(item, Item)
     if item.kind != "impl":

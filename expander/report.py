@@ -1,16 +1,13 @@
-"""A journal as plain data: the calls that people wrote, counts, and diagnostics."""
+"""A journal as plain data: the calls that people wrote, and counts."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
 from expander.calls import is_written
-from expander.eager import place_of
 from expander.expansion import Expansion
-from expander.failures import EXPANDED, INACTIVE, STD, UNKNOWN_CFG
-from expander.marks import Marked, Step, written_call
+from expander.failures import EXPANDED, INACTIVE, STD
 from expander.modules import Definition
-from expander.records import Record, Remark
 from expander.standard import STD_PRELUDE_MACROS
 from grammar.printer.layout import RIGID_NEWLINE
 from grammar.source import Place
@@ -34,16 +31,6 @@ class Call(NamedTuple):
     status: str
     definition: DefinedAt | None
     expansion: str | None  # for a call that stands in copied source
-
-
-class Diagnostic(NamedTuple):
-    level: str  # error, warning or note
-    message: str
-    help: str
-    file: str
-    line: int
-    column: int
-    notes: tuple[str, ...] = ()
 
 
 def calls_of(expansion: Expansion) -> list[Call]:
@@ -108,62 +95,3 @@ def kept_macros(expansion: Expansion) -> list[str]:
             kept.add(name_of(token))
             waiting += bodies.pop(name_of(token))
     return sorted(kept)
-
-
-def diagnostics_of(expansion: Expansion) -> list[Diagnostic]:
-    """Errors first, then in the order of the text."""
-    printed = expansion.journal.printed()
-    shown = {record for record in printed if record.call.replacement is not None}
-    found = [_of_failure(record) for record in printed if record.failure is not None]
-    found += [
-        _of_remark(remark)
-        for remark in expansion.journal.remarks
-        if remark.within is None or remark.within in shown
-    ]
-    levels = ("error", "warning", "note")
-    return sorted(
-        dict.fromkeys(found), key=lambda each: (levels.index(each.level), each.file, each.line, each.column)
-    )
-
-
-def _of_failure(record: Record) -> Diagnostic:
-    failure = record.failure
-    assert failure is not None
-    place = place_of(record.call).place()
-    notes: list[str] = []
-    blamed = failure.at.place()
-    if blamed.file and (blamed.file, blamed.line) != (place.file, place.line):
-        notes.append(f"at {blamed}")
-    notes += _chain(failure.step, record.site.step)
-    help = failure.help
-    if record.status == UNKNOWN_CFG and failure.status != UNKNOWN_CFG:
-        notes.append(
-            f"the call only counts under `cfg({', '.join(sorted(record.site.conditions))})`, which a build script decides"
-        )
-        help = "run `cargo check` once, or settle it with `--cfg`"
-    level = "warning" if record.status != failure.status else "error"
-    return Diagnostic(level, failure.message, help, *place, tuple(notes))
-
-
-def _chain(step: Step | None, outermost: Step | None) -> list[str]:
-    names: list[str] = []
-    while step is not None and step is not outermost:
-        if not names or names[-1] != step.macro.name:
-            names.append(step.macro.name)
-        step = step.parent
-    names.reverse()
-    listed = [f"`{name}!`" for name in names]
-    return ["through " + " -> ".join(listed if len(listed) <= 8 else [*listed[:4], "…", *listed[-3:]])] * (
-        len(names) > 1
-    )
-
-
-def _of_remark(remark: Remark) -> Diagnostic:
-    at = remark.at
-    notes: tuple[str, ...] = ()
-    if isinstance(at.origin, Marked):
-        notes = (f"at {at.place()}",)
-        at = written_call(at.origin.step.path, at.origin.step.arguments)
-    elif remark.level == "note" and remark.within is not None:
-        at = place_of(remark.within.call)
-    return Diagnostic(remark.level, remark.message, remark.help, *at.place(), notes)

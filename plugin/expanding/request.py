@@ -29,6 +29,17 @@ class Request(NamedTuple):
         tuple[str, ...], Arg("Leave this macro, or this crate's, as a call.", metavar="NAME")
     ] = ()
     depth: Annotated[int | None, Arg("Stop after this many levels of expansion.", metavar="N")] = None
+    trace: Annotated[
+        bool, Arg("Show the steps instead: each rule that matched, its bindings and result.")
+    ] = False
+    diff: Annotated[bool, Arg("Show the change as a unified diff.")] = False
+    html: Annotated[
+        str | None, Arg("Also write a page on which a person can step through the expansion.", metavar="FILE")
+    ] = None
+    proc_macros: Annotated[
+        bool, Arg("Ask the compiler instead, to see proc macros' output. This builds the dependencies.")
+    ] = False
+    offset: Annotated[int | None, Arg("Start at this line of a long answer.", metavar="N")] = None
     std: Annotated[bool, Arg("Open std's `macro_rules!` macros too, for reading. Needs rust-src.")] = False
     no_origin: Annotated[bool, Arg("Leave out the `/* <- name!(…) */` comments.", terminal_only=True)] = False
     package: Annotated[

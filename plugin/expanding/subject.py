@@ -24,7 +24,11 @@ def normalized(request: Request, cwd: str) -> Request:
     if file and not request.item and not os.path.isfile(os.path.join(cwd, file)):
         if all(segment.removeprefix("r#").isidentifier() for segment in file.removeprefix("::").split("::")):
             return request._replace(file=None, item=file)
-    for name, number, least in (("line", request.line, 1), ("depth", request.depth, 0)):
+    for name, number, least in (
+        ("line", request.line, 1),
+        ("depth", request.depth, 0),
+        ("offset", request.offset, 1),
+    ):
         if number is not None and number < least:
             raise InputError(f"`{name}` must be at least {least}, not {number}")
     if request.line is not None and file is None and request.code is None:

@@ -1,23 +1,10 @@
-"""`cbh expand`, `python -m expander` and `cargo_expand`."""
+"""`cbh expand`, `python -m expander` and `cargo_expand`. Whatever only some calls need is imported there."""
 
-import os
-from typing import NamedTuple
-
-from expander import report
-from expander.report import Call, Diagnostic
 from expander.stack import with_deep_stack
 from plugin.expanding.request import Request
+from plugin.expanding.result import Result
 from plugin.expanding.subject import Subject, normalized
 from plugin.operation import Context, Operation, Printed
-
-
-class Result(NamedTuple):
-    ok: bool
-    text: str
-    calls: tuple[Call, ...]
-    counts: dict[str, int]
-    kept_macros: tuple[str, ...]
-    diagnostics: tuple[Diagnostic, ...]
 
 
 def run(request: Request, context: Context) -> Result:
@@ -25,39 +12,38 @@ def run(request: Request, context: Context) -> Result:
 
 
 def _run(request: Request, context: Context) -> Result:
-    subject = Subject(request, context)
-    expansion = subject.expand()
-    folder = os.path.join(context.cwd, "")
-    diagnostics = report.diagnostics_of(expansion)
-    diagnostics += [
-        Diagnostic("warning", remark, "", expansion.source.path, 1, 1) for remark in subject.remarks
-    ]
-    result = Result(
-        not any(diagnostic.level == "error" for diagnostic in diagnostics),
-        expansion.text,
-        tuple(call._replace(file=call.file.removeprefix(folder)) for call in report.calls_of(expansion)),
-        report.counts_of(expansion),
-        tuple(report.kept_macros(expansion)),
-        tuple(each._replace(file=each.file.removeprefix(folder)) for each in diagnostics),
-    )
-    subject.close(expansion)
+    if request.proc_macros:
+        from plugin.expanding.compiler import ask_compiler
+
+        return ask_compiler(request, context)
+    subject = Subject(request, context, keeps_steps=request.trace or request.html is not None)
+    result = Result(subject, subject.expand())
+    if not result.is_plain():
+        from plugin.expanding.views import examine
+
+        examine(result)
     return result
 
 
-def _diagnostics(result: Result) -> str:
-    lines: list[str] = []
-    for each in result.diagnostics:
-        lines.append(f"{each.file}:{each.line}:{each.column}: {each.level}: {each.message}")
-        lines += [f"  note: {note}" for note in each.notes] + [f"  help: {each.help}"] * bool(each.help)
-    return "\n".join(lines)
+def printed(result: Result) -> Printed:
+    if result.is_plain():
+        return Printed(result.text, is_rust=True)
+    from plugin.expanding.views import for_terminal
+
+    return for_terminal(result)
 
 
 def text(result: Result) -> str:
-    return "\n".join(filter(None, [_diagnostics(result), result.text]))
+    from plugin.expanding.answer import for_model
+
+    return for_model(result)
 
 
-def printed(result: Result) -> Printed:
-    return Printed(result.text, _diagnostics(result), is_rust=True)
+def as_data(result: Result) -> list[object]:
+    from plugin.expanding.report import report_of
+
+    return [report_of(result)]
 
 
-OPERATION = Operation(Request, run, text, read_only=True, printed=printed)
+# Not read-only: `proc_macros` runs a build, and `html` writes a file.
+OPERATION = Operation(Request, run, text, read_only=False, printed=printed, json_lines=as_data)

@@ -1,0 +1,100 @@
+"""The cycle that a runaway expansion is in, and why it does not get out."""
+
+from __future__ import annotations
+
+from typing import Final, NamedTuple
+
+from expander.debugging.attempts import first_match
+from expander.debugging.causes import Cause
+from expander.debugging.spelling import clipped, spell, words
+from expander.marks import Step
+from expander.repeated import pieces_of, size
+from grammar.tokens import LITERAL
+
+_LONGEST_CYCLE: Final = 40
+
+
+class Cycle(NamedTuple):
+    """`turns` is the steps from the first that belongs to the cycle, outermost first."""
+
+    turns: list[Step]
+    period: int
+
+    def text(self) -> str:
+        names = [f"`{step.macro.name}!` rule {step.rule + 1}" for step in self.turns[: self.period]]
+        return " -> ".join([*names, f"`{self.turns[0].macro.name}!` again"])
+
+
+def chain_of(step: Step | None) -> list[Step]:
+    """Outermost first."""
+    steps: list[Step] = []
+    while step is not None:
+        steps.append(step)
+        step = step.parent
+    return steps[::-1]
+
+
+def call_text(step: Step, width: int = 90) -> str:
+    return clipped(f"{step.macro.name}!{spell([step.arguments], width)}", width)
+
+
+def cycle_of(last: Step | None) -> Cycle | None:
+    """The period that explains the longest end of the chain."""
+    steps = [step for step in chain_of(last) if step.rule >= 0]
+    keys = [(step.macro, step.rule) for step in steps]
+    best: Cycle | None = None
+    for period in range(1, min(_LONGEST_CYCLE, len(keys) // 3) + 1):
+        start = len(keys) - period
+        while start > 0 and keys[start - 1] == keys[start - 1 + period]:
+            start -= 1
+        if len(keys) - start >= max(3 * period, len(best.turns) + 1 if best else 0):
+            best = Cycle(steps[start:], period)
+    return best
+
+
+def cause_of(cycle: Cycle) -> Cause | None:
+    """None when the cycle makes progress, and so may only need a higher limit."""
+    turns = cycle.turns[:: cycle.period]
+    for step in cycle.turns[: 200 * cycle.period]:
+        rules = step.macro.rules()
+        in_cycle = {turn.rule for turn in cycle.turns[: cycle.period] if turn.macro is step.macro}
+        later = [rule for rule in rules[step.rule + 1 :] if rule.number not in in_cycle]
+        # A catch-all at the end matches anything, and is not meant to win.
+        rule = first_match(
+            [rule for rule in later if first_match([rule], turns[-1].arguments) is None], step.arguments
+        )
+        rule = rule or (first_match(later, step.arguments) if _is_stuck(turns) else None)
+        if rule is not None:
+            text = (
+                f"rule {rule.number + 1} matches `{call_text(step, 50)}` too, "
+                f"but rule {step.rule + 1} comes first and takes it"
+            )
+            return Cause("rule-order", text, f"move rule {rule.number + 1} above rule {step.rule + 1}")
+    if _is_stuck(turns):
+        help = "pass on less than was matched, and put a rule that ends the recursion first"
+        return Cause("endless-recursion", "the arguments are the same at every turn, so it never ends", help)
+    if not _only_grows(turns[-2], turns[-1]):
+        return None
+    has_number = any(
+        token.kind == LITERAL and token.text[0].isdigit()
+        for rule in turns[0].macro.rules()
+        for token in rule.matcher.tokens
+    )
+    if has_number:
+        text = f"macros do no arithmetic: `{call_text(turns[1], 50)}` stays tokens, and never equals a number"
+        return Cause("no-arithmetic", text, "count by consuming tokens, or compute it in a `const fn`")
+    help = "each turn must consume some of its input, with a rule for when none is left"
+    return Cause("endless-recursion", "the arguments only grow from one turn to the next", help)
+
+
+def _is_stuck(turns: list[Step]) -> bool:
+    first, second = turns[-2].arguments, turns[-1].arguments
+    return size(first) == size(second) < 5000 and spell([first], 20_000) == spell([second], 20_000)
+
+
+def _only_grows(first: Step, second: Step) -> bool:
+    """Whether all of one turn's arguments are in the next one's, in their order. A muncher moves some."""
+    if size(second.arguments) > 20_000:
+        return size(second.arguments) > 1.5 * size(first.arguments)
+    later = (word.text for word in words(pieces_of(second.arguments)))
+    return all(word.text in later for word in words(pieces_of(first.arguments)))

@@ -1,0 +1,159 @@
+"""A result as a model reads it: the verdict first, within a budget, and every cut marked."""
+
+from collections import Counter
+
+from expander.debugging.diagnostics import Diagnostic
+from expander.debugging.spelling import clipped, counted
+from expander.failures import EXPANDED, IN_PROC_MACRO, INACTIVE, PROC_MACRO, SKIPPED, STD
+from expander.report import Call
+from plugin.expanding.report import inventory_of
+from plugin.expanding.result import Result
+from plugin.expanding.views import asides, shown
+
+BUDGET = 7_900
+_FOR_DIAGNOSTICS = 4_500
+_FOR_A_MARK = 160  # what a line that marks a cut may take
+
+_LEFT = {
+    STD: "of std",
+    PROC_MACRO: "to proc macros",
+    IN_PROC_MACRO: "inside proc macros",
+    INACTIVE: "under a cfg that is off",
+    SKIPPED: "not selected",
+}
+
+
+def for_model(result: Result) -> str:
+    calls = inventory_of(result).calls
+    is_continued = (result.request.offset or 1) > 1
+    head = [_verdict(result, calls)]
+    if not is_continued:
+        reports = _reports([each for each in result.diagnostics if each.level != "note"])
+        errors = _shortened(result.compiler_errors, 3_000, "the `cargo` tool's `check` has them all")
+        head += [
+            *reports,
+            errors,
+            _shortened("\n".join(asides(result, True)), 1_500, "`--json` has the rest"),
+        ]
+    text = "\n\n".join(filter(None, head))
+    return f"{text}\n\n{_body(result, calls, BUDGET - len(text))}".rstrip()
+
+
+def _verdict(result: Result, calls: list[Call]) -> str:
+    request = result.request
+    file = result.expansion.source.path.removeprefix(result.subject.context.cwd).lstrip("/\\")
+    place = clipped(
+        f"`{request.item}`" if request.item else file + f":{request.line}" * bool(request.line), 200
+    )
+    if request.proc_macros:
+        said = f"the compiler expanded {place}"
+        return f"OK: {said}." if result.ok else f"FAILED: {said}, with errors."
+    statuses = Counter([call.status for call in _chosen(result, calls)])
+    errors = sum([each.level == "error" for each in result.diagnostics])
+    opening = f"FAILED: {counted(errors, 'error')};" if errors else "OK:"
+    left = ", ".join([f"{statuses[status]:,} {words}" for status, words in _LEFT.items() if statuses[status]])
+    return (
+        f"{opening} {counted(statuses[EXPANDED], 'call')} expanded in {place}."
+        + f" Calls left: {left}." * bool(left)
+    )
+
+
+def _chosen(result: Result, calls: list[Call]) -> list[Call]:
+    line = result.request.line
+    return [call for call in calls if line is None or call.line <= line <= call.end_line]
+
+
+def _reports(diagnostics: list[Diagnostic]) -> list[str]:
+    """In full while there is room, then one line each."""
+    reports: list[str] = []
+    room = _FOR_DIAGNOSTICS
+    for index, each in enumerate(diagnostics):
+        report = each.rendered()
+        if len(report) > (room - 900 if index else room - 300):
+            more = f"\n  [details cut: ask again with `line: {each.line}`]" if index else "\n  [details cut]"
+            report = clipped(each.rendered(has_details=False), 1_000) + more * bool(each.details)
+        if len(report) > room - _FOR_A_MARK:
+            lines = ", ".join([str(other.line) for other in diagnostics[index : index + 10]])
+            return [*reports, f"[{len(diagnostics) - index:,} more cut; ask for one with `line`: {lines}]"]
+        reports.append(report)
+        room -= len(report) + 2
+    return reports
+
+
+def _body(result: Result, calls: list[Call], room: int) -> str:
+    request = result.request
+    is_code = not (request.trace or request.diff or request.proc_macros)
+    text = shown(result, 30).removeprefix("\ufeff")
+    if request.trace and len(text) > room and not request.line:
+        text = shown(result, 6)
+    if is_code and request.line is not None:
+        entries = [_entry(call, False, None) for call in _chosen(result, calls) if call.expansion is not None]
+        renamed = {
+            f"`{each.old}` is `{each.new}`" for r in result.expansion.journal.records for each in r.renamed
+        }
+        text = "\n".join([*entries, *[f"For hygiene, {', '.join(sorted(renamed))}."] * bool(renamed)])
+    elif is_code and request.offset is None and len(text) > room:
+        expanded = [call for call in calls if call.expansion is not None]
+        if expanded:
+            return _listing(expanded, len(text), room)
+    narrower = "`depth: 1` shows less" if request.line else "`line` or `item` shows less"
+    return _page(text, request.offset or 1, room, "`item` shows less" if request.proc_macros else narrower)
+
+
+def _listing(calls: list[Call], length: int, room: int) -> str:
+    """Each call gets an equal share of the room, and passes on what it does not need."""
+    head = (
+        f"[The whole text, {length:,} characters, is cut to its calls. For one in full, ask with its `line`; "
+        "for the text, with `item` or `offset: 1`.]"
+    )
+    room -= len(head) + _FOR_A_MARK
+    has_files = len({call.file for call in calls}) > 1
+    whole = [_entry(call, has_files, None) for call in calls]
+    share, spare = room, room
+    for index, size in enumerate(sorted(map(len, whole))):
+        share = spare // (len(whole) - index)
+        if size >= share:
+            break
+        spare -= size + 1
+    lines = [head]
+    for index, call in enumerate(calls):
+        entry = whole[index] if len(whole[index]) < share else _entry(call, has_files, share - 1)
+        if len(entry) >= room:
+            lines.append(f"[{len(calls) - index:,} more calls cut, from {call.file}:{call.line} on]")
+            break
+        lines.append(entry)
+        room -= len(entry) + 1
+    return "\n".join(lines)
+
+
+def _entry(call: Call, has_file: bool, room: int | None) -> str:
+    source = call.definition
+    origin = f" ({source.crate} {source.version})" if source is not None and source.version else ""
+    label = f"{call.file + ':' if has_file else 'line '}{call.line}: {call.name}!"
+    first, *rest = (call.expansion or "(nothing)").split("\n")
+    if room is None:
+        margin = len(rest[-1]) - len(rest[-1].lstrip(" ")) if rest else 0
+        body = "\n".join([first, *[line.removeprefix(" " * margin) for line in rest]])
+        return f"{label}{origin} =>{chr(10) if rest else ' '}{body}"
+    flat, room = " ".join((call.expansion or "").split()), room - len(label) - 4
+    if len(flat) <= room:
+        return f"{label} => {flat}"
+    return f"{label} => {flat[: room - 8]} [cut…]" if room > 28 else f"{label} [cut]"
+
+
+def _page(text: str, offset: int, room: int, hint: str) -> str:
+    """Whole lines from `offset` on. One too long for any page counts as several."""
+    lines = [line[at : at + 1_000] for line in text.splitlines(True) for at in range(0, len(line), 1_000)]
+    if offset > max(1, len(lines)):
+        return f"[There are only {len(lines):,} lines.]"
+    stop = offset - 1
+    room -= _FOR_A_MARK
+    while stop < len(lines) and (room := room - len(lines[stop])) >= 0:
+        stop += 1
+    before = f"[lines 1-{offset - 1:,} cut]\n" * (offset > 1)
+    after = f"\n[{len(lines) - stop:,} more lines cut: `offset: {stop + 1}` continues, and {hint}]"
+    return before + "".join(lines[offset - 1 : stop]).rstrip() + after * (stop < len(lines))
+
+
+def _shortened(text: str, room: int, hint: str) -> str:
+    return text if len(text) <= room else f"{text[: room - 80]}\n[the rest is cut; {hint}]"

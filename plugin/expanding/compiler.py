@@ -1,0 +1,69 @@
+"""`proc_macros`: the compiler's expansion of the target, narrowed to the file or item that was asked for."""
+
+import os
+from typing import Any
+
+from expander.debugging.narrowing import item_on_line, narrowed
+from expander.descent import module_of_file
+from expander.session import Session
+from grammar.errors import InputError
+from plugin.expanding.request import Request
+from plugin.expanding.result import Result
+from plugin.expanding.subject import Subject
+from plugin.operation import Context
+from plugin.runner.compiler_expansion import compiler_expansion
+from resolver.cargo import CargoCrate, lone_crate
+
+_OURS_ALONE = ("code", "only", "skip", "depth", "trace", "html", "std", "cfg")
+
+
+def ask_compiler(request: Request, context: Context) -> Result:
+    for name in _OURS_ALONE:
+        if getattr(request, name) != Request._field_defaults[name]:
+            raise InputError(
+                f"`{name}` cannot go with `proc_macros`: the compiler expands a whole target at once"
+            )
+    if request.file == "-":
+        raise InputError("`proc_macros` needs a saved file, since the compiler reads the whole target")
+    # Our own reading finds the target and the module. The item may be one that only a proc macro makes.
+    subject = Subject(request._replace(depth=0, item=None, line=None), context)
+    expansion = subject.expand()
+    crate = expansion.unit.crate
+    module = module_of_file(expansion.unit, subject.file, True) if subject.file else None
+    if not isinstance(crate, CargoCrate) or (subject.file and module is None):
+        raise InputError(f"`proc_macros` needs a Cargo target, and {request.file} is part of none")
+    item = request.item
+    if item is None and module is not None and request.line is not None:
+        item = item_on_line(module, request.line)
+    text, errors = _compile(crate, request, context)
+    session, output = Session(), lone_crate("-", crate.edition)
+    session.unsaved[output.root] = text
+    result = Result(subject, expansion)
+    result.request, result.compiler_errors = request._replace(item=item, line=None), errors
+    result.text = narrowed(session.unit(output).root, module, item)
+    if request.diff:
+        from plugin.expanding.views import difference
+
+        result.diff = difference(result)
+    return result
+
+
+def _compile(crate: CargoCrate, request: Request, context: Context) -> tuple[str, str]:
+    kind: Any = "lib" if crate.is_proc_macro else crate.target.kind
+    if kind == "build":
+        raise InputError("Cargo cannot be asked for the expansion of a build script")
+    workspace = crate.build.workspace
+    is_member = crate.id in workspace.members.values()
+    return compiler_expansion(
+        context,
+        manifest_path=os.path.join(crate.directory if is_member else workspace.directory, "Cargo.toml"),
+        package=None if is_member else f"{crate.package}@{crate.version}",
+        kind=kind,
+        name=crate.target.name,
+        features=request.features,
+        all_features=request.all_features,
+        no_default_features=request.no_default_features,
+        cfg_test=crate.is_test,
+        triple=request.target,
+        offline=request.offline,
+    )

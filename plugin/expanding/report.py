@@ -1,0 +1,74 @@
+"""A result as plain data, which is what `--json` prints."""
+
+from typing import NamedTuple
+
+from expander import report
+from expander.debugging.diagnostics import Diagnostic
+from expander.debugging.places import Places
+from expander.debugging.proc_macros import ProcMacro, proc_macros_left
+from expander.report import Call
+from expander.stack import with_deep_stack
+from plugin.expanding.result import Result
+
+
+class Inventory(NamedTuple):
+    calls: list[Call]
+    counts: dict[str, int]
+    kept_macros: list[str]
+    proc_macros: list[ProcMacro]
+
+
+class Report(NamedTuple):
+    ok: bool
+    text: str
+    calls: list[Call]
+    counts: dict[str, int]
+    kept_macros: list[str]
+    proc_macros: list[ProcMacro]  # those left as written
+    diagnostics: list[Diagnostic]
+    trace: list[object] | None  # of TraceStep
+    diff: str | None
+    html: str | None
+    from_compiler: bool
+    compiler_errors: str
+
+
+def inventory_of(result: Result) -> Inventory:
+    """The last use of the expansion's crates, after which they can serve the next call."""
+    if result.inventory is None:
+        result.inventory = with_deep_stack(lambda: _take_inventory(result))
+        result.subject.close(result.expansion)
+    return result.inventory
+
+
+def _take_inventory(result: Result) -> Inventory:
+    if result.request.proc_macros:
+        return Inventory([], {}, [], [])
+    expansion, places = result.expansion, Places(result.subject.context.cwd)
+    return Inventory(
+        [call._replace(file=places.file(call.file)) for call in report.calls_of(expansion)],
+        report.counts_of(expansion),
+        report.kept_macros(expansion),
+        proc_macros_left(expansion.entries, expansion.journal, places),
+    )
+
+
+def report_of(result: Result) -> Report:
+    return Report(
+        result.ok,
+        result.text,
+        *inventory_of(result),
+        result.diagnostics,
+        with_deep_stack(lambda: _trace(result)) if result.request.trace else None,
+        result.diff,
+        result.page,
+        result.request.proc_macros,
+        result.compiler_errors,
+    )
+
+
+def _trace(result: Result) -> list[object]:
+    from expander.debugging.steps import Describer
+
+    describer = Describer.for_all(result.branches, Places(result.subject.context.cwd))
+    return [describer.data(branch) for branch in result.branches]

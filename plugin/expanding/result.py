@@ -1,0 +1,50 @@
+"""What `expand` returns. It holds the expansion, so that each form works out only what it shows."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from expander.expansion import Expansion
+from plugin.expanding.subject import Subject
+
+if TYPE_CHECKING:
+    from expander.debugging.diagnostics import Diagnostic
+    from expander.debugging.steps import Branch
+    from plugin.expanding.report import Inventory
+
+
+class Result:
+    def __init__(self, subject: Subject, expansion: Expansion) -> None:
+        self.subject = subject
+        self.request = subject.request
+        self.expansion = expansion
+        self.text = expansion.text
+        self.diagnostics: list[Diagnostic] = []
+        self.branches: list[Branch] = []  # the steps, if they were asked for
+        self.diff: str | None = None
+        self.page: str | None = None  # the file that was written
+        self.compiler_errors = ""
+        self.inventory: Inventory | None = None
+
+    @property
+    def ok(self) -> bool:
+        return not self.compiler_errors and not any(each.level == "error" for each in self.diagnostics)
+
+    def is_plain(self) -> bool:
+        """Whether the text is all that there is to show."""
+        r, journal = self.request, self.expansion.journal
+        return not (
+            (
+                r.line
+                or r.only
+                or r.skip
+                or r.trace
+                or r.diff
+                or r.html is not None
+                or r.proc_macros
+                or r.offset
+            )
+            or self.subject.remarks
+            or journal.remarks
+            or any(record.failure is not None for record in journal.records)
+        )

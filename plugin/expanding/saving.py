@@ -1,0 +1,54 @@
+"""Writes the page for stepping through an expansion, where that is allowed and loses nothing."""
+
+import os
+
+from expander.debugging.page import SIGNATURE, page_of
+from expander.debugging.places import Places
+from grammar.errors import InputError
+from plugin.expanding.result import Result
+from plugin.operation import Context
+from resolver.cargo.inputs import is_within
+from resolver.cargo.store import write_atomically
+
+
+def save_page(result: Result, name: str) -> str:
+    context = result.subject.context
+    path = _destination(name, context)
+    places = Places(context.cwd)
+    reports = {
+        f"{each.file}:{each.line}:{each.column}": each.rendered() for each in reversed(result.diagnostics)
+    }
+    page = page_of(result.branches, places, places.file(result.expansion.source.path), reports)
+    try:
+        write_atomically(path, page.encode())
+    except OSError as error:
+        raise InputError(f"cannot write {name}: {error.strerror}") from error
+    return places.file(path)
+
+
+def _destination(name: str, context: Context) -> str:
+    if context.read_only:
+        raise InputError("`html` writes a file, and this session is read-only; `trace` shows the same steps")
+    if not name.lower().endswith((".html", ".htm")):
+        raise InputError(f"the page's name must end in .html, and `{name}` does not")
+    path = os.path.realpath(os.path.join(context.cwd, name))
+    if _is_hosted(context) and not is_within(path, os.path.realpath(context.cwd)):
+        raise InputError(f"the page must be inside the workspace, {context.cwd}, and `{name}` is not")
+    if os.path.lexists(path) and not _is_replaceable(path):
+        raise InputError(
+            f"{name} exists and is not a page of steps, so it is not replaced; choose another name"
+        )
+    return path
+
+
+def _is_hosted(context: Context) -> bool:
+    """DSH and MCP hosts cancel through the context. Only a person's own command line leaves that unset."""
+    return bool(context.sandbox) or context.cancelled is not Context(context.cwd).cancelled
+
+
+def _is_replaceable(path: str) -> bool:
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        start = file.read(400)
+    return not start or SIGNATURE.encode() in start
