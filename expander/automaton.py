@@ -114,6 +114,7 @@ class Automaton:
         self.slots: list[_Slot] = []
         self.variables: list[Metavariable] = []
         self.by_key: dict[VariableKey, Metavariable] = {}
+        self.rounds: dict[int, Loop] = {}  # by the slot that is reached after each whole round
         body = elements(matcher.tokens, True)
         self._lay_out(body, 0, True)
         self._add(_CLOSE, matcher)
@@ -168,7 +169,10 @@ class Automaton:
             self._add(_TOKEN, written.separator).next = loop.first
         loop.after = len(self.slots)
         if ends_group and written.operator != "?":
-            loop.shape = shape_of(written, self.by_key)
+            turned = with_separator(written)
+            loop.shape = shape_of(turned, self.by_key)
+            start = loop.first if turned is written else loop.first + 1
+            self.rounds[start if turned.separator is not None else loop.after - 1] = loop
 
     def prepare(self, state: State) -> None:
         for move in self.moves(state.slot, True):
@@ -176,12 +180,10 @@ class Automaton:
                 state.fragments.append(move)
             elif move.token.kind != FRAGMENT:  # a forwarded fragment in a matcher equals nothing
                 state.by_text.setdefault(CLOSE if move.closes else move.token.text, []).append(move)
-        slot = self.slots[state.slot]
-        loop = slot.loop if slot.kind == _LOOP else self.slots[state.slot - 1].loop
-        if loop is not None and loop.shape and (slot.kind == _LOOP) == (loop.written.separator is None):
-            is_round = slot.kind == _LOOP or loop.first == state.slot
-            state.round_of = loop if is_round else None
-            state.only_trees = is_round and loop.shape == "$tt"
+        loop = self.rounds.get(state.slot)
+        if loop is not None and loop.shape:
+            state.round_of = loop
+            state.only_trees = loop.shape == "$tt"
         state.is_prepared = True
 
     def moves(self, start: int, may_repeat: bool) -> list[Move]:
@@ -239,6 +241,14 @@ def _can_be_empty(element: Element) -> bool:
     if isinstance(element, Variable):
         return element.specifier is not None and element.specifier.text == "vis"
     return isinstance(element, Repetition) and element.operator != "+"
+
+
+def with_separator(repetition: Repetition) -> Repetition:
+    """`$(, $a)*` goes round as `$($a),*` does, after one comma."""
+    first = repetition.body[0] if len(repetition.body) > 1 else None
+    if repetition.separator is not None or not isinstance(first, Token) or first.text not in (",", ";"):
+        return repetition
+    return Repetition(repetition.group, repetition.body[1:], first, repetition.operator)
 
 
 def shape_of(repetition: Repetition, variables: dict[VariableKey, Metavariable]) -> str:

@@ -10,9 +10,10 @@ _HELP = "look for a rule that calls itself without making its input smaller"
 class Budget:
     __slots__ = ("steps", "tokens")
 
-    def __init__(self) -> None:
-        self.steps = LIMITS.steps
-        self.tokens = LIMITS.tokens
+    def __init__(self, characters: int = 0) -> None:
+        """A long call is allowed more, in proportion to its length."""
+        self.steps = LIMITS.steps + characters
+        self.tokens = LIMITS.tokens + 20 * characters
 
     def step(self, at: Token) -> None:
         self.steps -= 1

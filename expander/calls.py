@@ -79,7 +79,7 @@ def std_name(definition: Definition | None) -> str:
 def expand_call(call: MacroCall, site: Site, attributes: Attributes | None = None) -> Outcome:
     if site.budget is None or is_written(call):
         site = site.copy()
-        site.budget = Budget()
+        site.budget = Budget(call.arguments.close - call.arguments.pos)
     outcome = Outcome(site)
     try:
         if attributes is not None and has_attribute_macro(attributes):

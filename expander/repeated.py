@@ -164,9 +164,11 @@ def _extended(tokens: list[Token]) -> Run | None:
         return None
     added = flattened(tokens[index + 1 :])
     stop = run.stop + len(added)
-    if store.is_ours and run.stop == len(store.items):
-        store.items += added
-    return Run(store, start, stop) if store.items[run.stop : stop] == added else None
+    known = store.items[run.stop : stop]
+    if known != added[: len(known)] or (len(known) < len(added) and not store.is_ours):
+        return None
+    store.items += added[len(known) :]
+    return Run(store, start, stop)
 
 
 def flattened(pieces: list[Token]) -> list[Token]:

@@ -12,11 +12,50 @@ T = TypeVar("T")
 
 # Only reserved: pages are touched as they are needed. Windows allows less than 256 MiB.
 _STACK_BYTES: Final = (255 if sys.platform == "win32" else 1024) << 20
-_starting: Final = _thread.allocate_lock()
+_OBJECTS_BETWEEN_COLLECTIONS: Final = 400_000
+
+
+class _Collector:
+    """Work builds trees and frees little, so the cycle collector rests meanwhile.
+
+    Freeing a deep tree recurses too. So what work leaves behind is hidden from the collector, and only
+    collected on a deep stack, before later work.
+    """
+
+    def __init__(self) -> None:
+        self.lock = _thread.allocate_lock()
+        self.workers = 0
+        self.hidden = 0
+        self.was_enabled = False
+
+    def pause(self) -> None:
+        with self.lock:
+            self.workers += 1
+            if self.workers > 1:
+                return
+            self.was_enabled = gc.isenabled()
+            gc.disable()
+            is_due = self.hidden > _OBJECTS_BETWEEN_COLLECTIONS
+        if is_due:
+            self.hidden = 0
+            gc.unfreeze()
+            gc.collect()
+
+    def resume(self) -> None:
+        with self.lock:
+            self.workers -= 1
+            self.hidden += gc.get_count()[0]
+            gc.freeze()
+            if self.workers == 0 and self.was_enabled:
+                gc.enable()
+
+
+_COLLECTOR: Final = _Collector()
+_STARTING: Final = _thread.allocate_lock()
 
 
 def with_deep_stack(work: Callable[[], T]) -> T:
-    """Runs `work` on a thread with a large stack. It builds trees and frees little, so the collector rests."""
+    """Runs `work` on a thread with a large stack."""
     LIMITS.read_environment()
     results: list[T] = []
     errors: list[BaseException] = []
@@ -25,24 +64,20 @@ def with_deep_stack(work: Callable[[], T]) -> T:
 
     def run() -> None:
         try:
+            _COLLECTOR.pause()
             results.append(work())
         except BaseException as error:
             errors.append(error)
         finally:
+            _COLLECTOR.resume()
             done.release()
 
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 20 * max(LIMITS.steps, LIMITS.nesting)))
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        with _starting:
-            usual = _thread.stack_size(_STACK_BYTES)
-            _thread.start_new_thread(run, ())
-            _thread.stack_size(usual)
-        done.acquire()
-    finally:
-        if was_collecting:
-            gc.enable()
+    with _STARTING:
+        usual = _thread.stack_size(_STACK_BYTES)
+        _thread.start_new_thread(run, ())
+        _thread.stack_size(usual)
+    done.acquire()
     if errors:
         raise errors[0]
     return results[0]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
-from expander.automaton import Automaton, Metavariable, shape_of
+from expander.automaton import Automaton, Metavariable, shape_of, with_separator
 from expander.budget import Budget, too_large
 from expander.failures import INVALID, Failure
 from expander.marks import CrateToken, Marked, Step
@@ -28,7 +28,17 @@ _REPETITION: Final = 4
 class _Piece:
     """`index` is a variable's, or for a name or group that of its origin among the template's."""
 
-    __slots__ = ("body", "index", "kind", "operator", "shape", "token", "tokens", "variables")
+    __slots__ = (
+        "body",
+        "index",
+        "kind",
+        "leads_with_separator",
+        "operator",
+        "shape",
+        "token",
+        "tokens",
+        "variables",
+    )
 
     def __init__(self, kind: int, token: Token, index: int) -> None:
         self.kind = kind
@@ -39,6 +49,7 @@ class _Piece:
         self.variables: list[Metavariable] = []
         self.operator = ""
         self.shape = ""
+        self.leads_with_separator = False
 
 
 class Template:
@@ -108,6 +119,9 @@ class Template:
 
     def _repetition(self, written: Repetition, depth: int) -> _Piece:
         piece = _Piece(_REPETITION, written.group, 0)
+        turned = with_separator(written)
+        piece.leads_with_separator = turned is not written
+        written = turned
         count = len(self.used)
         piece.body = self._compile(written.body, depth + 1)
         used = self.used[count:]
@@ -173,6 +187,8 @@ class _Transcription:
             if column.has_deferred and piece.variables[index].specifier == "tt":
                 column.as_run()  # its pieces may stand for any number of trees
         count = _count_rounds(piece, columns)
+        if count and piece.leads_with_separator:
+            output += piece.tokens
         if piece.shape and count > LONG:
             self._write_cycles(piece, [column.as_run() for column in columns], output)
             return True
