@@ -52,11 +52,11 @@ def expand_module(module: Module, options: Options) -> Expansion:
     return _expand(_loaded(module), False, options)
 
 
-def expand_beside(module: Module, source: Source, options: Options) -> Expansion:
+def expand_beside(module: Module, source: Source, options: Options, is_block: bool = False) -> Expansion:
     """Text that is not part of the crate, as if it stood at the end of one of its modules."""
     declarations.load(module)
     body = parse_file(source)
-    if any(isinstance(part, Unparsed) for part in body.parts):
+    if is_block or any(isinstance(part, Unparsed) for part in body.parts):
         body = parse_file(source, "block")  # statements, or an expression
     declarations.configure_crate(declarations.inner_attributes(body, module), module.unit)
     directory = root_directory(source.path) if os.path.isabs(source.path) else module.directory

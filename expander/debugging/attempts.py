@@ -87,7 +87,7 @@ def _expected(move: Move, rule: Rule) -> str:
 
 def _found(token: Token) -> str:
     if isinstance(token, Fragment):
-        return f"`{spell(token.tokens, 12)}`, {describe(token)}"
+        return f"{describe(token)}, `{spell(token.tokens, 12)}`"
     return "a doc comment" if isinstance(token, DocComment) or is_comment(token) else describe(token)
 
 

@@ -59,7 +59,7 @@ def cause_of(miss: Miss) -> Cause | None:
         _wrong_token,
         _doc_comment,
         _joint_punctuation,
-        _newer_syntax,
+        _narrow_specifier,
         _several_tokens,
     ):
         cause = suspect(miss)
@@ -236,9 +236,11 @@ def _joint_punctuation(miss: Miss) -> Cause | None:
     return None
 
 
-def _newer_syntax(miss: Miss) -> Cause | None:
+def _narrow_specifier(miss: Miss) -> Cause | None:
     text, last = miss.closest.at.text, miss.closest.last_variable
     for move in miss.closest.moves:
+        if move.variable is not None and move.variable.specifier == "ident" and text == "_":
+            return Cause("underscore", "`_` is not an `ident`", "capture it as `tt` or `pat`")
         if move.variable is not None and move.variable.specifier == "expr_2021" and text in ("_", "const"):
             cause = f"`{move.variable}` cannot start with `{text}` in a macro from before edition 2024"
             return Cause("edition", cause, "put the argument in parentheses")

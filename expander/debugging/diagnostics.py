@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from expander.eager import place_of
-from expander.failures import UNKNOWN_CFG, Failure
+from expander.failures import UNKNOWN_CFG, UNRESOLVED, Failure
 from expander.marks import Marked, written_call
 from expander.records import Journal, Record, Remark
 from grammar.tokens import Token
 
 if TYPE_CHECKING:
-    from expander.debugging.explanation import Explainer, RuleMiss
+    from expander.debugging.explanation import Explainer, Explanation, RuleMiss
     from expander.debugging.missing import Packages
 
 _LEVELS = ("error", "warning", "note")
@@ -46,21 +46,18 @@ def diagnostics_of(journal: Journal, folder: str, packages: Packages) -> list[Di
     """Errors first, then in the order of the text. Files that start with `folder` lose it."""
     printed = journal.printed()
     shown = {record for record in printed if record.call.replacement is not None}
-    found = [
-        _of_remark(remark, folder)
-        for remark in journal.remarks
-        if remark.within in shown or not remark.within
-    ]
+    remarks = [remark for remark in journal.remarks if remark.within is None or remark.within in shown]
+    found = [_of_note(remark, folder) for remark in remarks if remark.level == "note"]
+    serious = [remark for remark in remarks if remark.level != "note"]
     failed = [(record, record.failure) for record in printed if record.failure is not None]
-    if failed:
+    if failed or serious:
         from expander.debugging.explanation import Explainer
         from expander.debugging.places import Places
 
         explainer = Explainer(journal, Places(folder), packages)
-        broken = {id(remark.at) for remark in journal.remarks if remark.level == "error"}
-        found += [
-            _of_failure(record, failure, explainer, id(failure.at) in broken) for record, failure in failed
-        ]
+        found += [_of_remark(remark, explainer) for remark in serious]
+        blamed = {remark.at for remark in serious if remark.level == "error"}
+        found += [_of_failure(record, failure, explainer, failure.at in blamed) for record, failure in failed]
     found = [each._replace(file=each.file.removeprefix(folder)) for each in dict.fromkeys(found)]
     return sorted(found, key=lambda each: (_LEVELS.index(each.level), each.file, each.line, each.column))
 
@@ -74,50 +71,45 @@ def summary_of_notes(notes: list[Diagnostic]) -> str:
 def _of_failure(record: Record, failure: Failure, explainer: Explainer, is_said: bool) -> Diagnostic:
     """With `is_said`, the fault is in a definition, and has been reported there."""
     level = "warning" if record.status != failure.status else "error"
-    place = place_of(record.call).place()
+    bare = Diagnostic(level, failure.message, failure.help, *place_of(record.call).place())
     if is_said:
-        note = (
-            f"the call stays as written until the definition at {explainer.places.line(failure.at)} is mended"
-        )
-        return Diagnostic(level, failure.message, "", *place, (note,))
-    lines, cause, rules, chain = explainer.explain(record, failure)
-    notes = [cause.text] if cause else []
-    help = cause.help if cause else failure.help
+        return bare._replace(help=f"mend the definition at {explainer.places.line(failure.at)}")
+    found = _explained(bare, explainer.explain(record, failure))
     if record.status == UNKNOWN_CFG and failure.status != UNKNOWN_CFG:
         conditions = ", ".join(sorted(record.site.conditions))
-        notes.append(f"the call only counts under `cfg({conditions})`, which a build script decides")
-        help = "run `cargo check` once, or settle it with `--cfg`"
-    elif not help:
-        help = _last_resort(failure, bool(rules), place.line)
-    kind = cause.kind if cause else None
-    return Diagnostic(
-        level, failure.message, help, *place, tuple(notes), kind, rules, chain, "\n".join(lines)
-    )
+        note = f"the call only counts under `cfg({conditions})`, which a build script decides"
+        return found._replace(
+            notes=(*found.notes, note), help="run `cargo check` once, or settle it with `--cfg`"
+        )
+    if found.help:
+        return found
+    if found.rules:
+        return found._replace(help="change the call to fit the closest rule, or add a rule for it")
+    if failure.status == UNRESOLVED:
+        return found._replace(help="define it above the call, or import it with `use`")
+    return found._replace(help=f"`--trace --line {found.line}` shows the steps that led here")
 
 
-def _last_resort(failure: Failure, has_rules: bool, line: int) -> str:
-    if has_rules:
-        return "change the call to fit the closest rule, or add a rule for it"
-    if failure.status == "unresolved":
-        return "define it above the call, or import it with `use`; no dependency on disk exports it"
-    return f"`--trace --line {line}` shows the steps that led here"
+def _of_remark(remark: Remark, explainer: Explainer) -> Diagnostic:
+    written = _as_written(remark.at)
+    bare = Diagnostic(remark.level, remark.message, remark.help, *written.place())
+    return _explained(bare, explainer.explain_remark(remark, written))
 
 
-def _of_remark(remark: Remark, folder: str) -> Diagnostic:
-    at = remark.at
-    if isinstance(at.origin, Marked):
-        at = written_call(at.origin.step.path, at.origin.step.arguments)
-    elif remark.level == "note" and remark.within is not None:
+def _explained(bare: Diagnostic, explanation: Explanation) -> Diagnostic:
+    lines, cause, rules, chain = explanation
+    found = bare._replace(rules=rules, chain=chain, details="\n".join(lines))
+    return found._replace(cause=cause.kind, notes=(cause.text,), help=cause.help) if cause else found
+
+
+def _of_note(remark: Remark, folder: str) -> Diagnostic:
+    at = _as_written(remark.at)
+    if at is remark.at and remark.within is not None:
         at = place_of(remark.within.call)
-    notes = (f"at {str(remark.at.place()).removeprefix(folder)}",) * (
-        remark.level == "note" and at is not remark.at
-    )
-    details = _excerpt(remark.at, at, folder) if remark.level != "note" else ""
-    return Diagnostic(remark.level, remark.message, remark.help, *at.place(), notes, details=details)
+    notes = (f"at {str(remark.at.place()).removeprefix(folder)}",) * (at is not remark.at)
+    return Diagnostic("note", remark.message, remark.help, *at.place(), notes)
 
 
-def _excerpt(blamed: Token, written: Token, folder: str) -> str:
-    from expander.debugging.places import Label, Places, excerpt
-
-    labels = [Label(blamed, ""), *[Label(written, "in this call")] * (written is not blamed)]
-    return "\n".join(excerpt(labels, Places(folder), written is blamed))
+def _as_written(at: Token) -> Token:
+    origin = at.origin
+    return written_call(origin.step.path, origin.step.arguments) if isinstance(origin, Marked) else at

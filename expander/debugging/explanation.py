@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from difflib import get_close_matches
+from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from expander.calls import call_path
 from expander.debugging import causes, runaway
-from expander.debugging.attempts import Attempt, attempts, first_match
+from expander.debugging.attempts import Attempt, attempts
 from expander.debugging.causes import Cause, Miss
 from expander.debugging.missing import Packages, why_missing
 from expander.debugging.places import Label, Places, excerpt, matcher_text, rule_name
 from expander.debugging.runaway import call_text, chain_of
-from expander.debugging.spelling import counted, either, words
+from expander.debugging.slips import dead_end, misplaced_call, slip_in
+from expander.debugging.spelling import counted, either
 from expander.eager import place_of
 from expander.failures import LIMIT, NO_MATCH, UNRESOLVED, Failure
 from expander.marks import Marked, Step
-from expander.records import Journal, Record
+from expander.records import Journal, Record, Remark
 from grammar.tokens import Token
 
 _MOST_RULES: Final = 8
+_SMALLER: Final = "if it does end, raise the limit or split the call"
 
 
 class RuleMiss(NamedTuple):
@@ -60,8 +62,17 @@ class Explainer:
         if failure.status == NO_MATCH and step is not None:
             tried = attempts(step.macro, step.arguments)
             if tried:
-                labels = [Label(tried[0].at, tried[0].summary())]
+                tied = [
+                    each
+                    for attempt in tried
+                    if attempt.progress == tried[0].progress
+                    for each in attempt.expected
+                ]
+                expected = list(dict.fromkeys(tied))
+                expected[5:] = [f"{len(expected) - 5} others"] if len(expected) > 6 else expected[5:]
+                labels = [Label(tried[0].at, tried[0]._replace(expected=expected).summary())]
                 cause = causes.cause_of(Miss(step, tried[0], raiser.site, self.places))
+                cause = cause or dead_end(step)
                 lines = self.rules(step, tried)
         elif failure.status == UNRESOLVED:
             labels = [Label(failure.at, "not in scope")]
@@ -69,7 +80,9 @@ class Explainer:
         elif failure.status == LIMIT:
             cycle = runaway.cycle_of(step)
             if cycle is not None:
-                cause = runaway.cause_of(cycle)
+                cause = runaway.cause_of(
+                    cycle, failure.help if "recursion_limit" in failure.help else _SMALLER
+                )
                 lines = [f"  the cycle: {cycle.text()}"]
                 lines += [f"      {call_text(turn)}" for turn in cycle.turns[: max(3, cycle.period + 1)]]
                 lines.append("      …")
@@ -77,12 +90,16 @@ class Explainer:
         elif chain and step is not None and step.rule >= 0:
             rule = step.macro.rules()[step.rule]
             lines = [f"  in {rule_name(step.macro, rule)} of `{step.macro.name}!`: {matcher_text(rule)}"]
-            cause = _unbound(failure.at, step) or _later_rule(step)
+            cause = slip_in(step, failure, raiser.call.position)
         is_same_line = labels[0].token.place()[:2] == written.place()[:2]
         if not is_same_line:
             labels.append(Label(written, "in this call"))
-        calls = self.chain(chain) if len(chain) > 1 or (chain and failure.status == UNRESOLVED) else []
-        lines += ["  reached through:", *[f"      {call}" for call in calls]] * bool(calls)
+        calls = (
+            self.chain(chain[-1], record.site.step)
+            if len(chain) > 1 or (chain and failure.status == UNRESOLVED)
+            else []
+        )
+        lines += self.route(calls)
         rules = tuple(self.rule_miss(attempt) for attempt in tried)
         return Explanation(excerpt(labels, self.places, is_same_line) + lines, cause, rules, tuple(calls))
 
@@ -111,13 +128,15 @@ class Explainer:
         macro = step.macro
         count = counted(len(macro.rules()), "rule") + ", closest first" * (len(tried) > 1)
         lines = [f"  `{macro.name}!` ({self.places.in_crate(macro, macro.token)}) has {count}:"]
-        for attempt in tried[:_MOST_RULES]:
+        started = sum([attempt.progress > 0 for attempt in tried])
+        shown = len(tried) if len(tried) <= _MOST_RULES else min(max(3, started), _MOST_RULES - 2)
+        for attempt in tried[:shown]:
             at, first = attempt.at.place(), tried[0].at.place()
             where = f"{at.line}:{at.column}" if at.file == first.file else self.places.of(attempt.at)
             lines.append(f"    rule {attempt.rule.number + 1}  {matcher_text(attempt.rule)}")
             lines.append(f"        at {where}: {attempt.summary()}")
-        if len(tried) > _MOST_RULES:
-            lines.append(f"    … and {len(tried) - _MOST_RULES} that got no further; `--json` has all")
+        if len(tried) > shown:
+            lines.append(f"    … and {len(tried) - shown} that got no further; `--json` has all")
         return lines
 
     def rule_miss(self, attempt: Attempt) -> RuleMiss:
@@ -127,7 +146,19 @@ class Explainer:
             rule.number + 1, matcher_text(rule, 400), *places, tuple(attempt.expected), attempt.found
         )
 
-    def chain(self, steps: list[Step]) -> list[str]:
+    def explain_remark(self, remark: Remark, written: Token) -> Explanation:
+        labels = [Label(remark.at, ""), *[Label(written, "in this call")] * (written is not remark.at)]
+        outcome = remark.within.outcome if remark.within is not None else None
+        calls = self.chain(outcome.site.step) if outcome is not None and remark.level == "error" else []
+        lines = excerpt(labels, self.places, written is remark.at) + self.route(calls)
+        cause = misplaced_call(remark.at) if remark.message.startswith("syntax error") else None
+        return Explanation(lines, cause, (), tuple(calls))
+
+    def route(self, calls: Sequence[str]) -> list[str]:
+        return ["  reached through:", *[f"      {call}" for call in calls]] * bool(calls)
+
+    def chain(self, last: Step | None, outer: Step | None = None) -> list[str]:
+        steps = chain_of(last)[outer.depth if outer is not None else 0 :]
         if len(steps) <= 7:
             return [self.link(step) for step in steps]
         skipped = [f"`{step.macro.name}!`" for step in steps[2:-3]]
@@ -141,29 +172,3 @@ class Explainer:
         return (
             f"{call_text(step, 70)}  (rule {step.rule + 1}, {self.places.in_crate(step.macro, rule.matcher)})"
         )
-
-
-def _unbound(at: Token, step: Step) -> Cause | None:
-    """A `$name` that the matcher does not bind is copied as it is, and only fails to parse."""
-    if at.text != "$":
-        return None
-    rule = step.macro.rules()[step.rule]
-    body = [word for word in words([rule.body]) if word.start >= at.pos][:2]
-    if len(body) < 2 or body[0].start != at.pos or not body[1].text.isidentifier():
-        return None
-    bound = [variable.name for variable in rule.automaton().variables]
-    close = get_close_matches(body[1].text, bound, 1, 0.5)
-    listed = either([f"`${name}`" for name in close or bound])
-    help = f"write {listed}" if bound else "bind it in the matcher"
-    return Cause("unbound-metavariable", f"this rule's matcher does not bind `${body[1].text}`", help)
-
-
-def _later_rule(step: Step) -> Cause | None:
-    rules = step.macro.rules()
-    if first_match([rules[step.rule]], step.arguments) is not None:
-        return None
-    later = first_match(rules[step.rule + 1 :], step.arguments)
-    if later is None:
-        return None
-    text = f"rule {later.number + 1} would match, but an error in rule {step.rule + 1} ends the search"
-    return Cause("rule-order", text, f"move rule {later.number + 1} above rule {step.rule + 1}")

@@ -85,7 +85,9 @@ class _Search:
             text = "`#[macro_export]` puts a macro in its crate's root, not in its module"
             return Cause("exported-at-root", text, f"write `{root}::{self.name}!`")
         known = {*declarations.load(owner).names[MACROS], *owner.imports}
-        return self.switched_off(unit) or self.misspelt(known | set(descent.export_hints(unit)))
+        text = f"`{'::'.join(owner.path())}` has no macro of this name"
+        unknown = Cause("not-in-module", text, f"`cbh search {self.name}` looks for it in every crate")
+        return self.switched_off(unit) or self.misspelt(known | set(descent.export_hints(unit))) or unknown
 
     def missing_owner(self, prefix: list[Token]) -> Cause | None:
         segments = [token for token in prefix if token.text != "::"]
@@ -183,7 +185,7 @@ class _Search:
         gates = [meta.arguments for meta in entry.attributes.metas if meta.name == "cfg"]
         condition = ", ".join([condition_text(gate) for gate in gates if evaluate(gate, crate) is False])
         at = self.places.line(first_token(entry.node))
-        text = f"`{self.name}` exists only under `cfg({condition})`, at {at}, which is off"
+        text = f"`{self.name}` only exists under `cfg({condition})`, at {at}, which is off"
         features = [
             feature
             for feature in re.findall(r'feature = "([^"]*)"', condition)

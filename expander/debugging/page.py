@@ -9,7 +9,6 @@ from typing import Final
 from expander.debugging.places import Places, rule_name
 from expander.debugging.spelling import PLAIN, Word, laid_out, shown
 from expander.debugging.steps import Branch, Describer
-from expander.debugging.trace import value_text
 from expander.macros import Rule
 from expander.marks import Marked, Step, identity
 from expander.records import Renamed
@@ -49,7 +48,7 @@ class _Builder:
             "rule": self.rule(branch.step, rule) if branch.step is not None and rule is not None else None,
             "call": _runs(describer.call(branch), renamed, None),
             "result": _runs(result, renamed, branch.step) if result is not None else None,
-            "bindings": [value_text(bound.value) for bound in describer.bindings(branch)],
+            "bindings": [bound.text() for bound in describer.bindings(branch)],
             "error": self.error(branch),
         }
         return {name: value for name, value in fields.items() if value is not None}

@@ -58,11 +58,16 @@ def excerpt(labels: list[Label], places: Places, is_placed: bool = False) -> lis
     margin = " " * max(2, *[len(str(label.token.place().line)) for label in labels])
     lines: list[str] = []
     previous = None
-    for index, label in enumerate(labels):
+    main = labels[0]
+    if not is_placed:
+        lines.append(f"{margin}--> {places.of(main.token)}")
+    if len({label.token.origin.source for label in labels}) == 1:
+        labels.sort(key=lambda label: label.token.place().line)
+    for label in labels:
         place = label.token.place()
-        if (previous is None and not is_placed) or (previous is not None and previous.file != place.file):
+        if previous is not None and previous.file != place.file:
             lines.append(f"{margin}--> {places.of(label.token)}")
-        source, underline = _underlined(label.token, "-" if index else "^")
+        source, underline = _underlined(label.token, "^" if label is main else "-")
         if previous is None or previous[:2] != place[:2] or source.startswith("…") or source.endswith("…"):
             lines += [f"{margin} |", f"{place.line:>{len(margin)}} | {source}"]
         lines.append(f"{margin} | {underline} {label.text}".rstrip())

@@ -7,6 +7,7 @@ from typing import Final, NamedTuple
 from expander.debugging.attempts import first_match
 from expander.debugging.causes import Cause
 from expander.debugging.spelling import clipped, spell, words
+from expander.macros import Rule
 from expander.marks import Step
 from expander.repeated import pieces_of, size
 from grammar.tokens import LITERAL
@@ -52,29 +53,26 @@ def cycle_of(last: Step | None) -> Cycle | None:
     return best
 
 
-def cause_of(cycle: Cycle) -> Cause | None:
-    """None when the cycle makes progress, and so may only need a higher limit."""
+def cause_of(cycle: Cycle, remedy: str) -> Cause:
+    """`remedy` says how to raise the limit, which is all that a cycle that makes progress may need."""
     turns = cycle.turns[:: cycle.period]
-    for step in cycle.turns[: 200 * cycle.period]:
-        rules = step.macro.rules()
-        in_cycle = {turn.rule for turn in cycle.turns[: cycle.period] if turn.macro is step.macro}
-        later = [rule for rule in rules[step.rule + 1 :] if rule.number not in in_cycle]
-        # A catch-all at the end matches anything, and is not meant to win.
-        rule = first_match(
-            [rule for rule in later if first_match([rule], turns[-1].arguments) is None], step.arguments
+    is_stuck = _is_stuck(turns[-2], turns[-1])
+    if not is_stuck and not _only_grows(turns[-2], turns[-1]):
+        return Cause(
+            "deep-recursion", "each turn changes the arguments, so it may only be a long one", remedy
         )
-        rule = rule or (first_match(later, step.arguments) if _is_stuck(turns) else None)
+    for step in cycle.turns[: 3 * cycle.period]:
+        later = step.macro.rules()[step.rule + 1 :]
+        rule = first_match([rule for rule in later if not _takes_anything(rule)], step.arguments)
         if rule is not None:
             text = (
                 f"rule {rule.number + 1} matches `{call_text(step, 50)}` too, "
                 f"but rule {step.rule + 1} comes first and takes it"
             )
             return Cause("rule-order", text, f"move rule {rule.number + 1} above rule {step.rule + 1}")
-    if _is_stuck(turns):
+    if is_stuck:
         help = "pass on less than was matched, and put a rule that ends the recursion first"
         return Cause("endless-recursion", "the arguments are the same at every turn, so it never ends", help)
-    if not _only_grows(turns[-2], turns[-1]):
-        return None
     has_number = any(
         token.kind == LITERAL and token.text[0].isdigit()
         for rule in turns[0].macro.rules()
@@ -87,8 +85,14 @@ def cause_of(cycle: Cycle) -> Cause | None:
     return Cause("endless-recursion", "the arguments only grow from one turn to the next", help)
 
 
-def _is_stuck(turns: list[Step]) -> bool:
-    first, second = turns[-2].arguments, turns[-1].arguments
+def _takes_anything(rule: Rule) -> bool:
+    """Such a rule stands last on purpose."""
+    tokens = rule.matcher.tokens
+    return len(tokens) == 3 and tokens[0].text == "$" and spell(tokens[1:2]).endswith("tt)")
+
+
+def _is_stuck(earlier: Step, later: Step) -> bool:
+    first, second = earlier.arguments, later.arguments
     return size(first) == size(second) < 5000 and spell([first], 20_000) == spell([second], 20_000)
 
 

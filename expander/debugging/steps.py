@@ -9,7 +9,7 @@ from expander.debugging.attempts import attempts, bindings_of
 from expander.debugging.places import Places, matcher_text
 from expander.debugging.runaway import cycle_of
 from expander.debugging.spelling import Word, at_most, one_line, spell, words
-from expander.debugging.substitution import Substitution, last_round, rounds_of
+from expander.debugging.substitution import TREES_PER_ROUND, Substitution, last_round, rounds_of
 from expander.eager import place_of
 from expander.failures import LIMIT, NO_MATCH, SKIPPED, Failure
 from expander.macros import Rule
@@ -107,6 +107,17 @@ class Bound(NamedTuple):
     specifier: str
     value: object  # text, in one list for each repetition around the variable
 
+    def text(self) -> str:
+        """Token trees are set off by spaces, since commas are often among them."""
+        if not isinstance(self.value, list):
+            return str(self.value) or "(nothing)"
+        is_flat = self.specifier == "tt" and not any(isinstance(each, list) for each in self.value)
+        return (
+            "["
+            + (" " if is_flat else ", ").join([self._replace(value=each).text() for each in self.value])
+            + "]"
+        )
+
 
 class TraceStep(NamedTuple):
     number: int
@@ -167,18 +178,23 @@ class Describer:
         if step is None or rule is None:
             return ()
         return tuple(
-            Bound(variable.name, str(variable).partition(":")[2], self.value(step.bindings[variable.index]))
+            Bound(
+                variable.name,
+                str(variable).partition(":")[2],
+                self.value(step.bindings[variable.index], variable.specifier == "tt"),
+            )
             for variable in rule.automaton().variables
         )
 
-    def value(self, binding: Binding) -> object:
+    def value(self, binding: Binding, is_trees: bool) -> object:
         if not isinstance(binding, Repeated):
             return spell(binding.tokens if isinstance(binding, Fragment) else [binding], self.most_words // 2)
         count = binding.length()
-        if count <= self.most_rounds:
-            return [self.value(each) for each in rounds_of(binding, count)]
-        first = [self.value(each) for each in rounds_of(binding, self.most_rounds - 2)]
-        return [*first, f"…{count - len(first) - 1:,} more…", self.value(last_round(binding))]
+        most = self.most_rounds * (TREES_PER_ROUND if is_trees and not binding.rounds else 1)
+        if count <= most:
+            return [self.value(each, is_trees) for each in rounds_of(binding, count)]
+        first = [self.value(each, is_trees) for each in rounds_of(binding, most - 2)]
+        return [*first, f"…{count - len(first) - 1:,} more…", self.value(last_round(binding), is_trees)]
 
     def error(self, branch: Branch) -> str | None:
         failure = branch.failure

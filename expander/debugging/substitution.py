@@ -15,6 +15,8 @@ from expander.repeated import Binding, Repeated, Run, pieces_of
 from expander.syntax import Element, Nested, Repetition, Variable, elements
 from grammar.tokens import CLOSERS, Fragment, Token
 
+TREES_PER_ROUND = 3  # a round that is one token tree counts for this much less
+
 
 def rounds_of(binding: Repeated, count: int) -> list[Binding]:
     return list(binding.rounds[:count] or islice(trees(binding.tokens), count))
@@ -96,7 +98,9 @@ class Substitution:
             if isinstance(value := values[index], Repeated)
         ]
         count = min([column.length() for _, column in columns], default=0)
-        shown = count if count <= self.most_rounds else self.most_rounds - 1
+        is_trees = len(written.body) == 1 and written.separator is None
+        most = self.most_rounds * (TREES_PER_ROUND if is_trees else 1)
+        shown = count if count <= most else most - 2
         rounds = [rounds_of(column, shown) for _, column in columns]
         inner = list(values)
         for number in range(shown + (shown < count)):

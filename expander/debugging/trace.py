@@ -25,13 +25,6 @@ def trace_text(branches: list[Branch], places: Places, room: int = 60) -> str:
     return "\n".join(writer.lines)
 
 
-def value_text(value: object) -> str:
-    """Rounds are set off by `|`, since commas are often among the tokens."""
-    if not isinstance(value, list):
-        return str(value) or "(nothing)"
-    return "[" + " | ".join(map(value_text, value)) + "]"
-
-
 def _next_in_column(branch: Branch) -> Branch | None:
     """The child that carries the work on: the only one, or one that holds nearly all of it."""
     if not branch.children:
@@ -107,7 +100,7 @@ class _Writer:
             facts.append(
                 f"{rule_name(macro, rule)} ({place}): {matcher_text(rule)}" if rule else f"({place})"
             )
-        facts += [f"${bound.name} = {value_text(bound.value)}" for bound in describer.bindings(branch)]
+        facts += [f"${bound.name} = {bound.text()}" for bound in describer.bindings(branch)]
         result = describer.result(branch)
         if result is not None:
             facts.append(f"=> {one_line(result) or '(nothing)'}")

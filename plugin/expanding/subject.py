@@ -144,7 +144,12 @@ class Subject:
             else code.encode(errors="surrogateescape")
         )
         source = decode_source("<stdin>" if code is None else "<code>", data, module.unit.crate.edition)
-        return expand_beside(module, source, self.options)
+        as_items = expand_beside(module, source, self.options)
+        if not _failures(as_items) or "fn main" in source.text:
+            return as_items
+        # `info!("x");` reads as an item too, and only its expansion tells that it is a statement.
+        as_block = expand_beside(module, source, self.options, is_block=True)
+        return as_block if _failures(as_block) <= _failures(as_items) else as_items
 
     def _snippet_crate(self, workspace: Workspace) -> Crate:
         """With nothing chosen, any target will do: they share their dependencies."""
@@ -157,3 +162,9 @@ class Subject:
             if found is None:
                 raise
             return found
+
+
+def _failures(expansion: Expansion) -> int:
+    """How many calls wrote something that cannot stand where they do."""
+    failures = [record.failure for record in expansion.journal.records if record.failure is not None]
+    return sum(["does not produce" in failure.message for failure in failures])

@@ -76,7 +76,9 @@ def asides(result: Result, lists_proc_macros: bool) -> list[str]:
     elif lists_proc_macros:
         from plugin.expanding.report import inventory_of
 
+        line = result.request.line
         left = inventory_of(result).proc_macros
+        left = [each for each in left if not line or any(use.endswith(f":{line}") for use in each.uses)]
         lines += ["Proc macros left as written (`--proc-macros` asks the compiler for them):"] * bool(left)
         lines += [f"  {each.text()}" for each in left[:8]]
         lines += [f"  … and {len(left) - 8} more; `--json` lists them"] * (len(left) > 8)
@@ -86,7 +88,9 @@ def asides(result: Result, lists_proc_macros: bool) -> list[str]:
 def for_terminal(result: Result) -> Printed:
     request = result.request
     reports = [each.rendered() for each in result.diagnostics if each.level != "note"]
-    is_debugging = bool(request.trace or request.diff or request.html or request.line or request.only)
+    is_debugging = bool(
+        request.trace or request.diff or request.html or request.line or request.only or request.skip
+    )
     stderr = [*reports, result.compiler_errors, "\n".join(asides(result, is_debugging))]
     stdout = shown(result)
     if request.offset:
