@@ -17,10 +17,11 @@ CERTAIN: Final[Conditions] = frozenset()
 class Meta:
     """One attribute's content: `name`, `name(arguments)` or `name = value`."""
 
-    __slots__ = ("arguments", "is_certain", "name", "value")
+    __slots__ = ("arguments", "conditions", "is_certain", "name", "value")
 
-    def __init__(self, tokens: list[Token], is_certain: bool) -> None:
-        self.is_certain = is_certain  # or it comes from a `cfg_attr` with an unknown condition
+    def __init__(self, tokens: list[Token], conditions: Conditions) -> None:
+        self.conditions = conditions  # the unknown ones of the `cfg_attr` that it comes from
+        self.is_certain = not conditions
         self.name = ""
         self.arguments: list[Token] = []
         self.value: list[Token] = []
@@ -49,22 +50,22 @@ class Attributes:
         for node in nodes:
             group = brackets(node)
             if crate is not None and not isinstance(group, DocComment):
-                self._add(group.tokens, crate, True)
+                self._add(group.tokens, crate, CERTAIN)
 
-    def _add(self, tokens: list[Token], crate: Crate, is_certain: bool) -> None:
-        meta = Meta(without_fragments(tokens), is_certain)
+    def _add(self, tokens: list[Token], crate: Crate, conditions: Conditions) -> None:
+        meta = Meta(without_fragments(tokens), conditions)
         if meta.name == "unsafe":
-            self._add(meta.arguments, crate, is_certain)
+            self._add(meta.arguments, crate, conditions)
         elif meta.name == "cfg_attr":
             pieces = split_at(meta.arguments, ",")
             holds = evaluate(pieces[0], crate) if pieces else False
             for piece in pieces[1:] if holds is not False else []:
-                self._add(piece, crate, is_certain and holds is True)
+                self._add(piece, crate, conditions if holds else conditions | {condition_text(pieces[0])})
         else:
             self.metas.append(meta)
             if meta.name == "cfg":
                 holds = _all(meta.arguments, crate)
-                if holds is False and is_certain:
+                if holds is False and meta.is_certain:
                     self.active = False
                 elif holds is not True:
                     self.conditions |= {condition_text(meta.arguments)}
@@ -74,6 +75,25 @@ class Attributes:
             if meta.name == name:
                 return meta
         return None
+
+    def per_path(self) -> list[Attributes]:
+        """One set of attributes for each `#[path]` that unknown conditions may choose, and one for none."""
+        choices = [meta for meta in self.metas if meta.name == "path" and not meta.is_certain]
+        if not choices:
+            return [self]
+        others = [meta for meta in self.metas if meta not in choices]
+        rivals: list[Attributes] = []
+        earlier = CERTAIN
+        for choice in [*choices, None]:
+            rival = Attributes([], None)
+            rival.active, rival.conditions, rival.metas = self.active, self.conditions | earlier, others
+            if choice is not None:
+                path = Meta([], CERTAIN)
+                path.name, path.value = choice.name, choice.value
+                rival.conditions, rival.metas = rival.conditions | choice.conditions, [path, *others]
+                earlier |= {f"not(all({', '.join(sorted(choice.conditions))}))"}
+            rivals.append(rival)
+        return rivals
 
 
 NO_ATTRIBUTES: Final = Attributes([], None)

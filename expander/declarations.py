@@ -103,7 +103,14 @@ def declare(listing: Node, site: Site, parent: Entry | None) -> tuple[list[Entry
                 site.module.calls.append(entry)
                 entry.link = Link(site.macros, None, entry)
         elif isinstance(node, Item) and (_is_foreign(parent) or not _is_member(parent)):
-            _declare_item(node, entry)
+            if node.kind == "module" and site.module.unit.session.follows_rivals:
+                entries.pop()
+                for rival in attributes.per_path():
+                    entry = Entry(node, nodes, rival, site.under(rival.conditions), parent)
+                    entries.append(entry)
+                    _declare_item(node, entry)
+            else:
+                _declare_item(node, entry)
         if entry.link is not None:
             site = site.copy()
             site.macros = entry.link
@@ -295,6 +302,12 @@ def expand_entry(entry: Entry) -> calls.Outcome | None:
     end = entry.site.macros
     if outcome.result is not None:
         entry.entries, end = declare(outcome.result, outcome.site, entry)
+    elif outcome.status == "unknown-cfg" and session.follows_rivals:
+        for rival in calls.expand_rivals(call, entry.site):
+            if rival.result is not None:
+                rival.site.macros = end
+                produced, end = declare(rival.result, rival.site, entry)
+                entry.entries += produced
     if entry.link is not None:
         entry.link.next, entry.link.unsettled = end, None
     return outcome

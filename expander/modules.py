@@ -66,8 +66,9 @@ class Import:
         self.entry = entry
         self.visibility = visibility
         self.types_only = False
-        self.found: list[list[Named]] = [[], [], []]  # by namespace
-        self.is_busy = [False, False, False]
+        # By namespace; then the same again, with other crates hidden.
+        self.found: list[list[Named]] = [[], [], [], [], [], []]
+        self.is_busy = [False] * 6
 
 
 class Module(Definition):

@@ -22,6 +22,8 @@ WRITTEN: Final = 0  # what is declared plainly, or has been expanded already
 EXPANDED: Final = 1  # also what the calls in the modules on the way produce
 EVERYWHERE: Final = 2  # also exported macros that no text search can find
 
+GUESSED: Final = "?"  # the condition that a glob of a hidden crate has the name
+
 _NOT_CALLABLE: Final = ("attribute_macro", "derive_macro")
 
 
@@ -39,7 +41,10 @@ def resolve(
         found = _from_root(name_of(rest[0]), unit, inner, effort, first.origin.edition)
         rest = rest[1:]
     elif isinstance(first, CrateToken):
-        found = _plainly(first.unit.root)
+        is_hidden = unit.session.hides_other_crates and first.unit is not unit
+        found = _plainly(
+            Definition("std", "$" + first.unit.crate.package, None) if is_hidden else first.unit.root
+        )
     elif first.text == "crate":
         found = _plainly(unit.root)
     elif first.text == "self" or first.text == "super":
@@ -126,14 +131,15 @@ def extern_prelude(name: str, unit: Unit) -> list[Named]:
 
 def resolve_import(declared: Import, namespace: int, effort: int = EXPANDED) -> list[Named]:
     """What an import names; for a glob, in TYPES, the module or enum that it opens."""
-    found = declared.found[namespace]
     site = declared.entry.site
     session = site.module.unit.session
-    if found or declared.is_busy[namespace] or (declared.types_only and namespace != TYPES):
+    slot = namespace + 3 if session.hides_other_crates else namespace
+    found = declared.found[slot]
+    if found or declared.is_busy[slot] or (declared.types_only and namespace != TYPES):
         return found
-    if (declared, namespace) in session.failed_imports:
+    if (declared, slot) in session.failed_imports:
         return found
-    declared.is_busy[namespace] = True
+    declared.is_busy[slot] = True
     session.busy_imports += 1
     try:
         if declared.entry.node.kind == "extern_crate":
@@ -143,18 +149,23 @@ def resolve_import(declared: Import, namespace: int, effort: int = EXPANDED) -> 
             targets = resolve(declared.path, site, namespace, WRITTEN, True) if declared.name == "*" else []
             targets = targets or resolve(declared.path, site, namespace, effort, True)
     finally:
-        declared.is_busy[namespace] = False
+        declared.is_busy[slot] = False
         session.busy_imports -= 1
-    found = declared.found[namespace] = [
+    found = declared.found[slot] = [
         Named(target.definition, declared.visibility, target.conditions | site.conditions, declared.entry)
-        for target in targets
+        for target in (without_guesses(targets) if session.hides_other_crates else targets)
         if _can_import(target, namespace, site.module)
     ]
     if found or not session.busy_imports:
         session.failed_imports.clear()
     else:
-        session.failed_imports.add((declared, namespace))
+        session.failed_imports.add((declared, slot))
     return found
+
+
+def without_guesses(found: list[Named]) -> list[Named]:
+    """Guesses stay only if there is nothing else."""
+    return [named for named in found if GUESSED not in named.conditions] or found
 
 
 def _can_import(target: Named, namespace: int, into: Module) -> bool:
@@ -190,6 +201,8 @@ def _extern_crate(name: str, unit: Unit) -> list[Named]:
     if name == "self":
         return _plainly(unit.root)
     crate = unit.crate.dependencies.get(name) or session.std_crates.get(name)
+    if crate is not None and session.hides_other_crates:
+        return _plainly(Definition("std", name, None))
     if crate is not None:
         unit.reaches.add(session.unit(crate))
         return _plainly(session.unit(crate).root)
@@ -271,6 +284,10 @@ def _through_glob(
 ) -> list[Named]:
     owner = source.definition
     if owner.kind == "std":  # its names are not known, except for its macros
+        if namespace != MACROS and glob.entry.site.module.unit.session.hides_other_crates:
+            return [
+                Named(_std_child(owner, name), glob.visibility, source.conditions | {GUESSED}, glob.entry)
+            ]
         is_known = (
             namespace == MACROS and is_std_macro(name) and ("::" not in owner.name or "prelude" in owner.name)
         )

@@ -8,6 +8,7 @@ from expander.crates import Crate
 from expander.modules import Import, Unit
 from grammar.errors import CbhError
 from grammar.source import Source, read_source
+from grammar.tokens import Token
 
 
 class Cancelled(CbhError):
@@ -30,6 +31,10 @@ class Session:
         self.cancelled: Callable[[], bool] = _never
         self.unsaved: dict[str, str] = {}  # text that stands in for a file
         self.keeps_steps = False
+        # By a name that has no rules: what such a macro makes of its arguments.
+        self.models: dict[str, Callable[[list[Token]], list[Token]]] = {}
+        self.follows_rivals = False  # where an unknown cfg chooses a macro or a module's file, read each one
+        self.hides_other_crates = False  # while set, their items resolve unread, as those of std do
         self.units: dict[int, Unit] = {}
         self.runaways: set[object] = set()  # macros that ran past a limit, and are not tried again
         self.busy_calls = 0
