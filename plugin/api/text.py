@@ -1,0 +1,163 @@
+"""An answer as text. Under a budget lists grow terser and docs are cut, saying how to get the rest."""
+
+from collections.abc import Sequence
+
+from resolver.api.answers import Answer, CacheStatus, NoAnswer, View
+from resolver.api.listing import ImplLine, Listed, MethodGroup
+
+_PLURALS = {
+    "type_alias": "type aliases",
+    "assoc_const": "constants",
+    "assoc_type": "types",
+    "reexport": "re-exports",
+}
+_DOCS_SHARE = 0.35  # of the budget, when the lists could use it all
+
+
+def miss_text(miss: NoAnswer) -> str:
+    nearest = (
+        ["The nearest real paths:", *(f"  {path}" for path in miss.suggestions)] if miss.suggestions else []
+    )
+    return "\n".join([f"Not found: {miss.error}.".replace("..", "."), *nearest])
+
+
+def _availability(answer: Answer) -> list[str]:
+    lines = []
+    if answer.features or answer.cfg:
+        state = {True: "on", False: "OFF", None: "for a build script to decide"}[answer.enabled]
+        state += " by default" if "not in this workspace's graph" in answer.reason else " in this workspace"
+        lines.append(f"needs: {answer.cfg or 'feature ' + ', '.join(answer.features)} ({state})")
+        if answer.cfg and answer.features_off:
+            lines[-1] += f"; missing: {', '.join(answer.features_off)}"
+    if answer.cargo_add:
+        action = "turn on" if answer.features_off else "not a direct dependency; add it"
+        lines.append(f"{action} with: {answer.cargo_add}")
+    return lines
+
+
+def _head(answer: Answer) -> list[str]:
+    lines = [
+        f"{answer.path} ({answer.kind.replace('_', ' ')}) in {answer.crate} {answer.version}: {answer.reason}"
+    ]
+    if answer.deprecated is not None:
+        lines.append(f"DEPRECATED {answer.deprecated}".rstrip())
+    lines += _availability(answer)
+    lines += [f"import: {answer.use}"] * bool(answer.use)
+    lines += [f"note: {note}" for note in answer.notes]
+    lines.append(f"id: {answer.id}" + "".join(f"; also {other}" for other in answer.also))
+    return lines + [f"at: {answer.file}:{answer.line}"] * bool(answer.file)
+
+
+def _with_remark(text: str, remark: str) -> str:
+    return f"{text}  [{remark}]" if remark else text
+
+
+def _names(listed: Sequence[Listed], most: int | None) -> str:
+    names = list(dict.fromkeys(one.name + "*" * one.remark.startswith("needs") for one in listed))
+    shown = names if most is None else names[:most]
+    return ", ".join(shown) + (f", … {len(names) - len(shown)} more" if len(shown) < len(names) else "")
+
+
+def _section(title: str, listed: Sequence[Listed], in_full: bool, most: int | None) -> list[str]:
+    if not in_full:
+        return [f"{title}: {_names(listed, most)}"]
+    return [
+        f"{title}:",
+        *(_with_remark(f"  {one.signature.removeprefix('pub ')}", one.remark) for one in listed),
+    ]
+
+
+def _lists(answer: Answer, in_full: bool, most: int | None) -> list[str]:
+    lines: list[str] = []
+    is_module = answer.kind in ("crate", "module")
+    for kind in sorted({member.kind for member in answer.members}):
+        listed = [member for member in answer.members if member.kind == kind]
+        lines += _section(_PLURALS.get(kind, f"{kind}s"), listed, in_full and not is_module, most)
+    common = [
+        _with_remark(group.name.rpartition("::")[2], group.remark)
+        for group in answer.methods
+        if group.origin == "common"
+    ]
+    for group in answer.methods:
+        if group.origin == "inherent":
+            lines += _section("methods", group.methods, in_full, most and 6 * most)
+        elif group.origin != "common":
+            lines.append(_group(group, most))
+    lines += [f"also implements: {', '.join(common)}"] * bool(common)
+    has_marks = any("*," in line or line.endswith("*") for line in lines if not line.startswith("  "))
+    return lines + ["* needs a feature that is off"] * has_marks
+
+
+def _group(group: MethodGroup, most: int | None) -> str:
+    title = (
+        f"through Deref to {group.name}"
+        if group.origin == "deref"
+        else f"from `{group.use}`"
+        if group.use
+        else f"from {group.name}"
+    )
+    types = [one.signature for one in group.methods if one.kind == "assoc_type"]
+    names = _names(
+        [one for one in group.methods if one.kind != "assoc_type" and "nightly" not in one.remark], most
+    )
+    said = "; ".join(filter(None, [*types, names]))
+    return _with_remark(title, group.remark) + (f": {said}" if said else "")
+
+
+def _cut(lines: list[str], budget: int | None, first: int, view: str) -> list[str]:
+    lines = lines[max(first, 1) - 1 :]
+    used = 0
+    for count, line in enumerate(lines):
+        used += len(line) + 1
+        if budget is not None and used > budget:
+            kept = lines[:count] or [line[:budget] + "…"]
+            fence = ["```"] * (sum(line.lstrip().startswith("```") for line in kept) % 2 * (view == "docs"))
+            rest = f"view `{view}` with from_line {max(first, 1) + len(kept)}"
+            return [*kept, *fence, f"[… {len(lines) - len(kept)} more lines: read it again in the {rest}]"]
+    return lines
+
+
+def _overview(answer: Answer, budget: int | None, first: int) -> list[str]:
+    room = None if budget is None else budget - min(len(answer.docs), int(budget * _DOCS_SHARE))
+    for in_full, most in ((True, None), (True, 30), (False, None), (False, 60), (False, 20), (False, 6)):
+        lists = _lists(answer, in_full, most)
+        if room is None or len("\n".join(lists)) <= room:
+            break
+    if budget is not None and (not in_full or most):
+        lists = lists[: max(sum(len("\n".join(lists[: n + 1])) <= budget for n in range(len(lists))), 1)]
+        lists.append("[lists shortened: read a name for its signature, or search this crate for the rest]")
+    left = None if budget is None else max(budget - len("\n".join(lists)), 200)
+    docs = _cut(answer.docs.split("\n"), left, first, "docs") if answer.docs else []
+    return [*docs, *[""] * bool(docs and lists), *lists]
+
+
+def _impl(line: ImplLine, answer: Answer) -> str:
+    home = f"in {line.crate} {line.version}" if line.crate != answer.crate else ""
+    return _with_remark(line.header, ", ".join(filter(None, [home, line.remark])))
+
+
+def _cache(status: CacheStatus) -> list[str]:
+    state = "built for this answer" if status.built_now else "up to date"
+    return [
+        f"source: {status.source or 'not on disk'}",
+        f"index: {status.index_file or 'in memory only'} ({status.items} items, {state})",
+        f"rustdoc JSON: {status.rustdoc_json or 'none on disk'}",
+        *(f"not indexed: {problem}" for problem in status.unread),
+    ]
+
+
+def render(answer: Answer, view: View, budget: int | None, first: int) -> str:
+    head = _head(answer)
+    if view != "source":
+        head += ["", answer.signature, *answer.overloads]
+    left = None if budget is None else max(budget - len("\n".join(head)), 300)
+    if view == "overview":
+        body = _overview(answer, left, first)
+    elif view == "impls":
+        body = _cut([_impl(line, answer) for line in answer.impls] or ["No impls."], left, first, view)
+    elif answer.cache is not None:
+        body = _cut(_cache(answer.cache), left, first, view)
+    else:
+        whole = answer.source if view == "source" else (answer.docs or "It has no docs.") * (view == "docs")
+        body = _cut(whole.split("\n"), left, first, view) if whole else []
+    return "\n".join([*head, *[""] * bool(body), *body])

@@ -1,0 +1,79 @@
+"""`cbh read` and `cargo_read`."""
+
+from typing import Annotated, NamedTuple
+
+from grammar.errors import CbhError
+from plugin.api import ask
+from plugin.api.text import miss_text, render
+from plugin.operation import Arg, Context, Operation, Printed
+from plugin.table import MODEL_BUDGET
+from resolver.api.answers import Answer, NoAnswer, View, read
+
+
+class Request(NamedTuple):
+    """Read a Rust item from the source of the version that this workspace locks. Builds nothing.
+
+    Gives its signature, docs and feature gates, and a type's methods with the `use` that each needs.
+    """
+
+    item: Annotated[
+        tuple[str, ...],
+        Arg(
+            "A full path such as tokio::net::TcpListener::bind, or an ID from a search. "
+            "`name@1.2::path` picks a version, and `crate::path` is this package.",
+            positional=True,
+        ),
+    ]
+    view: Annotated[
+        View, Arg("`impls` lists a type's impls or a trait's implementors; `cache` says where it was read.")
+    ] = "overview"
+    from_line: Annotated[int, Arg("Continue a text that was cut, from this line of it.")] = 1
+    target: Annotated[str | None, Arg("For another platform.", metavar="TRIPLE", terminal_only=True)] = None
+    offline: Annotated[bool, Arg("Download nothing.", terminal_only=True)] = False
+
+
+class Answers(NamedTuple):
+    answers: tuple[Answer | NoAnswer, ...]
+    view: View
+    from_line: int
+
+    @property
+    def ok(self) -> bool:
+        return all(isinstance(answer, Answer) for answer in self.answers)
+
+
+def run(request: Request, context: Context) -> Answers:
+    def answer(item: str) -> Answer | NoAnswer:
+        try:
+            return ask(
+                context, request.target, request.offline, lambda library: read(library, item, request.view)
+            )
+        except CbhError as error:
+            if context.cancelled() or (error.exit_status == 2 and len(request.item) == 1):
+                raise
+            return NoAnswer(item, str(error))
+
+    return Answers(tuple(map(answer, request.item)), request.view, request.from_line)
+
+
+def text(result: Answers) -> str:
+    budget = max(MODEL_BUDGET // max(len(result.answers), 1), 600)
+    return "\n\n".join(
+        render(answer, result.view, budget, result.from_line)
+        if isinstance(answer, Answer)
+        else miss_text(answer)
+        for answer in result.answers
+    )
+
+
+def printed(result: Answers) -> Printed:
+    found = [
+        render(one, result.view, None, result.from_line) for one in result.answers if isinstance(one, Answer)
+    ]
+    missed = [miss_text(one) for one in result.answers if isinstance(one, NoAnswer)]
+    return Printed("\n".join(f"{one}\n" for one in found), "".join(f"{one}\n" for one in missed))
+
+
+OPERATION = Operation(
+    Request, run, text, read_only=True, printed=printed, json_lines=lambda result: result.answers
+)

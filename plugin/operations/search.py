@@ -1,0 +1,64 @@
+"""`cbh search` and `cargo_search`."""
+
+from typing import Annotated, Literal, NamedTuple
+
+from plugin.api import ask
+from plugin.operation import Arg, Context, Operation
+from plugin.table import counted
+from resolver.api.queries import MOST_HITS, Hit, Hits, search
+
+Kind = Literal[
+    "crate", "symbol", "module", "type", "struct", "enum", "trait", "function", "method", "macro", "const",
+    "field", "variant", "impl", "code",
+]  # fmt: skip
+
+
+class Request(NamedTuple):
+    """Find Rust items in this workspace, its dependencies at their locked versions, and std. Builds nothing.
+
+    Gives one-line summaries with IDs to read. Use it instead of guessing a name or a path.
+    """
+
+    query: Annotated[
+        str,
+        Arg(
+            'A name, a path, plain words ("read file to string"), "who implements Trait", '
+            '"what does Type implement", or a piece of a signature or of code ("fn(&str) -> Url").',
+            positional=True,
+        ),
+    ]
+    kind: Annotated[Kind | None, Arg("Only this kind of result.")] = None
+    crate: Annotated[
+        str | None,
+        Arg("Only this crate, which need not be a dependency.", flags=("-p",), metavar="NAME[@VERSION]"),
+    ] = None
+    limit: Annotated[int, Arg(f"How many results, up to {MOST_HITS}.", flags=("-n",))] = MOST_HITS
+    target: Annotated[str | None, Arg("For another platform.", metavar="TRIPLE", terminal_only=True)] = None
+    offline: Annotated[bool, Arg("Download nothing.", terminal_only=True)] = False
+
+
+def run(request: Request, context: Context) -> Hits:
+    return ask(
+        context,
+        request.target,
+        request.offline or not request.crate,
+        lambda library: search(library, request.query, request.kind, request.crate, request.limit),
+    )
+
+
+def _lines(hit: Hit) -> list[str]:
+    remark = f"; {hit.remark}" if hit.remark else ""
+    head = f"{hit.path} ({hit.kind}, {hit.crate} {hit.version}{remark})"
+    return [head + f"  id: {hit.id}" * (hit.id != hit.path), *[f"    {hit.summary}"] * bool(hit.summary)]
+
+
+def text(result: Hits) -> str:
+    if not result.hits:
+        verdict = f"Nothing matches {result.query!r}. Try fewer or other words, or name the crate."
+    else:
+        cut = "; there are more, so narrow it by words, kind or crate" * result.more
+        verdict = f"{counted(len(result.hits), 'result')} for {result.query!r}, best first{cut}."
+    return "\n".join([verdict, *(line for hit in result.hits for line in _lines(hit)), *result.notes])
+
+
+OPERATION = Operation(Request, run, text, read_only=True)

@@ -1,0 +1,220 @@
+"""A read: all that is said about one item, as plain data."""
+
+import os
+from typing import Literal, NamedTuple
+
+from grammar.errors import CbhError
+from resolver.api import listing
+from resolver.api.availability import availability
+from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
+from resolver.api.listing import ImplLine, Listed, MethodGroup
+from resolver.api.lookup import Found, item_id
+from resolver.api.members import Member
+from resolver.api.model import GENERATED, HIDDEN, NONE, PRIVATE, UNNAMEABLE, Span
+from resolver.api.naming import is_nameable, named_for_user
+from resolver.api.paths import Match, Miss, find
+from resolver.api.standard import is_standard
+from resolver.cargo import CargoCrate
+
+View = Literal["overview", "signature", "docs", "source", "impls", "cache"]
+
+_MOST_OVERLOADS = 8
+
+
+class CacheStatus(NamedTuple):
+    source: str  # the folder
+    index_file: str  # the file; empty if it is only in memory
+    built_now: bool
+    items: int
+    rustdoc_json: str
+    unread: tuple[str, ...]  # the parts of the crate that are not in the index
+
+
+class Answer(NamedTuple):
+    id: str
+    path: str
+    kind: str
+    crate: str
+    version: str
+    signature: str
+    docs: str
+    file: str | None
+    line: int | None
+    features: tuple[str, ...]  # that gate it
+    features_off: tuple[str, ...]  # those that this workspace would have to turn on
+    cfg: str
+    enabled: bool | None
+    cargo_add: str
+    reason: str  # why this version
+    deprecated: str | None
+    use: str  # the import that a trait's method needs
+    notes: tuple[str, ...]
+    also: tuple[str, ...]  # the IDs of other items with this path
+    overloads: tuple[str, ...] = ()  # the same name in other impls, or under other cfgs
+    members: tuple[Listed, ...] = ()
+    methods: tuple[MethodGroup, ...] = ()
+    impls: tuple[ImplLine, ...] = ()
+    source: str | None = None
+    cache: CacheStatus | None = None
+
+
+class NoAnswer(NamedTuple):
+    item: str
+    error: str
+    suggestions: tuple[str, ...] = ()
+
+
+def _reason(crate: ApiCrate) -> str:
+    if isinstance(crate.crate, CargoCrate):
+        return crate.crate.reason or ("this workspace's own" if crate.role == "member" else "")
+    return "the toolchain's rust-src"
+
+
+def _gaps(crate: ApiCrate) -> list[str]:
+    return [problem for gate, problem in crate.index.gaps if crate.holds(gate) is not False]
+
+
+def _notes(match: Match, member: Member) -> list[str]:
+    found = member.found
+    item, crate = found.item, found.crate
+    notes = []
+    if found.is_hidden or item.flags & HIDDEN:
+        notes.append("hidden from its crate's docs, so not a stable API")
+    if item.flags & PRIVATE:
+        notes.append("private")
+    elif item.flags & UNNAMEABLE:
+        notes.append("no public path leads to it, so other crates cannot name it")
+    if item.unstable:
+        notes.append(f"nightly only: #![feature({item.unstable})]")
+    if item.kind == "reexport":
+        notes.append(NO_STD_SOURCE if is_standard(item.path) else "the crate that defines it cannot be read")
+    if crate.layer:
+        notes.append(f"from the rustdoc JSON {crate.layer}, which does not say what features it needs")
+    if member.source is not None:
+        way = "through" if member.source.impl.trait_name == "Deref" != item.name.title() else "from"
+        notes.append(
+            f"{way} `{member.source.impl.header}`" + ", if its bounds hold" * member.source.is_conditional
+        )
+    elif item.impl != NONE and "<" in (header := crate.index.impl(item.impl).header):
+        notes.append(f"in `{header}`")
+    if match.entry.role == "inactive":
+        notes.append(
+            "the workspace locks this crate but does not build it for this platform and these features"
+        )
+    return notes
+
+
+def _source(found: Found, member: Member) -> str:
+    """With the attributes and docs above it. For a trait's method on a type, the impl if that defines it."""
+    item, crate, span = found.item, found.crate, Span(*found.item.span)
+    source = member.source
+    if source and (item.name in dict(source.impl.defines) or source.is_familiar or listing.is_required(item)):
+        crate, span = source.crate, Span(*source.impl.span)
+    if span.file == NONE:
+        raise CbhError(f"the source of {item.name} is not on disk")
+    path = crate.file(span.file)
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace", newline="") as file:
+            lines = file.read().replace("\r\n", "\n").split("\n")
+    except OSError as error:
+        raise CbhError(f"cannot read {path}: {error.strerror}") from None
+    first = span.line - 1
+    while 0 < first <= len(lines) and lines[first - 1].lstrip().startswith("#["):
+        first -= 1
+    from textwrap import dedent
+
+    return dedent("\n".join(lines[first : span.last_line]))
+
+
+def _cache(library: Library, crate: ApiCrate) -> CacheStatus:
+    layer = crate if crate.layer else library.layer_of(crate)
+    folder = "" if crate.layer else crate.crate.directory
+    record = crate.record
+    return CacheStatus(
+        folder,
+        record.path,
+        crate.was_built,
+        len(record.contents.items),
+        layer.layer if layer else "",
+        tuple(_gaps(crate)),
+    )
+
+
+def _describe(library: Library, match: Match, view: View) -> Answer:
+    member = match.members[0]
+    found, path, entry = member.found, match.path, match.entry
+    is_own = member.source is None and found.stand_in is None
+    if (
+        is_own
+        and not is_nameable(entry)
+        and entry.role != "outside"
+        and not (entry.is_std and entry.name in path)
+    ):
+        path, found = named_for_user(found) if found.crate is entry else (path, found)
+    item, crate = found.item, found.crate
+    state = availability(found.gates)
+    span = Span(*item.span)
+    reason = _reason(crate)
+    if crate.crate is not entry.crate and not crate.is_std:
+        reason += f"; reached through {entry.package} {entry.version}"
+    others = [other.found for other in match.members[1:]]
+    identifier = (
+        item_id(crate, item)
+        if item.kind != "reexport"
+        else f"{entry.package}@{entry.version}::{path.partition('::')[2]}"
+    )
+    twins = [listing.in_context(other) for other in others if other.item.kind == item.kind and other.is_built]
+    answer = Answer(
+        id=identifier,
+        path=path,
+        kind=item.kind,
+        crate=crate.package,
+        version=crate.version,
+        signature=item.signature,
+        docs=item.docs,
+        file=crate.file(span.file) if span.file != NONE else None,
+        line=span.line or None,
+        features=state.features,
+        features_off=state.missing,
+        cfg=state.cfg,
+        enabled=state.enabled,
+        cargo_add=state.command,
+        reason=reason,
+        deprecated=item.deprecated,
+        use=listing.import_for(found, member.source, entry),
+        notes=tuple(_notes(match, member)),
+        also=tuple(
+            {item_id(o.crate, o.item): None for o in others if o.item.kind not in (item.kind, "reexport")}
+        ),
+        overloads=tuple(twin for twin in dict.fromkeys(twins) if twin != item.signature)[:_MOST_OVERLOADS],
+    )
+    if view == "overview":
+        return answer._replace(members=listing.contents(found), methods=listing.method_groups(found, entry))
+    if view == "impls":
+        return answer._replace(impls=listing.impl_lines(found))
+    if view == "source":
+        notes = (*answer.notes, *["a macro makes it from this text"] * bool(item.flags & GENERATED))
+        return answer._replace(source=_source(found, member), notes=notes)
+    return answer._replace(cache=_cache(library, crate)) if view == "cache" else answer
+
+
+def read(library: Library, text: str, view: View = "overview") -> Answer | NoAnswer:
+    """Raises `CbhError` for what is no path, and when the crate's source cannot be had."""
+    try:
+        return _describe(library, find(library, text), view)
+    except Miss as miss:
+        from resolver.api.nearest import nearest
+
+        message = str(miss)
+        crate = miss.reached.members[0].found.crate if miss.reached else None
+        if crate and (gaps := _gaps(crate)):
+            message += (
+                f". {len(gaps)} of the crate's parts could not be read, such as {_short(gaps[0], crate)}"
+            )
+            if isinstance(crate.crate, CargoCrate) and crate.crate.id.source == "crates-io":
+                message += f"; `cbh fetch {crate.package} --from docs.rs` adds what a build makes"
+        return NoAnswer(text, message, tuple(nearest(library, miss)))
+
+
+def _short(problem: str, crate: ApiCrate) -> str:
+    return problem.replace(os.path.join(crate.crate.directory, ""), "")

@@ -1,0 +1,102 @@
+"""Whether a workspace has an item's features on, and the command that would turn them on."""
+
+from typing import NamedTuple
+
+from resolver.api import gates
+from resolver.api.library import ApiCrate
+from resolver.api.lookup import Hop
+from resolver.api.model import ALWAYS, Condition
+from resolver.cargo import CargoCrate
+
+NOT_BUILT = "not in this build"
+
+
+class Availability(NamedTuple):
+    features: tuple[str, ...]  # that gate it, as the first crate of the path names them; else `crate/feature`
+    missing: tuple[str, ...]
+    cfg: str  # the whole condition, where it says more than "all of these features"
+    enabled: bool | None  # None when a build script decides
+    command: str  # that adds the crate or the features
+
+
+def _enabling(parent: ApiCrate, child: ApiCrate, feature: str) -> str | None:
+    """The narrowest feature of `parent` that turns on one of a dependency's."""
+    if not isinstance(parent.crate, CargoCrate):
+        return None
+    manifest = parent.crate.manifest
+    keys = [declared.name for declared in manifest.dependencies if declared.package == child.package]
+    spellings = {f"{key}{mark}/{feature}" for key in keys for mark in ("", "?")}
+    names = [name for name, implied in manifest.features.items() if spellings & set(implied)]
+    return min(
+        names,
+        key=lambda name: (name != feature, name == "default", len(manifest.features[name])),
+        default=None,
+    )
+
+
+def _seen_from_first(crates: list[ApiCrate], position: int, feature: str) -> str | None:
+    """A feature of a crate on the path, as a feature of the path's first crate."""
+    name: str | None = feature
+    for child in range(position, 0, -1):
+        name = name and _enabling(crates[child - 1], crates[child], name)
+    return name
+
+
+def _command(crate: ApiCrate, features: list[str]) -> str:
+    listed = f" --features {','.join(features)}" if features else ""
+    if crate.role == "member":
+        return f"cargo build -p {crate.package}{listed}" if features else ""
+    if crate.is_std or (crate.role == "direct" and not features):
+        return ""
+    workspace = crate.library.workspace
+    if crate.role != "direct" or crate.place is None:
+        return f"cargo add {crate.package}@{crate.version.partition('+')[0]}{listed}"
+    current = workspace.members.get(workspace.layout.current or "")
+    use = min(
+        crate.place.uses, key=lambda use: (not current or use.member != current.name, use.kind != "normal")
+    )
+    words = ["cargo add", crate.package]
+    words += [f"--rename {use.key}"] * (use.key != crate.package)
+    words += [f"--{use.kind}"] * (use.kind != "normal")
+    words += [f"-p {use.member}"] * (len(workspace.members) > 1)
+    return " ".join(words) + listed
+
+
+def availability(hops: tuple[Hop, ...]) -> Availability:
+    conditions: dict[ApiCrate, list[Condition]] = {}
+    for crate, gate in hops:
+        conditions.setdefault(crate.library.crate(crate.crate) if crate.layer else crate, []).append(
+            crate.index.gates[gate]
+        )
+    crates = list(conditions)
+    features: dict[str, None] = {}
+    missing: dict[str, None] = {}
+    additions: dict[ApiCrate, dict[str, None]] = {crates[0]: {}}
+    remarks: list[str] = []
+    verdicts: list[bool | None] = []
+    for position, crate in enumerate(crates):
+        condition = gates.combined("all", conditions[crate])
+        verdicts.append(gates.holds(condition, crate.crate.cfg))
+        asked = gates.features_in(condition)
+        if condition != gates.combined("all", [("cfg", "feature", name) for name in asked]):
+            remarks.append(f"cfg({gates.spelled(condition)})" + f" in {crate.package}" * bool(position))
+        needed = gates.features_to_add(condition, crate.crate.cfg) or []
+        for feature in asked:
+            outer = _seen_from_first(crates, position, feature)
+            features[outer or f"{crate.package}/{feature}"] = None
+            if feature in needed:
+                missing[outer or f"{crate.package}/{feature}"] = None
+                additions.setdefault(crates[0] if outer else crate, {})[outer or feature] = None
+    enabled = False if False in verdicts else None if None in verdicts else True
+    commands = [_command(crate, list(names)) for crate, names in additions.items()]
+    return Availability(
+        tuple(features), tuple(missing), " and ".join(remarks), enabled, " && ".join(filter(None, commands))
+    )
+
+
+def why_off(hops: tuple[Hop, ...]) -> str:
+    """Empty for what the workspace builds."""
+    if all(gate == ALWAYS or crate.holds(gate) is not False for crate, gate in hops):
+        return ""
+    missing = availability(hops).missing
+    return f"needs feature {', '.join(missing)}" if missing else NOT_BUILT

@@ -1,0 +1,164 @@
+"""A full-text table over the items of many crates, as one workspace names and builds them."""
+
+import marshal
+import os
+import sqlite3
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from resolver.cargo.inputs import Inputs, Observations
+from resolver.cargo.store import temporary_name
+
+_SCHEMA = """
+PRAGMA journal_mode = OFF;
+PRAGMA synchronous = OFF;
+CREATE TABLE about (key, facts);
+CREATE TABLE items (name, id, path, kind, crate, version, signature, summary, remark, is_public, prior);
+CREATE TABLE mentions (side, name, crate, PRIMARY KEY (side, name, crate)) WITHOUT ROWID;
+CREATE VIRTUAL TABLE words USING fts5(name, context, summary, docs, signature, content='', tokenize=porter);
+INSERT INTO words (words, rank) VALUES ('hashsize', 67108864);
+"""
+
+
+class Row(NamedTuple):
+    name: str  # in lower case
+    id: str
+    path: str
+    kind: str
+    crate: str
+    version: str
+    signature: str
+    summary: str
+    remark: str  # deprecated, hidden, a feature that is off
+    is_public: bool
+    prior: float  # how likely it is wanted, whatever the query
+
+
+class Entry(NamedTuple):
+    row: Row
+    name: str  # these three as words
+    context: str
+    docs: str
+
+
+class Facts(NamedTuple):
+    seen: Observations
+    size: int
+    crates: list[Any]  # what the numbers in `mentions` stand for
+    unread: list[str]  # why some crates are missing
+
+
+class Catalog:
+    def __init__(self, connection: sqlite3.Connection, key: str, facts: Facts, path: str) -> None:
+        self._connection = connection
+        self.key = key
+        self.facts = facts
+        self.path = path  # empty if it is only in memory
+
+    @classmethod
+    def open(cls, path: str, key: str) -> "Catalog | None":
+        """The file is never changed, only replaced; so it needs no lock and no file beside it."""
+        if not os.path.isfile(path):
+            return None
+        quoted = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23").replace(os.sep, "/")
+        with suppress(sqlite3.Error, ValueError, EOFError, TypeError):
+            uri = f"file://{'/' * (quoted[0] != '/')}{quoted}?immutable=1"
+            connection = sqlite3.connect(uri, uri=True, check_same_thread=False)
+            stored_key, facts = connection.execute("SELECT key, facts FROM about").fetchone()
+            if stored_key == key:
+                return cls(connection, key, Facts(*marshal.loads(facts)), path)
+            connection.close()
+        return None
+
+    @classmethod
+    def create(
+        cls,
+        path: str,
+        key: str,
+        batches: Iterable[list[Entry]],
+        mentions: set[tuple[str, str, int]],
+        facts: Facts,
+    ) -> "Catalog":
+        """`mentions` and `facts` are read after the batches. With no path to write to, it stays in memory."""
+        connection = sqlite3.connect(":memory:", check_same_thread=False)
+        connection.executescript(_SCHEMA)
+        size = 0
+        for entries in batches:
+            numbered = list(enumerate(entries, size + 1))
+            connection.executemany(
+                "INSERT INTO items VALUES (?,?,?,?,?,?,?,?,?,?,?)", [e.row for e in entries]
+            )
+            connection.executemany(
+                "INSERT INTO words (rowid, name, context, summary, docs, signature) VALUES (?,?,?,?,?,?)",
+                [(n, e.name, e.context, e.row.summary, e.docs, e.row.signature) for n, e in numbered],
+            )
+            size += len(entries)
+        facts = facts._replace(size=size)
+        plain: Any = tuple(facts)
+        connection.executemany("INSERT INTO mentions VALUES (?,?,?)", mentions)
+        connection.execute("INSERT INTO about VALUES (?,?)", (key, marshal.dumps(plain)))
+        connection.execute("CREATE INDEX by_name ON items (name, prior)")
+        connection.commit()
+        if path and _write(connection, path) and (written := cls.open(path, key)):
+            connection.close()
+            return written
+        return cls(connection, key, facts, "")
+
+    def is_fresh(self) -> bool:
+        return Inputs().adopt(self.facts.seen)
+
+    def _rows(self, sql: str, values: Sequence[object]) -> list[Row]:
+        return list(map(Row._make, self._connection.execute(sql, values)))
+
+    def named(self, name: str, kinds: Sequence[str], suffix: str, limit: int) -> list[Row]:
+        """The likeliest items of a name, of those whose path has `suffix` in it."""
+        sql = (
+            f"SELECT * FROM items WHERE name = ? AND instr(lower(path), ?) {_of(kinds)} "
+            "ORDER BY prior DESC LIMIT ?"
+        )
+        return self._rows(sql, (name.lower(), suffix.lower(), *kinds, limit))
+
+    def names_from(self, prefix: str) -> list[str]:
+        sql = "SELECT DISTINCT name FROM items WHERE name BETWEEN ? AND ?"
+        return [name for (name,) in self._connection.execute(sql, (prefix, prefix + "\U0010ffff"))]
+
+    def matching(self, expression: str, kinds: Sequence[str], limit: int) -> list[Row]:
+        """The best for an FTS5 expression, by its words and the items' standing."""
+        sql = (
+            "SELECT items.* FROM items JOIN ("
+            "SELECT items.rowid AS best FROM words JOIN items ON items.rowid = words.rowid "
+            f"WHERE words MATCH ? {_of(kinds)} "
+            "ORDER BY bm25(words, 6, 3, 2, 0.5, 0.5) * (2 + prior) LIMIT ?) "
+            "ON items.rowid = best"
+        )
+        return self._rows(sql, (expression, *kinds, limit))
+
+    def count(self, expression: str) -> int:
+        return int(self._connection.execute("SELECT count(*) FROM words(?)", (expression,)).fetchone()[0])
+
+    def mentioning(self, side: str, name: str) -> list[Any]:
+        sql = "SELECT crate FROM mentions WHERE side = ? AND name = ?"
+        return [self.facts.crates[number] for (number,) in self._connection.execute(sql, (side, name))]
+
+
+def _of(kinds: Sequence[str]) -> str:
+    return f"AND kind IN ({','.join('?' * len(kinds))})" if kinds else ""
+
+
+def _write(connection: sqlite3.Connection, path: str) -> bool:
+    temporary = temporary_name(path)
+    try:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        file = sqlite3.connect(temporary)
+        try:
+            file.execute("PRAGMA journal_mode = OFF")
+            connection.backup(file)
+        finally:
+            file.close()
+        os.replace(temporary, path)
+    except (OSError, sqlite3.Error):
+        with suppress(OSError):
+            os.unlink(temporary)
+        return False
+    return True

@@ -1,0 +1,62 @@
+"""Finds a pattern in the text of crates' sources, examples and tests included."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from grammar.errors import CbhError
+from resolver.api.library import ApiCrate
+from resolver.api.store import is_source_folder
+
+_MOST_PER_FILE = 3
+_GAP = rb"[^;{}]{0,200}?"
+
+
+class Line(NamedTuple):
+    crate: ApiCrate
+    file: str
+    number: int
+    text: str
+
+
+def _sources(folder: str) -> Iterator[str]:
+    for inner, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if is_source_folder(os.path.join(inner, name)))
+        yield from (os.path.join(inner, name) for name in sorted(names) if name.endswith(".rs"))
+
+
+def _pattern(tokens: list[str]) -> re.Pattern[bytes]:
+    """Spacing does not count. A lone `_` or `$name` stands for a short run of any text; at most three do."""
+    pieces, gaps = [], 0
+    for token in tokens:
+        if (token == "_" or (token[0] == "$" and len(token) > 1)) and gaps < 3:
+            gaps += 1
+            pieces.append(_GAP)
+        else:
+            edge = rb"\b" if token.isascii() and (token[0].isalnum() or token[0] == "_") else b""
+            pieces.append(rb"\s*+" * bool(pieces) + edge + re.escape(token.encode(errors="replace")) + edge)
+    return re.compile(b"".join(pieces))
+
+
+def lines_with(crates: list[ApiCrate], text: str) -> Iterator[Line]:
+    tokens = re.findall(r"\$?\w+|\S", text)
+    literals = [token.encode(errors="replace") for token in tokens if token != "_" and token[0] != "$"]
+    if not literals:
+        return
+    pattern = _pattern(tokens)
+    for crate in crates:
+        if crate.library.hooks.cancelled():
+            raise CbhError("cancelled")
+        with suppress(CbhError):  # a source that is not on disk
+            for file in _sources(crate.crate.directory):
+                with suppress(OSError), open(file, "rb") as opened:
+                    data = opened.read()
+                    if all(literal in data for literal in literals):
+                        for _, found in zip(range(_MOST_PER_FILE), pattern.finditer(data), strict=False):
+                            start = data.rfind(b"\n", 0, found.start()) + 1
+                            line = (
+                                data[start : start + 400].partition(b"\n")[0].decode("utf-8-sig", "replace")
+                            )
+                            yield Line(crate, file, data.count(b"\n", 0, start) + 1, line.strip())

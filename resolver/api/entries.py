@@ -1,0 +1,185 @@
+"""Fills a catalog: each item under the path that the workspace would write, with how likely it is wanted."""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+
+from grammar.errors import CbhError
+from resolver.api.availability import NOT_BUILT, why_off
+from resolver.api.catalog import Catalog, Entry, Facts, Row
+from resolver.api.library import ApiCrate, Library
+from resolver.api.lookup import Found, Hop, is_of_primitive, item_id
+from resolver.api.model import HIDDEN, NONE, PRIVATE, UNNAMEABLE, Item, joined, last_segment
+from resolver.api.naming import Routes, family, is_nameable, reexports
+from resolver.api.words import one_line, shortened, summary, words
+from resolver.cargo import CargoCrate
+
+_STANDING = {"member": 1.1, "direct": 1.0, "std": 0.9}
+_RELATIVE, _REEXPORTED, _INDIRECT = 1.0, 0.7, 0.0
+_KIND_WEIGHTS = {
+    **dict.fromkeys(("crate", "struct", "enum", "trait", "function", "macro", "derive", "attribute"), 0.2),
+    "type_alias": 0.1,
+    "primitive": 0.2,
+    "module": 0.05,
+    "method": 0.0,
+    "union": 0.1,
+    "const": -0.1,
+    "static": -0.1,
+    "assoc_const": -0.1,
+    "variant": -0.15,
+    "field": -0.25,
+    "assoc_type": -0.3,
+}
+_SEARCHED_DOCS = 400  # characters
+
+
+def make_catalog(
+    library: Library, crates: list[ApiCrate], is_one_crate: bool, path: str, key: str
+) -> Catalog:
+    if len(crates) > 1:
+        from resolver.api.workers import index_all
+
+        index_all(library, crates)
+    facts = Facts({}, 0, [], [])
+    readable = [crate for crate in crates if _is_readable(crate, facts, is_one_crate)]
+    routes: Routes = {}
+    facades = [crate for crate in readable if is_one_crate or (is_nameable(crate) and crate.role != "member")]
+    for facade in facades:
+        for target, route in reexports(facade, skip_nameable=not is_one_crate).items():
+            if target not in routes or _cost(route) < _cost(routes[target]):
+                routes[target] = route
+    reached = dict.fromkeys(crate for crate, _ in routes)
+    found: set[tuple[str, str, int]] = set()
+
+    def batches() -> Iterator[list[Entry]]:
+        for crate in dict.fromkeys([*readable, *(reached if is_one_crate else ())]):
+            if library.hooks.cancelled():
+                raise CbhError("cancelled")
+            library.hooks.progress(f"cataloguing {crate.package} {crate.version}")
+            facts.seen.update(crate.record.seen)
+            if isinstance(crate.crate, CargoCrate):
+                is_usable = is_nameable(crate) or crate in reached
+                found.update((side, name, len(facts.crates)) for side, name in mentions(crate, is_usable))
+                facts.crates.append(tuple(crate.crate.id))
+            yield list(_entries(crate, routes, crate in readable, is_one_crate))
+
+    return Catalog.create(path, key, batches(), found, facts)
+
+
+def _is_readable(crate: ApiCrate, facts: Facts, must_be: bool) -> bool:
+    source = crate.crate
+    try:
+        if (
+            isinstance(source, CargoCrate)
+            and crate.role != "member"
+            and not source.manifest.lib
+            and not must_be
+        ):
+            return False
+        return bool(crate.index)
+    except CbhError as error:
+        if (must_be and crate.role != "member") or crate.library.hooks.cancelled():
+            raise
+        facts.unread.append(f"{crate.package}: {error}")
+        if crate.role == "member" or (
+            isinstance(source, CargoCrate) and source.build.facts(source.id).manifest
+        ):
+            facts.seen["is_file", ""] = None  # it is on disk, so the graph will not show when this is mended
+        return False
+
+
+def _cost(route: tuple[str, Found]) -> tuple[bool, bool, int]:
+    path, found = route
+    return not found.is_built, family(found.hops[0][0]) != family(found.crate), path.count("::")
+
+
+def mentions(crate: ApiCrate, is_usable: bool) -> Iterator[tuple[str, str]]:
+    """Other crates' names in its impls: as trait, as type, as a type that its own trait extends, as bound."""
+    index = crate.index
+    yield from (("trait", name) for name in index.impls_by_trait if isinstance(name, str))
+    for name, numbers in index.impls_by_type.items():
+        if isinstance(name, str):
+            yield "type", name
+            if is_usable and any(isinstance(ref, int) for n in numbers for ref in index.impl(n).trait):
+                yield "extended", name
+    for number in index.blankets if is_usable else ():
+        for refs in index.impl(number).bounds:
+            yield from (("bound", last_segment(ref)) for ref in refs if isinstance(ref, str))
+
+
+@lru_cache(maxsize=4096)
+def _spelled_out(text: str) -> str:
+    """The full-text tokenizer splits at `_` but not at capitals; a name is kept whole as well."""
+    parts = words(text)
+    return text if len(parts) < 2 else f"{' '.join(parts)} {text.replace('_', '')}"
+
+
+def _entries(crate: ApiCrate, routes: Routes, with_own: bool, is_named: bool) -> Iterator[Entry]:
+    index = crate.index
+    own_standing = (
+        1.0 if is_named else _STANDING["std"] if crate.is_std else _STANDING.get(crate.role, _INDIRECT)
+    )
+    own_hops: tuple[Hop, ...] = ()
+    named: list[tuple[str, tuple[Hop, ...], float] | None] = []
+    remarks: dict[tuple[tuple[Hop, ...], int], str] = {}
+    entries: dict[str, Entry] = {}
+    for number, item in enumerate(map(Item._make, index.items)):
+        route = routes.get((crate, number)) if item.kind != "crate" else None
+        if item.owner != NONE:
+            outer = named[item.owner]
+            way = outer and (joined(outer[0], item.name), *outer[1:])
+        elif route:
+            is_relative = family(route[1].hops[0][0]) == family(crate)
+            way = (
+                route[0],
+                route[1].hops,
+                own_standing if crate.is_std else _RELATIVE if is_relative else _REEXPORTED,
+            )
+        elif not with_own:
+            way = None
+        elif crate.is_std and (item.kind == "primitive" or is_of_primitive(crate, item)):
+            way = item.path, own_hops, own_standing
+        else:
+            is_left_out_of_std = crate.name in ("core", "alloc") and not is_named
+            way = joined(crate.name, item.path), own_hops, _INDIRECT if is_left_out_of_std else own_standing
+        named.append(way)
+        if way is None or item.name[0].isdigit():
+            continue
+        path, hops, standing = way
+        if (hops, item.gate) not in remarks:
+            remarks[hops, item.gate] = why_off((*hops, (crate, item.gate)))
+        entry = _entry(crate, item, path, standing, remarks[hops, item.gate])
+        if entry.row.id not in entries or entries[entry.row.id].row.prior < entry.row.prior:
+            entries[entry.row.id] = entry
+    yield from entries.values()
+
+
+def _entry(crate: ApiCrate, item: Item, path: str, standing: float, off: str) -> Entry:
+    docs, flags = item.docs, item.flags
+    prior = standing + _KIND_WEIGHTS[item.kind] - 0.04 * path.count("::") + 0.04 * math.log1p(len(docs) / 50)
+    remarks = [off] if off else []
+    prior -= 0.8 if off == NOT_BUILT else 0.3 if off else 0
+    if flags & (HIDDEN | UNNAMEABLE | PRIVATE) or item.unstable or item.deprecated is not None:
+        is_own = crate.role == "member"
+        for applies, remark, cost in (
+            (flags & HIDDEN, "hidden", 1.5),
+            (flags & UNNAMEABLE, "no public path", 0.1 if is_own else 1.2),
+            (flags & PRIVATE, "private", 0.1),
+            (item.unstable, "nightly only", 0.8),
+            (item.deprecated is not None, "deprecated", 0.4),
+        ):
+            if applies:
+                remarks.append(remark)
+                prior -= cost
+    line = summary(docs) if docs else ""
+    if item.kind == "crate" and isinstance(crate.crate, CargoCrate):
+        line = shortened(" ".join(crate.crate.manifest.about.get("description", "").split())) or line
+    context, _, name = path.rpartition("::")
+    signature = "" if item.kind in ("crate", "module", "macro") else shortened(one_line(item.signature), 300)
+    is_public = crate.role == "member" or not flags & (HIDDEN | UNNAMEABLE)
+    row = Row(
+        name.lower(), item_id(crate, item), path, item.kind, crate.package, crate.version, signature, line,
+        ", ".join(remarks), is_public, max(prior, -1.5),
+    )  # fmt: skip
+    more = docs[len(line) : len(line) + _SEARCHED_DOCS].partition("```")[0] if standing > _INDIRECT else ""
+    return Entry(row, _spelled_out(name), _spelled_out(context), more)

@@ -1,0 +1,309 @@
+"""Turns a surveyed crate's definitions into rows of the index."""
+
+import os
+
+from expander import declarations
+from expander.cfg import CERTAIN, Conditions, Meta
+from expander.marks import written_call
+from expander.modules import Definition, Entry, Module, Named, Unit
+from grammar.literals import only_string
+from grammar.tokens import Token, name_of
+from grammar.tree import Item as ItemNode
+from grammar.tree import MacroCall, Node, first_token, last_token
+from resolver.api.indexing import text
+from resolver.api.indexing.conditions import Gates
+from resolver.api.indexing.exports import Exports, is_hidden
+from resolver.api.indexing.references import References, bounds, parameters
+from resolver.api.indexing.survey import Survey
+from resolver.api.model import (
+    GENERATED,
+    HIDDEN,
+    NONE,
+    PRIVATE,
+    REQUIRED,
+    UNNAMEABLE,
+    Export,
+    Index,
+    Item,
+    Refs,
+    joined,
+)
+
+_KINDS = {
+    "macro_rules": "macro",
+    "proc_macro": "macro",
+    "attribute_macro": "attribute",
+    "derive_macro": "derive",
+}
+_MEMBER_KINDS = {"function": "method", "const": "assoc_const", "type_alias": "assoc_type"}
+_HAS_IMPLS = ("struct", "enum", "union", "trait", "type_alias")
+_INHERITED = HIDDEN | PRIVATE | UNNAMEABLE
+_NOBODY = Item("", "", "")
+
+
+class Builder:
+    def __init__(self, unit: Unit, survey: Survey, directory: str, with_private: bool) -> None:
+        self.index = Index()
+        self.unit = unit
+        self.survey = survey
+        self.with_private = with_private
+        self.gates = Gates(unit.crate, self.index.gates)
+        self.docs = text.Docs()
+        self.references = References(self.number_of)
+        self.numbers: dict[Definition, int] = {}
+        self._directory = os.path.join(directory, "")
+        self._files: dict[str, int] = {}
+        self._exports = Exports(unit.root)
+
+    def add_definitions(self) -> None:
+        for definition in self._exports.routes:
+            self.number_of(definition)
+        for definition in self.survey.definitions:
+            self.number_of(definition)
+        for module, scope in self._exports.scopes.items():
+            number = self.numbers[module]
+            exported = {name: self._exported(found) for name, found in scope.items()}
+            self.index.scopes[number] = {name: exports for name, exports in exported.items() if exports}
+            if globs := self._exported(self._exports.globs.get(module, [])):
+                self.index.globs[number] = [(str(path)[:-3], gate, hidden) for path, gate, hidden in globs]
+
+    def _exported(self, found: list[Named]) -> list[Export]:
+        exports: dict[Export, None] = {}
+        for named in found:
+            definition = named.definition
+            ref = definition.name if definition.kind == "std" else self.number_of(definition)
+            gate = self.gates.number(named.conditions)
+            if NONE not in (ref, gate):
+                exports[ref, gate, is_hidden(named)] = None
+        return list(exports)
+
+    def number_of(self, definition: Definition) -> int:
+        """Adds the definition when it is first asked for. NONE for what the index leaves out."""
+        if definition not in self.numbers:
+            entry = definition.entry
+            self.numbers[definition] = NONE
+            if entry is None:
+                self._add_root()
+            elif definition.kind != "variant":
+                self._add(definition, entry)
+            elif entry.parent is not None and entry.parent.definition is not None:
+                self.number_of(entry.parent.definition)
+        return self.numbers[definition]
+
+    def _add_root(self) -> None:
+        root = self.unit.root
+        name = self.unit.crate.name
+        span = (
+            self._file(root.file),
+            1,
+            len(root.body.group.origin.source.text.splitlines()) if root.body else 1,
+        )
+        item = Item(
+            "crate", name, "", signature=f"extern crate {name}", docs=self._inner_docs(root), span=span
+        )
+        self.numbers[root] = self.index.add_item(item)
+
+    def _inner_docs(self, module: Module) -> str:
+        nodes = [
+            part for part in (module.body.children() if module.body else ()) if part.kind == "inner_attribute"
+        ]
+        return self.docs.of(nodes, module.entries[0].site) if module.entries else ""
+
+    def _add(self, definition: Definition, entry: Entry) -> None:
+        node, module = entry.node, entry.site.module
+        assert isinstance(node, ItemNode)
+        kind, name = _KINDS.get(definition.kind, definition.kind), definition.name
+        route = self._exports.routes.get(definition)
+        primitive = entry.attributes.find("rustc_doc_primitive")
+        if route is not None:
+            path, flags, conditions = route.path, HIDDEN * route.is_hidden, route.conditions
+        elif primitive is not None:
+            kind, name = "primitive", only_string(primitive.value) or name
+            path, flags, conditions = name, 0, CERTAIN
+        else:
+            is_public = kind in _HAS_IMPLS and declarations.visibility_of(node, module) is None
+            if not (is_public or self.with_private) or module.kind == "block":
+                return
+            path, flags = joined(*module.path()[1:], name), UNNAMEABLE if is_public else PRIVATE
+            conditions = CERTAIN
+        outer = _NOBODY._replace(flags=flags, unstable=self._instability(module))
+        item = self.described(entry, kind, path, outer, conditions)._replace(name=path.rpartition("::")[2])
+        if item.gate == NONE or (
+            isinstance(definition, Module) and definition.inner and not definition.inner.active
+        ):
+            return
+        if kind == "primitive":
+            item = item._replace(signature=name)
+        elif isinstance(definition, Module):
+            item = self._as_module(item, definition)
+        elif kind in ("derive", "attribute") or definition.kind == "proc_macro":
+            item = item._replace(signature=_proc_macro_usage(kind, name, entry.attributes.metas))
+        elif kind == "macro" and node.kind == "macro" and name[:1].isupper():  # std's own derives
+            item = item._replace(kind="derive", signature=f"#[derive({name})]")
+        number = self.numbers[definition] = self.index.add_item(item)
+        if route is None:
+            self.index.unexported.setdefault(f"!{name}" if kind == "primitive" else path, []).append(number)
+        if kind == "type_alias" and node.has("="):
+            target = self.references.of_type(node.node(node.find("=") + 1), entry.site, parameters(node))
+            self.index.items[number] = tuple(item._replace(target=target.refs))
+        elif kind == "trait":
+            self.index.items[number] = tuple(
+                item._replace(supertraits=self.traits(list(bounds(node)), entry))
+            )
+        if kind in _HAS_IMPLS:
+            self._add_members(definition, entry, number, item)
+
+    def traits(self, paths: list[Node], entry: Entry) -> tuple[Refs, ...]:
+        return tuple([self.references.of_type(path, entry.site, {}).refs for path in paths])
+
+    def _as_module(self, item: Item, module: Module) -> Item:
+        docs = "\n\n".join(filter(None, [item.docs, self._inner_docs(module)]))
+        metas = module.inner.metas if module.inner else []
+        item = item._replace(docs=docs, unstable=text.instability(metas, item.unstable))
+        if module.inner and module.inner.conditions and module.entry:
+            gate = self.gates.number(module.entry.site.conditions | module.inner.conditions)
+            item = item._replace(gate=item.gate if gate == NONE else gate)
+        if item.deprecated is None:
+            item = item._replace(deprecated=text.deprecation(metas))
+        if module.file and module.body:
+            item = item._replace(
+                span=(self._file(module.file), 1, module.body.group.origin.source.text.count("\n"))
+            )
+        return item
+
+    def _instability(self, module: Module) -> str:
+        if self.unit.crate.package not in ("core", "alloc", "std", "proc_macro") or module.parent is None:
+            return ""
+        metas = [
+            *(module.inner.metas if module.inner else ()),
+            *(module.entry.attributes.metas if module.entry else ()),
+        ]
+        return text.instability(metas, self._instability(module.parent))
+
+    def _add_members(self, definition: Definition, entry: Entry, number: int, owner: Item) -> None:
+        if definition.kind == "enum":
+            declarations.variants(definition)
+        self.index.members[number] = self.members(entry, owner, number)
+
+    def members(self, entry: Entry, owner: Item, number: int, impl: int = NONE) -> list[int]:
+        """Adds the fields, variants or associated items of `entry` that a user can reach."""
+        node = entry.node
+        fields = node.child("tuple_fields") if node.kind == "struct" else node.child("field_list")
+        entries = (
+            declarations.declare(fields, entry.site, entry)[0] if fields else declarations.members(entry)
+        )
+        all_are_public = node.kind in ("trait", "enum", "variant")
+        numbers = []
+        for position, member in enumerate(self.expanded(entries)):
+            item = member.node
+            assert isinstance(item, ItemNode)
+            is_public = all_are_public or declarations.visibility_of(item, member.site.module) is None
+            if not is_public and not self.with_private:
+                continue
+            name = name_of(item.name) if item.name else str(position)
+            row = self.described(
+                member, _MEMBER_KINDS.get(item.kind, item.kind), joined(owner.path, name), owner
+            )
+            if row.gate == NONE:
+                continue
+            flags = row.flags | PRIVATE * (not is_public)
+            if node.kind == "trait" and item.body() is None and not item.has("="):
+                flags |= REQUIRED
+            row = row._replace(name=name, flags=flags, owner=number, impl=impl)
+            numbers.append(self.index.add_item(row))
+            if member.definition is not None:
+                self.numbers[member.definition] = numbers[-1]
+            if item.kind == "variant" and item.child("field_list"):
+                self.index.members[numbers[-1]] = self.members(member, row, numbers[-1])
+        return numbers
+
+    def expanded(self, entries: list[Entry]) -> list[Entry]:
+        """Calls among members may name the macros of other crates, which have to be read for that."""
+        session = self.unit.session
+        session.hides_other_crates = False
+        items = list(self.survey.items(entries))
+        session.hides_other_crates = True
+        return items
+
+    def described(
+        self, entry: Entry, kind: str, path: str, outer: Item, conditions: Conditions = CERTAIN
+    ) -> Item:
+        node, metas = entry.node, entry.attributes.metas
+        assert isinstance(node, ItemNode)
+        flags = outer.flags & _INHERITED
+        deprecated, unstable = outer.deprecated, outer.unstable
+        if metas:
+            flags |= HIDDEN * (bool(outer.kind) and text.has_doc_word(metas, "hidden"))
+            own = text.deprecation(metas)
+            deprecated, unstable = deprecated if own is None else own, text.instability(metas, unstable)
+        span, is_generated = self.span(entry)
+        return Item(
+            kind,
+            "",
+            path,
+            flags | GENERATED * is_generated,
+            self.gates.number(entry.site.conditions | conditions if conditions else entry.site.conditions),
+            text.signature(node, entry.site),
+            self.docs.of(entry.attribute_nodes, entry.site),
+            span,
+            deprecated,
+            unstable,
+        )
+
+    def span(self, entry: Entry) -> tuple[tuple[int, int, int], bool]:
+        """Where an item's text is, and whether a macro put it together.
+
+        That is then the macro's template for it or, when that is in another crate, the call.
+        """
+        node = entry.node
+        first, last = first_token(node), last_token(node)
+        step = entry.site.step
+        if step is None:
+            return self._lines(first, last), False
+        keyword = next((part for part in node.parts if isinstance(part, Token)), first)
+        source = keyword.origin.source
+        is_generated = keyword.origin is not source
+        is_whole = last.origin.source is source and keyword.pos < last.end
+        if is_whole and (
+            not is_generated or (source.path.startswith(self._directory) and last.origin is not source)
+        ):
+            return self._lines(keyword, last), is_generated
+        call = _outermost_call(entry)
+        start = written_call(step.path, step.arguments) if call is None else first_token(call)
+        return self._lines(start, start if call is None else call.arguments), True
+
+    def _lines(self, first: Token, last: Token) -> tuple[int, int, int]:
+        source = first.origin.source
+        line = source.place(first.pos).line
+        return self._file(source.path), line, line + source.text.count("\n", first.pos, last.end)
+
+    def _file(self, path: str) -> int:
+        number = self._files.get(path)
+        if number is None:
+            number = self._files[path] = len(self.index.files)
+            self.index.files.append(os.path.normpath(path).removeprefix(self._directory))
+        return number
+
+
+def _outermost_call(entry: Entry) -> MacroCall | None:
+    """The nearest call around an item that a person wrote."""
+    outer = entry.parent
+    while outer is not None:
+        call = outer.node
+        if (
+            isinstance(call, MacroCall)
+            and call.name().origin is call.name().origin.source is call.arguments.origin
+        ):
+            return call
+        outer = outer.parent or (outer.site.module.entry if outer.site.step is not None else None)
+    return None
+
+
+def _proc_macro_usage(kind: str, name: str, metas: list[Meta]) -> str:
+    if kind != "derive":
+        return f"#[{name}]" if kind == "attribute" else f"{name}!(…)"
+    derive = next(meta for meta in metas if meta.name == "proc_macro_derive")
+    helpers = Meta(derive.arguments, CERTAIN).words()
+    return f"#[derive({name})]" + (
+        f" // with {', '.join(f'#[{word}]' for word in helpers)}" if helpers else ""
+    )

@@ -1,0 +1,140 @@
+"""Adds a crate's impls, written and derived, to its index."""
+
+from expander import declarations
+from expander.modules import Entry
+from grammar.lexer import WrittenGroup
+from grammar.tokens import Token, name_of, split_at, without_fragments
+from grammar.tree import Item as ItemNode
+from grammar.tree import Node, first_token, split_attributes, tokens_of
+from resolver.api.indexing import text
+from resolver.api.indexing.builder import Builder
+from resolver.api.indexing.references import Mention, parameters
+from resolver.api.model import (
+    BLANKET,
+    BY_REFERENCE,
+    CONDITIONAL,
+    DERIVED,
+    GENERATED,
+    HIDDEN,
+    NEGATIVE,
+    NONE,
+    Impl,
+    Item,
+    Refs,
+)
+from resolver.api.standard import DERIVES, FAMILIAR_TRAITS, is_standard
+
+
+def add_impls(builder: Builder) -> None:
+    for definition in builder.survey.definitions:
+        number = builder.numbers[definition]
+        if number != NONE and definition.entry is not None and definition.kind in ("struct", "enum", "union"):
+            _add_derives(builder, definition.entry, number)
+    for entry in builder.survey.impls:
+        _add_impl(builder, entry)
+
+
+def _add_derives(builder: Builder, entry: Entry, number: int) -> None:
+    item = builder.index.item(number)
+    for meta in entry.attributes.metas:
+        if meta.name not in ("derive", "derive_const"):
+            continue
+        gate = builder.gates.number(entry.site.conditions | meta.conditions)
+        for tokens in split_at(without_fragments(meta.arguments), ",") if gate != NONE else ():
+            path = [token for index, token in enumerate(tokens) if index == 0 or token.text != "::"]
+            if not path:
+                continue
+            name = name_of(path[-1])
+            # A derive has no name among types; but `use serde::Serialize` brings in the trait as well.
+            trait = builder.references.of_path(path, entry.site, DERIVES).refs
+            header = f"impl {name} for {item.name}{_arguments(entry.node)}"
+            builder.index.add_impl(Impl(header, name, trait, item.name, (number,), DERIVED, gate, item.span))
+
+
+def _arguments(item: Node) -> str:
+    generics = item.child("generics")
+    listed = [split_attributes(parameter)[1] for parameter in generics.children()] if generics else []
+    names = [parameter.token(1 if parameter.has("const") else 0).text for parameter in listed]
+    return f"<{', '.join(names)}>" if names else ""
+
+
+def _add_impl(builder: Builder, entry: Entry) -> None:
+    node, site = entry.node, entry.site
+    assert isinstance(node, ItemNode)
+    gate = builder.gates.number(site.conditions)
+    generics = parameters(node)
+    types = [child for child in node.children()[:-1] if child.kind not in ("generics", "where", "visibility")]
+    subject = builder.references.of_type(types[-1], site, generics)
+    if subject.is_private or gate == NONE:
+        return
+    trait = builder.references.of_type(types[0], site, {}) if len(types) > 1 else Mention("")
+    if trait.is_private:
+        return
+    span, is_generated = builder.span(entry)
+    flags = (
+        GENERATED * is_generated
+        | HIDDEN * text.has_doc_word(entry.attributes.metas, "hidden")
+        | NEGATIVE * node.has("!")
+        | BLANKET * subject.is_parameter
+        | BY_REFERENCE * subject.is_reference
+    )
+    header = " ".join(text.signature(node, site).split()).removesuffix(",")
+    impl = Impl(header, trait.name, trait.refs, subject.name, subject.refs, flags, gate, span)
+    if not trait.name:
+        impl = impl._replace(members=_inherent_members(builder, entry, impl))
+    elif _has_more_to_tell(node, trait):
+        impl = _with_definitions(builder, entry, impl, generics)
+    if subject.is_parameter:
+        asked = generics[subject.name]
+        has_arguments = any(bound.children() for bound in asked)
+        clause = node.child("where")
+        has_others = any(listed for name, listed in generics.items() if name != subject.name) or any(
+            first_token(predicate).text != subject.name or len(tokens_of(predicate.node(0))) > 1
+            for predicate in (clause.children() if clause else ())
+            if isinstance(predicate.parts[0], Node)
+        )
+        flags |= CONDITIONAL * (has_arguments or has_others)
+        impl = impl._replace(bounds=builder.traits(asked, entry), flags=flags)
+    aliased = [inner for ref in impl.type if isinstance(ref, int) for inner in builder.index.item(ref).target]
+    impl = impl._replace(type=(*impl.type, *aliased)) if aliased else impl
+    builder.index.add_impl(impl)
+
+
+def _inherent_members(builder: Builder, entry: Entry, impl: Impl) -> tuple[int, ...]:
+    index = builder.index
+    local = [ref for ref in impl.type if isinstance(ref, int)]
+    # Of a type with several definitions, the one under the same conditions.
+    number = next((ref for ref in local if index.item(ref).gate == impl.gate), local[0] if local else NONE)
+    owner = index.item(number) if local else Item("primitive", impl.type_name, impl.type_name)
+    owner = owner._replace(
+        flags=owner.flags | impl.flags & HIDDEN,
+        unstable=text.instability(entry.attributes.metas, owner.unstable),
+    )
+    return tuple(builder.members(entry, owner, number, len(index.impls)))
+
+
+def _has_more_to_tell(node: ItemNode, trait: Mention) -> bool:
+    """Whether the body says more than the trait does: associated types, or the methods of an unread trait."""
+    first = trait.refs[0] if trait.refs else ""
+    if trait.name in FAMILIAR_TRAITS and (isinstance(first, int) or is_standard(first)):
+        return False
+    body = node.body()
+    if isinstance(first, int) and body is not None and isinstance(body.group, WrittenGroup):
+        return "type " in body.group.written()
+    return True
+
+
+def _with_definitions(builder: Builder, entry: Entry, impl: Impl, generics: dict[str, list[Node]]) -> Impl:
+    is_local = bool(impl.trait) and isinstance(impl.trait[0], int)
+    defines = []
+    target: Refs = ()
+    for member in builder.expanded(declarations.members(entry)):
+        item = member.node
+        assert isinstance(item, ItemNode)
+        name: Token | None = item.name
+        if name is None or (is_local and item.kind != "type_alias"):
+            continue
+        defines.append((name_of(name), text.signature(item, member.site)))
+        if impl.trait_name == "Deref" and name.text == "Target" and item.has("="):
+            target = builder.references.of_type(item.node(item.find("=") + 1), member.site, generics).refs
+    return impl._replace(defines=tuple(defines), target=target)

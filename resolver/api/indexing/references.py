@@ -1,0 +1,113 @@
+"""What the types and traits that a header names are."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from expander import calls, names
+from expander.cfg import contradict
+from expander.modules import TYPES, Definition, Site
+from grammar.tokens import Token, name_of
+from grammar.tree import Item, MacroCall, Node, resolved, split_attributes, tokens_of
+from resolver.api.model import NONE, Ref, Refs
+from resolver.api.standard import PRELUDE, PRIMITIVES
+
+_MOST_GUESSES = 6
+
+
+class Mention(NamedTuple):
+    name: str
+    refs: Refs = ()
+    is_parameter: bool = False
+    is_reference: bool = False
+    is_private: bool = False  # it is one of this crate's items that the index leaves out
+
+
+def segments(path: Node) -> list[Token]:
+    return [
+        part
+        for index, part in enumerate(path.parts)
+        if isinstance(part, Token) and (index == 0 or part.text != "::")
+    ]
+
+
+def parameters(item: Item) -> dict[str, list[Node]]:
+    """An item's generic parameters with their bounds, those of the where clause included."""
+    found: dict[str, list[Node]] = {}
+    generics, clause = item.child("generics"), item.child("where")
+    for parameter in generics.children() if generics else ():
+        parameter = split_attributes(parameter)[1]
+        found[parameter.token(1 if parameter.has("const") else 0).text] = list(bounds(parameter))
+    for predicate in clause.children() if clause else ():
+        subject = tokens_of(resolved(predicate.children()[0])) if predicate.children() else []
+        if len(subject) == 1 and subject[0].text in found and isinstance(predicate.parts[0], Node):
+            found[subject[0].text] += bounds(predicate)
+    return found
+
+
+def bounds(owner: Node) -> Iterator[Node]:
+    """The traits that are asked for; `?Sized` and lifetimes ask for nothing."""
+    listed = owner.child("bounds")
+    for bound in listed.children() if listed else ():
+        bound = resolved(bound)
+        if bound.kind == "type_path":
+            yield bound
+        elif bound.kind == "bound" and not bound.has("?") and not bound.has("use"):
+            yield bound.node(-1)
+
+
+class References:
+    def __init__(self, number_of: Callable[[Definition], int]) -> None:
+        self._number_of = number_of
+
+    def of_type(self, node: Node, site: Site, generics: dict[str, list[Node]]) -> Mention:
+        node = resolved(node)
+        kind = node.kind
+        if isinstance(node, MacroCall):
+            outcome = calls.expand_call(node, site)
+            return (
+                Mention("")
+                if outcome.result is None
+                else self.of_type(outcome.result, outcome.site, generics)
+            )
+        if kind == "type_path":
+            path = segments(node)
+            if node.child("qualifier"):
+                return Mention(path[-1].text)
+            if path[0].text in generics:
+                return Mention(path[-1].text, is_parameter=len(path) == 1)
+            return self.of_path(path, site)
+        if kind == "pointer_type" and node.token(0).text != "*":
+            return self.of_type(node.node(-1), site, generics)._replace(is_reference=True)
+        if kind == "bounds_type":  # `dyn Trait`
+            principal = next(bounds(node), None)
+            return self.of_type(principal, site, generics) if principal else Mention("")
+        if kind == "tuple_type" and len(node.parts) == 1:
+            return self.of_type(node.node(0), site, generics)
+        name = {
+            "pointer_type": "pointer",
+            "array_type": "array" if node.has(";") else "slice",
+            "tuple_type": "tuple" if node.parts else "unit",
+            "fn_type": "fn",
+        }.get(kind, "never")
+        return Mention(name, ("!" + name,))
+
+    def of_path(self, path: list[Token], site: Site, implicit: dict[str, str] = PRELUDE) -> Mention:
+        name = name_of(path[-1])
+        found = names.without_guesses(names.resolve(path, site, TYPES))
+        if len(found) > 1:
+            found = [named for named in found if not contradict(named.conditions, site.conditions)]
+        if len(path) == 1 and name in PRIMITIVES:
+            # Beside `use std::str`, the type `str` is still the primitive.
+            if not any(named.definition.kind not in ("std", "module") for named in found):
+                return Mention(name, ("!" + name,))
+        elif len(path) == 1 and name in implicit and (not found or names.GUESSED in found[0].conditions):
+            return Mention(name, (implicit[name],))
+        refs: dict[Ref, None] = {}
+        for named in found:
+            definition = named.definition
+            if definition.kind != "std":
+                refs[self._number_of(definition)] = None
+            elif len(refs) < _MOST_GUESSES:
+                refs[definition.name] = None
+        kept = tuple([ref for ref in refs if ref != NONE])
+        return Mention(name, kept, is_private=bool(refs) and not kept)

@@ -1,0 +1,90 @@
+"""Expands all of a crate's items, and lists what they declare."""
+
+from collections.abc import Iterator
+
+from expander import declarations
+from expander.cfg import Conditions
+from expander.modules import Definition, Entry, Module, Unit
+from grammar.parser.entry import open_body
+from grammar.tree import Body, Item, MacroCall, Node, Unparsed, first_token, resolved, split_attributes
+
+
+class Survey:
+    def __init__(self, unit: Unit) -> None:
+        self.definitions: list[Definition] = []  # those that have a path
+        self.impls: list[Entry] = []
+        self.gaps: list[tuple[Conditions, str]] = []
+        self.files: list[str] = []
+        self._module(unit.root)
+
+    def _module(self, module: Module) -> None:
+        declarations.expand_calls(module)
+        if module.file:
+            self.files.append(module.file)
+        if module.error is not None:
+            if module.entry is None:
+                raise module.error
+            self.gaps.append((module.entry.site.conditions, str(module.error)))
+        for entry in self.items(module.entries):
+            item = entry.node
+            if item.kind == "impl":
+                self.impls.append(entry)
+            elif item.kind == "const" and isinstance(item, Item) and item.name and item.name.text == "_":
+                self._anonymous_constant(item, entry)
+            elif entry.definition is not None:
+                if module.kind != "block":
+                    self.definitions.append(entry.definition)
+                if isinstance(entry.definition, Module):
+                    self._module(entry.definition)
+
+    def _anonymous_constant(self, item: Item, entry: Entry) -> None:
+        """`const _: () = { impl … };` is where macros put impls that need helpers of their own."""
+        value = item.parts[-2]
+        block = resolved(value) if isinstance(value, Node) else None
+        if isinstance(block, Body):
+            site = entry.site.copy()
+            scope = site.module = Module("", site.module, site.module.unit, entry)
+            scope.is_loaded = True
+            statements = [_as_statement(part) for part in open_body(block).children()]
+            scope.entries, scope.end = declarations.declare(Node("block", list(statements)), site, None)
+            self._module(scope)
+
+    def items(self, entries: list[Entry]) -> Iterator[Entry]:
+        """The active items of a list, with those that its calls produce. Notes what cannot be read."""
+        for entry in entries:
+            node = entry.node
+            if not entry.attributes.active:
+                continue
+            if isinstance(node, MacroCall):
+                self._expand(node, entry)
+                yield from self.items(entry.entries)
+            elif node.kind == "foreign_block":
+                yield from self.items(entry.entries)
+            elif isinstance(node, Item):
+                yield entry
+            elif isinstance(node, Unparsed):
+                self.gaps.append((entry.site.conditions, f"{node.at.place()}: {node.problem}"))
+
+    def _expand(self, call: MacroCall, entry: Entry) -> None:
+        outcome = declarations.expand_entry(entry)
+        if outcome is None or outcome.status == "std" or outcome.result is not None or entry.entries:
+            if outcome is not None and outcome.site.directory is not entry.site.directory:
+                self.files.append(outcome.site.directory.open_files[-1])  # an `include!`
+            return
+        if outcome.failure is None:
+            problem = f"`{call.name().text}!` needs a proc macro"
+        elif outcome.status == "unknown-cfg" and outcome.definition is None:
+            return  # each of its definitions was followed, and they make nothing
+        else:
+            problem = outcome.failure.message
+        self.gaps.append((entry.site.conditions, f"{first_token(call).place()}: {problem}"))
+
+
+def _as_statement(statement: Node) -> Node:
+    """A call that ends a block is parsed as its value, though it may as well make items."""
+    attributes, node = split_attributes(statement)
+    call = node.parts[0] if node.kind == "expression_statement" else None
+    if not isinstance(call, MacroCall):
+        return statement
+    call.position = "statements"
+    return Node("attributed", [*attributes, call])

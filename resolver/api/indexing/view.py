@@ -1,0 +1,67 @@
+"""A crate as every workspace has it: its features, and what build scripts decide, are left open."""
+
+from grammar.errors import CbhError
+from resolver.cargo import CargoCrate
+from resolver.cargo.platforms import BUILT_IN
+
+_DOCUMENTATION_ONLY = ("docsrs", "doc_cfg")
+
+
+class Unbuilt:
+    """An optional dependency that is off. It has a name, and nothing is fetched for it."""
+
+    version = ""
+    edition = 2015
+    is_proc_macro = False
+    is_immutable = True
+
+    def __init__(self, name: str, package: str) -> None:
+        self.name = name
+        self.package = package
+        self.dependencies: dict[str, Unbuilt] = {}
+
+    @property
+    def root(self) -> str:
+        raise CbhError(f"the dependency {self.package} is not built")
+
+    def cfg(self, name: str, value: str | None) -> bool | None:
+        return None
+
+    def env(self, name: str) -> str | None:
+        return None
+
+    def compiler_path(self, path: str) -> str:
+        return path
+
+
+class OpenCrate:
+    """Implements `expander.crates.Crate`. Dependencies are as the workspace builds them."""
+
+    def __init__(self, crate: CargoCrate) -> None:
+        self._crate = crate
+        self._platform = crate.build.workspace.platform(for_host=False)
+        self.name, self.package, self.version = crate.name, crate.package, crate.version
+        self.root, self.edition = crate.root, crate.edition
+        self.is_proc_macro, self.is_immutable = crate.is_proc_macro, crate.is_immutable
+        self.compiler_path = crate.compiler_path
+        self.variables: dict[str, str | None] = {}  # what `env!` was asked, beyond the manifest
+        self.dependencies: dict[str, CargoCrate | Unbuilt] = {}
+        for dependency in crate.manifest.dependencies:
+            if dependency.kind == "normal":
+                name = dependency.name.replace("-", "_")
+                self.dependencies[name] = Unbuilt(name, dependency.package)
+        self.dependencies.update(crate.dependencies)
+
+    def cfg(self, name: str, value: str | None) -> bool | None:
+        if name == "feature":
+            return None if value in self._crate.manifest.features else False
+        if name == "proc_macro":
+            return self.is_proc_macro
+        holds = self._platform.holds(name, value)
+        return holds if holds or name in BUILT_IN or name in _DOCUMENTATION_ONLY else None
+
+    def env(self, name: str) -> str | None:
+        value = self._crate.env(name)
+        if not name.startswith("CARGO_"):
+            self.variables[name] = value
+        return value

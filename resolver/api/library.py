@@ -1,0 +1,277 @@
+"""The crates that a workspace can reach, each with its index, made when first needed."""
+
+import os
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Final
+
+from grammar.errors import CbhError
+from resolver.api import gates
+from resolver.api.model import Index
+from resolver.api.standard import SYSROOT
+from resolver.api.store import Record, Shelf
+from resolver.cargo import BuildOptions, CargoCrate, Hooks, Workspace
+from resolver.cargo.lockfile import PackageId
+from resolver.cargo.packages import Package
+from resolver.cargo.store import short_hash
+from resolver.cargo.sysroot import HOW_TO_INSTALL, SysrootCrate
+
+if TYPE_CHECKING:
+    from resolver.api.catalog import Catalog
+
+NO_STD_SOURCE: Final = f"the standard library's source is not installed; add it with `{HOW_TO_INSTALL}`"
+_MOST_LIBRARIES: Final = 4
+
+
+class ApiCrate:
+    """A crate with its index. With `layer`, it is the same crate as its rustdoc JSON describes it."""
+
+    def __init__(self, library: "Library", crate: CargoCrate | SysrootCrate, layer: str = "") -> None:
+        self.library = library
+        self.crate = crate
+        self.layer = layer
+        self.is_std = isinstance(crate, SysrootCrate)
+        self._record: Record | None = None
+        self._holds: dict[int, bool | None] = {}
+        self.was_built = False  # by the current question
+
+    def __repr__(self) -> str:
+        return f"<{self.package} {self.version}>"
+
+    @property
+    def package(self) -> str:
+        return self.crate.package
+
+    @property
+    def version(self) -> str:
+        return self.crate.version
+
+    @cached_property
+    def place(self) -> Package | None:
+        """In the workspace's graph."""
+        return self.library.packages.get(self.crate.id) if isinstance(self.crate, CargoCrate) else None
+
+    @property
+    def role(self) -> str:
+        """member, direct, indirect, inactive, std, or outside."""
+        return "std" if self.is_std else self.place.role if self.place else "outside"
+
+    @cached_property
+    def name(self) -> str:
+        """What the workspace's code calls it."""
+        uses = self.place.uses if self.place and self.role == "direct" else ()
+        return next((use.extern_name for use in uses if use.extern_name), self.crate.name)
+
+    @cached_property
+    def shelf(self) -> Shelf:
+        return Shelf(self.crate, self.library.platform, with_private=self.role == "member")
+
+    @property
+    def record(self) -> Record:
+        if self._record is None and self.layer:
+            from resolver.api.rustdoc import layer_record
+
+            self.adopt(layer_record(self))
+        elif not self.is_indexed:
+            hooks = self.library.hooks
+            hooks.progress(f"indexing {self.package} {self.version}")
+            self.adopt(self.shelf.build(hooks.cancelled, self.library.may_write))
+            self.was_built = True
+        assert self._record is not None
+        return self._record
+
+    @property
+    def index(self) -> Index:
+        return (self._record or self.record).contents
+
+    @property
+    def is_indexed(self) -> bool:
+        with suppress(CbhError):
+            if self._record is None and (record := self.shelf.find()):
+                self.adopt(record)
+        return self._record is not None
+
+    def adopt(self, record: Record) -> None:
+        self._record = record
+        self.library.in_use.append(self)
+
+    def release(self) -> None:
+        """The next question checks the index again; meanwhile only the store's bounded memory holds it."""
+        self._record, self.was_built = None, False
+        self._holds.clear()
+
+    def holds(self, gate: int) -> bool | None:
+        """Whether the workspace builds what is behind a gate; None if only a build script knows."""
+        if gate not in self._holds:
+            self._holds[gate] = gates.holds(self.index.gates[gate], self.crate.cfg)
+        return self._holds[gate]
+
+    def file(self, number: int) -> str:
+        with suppress(CbhError):  # rustdoc JSON may stand in for a source that cannot be had
+            return os.path.join(self.crate.directory, self.index.files[number])
+        return self.index.files[number]
+
+    def dependency(self, name: str, even_if_off: bool = False) -> "ApiCrate | None":
+        """The crate that a path in this crate starts at."""
+        library = self.library
+        if name.startswith("$"):
+            below = (other for other in self.below if other.package == name[1:])
+            return library.std(name[1:]) or next(below, None)
+        found = self.crate.dependencies.get(name)
+        if found is not None:
+            return library.crate(found)
+        if name in SYSROOT or not even_if_off or not isinstance(self.crate, CargoCrate):
+            return library.std(name)
+        for declared in self.crate.manifest.dependencies:
+            if declared.kind == "normal" and declared.name.replace("-", "_") == name:
+                requirement = declared.requirement.strip() or "*"
+                return library.named(f"{declared.package}@{'^' * requirement[0].isdigit()}{requirement}")
+        return None
+
+    @cached_property
+    def below(self) -> "list[ApiCrate]":
+        """Its dependencies and theirs, the nearest first."""
+        queue: list[CargoCrate | SysrootCrate] = [self.crate]
+        seen = {id(self.crate)}
+        for crate in queue:
+            for other in crate.dependencies.values():
+                if id(other) not in seen:
+                    seen.add(id(other))
+                    queue.append(other)
+        return [self.library.crate(crate) for crate in queue[1:]]
+
+
+class Library:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.may_write = not workspace.options.read_only
+        self.in_use: list[ApiCrate] = []
+        self.catalogs: dict[str, Catalog] = {}
+        self.memo: dict[Any, Any] = {}  # for the current question
+        self._crates: dict[object, ApiCrate] = {}
+
+    @property
+    def hooks(self) -> Hooks:
+        return self.workspace.sources.hooks
+
+    def release(self) -> None:
+        for crate in self.in_use:
+            crate.release()
+        self.in_use.clear()
+        self.memo.clear()
+
+    def distrust_catalogs(self) -> None:
+        """After one proved to be damaged: each is made anew when next needed."""
+        self.catalogs.clear()
+        self.memo.clear()
+        self.memo["distrusts catalogs"] = True
+
+    @cached_property
+    def packages(self) -> dict[PackageId, Package]:
+        listed = self.workspace.packages.all() if self.workspace.members else []
+        return {package.id: package for package in listed}
+
+    @cached_property
+    def platform(self) -> str:
+        return repr(sorted(map(repr, self.workspace.platform(for_host=False).cfgs)))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of all in the graph that decides how an item is named and whether it is built."""
+        members = list(self.workspace.members.values())
+        builds = {self.workspace.packages.library(member).build: None for member in members}
+        units = [
+            (node, sorted(features), links, bool(build.graph.packages[node[0]][3]))
+            for build in builds
+            for node, (features, links) in build.graph.units.items()
+        ]
+        targets = [self.workspace.member_manifest(member)[3:9] for member in members]
+        return short_hash(repr((self.platform, list(self.packages.values()), units, targets)))
+
+    def crate(self, crate: CargoCrate | SysrootCrate) -> ApiCrate:
+        """One for each library, though a workspace may build it in several ways."""
+        if isinstance(crate, SysrootCrate):
+            return self._wrapped(crate.name, crate)
+        if crate.id in self._crates:
+            return self._crates[crate.id]
+        return self.of_package(crate.id) if crate.id in self.packages else self._wrapped(crate.id, crate)
+
+    def _wrapped(self, key: object, crate: CargoCrate | SysrootCrate, layer: str = "") -> ApiCrate:
+        if key not in self._crates:
+            self._crates[key] = ApiCrate(self, crate, layer)
+        return self._crates[key]
+
+    def of_package(self, package: PackageId) -> ApiCrate:
+        return self._crates.get(package) or self._wrapped(package, self.workspace.packages.library(package))
+
+    def std(self, name: str) -> ApiCrate | None:
+        crate = self.workspace.sysroot.get(name) if name in SYSROOT else None
+        return None if crate is None else self.crate(crate)
+
+    def layer_of(self, crate: ApiCrate) -> ApiCrate | None:
+        """The crate as rustdoc JSON that is on disk already describes it."""
+        if crate.layer or not isinstance(crate.crate, CargoCrate):
+            return None
+        for path in self.workspace.packages.rustdoc_json(crate.crate):
+            layer = self._wrapped((crate.crate.id, path), crate.crate, path)
+            if layer.index.items:
+                return layer
+        return None
+
+    def own_crates(self, member: PackageId) -> list[ApiCrate]:
+        """A member's library, then its programs."""
+        library = self.of_package(member)
+        assert isinstance(library.crate, CargoCrate)
+        programs = [
+            self._wrapped((member, target), library.crate.build.crate(member, False, target))
+            for target in self.workspace.targets(library.crate)
+            if target.kind == "bin"
+        ]
+        return [library] * (library.crate.manifest.lib is not None) + programs
+
+    def all_named(self, spec: str, download: bool = True) -> list[ApiCrate]:
+        """What `NAME[@VERSION]` means, where NAME is a package's, a crate's or `crate`."""
+        workspace = self.workspace
+        name = spec.partition("@")[0]
+        if name in SYSROOT:
+            crate = self.std(name)
+            if crate is None:
+                raise CbhError(NO_STD_SOURCE)
+            if spec not in (name, f"{name}@{crate.version}"):
+                raise CbhError(f"{spec} is not installed; this toolchain has {name} {crate.version}")
+            return [crate]
+        if name == "crate":
+            return self.own_crates(workspace.library().id)
+        if not workspace.members or not (matching := workspace.packages.matching(spec)):
+            if own := [c for m in workspace.members.values() for c in self.own_crates(m) if c.name == spec]:
+                return own
+        elif matching[0].role == "member":
+            return self.own_crates(matching[0].id)
+        return [self.of_package(workspace.packages.choose(spec, download))]
+
+    def named(self, spec: str, download: bool = True) -> ApiCrate:
+        found = self.all_named(spec, download)
+        if not found:
+            raise CbhError(f"{spec} has neither a library nor a program")
+        return found[0]
+
+    @cached_property
+    def direct(self) -> list[ApiCrate]:
+        return [self.of_package(package.id) for package in self.packages.values() if package.role == "direct"]
+
+
+_libraries: dict[tuple[str, BuildOptions], Library] = {}
+
+
+def open_library(directory: str, options: BuildOptions, hooks: Hooks) -> Library:
+    """For one question. A process that stays keeps what it has read for as long as that holds."""
+    for other in _libraries.values():
+        other.release()
+    library = _libraries.pop((directory, options), None)
+    if library is None or not library.workspace.is_fresh():
+        library = Library(Workspace.around(directory, options, hooks))
+    library.workspace.sources.hooks = hooks
+    _libraries[directory, options] = library
+    if len(_libraries) > _MOST_LIBRARIES:
+        del _libraries[next(iter(_libraries))]
+    return library

@@ -1,0 +1,216 @@
+"""What an item holds: a module's names, a type's methods by where they come from, and impls."""
+
+from typing import NamedTuple
+
+from resolver.api import members
+from resolver.api.availability import NOT_BUILT, why_off
+from resolver.api.library import ApiCrate
+from resolver.api.lookup import Found, Walk, preferred_first
+from resolver.api.members import Implementation
+from resolver.api.model import (
+    DERIVED,
+    HIDDEN,
+    NEGATIVE,
+    NONE,
+    PRIVATE,
+    REQUIRED,
+    TYPE_KINDS,
+    UNNAMEABLE,
+    Item,
+    Span,
+)
+from resolver.api.naming import named_for_user
+from resolver.api.standard import PRELUDE, is_standard
+from resolver.api.words import one_line
+
+# In scope without an import in every edition.
+_ALWAYS_IN_SCOPE = set(PRELUDE.values()) - {
+    PRELUDE[name] for name in ("TryFrom", "TryInto", "FromIterator", "Future", "IntoFuture")
+}
+
+
+class Listed(NamedTuple):
+    name: str
+    kind: str
+    signature: str
+    remark: str = ""
+
+
+class MethodGroup(NamedTuple):
+    origin: str  # inherent, trait, common (a trait of std whose name says all) or deref
+    name: str  # of the trait, or the target of `Deref`
+    use: str  # the import that its methods need, if any
+    methods: tuple[Listed, ...]
+    remark: str = ""
+
+
+class ImplLine(NamedTuple):
+    header: str
+    crate: str
+    version: str
+    file: str | None
+    line: int | None
+    remark: str = ""
+
+
+def is_required(item: Item) -> bool:
+    return bool(item.flags & REQUIRED)
+
+
+def _listed(found: list[Found], outer_is_built: bool, name: str = "") -> list[Listed]:
+    """Less what is hidden, and what no feature would bring in."""
+    listed = []
+    built = {one.item.name for one in found if one.is_built}
+    for one in found:
+        item = one.item
+        off = why_off(one.gates) if outer_is_built else ""
+        if (item.flags & HIDDEN and not one.is_hidden) or (off and (item.name in built or off == NOT_BUILT)):
+            continue
+        remarks = [off, "required" * is_required(item), "deprecated" * (item.deprecated is not None)]
+        remarks += ["nightly only" * bool(item.unstable), "private" * bool(item.flags & PRIVATE)]
+        listed.append(
+            Listed(name or item.name, item.kind, one_line(item.signature), ", ".join(filter(None, remarks)))
+        )
+    return list(dict.fromkeys(listed))
+
+
+def in_context(found: Found) -> str:
+    item = found.item
+    header = found.crate.index.impl(item.impl).header if item.impl != NONE else ""
+    return f"{one_line(item.signature)} // in {header}" if header else one_line(item.signature)
+
+
+def contents(found: Found) -> tuple[Listed, ...]:
+    """A module's names, or the fields, variants or items of a type or trait."""
+    if found.stand_in is not None:
+        return ()
+    crate, index = found.crate, found.crate.index
+    if found.item.kind not in ("crate", "module"):
+        holder = members.aliased(found)[-1]
+        inner = [holder.inner(holder.crate, n) for n in holder.crate.index.members.get(holder.number, ())]
+        return tuple(_listed(inner, found.is_built))
+    walk, listed = Walk(), []
+    for name in sorted(set(walk.names(found))):
+        exports = index.scopes.get(found.number, {}).get(name, [])
+        if (
+            exports
+            and all(isinstance(ref, str) and is_standard(ref) for ref, _, _ in exports)
+            and not crate.is_std
+        ):
+            listed += [Listed(name, "reexport", f"pub use {exports[0][0]}")] * (not exports[0][2])
+        else:
+            named = [
+                one for one in preferred_first(walk.child(found, name)) if one.is_hidden <= found.is_hidden
+            ]
+            listed += _listed(named, found.is_built, name)
+    for path, numbers in index.unexported.items() if crate.role == "member" else ():
+        if path.rpartition("::")[0] == found.item.path:
+            listed += _listed([Found(crate, number) for number in numbers], True)
+    return tuple(listed)
+
+
+def _import(one: Implementation, through: ApiCrate) -> tuple[str, str]:
+    """The trait's path, and the line that brings its methods in scope."""
+    if path := one.std_path:
+        return path, "" if path in _ALWAYS_IN_SCOPE else f"use {path};"
+    trait = one.trait()
+    if trait is None:
+        written = [ref.removeprefix("$") for ref in one.impl.trait if isinstance(ref, str)]
+        return (
+            (written[0], f"use {written[0]};")
+            if len(written) == 1 and one.impl.defines
+            else (one.impl.trait_name, "")
+        )
+    return _trait_import(trait, through)
+
+
+def _trait_import(trait: Found, through: ApiCrate) -> tuple[str, str]:
+    path = named_for_user(trait, through)[0]
+    is_own = trait.crate.role == "member"
+    if path in _ALWAYS_IN_SCOPE or (trait.item.flags & UNNAMEABLE and not is_own):
+        return path, ""
+    is_current = is_own and trait.crate.crate.directory == trait.crate.library.workspace.layout.current
+    return path, f"use crate::{trait.item.path};" if is_current and trait.item.flags & (
+        PRIVATE | UNNAMEABLE
+    ) else f"use {path};"
+
+
+def import_for(found: Found, source: Implementation | None, through: ApiCrate) -> str:
+    """The `use` that a member of a trait needs."""
+    item = found.item
+    if item.owner != NONE and item.impl == NONE and found.crate.index.item(item.owner).kind == "trait":
+        return _trait_import(Found(found.crate, item.owner), through)[1]
+    return _import(source, through)[1] if source and found.stand_in else ""
+
+
+def method_groups(found: Found, through: ApiCrate) -> tuple[MethodGroup, ...]:
+    kind = found.item.kind
+    if kind not in TYPE_KINDS and kind != "trait":
+        return ()
+    impls = members.impls_of(found)
+    is_built = found.is_built
+    groups = [MethodGroup("inherent", "", "", tuple(_listed(members.inherent(found, impls), is_built)))]
+    seen: set[str] = set()
+    for one in (
+        sorted(impls, key=lambda one: (not one.is_built, one.is_conditional)) if kind != "trait" else ()
+    ):
+        impl = one.impl
+        off = why_off(((one.crate, impl.gate),)) if is_built else ""
+        if not impl.trait_name or impl.flags & (NEGATIVE | HIDDEN) or off == NOT_BUILT:
+            continue
+        trait = None if one.std_path else one.trait()
+        if trait and trait.item.flags & (HIDDEN | UNNAMEABLE) and trait.crate.role != "member":
+            continue
+        path, use = _import(one, through)
+        if path in seen:
+            continue
+        seen.add(path)
+        own = dict(impl.defines)
+        methods = tuple(
+            method._replace(
+                signature=one_line(own.get(method.name, method.signature)),
+                remark=method.remark.removeprefix("required").removeprefix(", "),
+            )
+            for method in _listed(members.trait_items(found, one, brief=True), is_built and not off)
+        )
+        remark = off or "if its bounds hold" * one.is_conditional
+        groups.append(MethodGroup("common" if one.is_familiar else "trait", path, use, methods, remark))
+    for deref, target in members.deref_targets(found, impls) if kind != "trait" else ():
+        name = dict(deref.impl.defines).get("Target", "").partition("= ")[2]
+        reached = tuple(_listed(members.inherent_through(target), is_built)) if target else ()
+        is_std = any(isinstance(ref, str) and is_standard(ref) for ref in deref.impl.target)
+        groups.append(
+            MethodGroup("deref", name, "", reached, "rust-src is not installed" * (is_std and not target))
+        )
+    return tuple(group for group in groups if group.methods or group.origin != "inherent")
+
+
+def impl_lines(found: Found) -> tuple[ImplLine, ...]:
+    """A trait's implementors, or a type's impls, in the whole workspace."""
+    kind = found.item.kind
+    if kind == "trait":
+        impls = members.implementors(found, everywhere=True)
+    else:
+        impls = members.impls_of(found, everywhere=True) if kind in TYPE_KINDS else []
+    lines = []
+    for one in sorted(
+        impls, key=lambda one: (not one.is_built, one.crate.role != "member", one.crate is not found.crate)
+    ):
+        crate, impl, span = one.crate, one.impl, Span(*one.impl.span)
+        off = why_off(((crate, impl.gate),))
+        remarks = ["derived" * bool(impl.flags & DERIVED), off, "if its bounds hold" * one.is_conditional]
+        remarks.append("from rustdoc JSON" * bool(crate.layer))
+        types = [one_line(signature) for _, signature in impl.defines if signature.startswith("type ")]
+        header = f"{impl.header} {{ {'; '.join(types)}; }}" if types else impl.header
+        file = crate.file(span.file) if span.file != NONE else None
+        lines.append(
+            ImplLine(
+                header,
+                crate.package,
+                crate.version,
+                file,
+                span.line or None,
+                ", ".join(filter(None, remarks)),
+            )
+        )
+    return tuple(dict.fromkeys(lines))

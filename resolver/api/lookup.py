@@ -1,0 +1,174 @@
+"""Follows paths through the indexes' tables of public names, from crate to crate."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from grammar.errors import CbhError
+from resolver.api.library import ApiCrate
+from resolver.api.model import ALWAYS, HIDDEN, NONE, ROOT, Item, Ref, Refs, joined, last_segment
+
+Hop = tuple[ApiCrate, int]  # a crate on the way to an item, and a gate in it
+
+_KIND_ORDER = ("trait", "struct", "enum", "union", "type_alias", "primitive", "method", "function", "module")
+
+
+class Found(NamedTuple):
+    crate: ApiCrate
+    number: int
+    hops: tuple[Hop, ...] = ()
+    is_hidden: bool = False
+    # For what no index has a row: a re-export from a source that is absent, or an impl's own method.
+    stand_in: Item | None = None
+
+    @property
+    def item(self) -> Item:
+        return self.stand_in or self.crate.index.item(self.number)
+
+    @property
+    def gates(self) -> tuple[Hop, ...]:
+        return (*self.hops, (self.crate, self.item.gate))
+
+    @property
+    def is_built(self) -> bool:
+        """Unless the workspace's features or cfgs are known to leave it out."""
+        return all(crate.holds(gate) is not False for crate, gate in self.gates)
+
+    def inner(self, crate: ApiCrate, number: int) -> "Found":
+        return Found(crate, number, self.gates, self.is_hidden)
+
+
+def preferred_first(found: list[Found]) -> list[Found]:
+    """Each item once, by the best way to it."""
+
+    def rank(one: Found) -> tuple[bool, bool, bool, int]:
+        item = one.item
+        order = _KIND_ORDER.index(item.kind) if item.kind in _KIND_ORDER else len(_KIND_ORDER)
+        return not one.is_built, item.kind == "reexport", one.is_hidden or bool(item.flags & HIDDEN), order
+
+    unique: dict[object, Found] = {}
+    for one in sorted(found, key=rank) if len(found) > 1 else found:
+        unique.setdefault((one.crate, one.number, one.stand_in), one)
+    return list(unique.values())
+
+
+class Walk:
+    """With `thorough`, it also enters dependencies that are off, which may have to be downloaded."""
+
+    def __init__(self, thorough: bool = False) -> None:
+        self.thorough = thorough
+        self.obstacles: list[str] = []
+        self._under_way: set[tuple[ApiCrate, int, str]] = set()
+
+    def in_module(self, module: Found, name: str) -> list[Found]:
+        crate, key = module.crate, (module.crate, module.number, name)
+        if key in self._under_way:
+            return []
+        self._under_way.add(key)
+        try:
+            index = crate.index
+            exports = index.scopes.get(module.number, {}).get(name, [])
+            built = [export for export in exports if crate.holds(export[1]) is not False]
+            found = [one for export in built for one in self.export(module, export)]
+            globs = index.globs.get(module.number, ())
+            for is_built in (True, False):
+                if not found and not is_built:
+                    found = [one for export in exports for one in self.export(module, export)]
+                for glob in globs if not found else ():
+                    if (crate.holds(glob[1]) is not False) == is_built:
+                        found += [
+                            one for source in self.export(module, glob) for one in self.child(source, name)
+                        ]
+            return found
+        finally:
+            self._under_way.remove(key)
+
+    def export(self, module: Found, export: tuple[Ref, int, bool]) -> list[Found]:
+        ref, gate, is_hidden = export
+        hops = (*module.hops, (module.crate, gate))
+        is_hidden = is_hidden or module.is_hidden
+        if isinstance(ref, int):
+            return [Found(module.crate, ref, hops, is_hidden)]
+        found = self._foreign(module.crate, ref)
+        if found is None:
+            signature = f"pub use {ref.removeprefix('$')}"
+            stand_in = Item("reexport", last_segment(ref), ref, signature=signature)
+            return [Found(module.crate, NONE, hops, is_hidden, stand_in)]
+        return [one._replace(hops=(*hops, *one.hops), is_hidden=is_hidden) for one in found]
+
+    def _foreign(self, crate: ApiCrate, path: str) -> list[Found] | None:
+        """None if the other crate cannot be read."""
+        key = "path", crate, path, self.thorough
+        memo = crate.library.memo
+        if key not in memo:
+            first, *rest = path.split("::")
+            try:
+                other = (
+                    crate.library.std("core") if path[0] == "!" else crate.dependency(first, self.thorough)
+                )
+                if other is None:
+                    memo[key] = None
+                elif path[0] == "!":
+                    memo[key] = [Found(other, number) for number in other.index.unexported.get(path, ())]
+                else:
+                    memo[key] = self.descend(Found(other, ROOT, ((other, ALWAYS),) * bool(other.index)), rest)
+            except CbhError as error:
+                if crate.library.hooks.cancelled():
+                    raise
+                self.obstacles.append(str(error))
+                memo[key] = None
+        found: list[Found] | None = memo[key]
+        return found
+
+    def descend(self, start: Found, names: list[str]) -> list[Found]:
+        found = [start]
+        for name in names:
+            found = preferred_first([one for outer in found for one in self.child(outer, name)])
+        return found
+
+    def child(self, outer: Found, name: str) -> list[Found]:
+        """A module's name, or a field, variant or item of a trait."""
+        if outer.stand_in is not None:
+            return []
+        index = outer.crate.index
+        if outer.number in index.scopes:
+            return self.in_module(outer, name)
+        members = index.members.get(outer.number, ())
+        return [outer.inner(outer.crate, number) for number in members if index.items[number][1] == name]
+
+    def targets(self, crate: ApiCrate, refs: Refs, kinds: frozenset[str]) -> list[Found]:
+        """What the references of an impl or an alias name."""
+        found = []
+        for ref in refs:
+            found += [Found(crate, ref)] if isinstance(ref, int) else self._foreign(crate, ref) or []
+        return preferred_first([one for one in found if one.item.kind in kinds])
+
+    def names(self, module: Found, seen: set[tuple[ApiCrate, int]] | None = None) -> Iterator[str]:
+        """All that `child` may find."""
+        seen = set() if seen is None else seen
+        if module.stand_in is not None or (module.crate, module.number) in seen:
+            return
+        seen.add((module.crate, module.number))
+        index = module.crate.index
+        yield from index.scopes.get(module.number, ())
+        yield from (index.items[number][1] for number in index.members.get(module.number, ()))
+        for glob in index.globs.get(module.number, ()):
+            for source in self.export(module, glob):
+                yield from self.names(source, seen)
+
+
+def own_path(found: Found) -> str:
+    """In the crate that defines it. A primitive type's path has no crate."""
+    item = found.item
+    if item.kind == "reexport":
+        return item.path.removeprefix("$")
+    is_primitive = item.kind == "primitive" or (found.crate.is_std and is_of_primitive(found.crate, item))
+    return item.path if is_primitive else joined(found.crate.name, item.path)
+
+
+def is_of_primitive(crate: ApiCrate, item: Item) -> bool:
+    return item.impl != NONE and any(str(ref)[0] == "!" for ref in crate.index.impl(item.impl).type)
+
+
+def item_id(crate: ApiCrate, item: Item) -> str:
+    """`tokio@1.48.0::net::TcpListener#struct`: the same in every workspace and after every rebuild."""
+    return f"{joined(f'{crate.package}@{crate.version}', item.path)}#{item.kind}"

@@ -1,0 +1,317 @@
+"""What a type can do: its impls, and the methods that they, blanket impls and `Deref` give it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from resolver.api import catalogs
+from resolver.api.library import ApiCrate
+from resolver.api.lookup import Found, Walk, preferred_first
+from resolver.api.model import (
+    BLANKET,
+    BY_REFERENCE,
+    CONDITIONAL,
+    DERIVED,
+    FROM_RUSTDOC,
+    NEGATIVE,
+    NONE,
+    ROOT,
+    TYPE_KINDS,
+    Impl,
+    Item,
+    Refs,
+    last_segment,
+)
+from resolver.api.standard import FAMILIAR_TRAITS, PRELUDE, TRAITS_WITH_DEFAULTS, is_standard
+
+TRAIT = frozenset({"trait"})
+_IMPLEMENTING = TYPE_KINDS | TRAIT  # a trait stands for its `dyn` type
+_ASSUMED = {("marker", name) for name in ("Sized", "Send", "Sync", "Unpin")}
+_LONGEST_CHAIN = 4  # of aliases, or of `Deref`s
+
+
+class Implementation(NamedTuple):
+    crate: ApiCrate
+    impl: Impl
+    is_conditional: bool = False  # it rests on bounds that only the compiler can check
+
+    @property
+    def is_built(self) -> bool:
+        return self.crate.holds(self.impl.gate) is not False
+
+    @property
+    def std_path(self) -> str:
+        """The trait's path if it is the standard library's, known without reading that."""
+        return _std_path(self.crate, self.impl.trait)
+
+    @property
+    def is_familiar(self) -> bool:
+        return self.impl.trait_name in FAMILIAR_TRAITS and bool(self.std_path)
+
+    def trait(self) -> Found | None:
+        """None when its source is absent or its crate is off."""
+        return next(iter(Walk().targets(self.crate, self.impl.trait, TRAIT)), None)
+
+
+def _std_path(crate: ApiCrate, refs: Refs) -> str:
+    ref = refs[0] if len(refs) == 1 or (crate.is_std and refs) else ""
+    if isinstance(ref, int):
+        return f"std::{crate.index.item(ref).path}" if crate.is_std else ""
+    if not is_standard(ref) or ref[0] == "!":
+        return ""
+    path = "std::" + ref.partition("::")[2]
+    return PRELUDE.get(last_segment(path), path) if path.startswith("std::prelude::") else path
+
+
+def _identity(crate: ApiCrate, refs: Refs) -> object:
+    """The same for every spelling of a trait."""
+    if path := _std_path(crate, refs):
+        return path.split("::")[1], last_segment(path)
+    found = Walk().targets(crate, refs, TRAIT)
+    return (found[0].crate.crate, found[0].item.path) if found else None
+
+
+def _is_one_of(crate: ApiCrate, refs: Refs, wanted: Found) -> bool:
+    if wanted.item.kind == "primitive":
+        return f"!{wanted.item.name}" in refs
+    if not wanted.crate.is_std:  # spares reading std, or any crate that cannot lead to it
+        home = wanted.crate.library.crate(wanted.crate.crate)
+        refs = tuple(ref for ref in refs if isinstance(ref, str) and _may_reach(crate, ref, home))
+    same = Walk().targets(crate, refs, _IMPLEMENTING)
+    return any((one.crate.crate, one.item.path) == (wanted.crate.crate, wanted.item.path) for one in same)
+
+
+def _may_reach(crate: ApiCrate, path: str, home: ApiCrate) -> bool:
+    other = None if is_standard(path) else crate.dependency(path.partition("::")[0])
+    return other is not None and (other is home or home in other.below)
+
+
+def _neighbours(found: Found, side: str, everywhere: bool) -> list[ApiCrate]:
+    """The other crates whose impls may name an item."""
+    library = found.crate.library
+    std = [library.std(name) for name in ("core", "alloc", "std")] if found.crate.is_std else []
+    others = [*filter(None, std), *catalogs.mentioning(library, side, found.item.name, everywhere)]
+    return [crate for crate in dict.fromkeys(others) if crate.crate is not found.crate.crate]
+
+
+def _in_layer(found: Found) -> Found | None:
+    layer = found.crate.library.layer_of(found.crate)
+    twins = Walk().descend(Found(layer, ROOT), found.item.path.split("::")) if layer else []
+    return next((twin for twin in twins if twin.item.kind == found.item.kind), None)
+
+
+def aliased(found: Found) -> list[Found]:
+    """The item, then what it is an alias of."""
+    chain = [found]
+    while len(chain) <= _LONGEST_CHAIN and (target := chain[-1].item.target):
+        following = Walk().targets(chain[-1].crate, target, _IMPLEMENTING)
+        if not following:
+            break
+        chain.append(following[0]._replace(hops=found.gates))
+    return chain
+
+
+def own_impls(found: Found) -> list[Implementation]:
+    """Those in the type's own crate; for the standard library's types, in all of it."""
+    index = found.crate.index
+    impls = [Implementation(found.crate, index.impl(n)) for n in index.impls_by_type.get(found.number, ())]
+    for name in ("core", "alloc", "std") if found.crate.is_std else ():
+        crate = found.crate.library.std(name)
+        if crate and (crate is not found.crate or found.item.kind == "primitive"):
+            impls += _foreign_impls(crate, found)
+    return impls
+
+
+def _foreign_impls(crate: ApiCrate, found: Found) -> Iterator[Implementation]:
+    for number in crate.index.impls_by_type.get(found.item.name, ()):
+        impl = crate.index.impl(number)
+        if _is_one_of(crate, impl.type, found):
+            yield Implementation(crate, impl)
+
+
+def impls_of(found: Found, everywhere: bool = False) -> list[Implementation]:
+    """With `everywhere`, the whole workspace is indexed first; otherwise it counts only if it is already."""
+    impls: list[Implementation] = []
+    for one in aliased(found):
+        impls += own_impls(one)
+        for crate in _neighbours(one, "type" if everywhere else "extended", everywhere):
+            impls += () if crate.is_std else _foreign_impls(crate, one)
+    impls = list(dict.fromkeys(impls))
+    impls += _blanket_impls(found, impls, everywhere)
+    for one in aliased(found):
+        if twin := _in_layer(one):
+            known = {each.impl.trait_name for each in impls if each.is_built} - {""}
+            impls += [each for each in own_impls(twin) if each.impl.trait_name not in known]
+    return impls
+
+
+def _blanket_impls(found: Found, impls: list[Implementation], everywhere: bool) -> list[Implementation]:
+    """Those whose bounds the type's other impls meet, until no more apply."""
+    library = found.crate.library
+    met: dict[object, bool] = dict.fromkeys(_ASSUMED, False)  # and whether only conditionally
+    homes: dict[ApiCrate, None] = {found.crate: None}
+    applying: list[Implementation] = []
+    fresh = [one for one in impls if one.is_built and one.impl.trait_name and not one.impl.flags & NEGATIVE]
+    if found.item.kind == "trait":
+        return []
+    while fresh:
+        for one in fresh:
+            if not one.impl.flags & BY_REFERENCE:
+                met.setdefault(_identity(one.crate, one.impl.trait), one.is_conditional)
+            if not one.std_path and (trait := one.trait()):
+                homes[trait.crate] = None
+            if not one.is_familiar:
+                homes.update(
+                    dict.fromkeys(catalogs.mentioning(library, "bound", one.impl.trait_name, everywhere))
+                )
+        met.pop(None, None)
+        names = {one.impl.trait_name for one in (*impls, *applying)} | {name for _, name in _ASSUMED}
+        fresh = []
+        for crate in homes:
+            for impl in map(crate.index.impl, crate.index.blankets):
+                if not all(refs and _name(crate, refs) in names for refs in impl.bounds):
+                    continue
+                bounds = [_identity(crate, refs) for refs in impl.bounds]
+                says_little = all(key in _ASSUMED for key in bounds) or (
+                    impl.flags & CONDITIONAL
+                    and any(_name(crate, refs) in FAMILIAR_TRAITS for refs in impl.bounds)
+                )
+                if says_little and (crate is not found.crate or crate.is_std or impl.flags & CONDITIONAL):
+                    continue
+                if all(key in met for key in bounds) and _identity(crate, impl.trait) not in met:
+                    is_conditional = bool(impl.flags & CONDITIONAL) or any(met[key] for key in bounds)
+                    one = Implementation(crate, impl, is_conditional)
+                    if not any(one[:2] == other[:2] for other in applying):
+                        applying.append(one)
+                        fresh += [one] * one.is_built
+    return applying
+
+
+def _name(crate: ApiCrate, refs: Refs) -> str:
+    ref = refs[0]
+    return crate.index.item(ref).name if isinstance(ref, int) else last_segment(ref)
+
+
+def implementors(trait: Found, everywhere: bool = False) -> list[Implementation]:
+    """Those in its own crate and in std; of the workspace's other crates, as `impls_of` says."""
+    index, name = trait.crate.index, trait.item.name
+    impls = [Implementation(trait.crate, index.impl(n)) for n in index.impls_by_trait.get(trait.number, ())]
+    for crate in _neighbours(trait, "trait", everywhere):
+        verdicts: dict[Refs, bool] = {}
+        for impl in map(crate.index.impl, crate.index.impls_by_trait.get(name, ())):
+            if impl.trait not in verdicts:
+                verdicts[impl.trait] = _is_one_of(crate, impl.trait, trait) or bool(
+                    # thiserror's `Error` is only a derive, named after the trait that it implements.
+                    impl.flags & DERIVED and _is_only_a_derive(crate, impl.trait)
+                )
+            if verdicts[impl.trait]:
+                impls.append(Implementation(crate, impl))
+    return [one for one in impls if not one.impl.flags & NEGATIVE]
+
+
+def _is_only_a_derive(crate: ApiCrate, refs: Refs) -> bool:
+    return not Walk().targets(crate, refs, TRAIT) and bool(Walk().targets(crate, refs, frozenset({"derive"})))
+
+
+def inherent(found: Found, impls: list[Implementation]) -> list[Found]:
+    """The items of the inherent impls. Rustdoc's count only where the source has none of the name."""
+    members = [
+        Found(one.crate, number, found.gates, found.is_hidden) for one in impls for number in one.impl.members
+    ]
+    written = {member.item.name for member in members if not member.crate.layer}
+    return [member for member in members if not member.crate.layer or member.item.name not in written]
+
+
+def trait_items(found: Found, one: Implementation, brief: bool = False) -> list[Found]:
+    """What an impl of a trait gives a type. `brief` spares reading std where the impl itself says enough."""
+    impl = one.impl
+    hops = (*found.gates, (one.crate, impl.gate))
+    is_enough = brief and one.std_path and impl.trait_name not in TRAITS_WITH_DEFAULTS
+    trait = None if is_enough else one.trait()
+    if trait is not None:
+        return [
+            Found(trait.crate, number, hops) for number in trait.crate.index.members.get(trait.number, ())
+        ]
+    defines = impl.defines or [
+        (name, "") for name in FAMILIAR_TRAITS.get(impl.trait_name, ()) if one.is_familiar
+    ]
+    items = []
+    for name, signature in defines:
+        kind = "assoc_type" if signature.startswith("type ") else "method"
+        kind = "assoc_const" if signature.startswith(f"const {name}") else kind
+        path, flags = f"{found.item.path}::{name}", impl.flags & FROM_RUSTDOC
+        items.append(Item(kind, name, path, flags, impl.gate, signature or impl.header, span=impl.span))
+    return [Found(one.crate, NONE, hops, False, item) for item in items]
+
+
+def deref_targets(found: Found, impls: list[Implementation]) -> Iterator[tuple[Implementation, Found | None]]:
+    """Each `Deref` of the chain with its target, which is None if that is generic or its source is absent."""
+    for _ in range(_LONGEST_CHAIN):
+        deref = next((one for one in impls if one.impl.trait_name == "Deref" and one.is_built), None)
+        if deref is None or deref.impl.flags & BLANKET:
+            return
+        targets = Walk().targets(deref.crate, deref.impl.target, _IMPLEMENTING)
+        target = targets[0]._replace(hops=found.gates) if targets else None
+        yield deref, target
+        if target is None:
+            return
+        impls = [one for alias in aliased(target) for one in own_impls(alias)]
+
+
+def takes_self(item: Item) -> bool:
+    """Only such a method is reached through `Deref`."""
+    import re
+
+    return item.kind == "method" and bool(re.search(r"\(\s*(&\s*('\w+\s+)?)?(mut\s+)?self\b", item.signature))
+
+
+def inherent_through(target: Found) -> list[Found]:
+    impls = [one for alias in aliased(target) for one in own_impls(alias)]
+    members = inherent(target, impls)
+    if target.item.kind == "trait":
+        members += [target.inner(target.crate, n) for n in target.crate.index.members.get(target.number, ())]
+    return [member for member in members if takes_self(member.item)]
+
+
+class Member(NamedTuple):
+    found: Found
+    source: Implementation | None = None  # the impl of a trait that gives it, or the `Deref` that leads to it
+
+
+def members_named(found: Found, name: str) -> list[Member]:
+    """What `Type::name` or `value.name` is: the type's own, else a trait's, else through `Deref`."""
+    walk = Walk()
+    chain = aliased(found)
+    own = [member for one in chain for member in walk.child(one, name)]
+    local = inherent(found, [one for alias in chain for one in own_impls(alias)])
+    if own := preferred_first(own + [member for member in local if member.item.name == name]):
+        return [Member(member) for member in own]
+    if found.item.kind == "trait":
+        return _inherited(found, name, set())
+    impls = impls_of(found)
+    members = [Member(member) for member in inherent(found, impls) if member.item.name == name]
+    for one in sorted(impls, key=lambda one: (not one.is_built, one.is_conditional)) if not members else ():
+        if one.impl.trait_name and any(
+            member.item.name == name for member in trait_items(found, one, brief=True)
+        ):
+            members += [Member(member, one) for member in trait_items(found, one) if member.item.name == name]
+    for deref, target in deref_targets(found, impls) if not members else ():
+        if target and (
+            reached := [member for member in inherent_through(target) if member.item.name == name]
+        ):
+            return [Member(member, deref) for member in preferred_first(reached)]
+    return members
+
+
+def supertraits(trait: Found) -> Iterator[Found]:
+    for refs in trait.item.supertraits:
+        yield from Walk().targets(trait.crate, refs, TRAIT)[:1]
+
+
+def _inherited(trait: Found, name: str, seen: set[tuple[ApiCrate, int]]) -> list[Member]:
+    seen.add((trait.crate, trait.number))
+    for parent in supertraits(trait):
+        if (parent.crate, parent.number) not in seen:
+            own = [Member(member) for member in Walk().child(parent._replace(hops=trait.gates), name)]
+            if found := own or _inherited(parent, name, seen):
+                return found
+    return []

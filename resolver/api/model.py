@@ -1,0 +1,140 @@
+"""What the index holds about one crate. It names other crates only by path, so it outlives their updates."""
+
+from typing import Any, Final, NamedTuple
+
+# An item of this crate by its number, or else a path as this crate would write it: `serde::Serialize`.
+# `$bitflags::Flags` starts at the package whose macro wrote it, and `!str` is a primitive type.
+Ref = int | str
+Refs = tuple[Ref, ...]  # the alternatives that cfgs or another crate's globs choose between
+# ("all", …), ("any", …), ("not", condition), or ("cfg", name, value)
+Condition = tuple[Any, ...]
+Export = tuple[Ref, int, bool]  # what a public name stands for, its gate, and whether the name is hidden
+
+ROOT: Final = 0
+NONE: Final = -1
+ALWAYS: Final = 0  # the gate of what has no conditions
+
+HIDDEN: Final = 1  # `#[doc(hidden)]`
+PRIVATE: Final = 2
+UNNAMEABLE: Final = 4  # `pub`, but no public path leads to it
+GENERATED: Final = 8  # by a macro
+REQUIRED: Final = 16  # a trait's item with no default
+DERIVED: Final = 32
+NEGATIVE: Final = 64
+BLANKET: Final = 128  # for every type that meets the bounds
+BY_REFERENCE: Final = 256  # for `&T` or `&mut T`
+CONDITIONAL: Final = 512  # a blanket impl that asks for more than a list of traits
+FROM_RUSTDOC: Final = 1024
+
+TYPE_KINDS: Final = frozenset({"struct", "enum", "union", "type_alias", "primitive"})
+MACRO_KINDS: Final = frozenset({"macro", "derive", "attribute"})
+MEMBER_KINDS: Final = frozenset({"method", "assoc_const", "assoc_type", "field", "variant"})
+
+
+class Span(NamedTuple):
+    file: int
+    line: int
+    last_line: int
+
+
+class Item(NamedTuple):
+    kind: str
+    name: str
+    path: str  # the best public one, without the crate; where it is defined, if there is none
+    flags: int = 0
+    gate: int = ALWAYS
+    signature: str = ""
+    docs: str = ""
+    span: tuple[int, int, int] = (NONE, 0, 0)
+    deprecated: str | None = None
+    unstable: str = ""  # the nightly feature, in the standard library
+    owner: int = NONE  # the type or trait that it is a member of, if that is in this crate
+    impl: int = NONE
+    target: Refs = ()  # what an alias stands for
+    supertraits: tuple[Refs, ...] = ()
+
+
+class Impl(NamedTuple):
+    header: str
+    trait_name: str  # empty for an inherent impl
+    trait: Refs
+    type_name: str
+    type: Refs
+    flags: int
+    gate: int
+    span: tuple[int, int, int]
+    members: tuple[int, ...] = ()  # of an inherent impl
+    defines: tuple[tuple[str, str], ...] = ()  # of a trait's impl: names and signatures, where they tell more
+    bounds: tuple[Refs, ...] = ()  # of a blanket impl
+    target: Refs = ()  # of `Deref`
+
+
+class Index:
+    """Rows are plain tuples, which load several times faster; `item` and `impl` name their fields."""
+
+    __slots__ = (  # noqa: RUF023  # in the order of the record
+        "items",
+        "impls",
+        "scopes",
+        "globs",
+        "members",
+        "impls_by_type",
+        "impls_by_trait",
+        "blankets",
+        "unexported",
+        "gates",
+        "files",
+        "gaps",
+    )
+
+    def __init__(self) -> None:
+        self.items: list[tuple[Any, ...]] = []
+        self.impls: list[tuple[Any, ...]] = []
+        self.scopes: dict[int, dict[str, list[Export]]] = {}  # each module's public names
+        self.globs: dict[int, list[Export]] = {}  # and its public globs over other crates
+        self.members: dict[int, list[int]] = {}  # fields, variants and a trait's items
+        # By the item's number, or by its name when it is another crate's.
+        self.impls_by_type: dict[Ref, list[int]] = {}
+        self.impls_by_trait: dict[Ref, list[int]] = {}
+        self.blankets: list[int] = []
+        self.unexported: dict[str, list[int]] = {}  # by where they are defined
+        self.gates: list[Condition] = [("all",)]
+        self.files: list[str] = []  # relative to the package
+        self.gaps: list[tuple[int, str]] = []  # what could not be read, with its gate
+
+    def item(self, number: int) -> Item:
+        return Item._make(self.items[number])
+
+    def impl(self, number: int) -> Impl:
+        return Impl._make(self.impls[number])
+
+    def add_item(self, item: Item) -> int:
+        self.items.append(tuple(item))
+        return len(self.items) - 1
+
+    def add_impl(self, impl: Impl) -> None:
+        number = len(self.impls)
+        self.impls.append(tuple(impl))
+        for table, refs in ((self.impls_by_type, impl.type), (self.impls_by_trait, impl.trait)):
+            for key in {ref if isinstance(ref, int) else last_segment(ref) for ref in refs}:
+                table.setdefault(key, []).append(number)
+        if impl.flags & (BLANKET | BY_REFERENCE) == BLANKET:
+            self.blankets.append(number)
+
+    def pack(self) -> tuple[Any, ...]:
+        return tuple(getattr(self, name) for name in self.__slots__)
+
+    @classmethod
+    def unpack(cls, record: tuple[Any, ...]) -> "Index":
+        index = cls()
+        for name, value in zip(cls.__slots__, record, strict=True):
+            setattr(index, name, value)
+        return index
+
+
+def last_segment(path: str) -> str:
+    return path.rpartition("::")[2].removeprefix("!")
+
+
+def joined(*paths: str) -> str:
+    return "::".join([path for path in paths if path])

@@ -1,0 +1,74 @@
+"""The real paths that are nearest to one that does not exist."""
+
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from resolver.api import catalogs, members
+from resolver.api.library import Library
+from resolver.api.lookup import Found, Walk
+from resolver.api.model import HIDDEN, TYPE_KINDS
+from resolver.api.paths import Miss
+from resolver.api.words import words
+
+_SIMILAR = 0.62
+
+
+def similarity(wanted: str, name: str) -> float:
+    """By letters, for a slip; or by words, for `read_string` against `read_to_string`."""
+    if wanted.lower() == name.lower():
+        return 1.0
+    matcher = SequenceMatcher(None, wanted.lower(), name.lower())
+    letters = matcher.ratio() if matcher.real_quick_ratio() > _SIMILAR < matcher.quick_ratio() else 0.0
+    first, second = set(words(wanted)), set(words(name))
+    shared = len(first & second) / len(first | second) if first & second else 0.0
+    return 0.95 * max(letters, 0.6 + 0.35 * shared if first <= second or second <= first else shared)
+
+
+def member_names(owner: Found) -> Iterator[str]:
+    """All that may follow the item in a path."""
+    for one in members.aliased(owner):
+        yield from Walk().names(one)
+    if owner.item.kind in TYPE_KINDS:
+        impls = members.impls_of(owner)
+        found = members.inherent(owner, impls)
+        found += [
+            item
+            for one in impls
+            if one.impl.trait_name
+            for item in members.trait_items(owner, one, brief=True)
+        ]
+        for _, target in members.deref_targets(owner, impls):
+            found += members.inherent_through(target) if target else ()
+        yield from (member.item.name for member in found if not member.item.flags & HIDDEN)
+
+
+def nearest(library: Library, miss: Miss, limit: int = 5) -> list[str]:
+    from resolver.api.search import symbols
+
+    asked, reached = miss.asked, miss.reached
+    if reached is not None and not miss.name:
+        return [reached.path]
+    scored: dict[str, float] = {}
+    if reached is not None:
+        scope = [catalogs.of_crate(reached.entry)] if not reached.entry.layer else []
+        for member in reached.members:
+            for name in set(member_names(member.found)):
+                if (score := similarity(miss.name, name)) >= _SIMILAR * 0.95:
+                    # A slip in the middle of a path matters less than a match of its end elsewhere.
+                    scored[f"{reached.path}::{name}"] = score - (0.3 if miss.name != asked.names[-1] else 0)
+        is_member = reached.members[0].found.item.kind in TYPE_KINDS
+    else:
+        is_member = False
+        scope = catalogs.of_workspace(library, build=asked.crate[0].isupper())
+        names = [package.name.replace("-", "_") for package in library.packages]
+        scored = {name: score - 0.3 for name in names if (score := similarity(asked.crate, name)) > 0.7}
+    wanted = [asked.crate.partition("@")[0], *asked.names]
+    for hit in symbols(scope, "::".join(wanted[-2:]), 20) + symbols(scope, wanted[-1], 20):
+        path = hit.path.split("::")
+        score = similarity(wanted[-1], path[-1])
+        if score >= _SIMILAR and hit.is_public:
+            context = max(
+                (similarity(a, b) for a in wanted[1:-1][-1:] or wanted[:-1] for b in path[:-1]), default=0
+            )
+            scored.setdefault(hit.path, score + 0.2 * context - (0.4 if is_member else 0.1))
+    return sorted(scored, key=lambda path: -scored[path])[:limit]

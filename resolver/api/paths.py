@@ -1,0 +1,193 @@
+"""From what a user typed, a path or an ID, to the items that it means; or to the nearest real ones."""
+
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+from grammar.errors import CbhError, InputError
+from resolver.api import members
+from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
+from resolver.api.lookup import Found, Walk, preferred_first
+from resolver.api.members import Member
+from resolver.api.model import MACRO_KINDS, PRIVATE, ROOT, TYPE_KINDS, UNNAMEABLE
+from resolver.api.standard import NAMELESS_PRIMITIVES, PRELUDE, PRIMITIVES, SYSROOT, is_standard
+from resolver.cargo import CargoCrate
+
+_LONGEST_PATH = 1000
+_OWNERS = TYPE_KINDS | {"trait"}
+
+
+class Asked(NamedTuple):
+    crate: str  # NAME[@VERSION]
+    names: list[str]
+    kinds: frozenset[str]  # empty for any
+
+
+class Match(NamedTuple):
+    path: str  # as the workspace would write what was asked
+    members: list[Member]  # the best first
+    entry: ApiCrate  # where the path starts
+
+
+class Miss(CbhError):
+    """`reached` is the longest part of the path that exists, and `name` what it lacks."""
+
+    def __init__(self, message: str, asked: Asked, reached: Match | None = None, name: str = "") -> None:
+        super().__init__(message)
+        self.asked = asked
+        self.reached = reached
+        self.name = name
+
+
+def parse_path(text: str) -> Asked:
+    """Takes a path as code has it, too: `use a::B;`, `Vec<u8>::new()`, `<A as B>::c`, `a::b!`."""
+    if len(text) > _LONGEST_PATH:
+        raise InputError(f"a path has at most {_LONGEST_PATH} characters, not {len(text)}")
+    path = text.strip().strip("`").removeprefix("use ").removesuffix(";").replace("r#", "")
+    path, _, kind = path.partition("#")
+    kinds = MACRO_KINDS if path.endswith(("!", "!()")) else frozenset([kind] if kind else [])
+    kinds = frozenset({"function", "method", "variant"}) if path.endswith("()") and not kinds else kinds
+    path = re.sub(r"^<(.*?)(?: as .*)?>(?=::)", r"\1", path.removesuffix("()").removesuffix("!"))
+    path = re.sub(r"^\[\w*\]", "slice", path)
+    while (bare := re.sub(r"(?:::)?<[^<>]*>", "", path)) != path:
+        path = bare
+    crate, *names = [name.strip() for name in path.strip().removeprefix("::").split("::")]
+    if not re.fullmatch(r"\w[\w-]*(@[^:\s]+)?", crate) or not all(
+        re.fullmatch(r"\w+", name) for name in names
+    ):
+        raise InputError(
+            f"{text!r} is not a path such as tokio::net::TcpListener, nor an ID from a search; "
+            "search takes plain words"
+        )
+    if not crate.isascii() or not all(map(str.isascii, names)):
+        from unicodedata import normalize
+
+        crate, names = normalize("NFC", crate), [normalize("NFC", name) for name in names]
+    if crate in PRELUDE:
+        crate, *names = PRELUDE[crate].split("::") + names
+    return Asked(crate, names, kinds)
+
+
+def _is_primitive(name: str) -> bool:
+    return name in PRIMITIVES or name in NAMELESS_PRIMITIVES
+
+
+def find(library: Library, text: str) -> Match:
+    """Raises `Miss`, or another `CbhError` when the crate cannot be had."""
+    asked = parse_path(text)
+    if _is_primitive(asked.crate):
+        return _from_primitive(library, asked, asked.crate, asked.names)
+    is_like_a_crate = "@" in asked.crate or not asked.crate[0].isupper()
+    try:
+        crates = library.all_named(asked.crate, download=is_like_a_crate)
+    except CbhError as error:
+        if (
+            library.hooks.cancelled()
+            or asked.crate.partition("@")[0] in SYSROOT
+            or isinstance(error, InputError)
+        ):
+            raise
+        raise Miss(str(error) if is_like_a_crate else f"`{asked.crate}` is not a crate", asked) from None
+    misses: list[Miss] = []
+    for crate in crates:
+        try:
+            return _in_crate(crate, asked)
+        except Miss as miss:
+            misses.append(miss)
+    if asked.names and crates and crates[0].is_std:
+        names = asked.names[1:] if asked.names[0] == "primitive" else asked.names
+        if names and _is_primitive(names[0]):
+            return _from_primitive(library, asked, names[0], names[1:])
+    if not misses:
+        raise CbhError(f"{asked.crate} has neither a library nor a program")
+    raise max(misses, key=lambda miss: len(miss.reached.path) if miss.reached else 0)
+
+
+def _from_primitive(library: Library, asked: Asked, name: str, rest: list[str]) -> Match:
+    core = library.named("core")
+    found = [Member(Found(core, number)) for number in core.index.unexported.get(f"!{name}", ())]
+    if not found:
+        raise Miss(f"core {core.version} does not describe `{name}`", asked)
+    return _descend(Match(name, found, core), rest, asked)
+
+
+def _readable(crate: ApiCrate) -> ApiCrate:
+    """The crate or, when its source cannot be had, its rustdoc JSON, downloaded as the last resort."""
+    library, source = crate.library, crate.crate
+    try:
+        source.root  # noqa: B018  # gets the source
+    except CbhError as error:
+        assert isinstance(source, CargoCrate)
+        sources = library.workspace.sources
+        if not library.layer_of(crate) and not sources.download_ban() and source.id.source == "crates-io":
+            try:
+                sources.downloader.rustdoc_json(source.id)
+            except CbhError:
+                raise error from None
+        layer = library.layer_of(crate)
+        if layer is None:
+            raise
+        return layer
+    return crate
+
+
+def _in_crate(crate: ApiCrate, asked: Asked) -> Match:
+    crate = _readable(crate)
+    try:
+        return _from_root(crate, asked)
+    except Miss as miss:
+        # What a proc macro made is known only to rustdoc.
+        if layer := crate.library.layer_of(crate):
+            with suppress(Miss):
+                return _from_root(layer, asked)
+        raise miss from None
+
+
+def _from_root(crate: ApiCrate, asked: Asked) -> Match:
+    names = asked.names
+    try:
+        return _descend(Match(crate.name, [Member(Found(crate, ROOT))], crate), names, asked)
+    except Miss as miss:
+        index = crate.index
+        for length in range(len(names), 0, -1):
+            path = "::".join(names[:length])
+            numbers = [
+                n for n in index.unexported.get(path, ()) if index.item(n).flags & (PRIVATE | UNNAMEABLE)
+            ]
+            if numbers:
+                found = [Member(one) for one in preferred_first([Found(crate, number) for number in numbers])]
+                return _descend(Match(f"{crate.name}::{path}", found, crate), names[length:], asked)
+        raise miss from None
+
+
+def _descend(match: Match, names: list[str], asked: Asked) -> Match:
+    walk = Walk(thorough=True)
+    for name in names:
+        outers = [member.found for member in match.members]
+        inner = [one for outer in outers if outer.item.kind not in _OWNERS for one in walk.child(outer, name)]
+        found = [Member(one) for one in preferred_first(inner)]
+        for outer in outers:
+            if outer.item.kind in _OWNERS and not any(member.found.is_built for member in found):
+                found = sorted(found + members.members_named(outer, name), key=lambda m: not m.found.is_built)
+        if not found:
+            raise Miss(_why_not(match, name, walk), asked, match, name)
+        match = Match(f"{match.path}::{name}", found, match.entry)
+    chosen = [member for member in match.members if member.found.item.kind in asked.kinds]
+    if asked.kinds and not chosen:
+        kinds = " and a ".join(dict.fromkeys(member.found.item.kind for member in match.members))
+        raise Miss(f"{match.path} is a {kinds}, not a {' or '.join(sorted(asked.kinds))}", asked, match)
+    return match._replace(members=chosen or match.members)
+
+
+def _why_not(match: Match, name: str, walk: Walk) -> str:
+    outer = match.members[0].found
+    item, entry = outer.item, match.entry
+    if item.kind == "reexport":
+        cause = (
+            NO_STD_SOURCE if is_standard(item.path) else "; ".join(walk.obstacles) or "which cannot be read"
+        )
+        return f"{match.path} is {item.path.removeprefix('$')}: {cause}"
+    message = f"{match.path} has no public `{name}` in {entry.package} {entry.version}"
+    if entry.role == "member":
+        message = f"{match.path} has no `{name}`"
+    return "; ".join([message, *dict.fromkeys(walk.obstacles)])

@@ -1,0 +1,77 @@
+"""What is known about the standard library's names without its source."""
+
+from typing import Final
+
+SYSROOT: Final = ("std", "core", "alloc", "proc_macro")
+PRIMITIVES: Final = frozenset(
+    {"bool", "char", "str", "f16", "f32", "f64", "f128", "isize", "usize"}
+    | {f"{sign}{bits}" for sign in "iu" for bits in (8, 16, 32, 64, 128)}
+)
+NAMELESS_PRIMITIVES: Final = frozenset(
+    {"slice", "array", "tuple", "unit", "pointer", "reference", "fn", "never"}
+)
+
+_PRELUDE: Final = {
+    "borrow": "ToOwned",
+    "boxed": "Box",
+    "clone": "Clone",
+    "cmp": "PartialEq Eq PartialOrd Ord",
+    "convert": "AsRef AsMut From Into TryFrom TryInto",
+    "default": "Default",
+    "future": "Future IntoFuture",
+    "iter": "Iterator Extend IntoIterator DoubleEndedIterator ExactSizeIterator FromIterator",
+    "marker": "Copy Send Sized Sync Unpin",
+    "ops": "Drop Fn FnMut FnOnce AsyncFn AsyncFnMut AsyncFnOnce",
+    "option": "Option",
+    "result": "Result",
+    "string": "String ToString",
+    "vec": "Vec",
+}
+PRELUDE: Final = {
+    name: f"std::{module}::{name}" for module, names in _PRELUDE.items() for name in names.split()
+}
+DERIVES: Final = {
+    **{name: PRELUDE[name] for name in ("Clone", "Copy", "Default", "Eq", "Ord", "PartialEq", "PartialOrd")},
+    "Debug": "std::fmt::Debug",
+    "Hash": "std::hash::Hash",
+}
+
+_OPERATORS: Final = ("Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr")
+# Traits whose name says all, with their methods. Their impls are not opened, and a type lists only the name.
+FAMILIAR_TRAITS: Final[dict[str, tuple[str, ...]]] = {
+    **dict.fromkeys(
+        ("Copy", "Eq", "Send", "Sync", "Unpin", "UnwindSafe", "RefUnwindSafe", "FusedIterator"), ()
+    ),
+    **dict.fromkeys(("Debug", "Display", "Binary", "Octal", "LowerHex", "UpperHex", "Pointer"), ("fmt",)),
+    **{
+        name: (name.lower(),)
+        for name in (*_OPERATORS, "Neg", "Not", "From", "Into", "Hash", "Default", "Drop")
+    },
+    **{f"{name}Assign": (f"{name.lower()}_assign",) for name in _OPERATORS},
+    "AsMut": ("as_mut",),
+    "AsRef": ("as_ref",),
+    "Borrow": ("borrow",),
+    "BorrowMut": ("borrow_mut",),
+    "Clone": ("clone", "clone_from"),
+    "Ord": ("cmp", "max", "min", "clamp"),
+    "PartialEq": ("eq", "ne"),
+    "PartialOrd": ("partial_cmp", "lt", "le", "gt", "ge"),
+}
+# An impl of one of these gives a type more methods than it defines, so only these need std's index.
+TRAITS_WITH_DEFAULTS: Final = frozenset(
+    {
+        "Iterator",
+        "DoubleEndedIterator",
+        "ExactSizeIterator",
+        "Read",
+        "BufRead",
+        "Write",
+        "Seek",
+        "Hasher",
+        "Error",
+    }
+)
+
+
+def is_standard(path: str) -> bool:
+    return path.startswith(("!", "std::", "core::", "alloc::", "$std::", "$core::", "$alloc::"))

@@ -1,0 +1,49 @@
+"""Names and prose as words."""
+
+import re
+from functools import lru_cache
+
+_WORD = r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+|[^\W\d_A-Za-z]+"
+_LONGEST_SUMMARY = 160
+
+
+def words(text: str) -> list[str]:
+    """`TcpListener` and `tcp_listener` are both tcp and listener."""
+    return [word.lower() for word in re.findall(_WORD, text)]
+
+
+@lru_cache(maxsize=20_000)
+def stem(word: str) -> str:
+    """Enough to make parse, parses, parsed, parser and parsing one word."""
+    if word.endswith("ies") and len(word) > 4:
+        return word[:-3] + "y"
+    if word.endswith("s") and not word.endswith(("ss", "us", "is")) and len(word) > 3:
+        word = word[:-1]
+    for suffix in ("ation", "ator", "ing", "ion", "ate", "ed", "er", "ly", "e"):
+        if word.endswith(suffix) and len(word) - len(suffix) >= 3 and word != "string":
+            word = word.removesuffix(suffix)
+            return word[:-1] if word[-1] == word[-2] and word[-1] not in "ls" else word
+    return word
+
+
+def summary(docs: str) -> str:
+    """The first sentence of the docs that is prose, without Markdown's links."""
+    for paragraph in docs[:2000].split("\n\n"):
+        if paragraph and not paragraph.lstrip().startswith(("#", "[![", "<", "```", "![")):
+            text = " ".join(paragraph.split())
+            if "[" in text:
+                text = re.sub(r"\[(`[^`]+`|[^\]`]+)\](?:\([^)]*\)|\[[^\]]*\])|\[(`[^`]+`)\]", r"\1\2", text)
+            end = text.find(". ", 20)
+            return shortened(text[: end + 1] if end > 0 and text[end - 2] != "." else text)
+    return ""
+
+
+def one_line(signature: str) -> str:
+    if "\n" not in signature:
+        return signature
+    text = " ".join(signature.split()).replace("( ", "(").replace(", )", ")").replace("< ", "<")
+    return text.replace(", >", ">").replace(", }", " }").removesuffix(",")
+
+
+def shortened(text: str, longest: int = _LONGEST_SUMMARY) -> str:
+    return text if len(text) <= longest else text[: longest - 1].rstrip() + "…"
