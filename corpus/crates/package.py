@@ -43,7 +43,7 @@ class Package(NamedTuple):
 
 
 def prepare(pin: Pin, source: Path, test_limit: int) -> Package:
-    shutil.copytree(_fetch(pin, source.with_name("fetch")), source)
+    shutil.copytree(fetch(pin, source.with_name("fetch")), source)
     (source / "Cargo.lock").unlink(missing_ok=True)  # the newest dependencies are the ones that crates share
     for settings in (".cargo", "rust-toolchain", "rust-toolchain.toml"):
         if (source / settings).exists():
@@ -83,7 +83,7 @@ def _metadata(folder: Path, *args: str) -> Any:
     )
 
 
-def _fetch(pin: Pin, folder: Path) -> Path:
+def fetch(pin: Pin, folder: Path) -> Path:
     stub = {
         "package": {"name": "cbh-fetch", "edition": "2024"},
         "dependencies": {pin.name: {"version": f"={pin.version}", "default-features": False}},

@@ -1,0 +1,73 @@
+"""One run of the benchmark: the install that it measures, its projects, and how it samples."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from corpus.bench.projects import Project
+from corpus.bench.timing import Measurement, Sample, Timing, timed
+from corpus.tools import EXE, read, write
+
+_PATIENCE_SECONDS = 3.0  # a side that has used this much on one input gets no further sample
+
+
+class Row(NamedTuple):
+    name: str
+    work: str
+    inputs: Sequence[Any]  # each has a `name`
+    measure: Callable[["Bench", Any], Iterable[Measurement]]
+
+
+class Bench:
+    def __init__(self, python: Path, folder: Path, samples: int, reuse: bool) -> None:
+        self.python = python
+        self.scratch = folder / "scratch"
+        self._folder = folder
+        self._samples = samples
+        self._reuse = reuse
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        self.scratch.mkdir(parents=True)
+
+    def script(self, name: str) -> Path:
+        return self.python.with_name(name + EXE)
+
+    def lay_out(self, project: Project) -> Path:
+        folder = self._folder / "projects" / project.name
+        project.lay_out(folder)
+        return folder
+
+    def environment(self, folder: Path, built: bool = True) -> dict[str, str]:
+        """With our cache empty. Unless `built`, no build of the project is to be seen either."""
+        empty = tempfile.mkdtemp(dir=self.scratch)
+        return {
+            "CBH_CACHE_DIR": str(Path(empty, "cache")),
+            "CARGO_TARGET_DIR": str(folder / "target" if built else Path(empty, "target")),
+            "PYTHONDONTWRITEBYTECODE": "",
+            "PYTHONPATH": "",
+        }
+
+    def nightly(self, folder: Path) -> dict[str, str]:
+        return {**self.environment(folder), "RUSTC_BOOTSTRAP": "1"}
+
+    def repeat(self, *sides: Callable[[], Sample]) -> list[Timing]:
+        """The sides take turns, so that a busy moment of the machine meets them all."""
+        taken: list[list[Sample]] = [[] for _ in sides]
+        for _ in range(self._samples):
+            for side, samples in zip(sides, taken, strict=True):
+                if sum(sample.seconds for sample in samples) < _PATIENCE_SECONDS:
+                    samples.append(side())
+        return [Timing.of(samples) for samples in taken]
+
+    def unbuilt(self, command: Sequence[str], folder: Path, env: Mapping[str, str]) -> Timing:
+        """A baseline from nothing. It is slow, so it runs once, and its build stays for the next row."""
+        record = folder / "unbuilt.json"
+        earlier = json.loads(read(record)) if record.exists() else {}
+        key = " ".join(command)
+        if not (self._reuse and key in earlier):
+            shutil.rmtree(folder / "target", ignore_errors=True)
+            earlier[key] = timed(command, folder, env)
+            write(record, json.dumps(earlier))
+        return Timing.of([Sample(*earlier[key])])

@@ -1,0 +1,120 @@
+"""The expander's rows, beside the compiler as cargo-expand runs it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from corpus.bench.bench import Bench, Row
+from corpus.bench.hosts import HOSTS, Host
+from corpus.bench.inputs.applications import APPLICATIONS, LIBRARIES
+from corpus.bench.inputs.long_calls import JSON, LONG_CALLS, LongCall
+from corpus.bench.projects import Edit, Project
+from corpus.bench.timing import Measurement, Sample, Target, timed
+from corpus.tools import read
+
+Expand = Callable[[str], Sample]  # takes a name that the expansion has to hold
+
+
+def _compiler_command(project: Project) -> list[str]:
+    return ["cargo", "rustc", "--profile=check", *project.target, "--", "-Zunpretty=expanded"]
+
+
+def _our_command(bench: Bench, project: Project) -> list[str | Path]:
+    return [bench.python, "-m", "expander", *([project.file] if project.file else project.target)]
+
+
+def _warmed(expand: Expand) -> Expand:
+    expand("")
+    return expand
+
+
+def _compiler(bench: Bench, project: Project, folder: Path) -> Expand:
+    return _warmed(partial(timed, _compiler_command(project), folder, bench.nightly(folder)))
+
+
+def _ours(bench: Bench, project: Project, folder: Path) -> Expand:
+    return _warmed(partial(timed, _our_command(bench, project), folder, bench.environment(folder)))
+
+
+def _after(edit: Edit, folder: Path, expand: Expand) -> Callable[[], Sample]:
+    """Every sample follows an edit of its own, and the edits add up."""
+    return lambda: expand(edit.apply(folder))
+
+
+def _label(project: Project, folder: Path) -> str:
+    if project.file is None:
+        return project.name
+    return f"{project.name}, {len(read(folder / project.file).splitlines())} lines"
+
+
+def _first(bench: Bench, project: Project, faster: float) -> Iterator[Measurement]:
+    folder = bench.lay_out(project)
+    command = _our_command(bench, project)
+    (ours,) = bench.repeat(lambda: timed(command, folder, bench.environment(folder, built=False)))
+    theirs = bench.unbuilt(_compiler_command(project), folder, bench.nightly(folder))
+    yield Measurement(_label(project, folder), ours, "compiler, unbuilt", theirs, Target("faster", faster))
+
+
+def _edited(
+    bench: Bench, project: Project, folder: Path, ours: dict[str, Expand], faster: float
+) -> Iterator[Measurement]:
+    compiler = _compiler(bench, project, folder)
+    for edit in project.edits:
+        theirs, *timings = bench.repeat(*(_after(edit, folder, side) for side in (compiler, *ours.values())))
+        for label, timing in zip(ours, timings, strict=True):
+            yield Measurement(label, timing, "compiler, built", theirs, Target("faster", faster), edit.kind)
+
+
+def _new_process(bench: Bench, project: Project) -> Iterator[Measurement]:
+    folder = bench.lay_out(project)
+    yield from _edited(bench, project, folder, {_label(project, folder): _ours(bench, project, folder)}, 2)
+
+
+def _tool_call(bench: Bench, project: Project) -> Iterator[Measurement]:
+    def through(host: Host) -> Expand:
+        # An answer for a model is cut to its budget, so it need not show the edit.
+        return _warmed(lambda mark: host.call("cargo_expand", {"file": project.file}))
+
+    folder = bench.lay_out(project)
+    with ExitStack() as stack:
+        hosts = [stack.enter_context(kind(bench, folder, bench.environment(folder))) for kind in HOSTS]
+        ours = {f"{_label(project, folder)}, {host.name}": through(host) for host in hosts}
+        yield from _edited(bench, project, folder, ours, 5)
+
+
+def _long_call(bench: Bench, call: LongCall) -> Iterator[Measurement]:
+    for size in call.sizes:
+        project = call.project(size)
+        folder = bench.lay_out(project)
+        ours = {call.describe(size): _ours(bench, project, folder)}
+        yield from _edited(bench, project, folder, ours, 4 if (call, size) == (JSON, 2000) else 1)
+
+
+def _growth(bench: Bench, call: LongCall) -> Iterator[Measurement]:
+    size = call.sizes[1]
+    usual, tenfold = call.project(size), call.project(10 * size)
+    folder = bench.lay_out(usual)
+    env = bench.environment(folder)
+    timed(_our_command(bench, usual), folder, env)
+    smaller, larger = bench.repeat(
+        *(
+            _after(each.edits[0], folder, partial(timed, _our_command(bench, each), folder, env))
+            for each in (usual, tenfold)
+        )
+    )
+    baseline = f"ours, {size:,} {call.unit}"
+    yield Measurement(call.describe(10 * size), larger, baseline, smaller, Target("growth", 12))
+
+
+ROWS = (
+    Row(
+        "file-first", "One file of an application, our cache empty", APPLICATIONS, partial(_first, faster=20)
+    ),
+    Row("file-edit", "The same after an edit, a new process", APPLICATIONS, _new_process),
+    Row("file-tool", "The same after an edit, as a tool call", APPLICATIONS, _tool_call),
+    Row("long-call", "One long call, after an edit to it", LONG_CALLS, _long_call),
+    Row("growth", "Ten times that call", LONG_CALLS, _growth),
+    Row("crate-first", "A whole crate, our cache empty", LIBRARIES, partial(_first, faster=2)),
+    Row("crate-edit", "The same after editing one file", LIBRARIES, _new_process),
+)

@@ -1,0 +1,112 @@
+"""The resident processes, spoken to as DSH's shim and an MCP host speak to them."""
+
+import itertools
+import os
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+import psutil
+
+from corpus.bench.bench import Bench
+from corpus.bench.timing import Sample
+from grammar.errors import CbhError
+from plugin.service.channel import Channel, Message
+
+
+class Host:
+    name: str
+
+    def __init__(self, command: Sequence[str | Path], folder: Path, env: Mapping[str, str]) -> None:
+        self.folder = folder
+        self._process = psutil.Popen(
+            [str(word) for word in command],
+            cwd=folder,
+            env={**os.environ, **env},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        self._channel = Channel(self._process.stdout, self._process.stdin)
+        self._messages = iter(self._channel)
+        self._ids = itertools.count(1)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._channel.hang_up()
+        try:
+            self._process.wait(10)
+        except psutil.TimeoutExpired:
+            self._process.kill()
+
+    def call(self, name: str, arguments: Any, says: str = "") -> Sample:
+        """A tool call, or `/name` with the rest of its line. The memory is of all processes, after it."""
+        seconds = self.time(name, arguments, says)
+        return Sample(seconds, self.memory())
+
+    def time(self, name: str, arguments: Any, says: str = "") -> float:
+        started = time.perf_counter()
+        ok, text = self._answer(name, arguments)
+        seconds = time.perf_counter() - started
+        if not ok or says not in text:
+            raise CbhError(f"{name} {arguments} through {self.name} gave a wrong answer:\n{text[:2000]}")
+        return seconds
+
+    def memory(self) -> int:
+        total = 0
+        for process in (self._process, *self._process.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                total += process.memory_info().rss
+        return total
+
+    def _answer(self, name: str, arguments: Any) -> tuple[bool, str]:
+        raise NotImplementedError
+
+    def _ask(self, request: Message) -> Any:
+        number = next(self._ids)
+        self._channel.send({"id": number, **request})
+        for message in self._messages:
+            if message.get("id") == number:
+                if "result" not in message:
+                    raise CbhError(f"{self.name} answered {message}")
+                return message["result"]
+        raise CbhError(f"the {self.name} process ended before it answered")
+
+
+class Dsh(Host):
+    name = "DSH"
+
+    def __init__(self, bench: Bench, folder: Path, env: Mapping[str, str]) -> None:
+        super().__init__([bench.python, "-I", "-m", "plugin.dsh"], folder, env)
+        self._ask({"method": "tools", "cwd": str(folder), "scouting": {}})
+
+    def _answer(self, name: str, arguments: Any) -> tuple[bool, str]:
+        method = "command" if name.startswith("/") else "tool"
+        session = {"cwd": str(self.folder), "sandbox": {"mode": "danger-full-access"}, "scouting": {}}
+        result = self._ask({"method": method, "name": name.lstrip("/"), "arguments": arguments, **session})
+        return result["ok"], result["text"]
+
+
+class Mcp(Host):
+    name = "MCP"
+
+    def __init__(self, bench: Bench, folder: Path, env: Mapping[str, str]) -> None:
+        super().__init__([bench.script("cbh"), "mcp"], folder, env)
+        client = {"name": "bench", "version": "1"}
+        self._rpc("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
+        self._channel.send({"jsonrpc": "2.0", "method": "notifications/initialized"})
+        self._rpc("tools/list", {})
+
+    def _answer(self, name: str, arguments: Any) -> tuple[bool, str]:
+        result = self._rpc("tools/call", {"name": name, "arguments": arguments})
+        return not result.get("isError"), result["content"][0]["text"]
+
+    def _rpc(self, method: str, parameters: Message) -> Any:
+        return self._ask({"jsonrpc": "2.0", "method": method, "params": parameters})
+
+
+HOSTS = (Dsh, Mcp)

@@ -1,0 +1,129 @@
+"""Applications on tokio and serde, of which one file is expanded, and libraries that are expanded whole."""
+
+import re
+from pathlib import Path
+
+from corpus.bench.projects import Edit, Project, manifest
+from corpus.crates import pins
+from corpus.tools import CHECKOUT, read
+
+MAIN = "src/main.rs"
+SERDE = {"serde": {"version": "1", "features": ["derive"]}, "serde_json": "1"}
+
+_HERE = Path(__file__).parent
+_ORDERS = CHECKOUT / "corpus" / "workspaces" / "application"
+_HANDLERS = 20
+_GATEWAY_HEAD = """\
+use std::time::Duration;
+
+use anyhow::{bail, ensure, Result};
+use axum::Json;
+use serde::{Deserialize, Serialize};
+use serde_json::{json, Value};
+"""
+
+
+def _edits(file: str, body: str, call: str, in_call: str, item: str) -> tuple[Edit, ...]:
+    return (
+        Edit("in a function", file, body, "\n    let _MARK = 1;"),
+        Edit("in a macro call", file, call, in_call),
+        Edit("a new item", file, None, f"\n{item}\n"),
+    )
+
+
+def _gateway() -> dict[str, str]:
+    handler = read(_HERE / "handler.rs")
+    handlers = "".join(re.sub(r"N\b", str(number), handler) for number in range(_HANDLERS))
+    tokio = {"version": "1", "features": ["full"]}
+    return {
+        "Cargo.toml": manifest(
+            "gateway", {**SERDE, "anyhow": "1", "axum": "0.8", "tokio": tokio, "tracing": "0.1"}
+        ),
+        MAIN: "#![allow(dead_code)]\n\nmod things;\n\nfn main() {}\n",
+        "src/things.rs": _GATEWAY_HEAD + handlers,
+    }
+
+
+_NEW_JSON = 'fn MARK() -> serde_json::Value { serde_json::json!({ "MARK": [1, 2] }) }'
+
+GREETER = Project(
+    "greeter",
+    {
+        "Cargo.toml": manifest(
+            "greeter", {**SERDE, "tokio": {"version": "1", "features": ["macros", "rt", "time"]}}
+        ),
+        MAIN: read(_HERE / "greeter.rs"),
+    },
+    file=MAIN,
+    edits=_edits(MAIN, "async fn main() {", "json!({", ' "MARK": 1,', _NEW_JSON),
+)
+ORDERS = Project(
+    "orders",
+    {path: read(_ORDERS / path) for path in ("Cargo.toml", MAIN)},
+    file=MAIN,
+    edits=_edits(MAIN, "count: u64) -> Result<u64> {", "Ok(json!({", '\n        "MARK": 1,', _NEW_JSON),
+)
+GATEWAY = Project(
+    "gateway",
+    _gateway(),
+    file="src/things.rs",
+    edits=_edits("src/things.rs", "Result<Json<Value>> {", "json!({", '\n        "MARK": 1,', _NEW_JSON),
+)
+MINI_REDIS = Project(
+    "mini-redis",
+    pins.Pin("mini-redis", "0.4.1"),
+    ("--lib",),
+    "src/server.rs",
+    _edits(
+        "src/server.rs",
+        "shutdown: impl Future) -> crate::Result<()> {",
+        "error!(cause = %err,",
+        " MARK = 1,",
+        'fn MARK() { info!("MARK"); }',
+    ),
+)
+APPLICATIONS = (GREETER, ORDERS, GATEWAY, MINI_REDIS)
+
+
+def _library(name: str, edits: tuple[Edit, ...]) -> Project:
+    (pin,) = pins.select([name], pins.load())
+    return Project(name, pin, ("--lib", *(f"--features={feature}" for feature in pin.features)), edits=edits)
+
+
+_NEW_FUNCTION = "fn MARK() {}"
+
+LIBRARIES = (
+    _library(
+        "tokio",
+        _edits(
+            "src/net/tcp/stream.rs",
+            "pub fn peer_addr(&self) -> io::Result<SocketAddr> {",
+            "cfg_net! {",
+            f"\n    {_NEW_FUNCTION}",
+            _NEW_FUNCTION,
+        ),
+    ),
+    _library(
+        "syn",
+        _edits(
+            "src/expr.rs",
+            "fn expr_attrs(input: ParseStream) -> Result<Vec<Attribute>> {",
+            "pub struct ExprArray #full {",
+            "\n        pub MARK: u8,",
+            _NEW_FUNCTION,
+        ),
+    ),
+    _library(
+        "libc",
+        (
+            Edit("in a function", "src/types.rs", "fn default() -> Self {", "\n        let _MARK = 1;"),
+            Edit(
+                "in a macro call",
+                "src/unix/linux_like/mod.rs",
+                "pub struct in_addr {",
+                "\n        pub MARK: u8,",
+            ),
+            Edit("a new item", "src/types.rs", None, f"\n{_NEW_FUNCTION}\n"),
+        ),
+    ),
+)

@@ -1,0 +1,74 @@
+"""A Cargo project to measure on, and the edits that are made to it."""
+
+import itertools
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import tomli
+import tomli_w
+
+from corpus.crates.package import fetch
+from corpus.crates.pins import Pin
+from corpus.tools import checked, read, run, write
+from grammar.errors import CbhError
+
+_serial = itertools.count(1)
+
+
+class Edit(NamedTuple):
+    """Inserts `text` after the first `anchor`, or at the end. `MARK` in it becomes a name not seen before."""
+
+    kind: str
+    file: str
+    anchor: str | None
+    text: str
+
+    def apply(self, folder: Path) -> str:
+        """The new name, which an answer that has seen the edit holds."""
+        mark = f"edit_{next(_serial)}_"
+        old = read(folder / self.file)
+        if self.anchor is not None and self.anchor not in old:
+            raise CbhError(f"{folder / self.file} has no `{self.anchor}` to edit")
+        at = len(old) if self.anchor is None else old.index(self.anchor) + len(self.anchor)
+        write(folder / self.file, old[:at] + self.text.replace("MARK", mark) + old[at:])
+        return mark
+
+
+class Project(NamedTuple):
+    name: str
+    origin: Mapping[str, str] | Pin  # its files, or the published crate that it is a copy of
+    target: tuple[str, ...] = ()  # the options that choose a target, for cargo and for us
+    file: str | None = None  # the one file to expand; None for the whole target
+    edits: tuple[Edit, ...] = ()
+
+    def lay_out(self, folder: Path) -> None:
+        """Undoes earlier edits and downloads the dependencies. The lockfile and the build stay."""
+        if isinstance(self.origin, Pin):
+            _copy_library(self.origin, folder)
+        else:
+            for path, text in self.origin.items():
+                write(folder / path, text)
+        metadata = [
+            "cargo",
+            "metadata",
+            "--format-version=1",
+            "--all-features",
+            "--filter-platform=host-tuple",
+        ]
+        checked(run(metadata, folder), "cargo metadata")
+
+
+def manifest(name: str, dependencies: Mapping[str, Any]) -> str:
+    package = {"name": name, "version": "1.0.0", "edition": "2021"}
+    return tomli_w.dumps({"package": package, "dependencies": dependencies, "workspace": {}})
+
+
+def _copy_library(pin: Pin, folder: Path) -> None:
+    published = fetch(pin, folder.with_name("fetch"))
+    shutil.copytree(published, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("Cargo.lock"))
+    table = tomli.loads(read(published / "Cargo.toml"))
+    for section in (table, *table.get("target", {}).values()):
+        section.pop("dev-dependencies", None)
+    write(folder / "Cargo.toml", tomli_w.dumps({**table, "workspace": {}}))
