@@ -6,16 +6,13 @@ from expander import std_calls
 from expander.calls import is_written
 from expander.cfg import brackets
 from expander.failures import EXPANDED, INVALID, SKIPPED, Failure
-from expander.marks import Marked
-from expander.modules import Module
 from expander.records import Record
-from expander.selection import Selection
 from expander.walk import Walker
 from grammar.parser.cursor import Parts
 from grammar.parser.soup import soup
 from grammar.printer.formatting import Printer
 from grammar.printer.parentheses import punctuate
-from grammar.tokens import DocComment, Fragment, Group, Token, made, made_group, without_fragments
+from grammar.tokens import DocComment, Fragment, Group, Token, has_fragment, made, made_group, without_fragments
 from grammar.tree import MacroCall, Node, first_token, resolved, split_attributes
 
 _LONGEST_NOTE = 60
@@ -25,7 +22,7 @@ def finish(walker: Walker, has_origin_notes: bool) -> None:
     if walker.selection.is_partial():
         _fold_back(walker)
     for call in walker.journal.assertions:
-        std_calls.keep_assertion_message(call, walker.unit.crate.edition)
+        std_calls.keep_assertion_message(call, walker.unit)
     for record in reversed(walker.journal.printed()):
         call = record.call
         if call.replacement is None:
@@ -80,6 +77,9 @@ def _comment(words: str) -> str:
 
 def _fold_back(walker: Walker) -> None:
     """Turns unwanted expansions into calls again, wherever the printed call would expand to the same."""
+    from expander.debugging.leaving import Hazards
+
+    hazards = Hazards(walker.journal)
     folded: set[Record] = set()
     for record in list(walker.journal.records):
         if record.parent in folded:
@@ -90,20 +90,22 @@ def _fold_back(walker: Walker) -> None:
             and record.call.replacement is not None
         ):
             depth = record.site.step.depth + 1 if record.site.step is not None else 1
-            if not walker.selection.wants(record.definition, depth) and _fold(record, walker):
+            if walker.selection.wants(record.definition, depth) or hazards.changes_quotations(record):
+                continue
+            if _fold(record, walker, record in hazards.local):
                 folded.add(record)
 
 
-def _fold(record: Record, walker: Walker) -> bool:
+def _fold(record: Record, walker: Walker, sees_variables: bool) -> bool:
     call = record.call
     tokens = _leaves(call.arguments.tokens)
     for renamed in record.renamed:
-        if not isinstance(renamed.token.origin, Marked) or any(renamed.old in token.text for token in tokens):
+        if sees_variables or any(renamed.old in token.text for token in tokens):
             return False
     walker.journal.current = record.parent
     count = len(walker.journal.records)
     try:
-        if _has_fragment(call.arguments.tokens) and _expanded(record, call.arguments) != _expanded(
+        if has_fragment(call.arguments.tokens) and _expanded(record, call.arguments) != _expanded(
             record, _as_printed(call.arguments)
         ):
             return False
@@ -123,13 +125,6 @@ def _leaves(tokens: list[Token]) -> list[Token]:
     return leaves
 
 
-def _has_fragment(tokens: list[Token]) -> bool:
-    return any(
-        isinstance(token, Fragment) or (isinstance(token, Group) and _has_fragment(token.tokens))
-        for token in tokens
-    )
-
-
 def _as_printed(group: Group) -> Group:
     """The arguments as the compiler will read them: without fragments, and with the parentheses put for them."""
     tree = soup(group)
@@ -146,19 +141,11 @@ def _as_printed(group: Group) -> Group:
 
 
 def _expanded(record: Record, arguments: Group) -> str:
-    """The full expansion of the call with these arguments, made in a scope of its own."""
-    original = record.call
-    call = MacroCall(
-        Node("type_path", list(original.node(0).parts)), original.token(1), arguments, original.position
-    )
-    site = record.site.copy()
-    unit = site.module.unit
-    site.module = Module("", site.module, unit, None)
-    site.module.is_loaded = True
-    site.budget = None
-    Walker(unit, "", False, Selection()).call(call, site, None)
+    from expander.debugging.leaving import expanded_afresh
+
+    call = expanded_afresh(record, arguments)[0]
     if call.replacement is None:
         raise Failure(INVALID, "the printed call does not expand", call.name())
     tree = Node("block", [call]) if call.replacement.kind == "sequence" else call
     punctuate(tree)
-    return Printer(unit.crate.edition).one_line(call)
+    return Printer(record.site.module.unit.crate.edition).one_line(call)

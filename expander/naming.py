@@ -141,6 +141,8 @@ class Namer:
     def _crate_route(self, unit: Unit, site: Site, in_use: bool) -> Route | None:
         if unit is self.unit:
             return ["crate"]
+        if unit.crate in unit.session.std_crates.values():
+            return ["", unit.crate.name]  # std's macros are only opened for reading
         if unit not in self.crate_names:
             self.crate_names[unit] = self._name_of_crate(unit)
         name = self.crate_names[unit]

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from expander import declarations, editions, generated, hygiene, std_calls
+from expander import declarations, descent, editions, generated, hygiene, std_calls
 from expander.calls import Outcome, call_path, expand_call, find_macro, has_attribute_macro, is_written, not_valid, std_name
 from expander.cfg import brackets, evaluate, read_attributes
 from expander.failures import (
@@ -24,6 +24,7 @@ from expander.failures import (
     Failure,
 )
 from expander.marks import CrateToken, Marked
+from expander.memory import Memory, Outdated
 from expander.modules import Entry, Module, Site, Unit
 from expander.naming import Namer
 from expander.records import Journal, Record
@@ -33,7 +34,7 @@ from grammar.parser.cursor import NestingError, ParseError
 from grammar.parser.entry import open_body
 from grammar.parser.soup import soup, soup_parts
 from grammar.tokens import DocComment, Fragment, Group, Token, has_fragment, made, name_of, split_at, without_fragments
-from grammar.tree import Body, Delimited, Item, MacroCall, Node, Unparsed, resolved, split_attributes
+from grammar.tree import Body, Delimited, Item, MacroCall, Node, Unparsed, first_token, last_token, resolved, split_attributes
 
 _MAY_HOLD_A_CALL: Final = re.compile(r"![\s]*[(\[{/]")
 _CONTAINERS: Final = ("impl", "trait", "foreign_block")
@@ -45,11 +46,14 @@ _IN_DEFINITION: Final = "in-definition"
 class Walker:
     """`output_file` is the file that the text will stand in for; with `inlines`, other files go into it."""
 
-    def __init__(self, unit: Unit, output_file: str, inlines: bool, selection: Selection) -> None:
+    def __init__(self, unit: Unit, output_file: str, inlines: bool, selection: Selection, memory: Memory | None = None) -> None:
         self.unit = unit
         self.output_file = output_file
         self.inlines = inlines
         self.selection = selection
+        self.memory = memory
+        self.may_recall = memory is not None  # in text that is copied, and in no block with imports or macros
+        self.recalled: dict[Node, list[str]] = {}  # statements of the current item, with their free names
         self.journal = Journal()
         self.namer = Namer(unit)
         self.leaving = ""  # why the calls met now stay as they are, if they do
@@ -67,6 +71,32 @@ class Walker:
             return
         for attribute in entry.attribute_nodes:
             self.attribute(attribute, site)
+        memory = self.memory
+        if memory is None or not self.may_recall or not self.is_piece(entry):
+            self.element(entry)
+            return
+        flags = f"{self.is_optional} {bool(entry.attribute_nodes)} {self.marked_names is None}"
+        span = memory.begin(node, site, flags, self.journal)
+        if span.reused is None:
+            self.element(entry)
+            memory.end(span, self.journal)
+        elif self.marked_names is not None:
+            self.marked_names.update(span.reused[2])
+            self.recalled[node] = span.reused[2]
+
+    def is_piece(self, entry: Entry) -> bool:
+        """Whether this has calls, and a text that does not depend on its neighbours."""
+        node = entry.node
+        if isinstance(node, MacroCall):
+            return not entry.attribute_nodes
+        is_statement = node.kind == "let" or node.kind == "expression_statement"
+        if not (is_statement or (isinstance(node, Item) and node.kind != "module" and self.marked_names is None)):
+            return False
+        first = first_token(node)
+        return _may_hold_macros(first.origin.source.text, first.pos, last_token(node).end)
+
+    def element(self, entry: Entry) -> None:
+        node, site = entry.node, entry.site
         if isinstance(node, MacroCall):
             self.call(node, site, entry)
         elif not isinstance(node, Item):
@@ -76,7 +106,7 @@ class Walker:
         elif node.kind == "macro_rules":
             self.definition(node, entry)
         elif node.kind in _CONTAINERS and isinstance(node.parts[-1], Body):
-            self.parts(Node(node.kind, node.parts[:-1]), site)
+            self.isolated(Node("header", node.parts[:-1]), site)
             if self.needs_opening(node.parts[-1]):
                 self.entries(declarations.members(entry))
             editions.respell(node, site, self.journal)
@@ -90,24 +120,35 @@ class Walker:
         if names:
             self.rename(body, names, entries[0].site, 0)
 
-    def rename(self, node: Node, names: set[str], site: Site, first_record: int) -> None:
-        renamed = hygiene.rename_clashes(node, names, site, self.journal)
-        for record in self.journal.records[first_record:] if renamed else []:
-            record.renamed = renamed
+    def rename(self, node: Node, names: set[str], site: Site, first_record: int) -> hygiene.Findings:
+        findings = hygiene.rename_clashes(node, names, site, self.journal, self.recalled)
+        for record in self.journal.records[first_record:] if findings.renamed else []:
+            record.renamed = findings.renamed
+        if self.recalled and (findings.renamed or findings.captures_recalled):
+            raise Outdated
+        return findings
 
     def item(self, item: Item, entry: Entry) -> None:
-        """An item is the unit of hygiene, with the items in its body."""
-        outer_names, was_optional = self.marked_names, self.is_optional
-        names = self.marked_names = outer_names if outer_names is not None else set()
-        first_record = len(self.journal.records)
+        was_optional = self.is_optional
         if item.kind == "function" and not self.unit.crate.cfg("test", None):
             self.is_optional |= any(meta.name.endswith(("test", "bench")) for meta in entry.attributes.metas)
         try:
-            self.node(item, entry.site)
+            self.isolated(item, entry.site)
         finally:
-            self.marked_names, self.is_optional = outer_names, was_optional
+            self.is_optional = was_optional
+
+    def isolated(self, node: Node, site: Site) -> None:
+        """Code outside any item is a unit of hygiene, with the items in its body."""
+        outer_names = self.marked_names
+        names = self.marked_names = outer_names if outer_names is not None else set()
+        first_record, known_macros = len(self.journal.records), len(self.unit.macros)
+        first_span = len(self.memory.spans) if self.memory is not None else 0
+        try:
+            self.node(node, site)
+        finally:
+            self.marked_names = outer_names
         if outer_names is None and names:
-            self.rename(item, names, entry.site, first_record)
+            self.rename(node, names, site, first_record)
 
     def module(self, item: Item, entry: Entry) -> None:
         module = entry.definition
@@ -116,24 +157,40 @@ class Walker:
         if item.body() is None and not self.inlines:
             self.journal.has_other_files = True
             return
+        memory = self.memory if module.file and self.marked_names is None else None
+        text = memory.module_text(module, self.journal) if memory is not None else None
+        if memory is not None and text is not None:
+            self.inline(item, entry, memory.given_module(text))
+            return
         body = declarations.load(module).body
         if module.error is not None or body is None:
             if isinstance(module.error, ParseError):
                 raise module.error
             self.journal.remark("warning" if entry.site.conditions else "error", str(module.error), item.name)
             return
-        outer_names, self.marked_names = self.marked_names, None
+        file = Delimited("file", [body], body.group)
+        span = memory.begin_module(module, file, body.group.origin.source, self.journal) if memory else None
+        outer_names, could_recall = self.marked_names, self.may_recall
+        self.marked_names = None
+        self.may_recall = outer_names is None and (could_recall or memory is not None)
         try:
             if module.inner is not None and not module.inner.active:
                 self.keep(body.children(), entry.site, INACTIVE)
             self.entries(module.entries)
         finally:
-            self.marked_names = outer_names
+            self.marked_names, self.may_recall = outer_names, could_recall
+        if memory is not None and span is not None:
+            memory.end_module(span, self.journal)
         if module.file:
-            item.replacement = Node("module", [*item.parts[:-1], Delimited("file", [body], body.group)])
-            for attribute in entry.attribute_nodes:
-                if without_fragments(brackets(attribute).tokens)[0].text == "path":
-                    attribute.replacement = Node("sequence", [])
+            self.inline(item, entry, file)
+
+    def inline(self, item: Item, entry: Entry, file: Node) -> None:
+        if self.memory is not None and self.marked_names is not None:
+            self.memory.inlined.append("")  # so that no piece around it is kept
+        item.replacement = Node("module", [*item.parts[:-1], file])
+        for attribute in entry.attribute_nodes:
+            if without_fragments(brackets(attribute).tokens)[0].text == "path":
+                attribute.replacement = Node("sequence", [])
 
     def definition(self, item: Item, entry: Entry) -> None:
         assert entry.definition is not None and entry.definition.macro is not None
@@ -219,11 +276,8 @@ class Walker:
         if self.leaving:
             return False
         text = group.origin.source.text
-        return (
-            _MAY_HOLD_A_CALL.search(text, group.pos, group.close) is not None
-            or text.find("macro_rules", group.pos, group.close) >= 0
-            or (self.inlines and text.find("mod ", group.pos, group.close) >= 0)
-        )
+        has_module = self.inlines and text.find("mod ", group.pos, group.close) >= 0
+        return has_module or _may_hold_macros(text, group.pos, group.close)
 
     def body(self, body: Body, site: Site) -> None:
         if not self.needs_opening(body):
@@ -232,14 +286,10 @@ class Walker:
         if isinstance(body.group, WrittenGroup) and site.budget is not None:
             site = site.copy()
             site.budget = None  # a person's own text is as long as it is
-        if self.leaving or body.kind != "block" or not _declares(body):
+        if self.leaving or body.kind != "block" or not (self.may_recall or _declares(body)):
             self.parts(body, site)
             return
-        site = site.copy()
-        scope = site.module = Module("", site.module, self.unit, None)
-        scope.is_loaded = True
-        scope.entries = declarations.declare(body, site, None)[0]
-        self.entries(scope.entries)
+        self.entries(descent.declare_block(body, site))
 
     def attribute(self, attribute: Node, site: Site) -> None:
         """Only the value in `#[name = value]` is expanded. Any other argument is a proc macro's to read."""
@@ -311,6 +361,11 @@ class Walker:
     def expand(self, record: Record) -> None:
         call, site, entry = record.call, record.site, record.entry
         if self.is_unwanted(record):
+            macro = record.definition.macro if record.definition is not None else None
+            if macro is not None and macro.unit.crate in self.unit.session.std_crates.values():
+                record.status = STD  # its arguments are still ours to expand
+                self.std_call(record, macro.name)
+                return
             record.status = SKIPPED
             self.leave(call, site, SKIPPED)
             return
@@ -353,12 +408,16 @@ class Walker:
 
     def replace(self, record: Record, outcome: Outcome, result: Node) -> None:
         self.journal.current = record
-        if record.entry is not None:
-            self.entries(record.entry.entries)
-        elif result.kind == "sequence":
-            self.entries(declarations.declare(result, outcome.site, None)[0])
-        else:
-            self.node(result, outcome.site)
+        could_recall, self.may_recall = self.may_recall, False
+        try:
+            if record.entry is not None:
+                self.entries(record.entry.entries)
+            elif result.kind == "sequence":
+                self.entries(declarations.declare(result, outcome.site, None)[0])
+            else:
+                self.node(result, outcome.site)
+        finally:
+            self.may_recall = could_recall
         self.journal.current = record.parent
         record.call.replacement = self.without_inert_attributes(result)
 
@@ -371,15 +430,15 @@ class Walker:
 
     def std_call(self, record: Record, name: str) -> None:
         call, site = record.call, record.site
-        if std_calls.fold(name, call, site):
+        if std_calls.fold(name, call, site, self.memory is not None):
             return
         arguments = std_calls.parse_arguments(name, call)
         if arguments is None:
-            self.leave(call, site, "" if name.endswith("asm") else IN_PROC_MACRO)
+            self.leave(call, site, IN_PROC_MACRO)
             return
         self.name_call(call, site)
         call.parts[2] = arguments
-        self.parts(arguments, site)
+        self.isolated(arguments, site)
         literal = std_calls.format_string(name, arguments)
         if literal is not None:
             self.note_names(literal)
@@ -434,6 +493,18 @@ class Walker:
             if len(path.parts) == 1 and len(segments) == 2:
                 path = call.parts[0] = Node("type_path", [segments[0], made("::"), segments[1]])
             self.namer.respell(path, site, self.leaving in (INACTIVE, _IN_DEFINITION), True)
+
+
+def _may_hold_macros(text: str, start: int, stop: int) -> bool:
+    return _MAY_HOLD_A_CALL.search(text, start, stop) is not None or text.find("macro_rules", start, stop) >= 0
+
+
+def _is_plain(statement: Entry) -> bool:
+    """It does not change what its neighbours' calls mean, nor need to know what follows it."""
+    node = statement.node
+    if isinstance(node, MacroCall):
+        return node.has(";")
+    return node.kind not in ("use", "macro_rules", "extern_crate", "module")
 
 
 def _declares(block: Body) -> bool:

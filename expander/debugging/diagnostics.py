@@ -63,9 +63,9 @@ def diagnostics_of(journal: Journal, folder: str, packages: Packages) -> list[Di
 
 
 def summary_of_notes(notes: list[Diagnostic]) -> str:
-    if len(notes) < 2:
-        return "".join([note.headline() for note in notes])
-    return f"{notes[0].headline()} (and {len(notes) - 1:,} more notes; `--json` lists them)"
+    headlines = sorted({(note.file, note.line, note.column, note.headline()) for note in notes})
+    more = f" (and {len(headlines) - 1:,} more notes; `--json` lists them)" * (len(headlines) > 1)
+    return headlines[0][3] + more if headlines else ""
 
 
 def _of_failure(record: Record, failure: Failure, explainer: Explainer, is_said: bool) -> Diagnostic:
@@ -91,7 +91,7 @@ def _of_failure(record: Record, failure: Failure, explainer: Explainer, is_said:
 
 
 def _of_remark(remark: Remark, explainer: Explainer) -> Diagnostic:
-    written = _as_written(remark.at)
+    written = remark.written()
     bare = Diagnostic(remark.level, remark.message, remark.help, *written.place())
     return _explained(bare, explainer.explain_remark(remark, written))
 
@@ -103,13 +103,6 @@ def _explained(bare: Diagnostic, explanation: Explanation) -> Diagnostic:
 
 
 def _of_note(remark: Remark, folder: str) -> Diagnostic:
-    at = _as_written(remark.at)
-    if at is remark.at and remark.within is not None:
-        at = place_of(remark.within.call)
+    at = remark.written()
     notes = (f"at {str(remark.at.place()).removeprefix(folder)}",) * (at is not remark.at)
     return Diagnostic("note", remark.message, remark.help, *at.place(), notes)
-
-
-def _as_written(at: Token) -> Token:
-    origin = at.origin
-    return written_call(origin.step.path, origin.step.arguments) if isinstance(origin, Marked) else at

@@ -22,7 +22,12 @@ def selection_misses(result: Result) -> list[str]:
     for name in (*request.only, *request.skip):
         is_met = any(record.call.name().text == name.removesuffix("!") for record in records)
         if not is_met and all(Selection(skip=(name,)).wants(definition, 1) for definition in met):
-            close = get_close_matches(name, sorted({each.name for each in met if each.macro is not None}), 3)
+            close = get_close_matches(
+                name, sorted({each.name for each in met if each.macro is not None}), 3, 0.75
+            )
             hint = f"; did you mean {' or '.join(f'`{each}`' for each in close)}?" * bool(close)
-            misses.append(f"no macro or crate called `{name}` was reached{hint}")
+            inside = "; to reach one inside another macro's output, name that macro too" * (
+                name in request.only
+            )
+            misses.append(f"no macro or crate called `{name}` was reached{hint or inside}")
     return misses

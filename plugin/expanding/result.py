@@ -34,16 +34,8 @@ class Result:
         """Whether the text is all that there is to show."""
         r, journal = self.request, self.expansion.journal
         return not (
-            (
-                r.line
-                or r.only
-                or r.skip
-                or r.trace
-                or r.diff
-                or r.html is not None
-                or r.proc_macros
-                or r.offset
-            )
+            any((r.line, r.only, r.skip, r.depth, r.trace, r.diff, r.proc_macros, r.offset))
+            or r.html is not None
             or self.subject.remarks
             or journal.remarks
             or any(record.failure is not None for record in journal.records)

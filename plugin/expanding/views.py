@@ -18,10 +18,13 @@ def examine(result: Result) -> None:
     request, expansion = result.request, result.expansion
     folder = os.path.join(result.subject.context.cwd, "")
     remarks = list(result.subject.remarks)
-    if request.line or request.only or request.skip:
+    if request.line or request.only or request.skip or request.depth:
+        from expander.debugging.leaving import note_moved_calls
         from plugin.expanding.misses import selection_misses
 
         remarks += selection_misses(result)
+        if not request.trace:
+            note_moved_calls(expansion.journal)
     result.diagnostics = diagnostics_of(expansion.journal, folder, CargoPackages())
     file = expansion.source.path.removeprefix(folder)
     result.diagnostics += [

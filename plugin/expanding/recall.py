@@ -1,0 +1,36 @@
+"""Keeps the expander's memory in our cache, from one process to the next."""
+
+import os
+
+import expander
+import grammar
+from expander.memory import Memory
+from grammar.limits import LIMITS
+from plugin.expanding.request import Request
+from resolver.cargo import Workspace
+from resolver.cargo.inputs import Inputs
+from resolver.cargo.store import recall, store
+
+
+class Recall:
+    """The memory for one request, valid while all that Cargo's side has read is the same."""
+
+    def __init__(self, workspace: Workspace, request: Request, cwd: str) -> None:
+        self.workspace = workspace
+        self.key = (tuple(request), cwd, _code_version(), sorted(LIMITS.values().items()))
+        self.inputs = Inputs()
+        found = recall("expand", self.key, self.inputs)
+        self.memory = Memory(found[0] if found else None)
+
+    def save(self, data: object) -> None:
+        if data is not None and not self.workspace.options.read_only:
+            for seen in self.workspace.observations():
+                self.inputs.seen.update(seen)
+            store("expand", self.key, self.inputs, data)
+
+
+def _code_version() -> int:
+    """Changes whenever the expander is installed again or edited."""
+    syntax = grammar.__path__[0]
+    folders = (expander.__path__[0], syntax, os.path.join(syntax, "parser"), os.path.join(syntax, "printer"))
+    return max(entry.stat().st_mtime_ns for folder in folders for entry in os.scandir(folder) if entry.is_file())
