@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import tomli
 import tomli_w
 
-from corpus.crates.package import fetch
+from corpus.crates.package import fetch, keep_only_dev_dependencies
 from corpus.crates.pins import Pin
 from corpus.tools import checked, read, run, write
 from grammar.errors import CbhError
@@ -69,6 +69,5 @@ def _copy_library(pin: Pin, folder: Path) -> None:
     published = fetch(pin, folder.with_name("fetch"))
     shutil.copytree(published, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("Cargo.lock"))
     table = tomli.loads(read(published / "Cargo.toml"))
-    for section in (table, *table.get("target", {}).values()):
-        section.pop("dev-dependencies", None)
+    keep_only_dev_dependencies(table, set())
     write(folder / "Cargo.toml", tomli_w.dumps({**table, "workspace": {}}))

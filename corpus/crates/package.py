@@ -57,7 +57,7 @@ def prepare(pin: Pin, source: Path, test_limit: int) -> Package:
     text = "\n".join(read(path) for path in _compiled_files(source, library, tests))
     kept = {name for name in _dev_dependencies(manifest) - UNWANTED_DEV_DEPENDENCIES if _names(text, name)}
     while True:
-        _keep_only_dev_dependencies(manifest, kept)
+        keep_only_dev_dependencies(manifest, kept)
         write(source / "Cargo.toml", tomli_w.dumps(manifest))
         try:
             return Package(library, tests, *_build(source, library, ["--features", ",".join(pin.features)]))
@@ -156,7 +156,7 @@ def _dev_dependencies(manifest: dict[str, Any]) -> set[str]:
     return {name for table in _tables(manifest, "dev-dependencies") for name in table}
 
 
-def _keep_only_dev_dependencies(manifest: dict[str, Any], kept: set[str]) -> None:
+def keep_only_dev_dependencies(manifest: dict[str, Any], kept: set[str]) -> None:
     gone = _dev_dependencies(manifest) - kept
     for table in _tables(manifest, "dev-dependencies"):
         for name in gone & table.keys():
