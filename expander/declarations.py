@@ -7,7 +7,7 @@ from typing import Final
 
 from expander import calls
 from expander.cfg import Attributes, read_attributes
-from expander.files import root_directory
+from expander.files import bytes_of, root_directory
 from expander.macros import Macro
 from expander.modules import MACROS, TYPES, VALUES, Definition, Entry, Import, Link, Module, Named, Site, Unit
 from expander.session import Cancelled
@@ -52,7 +52,7 @@ def _load(module: Module) -> None:
         module.directory = root_directory(module.file)
     assert module.directory is not None
     if module.body is None:
-        module.body = parse_file(unit.session.read(module.file, unit.crate.edition))
+        module.body = parse_file(unit.read(module.file))
     body = open_body(module.body)
     inner = module.inner = inner_attributes(body, module)
     if entry is None:
@@ -338,9 +338,5 @@ def _may_open_itself(module: Module) -> bool:
     if module.body is not None or module.error is not None:
         group = module.body.group if module.body is not None else None
         return not isinstance(group, WrittenGroup) or "macro_use" in group.written()
-    try:
-        with open(module.file, "rb") as file:
-            data = file.read()
-    except OSError:
-        return True
+    data = bytes_of(module.file)
     return b"macro_use" in data and re.search(rb"#\s*!\s*\[[^\]]*macro_use", data) is not None

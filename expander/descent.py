@@ -7,7 +7,11 @@ import re
 from collections.abc import Callable
 
 from expander import declarations
-from expander.modules import MACROS, Module, Unit
+from expander.files import bytes_of, rust_files
+from expander.modules import MACROS, Entry, Module, Site, Unit
+from grammar.lexer import WrittenGroup
+from grammar.parser.entry import open_body
+from grammar.tree import Body, MacroCall, Node
 
 
 def descend(module: Module, files: list[str] | None, is_found: Callable[[Module], bool]) -> Module | None:
@@ -49,7 +53,7 @@ def module_of_file(unit: Unit, file: str, search_everywhere: bool) -> Module | N
 
 def find_export(unit: Unit, name: str, search_everywhere: bool) -> None:
     """Reads the crate until its `#[macro_export]` of this name is declared, if it has one."""
-    effort = 2 if search_everywhere or not unit.crate.version else 1
+    effort = 3 if search_everywhere else 1 if unit.crate.version else 2
     if unit.searched_exports.get(name, 0) >= effort or unit.root.error is not None:
         return
     unit.searched_exports[name] = effort
@@ -57,33 +61,54 @@ def find_export(unit: Unit, name: str, search_everywhere: bool) -> None:
     def is_found(module: Module) -> bool:
         return any(not named.conditions for named in unit.root.names[MACROS].get(name, []))
 
-    if effort == 2:
-        descend(unit.root, None, is_found)
+    if effort > 1:
+        if descend(unit.root, None, is_found) is None and search_everywhere:
+            _declare_inner_exports(unit.root.entries, name)
     elif name in export_hints(unit):
         descend(unit.root, export_hints(unit)[name], is_found)
     if unit.session.busy_calls > 1:  # a call under way may have hidden it, so do not remember a miss
         del unit.searched_exports[name]
 
 
+def _declare_inner_exports(entries: list[Entry], name: str) -> None:
+    """`#[macro_export]` reaches the root from inside a function or a constant too."""
+    for entry in entries:
+        if isinstance(entry.definition, Module):
+            _declare_inner_exports(declarations.load(entry.definition).entries, name)
+        elif isinstance(entry.node, MacroCall):
+            _declare_inner_exports(entry.entries, name)
+        elif entry.attributes.active:
+            _open_exporting_bodies(entry.node, entry.site, name)
+
+
+def _open_exporting_bodies(node: Node, site: Site, name: str) -> None:
+    if not isinstance(node, Body):
+        for child in node.children():
+            _open_exporting_bodies(child, site, name)
+        return
+    group = node.group
+    text = group.origin.source.text[group.pos : group.close]
+    if isinstance(group, WrittenGroup) and "macro_export" in text and name in text:
+        _declare_inner_exports(declare_block(open_body(node), site), name)
+
+
+def declare_block(body: Body, site: Site) -> list[Entry]:
+    """The elements of a block, declared in a scope of their own."""
+    site = site.copy()
+    scope = site.module = Module("", site.module, site.module.unit, None)
+    scope.is_loaded = True
+    scope.entries = declarations.declare(body, site, None)[0]
+    return scope.entries
+
+
 def export_hints(unit: Unit) -> dict[str, list[str]]:
     """The files whose text could export each macro name."""
     if unit.export_hints is None:
         hints: dict[str, list[str]] = {}
-        _scan_folder(os.path.normpath(os.path.dirname(unit.crate.root)), hints)
+        for path in rust_files(os.path.dirname(unit.crate.root)):
+            data = bytes_of(path)
+            if b"macro_export" in data:
+                for name in set(re.findall(rb"macro_rules\s*!\s*(?:r#)?([^\s({\[$]+)", data)):
+                    hints.setdefault(name.decode(errors="replace"), []).append(path)
         unit.export_hints = hints
     return unit.export_hints
-
-
-def _scan_folder(folder: str, hints: dict[str, list[str]]) -> None:
-    try:
-        for entry in list(os.scandir(folder)):
-            if entry.name.endswith(".rs") and entry.is_file():
-                with open(entry.path, "rb", buffering=0) as file:
-                    data = file.read()
-                if b"macro_export" in data:
-                    for name in set(re.findall(rb"macro_rules\s*!\s*(?:r#)?([^\s({\[$]+)", data)):
-                        hints.setdefault(name.decode(errors="replace"), []).append(entry.path)
-            elif entry.is_dir(follow_symlinks=False) and entry.name[0] != "." and entry.name != "target":
-                _scan_folder(entry.path, hints)
-    except OSError:
-        return  # hints only save time: without them the whole crate is searched

@@ -94,7 +94,7 @@ def _include(call: MacroCall, outcome: calls.Outcome) -> None:
     unit = site.module.unit
     try:
         directory = site.directory.of_file(path)
-        file = lex_file(unit.session.read(path, unit.crate.edition))
+        file = lex_file(unit.read(path))
         tokens = file.tokens
     except Cancelled:
         raise

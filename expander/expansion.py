@@ -10,6 +10,7 @@ from expander.crates import Crate
 from expander.files import root_directory
 from expander.finishing import finish
 from expander.items import find_items
+from expander.memory import LINE_MARK, Memory
 from expander.modules import Entry, Module, Site, Unit
 from expander.records import Journal
 from expander.selection import Selection
@@ -26,6 +27,8 @@ class Options(NamedTuple):
     selection: Selection = Selection()
     item: str | None = None  # print only this item
     has_origin_notes: bool = True
+    # For a whole file or crate. What is reused leaves only its text and notes, and no records.
+    memory: Memory | None = None
 
 
 class Expansion(NamedTuple):
@@ -83,7 +86,10 @@ def _expand(module: Module, inlines: bool, options: Options) -> Expansion:
 
 def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options: Options) -> Expansion:
     source = body.group.origin.source
-    walker = Walker(unit, source.path, inlines, options.selection)
+    memory = options.memory
+    if memory is not None:
+        memory.check(unit)
+    walker = Walker(unit, source.path, inlines, options.selection, memory)
     printer = Printer(unit.crate.edition)
     if options.item is not None:
         entries = find_items(entries, options.item, source.path)
@@ -91,10 +97,12 @@ def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options:
         walker.snippet(body, entries)
     else:
         walker.entries(entries)
+    if memory is not None:
+        memory.prepare(printer)
     finish(walker, options.has_origin_notes)
     if options.item is None:
         punctuate(body)
-        text = printer.file(body)
+        text = printer.file(body).replace(LINE_MARK, "u")
     else:
         nodes = [Node("attributed", [*entry.attribute_nodes, entry.node]) for entry in entries]
         punctuate(Node("items", list(nodes)))

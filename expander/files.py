@@ -50,3 +50,27 @@ class Directory:
 
 def root_directory(file: str) -> Directory:
     return Directory("", "", ()).of_file(file)
+
+
+def rust_files(folder: str) -> list[str]:
+    """Those that can be listed. Like `bytes_of`, this only guides a search, so it raises nothing."""
+    files: list[str] = []
+    folders = [os.path.normpath(folder)]
+    for current in folders:
+        try:
+            for entry in list(os.scandir(current)):
+                if entry.name.endswith(".rs") and entry.is_file():
+                    files.append(entry.path)
+                elif entry.is_dir(follow_symlinks=False) and entry.name[0] != "." and entry.name != "target":
+                    folders.append(entry.path)
+        except OSError:
+            continue
+    return files
+
+
+def bytes_of(path: str) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except OSError:
+        return b"(unreadable)"

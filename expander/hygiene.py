@@ -10,17 +10,19 @@ import re
 from typing import Final
 
 from expander import names
+from expander.cfg import read_attributes
 from expander.marks import Marked, identity
 from expander.modules import VALUES, Site
 from expander.records import Journal, Renamed
 from grammar.lexer import WrittenGroup
+from grammar.literals import string_literal, string_value
 from grammar.parser.entry import open_body
 from grammar.parser.soup import soup
 from grammar.tokens import IDENT, Group, Token, made, name_of
 from grammar.tree import Body, Item, MacroCall, Node, split_attributes
 
-_PLACEHOLDER: Final = r"\\u\{[^}]*\}|\{\{|\{[^{}]*\}"
-_CAPTURE: Final = r"(?<=\{)[^\W\d]\w*(?=\s*[:}])|(?<!\w)[^\W\d]\w*?(?=\$)"
+_PLACEHOLDER: Final = r"(?s)\{\{|\{([^\W\d]\w*)?[\d\s]*(?::(?:.[<^>])?([^{}]*))?\}"
+_COUNT: Final = r"[^\W\d]\w*(?=\$)"
 _SKIPPED: Final = frozenset(
     {"literal", "word", "attribute", "inner_attribute", "use", "visibility", "unparsed", "module"}
 )
@@ -29,15 +31,18 @@ _SCOPES: Final = frozenset({"arm", "pattern_test", "while", "function", "closure
 
 def captured_names(literal: Token) -> list[str]:
     """The variables that a format string may take: `{name}`, `{:width$}` and `{:.precision$}`."""
-    return [literal.text[start:stop] for start, stop in _capture_spans(literal.text)]
+    text = string_value(literal)
+    return [text[start:stop] for start, stop in _capture_spans(text)]
 
 
 def _capture_spans(text: str) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
     if "{" in text:
         for placeholder in re.finditer(_PLACEHOLDER, text):
-            if placeholder[0][0] == "{":
-                spans += [found.span() for found in re.compile(_CAPTURE).finditer(text, *placeholder.span())]
+            if placeholder[1]:
+                spans.append(placeholder.span(1))
+            if placeholder[2]:
+                spans += [found.span() for found in re.compile(_COUNT).finditer(text, *placeholder.span(2))]
     return spans
 
 
@@ -54,16 +59,29 @@ class _Local:
         self.new_name = ""
         self.occurrences: list[tuple[Node, Node | None]] = []  # each with the field shorthand that it is in
 
+    def has_marks_of(self, token: Token | None) -> bool:
+        own = self.token
+        return own is not None and token is not None and identity(own.origin) == identity(token.origin)
+
     def renaming_cost(self) -> int:
         is_users = self.token is not None and not isinstance(self.token.origin, Marked)
         return 2 * self.is_in_soup + is_users
 
 
-def rename_clashes(item: Node, marked_names: set[str], site: Site, journal: Journal) -> list[Renamed]:
+class Findings:
+    def __init__(self) -> None:
+        self.renamed: list[Renamed] = []
+        self.free_names: set[str] = set()  # those that macros use and that are no variables
+        self.captures_recalled = False  # a variable would hide a free name of a statement that is reused
+
+
+def rename_clashes(
+    item: Node, marked_names: set[str], site: Site, journal: Journal, recalled: dict[Node, list[str]]
+) -> Findings:
     """Only a name that some macro wrote can clash, so only those are followed."""
-    resolver = _Resolver(marked_names, site)
+    resolver = _Resolver(marked_names, site, recalled)
     resolver.visit(item)
-    renamed: list[Renamed] = []
+    renamed = resolver.findings.renamed
     for meant, seen in resolver.clashes:
         pair = [local for local in (seen, meant) if local is not None and local.token is not None]
         if any(local.new_name or resolver.is_constant(local) for local in pair) or not pair:
@@ -77,7 +95,7 @@ def rename_clashes(item: Node, marked_names: set[str], site: Site, journal: Jour
         if local.is_in_soup:
             message = f"`{local.name}` is renamed to `{local.new_name}` inside a call that stays as written"
             journal.remark("warning", message, local.token, "that is right if the call uses it as a variable")
-    return renamed
+    return resolver.findings
 
 
 def _rename(node: Node, shorthand: Node | None, local: _Local) -> None:
@@ -86,10 +104,11 @@ def _rename(node: Node, shorthand: Node | None, local: _Local) -> None:
     token = current.token(index)
     text = local.new_name
     if node.kind == "format_string":
-        text = token.text
+        text = string_value(token)
         for start, stop in reversed(_capture_spans(text)):
             if text[start:stop] == local.name:
                 text = text[:start] + local.new_name + text[stop:]
+        text = string_literal(text)
     renamed = Node(node.kind, list(current.parts))
     renamed.parts[index] = token.respelled(text)
     if shorthand is None:
@@ -106,7 +125,9 @@ def _name_index(node: Node) -> int:
 
 
 class _Resolver:
-    def __init__(self, marked_names: set[str], site: Site) -> None:
+    def __init__(self, marked_names: set[str], site: Site, recalled: dict[Node, list[str]]) -> None:
+        self.recalled = recalled
+        self.findings = Findings()
         self.followed = marked_names
         self.site = site
         self.scope: dict[str, list[_Local]] = {}
@@ -122,6 +143,11 @@ class _Resolver:
         self.clashes: list[tuple[_Local | None, _Local]] = []  # what a use means, and what its spelling finds
 
     def visit(self, node: Node, shorthand: Node | None = None) -> None:
+        if self.recalled and node in self.recalled:
+            hiding = [local for name in self.recalled[node] for local in self.scope.get(name, [])]
+            self.findings.captures_recalled |= any(
+                local.token and not self.is_constant(local) for local in hiding
+            )
         while node.replacement is not None and node.kind != "macro_rules":
             node = node.replacement
         kind = node.kind
@@ -138,6 +164,8 @@ class _Resolver:
             for child in node.children()[1:]:
                 self.visit(child)
             self.visit_pattern(node.node(1))
+        elif kind == "attributed":
+            self.attributed(node)
         elif kind == "format_string":
             self.captures(node, set())
         elif kind == "format_arguments":
@@ -153,6 +181,25 @@ class _Resolver:
             self.leave(mark)
         else:
             self.children(node)
+
+    def attributed(self, node: Node) -> None:
+        """What a `cfg` removes binds nothing. What it may remove shares its name with the variable before it."""
+        nodes, inner = split_attributes(node)
+        mark = len(self.trail)
+        self.visit(inner)
+        if len(self.trail) == mark or inner.kind not in ("let", "macro_call"):
+            return
+        attributes = read_attributes(nodes, self.site.module.unit.crate)
+        if attributes.active and not attributes.conditions:
+            return
+        bound = self.trail[mark:]
+        self.leave(mark)
+        for local in bound:
+            twins = [other for other in self.scope.get(local.name, []) if other.has_marks_of(local.token)]
+            if twins:
+                twins[-1].occurrences += local.occurrences
+            if attributes.active:
+                self.push(twins[-1] if twins else local)
 
     def children(self, node: Node) -> None:
         if isinstance(node, Body) and not node.is_open and not self.open(node):
@@ -228,9 +275,9 @@ class _Resolver:
 
     def call(self, call: MacroCall) -> None:
         arguments = call.parts[2]
+        if call.name().text in ("stringify", "cfg"):  # their words are not variables
+            return
         if isinstance(arguments, Group):
-            if call.name().text == "stringify":
-                return
             arguments = call.parts[2] = soup(arguments)
         assert isinstance(arguments, Node)
         self.visit(arguments)
@@ -283,11 +330,7 @@ class _Resolver:
         if is_bare and any(local.is_constant for local in self.scope.get(name, [])):
             return
         namesakes = [local for local in self.pattern if local.name == name]
-        same = [
-            local
-            for local in namesakes
-            if local.token and identity(local.token.origin) == identity(token.origin)
-        ]
+        same = [local for local in namesakes if local.has_marks_of(token)]
         if same:  # another alternative of an or-pattern
             local = same[0]
         else:
@@ -303,9 +346,11 @@ class _Resolver:
     def use(self, name: str, node: Node, shorthand: Node | None) -> None:
         self.spellings.add(name)
         candidates = self.scope.get(name)
-        if not candidates:
-            return
         origin = node.token(0).origin
+        if not candidates:
+            if isinstance(origin, Marked):
+                self.findings.free_names.add(name)
+            return
         hiding: list[_Local] = []
         meant: _Local | None = None
         for local in reversed(candidates):
@@ -321,6 +366,8 @@ class _Resolver:
                 break
             hiding.append(local)
         self.clashes += [(meant, local) for local in hiding]
+        if isinstance(origin, Marked) and (meant is None or meant.token is None):
+            self.findings.free_names.add(name)
 
     def is_constant(self, local: _Local) -> bool:
         """Whether a bare name in a pattern is a constant or a unit variant, and so binds nothing."""

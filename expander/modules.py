@@ -9,6 +9,7 @@ from expander.cfg import CERTAIN, Attributes, Conditions
 from expander.crates import Crate
 from expander.marks import Step
 from grammar.errors import CbhError
+from grammar.source import Source
 from grammar.tokens import Token
 from grammar.tree import Body, Node
 
@@ -126,6 +127,12 @@ class Unit:
         self.macros: list[Definition] = []
         self.export_hints: dict[str, list[str]] | None = None
         self.searched_exports: dict[str, int] = {}
+        self.sources: dict[str, Source] = {}  # the files that have been read
+        self.asked: set[str] = set()  # the names that have been looked up in its modules
+
+    def read(self, path: str) -> Source:
+        source = self.sources[path] = self.session.read(path, self.crate.edition)
+        return source
 
 
 class Link:

@@ -254,6 +254,7 @@ def _declared(module: Module, name: str, namespace: int, effort: int) -> list[Na
         declarations.load(module)
     if module.error is not None:
         module.unit.session.obstacles.append(module.error)
+    module.unit.asked.add(name)
     found = module.names[namespace].get(name, [])
     if namespace == MACROS and module.parent is None and (not found or found[0].conditions):
         descent.find_export(module.unit, name, effort == EVERYWHERE)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from expander.calls import Outcome
+from expander.eager import place_of
 from expander.failures import EXPANDED, Failure
+from expander.marks import Marked, written_call
 from expander.modules import Definition, Entry, Site
 from grammar.tokens import Token
 from grammar.tree import MacroCall
@@ -48,6 +50,13 @@ class Remark:
         self.at = at
         self.help = help
         self.within = within
+
+    def written(self) -> Token:
+        """Where a person is to look: at their own token, or else at their call."""
+        origin = self.at.origin
+        if isinstance(origin, Marked):
+            return written_call(origin.step.path, origin.step.arguments)
+        return place_of(self.within.call) if self.level == "note" and self.within is not None else self.at
 
 
 class Journal:

@@ -3,6 +3,7 @@
 import _thread
 import gc
 import sys
+import time
 from collections.abc import Callable
 from typing import Final, TypeVar
 
@@ -12,34 +13,33 @@ T = TypeVar("T")
 
 # Only reserved: pages are touched as they are needed. Windows allows less than 256 MiB.
 _STACK_BYTES: Final = (255 if sys.platform == "win32" else 1024) << 20
-_OBJECTS_BETWEEN_COLLECTIONS: Final = 400_000
+_OBJECTS_BETWEEN_COLLECTIONS: Final = 200_000
+_IDLE_SECONDS: Final = 0.5
 
 
 class _Collector:
     """Work builds trees and frees little, so the cycle collector rests meanwhile.
 
     Freeing a deep tree recurses too. So what work leaves behind is hidden from the collector, and only
-    collected on a deep stack, before later work.
+    collected on a deep stack: in a pause after the work, or before the next if there is never a pause.
     """
 
     def __init__(self) -> None:
         self.lock = _thread.allocate_lock()
         self.workers = 0
+        self.started = 0
         self.hidden = 0
         self.was_enabled = False
 
     def pause(self) -> None:
         with self.lock:
             self.workers += 1
-            if self.workers > 1:
-                return
-            self.was_enabled = gc.isenabled()
-            gc.disable()
-            is_due = self.hidden > _OBJECTS_BETWEEN_COLLECTIONS
-        if is_due:
-            self.hidden = 0
-            gc.unfreeze()
-            gc.collect()
+            self.started += 1
+            if self.workers == 1:
+                self.was_enabled = gc.isenabled()
+                gc.disable()
+        if self.workers == 1 and self.hidden > 3 * _OBJECTS_BETWEEN_COLLECTIONS:
+            self.collect()
 
     def resume(self) -> None:
         with self.lock:
@@ -48,6 +48,19 @@ class _Collector:
             gc.freeze()
             if self.workers == 0 and self.was_enabled:
                 gc.enable()
+
+    def collect_if_idle(self) -> None:
+        started = self.started
+        if self.hidden > _OBJECTS_BETWEEN_COLLECTIONS:
+            time.sleep(_IDLE_SECONDS)
+            if self.started == started and self.workers == 0:
+                self.collect()
+
+    def collect(self) -> None:
+        self.hidden = 0
+        gc.unfreeze()
+        gc.collect()
+        gc.freeze()
 
 
 _COLLECTOR: Final = _Collector()
@@ -71,6 +84,7 @@ def with_deep_stack(work: Callable[[], T]) -> T:
         finally:
             _COLLECTOR.resume()
             done.release()
+        _COLLECTOR.collect_if_idle()
 
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 20 * max(LIMITS.steps, LIMITS.nesting)))
     with _STARTING:

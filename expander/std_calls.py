@@ -5,29 +5,35 @@ from __future__ import annotations
 import os
 
 from expander import eager, editions
-from expander.modules import Site
+from expander.marks import CrateToken
+from expander.memory import LINE_MARK
+from expander.modules import Site, Unit
 from expander.records import Journal
+from expander.repeated import MadeGroup
 from expander.standard import FORMAT_INDEX, TAKE_A_PATTERN, TAKE_EXPRESSIONS
 from grammar.lexer import WrittenGroup
 from grammar.literals import is_string, string_literal
-from grammar.parser import expressions, items, patterns
+from grammar.parser import attributes, expressions, items, patterns, types
 from grammar.parser.cursor import Cursor, ParseError, Parts
 from grammar.parser.entry import cursor_over
 from grammar.printer.messages import expression_text
-from grammar.tokens import IDENT, Group, made
+from grammar.tokens import IDENT, Fragment, Group, Token, made
 from grammar.tree import Delimited, MacroCall, Node, resolved, tokens_of
 
 _INCLUDES = ("include", "include_str", "include_bytes")
 
 
-def fold(name: str, call: MacroCall, site: Site) -> bool:
+def fold(name: str, call: MacroCall, site: Site, marks_lines: bool) -> bool:
     """Replaces a call by its value, if that depends on where the call stands or how it is spaced."""
     if name == "stringify" and isinstance(call.arguments, WrittenGroup):
-        return True  # it is copied as it is, and so gives the same
+        call.parts[2] = Node("word", [call.arguments])  # copied as it is, it gives the same
+        return True
     literal = eager.literal_for(name, call, site)
     if literal is None:
         return False
-    value = Node("literal", [made(literal)])
+    value = Node(
+        "literal", [made(literal.replace("u", LINE_MARK) if marks_lines and name == "line" else literal)]
+    )
     is_statement = call.position == "statements"
     call.replacement = Node("sequence", [Node("expression_statement", [value])]) if is_statement else value
     return True
@@ -46,6 +52,11 @@ def parse_arguments(name: str, call: MacroCall) -> Delimited | None:
             return Delimited("macro_arguments", _pattern_arguments(p), group)
         if name == "thread_local":
             return _thread_local(group)
+        if name == "offset_of":
+            parts: Parts = [types.type_(p), p.expect(",")]
+            return Delimited("macro_arguments", [*parts, Node("word", list(p.tokens[p.index :]))], group)
+        if name.endswith("asm"):
+            return Delimited("macro_arguments", p.comma_separated(_asm_argument), group)
     except ParseError:
         return None
     return None
@@ -55,6 +66,21 @@ def _format_argument(p: Cursor) -> Node:
     if p.tok.kind == IDENT and p.peek(1).text == "=":
         return Node("named_argument", [p.bump(), p.bump(), expressions.expression(p)])
     return expressions.expression(p)
+
+
+def _asm_argument(p: Cursor) -> Node:
+    """A template, or an operand such as `name = inout(reg) a => b`, `const 1` or `options(nostack)`."""
+    marks = attributes.outer_attributes(p)
+    parts: Parts = [p.bump(), p.bump()] if p.tok.kind == IDENT and p.peek(1).text == "=" else []
+    if p.tok.kind == IDENT and p.peek(1).text == "(":
+        parts.append(Node("word", [p.bump(), p.bump()]))
+    elif p.tok.text in ("const", "sym", "label"):
+        parts.append(p.bump())
+    if not parts or not (p.at_end() or p.tok.text == ","):
+        parts.append(expressions.expression(p))
+    if p.take("=>", parts):
+        parts.append(expressions.expression(p))
+    return attributes.attributed(marks, Node("asm_argument", parts))
 
 
 def _pattern_arguments(p: Cursor) -> Parts:
@@ -116,18 +142,33 @@ def _rebase(call: MacroCall, site: Site, output_file: str) -> None:
         given[0].replacement = Node("literal", [made(string_literal(relative))])
 
 
-def keep_assertion_message(call: MacroCall, edition: int) -> None:
+def keep_assertion_message(call: MacroCall, unit: Unit) -> None:
     """`assert!` quotes its condition, so one that now reads differently is given its original words."""
     arguments = call.node(2)
     condition = arguments.node(0)
     if arguments.kind != "format_arguments" or not _is_edited(condition):
         return
-    original = _format_argument(cursor_over(call.arguments.tokens, call.arguments))
+    original = _format_argument(cursor_over(_with_crates_named(call.arguments.tokens, unit), call.arguments))
     message = "assertion failed: " + expression_text(original)
-    if edition >= 2021:
+    if unit.crate.edition >= 2021:
         message = message.replace("{", "{{").replace("}", "}}")
     parts: Parts = [condition, made(","), Node("literal", [made(string_literal(message))])]
     arguments.replacement = Delimited("format_arguments", parts, call.arguments)
+
+
+def _with_crates_named(tokens: list[Token], unit: Unit) -> list[Token]:
+    """A quoted `$crate` reads `crate` or `::name`, whatever the caller calls that crate."""
+    named: list[Token] = []
+    for token in tokens:
+        if isinstance(token, CrateToken):
+            named += [made("crate")] if token.unit is unit else [made("::"), made(token.unit.crate.name)]
+        elif isinstance(token, Fragment):
+            named.append(Fragment(token.text, _with_crates_named(token.tokens, unit), token.shape, token))
+        elif isinstance(token, MadeGroup):
+            named.append(MadeGroup(token, token.origin, _with_crates_named(token.tokens, unit), False))
+        else:
+            named.append(token)
+    return named
 
 
 def _is_edited(node: Node) -> bool:

@@ -10,7 +10,16 @@ import re
 from typing import Final
 
 from expander import declarations, descent, editions, generated, hygiene, std_calls
-from expander.calls import Outcome, call_path, expand_call, find_macro, has_attribute_macro, is_written, not_valid, std_name
+from expander.calls import (
+    Outcome,
+    call_path,
+    expand_call,
+    find_macro,
+    has_attribute_macro,
+    is_written,
+    not_valid,
+    std_name,
+)
 from expander.cfg import brackets, evaluate, read_attributes
 from expander.failures import (
     IN_PROC_MACRO,
@@ -33,8 +42,29 @@ from grammar.lexer import WrittenGroup
 from grammar.parser.cursor import NestingError, ParseError
 from grammar.parser.entry import open_body
 from grammar.parser.soup import soup, soup_parts
-from grammar.tokens import DocComment, Fragment, Group, Token, has_fragment, made, name_of, split_at, without_fragments
-from grammar.tree import Body, Delimited, Item, MacroCall, Node, Unparsed, first_token, last_token, resolved, split_attributes
+from grammar.tokens import (
+    DocComment,
+    Fragment,
+    Group,
+    Token,
+    has_fragment,
+    made,
+    name_of,
+    split_at,
+    without_fragments,
+)
+from grammar.tree import (
+    Body,
+    Delimited,
+    Item,
+    MacroCall,
+    Node,
+    Unparsed,
+    first_token,
+    last_token,
+    resolved,
+    split_attributes,
+)
 
 _MAY_HOLD_A_CALL: Final = re.compile(r"![\s]*[(\[{/]")
 _CONTAINERS: Final = ("impl", "trait", "foreign_block")
@@ -46,7 +76,9 @@ _IN_DEFINITION: Final = "in-definition"
 class Walker:
     """`output_file` is the file that the text will stand in for; with `inlines`, other files go into it."""
 
-    def __init__(self, unit: Unit, output_file: str, inlines: bool, selection: Selection, memory: Memory | None = None) -> None:
+    def __init__(
+        self, unit: Unit, output_file: str, inlines: bool, selection: Selection, memory: Memory | None = None
+    ) -> None:
         self.unit = unit
         self.output_file = output_file
         self.inlines = inlines
@@ -90,7 +122,9 @@ class Walker:
         if isinstance(node, MacroCall):
             return not entry.attribute_nodes
         is_statement = node.kind == "let" or node.kind == "expression_statement"
-        if not (is_statement or (isinstance(node, Item) and node.kind != "module" and self.marked_names is None)):
+        if not (
+            is_statement or (isinstance(node, Item) and node.kind != "module" and self.marked_names is None)
+        ):
             return False
         first = first_token(node)
         return _may_hold_macros(first.origin.source.text, first.pos, last_token(node).end)
@@ -147,8 +181,13 @@ class Walker:
             self.node(node, site)
         finally:
             self.marked_names = outer_names
-        if outer_names is None and names:
-            self.rename(node, names, site, first_record)
+        if outer_names is not None:
+            return
+        findings = self.rename(node, names, site, first_record) if names else hygiene.Findings()
+        self.recalled = {}
+        if self.memory is not None and len(self.memory.spans) > first_span:
+            is_self_contained = not findings.renamed and len(self.unit.macros) == known_macros
+            self.memory.settle_statements(first_span, findings.free_names, is_self_contained)
 
     def module(self, item: Item, entry: Entry) -> None:
         module = entry.definition
@@ -289,7 +328,13 @@ class Walker:
         if self.leaving or body.kind != "block" or not (self.may_recall or _declares(body)):
             self.parts(body, site)
             return
-        self.entries(descent.declare_block(body, site))
+        entries = descent.declare_block(body, site)
+        could_recall = self.may_recall
+        self.may_recall = could_recall and self.marked_names is not None and all(map(_is_plain, entries))
+        try:
+            self.entries(entries)
+        finally:
+            self.may_recall = could_recall
 
     def attribute(self, attribute: Node, site: Site) -> None:
         """Only the value in `#[name = value]` is expanded. Any other argument is a proc macro's to read."""
@@ -382,7 +427,9 @@ class Walker:
             else:
                 self.leave(call, site, IN_PROC_MACRO)
                 if site.step is not None and has_fragment(call.arguments.tokens):
-                    message = f"the proc macro `{call.name().text}!` may tell forwarded fragments from their text"
+                    message = (
+                        f"the proc macro `{call.name().text}!` may tell forwarded fragments from their text"
+                    )
                     self.journal.remark("note", message, call.name())
         except ParseError as error:
             raise not_valid(call.position, error, outcome.site.step) from error
@@ -496,7 +543,9 @@ class Walker:
 
 
 def _may_hold_macros(text: str, start: int, stop: int) -> bool:
-    return _MAY_HOLD_A_CALL.search(text, start, stop) is not None or text.find("macro_rules", start, stop) >= 0
+    return (
+        _MAY_HOLD_A_CALL.search(text, start, stop) is not None or text.find("macro_rules", start, stop) >= 0
+    )
 
 
 def _is_plain(statement: Entry) -> bool:

@@ -27,6 +27,9 @@ class Limits:
                 raise InputError(f"{_variable(name)} must be a whole number, not {value!r}")
             setattr(self, name, int(value))
 
+    def values(self) -> dict[str, int]:
+        return {name: getattr(self, name) for name in _DEFAULTS}
+
     def describe(self, name: str) -> str:
         return f"the limit of {getattr(self, name):,} (set {_variable(name)} to raise it)"
 

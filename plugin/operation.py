@@ -49,6 +49,8 @@ class Context(NamedTuple):
     approve: Callable[[str], bool] | None = (
         None  # asks to leave the sandbox once; None if nobody can be asked
     )
+    echo: Callable[["Printed"], None] | None = None  # shows a program's output as it comes, on a terminal
+    is_printed: bool = False  # only the result's `printed` form will be asked for
 
 
 class Printed(NamedTuple):

@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from expander.eager import place_of
 from expander.failures import UNKNOWN_CFG, UNRESOLVED, Failure
-from expander.marks import Marked, written_call
 from expander.records import Journal, Record, Remark
-from grammar.tokens import Token
 
 if TYPE_CHECKING:
     from expander.debugging.explanation import Explainer, Explanation, RuleMiss

@@ -1,30 +1,35 @@
 """Written code, copied byte for byte around the nodes that were replaced."""
 
 from bisect import bisect_left
-from collections.abc import Callable
 
 from grammar.lexer import fuses
-from grammar.printer.layout import RIGID_NEWLINE, Doc, lines
+from grammar.printer.layout import RIGID_NEWLINE
 from grammar.source import Source
 from grammar.tree import Delimited, Node, first_token, last_token
 
-Formatter = Callable[[Node, str, int], str]  # a node, its line's indentation and its column -> its text
 
+class Copying:
+    """The half of a printer that copies. It can be `given` a node's text, and asked for one to be `kept`."""
 
-def copy_file(body: Delimited, formatter: Formatter) -> str:
-    """A whole file, with its own line ends and byte order mark."""
-    source = body.group.origin.source
-    newline = source.newline()
-    return source.bom + _Copier(source, 0, formatter, newline).through(body, len(source.text))
+    def __init__(self) -> None:
+        self.given: dict[Node, str] = {}
+        self.kept: dict[Node, str] = {}
 
+    def replacement(self, node: Node, indent: str, column: int) -> str:
+        raise NotImplementedError
 
-def copy_span(node: Node, start: int, stop: int, formatter: Formatter, indent: str | None = None) -> Doc:
-    """Part of a file for use elsewhere, less the indentation that its last line had."""
-    source = first_token(node).origin.source
-    text = _Copier(source, start, formatter, None).through(node, stop)
-    if indent is None and "\n" in text:
-        indent = _indent_of(source.text[source.line_start(stop) : stop])
-    return lines(text.replace("\n" + indent, "\n") if indent else text)
+    def file(self, body: Delimited) -> str:
+        """A whole file, with its own line ends and byte order mark."""
+        source = body.group.origin.source
+        return source.bom + _Copier(source, 0, self, source.newline()).through(body, len(source.text))
+
+    def copy(self, node: Node, start: int, stop: int, indent: str | None = None) -> str:
+        """Part of a file for use elsewhere, less the indentation that its last line had."""
+        source = first_token(node).origin.source
+        text = _Copier(source, start, self, None).through(node, stop)
+        if indent is None and "\n" in text:
+            indent = _indent_of(source.text[source.line_start(stop) : stop])
+        return text.replace("\n" + indent, "\n") if indent else text
 
 
 def _indent_of(line: str) -> str:
@@ -34,10 +39,11 @@ def _indent_of(line: str) -> str:
 class _Copier:
     """With no `newline`, the copy will be indented: line ends become `\\n`, and rigid inside literals."""
 
-    def __init__(self, source: Source, position: int, formatter: Formatter, newline: str | None) -> None:
+    def __init__(self, source: Source, position: int, printer: Copying, newline: str | None) -> None:
         self.source = source
         self.position = position
-        self.formatter = formatter
+        self.printer = printer
+        self.is_watched = bool(printer.given or printer.kept)
         self.newline = newline
         self.out: list[str] = []
         self.after_edit = False
@@ -51,23 +57,38 @@ class _Copier:
         for part in node.parts:
             if not isinstance(part, Node):
                 continue
-            if part.replacement is not None:
-                self.replace(part)
-            elif part.parenthesized:
-                self.copy_to(first_token(part).pos)
-                self.out.append("(")
-                self.visit_parts(part)
-                self.copy_to(last_token(part).end)
-                self.out.append(")")
+            if not self.is_watched or (part not in self.printer.given and part not in self.printer.kept):
+                self.visit(part)
+                continue
+            self.copy_to(first_token(part).pos)
+            if part in self.printer.given:
+                self.append(self.printer.given[part])
+                self.position = last_token(part).end
             else:
-                self.visit_parts(part)
+                mark = len(self.out)
+                self.visit(part)
+                if self.position <= last_token(part).end:
+                    self.copy_to(last_token(part).end)
+                    self.printer.kept[part] = "".join(self.out[mark:])
+
+    def visit(self, node: Node) -> None:
+        if node.replacement is not None:
+            self.replace(node)
+        elif node.parenthesized:
+            self.copy_to(first_token(node).pos)
+            self.out.append("(")
+            self.visit_parts(node)
+            self.copy_to(last_token(node).end)
+            self.out.append(")")
+        else:
+            self.visit_parts(node)
 
     def replace(self, node: Node) -> None:
         start = first_token(node).pos
         self.copy_to(start)
         line_start = self.source.text.rfind("\n", max(0, start - 400), start) + 1 or max(0, start - 400)
         line = self.source.text[line_start:start]
-        text = self.formatter(node, _indent_of(line), min(len(line), 60))
+        text = self.printer.replacement(node, _indent_of(line), min(len(line), 60))
         if self.newline is not None:
             text = text.replace("\n", self.newline).replace(RIGID_NEWLINE, self.newline)
         self.after_edit = True

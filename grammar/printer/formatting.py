@@ -9,7 +9,7 @@ from grammar.lexer import WrittenGroup
 from grammar.parser.entry import open_body
 from grammar.parser.soup import soup
 from grammar.precedence import precedence
-from grammar.printer.copying import copy_file, copy_span
+from grammar.printer.copying import Copying
 from grammar.printer.layout import (
     COMMA_OUT,
     COMMA_SPACE_OUT,
@@ -62,15 +62,13 @@ _HUGGED_ALONE: Final = _HUGGED | words("match struct_literal call macro_call arr
 _ONE_PER_LINE: Final = words("block items members arms fields variants statics")
 
 
-class Printer:
+class Printer(Copying):
     """Prints for code of one edition. Call `punctuate` on an edited tree first."""
 
     def __init__(self, edition: int) -> None:
+        super().__init__()
         self.edition = edition
         self.replacements: dict[Node, str] = {}  # what was put into copied source
-
-    def file(self, body: Delimited) -> str:
-        return copy_file(body, self.replacement)
 
     def replacement(self, node: Node, indent: str, column: int) -> str:
         text = self.replacements[node] = render(self.doc(node), indent, column)
@@ -80,8 +78,7 @@ class Printer:
         """One item on its own."""
         if not is_written:
             return self.text(node)
-        copy = copy_span(node, first_token(node).pos, last_token(node).end, self.replacement)
-        return render(copy).replace(RIGID_NEWLINE, "\n")
+        return self.copy(node, first_token(node).pos, last_token(node).end).replace(RIGID_NEWLINE, "\n")
 
     def text(self, node: Node) -> str:
         return render(self.doc(node)).replace(RIGID_NEWLINE, "\n")
@@ -381,13 +378,15 @@ class Printer:
         return self.tight([*node.parts[:-1], brackets])
 
     def written(self, node: Delimited) -> Doc:
-        return copy_span(node, node.group.pos, node.group.end, self.replacement)
+        return lines(self.copy(node, node.group.pos, node.group.end))
 
     def inlined_file(self, node: Delimited) -> Doc:
-        """A module's or an included file's text, which `parts[0]` has parsed."""
-        text = render(
-            copy_span(node.node(0), node.group.pos + 1, node.group.close, self.replacement, "")
-        ).strip("\n")
+        """A module's file, which `parts[0]` has parsed."""
+        text = self.given.get(node)
+        if text is None:
+            text = self.copy(node.node(0), node.group.pos + 1, node.group.close, "").strip("\n")
+        if node in self.kept:
+            self.kept[node] = text
         return box(["{", LINE_IN, lines(text), LINE, "}"]) if text else "{}"
 
 

@@ -70,7 +70,7 @@ def run(program: str, operation: Operation[Any, Any], words: Sequence[str]) -> i
     """Runs one operation on its command line and prints the result."""
     request, wants_json = parse(program, operation.request, words)
     try:
-        result = _run_with_progress(operation, request)
+        result = _run_with_progress(operation, request, wants_json)
     except Exception as error:
         if wants_json:
             write(sys.stdout, json_lines([{"ok": False, "error": explain(error)}]))
@@ -84,14 +84,22 @@ def run(program: str, operation: Operation[Any, Any], words: Sequence[str]) -> i
     return 0 if result.ok else 1
 
 
-def _run_with_progress(operation: Operation[Any, Any], request: object) -> Any:
+def _run_with_progress(operation: Operation[Any, Any], request: object, wants_json: bool) -> Any:
+    context = Context(os.getcwd(), is_printed=not wants_json)
     if not (sys.stderr and sys.stderr.isatty()):
-        return operation.run(request, Context(os.getcwd()))
+        return operation.run(request, context)
     from plugin.cli.terminal import ProgressLine
 
     progress = ProgressLine()
+
+    def echo(printed: Printed) -> None:
+        progress.close()
+        write(sys.stdout, printed.stdout)
+        write(sys.stderr, printed.stderr)
+
+    is_watched = not wants_json and sys.stdout and sys.stdout.isatty()
     try:
-        return operation.run(request, Context(os.getcwd(), progress=progress))
+        return operation.run(request, context._replace(progress=progress, echo=echo if is_watched else None))
     finally:
         progress.close()
 

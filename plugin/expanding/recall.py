@@ -33,4 +33,6 @@ def _code_version() -> int:
     """Changes whenever the expander is installed again or edited."""
     syntax = grammar.__path__[0]
     folders = (expander.__path__[0], syntax, os.path.join(syntax, "parser"), os.path.join(syntax, "printer"))
-    return max(entry.stat().st_mtime_ns for folder in folders for entry in os.scandir(folder) if entry.is_file())
+    return max(
+        entry.stat().st_mtime_ns for folder in folders for entry in os.scandir(folder) if entry.is_file()
+    )

@@ -6,12 +6,14 @@ from collections.abc import Iterable
 
 from expander.crates import Crate
 from expander.expansion import Expansion, Options, expand_beside, expand_crate, expand_module, find_module
+from expander.memory import Memory, Outdated
 from expander.modules import Module
 from expander.selection import Selection
 from expander.session import Session
 from grammar.errors import CbhError, InputError
 from grammar.limits import LIMITS
 from grammar.source import decode_source, read_source
+from plugin.expanding.recall import Recall
 from plugin.expanding.request import Request
 from plugin.expanding.resident import borrow, hand_back
 from plugin.operation import Context
@@ -21,9 +23,11 @@ from resolver.cargo import BuildOptions, Workspace, lone_crate
 def normalized(request: Request, cwd: str) -> Request:
     """As in cargo-expand, a bare path such as `net::Socket` names an item."""
     file = request.file
-    if file and not request.item and not os.path.isfile(os.path.join(cwd, file)):
-        if all(segment.removeprefix("r#").isidentifier() for segment in file.removeprefix("::").split("::")):
-            return request._replace(file=None, item=file)
+    is_path = all(
+        segment.removeprefix("r#").isidentifier() for segment in (file or "").lstrip(":").split("::")
+    )
+    if file and is_path and not request.item and not os.path.isfile(os.path.join(cwd, file)):
+        return request._replace(file=None, item=file)
     for name, number, least in (
         ("line", request.line, 1),
         ("depth", request.depth, 0),
@@ -67,8 +71,30 @@ class Subject:
         self.remarks: list[str] = []
 
     def expand(self) -> Expansion:
-        if self.request.code is not None or self.request.file == "-":
+        r = self.request
+        if r.code is not None or r.file == "-":
             return self._snippet()
+        is_whole = self.options.selection == Selection() and not (
+            r.item or r.diff or self.session.keeps_steps
+        )
+        if self.workspace is None or not is_whole or not self.context.is_printed:
+            return self._file_or_crate()
+        recall = Recall(self.workspace, r, self.context.cwd)
+        try:
+            return self._remembering(recall, recall.memory)
+        except Outdated:
+            self.session = Session()
+            self.session.cancelled = self.context.cancelled
+            return self._remembering(recall, Memory(None))
+
+    def _remembering(self, recall: Recall, memory: Memory) -> Expansion:
+        self.options = self.options._replace(memory=memory)
+        expansion = self._file_or_crate()
+        if self.options.memory is not None:
+            recall.save(memory.updated(expansion.unit, expansion.journal, expansion.printer))
+        return expansion
+
+    def _file_or_crate(self) -> Expansion:
         if self.file is not None:
             return self._file(self.file)
         if self.workspace is None:
@@ -120,6 +146,7 @@ class Subject:
         if module is not None:
             return expand_module(module, self.options)
         assert self.workspace is not None
+        self.options = self.options._replace(memory=None)
         crate = next(iter(self._candidates(self.workspace, file)), None)
         if crate is None or self.request.edition is not None:
             return expand_module(self.session.unit(self._lone(self.request.file or file)).root, self.options)

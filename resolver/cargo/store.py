@@ -73,23 +73,33 @@ def is_current(path: str) -> bool:
     return record is not None and record[0] == _code_version() and Inputs().adopt(record[2])
 
 
-def remember(kind: str, key: object, inputs: Inputs, compute: Callable[[], T], *, read_only: bool) -> T:
-    """`compute()`, or its stored result while nothing that it saw through `inputs` has changed.
-
-    The result must be plain data: tuples, lists, dicts, sets, strings, bytes and numbers.
-    """
+def _place(kind: str, key: object) -> tuple[str, str]:
     full_key = repr((key, cargo_home()))
-    path = os.path.join(cache_dir(), kind, short_hash(full_key))
+    return full_key, os.path.join(cache_dir(), kind, short_hash(full_key))
+
+
+def recall(kind: str, key: object, inputs: Inputs) -> tuple[Any] | None:
+    """The stored value, in a tuple, if nothing that it came from has changed. `inputs` takes that over."""
+    full_key, path = _place(kind, key)
     record = read_record(path)
-    value: T
-    if record and record[:2] == (_code_version(), full_key) and inputs.adopt(record[2]):
-        value = record[3]
-        return value
-    value = compute()
-    if not read_only:
-        try:
-            data = marshal.dumps((_code_version(), full_key, inputs.seen, value))  # type: ignore[arg-type]
-            write_atomically(path, zlib.crc32(data).to_bytes(4) + data)
-        except (OSError, ValueError):
-            pass  # only slower next time
+    is_valid = record and record[:2] == (_code_version(), full_key) and inputs.adopt(record[2])
+    return (record[3],) if record and is_valid else None
+
+
+def store(kind: str, key: object, inputs: Inputs, value: Any) -> None:
+    """`value` must be plain data: tuples, lists, dicts, sets, strings, bytes and numbers."""
+    full_key, path = _place(kind, key)
+    try:
+        data = marshal.dumps((_code_version(), full_key, inputs.seen, value))
+        write_atomically(path, zlib.crc32(data).to_bytes(4) + data)
+    except (OSError, ValueError):
+        pass  # only slower next time
+
+
+def remember(kind: str, key: object, inputs: Inputs, compute: Callable[[], T], *, read_only: bool) -> T:
+    """`compute()`, or its stored result while nothing that it saw through `inputs` has changed."""
+    found = recall(kind, key, inputs)
+    value: T = found[0] if found else compute()
+    if not found and not read_only:
+        store(kind, key, inputs, value)
     return value

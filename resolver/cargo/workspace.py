@@ -10,7 +10,7 @@ from resolver.cargo.build import Build
 from resolver.cargo.config import Config, read_config, without_secrets
 from resolver.cargo.crate import CargoCrate
 from resolver.cargo.graph import Root
-from resolver.cargo.inputs import Inputs, ancestors, is_within
+from resolver.cargo.inputs import Inputs, Observations, ancestors, is_within
 from resolver.cargo.layout import MANIFEST, Layout, is_unpacked_archive, load_layout
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import Manifest, Target
@@ -90,8 +90,11 @@ class Workspace:
     def is_fresh(self) -> bool:
         """Whether all that was read so far is still the same, source files aside."""
         now = Inputs()
+        return all(now.adopt(seen) for seen in self.observations())
+
+    def observations(self) -> list[Observations]:
         parts = (self.inputs, self.watched, *(build.inputs for build in self._builds.values()))
-        return all(now.adopt(part.seen) for part in parts)
+        return [part.seen for part in parts]
 
     @cached_property
     def sysroot(self) -> "dict[str, SysrootCrate]":

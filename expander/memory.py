@@ -1,0 +1,328 @@
+"""Reuses the text of the files, items and statements that an edit did not touch.
+
+A piece is reused if its text, its column and its place in textual scope are the same, and every changed
+file's outline is the same for each name that was ever looked up. Only pieces without failures are kept.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import re
+from binascii import crc32
+from bisect import bisect_left
+from typing import Any, Final
+
+from expander import descent
+from expander.failures import INACTIVE
+from expander.files import bytes_of, rust_files
+from expander.modules import MACROS, Module, Site, Unit
+from expander.outline import Contribution, Outline, checksum
+from expander.records import Journal, Remark
+from grammar.printer.formatting import Printer
+from grammar.source import Source
+from grammar.tokens import PUNCT, Token, made_group
+from grammar.tree import Delimited, Item, Node, first_token, last_token, split_attributes
+
+# Takes the place of the `u` in the `12u32` that `line!()` becomes, so that a piece that moves can be renumbered.
+LINE_MARK: Final = chr(0xD801)
+
+Key = tuple[int, int, int, str]  # place in textual scope, length, checksum, and all else that it depends on
+Note = tuple[str, str, int]  # message, file, offset
+Piece = tuple[
+    str, int, list[str], list[Note], list[Key]
+]  # text, line, free names, notes, the pieces inside it
+Whole = tuple[str, list[str], list[Note]]  # a module's text, the files in it, notes
+
+
+class Outdated(Exception):
+    """Something that was reused turned out to depend on the edit. Expand again without a memory."""
+
+
+class _File:
+    """All that is remembered of one file. `outline` is None where any change to it counts."""
+
+    def __init__(self, data: Any) -> None:
+        self.digest: int = data[0]
+        self.outline: Contribution | None = data[1]
+        self.calls: dict[int, Contribution] = data[2]
+        self.positions: list[int] = data[3]
+        self.wholes: dict[str, bytes] = data[4]  # by module path; like `packed`, only unpacked when used
+        self.packed: bytes = data[5]
+        self.unpacked: dict[Key, Piece] | None = None
+        self.is_changed = False
+
+    def pieces(self) -> dict[Key, Piece]:
+        pieces = self.unpacked
+        if pieces is None:
+            pieces = self.unpacked = marshal.loads(self.packed) if self.packed else {}
+        return pieces
+
+    def data(self) -> Any:
+        return (self.digest, self.outline, self.calls, self.positions, self.wholes, self.packed)
+
+
+class Span:
+    """A piece that this run has met: reused, or being walked."""
+
+    def __init__(self, node: Node, source: Source, start: int, stop: int, setting: str) -> None:
+        self.node = node
+        self.source = source
+        self.start = start
+        self.stop = stop
+        self.setting = setting
+        self.reused: Piece | None = None
+        self.free_names: list[str] = []
+        self.notes: list[Note] = []
+        self.inner: list[Span] = []
+        self.files: list[str] = []
+        self.counts = (0, 0, 0, 0)  # of records, remarks, spans and files when it began
+        self.is_fit = False
+
+    def key(self, positions: list[int]) -> Key:
+        text = self.source.text
+        line_start = self.source.line_start(self.start)
+        width = self.start - line_start
+        own = checksum(text[max(line_start, self.start - 400) : self.stop], width)
+        return (bisect_left(positions, self.start), self.stop - self.start, own, self.setting)
+
+
+class Memory:
+    """Takes and gives plain data. The caller vouches that the crates' configuration is the same."""
+
+    def __init__(self, data: Any) -> None:
+        self.files: dict[str, _File] = {path: _File(each) for path, each in data[0].items()} if data else {}
+        self.asked: set[str] = data[1] if data else set()
+        self.unread: dict[str, dict[str, tuple[int, int]]] = data[2] if data else {}
+        self.weight: int = data[3] if data else 0
+        self.spans: list[Span] = []
+        self.modules: list[Span] = []
+        self.inlined: list[str] = []
+        self.given: dict[Node, str] = {}
+
+    def check(self, unit: Unit) -> None:
+        """Forgets everything unless each change since is confined to its own pieces."""
+        if (
+            not all(self._holds(path, file, unit) for path, file in self.files.items())
+            or not self._unread_hold()
+        ):
+            self.files, self.asked, self.unread, self.weight = {}, set(), {}, 0
+
+    def _holds(self, path: str, file: _File, unit: Unit) -> bool:
+        source = unit.sources.get(path)
+        if (_digest(source) if source is not None else crc32(bytes_of(path))) == file.digest:
+            return True
+        module = descent.module_of_file(unit, os.path.normpath(path), False) if file.outline else None
+        if module is None or file.outline is None or module.error is not None:
+            return False
+        outline = Outline(file.calls, True).add(module.entries)
+        ordered, named = file.outline
+        changed = {name for name in {*named, *outline.named} if named.get(name) != outline.named.get(name)}
+        file.is_changed, file.positions = True, outline.positions
+        return ordered == outline.ordered and "*" not in changed and changed.isdisjoint(self.asked)
+
+    def _unread_hold(self) -> bool:
+        """A file that nothing needed can only come to matter by exporting a macro."""
+        for folder, stamps in self.unread.items():
+            for path, stamp in self._stamps(folder).items():
+                if stamps.get(path) != stamp and re.search(rb"macro_(?:export|use)", bytes_of(path)):
+                    return False
+        return True
+
+    def _stamps(self, folder: str) -> dict[str, tuple[int, int]]:
+        stamps: dict[str, tuple[int, int]] = {}
+        for path in rust_files(folder):
+            if path not in self.files and os.path.exists(path):
+                status = os.stat(path)
+                stamps[path] = (status.st_mtime_ns, status.st_size)
+        return stamps
+
+    def begin(self, node: Node, site: Site, flags: str, journal: Journal) -> Span:
+        """Looks an item or a statement up. If it is not `reused`, walk it and then call `end`."""
+        first = first_token(node)
+        source = first.origin.source
+        setting = f"{flags} {site.module.path()} {sorted(site.conditions)}"
+        span = Span(node, source, first.pos, last_token(node).end, setting)
+        file = self.files.get(source.path)
+        piece = file.pieces().get(span.key(file.positions)) if file is not None and file.outline else None
+        if piece is not None:
+            line = first.place().line
+            text = _renumbered(piece[0], line - piece[1])
+            if len(text) == len(piece[0]):  # or it may break into lines differently
+                span.reused = (text, line, piece[2], piece[3], piece[4])
+                span.is_fit = True
+                for message, _, offset in piece[3]:
+                    journal.remarks.append(_note(message, source, span.start + offset))
+        self.spans.append(span)
+        span.counts = (len(journal.records), len(journal.remarks), len(self.spans), len(self.inlined))
+        return span
+
+    def end(self, span: Span, journal: Journal) -> None:
+        span.inner = self.spans[span.counts[2] :]
+        span.is_fit = self._gather(span, journal) and not span.files
+        span.is_fit &= all(
+            path == span.source.path and span.start <= at < span.stop for _, path, at in span.notes
+        )
+
+    def _gather(self, span: Span, journal: Journal) -> bool:
+        records, remarks = journal.records[span.counts[0] :], journal.remarks[span.counts[1] :]
+        span.files = self.inlined[span.counts[3] :]
+        span.notes = [_placed(remark) for remark in remarks]
+        # A test that is not compiled may have been given up quietly, and with it its notes.
+        is_quiet = any(record.status == INACTIVE and record.outcome is not None for record in records)
+        has_failed = any(record.failure is not None for record in records)
+        return not has_failed and all(remark.level == "note" and not is_quiet for remark in remarks)
+
+    def settle_statements(self, first: int, free_names: set[str], is_self_contained: bool) -> None:
+        """Ends the statements of one item, once its hygiene is known."""
+        for span in self.spans[first:]:
+            if span.reused is None:
+                span.is_fit &= is_self_contained and not _declares(span.node)
+                span.free_names = sorted(free_names)
+
+    def module_text(self, module: Module, journal: Journal) -> str | None:
+        """A module's whole text, if none of its files has changed."""
+        file = self.files.get(module.file)
+        packed = (
+            file.wholes.get("::".join(module.path())) if file is not None and not file.is_changed else None
+        )
+        if packed is None:
+            return None
+        text, paths, notes = marshal.loads(packed)
+        if any(self.files[path].is_changed for path in paths):
+            return None
+        self.inlined += paths
+        for message, path, offset in notes:
+            source = module.unit.sources.get(path) or module.unit.session.read(
+                path, module.unit.crate.edition
+            )
+            journal.remarks.append(_note(message, source, offset))
+        return str(text)
+
+    def given_module(self, text: str) -> Node:
+        node = Delimited("file", [], made_group("{", []))
+        self.given[node] = text
+        return node
+
+    def begin_module(self, module: Module, node: Node, source: Source, journal: Journal) -> Span:
+        span = Span(node, source, 0, 0, "::".join(module.path()))
+        span.counts = (len(journal.records), len(journal.remarks), len(self.spans), len(self.inlined))
+        self.inlined.append(module.file)
+        self.modules.append(span)
+        return span
+
+    def end_module(self, span: Span, journal: Journal) -> None:
+        span.is_fit = self._gather(span, journal) and "" not in span.files
+
+    def prepare(self, printer: Printer) -> None:
+        """Tells the printer which texts it is given, and which to keep."""
+        printer.given.update(self.given)
+        for span in self.spans + self.modules:
+            if span.reused is not None:
+                span.node.replacement = Node("sequence", [])
+                printer.given[span.node] = span.reused[0]
+            elif span.is_fit:
+                printer.kept[span.node] = ""
+
+    def updated(self, unit: Unit, journal: Journal, printer: Printer) -> Any:
+        """What to remember now. None if nothing can be, or if the old memory still saves most of the work."""
+        session = unit.session
+        editable = [each for each in session.units.values() if each is unit or not each.crate.is_immutable]
+        exports = [
+            named.entry for each in editable for found in each.root.names[MACROS].values() for named in found
+        ]
+        if any(entry is not None and entry.site.module.kind == "block" for entry in exports):
+            return None  # outlines do not look into functions
+        work = sum([record.outcome.steps if record.outcome else 0 for record in journal.records]) + len(
+            self.modules
+        )
+        if any(each.has_failed for each in session.units.values()) or (
+            self.files and work * 4 <= self.weight
+        ):
+            return None
+        self._remember_files(unit, editable)
+        self._remember_pieces(printer)
+        folders = [each.crate.root for each in editable if each is unit or each.export_hints is not None]
+        self.unread = {folder: {} for folder in [*self.unread, *map(os.path.dirname, folders)]}
+        return (
+            {path: file.data() for path, file in self.files.items()},
+            self.asked | unit.asked,
+            {folder: self._stamps(folder) for folder in self.unread},
+            max(work, self.weight),
+        )
+
+    def _remember_files(self, unit: Unit, editable: list[Unit]) -> None:
+        modules: dict[str, list[Module]] = {}
+        waiting = [unit.root]
+        for module in waiting:
+            if module.is_loaded and module.file:
+                modules.setdefault(module.file, []).append(module)
+            waiting += module.children
+        for path, source in [pair for each in editable for pair in each.sources.items()]:
+            file = self.files.setdefault(path, _File((0, None, {}, [], {}, b"")))
+            file.digest = _digest(source)
+            if len(modules.get(path, [])) == 1:
+                outline = Outline(file.calls, False).add(modules[path][0].entries)
+                file.outline = (outline.ordered, outline.named)
+                file.calls, file.positions = outline.calls, outline.positions
+            elif path in modules or file.is_changed:
+                file.outline = None
+
+    def _remember_pieces(self, printer: Printer) -> None:
+        pieces: dict[str, dict[Key, Piece]] = {}
+        for span in self.spans:
+            file, kept = self.files[span.source.path], pieces.setdefault(span.source.path, {})
+            if span.reused is not None:
+                kept[span.key(file.positions)] = span.reused
+                kept.update({key: file.pieces()[key] for key in span.reused[4] if key in file.pieces()})
+            elif span.is_fit and printer.kept[span.node]:
+                notes = [(message, "", offset - span.start) for message, _, offset in span.notes]
+                inner = [each.key(file.positions) for each in span.inner if each.is_fit]
+                inner += [key for each in span.inner if each.reused is not None for key in each.reused[4]]
+                line = span.source.place(span.start).line
+                kept[span.key(file.positions)] = (
+                    printer.kept[span.node],
+                    line,
+                    span.free_names,
+                    notes,
+                    inner,
+                )
+        for path, kept in pieces.items():
+            self.files[path].packed = marshal.dumps(kept)
+        stale = {path for path, file in self.files.items() if file.is_changed}
+        for path in stale | {span.source.path for span in self.modules}:
+            self.files[path].wholes = {}
+        for span in self.modules:
+            if span.is_fit and printer.kept[span.node]:
+                whole: Whole = (printer.kept[span.node], span.files, span.notes)
+                self.files[span.source.path].wholes[span.setting] = marshal.dumps(whole)
+
+
+def _declares(statement: Node) -> bool:
+    """Whether a call leaves names behind for the statements after it."""
+    result = statement.replacement
+    produced = [split_attributes(node)[1] for node in result.children()] if result is not None else []
+    return any(node.kind == "let" or isinstance(node, Item) or _declares(node) for node in produced)
+
+
+def _digest(source: Source) -> int:
+    return checksum(source.bom + source.text)
+
+
+def _renumbered(text: str, shift: int) -> str:
+    if not shift or LINE_MARK not in text:
+        return text
+    parts = text.split(LINE_MARK)
+    for index in range(len(parts) - 1):
+        head = parts[index].rstrip("0123456789")
+        parts[index] = f"{head}{int(parts[index][len(head) :]) + shift}"
+    return LINE_MARK.join(parts)
+
+
+def _note(message: str, source: Source, offset: int) -> Remark:
+    return Remark("note", message, Token(PUNCT, "", offset, source, 0), "", None)
+
+
+def _placed(remark: Remark) -> Note:
+    at = remark.written()
+    return (remark.message, at.origin.source.path, at.pos)
