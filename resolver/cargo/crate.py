@@ -69,7 +69,7 @@ class CargoCrate:
                 self.build.workspace.watched.never_again()
             raise
 
-    @property
+    @cached_property
     def _has_source(self) -> bool:
         with suppress(CbhError):
             return bool(self.manifest)
@@ -89,13 +89,13 @@ class CargoCrate:
             raise CbhError(f"{self.id} has no library")
         return target
 
-    @property
+    @cached_property
     def _kind(self) -> str:
         """Empty when the source cannot be had."""
         target = self._target or (self.manifest.lib if self._has_source else None)
         return target.kind if target else ""
 
-    @property
+    @cached_property
     def name(self) -> str:
         return (self.target.name if self._kind else self.package).replace("-", "_")
 
@@ -103,7 +103,7 @@ class CargoCrate:
     def root(self) -> str:
         return os.path.normpath(os.path.join(self.directory, self.target.path))
 
-    @property
+    @cached_property
     def edition(self) -> int:
         return self.target.edition if self._kind else 2015
 

@@ -15,6 +15,7 @@ from grammar.errors import InputError
 from plugin import operations
 from plugin.cli import main
 from plugin.cli.arguments import parse
+from plugin.cli.options import parse_options
 from plugin.operation import Arg
 from plugin.schema import fields
 
@@ -117,6 +118,29 @@ def test_a_line_becomes_a_request(line, request_, as_json):
 def test_a_wrong_line_names_the_cause_and_the_usage(line, cause):
     with pytest.raises(InputError, match=rf"{cause}.*\nusage: cbh \[OPTIONS\] ITEMS\.\.\."):
         parse("cbh", Reader, line.split())
+
+
+@pytest.mark.parametrize("command", operations.COMMANDS)
+@pytest.mark.parametrize("words", [[], ["status"], ["a b"], [""], ["-"], ["a", "b"]])
+def test_a_line_without_options_reads_as_argparse_reads_it(command, words):
+    def outcome(read):
+        try:
+            return read("cbh", operations.load(command).request, words)
+        except InputError as error:
+            return str(error)
+
+    assert outcome(parse) == outcome(parse_options)
+
+
+def test_the_quick_exit_keeps_the_status_the_output_and_the_clean_ups():
+    code = (
+        "import atexit, plugin.cli, plugin.launch\n"
+        "plugin.cli.main = lambda argv: atexit.register(print, 'cleaned up') and 3\n"
+        "plugin.launch.launch()"
+    )
+    env = {**os.environ, "PYTHONUNBUFFERED": ""}
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=env)
+    assert (done.returncode, done.stdout) == (3, "cleaned up\n")
 
 
 @pytest.mark.parametrize("command", operations.COMMANDS)
