@@ -5,13 +5,13 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from plugin.operation import Context
+from plugin.operation import Context, Printed
 from plugin.runner import process
 from plugin.runner.diagnostics import BuildMessages, Diagnostic, cargo_error
 from plugin.runner.flags import COMPILING
 from plugin.runner.guard import Command, Option, RefusedError, contains, guard
 from plugin.runner.libtest import Harness, Tests
-from plugin.runner.output import Excerpt
+from plugin.runner.output import Excerpt, plain
 from plugin.runner.process import Stopped
 from plugin.runner.toolchain import ENVIRONMENT, rust_program
 from resolver.cargo.inputs import ancestors
@@ -38,6 +38,7 @@ class CargoResult(NamedTuple):
     log: str | None
     seconds: float
     advice: str | None = None
+    echoed: bool = False  # both streams were shown on the terminal as they came
 
     @property
     def ok(self) -> bool:
@@ -49,7 +50,12 @@ def run_cargo(words: Sequence[str], context: Context, timeout: float = DEFAULT_T
     command = guard(words, context.cwd)
     if command.subcommand == "clean" and not command.is_inquiry and not context.read_only:
         _refuse_foreign_target(command, context, timeout)
-    return execute(command, context, timeout)
+    result = execute(command, context, timeout)
+    if result.errors and not result.stopped:
+        from plugin.hints import with_hints
+
+        return with_hints(result, command, context)
+    return result
 
 
 def execute(
@@ -75,10 +81,13 @@ def run_once(
     build = BuildMessages(keep_json=any("json" in (option.value or "") for option in formats))
     harness = Harness() if name in ("test", "bench") else None
     stdout = Excerpt(_KEPT_DOCUMENT_BYTES if name in ("metadata", "tree", "rustc") else _KEPT_BYTES)
+    echo = context.echo if name in ("run", "test", "bench") and not command.is_inquiry else None
 
     def on_stdout(block: bytes) -> bytes:
         rendered, other = build.read(block) if compiles else (b"", block)
         stdout.add(other)
+        if echo:
+            echo(Printed(plain(other.decode(errors="replace"))))
         if harness:
             harness.read_stdout(other)
         return rendered + other
@@ -86,7 +95,10 @@ def run_once(
     def on_stderr(block: bytes) -> bytes:
         if harness:
             harness.read_stderr(block)
-        if status := block[-200:].strip().rpartition(b"\n")[2]:
+        status = block[-200:].strip().rpartition(b"\n")[2]
+        if echo:
+            echo(Printed("", plain(block.decode(errors="replace"))))
+        elif status and not status.startswith(b"Finished"):  # a run with no work loads no progress line
             context.progress(status.decode(errors="replace"))
         return block
 
@@ -125,6 +137,7 @@ def run_once(
         done.stderr,
         done.log,
         done.seconds,
+        echoed=bool(echo),
     )
 
 
@@ -146,6 +159,8 @@ def _without_writing(command: Command) -> Command:
     if command.subcommand in ("tree", "metadata"):
         return command.without("--frozen").with_options(Option("--frozen"))
     if command.subcommand == "fmt" and (command.has("--check") or "--check" in command.trailing):
+        if any(word.startswith("--config=") and "emit_mode" in word for word in command.trailing):
+            raise RefusedError("`emit_mode` is refused: it overrides --check, and this session is read-only.")
         return command
     raise RefusedError(
         f"`cargo {command.subcommand}` is refused: it writes files, and this session is read-only. "

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 _KEPT_PER_LEVEL = 2000
 _SUMMARY = r"aborting due to|\d+ warnings? emitted"
@@ -56,6 +56,13 @@ class Note(NamedTuple):
     spans: tuple[Span, ...]
 
 
+class Hint(NamedTuple):
+    """What `plugin.hints` adds to an error."""
+
+    kind: Literal["nearest", "import", "feature", "signature", "implementors", "macro"]
+    text: str
+
+
 class Diagnostic(NamedTuple):
     level: str
     code: str | None
@@ -69,6 +76,7 @@ class Diagnostic(NamedTuple):
     package_id: str | None = None
     manifest_path: str | None = None
     rendered: str = ""
+    hints: tuple[Hint, ...] = ()
 
     @property
     def primary(self) -> Span | None:

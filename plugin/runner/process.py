@@ -39,6 +39,7 @@ def run(
     *,
     env: Mapping[str, str] | None = None,
     keep: int = 500_000,
+    stdin: IO[bytes] | None = None,
     on_stdout: LineFilter | None = None,
     on_stderr: LineFilter | None = None,
 ) -> Finished:
@@ -46,12 +47,13 @@ def run(
 
     A timeout, a cancel or Ctrl-C ends every process that it started. Each stream keeps its first and last
     `keep` bytes. A filter sees blocks of whole lines, one call at a time, and returns what to keep of them.
+    `stdin` is a file, never a pipe or a terminal that the child could wait on.
     """
     if not timeout > 0:
         raise InputError(f"the timeout must be above zero, not {timeout:g}")
     started = time.monotonic()
     mark = f"CBH_RUN_{os.urandom(8).hex().upper()}"
-    child = _start([*context.sandbox, *argv], context.cwd, {**os.environ, **(env or {}), mark: "1"})
+    child = _start([*context.sandbox, *argv], context.cwd, {**os.environ, **(env or {}), mark: "1"}, stdin)
     recorder = _Recorder(Log(enabled=not context.read_only))
     stdout, stderr = Excerpt(keep), Excerpt(keep)
     stopped: Stopped | None = "cancelled"
@@ -92,7 +94,9 @@ def ending(exit_code: int, stopped: Stopped | None) -> str:
     return f"failed (exit {exit_code})" if exit_code else "succeeded"
 
 
-def _start(argv: list[str], cwd: str, env: dict[str, str]) -> "subprocess.Popen[bytes]":
+def _start(
+    argv: list[str], cwd: str, env: dict[str, str], stdin: IO[bytes] | None
+) -> "subprocess.Popen[bytes]":
     # Windows hands a batch file's arguments to cmd.exe, and no quoting makes these safe there.
     if argv[0].lower().endswith((".cmd", ".bat")) and set("".join(argv[1:])) & set('"%!^&|<>\r\n'):
         raise InputError(f'{argv[0]} is a batch file, so its arguments cannot hold any of " % ! ^ & | < >')
@@ -102,7 +106,7 @@ def _start(argv: list[str], cwd: str, env: dict[str, str]) -> "subprocess.Popen[
             cwd=cwd,
             env=env,
             bufsize=0,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin or subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             start_new_session=True,

@@ -22,6 +22,8 @@ _HARNESS_LINES = (
     r"(?m)^failures:\n(?s:.*?)(?=^test result: )|^(?:running \d+ tests?|test result: .*"
     r"|all doctests ran in .*|test .* \.\.\. (?:ok|FAILED|ignored.*)|[.iF]+(?: \d+/\d+)?|.* --- FAILED)$\n?"
 )
+_LIBRARY_FOLDER = r"^/rustc/\w+/library/|^.*[/\\]registry[/\\]src[/\\][^/\\]+[/\\]"  # `--json` keeps them
+_RESTATING = r"required by (a|this) bound in"  # labels that only repeat their note
 _BOILERPLATE = (
     r"`#\[\w+\(.*\)\]` (?:\(part of .*\) )?(?:on by default|implied by)|`-\w [\w:-]+` implied by"
     r"|for further information visit|to override `-D|the lint level is defined here"
@@ -38,7 +40,8 @@ def text(result: CargoResult, with_stdout: bool = True) -> str:
     lines = [_verdict(result), *([result.advice] if result.advice else [])]
     if result.root:
         lines.append(f"Paths start from {result.root}")
-    stdout, stderr = _stdout(result) if with_stdout else "", _stderr(result)
+    stdout = _stdout(result) if with_stdout and not result.echoed else ""
+    stderr = "" if result.echoed else _stderr(result)
     errors = [d for d in result.diagnostics if d.level == "error"]
     warnings = result.diagnostics[len(errors) :]
     failures = result.tests.failures if result.tests else ()
@@ -47,17 +50,19 @@ def text(result: CargoResult, with_stdout: bool = True) -> str:
         return BUDGET - sum(len(line) + 1 for line in lines)
 
     for_streams = min(1500, len(stdout) + len(stderr))
-    lines += _fit([*map(_diagnostic, errors[:200])], result.errors, "error", room() - for_streams)
+    lines += _fit(_diagnostics(errors), result.errors, "error", room() - for_streams)
     if result.tests:
         lines += _fit([*map(_failure, failures)], result.tests.failed, "failed test", room() - for_streams)
     streams = streams_text(stdout, stderr, max(1000, room() - 1000 * bool(warnings)))
     for_warnings = room() - sum(map(len, streams))
-    warned = _fit([*map(_diagnostic, warnings[:200])], result.warnings, "warning", for_warnings)
+    warned = _fit(_diagnostics(warnings), result.warnings, "warning", for_warnings)
     return where_is_the_rest(plain("\n".join([*lines, *streams, *warned])), result.log)
 
 
 def printed(result: CargoResult) -> Printed:
     """Where stdout is the point of the command it stands alone, so that it can be piped."""
+    if result.echoed:
+        return Printed("", text(result))
     if result.subcommand in ("run", "tree", "metadata") or "--message-format=json" in result.command:
         rest = text(result, with_stdout=False)
         if "bytes cut ...]" in result.stdout and result.log and result.log not in rest:
@@ -120,11 +125,21 @@ def _failure(test: FailedTest) -> _Entry:
     return _entry((f"failed [{test.name}]", _place(test)), clip(test.message, 1500), details)
 
 
-def _diagnostic(diagnostic: Diagnostic) -> _Entry:
-    heading = (diagnostic.level, diagnostic.code and f"[{diagnostic.code}]", _place(diagnostic))
-    notes = [note for note in diagnostic.children if not re.match(_BOILERPLATE, note.message)]
-    details = [*_labels(diagnostic), *(line for note in notes for line in _note(note, diagnostic))]
-    return _entry(heading, diagnostic.message, [*dict.fromkeys(details)])
+def _diagnostics(diagnostics: Sequence[Diagnostic]) -> list[_Entry]:
+    """One mistake often makes several errors, so a note of several lines or a hint is given once."""
+    entries = []
+    said: set[str] = set()
+    for diagnostic in diagnostics[:200]:
+        heading = (diagnostic.level, diagnostic.code and f"[{diagnostic.code}]", _place(diagnostic))
+        notes = [note for note in diagnostic.children if not re.match(_BOILERPLATE, note.message)]
+        remarks = ["\n".join(_note(note, diagnostic)) for note in notes]
+        hints = ["hint: " + hint.text.replace("\n", "\n  ") for hint in diagnostic.hints]
+        new = [remark for remark in (*remarks, *hints) if remark not in said]
+        if len(new) < len(remarks) + len(hints):
+            new.append("(more as above)")
+        said.update(hints, (remark for remark in remarks if "\n" in remark))
+        entries.append(_entry(heading, diagnostic.message, [*dict.fromkeys((*_labels(diagnostic), *new))]))
+    return entries
 
 
 def _labels(diagnostic: Diagnostic) -> Iterator[str]:
@@ -159,7 +174,7 @@ def _note(note: Note, diagnostic: Diagnostic) -> Iterator[str]:
     if primary:
         yield f"  {_where(primary, diagnostic)} | {_source_line(primary)}".removesuffix(" | ")
     for span in note.spans:
-        if span.label:
+        if span.label and not re.match(_RESTATING, span.label):
             yield f"  {_quote(span, diagnostic)}: {clip(span.label, 400)}"
 
 
@@ -181,7 +196,7 @@ def _some(parts: list[str], separator: str) -> str:
 def _where(span: Span, diagnostic: Diagnostic) -> str:
     if span.file == diagnostic.file:
         return f"{span.line}:{span.column}"
-    return re.sub(r"^/rustc/\w+/library/", "", span.place)  # no such folder exists here
+    return re.sub(_LIBRARY_FOLDER, "", span.place)
 
 
 def _quote(span: Span, diagnostic: Diagnostic) -> str:

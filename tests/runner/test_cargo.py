@@ -2,6 +2,10 @@
 
 import json
 import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
 
 import pytest
 
@@ -192,3 +196,34 @@ def test_compiler_expansion(project):
         compiler_expansion(context, kind="bin", name="demo")
     with pytest.raises(CbhError, match="package"):
         compiler_expansion(context, package="--config=build.rustc='x'")
+
+
+def test_a_terminal_sees_the_output_while_the_program_runs(project):
+    root = project(
+        {
+            "src/main.rs": """
+            fn main() {
+                println!("\\x1b[2Jlistening");
+                while !std::path::Path::new("stop").exists() {
+                    std::thread::sleep(std::time::Duration::from_millis(10));
+                }
+                eprintln!("goodbye");
+            }
+            """
+        }
+    )
+    ours, theirs = pty.openpty()
+    script = "import sys, plugin.cli; sys.exit(plugin.cli.main(['cargo', '--timeout=60', 'run']))"
+    with subprocess.Popen([sys.executable, "-c", script], cwd=root, stdout=theirs, stderr=theirs) as cbh:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):  # Linux ends a terminal with EIO
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+                if b"listening" in shown:
+                    (root / "stop").touch()
+    os.close(ours)
+    assert cbh.returncode == 0
+    assert (shown.count(b"listening"), shown.count(b"goodbye")) == (1, 1)
+    assert b"2J" not in shown
+    assert shown.rstrip().endswith(b"cargo run succeeded: 0 errors")

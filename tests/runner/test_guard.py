@@ -142,7 +142,15 @@ def test_a_toolchain_file_may_name_a_channel(root, calls):
 
 def test_read_only(root, calls):
     context = Context(str(root), read_only=True)
-    for line in ("check", "add a", "fetch", "fmt", "clean", "new a"):
+    for line in (
+        "check",
+        "add a",
+        "fetch",
+        "fmt",
+        "fmt --check -- --config emit_mode=Files",
+        "clean",
+        "new a",
+    ):
         with pytest.raises(RefusedError, match="read-only"):
             run_cargo(line.split(), context)
     run_cargo(["tree"], context)
