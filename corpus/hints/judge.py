@@ -10,7 +10,12 @@ from corpus.tools import CACHE, CHECKOUT, checked, run
 from grammar.errors import CbhError
 
 _HOME = CACHE / "hints"
-_ENV = {"CARGO_TARGET_DIR": str(_HOME / "target"), "RUSTFLAGS": "", "PYTHONPATH": str(CHECKOUT)}
+_ENV = {
+    "CARGO_TARGET_DIR": str(_HOME / "target"),
+    "CBH_CACHE_DIR": str(_HOME / "cache"),
+    "RUSTFLAGS": "",
+    "PYTHONPATH": str(CHECKOUT),
+}
 _CBH = [sys.executable, "-c", "import sys, plugin.cli; sys.exit(plugin.cli.main())"]
 
 

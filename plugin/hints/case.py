@@ -1,0 +1,123 @@
+"""One error, with all that the rules ask about it."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+from grammar.parser.entry import parse_file
+from grammar.source import Source, read_source
+from grammar.tree import Body
+from plugin.hints import Job
+from plugin.hints.site import Site
+from plugin.runner.diagnostics import Diagnostic, Span, own_span
+from resolver.api.library import ApiCrate, Library
+from resolver.api.standard import SYSROOT
+from resolver.cargo import BuildOptions, CargoCrate, Hooks, Workspace
+
+_AT_DEFINITION = r"not found (for this|here)|^the trait `.*` is not implemented for"
+
+
+class Case:
+    def __init__(self, error: Diagnostic, job: Job) -> None:
+        assert error.primary and error.manifest_path
+        self.error = error
+        self.job = job
+        self.code = error.code
+        self.primary: Span = error.primary
+        self.package = os.path.dirname(error.manifest_path)
+        self.file = self.path_of(own_span(self.primary, error))
+
+    def path_of(self, span: Span) -> str:
+        return os.path.normpath(os.path.join(self.job.root, span.file))
+
+    def spans(self) -> Iterator[Span]:
+        yield from self.error.spans
+        for note in self.error.children:
+            yield from note.spans
+
+    @cached_property
+    def words(self) -> str:
+        """The message, the labels and the notes, a line each."""
+        labels = [span.label or "" for span in self.error.spans]
+        return "\n".join([self.error.message, *labels, *(note.message for note in self.error.children)])
+
+    @cached_property
+    def suggested(self) -> list[str]:
+        return [span.replacement.strip() for span in self.spans() if span.replacement]
+
+    @property
+    def is_about_own_type(self) -> bool:
+        """rustc points at the definition of a type only when it is in the crate being compiled."""
+        labels = [span.label or "" for span in self.error.spans if not span.is_primary]
+        notes = [note.message for note in self.error.children if note.spans]
+        return any(re.search(_AT_DEFINITION, text) for text in (*labels, *notes))
+
+    def has_shown(self, code: str) -> bool:
+        """Whether the report has this code already, which quotes one line of each note's main span."""
+        lines = [span.text[0] for note in self.error.children for span in note.spans[:1] if span.text]
+        return _squeezed(code) in _squeezed("\n".join([*lines, *self.suggested, self.words]))
+
+    @property
+    def library(self) -> Library:
+        return _library(self.package, self.job.build)
+
+    @cached_property
+    def crate(self) -> CargoCrate:
+        """The target that the error is in."""
+        workspace = self.library.workspace
+        return next(iter(workspace.candidates(self.file)), None) or workspace.library()
+
+    @cached_property
+    def dependencies(self) -> dict[str, ApiCrate]:
+        """By the names that the code has for them; those that the file mentions come first."""
+        own = {name: self.library.crate(crate) for name, crate in self.crate.dependencies.items()}
+        for crate in self.library.direct:  # for `#[cfg(test)]` code
+            if crate.place and any(use.member == self.crate.package for use in crate.place.uses):
+                own.setdefault(crate.name, crate)
+        return dict(sorted(own.items(), key=lambda entry: entry[0] not in self.mentioned))
+
+    @cached_property
+    def mentioned(self) -> set[str]:
+        return set(re.findall(r"(\w+)\s*::", self.source.text))
+
+    @property
+    def source(self) -> Source:
+        return _parsed(self.file, self.crate.edition).group.origin.source
+
+    def site(self, span: Span) -> Site:
+        file = _parsed(self.path_of(span), self.crate.edition)
+        return Site(file, offset_of(file.group.origin.source, span.byte_start))
+
+
+def offset_of(source: Source, byte: int) -> int:
+    """rustc counts bytes from the start of the file, and tokens count characters from after its BOM."""
+    return len((source.bom + source.text).encode()[:byte].decode(errors="ignore")) - len(source.bom)
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
+@cache
+def _parsed(path: str, edition: int) -> Body:
+    return parse_file(read_source(path, edition))
+
+
+class _QuickLibrary(Library):
+    """Indexing the standard library takes seconds, so it counts only once a search has done that."""
+
+    @cached_property
+    def _has_std(self) -> bool:
+        crates = [Library.std(self, name) for name in ("std", "alloc", "core")]
+        return all(crate and crate.is_indexed for crate in crates)
+
+    def std(self, name: str) -> ApiCrate | None:
+        return super().std(name) if name in SYSROOT and self._has_std else None
+
+
+@cache
+def _library(package: str, build: BuildOptions) -> Library:
+    hooks = Hooks(progress=lambda message: print(message, file=sys.stderr, flush=True))
+    return _QuickLibrary(Workspace.around(package, build, hooks))

@@ -1,0 +1,154 @@
+"""From what rustc or the user calls an item to the item in the index."""
+
+import os
+import re
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+from grammar.errors import CbhError
+from plugin.hints.case import Case
+from resolver.api import members
+from resolver.api.library import ApiCrate
+from resolver.api.lookup import Found, Walk, preferred_first
+from resolver.api.model import HIDDEN, PRIVATE, ROOT, TYPE_KINDS, Item
+from resolver.api.naming import family, named_for_user
+from resolver.api.standard import PRELUDE, PRIMITIVES, SYSROOT
+
+OWNERS = TYPE_KINDS | {"trait"}
+_LARGEST_SURFACE = 50_000  # names
+
+
+class Named(NamedTuple):
+    path: str  # as the user would write it
+    found: Found
+
+
+def root_of(case: Case, name: str) -> Found | None:
+    crate = case.dependencies.get(name) or case.library.std(name)
+    return None if crate is None else Found(crate, ROOT)
+
+
+def children(outer: Found, name: str) -> list[Found]:
+    if outer.item.kind in OWNERS:
+        return [member.found for member in members.members_named(outer, name)]
+    return preferred_first(Walk(thorough=True).child(outer, name))
+
+
+def descend(start: Found, names: list[str]) -> tuple[list[Found], int]:
+    """What the longest part of the path that exists stands for, and that part's length."""
+    found = [start]
+    for length, name in enumerate(names):
+        inner = [one for outer in found for one in children(outer, name)]
+        if not inner:
+            return found, length
+        found = inner
+    return found, len(names)
+
+
+def resolve(case: Case, path: list[str]) -> list[Found]:
+    root = root_of(case, path[0]) if path else None
+    found, length = descend(root, path[1:]) if root else ([], -1)
+    return found if length == len(path) - 1 else []
+
+
+def is_visible(found: Found) -> bool:
+    return not (found.is_hidden or found.item.flags & (HIDDEN | PRIVATE) or found.item.unstable)
+
+
+def contents(module: Named) -> list[Named]:
+    walk = Walk()
+    return [
+        Named(f"{module.path}::{name}", found)
+        for name in dict.fromkeys(walk.names(module.found))
+        for found in walk.child(module.found, name)
+        if is_visible(found)
+    ]
+
+
+@cache
+def surface(name: str, crate: ApiCrate) -> list[Named]:
+    """A crate's public items, re-exports included, each by its shortest path that is not a prelude's."""
+    queue, preludes = deque([Named(name, Found(crate, ROOT))]), deque[Named]()
+    named: dict[object, Named] = {}
+    while (queue or preludes) and len(named) < _LARGEST_SURFACE:
+        for one in contents((queue or preludes).popleft()):
+            found, last = one.found, one.path.rpartition("::")[2]
+            key = found.crate, found.number, found.stand_in, last
+            if key not in named or (found.is_built and not named[key].found.is_built):
+                named[key] = one
+                if found.item.kind in ("module", "crate") and found.crate.is_std == crate.is_std:
+                    (preludes if last == "prelude" else queue).append(one)
+    return list(named.values())
+
+
+def declares(crate: ApiCrate, keywords: str, name: str) -> bool:
+    """A look at the text, which spares indexing the crates that cannot have the item."""
+    pattern = re.compile(rf"\b(?:{keywords})\s+(?:r#)?{re.escape(name)}\b".encode())
+    return any(name.encode() in text and pattern.search(text) for text in _texts(crate))
+
+
+@cache
+def _texts(crate: ApiCrate) -> list[bytes]:
+    texts = []
+    with suppress(CbhError, OSError):
+        for folder, inner, names in os.walk(os.path.dirname(crate.crate.root)):
+            inner[:] = [name for name in inner if name != "target" and not name.startswith(".")]
+            for name in names:
+                if name.endswith(".rs"):
+                    with open(os.path.join(folder, name), "rb") as file:
+                        texts.append(file.read())
+    return texts
+
+
+def with_relatives(crate: ApiCrate) -> list[ApiCrate]:
+    """A crate and the parts that it is split into, as clap has clap_builder."""
+    return [crate, *(other for other in crate.below if family(other) == family(crate))]
+
+
+def bare_path(spelled: str) -> list[str]:
+    """`a::B` of `&mut a::B<C>` or `impl a::B + C`. Empty for a tuple, a slice and the like."""
+    found = re.match(r"(?:&(?:'\w+ )?(?:mut )?|\(?dyn |impl (?:for<.*?> )?)*([\w:#]+)", spelled)
+    return found[1].replace("r#", "").strip(":").split("::") if found else []
+
+
+def type_spelled(case: Case, spelled: str) -> Named | None:
+    """A type or trait as rustc prints it: by its name alone when no other crate has that name."""
+    path = bare_path(spelled)
+    if not path:
+        return None
+    name = path[-1]
+    if path == [name] and name in PRELUDE:
+        path = PRELUDE[name].split("::")
+    if len(path) > 1 and (found := [one for one in resolve(case, path) if one.item.kind in OWNERS]):
+        return Named("::".join(path), found[0])
+    if path[0] in SYSROOT or name in PRIMITIVES or len(name) == 1:
+        return None
+    for crate in _homes(case, name):
+        if len(path) == 1 or family(crate) == path[0].partition("_")[0]:
+            for number, item in enumerate(map(Item._make, crate.index.items)):
+                if item.name == name and item.kind in OWNERS and Found(crate, number).is_built:
+                    return public(case, Found(crate, number))
+    return None
+
+
+def _homes(case: Case, name: str) -> Iterator[ApiCrate]:
+    direct = case.dependencies
+    mentioned = [crate for key, crate in direct.items() if key in case.mentioned]
+    std = [case.library.std(name) for name in ("std", "alloc", "core")]
+    below = [other for crate in direct.values() for other in crate.below]
+    for crate in dict.fromkeys(filter(None, [*mentioned, *direct.values(), *below, *std])):
+        if declares(crate, "struct|enum|union|type|trait", name):
+            yield crate
+    yield from mentioned  # a macro may have declared it
+
+
+def public(case: Case, found: Found) -> Named:
+    """By way of a dependency, if the user cannot name the crate that defines it."""
+    direct = case.dependencies
+    if found.crate in direct.values():
+        return Named(*named_for_user(found))
+    facades = [crate for crate in direct.values() if found.crate in crate.below]
+    return Named(*named_for_user(found, facades[0] if facades else None))

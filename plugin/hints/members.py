@@ -1,0 +1,150 @@
+"""For a member that a type lacks: its feature, its trait's `use` line, or the nearest real ones."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from plugin.hints import ranking, traits, wording
+from plugin.hints.case import Case
+from plugin.hints.finding import (
+    OWNERS,
+    Named,
+    bare_path,
+    is_visible,
+    public,
+    resolve,
+    type_spelled,
+)
+from plugin.hints.ranking import Guess, Wanted
+from plugin.hints.site import Site
+from plugin.runner.diagnostics import Hint
+from resolver.api import members
+from resolver.api.lookup import Found, Walk
+from resolver.api.members import Member
+from resolver.api.model import NONE, last_segment
+
+# rustc has no field for the type or the name, so they are read from its message.
+_MESSAGES = {
+    "E0599": r"(?:no .*? named|the .*?) `(?P<name>[^`]+)` (?:found|exists) for [\w ]+ `(?P<owner>[^`]+)`",
+    "E0609": r"no field `(?P<name>[^`]+)` on type `(?P<owner>[^`]+)`",
+    "E0560": r"\w+ `(?P<owner>[^`]+)` has no field named `(?P<name>[^`]+)`",
+    "E0026": r"struct `(?P<owner>[^`]+)` does not have (?:a field|fields) named `(?P<name>[^`]+)`",
+    "E0616": r"field `(?P<name>[^`]+)` of \w+ `(?P<owner>[^`]+)` is private",
+    "E0407": r"method `(?P<name>[^`]+)` is not a member of trait `(?P<owner>[^`]+)`",
+    "E0576": r"cannot find .*? `(?P<name>[^`]+)` in trait `(?P<owner>[^`]+)`",
+    "E0618": r"expected function, found (?:\w+ )?`(?P<owner>[^`]+)`(?P<name>)",
+}
+_OF_FIELDS = ("E0609", "E0560", "E0026", "E0616")
+_POINTERS = r"(?:&(?:'\w+ )?(?:mut )?)*(?:(?:std|alloc)::\w+::)?(?:Box|Arc|Rc|Pin|MutexGuard)<(?:'\w+, )?"
+
+
+def hints(case: Case) -> Iterator[Hint]:
+    asked = re.match(_MESSAGES.get(case.code or "", "(?!)"), case.error.message)
+    if not asked:
+        return
+    name, spelled = asked["name"].removeprefix("r#"), re.sub(f"^(?:{_POINTERS})+", "", asked["owner"])
+    site = case.site(case.primary)
+    owner = None if case.is_about_own_type else _owner(case, site, spelled)
+    available = offered(owner.found) if owner else []
+    same = [member for member in available if member.found.item.name == name]
+    same = [member for member in same if (member.found.item.kind == "field") == (case.code in _OF_FIELDS)]
+    if owner and same and (case.code == "E0599" or not any(member.found.is_built for member in same)):
+        yield from _unusable(case, owner, min(same, key=lambda member: not member.found.is_built))
+        return
+    if "exists for" in case.error.message:
+        return
+    if case.code == "E0599":
+        yield from traits.out_of_scope(case, name, spelled, owner)
+    if owner and "not in scope" not in case.words:
+        arguments = site.arguments() if case.code in ("E0599", "E0618") else None
+        has_receiver = site.nodes[-1].kind == "method" or case.code == "E0618"
+        wanted = Wanted(name, arguments, has_receiver, site.expected_type())
+        yield from _nearest(case, owner, wanted, available)
+
+
+def _owner(case: Case, site: Site, spelled: str) -> Named | None:
+    """The path in the source is surer than rustc's name for the type, which may be cut short."""
+    path = site.in_full(site.path()[:-1]) if case.code == "E0599" else []
+    for candidate in (path, site.in_full(bare_path(spelled))):
+        for found in resolve(case, candidate):
+            if found.item.kind in OWNERS:
+                return Named("::".join(candidate), found)
+    return type_spelled(case, spelled)
+
+
+@cache
+def offered(owner: Found, with_traits: bool = True) -> list[Member]:
+    """All that may follow a type or trait, whether or not this build has it."""
+    chain = members.aliased(owner)
+    found = [
+        Member(one) for outer in chain for name in Walk().names(outer) for one in Walk().child(outer, name)
+    ]
+    if owner.item.kind == "trait":
+        return found + [member for parent in members.supertraits(owner) for member in offered(parent)]
+    impls = (
+        members.impls_of(owner)
+        if with_traits
+        else [one for outer in chain for one in members.own_impls(outer)]
+    )
+    found += map(Member, members.inherent(owner, impls))
+    for impl in impls if with_traits else ():
+        if impl.impl.trait_name:
+            found += [Member(item, impl) for item in members.trait_items(owner, impl, brief=True)]
+    for _, target in members.deref_targets(owner, impls):
+        found += map(Member, members.inherent_through(target)) if target else ()
+    return found
+
+
+def _trait_of(case: Case, member: Member) -> Named | None:
+    trait = member.source.trait() if member.source and not member.source.std_path else None
+    return public(case, trait) if trait else None
+
+
+def _unusable(case: Case, owner: Named, member: Member) -> Iterator[Hint]:
+    """The member exists, so something keeps it from this call."""
+    found, trait = member.found, _trait_of(case, member)
+    path = f"{last_segment(owner.path)}::{found.item.name}"
+    if not found.is_built:
+        gates = trait.found.gates if trait and not trait.found.is_built else found.gates
+        yield from wording.switch_on(f"`{path}`", gates)
+    if trait and "exists for" not in case.error.message and not traits.is_imported(case, trait):
+        yield from wording.use_line(case, trait, f"`{found.item.name}` comes from a trait")
+    elif found.is_built and not trait and not case.suggested:
+        number = found.item.impl
+        impl = (
+            member.source.impl
+            if member.source
+            else found.crate.index.impl(number)
+            if number != NONE
+            else None
+        )
+        where = f" in `{wording.header(impl)}`" if impl else ""
+        yield Hint("signature", f"it is `{wording.signature(found)}`{where}")
+
+
+def _nearest(case: Case, owner: Named, wanted: Wanted, available: list[Member]) -> Iterator[Hint]:
+    is_field = case.code in _OF_FIELDS
+    scored: dict[str, Guess[Member]] = {}
+    for member in available:
+        item = member.found.item
+        if not is_visible(member.found) or item.kind == "assoc_type":
+            continue
+        if (item.kind == "field" and not is_field) or (is_field and item.kind not in ("field", "method")):
+            continue
+        # A field that was asked for may have become a getter.
+        use = Wanted(wanted.name, [], True) if is_field and item.kind == "method" else wanted
+        bonus = 0.3 * (item.kind == "field") - 0.35 * bool(member.source and member.source.std_path)
+        guess = ranking.guess(use, item.name, member.found, member, bonus)
+        if item.name not in scored or guess.points > scored[item.name].points:
+            scored[item.name] = guess
+    best, others = ranking.chosen(scored.values())
+    if best and best[0].found.item.kind != "method" and f"`{best[0].found.item.name}`" in case.words:
+        return
+    lines = []
+    for member in best:
+        trait = _trait_of(case, member)
+        use_line = f"use {trait.path};" if trait and not traits.is_imported(case, trait) else ""
+        remarks = ", ".join(filter(None, (use_line, wording.remark(member.found))))
+        lines.append("  // ".join(filter(None, (wording.signature(member.found), remarks))))
+    heading = f"nearest on `{last_segment(owner.path)}` in {wording.release(owner.found.crate)}"
+    yield from wording.nearest(case, heading, lines, [member.found.item.name for member in others])

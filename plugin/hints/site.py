@@ -1,0 +1,136 @@
+"""What the user wrote at a span: the path or call there, and the imports around it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from grammar.errors import CbhError
+from grammar.parser.entry import cursor_over, open_body
+from grammar.parser.expressions import bracketed
+from grammar.parser.soup import soup
+from grammar.tokens import IDENT, Group, Token, name_of
+from grammar.tree import Body, Delimited, MacroCall, Node, first_token, last_token, split_attributes
+
+UNWRAPPING = ("unwrap", "expect")
+_PATHS = ("path", "type_path", "use_tree")
+
+
+class Site:
+    """`nodes` lead from the file down to `token`, the one at the offset."""
+
+    def __init__(self, file: Body, offset: int) -> None:
+        self.file = file
+        self.nodes: list[Node] = []
+        part: Node | Token | None = file
+        while isinstance(part, Node):
+            self.nodes.append(open_body(part) if isinstance(part, Body) else part)
+            part = next((inner for inner in part.parts if _holds(inner, offset)), None)
+            if isinstance(part, Group):
+                part = _parsed(part)
+        self.token = part
+
+    @property
+    def is_in_macro_call(self) -> bool:
+        return any(isinstance(node, MacroCall) for node in self.nodes)
+
+    @property
+    def names_macro(self) -> bool:
+        return any(isinstance(node, MacroCall) and node.parts[0] is self.nodes[-1] for node in self.nodes)
+
+    @property
+    def is_in_use(self) -> bool:
+        return self.nodes[-1].kind == "use_tree"
+
+    def path(self) -> list[str]:
+        """The whole path that the token is a segment of, with the outer parts of a `use` tree."""
+        if self.is_in_use:
+            names = [name for node in self.nodes if node.kind == "use_tree" for name in _segments(node)]
+            return names[:-1] if names[-1:] == ["self"] else names
+        return _segments(self.nodes[-1]) if self.nodes[-1].kind in _PATHS else []
+
+    def imported_below(self) -> list[list[str]]:
+        """For `a` in `use a::{B, c::D}`, the rest of each path."""
+        group = self.nodes[-1].child("use_group")
+        return [path for tree in group.children() for _, path in _leaves(tree, [])] if group else []
+
+    def arguments(self) -> list[Node] | None:
+        """Of the call whose function or method is at the token."""
+        inner = self.nodes[-1]
+        outer = self.nodes[max(0, len(self.nodes) - 2)]
+        call = outer if outer.kind == "call" and outer.parts[0] is inner else inner
+        listed = call.child("arguments") if call.kind in ("call", "method") else None
+        return listed.children() if listed else None
+
+    def chained(self) -> list[str]:
+        """The methods that are called on the result."""
+        names = []
+        for inner, outer in zip(self.nodes[:0:-1], self.nodes[-2::-1], strict=True):
+            if outer.kind not in ("call", "method", "try", "await") or outer.parts[0] is not inner:
+                break
+            names += [name_of(outer.token(2))] if outer.kind == "method" else []
+        return names
+
+    def expected_type(self) -> str:
+        """The name of the type that a `let` or the function's end asks of the call, once it is unwrapped."""
+        for inner, outer in zip(self.nodes[:0:-1], self.nodes[-2::-1], strict=True):
+            is_unwrapping = outer.kind == "method" and outer.token(2).text in UNWRAPPING
+            if outer.kind in ("let", "function"):
+                declared = (outer.child("return_type") or outer).child("type_path")
+                return _segments(declared)[-1] if declared else ""
+            is_tail = outer.kind == "block" and outer.parts[-1] is inner
+            is_passing = outer.kind in ("try", "await", "expression_statement") and not outer.has(";")
+            if not (
+                is_unwrapping or is_tail or is_passing or (outer.kind == "call" and inner.kind == "path")
+            ):
+                break
+        return ""
+
+    def imports(self) -> list[tuple[str, list[str]]]:
+        """Each name that a `use` around here binds, or `*`, with its path. The innermost come first."""
+        items = [
+            split_attributes(item)[1]
+            for body in reversed(self.nodes)
+            if isinstance(body, Body)
+            for item in body.children()
+        ]
+        return [leaf for item in items if item.kind == "use" for leaf in _leaves(item.node(-2), [])]
+
+    def in_full(self, path: list[str]) -> list[str]:
+        """`path` with its first segment replaced by what it was imported as."""
+        imports = dict(reversed(self.imports()))
+        for _ in range(3):
+            if not path or imports.get(path[0], path)[0] == path[0]:
+                break
+            path = [*imports[path[0]], *path[1:]]
+        return path
+
+
+def _holds(part: Node | Token, offset: int) -> bool:
+    if isinstance(part, Node) and not isinstance(part, Delimited) and not part.parts:
+        return False
+    with suppress(IndexError):  # a node that starts or ends with an empty one
+        return first_token(part).pos <= offset < last_token(part).end
+    return isinstance(part, Node) and any(_holds(inner, offset) for inner in part.parts)
+
+
+def _parsed(group: Group) -> Node:
+    """A macro's or an attribute's arguments: expressions, if that is what they are."""
+    try:
+        return bracketed(cursor_over([group], group), "macro_arguments")
+    except CbhError:
+        return soup(group)
+
+
+def _segments(node: Node) -> list[str]:
+    parts = node.parts[: node.find("as")] if node.has("as") else node.parts
+    return [name_of(part) for part in parts if isinstance(part, Token) and part.kind == IDENT]
+
+
+def _leaves(tree: Node, prefix: list[str]) -> Iterator[tuple[str, list[str]]]:
+    path = [*prefix, *_segments(tree)]
+    if group := tree.child("use_group"):
+        for inner in group.children():
+            yield from _leaves(inner, path)
+    elif tree.has("*"):
+        yield "*", path
+    elif path := path[:-1] if path[-1:] == ["self"] else path:
+        yield name_of(tree.token(-1)) if tree.has("as") else path[-1], path

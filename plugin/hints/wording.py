@@ -1,0 +1,72 @@
+"""The forms that hints take."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from plugin.hints.case import Case
+from plugin.hints.finding import Named
+from plugin.runner.diagnostics import Hint
+from resolver.api.availability import availability
+from resolver.api.library import ApiCrate
+from resolver.api.lookup import Found, Hop
+from resolver.api.model import Impl
+from resolver.api.words import one_line, shortened
+
+_WIDEST = 240
+_WITH_SIGNATURES = ("function", "method", "field", "const", "static", "assoc_const", "variant", "type_alias")
+
+
+def release(crate: ApiCrate) -> str:
+    return f"{crate.package} {crate.version}"
+
+
+def signature(found: Found, path: str = "") -> str:
+    """On one line. With `path`, that stands in place of the name."""
+    item = found.item
+    if item.kind not in _WITH_SIGNATURES:
+        kind = {"module": "mod ", "crate": "mod ", "reexport": ""}.get(item.kind, f"{item.kind} ")
+        return kind + (path or item.name) + "!" * (item.kind == "macro")
+    text = re.sub(r"^pub(\(\w+\))? |\bmut (?=\w+:)|(?<=\()mut (?=self)", "", one_line(item.signature))
+    if path:
+        text = re.sub(rf"(?<![\w:])(r#)?{re.escape(item.name)}\b", lambda _: path, text, count=1)
+    return shortened(text, _WIDEST)
+
+
+def switch_on(what: str, hops: tuple[Hop, ...]) -> Iterator[Hint]:
+    """For something that this build leaves out."""
+    found = availability(hops)
+    if found.missing:
+        yield Hint("feature", f"{what} needs a feature that is off: `{found.command}`")
+    elif found.cfg:
+        yield Hint("feature", f"{what} exists only under {shortened(found.cfg, _WIDEST)}")
+
+
+def use_line(case: Case, named: Named, why: str) -> Iterator[Hint]:
+    """Unless rustc has offered that name from that crate."""
+    first, *_, last = named.path.split("::")
+    if not any(re.search(rf"\b{first}::(\w+::)*{last}\b", text) for text in case.suggested):
+        yield Hint("import", f"{why}: `use {named.path};`")
+
+
+def remark(found: Found) -> str:
+    missing = () if found.is_built else availability(found.gates).missing
+    remarks = [f"feature {', '.join(missing)} is off"] * bool(missing)
+    remarks += ["deprecated"] * (found.item.deprecated is not None)
+    return ", ".join(remarks)
+
+
+def nearest(case: Case, heading: str, lines: Sequence[str], others: Sequence[str]) -> Iterator[Hint]:
+    lines = [line for line in lines if not case.has_shown(line)]
+    if lines or others:
+        also = [f"also {', '.join(others)}"] * bool(others)
+        yield Hint("nearest", "\n".join([f"{heading}:", *lines, *also]))
+
+
+def header(impl: Impl) -> str:
+    return shortened(one_line(impl.header), _WIDEST)
+
+
+def feature_of(crate: ApiCrate, feature: str) -> Iterator[Hint]:
+    gates = crate.index.gates
+    if (gate := ("cfg", "feature", feature)) in gates:
+        yield from switch_on("this", ((crate, gates.index(gate)),))

@@ -1,0 +1,116 @@
+"""Each kind of hint, from real rustc errors against a small path dependency."""
+
+import pytest
+
+ADD = "`cargo add widgets --rename parts --features {}`"
+WITH_LABEL = "nearest: nearest on `Button` in widgets 2.0.0:\nfn with_label(self, text: &str) -> Self"
+STACK = "nearest: nearest in widgets 2.0.0:\nfn parts::layout::stack_vertically(gap: u8) -> Grid"
+SHOUT = "import: `shout` comes from `impl<T: std::fmt::Display> Shout for T`: `use parts::Shout;`"
+RESIZE = "signature: widgets 2.0.0 has `fn resize(self, width: u32, height: u32) -> Self`"
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ('fn f(b: &Box<parts::Button>) { b.set_label("a"); }', [WITH_LABEL]),
+        ('fn f() { println!("{}", parts::Button.set_label("a")); }', [WITH_LABEL]),
+        (
+            "use parts::layout::Align as A; fn f() -> A { A::Left }",
+            ["nearest: nearest on `Align` in widgets 2.0.0:\nLeftEdge"],
+        ),
+        (
+            "fn f(g: parts::layout::Grid) -> u8 { g.hidden_rows }",
+            ["nearest: nearest on `Grid` in widgets 2.0.0:\ncolumn_count: u8"],
+        ),
+        (
+            "struct S; impl parts::Shout for S { fn shout_out(&self) {} }",
+            ["nearest: nearest on `Shout` in widgets 2.0.0:\nfn shout(&self)"],
+        ),
+        ("use parts::layout; fn f() { layout::vertical_stack(1); }", [STACK]),
+        ("use parts::layout::*; fn f() { vertical_stack(1); }", [STACK]),
+        (
+            "use parts::old::{Grid, Align};",
+            [
+                "import: `Grid` is in widgets 2.0.0: `use parts::layout::Grid;`",
+                "import: `Align` is in widgets 2.0.0: `use parts::layout::Align;`",
+            ],
+        ),
+        ("fn f() { 1u8.shout(); }", [SHOUT]),  # rustc has not loaded the crate
+        ("fn f(_: parts::Button) { 1u8.shout(); }", [SHOUT]),  # rustc offers `widgets::Shout`, which fails
+        (
+            "fn f() { beep(); }",
+            [
+                "import: `beep` is not imported: `use parts::sound::beep;`",
+                f"feature: `parts::sound::beep` needs a feature that is off: {ADD.format('sound')}",
+            ],
+        ),
+        (
+            "fn f() { parts::Button.colour(); }",
+            [f"feature: `Button::colour` needs a feature that is off: {ADD.format('paint')}"],
+        ),
+        (
+            "fn f() { parts::Button.hum(); }",
+            [
+                f"feature: `Button::hum` needs a feature that is off: {ADD.format('sound')}",
+                "import: `hum` comes from a trait: `use parts::Hum;`",
+            ],
+        ),
+        (
+            "fn f() { parts::show(parts::Button); }",
+            [f"feature: `impl Draw for Button` needs a feature that is off: {ADD.format('paint')}"],
+        ),
+        (
+            "struct Window; fn f() { parts::show(Window); }",
+            ["implementors: `Draw` is implemented for parts::Window"],
+        ),
+        ("fn f() { parts::Button.resize(1); }", [RESIZE]),
+        ('fn f() { parts::Button.resize(1, "a"); }', [RESIZE]),
+    ],
+)
+def test_from_the_index(hints, code, expected):
+    assert hints(code) == expected
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'struct Button; fn f(_: parts::Button) { Button.set_label("a"); }',  # the user's own type
+        "fn f() { parts::Button.with_label(); }",  # rustc quotes the whole signature
+        "fn f(g: parts::layout::Grid) -> u8 { g.columns }",  # and lists the fields
+        'fn f() -> u8 { assert_eq!(1, "a"); "b" }',
+    ],
+)
+def test_nothing_to_add(hints, code):
+    assert hints(code) == []
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ('fn f() -> u8 { parts::sum!(1u8, "two", 3) }', 'at `let total = "two".pow(1) + (0u8 + 3);`'),
+        (
+            'macro_rules! m { ($($e:expr),*) => { $(let _: u8 = $e;)* } } fn f() { m!(1, "b", 3); }',
+            'at `let _: u8 = "b";`',
+        ),
+        (
+            'macro_rules! m { ($($e:expr),*) => { $($e.pow(2);)* } } fn f() { m!(1u8, "b"); }',
+            'at one of:\n1u8.pow(2);\n"b".pow(2);',
+        ),
+        (
+            'macro_rules! m { ($e:expr) => { println!("{}", $e); } }\n#[cfg(test)] fn f() { m!(vec![1]); }',
+            'at `println!("{}", vec![1]);`',
+        ),
+    ],
+)
+def test_the_part_of_the_expansion(hints, code, expected):
+    assert hints(code, all_targets=True) == [f"macro: the expansion fails {expected}"]
+
+
+def test_a_call_that_no_rule_fits(hints):
+    (hint,) = hints("macro_rules! m { ($a:ident => $b:expr) => {} }\nm!(a: 1);")
+    assert "write `=>`" in hint
+
+
+def test_a_file_as_people_save_it(hints):
+    code = '\ufeff// größe 寸法\r\nfn f() {\r\n    let _ = "é"; parts::layout::vertical_stack(1);\r\n}\r\n'
+    assert hints(code) == [STACK]
