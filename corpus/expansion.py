@@ -1,6 +1,7 @@
 """Run the expander as a user does."""
 
 import json
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -30,8 +31,11 @@ class Expansion(NamedTuple):
 
 def expand(arguments: Sequence[str | Path], cwd: Path, env: dict[str, str] | None = None) -> Expansion:
     # -P: a crate's own folders must not shadow our packages.
-    command = [sys.executable, "-P", "-m", "expander", "--json", *arguments]
-    finished = run(command, cwd, {"PYTHONPATH": str(CHECKOUT), **(env or {})}, timeout=300)
+    installed = os.environ.get("CORPUS_PYTHON")  # judges an installation in place of the checkout
+    command = [installed or sys.executable, "-P", "-m", "expander", "--json", *arguments]
+    finished = run(
+        command, cwd, {"PYTHONPATH": "" if installed else str(CHECKOUT), **(env or {})}, timeout=300
+    )
     try:
         fields = json.loads(finished.stdout)
         expansion = Expansion(*(fields[name] for name in Expansion._fields))
