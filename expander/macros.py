@@ -11,6 +11,7 @@ from expander.marks import Step
 from expander.matcher import Match, admits
 from expander.repeated import pieces_of
 from expander.transcriber import Template
+from grammar.lexer import WrittenGroup
 from grammar.tokens import PLACEHOLDER, Group, Token, describe, name_of
 from grammar.tree import Item
 
@@ -29,7 +30,7 @@ class Rule:
         self._automaton: Automaton | None = None
         self._template: Template | None = None
         self.opening: list[str] = []  # the plain tokens, up to two, that every match starts with
-        for token in matcher.tokens[:2]:
+        for token in matcher.opening_tokens(2) if isinstance(matcher, WrittenGroup) else matcher.tokens[:2]:
             if token.text in ("$", "#") or isinstance(token, Group):
                 break
             self.opening.append(token.text)

@@ -132,6 +132,7 @@ class Unit:
 
     def read(self, path: str) -> Source:
         source = self.sources[path] = self.session.read(path, self.crate.edition)
+        source.keeps_docs = self.session.keeps_docs
         return source
 
 

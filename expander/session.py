@@ -31,6 +31,7 @@ class Session:
         self.cancelled: Callable[[], bool] = _never
         self.unsaved: dict[str, str] = {}  # text that stands in for a file
         self.keeps_steps = False
+        self.keeps_docs = True  # on items; reading is much faster without
         # By a name that has no rules: what such a macro makes of its arguments.
         self.models: dict[str, Callable[[list[Token]], list[Token]]] = {}
         self.follows_rivals = False  # where an unknown cfg chooses a macro or a module's file, read each one

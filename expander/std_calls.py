@@ -21,6 +21,7 @@ from grammar.tokens import IDENT, Fragment, Group, Token, made
 from grammar.tree import Delimited, MacroCall, Node, resolved, tokens_of
 
 _INCLUDES = ("include", "include_str", "include_bytes")
+PLACED = ("line", "column", "file", *_INCLUDES)  # their value depends on where they are
 
 
 def fold(name: str, call: MacroCall, site: Site, marks_lines: bool) -> bool:

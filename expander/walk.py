@@ -517,6 +517,10 @@ class Walker:
             except Failure:
                 record.definition = None
             name = std_name(record.definition)
+            if name in std_calls.PLACED and self.leaving == IN_PROC_MACRO:
+                record.status = STD
+                self.std_call(record, name)  # the proc macro would have passed on where it stood
+                return
             if name:
                 record.status = STD
                 std_calls.warn_if_moved(

@@ -54,22 +54,33 @@ _SKIP: Final = re.compile(
     + f"{_ONE_LINE_STRING}|{_any_of('CHARACTER')}|')*+"
 )
 
+# Doc comments that are not on a macro call, and so make no difference to an expansion.
+_IDLE_DOCS: Final = re.compile(
+    r"(?a)(?://![^\n]*+\s*+)++|(?://[^\n]*+\s*+)++(?=(?:#\[[^]\n]*+\]\s*+)*+(?:\w++ ++\w|pub\(|impl<|macro_rules!))"
+)
+
 
 class LexError(InputError):
     def __init__(self, source: Source, offset: int, problem: str) -> None:
         super().__init__(f"{source.place(offset)}: {problem}")
 
 
+def _terminal(name: str, edition: int) -> str:
+    return _TERMINALS[name] if exists_in(name, edition) else f"(?!)(?:{_TERMINALS[name]})"
+
+
 class _Scanner:
-    """Matches what is ignored and then one token, whose group number gives its kind."""
+    """Matches what is ignored and then one token, whose group number gives its kind in every edition."""
 
     def __init__(self, edition: int) -> None:
-        names = [name for name in _TERMINALS if name in _KINDS and exists_in(name, edition)]
-        alternatives = "|".join([f"(?P<{name}>{_TERMINALS[name]})" for name in names])
-        self.pattern = re.compile(f"{_TRIVIA}(?:{alternatives})?")
+        names = [name for name in _TERMINALS if name in _KINDS]
+        alternatives = [f"(?P<{name}>{_terminal(name, edition)})" for name in names]
+        self.pattern = re.compile(f"{_TRIVIA}(?:{'|'.join(alternatives)})?")
         self.kinds = [IDENT] * (self.pattern.groups + 1)
+        self.is_recent = [False] * (self.pattern.groups + 1)
         for name in names:
             self.kinds[self.pattern.groupindex[name]] = _KINDS[name]
+            self.is_recent[self.pattern.groupindex[name]] = not exists_in(name, 2018)
 
 
 _SCANNERS: Final[dict[bool, _Scanner]] = {}
@@ -89,6 +100,19 @@ class WrittenGroup(Group):
 
     def find_tokens(self) -> list[Token]:
         return _scan(self.origin.source, self.pos + 1, self.close)
+
+    def syntax_tokens(self) -> list[Token]:
+        """For parsing. Where the source has no use for them, most doc comments are passed over."""
+        source = self.origin.source
+        if source.keeps_docs or self.found is not None:
+            return self.tokens
+        return _scan(source, self.pos + 1, self.close, False)
+
+    def opening_tokens(self, count: int) -> list[Token]:
+        found = self.found
+        return (
+            found if found is not None else _scan(self.origin.source, self.pos + 1, self.close, True, count)
+        )[:count]
 
     def written(self) -> str:
         return self.origin.source.text[self.pos : self.close + 1]
@@ -110,17 +134,30 @@ def shebang_length(text: str) -> int:
     return shebang.end() if shebang else 0
 
 
-def _scan(source: Source, position: int, stop: int) -> list[Token]:
+def _match(source: Source, position: int, stop: int) -> re.Match[str]:
+    """The editions' scanners nearly always agree, so the older one is only compiled when it is needed."""
+    scanner = _scanner(2021)
+    found = scanner.pattern.match(source.text, position, stop)
+    if found is not None and scanner.is_recent[found.lastindex or 0]:
+        found = _scanner(source.edition).pattern.match(source.text, position, stop)
+    assert found is not None
+    return found
+
+
+def _scan(source: Source, position: int, stop: int, keeps_docs: bool = True, enough: int = -1) -> list[Token]:
     text = source.text
-    scanner = _scanner(source.edition)
+    scanner = _scanner(2021)
     match = scanner.pattern.match
     kinds = scanner.kinds
     tokens: list[Token] = []
-    while position < stop:
+    while position < stop and len(tokens) != enough:
         found = match(text, position, stop)
         assert found is not None
-        position = found.end()
         index = found.lastindex
+        if index is not None and scanner.is_recent[index]:
+            found = _match(source, position, stop)
+            index = found.lastindex
+        position = found.end()
         if index is None:
             if position < stop:
                 raise LexError(source, position, _stray(text[position]))
@@ -137,9 +174,14 @@ def _scan(source: Source, position: int, stop: int) -> list[Token]:
             tokens.append(WrittenGroup(spelling, start, source, close, None))
             position = close + 1
         else:
+            if kind == _LINE_DOC and not keeps_docs:
+                docs = _IDLE_DOCS.match(text, start, stop)
+                if docs is not None:
+                    position = docs.end()
+                    continue
             if kind == _COMMENT:
                 position = _comment_end(source, start)
-                if not _is_block_doc(text[start : start + 4]):
+                if not opens_doc_comment(text[start : start + 4]):
                     continue
             tokens.append(Token(PUNCT, "#", start, source, AS_WRITTEN))
             if text[start + 2] == "!":
@@ -148,8 +190,9 @@ def _scan(source: Source, position: int, stop: int) -> list[Token]:
     return tokens
 
 
-def _is_block_doc(opening: str) -> bool:
-    return opening.startswith(("/*!", "/**")) and opening not in ("/***", "/**/")
+def opens_doc_comment(opening: str) -> bool:
+    """From a comment's first four characters."""
+    return opening.startswith(("/*!", "/**", "//!", "///")) and opening not in ("/***", "/**/", "////")
 
 
 def _check_identifier(source: Source, start: int, word: str) -> None:
@@ -177,8 +220,7 @@ def _past_quote(source: Source, position: int) -> int:
     """Lexes up to and including the next string, whose prefix decides where it ends."""
     quote = source.text.find('"', position)
     while position <= quote:
-        found = _scanner(source.edition).pattern.match(source.text, position)
-        assert found is not None
+        found = _match(source, position, len(source.text))
         if found.lastindex is None:
             at = found.end()
             raise LexError(
@@ -220,7 +262,7 @@ def _pair_delimiters(source: Source, position: int) -> None:
             position += 1
         elif character == "/":
             start, position = position, _comment_end(source, position)
-            if _is_block_doc(text[start : start + 4]):
+            if opens_doc_comment(text[start : start + 4]):
                 source.rigid.append((start, position))
         else:
             position = _past_quote(source, position)

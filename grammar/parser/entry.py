@@ -45,8 +45,9 @@ def parse(category: str, tokens: list[Token], outer: Token) -> Node:
 def open_body(body: Body) -> Body:
     """Parses a body once. In text that someone wrote, a syntax error only costs the element that has it."""
     if not body.is_open:
-        recover = isinstance(body.group, WrittenGroup)
-        p = cursor_over(body.group.tokens, body.group)
+        group = body.group
+        recover = isinstance(group, WrittenGroup)
+        p = cursor_over(group.syntax_tokens() if isinstance(group, WrittenGroup) else group.tokens, group)
         try:
             body.parts = _elements(p, body.kind, recover)
         except ParseError as error:

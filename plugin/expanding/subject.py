@@ -66,6 +66,9 @@ class Subject:
         selection = Selection(request.line, request.only, request.skip, request.depth, request.std)
         self.options = Options(selection, request.item, not request.no_origin)
         self.session = self._std_session() if request.std else self.resident.session
+        if request.item is not None and not request.std:
+            self.session = Session()  # an item is shown with its docs, which a resident session has left out
+        self.session.keeps_docs = request.item is not None
         self.session.cancelled = context.cancelled
         self.session.keeps_steps = keeps_steps or selection.is_partial()
         self.remarks: list[str] = []
