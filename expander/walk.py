@@ -186,7 +186,8 @@ class Walker:
         findings = self.rename(node, names, site, first_record) if names else hygiene.Findings()
         self.recalled = {}
         if self.memory is not None and len(self.memory.spans) > first_span:
-            is_self_contained = not findings.renamed and len(self.unit.macros) == known_macros
+            scopes = [each.entry.site.module.kind for each in self.unit.macros[known_macros:] if each.entry]
+            is_self_contained = not findings.renamed and "block" not in scopes
             self.memory.settle_statements(first_span, findings.free_names, is_self_contained)
 
     def module(self, item: Item, entry: Entry) -> None:

@@ -1,0 +1,181 @@
+"""After an edit, what is reused must be exactly what would have been made afresh."""
+
+import random
+
+import pytest
+
+from plugin.expanding.request import Request
+from plugin.operation import Context
+from plugin.operations.expand import OPERATION
+
+FILES = {
+    "Cargo.toml": '[package]\nname = "demo"\nversion = "0.1.0"\nedition = "2021"\n'
+    '[features]\nloud = []\n[dependencies]\ntools = { path = "tools" }\n[workspace]\n',
+    "tools/Cargo.toml": '[package]\nname = "tools"\nversion = "0.1.0"\nedition = "2021"\n',
+    "tools/src/lib.rs": "#[macro_export] macro_rules! here { () => { line!() }; }\n",
+    "src/main.rs": """\
+#[macro_use]
+mod macros;
+mod shapes;
+wrapped! { mod sums; }
+use tools::here;
+
+fn main() {
+    let side = twice!(here!());
+    show!(side);
+    report!(side + 1);
+}
+
+fn other() -> u32 {
+    let value = twice!(3);
+    report!(value);
+    value + here!()
+}
+""",
+    "src/macros.rs": """\
+macro_rules! twice { ($e:expr) => {{ let tmp = $e; tmp + tmp }}; }
+macro_rules! show { ($e:expr) => { println!("{} {}", line!(), $e); }; }
+macro_rules! report { ($e:expr) => { drop($e); }; }
+macro_rules! wrapped { ($($i:item)*) => { $($i)* }; }
+""",
+    "src/shapes.rs": """\
+use crate::sums::unit;
+
+pub fn area() -> u32 {
+    show!(unit!());
+    twice!(line!())
+}
+""",
+    "src/sums.rs": """\
+#[cfg(feature = "loud")] macro_rules! one { () => { 100 }; }
+#[cfg(not(feature = "loud"))] macro_rules! one { () => { 1 }; }
+macro_rules! ten { () => { 10 }; }
+pub(crate) use one as unit;
+
+pub fn total() -> u32 {
+    report!(one!());
+    vec![twice!(4)].len() as u32
+}
+""",
+    "src/unused.rs": "",
+}
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = folder
+        for name, text in FILES.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(text.encode())
+
+    def edit(self, name, old, new):
+        text = (self.folder / name).read_bytes().decode()
+        assert old in text
+        (self.folder / name).write_bytes(text.replace(old, new, 1).encode())
+
+    def expand(self, file=None):
+        """The text, held equal to a fresh one, and the names of the calls that had to be expanded for it."""
+        reused, fresh = (
+            OPERATION.run(Request(file=file), Context(str(self.folder), is_printed=is_printed))
+            for is_printed in (True, False)
+        )
+        assert OPERATION.printed(reused) == OPERATION.printed(fresh)
+        records = reused.expansion.journal.records
+        return reused.text, [record.call.name().text for record in records if record.parent is None]
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.setenv("CBH_CACHE_DIR", str(tmp_path / "cache"))
+    made = Project(tmp_path / "demo")
+    made.expand()
+    made.expand("src/main.rs")
+    return made
+
+
+def test_only_the_edited_statement_is_expanded_again(project):
+    project.edit("src/main.rs", "report!(side + 1)", "report!(side + 2)")
+    text, expanded = project.expand("src/main.rs")
+    assert "drop(side + 2);" in text
+    assert expanded == ["report"]
+
+
+def test_lines_are_renumbered_in_what_moved(project):
+    project.edit("src/main.rs", "fn other", "\n\nfn other")
+    text, expanded = project.expand("src/main.rs")
+    assert "value + 18u32" in text
+    assert expanded == []
+
+
+def test_other_files_of_a_crate_are_not_expanded_again(project):
+    project.edit("src/shapes.rs", "twice!(line!())", "twice!(5)")
+    text, expanded = project.expand()
+    assert "let tmp = 5;" in text
+    assert expanded == ["twice", "wrapped"]
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "expected"),
+    [
+        ("src/macros.rs", "tmp + tmp", "tmp * 2", "tmp * 2"),
+        ("src/sums.rs", "use one as", "use ten as", "10 /* <- unit!() */"),
+        ("tools/src/lib.rs", "line!()", "77", "77 /* <- here!() */"),
+        ("Cargo.toml", "loud = []", 'loud = []\ndefault = ["loud"]', "100 /* <- unit!() */"),
+        ("src/main.rs", "    show!(side);", "    let drop = 1;", "let drop_1 = 1;"),
+        (
+            "src/main.rs",
+            "    show!(side);",
+            "    macro_rules! report { ($e:expr) => { 9 }; }",
+            "9; /* <- report",
+        ),
+        (
+            "src/sums.rs",
+            "pub fn total",
+            "macro_rules! vec { ($e:expr) => { [8] }; } pub fn total",
+            "[8] /* <- vec",
+        ),
+    ],
+)
+def test_an_edit_reaches_the_calls_that_depend_on_it(project, name, old, new, expected):
+    project.edit(name, old, new)
+    assert expected in project.expand()[0]
+    project.expand("src/main.rs")
+
+
+def test_a_file_that_was_not_needed_can_start_to_export_a_macro(project):
+    project.edit("src/main.rs", "mod shapes;", "mod shapes; mod unused;")
+    project.expand("src/main.rs")
+    project.edit("src/unused.rs", "", "#[macro_export] macro_rules! println { ($($t:tt)*) => { 6 }; }")
+    assert "6; /* <- show!(side) */" in project.expand("src/main.rs")[0]
+
+
+def test_a_damaged_memory_is_made_again(project, tmp_path):
+    stored = list((tmp_path / "cache" / "expand").iterdir())
+    assert stored
+    for file in stored:
+        file.write_bytes(file.read_bytes()[:-20])
+    assert "twice" in project.expand("src/main.rs")[1]
+    assert project.expand("src/main.rs")[1] == []
+
+
+def test_random_edits(project):
+    choose = random.Random(7).choice
+    added = [
+        "\n",
+        "// c\n",
+        "let tmp = 1;\n",
+        "let drop = 2;\n",
+        "show!(1);\n",
+        "nope!();\n",
+        "{ report!(3); }\n",
+    ]
+    for _ in range(60):
+        name = choose(["src/main.rs", "src/shapes.rs", "src/sums.rs"])
+        lines = (project.folder / name).read_text().splitlines(True)
+        index = choose([index for index, line in enumerate(lines) if line.startswith("    ")])
+        if lines[index].strip() + "\n" in added:
+            del lines[index]
+        else:
+            lines.insert(index, "    " + choose(added))
+        (project.folder / name).write_text("".join(lines))
+        project.expand(choose([None, "src/main.rs"]))
