@@ -53,7 +53,7 @@ def _load(module: Module) -> None:
     assert module.directory is not None
     if module.body is None:
         module.body = parse_file(unit.read(module.file))
-    body = open_body(module.body)
+    body = open_body(module.body, unit.session.skips_values)
     inner = module.inner = inner_attributes(body, module)
     if entry is None:
         site = Site(module, None, module.directory)
@@ -69,7 +69,8 @@ def _load(module: Module) -> None:
 
 
 def configure_crate(attributes: Attributes, unit: Unit) -> None:
-    unit.has_std &= attributes.find("no_std") is None
+    no_std = attributes.find("no_std")
+    unit.has_std &= no_std is None or not no_std.is_certain
     limit = attributes.find("recursion_limit")
     value = (only_string(limit.value) or "") if limit is not None else ""
     if value.isdecimal():

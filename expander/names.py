@@ -123,10 +123,11 @@ def lexical(name: str, site: Site, namespace: int, effort: int = EXPANDED) -> li
 
 def extern_prelude(name: str, unit: Unit) -> list[Named]:
     declared = unit.extern_crates.get(name)
-    if declared is not None:
-        return resolve_import(declared, TYPES)
+    found = resolve_import(declared, TYPES) if declared is not None else []
+    if declared is not None and not declared.entry.site.conditions:
+        return found
     is_known = name in unit.crate.dependencies or name in ("core", "std", "proc_macro")
-    return _extern_crate(name, unit) if is_known else []
+    return (_extern_crate(name, unit) if is_known else []) or found
 
 
 def resolve_import(declared: Import, namespace: int, effort: int = EXPANDED) -> list[Named]:
@@ -152,7 +153,12 @@ def resolve_import(declared: Import, namespace: int, effort: int = EXPANDED) -> 
         declared.is_busy[slot] = False
         session.busy_imports -= 1
     found = declared.found[slot] = [
-        Named(target.definition, declared.visibility, target.conditions | site.conditions, declared.entry)
+        Named(
+            target.definition,
+            declared.visibility or (None if _is_extern_crate(target) else target.visibility),
+            target.conditions | site.conditions,
+            declared.entry,
+        )
         for target in (without_guesses(targets) if session.hides_other_crates else targets)
         if _can_import(target, namespace, site.module)
     ]
@@ -170,9 +176,13 @@ def without_guesses(found: list[Named]) -> list[Named]:
 
 def _can_import(target: Named, namespace: int, into: Module) -> bool:
     definition = target.definition
-    if definition.kind == "std":
-        return namespace != MACROS or is_std_macro(definition.name.rpartition("::")[2])
+    if definition.kind == "std" and namespace == MACROS:
+        return is_std_macro(definition.name.rpartition("::")[2])
     return into.is_within(target.visibility)
+
+
+def _is_extern_crate(named: Named) -> bool:
+    return named.entry is not None and named.entry.node.kind == "extern_crate"
 
 
 def _plainly(definition: Definition) -> list[Named]:

@@ -34,6 +34,7 @@ class Session:
         self.keeps_docs = True  # on items; reading is much faster without
         # By a name that has no rules: what such a macro makes of its arguments.
         self.models: dict[str, Callable[[list[Token]], list[Token]]] = {}
+        self.skips_values = False  # for a reader of declarations only
         self.follows_rivals = False  # where an unknown cfg chooses a macro or a module's file, read each one
         self.hides_other_crates = False  # while set, their items resolve unread, as those of std do
         self.units: dict[int, Unit] = {}

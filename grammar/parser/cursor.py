@@ -31,7 +31,7 @@ class NestingError(CbhError):
 class Cursor:
     """When `skimming`, the caller only wants to know where valid syntax ends: fragments are not parsed again."""
 
-    __slots__ = ("depth", "index", "outer", "skimming", "stop", "tok", "tokens")
+    __slots__ = ("depth", "index", "outer", "skimming", "skips_values", "stop", "tok", "tokens")
 
     def __init__(
         self, tokens: list[Token], index: int, stop: int, outer: Token, skimming: bool, depth: int
@@ -41,6 +41,7 @@ class Cursor:
         self.stop = stop
         self.outer = outer
         self.skimming = skimming
+        self.skips_values = False  # of named constants and statics, which may be tables of any size
         self.depth = depth
         self.tok = tokens[index] if index < stop else _END  # differs from tokens[index] after a split
 

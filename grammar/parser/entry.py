@@ -42,12 +42,13 @@ def parse(category: str, tokens: list[Token], outer: Token) -> Node:
     return node
 
 
-def open_body(body: Body) -> Body:
+def open_body(body: Body, skips_values: bool = False) -> Body:
     """Parses a body once. In text that someone wrote, a syntax error only costs the element that has it."""
     if not body.is_open:
         group = body.group
         recover = isinstance(group, WrittenGroup)
         p = cursor_over(group.syntax_tokens() if isinstance(group, WrittenGroup) else group.tokens, group)
+        p.skips_values = skips_values and recover
         try:
             body.parts = _elements(p, body.kind, recover)
         except ParseError as error:

@@ -176,8 +176,15 @@ def _value(p: Cursor, parts: Parts) -> Node:
     name = _name_or_underscore(p)
     parts += [name, p.expect(":"), types.type_(p)]
     if p.take("=", parts):
-        parts.append(expressions.expression(p))
+        parts.append(_skipped(p) if p.skips_values and name.text != "_" else expressions.expression(p))
     return Item(keyword.text, [*parts, p.expect(";")], name)
+
+
+def _skipped(p: Cursor) -> Node:
+    parts: Parts = [p.bump()]
+    while p.tok.text != ";" and not p.at_end():
+        parts.append(p.bump())
+    return Node("skipped", parts)
 
 
 def _use_tree(p: Cursor) -> Node:
