@@ -16,6 +16,7 @@ PROC_MACRO: Final = "proc-macro"
 IN_PROC_MACRO: Final = "in-proc-macro"
 INACTIVE: Final = "inactive"
 SKIPPED: Final = "skipped"
+IN_DEFINITION: Final = "in-definition"  # in a generated `macro_rules!`, and so not yet a call
 
 UNRESOLVED: Final = "unresolved"
 NO_MATCH: Final = "no-match"

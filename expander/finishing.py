@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from expander import std_calls
+from expander import replacing, std_calls
 from expander.calls import is_written
 from expander.cfg import brackets
 from expander.failures import EXPANDED, INVALID, SKIPPED, Failure
@@ -12,7 +12,16 @@ from grammar.parser.cursor import Parts
 from grammar.parser.soup import soup
 from grammar.printer.formatting import Printer
 from grammar.printer.parentheses import punctuate
-from grammar.tokens import DocComment, Fragment, Group, Token, has_fragment, made, made_group, without_fragments
+from grammar.tokens import (
+    DocComment,
+    Fragment,
+    Group,
+    Token,
+    has_fragment,
+    made,
+    made_group,
+    without_fragments,
+)
 from grammar.tree import MacroCall, Node, first_token, resolved, split_attributes
 
 _LONGEST_NOTE = 60
@@ -109,7 +118,7 @@ def _fold(record: Record, walker: Walker, sees_variables: bool) -> bool:
             record, _as_printed(call.arguments)
         ):
             return False
-        walker.leave(call, record.site, SKIPPED)
+        replacing.leave(walker, call, record.site, SKIPPED)
     except Failure:
         del walker.journal.records[count:]
         return False

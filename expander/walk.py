@@ -1,56 +1,43 @@
-"""Walks the code that is to be printed, and gives each call its replacement.
-
-A failure travels up to the nearest call that a person wrote. That call stays as written, so the output
-never holds half of an expansion.
-"""
+"""Walks the code that is to be printed, meeting each call with the scope that it stands in."""
 
 from __future__ import annotations
 
 import re
 from typing import Final
 
-from expander import declarations, descent, editions, generated, hygiene, std_calls
-from expander.calls import (
-    Outcome,
-    call_path,
-    expand_call,
-    find_macro,
-    has_attribute_macro,
-    is_written,
-    not_valid,
-    std_name,
+from expander import (
+    attribute_values,
+    cautions,
+    declarations,
+    descent,
+    editions,
+    generated,
+    hygiene,
+    replacing,
 )
-from expander.cfg import brackets, evaluate, read_attributes
+from expander.cfg import brackets, read_attributes
 from expander.failures import (
+    IN_DEFINITION,
     IN_PROC_MACRO,
     INACTIVE,
     INVALID,
-    LIMIT,
-    PROC_MACRO,
-    SKIPPED,
-    STD,
-    UNKNOWN_CFG,
     Failure,
 )
 from expander.marks import CrateToken, Marked
 from expander.memory import Memory, Outdated
 from expander.modules import Entry, Module, Site, Unit
 from expander.naming import Namer
-from expander.records import Journal, Record
+from expander.records import Journal
 from expander.selection import Selection
 from grammar.lexer import WrittenGroup
-from grammar.parser.cursor import NestingError, ParseError
+from grammar.parser.cursor import ParseError
 from grammar.parser.entry import open_body
 from grammar.parser.soup import soup, soup_parts
 from grammar.tokens import (
     DocComment,
-    Fragment,
     Group,
     Token,
-    has_fragment,
-    made,
     name_of,
-    split_at,
     without_fragments,
 )
 from grammar.tree import (
@@ -62,7 +49,6 @@ from grammar.tree import (
     Unparsed,
     first_token,
     last_token,
-    resolved,
     split_attributes,
 )
 
@@ -70,7 +56,6 @@ _MAY_HOLD_A_CALL: Final = re.compile(r"![\s]*[(\[{/]")
 _CONTAINERS: Final = ("impl", "trait", "foreign_block")
 _NAMES: Final = ("path", "binding", "label", "format_string")
 _PATHS: Final = ("path", "type_path", "use_tree")
-_IN_DEFINITION: Final = "in-definition"
 
 
 class Walker:
@@ -102,7 +87,7 @@ class Walker:
             self.keep([*entry.attribute_nodes, node], site, INACTIVE)
             return
         for attribute in entry.attribute_nodes:
-            self.attribute(attribute, site)
+            attribute_values.walk_attribute(self, attribute, site)
         memory = self.memory
         if memory is None or not self.may_recall or not self.is_piece(entry):
             self.element(entry)
@@ -132,7 +117,7 @@ class Walker:
     def element(self, entry: Entry) -> None:
         node, site = entry.node, entry.site
         if isinstance(node, MacroCall):
-            self.call(node, site, entry)
+            replacing.walk_call(self, node, site, entry)
         elif not isinstance(node, Item):
             self.node(node, site)
         elif node.kind == "module":
@@ -242,13 +227,13 @@ class Walker:
         if isinstance(rules, Group) and not isinstance(rules, WrittenGroup):
             printed = Node("macro_rules", list(item.parts))
             printed.parts[3] = soup(generated.printable_rules(rules, self.unit))
-            self.keep(printed.children(), entry.site, _IN_DEFINITION)
+            self.keep(printed.children(), entry.site, IN_DEFINITION)
             item.replacement = printed
 
     def keep(self, nodes: list[Node], site: Site, reason: str) -> None:
         """Makes code printable without expanding anything in it."""
         outer = self.leaving
-        self.leaving = outer if outer in (INACTIVE, _IN_DEFINITION) else reason
+        self.leaving = outer if outer in (INACTIVE, IN_DEFINITION) else reason
         try:
             for node in nodes:
                 self.node(node, site)
@@ -260,7 +245,7 @@ class Walker:
         if kind == "word" or (kind == "literal" and self.unit.crate.edition >= 2021):
             return
         if isinstance(node, MacroCall):
-            self.call(node, site, None)
+            replacing.walk_call(self, node, site, None)
         elif isinstance(node, Body):
             self.body(node, site)
             if site.step is not None and not self.leaving:
@@ -272,19 +257,21 @@ class Walker:
             else:
                 self.keep(node.children(), site, INACTIVE)
         elif kind == "attribute" or kind == "inner_attribute":
-            self.attribute(node, site)
+            attribute_values.walk_attribute(self, node, site)
         elif isinstance(node, Unparsed):
             self.unparsed(node, site)
         else:
             if kind in _NAMES:
                 self.note_names(node)
+            elif kind == "call" and site.step is not None and not self.leaving:
+                cautions.note_caller_location(node, site, self.journal)
             elif kind == "use" and site.step is not None and not self.leaving:
                 self.namer.respell_import(node.node(-2), site)
             if len(node.parts) > 1 or isinstance(node.parts[0] if node.parts else None, Node | CrateToken):
                 self.parts(node, site)
                 if kind in _PATHS and site.step is not None:
-                    self.namer.respell(node, site, self.leaving in (INACTIVE, _IN_DEFINITION))
-            if site.step is not None and kind in editions.KINDS and self.leaving != _IN_DEFINITION:
+                    self.namer.respell(node, site, self.leaving in (INACTIVE, IN_DEFINITION))
+            if site.step is not None and kind in editions.KINDS and self.leaving != IN_DEFINITION:
                 editions.respell(node, site, self.journal)
 
     def parts(self, node: Node, site: Site) -> None:
@@ -297,7 +284,7 @@ class Walker:
                 self.node(part, site)
             elif isinstance(part, Group) and not isinstance(part, WrittenGroup | DocComment):
                 tokens = parts[index] = soup(part)
-                self.keep([tokens], site, _IN_DEFINITION if node.kind == "macro_rules" else IN_PROC_MACRO)
+                self.keep([tokens], site, IN_DEFINITION if node.kind == "macro_rules" else IN_PROC_MACRO)
 
     def note_names(self, node: Node) -> None:
         names = self.marked_names
@@ -337,41 +324,6 @@ class Walker:
         finally:
             self.may_recall = could_recall
 
-    def attribute(self, attribute: Node, site: Site) -> None:
-        """Only the value in `#[name = value]` is expanded. Any other argument is a proc macro's to read."""
-        group = attribute.parts[-1]
-        if not isinstance(group, Group) or isinstance(group, DocComment):
-            return
-        if isinstance(group, WrittenGroup) and "!" not in group.written():
-            return
-        tokens = without_fragments(group.tokens)
-        if len(tokens) == 3 and tokens[1].text == "=":
-            return
-        content = attribute.parts[-1] = soup(
-            _without_meta_fragments(editions.respell_attribute(group, self.unit))
-        )
-        self.metas(content, site)
-
-    def metas(self, content: Delimited, site: Site) -> None:
-        parts = content.parts
-        for index, part in enumerate(parts):
-            if not isinstance(part, Node):
-                continue
-            before = parts[index - 1] if index else None
-            word = before.token(0).text if isinstance(before, Node) and before.kind == "path" else ""
-            if isinstance(before, Token) and before.text == "=":
-                self.node(part, site)
-            elif isinstance(part, Delimited) and (
-                word == "cfg_attr" or (isinstance(before, Token) and before.text == "unsafe")
-            ):
-                pieces = split_at(part.group.tokens, ",")
-                if word and pieces and evaluate(pieces[0], self.unit.crate) is False:
-                    self.keep([part], site, INACTIVE)
-                else:
-                    self.metas(part, site)
-            elif part.kind != "path":
-                self.keep([part], site, IN_PROC_MACRO)
-
     def unparsed(self, node: Unparsed, site: Site) -> None:
         if self.leaving:
             return
@@ -386,165 +338,6 @@ class Walker:
         self.journal.remark(
             "error" if has_calls else "warning", f"syntax error: {node.problem}", node.at, help
         )
-
-    def call(self, call: MacroCall, site: Site, entry: Entry | None) -> None:
-        journal = self.journal
-        record = Record(call, site, journal.current, self.leaving)
-        record.entry = entry
-        if self.leaving != _IN_DEFINITION:
-            journal.records.append(record)
-        if self.leaving:
-            self.leave_inner(record)
-        elif not is_written(call) and not self.is_optional:
-            self.expand(record)
-        else:
-            try:
-                self.expand(record)
-            except Failure as failure:
-                journal.current = record.parent
-                self.give_up(record, failure)
-
-    def expand(self, record: Record) -> None:
-        call, site, entry = record.call, record.site, record.entry
-        if self.is_unwanted(record):
-            macro = record.definition.macro if record.definition is not None else None
-            if macro is not None and macro.unit.crate in self.unit.session.std_crates.values():
-                record.status = STD  # its arguments are still ours to expand
-                self.std_call(record, macro.name)
-                return
-            record.status = SKIPPED
-            self.leave(call, site, SKIPPED)
-            return
-        outcome = declarations.expand_entry(entry) if entry is not None else expand_call(call, site)
-        assert outcome is not None
-        record.outcome, record.definition, record.status = outcome, outcome.definition, outcome.status
-        if outcome.failure is not None:
-            raise outcome.failure
-        try:
-            if outcome.result is not None and (self.inlines or std_name(outcome.definition) != "include"):
-                self.replace(record, outcome, outcome.result)
-            elif outcome.status == STD:
-                self.std_call(record, std_name(outcome.definition))
-            else:
-                self.leave(call, site, IN_PROC_MACRO)
-                if site.step is not None and has_fragment(call.arguments.tokens):
-                    message = (
-                        f"the proc macro `{call.name().text}!` may tell forwarded fragments from their text"
-                    )
-                    self.journal.remark("note", message, call.name())
-        except ParseError as error:
-            raise not_valid(call.position, error, outcome.site.step) from error
-        except NestingError as error:
-            raise Failure(LIMIT, str(error), call.name()).during(outcome.site.step) from error
-
-    def is_unwanted(self, record: Record) -> bool:
-        """A person's call is simply passed over. One that a macro made is expanded, and perhaps folded back."""
-        selection, call = self.selection, record.call
-        if (selection.line is None and not selection.is_partial()) or not is_written(call):
-            return False
-        try:
-            definition = record.definition = find_macro(call_path(call), record.site)
-        except Failure:
-            return not selection.covers(call) and record.parent is None
-        if definition.macro is None or std_name(definition):
-            return False
-        if record.parent is None and not selection.covers(call):
-            return True
-        return not selection.wants(
-            definition, record.site.step.depth + 1 if record.site.step is not None else 1
-        )
-
-    def replace(self, record: Record, outcome: Outcome, result: Node) -> None:
-        self.journal.current = record
-        could_recall, self.may_recall = self.may_recall, False
-        try:
-            if record.entry is not None:
-                self.entries(record.entry.entries)
-            elif result.kind == "sequence":
-                self.entries(declarations.declare(result, outcome.site, None)[0])
-            else:
-                self.node(result, outcome.site)
-        finally:
-            self.may_recall = could_recall
-        self.journal.current = record.parent
-        record.call.replacement = self.without_inert_attributes(result)
-
-    def without_inert_attributes(self, result: Node) -> Node:
-        """A macro's expression may carry attributes in places where a written one may not."""
-        nodes, expression = split_attributes(resolved(result))
-        attributes = read_attributes(nodes, self.unit.crate)
-        is_inert = attributes.active and not attributes.conditions and not has_attribute_macro(attributes)
-        return expression if nodes and is_inert and result.kind != "sequence" else result
-
-    def std_call(self, record: Record, name: str) -> None:
-        call, site = record.call, record.site
-        if std_calls.fold(name, call, site, self.memory is not None):
-            return
-        arguments = std_calls.parse_arguments(name, call)
-        if arguments is None:
-            self.leave(call, site, IN_PROC_MACRO)
-            return
-        self.name_call(call, site)
-        call.parts[2] = arguments
-        self.isolated(arguments, site)
-        literal = std_calls.format_string(name, arguments)
-        if literal is not None:
-            self.note_names(literal)
-        std_calls.finish(name, call, site, self.output_file, self.journal)
-
-    def give_up(self, record: Record, failure: Failure) -> None:
-        record.call.replacement = None
-        record.status = failure.status
-        if self.is_optional and failure.status != LIMIT:
-            record.status = INACTIVE
-        else:
-            record.failure = failure.during(record.outcome.site.step if record.outcome is not None else None)
-            if record.site.conditions and failure.status != LIMIT:
-                record.status = UNKNOWN_CFG
-        if (
-            failure.status == LIMIT
-            and failure.step is not None
-            and failure.step.depth <= self.unit.recursion_limit
-        ):
-            self.unit.session.runaways.add(failure.step.macro)
-        self.leave(record.call, record.site, INACTIVE if record.status == INACTIVE else SKIPPED)
-
-    def leave_inner(self, record: Record) -> None:
-        """A call inside something that stays as it is. Only std's are told apart, since they always stay."""
-        call = record.call
-        if self.leaving in (IN_PROC_MACRO, SKIPPED, INVALID):
-            try:
-                record.definition = find_macro(call_path(call), record.site)
-            except Failure:
-                record.definition = None
-            name = std_name(record.definition)
-            if name in std_calls.PLACED and self.leaving == IN_PROC_MACRO:
-                record.status = STD
-                self.std_call(record, name)  # the proc macro would have passed on where it stood
-                return
-            if name:
-                record.status = STD
-                std_calls.warn_if_moved(
-                    name, call, self.inlines or record.site.step is not None, self.journal
-                )
-            elif record.definition is not None and record.definition.macro is None:
-                record.status = PROC_MACRO
-        if self.leaving != INACTIVE or not is_written(call):
-            self.leave(call, record.site, self.leaving)
-
-    def leave(self, call: MacroCall, site: Site, reason: str) -> None:
-        self.name_call(call, site)
-        tokens = soup(call.arguments)
-        call.parts[2] = tokens
-        self.keep([tokens], site, reason)
-
-    def name_call(self, call: MacroCall, site: Site) -> None:
-        if site.step is not None:
-            path = call.node(0)
-            segments = call_path(call)
-            if len(path.parts) == 1 and len(segments) == 2:
-                path = call.parts[0] = Node("type_path", [segments[0], made("::"), segments[1]])
-            self.namer.respell(path, site, self.leaving in (INACTIVE, _IN_DEFINITION), True)
 
 
 def _may_hold_macros(text: str, start: int, stop: int) -> bool:
@@ -566,16 +359,3 @@ def _declares(block: Body) -> bool:
         if isinstance(part, Node) and isinstance(split_attributes(part)[1], Item | MacroCall):
             return True
     return False
-
-
-def _without_meta_fragments(group: Group) -> Group:
-    """A `$meta` needs no protecting, and is easier to read into as plain tokens."""
-    if isinstance(group, WrittenGroup):
-        return group
-    tokens: list[Token] = []
-    for token in group.tokens:
-        if isinstance(token, Fragment) and token.text == "$meta":
-            tokens += _without_meta_fragments(group.holding(token.tokens)).tokens
-        else:
-            tokens.append(_without_meta_fragments(token) if isinstance(token, Group) else token)
-    return group.holding(tokens)
