@@ -12,6 +12,7 @@ from __future__ import annotations
 from typing import Final
 
 from expander.failures import INVALID, Failure
+from expander.guards import Guards
 from expander.specifiers import FOLLOWERS, SINGLE_TOKEN, fragment_text, specifier_of
 from expander.syntax import Element, Nested, Repetition, Variable, VariableKey, elements
 from grammar.keywords import begins_type
@@ -97,18 +98,6 @@ class State:
         self.round_of: Loop | None = None  # between two rounds of a repetition that can take `Cycles`
 
 
-class Guard:
-    """A token that must stand at a fixed index, which rules most rules out without running them."""
-
-    __slots__ = ("can_fail_fatally", "index", "inner", "text")
-
-    def __init__(self, index: int, text: str, inner: list[Guard], can_fail_fatally: bool) -> None:
-        self.index = index
-        self.text = text
-        self.inner = inner
-        self.can_fail_fatally = can_fail_fatally
-
-
 class Automaton:
     def __init__(self, matcher: Group) -> None:
         self.slots: list[_Slot] = []
@@ -119,7 +108,7 @@ class Automaton:
         self._lay_out(body, 0, True)
         self._add(_CLOSE, matcher)
         self.states = [State(slot) for slot in range(len(self.slots) + 1)]
-        self.guards = _guards(body)
+        self.guards = Guards(body)
 
     def _add(
         self, kind: int, token: Token, variable: Metavariable | None = None, loop: Loop | None = None
@@ -282,40 +271,3 @@ def _spell(body: list[Element], variables: dict[VariableKey, Metavariable], word
         else:
             return False
     return True
-
-
-def _guards(body: list[Element]) -> list[Guard]:
-    guards: list[Guard] = []
-    for index, element in enumerate(body):
-        if isinstance(element, Token):
-            guards.append(Guard(index, element.text, [], False))
-        elif isinstance(element, Nested):
-            guards.append(
-                Guard(index, element.group.text, _guards(element.body), _can_fail_fatally(element.body))
-            )
-        elif not _is_single_token(element):
-            return guards
-    guards.append(Guard(len(body), CLOSE, [], False))
-    return guards
-
-
-def _is_single_token(element: Element) -> bool:
-    return (
-        isinstance(element, Variable)
-        and element.specifier is not None
-        and element.specifier.text in SINGLE_TOKEN
-    )
-
-
-def _can_fail_fatally(body: list[Element]) -> bool:
-    """By a fragment that does not parse, or by an ambiguity."""
-    for element in body:
-        if isinstance(element, Nested):
-            if _can_fail_fatally(element.body):
-                return True
-        elif isinstance(element, Repetition):
-            if element is not body[-1] or len(element.body) != 1 or not _is_single_token(element.body[0]):
-                return True
-        elif isinstance(element, Variable) and not _is_single_token(element):
-            return True
-    return False

@@ -131,14 +131,28 @@ def expand_rivals(call: MacroCall, site: Site) -> list[Outcome]:
 
 
 def has_attribute_macro(attributes: Attributes) -> bool:
-    return any(
+    return bool(attributes.metas) and any(
         meta.name not in BUILTIN_ATTRIBUTES and meta.name.partition("::")[0] not in TOOLS
         for meta in attributes.metas
     )
 
 
+def _exported(path: list[Token]) -> Definition | None:
+    """`$crate::name!` is what macros call each other by, and nearly always a plain export."""
+    first = path[0]
+    found = (
+        first.unit.root.names[MACROS].get(path[1].text)
+        if isinstance(first, CrateToken) and len(path) == 2
+        else None
+    )
+    return found[0].definition if found and not found[0].conditions else None
+
+
 def find_macro(path: list[Token], site: Site) -> Definition:
     session = site.module.unit.session
+    exported = _exported(path)
+    if exported is not None:
+        return exported
     known_obstacles = len(session.obstacles)
     found: list[Named] = []
     for effort in (names.WRITTEN, names.EXPANDED, names.EVERYWHERE):
@@ -188,8 +202,11 @@ def _apply(macro: Macro, path: list[Token], call: MacroCall, outcome: Outcome) -
         if not isinstance(inner, MacroCall) or unit.session.keeps_steps or is_written(inner):
             break
         path = call_path(inner)
-        found = names.resolve(path, site, MACROS, names.WRITTEN)
-        following = found[0].definition.macro if len(found) == 1 and not found[0].conditions else None
+        definition = _exported(path)
+        if definition is None:
+            found = names.resolve(path, site, MACROS, names.WRITTEN)
+            definition = found[0].definition if len(found) == 1 and not found[0].conditions else None
+        following = definition.macro if definition is not None else None
         if following is None or unit.session.std_crates:
             break
         macro, arguments = following, inner.arguments
@@ -214,6 +231,8 @@ def _check_limits(step: Step, site: Site, budget: Budget) -> None:
 
 
 def _parse_output(position: str, output: list[Token], step: Step) -> Node:
+    if not output and position == "statements":
+        return Node("sequence", [])
     body: Group = step.macro.rules()[step.rule].body
     try:
         return parse_at(position, output, body)

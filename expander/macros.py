@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from expander.automaton import Automaton
 from expander.budget import Budget
 from expander.failures import INVALID, NO_MATCH, Failure
+from expander.guards import FAILS, MATCHES
 from expander.marks import Step
-from expander.matcher import Match, admits
+from expander.matcher import Match
 from expander.repeated import pieces_of
 from expander.transcriber import Template
 from grammar.lexer import WrittenGroup
@@ -84,10 +85,16 @@ class Macro:
         arguments = step.arguments
         for rule in self._candidates(arguments):
             automaton = rule.automaton()
-            if not admits(automaton.guards, arguments):
+            verdict = automaton.guards.check(arguments)
+            if verdict == FAILS:
                 continue
             step.rule = rule.number
-            bindings = Match(automaton, budget).run(arguments)
+            is_settled = verdict == MATCHES
+            bindings = (
+                automaton.guards.bind(arguments, [])
+                if is_settled
+                else Match(automaton, budget).run(arguments)
+            )
             if bindings is not None:
                 if keep:
                     step.bindings = bindings

@@ -7,12 +7,11 @@ parsed when it is the sole way forward; anything else is an ambiguity, and an er
 
 from __future__ import annotations
 
-from expander.automaton import CLOSE, Automaton, Guard, Loop, Metavariable, Move, State
+from expander.automaton import CLOSE, Automaton, Loop, Metavariable, Move, State
 from expander.budget import Budget
 from expander.failures import INVALID, Failure
-from expander.repeated import LONG, Binding, Cycles, Repeated, Run, Store, pieces_of, unroll
+from expander.repeated import Binding, Cycles, Repeated, pieces_of, trees_from, unroll
 from expander.specifiers import capture, captured_name, may_begin
-from grammar.lexer import WrittenGroup
 from grammar.parser.cursor import ParseError
 from grammar.tokens import CLOSERS, END, PLACEHOLDER, Group, Token, describe
 
@@ -20,7 +19,7 @@ from grammar.tokens import CLOSERS, END, PLACEHOLDER, Group, Token, describe
 class _Event:
     """What a thread has done, newest first. Bindings are built from it only if the rule matches."""
 
-    __slots__ = ("earlier", "entered", "has_deferred", "many", "one", "variable")
+    __slots__ = ("earlier", "entered", "many", "one", "variable")
 
     def __init__(
         self, earlier: _Event | None, entered: list[Loop], variable: Metavariable | None, one: Token | None
@@ -30,7 +29,6 @@ class _Event:
         self.variable = variable
         self.one = one
         self.many: list[Token] | None = None
-        self.has_deferred = False
 
 
 class _Thread:
@@ -48,37 +46,6 @@ class Mismatch:
         self.at = at
         self.progress = progress
         self.expected = expected
-
-
-def admits(guards: list[Guard], group: Group) -> bool:
-    """False only if the rule would fail here, and without an error that ends the whole call."""
-    return _check(guards, group) >= 0
-
-
-def _check(guards: list[Guard], group: Group) -> int:
-    """Negative if a guard fails, 0 if all hold, positive if the rule has to be run to know."""
-    pieces = pieces_of(group)
-    may_be_deferred = pieces is not group.found
-    checked = 0
-    for guard in guards:
-        index = guard.index
-        while may_be_deferred and checked <= index and checked < len(pieces):
-            if pieces[checked].kind == PLACEHOLDER:
-                unroll(pieces, checked, 4)
-            checked += 1
-        if index >= len(pieces):
-            return 0 if index == len(pieces) and not guard.text else -1
-        piece = pieces[index]
-        if piece.text != guard.text:
-            return -1
-        if isinstance(piece, Group):
-            verdict = _check(guard.inner, piece) if guard.inner else 0
-            if verdict:
-                return verdict
-            # What a macro put together has parsed before; only a person's text is doubted.
-            if guard.can_fail_fatally and isinstance(piece, WrittenGroup):
-                return 1
-    return 0
 
 
 class Match:
@@ -216,12 +183,7 @@ class Match:
         if not move.target.only_trees:
             return False
         event = thread.events = _Event(thread.events, move.entered, move.variable, None)
-        if has_deferred or len(pieces) - index <= LONG:
-            event.many = pieces[index:]
-            event.has_deferred = has_deferred
-        else:
-            event.many = [Run(Store(pieces, False), index, len(pieces))]
-            event.has_deferred = True
+        event.many = trees_from(pieces, index, has_deferred)
         return True
 
     def _ambiguity(self, token: Token) -> Failure:
@@ -250,7 +212,6 @@ def _take_cycles(thread: _Thread, token: Token) -> bool:
     for index, variable in enumerate(loop.variables):
         event = thread.events = _Event(thread.events, [], variable, None)
         event.many = [token.columns[index]]
-        event.has_deferred = True
     return True
 
 
@@ -283,9 +244,7 @@ def _bindings(automaton: Automaton, last: _Event | None) -> list[Binding]:
         if variable is None:
             continue
         if event.many is not None:
-            rounds = innermost[variable.index]
-            rounds.tokens += event.many
-            rounds.has_deferred |= event.has_deferred
+            innermost[variable.index].extend(event.many)
         elif event.one is not None and variable.depth:
             innermost[variable.index].tokens.append(event.one)
         elif event.one is not None:

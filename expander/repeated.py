@@ -11,7 +11,18 @@ from typing import Final
 
 from grammar.lexer import WrittenGroup
 from grammar.source import Origin
-from grammar.tokens import AS_WRITTEN, DETACHED, GROUP, NOWHERE, PLACEHOLDER, Fragment, Group, Token
+from grammar.tokens import (
+    AS_WRITTEN,
+    DETACHED,
+    GROUP,
+    IDENT,
+    NOWHERE,
+    PLACEHOLDER,
+    PUNCT,
+    Fragment,
+    Group,
+    Token,
+)
 
 LONG: Final = 32
 
@@ -128,6 +139,12 @@ class Repeated:
         self.rounds: list[Repeated] = []
         self.has_deferred = False
 
+    def extend(self, pieces: list[Token]) -> None:
+        self.tokens += pieces
+        for piece in pieces:
+            if piece.kind == PLACEHOLDER:
+                self.has_deferred = True
+
     def length(self) -> int:
         if not self.has_deferred:
             return len(self.tokens) or len(self.rounds)
@@ -185,6 +202,13 @@ def pieces_of(group: Group) -> list[Token]:
     return group.pieces if isinstance(group, MadeGroup) else group.tokens
 
 
+def trees_from(pieces: list[Token], index: int, has_deferred: bool) -> list[Token]:
+    """The rest of a group, without copying it if it is long."""
+    if has_deferred or len(pieces) - index <= LONG:
+        return pieces[index:]
+    return [Run(Store(pieces, False), index, len(pieces))]
+
+
 def unroll(pieces: list[Token], index: int, count: int) -> None:
     piece = pieces[index]
     assert isinstance(piece, Deferred)
@@ -219,5 +243,5 @@ def size(token: Token) -> int:
 def total_size(tokens: list[Token]) -> int:
     total = 0
     for token in tokens:
-        total += size(token)
+        total += 1 if token.kind == IDENT or token.kind == PUNCT else size(token)
     return total

@@ -13,7 +13,7 @@ from expander.syntax import Element, Nested, Repetition, Variable, elements
 from grammar.keywords import is_name
 from grammar.limits import LIMITS
 from grammar.source import Origin
-from grammar.tokens import CAPTURED, DETACHED, LIFETIME, LITERAL, PLACEHOLDER, Group, Token
+from grammar.tokens import CAPTURED, DETACHED, LIFETIME, LITERAL, Group, Token
 
 if TYPE_CHECKING:
     from expander.modules import Unit
@@ -229,11 +229,7 @@ def _write_trees(trees: Repeated, output: list[Token]) -> bool:
     if len(trees.tokens) > LONG:
         trees.as_run()
     output += trees.tokens
-    if trees.has_deferred:
-        for token in trees.tokens:
-            if token.kind == PLACEHOLDER:
-                return True
-    return False
+    return trees.has_deferred
 
 
 def _count_rounds(piece: _Piece, columns: list[Repeated]) -> int:
