@@ -290,6 +290,8 @@ def expand_entry(entry: Entry) -> calls.Outcome | None:
     call = entry.node
     assert isinstance(call, MacroCall)
     session = entry.site.module.unit.session
+    if session.busy_calls and session.missed_calls.get(entry, 2) <= min(session.busy_imports, 1):
+        return None  # or n unknown names would try each other in all n! orders
     entry.is_busy = True
     session.busy_calls += 1
     try:
@@ -298,6 +300,7 @@ def expand_entry(entry: Entry) -> calls.Outcome | None:
         entry.is_busy = False
         session.busy_calls -= 1
     if outcome.status == "unresolved" and session.busy_calls:
+        session.missed_calls[entry] = min(session.busy_imports, 1)
         return None
     entry.outcome = outcome
     end = entry.site.macros
@@ -309,6 +312,8 @@ def expand_entry(entry: Entry) -> calls.Outcome | None:
                 rival.site.macros = end
                 produced, end = declare(rival.result, rival.site, entry)
                 entry.entries += produced
+    if session.missed_calls and any(isinstance(made.node, Item | MacroCall) for made in entry.entries):
+        session.missed_calls.clear()
     if entry.link is not None:
         entry.link.next, entry.link.unsettled = end, None
     return outcome

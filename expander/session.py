@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 
 from expander.crates import Crate
-from expander.modules import Import, Unit
+from expander.modules import Entry, Import, Unit
 from grammar.errors import CbhError
 from grammar.source import Source, read_source
 from grammar.tokens import Token
@@ -40,6 +40,8 @@ class Session:
         self.units: dict[int, Unit] = {}
         self.runaways: set[object] = set()  # macros that ran past a limit, and are not tried again
         self.busy_calls = 0
+        # Unresolved inside another call, with nothing declared since; 1 if an import was under way too.
+        self.missed_calls: dict[Entry, int] = {}
         self.busy_imports = 0
         self.failed_imports: set[tuple[Import, int]] = set()  # only while some import is being resolved
         self.obstacles: list[CbhError] = []  # what could not be read during the current look-up
@@ -64,6 +66,7 @@ class Session:
         self.units = {key: unit for key, unit in self.units.items() if unit not in stale}
         self.unsaved.clear()
         self.runaways.clear()
+        self.missed_calls.clear()
         self.obstacles.clear()
 
     def read(self, path: str, edition: int) -> Source:

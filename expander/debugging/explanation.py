@@ -21,6 +21,7 @@ from expander.records import Journal, Record, Remark
 from grammar.tokens import Token
 
 _MOST_RULES: Final = 8
+_MOST_SEARCHES: Final = 100  # each missing name is looked for in the whole crate
 _SMALLER: Final = "if it does end, raise the limit or split the call"
 
 
@@ -106,9 +107,9 @@ class Explainer:
     def unresolved(self, record: Record) -> Cause | None:
         path = call_path(record.call)
         key = (record.site.module, *[token.text for token in path])
-        if key not in self.searches:
+        if key not in self.searches and len(self.searches) < _MOST_SEARCHES:
             self.searches[key] = why_missing(path, record.site, self.places, self.packages)
-        cause, origin = self.searches[key], path[0].origin
+        cause, origin = self.searches.get(key), path[0].origin
         if (
             isinstance(origin, Marked)
             and len(path) == 1
