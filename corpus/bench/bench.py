@@ -28,6 +28,7 @@ class Bench:
         self._folder = folder
         self._samples = samples
         self._reuse = reuse
+        self._kept: dict[Path, dict[str, str]] = {}
         shutil.rmtree(self.scratch, ignore_errors=True)
         self.scratch.mkdir(parents=True)
 
@@ -48,6 +49,12 @@ class Bench:
             "PYTHONDONTWRITEBYTECODE": "",
             "PYTHONPATH": "",
         }
+
+    def kept_environment(self, folder: Path, fresh: bool = False) -> dict[str, str]:
+        """With the cache as the rows before have left it, since indexing a large workspace is slow."""
+        if fresh or folder not in self._kept:
+            self._kept[folder] = self.environment(folder, built=False)
+        return self._kept[folder]
 
     def nightly(self, folder: Path) -> dict[str, str]:
         return {**self.environment(folder), "RUSTC_BOOTSTRAP": "1"}

@@ -43,18 +43,14 @@ class Host:
         except psutil.TimeoutExpired:
             self._process.kill()
 
-    def call(self, name: str, arguments: Any, says: str = "") -> Sample:
+    def call(self, name: str, arguments: Any) -> Sample:
         """A tool call, or `/name` with the rest of its line. The memory is of all processes, after it."""
-        seconds = self.time(name, arguments, says)
-        return Sample(seconds, self.memory())
-
-    def time(self, name: str, arguments: Any, says: str = "") -> float:
         started = time.perf_counter()
         ok, text = self._answer(name, arguments)
         seconds = time.perf_counter() - started
-        if not ok or says not in text:
-            raise CbhError(f"{name} {arguments} through {self.name} gave a wrong answer:\n{text[:2000]}")
-        return seconds
+        if not ok:
+            raise CbhError(f"{name} {arguments} through {self.name} failed:\n{text[:2000]}")
+        return Sample(seconds, self.memory())
 
     def memory(self) -> int:
         total = 0

@@ -50,14 +50,13 @@ class Project(NamedTuple):
         else:
             for path, text in self.origin.items():
                 write(folder / path, text)
-        metadata = [
-            "cargo",
-            "metadata",
-            "--format-version=1",
-            "--all-features",
-            "--filter-platform=host-tuple",
-        ]
-        checked(run(metadata, folder), "cargo metadata")
+        metadata(folder)
+
+
+def metadata(folder: Path) -> str:
+    """To answer, Cargo downloads and unpacks the dependencies: no part of either side's timed work."""
+    command = ["cargo", "metadata", "--format-version=1", "--all-features", "--filter-platform=host-tuple"]
+    return checked(run(command, folder), "cargo metadata")
 
 
 def manifest(name: str, dependencies: Mapping[str, Any]) -> str:

@@ -4,12 +4,12 @@ import argparse
 import shutil
 from pathlib import Path
 
-from corpus.bench import expanding, product, report
+from corpus.bench import expanding, interfaces, lookups, product, report
 from corpus.bench.bench import Bench, Row
 from corpus.tools import CACHE, write
 from grammar.errors import CbhError, InputError
 
-ROWS = (*expanding.ROWS,)
+ROWS = (*expanding.ROWS, *lookups.ROWS, *interfaces.ROWS)
 FOLDER = CACHE / "bench"
 
 

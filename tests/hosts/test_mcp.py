@@ -39,7 +39,7 @@ async def eventually(condition):
 async def test_the_tools_are_listed_and_work(project, mode):
     async with connect(project, mode=mode) as client:
         listed = {tool.name: tool.annotations.read_only_hint for tool in (await client.list_tools()).tools}
-        read_only = {"cargo_search", "cargo_read", "cargo_expand"}
+        read_only = {"cargo_search", "cargo_read"}  # not cargo_expand, whose `proc_macros` builds
         assert listed == {name: name in read_only for name in [*operations.TOOLS, "make_greet", "make_wait"]}
         for name, arguments, expected in [
             ("cargo_search", {"query": "perimeter"}, "demo::perimeter"),

@@ -46,13 +46,14 @@ def _gateway() -> dict[str, str]:
 
 _NEW_JSON = 'fn MARK() -> serde_json::Value { serde_json::json!({ "MARK": [1, 2] }) }'
 
+GREETER_SOURCE = read(_HERE / "greeter.rs")
 GREETER = Project(
     "greeter",
     {
         "Cargo.toml": manifest(
             "greeter", {**SERDE, "tokio": {"version": "1", "features": ["macros", "rt", "time"]}}
         ),
-        MAIN: read(_HERE / "greeter.rs"),
+        MAIN: GREETER_SOURCE,
     },
     file=MAIN,
     edits=_edits(MAIN, "async fn main() {", "json!({", ' "MARK": 1,', _NEW_JSON),
