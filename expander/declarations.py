@@ -52,7 +52,7 @@ def _load(module: Module) -> None:
         module.directory = root_directory(module.file)
     assert module.directory is not None
     if module.body is None:
-        module.body = parse_file(unit.read(module.file))
+        module.body = parse_file(unit.read(module.file), "items", unit.session.skips_values)
     body = open_body(module.body, unit.session.skips_values)
     inner = module.inner = inner_attributes(body, module)
     if entry is None:

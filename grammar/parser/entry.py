@@ -30,8 +30,8 @@ def cursor_over(tokens: list[Token], outer: Token) -> Cursor:
     return Cursor(tokens, 0, len(tokens), outer, False, 0)
 
 
-def parse_file(source: Source, kind: str = "items") -> Body:
-    return open_body(Body(kind, lex_file(source)))
+def parse_file(source: Source, kind: str = "items", skips_values: bool = False) -> Body:
+    return open_body(Body(kind, lex_file(source)), skips_values)
 
 
 def parse(category: str, tokens: list[Token], outer: Token) -> Node:
