@@ -79,7 +79,7 @@ class Explainer:
             labels = [Label(failure.at, "not in scope")]
             cause = None if failure.help else self.unresolved(raiser)
         elif failure.status == LIMIT:
-            cycle = runaway.cycle_of(step)
+            cycle = runaway.cycle_of(failure)
             if cycle is not None:
                 cause = runaway.cause_of(
                     cycle, failure.help if "recursion_limit" in failure.help else _SMALLER

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from expander import declarations, names
-from expander.cfg import Attributes
+from expander.cfg import Attributes, read_attributes
 from expander.debugging.places import Places
 from expander.eager import place_of
 from expander.failures import PROC_MACRO
-from expander.marks import Marked, written_call
+from expander.marks import written_call
 from expander.modules import MACROS, TYPES, Definition, Entry, Module, Site
 from expander.records import Journal
 from expander.report import DefinedAt, defined_at
@@ -52,8 +52,6 @@ class _Finder:
         self.uses: dict[tuple[str, str, DefinedAt | None], dict[str, None]] = {}
 
     def add(self, name: str, kind: str, definition: Definition | None, at: Token) -> None:
-        if isinstance(at.origin, Marked):
-            at = written_call(at.origin.step.path, at.origin.step.arguments)
         source = defined_at(definition)
         source = source and source._replace(file=self.places.file(source.file))
         self.uses.setdefault((name, kind, source), {})[self.places.line(at)] = None
@@ -63,14 +61,10 @@ class _Finder:
             if not entry.attributes.active:
                 continue
             node, module = entry.node, entry.definition
-            if entry.attributes.metas:
-                step = entry.site.step
-                at = (
-                    written_call(step.path, step.arguments)
-                    if step
-                    else first_token(entry.attribute_nodes[-1])
-                )
-                self.attributes(entry.attributes, entry.site, at)
+            site, step = entry.site, entry.site.step
+            for attribute in entry.attribute_nodes if entry.attributes.metas else []:
+                at = written_call(step.path, step.arguments) if step else first_token(attribute)
+                self.attributes(read_attributes([attribute], site.module.unit.crate), site, at)
             if isinstance(module, Module):
                 if not module.file or node.replacement is not None:
                     self.entries(module.entries)

@@ -7,8 +7,9 @@ from typing import Final, NamedTuple
 from expander.debugging.attempts import first_match
 from expander.debugging.causes import Cause
 from expander.debugging.spelling import clipped, spell, words
+from expander.failures import Failure
 from expander.macros import Rule
-from expander.marks import Step
+from expander.marks import Marked, Step
 from expander.repeated import pieces_of, size
 from grammar.tokens import LITERAL
 
@@ -39,9 +40,13 @@ def call_text(step: Step, width: int = 90) -> str:
     return clipped(f"{step.macro.name}!{spell([step.arguments], width)}", width)
 
 
-def cycle_of(last: Step | None) -> Cycle | None:
+def cycle_of(failure: Failure) -> Cycle | None:
     """The period that explains the longest end of the chain."""
-    steps = [step for step in chain_of(last) if step.rule >= 0]
+    origin = failure.at.origin
+    chain = max(
+        chain_of(failure.step), chain_of(origin.step if isinstance(origin, Marked) else None), key=len
+    )
+    steps = [step for step in chain if step.rule >= 0]
     keys = [(step.macro, step.rule) for step in steps]
     best: Cycle | None = None
     for period in range(1, min(_LONGEST_CYCLE, len(keys) // 3) + 1):

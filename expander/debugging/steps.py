@@ -203,7 +203,7 @@ class Describer:
         if failure.status == NO_MATCH and branch.step is not None:
             for closest in attempts(branch.step.macro, branch.step.arguments)[:1]:
                 return f"{failure.message}; the closest, rule {closest.rule.number + 1}, {closest.summary()}"
-        cycle = cycle_of(failure.step) if failure.status == LIMIT else None
+        cycle = cycle_of(failure) if failure.status == LIMIT else None
         return failure.message + (f"; the cycle: {cycle.text()}" if cycle is not None else "")
 
     def called_at(self, branch: Branch) -> str | None:

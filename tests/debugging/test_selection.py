@@ -1,0 +1,130 @@
+"""Choosing what to see. rustc judges that each partial expansion behaves as the original does."""
+
+import re
+import subprocess
+import sys
+
+PROGRAM = """
+macro_rules! double { ($($t:tt)*) => { $($t)* * 2 } }
+macro_rules! forward { ($e:expr) => { double!($e) } }
+macro_rules! is_one { (1) => { "one" }; ($e:expr) => { "opaque" } }
+macro_rules! ask { ($e:expr) => { is_one!($e) } }
+macro_rules! bind { ($n:ident, $v:expr) => { let $n = $v; } }
+macro_rules! add { ($a:expr, $b:expr) => { $a + $b } }
+macro_rules! clash { ($user:ident) => {{ bind!(x, 100); add!(x, $user) }} }
+macro_rules! quote {
+    ([$($done:tt)*]) => { stringify!($($done)*) };
+    ([$($done:tt)*] $next:tt $($rest:tt)*) => { quote!([$($done)* $next] $($rest)*) };
+}
+macro_rules! run { ($b:block) => { $b } }
+macro_rules! once { ($b:block) => { 'a: loop { run!($b); break 'a; } } }
+macro_rules! constant { ($n:ident = $v:expr) => { const $n: i32 = add!($v, 1); } }
+constant!(TEN = 3 * 3);
+pub fn main() {
+    let x = 2;
+    println!("{} {}", forward!(1 + 2), ask!(1));
+    println!("{} {TEN}", clash!(x));
+    println!("{}", quote!([] x + 1 > 3));
+    'a: for i in 0..2 { once!({ if i == 0 { continue 'a; } }); println!("{i}"); }
+    macro_rules! sees { () => { x } }
+    macro_rules! through { () => {{ let x = 9; sees!() + x }} }
+    let x = 30;
+    println!("{}", sees!() + x);
+    println!("{}", through!());
+}
+"""
+
+
+def test_every_partial_expansion_behaves_the_same(desk):
+    desk.write({"main.rs": PROGRAM})
+    names = re.findall(r"macro_rules! (\w+)", PROGRAM)
+    choices = [("--depth", depth) for depth in range(8)] + [("--line", line) for line in range(15, 28)]
+    choices += [(flag, name) for flag in ("--only", "--skip") for name in names]
+    texts = list(dict.fromkeys(desk.expand("main.rs", *choice).stdout for choice in choices))
+    assert len(texts) > 20
+    modules = "".join(f"mod v{index} {{\n{text}}}\n" for index, text in enumerate(texts))
+    calls = "".join(f"v{index}::main();" for index in range(len(texts)))
+    desk.write({"all.rs": f"{modules}fn main() {{ {calls} }}"})
+    for name in ("main", "all"):
+        desk.run("rustc", "--edition=2021", "--cap-lints=allow", f"{name}.rs")
+    assert desk.run(desk.path / "all") == desk.run(desk.path / "main") * len(texts)
+
+
+def test_each_option_leaves_the_rest_as_calls(desk):
+    def line(*words):
+        text = desk.expand("lib.rs", "--no-origin", *words).stdout
+        return " ".join(text.splitlines()[2:])
+
+    desk.write(
+        {
+            "lib.rs": """
+                macro_rules! inner { ($n:tt) => { $n } }
+                macro_rules! outer { () => { -inner!(1) } }
+                const A: i8 = outer!();
+                const B: i8 = inner!(2);
+            """
+        }
+    )
+    assert line("--depth", 0) == "const A: i8 = outer!(); const B: i8 = inner!(2);"
+    assert line("--depth", 1) == "const A: i8 = -inner!(1); const B: i8 = 2;"
+    assert line("--line", 3) == "const A: i8 = -1; const B: i8 = inner!(2);"
+    assert line("--only", "inner") == "const A: i8 = outer!(); const B: i8 = 2;"
+    assert line("--skip", "inner!") == "const A: i8 = -inner!(1); const B: i8 = inner!(2);"
+    assert "no macro call on line 9; the nearest are on 3, 4" in desk.expand("lib.rs", "--line", 9).stderr
+    assert "did you mean `outer`?" in desk.expand("lib.rs", "--only", "outr").stderr
+
+
+def test_a_call_that_moves_and_asks_for_its_line_is_noted_once(desk):
+    code = "macro_rules! one { () => { 1 } }\nmacro_rules! here { () => { line!() } }\n"
+    desk.write({"lib.rs": code + "const A: [u32; 4] = [one!(), here!(), here!(), here!()];"})
+    (note,) = desk.expand("lib.rs", "--skip", "here").stderr.splitlines()
+    assert "`here!` stays a call" in note
+    assert "2 more notes" in note
+
+
+def test_an_item_a_crate_and_a_snippet_in_a_workspace(desk):
+    desk.package(".", '[dependencies]\nsquare = { path = "square" }').package("square")
+    desk.write(
+        {
+            "square/src/lib.rs": "#[macro_export] macro_rules! of { ($e:expr) => { $e * $e } }",
+            "src/lib.rs": "macro_rules! log { ($e:expr) => { drop($e) } }\npub mod net;",
+            "src/net.rs": "pub struct S;\nimpl S {\n    fn a() { log!(square::of!(2)) }\n    fn b() {}\n}",
+        }
+    )
+    assert desk.expand("net::S::a", "--no-origin").stdout == "fn a() { drop(2 * 2) }\n"
+    assert "drop(square::of!(2))" in desk.expand("--skip", "square").stdout
+    assert desk.expand("--code", "log!(square::of!(1 + 2));", "--no-origin")[:2] == (
+        0,
+        "drop((1 + 2) * (1 + 2));",
+    )
+    assert "it has a, b" in desk.expand("net::S::c").stderr
+
+
+def test_std_opens_for_reading(desk, rust_src):
+    code = 'fn f() { assert_eq!(1, 2); println!("{:?}", vec![matches!(1, 2)]); }'
+    desk.write({"lib.rs": code})
+    everything = desk.expand("lib.rs", "--std", "--no-origin")
+    assert everything.status == 0
+    assert not re.search(r"\b(assert_eq|println|vec|matches)!", everything.stdout)
+    one = desk.expand("lib.rs", "--std", "--only", "matches", "--no-origin").stdout
+    assert re.findall(r"(\w+)!", one) == ["assert_eq", "println", "vec"]
+
+
+def test_the_diff_applies_and_gives_the_expansion(desk):
+    lines = [f"    let a{index % 7} = sq!({index % 5} + 1);\n    f({index // 3});\n" for index in range(60)]
+    code = "macro_rules! sq { ($e:expr) => {{ let v = $e; v * v }} }\nfn main() {\n" + "".join(lines) + "}"
+    for text in (code, "\ufeff" + code.replace("\n", "\r\n")):
+        (desk.path / "a b.rs").write_bytes(text.encode())
+        data = desk.json("a b.rs", "--diff")
+        (desk.path / "change.patch").write_bytes(data["diff"].encode())
+        desk.run("git", "-c", "core.autocrlf=false", "apply", "change.patch")
+        assert (desk.path / "a b.rs").read_bytes().decode() == data["text"] != text
+        assert desk.expand("a b.rs", "--diff").stdout == ""
+
+
+def test_a_plain_expansion_imports_none_of_the_debugger(desk):
+    desk.write({"main.rs": PROGRAM})
+    command = [sys.executable, "-X", "importtime", "-m", "expander", "main.rs"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "expander.walk" in imported
+    assert "debugging" not in imported
