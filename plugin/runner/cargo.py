@@ -5,13 +5,13 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from plugin.operation import Context, Printed
+from plugin.operation import Context
 from plugin.runner import process
 from plugin.runner.diagnostics import BuildMessages, Diagnostic, cargo_error
 from plugin.runner.flags import COMPILING
 from plugin.runner.guard import Command, Option, RefusedError, contains, guard
 from plugin.runner.libtest import Harness, Tests
-from plugin.runner.output import Excerpt, plain
+from plugin.runner.output import Excerpt
 from plugin.runner.process import Stopped
 from plugin.runner.toolchain import ENVIRONMENT, rust_program
 from resolver.cargo.inputs import ancestors
@@ -81,13 +81,13 @@ def run_once(
     build = BuildMessages(keep_json=any("json" in (option.value or "") for option in formats))
     harness = Harness() if name in ("test", "bench") else None
     stdout = Excerpt(_KEPT_DOCUMENT_BYTES if name in ("metadata", "tree", "rustc") else _KEPT_BYTES)
-    echo = context.echo if name in ("run", "test", "bench") and not command.is_inquiry else None
+    echoes = bool(context.echo) and name in ("run", "test", "bench") and not command.is_inquiry
 
     def on_stdout(block: bytes) -> bytes:
         rendered, other = build.read(block) if compiles else (b"", block)
         stdout.add(other)
-        if echo:
-            echo(Printed(plain(other.decode(errors="replace"))))
+        if echoes:
+            process.echoing(context, "stdout")(other)
         if harness:
             harness.read_stdout(other)
         return rendered + other
@@ -96,8 +96,8 @@ def run_once(
         if harness:
             harness.read_stderr(block)
         status = block[-200:].strip().rpartition(b"\n")[2]
-        if echo:
-            echo(Printed("", plain(block.decode(errors="replace"))))
+        if echoes:
+            process.echoing(context, "stderr")(block)
         elif status and not status.startswith(b"Finished"):  # a run with no work loads no progress line
             context.progress(status.decode(errors="replace"))
         return block
@@ -137,7 +137,7 @@ def run_once(
         done.stderr,
         done.log,
         done.seconds,
-        echoed=bool(echo),
+        echoed=echoes,
     )
 
 

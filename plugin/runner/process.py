@@ -9,8 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import IO, Literal, NamedTuple
 
 from grammar.errors import CbhError, InputError
-from plugin.operation import Context
-from plugin.runner.output import Excerpt, Log, WholeLines
+from plugin.operation import Context, Printed
+from plugin.runner.output import Excerpt, Log, WholeLines, plain
 
 Stopped = Literal["timeout", "cancelled"]
 LineFilter = Callable[[bytes], bytes]
@@ -81,6 +81,18 @@ def run(
         round(time.monotonic() - started, 3),
         recorder.log.path,
     )
+
+
+def echoing(context: Context, stream: Literal["stdout", "stderr"]) -> LineFilter:
+    """A filter that shows each block to a person who is watching."""
+
+    def show(block: bytes) -> bytes:
+        if context.echo and block:
+            text = plain(block.decode(errors="replace"))
+            context.echo(Printed(text) if stream == "stdout" else Printed("", text))
+        return block
+
+    return show
 
 
 def ending(exit_code: int, stopped: Stopped | None) -> str:

@@ -117,7 +117,8 @@ def _run(request: RunRequest, context: Context) -> tools.Ran:
         raise RefusedError(
             f"`{declared.recipe.command}` is refused: {reason}. To run it, put --allow before its name."
         )
-    return tools.run_recipe(found, declared, request.args[request.args[:1] == ("--",) :], context)
+    ran = tools.run_recipe(found, declared, request.args[request.args[:1] == ("--",) :], context)
+    return ran._replace(stdout="", stderr="") if context.echo else ran  # the terminal has shown them
 
 
 def _named(found: Scan, name: str) -> Declared:

@@ -86,6 +86,8 @@ def run_recipe(found: Scan, declared: Declared, arguments: Sequence[str], contex
         context._replace(cwd=found.folder.root),
         settings.timeout_ms / 1000,
         env={**ENVIRONMENT, **(call.env or {})},
+        on_stdout=process.echoing(context, "stdout") if context.echo else None,
+        on_stderr=process.echoing(context, "stderr") if context.echo else None,
     )
     advice = None
     if context.sandbox and not done.ok:
