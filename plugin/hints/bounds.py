@@ -26,8 +26,8 @@ def hints(case: Case) -> Iterator[Hint]:
     is_std = trait_path[0] in SYSROOT or (len(trait_path) == 1 and name in {*PRELUDE, *FAMILIAR_TRAITS})
     # The message has the trait as the user would write it, and the label as it is defined.
     written = re.match(rf"the trait bound `.*: ((?:\w+::)*{name})\b", case.error.message)
-    trait = None if is_std else type_spelled(case, written[1] if written else unmet["trait"])
-    if not is_std and (trait is None or trait.found.item.kind != "trait"):
+    trait = None if is_std else type_spelled(case, written[1] if written else unmet["trait"], members.TRAIT)
+    if not is_std and trait is None:
         return
     subject = None if case.is_about_own_type else type_spelled(case, unmet["type"])
     named = [one for one in members.impls_of(subject.found) if one.impl.trait_name == name] if subject else []

@@ -16,7 +16,7 @@ from resolver.api.library import ApiCrate, Library
 from resolver.api.standard import SYSROOT
 from resolver.cargo import BuildOptions, CargoCrate, Hooks, Workspace
 
-_AT_DEFINITION = r"not found (for this|here)|^the trait `.*` is not implemented for"
+_AT_DEFINITION = r"not found (for this (?!type parameter)|here)|^the trait `.*` is not implemented for"
 
 
 class Case:
@@ -46,6 +46,17 @@ class Case:
     @cached_property
     def suggested(self) -> list[str]:
         return [span.replacement.strip() for span in self.spans() if span.replacement]
+
+    @cached_property
+    def offers(self) -> list[str]:
+        """The paths that rustc says to import."""
+        return [text.removeprefix("use ").rstrip(";") for text in self.suggested if text.startswith("use ")]
+
+    @property
+    def offers_import(self) -> bool:
+        """One that works: rustc also offers renamed and indirect crates, by names that do not resolve."""
+        roots = {offer.partition("::")[0] for offer in self.offers}
+        return bool(roots) and not roots.isdisjoint((*self.dependencies, "crate", *SYSROOT))
 
     @property
     def is_about_own_type(self) -> bool:

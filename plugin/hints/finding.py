@@ -84,10 +84,15 @@ def surface(name: str, crate: ApiCrate) -> list[Named]:
     return list(named.values())
 
 
-def declares(crate: ApiCrate, keywords: str, name: str) -> bool:
+def declares(crate: ApiCrate, keywords: str, name: str, in_trait: bool = False) -> bool:
     """A look at the text, which spares indexing the crates that cannot have the item."""
-    pattern = re.compile(rf"\b(?:{keywords})\s+(?:r#)?{re.escape(name)}\b".encode())
-    return any(name.encode() in text and pattern.search(text) for text in _texts(crate))
+    pattern = re.compile(rf"\b(?:{keywords})\W(?:r#)?{re.escape(name)}\b".encode())
+    return any(
+        not in_trait or text.rfind(b"pub trait ", 0, at.start()) > text.rfind(b"\nimpl", 0, at.start())
+        for text in _texts(crate)
+        if name.encode() in text
+        for at in pattern.finditer(text)
+    )
 
 
 @cache
@@ -114,7 +119,7 @@ def bare_path(spelled: str) -> list[str]:
     return found[1].replace("r#", "").strip(":").split("::") if found else []
 
 
-def type_spelled(case: Case, spelled: str) -> Named | None:
+def type_spelled(case: Case, spelled: str, kinds: frozenset[str] = OWNERS) -> Named | None:
     """A type or trait as rustc prints it: by its name alone when no other crate has that name."""
     path = bare_path(spelled)
     if not path:
@@ -122,25 +127,25 @@ def type_spelled(case: Case, spelled: str) -> Named | None:
     name = path[-1]
     if path == [name] and name in PRELUDE:
         path = PRELUDE[name].split("::")
-    if len(path) > 1 and (found := [one for one in resolve(case, path) if one.item.kind in OWNERS]):
+    if len(path) > 1 and (found := [one for one in resolve(case, path) if one.item.kind in kinds]):
         return Named("::".join(path), found[0])
     if path[0] in SYSROOT or name in PRIMITIVES or len(name) == 1:
         return None
-    for crate in _homes(case, name):
+    for crate in _homes(case, name, kinds):
         if len(path) == 1 or family(crate) == path[0].partition("_")[0]:
             for number, item in enumerate(map(Item._make, crate.index.items)):
-                if item.name == name and item.kind in OWNERS and Found(crate, number).is_built:
+                if item.name == name and item.kind in kinds and Found(crate, number).is_built:
                     return public(case, Found(crate, number))
     return None
 
 
-def _homes(case: Case, name: str) -> Iterator[ApiCrate]:
+def _homes(case: Case, name: str, kinds: frozenset[str]) -> Iterator[ApiCrate]:
     direct = case.dependencies
     mentioned = [crate for key, crate in direct.items() if key in case.mentioned]
     std = [case.library.std(name) for name in ("std", "alloc", "core")]
     below = [other for crate in direct.values() for other in crate.below]
     for crate in dict.fromkeys(filter(None, [*mentioned, *direct.values(), *below, *std])):
-        if declares(crate, "struct|enum|union|type|trait", name):
+        if declares(crate, "|".join(kind.removesuffix("_alias") for kind in kinds), name):
             yield crate
     yield from mentioned  # a macro may have declared it
 

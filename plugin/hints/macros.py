@@ -4,19 +4,20 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from expander.expansion import Expansion
 from expander.failures import INACTIVE
 from expander.marks import Marked, Step
-from grammar.printer.formatting import Printer
 from grammar.tokens import Token
 from grammar.tree import Delimited, Node
-from plugin.expanding.request import Request
-from plugin.expanding.subject import Subject
 from plugin.hints.case import Case
 from plugin.operation import Context
 from plugin.runner.diagnostics import Hint, Span
 from resolver.api.words import one_line, shortened
+
+if TYPE_CHECKING:
+    from expander.expansion import Expansion
+    from grammar.printer.formatting import Printer
 
 _WIDEST = 140
 _MOST_PIECES = 3
@@ -44,7 +45,10 @@ def _is_readable(span: Span) -> bool:
 
 
 @contextmanager
-def _expansion(case: Case, call: Span) -> Iterator[Expansion]:
+def _expansion(case: Case, call: Span) -> "Iterator[Expansion]":
+    from plugin.expanding.request import Request
+    from plugin.expanding.subject import Subject
+
     build = case.job.build
     for tests in (False, True):
         request = Request(
@@ -173,7 +177,7 @@ def _common(trails: list[Trail]) -> Trail:
     return tuple(node for node in trails[0] if node in shared) or trails[0]
 
 
-def _excerpt(trail: Trail, printer: Printer) -> str:
+def _excerpt(trail: Trail, printer: "Printer") -> str:
     """The largest piece around the fault that fits a line, up to its statement."""
     text = ""
     for node in reversed(trail):

@@ -46,26 +46,35 @@ def hints(case: Case) -> Iterator[Hint]:
     site = case.site(case.primary)
     owner = None if case.is_about_own_type else _owner(case, site, spelled)
     available = offered(owner.found) if owner else []
-    same = [member for member in available if member.found.item.name == name]
-    same = [member for member in same if (member.found.item.kind == "field") == (case.code in _OF_FIELDS)]
-    if owner and same and (case.code == "E0599" or not any(member.found.is_built for member in same)):
-        yield from _unusable(case, owner, min(same, key=lambda member: not member.found.is_built))
-        return
-    if "exists for" in case.error.message:
-        return
-    if case.code == "E0599":
-        yield from traits.out_of_scope(case, name, spelled, owner)
-    if owner and "not in scope" not in case.words:
-        arguments = site.arguments() if case.code in ("E0599", "E0618") else None
-        has_receiver = site.nodes[-1].kind == "method" or case.code == "E0618"
-        wanted = Wanted(name, arguments, has_receiver, site.expected_type())
-        yield from _nearest(case, owner, wanted, available)
+    if (
+        case.code == "E0599"
+        and not case.is_about_own_type
+        and (not owner or owner.found.item.kind == "trait")
+    ):
+        available = available + traits.extending(traits.crates_in_use(case, site, owner), spelled, owner)
+    is_field = case.code in _OF_FIELDS
+    same = [one for one in available if one.found.item.name == name]
+    same = [one for one in same if (one.found.item.kind == "field") == is_field]
+    if owner and same and (case.code == "E0599" or not any(one.found.is_built for one in same)):
+        yield from _unusable(case, owner, min(same, key=_obstacles))
+    elif "exists for" not in case.error.message:
+        if not same and "not in scope" not in case.words:
+            arguments = site.arguments() if case.code in ("E0599", "E0618") else None
+            has_receiver = site.nodes[-1].kind == "method" or case.code == "E0618"
+            wanted = Wanted(name, arguments, has_receiver, site.expected_type())
+            yield from _nearest(case, owner, wanted, available)
+        if case.code == "E0599":
+            yield from traits.out_of_scope(case, name, spelled, owner)
+
+
+def _obstacles(member: Member) -> tuple[bool, bool]:
+    return not member.found.is_built, bool(member.source and member.source.is_conditional)
 
 
 def _owner(case: Case, site: Site, spelled: str) -> Named | None:
     """The path in the source is surer than rustc's name for the type, which may be cut short."""
-    path = site.in_full(site.path()[:-1]) if case.code == "E0599" else []
-    for candidate in (path, site.in_full(bare_path(spelled))):
+    path = site.path()[:-1] if case.code == "E0599" else []
+    for candidate in map(site.in_full, (path, *site.bounds_of(bare_path(spelled)), bare_path(spelled))):
         for found in resolve(case, candidate):
             if found.item.kind in OWNERS:
                 return Named("::".join(candidate), found)
@@ -103,6 +112,8 @@ def _trait_of(case: Case, member: Member) -> Named | None:
 def _unusable(case: Case, owner: Named, member: Member) -> Iterator[Hint]:
     """The member exists, so something keeps it from this call."""
     found, trait = member.found, _trait_of(case, member)
+    if found.is_built and case.offers_import:
+        return
     path = f"{last_segment(owner.path)}::{found.item.name}"
     if not found.is_built:
         gates = trait.found.gates if trait and not trait.found.is_built else found.gates
@@ -110,19 +121,13 @@ def _unusable(case: Case, owner: Named, member: Member) -> Iterator[Hint]:
     if trait and "exists for" not in case.error.message and not traits.is_imported(case, trait):
         yield from wording.use_line(case, trait, f"`{found.item.name}` comes from a trait")
     elif found.is_built and not trait and not case.suggested:
-        number = found.item.impl
-        impl = (
-            member.source.impl
-            if member.source
-            else found.crate.index.impl(number)
-            if number != NONE
-            else None
-        )
+        inherent = None if found.item.impl == NONE else found.crate.index.impl(found.item.impl)
+        impl = member.source.impl if member.source else inherent
         where = f" in `{wording.header(impl)}`" if impl else ""
         yield Hint("signature", f"it is `{wording.signature(found)}`{where}")
 
 
-def _nearest(case: Case, owner: Named, wanted: Wanted, available: list[Member]) -> Iterator[Hint]:
+def _nearest(case: Case, owner: Named | None, wanted: Wanted, available: list[Member]) -> Iterator[Hint]:
     is_field = case.code in _OF_FIELDS
     scored: dict[str, Guess[Member]] = {}
     for member in available:
@@ -137,14 +142,15 @@ def _nearest(case: Case, owner: Named, wanted: Wanted, available: list[Member]) 
         guess = ranking.guess(use, item.name, member.found, member, bonus)
         if item.name not in scored or guess.points > scored[item.name].points:
             scored[item.name] = guess
-    best, others = ranking.chosen(scored.values())
-    if best and best[0].found.item.kind != "method" and f"`{best[0].found.item.name}`" in case.words:
+    # Without the type's own methods to compare with, only a like name is evidence.
+    best, others = ranking.chosen(one for one in scored.values() if owner or one.likeness >= ranking.ALIKE)
+    if not best or (best[0].found.item.kind != "method" and f"`{best[0].found.item.name}`" in case.words):
         return
     lines = []
     for member in best:
         trait = _trait_of(case, member)
-        use_line = f"use {trait.path};" if trait and not traits.is_imported(case, trait) else ""
-        remarks = ", ".join(filter(None, (use_line, wording.remark(member.found))))
-        lines.append("  // ".join(filter(None, (wording.signature(member.found), remarks))))
-    heading = f"nearest on `{last_segment(owner.path)}` in {wording.release(owner.found.crate)}"
+        imports = [wording.import_of(case, trait)] if trait and not traits.is_imported(case, trait) else []
+        lines.append(wording.annotated(wording.signature(member.found), member.found, *imports))
+    heading = f"nearest on `{last_segment(owner.path)}`" if owner else "nearest"
+    heading += f" in {wording.release((owner or best[0]).found.crate)}"
     yield from wording.nearest(case, heading, lines, [member.found.item.name for member in others])

@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 from grammar.errors import CbhError
 from grammar.parser.entry import parse_file
 from grammar.source import Source
-from grammar.tree import Node, resolved, tokens_of
+from grammar.tree import Node, first_token, tokens_of
 from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found
 from resolver.api.model import Item
@@ -19,15 +19,22 @@ from resolver.api.words import stem, summary, words
 
 T = TypeVar("T")
 
+ALIKE = 0.4
 _DETAILED = 3
 _LISTED = 8
 _SAME = 0.85
-_NEARLY_RIGHT = 0.7
+_NEARLY_RIGHT = 0.8
+_UNFIT = -0.5  # another kind of item altogether
 _CLEAR_LEAD = 0.4
 _CONNECTIVES = frozenset(
     {"as", "to", "into", "from", "with", "is", "get", "set", "new", "of", "for", "by", "try"}
 )
-_LITERAL_TYPES = {'"': r"\b(str|Str|String|Path|Id)\b", "'": r"\bchar\b", "t": r"\bbool\b", "f": r"\bbool\b"}
+_LITERAL_TYPES = {  # by a literal's first character; any other is a number
+    **dict.fromkeys('"r', r"\b(str|Str|String|Path|Id)\b"),
+    **dict.fromkeys("tf", r"\bbool\b"),
+    **dict.fromkeys("[b", r"\[|Iterator|Vec|u8"),
+    "'": r"\bchar\b",
+}
 
 
 class Wanted(NamedTuple):
@@ -112,10 +119,10 @@ def _gives(found: Found, type_name: str) -> bool:
 
 
 def _literal_fit(argument: Node, declared: str) -> float:
-    if resolved(argument).kind != "literal":
+    pattern = _LITERAL_TYPES.get(first_token(argument).text[0], r"\b[iuf](\d+|size)\b")
+    if argument.kind not in ("literal", "array"):
         return 0
-    pattern = _LITERAL_TYPES.get(argument.token(0).text[0], r"\b([iuf](\d+|size))\b")
-    return 0.08 if re.search(pattern, declared) else 0 if re.match(r"impl\b|[A-Z]$", declared) else -0.08
+    return 0.08 if re.search(pattern, declared) else 0 if re.match(r"impl\b|[A-Z]$", declared) else -0.2
 
 
 @cache
@@ -145,6 +152,8 @@ class Guess(NamedTuple, Generic[T]):
 def guess(wanted: Wanted, name: str, found: Found, candidate: T, bonus: float = 0) -> Guess[T]:
     alike = likeness(wanted.name, name)
     fit = _fit(wanted, found)
+    if fit <= _UNFIT and alike <= _SAME:
+        return Guess(0, alike, False, candidate)
     return Guess(alike + fit + bonus + _evidence(wanted, name, found), alike, fit >= 0, candidate)
 
 

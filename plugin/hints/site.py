@@ -34,7 +34,10 @@ class Site:
 
     @property
     def names_macro(self) -> bool:
-        return any(isinstance(node, MacroCall) and node.parts[0] is self.nodes[-1] for node in self.nodes)
+        is_called = any(
+            isinstance(node, MacroCall) and node.parts[0] is self.nodes[-1] for node in self.nodes
+        )
+        return is_called or any(node.kind == "attribute" for node in self.nodes)
 
     @property
     def is_in_use(self) -> bool:
@@ -83,6 +86,18 @@ class Site:
             ):
                 break
         return ""
+
+    def bounds_of(self, name: list[str]) -> list[list[str]]:
+        """The traits that a type parameter must have, by the items around here."""
+        lists = [
+            part for node in self.nodes for part in (node.child("generics"), node.child("where")) if part
+        ]
+        clauses = [
+            clause for each in lists for clause in each.children() if [first_token(clause).text] == name
+        ]
+        listed = [bounds for clause in clauses if (bounds := clause.child("bounds"))]
+        paths = [bound.child("type_path") or bound for bounds in listed for bound in bounds.children()]
+        return [_segments(path) for path in paths]
 
     def imports(self) -> list[tuple[str, list[str]]]:
         """Each name that a `use` around here binds, or `*`, with its path. The innermost come first."""

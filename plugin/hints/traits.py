@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 
 from plugin.hints import wording
 from plugin.hints.case import Case
 from plugin.hints.finding import Named, bare_path, declares, is_visible, public, resolve, with_relatives
+from plugin.hints.site import Site
 from plugin.runner.diagnostics import Hint
 from resolver.api import members
 from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found, Walk
+from resolver.api.members import Implementation, Member
 from resolver.api.model import BLANKET, Impl, last_segment
 from resolver.api.standard import is_standard
 
@@ -28,38 +31,64 @@ def is_imported(case: Case, trait: Named) -> bool:
 
 def out_of_scope(case: Case, method: str, spelled: str, owner: Named | None) -> Iterator[Hint]:
     """rustc looks only in crates that the code mentions, skips what is off, and ignores renames."""
-    offers = [text.removeprefix("use ").rstrip(";") for text in case.suggested if text.startswith("use ")]
-    if any(offer.partition("::")[0] in (*case.dependencies, "crate", "std") for offer in offers):
+    if case.offers_import:
         return
-    for trait, impl in islice(_candidates(case, method, spelled, owner, offers), _MOST_TRAITS):
+    for trait, impl in islice(_candidates(case, method, spelled, owner), _MOST_TRAITS):
         yield from wording.use_line(case, trait, f"`{method}` comes from `{wording.header(impl)}`")
         if not trait.found.is_built:
             yield from wording.switch_on(f"`{trait.path}`", trait.found.gates)
 
 
-def _candidates(
-    case: Case, method: str, spelled: str, owner: Named | None, offers: list[str]
-) -> Iterator[tuple[Named, Impl]]:
+def _candidates(case: Case, method: str, spelled: str, owner: Named | None) -> Iterator[tuple[Named, Impl]]:
     for key, dependency in case.dependencies.items():
         for found in (one for part in with_relatives(dependency) for one in _declaring(part, method)):
-            trait, index = public(case, found), found.crate.index
+            trait = public(case, found)
             was_passed_over = key in case.mentioned and trait.found.is_built
             if is_imported(case, trait) or (
-                was_passed_over and found.item.name not in map(last_segment, offers)
+                was_passed_over and found.item.name not in map(last_segment, case.offers)
             ):
                 continue
-            impls = map(index.impl, index.impls_by_trait.get(found.number, ()))
-            if impl := next((one for one in impls if _may_cover(found.crate, one, spelled, owner)), None):
+            if impl := _covering(found, spelled, owner):
                 yield trait, impl
 
 
-def _declaring(crate: ApiCrate, method: str) -> list[Found]:
-    if not declares(crate, "fn", method):
-        return []
+def crates_in_use(case: Case, site: Site, owner: Named | None) -> list[ApiCrate]:
+    """Those that the code takes a trait from, by an import or as the owner."""
+    found = [one for _, path in site.imports() for one in resolve(case, site.in_full(path))]
+    crates = [one.crate for one in found if one.item.kind == "trait" or one.item.name == "prelude"]
+    if owner and (home := case.dependencies.get(owner.path.partition("::")[0])):
+        crates += with_relatives(home)
+    return [crate for crate in dict.fromkeys(crates) if not crate.is_std]
+
+
+def extending(crates: list[ApiCrate], spelled: str, owner: Named | None) -> list[Member]:
+    """The methods that these crates' traits may give a type which is known only by its name or its bound."""
+    found = []
+    for crate in crates:
+        for trait in _traits(crate):
+            if impl := _covering(trait, spelled, owner):
+                source = Implementation(crate, impl)
+                found += [Member(trait.inner(crate, n), source) for n in crate.index.members[trait.number]]
+    return found
+
+
+def _traits(crate: ApiCrate) -> list[Found]:
     owners = [Found(crate, number) for number in crate.index.members]
-    return [
-        one for one in owners if one.item.kind == "trait" and is_visible(one) and Walk().child(one, method)
-    ]
+    return [one for one in owners if one.item.kind == "trait" and is_visible(one)]
+
+
+def _covering(trait: Found, spelled: str, owner: Named | None) -> Impl | None:
+    index = trait.crate.index
+    impls = map(index.impl, index.impls_by_trait.get(trait.number, ()))
+    return next((impl for impl in impls if _may_cover(trait.crate, impl, spelled, owner)), None)
+
+
+def _declaring(crate: ApiCrate, method: str) -> list[Found]:
+    return (
+        [one for one in _traits(crate) if Walk().child(one, method)]
+        if declares(crate, "fn", method, in_trait=True)
+        else []
+    )
 
 
 def _may_cover(crate: ApiCrate, impl: Impl, spelled: str, owner: Named | None) -> bool:
@@ -70,7 +99,12 @@ def _may_cover(crate: ApiCrate, impl: Impl, spelled: str, owner: Named | None) -
     bounds = [refs[0] for refs in impl.bounds if refs]
     if owner is None:  # the user's own type or std's: what it implements is not known
         return all(isinstance(ref, str) and is_standard(ref) for ref in bounds)
-    met = {one.impl.trait_name for one in members.impls_of(owner.found)} | {owner.found.item.name} | _MARKERS
-    return all(
-        (crate.index.item(ref).name if isinstance(ref, int) else last_segment(ref)) in met for ref in bounds
-    )
+    names = [crate.index.item(ref).name if isinstance(ref, int) else last_segment(ref) for ref in bounds]
+    return _implemented(owner.found).issuperset(names) and not _MARKERS.issuperset(names)
+
+
+@cache
+def _implemented(owner: Found) -> frozenset[str]:
+    if owner.item.kind == "trait":
+        return _MARKERS.union([owner.item.name], *map(_implemented, members.supertraits(owner)))
+    return _MARKERS.union(one.impl.trait_name for one in members.impls_of(owner))

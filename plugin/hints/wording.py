@@ -9,7 +9,7 @@ from plugin.runner.diagnostics import Hint
 from resolver.api.availability import availability
 from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found, Hop
-from resolver.api.model import Impl
+from resolver.api.model import ALWAYS, Impl
 from resolver.api.words import one_line, shortened
 
 _WIDEST = 240
@@ -41,18 +41,25 @@ def switch_on(what: str, hops: tuple[Hop, ...]) -> Iterator[Hint]:
         yield Hint("feature", f"{what} exists only under {shortened(found.cfg, _WIDEST)}")
 
 
+def import_of(case: Case, named: Named) -> str:
+    if named.path.partition("::")[0] in case.dependencies or named.found.crate.is_std:
+        return f"`use {named.path};`"
+    return f"`use {named.path};` after `{availability(((named.found.crate, ALWAYS),)).command}`"
+
+
 def use_line(case: Case, named: Named, why: str) -> Iterator[Hint]:
     """Unless rustc has offered that name from that crate."""
     first, *_, last = named.path.split("::")
     if not any(re.search(rf"\b{first}::(\w+::)*{last}\b", text) for text in case.suggested):
-        yield Hint("import", f"{why}: `use {named.path};`")
+        yield Hint("import", f"{why}: {import_of(case, named)}")
 
 
-def remark(found: Found) -> str:
+def annotated(text: str, found: Found, *remarks: str) -> str:
+    """With what keeps the item from being used as it is."""
     missing = () if found.is_built else availability(found.gates).missing
-    remarks = [f"feature {', '.join(missing)} is off"] * bool(missing)
-    remarks += ["deprecated"] * (found.item.deprecated is not None)
-    return ", ".join(remarks)
+    remarks += (f"feature {', '.join(missing)} is off",) * bool(missing)
+    remarks += ("deprecated",) * (found.item.deprecated is not None)
+    return f"{text}  // {', '.join(remarks)}" if remarks else text
 
 
 def nearest(case: Case, heading: str, lines: Sequence[str], others: Sequence[str]) -> Iterator[Hint]:

@@ -56,6 +56,8 @@ pub trait Hum { fn hum(&self) {} }
 impl Hum for Button {}
 
 pub trait Draw {}
+pub trait DrawExt { fn draw_again(&self) {} }
+impl<T: Draw> DrawExt for T {}
 pub fn show<T: Draw>(_: T) {}
 #[cfg(feature = "paint")]
 impl Draw for Button {}

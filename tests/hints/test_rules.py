@@ -4,7 +4,8 @@ import pytest
 
 ADD = "`cargo add widgets --rename parts --features {}`"
 WITH_LABEL = "nearest: nearest on `Button` in widgets 2.0.0:\nfn with_label(self, text: &str) -> Self"
-STACK = "nearest: nearest in widgets 2.0.0:\nfn parts::layout::stack_vertically(gap: u8) -> Grid"
+STACK = "nearest: nearest to `vertical_stack` in widgets 2.0.0:\n"
+STACK += "fn parts::layout::stack_vertically(gap: u8) -> Grid"
 SHOUT = "import: `shout` comes from `impl<T: std::fmt::Display> Shout for T`: `use parts::Shout;`"
 RESIZE = "signature: widgets 2.0.0 has `fn resize(self, width: u32, height: u32) -> Self`"
 
@@ -34,6 +35,14 @@ RESIZE = "signature: widgets 2.0.0 has `fn resize(self, width: u32, height: u32)
                 "import: `Grid` is in widgets 2.0.0: `use parts::layout::Grid;`",
                 "import: `Align` is in widgets 2.0.0: `use parts::layout::Align;`",
             ],
+        ),
+        (
+            "fn f<T>(t: T) where T: parts::Draw { t.draw_twice(); }",
+            ["nearest: nearest on `Draw` in widgets 2.0.0:\nfn draw_again(&self)  // `use parts::DrawExt;`"],
+        ),
+        (
+            "use parts::Shout; fn f() { 1u8.shout_out(); }",
+            ["nearest: nearest in widgets 2.0.0:\nfn shout(&self)"],
         ),
         ("fn f() { 1u8.shout(); }", [SHOUT]),  # rustc has not loaded the crate
         ("fn f(_: parts::Button) { 1u8.shout(); }", [SHOUT]),  # rustc offers `widgets::Shout`, which fails

@@ -1,0 +1,91 @@
+"""For a name that a crate does not have: the items that may have taken its place."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from plugin.hints import ranking, wording
+from plugin.hints.case import Case
+from plugin.hints.finding import Named, is_visible
+from plugin.hints.members import offered
+from plugin.hints.ranking import Guess, Wanted
+from plugin.hints.site import UNWRAPPING, Site
+from plugin.runner.diagnostics import Hint
+from resolver.api.library import ApiCrate
+from resolver.api.lookup import Found
+from resolver.api.model import MACRO_KINDS, TYPE_KINDS, last_segment
+
+_USES_READ = 10
+
+
+class Gap(NamedTuple):
+    """`module::name::after…` was written, and there is no such `name`."""
+
+    site: Site
+    module: str
+    name: str
+    after: list[str]
+    is_macro: bool
+
+    def admits(self, found: Found) -> bool:
+        kind = found.item.kind
+        return kind == "reexport" or self.site.is_in_use or (kind in MACRO_KINDS) == self.is_macro
+
+
+def hints(case: Case, gap: Gap, pool: list[Named], crate: ApiCrate) -> Iterator[Hint]:
+    uses = _uses(gap)
+    calls = [site for site in uses if site.arguments() is not None and site.path()[-1:] == [gap.name]]
+    wanted = (
+        Wanted(gap.name, calls[0].arguments(), result=calls[0].expected_type()) if calls else Wanted(gap.name)
+    )
+    asked = _members_asked(gap, uses)
+    guesses: dict[object, Guess[Named]] = {}
+    for one, bonus in _candidates(gap, wanted, asked, pool):
+        guess = ranking.guess(wanted, last_segment(one.path), one.found, one, bonus)
+        key = one.found.crate, one.found.number, one.found.stand_in
+        if key not in guesses or guess.points > guesses[key].points:
+            guesses[key] = guess
+    best, others = ranking.chosen(guesses.values())
+    lines = [wording.annotated(wording.signature(one.found, one.path), one.found) for one in best]
+    names = [one.path.removeprefix(f"{gap.module}::") for one in others]
+    yield from wording.nearest(case, f"nearest to `{gap.name}` in {wording.release(crate)}", lines, names)
+
+
+def _uses(gap: Gap) -> list[Site]:
+    """rustc reports a failed import once, and says nothing of the code that depends on it."""
+    if not gap.site.is_in_use:
+        return [gap.site]
+    file = gap.site.file
+    mentions = list(re.finditer(rf"\b{re.escape(gap.name)}(?=\(|::)", file.group.origin.source.text))
+    return [site for mention in mentions[:_USES_READ] if not (site := Site(file, mention.start())).is_in_use]
+
+
+def _members_asked(gap: Gap, uses: list[Site]) -> set[str]:
+    """What the code calls on a type that does not exist. The type that has the most of it was meant."""
+    if not gap.name[:1].isupper():
+        return set()
+    names = {name for site in uses for name in (*site.path()[-1:], *site.chained())}
+    return names - {gap.name, *UNWRAPPING}
+
+
+def _candidates(
+    gap: Gap, wanted: Wanted, asked: set[str], pool: list[Named]
+) -> Iterator[tuple[Named, float]]:
+    """Each with what its place and its members add to its points."""
+    is_called = wanted.arguments is not None
+    for one in pool:
+        outer, _, name = one.path.rpartition("::")
+        kind, is_near = one.found.item.kind, outer == gap.module
+        if name == gap.name or not gap.admits(one.found) or (kind == "module" and (asked or is_called)):
+            continue
+        # An unlike name counts only in the same module, and if the code shows how it is used.
+        least = 0 if is_near and (asked or is_called) else ranking.ALIKE + 0.15 * (not gap.module)
+        if ranking.likeness(gap.name, name) < least - 0.1 * is_near:
+            continue
+        bonus = 0 if is_near or not gap.module else -0.2 - 0.05 * outer.count("::")
+        if is_near and kind in TYPE_KINDS and (asked or is_called):
+            members = [each.found for each in offered(one.found, with_traits=False) if is_visible(each.found)]
+            bonus += 0.6 * len(asked & {found.item.name for found in members}) / (len(asked) or 1)
+            if is_called and "::" in gap.module:  # a function may have become a constructor
+                yield from ((Named(f"{one.path}::{found.item.name}", found), -0.2) for found in members)
+        yield one, bonus + 0.7 * (name in asked)  # and a type's method may have become a function
