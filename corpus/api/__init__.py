@@ -1,1 +1,1 @@
-"""Holds the API index to rustdoc JSON, search to realistic queries, and both to the clock."""
+"""Holds the API index to rustdoc JSON, and search to realistic queries."""

@@ -71,7 +71,7 @@ def _reason(crate: ApiCrate) -> str:
 
 
 def _gaps(crate: ApiCrate) -> list[str]:
-    return [problem for gate, problem in crate.index.gaps if crate.holds(gate) is not False]
+    return [problem for gate, problem in crate.index.gaps if crate.holds(gate)]
 
 
 def _notes(match: Match, member: Member) -> list[str]:
@@ -207,7 +207,7 @@ def read(library: Library, text: str, view: View = "overview") -> Answer | NoAns
 
         message = str(miss)
         crate = miss.reached.members[0].found.crate if miss.reached else None
-        if crate and (gaps := _gaps(crate)):
+        if crate and not crate.is_std and (gaps := _gaps(crate)):
             message += (
                 f". {len(gaps)} of the crate's parts could not be read, such as {_short(gaps[0], crate)}"
             )

@@ -34,9 +34,17 @@ def _enabling(parent: ApiCrate, child: ApiCrate, feature: str) -> str | None:
     )
 
 
+def _as_documented(crate: ApiCrate, feature: str) -> str:
+    """`derive = ["serde_derive"]` is the name to use, and not that of the optional dependency."""
+    table = crate.crate.manifest.features if isinstance(crate.crate, CargoCrate) else {}
+    names = [name for name, implied in table.items() if tuple(implied) == (feature,) and name != "default"]
+    is_implicit = tuple(table.get(feature, ())) == (f"dep:{feature}",)
+    return names[0] if is_implicit and len(names) == 1 else feature
+
+
 def _seen_from_first(crates: list[ApiCrate], position: int, feature: str) -> str | None:
     """A feature of a crate on the path, as a feature of the path's first crate."""
-    name: str | None = feature
+    name: str | None = _as_documented(crates[position], feature)
     for child in range(position, 0, -1):
         name = name and _enabling(crates[child - 1], crates[child], name)
     return name
@@ -75,7 +83,7 @@ def availability(hops: tuple[Hop, ...]) -> Availability:
     remarks: list[str] = []
     verdicts: list[bool | None] = []
     for position, crate in enumerate(crates):
-        condition = gates.combined("all", conditions[crate])
+        condition = gates.without_met(gates.combined("all", conditions[crate]), crate.crate.cfg)
         verdicts.append(gates.holds(condition, crate.crate.cfg))
         asked = gates.features_in(condition)
         if condition != gates.combined("all", [("cfg", "feature", name) for name in asked]):

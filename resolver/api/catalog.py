@@ -14,11 +14,26 @@ _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
 CREATE TABLE about (key, facts);
-CREATE TABLE items (name, id, path, kind, crate, version, signature, summary, remark, is_public, prior);
+CREATE TABLE items (
+    name, id, path, kind, crate, version, signature, summary, docs, aliases, remark, is_public, prior
+);
 CREATE TABLE mentions (side, name, crate, PRIMARY KEY (side, name, crate)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE words USING fts5(name, context, summary, docs, signature, content='', tokenize=porter);
-INSERT INTO words (words, rank) VALUES ('hashsize', 67108864);
+INSERT INTO words (words, rank) VALUES ('hashsize', 16777216);
+ATTACH ':memory:' AS staging;
+CREATE TABLE staging.texts (name, context);
 """
+# A text's rowid has the item's standing above the item's own rowid, so that matches come best first.
+_ITEM_BITS = 24
+_INDEX = f"""
+INSERT INTO words (rowid, name, context, summary, docs, signature)
+SELECT (CAST(100 * (3 - prior) AS INTEGER) << {_ITEM_BITS}) + items.rowid AS rank,
+    texts.name, context, summary, docs, signature
+FROM items JOIN staging.texts ON texts.rowid = items.rowid ORDER BY rank;
+DETACH staging;
+CREATE INDEX by_name ON items (name, prior);
+"""
+_MOST_WEIGHED = 1500  # matches of one expression
 
 
 class Row(NamedTuple):
@@ -30,6 +45,8 @@ class Row(NamedTuple):
     version: str
     signature: str
     summary: str
+    docs: str  # how they go on
+    aliases: str
     remark: str  # deprecated, hidden, a feature that is off
     is_public: bool
     prior: float  # how likely it is wanted, whatever the query
@@ -37,15 +54,15 @@ class Row(NamedTuple):
 
 class Entry(NamedTuple):
     row: Row
-    name: str  # these three as words
+    name: str  # these two as words
     context: str
-    docs: str
 
 
 class Facts(NamedTuple):
     seen: Observations
     size: int
     crates: list[Any]  # what the numbers in `mentions` stand for
+    about: dict[str, str]  # what each package says of itself
     unread: list[str]  # why some crates are missing
 
 
@@ -85,21 +102,16 @@ class Catalog:
         connection.executescript(_SCHEMA)
         size = 0
         for entries in batches:
-            numbered = list(enumerate(entries, size + 1))
             connection.executemany(
-                "INSERT INTO items VALUES (?,?,?,?,?,?,?,?,?,?,?)", [e.row for e in entries]
+                f"INSERT INTO items VALUES ({_marks(Row._fields)})", [e.row for e in entries]
             )
-            connection.executemany(
-                "INSERT INTO words (rowid, name, context, summary, docs, signature) VALUES (?,?,?,?,?,?)",
-                [(n, e.name, e.context, e.row.summary, e.docs, e.row.signature) for n, e in numbered],
-            )
+            connection.executemany("INSERT INTO staging.texts VALUES (?,?)", [e[1:] for e in entries])
             size += len(entries)
         facts = facts._replace(size=size)
         plain: Any = tuple(facts)
         connection.executemany("INSERT INTO mentions VALUES (?,?,?)", mentions)
         connection.execute("INSERT INTO about VALUES (?,?)", (key, marshal.dumps(plain)))
-        connection.execute("CREATE INDEX by_name ON items (name, prior)")
-        connection.commit()
+        connection.executescript(_INDEX)
         if path and _write(connection, path) and (written := cls.open(path, key)):
             connection.close()
             return written
@@ -113,26 +125,28 @@ class Catalog:
 
     def named(self, name: str, kinds: Sequence[str], suffix: str, limit: int) -> list[Row]:
         """The likeliest items of a name, of those whose path has `suffix` in it."""
-        sql = (
-            f"SELECT * FROM items WHERE name = ? AND instr(lower(path), ?) {_of(kinds)} "
-            "ORDER BY prior DESC LIMIT ?"
-        )
+        of_kind = f"AND kind IN ({_marks(kinds)})" if kinds else ""
+        fitting = f"name = ? AND instr(lower(path), ?) {of_kind}"
+        sql = f"SELECT * FROM items WHERE {fitting} ORDER BY prior DESC LIMIT ?"
         return self._rows(sql, (name.lower(), suffix.lower(), *kinds, limit))
 
     def names_from(self, prefix: str) -> list[str]:
         sql = "SELECT DISTINCT name FROM items WHERE name BETWEEN ? AND ?"
         return [name for (name,) in self._connection.execute(sql, (prefix, prefix + "\U0010ffff"))]
 
-    def matching(self, expression: str, kinds: Sequence[str], limit: int) -> list[Row]:
-        """The best for an FTS5 expression, by its words and the items' standing."""
-        sql = (
-            "SELECT items.* FROM items JOIN ("
-            "SELECT items.rowid AS best FROM words JOIN items ON items.rowid = words.rowid "
-            f"WHERE words MATCH ? {_of(kinds)} "
-            "ORDER BY bm25(words, 6, 3, 2, 0.5, 0.5) * (2 + prior) LIMIT ?) "
-            "ON items.rowid = best"
+    def matching(self, expression: str, kinds: Sequence[str], limit: int, by_fit: bool) -> list[Row]:
+        """The matches with the best standing; `by_fit` also weighs how well they match."""
+        item = f"words.rowid % {1 << _ITEM_BITS}"
+        fit = (
+            f"bm25(words, 6, 3, 3, 0.7, 0.3) * (500 - (words.rowid >> {_ITEM_BITS}))"
+            if by_fit
+            else "words.rowid"
         )
-        return self._rows(sql, (expression, *kinds, limit))
+        of_kind = f"AND (SELECT kind FROM items WHERE rowid = {item}) IN ({_marks(kinds)})" if kinds else ""
+        matches = f"SELECT {item} AS item, {fit} AS fit FROM words WHERE words MATCH ? {of_kind} LIMIT ?"
+        best = f"SELECT item, fit FROM ({matches}) ORDER BY fit LIMIT ?"
+        sql = f"SELECT items.* FROM ({best}) JOIN items ON items.rowid = item ORDER BY fit"
+        return self._rows(sql, (expression, *kinds, _MOST_WEIGHED if by_fit else limit, limit))
 
     def count(self, expression: str) -> int:
         return int(self._connection.execute("SELECT count(*) FROM words(?)", (expression,)).fetchone()[0])
@@ -142,8 +156,8 @@ class Catalog:
         return [self.facts.crates[number] for (number,) in self._connection.execute(sql, (side, name))]
 
 
-def _of(kinds: Sequence[str]) -> str:
-    return f"AND kind IN ({','.join('?' * len(kinds))})" if kinds else ""
+def _marks(values: Sequence[object]) -> str:
+    return ",".join("?" * len(values))
 
 
 def _write(connection: sqlite3.Connection, path: str) -> bool:

@@ -1,6 +1,8 @@
 """Fills a catalog: each item under the path that the workspace would write, with how likely it is wanted."""
 
 import math
+import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -9,12 +11,12 @@ from resolver.api.availability import NOT_BUILT, why_off
 from resolver.api.catalog import Catalog, Entry, Facts, Row
 from resolver.api.library import ApiCrate, Library
 from resolver.api.lookup import Found, Hop, is_of_primitive, item_id
-from resolver.api.model import HIDDEN, NONE, PRIVATE, UNNAMEABLE, Item, joined, last_segment
+from resolver.api.model import HIDDEN, NONE, PRIVATE, UNNAMEABLE, Index, Item, joined, last_segment
 from resolver.api.naming import Routes, family, is_nameable, reexports
 from resolver.api.words import one_line, shortened, summary, words
 from resolver.cargo import CargoCrate
 
-_STANDING = {"member": 1.1, "direct": 1.0, "std": 0.9}
+_STANDING = {"member": 1.1, "direct": 1.0, "std": 0.85}
 _RELATIVE, _REEXPORTED, _INDIRECT = 1.0, 0.7, 0.0
 _KIND_WEIGHTS = {
     **dict.fromkeys(("crate", "struct", "enum", "trait", "function", "macro", "derive", "attribute"), 0.2),
@@ -30,7 +32,8 @@ _KIND_WEIGHTS = {
     "field": -0.25,
     "assoc_type": -0.3,
 }
-_SEARCHED_DOCS = 400  # characters
+_SEARCHED_DOCS = 300  # characters
+_MARKS_OF_AN_ADAPTER = ("created by", "returned by", "returned from", "for the [`", "produced by")
 
 
 def make_catalog(
@@ -40,7 +43,7 @@ def make_catalog(
         from resolver.api.workers import index_all
 
         index_all(library, crates)
-    facts = Facts({}, 0, [], [])
+    facts = Facts({}, 0, [], {}, [])
     readable = [crate for crate in crates if _is_readable(crate, facts, is_one_crate)]
     routes: Routes = {}
     facades = [crate for crate in readable if is_one_crate or (is_nameable(crate) and crate.role != "member")]
@@ -61,6 +64,7 @@ def make_catalog(
                 is_usable = is_nameable(crate) or crate in reached
                 found.update((side, name, len(facts.crates)) for side, name in mentions(crate, is_usable))
                 facts.crates.append(tuple(crate.crate.id))
+                facts.about[crate.package] = _description(crate)
             yield list(_entries(crate, routes, crate in readable, is_one_crate))
 
     return Catalog.create(path, key, batches(), found, facts)
@@ -119,7 +123,8 @@ def _entries(crate: ApiCrate, routes: Routes, with_own: bool, is_named: bool) ->
     own_standing = (
         1.0 if is_named else _STANDING["std"] if crate.is_std else _STANDING.get(crate.role, _INDIRECT)
     )
-    own_hops: tuple[Hop, ...] = ()
+    fame = _fame(crate) if own_standing > _INDIRECT or any(other is crate for other, _ in routes) else {}
+    functions = {row[1].replace("_", "") for row in index.items if row[0] in ("function", "method")}
     named: list[tuple[str, tuple[Hop, ...], float] | None] = []
     remarks: dict[tuple[tuple[Hop, ...], int], str] = {}
     entries: dict[str, Entry] = {}
@@ -138,16 +143,20 @@ def _entries(crate: ApiCrate, routes: Routes, with_own: bool, is_named: bool) ->
         elif not with_own:
             way = None
         elif crate.is_std and (item.kind == "primitive" or is_of_primitive(crate, item)):
-            way = item.path, own_hops, own_standing
+            way = item.path, (), own_standing
         else:
             is_left_out_of_std = crate.name in ("core", "alloc") and not is_named
-            way = joined(crate.name, item.path), own_hops, _INDIRECT if is_left_out_of_std else own_standing
+            way = joined(crate.name, item.path), (), _INDIRECT if is_left_out_of_std else own_standing
         named.append(way)
         if way is None or item.name[0].isdigit():
             continue
         path, hops, standing = way
         if (hops, item.gate) not in remarks:
             remarks[hops, item.gate] = why_off((*hops, (crate, item.gate)))
+        if standing > _INDIRECT:
+            owner = index.items[item.owner][1] if item.owner != NONE else item.name
+            standing += (fame.get(item.name, 0) + fame.get(owner, 0)) / 2
+            standing += _substance(index, number, item, functions) if item.kind == "struct" else 0
         entry = _entry(crate, item, path, standing, remarks[hops, item.gate])
         if entry.row.id not in entries or entries[entry.row.id].row.prior < entry.row.prior:
             entries[entry.row.id] = entry
@@ -158,7 +167,7 @@ def _entry(crate: ApiCrate, item: Item, path: str, standing: float, off: str) ->
     docs, flags = item.docs, item.flags
     prior = standing + _KIND_WEIGHTS[item.kind] - 0.04 * path.count("::") + 0.04 * math.log1p(len(docs) / 50)
     remarks = [off] if off else []
-    prior -= 0.8 if off == NOT_BUILT else 0.3 if off else 0
+    prior -= 0.8 if off == NOT_BUILT or " _" in off else 0.3 if off else 0
     if flags & (HIDDEN | UNNAMEABLE | PRIVATE) or item.unstable or item.deprecated is not None:
         is_own = crate.role == "member"
         for applies, remark, cost in (
@@ -166,20 +175,44 @@ def _entry(crate: ApiCrate, item: Item, path: str, standing: float, off: str) ->
             (flags & UNNAMEABLE, "no public path", 0.1 if is_own else 1.2),
             (flags & PRIVATE, "private", 0.1),
             (item.unstable, "nightly only", 0.8),
-            (item.deprecated is not None, "deprecated", 0.4),
+            (item.deprecated is not None, "deprecated", 0.7),
         ):
             if applies:
                 remarks.append(remark)
                 prior -= cost
     line = summary(docs) if docs else ""
-    if item.kind == "crate" and isinstance(crate.crate, CargoCrate):
-        line = shortened(" ".join(crate.crate.manifest.about.get("description", "").split())) or line
+    more = docs[len(line) : len(line) + _SEARCHED_DOCS].partition("```")[0] if standing > _INDIRECT else ""
+    if item.kind == "crate":
+        line, more = shortened(_description(crate)) or line, f"{line} {more}"
     context, _, name = path.rpartition("::")
     signature = "" if item.kind in ("crate", "module", "macro") else shortened(one_line(item.signature), 300)
     is_public = crate.role == "member" or not flags & (HIDDEN | UNNAMEABLE)
-    row = Row(
-        name.lower(), item_id(crate, item), path, item.kind, crate.package, crate.version, signature, line,
-        ", ".join(remarks), is_public, max(prior, -1.5),
-    )  # fmt: skip
-    more = docs[len(line) : len(line) + _SEARCHED_DOCS].partition("```")[0] if standing > _INDIRECT else ""
-    return Entry(row, _spelled_out(name), _spelled_out(context), more)
+    identity = name.lower(), item_id(crate, item), path, item.kind, crate.package, crate.version
+    row = Row(*identity, signature, line, more, item.aliases, ", ".join(remarks), is_public, max(prior, -1.5))
+    return Entry(row, f"{_spelled_out(name)} {item.aliases}", _spelled_out(context))
+
+
+def _description(crate: ApiCrate) -> str:
+    source = crate.crate
+    return (
+        " ".join(source.manifest.about.get("description", "").split())
+        if isinstance(source, CargoCrate)
+        else ""
+    )
+
+
+def _substance(index: Index, number: int, item: Item, functions: set[str]) -> float:
+    """A type with many methods is a crate's subject. Of one that a function returns, that function is wanted."""
+    methods = sum(len(index.impl(impl).members) for impl in index.impls_by_type.get(number, ()))
+    is_adapter = any(phrase in item.docs[:250] for phrase in _MARKS_OF_AN_ADAPTER) or (
+        methods < 3 and item.name.lower() in functions and len(item.docs) < 400
+    )
+    return -0.4 if is_adapter else min(0.05 * math.log2(1 + methods), 0.2) - 0.12
+
+
+def _fame(crate: ApiCrate) -> dict[str, float]:
+    """For each name, by how often the crate's front page and its modules' pages use it."""
+    index = crate.index
+    pages = [index.item(number).docs for number in index.scopes]
+    counts = Counter(re.findall(r"(?<=[`:.])\w+|\w+(?=[(!]|::)", "\n".join([*pages[:1], *pages])))
+    return {name: min(0.08 * math.log2(1 + count), 0.25) for name, count in counts.items()}

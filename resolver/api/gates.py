@@ -47,6 +47,21 @@ def holds(condition: Condition, cfg: Cfg) -> bool | None:
     return result
 
 
+def without_met(condition: Condition, cfg: Cfg) -> Condition:
+    """Less the parts that name no feature and hold anyway, such as `not(loom)`."""
+    if not _names_a_feature(condition):
+        return TRUE if holds(condition, cfg) else condition
+    if condition[0] in ("cfg", "not"):
+        return condition
+    kept = [without_met(operand, cfg) for operand in condition[1:]]
+    possible = [one for one in kept if _names_a_feature(one) or holds(one, cfg) is not False]
+    return combined(condition[0], possible if condition[0] == "any" else kept)
+
+
+def _names_a_feature(condition: Condition) -> bool:
+    return condition[1] == "feature" if condition[0] == "cfg" else any(map(_names_a_feature, condition[1:]))
+
+
 def features_to_add(condition: Condition, cfg: Cfg) -> list[str] | None:
     """The fewest features that make it hold; None if no choice of features does."""
     if holds(condition, cfg) is not False:

@@ -1,5 +1,6 @@
 """Answers "who implements X" and "what does Y implement"."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 from grammar.errors import CbhError
@@ -12,21 +13,21 @@ from resolver.api.model import HIDDEN, NEGATIVE, PRIVATE, TYPE_KINDS, UNNAMEABLE
 from resolver.api.naming import is_nameable, named_for_user
 from resolver.api.paths import find
 from resolver.api.queries import Hit
-from resolver.api.search import symbols
+from resolver.api.search import exact
 from resolver.api.standard import DERIVES, PRELUDE
 from resolver.api.words import shortened
 
+_MOST_MEANINGS = 4
 
-def _meaning(library: Library, scope: list[Catalog], name: str, kinds: frozenset[str]) -> Found | None:
-    """The item that a name most likely means; a prelude's name means std's."""
-    rows = [row for row in symbols(scope, name, 3, sorted(kinds)) if row.name == last_segment(name).lower()]
+
+def _meanings(library: Library, scope: list[Catalog], name: str, kinds: frozenset[str]) -> Iterator[Found]:
+    """The items that a name may mean, the likeliest first; a prelude's name means std's."""
     standard = PRELUDE.get(name) or DERIVES.get(name)
-    for text in [standard] if standard else [*[name] * ("::" in name), *(row.id for row in rows)]:
+    rows = exact(scope, name.split("::"), sorted(kinds), _MOST_MEANINGS)
+    texts = [standard] if standard else [row.id for row in rows[:_MOST_MEANINGS]] or [name] * ("::" in name)
+    for text in texts:
         with suppress(CbhError):
-            for member in find(library, text).members:
-                if member.found.item.kind in kinds:
-                    return member.found
-    return None
+            yield from [one.found for one in find(library, text).members if one.found.item.kind in kinds][:1]
 
 
 def _by_name(library: Library, name: str) -> list[Implementation]:
@@ -83,16 +84,18 @@ def impl_hits(
 ) -> tuple[list[Hit], int]:
     """A hit's path and ID are those of the side that was asked for. Also gives the number of all."""
     if question is None:
-        found = _meaning(library, scope, query.strip(), TYPE_KINDS | members.TRAIT)
+        found = next(_meanings(library, scope, query.strip(), TYPE_KINDS | members.TRAIT), None)
         question = ("", query.strip()) if found and found.item.kind != "trait" else (query.strip(), "")
     trait_name, type_name = question
     if type_name:
-        subject = _meaning(library, scope, type_name, TYPE_KINDS)
+        subject, impls = None, []
+        wanted = last_segment(trait_name).lower()
+        for subject in _meanings(library, scope, type_name, TYPE_KINDS):
+            impls = [one for one in members.impls_of(subject, not named) if one.impl.trait_name]
+            if impls := [one for one in impls if wanted in ("", one.impl.trait_name.lower())]:
+                break
         if subject is None:
             raise CbhError(f"no type is named `{type_name}`; search for the name alone to see the nearest")
-        wanted = last_segment(trait_name).lower()
-        impls = [one for one in members.impls_of(subject, not named) if one.impl.trait_name]
-        impls = [one for one in impls if wanted in ("", one.impl.trait_name.lower())]
         impls.sort(
             key=lambda one: (
                 not one.is_built,
@@ -102,7 +105,7 @@ def impl_hits(
             )
         )
         return [_hit(one, None if one.std_path else one.trait()) for one in impls[:limit]], len(impls)
-    trait = _meaning(library, scope, trait_name, members.TRAIT)
+    trait = next(_meanings(library, scope, trait_name, members.TRAIT), None)
     impls = members.implementors(trait, everywhere=True) if trait else _by_name(library, trait_name)
     if trait is None and not impls:
         raise CbhError(f"no trait is named `{trait_name}`; search for the name alone to see the nearest")

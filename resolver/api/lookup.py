@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from grammar.errors import CbhError
 from resolver.api.library import ApiCrate
-from resolver.api.model import ALWAYS, HIDDEN, NONE, ROOT, Item, Ref, Refs, joined, last_segment
+from resolver.api.model import ALWAYS, HIDDEN, NONE, ROOT, Export, Item, Refs, joined, last_segment, namespace
+from resolver.api.standard import is_standard
 
 Hop = tuple[ApiCrate, int]  # a crate on the way to an item, and a gate in it
 
@@ -66,23 +67,28 @@ class Walk:
         self._under_way.add(key)
         try:
             index = crate.index
-            exports = index.scopes.get(module.number, {}).get(name, [])
-            built = [export for export in exports if crate.holds(export[1]) is not False]
-            found = [one for export in built for one in self.export(module, export)]
-            globs = index.globs.get(module.number, ())
-            for is_built in (True, False):
-                if not found and not is_built:
-                    found = [one for export in exports for one in self.export(module, export)]
-                for glob in globs if not found else ():
-                    if (crate.holds(glob[1]) is not False) == is_built:
-                        found += [
-                            one for source in self.export(module, glob) for one in self.child(source, name)
-                        ]
-            return found
+            ways = [(export, "") for export in index.scopes.get(module.number, {}).get(name, ())]
+            ways += [(glob, name) for glob in index.globs.get(module.number, ())]
+            built = [way for way in ways if crate.holds(way[0][1]) is not False]
+            return self._along(module, built) or self._along(
+                module, [way for way in ways if way not in built]
+            )
         finally:
             self._under_way.remove(key)
 
-    def export(self, module: Found, export: tuple[Ref, int, bool]) -> list[Found]:
+    def _along(self, module: Found, ways: list[tuple[Export, str]]) -> list[Found]:
+        """Named exports, then globs with the name to look for; these add only to other namespaces."""
+        found: list[Found] = []
+        for export, name in ways:
+            if not name:
+                found += self.export(module, export)
+            elif not (found and is_standard(str(export[0])) and not module.crate.is_std):
+                taken = {namespace(one.item.kind) for one in found if one.is_built}
+                globbed = [one for source in self.export(module, export) for one in self.child(source, name)]
+                found += [one for one in globbed if namespace(one.item.kind) not in taken]
+        return found
+
+    def export(self, module: Found, export: Export) -> list[Found]:
         ref, gate, is_hidden = export
         hops = (*module.hops, (module.crate, gate))
         is_hidden = is_hidden or module.is_hidden

@@ -52,6 +52,7 @@ class Item(NamedTuple):
     impl: int = NONE
     target: Refs = ()  # what an alias stands for
     supertraits: tuple[Refs, ...] = ()
+    aliases: str = ""  # from `#[doc(alias)]`, with spaces between
 
 
 class Impl(NamedTuple):
@@ -138,3 +139,9 @@ def last_segment(path: str) -> str:
 
 def joined(*paths: str) -> str:
     return "::".join([path for path in paths if path])
+
+
+def namespace(kind: str) -> str:
+    return (
+        "macros" if kind in MACRO_KINDS else "values" if kind in ("function", "const", "static") else "types"
+    )

@@ -57,6 +57,8 @@ def _walk(facade: ApiCrate, only: ApiCrate | None, skip_nameable: bool) -> Route
                 if crate is facade and isinstance(ref, int) and ref not in index.scopes:
                     continue
                 for found in walk.export(module, export):
+                    if skip_nameable and found.crate is not facade and is_nameable(found.crate):
+                        continue
                     route = joined(path, name), found
                     if found.crate is not facade and found.stand_in is None:
                         known = routes.setdefault((found.crate, found.number), route)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from grammar.errors import CbhError, InputError
 from resolver.api import catalogs
-from resolver.api.catalog import Catalog, Row
+from resolver.api.catalog import Row
 from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
 from resolver.api.model import MACRO_KINDS, TYPE_KINDS
 from resolver.api.search import by_signature, symbols
@@ -74,16 +74,18 @@ def _impl_question(query: str) -> tuple[str, str] | None:
 
 
 def _is_code(query: str) -> bool:
-    return bool(re.search(r"->|=>|[(\[{<][^)]|[&=;]|\.await|\bfn\b|^\.\w", query.strip().removesuffix("()")))
+    return not re.fullmatch(r"[\w:]+<[\w, ]*>[\w:]*", query) and bool(
+        re.search(r"->|=>|[(\[{<][^)]|[&=;]|\.await|\bfn\b|^\.\w", query.strip().removesuffix("()"))
+    )
 
 
-def _code(library: Library, scope: list[Catalog], named: list[ApiCrate], query: str, limit: int) -> list[Hit]:
+def _code(library: Library, named: list[ApiCrate], query: str, limit: int) -> list[Hit]:
     from resolver.api.code import lines_with
 
-    hits = [_hit(row, with_signature=True) for row in by_signature(scope, query, limit)]
+    hits = []
     wanted = [package.id for package in library.packages.values() if package.role != "inactive"]
     crates = named[:1] or list(map(library.of_package, wanted))
-    for line in islice(lines_with(crates, query), limit - len(hits)):
+    for line in islice(lines_with(crates, query), limit):
         place, crate = f"{line.file}:{line.number}", line.crate
         hits.append(Hit(place, place, "code", crate.package, crate.version, shortened(line.text)))
     return hits
@@ -118,6 +120,9 @@ def search(library: Library, query: str, kind: str | None, crate: str | None, li
     query = query.encode(errors="replace").decode().replace("\0", " ")
     limit = min(limit, MOST_HITS)
     named = library.all_named(crate) if crate else []
+    if kind == "code":
+        lines = _code(library, named, query, limit + 1)
+        return Hits(query, tuple(lines[:limit]), len(lines) > limit, ())
     scope = [catalogs.of_crate(named[0])] if named else catalogs.of_workspace(library)
     question = _impl_question(query) if kind in (None, "impl") else None
     notes: list[str] = []
@@ -129,12 +134,11 @@ def search(library: Library, query: str, kind: str | None, crate: str | None, li
             total > limit
         )
         return Hits(query, tuple(hits), total > limit, tuple(notes))
-    hits = (
-        _code(library, scope, named, query, limit + 1)
-        if kind == "code" or (not kind and _is_code(query))
-        else []
-    )
-    if kind != "code" and not hits:
+    hits = []
+    if kind is None and _is_code(query):
+        hits = [_hit(row, with_signature=True) for row in by_signature(scope, query, limit + 1)]
+        hits = hits or _code(library, named, query, limit + 1)
+    if not hits:
         hits = list(map(_hit, symbols(scope, query, limit + 1, KINDS[kind or "symbol"])))
     if not named and (kind == "crate" or (kind is None and query.islower())):
         others = _cached_crates(

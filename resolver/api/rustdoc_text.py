@@ -16,7 +16,7 @@ def path(described: Json) -> str:
 
 
 def _arguments(arguments: Json) -> str:
-    kind, content = variant(arguments) if arguments else ("", None)
+    kind, content = variant(arguments or "")
     if kind == "parenthesized":
         return f"({', '.join(map(type_, content['inputs']))}){_returns(content['output'])}"
     if kind != "angle_bracketed":

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from itertools import combinations
 
 from resolver.api.catalog import Catalog, Row
-from resolver.api.ranking import quoted, relevance, terms_of
+from resolver.api.ranking import Question, quoted
 
-_CANDIDATES = 60
+_CANDIDATES = 40  # from each catalog
 _PATH = r"(?:r#)?[\w-]+(?:(?:::|\.)(?:r#)?\w+)*"
 
 
-def _exact(scope: Sequence[Catalog], path: list[str], kinds: Sequence[str], limit: int) -> list[Row]:
+def exact(scope: Sequence[Catalog], path: list[str], kinds: Sequence[str], limit: int) -> list[Row]:
     """Items of that name whose paths have the other segments, in order."""
 
     def rank(row: Row) -> tuple[bool, bool, bool, float]:
@@ -30,13 +31,32 @@ def _exact(scope: Sequence[Catalog], path: list[str], kinds: Sequence[str], limi
     )
 
 
-def _by_words(scope: Sequence[Catalog], query: str, kinds: Sequence[str]) -> list[Row]:
-    terms = terms_of(query, scope)
+def _by_words(scope: Sequence[Catalog], query: str, kinds: Sequence[str], limit: int) -> list[Row]:
+    """Candidates have all the words, then all but one; or in their names two, or one of the rarest."""
+    question = Question(query, scope)
+    terms = [term.expression for term in question.terms]
+    rows: dict[str, Row] = {}
+
+    def gather(expression: str, most: int, by_fit: bool = True) -> None:
+        for catalog in scope:
+            rows.update((row.id, row) for row in catalog.matching(expression, kinds, most, by_fit))
+
     if not terms:
         return []
-    expression = " OR ".join(quoted(term.word) for term in terms)
-    rows = {row.id: row for catalog in scope for row in catalog.matching(expression, kinds, _CANDIDATES)}
-    return sorted(rows.values(), key=lambda row: -relevance(row, terms))
+    if len(terms) > 1:
+        gather(" AND ".join(terms), _CANDIDATES)
+    if len(terms) > 2:
+        gather(
+            " OR ".join(f"({' AND '.join(others)})" for others in combinations(terms, len(terms) - 1)),
+            _CANDIDATES,
+        )
+        pairs = " OR ".join(f"({first} AND {second})" for first, second in combinations(terms, 2))
+        gather(f"name: ({pairs})", _CANDIDATES // 2)
+    for term in sorted(question.terms, key=lambda term: term.matches)[:2]:
+        gather(f"name: {quoted(term.word)}", _CANDIDATES if len(terms) == 1 else 8, by_fit=False)
+    if len(rows) < 2 * limit:
+        gather(" OR ".join(terms), limit, by_fit=False)
+    return question.ranked(rows.values())
 
 
 def _by_spelling(scope: Sequence[Catalog], name: str, kinds: Sequence[str], limit: int) -> list[Row]:
@@ -47,7 +67,7 @@ def _by_spelling(scope: Sequence[Catalog], name: str, kinds: Sequence[str], limi
     names = {other for catalog in scope for other in catalog.names_from(name[:2])}
     near = get_close_matches(name, [other for other in names if abs(len(other) - len(name)) < 4], 4, 0.8)
     near += sorted((other for other in names if other.startswith(name)), key=len)[:limit]
-    return [row for other in dict.fromkeys(near) for row in _exact(scope, [other], kinds, 3)]
+    return [row for other in dict.fromkeys(near) for row in exact(scope, [other], kinds, 3)]
 
 
 def symbols(scope: Sequence[Catalog], query: str, limit: int, kinds: Sequence[str] = ()) -> list[Row]:
@@ -55,15 +75,15 @@ def symbols(scope: Sequence[Catalog], query: str, limit: int, kinds: Sequence[st
     query = query.strip().strip("`")
     if query.endswith("!") and not kinds:
         kinds = ("macro",)
-    name = query.removesuffix("()").removesuffix("!")
+    name = re.sub(r"<[\w, ]*>", "", query).removesuffix("()").removesuffix("!")
     rows: list[Row] = []
     if re.fullmatch(_PATH, name):
         path = re.split(r"::|\.", name.replace("r#", "").replace("-", "_"))
-        rows = _exact(scope, path, kinds, limit)
+        rows = exact(scope, path, kinds, limit)
         if not rows and len(path) == 1 and len(name) > 2:
             rows = _by_spelling(scope, name, kinds, limit)[: max(limit // 2, 1)]
     if len(rows) < limit:
-        rows += _by_words(scope, query, kinds)
+        rows += _by_words(scope, query, kinds, limit)
     return list({row.id: row for row in rows}.values())[:limit]
 
 
@@ -80,5 +100,7 @@ def by_signature(scope: Sequence[Catalog], pattern: str, limit: int) -> list[Row
         return all(token in written for token in tokens if token != "_")
 
     expression = "{signature context}: (" + " AND ".join(map(quoted, names)) + ")"
-    rows = [row for catalog in scope for row in catalog.matching(expression, (), 500) if fits(row)]
+    rows = [
+        row for catalog in scope for row in catalog.matching(expression, (), 500, by_fit=False) if fits(row)
+    ]
     return sorted(rows, key=lambda row: len(row.signature) / 200 - row.prior)[:limit]

@@ -17,7 +17,8 @@ from resolver.cargo import BuildOptions, CargoCrate, Workspace
 from resolver.cargo.lockfile import PackageId
 
 _WORTH_A_WORKER = 1 << 20  # bytes of source
-_MOST_WORKERS = 16
+_MOST_WORKERS = 12
+_MOST_BLOCKS = 3_000_000  # of Python's allocator: about 250 MB
 _START = "import sys; sys.path[:] = sys.argv[1:]; from resolver.api.workers import serve; serve()"
 
 
@@ -38,27 +39,17 @@ def _cores() -> int:
 def index_all(library: Library, crates: list[ApiCrate]) -> None:
     """Whatever a worker does not finish is left to be indexed on demand, which also reports why it fails."""
     sizes = {crate: _size(crate) for crate in crates if crate.role != "member" and not crate.is_indexed}
-    count = min(_cores(), _MOST_WORKERS, len(sizes), sum(sizes.values()) // _WORTH_A_WORKER)
-    if count < 2:
-        return
-    waiting = deque(sorted(sizes, key=lambda crate: -sizes[crate]))
-    done: SimpleQueue[tuple[ApiCrate, Any] | None] = SimpleQueue()
-    workers: list[subprocess.Popen[bytes]] = []
+    running = min(_cores(), _MOST_WORKERS, len(sizes), sum(sizes.values()) // _WORTH_A_WORKER)
+    crew = _Crew(library.workspace, sorted(sizes, key=lambda crate: -sizes[crate]))
+    finished = 0
     try:
-        with suppress(OSError):  # then fewer do it
-            for _ in range(count):
-                command = [sys.executable, "-P", "-c", _START, *map(os.path.abspath, sys.path)]
-                pipe = subprocess.PIPE
-                workers.append(subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL))
-                Thread(
-                    target=_drive, args=(workers[-1], library.workspace, waiting, done), daemon=True
-                ).start()
-        running, finished = len(workers), 0
+        for _ in range(running):
+            Thread(target=crew.keep_one_busy, daemon=True).start()
         while running:
             if library.hooks.cancelled():
                 raise CbhError("cancelled")
             with suppress(Empty):
-                result = done.get(timeout=0.1)
+                result = crew.done.get(timeout=0.1)
                 if result is None:
                     running -= 1
                     continue
@@ -69,32 +60,58 @@ def index_all(library: Library, crates: list[ApiCrate]) -> None:
                     packed, seen, needs = unsaved
                     crate.adopt(crate.shelf.put(Index.unpack(packed), seen, needs, write=False))
     finally:
-        waiting.clear()
-        for worker in workers:
+        crew.waiting.clear()
+        for worker in crew.workers:
             worker.kill()
-            worker.wait()
 
 
-def _drive(
-    worker: "subprocess.Popen[bytes]", workspace: Workspace, waiting: deque[ApiCrate], done: Any
-) -> None:
-    assert worker.stdin and worker.stdout
-    with suppress(OSError, EOFError, ValueError, IndexError), worker.stdin, worker.stdout:
-        marshal.dump((workspace.directory, tuple(workspace.options._replace(offline=True))), worker.stdin)
-        while crate := waiting.popleft():
+class _Crew:
+    def __init__(self, workspace: Workspace, crates: list[ApiCrate]) -> None:
+        self.waiting = deque(crates)
+        self.done: SimpleQueue[tuple[ApiCrate, Any] | None] = SimpleQueue()  # None as each thread ends
+        self.workers: list[subprocess.Popen[bytes]] = []
+        self._setting = workspace.directory, tuple(workspace.options._replace(offline=True))
+
+    def keep_one_busy(self) -> None:
+        command = [sys.executable, "-P", "-c", _START, *map(os.path.abspath, sys.path)]
+        pipe = subprocess.PIPE
+        with suppress(OSError, EOFError, ValueError, IndexError):
+            while self.waiting:
+                with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as worker:
+                    self.workers.append(worker)
+                    self._use(worker)
+        self.done.put(None)
+
+    def _use(self, worker: "subprocess.Popen[bytes]") -> None:
+        assert worker.stdin and worker.stdout
+        marshal.dump(self._setting, worker.stdin)
+        is_spent = False
+        while not is_spent:
+            crate = self.waiting.popleft()
             source = crate.crate
             marshal.dump(tuple(source.id) if isinstance(source, CargoCrate) else source.name, worker.stdin)
             worker.stdin.flush()
-            done.put((crate, marshal.load(worker.stdout)))
-    done.put(None)
+            is_spent, unsaved = marshal.load(worker.stdout)
+            self.done.put((crate, unsaved and marshal.loads(unsaved)))
 
 
 def serve() -> None:
-    """Answers each crate with None if its index is now on disk, and otherwise with the index."""
+    """Collecting a crate's trees takes half as long as making them, so a full worker is replaced instead."""
+    from expander.stack import with_deep_stack
+
+    try:
+        with_deep_stack(_answer_requests)
+    finally:
+        os._exit(0)
+
+
+def _answer_requests() -> None:
+    """An index comes back through the pipe only if it could not be written."""
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
     directory, options = marshal.load(requests)
     library = Library(Workspace.around(directory, BuildOptions(*options)))
-    while True:
+    is_spent = False
+    while not is_spent:
         wanted = marshal.load(requests)
         unsaved: Any = None
         with suppress(CbhError):
@@ -104,5 +121,6 @@ def serve() -> None:
             record = crate.record
             unsaved = None if record.path else (record.contents.pack(), record.seen, record.needs)
         library.release()
-        marshal.dump(unsaved, answers)
+        is_spent = sys.getallocatedblocks() > _MOST_BLOCKS
+        marshal.dump((is_spent, unsaved and marshal.dumps(unsaved)), answers)
         answers.flush()

@@ -248,6 +248,7 @@ class Builder:
             span,
             deprecated,
             unstable,
+            aliases=text.aliases(metas) if metas else "",
         )
 
     def span(self, entry: Entry) -> tuple[tuple[int, int, int], bool]:

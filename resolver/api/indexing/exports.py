@@ -38,6 +38,8 @@ def _public(module: Module, name: str) -> list[Named]:
             is_from_glob = names.GUESSED in named.conditions and not any(
                 declared.entry is named.entry for declared in module.imports.get(name, ())
             )
+            if definition.kind == "function" and module.unit.crate.is_proc_macro:
+                continue  # only the macro that it defines is exported
             if named.visibility is None and (name == _NO_NAME or not is_from_glob):
                 found[definition.name if definition.kind == "std" else definition, named.conditions] = named
     return list(found.values())

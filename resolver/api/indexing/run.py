@@ -33,6 +33,7 @@ def build_index(crate: CargoCrate | SysrootCrate, with_private: bool, cancelled:
 def _build(crate: CargoCrate | SysrootCrate, with_private: bool, cancelled: Callable[[], bool]) -> Built:
     session = Session()
     session.cancelled, session.models, session.follows_rivals = cancelled, dict(MODELS), True
+    session.skips_values = True
     view = OpenCrate(crate) if isinstance(crate, CargoCrate) else crate
     unit = session.unit(view)
     survey = Survey(unit)

@@ -53,7 +53,8 @@ def _copied(first: Token, last: Token) -> str:
 
 def text_of(parts: Parts, kind: str, site: Site) -> str:
     """As the source has it, or printed where a macro put it together."""
-    if site.step is None or is_as_written(parts):
+    last = parts[-1]
+    if site.step is None or (isinstance(last, Node) and last.kind == "skipped") or is_as_written(parts):
         return _copied(first_token(parts[0]), last_token(parts[-1]))
     node = Node(kind, parts)
     punctuate(node)
@@ -73,9 +74,8 @@ def signature(item: Item, site: Site) -> str:
         parts = parts[:-1]
     if item.kind in ("const", "static") and item.has("="):
         value = parts[-1]
-        is_short = (
-            0 <= last_token(value).end - first_token(value).pos <= _LONGEST_VALUE or site.step is not None
-        )
+        length = last_token(value).end - first_token(value).pos
+        is_short = length <= _LONGEST_VALUE or first_token(value).origin is not last_token(value).origin
         text = text_of(parts, item.kind, site) if is_short else "\n"
         if "\n" not in text and len(text) <= 2 * _LONGEST_VALUE:
             return text
@@ -142,6 +142,20 @@ class Docs:
 
 def has_doc_word(metas: list[Meta], word: str) -> bool:
     return any(meta.name == "doc" and meta.is_certain and word in meta.words() for meta in metas)
+
+
+def aliases(metas: list[Meta]) -> str:
+    """`#[doc(alias = "a")]` and `#[doc(alias("a", "b"))]`."""
+    tokens = [
+        inner
+        for meta in metas
+        if meta.name == "doc"
+        for piece in split_at(without_fragments(meta.arguments), ",")
+        if piece and piece[0].text == "alias"
+        for token in piece
+        for inner in (token.tokens if isinstance(token, Group) else [token])
+    ]
+    return " ".join([text.replace(" ", "_") for token in tokens if (text := only_string([token]))])
 
 
 def _settings(meta: Meta) -> dict[str, str]:

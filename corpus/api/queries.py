@@ -1,0 +1,37 @@
+"""Scores search by whether a wanted item is among the first three."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from corpus.tools import read
+from resolver.api.library import Library
+from resolver.api.queries import search
+
+TUNED_ON = Path(__file__).with_name("queries.txt")
+HELD_OUT = Path(__file__).with_name("queries-held-out.txt")
+
+
+class Query(NamedTuple):
+    text: str
+    crate: str | None
+    kind: str | None
+    wanted: list[str]
+
+
+def load(path: Path) -> list[Query]:
+    lines = [line for line in read(path).splitlines() if line and not line.startswith("#")]
+    parsed = [re.fullmatch(r"(.+?)(?: @(\S+))?(?: #(\S+))? => (.+)", line) for line in lines]
+    return [Query(found[1], found[2], found[3], found[4].split(" or ")) for found in parsed if found]
+
+
+def failures(library: Library, queries: list[Query]) -> list[str]:
+    failed = []
+    for query in queries:
+        paths = [hit.path for hit in search(library, query.text, query.kind, query.crate).hits]
+        library.release()
+        place = next((place for place, path in enumerate(paths, 1) if path in query.wanted), None)
+        if place is None or place > 3:
+            where = f"is number {place}" if place else "is not listed"
+            failed.append(f"{query.text}: {query.wanted[0]} {where}; first are {', '.join(paths[:3])}")
+    return failed

@@ -1,0 +1,74 @@
+"""Compare the API index with rustdoc JSON, or score search on realistic queries."""
+
+import argparse
+from pathlib import Path
+
+from corpus.api import queries
+from corpus.api.comparison import compare
+from corpus.api.expected import Expected
+from corpus.api.workspace import References, library_in, make_workspace, pinned_workspace
+from corpus.crates import pins
+from grammar.errors import CbhError
+from resolver.api.library import NO_STD_SOURCE
+
+_RECALL = 0.99
+_TOP_THREE = 0.95
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "crates",
+        nargs="*",
+        metavar="CRATE",
+        help="only these of the pinned workspace; or others, each as NAME@VERSION",
+    )
+    parser.add_argument("--queries", action="store_true", help="score search instead; needs rust-src")
+    parser.add_argument("--lines", type=int, default=5, metavar="N", help="faults to show for each crate")
+
+
+def _compare(folder: Path, names: list[str], lines: int) -> int:
+    library, references = library_in(folder, cfg=("doc",)), References(folder)  # as rustdoc sets it
+    crates = [library.named(name) for name in names] or library.direct
+    references.make(crates)
+    verdicts = []
+    for crate in crates:
+        verdict = compare(crate, Expected(references))
+        verdicts.append(verdict)
+        references.forget()
+        library.release()
+        print(f"{verdict.crate}: {verdict.expected - len(verdict.missed)} of {verdict.expected}", flush=True)
+        for title in ("missed", "invented", "undecided"):
+            if faults := getattr(verdict, title):
+                print(f"  {len(faults)} {title}: {', '.join(faults[:lines])}")
+    expected, offered = sum(one.expected for one in verdicts), sum(one.offered for one in verdicts)
+    found = expected - sum(len(one.missed) for one in verdicts)
+    invented, undecided = (
+        sum(len(one.invented) for one in verdicts),
+        sum(len(one.undecided) for one in verdicts),
+    )
+    print(f"{len(crates)} crates: {found} of {expected} public paths read ({found / max(expected, 1):.2%})")
+    print(
+        f"of {offered} names offered, {invented} are invented and {undecided} wait for a build script's cfg"
+    )
+    return int(found < _RECALL * expected or invented > 0)
+
+
+def _score() -> int:
+    library = library_in(pinned_workspace())
+    if not library.workspace.sysroot:
+        raise CbhError(NO_STD_SOURCE)
+    tuned_on, held_out = queries.load(queries.TUNED_ON), queries.load(queries.HELD_OUT)
+    failed = queries.failures(library, tuned_on)
+    print("\n".join([*failed, f"in the first three: {len(tuned_on) - len(failed)} of {len(tuned_on)}"]))
+    print(f"held out: {len(held_out) - len(queries.failures(library, held_out))} of {len(held_out)}")
+    return int(len(tuned_on) - len(failed) < _TOP_THREE * len(tuned_on))
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.queries:
+        return _score()
+    if not any("@" in name for name in arguments.crates):
+        return _compare(pinned_workspace(), arguments.crates, arguments.lines)
+    others = map(pins.parse, arguments.crates)
+    folder = make_workspace("others", "".join(f'{pin.name} = "={pin.version}"\n' for pin in others))
+    return _compare(folder, [], arguments.lines)
