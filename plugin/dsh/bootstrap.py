@@ -1,6 +1,7 @@
-"""Makes the plugin's private Python environment, and prints its interpreter.
+"""Makes the plugin's private Python environment. It stops when its stdin closes.
 
-    python -I bootstrap.py FOLDER
+    python -I bootstrap.py FOLDER              prints the best interpreter that there is, within seconds
+    python -I bootstrap.py FOLDER --compile    makes a better one, whose expander is compiled by mypyc
 
 It runs before anything is installed, so it uses the standard library alone. An environment is built
 under a temporary name and then renamed: one that exists is complete, and two builders need no lock.
@@ -13,27 +14,63 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
 
 BUNDLE = Path(__file__).resolve().parents[2]
 PACKAGES = ("grammar", "expander", "resolver", "plugin")
-UNUSED_SECONDS = 30 * 24 * 3600
+UNFINISHED = "building-"
+DAY = 24 * 3600
+
+
+class StepFailed(Exception):
+    """Says which step, and what it printed."""
 
 
 def provide(folder: Path) -> Path:
     sources = _sources()
+    plain, compiled = _places(folder, sources)
+    environment = compiled if _interpreter(compiled).exists() else plain
+    if not _interpreter(environment).exists():
+        _build(environment, sources, compiled=False)
+    os.utime(environment)
+    for other in folder.iterdir():
+        if _age(other) > (DAY if other.name.startswith(UNFINISHED) else 30 * DAY):
+            shutil.rmtree(other, ignore_errors=True)
+    return _interpreter(environment)
+
+
+def compile_engine(folder: Path) -> None:
+    """It is a second environment, so that no file of a running worker changes."""
+    sources = _sources()
+    plain, compiled = _places(folder, sources)
+    failure = plain / "why-not-compiled.txt"
+    if os.environ.get("CBH_COMPILE") == "0" or _interpreter(compiled).exists():
+        return
+    if failure.exists() and _age(failure) < DAY:
+        return
+    if sys.platform != "win32":
+        os.nice(10)
+    try:
+        _build(compiled, sources, compiled=True)
+    except StepFailed as error:
+        failure.write_text(f"{error}\n", encoding="utf-8")
+
+
+def _places(folder: Path, sources: dict[str, bytes]) -> tuple[Path, Path]:
     digest = hashlib.sha256(f"{sys.version} {os.path.realpath(sys.executable)}".encode(errors="replace"))
     for name, content in sources.items():
         digest.update(name.encode() + hashlib.sha256(content).digest())
-    environment = folder / digest.hexdigest()[:16]
-    if not _interpreter(environment).exists():
-        _build(environment, sources)
-    os.utime(environment)
-    for other in folder.iterdir():
-        if other.exists() and time.time() - other.stat().st_mtime > UNUSED_SECONDS:
-            shutil.rmtree(other, ignore_errors=True)
-    return _interpreter(environment)
+    name = digest.hexdigest()[:16]
+    return folder / name, folder / f"{name}-compiled"
+
+
+def _age(path: Path) -> float:
+    try:
+        return time.time() - path.stat().st_mtime
+    except FileNotFoundError:  # another builder has just removed it
+        return 0
 
 
 def _sources() -> dict[str, bytes]:
@@ -46,18 +83,28 @@ def _sources() -> dict[str, bytes]:
     }
 
 
-def _build(environment: Path, sources: dict[str, bytes]) -> None:
-    environment.parent.mkdir(parents=True, exist_ok=True)
+def _build(environment: Path, sources: dict[str, bytes], compiled: bool) -> None:
+    folder = environment.parent
+    folder.mkdir(parents=True, exist_ok=True)
     if environment.exists() and not _interpreter(environment).exists():
         shutil.rmtree(environment)  # its Python has been removed
-    with tempfile.TemporaryDirectory(prefix="building-", dir=environment.parent) as scratch:
+    with tempfile.TemporaryDirectory(prefix=UNFINISHED, dir=folder, ignore_cleanup_errors=True) as scratch:
         copy, staged = Path(scratch, "source"), Path(scratch, "environment")
         for name, content in sources.items():  # pip builds in the tree that it is given
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
             (copy / name).write_bytes(content)
-        _run("creating a virtual environment", sys.executable, "-I", "-m", "venv", staged)
+        # With TMPDIR here, a pip that is stopped leaves nothing either.
+        env = {**os.environ, "CBH_COMPILE": str(int(compiled)), "TMPDIR": scratch}
+        python = _interpreter(staged)
+        _run("creating a virtual environment", env, sys.executable, "-I", "-m", "venv", staged)
         install = ("install", "--quiet", "--no-input", "--no-user", "--disable-pip-version-check", copy)
-        _run("installing the dependencies with pip", _interpreter(staged), "-I", "-m", "pip", *install)
+        _run("installing the dependencies with pip", env, python, "-I", "-m", "pip", *install)
+        if compiled:
+            if not any(staged.rglob("compiled__mypyc*")):
+                raise StepFailed("there is no working C compiler, or Python's headers are missing")
+            trial = ("--edition=2021", "--code=macro_rules! one { () => { 1 } } const ONE: u8 = one!();")
+            env["CBH_CACHE_DIR"] = scratch
+            _run("trying the compiled expander", env, python, "-I", "-m", "expander", *trial)
         try:
             staged.rename(environment)
         except OSError:
@@ -69,21 +116,45 @@ def _interpreter(environment: Path) -> Path:
     return environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
-def _run(step: str, *argv: object) -> None:
+def _run(step: str, env: dict[str, str], *argv: object) -> None:
     done = subprocess.run(
         [str(word) for word in argv],
-        env={**os.environ, "CBH_COMPILE": "0"},
+        env=env,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
     )
     if done.returncode:
-        sys.exit(f"{step} failed:\n{done.stdout.decode(errors='replace').strip()[-1500:]}")
+        raise StepFailed(f"{step} failed:\n{done.stdout.decode(errors='replace').strip()[-1500:]}")
+
+
+def _end_with_parent() -> None:
+    """Once stdin closes, as it does even when DSH is killed, ends this process and all that it started."""
+
+    def watch() -> None:
+        while os.read(0, 1024):
+            pass
+        if sys.platform == "win32":
+            subprocess.call(["taskkill", "/T", "/F", "/PID", str(os.getpid())])
+        else:
+            os.killpg(os.getpid(), signal.SIGTERM)
+
+    def stop(number: int, frame: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a second one must not cut the clean-up short
+        sys.exit("stopped")
+
+    if sys.platform != "win32" and os.getpgrp() != os.getpid():
+        os.setpgid(0, 0)
+    signal.signal(signal.SIGTERM, stop)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit("stopped"))  # removes the half-built one
+    _end_with_parent()
     try:
-        sys.stdout.buffer.write(str(provide(Path(sys.argv[1]))).encode())
-    except OSError as error:
+        if "--compile" in sys.argv[2:]:
+            compile_engine(Path(sys.argv[1]))
+        else:
+            sys.stdout.buffer.write(str(provide(Path(sys.argv[1]))).encode())
+    except (OSError, StepFailed) as error:
         sys.exit(str(error))

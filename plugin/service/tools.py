@@ -17,6 +17,7 @@ class Tool(NamedTuple):
     description: str
     parameters: dict[str, Any]
     read_only: bool
+    may_overlap: bool  # with the other calls of one model reply
 
 
 @cache
@@ -44,4 +45,6 @@ def _scouted(folder: str, scouting: Mapping[str, Any]) -> list[scout.Tool]:
 
 
 def _tool(name: str, text: str, operation: Operation[Any, Any]) -> Tool:
-    return Tool(name, text, json_schema(operation.request), operation.read_only)
+    # An expansion may be asked to build, but it changes no source, and a long one must not hold up look-ups.
+    may_overlap = operation.read_only or operations.TOOLS.get(name) == "expand"
+    return Tool(name, text, json_schema(operation.request), operation.read_only, may_overlap)

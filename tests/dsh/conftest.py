@@ -75,6 +75,7 @@ def installed(node_env, scratch):
         },
         "CARGO_HOME": str(cargo_home),
         "CARGO_PROFILE_DEV_DEBUG": "false",
+        "CBH_COMPILE": "0",  # takes a minute, so only its own tests turn it on
         "DSH_HOME": str(scratch / "dsh"),
         "DSH_AGENTS_HOME": str(scratch / "agents"),
         "DSH_TELEMETRY_DISABLED": "1",

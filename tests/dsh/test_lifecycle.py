@@ -5,6 +5,8 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import psutil
 import pytest
@@ -105,22 +107,67 @@ def test_a_wrong_interpreter_is_named(start_dsh, project):
         assert "/no/such/python could not run it" in dsh.session(project).command("/cargo-doctor")["text"]
 
 
-def bootstrap(installed, folder, **env):
+def bootstrap(installed, folder, *options, **env):
     script = f"{installed['DSH_HOME']}/profiles/web/node_modules/cargo-by-harness/plugin/dsh/bootstrap.py"
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen([sys.executable, "-I", script, folder], env={**installed, **env}, **pipes)
+    stdin, held_open = os.pipe()
+    with open(stdin), open(held_open, "w"):
+        argv = [sys.executable, "-I", script, folder, *options]
+        return subprocess.run(argv, env={**installed, **env}, stdin=stdin, capture_output=True, text=True)
 
 
 def test_two_first_uses_at_once_end_with_one_working_environment(installed, tmp_path):
-    builders = [bootstrap(installed, tmp_path) for _ in range(2)]
-    first, second = (builder.communicate() for builder in builders)
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(lambda _: bootstrap(installed, tmp_path).stdout, range(2))
     assert first == second
     assert len(list(tmp_path.iterdir())) == 1
-    subprocess.run([first[0], "-I", "-m", WORKER], stdin=subprocess.DEVNULL, check=True)
+    subprocess.run([first, "-I", "-m", WORKER], stdin=subprocess.DEVNULL, check=True)
 
 
 def test_a_failed_set_up_says_why_and_leaves_nothing(installed, tmp_path):
-    builder = bootstrap(installed, tmp_path, PIP_NO_INDEX="1", PIP_FIND_LINKS="")
-    assert "installing the dependencies with pip failed" in builder.communicate()[1]
-    assert builder.returncode == 1
+    failed = bootstrap(installed, tmp_path, PIP_NO_INDEX="1", PIP_FIND_LINKS="")
+    assert "installing the dependencies with pip failed" in failed.stderr
+    assert failed.returncode == 1
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.fixture
+def environments(installed):
+    """The folder of the private environments, which has only the plain one, before the test and after it."""
+    folder = Path(installed["DSH_HOME"], "cargo-by-harness", "python")
+    plain = Path(bootstrap(installed, folder).stdout).parents[1]
+    yield folder
+    (plain / "why-not-compiled.txt").unlink(missing_ok=True)
+    shutil.rmtree(f"{plain}-compiled", ignore_errors=True)
+
+
+def test_compiling_ends_with_dsh_and_leaves_nothing(start_dsh, project, environments):
+    before = list(environments.iterdir())
+    with start_dsh(CBH_COMPILE="") as dsh:
+        assert "hello from make" in dsh.session(project).call("make_greet")
+        until(lambda: dsh.processes("--no-input"))
+        descendants = dsh.process.children(recursive=True)
+        dsh.process.kill()
+        assert have_ended(*descendants)
+    assert list(environments.iterdir()) == before
+
+
+def test_without_a_c_compiler_the_plain_engine_stays(installed, environments):
+    (plain,) = environments.iterdir()
+    assert bootstrap(installed, environments, "--compile", CBH_COMPILE="", CC="false").returncode == 0
+    assert "no working C compiler" in (plain / "why-not-compiled.txt").read_text()
+    assert bootstrap(installed, environments, "--compile", CBH_COMPILE="").returncode == 0  # not again today
+    assert list(environments.iterdir()) == [plain]
+
+
+def test_the_next_worker_has_the_compiled_engine(start_dsh, project, environments):
+    with start_dsh(CBH_COMPILE="") as dsh:
+        session = dsh.session(project)
+        expansion = session.call("cargo_expand", file="src/lib.rs")
+        (worker,) = dsh.processes(WORKER)
+        assert "-compiled" not in worker.cmdline()[0]
+        until(lambda: not dsh.processes("--compile"), 900)
+        worker.kill()
+        until(lambda: not psutil.pid_exists(worker.pid))
+        assert session.call("cargo_expand", file="src/lib.rs") == expansion
+        (helper,) = dsh.processes(HELPER)
+        assert any("compiled__mypyc" in mapped.path for mapped in helper.memory_maps())

@@ -117,6 +117,20 @@ def test_an_edited_file_is_never_answered_from_the_cache(dsh, project):
     assert "with its joint" in read
 
 
+def test_an_edited_lockfile_changes_the_version_that_is_read(dsh, project):
+    with (project / "Cargo.toml").open("a") as manifest:
+        manifest.write('[dependencies]\nitoa = "1"\n')
+    session = dsh.session(project)
+    session.command("/permission danger-full-access")
+    for version in ("1.0.14", "1.0.15"):
+        *_, read = session.turn(
+            ("cargo", {"command": "fetch"}),
+            ("cargo", {"command": "update", "args": ["itoa", "--precise", version]}),
+            ("cargo_read", {"item": "itoa::Buffer"}),
+        ).results
+        assert f"itoa {version}" in read
+
+
 def test_a_setting_offers_project_tools_in_every_mode(start_dsh, project):
     with start_dsh({"scoutEverywhere": True}) as dsh:
         standard = dsh.session(project, "standard").turn(("make_greet", {}))

@@ -36,7 +36,7 @@ export interface Tool {
   name: string
   description: string
   parameters: Record<string, unknown>
-  read_only: boolean
+  may_overlap: boolean
 }
 
 export type Call = { name: string; arguments: unknown }

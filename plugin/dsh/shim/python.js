@@ -28,20 +28,18 @@ export function withHome(path) {
 }
 
 /**
+ * The interpreter that is ready soonest, and a way to have a faster one made for the next worker.
  * @param {import('./host.js').Context} ctx
  * @param {AbortSignal} signal
- * @returns {Promise<string>}
+ * @returns {Promise<{python: string, compile?: () => Promise<unknown>}>}
  */
 export async function privatePython(ctx, signal) {
   for (const python of CANDIDATES) {
     const probe = await run(ctx, [...python, '-I', '-c', IS_RECENT], signal).catch(() => undefined)
     if (!probe?.ok) continue
-    const { ok, stdout, stderr } = await run(
-      ctx,
-      [...python, '-I', BOOTSTRAP, join(stateFolder(), 'python')],
-      signal,
-    )
-    if (ok) return stdout
+    const bootstrap = [...python, '-I', BOOTSTRAP, join(stateFolder(), 'python')]
+    const { ok, stdout, stderr } = await run(ctx, bootstrap, signal)
+    if (ok) return { python: stdout, compile: () => run(ctx, [...bootstrap, '--compile'], signal) }
     throw new Error(`Its Python environment could not be set up: ${stderr.trim()}`)
   }
   throw new Error(
@@ -56,7 +54,8 @@ export async function privatePython(ctx, signal) {
  */
 async function run(ctx, argv, signal) {
   const kept = { maxBytes: 4096 }
-  const stdio = /** @type {const} */ ({ stdin: 'ignore', stdout: kept, stderr: kept })
+  // Nothing is written to stdin. Its closing tells the process that DSH is gone.
+  const stdio = /** @type {const} */ ({ stdin: 'pipe', stdout: kept, stderr: kept })
   const { done, collected } = ctx.subprocess.spawn({
     argv,
     cwd: import.meta.dirname,

@@ -125,12 +125,12 @@ export class Toolbox {
    * @param {Tool} tool
    * @returns {Parameters<Context['tools']['register']>[0]}
    */
-  #definition({ name, description, parameters, read_only }) {
+  #definition({ name, description, parameters, may_overlap }) {
     return {
       name,
       description,
       parameters,
-      isConcurrencySafe: () => read_only,
+      isConcurrencySafe: () => may_overlap,
       output: {
         schema: { type: 'string' },
         render: (_input, text) => [{ type: 'text', text: String(text) }],

@@ -16,6 +16,8 @@ export class Worker {
   #closing = new AbortController()
   /** @type {Promise<Connection> | undefined} */
   #connection
+  /** @type {Promise<unknown> | undefined} */
+  #compiling
   /** True from a start that failed until the next attempt. */
   failed = false
 
@@ -61,13 +63,15 @@ export class Worker {
   async close() {
     this.#closing.abort()
     const connection = await this.#connection?.catch(() => undefined)
-    await connection?.ended
+    await Promise.all([connection?.ended, this.#compiling])
   }
 
   async #connect() {
     const { signal } = this.#closing
     try {
-      const python = this.#python ? withHome(String(this.#python)) : await privatePython(this.#ctx, signal)
+      const { python, compile } = this.#python
+        ? { python: withHome(String(this.#python)) }
+        : await privatePython(this.#ctx, signal)
       const connection = new Connection(
         this.#ctx.subprocess.spawn({
           argv: [python, '-I', '-m', 'plugin.dsh'],
@@ -80,6 +84,7 @@ export class Worker {
       await connection.request({ method: 'hello' }, {}).catch((error) => {
         throw new Error(`${python} could not run it: ${error.cause ?? error.message}`)
       })
+      this.#compiling ??= compile?.().catch(() => {}) // without it, workers are only slower
       return connection
     } catch (error) {
       const reason = /** @type {Error} */ (error).message
