@@ -109,6 +109,7 @@ class Substitution:
             if number == shown:
                 self.is_folded = True
                 yield Word(f"…{count - shown - 1:,} more…")
+                yield from words([written.separator] if written.separator is not None else [])
             for position, (index, column) in enumerate(columns):
                 inner[index] = rounds[position][number] if number < shown else last_round(column)
             round = self.fill(written.body, inner, is_matcher)
