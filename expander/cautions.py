@@ -1,16 +1,34 @@
-"""Notes on expansions that are right as far as text can be, and may still behave differently."""
+"""Expansions that are right as far as text can be, and may still behave differently."""
 
 from __future__ import annotations
 
 from expander import names
+from expander.failures import UNNAMEABLE, Failure
 from expander.marks import CrateToken
-from expander.modules import VALUES, Site
+from expander.modules import VALUES, Definition, Site
 from expander.records import Journal
-from grammar.tokens import IDENT, Token, has_fragment
+from grammar.tokens import IDENT, Token, has_fragment, split_at
 from grammar.tree import MacroCall, Node
 
 
-def note_forwarded_fragments(call: MacroCall, journal: Journal) -> None:
+def check_forwarded_fragments(call: MacroCall, definition: Definition | None, journal: Journal) -> None:
+    """Text cannot spell the invisible delimiters around `$e`.
+
+    syn looks through them. A proc macro that splits its own arguments may count on each being one tree.
+    """
+    entry = definition.entry if definition is not None else None
+    arguments = split_at(call.arguments.tokens, ",")
+    if (
+        entry is not None
+        and len(arguments) > 1
+        and any([t.text for t in each] == ["$expr"] for each in arguments)
+    ):
+        dependencies = entry.site.module.unit.crate.dependencies.values()
+        if not any(crate.package == "syn" for crate in dependencies):
+            message = f"the expansion hands the proc macro `{call.name().text}!` forwarded fragments, which text cannot spell"
+            raise Failure(
+                UNNAMEABLE, message, call.name(), "`--proc-macros` asks the compiler for the whole expansion"
+            )
     if has_fragment(call.arguments.tokens):
         message = f"the proc macro `{call.name().text}!` may tell forwarded fragments from their text"
         journal.remark("note", message, call.name())
@@ -29,4 +47,12 @@ def note_caller_location(call: Node, site: Site, journal: Journal) -> None:
     if is_location:
         journal.remark(
             "note", "this call reads `Location::caller`, which is now its place in the output", path[-1]
+        )
+
+
+def note_folded_line(call: MacroCall, journal: Journal) -> None:
+    text = call.arguments.origin.source.text
+    if "track_caller" in text or "Location" in text:
+        journal.remark(
+            "note", "`line!()` keeps its value, while `Location::caller` moves with the text", call.name()
         )

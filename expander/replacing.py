@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from expander import cautions, declarations, std_calls
+from expander.budget import Budget
 from expander.calls import (
     Outcome,
     call_path,
@@ -34,6 +35,8 @@ from expander.failures import (
 )
 from expander.modules import Entry, Site
 from expander.records import Record
+from expander.repeated import size
+from grammar.limits import LIMITS
 from grammar.parser.cursor import NestingError, ParseError
 from grammar.parser.soup import soup
 from grammar.tokens import (
@@ -61,11 +64,28 @@ def walk_call(walker: Walker, call: MacroCall, site: Site, entry: Entry | None) 
     elif not is_written(call) and not walker.is_optional:
         _expand(walker, record)
     else:
+        _note_copy(walker, record)
         try:
             _expand(walker, record)
         except Failure as failure:
+            if record.parent is not None and walker.copies.is_spent():
+                raise
             journal.current = record.parent
             _give_up(walker, record, failure)
+
+
+def _note_copy(walker: Walker, record: Record) -> None:
+    """A written call has a budget of its own. Its copies share one, or `twice!(twice!(…))` would have no end."""
+    arguments = record.call.arguments
+    if record.parent is None:
+        walker.copies = Budget(arguments.close - arguments.pos)
+        walker.met_calls.clear()
+    elif arguments in walker.met_calls:
+        record.is_copy = True
+    elif is_written(record.call):
+        walker.met_calls.add(arguments)
+        walker.copies.steps += 100  # the outermost call may declare whole modules
+        walker.copies.tokens += 2_000
 
 
 def _expand(walker: Walker, record: Record) -> None:
@@ -92,11 +112,11 @@ def _expand(walker: Walker, record: Record) -> None:
         else:
             leave(walker, call, site, IN_PROC_MACRO)
             if site.step is not None:
-                cautions.note_forwarded_fragments(call, walker.journal)
+                cautions.check_forwarded_fragments(call, outcome.definition, walker.journal)
     except ParseError as error:
         raise not_valid(call.position, error, outcome.site.step) from error
     except NestingError as error:
-        raise Failure(LIMIT, str(error), call.name()).during(outcome.site.step) from error
+        raise Failure(LIMIT, error.problem, call.name()).during(outcome.site.step) from error
 
 
 def _is_unwanted(walker: Walker, record: Record) -> bool:
@@ -116,6 +136,13 @@ def _is_unwanted(walker: Walker, record: Record) -> bool:
 
 
 def _replace(walker: Walker, record: Record, outcome: Outcome, result: Node) -> None:
+    name = record.call.name()
+    if record.depth > LIMITS.nesting and outcome.site.budget is not None:
+        outcome.site.budget.check_depth(record.depth, name)
+    if record.is_copy:
+        walker.copies.steps -= outcome.steps
+        walker.copies.spend(size(record.call.arguments), name)
+        walker.copies.step(name)
     walker.journal.current = record
     could_recall, walker.may_recall = walker.may_recall, False
     try:
@@ -141,6 +168,8 @@ def _without_inert_attributes(walker: Walker, result: Node) -> Node:
 
 def _std_call(walker: Walker, record: Record, name: str) -> None:
     call, site = record.call, record.site
+    if name == "line" and site.step is None:
+        cautions.note_folded_line(call, walker.journal)
     if std_calls.fold(name, call, site, walker.memory is not None):
         return
     arguments = std_calls.parse_arguments(name, call)

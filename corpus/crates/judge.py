@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import re
 import shutil
 import time
 from collections import Counter
@@ -149,9 +150,18 @@ class _Judge:
             # Exported macros also serve the calls left in the tests, and those that proc macros make.
             callers = self.expansions.values() if unit.is_library else [self.expansions[unit]]
             keep = {name for caller in callers for name in caller.kept_macros}
-            self.texts[unit] = source.emptied(keep | source.needed_by(self.original.proc_macro_words))
+            generated = [file for each in sources for file in self._generated_modules(each, self.source)]
+            words = [name for file in generated for name in Source(read(file), unit.edition).calls]
+            self.texts[unit] = source.emptied(
+                keep | source.needed_by([*self.original.proc_macro_words, *words])
+            )
             write(self._file(unit), self.texts[unit])
         return failed
+
+    def _generated_modules(self, unit: Unit, tree: Path) -> list[Path]:
+        """The files of a folder that a proc macro is given by name, and may make modules of."""
+        folders = re.findall(r'\w!\("(\w[\w/]*)"\)', self.expansions[unit].text)
+        return [file for folder in set(folders) for file in sorted((tree / folder).glob("*.rs"))]
 
     def _tree(self, unit: Unit) -> Path:
         """A copy of the package in which the unit's text replaces its root file."""
@@ -214,6 +224,8 @@ class _Judge:
             return Trial("does not compile", str(error)[:20_000])
         uses, files = macro_uses(unit, flags, tree, self.output)
         written: Counter[str] = Counter()
+        generated = {file.resolve() for file in self._generated_modules(unit, tree)}
+        files = [file for file in files if file.resolve() not in generated]
         for file in files if uses.keys() - self.original.proc_macros else ():
             written += Source(read(file), unit.edition).calls
         differences = []

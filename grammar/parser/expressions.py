@@ -6,7 +6,7 @@ from grammar.keywords import begins_expression, begins_literal, begins_path, is_
 from grammar.parser import attributes, paths, patterns, statements, types
 from grammar.parser.cursor import Cursor, ParseError, Parts
 from grammar.precedence import AND, ANY, ASSIGN, BLOCK_LIKE, CAST, COMPARE, OPERATORS, RANGE
-from grammar.tokens import IDENT, LIFETIME, LITERAL
+from grammar.tokens import IDENT, LIFETIME, LITERAL, PUNCT, Token
 from grammar.tree import Body, Delimited, MacroCall, Node, resolved
 
 STATEMENT: Final = 1  # a block-like expression at the start is the whole of it
@@ -122,6 +122,9 @@ def _postfix(p: Cursor, node: Node, limits: int) -> Node:
 def _after_dot(p: Cursor, receiver: Node) -> Node:
     parts: Parts = [receiver, p.bump()]
     token = p.tok
+    if token.kind == LITERAL and token.text.endswith("."):  # in `a.0.$b`, the dot was lexed with the number
+        p.tok = Token(PUNCT, ".", token.end - 1, token.origin, token.spacing)
+        return Node("member", [*parts, token.respelled(token.text[:-1])])
     if token.kind == LITERAL and token.text[0].isdigit():  # `1.0` is two indexes at once
         return Node("member", [*parts, p.bump()])
     if token.text == "$literal":
