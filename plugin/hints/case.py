@@ -72,7 +72,23 @@ class Case:
 
     @property
     def library(self) -> Library:
-        return _library(self.package, self.job.build)
+        return _library(self.package, self.build)
+
+    @cached_property
+    def build(self) -> BuildOptions:
+        """The command may name features of several members, and only this one's apply."""
+        build = self.job.build._replace(features=())
+        if not self.job.build.features:
+            return build
+        manifest = _library(self.package, build).workspace.library().manifest
+        owners = {manifest.name, *(dependency.name for dependency in manifest.dependencies)}
+        return build._replace(
+            features=tuple(
+                name
+                for name in self.job.build.each_feature()
+                if name in manifest.features or ("/" in name and re.split("[?/]", name)[0] in owners)
+            )
+        )
 
     @cached_property
     def crate(self) -> CargoCrate:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from expander.failures import INACTIVE
 from expander.marks import Marked, Step
+from expander.standard import STD_PRELUDE_MACROS
 from grammar.tokens import Token
 from grammar.tree import Delimited, Node
 from plugin.hints.case import Case
@@ -36,7 +37,7 @@ def hints(case: Case) -> Iterator[Hint]:
     is_in_rules = any(name.endswith("!") for name in calls) and any(map(_is_readable, chain[:-1]))
     if re.match(_NO_MATCH, case.error.message):
         yield from _mismatch(case, chain[-1])
-    elif is_in_rules or (not calls and case.site(case.primary).is_in_macro_call):
+    elif is_in_rules or (not calls and case.site(case.primary).macros().difference(STD_PRELUDE_MACROS)):
         yield from _excerpts(case, chain)
 
 
@@ -49,7 +50,7 @@ def _expansion(case: Case, call: Span) -> "Iterator[Expansion]":
     from plugin.expanding.request import Request
     from plugin.expanding.subject import Subject
 
-    build = case.job.build
+    build = case.build
     for tests in (False, True):
         request = Request(
             file=case.path_of(call),

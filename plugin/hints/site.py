@@ -28,9 +28,9 @@ class Site:
                 part = _parsed(part)
         self.token = part
 
-    @property
-    def is_in_macro_call(self) -> bool:
-        return any(isinstance(node, MacroCall) for node in self.nodes)
+    def macros(self) -> set[str]:
+        """The names of those whose calls are around here."""
+        return {name_of(node.name()) for node in self.nodes if isinstance(node, MacroCall)}
 
     @property
     def names_macro(self) -> bool:

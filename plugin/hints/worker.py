@@ -4,27 +4,41 @@ import json
 import os
 import pickle
 import sys
+import time
 import traceback
+from collections import deque
+from collections.abc import Callable, Iterator
 
 from expander.stack import with_deep_stack
 from plugin.hints import Job, bounds, macros, members, paths, signatures
 from plugin.hints.case import Case
+from plugin.runner.diagnostics import Hint
 
-# The rules that need no index come first, so that a slow crate cannot hold them up.
-_PASSES = ((macros.hints,), (paths.hints, members.hints, signatures.hints, bounds.hints))
+_SECONDS_FOR_MACROS = 2.0  # each expansion reads a whole file
 
 
 def _serve(job: Job) -> None:
     cases = {number: Case(error, job) for number, error in job.errors.items()}
-    for rules in _PASSES:
-        for number, case in cases.items():
-            for rule in rules:
-                try:
-                    for hint in rule(case):
-                        print(json.dumps([number, *hint]), flush=True)
-                except Exception:  # one rule's failure costs only its own hints
-                    if os.environ.get("CBH_TRACEBACK"):
-                        traceback.print_exc()
+    # Macros need no index, so they have the first turn, and the last if that was too short.
+    unexpanded, until = deque(cases), time.monotonic() + _SECONDS_FOR_MACROS
+    while unexpanded and time.monotonic() < until:
+        number = unexpanded.popleft()
+        _apply(macros.hints, number, cases[number])
+    for number, case in cases.items():
+        for rule in (paths.hints, members.hints, signatures.hints, bounds.hints):
+            _apply(rule, number, case)
+    for number in unexpanded:
+        _apply(macros.hints, number, cases[number])
+
+
+def _apply(rule: Callable[[Case], Iterator[Hint]], number: int, case: Case) -> None:
+    """One rule's failure costs only its own hints."""
+    try:
+        for hint in rule(case):
+            print(json.dumps([number, *hint]), flush=True)
+    except Exception:
+        if os.environ.get("CBH_TRACEBACK"):
+            traceback.print_exc()
 
 
 if __name__ == "__main__":

@@ -186,7 +186,7 @@ def _order(diagnostic: Diagnostic) -> tuple[Any, ...]:
         diagnostic.column or 0,
         diagnostic.code or "",
         diagnostic.message,
-        tuple(call.place for call in calls),
+        tuple((call.file, call.line, call.column) for call in calls),
         tuple(sorted(labels)),
         "" if labels else diagnostic.package_id,
     )

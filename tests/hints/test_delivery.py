@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -79,3 +80,14 @@ def test_a_sound_check_does_not_load_them(checked, root):
     loaded = subprocess.run([sys.executable, "-c", script], cwd=root, capture_output=True, text=True).stdout
     assert "plugin.runner.cargo" in loaded
     assert "plugin.hints" not in loaded
+
+
+def test_features_of_other_members_are_passed_over(checked, root, tmp_path):
+    shutil.copytree(root, tmp_path / "demo", ignore=shutil.ignore_patterns("target"))
+    (tmp_path / "demo/src/lib.rs").write_text(BROKEN)
+    (tmp_path / "other/src").mkdir(parents=True)
+    (tmp_path / "other/src/lib.rs").touch()
+    (tmp_path / "other/Cargo.toml").write_text('[package]\nname = "other"\n[features]\nextra = []\n')
+    (tmp_path / "Cargo.toml").write_text('[workspace]\nmembers = ["demo", "other"]\nresolver = "2"\n')
+    result = checked("", Context(str(tmp_path)), features=("other/extra",))
+    assert [hint.kind for hint in result.diagnostics[0].hints] == ["nearest"]
