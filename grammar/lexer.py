@@ -275,7 +275,7 @@ def fuses(left: str, right: str) -> bool:
     if not left or not right:
         return False
     last, first = left[-1], right[0]
-    if last.isalnum() or last in "_\"'" or not last.isascii():
+    if last.isalnum() or last in "_\"'" or not last.isascii() or left.endswith(('"#', "##")):
         if first.isalnum() or first in "_\"'#" or not first.isascii():
             return True
         return first == "." and left[0].isdigit()

@@ -25,7 +25,8 @@ class ParseError(CbhError):
 
 class NestingError(CbhError):
     def __init__(self, at: Token) -> None:
-        super().__init__(f"{at.place()}: syntax nests deeper than {LIMITS.describe('nesting')}")
+        self.problem = f"syntax nests deeper than {LIMITS.describe('nesting')}"
+        super().__init__(f"{at.place()}: {self.problem}")
 
 
 class Cursor:

@@ -2,7 +2,7 @@
 
 from grammar.keywords import begins_literal, is_segment
 from grammar.parser import expressions, types
-from grammar.parser.cursor import Cursor, Parts
+from grammar.parser.cursor import Cursor, ParseError, Parts
 from grammar.tokens import LIFETIME, Fragment, Token, made
 from grammar.tree import Node
 
@@ -17,7 +17,14 @@ def at_path_fragment(p: Cursor) -> bool:
 def simple_path(p: Cursor) -> Node:
     """A path without generic arguments, as attributes and macro calls have."""
     if at_path_fragment(p):
-        return p.fragment(type_path)
+        fragment = p.tok
+        assert isinstance(fragment, Fragment)
+        inner = p.inside(fragment)
+        path = simple_path(inner)
+        if not inner.at_end():
+            raise ParseError("this path cannot have generic arguments", inner.tok)
+        p.bump()
+        return path
     parts: Parts = []
     p.take("::", parts)
     parts.append(segment(p))

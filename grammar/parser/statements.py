@@ -7,6 +7,8 @@ from grammar.precedence import ANY
 from grammar.tokens import GROUP
 from grammar.tree import MacroCall, Node, Unparsed, resolved, split_attributes
 
+_FRESH_STARTS = ("let", "fn", "pub", "struct", "enum", "trait", "mod", "use")
+
 
 def statement_list(p: Cursor, in_block: bool, recover: bool) -> Parts:
     """The inside of a block, or what a macro in statement position produced."""
@@ -23,10 +25,12 @@ def statement_list(p: Cursor, in_block: bool, recover: bool) -> Parts:
 
 
 def skip_broken(p: Cursor, start: int, error: ParseError) -> Node:
-    """Skips the statement or item that failed: up to a `;`, or braces that nothing continues."""
+    """Skips the element that failed: up to a `;`, braces that nothing continues, or the next one."""
     p.index = max(start, p.index - 1) - 1
     p.bump()
     while not p.at_end():
+        if p.index > start and p.tok is error.at and p.tok.text in _FRESH_STARTS:
+            break
         text = p.bump().text
         if text == ";" or (text == "{" and p.tok.text not in (";", ".", "?", "else")):
             break

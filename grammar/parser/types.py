@@ -129,7 +129,9 @@ def bounds(p: Cursor, allow_plus: bool) -> Node:
         or p.tok.text in _BOUND_STARTS
         or paths.at_path_fragment(p)
     ):
+        p.descend()
         parts.append(_bound(p))
+        p.depth -= 1
         if not (allow_plus and p.take("+", parts)):
             break
     return Node("bounds", parts)

@@ -100,7 +100,7 @@ class _Copier:
 
     def append(self, text: str) -> None:
         if text:
-            if self.after_edit and self.out and fuses(self.out[-1][-1], text):
+            if self.after_edit and self.out and fuses(self.out[-1][-2:], text):
                 self.out.append(" ")
             self.out.append(text)
             self.after_edit = False

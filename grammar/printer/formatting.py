@@ -11,6 +11,7 @@ from grammar.parser.soup import soup
 from grammar.precedence import precedence
 from grammar.printer.copying import Copying
 from grammar.printer.layout import (
+    BEFORE_BRACE,
     COMMA_OUT,
     COMMA_SPACE_OUT,
     EMPTY_LINE,
@@ -174,8 +175,8 @@ class Printer(Copying):
         if kind == "const_argument":
             return box(["{ ", self.part(parts[0]), " }"])
         if kind == "where":
-            predicates = [box([self.doc(predicate), ","]) for predicate in node.children()]
-            return box(["where", *[piece for predicate in predicates for piece in (LINE_IN, predicate)]])
+            clause = [piece for each in node.children() for piece in (",", LINE_IN, self.doc(each))]
+            return box(["where", *clause[1:]])
         if kind == "if":
             one_line = flat_text(doc := self.spaced(parts))
             if one_line is not None and len(one_line) <= 60 and node.has("else"):
@@ -215,7 +216,9 @@ class Printer(Copying):
                     continue
                 pieces.append(LINE)
             elif previous == "where" and text != ";":
-                pieces.append(LINE)
+                pieces += [",", LINE]
+            elif previous == "node" and not is_token and (text == "block" or text == "arms"):
+                pieces.append(BEFORE_BRACE)
             elif (
                 pieces
                 and previous not in ("?", "~", "!")

@@ -30,6 +30,7 @@ OUT: Final = Break("", "")
 SPACE_OUT: Final = Break(" ", "")
 LINE: Final = Break(None, "")
 EMPTY_LINE: Final = Break(None, "")  # goes before another break
+BEFORE_BRACE: Final = Break(" ", "")  # taken only after a head that ends on an indented line
 COMMA_OUT: Final = Break("", "", ",")
 COMMA_SPACE_OUT: Final = Break(" ", "", ",")
 
@@ -135,7 +136,9 @@ class _Writer:
             elif isinstance(part, Box):
                 self.write(part, _until_break(parts, index + 1, trailing))
             elif part.flat is not None and (
-                keep_flat or (part is FILL_IN and self.next_fits(parts[index + 1]))
+                keep_flat
+                or (part is FILL_IN and self.next_fits(parts[index + 1]))
+                or (part is BEFORE_BRACE and self.indent == base)
             ):
                 self.text(part.flat)
             elif part is EMPTY_LINE:

@@ -1,6 +1,7 @@
 """Tokens as `stringify!` spells them."""
 
 from grammar.keywords import is_name
+from grammar.lexer import opens_doc_comment
 from grammar.printer.oppen import NEWLINE, SPACE, Block, Space, Words, wrapped
 from grammar.tokens import AS_WRITTEN, CAPTURED, CLOSERS, IDENT, PUNCT, DocComment, Fragment, Group, Token
 
@@ -57,8 +58,10 @@ def _starts_comment(token: Token) -> bool:
 
 
 def _space_at(token: Token, offset: int) -> bool:
-    following = token.origin.source.text[offset : offset + 2]
-    return not following or following[0].isspace() or following in ("//", "/*")
+    following = token.origin.source.text[offset : offset + 4]
+    if following.startswith(("//", "/*")):
+        return not opens_doc_comment(following)
+    return not following or following[0].isspace()
 
 
 def _is_alone(token: Token) -> bool:
