@@ -8,10 +8,11 @@ _HELP = "look for a rule that calls itself without making its input smaller"
 
 
 class Budget:
-    __slots__ = ("steps", "tokens")
+    __slots__ = ("depth", "steps", "tokens")
 
     def __init__(self, characters: int = 0) -> None:
         """A long call is allowed more, in proportion to its length."""
+        self.depth = LIMITS.nesting + characters
         self.steps = LIMITS.steps + characters
         self.tokens = LIMITS.tokens + 20 * characters
 
@@ -21,6 +22,13 @@ class Budget:
             raise Failure(LIMIT, f"the expansion takes more steps than {LIMITS.describe('steps')}", at, _HELP)
         if self.tokens < 0:
             raise too_large(at)
+
+    def check_depth(self, depth: int, at: Token) -> None:
+        if depth > self.depth:
+            raise Failure(LIMIT, f"expansions nest deeper than {LIMITS.describe('nesting')}", at, _HELP)
+
+    def is_spent(self) -> bool:
+        return self.steps < 0 or self.tokens < 0
 
     def spend(self, tokens: int, at: Token) -> None:
         self.tokens -= tokens

@@ -239,7 +239,7 @@ def _parse_output(position: str, output: list[Token], step: Step) -> Node:
     except ParseError as error:
         raise not_valid(position, error, step) from error
     except NestingError as error:
-        raise Failure(LIMIT, str(error), step.path[-1]) from error
+        raise Failure(LIMIT, error.problem, step.path[-1]) from error
 
 
 def not_valid(position: str, error: ParseError, step: Step | None) -> Failure:

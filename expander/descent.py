@@ -62,12 +62,12 @@ def find_export(unit: Unit, name: str, search_everywhere: bool) -> None:
         return any(not named.conditions for named in unit.root.names[MACROS].get(name, []))
 
     if effort > 1:
-        if descend(unit.root, None, is_found) is None and search_everywhere:
+        if descend(unit.root, None, is_found) is None and search_everywhere and unit.session.busy_calls <= 1:
             _declare_inner_exports(unit.root.entries, name)
     elif name in export_hints(unit):
         descend(unit.root, export_hints(unit)[name], is_found)
     if unit.session.busy_calls > 1:  # a call under way may have hidden it, so do not remember a miss
-        del unit.searched_exports[name]
+        unit.searched_exports.pop(name, None)
 
 
 def _declare_inner_exports(entries: list[Entry], name: str) -> None:

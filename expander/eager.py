@@ -53,6 +53,8 @@ def _text(node: Node, site: Site) -> str | None:
         return "".join([part.text for part in tokens_of(node)]).removesuffix("u32")
     if not isinstance(node, MacroCall):
         return None
+    if site.step is not None and site.budget is not None:
+        site.budget.check_depth(site.step.depth, node.name())
     outcome = calls.expand_call(node, site)
     builtin = calls.std_name(outcome.definition)
     if outcome.result is not None:

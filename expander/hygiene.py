@@ -7,6 +7,7 @@ text will be. Where the two differ, one of the variables involved is renamed.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import Final
 
 from expander import names
@@ -18,6 +19,7 @@ from grammar.lexer import WrittenGroup
 from grammar.literals import string_literal, string_value
 from grammar.parser.entry import open_body
 from grammar.parser.soup import soup
+from grammar.source import Origin
 from grammar.tokens import IDENT, Group, Token, made, name_of
 from grammar.tree import Body, Item, MacroCall, Node, split_attributes
 
@@ -26,6 +28,7 @@ _COUNT: Final = r"[^\W\d]\w*(?=\$)"
 _SKIPPED: Final = frozenset(
     {"literal", "word", "attribute", "inner_attribute", "use", "visibility", "unparsed", "module"}
 )
+_ITEM: Final = "item"  # in place of marks
 _SCOPES: Final = frozenset({"arm", "pattern_test", "while", "function", "closure"})
 
 
@@ -53,15 +56,19 @@ class _Local:
         self.name = name
         self.token = token
         self.order = order
+        self.marks = identity(token.origin) if token is not None else _ITEM
+        self.below: _Local | None = None  # the namesake that its spelling hides
         self.is_constant = is_constant
         self.may_be_constant = False  # a bare name in a pattern
         self.is_in_soup = False
         self.new_name = ""
         self.occurrences: list[tuple[Node, Node | None]] = []  # each with the field shorthand that it is in
 
-    def has_marks_of(self, token: Token | None) -> bool:
-        own = self.token
-        return own is not None and token is not None and identity(own.origin) == identity(token.origin)
+    def next_hidden(self) -> _Local | None:
+        """The nearest one below that still has its name."""
+        while self.below is not None and self.below.new_name:
+            self.below = self.below.below
+        return self.below
 
     def renaming_cost(self) -> int:
         is_users = self.token is not None and not isinstance(self.token.origin, Marked)
@@ -82,7 +89,7 @@ def rename_clashes(
     resolver = _Resolver(marked_names, site, recalled)
     resolver.visit(item)
     renamed = resolver.findings.renamed
-    for meant, seen in resolver.clashes:
+    for meant, seen in _hiding_pairs(resolver.clashes):
         pair = [local for local in (seen, meant) if local is not None and local.token is not None]
         if any(local.new_name or resolver.is_constant(local) for local in pair) or not pair:
             continue
@@ -96,6 +103,15 @@ def rename_clashes(
             message = f"`{local.name}` is renamed to `{local.new_name}` inside a call that stays as written"
             journal.remark("warning", message, local.token, "that is right if the call uses it as a variable")
     return resolver.findings
+
+
+def _hiding_pairs(clashes: list[tuple[_Local | None, _Local]]) -> Iterator[tuple[_Local | None, _Local]]:
+    """What a use means, with each namesake in front of it. Those renamed meanwhile are passed over."""
+    for meant, nearest in clashes:
+        seen: _Local | None = nearest
+        while seen is not None and (meant is None or (seen.order > meant.order and not meant.new_name)):
+            yield meant, seen
+            seen = seen.next_hidden()
 
 
 def _rename(node: Node, shorthand: Node | None, local: _Local) -> None:
@@ -131,6 +147,7 @@ class _Resolver:
         self.followed = marked_names
         self.site = site
         self.scope: dict[str, list[_Local]] = {}
+        self.by_marks: dict[tuple[str, object], list[_Local]] = {}
         self.trail: list[_Local] = []
         self.order = 0
         self.definitions: dict[Node, int] = {}  # where each `macro_rules!` stands among the locals
@@ -183,7 +200,7 @@ class _Resolver:
             self.children(node)
 
     def attributed(self, node: Node) -> None:
-        """What a `cfg` removes binds nothing. What it may remove shares its name with the variable before it."""
+        """What a `cfg` removes binds nothing. What it may remove is named as the variable before it."""
         nodes, inner = split_attributes(node)
         mark = len(self.trail)
         self.visit(inner)
@@ -195,11 +212,13 @@ class _Resolver:
         bound = self.trail[mark:]
         self.leave(mark)
         for local in bound:
-            twins = [other for other in self.scope.get(local.name, []) if other.has_marks_of(local.token)]
-            if twins:
-                twins[-1].occurrences += local.occurrences
-            if attributes.active:
-                self.push(twins[-1] if twins else local)
+            twin = self.nearest(local.name, local.marks, self.order)
+            if twin is not None:
+                twin.occurrences += local.occurrences
+                if attributes.active:
+                    self.clashes.append((twin, self.scope[local.name][-1]))
+            elif attributes.active:
+                self.push(local)
 
     def children(self, node: Node) -> None:
         if isinstance(node, Body) and not node.is_open and not self.open(node):
@@ -271,6 +290,7 @@ class _Resolver:
                 name = name_of(node.name)
                 self.spellings.add(name)
                 if name in self.followed and not (node.kind == "struct" and node.body() is not None):
+                    self.order += 1
                     self.push(_Local(name, None, self.order, node.kind != "function"))
 
     def call(self, call: MacroCall) -> None:
@@ -313,12 +333,23 @@ class _Resolver:
                 self.use(name, literal, None)
 
     def push(self, local: _Local) -> None:
-        self.scope.setdefault(local.name, []).append(local)
+        namesakes = self.scope.setdefault(local.name, [])
+        local.below = namesakes[-1] if namesakes else None
+        namesakes.append(local)
+        self.by_marks.setdefault((local.name, local.marks), []).append(local)
         self.trail.append(local)
 
     def leave(self, mark: int) -> None:
         while len(self.trail) > mark:
-            self.scope[self.trail.pop().name].pop()
+            local = self.trail.pop()
+            self.scope[local.name].pop()
+            self.by_marks[local.name, local.marks].pop()
+
+    def nearest(self, name: str, marks: object, before: int) -> _Local | None:
+        for local in reversed(self.by_marks.get((name, marks), [])):
+            if local.order <= before:
+                return local
+        return None
 
     def bind(self, node: Node, shorthand: Node | None) -> None:
         token = node.token(_name_index(node))
@@ -327,10 +358,10 @@ class _Resolver:
         if name not in self.followed:
             return
         is_bare = len(node.parts) == 1 and token.kind == IDENT and shorthand is None
-        if is_bare and any(local.is_constant for local in self.scope.get(name, [])):
+        if is_bare and any(local.is_constant for local in self.by_marks.get((name, _ITEM), [])):
             return
         namesakes = [local for local in self.pattern if local.name == name]
-        same = [local for local in namesakes if local.has_marks_of(token)]
+        same = [local for local in namesakes if local.marks == identity(token.origin)]
         if same:  # another alternative of an or-pattern
             local = same[0]
         else:
@@ -351,23 +382,25 @@ class _Resolver:
             if isinstance(origin, Marked):
                 self.findings.free_names.add(name)
             return
-        hiding: list[_Local] = []
-        meant: _Local | None = None
-        for local in reversed(candidates):
-            # Further out than a macro's definition, what its body says is what the definer could say.
-            while (
-                isinstance(origin, Marked) and self.definitions.get(origin.step.macro.item, 0) > local.order
-            ):
-                origin = origin.parent
-            if local.token is None or identity(local.token.origin) == identity(origin):
-                meant = local
-                local.occurrences.append((node, shorthand))
-                local.is_in_soup |= self.soup_depth > 0
-                break
-            hiding.append(local)
-        self.clashes += [(meant, local) for local in hiding]
+        meant = self.meaning(name, origin)
+        if meant is not None:
+            meant.occurrences.append((node, shorthand))
+            meant.is_in_soup |= self.soup_depth > 0
+        if meant is not candidates[-1]:
+            self.clashes.append((meant, candidates[-1]))
         if isinstance(origin, Marked) and (meant is None or meant.token is None):
             self.findings.free_names.add(name)
+
+    def meaning(self, name: str, origin: Origin) -> _Local | None:
+        before = self.order
+        variable = self.nearest(name, identity(origin), before)
+        # Further out than a macro's definition, what its body says is what the definer could say.
+        while variable is None and isinstance(origin, Marked) and origin.step.macro.item in self.definitions:
+            before = min(before, self.definitions[origin.step.macro.item])
+            origin = origin.parent
+            variable = self.nearest(name, identity(origin), before)
+        item = self.nearest(name, _ITEM, self.order)
+        return item if variable is None or (item is not None and item.order > variable.order) else variable
 
     def is_constant(self, local: _Local) -> bool:
         """Whether a bare name in a pattern is a constant or a unit variant, and so binds nothing."""

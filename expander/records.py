@@ -14,12 +14,26 @@ from grammar.tree import MacroCall
 class Record:
     """One call. `parent` is the call in whose output it stands."""
 
-    __slots__ = ("call", "definition", "entry", "failure", "outcome", "parent", "renamed", "site", "status")
+    __slots__ = (
+        "call",
+        "definition",
+        "depth",
+        "entry",
+        "failure",
+        "is_copy",
+        "outcome",
+        "parent",
+        "renamed",
+        "site",
+        "status",
+    )
 
     def __init__(self, call: MacroCall, site: Site, parent: Record | None, status: str) -> None:
         self.call = call
         self.site = site
         self.parent = parent
+        self.depth: int = parent.depth + 1 if parent is not None else 1
+        self.is_copy: bool = parent is not None and parent.is_copy  # of a written call, or within such a copy
         self.status = status
         self.definition: Definition | None = None
         self.entry: Entry | None = None

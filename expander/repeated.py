@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
+from expander.budget import Budget
 from grammar.lexer import WrittenGroup
 from grammar.source import Origin
 from grammar.tokens import (
@@ -155,11 +156,12 @@ class Repeated:
             self.tokens = flattened(self.tokens)
             self.has_deferred = False
 
-    def as_run(self) -> Run:
+    def as_run(self, budget: Budget) -> Run:
         """All of the tokens as one run, by growing the store of the longest run among them where possible."""
         run = _extended(self.tokens) if self.has_deferred else None
         if run is None:
             items = flattened(self.tokens)
+            budget.tokens -= len(items) // 8  # a copy is quick, but it is kept
             run = Run(Store(items, True), 0, len(items))
         self.tokens = [run]
         self.has_deferred = True

@@ -75,7 +75,7 @@ def walk_call(walker: Walker, call: MacroCall, site: Site, entry: Entry | None) 
 
 
 def _note_copy(walker: Walker, record: Record) -> None:
-    """A written call has a budget of its own. Its copies share one, or `twice!(twice!(…))` would have no end."""
+    """A written call has its own budget. Its copies share one, or `twice!(twice!(…))` would have no end."""
     arguments = record.call.arguments
     if record.parent is None:
         walker.copies = Budget(arguments.close - arguments.pos)

@@ -182,15 +182,15 @@ class _Transcription:
             assert isinstance(value, Repeated)
             columns.append(value)
         if piece.shape == "$tt" and columns[0].tokens:
-            return _write_trees(columns[0], output)
+            return _write_trees(columns[0], output, self.budget)
         for index, column in enumerate(columns):
             if column.has_deferred and piece.variables[index].specifier == "tt":
-                column.as_run()  # its pieces may stand for any number of trees
+                column.as_run(self.budget)  # its pieces may stand for any number of trees
         count = _count_rounds(piece, columns)
         if count and piece.leads_with_separator:
             output += piece.tokens
         if piece.shape and count > LONG:
-            self._write_cycles(piece, [column.as_run() for column in columns], output)
+            self._write_cycles(piece, [column.as_run(self.budget) for column in columns], output)
             return True
         for column in columns:
             column.flatten()
@@ -225,9 +225,9 @@ class _Transcription:
         output += last[: len(last) - len(piece.tokens)]
 
 
-def _write_trees(trees: Repeated, output: list[Token]) -> bool:
+def _write_trees(trees: Repeated, output: list[Token], budget: Budget) -> bool:
     if len(trees.tokens) > LONG:
-        trees.as_run()
+        trees.as_run(budget)
     output += trees.tokens
     return trees.has_deferred
 

@@ -15,6 +15,7 @@ from expander import (
     hygiene,
     replacing,
 )
+from expander.budget import Budget
 from expander.cfg import brackets, read_attributes
 from expander.failures import (
     IN_DEFINITION,
@@ -72,6 +73,8 @@ class Walker:
         self.may_recall = memory is not None  # in text that is copied, and in no block with imports or macros
         self.recalled: dict[Node, list[str]] = {}  # statements of the current item, with their free names
         self.journal = Journal()
+        self.copies = Budget()  # for the written calls that the outermost one repeats
+        self.met_calls: set[Group] = set()  # the arguments of those inside it
         self.namer = Namer(unit)
         self.leaving = ""  # why the calls met now stay as they are, if they do
         self.is_optional = False  # in a test that this configuration does not compile

@@ -1,0 +1,568 @@
+mod width_after_zero_flag {
+    macro_rules! m {
+        ($e:expr) => {{
+            let w = 6;
+            println!("{:0w$} {:#0w$x} {:.w$} {}", 1, 2, 0.5, $e)
+        }};
+    }
+    pub fn run() {
+        let w = 3;
+        m!(w);
+    }
+}
+
+mod brace_as_fill {
+    macro_rules! m {
+        ($e:expr) => {{
+            let w = 6;
+            println!("{w:}>4} {w:{<4} {w :?} {}", $e)
+        }};
+    }
+    pub fn run() {
+        let w = 3;
+        m!(w);
+    }
+}
+
+mod escapes_in_format_string {
+    macro_rules! m {
+        ($e:expr) => {{
+            let w = 6;
+            println!(r"\u{w} {}", $e);
+            println!("{\x77} \\u{w} \u{7b}w}")
+        }};
+    }
+    pub fn run() {
+        let w = 3;
+        m!(w);
+    }
+}
+
+mod raw_name_captured {
+    macro_rules! m {
+        ($e:expr) => {{
+            let r#type = 6;
+            println!("{type} {}", $e)
+        }};
+    }
+    pub fn run() {
+        let r#type = 3;
+        m!(r#type);
+    }
+}
+
+mod users_format_string {
+    macro_rules! m {
+        ($f:literal) => {{
+            let x = 6;
+            println!($f, x)
+        }};
+    }
+    pub fn run() {
+        let x = 3;
+        m!("{x} {}");
+    }
+}
+
+mod named_argument {
+    macro_rules! m{($($t:tt)*)=>{{let x=6; println!($($t)*, y=x)}}}
+    pub fn run() {
+        let x = 3;
+        m!("{x} {y}");
+    }
+}
+
+mod pattern_in_matches {
+    macro_rules! m{($e:expr)=>{{let x=6; assert!(matches!($e, Some(y) if y<x), "{x}"); println!("{:?}", x)}}}
+    pub fn run() {
+        let x = 3;
+        m!(Some(x));
+    }
+}
+
+mod users_capture_renamed {
+    fn f() -> i32 {
+        1
+    }
+    macro_rules! m { () => { f() }; }
+    pub fn run() {
+        let f = 2;
+        println!("{f} {} {:0f$}", m!(), 1);
+    }
+}
+
+mod users_shorthand_and_assertion {
+    fn f() -> i32 {
+        1
+    }
+    macro_rules! m { () => { f() }; }
+    #[derive(Debug)]
+    struct S {
+        f: i32,
+    }
+    pub fn run() {
+        let f = 2;
+        let s = S { f };
+        let S { f } = s;
+        println!("{:?}", (f, m!(), stringify!(f)));
+        assert!(f == 3);
+    }
+}
+
+mod renamed_at_definition_site {
+    fn f() -> i32 {
+        1
+    }
+    macro_rules! m { () => { f() }; }
+    pub fn run() {
+        let f = 2;
+        macro_rules! n { () => { f }; }
+        println!("{:?}", (n!(), m!()));
+    }
+}
+
+mod inactive_let_of_the_user {
+    fn f() -> i32 {
+        1
+    }
+    macro_rules! m { () => { f() }; }
+    pub fn run() {
+        let f = 2;
+        #[cfg(any())]
+        let f = 3;
+        println!("{:?}", (f, m!()));
+    }
+}
+
+mod inactive_let_after_definition {
+
+    pub fn run() {
+        let x = 1;
+        macro_rules! m { () => { x }; }
+        #[cfg(any())]
+        let x = 2;
+        println!("{:?}", (x, m!()));
+    }
+}
+
+mod inactive_let_of_the_macro {
+    macro_rules! m {
+        ($e:expr) => {{
+            #[cfg(all())]
+            let x = 5;
+            #[cfg(any())]
+            let x = 6;
+            x + $e
+        }};
+    }
+    pub fn run() {
+        let x = 2;
+        println!("{:?}", m!(x));
+    }
+}
+
+mod loop_label {
+    macro_rules! m {
+        ($b:block) => {
+            'a: loop {
+                $b;
+                break 'a;
+            }
+        };
+    }
+    pub fn run() {
+        'a: for i in 0..3 {
+            m!({
+                if i == 1 {
+                    continue 'a;
+                }
+            });
+            println!("{:?}", i);
+        }
+    }
+}
+
+mod block_label {
+    macro_rules! m {
+        ($b:expr) => {
+            'a: {
+                if $b {
+                    break 'a 1;
+                }
+                2
+            }
+        };
+    }
+    pub fn run() {
+        'a: for i in 0..3 {
+            println!("{:?}", m!(if i == 1 { break 'a } else { true }));
+        }
+    }
+}
+
+mod definition_site_label {
+
+    pub fn run() {
+        'a: for i in 0..3 {
+            macro_rules! m { () => { continue 'a }; }
+            'a: for j in 0..2 {
+                if j == 1 {
+                    m!()
+                }
+                println!("{:?}", (i, j));
+            }
+            println!("{:?}", 9)
+        }
+    }
+}
+
+mod or_pattern {
+    macro_rules! m {
+        ($a:ident) => {
+            match (1, 2) {
+                (x, $a) | ($a, x) if x > $a => x * 10 + $a,
+                _ => 0,
+            }
+        };
+    }
+    pub fn run() {
+        println!("{:?}", m!(x));
+    }
+}
+
+mod closure_parameters {
+    macro_rules! m { ($a:ident) => { |x: i32, $a: i32| x - $a }; }
+    pub fn run() {
+        println!("{:?}", m!(x)(5, 1));
+    }
+}
+
+mod trait_method_parameters {
+    macro_rules! m {
+        ($a:ident) => {
+            trait T {
+                fn g(x: i32, $a: i32) -> i32 {
+                    x - $a
+                }
+            }
+        };
+    }
+    m!(x);
+    impl T for u8 {}
+    pub fn run() {
+        println!("{:?}", u8::g(5, 1));
+    }
+}
+
+mod constant_expressions {
+    macro_rules! m {
+        ($e:expr) => {{
+            let x = 1;
+            x + $e
+        }};
+    }
+    const C: i32 = {
+        let x = 5;
+        m!(x)
+    };
+    static S: [u8; {
+        let x = 2;
+        m!(x)
+    }] = [0; 3];
+    enum E {
+        A = {
+            let x = 3;
+            m!(x)
+        },
+    }
+    pub fn run() {
+        println!("{:?}", (C, S, E::A as i32));
+    }
+}
+
+mod nested_items {
+    macro_rules! m {
+        ($e:expr) => {{
+            let x = 1;
+            x + $e
+        }};
+    }
+    pub fn run() {
+        struct S;
+        impl S {
+            fn f(x: i32) -> i32 {
+                m!(x)
+            }
+        }
+        mod a {
+            pub fn g(x: i32) -> i32 {
+                m!(x)
+            }
+        }
+        println!("{:?}", (S::f(7), a::g(2)));
+    }
+}
+
+mod thread_local_value {
+    macro_rules! m {
+        ($e:expr) => {{
+            let x = 1;
+            x + $e
+        }};
+    }
+    thread_local!(static A:i32={let x=4;m!(x)}; pub static B:i32=const{m!(2)});
+    pub fn run() {
+        println!("{:?}", (A.with(|a| *a), B.with(|a| *a)));
+    }
+}
+
+mod impl_header {
+    macro_rules! m {
+        ($e:expr) => {{
+            let x = 1;
+            x + $e
+        }};
+    }
+    struct S<const N: usize>;
+    impl
+        S<
+            {
+                let x = 2;
+                m!(x)
+            },
+        >
+    {
+        const V: u8 = 1;
+    }
+    pub fn run() {
+        println!("{:?}", S::<3>::V);
+    }
+}
+
+mod fresh_name_is_unused {
+    macro_rules! m {
+        ($e:expr) => {{
+            let x = 1;
+            x + $e
+        }};
+    }
+    fn x_1() -> i32 {
+        50
+    }
+    pub fn run() {
+        let x = 4;
+        let x_2 = 7;
+        println!("{:?}", m!(x + x_1() + x_2));
+    }
+}
+
+mod imported_function {
+    macro_rules! m {
+        ($e:expr) => {{
+            let x = 1;
+            x + $e
+        }};
+    }
+    pub fn run() {
+        use std::convert::identity as x;
+        println!("{:?}", m!(x(3)));
+    }
+}
+
+mod let_else {
+    macro_rules! m {
+        ($e:expr) => {{
+            let a @ (1 | 2) = 1 else { panic!() };
+            a + $e
+        }};
+    }
+    pub fn run() {
+        let a = 5;
+        println!("{:?}", m!(a));
+    }
+}
+
+mod shorthand_with_binding_mode {
+    struct S {
+        a: i32,
+    }
+    macro_rules! m {
+        ($e:expr) => {{
+            let S { ref a } = S { a: 1 };
+            let S { mut a } = S { a: *a };
+            a += $e;
+            a
+        }};
+    }
+    pub fn run() {
+        let a = 5;
+        println!("{:?}", m!(a));
+    }
+}
+
+mod destructuring_assignment {
+    struct S {
+        a: i32,
+    }
+    macro_rules! m {
+        ($e:expr) => {{
+            let a;
+            S { a } = S { a: 1 };
+            a + $e
+        }};
+    }
+    pub fn run() {
+        let a = 5;
+        println!("{:?}", m!(a));
+    }
+}
+
+mod while_let {
+    macro_rules! m {
+        ($e:expr) => {{
+            let mut n = 0;
+            while let Some(a) = (n < $e).then(|| n) {
+                n = a + 1
+            }
+            n
+        }};
+    }
+    pub fn run() {
+        let (a, n) = (2, 3);
+        println!("{:?}", m!(a + n));
+    }
+}
+
+mod two_namesakes_in_one_pattern {
+    macro_rules! m {
+        ($p:pat) => {
+            let (a, $p) = (1, 2);
+            println!("{:?}", a);
+        };
+    }
+    pub fn run() {
+        m!(a);
+        println!("{:?}", a);
+    }
+}
+
+mod pattern_position {
+    macro_rules! p { () => { a }; }
+    pub fn run() {
+        let a = 5;
+        let p!() = 7;
+        println!("{:?}", a);
+        match 3 {
+            p!() => println!("{:?}", a),
+        }
+    }
+}
+
+mod outside_ascii {
+    macro_rules! m {
+        ($e:expr) => {{
+            let é = 1;
+            é + $e
+        }};
+    }
+    pub fn run() {
+        let é = 5;
+        println!("{:?}", m!(é));
+    }
+}
+
+mod underscores {
+    macro_rules! m {
+        ($e:expr) => {{
+            let _x = 1;
+            let __ = 2;
+            _x + __ + $e
+        }};
+    }
+    pub fn run() {
+        let (_x, __) = (5, 6);
+        println!("{:?}", m!(_x + __));
+    }
+}
+
+mod self_at_definition_site {
+    struct S(i32);
+    impl S {
+        fn f(&self) -> i32 {
+            macro_rules! m { () => { self.0 }; }
+            m!()
+        }
+    }
+    pub fn run() {
+        println!("{:?}", S(2).f());
+    }
+}
+
+mod generated_definitions {
+    macro_rules! d {
+        ($n:ident,$v:expr) => {
+            let x = $v;
+            macro_rules! $n {
+                () => {
+                    x
+                };
+            }
+        };
+    }
+    pub fn run() {
+        d!(a, 1);
+        d!(b, 2);
+        let x = 3;
+        println!("{:?}", (a!(), b!(), x));
+    }
+}
+
+mod definitions_between_shadowings {
+
+    pub fn run() {
+        let x = 1;
+        macro_rules! a { () => { x }; }
+        let x = 2;
+        macro_rules! b { () => { (x, a!()) }; }
+        let x = 3;
+        let c = |x: i32| (x, b!());
+        println!("{:?}", (c(4), x));
+    }
+}
+
+mod asm_operands {
+    macro_rules! m{($e:expr)=>{{let reg:u64; let out=1u64; unsafe{std::arch::asm!("mov {}, {}",out(reg) reg,in(reg) $e+out)} reg}}}
+    pub fn run() {
+        let (reg, out) = (4u64, 1);
+        println!("{:?}", m!(reg + out));
+    }
+}
+
+mod cfg_words {
+    macro_rules! c { ($m:meta) => { cfg!($m) }; }
+    macro_rules! d { ($k:ident=$v:literal) => { cfg!(all($k = $v)) }; }
+    macro_rules! e { ($v:expr) => { cfg!(target_os = $v) }; }
+    pub fn run() {
+        println!(
+            "{:?}",
+            (
+                c!(all(unix, not(windows))),
+                d!(target_os = "linux"),
+                e!("linux")
+            )
+        );
+    }
+}
+
+mod offset_of_field {
+    macro_rules! c {
+        ($e:expr) => {{
+            let unix = 1;
+            (cfg!(unix), unix + $e)
+        }};
+    }
+    pub fn run() {
+        let unix = 2;
+        println!("{:?}", c!(unix));
+    }
+}

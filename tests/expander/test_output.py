@@ -1,0 +1,169 @@
+"""What the text looks like: parentheses, names, layout, and the source around a call."""
+
+import pytest
+
+SAME = "macro_rules! same { ($($t:tt)*) => { $($t)* }; }"
+SUM = "macro_rules! sum { () => { 1 + 2 }; }"
+
+
+@pytest.mark.parametrize(
+    ("body", "argument", "expected"),
+    [
+        ("$e * 2", "a + b", "(a + b) * 2"),
+        ("$e + 2", "a + b", "a + b + 2"),
+        ("2 - $e", "a - b", "2 - (a - b)"),
+        ("2 + $e", "a * b", "2 + a * b"),
+        ("f($e)", "a + b", "f(a + b)"),
+        ("-$e", "a.b()", "-a.b()"),
+        ("$e.abs()", "-1", "(-1).abs()"),
+        ("$e.abs()", "2.", "(2.).abs()"),
+        ("$e()", "a.b", "(a.b)()"),
+        ("$e()", "a.0", "a.0()"),
+        ("$e()", "|| a", "(|| a)()"),
+        ("$e < 2", "a as u8", "(a as u8) < 2"),
+        ("$e > 2", "a as u8", "a as u8 > 2"),
+        ("$e == c", "a < b", "(a < b) == c"),
+        ("a || $e", "return", "a || return"),
+        ("$e || a", "return", "(return) || a"),
+        ("if $e { 1 } else { 2 }", "a == S { b }", "if a == (S { b }) { 1 } else { 2 }"),
+        ("if f($e) { 1 } else { 2 }", "S { b }", "if f(S { b }) { 1 } else { 2 }"),
+        ("S::<$e>::N", "1 + 2", "S::<{ 1 + 2 }>::N"),
+        ("S::<$e>::N", "-1", "S::<-1>::N"),
+    ],
+)
+def test_parentheses_are_exactly_those_needed(check, body, argument, expected):
+    definition = f"macro_rules! m {{ ($e:expr) => {{ {body} }}; }}"
+    check(definition, f"const C: T = m!({argument});", f"const C: T = {expected};")
+
+
+def test_parentheses_in_types_and_patterns(check):
+    check(
+        "macro_rules! object { () => { dyn A + B }; } macro_rules! either { () => { 1 | 2 }; }",
+        "fn f(a: &object!(), b: Box<object!()>) { match c { either!() => {} &either!() => {} } }",
+        "fn f(a: &(dyn A + B), b: Box<dyn A + B>) { match c { 1 | 2 => {} &(1 | 2) => {} } }",
+    )
+
+
+def test_a_name_is_only_changed_on_a_real_clash(check):
+    check(
+        "macro_rules! keep { ($e:expr) => { let x = $e; }; }",
+        "fn f(x: u8) { keep!(x); } fn g(x: u8) { keep!(1); x }",
+        "fn f(x: u8) { let x = x; } fn g(x: u8) { let x_1 = 1; x }",
+    )
+
+
+def test_the_users_name_is_changed_where_it_hides_an_item(check):
+    check(
+        "use std::stringify as quote; macro_rules! call { () => { f() }; }",
+        'fn g(f: u8) { /* f */ (call!(), S { f }, format!("{f}"), quote!(f), cfg!(f), a.f) }',
+        'fn g(f_1: u8) { /* f */ (f(), S { f: f_1 }, format!("{f_1}"), quote!(f), cfg!(f), a.f) }',
+    )
+
+
+def test_layout_follows_rustfmt(check):
+    check(
+        "macro_rules! m { () => { trait T { type A<'a>: Copy where Self: 'a; "
+        "fn f<U>(u: U) where U: Copy { if let Some(first) = the_list_of_all_candidates.iter()"
+        ".map(|each| each.name()).filter(|name| !name.is_empty()).next() { g(first); } } } }; }",
+        "m!();",
+        """
+        trait T {
+            type A<'a>: Copy
+            where
+                Self: 'a;
+
+            fn f<U>(u: U)
+            where
+                U: Copy,
+            {
+                if let Some(first) = the_list_of_all_candidates
+                    .iter()
+                    .map(|each| each.name())
+                    .filter(|name| !name.is_empty())
+                    .next()
+                {
+                    g(first);
+                }
+            }
+        }
+        """,
+    )
+
+
+def test_a_written_block_keeps_its_comments_and_strings(check):
+    check(
+        "macro_rules! inside { ($i:item) => { mod a { $i } }; }",
+        """
+        inside! {fn f() {
+            g("a
+          b"); // why
+        }}
+        """,
+        """
+        mod a {
+            fn f() {
+                g("a
+          b"); // why
+            }
+        }
+        """,
+    )
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("start", ["", "\ufeff", "#!/usr/bin/env run\n"])
+def test_source_outside_a_call_stays_byte_for_byte(expand, start, newline):
+    text = start + "macro_rules! two { () => { a(); b(); }; }\nfn  größe( ) {  /* two!() */ \n\t@\n}\t// 終"
+    report = expand(text.replace("@", "two!();").replace("\n", newline))
+    assert report.text == text.replace("@", "a();\n\tb();").replace("\n", newline)
+
+
+def test_an_origin_note_cannot_end_early(check):
+    check(
+        "macro_rules! one { ($($t:tt)*) => { 1 }; }",
+        'const C: u8 = one!("*/ /*");',
+        'const C: u8 = 1 /* <- one!("* / / *") */;',
+        no_origin=False,
+    )
+
+
+def test_inactive_code_is_kept_and_a_cfg_covers_all_of_an_expansion(check):
+    check(
+        SAME,
+        "#[cfg(any())] same!(x);\n#[cfg(all())] same! { struct A; struct B; }",
+        "#[cfg(any())] same!(x);\n#[cfg(all())]\nstruct A;\n\n#[cfg(all())]\nstruct B;",
+    )
+
+
+def test_a_syntax_error_costs_one_statement(check):
+    check(
+        SUM,
+        "fn f() {\n    a.\n    let b = sum!();\n    g(sum!(), ;);\n    sum!()\n}",
+        "fn f() {\n    a.\n    let b = 1 + 2;\n    g(sum!(), ;);\n    1 + 2\n}",
+        says=["5:15: syntax error: expected an expression", "4:5: syntax error: expected an identifier"],
+    )
+
+
+def test_a_failed_call_stays_beside_those_that_expand(check):
+    check(
+        SUM,
+        "const C: T = (sum!(1), absent!(), sum!());",
+        "const C: T = (sum!(1), absent!(), 1 + 2);",
+        says=["2:15: no rule of `sum!` matches", "2:24: cannot find the macro `absent!`"],
+    )
+
+
+def test_a_doc_comment_is_no_space_to_stringify(check):
+    check(
+        "macro_rules! text { ($($t:tt)*) => { stringify!($($t)*) }; }",
+        "const C: &str = text!((&/**a*/ &/*b*/c));",
+        'const C: &str = "(&#[doc = r\\"a\\"] & c)";',
+    )
+
+
+def test_a_forwarded_path_with_generics_is_no_meta(check):
+    check(
+        "macro_rules! meta { ($m:meta) => {}; } macro_rules! path { ($p:path) => { meta!($p); }; }",
+        "path!(a<b>);",
+        says=["cannot have generic arguments"],
+    )
