@@ -32,6 +32,22 @@ def test_cargo_and_recipes_write_only_where_the_mode_allows(
     assert session.questions == []
 
 
+def test_an_expansion_that_builds_or_saves_a_page_stays_in_the_workspace(dsh, writer):
+    inside, outside = writer
+    built, refused = (
+        dsh.session(inside)
+        .turn(
+            ("cargo_expand", {"file": "src/lib.rs", "proc_macros": True}),
+            ("cargo_expand", {"file": "src/lib.rs", "html": str(outside / "steps.html")}),
+        )
+        .results
+    )
+    assert "(side + 1) * (side + 1)" in built
+    assert "must be inside the workspace" in refused
+    assert (inside / "by-cargo").exists()
+    assert list(outside.iterdir()) == []
+
+
 def test_read_only_answers_questions_and_writes_nothing(dsh, project, scratch):
     def files():
         return {
