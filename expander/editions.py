@@ -26,7 +26,7 @@ KINDS: Final = words(
     "tuple_pattern slice_pattern tuple_struct_pattern struct_pattern"
 )
 _UNSAFE_ATTRIBUTES: Final = ("no_mangle", "export_name", "link_section")
-_PANICS: Final = ("panic", "unreachable", "assert", "debug_assert")
+PANICS: Final = ("panic", "unreachable", "assert", "debug_assert")
 
 
 def respell(node: Node, site: Site, journal: Journal) -> None:
@@ -249,7 +249,7 @@ def respell_panic(name: str, call: MacroCall, site: Site) -> None:
     is_old = call.arguments.origin.edition < 2021
     arguments = call.node(2)
     given = arguments.children()
-    if name not in _PANICS or is_old == (unit.crate.edition < 2021) or len(given) != FORMAT_INDEX[name] + 1:
+    if name not in PANICS or is_old == (unit.crate.edition < 2021) or len(given) != FORMAT_INDEX[name] + 1:
         return
     message = resolved(given[-1])
     display: Parts = [Node("literal", [made('"{}"')]), made(",")]

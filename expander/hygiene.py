@@ -60,6 +60,7 @@ class _Local:
         self.below: _Local | None = None  # the namesake that its spelling hides
         self.is_constant = is_constant
         self.may_be_constant = False  # a bare name in a pattern
+        self.is_refutable = False
         self.is_in_soup = False
         self.new_name = ""
         self.occurrences: list[tuple[Node, Node | None]] = []  # each with the field shorthand that it is in
@@ -153,7 +154,8 @@ class _Resolver:
         self.definitions: dict[Node, int] = {}  # where each `macro_rules!` stands among the locals
         self.pattern: list[_Local] = []  # bound so far by the current pattern or parameter list
         self.soup_depth = 0
-        self.has_imports = False
+        self.imported: set[str] = set()  # the last words of the imports in blocks, `*` among them
+        self.is_refutable = False  # whether the current pattern may fail to match
         self.spellings: set[str] = set()
         self.unread: list[str] = []
         self.numbers: dict[str, int] = {}
@@ -169,7 +171,8 @@ class _Resolver:
             node = node.replacement
         kind = node.kind
         if kind in _SKIPPED:
-            self.has_imports |= kind == "use"
+            if kind == "use":
+                self.note_imports(node.node(-2))
         elif (kind == "path" or kind == "label") and len(node.parts) == 1:
             self.use(name_of(node.token(0)), node, shorthand)
         elif kind == "binding":
@@ -180,7 +183,7 @@ class _Resolver:
         elif kind == "let" or kind == "let_condition":
             for child in node.children()[1:]:
                 self.visit(child)
-            self.visit_pattern(node.node(1))
+            self.visit_pattern(node.node(1), kind != "let" or node.has("else"))
         elif kind == "attributed":
             self.attributed(node)
         elif kind == "format_string":
@@ -252,7 +255,7 @@ class _Resolver:
                 self.visit(child)
         elif kind == "for":
             self.visit(children[1])
-            self.visit_pattern(children[0])
+            self.visit_pattern(children[0], False)
             self.visit(children[2])
         elif kind == "labeled":
             self.bind_alone(children[0])
@@ -263,11 +266,20 @@ class _Resolver:
             for index, child in enumerate(children):
                 is_pattern = index == 0 and kind in ("arm", "pattern_test")
                 if is_pattern or child.kind in ("parameters", "closure_parameters"):
-                    self.visit_pattern(child)
+                    self.visit_pattern(child, is_pattern)
                 else:
                     self.visit(child)
 
-    def visit_pattern(self, node: Node) -> None:
+    def note_imports(self, tree: Node) -> None:
+        last = tree.parts[-1]
+        if isinstance(last, Token):
+            self.imported.add(name_of(last))
+        else:
+            for branch in last.children():
+                self.note_imports(branch)
+
+    def visit_pattern(self, node: Node, is_refutable: bool) -> None:
+        self.is_refutable = is_refutable
         outer, self.pattern = self.pattern, []
         self.visit(node)
         self.pattern = outer
@@ -368,6 +380,7 @@ class _Resolver:
             self.order += 1
             local = _Local(name, token, self.order)
             local.may_be_constant = is_bare
+            local.is_refutable = self.is_refutable
             self.clashes += [(other, local) for other in namesakes]
             self.pattern.append(local)
             self.push(local)
@@ -409,8 +422,12 @@ class _Resolver:
         found = names.lexical(local.name, self.site, VALUES)
         if found and found[0].definition.kind != "std":
             return found[0].definition.kind != "function"
-        is_unknown = bool(found) or self.has_imports or "*" in self.site.module.named_ancestor().imports
-        return local.name == "None" or (is_unknown and local.name[0].isupper())
+        is_capitalized = local.name[0].isupper()
+        if found or local.name in self.imported:
+            return is_capitalized or (local.is_refutable and not found)
+        # A glob's names may be unknown. Where a pattern has to match, a constant would be of no use.
+        has_glob = "*" in self.imported or "*" in self.site.module.named_ancestor().imports
+        return local.name == "None" or (has_glob and is_capitalized and local.is_refutable)
 
     def fresh_name(self, name: str) -> str:
         number = self.numbers.get(name, 0)

@@ -109,6 +109,8 @@ def format_string(name: str, arguments: Delimited) -> Node | None:
     literal = resolved(given[index]) if index < len(given) else None
     if literal is None or literal.kind != "literal" or not is_string(literal.token(0)):
         return None
+    if name in editions.PANICS and arguments.group.origin.edition < 2021 and len(given) == index + 1:
+        return None  # the message as it is
     literal.kind = "format_string"
     return literal
 

@@ -60,6 +60,15 @@ def test_the_users_name_is_changed_where_it_hides_an_item(check):
     )
 
 
+def test_a_lone_panic_message_captures_nothing_before_2021(check):
+    check(
+        'macro_rules! fail { ($e:expr) => { let x = 1; panic!("{x}"); $e; }; }',
+        "fn f(x: u8) { fail!(x); }",
+        'fn f(x: u8) { let x_1 = 1;\npanic!("{x}");\nx; }',
+        edition="2018",
+    )
+
+
 def test_layout_follows_rustfmt(check):
     check(
         "macro_rules! m { () => { trait T { type A<'a>: Copy where Self: 'a; "

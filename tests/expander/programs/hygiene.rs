@@ -566,3 +566,21 @@ mod offset_of_field {
         println!("{:?}", c!(unix));
     }
 }
+
+mod capitalized_variable_beside_a_glob {
+    use std::cmp::Ordering::*;
+    macro_rules! m { ($e:expr) => {{ let X = 1; match X.cmp(&$e) { Less => (X, Less), other => (0, other) } }}; }
+    pub fn run() {
+        let X = 5;
+        println!("{:?}", (m!(X), m!(if let Less = Greater { 2 } else { Less as i32 })));
+    }
+}
+
+mod lowercase_variant_imported_in_a_block {
+    enum E { first, second }
+    macro_rules! m { ($e:expr) => { match E::second { first => $e, _ => E::second } }; }
+    pub fn run() {
+        use self::E::{first};
+        println!("{:?}", m!(first) as u8);
+    }
+}
