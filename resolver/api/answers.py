@@ -4,17 +4,18 @@ import os
 from typing import Literal, NamedTuple
 
 from grammar.errors import CbhError
-from resolver.api import listing
+from resolver.api import listing, members
 from resolver.api.availability import availability
 from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
 from resolver.api.listing import ImplLine, Listed, MethodGroup
 from resolver.api.lookup import Found, item_id
 from resolver.api.members import Member
-from resolver.api.model import GENERATED, HIDDEN, NONE, PRIVATE, UNNAMEABLE, Span
+from resolver.api.model import DERIVED, GENERATED, HIDDEN, NONE, PRIVATE, TYPE_KINDS, UNNAMEABLE, Span
 from resolver.api.naming import is_nameable, named_for_user
 from resolver.api.paths import Match, Miss, find
 from resolver.api.standard import is_standard
 from resolver.cargo import CargoCrate
+from resolver.cargo.manifest import PUBLIC_REGISTRY
 
 View = Literal["overview", "signature", "docs", "source", "impls", "cache"]
 
@@ -163,7 +164,11 @@ def _describe(library: Library, match: Match, view: View) -> Answer:
         if item.kind != "reexport"
         else f"{entry.package}@{entry.version}::{path.partition('::')[2]}"
     )
-    twins = [listing.in_context(other) for other in others if other.item.kind == item.kind and other.is_built]
+    twins = [
+        listing.in_context(other)
+        for other in match.members[1:]
+        if other.found.item.kind == item.kind and other.found.is_built
+    ]
     answer = Answer(
         id=identifier,
         path=path,
@@ -205,16 +210,26 @@ def read(library: Library, text: str, view: View = "overview") -> Answer | NoAns
     except Miss as miss:
         from resolver.api.nearest import nearest
 
-        message = str(miss)
-        crate = miss.reached.members[0].found.crate if miss.reached else None
-        if crate and not crate.is_std and (gaps := _gaps(crate)):
-            message += (
-                f". {len(gaps)} of the crate's parts could not be read, such as {_short(gaps[0], crate)}"
-            )
-            if isinstance(crate.crate, CargoCrate) and crate.crate.id.source == "crates-io":
-                message += f"; `cbh fetch {crate.package} --from docs.rs` adds what a build makes"
-        return NoAnswer(text, message, tuple(nearest(library, miss)))
+        return NoAnswer(text, str(miss) + _caveat(miss), tuple(nearest(library, miss)))
 
 
-def _short(problem: str, crate: ApiCrate) -> str:
-    return problem.replace(os.path.join(crate.crate.directory, ""), "")
+def _caveat(miss: Miss) -> str:
+    """Why the name might exist all the same."""
+    found = miss.reached.members[0].found if miss.reached and miss.name else None
+    if found is None or found.stand_in or found.crate.layer or not isinstance(found.crate.crate, CargoCrate):
+        return ""
+    crate, item, source = found.crate, found.item, found.crate.crate
+    gaps = _gaps(crate)
+    if (
+        item.kind in TYPE_KINDS
+    ):  # its impls may be in a file that is broken, but hardly in one that a build writes
+        gaps = [gap for gap in gaps if "`include!`" not in gap]
+        derived = [one for one in members.own_impls(found) if one.impl.flags & DERIVED and one.is_built]
+        unknown = [one.impl.trait_name for one in derived if not one.std_path and not one.trait()]
+        gaps += [f"what `#[derive({name})]` adds" for name in unknown if name != "Error"]
+    if not gaps or crate.library.layer_of(crate):
+        return ""
+    first = gaps[0].replace(os.path.join(source.directory, ""), "")
+    more = f" (and {len(gaps) - 1} more; see the view `cache`)" if len(gaps) > 1 else ""
+    remedy = f". `cbh fetch {crate.package} --from docs.rs` adds what only a build makes"
+    return f". Not in the index: {first}{more}" + remedy * (source.id.source == PUBLIC_REGISTRY)

@@ -3,6 +3,7 @@
 import marshal
 import os
 import sqlite3
+import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from resolver.cargo.store import temporary_name
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
-CREATE TABLE about (key, facts);
+CREATE TABLE about (key, stamp, facts);
 CREATE TABLE items (
     name, id, path, kind, crate, version, signature, summary, docs, aliases, remark, is_public, prior
 );
@@ -67,11 +68,11 @@ class Facts(NamedTuple):
 
 
 class Catalog:
-    def __init__(self, connection: sqlite3.Connection, key: str, facts: Facts, path: str) -> None:
+    def __init__(self, connection: sqlite3.Connection, facts: Facts, path: str, stamp: int) -> None:
         self._connection = connection
-        self.key = key
         self.facts = facts
         self.path = path  # empty if it is only in memory
+        self._stamp = stamp  # the file's time, which shows damage that SQLite would not notice
 
     @classmethod
     def open(cls, path: str, key: str) -> "Catalog | None":
@@ -82,9 +83,9 @@ class Catalog:
         with suppress(sqlite3.Error, ValueError, EOFError, TypeError):
             uri = f"file://{'/' * (quoted[0] != '/')}{quoted}?immutable=1"
             connection = sqlite3.connect(uri, uri=True, check_same_thread=False)
-            stored_key, facts = connection.execute("SELECT key, facts FROM about").fetchone()
-            if stored_key == key:
-                return cls(connection, key, Facts(*marshal.loads(facts)), path)
+            stored_key, stamp, facts = connection.execute("SELECT key, stamp, facts FROM about").fetchone()
+            if stored_key == key and _has_stamp(path, stamp):
+                return cls(connection, Facts(*marshal.loads(facts)), path, stamp)
             connection.close()
         return None
 
@@ -110,15 +111,16 @@ class Catalog:
         facts = facts._replace(size=size)
         plain: Any = tuple(facts)
         connection.executemany("INSERT INTO mentions VALUES (?,?,?)", mentions)
-        connection.execute("INSERT INTO about VALUES (?,?)", (key, marshal.dumps(plain)))
+        stamp = int(time.time()) // 2 * 2 - 2  # in the past, and exact on every file system
+        connection.execute("INSERT INTO about VALUES (?,?,?)", (key, stamp, marshal.dumps(plain)))
         connection.executescript(_INDEX)
-        if path and _write(connection, path) and (written := cls.open(path, key)):
+        if path and _write(connection, path, stamp) and (written := cls.open(path, key)):
             connection.close()
             return written
-        return cls(connection, key, facts, "")
+        return cls(connection, facts, "", stamp)
 
     def is_fresh(self) -> bool:
-        return Inputs().adopt(self.facts.seen)
+        return (not self.path or _has_stamp(self.path, self._stamp)) and Inputs().adopt(self.facts.seen)
 
     def _rows(self, sql: str, values: Sequence[object]) -> list[Row]:
         return list(map(Row._make, self._connection.execute(sql, values)))
@@ -160,7 +162,11 @@ def _marks(values: Sequence[object]) -> str:
     return ",".join("?" * len(values))
 
 
-def _write(connection: sqlite3.Connection, path: str) -> bool:
+def _has_stamp(path: str, stamp: int) -> bool:
+    return Inputs().modified(path) == stamp * 10**9
+
+
+def _write(connection: sqlite3.Connection, path: str, stamp: int) -> bool:
     temporary = temporary_name(path)
     try:
         os.makedirs(os.path.dirname(path), exist_ok=True)
@@ -170,6 +176,7 @@ def _write(connection: sqlite3.Connection, path: str) -> bool:
             connection.backup(file)
         finally:
             file.close()
+        os.utime(temporary, (stamp, stamp))
         os.replace(temporary, path)
     except (OSError, sqlite3.Error):
         with suppress(OSError):

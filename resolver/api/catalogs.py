@@ -25,82 +25,80 @@ def _version() -> str:
 
 
 def _get(
-    library: Library, scope: str, anchor: tuple[str, str], make: "Callable[[str, str], Catalog]", build: bool
-) -> "Catalog | None":
+    library: Library,
+    scope: str,
+    anchor: tuple[str, str],
+    crates: Callable[[Library], list[ApiCrate]],
+    build: bool,
+) -> "list[Catalog]":
     """A scope has one file for each workspace, which is replaced when the workspace changes."""
     if (scope, "checked") in library.memo:
-        return library.catalogs[scope]
-    is_shared = scope == "std"
-    key = repr((_version(), scope, anchor, library.platform if is_shared else library.fingerprint))
-    place = library.platform if is_shared else (library.workspace.root, library.workspace.options[:5])
-    path = file_for(*anchor, repr((scope, place)), "search")
+        return [library.catalogs[scope]]
     catalog = library.catalogs.pop(scope, None)
     if catalog is None or not catalog.is_fresh():
-        if not build and not os.path.isfile(path):
-            return None
-        from resolver.api.catalog import Catalog
-
-        catalog = None if "distrusts catalogs" in library.memo else Catalog.open(path, key)
-        if catalog is None or not catalog.is_fresh():
-            if not build:
-                return None
-            catalog = make(path if library.may_write else "", key)
+        catalog = _open_or_make(library, scope, anchor, crates, build)
+    if catalog is None:
+        return []
     library.catalogs[scope] = catalog
     library.memo[scope, "checked"] = True
     if len(library.catalogs) > _MOST_OPEN:
         library.memo.pop((oldest := next(iter(library.catalogs)), "checked"), None)
         del library.catalogs[oldest]
-    return catalog
+    return [catalog]
 
 
-def _of(
+def _open_or_make(
     library: Library,
     scope: str,
     anchor: tuple[str, str],
-    crates: Callable[[], list[ApiCrate]],
-    build: bool = True,
-    is_one_crate: bool = False,
-) -> "list[Catalog]":
-    def make(path: str, key: str) -> "Catalog":
-        from resolver.api.entries import make_catalog
+    crates: Callable[[Library], list[ApiCrate]],
+    build: bool,
+) -> "Catalog | None":
+    is_shared, is_one_crate = scope == "std", scope.startswith("crate ")
+    place = library.platform if is_shared else (library.workspace.root, library.workspace.options.target)
+    path = file_for(*anchor, repr((scope, place)), "search")
+    if not build and not os.path.isfile(path):
+        return None
+    from resolver.api.catalog import Catalog
 
-        return make_catalog(library, crates(), is_one_crate, path, key)
+    key = repr((_version(), scope, anchor, library.platform if is_shared else library.fingerprint))
+    catalog = None if library.distrusts_catalogs else Catalog.open(path, key)
+    if catalog is not None and catalog.is_fresh():
+        return catalog
+    if not build:
+        return None
+    from resolver.api.entries import make_catalog
 
-    catalog = _get(library, scope, anchor, make, build)
-    return [catalog] if catalog else []
+    reader = library if is_one_crate else library.without_downloads()
+    return make_catalog(reader, crates(reader), is_one_crate, path if library.may_write else "", key)
+
+
+def _std_crates(library: Library) -> list[ApiCrate]:
+    return list(filter(None, map(library.std, ("std", "core", "alloc"))))
+
+
+def _dependencies(library: Library) -> list[ApiCrate]:
+    wanted = [package.id for package in library.packages.values() if package.role in ("direct", "indirect")]
+    return list(map(library.of_package, wanted))
+
+
+def _members(library: Library) -> list[ApiCrate]:
+    return [crate for member in library.workspace.members.values() for crate in library.own_crates(member)]
 
 
 def _of_std(library: Library, build: bool) -> "list[Catalog]":
     std = library.std("std")
-    names = ("std", "core", "alloc")
-    if std is None:
-        return []
-    return _of(
-        library, "std", ("std", std.version), lambda: list(filter(None, map(library.std, names))), build
-    )
-
-
-def _of_dependencies(library: Library, build: bool) -> "list[Catalog]":
-    def crates() -> list[ApiCrate]:
-        wanted = [
-            package.id for package in library.packages.values() if package.role in ("direct", "indirect")
-        ]
-        return list(map(library.of_package, wanted))
-
-    members = list(library.workspace.members.values())
-    return _of(library, "dependencies", members[0][:2], crates, build) if members else []
+    return _get(library, "std", ("std", std.version), _std_crates, build) if std else []
 
 
 def of_workspace(library: Library, build: bool = True, with_std: bool = True) -> "list[Catalog]":
     """Without `build`, only those that are up to date."""
-    members = list(library.workspace.members.values())
-
-    def own() -> list[ApiCrate]:
-        return [crate for member in members for crate in library.own_crates(member)]
-
-    found = _of_dependencies(library, build)
-    # A workspace that has been searched keeps its own crates' catalog current.
-    found += _of(library, "members", members[0][:2], own, build or bool(found)) if members else []
+    found: list[Catalog] = []
+    if library.workspace.members:
+        anchor = min(library.workspace.members.values())[:2]
+        found += _get(library, "dependencies", anchor, _dependencies, build)
+        # A workspace that has been searched keeps its own crates' catalog current.
+        found += _get(library, "members", anchor, _members, build or bool(found))
     return found + (_of_std(library, build) if with_std else [])
 
 
@@ -113,7 +111,7 @@ def of_crate(crate: ApiCrate) -> "Catalog":
     crates = library.own_crates(source.id) if isinstance(source, CargoCrate) and is_member else [crate]
     features = sorted(source.features) if isinstance(source, CargoCrate) else []
     scope = f"crate {short_hash(repr((source.directory, features)))}"
-    return _of(library, scope, (crate.package, crate.version), lambda: crates, is_one_crate=True)[0]
+    return _get(library, scope, (crate.package, crate.version), lambda _: crates, build=True)[0]
 
 
 def mentioning(library: Library, side: str, name: str, build: bool) -> list[ApiCrate]:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby
 from typing import NamedTuple
 
 from grammar.errors import CbhError
@@ -27,22 +28,27 @@ def _sources(folder: str) -> Iterator[str]:
         yield from (os.path.join(inner, name) for name in sorted(names) if name.endswith(".rs"))
 
 
+def _is_gap(token: str) -> bool:
+    return token == "_" or (token[0] == "$" and len(token) > 1)
+
+
 def _pattern(tokens: list[str]) -> re.Pattern[bytes]:
-    """Spacing does not count. A lone `_` or `$name` stands for a short run of any text; at most three do."""
-    pieces, gaps = [], 0
-    for token in tokens:
-        if (token == "_" or (token[0] == "$" and len(token) > 1)) and gaps < 3:
-            gaps += 1
-            pieces.append(_GAP)
-        else:
-            edge = rb"\b" if token.isascii() and (token[0].isalnum() or token[0] == "_") else b""
-            pieces.append(rb"\s*+" * bool(pieces) + edge + re.escape(token.encode(errors="replace")) + edge)
-    return re.compile(b"".join(pieces))
+    """Spacing does not count. A lone `_` or `$name` stands for a short run of any text."""
+    runs = []
+    for is_gap, run in groupby(tokens, _is_gap):
+        if not is_gap:
+            pieces = []
+            for token in run:
+                edge = rb"\b" if token.isascii() and (token[0].isalnum() or token[0] == "_") else b""
+                pieces.append(edge + re.escape(token.encode(errors="replace")) + edge)
+            runs.append(rb"\s*+".join(pieces))
+    # Each gap ends at the first place that it can, so several never multiply the work.
+    return re.compile(runs[0] + b"".join(b"(?>" + _GAP + run + b")" for run in runs[1:]))
 
 
 def lines_with(crates: list[ApiCrate], text: str) -> Iterator[Line]:
     tokens = re.findall(r"\$?\w+|\S", text)
-    literals = [token.encode(errors="replace") for token in tokens if token != "_" and token[0] != "$"]
+    literals = [token.encode(errors="replace") for token in tokens if not _is_gap(token)]
     if not literals:
         return
     pattern = _pattern(tokens)

@@ -165,7 +165,7 @@ def _entries(crate: ApiCrate, routes: Routes, with_own: bool, is_named: bool) ->
 
 def _entry(crate: ApiCrate, item: Item, path: str, standing: float, off: str) -> Entry:
     docs, flags = item.docs, item.flags
-    prior = standing + _KIND_WEIGHTS[item.kind] - 0.04 * path.count("::") + 0.04 * math.log1p(len(docs) / 50)
+    prior = standing + _KIND_WEIGHTS[item.kind] - 0.07 * path.count("::") + 0.04 * math.log1p(len(docs) / 50)
     remarks = [off] if off else []
     prior -= 0.8 if off == NOT_BUILT or " _" in off else 0.3 if off else 0
     if flags & (HIDDEN | UNNAMEABLE | PRIVATE) or item.unstable or item.deprecated is not None:
@@ -202,7 +202,7 @@ def _description(crate: ApiCrate) -> str:
 
 
 def _substance(index: Index, number: int, item: Item, functions: set[str]) -> float:
-    """A type with many methods is a crate's subject. Of one that a function returns, that function is wanted."""
+    """A type with many methods is a crate's subject. For an adapter, the function that makes it is wanted."""
     methods = sum(len(index.impl(impl).members) for impl in index.impls_by_type.get(number, ()))
     is_adapter = any(phrase in item.docs[:250] for phrase in _MARKS_OF_AN_ADAPTER) or (
         methods < 3 and item.name.lower() in functions and len(item.docs) < 400

@@ -31,6 +31,7 @@ class ApiCrate:
         self.crate = crate
         self.layer = layer
         self.is_std = isinstance(crate, SysrootCrate)
+        self.place = library.packages.get(crate.id) if isinstance(crate, CargoCrate) else None  # in the graph
         self._record: Record | None = None
         self._holds: dict[int, bool | None] = {}
         self.was_built = False  # by the current question
@@ -45,11 +46,6 @@ class ApiCrate:
     @property
     def version(self) -> str:
         return self.crate.version
-
-    @cached_property
-    def place(self) -> Package | None:
-        """In the workspace's graph."""
-        return self.library.packages.get(self.crate.id) if isinstance(self.crate, CargoCrate) else None
 
     @property
     def role(self) -> str:
@@ -147,6 +143,7 @@ class Library:
         self.may_write = not workspace.options.read_only
         self.in_use: list[ApiCrate] = []
         self.catalogs: dict[str, Catalog] = {}
+        self.distrusts_catalogs = False
         self.memo: dict[Any, Any] = {}  # for the current question
         self._crates: dict[object, ApiCrate] = {}
 
@@ -158,13 +155,22 @@ class Library:
         for crate in self.in_use:
             crate.release()
         self.in_use.clear()
+        self.distrusts_catalogs = False
         self.memo.clear()
+
+    def without_downloads(self) -> "Library":
+        workspace = self.workspace
+        if workspace.sources.download_ban():
+            return self
+        return Library(
+            Workspace.around(workspace.directory, workspace.options._replace(offline=True), self.hooks)
+        )
 
     def distrust_catalogs(self) -> None:
         """After one proved to be damaged: each is made anew when next needed."""
         self.catalogs.clear()
         self.memo.clear()
-        self.memo["distrusts catalogs"] = True
+        self.distrusts_catalogs = True
 
     @cached_property
     def packages(self) -> dict[PackageId, Package]:
@@ -179,7 +185,8 @@ class Library:
     def fingerprint(self) -> str:
         """Of all in the graph that decides how an item is named and whether it is built."""
         members = list(self.workspace.members.values())
-        builds = {self.workspace.packages.library(member).build: None for member in members}
+        crates = [crate.crate for crate in (*map(self.of_package, members), *self.direct)]
+        builds = {crate.build: None for crate in crates if isinstance(crate, CargoCrate)}
         units = [
             (node, sorted(features), links, bool(build.graph.packages[node[0]][3]))
             for build in builds
@@ -210,7 +217,7 @@ class Library:
 
     def layer_of(self, crate: ApiCrate) -> ApiCrate | None:
         """The crate as rustdoc JSON that is on disk already describes it."""
-        if crate.layer or not isinstance(crate.crate, CargoCrate):
+        if not isinstance(crate.crate, CargoCrate) or crate is not self.crate(crate.crate):
             return None
         for path in self.workspace.packages.rustdoc_json(crate.crate):
             layer = self._wrapped((crate.crate.id, path), crate.crate, path)

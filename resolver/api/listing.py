@@ -68,16 +68,23 @@ def _listed(found: list[Found], outer_is_built: bool, name: str = "") -> list[Li
             continue
         remarks = [off, "required" * is_required(item), "deprecated" * (item.deprecated is not None)]
         remarks += ["nightly only" * bool(item.unstable), "private" * bool(item.flags & PRIVATE)]
-        listed.append(
-            Listed(name or item.name, item.kind, one_line(item.signature), ", ".join(filter(None, remarks)))
-        )
+        signature = one_line(item.signature)
+        signature = f"{item.name}: {signature.removeprefix('pub ')}" if item.name.isdecimal() else signature
+        listed.append(Listed(name or item.name, item.kind, signature, ", ".join(filter(None, remarks))))
     return list(dict.fromkeys(listed))
 
 
-def in_context(found: Found) -> str:
-    item = found.item
-    header = found.crate.index.impl(item.impl).header if item.impl != NONE else ""
-    return f"{one_line(item.signature)} // in {header}" if header else one_line(item.signature)
+def in_context(member: members.Member) -> str:
+    """Its signature, with the impl that tells it from others of its name."""
+    found, item = member.found, member.found.item
+    impl = (
+        member.source.impl
+        if member.source
+        else found.crate.index.impl(item.impl)
+        if item.impl != NONE
+        else None
+    )
+    return one_line(item.signature) + (f" // {impl.header}" if impl else "")
 
 
 def contents(found: Found) -> tuple[Listed, ...]:
@@ -158,8 +165,12 @@ def method_groups(found: Found, through: ApiCrate) -> tuple[MethodGroup, ...]:
         off = why_off(((one.crate, impl.gate),)) if is_built else ""
         if not impl.trait_name or impl.flags & (NEGATIVE | HIDDEN) or off == NOT_BUILT:
             continue
-        trait = None if one.std_path else one.trait()
-        if trait and trait.item.flags & (HIDDEN | UNNAMEABLE) and trait.crate.role != "member":
+        trait = None if one.std_path and not one.crate.is_std else one.trait()
+        if (
+            trait
+            and trait.crate.role != "member"
+            and (trait.item.flags & (HIDDEN | UNNAMEABLE) or trait.item.unstable)
+        ):
             continue
         path, use = _import(one, through)
         if path in seen:
@@ -174,7 +185,8 @@ def method_groups(found: Found, through: ApiCrate) -> tuple[MethodGroup, ...]:
             for method in _listed(members.trait_items(found, one, brief=True), is_built and not off)
         )
         remark = off or "if its bounds hold" * one.is_conditional
-        groups.append(MethodGroup("common" if one.is_familiar else "trait", path, use, methods, remark))
+        is_common = one.is_familiar or path in ("std::ops::Deref", "std::ops::DerefMut")
+        groups.append(MethodGroup("common" if is_common else "trait", path, use, methods, remark))
     for deref, target in members.deref_targets(found, impls) if kind != "trait" else ():
         name = dict(deref.impl.defines).get("Target", "").partition("= ")[2]
         reached = tuple(_listed(members.inherent_through(target), is_built)) if target else ()

@@ -26,6 +26,7 @@ from resolver.api.standard import FAMILIAR_TRAITS, PRELUDE, TRAITS_WITH_DEFAULTS
 TRAIT = frozenset({"trait"})
 _IMPLEMENTING = TYPE_KINDS | TRAIT  # a trait stands for its `dyn` type
 _ASSUMED = {("marker", name) for name in ("Sized", "Send", "Sync", "Unpin")}
+_TELLING_IN_STD = ("ToString", "ToOwned", "IntoIterator", "IntoFuture")
 _LONGEST_CHAIN = 4  # of aliases, or of `Deref`s
 
 
@@ -171,11 +172,7 @@ def _blanket_impls(found: Found, impls: list[Implementation], everywhere: bool) 
                 if not all(refs and _name(crate, refs) in names for refs in impl.bounds):
                     continue
                 bounds = [_identity(crate, refs) for refs in impl.bounds]
-                says_little = all(key in _ASSUMED for key in bounds) or (
-                    impl.flags & CONDITIONAL
-                    and any(_name(crate, refs) in FAMILIAR_TRAITS for refs in impl.bounds)
-                )
-                if says_little and (crate is not found.crate or crate.is_std or impl.flags & CONDITIONAL):
+                if not _is_telling(crate, impl, is_own=crate is found.crate):
                     continue
                 if all(key in met for key in bounds) and _identity(crate, impl.trait) not in met:
                     is_conditional = bool(impl.flags & CONDITIONAL) or any(met[key] for key in bounds)
@@ -184,6 +181,16 @@ def _blanket_impls(found: Found, impls: list[Implementation], everywhere: bool) 
                         applying.append(one)
                         fresh += [one] * one.is_built
     return applying
+
+
+def _is_telling(crate: ApiCrate, impl: Impl, is_own: bool) -> bool:
+    """Not one that is for nearly every type, nor one that only forwards through a pointer or a conversion."""
+    if crate.is_std:
+        return impl.trait_name in _TELLING_IN_STD
+    is_common = [
+        _name(crate, refs) in (*FAMILIAR_TRAITS, "Sized", "Deref", "DerefMut") for refs in impl.bounds
+    ]
+    return not (all(is_common) and (impl.flags & CONDITIONAL or not is_own))
 
 
 def _name(crate: ApiCrate, refs: Refs) -> str:

@@ -10,7 +10,7 @@ from resolver.api.model import HIDDEN, TYPE_KINDS
 from resolver.api.paths import Miss
 from resolver.api.words import words
 
-_SIMILAR = 0.62
+_SIMILAR = 0.58
 
 
 def similarity(wanted: str, name: str) -> float:

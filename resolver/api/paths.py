@@ -12,6 +12,7 @@ from resolver.api.members import Member
 from resolver.api.model import MACRO_KINDS, PRIVATE, ROOT, TYPE_KINDS, UNNAMEABLE
 from resolver.api.standard import NAMELESS_PRIMITIVES, PRELUDE, PRIMITIVES, SYSROOT, is_standard
 from resolver.cargo import CargoCrate
+from resolver.cargo.manifest import PUBLIC_REGISTRY
 
 _LONGEST_PATH = 1000
 _OWNERS = TYPE_KINDS | {"trait"}
@@ -119,7 +120,7 @@ def _readable(crate: ApiCrate) -> ApiCrate:
     except CbhError as error:
         assert isinstance(source, CargoCrate)
         sources = library.workspace.sources
-        if not library.layer_of(crate) and not sources.download_ban() and source.id.source == "crates-io":
+        if not library.layer_of(crate) and not sources.download_ban() and source.id.source == PUBLIC_REGISTRY:
             try:
                 sources.downloader.rustdoc_json(source.id)
             except CbhError:

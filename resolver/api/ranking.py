@@ -17,7 +17,7 @@ _NAME, _CONTEXT, _SUMMARY, _DOCS, _CRATE_ABOUT = 1.0, 0.8, 0.65, 0.4, 0.35
 _COVERAGE = 4.0  # the item has all the query's words
 _PRECISION = 0.6  # and its name has no others
 _OWNER = 0.4  # nor has that of its type
-_SPELLED = 0.15  # the query has its name letter for letter
+_SPELLED = 0.15  # for each word of a name that the query has letter for letter
 _PHRASE = 0.3  # its summary has the query word for word
 _CRATE_NAMED = 0.5
 _ACTION = 0.15  # several words usually describe something to do
@@ -118,7 +118,11 @@ class Question:
         if row.kind in MEMBER_KINDS:
             precision += _OWNER * (self._share(_stems(owner)) - 0.5)
         is_spelled = f" {' '.join(words(name))} " in f" {self._phrase} " and name.lower() != row.path
-        return _COVERAGE * covered / self._total + _PRECISION * precision + _SPELLED * is_spelled
+        return (
+            _COVERAGE * covered / self._total
+            + _PRECISION * precision
+            + _SPELLED * is_spelled * len(words(name))
+        )
 
 
 def _is_in_compound(term: Term, name: str) -> bool:

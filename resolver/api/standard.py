@@ -75,3 +75,12 @@ TRAITS_WITH_DEFAULTS: Final = frozenset(
 
 def is_standard(path: str) -> bool:
     return path.startswith(("!", "std::", "core::", "alloc::", "$std::", "$core::", "$alloc::"))
+
+
+def without_detour(text: str) -> str:
+    """Macros reach std through a hidden module of their own crate: `bitflags::__private::core::fmt`."""
+    if "::_" not in text:
+        return text
+    import re
+
+    return re.sub(r"\$?\b\w[\w-]*::_\w*::(?=(?:core|std|alloc)::)", "", text)

@@ -9,7 +9,7 @@ from expander.modules import TYPES, Definition, Site
 from grammar.tokens import Token, name_of
 from grammar.tree import Item, MacroCall, Node, resolved, split_attributes, tokens_of
 from resolver.api.model import NONE, Ref, Refs
-from resolver.api.standard import PRELUDE, PRIMITIVES
+from resolver.api.standard import PRELUDE, PRIMITIVES, without_detour
 
 _MOST_GUESSES = 6
 
@@ -108,6 +108,6 @@ class References:
             if definition.kind != "std":
                 refs[self._number_of(definition)] = None
             elif len(refs) < _MOST_GUESSES:
-                refs[definition.name] = None
+                refs[without_detour(definition.name)] = None
         kept = tuple([ref for ref in refs if ref != NONE])
         return Mention(name, kept, is_private=bool(refs) and not kept)

@@ -1,9 +1,11 @@
 """An item's signature, docs and notes as text."""
 
 import re
+from collections.abc import Iterator
 
 from expander import calls, eager
 from expander.cfg import Attributes, Meta, brackets
+from expander.marks import CrateToken
 from expander.modules import Site
 from grammar.errors import CbhError
 from grammar.lexer import WrittenGroup
@@ -15,6 +17,7 @@ from grammar.printer.parentheses import punctuate
 from grammar.printer.stringify import quote_arguments
 from grammar.tokens import DocComment, Group, Token, split_at, without_fragments
 from grammar.tree import Body, Item, MacroCall, Node, first_token, last_token, resolved, tokens_of
+from resolver.api.standard import without_detour
 
 Parts = list[Node | Token]
 
@@ -60,7 +63,19 @@ def text_of(parts: Parts, kind: str, site: Site) -> str:
     punctuate(node)
     unit = site.module.unit
     text = Printer(unit.crate.edition).text(node)
+    for home in _homes(node) if "$crate" in text else ():
+        text = text.replace("$crate", home, 1)
+    text = without_detour(text)
     return re.sub(r"\n\s*///.*", "", text) if "///" in text else text
+
+
+def _homes(node: Node) -> Iterator[str]:
+    """What each `$crate` stands for."""
+    for part in node.parts:
+        if isinstance(part, Node):
+            yield from _homes(part)
+        elif isinstance(part, CrateToken):
+            yield part.unit.crate.name
 
 
 def signature(item: Item, site: Site) -> str:
