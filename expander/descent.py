@@ -92,7 +92,7 @@ def _open_exporting_bodies(node: Node, site: Site, name: str) -> None:
         _declare_inner_exports(declare_block(open_body(node), site), name)
 
 
-def declare_block(body: Body, site: Site) -> list[Entry]:
+def declare_block(body: Node, site: Site) -> list[Entry]:
     """The elements of a block, declared in a scope of their own."""
     site = site.copy()
     scope = site.module = Module("", site.module, site.module.unit, None)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from expander import declarations
+from expander.descent import declare_block
 from expander.modules import Entry, Module
 from grammar.errors import CbhError
+from grammar.parser.entry import open_body
 from grammar.tokens import IDENT, Token, name_of
-from grammar.tree import Item, MacroCall, resolved
+from grammar.tree import Body, Item, MacroCall, resolved
 
 
 def find_items(entries: list[Entry], path: str, file: str) -> list[Entry]:
@@ -38,9 +40,17 @@ def _items(entries: list[Entry]) -> list[Entry]:
         if isinstance(entry.node, MacroCall):
             declarations.expand_entry(entry)
             items += _items(entry.entries)
+        elif entry.node.kind == "const" and item_name(entry) == "_":
+            items += [inner for inner in _items(_in_constant(entry)) if inner.node.kind == "impl"]
         elif isinstance(entry.node, Item):
             items += _items(entry.entries) if entry.node.kind == "foreign_block" else [entry]
     return items
+
+
+def _in_constant(entry: Entry) -> list[Entry]:
+    """Macros hide their impls in `const _: () = { … };`."""
+    block = resolved(entry.node.children()[-1])
+    return declare_block(open_body(block), entry.site) if isinstance(block, Body) else []
 
 
 def _inside(entry: Entry) -> list[Entry]:

@@ -8,6 +8,7 @@ from expander.failures import SKIPPED
 from expander.macros import Macro
 from expander.modules import Module
 from expander.records import Journal, Record
+from expander.replacing import walk_call
 from expander.selection import Selection
 from expander.walk import Walker
 from grammar.errors import CbhError
@@ -63,7 +64,7 @@ def expanded_afresh(record: Record, arguments: Group) -> tuple[MacroCall, Journa
     site.module.is_loaded = True
     site.budget = None
     walker = Walker(unit, "", False, Selection())
-    walker.call(call, site, None)
+    walk_call(walker, call, site, None)
     return call, walker.journal
 
 

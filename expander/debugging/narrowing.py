@@ -76,7 +76,11 @@ def _with_derived(found: list[Entry]) -> list[Entry]:
                     break
                 if any(word.text.removeprefix("r#") == name for word in words(tokens_of(other.node))):
                     chosen.add(other)
-    return sorted(chosen, key=_span)
+    outermost: list[Entry] = []
+    for entry in sorted(chosen, key=_span):
+        if not outermost or _span(entry)[0] >= _span(outermost[-1])[1]:
+            outermost.append(entry)
+    return outermost
 
 
 def _span(entry: Entry) -> tuple[int, int]:

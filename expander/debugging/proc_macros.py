@@ -7,6 +7,7 @@ from typing import NamedTuple
 from expander import declarations, names
 from expander.cfg import Attributes, read_attributes
 from expander.debugging.places import Places
+from expander.descent import declare_block
 from expander.eager import place_of
 from expander.failures import PROC_MACRO
 from expander.marks import written_call
@@ -88,10 +89,7 @@ class _Finder:
             for child in node.children():
                 self.blocks(child, site)
             return
-        site = site.copy()
-        site.module = Module("", site.module, site.module.unit, None)
-        site.module.is_loaded = True
-        self.entries(declarations.declare(node, site, None)[0])
+        self.entries(declare_block(node, site))
 
     def attributes(self, attributes: Attributes, site: Site, at: Token) -> None:
         for meta in attributes.metas:

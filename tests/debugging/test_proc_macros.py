@@ -79,7 +79,7 @@ def test_the_compiler_is_asked_and_its_answer_narrowed(project):
 
     item = project.ask(item="net::Socket", proc_macros=True).text
     assert item.startswith("OK: the compiler expanded `net::Socket`.")
-    assert '= "Socket"' in item
+    assert item.count('= "Socket"') == 1
     assert "for Socket" in item
     assert "Made" not in item
     assert project.expand("src/net.rs", "--proc-macros", "--line", 4).stdout.strip() in item

@@ -100,6 +100,12 @@ def test_an_item_a_crate_and_a_snippet_in_a_workspace(desk):
     assert "it has a, b" in desk.expand("net::S::c").stderr
 
 
+def test_an_item_is_found_where_a_macro_hid_it(desk):
+    rule = "macro_rules! sized { ($t:ty) => { const _: () = { impl $t { fn size() -> u8 { 1 } } }; } }"
+    desk.write({"lib.rs": rule + "\nstruct S;\nsized!(S);"})
+    assert desk.expand("lib.rs", "--item", "S::size").stdout == "fn size() -> u8 {\n    1\n}\n"
+
+
 def test_std_opens_for_reading(desk, rust_src):
     code = 'fn f() { assert_eq!(1, 2); println!("{:?}", vec![matches!(1, 2)]); }'
     desk.write({"lib.rs": code})
@@ -126,5 +132,5 @@ def test_a_plain_expansion_imports_none_of_the_debugger(desk):
     desk.write({"main.rs": PROGRAM})
     command = [sys.executable, "-X", "importtime", "-m", "expander", "main.rs"]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "expander.walk" in imported
+    assert "plugin.expanding.result" in imported
     assert "debugging" not in imported
