@@ -6,6 +6,7 @@ from typing import Final, NamedTuple
 
 from expander.calls import is_written
 from expander.debugging.attempts import attempts, bindings_of
+from expander.debugging.focus import calls_on
 from expander.debugging.places import Places, matcher_text
 from expander.debugging.runaway import cycle_of
 from expander.debugging.spelling import Word, at_most, one_line, spell, words
@@ -59,16 +60,17 @@ class Branch:
         return self.record.call.name().text
 
 
-def branches_of(journal: Journal) -> list[Branch]:
-    """Parents come before their children."""
+def branches_of(journal: Journal, line: int | None) -> list[Branch]:
+    """Parents come before their children. With a line, only the steps of the calls that it means."""
+    roots = set(calls_on(line, journal.printed())) if line is not None else set()
     branches: list[Branch] = []
-    above: dict[Record | None, Branch | None] = {None: None}
+    above: dict[Record | None, Branch | None] = {None: None} if line is None else {}
     room: dict[Record | None, list[int]] = {}  # shared by all the records under one runaway
     last: dict[int, Branch] = {}
     failed: list[tuple[Branch, Failure]] = []
     for record in journal.records:
         outcome = record.outcome
-        if record.parent not in above or record.status == SKIPPED:
+        if (record.parent not in above and record not in roots) or record.status == SKIPPED:
             continue
         left = room.get(record.parent)
         if left is None and record.failure is not None and record.failure.status == LIMIT:
@@ -78,7 +80,7 @@ def branches_of(journal: Journal) -> list[Branch]:
                 continue
             left[0] -= 1
             room[record] = left
-        parent = above[record] = above[record.parent]
+        parent = above[record] = above.get(record.parent)
         if record.failure is None and (outcome is None or (outcome.step is None and outcome.failure is None)):
             continue
         branch = above[record] = Branch(len(branches) + 1, record, parent)

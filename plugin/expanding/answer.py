@@ -1,11 +1,15 @@
 """A result as a model reads it: the verdict first, within a budget, and every cut marked."""
 
 from collections import Counter
+from functools import partial
 
 from expander.debugging.diagnostics import Diagnostic
+from expander.debugging.focus import calls_on
 from expander.debugging.spelling import clipped, counted
 from expander.failures import EXPANDED, IN_PROC_MACRO, INACTIVE, PROC_MACRO, SKIPPED, STD
 from expander.report import Call
+from expander.stack import with_deep_stack
+from grammar.tree import first_token
 from plugin.expanding.report import inventory_of
 from plugin.expanding.result import Result
 from plugin.expanding.views import asides, shown
@@ -24,7 +28,7 @@ _LEFT = {
 
 
 def for_model(result: Result) -> str:
-    calls = inventory_of(result).calls
+    calls = _chosen(result, inventory_of(result).calls)
     is_continued = (result.request.offset or 1) > 1
     head = [_verdict(result, calls)]
     if not is_continued:
@@ -48,7 +52,7 @@ def _verdict(result: Result, calls: list[Call]) -> str:
     if request.proc_macros:
         said = f"the compiler expanded {place}"
         return f"OK: {said}." if result.ok else f"FAILED: {said}, with errors."
-    statuses = Counter([call.status for call in _chosen(result, calls)])
+    statuses = Counter([call.status for call in calls])
     errors = sum([each.level == "error" for each in result.diagnostics])
     opening = f"FAILED: {counted(errors, 'error')};" if errors else "OK:"
     left = ", ".join([f"{statuses[status]:,} {words}" for status, words in _LEFT.items() if statuses[status]])
@@ -59,8 +63,22 @@ def _verdict(result: Result, calls: list[Call]) -> str:
 
 
 def _chosen(result: Result, calls: list[Call]) -> list[Call]:
-    line = result.request.line
-    return [call for call in calls if line is None or call.line <= line <= call.end_line]
+    """With a line, the calls that it means, which may stand inside another's expansion."""
+    line, expansion = result.request.line, result.expansion
+    if line is None:
+        return calls
+    meant = {
+        first_token(record.call).place()[1:]: record.call
+        for record in calls_on(line, expansion.journal.printed())
+    }
+    chosen: list[Call] = []
+    for call in calls:
+        node = meant.get((call.line, call.column))
+        if node is not None and node.replacement is not None:
+            chosen.append(call._replace(expansion=with_deep_stack(partial(expansion.printer.text, node))))
+        elif call.line == line and call.status != EXPANDED:
+            chosen.append(call)
+    return chosen
 
 
 def _reports(diagnostics: list[Diagnostic]) -> list[str]:
@@ -87,7 +105,7 @@ def _body(result: Result, calls: list[Call], room: int) -> str:
     if request.trace and len(text) > room and not request.line:
         text = shown(result, 6)
     if is_code and request.line is not None:
-        entries = [_entry(call, False, None) for call in _chosen(result, calls) if call.expansion is not None]
+        entries = [_entry(call, False, None) for call in calls if call.expansion is not None]
         renamed = {
             f"`{each.old}` is `{each.new}`" for r in result.expansion.journal.records for each in r.renamed
         }

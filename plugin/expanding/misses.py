@@ -3,6 +3,9 @@
 from difflib import get_close_matches
 
 from expander.calls import is_written
+from expander.debugging.focus import encloses
+from expander.failures import SKIPPED
+from expander.records import Record
 from expander.selection import Selection
 from grammar.tree import first_token
 from plugin.expanding.result import Result
@@ -30,4 +33,31 @@ def selection_misses(result: Result) -> list[str]:
                 name in request.only
             )
             misses.append(f"no macro or crate called `{name}` was reached{hint or inside}")
-    return misses
+    return misses + _out_of_reach(result) if request.only else misses
+
+
+def _out_of_reach(result: Result) -> list[str]:
+    """A wanted call in the arguments of one that stays."""
+    wanted = Selection(only=result.request.only, skip=result.request.skip)
+    left = [
+        each
+        for each in result.expansion.journal.printed()
+        if each.status == SKIPPED and is_written(each.call)
+    ]
+    misses: dict[tuple[str, str], str] = {}
+    outer: Record | None = None
+    for record in left:
+        if outer is None or not encloses(outer, record):
+            outer = record
+        elif (
+            record.definition is not None
+            and wanted.wants(record.definition, 1)
+            and not wanted.wants(outer.definition or record.definition, 1)
+        ):
+            name, around = record.call.name(), outer.call.name().text
+            misses.setdefault(
+                (name.text, around),
+                f"`{name.text}!` on line {name.place().line} is in the arguments of `{around}!`, which stays "
+                f"a call; add `--only {around}` to reach it",
+            )
+    return list(misses.values())

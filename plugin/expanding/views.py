@@ -33,7 +33,7 @@ def examine(result: Result) -> None:
     if request.trace or request.html is not None:
         from expander.debugging.steps import branches_of
 
-        result.branches = branches_of(expansion.journal)
+        result.branches = branches_of(expansion.journal, request.line)
     if request.diff:
         result.diff = difference(result)
     if request.html is not None:

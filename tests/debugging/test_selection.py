@@ -79,7 +79,7 @@ def test_a_call_that_moves_and_asks_for_its_line_is_noted_once(desk):
     desk.write({"lib.rs": code + "const A: [u32; 4] = [one!(), here!(), here!(), here!()];"})
     (note,) = desk.expand("lib.rs", "--skip", "here").stderr.splitlines()
     assert "`here!` stays a call" in note
-    assert "2 more notes" in note
+    assert "and 2 more" in note
 
 
 def test_an_item_a_crate_and_a_snippet_in_a_workspace(desk):
@@ -104,6 +104,20 @@ def test_an_item_is_found_where_a_macro_hid_it(desk):
     rule = "macro_rules! sized { ($t:ty) => { const _: () = { impl $t { fn size() -> u8 { 1 } } }; } }"
     desk.write({"lib.rs": rule + "\nstruct S;\nsized!(S);"})
     assert desk.expand("lib.rs", "--item", "S::size").stdout == "fn size() -> u8 {\n    1\n}\n"
+
+
+def test_a_line_means_the_call_that_starts_on_it_inside_another(desk):
+    rules = (
+        "macro_rules! sq { ($e:expr) => { $e * $e } }\nmacro_rules! all { ($($e:expr),*) => { [$($e),*] } }\n"
+    )
+    desk.write({"lib.rs": rules + "const A: [u8; 3] = all!(\n    sq!(2),\n    7,\n    sq!(3)\n);"})
+    traced = {
+        line: [step["call"] for step in desk.json("lib.rs", "--trace", "--line", line)["trace"]]
+        for line in (4, 5)
+    }
+    assert traced == {4: ["sq!(2)"], 5: ["all!(sq!(2), 7, sq!(3))", "sq!(2)", "sq!(3)"]}
+    assert desk.ask(file="lib.rs", line=6).text.endswith("lib.rs:6.\n\nline 6: sq! => 3 * 3 /* <- sq!(3) */")
+    assert "add `--only all` to reach it" in desk.expand("lib.rs", "--only", "sq").stderr
 
 
 def test_std_opens_for_reading(desk, rust_src):
