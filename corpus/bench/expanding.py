@@ -38,7 +38,7 @@ def _ours(bench: Bench, project: Project, folder: Path) -> Expand:
 
 
 def _after(edit: Edit, folder: Path, expand: Expand) -> Callable[[], Sample]:
-    """Every sample follows an edit of its own, and the edits add up."""
+    """Every sample follows an edit of its own."""
     return lambda: expand(edit.apply(folder))
 
 

@@ -1,6 +1,7 @@
 """A Cargo project to measure on, and the edits that are made to it."""
 
 import itertools
+import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,6 +16,7 @@ from corpus.tools import checked, read, run, write
 from grammar.errors import CbhError
 
 _serial = itertools.count(1)
+_MOST_OF_A_KIND = 8  # then they are taken out again, before a growing call meets the recursion limit
 
 
 class Edit(NamedTuple):
@@ -31,6 +33,9 @@ class Edit(NamedTuple):
         old = read(folder / self.file)
         if self.anchor is not None and self.anchor not in old:
             raise CbhError(f"{folder / self.file} has no `{self.anchor}` to edit")
+        without, earlier = re.subn(re.escape(self.text).replace("MARK", r"edit_\d+_"), "", old)
+        if earlier >= _MOST_OF_A_KIND:
+            old = without
         at = len(old) if self.anchor is None else old.index(self.anchor) + len(self.anchor)
         write(folder / self.file, old[:at] + self.text.replace("MARK", mark) + old[at:])
         return mark

@@ -1,5 +1,6 @@
 """The benchmark's own workings. No test here depends on how long anything takes."""
 
+import itertools
 import json
 import sys
 from pathlib import Path
@@ -71,3 +72,15 @@ def test_every_sample_follows_an_edit_of_its_own(tmp_path, row, sides):
     assert len(list(measure(bench, project))) == sides - 1
     words = (tmp_path / "projects/tiny/src/main.rs").read_text().split('"')
     assert len({word for word in words if word.startswith("edit_")}) == sides
+
+
+def test_edits_always_move_the_later_lines_and_do_not_pile_up(tmp_path):
+    file = tmp_path / "main.rs"
+    file.write_text("fn main() {\n}\n")
+    lengths = []
+    for _ in range(50):
+        mark = Edit("", "main.rs", "{", "\n    let _MARK = [1];").apply(tmp_path)
+        assert mark in file.read_text()
+        lengths.append(file.read_text().count("\n"))
+    assert all(before != after for before, after in itertools.pairwise(lengths))
+    assert max(lengths) == 10
