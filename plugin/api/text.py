@@ -74,7 +74,7 @@ def _lists(answer: Answer, in_full: bool, most: int | None) -> list[str]:
         listed = [member for member in answer.members if member.kind == kind]
         lines += _section(_PLURALS.get(kind, f"{kind}s"), listed, in_full and not is_module, most)
     common = [
-        _with_remark(group.name.rpartition("::")[2], group.remark)
+        _with_remark(group.name.rpartition("::")[2] + _arguments(group, most), group.remark)
         for group in answer.methods
         if group.origin == "common"
     ]
@@ -88,6 +88,12 @@ def _lists(answer: Answer, in_full: bool, most: int | None) -> list[str]:
     return lines + ["* needs a feature that is off"] * has_marks
 
 
+def _arguments(group: MethodGroup, most: int | None) -> str:
+    """`From<&str | String>`"""
+    shown = group.arguments[: 4 if most else 12]
+    return f"<{' | '.join([*shown, *['…'] * (len(shown) < len(group.arguments))])}>" if shown else ""
+
+
 def _group(group: MethodGroup, most: int | None) -> str:
     title = (
         f"through Deref to {group.name}"
@@ -96,6 +102,7 @@ def _group(group: MethodGroup, most: int | None) -> str:
         if group.use
         else f"from {group.name}"
     )
+    title += f" as {group.name.rpartition('::')[2]}{_arguments(group, most)}" * bool(group.arguments)
     types = [one.signature for one in group.methods if one.kind == "assoc_type"]
     names = _names(
         [one for one in group.methods if one.kind != "assoc_type" and "nightly" not in one.remark], most

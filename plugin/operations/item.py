@@ -12,12 +12,15 @@ class Request(NamedTuple):
 
     item: Annotated[str, Arg("A full path, or an ID from a search.", positional=True, metavar="CRATE::PATH")]
     source: Annotated[bool, Arg("Show the source.")] = False
+    target: Annotated[str | None, Arg("For another platform.", metavar="TRIPLE")] = None
     offline: Annotated[bool, Arg("Download nothing.")] = False
 
 
 def run(request: Request, context: Context) -> read.Answers:
     view: View = "source" if request.source else "overview"
-    return read.run(read.Request((request.item,), view, offline=request.offline), context)
+    return read.run(
+        read.Request((request.item,), view, target=request.target, offline=request.offline), context
+    )
 
 
 OPERATION = Operation(

@@ -11,6 +11,7 @@ Kind = Literal[
     "crate", "symbol", "module", "type", "struct", "enum", "trait", "function", "method", "macro", "const",
     "field", "variant", "impl", "code",
 ]  # fmt: skip
+_WITH_SIGNATURES = 8  # of the best hits
 
 
 class Request(NamedTuple):
@@ -46,10 +47,11 @@ def run(request: Request, context: Context) -> Hits:
     )
 
 
-def _lines(hit: Hit) -> list[str]:
+def _lines(hit: Hit, with_signature: bool) -> list[str]:
     remark = f"; {hit.remark}" if hit.remark else ""
     head = f"{hit.path} ({hit.kind}, {hit.crate} {hit.version}{remark})"
-    return [head + f"  id: {hit.id}" * (hit.id != hit.path), *[f"    {hit.summary}"] * bool(hit.summary)]
+    said = dict.fromkeys(filter(None, [hit.signature * with_signature, hit.summary]))
+    return [head + f"  id: {hit.id}" * (hit.id != hit.path), *(f"    {line}" for line in said)]
 
 
 def text(result: Hits) -> str:
@@ -58,7 +60,8 @@ def text(result: Hits) -> str:
     else:
         cut = "; there are more, so narrow it by words, kind or crate" * result.more
         verdict = f"{counted(len(result.hits), 'result')} for {result.query!r}, best first{cut}."
-    return "\n".join([verdict, *(line for hit in result.hits for line in _lines(hit)), *result.notes])
+    lines = [line for rank, hit in enumerate(result.hits) for line in _lines(hit, rank < _WITH_SIGNATURES)]
+    return "\n".join([verdict, *lines, *result.notes])
 
 
 OPERATION = Operation(Request, run, text, read_only=True)

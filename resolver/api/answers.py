@@ -208,8 +208,11 @@ def read(library: Library, text: str, view: View = "overview") -> Answer | NoAns
     try:
         return _describe(library, find(library, text), view)
     except Miss as miss:
-        from resolver.api.nearest import nearest
+        from resolver.api.nearest import nearest, only_meaning
 
+        if meant := only_meaning(library, miss):
+            answer = _describe(library, find(library, meant), view)
+            return answer._replace(notes=(f"the only item in reach that `{text}` can mean", *answer.notes))
         return NoAnswer(text, str(miss) + _caveat(miss), tuple(nearest(library, miss)))
 
 

@@ -21,12 +21,13 @@ from resolver.api.model import (
 )
 from resolver.api.naming import named_for_user
 from resolver.api.standard import PRELUDE, is_standard
-from resolver.api.words import one_line
+from resolver.api.words import one_line, shortened
 
 # In scope without an import in every edition.
 _ALWAYS_IN_SCOPE = set(PRELUDE.values()) - {
     PRELUDE[name] for name in ("TryFrom", "TryInto", "FromIterator", "Future", "IntoFuture")
 }
+_OPERATORS = {f"std::ops::{name}" for name in ("Deref", "DerefMut", "Index", "IndexMut")}
 
 
 class Listed(NamedTuple):
@@ -42,6 +43,7 @@ class MethodGroup(NamedTuple):
     use: str  # the import that its methods need, if any
     methods: tuple[Listed, ...]
     remark: str = ""
+    arguments: tuple[str, ...] = ()  # the trait's, in each of its impls
 
 
 class ImplLine(NamedTuple):
@@ -66,7 +68,10 @@ def _listed(found: list[Found], outer_is_built: bool, name: str = "") -> list[Li
         off = why_off(one.gates) if outer_is_built else ""
         if (item.flags & HIDDEN and not one.is_hidden) or (off and (item.name in built or off == NOT_BUILT)):
             continue
-        remarks = [off, "required" * is_required(item), "deprecated" * (item.deprecated is not None)]
+        remarks = [off, "required" * is_required(item)]
+        remarks += (
+            [] if item.deprecated is None else [shortened(f"deprecated {item.deprecated}".strip(), 100)]
+        )
         remarks += ["nightly only" * bool(item.unstable), "private" * bool(item.flags & PRIVATE)]
         signature = one_line(item.signature)
         signature = f"{item.name}: {signature.removeprefix('pub ')}" if item.name.isdecimal() else signature
@@ -150,51 +155,58 @@ def import_for(found: Found, source: Implementation | None, through: ApiCrate) -
     return _import(source, through)[1] if source and found.stand_in else ""
 
 
+def _is_worth_listing(one: Implementation) -> bool:
+    if not one.impl.trait_name or one.impl.flags & (NEGATIVE | HIDDEN):
+        return False
+    trait = None if one.std_path and not one.crate.is_std else one.trait()
+    if trait is None or trait.crate.role == "member":
+        return True
+    return not (trait.item.flags & (HIDDEN | UNNAMEABLE) or trait.item.unstable)
+
+
+def _trait_groups(found: Found, impls: list[Implementation], through: ApiCrate) -> list[MethodGroup]:
+    """One for each trait, however many impls of it the type has."""
+    groups: dict[str, MethodGroup] = {}
+    for one in sorted(impls, key=lambda one: (not one.is_built, one.is_conditional)):
+        off = why_off(((one.crate, one.impl.gate),)) if found.is_built else ""
+        if off == NOT_BUILT or not _is_worth_listing(one):
+            continue
+        path, use = _import(one, through)
+        remark = off or "if its bounds hold" * one.is_conditional
+        if path not in groups:
+            own = dict(one.impl.defines)
+            methods = [
+                method._replace(
+                    signature=one_line(own.get(method.name, method.signature)),
+                    remark=method.remark.removeprefix("required").removeprefix(", "),
+                )
+                for method in _listed(members.trait_items(found, one, brief=True), found.is_built and not off)
+            ]
+            is_common = one.is_familiar or path in _OPERATORS
+            groups[path] = MethodGroup("common" if is_common else "trait", path, use, tuple(methods), remark)
+        group = groups[path]
+        if one.impl.arguments and remark == group.remark and one.impl.arguments not in group.arguments:
+            groups[path] = group._replace(arguments=(*group.arguments, one.impl.arguments))
+    return list(groups.values())
+
+
 def method_groups(found: Found, through: ApiCrate) -> tuple[MethodGroup, ...]:
     kind = found.item.kind
     if kind not in TYPE_KINDS and kind != "trait":
         return ()
     impls = members.impls_of(found)
-    is_built = found.is_built
-    groups = [MethodGroup("inherent", "", "", tuple(_listed(members.inherent(found, impls), is_built)))]
-    seen: set[str] = set()
-    for one in (
-        sorted(impls, key=lambda one: (not one.is_built, one.is_conditional)) if kind != "trait" else ()
-    ):
-        impl = one.impl
-        off = why_off(((one.crate, impl.gate),)) if is_built else ""
-        if not impl.trait_name or impl.flags & (NEGATIVE | HIDDEN) or off == NOT_BUILT:
-            continue
-        trait = None if one.std_path and not one.crate.is_std else one.trait()
-        if (
-            trait
-            and trait.crate.role != "member"
-            and (trait.item.flags & (HIDDEN | UNNAMEABLE) or trait.item.unstable)
-        ):
-            continue
-        path, use = _import(one, through)
-        if path in seen:
-            continue
-        seen.add(path)
-        own = dict(impl.defines)
-        methods = tuple(
-            method._replace(
-                signature=one_line(own.get(method.name, method.signature)),
-                remark=method.remark.removeprefix("required").removeprefix(", "),
-            )
-            for method in _listed(members.trait_items(found, one, brief=True), is_built and not off)
-        )
-        remark = off or "if its bounds hold" * one.is_conditional
-        is_common = one.is_familiar or path in ("std::ops::Deref", "std::ops::DerefMut")
-        groups.append(MethodGroup("common" if is_common else "trait", path, use, methods, remark))
-    for deref, target in members.deref_targets(found, impls) if kind != "trait" else ():
+    inherent = tuple(_listed(members.inherent(found, impls), found.is_built))
+    groups = [MethodGroup("inherent", "", "", inherent)] if inherent else []
+    if kind == "trait":
+        return tuple(groups)
+    groups += _trait_groups(found, impls, through)
+    for deref, target in members.deref_targets(found, impls):
         name = dict(deref.impl.defines).get("Target", "").partition("= ")[2]
-        reached = tuple(_listed(members.inherent_through(target), is_built)) if target else ()
+        reached = tuple(_listed(members.inherent_through(target), found.is_built)) if target else ()
         is_std = any(isinstance(ref, str) and is_standard(ref) for ref in deref.impl.target)
-        groups.append(
-            MethodGroup("deref", name, "", reached, "rust-src is not installed" * (is_std and not target))
-        )
-    return tuple(group for group in groups if group.methods or group.origin != "inherent")
+        remark = "rust-src is not installed" * (is_std and not target)
+        groups.append(MethodGroup("deref", name, "", reached, remark))
+    return tuple(groups)
 
 
 def impl_lines(found: Found) -> tuple[ImplLine, ...]:

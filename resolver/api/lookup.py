@@ -70,9 +70,10 @@ class Walk:
             ways = [(export, "") for export in index.scopes.get(module.number, {}).get(name, ())]
             ways += [(glob, name) for glob in index.globs.get(module.number, ())]
             built = [way for way in ways if crate.holds(way[0][1]) is not False]
-            return self._along(module, built) or self._along(
-                module, [way for way in ways if way not in built]
-            )
+            found = self._along(module, built)
+            # Another crate that is off is entered only if need be.
+            off = [way for way in ways if way not in built and (not found or isinstance(way[0][0], int))]
+            return found + self._along(module, off)
         finally:
             self._under_way.remove(key)
 

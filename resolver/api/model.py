@@ -69,6 +69,16 @@ class Impl(NamedTuple):
     bounds: tuple[Refs, ...] = ()  # of a blanket impl
     target: Refs = ()  # of `Deref`
 
+    @property
+    def arguments(self) -> str:
+        """The trait's, as the header has them. A lone parameter is replaced by its bound: `impl Into<u8>`."""
+        before = self.header.partition("> for ")[0] if self.trait_name and "> for " in self.header else ""
+        generics, found, arguments = before.partition(f" {self.trait_name}<")
+        if not found:
+            generics, found, arguments = before.partition(f"::{self.trait_name}<")
+        bound = generics.partition(f"<{arguments}: ")[2].rpartition(">")[0]
+        return "" if not found else f"impl {bound}" if bound and "," not in bound else arguments
+
 
 class Index:
     """Rows are plain tuples, which load several times faster; `item` and `impl` name their fields."""

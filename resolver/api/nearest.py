@@ -1,13 +1,15 @@
 """The real paths that are nearest to one that does not exist."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from difflib import SequenceMatcher
 
+from grammar.errors import CbhError
 from resolver.api import catalogs, members
 from resolver.api.library import Library
 from resolver.api.lookup import Found, Walk
 from resolver.api.model import HIDDEN, TYPE_KINDS
-from resolver.api.paths import Miss
+from resolver.api.paths import Miss, find
 from resolver.api.words import words
 
 _SIMILAR = 0.58
@@ -16,12 +18,14 @@ _SIMILAR = 0.58
 def similarity(wanted: str, name: str) -> float:
     """By letters, for a slip; or by words, for `read_string` against `read_to_string`."""
     if wanted.lower() == name.lower():
-        return 1.0
+        return 1.0 if wanted == name else 0.98
     matcher = SequenceMatcher(None, wanted.lower(), name.lower())
     letters = matcher.ratio() if matcher.real_quick_ratio() > _SIMILAR < matcher.quick_ratio() else 0.0
     first, second = set(words(wanted)), set(words(name))
     shared = len(first & second) / len(first | second) if first & second else 0.0
-    return 0.95 * max(letters, 0.6 + 0.35 * shared if first <= second or second <= first else shared)
+    return (0.95 if wanted[:1].isupper() == name[:1].isupper() else 0.9) * max(
+        letters, 0.6 + 0.35 * shared if first <= second or second <= first else shared
+    )
 
 
 def member_names(owner: Found) -> Iterator[str]:
@@ -40,6 +44,26 @@ def member_names(owner: Found) -> Iterator[str]:
         for _, target in members.deref_targets(owner, impls):
             found += members.inherent_through(target) if target else ()
         yield from (member.item.name for member in found if not member.item.flags & HIDDEN)
+
+
+def only_meaning(library: Library, miss: Miss) -> str | None:
+    """The full path for `Layout::horizontal`, if just one `Layout` that the workspace can name has that."""
+    from resolver.api.search import exact
+
+    name = miss.asked.crate
+    if miss.reached is not None or not name[0].isupper() or "@" in name:
+        return None
+    in_reach = {"std", *(library.of_package(member).name for member in library.workspace.members.values())}
+    in_reach.update(crate.name for crate in library.direct)
+    rows = exact(catalogs.of_workspace(library), [name], sorted(TYPE_KINDS | members.TRAIT), 50)
+    paths = {row.path for row in rows if row.is_public and row.path.endswith(f"::{name}")}
+    meanings = []
+    for path in (
+        "::".join([path, *miss.asked.names]) for path in paths if path.partition("::")[0] in in_reach
+    ):
+        with suppress(CbhError):
+            meanings.append(find(library, path).path)
+    return meanings[0] if len(meanings) == 1 else None
 
 
 def nearest(library: Library, miss: Miss, limit: int = 5) -> list[str]:
@@ -71,4 +95,4 @@ def nearest(library: Library, miss: Miss, limit: int = 5) -> list[str]:
                 (similarity(a, b) for a in wanted[1:-1][-1:] or wanted[:-1] for b in path[:-1]), default=0
             )
             scored.setdefault(hit.path, score + 0.2 * context - (0.4 if is_member else 0.1))
-    return sorted(scored, key=lambda path: -scored[path])[:limit]
+    return sorted(scored, key=lambda path: (-scored[path], path))[:limit]

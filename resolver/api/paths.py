@@ -44,8 +44,8 @@ def parse_path(text: str) -> Asked:
     """Takes a path as code has it, too: `use a::B;`, `Vec<u8>::new()`, `<A as B>::c`, `a::b!`."""
     if len(text) > _LONGEST_PATH:
         raise InputError(f"a path has at most {_LONGEST_PATH} characters, not {len(text)}")
-    path = text.strip().strip("`").removeprefix("use ").removesuffix(";").replace("r#", "")
-    path, _, kind = path.partition("#")
+    path = text.strip().strip("`").removeprefix("use ").removesuffix(";")
+    path, _, kind = re.sub(r"(?<=::)r#(?!(?:function|method|field|module|variant)$)", "", path).partition("#")
     kinds = MACRO_KINDS if path.endswith(("!", "!()")) else frozenset([kind] if kind else [])
     kinds = frozenset({"function", "method", "variant"}) if path.endswith("()") and not kinds else kinds
     path = re.sub(r"^<(.*?)(?: as .*)?>(?=::)", r"\1", path.removesuffix("()").removesuffix("!"))

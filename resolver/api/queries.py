@@ -43,6 +43,7 @@ class Hit(NamedTuple):
     version: str
     summary: str
     remark: str = ""
+    signature: str = ""  # of a function
 
 
 class Hits(NamedTuple):
@@ -58,7 +59,8 @@ class Hits(NamedTuple):
 
 def _hit(row: Row, with_signature: bool = False) -> Hit:
     line = shortened(row.signature) if with_signature or not row.summary else row.summary
-    return Hit(row.id, row.path, row.kind, row.crate, row.version, line, row.remark)
+    signature = shortened(row.signature) if row.kind in KINDS["function"] else ""
+    return Hit(row.id, row.path, row.kind, row.crate, row.version, line, row.remark, signature)
 
 
 def _impl_question(query: str) -> tuple[str, str] | None:

@@ -78,7 +78,7 @@ def symbols(scope: Sequence[Catalog], query: str, limit: int, kinds: Sequence[st
     name = re.sub(r"<[\w, ]*>", "", query).removesuffix("()").removesuffix("!")
     rows: list[Row] = []
     if re.fullmatch(_PATH, name):
-        path = re.split(r"::|\.", name.replace("r#", "").replace("-", "_"))
+        path = re.split(r"::|\.", re.sub(r"\br#", "", name).replace("-", "_"))
         rows = exact(scope, path, kinds, limit)
         if not rows and len(path) == 1 and len(name) > 2:
             rows = _by_spelling(scope, name, kinds, limit)[: max(limit // 2, 1)]

@@ -4,7 +4,6 @@ import os
 
 from expander import declarations
 from expander.cfg import CERTAIN, Conditions, Meta
-from expander.marks import written_call
 from expander.modules import Definition, Entry, Module, Named, Unit
 from grammar.literals import only_string
 from grammar.tokens import Token, name_of
@@ -258,8 +257,7 @@ class Builder:
         """
         node = entry.node
         first, last = first_token(node), last_token(node)
-        step = entry.site.step
-        if step is None:
+        if not text.is_in_a_call(entry.site):
             return self._lines(first, last), False
         keyword = next((part for part in node.parts if isinstance(part, Token)), first)
         source = keyword.origin.source
@@ -270,8 +268,7 @@ class Builder:
         ):
             return self._lines(keyword, last), is_generated
         call = _outermost_call(entry)
-        start = written_call(step.path, step.arguments) if call is None else first_token(call)
-        return self._lines(start, start if call is None else call.arguments), True
+        return self._lines(first_token(call), call.arguments) if call else self._lines(keyword, keyword), True
 
     def _lines(self, first: Token, last: Token) -> tuple[int, int, int]:
         source = first.origin.source

@@ -26,6 +26,11 @@ _MOST_RULES = 12
 _LONGEST_RULE = 400
 
 
+def is_in_a_call(site: Site) -> bool:
+    """Only a call has a budget, and a file that it names starts afresh."""
+    return site.budget is not None
+
+
 def is_as_written(parts: Parts) -> bool:
     """Whether tokens that came out of a macro still stand side by side in one file."""
     tokens = tokens_of(Node("", parts))
@@ -56,8 +61,8 @@ def _copied(first: Token, last: Token) -> str:
 
 def text_of(parts: Parts, kind: str, site: Site) -> str:
     """As the source has it, or printed where a macro put it together."""
-    last = parts[-1]
-    if site.step is None or (isinstance(last, Node) and last.kind == "skipped") or is_as_written(parts):
+    is_skipped = isinstance(parts[-1], Node) and parts[-1].kind == "skipped"
+    if not is_in_a_call(site) or is_skipped or is_as_written(parts):
         return _copied(first_token(parts[0]), last_token(parts[-1]))
     node = Node(kind, parts)
     punctuate(node)

@@ -1,0 +1,168 @@
+"""What an answer says."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from grammar.errors import InputError
+
+SOURCE = """
+    pub mod io {
+        pub trait Read { fn poll(&self); }
+        pub trait ReadExt: Read { fn read_all(&self) -> Vec<u8> { todo!() } }
+        impl<R: Read + ?Sized> ReadExt for R {}
+        pub trait WriteExt { fn flush(&self) {} }
+        pub trait Write {}
+        impl<W> WriteExt for W where W: Write {}
+    }
+    /// A socket.
+    #[derive(Debug, Clone)]
+    pub struct Socket(Handle);
+    pub struct Handle;
+    pub type Plug = Socket;
+    impl Socket {
+        #[inline]
+        #[deprecated(since = "0.1.0", note = "use `open`")]
+        pub fn connect() -> Self {
+            Socket(Handle)
+        }
+        #[doc(hidden)] pub fn __inner() {}
+    }
+    impl Handle { pub fn raw(&self) -> i32 { 0 } pub fn new() -> Self { Handle } }
+    impl io::Read for Socket { fn poll(&self) { "here"; } }
+    impl std::ops::Deref for Socket { type Target = Handle; fn deref(&self) -> &Handle { &self.0 } }
+    #[macro_export] macro_rules! socket { () => {}; (@inner) => {}; ($port:expr) => {}; }
+    pub fn socket() {}
+    impl<P: Into<u16>> From<P> for Handle {}
+    impl core::convert::From<Vec<u8>> for Handle {}
+"""
+
+
+@pytest.fixture
+def project(project):
+    return project.using(SOURCE)
+
+
+@pytest.mark.parametrize("path", ["dep::Socket", "dep::Plug"])
+def test_a_type_lists_its_methods_with_the_use_that_each_needs(project, path):
+    groups = {
+        (g.origin, g.use): [m.name for m in g.methods]
+        for g in project.read(path).methods
+        if g.origin != "common"
+    }
+    assert groups == {
+        ("inherent", ""): ["connect"],
+        ("trait", "use dep::io::Read;"): ["poll"],
+        ("trait", "use dep::io::ReadExt;"): ["read_all"],
+        ("deref", ""): ["raw"],
+    }
+
+
+def test_methods_are_found_as_the_compiler_finds_them(project):
+    assert project.read("dep::Socket::read_all").use == "use dep::io::ReadExt;"
+    assert project.read("dep::Socket::raw").id == "dep@0.1.0::Handle::raw#method"
+    assert project.read("dep::io::ReadExt::poll").id == "dep@0.1.0::io::Read::poll#method"
+    assert project.has("dep::Socket::clone")
+    assert not project.has("dep::Socket::flush") and not project.has("dep::Socket::new")
+
+
+def test_views(project):
+    assert "From<impl Into<u16> | Vec<u8>>" in project.text("dep::Handle")
+    assert "[deprecated since 0.1.0: use `open`]" in project.text("dep::Socket")
+    assert project.read("dep::Socket::connect", "source").source.splitlines()[::4] == ["#[inline]", "}"]
+    assert '"here"' in project.read("dep::Socket::poll", "source").source
+    assert "DEPRECATED since 0.1.0: use `open`" in project.text("dep::Socket::connect", "signature")
+    assert "A socket." in project.text("dep::Socket", "docs")
+    assert "A socket." not in project.text("dep::Socket", "signature")
+    assert [line.header for line in project.read("dep::io::Read", "impls").impls] == [
+        "impl io::Read for Socket"
+    ]
+    assert ("impl Debug for Socket", "derived") in [
+        (line.header, line.remark) for line in project.read("dep::Socket", "impls").impls
+    ]
+    assert project.call("item", "dep::Handle", source=True)[1].endswith("pub struct Handle;")
+
+
+@pytest.mark.parametrize(
+    ("text", "identifier"),
+    [
+        ("dep::socket", "socket#function"),
+        ("dep::socket!", "socket#macro"),
+        ("dep@0.1.0::socket#macro", "socket#macro"),
+        ("Socket::connect", "Socket::connect#method"),
+        ("use ::dep::Socket;", "Socket#struct"),
+        ("`dep::Socket::<Vec<u8>>::connect()`", "Socket::connect#method"),
+        ("<dep::Socket as Read>::poll", "io::Read::poll#method"),
+    ],
+)
+def test_paths_as_people_write_them(project, text, identifier):
+    assert project.read(text, offline=True).id == f"dep@0.1.0::{identifier}"
+
+
+def test_a_macro_shows_its_public_rules(project):
+    assert project.read("dep::socket!").signature.splitlines()[1:-1] == [
+        "    () => { … };",
+        "    ($port:expr) => { … };",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [
+        ("dep::Sockt", "dep::Socket"),
+        ("dep::ReadExt", "dep::io::ReadExt"),
+        ("dep::Socket::readall", "dep::Socket::read_all"),
+        ("dep::oi::Read", "dep::io::Read"),
+        ("Handel", "dep::Handle"),
+    ],
+)
+def test_a_miss_suggests_only_real_paths(project, wrong, right):
+    suggestions = project.read(wrong, offline=True).suggestions
+    assert suggestions[0] == right
+    assert all(map(project.has, suggestions))
+
+
+@pytest.mark.parametrize("text", ["", "read a file", "dep::", "dep::../x", "dep@::x", "a" * 2000])
+def test_what_is_no_path_is_a_wrong_call(project, text):
+    with pytest.raises(InputError):
+        project.read(text)
+
+
+def test_long_answers_are_cut_and_can_be_continued(project):
+    docs = "".join(f"/// Line {number} of the docs.\n" for number in range(2000))
+    methods = "".join(f"pub fn method_{number}(&self, argument: u32) {{}}" for number in range(3000))
+    project.using(f"{docs}pub struct Big; impl Big {{ {methods} }}")
+    assert len(project.text("dep::Big")) < 8000
+    first = project.text("dep::Big", "docs")
+    following = int(first.rpartition("from_line ")[2].rstrip("]"))
+    assert f"Line {following - 2} of" in first and f"Line {following - 1} of" not in first
+    assert f"\nLine {following - 1} of" in project.text("dep::Big", "docs", from_line=following)
+
+
+def test_json_has_one_object_for_each_item_in_order(project):
+    command = [sys.executable, "-c", "import sys, plugin.cli; sys.exit(plugin.cli.main())", "read", "--json"]
+    done = subprocess.run([*command, "dep::Socket", "dep::No", "a b"], cwd=project.path, capture_output=True)
+    found, *missed = map(json.loads, done.stdout.splitlines())
+    assert done.returncode == 1 and ["error" in one for one in missed] == [True, True]
+    wanted = {"id", "path", "kind", "crate", "version", "signature", "docs", "file", "line", "features"}
+    assert wanted <= found.keys()
+
+
+def test_without_rust_src_it_says_how_to_add_it(project):
+    project.using("pub use std::time::Duration;")
+    assert "rustup component add rust-src" in project.read("std::fs::File").error
+    assert project.read("dep::Duration").signature == "pub use std::time::Duration"
+    assert "rustup component add rust-src" in project.read("dep::Duration::new").error
+
+
+@pytest.mark.usefixtures("with_std")
+def test_the_standard_library(project):
+    project.using("pub struct Lines; impl Iterator for Lines { type Item = u8; fn next(&mut self) {} }")
+    assert project.read("Vec::push").path == "std::vec::Vec::push"
+    assert project.read("std::string::String::trim").signature == "pub fn trim(&self) -> &str"
+    assert project.read("u32::pow").docs.startswith("Raises self")
+    assert project.read("std::fs::File::write_all").use == "use std::io::Write;"
+    assert (project.read("dep::Lines::map").crate, project.read("dep::Lines::map").use) == ("core", "")
+    assert project.read("std::simd").notes == ("nightly only: #![feature(portable_simd)]",)

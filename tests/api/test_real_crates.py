@@ -1,0 +1,29 @@
+"""A slice of `python -m corpus api`."""
+
+import pytest
+
+from corpus.api import queries
+from corpus.api.comparison import compare
+from corpus.api.expected import Expected
+from corpus.api.workspace import PINNED, References, library_in, make_workspace, pinned_workspace
+
+pytestmark = pytest.mark.usefixtures("with_std")
+
+SLICE = ("bitflags", "clap", "futures", "libc", "serde", "tokio")
+
+
+def test_the_index_agrees_with_rustdoc():
+    lines = [line for line in PINNED.read_text().splitlines(keepends=True) if line.partition(" ")[0] in SLICE]
+    folder = make_workspace("slice", "".join(lines))
+    library, references = library_in(folder, cfg=("doc",)), References(folder)
+    references.make(library.direct)
+    verdicts = [compare(crate, Expected(references)) for crate in library.direct]
+    assert [(verdict.missed, verdict.invented) for verdict in verdicts] == [([], [])] * len(SLICE)
+    assert all(verdict.expected > 50 and verdict.offered > 50 for verdict in verdicts)
+
+
+def test_the_wanted_item_is_among_the_first_three():
+    asked = queries.load(queries.TUNED_ON)
+    failed = queries.failures(library_in(pinned_workspace()), asked)
+    assert len(asked) == 100
+    assert len(failed) <= 7, failed  # the pinned crates' own dependencies move, and a close call with them

@@ -1,0 +1,104 @@
+import pytest
+
+from grammar.errors import CbhError, InputError
+
+
+@pytest.fixture
+def project(project):
+    project.using(
+        """
+        /// Reads a whole file into a string.
+        ///
+        /// These further words are not in a summary.
+        pub fn slurp(path: &str) -> String { std::fs::read_to_string(path).expect("readable") }
+        pub struct Client;
+        pub struct ClientBuilder;
+        impl Client { #[doc(alias = "dial")] pub fn connect(address: &str) -> Self { Client } }
+        pub mod private { #[doc(hidden)] pub struct Client; }
+        pub trait Speak { fn speak(&self); }
+        impl Speak for Client { fn speak(&self) {} }
+        impl Iterator for ClientBuilder { type Item = u8; fn next(&mut self) -> Option<u8> { None } }
+        #[cfg(feature = "tls")] pub struct Certificate;
+        """,
+        '[dependencies]\nbelow = { path = "below" }\n[features]\ntls = []',
+    )
+    project.library("dep/below", "pub struct Client;" + "".join(f"pub fn many_{n}() {{}}" for n in range(50)))
+    return project.write({"src/lib.rs": "#[derive(Debug)] pub struct Own; impl dep::Speak for Own {}"})
+
+
+def test_exact_before_fuzzy_public_before_hidden_and_direct_first(project):
+    assert project.paths("Client")[:4] == [
+        "dep::Client",
+        "below::Client",
+        "dep::private::Client",
+        "dep::ClientBuilder",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("read file to string", "dep::slurp"),
+        ("Clinet", "dep::Client"),
+        ("Client::connect", "dep::Client::connect"),
+        ("below::Client", "below::Client"),
+        ("client builder", "dep::ClientBuilder"),
+        ("dial", "dep::Client::connect"),
+        ("fn(&str) -> Client", "dep::Client::connect"),
+        ("below", "below"),
+    ],
+)
+def test_queries(project, query, first):
+    assert project.paths(query)[0] == first
+
+
+def test_a_hit_is_a_summary_whose_id_can_be_read(project):
+    hit = project.hits("slurp")[0]
+    assert hit[:6] == (
+        "dep@0.1.0::slurp#function",
+        "dep::slurp",
+        "function",
+        "dep",
+        "0.1.0",
+        "Reads a whole file into a string.",
+    )
+    assert all(project.read(hit.id).id == hit.id for hit in project.hits("client"))
+    assert project.hits("Certificate")[0].remark == "needs feature tls"
+
+
+def test_filters_and_the_limit(project):
+    assert project.paths("Client", crate="below") == ["below::Client"]
+    assert project.paths("client", kind="method") == ["dep::Client::connect"]
+    assert len(project.hits("many", limit=500)) == 20
+    assert project.call("search", "many", limit=3)[0].more
+
+
+def test_impls_in_both_directions_and_across_crates(project):
+    assert project.paths("who implements Speak?") == ["app::Own", "dep::Client"]
+    assert project.paths("what does Own implement") == ["dep::Speak", "std::fmt::Debug"]
+    assert project.paths("implementors of Iterator") == ["dep::ClientBuilder"]
+    assert project.paths("Speak", kind="impl", crate="dep") == ["dep::Client"]
+    assert project.paths("impl Speak for ClientBuilder") == []
+    with pytest.raises(CbhError, match="no trait is named"):
+        project.hits("who implements Nothing")
+
+
+def test_code_patterns_ignore_spacing_and_have_gaps(project):
+    (hit,) = project.hits("read_to_string( _ ).expect(", kind="code")
+    assert hit.path.endswith("lib.rs:5") and hit.summary.startswith("pub fn slurp")
+    assert project.hits("to_string(", kind="code") == ()
+
+
+@pytest.mark.parametrize(
+    "query",
+    ['"', "a AND", "NEAR(a b)", "name: *", "'; DROP TABLE items; --", "\0x", "\ud800", "名前", "::", "_"],
+)
+def test_a_query_stays_text(project, query):
+    project.hits(query)
+    assert project.paths("slurp") == ["dep::slurp"]
+
+
+@pytest.mark.parametrize("fields", [{"query": " "}, {"query": "a" * 501}, {"query": "a", "limit": 0}])
+def test_wrong_calls(project, fields):
+    with pytest.raises(InputError):
+        project.call("search", **fields)
