@@ -90,7 +90,7 @@ def _bare_item(p: Cursor) -> Node:
             parts.append(p.bump())
         return Item("macro", [*parts, p.group("{")], name)
     if text == "macro_rules" and p.peek(1).text == "!" and p.peek(2).kind == IDENT:
-        parts.append(p.bump())
+        parts = [p.bump()]  # rustc objects to a `pub` in front, and defines the macro all the same
         name = _named(p, parts)
         rules = p.any_group()
         parts.append(rules)

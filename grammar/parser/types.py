@@ -57,7 +57,7 @@ def _type(p: Cursor, allow_plus: bool) -> Node:
         if p.tok.text == "!":
             return MacroCall(node, p.bump(), p.any_group(), "type")
         return _more_bounds(p, node) if allow_plus else node
-    if text == "for" or text == "?" or token.kind == LIFETIME:
+    if text == "for" or text == "?" or (token.kind == LIFETIME and p.peek(1).text == "+"):
         return Node("bounds_type", [bounds(p, allow_plus)])
     raise p.expected("a type")
 

@@ -153,6 +153,11 @@ def test_a_syntax_error_costs_one_statement(check):
     )
 
 
+@pytest.mark.parametrize("qualifier", ["pub", "pub(crate)"])
+def test_a_definition_with_a_visibility_still_counts(check, qualifier):
+    check(f"{qualifier} {SUM}", "const C: u8 = sum!();", "const C: u8 = 1 + 2;")
+
+
 def test_a_failed_call_stays_beside_those_that_expand(check):
     check(
         SUM,

@@ -61,6 +61,7 @@ def test_formatted_code_prints_as_it_was_written(category, text):
         ("expr", "a < b < c", "comparison operators cannot be chained"),
         ("expr", "f(a b)", "expected `,`, found `b`"),
         ("expr", "let a = b", "expected an expression, found `let`"),
+        ("ty", "'a", "expected a type, found `'a`"),
         ("ty", "*u8", "expected `const`, found `u8`"),
         ("item", "struct fn;", "expected an identifier, found `fn`"),
         ("pat", "a @", "expected a pattern, found the end of the input"),
