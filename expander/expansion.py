@@ -37,7 +37,6 @@ class Expansion(NamedTuple):
     unit: Unit
     journal: Journal
     printer: Printer  # knows the text of each replaced node
-    entries: list[Entry]  # the items or statements that were printed
 
 
 def expand_crate(session: Session, crate: Crate, options: Options) -> Expansion:
@@ -108,4 +107,4 @@ def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options:
         punctuate(Node("items", list(nodes)))
         is_written = [entry.site.step is None for entry in entries]
         text = "\n\n".join(map(printer.excerpt, nodes, is_written)) + "\n"
-    return Expansion(text, source, unit, walker.journal, printer, entries)
+    return Expansion(text, source, unit, walker.journal, printer)

@@ -18,7 +18,7 @@ from expander.failures import INACTIVE
 from expander.files import bytes_of, rust_files
 from expander.modules import MACROS, Module, Site, Unit
 from expander.outline import Contribution, Outline, checksum
-from expander.records import Journal, Remark
+from expander.records import Journal, ProcMacroDetails, Remark
 from grammar.printer.formatting import Printer
 from grammar.source import Source
 from grammar.tokens import PUNCT, Token, made_group
@@ -28,7 +28,8 @@ from grammar.tree import Delimited, Item, Node, first_token, last_token, split_a
 LINE_MARK: Final = chr(0xD801)
 
 Key = tuple[int, int, int, str]  # place in textual scope, length, checksum, and all else that it depends on
-Note = tuple[str, str, int]  # message, file, offset
+Said = tuple[str, ProcMacroDetails | None]  # a remark's message and details
+Note = tuple[Said, str, int]  # with its file and offset
 Piece = tuple[
     str, int, list[str], list[Note], list[Key]
 ]  # text, line, free names, notes, the pieces inside it
@@ -160,9 +161,7 @@ class Memory:
     def end(self, span: Span, journal: Journal) -> None:
         span.inner = self.spans[span.counts[2] :]
         span.is_fit = self._gather(span, journal) and not span.files
-        span.is_fit &= all(
-            path == span.source.path and span.start <= at < span.stop for _, path, at in span.notes
-        )
+        span.is_fit &= all(path == span.source.path and at < span.stop for _, path, at in span.notes)
 
     def _gather(self, span: Span, journal: Journal) -> bool:
         records, remarks = journal.records[span.counts[0] :], journal.remarks[span.counts[1] :]
@@ -319,10 +318,12 @@ def _renumbered(text: str, shift: int) -> str:
     return LINE_MARK.join(parts)
 
 
-def _note(message: str, source: Source, offset: int) -> Remark:
-    return Remark("note", message, Token(PUNCT, "", offset, source, 0), "", None)
+def _note(said: Said, source: Source, offset: int) -> Remark:
+    remark = Remark("note", said[0], Token(PUNCT, "", offset, source, 0), "", None)
+    remark.details = said[1]
+    return remark
 
 
 def _placed(remark: Remark) -> Note:
     at = remark.written()
-    return (remark.message, at.origin.source.path, at.pos)
+    return ((remark.message, remark.details), at.origin.source.path, at.pos)

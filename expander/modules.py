@@ -11,7 +11,7 @@ from expander.marks import Step
 from grammar.errors import CbhError
 from grammar.source import Source
 from grammar.tokens import Token
-from grammar.tree import Body, Node
+from grammar.tree import Body, Node, first_token
 
 if TYPE_CHECKING:
     from expander.calls import Outcome
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 TYPES: Final = 0  # modules too
 VALUES: Final = 1
 MACROS: Final = 2
+
+Location = tuple[str, str, str, int]  # package, version, file, line
 
 
 class Definition:
@@ -37,6 +39,13 @@ class Definition:
         self.entry = entry
         self.macro: Macro | None = None
         self.members: Module | None = None  # a module's own self, or an enum's variants once they are read
+
+    def location(self) -> Location | None:
+        if self.entry is None:
+            return None
+        crate = self.entry.site.module.unit.crate
+        place = (self.macro.token if self.macro is not None else first_token(self.entry.node)).place()
+        return (crate.package, crate.version, place.file, place.line)
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.name}>"

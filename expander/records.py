@@ -6,9 +6,11 @@ from expander.calls import Outcome
 from expander.eager import place_of
 from expander.failures import EXPANDED, Failure
 from expander.marks import Marked, written_call
-from expander.modules import Definition, Entry, Site
+from expander.modules import Definition, Entry, Location, Site
 from grammar.tokens import Token
 from grammar.tree import MacroCall
+
+ProcMacroDetails = tuple[str, Location | None]  # its kind and its source; the message is its name
 
 
 class Record:
@@ -54,9 +56,9 @@ class Renamed:
 
 
 class Remark:
-    """An error, a warning or a note that is not the failure of a call."""
+    """An error, a warning or a note that is not the failure of a call; or a use of a proc macro."""
 
-    __slots__ = ("at", "help", "level", "message", "within")
+    __slots__ = ("at", "details", "help", "level", "message", "within")
 
     def __init__(self, level: str, message: str, at: Token, help: str, within: Record | None) -> None:
         self.level = level
@@ -64,6 +66,7 @@ class Remark:
         self.at = at
         self.help = help
         self.within = within
+        self.details: ProcMacroDetails | None = None
 
     def written(self) -> Token:
         """Where a person is to look: at their own token, or else at their call."""
@@ -94,3 +97,7 @@ class Journal:
                 if record.status == EXPANDED or record.call.replacement is not None:
                     shown.add(record)
         return records
+
+    def printed_remarks(self) -> list[Remark]:
+        shown = {record for record in self.printed() if record.call.replacement is not None}
+        return [remark for remark in self.remarks if remark.within is None or remark.within in shown]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from expander import cautions, declarations, std_calls
+from expander import cautions, declarations, proc_macros, std_calls
 from expander.budget import Budget
 from expander.calls import (
     Outcome,
@@ -21,6 +21,7 @@ from expander.calls import (
     std_name,
 )
 from expander.cfg import read_attributes
+from expander.eager import place_of
 from expander.failures import (
     IN_DEFINITION,
     IN_PROC_MACRO,
@@ -110,6 +111,7 @@ def _expand(walker: Walker, record: Record) -> None:
         elif outcome.status == STD:
             _std_call(walker, record, std_name(outcome.definition))
         else:
+            _note_proc_macro(walker, record)
             leave(walker, call, site, IN_PROC_MACRO)
             if site.step is not None:
                 cautions.check_forwarded_fragments(call, outcome.definition, walker.journal)
@@ -117,6 +119,14 @@ def _expand(walker: Walker, record: Record) -> None:
         raise not_valid(call.position, error, outcome.site.step) from error
     except NestingError as error:
         raise Failure(LIMIT, error.problem, call.name()).during(outcome.site.step) from error
+
+
+def _note_proc_macro(walker: Walker, record: Record) -> None:
+    definition = record.definition
+    if definition is not None:
+        proc_macros.note_use(
+            definition.name, "function-like", definition, place_of(record.call), walker.journal
+        )
 
 
 def _is_unwanted(walker: Walker, record: Record) -> bool:
@@ -223,6 +233,7 @@ def _leave_inner(walker: Walker, record: Record) -> None:
             )
         elif record.definition is not None and record.definition.macro is None:
             record.status = PROC_MACRO
+            _note_proc_macro(walker, record)
     if walker.leaving != INACTIVE or not is_written(call):
         leave(walker, call, record.site, walker.leaving)
 

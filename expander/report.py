@@ -50,13 +50,8 @@ def calls_of(expansion: Expansion) -> list[Call]:
 
 
 def defined_at(definition: Definition | None) -> DefinedAt | None:
-    if definition is None or definition.entry is None:
-        return None
-    crate = definition.entry.site.module.unit.crate
-    place = (
-        definition.macro.token if definition.macro is not None else first_token(definition.entry.node)
-    ).place()
-    return DefinedAt(crate.package, crate.version, place.file, place.line)
+    location = definition.location() if definition is not None else None
+    return DefinedAt(*location) if location is not None else None
 
 
 def counts_of(expansion: Expansion) -> dict[str, int]:

@@ -13,6 +13,7 @@ from expander import (
     editions,
     generated,
     hygiene,
+    proc_macros,
     replacing,
 )
 from expander.budget import Budget
@@ -28,6 +29,7 @@ from expander.marks import CrateToken, Marked
 from expander.memory import Memory, Outdated
 from expander.modules import Entry, Module, Site, Unit
 from expander.naming import Namer
+from expander.outline import checksum
 from expander.records import Journal
 from expander.selection import Selection
 from grammar.lexer import WrittenGroup
@@ -54,6 +56,9 @@ from grammar.tree import (
 )
 
 _MAY_HOLD_A_CALL: Final = re.compile(r"![\s]*[(\[{/]")
+_MAY_BE_A_PROC_MACRO: Final = re.compile(
+    r"#\[(?!cfg\(|inline|allow|doc|must_use|track_caller|cold|deprecated)"
+)
 _CONTAINERS: Final = ("impl", "trait", "foreign_block")
 _NAMES: Final = ("path", "binding", "label", "format_string")
 _PATHS: Final = ("path", "type_path", "use_tree")
@@ -95,7 +100,9 @@ class Walker:
         if memory is None or not self.may_recall or not self.is_piece(entry):
             self.element(entry)
             return
-        flags = f"{self.is_optional} {bool(entry.attribute_nodes)} {self.marked_names is None}"
+        start = first_token(node)
+        attributes = start.origin.source.text[first_token([*entry.attribute_nodes, node][0]).pos : start.pos]
+        flags = f"{self.is_optional} {self.marked_names is None} {checksum(attributes)}"
         span = memory.begin(node, site, flags, self.journal)
         if span.reused is None:
             self.element(entry)
@@ -115,10 +122,15 @@ class Walker:
         ):
             return False
         first = first_token(node)
-        return _may_hold_macros(first.origin.source.text, first.pos, last_token(node).end)
+        text = first.origin.source.text
+        return proc_macros.may_have_proc_macros(entry) or _may_hold_macros(
+            text, first.pos, last_token(node).end
+        )
 
     def element(self, entry: Entry) -> None:
         node, site = entry.node, entry.site
+        if proc_macros.may_have_proc_macros(entry):
+            proc_macros.note_attributes(entry, self.journal)
         if isinstance(node, MacroCall):
             replacing.walk_call(self, node, site, entry)
         elif not isinstance(node, Item):
@@ -345,7 +357,9 @@ class Walker:
 
 def _may_hold_macros(text: str, start: int, stop: int) -> bool:
     return (
-        _MAY_HOLD_A_CALL.search(text, start, stop) is not None or text.find("macro_rules", start, stop) >= 0
+        _MAY_HOLD_A_CALL.search(text, start, stop) is not None
+        or _MAY_BE_A_PROC_MACRO.search(text, start, stop) is not None
+        or text.find("macro_rules", start, stop) >= 0
     )
 
 

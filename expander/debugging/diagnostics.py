@@ -43,8 +43,7 @@ class Diagnostic(NamedTuple):
 def diagnostics_of(journal: Journal, folder: str, packages: Packages) -> list[Diagnostic]:
     """Errors first, then in the order of the text. Files that start with `folder` lose it."""
     printed = journal.printed()
-    shown = {record for record in printed if record.call.replacement is not None}
-    remarks = [remark for remark in journal.remarks if remark.within is None or remark.within in shown]
+    remarks = [remark for remark in journal.printed_remarks() if remark.details is None]
     found = [_of_note(remark, folder) for remark in remarks if remark.level == "note"]
     serious = [remark for remark in remarks if remark.level != "note"]
     failed = [(record, record.failure) for record in printed if record.failure is not None]

@@ -37,7 +37,7 @@ def for_model(result: Result) -> str:
         head += [
             *reports,
             errors,
-            _shortened("\n".join(asides(result, True)), 1_500, "`--json` has the rest"),
+            _shortened("\n".join(asides(result)), 1_500, "`--json` has the rest"),
         ]
     text = "\n\n".join(filter(None, head))
     return f"{text}\n\n{_body(result, calls, BUDGET - len(text))}".rstrip()

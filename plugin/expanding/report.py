@@ -49,7 +49,7 @@ def _take_inventory(result: Result) -> Inventory:
         [call._replace(file=places.file(call.file)) for call in report.calls_of(expansion)],
         report.counts_of(expansion),
         report.kept_macros(expansion),
-        proc_macros_left(expansion.entries, expansion.journal, places),
+        proc_macros_left(expansion.journal, places),
     )
 
 

@@ -3,6 +3,8 @@
 import os
 
 from expander.debugging.diagnostics import Diagnostic, diagnostics_of, summary_of_notes
+from expander.debugging.places import Places
+from expander.debugging.proc_macros import proc_macros_left
 from expander.stack import with_deep_stack
 from plugin.expanding.packages import CargoPackages
 from plugin.expanding.result import Result
@@ -60,7 +62,6 @@ def shown(result: Result, trace_room: int = 60) -> str:
     """The code, unless a trace or a diff takes its place."""
     parts = [result.diff] if result.diff is not None else []
     if result.request.trace:
-        from expander.debugging.places import Places
         from expander.debugging.trace import trace_text
 
         places = Places(result.subject.context.cwd)
@@ -69,18 +70,16 @@ def shown(result: Result, trace_room: int = 60) -> str:
     return "\n".join(parts) if parts else result.text
 
 
-def asides(result: Result, lists_proc_macros: bool) -> list[str]:
+def asides(result: Result) -> list[str]:
     """What is worth a line each, after the errors and warnings."""
     lines = [summary_of_notes([each for each in result.diagnostics if each.level == "note"])]
     if result.page is not None:
         lines.append(f"Wrote {result.page}: open it in a browser to step through the expansion.")
     if result.request.proc_macros:
         lines.append(FROM_THE_COMPILER)
-    elif lists_proc_macros:
-        from plugin.expanding.report import inventory_of
-
+    else:
         line = result.request.line
-        left = inventory_of(result).proc_macros
+        left = proc_macros_left(result.expansion.journal, Places(result.subject.context.cwd))
         left = [each for each in left if not line or any(use.endswith(f":{line}") for use in each.uses)]
         lines += ["Proc macros left as written (`--proc-macros` asks the compiler for them):"] * bool(left)
         lines += [f"  {each.text()}" for each in left[:8]]
@@ -91,10 +90,7 @@ def asides(result: Result, lists_proc_macros: bool) -> list[str]:
 def for_terminal(result: Result) -> Printed:
     request = result.request
     reports = [each.rendered() for each in result.diagnostics if each.level != "note"]
-    is_debugging = bool(
-        request.trace or request.diff or request.html or request.line or request.only or request.skip
-    )
-    stderr = [*reports, result.compiler_errors, "\n".join(asides(result, is_debugging))]
+    stderr = [*reports, result.compiler_errors, "\n".join(asides(result))]
     stdout = shown(result)
     if request.offset:
         stdout = "".join(stdout.split("\n", request.offset - 1)[request.offset - 1 :])

@@ -10,7 +10,7 @@ from plugin.operations.expand import OPERATION
 
 FILES = {
     "Cargo.toml": '[package]\nname = "demo"\nversion = "0.1.0"\nedition = "2021"\n'
-    '[features]\nloud = []\n[dependencies]\ntools = { path = "tools" }\n[workspace]\n',
+    '[features]\nloud = []\n[dependencies]\ntools = { path = "tools" }\nderives = { path = "derives" }\n[workspace]\n',
     "tools/Cargo.toml": '[package]\nname = "tools"\nversion = "0.1.0"\nedition = "2021"\n',
     "tools/src/lib.rs": "#[macro_export] macro_rules! here { () => { line!() }; }\n",
     "src/main.rs": """\
@@ -41,6 +41,9 @@ macro_rules! wrapped { ($($i:item)*) => { $($i)* }; }
     "src/shapes.rs": """\
 use crate::sums::unit;
 
+#[derive(Debug, derives::Shown)]
+struct Square;
+
 pub fn area() -> u32 {
     show!(unit!());
     twice!(line!())
@@ -58,6 +61,8 @@ pub fn total() -> u32 {
 }
 """,
     "src/unused.rs": "",
+    "derives/Cargo.toml": '[package]\nname = "derives"\nversion = "0.1.0"\n[lib]\nproc-macro = true\n',
+    "derives/src/lib.rs": "#[proc_macro_derive(Shown)]\npub fn shown() {}\n",
 }
 
 
@@ -179,3 +184,12 @@ def test_random_edits(project):
             lines.insert(index, "    " + choose(added))
         (project.folder / name).write_text("".join(lines))
         project.expand(choose([None, "src/main.rs"]))
+
+
+def test_proc_macros_are_listed_at_their_new_lines(project):
+    project.edit("src/shapes.rs", "use crate", "\nuse crate")
+    result = OPERATION.run(Request(), Context(str(project.folder), is_printed=True))
+    assert "#[derive(Shown)] at src/shapes.rs:4: derives 0.1.0" in OPERATION.printed(result).stderr
+    project.edit("src/shapes.rs", ", derives::Shown", "")
+    result = OPERATION.run(Request(), Context(str(project.folder), is_printed=True))
+    assert OPERATION.printed(result).stderr == ""
