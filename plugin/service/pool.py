@@ -18,7 +18,7 @@ from plugin.operation import Context
 from plugin.service.channel import Channel, Message
 from plugin.service.jobs import GRACE_SECONDS, Answer, Job
 
-MEMORY_LIMIT = 280 * 2**20  # for this process and its idle helpers together
+MEMORY_LIMIT = 280_000_000  # for this process and its idle helpers together
 
 # Operations that share caches share a lane, and a lane never waits for another.
 _LANES: dict[str | None, str] = {"expand": "expand", "search": "api", "read": "api", "item": "api"}
