@@ -106,5 +106,6 @@ def _help(field: Field) -> str:
     if field.repeated and not _is_positional(field):
         text += " May be repeated."
     if field.default and not field.repeated and field.kind is not bool:
-        text += f" Default: {field.default}."
+        default = f"{field.default:g}" if field.kind is float else field.default
+        text += f" Default: {'the current folder' if default == '.' else default}."
     return text.replace("%", "%%")

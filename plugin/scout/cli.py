@@ -79,8 +79,8 @@ def _dispatch(words: list[str]) -> int:
             from importlib.metadata import version
 
             raise HelpWanted(f"command-scout {version('cargo-by-harness')}\n")
-        case [command, *rest] if command in _COMMANDS:
-            return cli.run(f"command-scout {command}", _COMMANDS[command], rest)
+        case [command, *rest] if command in COMMANDS:
+            return cli.run(f"command-scout {command}", COMMANDS[command], rest)
     raise InputError(f"`{words[0]}` is not a command.\n{_USAGE}")
 
 
@@ -136,7 +136,7 @@ def _ran_printed(ran: tools.Ran) -> Printed:
     return Printed(ran.stdout, line(ran.stderr) + tools.verdict(ran) + log)
 
 
-_COMMANDS: dict[str, Operation[Any, Any]] = {
+COMMANDS: dict[str, Operation[Any, Any]] = {
     "scan": Operation(ScanRequest, _scan, _scanned_text, True, json_lines=lambda result: [result.listing]),
     "docs": Operation(
         DocsRequest, _docs, lambda done: f"Wrote {done.commands} commands to {done.path}", False

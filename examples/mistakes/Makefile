@@ -1,0 +1,7 @@
+NAME = world
+
+greet: ## Say hello
+	@echo hello, $(NAME)
+
+deploy: ## Send it out
+	@echo this would deploy
