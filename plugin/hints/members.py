@@ -19,6 +19,7 @@ from plugin.hints.ranking import Guess, Wanted
 from plugin.hints.site import Site
 from plugin.runner.diagnostics import Hint
 from resolver.api import members
+from resolver.api.changelog import history
 from resolver.api.lookup import Found, Walk
 from resolver.api.members import Member
 from resolver.api.model import NONE, last_segment
@@ -62,6 +63,9 @@ def hints(case: Case) -> Iterator[Hint]:
             arguments = site.arguments() if case.code in ("E0599", "E0618") else None
             has_receiver = site.nodes[-1].kind == "method" or case.code == "E0618"
             wanted = Wanted(name, arguments, has_receiver, site.expected_type())
+            if owner and name:
+                crate = owner.found.crate
+                yield from wording.changelog(crate, history(crate, name, owner.found.item.name))
             yield from _nearest(case, owner, wanted, available)
         if case.code == "E0599":
             yield from traits.out_of_scope(case, name, spelled, owner)

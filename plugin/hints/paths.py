@@ -88,7 +88,8 @@ def _moved(case: Case, gap: Gap, module: Named, root: Found) -> Iterator[Hint]:
         for one in same:
             yield from _place(case, one, f"another crate has a `{gap.name}`")
     if not (same and is_distinctive):
-        yield from renamed.hints(case, gap, [*contents(module), *everything], root.crate)
+        lost_module = gap.module.removeprefix(module.path).removeprefix("::").partition("::")[0]
+        yield from renamed.hints(case, gap, [*contents(module), *everything], root.crate, lost_module)
 
 
 def _unimported(case: Case, gap: Gap) -> Iterator[Hint]:

@@ -11,6 +11,7 @@ from plugin.hints.members import offered
 from plugin.hints.ranking import Guess, Wanted
 from plugin.hints.site import UNWRAPPING, Site
 from plugin.runner.diagnostics import Hint
+from resolver.api.changelog import Change, history
 from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found
 from resolver.api.model import MACRO_KINDS, TYPE_KINDS, last_segment
@@ -32,7 +33,10 @@ class Gap(NamedTuple):
         return kind == "reexport" or self.site.is_in_use or (kind in MACRO_KINDS) == self.is_macro
 
 
-def hints(case: Case, gap: Gap, pool: list[Named], crate: ApiCrate) -> Iterator[Hint]:
+def hints(case: Case, gap: Gap, pool: list[Named], crate: ApiCrate, lost_module: str = "") -> Iterator[Hint]:
+    """`lost_module` is the first module on the way to the name that does not exist either."""
+    changes = history(crate, gap.name) or (history(crate, lost_module) if lost_module else [])
+    yield from wording.changelog(crate, changes)
     uses = _uses(gap)
     calls = [site for site in uses if site.arguments() is not None and site.path()[-1:] == [gap.name]]
     wanted = (
@@ -46,9 +50,26 @@ def hints(case: Case, gap: Gap, pool: list[Named], crate: ApiCrate) -> Iterator[
         if key not in guesses or guess.points > guesses[key].points:
             guesses[key] = guess
     best, others = ranking.chosen(guesses.values())
+    if changes and changes[-1].successors:  # the authors have said where it went, so no guess is needed
+        best, others = _successors(changes[-1], pool), []
     lines = [wording.annotated(wording.signature(one.found, one.path), one.found) for one in best]
     names = [one.path.removeprefix(f"{gap.module}::") for one in others]
     yield from wording.nearest(case, f"nearest to `{gap.name}` in {wording.release(crate)}", lines, names)
+
+
+def _successors(change: Change, pool: list[Named]) -> list[Named]:
+    owners = {successor.rpartition("::")[0] for successor in change.successors}
+    members = [
+        Named(f"{one.path}::{member.found.item.name}", member.found)
+        for one in pool
+        if last_segment(one.path) in owners and one.found.item.kind in TYPE_KINDS
+        for member in offered(one.found)
+    ]
+    named: dict[str, Named] = {}
+    for one in (*pool, *members):
+        if change.points_to(one.path) and is_visible(one.found):
+            named.setdefault(last_segment(one.path), one)
+    return list(named.values())
 
 
 def _uses(gap: Gap) -> list[Site]:

@@ -7,6 +7,7 @@ from plugin.hints.case import Case
 from plugin.hints.finding import Named
 from plugin.runner.diagnostics import Hint
 from resolver.api.availability import availability
+from resolver.api.changelog import Change
 from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found, Hop
 from resolver.api.model import ALWAYS, Impl
@@ -67,6 +68,11 @@ def nearest(case: Case, heading: str, lines: Sequence[str], others: Sequence[str
     if lines or others:
         also = [f"also {', '.join(others)}"] * bool(others)
         yield Hint("nearest", "\n".join([f"{heading}:", *lines, *also]))
+
+
+def changelog(crate: ApiCrate, changes: Sequence[Change]) -> Iterator[Hint]:
+    for change in changes:
+        yield Hint("changelog", f"{crate.package}'s changelog, {change}")
 
 
 def header(impl: Impl) -> str:

@@ -59,7 +59,7 @@ class Note(NamedTuple):
 class Hint(NamedTuple):
     """What `plugin.hints` adds to an error."""
 
-    kind: Literal["nearest", "import", "feature", "signature", "implementors", "macro"]
+    kind: Literal["nearest", "import", "feature", "signature", "implementors", "macro", "changelog"]
     text: str
 
 

@@ -63,6 +63,7 @@ class NoAnswer(NamedTuple):
     item: str
     error: str
     suggestions: tuple[str, ...] = ()
+    changelog: tuple[str, ...] = ()  # the entries that took the name away
 
 
 def _reason(crate: ApiCrate) -> str:
@@ -213,7 +214,18 @@ def read(library: Library, text: str, view: View = "overview") -> Answer | NoAns
         if meant := only_meaning(library, miss):
             answer = _describe(library, find(library, meant), view)
             return answer._replace(notes=(f"the only item in reach that `{text}` can mean", *answer.notes))
-        return NoAnswer(text, str(miss) + _caveat(miss), tuple(nearest(library, miss)))
+        return NoAnswer(text, str(miss) + _caveat(miss), tuple(nearest(library, miss)), _changes(miss))
+
+
+def _changes(miss: Miss) -> tuple[str, ...]:
+    from resolver.api.changelog import history
+
+    if not (miss.reached and miss.name):
+        return ()
+    found = miss.reached.members[0].found
+    owner = "" if found.item.kind in ("crate", "module") else found.item.name
+    crates = dict.fromkeys((miss.reached.entry, found.crate))
+    return next(filter(None, (tuple(map(str, history(crate, miss.name, owner))) for crate in crates)), ())
 
 
 def _caveat(miss: Miss) -> str:

@@ -70,13 +70,19 @@ macro_rules! sum {
     ($first:expr, $($rest:expr),+) => { { let total = $first.pow(1) + $crate::sum!($($rest),+); total } };
 }
 """
+CHANGELOG = """
+# 2.0.0
+- Rename `layout::pile` to `stack_vertically`
+- Move `Slider` to `widgets-extra`
+- Remove `Button::set_caption`
+"""
 
 
 @pytest.fixture(scope="session")
 def root(tmp_path_factory):
     root = tmp_path_factory.mktemp("hints").resolve() / "my prøject"
     files = {"Cargo.toml": MANIFEST, "parts/Cargo.toml": WIDGETS_MANIFEST, "parts/src/lib.rs": WIDGETS}
-    for name, text in {**files, "src/lib.rs": ""}.items():
+    for name, text in {**files, "parts/CHANGELOG.md": CHANGELOG, "src/lib.rs": ""}.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(text.encode())
     return root

@@ -123,3 +123,17 @@ def test_a_call_that_no_rule_fits(hints):
 def test_a_file_as_people_save_it(hints):
     code = '\ufeff// größe 寸法\r\nfn f() {\r\n    let _ = "é"; parts::layout::vertical_stack(1);\r\n}\r\n'
     assert hints(code) == [STACK]
+
+
+def test_the_changelog_says_where_a_name_went_and_no_guess_is_added(hints):
+    assert hints("use parts::{layout::pile, Slider};") == [
+        "changelog: widgets's changelog, 2.0.0: Rename `layout::pile` to `stack_vertically`",
+        "nearest: nearest to `pile` in widgets 2.0.0:\nfn parts::layout::stack_vertically(gap: u8) -> Grid",
+        "changelog: widgets's changelog, 2.0.0: Move `Slider` to `widgets-extra`",
+    ]
+
+
+def test_a_method_that_was_removed_gets_its_entry_and_the_guesses(hints):
+    entry, nearest = hints('fn f() { parts::Button.set_caption("a"); }')
+    assert entry == "changelog: widgets's changelog, 2.0.0: Remove `Button::set_caption`"
+    assert "fn with_label" in nearest
