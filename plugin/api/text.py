@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from plugin.api.markdown import readable
 from resolver.api.answers import Answer, CacheStatus, NoAnswer, View
 from resolver.api.listing import ImplLine, Listed, MethodGroup
 
@@ -18,7 +19,8 @@ def miss_text(miss: NoAnswer) -> str:
     nearest = (
         ["The nearest real paths:", *(f"  {path}" for path in miss.suggestions)] if miss.suggestions else []
     )
-    return "\n".join([f"Not found: {miss.error}.".replace("..", "."), *nearest])
+    changes = [f"Its changelog, {change}" for change in miss.changelog]
+    return "\n".join([f"Not found: {miss.error}.".replace("..", "."), *changes, *nearest])
 
 
 def _availability(answer: Answer) -> list[str]:
@@ -154,6 +156,7 @@ def _cache(status: CacheStatus) -> list[str]:
 
 
 def render(answer: Answer, view: View, budget: int | None, first: int) -> str:
+    answer = answer._replace(docs=readable(answer.docs) if view in ("overview", "docs") else "")
     head = _head(answer)
     if view != "source":
         head += ["", answer.signature, *answer.overloads]

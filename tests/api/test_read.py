@@ -166,3 +166,40 @@ def test_the_standard_library(project):
     assert project.read("std::fs::File::write_all").use == "use std::io::Write;"
     assert (project.read("dep::Lines::map").crate, project.read("dep::Lines::map").use) == ("core", "")
     assert project.read("std::simd").notes == ("nightly only: #![feature(portable_simd)]",)
+
+
+def test_docs_are_shown_without_what_only_steers_rustdoc(project):
+    docs = """
+        Opens a [`Door`](crate::Door) with [`Key`][k],
+        [`open()`](Self::open()) or [`pick`]: `a[`, `vec![0](x)`.
+        See [the RFC](https://example.invalid/1) and [`Lock`].
+
+        ![a picture](https://example.invalid/door.png)
+
+        ```no_run
+        # use dep::Door;
+        # fn main() {
+        #[derive(Debug)]
+        struct Hall;
+        #
+        # }
+        ```
+
+        ```toml
+        # a comment
+        ```
+
+        [k]: crate::Key
+        [`Lock`]: https://example.invalid/lock
+    """
+    project.using("".join(f"/// {line.strip()}\n" for line in docs.strip().split("\n")) + "pub fn enter() {}")
+    assert project.text("dep::enter", "docs").partition("pub fn enter()\n\n")[2].split("\n") == [
+        "Opens a `Door` with `Key`,",
+        "`open()` or `pick`: `a[`, `vec![0](x)`.",
+        "See [the RFC](https://example.invalid/1) and `Lock`.",
+        "",
+        *["```no_run", "use dep::Door;", "#[derive(Debug)]", "struct Hall;", "```", ""],
+        *["```toml", "# a comment", "```", ""],
+        "[`Lock`]: https://example.invalid/lock",
+    ]
+    assert "[k]: crate::Key" in project.read("dep::enter").docs

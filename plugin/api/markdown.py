@@ -1,0 +1,38 @@
+"""Docs as a reader of rustdoc's page meets them: without what only steers the rendering."""
+
+import re
+
+_FENCE = r"\s*(`{3,}|~{3,})\s*(.*)"
+_RUST_TAGS = r"(?:(?:rust|ignore\S*|no_run|should_panic|compile_fail|edition\d+|E\d+|test_harness)[,\s]*)*"
+_HIDDEN = r"(\s*)#(?: (.*))?"
+_TO_AN_ITEM = r"(?!\w+://)[^\s()]+(?:\(\))?"
+_DEFINITION = rf" {{0,3}}\[[^\]^]+\]:\s*(?:{_TO_AN_ITEM})\s*"
+_IMAGE = r"\[!\[[^\]]*\]\([^)]*\)\]\([^)]*\)|!\[[^\]]*\]\([^)]*\)"
+_CODE_OR_LINK = rf"(?<![\w\]])\[(`[^`\n]+`)\](?:\({_TO_AN_ITEM}\)|\[[^\]\n]*\]|(?!\(|:\s*\w+://))|(`+)[^`]+\2"
+
+
+def readable(docs: str) -> str:
+    """Drops images, the targets of links to items, and the lines that examples hide, except imports."""
+    parts: list[str] = []
+    prose: list[str] = []
+    fence, is_rust = "", False
+    for line in docs.split("\n"):
+        found = re.fullmatch(_FENCE, line)
+        if not fence and found and "`" not in found[2]:
+            fence, is_rust = found[1], bool(re.fullmatch(_RUST_TAGS, found[2]))
+            parts += [*_prose(prose), line]
+            prose = []
+        elif not fence:
+            prose += [] if re.fullmatch(_DEFINITION, line) else [line]
+        elif is_rust and (hidden := re.fullmatch(_HIDDEN, line)):
+            parts += [hidden[1] + hidden[2]] if re.fullmatch(r"use .*;", hidden[2] or "") else []
+        else:
+            parts.append(line)
+            fence = "" if found and found[1].startswith(fence) and not found[2] else fence
+    return "\n".join([*parts, *_prose(prose)]).strip("\n")
+
+
+def _prose(lines: list[str]) -> list[str]:
+    text = re.sub(_CODE_OR_LINK, lambda found: found[1] or found[0], "\n".join(lines))
+    kept = re.sub(rf"(?<![\w#`])(?:{_IMAGE})", "", text).split("\n") if lines else []
+    return [line for number, line in enumerate(kept) if line or not number or kept[number - 1]]
