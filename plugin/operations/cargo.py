@@ -13,6 +13,7 @@ class Request(NamedTuple):
 
     Publishing, installing and logging in are refused, as are flags that run another program or write
     outside the workspace. There is no shell and no stdin. A server under `run` stops at the timeout.
+    `add NAME@latest` moves a dependency to its newest release.
     """
 
     command: Annotated[str, Arg(f"One of: {', '.join(SUBCOMMANDS)}.", positional=True, metavar="SUBCOMMAND")]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from grammar.wording import counted
 from plugin.operation import Printed
 from plugin.runner.cargo import CargoResult
 from plugin.runner.diagnostics import Diagnostic, Note, Span, own_span
@@ -11,7 +12,6 @@ from plugin.runner.flags import COMPILING
 from plugin.runner.libtest import FailedTest
 from plugin.runner.output import clip, plain, streams_text, where_is_the_rest
 from plugin.runner.process import ending
-from plugin.table import counted
 
 BUDGET = 7400
 _DETAILS_LIMIT = 2400
@@ -242,6 +242,17 @@ def _stderr(result: CargoResult) -> str:
             r"(?m)^(?:error: could not (?:compile|document) .*|warning: build failed, .*)\n?", "", stderr
         )
         stderr = re.sub(r"(?m)^warning: `.*` \(.*\) generated \d+ warning.*\n?", "", stderr)
-    elif result.errors and stderr.strip() == f"error: {result.diagnostics[0].message}":
-        return ""
-    return stderr + program
+    elif result.errors and not result.diagnostics[0].file:
+        stderr = re.sub(rf"(?m)^error: {re.escape(result.diagnostics[0].message)}$\n*", "", stderr, count=1)
+    if result.subcommand == "add":
+        stderr = re.sub(r"(?m)^ +Features.*:\n((?: +[+-] \S+\n)+)", _features, stderr)
+    return re.sub(r"(?m)^ +Updating .* index\n", "", stderr) + program
+
+
+def _features(listed: re.Match[str]) -> str:
+    """Cargo gives each a line."""
+    lines = ""
+    for sign, state in (("+", "on"), ("-", "off")):
+        if names := re.findall(rf"(?m)^ +\{sign} (\S+)", listed[1]):
+            lines += f"{'':13}features {state}: {', '.join(names)}\n"
+    return lines
