@@ -10,6 +10,7 @@ from resolver.cargo.store import cache_dir
 
 # Output shorter than this is always shown whole, so it needs no file.
 _LOG_FROM_BYTES = 3000
+_LOG_NAME = r"\d{16}-[0-9a-f]{4}\.log"  # microseconds, then a random part
 _LOGS_KEPT = 50
 _LOG_BYTES_KEPT = 2 << 30
 _LARGEST_LOG = 4 << 30  # a loop that prints must not fill the disk before its timeout
@@ -81,11 +82,12 @@ def _private(path: str, flags: int) -> int:
 
 
 def _new_log_path() -> str:
-    """Also removes the oldest logs."""
+    """Also removes the oldest logs. The cache may be a folder that holds other things, and those stay."""
     folder = os.path.join(cache_dir(), "logs")
     os.makedirs(folder, exist_ok=True)
     total = 0
-    for age, name in enumerate(sorted(os.listdir(folder), reverse=True)):
+    ours = [name for name in os.listdir(folder) if re.fullmatch(_LOG_NAME, name)]
+    for age, name in enumerate(sorted(ours, reverse=True)):
         old = os.path.join(folder, name)
         try:
             total += os.path.getsize(old)

@@ -135,10 +135,20 @@ def test_old_logs_are_removed(tmp_path, monkeypatch):
     logs = tmp_path / "logs"
     logs.mkdir()
     for age in range(80):
-        (logs / f"{1000 + age}.log").write_text("")
+        (logs / f"{10**15 + age}-abcd.log").write_text("")
     monkeypatch.setenv("CBH_CACHE_DIR", str(tmp_path))
     python("print('x' * 10000)", tmp_path)
-    assert len(os.listdir(logs)) == 51 and not (logs / "1000.log").exists()
+    assert len(os.listdir(logs)) == 51 and not (logs / f"{10**15}-abcd.log").exists()
+
+
+def test_other_files_among_the_logs_are_kept(tmp_path, monkeypatch):
+    theirs = [tmp_path / "logs" / f"{20260101 + day}.log" for day in range(80)]
+    theirs[0].parent.mkdir()
+    for file in theirs:
+        file.write_text("")
+    monkeypatch.setenv("CBH_CACHE_DIR", str(tmp_path))
+    assert python("print('x' * 10000)", tmp_path).log
+    assert all(file.exists() for file in theirs)
 
 
 def test_runs_leave_no_thread(tmp_path):
