@@ -19,9 +19,17 @@ def cargo_home() -> str:
 
 def cache_dir() -> str:
     """The one folder that we write to. It may not exist yet."""
-    chosen = os.path.abspath(os.environ.get("CBH_CACHE_DIR") or cargo_home())
-    # Our `registry/` must never be Cargo's.
-    return os.path.join(chosen, "cbh-cache") if chosen == cargo_home() else chosen
+    home = cargo_home()
+    chosen = os.path.abspath(os.environ.get("CBH_CACHE_DIR") or home)
+    # Our `registry/` must never be Cargo's, by way of a link or of another case either.
+    return os.path.join(chosen, "cbh-cache") if _is_same_folder(chosen, home) else chosen
+
+
+def _is_same_folder(one: str, other: str) -> bool:
+    try:
+        return one == other or os.path.samefile(one, other)
+    except OSError:
+        return False
 
 
 def short_hash(text: str) -> str:

@@ -116,8 +116,10 @@ def test_prune_removes_only_what_is_ours_and_unreferenced(app, home, elsewhere):
         app.call("cache", "prune", context={"read_only": True})
 
 
-def test_our_cache_is_never_cargos_own_folder(app, home, monkeypatch, elsewhere):
-    monkeypatch.setenv("CBH_CACHE_DIR", str(home))
+@pytest.mark.parametrize("name", ["cargo home", "link"])
+def test_our_cache_is_never_cargos_own_folder(name, app, home, monkeypatch, elsewhere):
+    home.with_name("link").symlink_to(home)
+    monkeypatch.setenv("CBH_CACHE_DIR", str(home.with_name(name)))
     before = files(home)
     elsewhere(".").call("cache", "prune")
     assert files(home) == before
