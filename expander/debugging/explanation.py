@@ -13,12 +13,13 @@ from expander.debugging.missing import Packages, why_missing
 from expander.debugging.places import Label, Places, excerpt, matcher_text, rule_name
 from expander.debugging.runaway import call_text, chain_of
 from expander.debugging.slips import dead_end, misplaced_call, slip_in
-from expander.debugging.spelling import counted, either
+from expander.debugging.spelling import either
 from expander.eager import place_of
 from expander.failures import LIMIT, NO_MATCH, UNRESOLVED, Failure
 from expander.marks import Marked, Step
 from expander.records import Journal, Record, Remark
 from grammar.tokens import Token
+from grammar.wording import counted
 
 _MOST_RULES: Final = 8
 _MOST_SEARCHES: Final = 100  # each missing name is looked for in the whole crate

@@ -6,12 +6,13 @@ from typing import Final, NamedTuple
 
 from expander.debugging.attempts import first_match
 from expander.debugging.causes import Cause
-from expander.debugging.spelling import clipped, spell, words
+from expander.debugging.spelling import spell, words
 from expander.failures import Failure
 from expander.macros import Rule
 from expander.marks import Marked, Step
 from expander.repeated import pieces_of, size
 from grammar.tokens import LITERAL
+from grammar.wording import clipped
 
 _LONGEST_CYCLE: Final = 40
 

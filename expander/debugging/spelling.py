@@ -140,13 +140,5 @@ def _starts_line(word: Word) -> bool:
     return word.before[max(0, word.start - 80) : word.start].rstrip(" \t").endswith("\n")
 
 
-def clipped(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 1].rstrip() + "…"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + "s" * (count != 1)
-
-
 def either(choices: list[str]) -> str:
     return " or ".join([", ".join(choices[:-1]), choices[-1]]) if len(choices) > 1 else "".join(choices)

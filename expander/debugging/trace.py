@@ -6,8 +6,9 @@ from collections import Counter
 from typing import Final
 
 from expander.debugging.places import Places, matcher_text, rule_name
-from expander.debugging.spelling import clipped, counted, one_line
+from expander.debugging.spelling import one_line
 from expander.debugging.steps import Branch, Describer
+from grammar.wording import clipped, counted
 
 _WIDTH: Final = 200
 _HEAD: Final = 4  # of a long run of steps, those shown before the fold

@@ -5,11 +5,11 @@ from functools import partial
 
 from expander.debugging.diagnostics import Diagnostic
 from expander.debugging.focus import calls_on
-from expander.debugging.spelling import clipped, counted
 from expander.failures import EXPANDED, IN_PROC_MACRO, INACTIVE, PROC_MACRO, SKIPPED, STD
 from expander.report import Call
 from expander.stack import with_deep_stack
 from grammar.tree import first_token
+from grammar.wording import clipped, counted
 from plugin.expanding.report import inventory_of
 from plugin.expanding.result import Result
 from plugin.expanding.views import asides, shown

@@ -4,9 +4,10 @@ import os
 from typing import Annotated, Literal, NamedTuple
 
 from grammar.errors import InputError
+from grammar.wording import counted
 from plugin.hooks import hooks_for
 from plugin.operation import Arg, Context, Operation, Printed
-from plugin.table import MODEL_BUDGET, counted, table
+from plugin.table import MODEL_BUDGET, table
 from resolver.cargo import BuildOptions, Workspace, cache_dir, cargo_home, inventory
 from resolver.cargo.inputs import list_names
 from resolver.cargo.inventory import Entry

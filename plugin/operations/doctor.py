@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from grammar.errors import CbhError
+from grammar.wording import counted
 from plugin.operation import Context, Operation
 from plugin.runner import process
 from plugin.runner.output import plain
 from plugin.runner.toolchain import COMPONENTS, ENVIRONMENT, rust_program
-from plugin.table import counted
 from resolver.cargo import BuildOptions, Workspace, cache_dir
 from resolver.cargo.inputs import ancestors
 from resolver.cargo.sysroot import HOW_TO_INSTALL

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal, NamedTuple
 
+from grammar.wording import counted
 from plugin.api import ask
 from plugin.operation import Arg, Context, Operation
-from plugin.table import counted
 from resolver.api.queries import MOST_HITS, Hit, Hits, search
 
 Kind = Literal[

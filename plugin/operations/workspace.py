@@ -4,8 +4,9 @@ import os
 from typing import Annotated, Literal, NamedTuple
 
 from grammar.errors import InputError
+from grammar.wording import counted
 from plugin.operation import Arg, Context, Operation, Printed
-from plugin.table import MODEL_BUDGET, counted, table
+from plugin.table import MODEL_BUDGET, table
 from resolver.cargo import BuildOptions, Workspace
 from resolver.cargo.packages import Package, Role, Use
 from resolver.cargo.platforms import host_triple
