@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Literal, NamedTuple
 
 from grammar.errors import InputError
+from grammar.wording import counted
 from plugin import cli
 from plugin.cli.arguments import HelpWanted
 from plugin.cli.output import line
@@ -14,10 +15,11 @@ from plugin.operation import Arg, Context, Operation, Printed
 from plugin.runner.guard import RefusedError
 from plugin.schema import plain
 from plugin.scout import tools
-from plugin.scout.listing import Listing, heading, listing, markdown, table
+from plugin.scout.listing import Listing, heading, is_generated, listing, markdown, table
 from plugin.scout.recipe import Declared
 from plugin.scout.scan import Scan, scan
 from plugin.scout.settings import read_settings
+from resolver.cargo.inputs import read_bytes
 
 _USAGE = """\
 usage: command-scout scan [--root DIR] [--format table|json|markdown]
@@ -100,6 +102,8 @@ def _docs(request: DocsRequest, context: Context) -> Written:
     path = os.path.join(context.cwd, request.output or os.path.join(found.root, "COMMANDS.md"))
     if not request.output and os.path.islink(path):
         raise InputError(f"{path} is a link, which may lead anywhere. Name the file with --output.")
+    if not request.output and not is_generated((read_bytes(path) or b"").decode("utf-8-sig", "replace")):
+        raise InputError(f"{path} has text that this command did not write. Name the file with --output.")
     with open(path, "w", encoding="utf-8", newline="\n") as file:
         file.write("\n".join(markdown(found)) + "\n")
     return Written(path, len(found.commands))
@@ -139,7 +143,7 @@ def _ran_printed(ran: tools.Ran) -> Printed:
 COMMANDS: dict[str, Operation[Any, Any]] = {
     "scan": Operation(ScanRequest, _scan, _scanned_text, True, json_lines=lambda result: [result.listing]),
     "docs": Operation(
-        DocsRequest, _docs, lambda done: f"Wrote {done.commands} commands to {done.path}", False
+        DocsRequest, _docs, lambda done: f"Wrote {counted(done.commands, 'command')} to {done.path}", False
     ),
     "run": Operation(RunRequest, _run, tools.text, False, _ran_printed),
 }

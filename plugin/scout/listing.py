@@ -3,11 +3,14 @@
 import re
 from typing import NamedTuple
 
+from grammar.wording import clipped
 from plugin.runner.output import plain
 from plugin.scout.recipe import Recipe
 from plugin.scout.scan import KINDS, Scan
+from plugin.table import table as aligned
 
 _WIDTHS = (10, 18, 36, 50)
+_TITLE = "# Project Commands"
 _NOTHING = "No commands found."
 
 
@@ -37,20 +40,24 @@ def table(found: Listing) -> list[str]:
         return [_NOTHING]
     rows = [("source", "name", "command", "description")]
     rows += [(recipe.kind, recipe.name, recipe.command, recipe.description) for recipe in found.commands]
-    cells = [[_cut(_line(cell), width) for cell, width in zip(row, _WIDTHS, strict=True)] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    lines = aligned([list(map(clipped, map(_line, row), _WIDTHS)) for row in rows])
     withheld = [_line(f"{recipe.command}: {recipe.withheld}") for recipe in found.commands if recipe.withheld]
     return [*lines, "", "Not offered to a model:", *(f"  {line}" for line in withheld)] if withheld else lines
 
 
 def markdown(found: Listing) -> list[str]:
     """Holds no time and no absolute path, so that it changes only when the commands do."""
-    lines = ["# Project Commands"]
+    lines = [_TITLE]
     for kind in KINDS:
         if recipes := [recipe for recipe in found.commands if recipe.kind == kind]:
             lines += ["", f"## {KINDS[kind].label}", "", *map(_bullet, recipes)]
     return lines if found.commands else [*lines, "", _NOTHING]
+
+
+def is_generated(text: str) -> bool:
+    """Whether `markdown` could have written every line, so that replacing it loses nothing."""
+    fixed = {"", _TITLE, _NOTHING, *(f"## {kind.label}" for kind in KINDS.values())}
+    return all(line in fixed or re.match(r"- `\w+`: `", line) for line in text.splitlines())
 
 
 def _bullet(recipe: Recipe) -> str:
@@ -66,10 +73,6 @@ def _bullet(recipe: Recipe) -> str:
 
 def _line(text: str) -> str:
     return " ".join(plain(text).encode(errors="replace").decode().split())
-
-
-def _cut(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 1] + "…"
 
 
 def _code(text: str) -> str:

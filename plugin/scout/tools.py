@@ -1,11 +1,11 @@
 """Recipes as tools: what a host lists, and how one is run."""
 
-import shlex
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
 from grammar.errors import InputError
+from grammar.wording import clipped
 from plugin.operation import Arg, Context, Operation
 from plugin.runner import process
 from plugin.runner.guard import RefusedError
@@ -16,8 +16,9 @@ from plugin.scout.recipe import Declared, Recipe
 from plugin.scout.risk import overreach
 from plugin.scout.scan import KINDS, Scan, is_allowed, scan
 from plugin.scout.settings import read_settings
+from plugin.service.arguments import split_words
+from plugin.table import MODEL_BUDGET
 
-_TEXT_BUDGET = 7000
 _ARGS_HINTS = {
     "makefile": "`args` takes VAR=value, and -j N, -k, -n, -s or -B.",
     "justfile": "`args` gives the recipe's parameters.",
@@ -118,15 +119,15 @@ def verdict(ran: Ran) -> str:
 
 
 def text(ran: Ran) -> str:
-    streams = streams_text(ran.stdout, ran.stderr, _TEXT_BUDGET)
+    streams = streams_text(ran.stdout, ran.stderr, MODEL_BUDGET)
     return where_is_the_rest("\n".join([verdict(ran), *streams]), ran.log)
 
 
 def _call(found: Scan, declared: Declared, request: Request, context: Context) -> Ran:
     try:
-        arguments = shlex.split(request.args)
-    except ValueError as error:
-        raise InputError(f"args cannot be split into words: {str(error).lower()}") from None
+        arguments = split_words(request.args)
+    except InputError:
+        raise InputError("args cannot be split into words: no closing quotation") from None
     return run_recipe(found, declared, arguments, context)
 
 
@@ -154,5 +155,4 @@ def _description(recipe: Recipe) -> str:
 
 
 def _shortened(text: str) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= 240 else text[:239] + "…"
+    return clipped(" ".join(text.split()), 240)

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, seed, settings, strategies
@@ -143,6 +144,20 @@ def test_pasted_arguments_are_quoted_for_where_they_land(root, text):
     ran = call(root, "make_greet", f"BARE={text}", f"DOUBLE={text}", f"SINGLE={text}")
     assert json.loads(ran.stdout) == [text, text, f"--x={text}"]
     assert json.loads(call(root, "just_pasted", text, text).stdout) == [text, text]
+
+
+def test_a_backslash_in_args_stays(root):
+    (tool,) = (tool for tool in offered_tools(root) if tool.name == "make_show")
+    assert json.loads(tool.operation.run(Request(r"A=a\d+"), Context(root)).stdout) == [r"a\d+", ""]
+
+
+def test_docs_replaces_only_its_own_text(root):
+    file = Path(root, "COMMANDS.md")
+    assert [main(["docs", "--root", root]) for _ in range(2)] == [0, 0]
+    edited = file.read_bytes() + b"Ask Sam before deploying.\n"
+    file.write_bytes(edited)
+    assert main(["docs", "--root", root]) == 2 and file.read_bytes() == edited
+    assert main(["docs", "--root", root, "--output", str(file)]) == 0 and file.read_bytes() != edited
 
 
 def test_unbalanced_quotes(root):
