@@ -4,7 +4,9 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
+from typing import NamedTuple
 
 from grammar.errors import CbhError
 from resolver.api.availability import NOT_BUILT, why_off
@@ -15,6 +17,7 @@ from resolver.api.model import HIDDEN, NONE, PRIVATE, UNNAMEABLE, Index, Item, j
 from resolver.api.naming import Routes, family, is_nameable, reexports
 from resolver.api.words import one_line, shortened, summary, words
 from resolver.cargo import CargoCrate
+from resolver.cargo.inputs import Inputs
 
 _STANDING = {"member": 1.1, "direct": 1.0, "std": 0.85}
 _RELATIVE, _REEXPORTED, _INDIRECT = 1.0, 0.7, 0.0
@@ -44,10 +47,16 @@ def make_catalog(
 
         index_all(library, crates)
     facts = Facts({}, 0, [], {}, [])
-    readable = [crate for crate in crates if _is_readable(crate, facts, is_one_crate)]
+    verdicts: dict[ApiCrate, bool] = {}
+
+    def is_readable(crate: ApiCrate) -> bool:
+        if crate not in verdicts:
+            verdicts[crate] = _is_readable(crate, facts, is_one_crate)
+        return verdicts[crate]
+
     routes: Routes = {}
-    facades = [crate for crate in readable if is_one_crate or (is_nameable(crate) and crate.role != "member")]
-    for facade in facades:
+    facades = [crate for crate in crates if is_one_crate or (is_nameable(crate) and crate.role != "member")]
+    for facade in filter(is_readable, facades):
         for target, route in reexports(facade, skip_nameable=not is_one_crate).items():
             if target not in routes or _cost(route) < _cost(routes[target]):
                 routes[target] = route
@@ -55,7 +64,7 @@ def make_catalog(
     found: set[tuple[str, str, int]] = set()
 
     def batches() -> Iterator[list[Entry]]:
-        for crate in dict.fromkeys([*readable, *(reached if is_one_crate else ())]):
+        for crate in filter(is_readable, dict.fromkeys([*crates, *(reached if is_one_crate else ())])):
             if library.hooks.cancelled():
                 raise CbhError("cancelled")
             library.hooks.progress(f"cataloguing {crate.package} {crate.version}")
@@ -65,7 +74,8 @@ def make_catalog(
                 found.update((side, name, len(facts.crates)) for side, name in mentions(crate, is_usable))
                 facts.crates.append(tuple(crate.crate.id))
                 facts.about[crate.package] = _description(crate)
-            yield list(_entries(crate, routes, crate in readable, is_one_crate))
+            yield list(_entries(crate, _ways(crate, routes, crate in crates, is_one_crate)))
+            crate.put_down()
 
     return Catalog.create(path, key, batches(), found, facts)
 
@@ -81,14 +91,17 @@ def _is_readable(crate: ApiCrate, facts: Facts, must_be: bool) -> bool:
         ):
             return False
         return bool(crate.index)
-    except CbhError as error:
+    except Exception as error:  # even a fault of ours costs only this crate, and is reported
         if (must_be and crate.role != "member") or crate.library.hooks.cancelled():
             raise
-        facts.unread.append(f"{crate.package}: {error}")
-        if crate.role == "member" or (
-            isinstance(source, CargoCrate) and source.build.facts(source.id).manifest
-        ):
-            facts.seen["is_file", ""] = None  # it is on disk, so the graph will not show when this is mended
+        is_ours = not isinstance(error, CbhError)
+        facts.unread.append(f"{crate.package}: {f'internal error, {error!r}' if is_ours else error}")
+        inputs = Inputs()
+        if crate.role == "member":
+            inputs.never_again()
+        with suppress(CbhError):  # when it is not on disk, its arrival changes the graph
+            inputs.modified(source.root)
+        facts.seen.update(inputs.seen)
         return False
 
 
@@ -118,36 +131,46 @@ def _spelled_out(text: str) -> str:
     return text if len(parts) < 2 else f"{' '.join(parts)} {text.replace('_', '')}"
 
 
-def _entries(crate: ApiCrate, routes: Routes, with_own: bool, is_named: bool) -> Iterator[Entry]:
-    index = crate.index
-    own_standing = (
-        1.0 if is_named else _STANDING["std"] if crate.is_std else _STANDING.get(crate.role, _INDIRECT)
-    )
-    fame = _fame(crate) if own_standing > _INDIRECT or any(other is crate for other, _ in routes) else {}
-    functions = {row[1].replace("_", "") for row in index.items if row[0] in ("function", "method")}
-    named: list[tuple[str, tuple[Hop, ...], float] | None] = []
-    remarks: dict[tuple[tuple[Hop, ...], int], str] = {}
-    entries: dict[str, Entry] = {}
-    for number, item in enumerate(map(Item._make, index.items)):
+class _Way(NamedTuple):
+    path: str
+    hops: tuple[Hop, ...]
+    standing: float
+
+
+def _ways(crate: ApiCrate, routes: Routes, with_own: bool, is_named: bool) -> list[_Way | None]:
+    """How the workspace reaches each item of a crate; None for those that the catalog leaves out."""
+    own = 1.0 if is_named else _STANDING.get(crate.role, _INDIRECT)
+    is_below_std = crate.is_std and crate.name != "std" and not is_named
+    ways: list[_Way | None] = []
+    for number, item in enumerate(map(Item._make, crate.index.items)):
         route = routes.get((crate, number)) if item.kind != "crate" else None
         if item.owner != NONE:
-            outer = named[item.owner]
-            way = outer and (joined(outer[0], item.name), *outer[1:])
+            outer = ways[item.owner]
+            ways.append(outer and _Way(joined(outer.path, item.name), outer.hops, outer.standing))
         elif route:
-            is_relative = family(route[1].hops[0][0]) == family(crate)
-            way = (
-                route[0],
-                route[1].hops,
-                own_standing if crate.is_std else _RELATIVE if is_relative else _REEXPORTED,
+            path, found = route
+            is_relative = family(found.hops[0][0]) == family(crate)
+            ways.append(
+                _Way(path, found.hops, own if crate.is_std else _RELATIVE if is_relative else _REEXPORTED)
             )
         elif not with_own:
-            way = None
+            ways.append(None)
         elif crate.is_std and (item.kind == "primitive" or is_of_primitive(crate, item)):
-            way = item.path, (), own_standing
+            ways.append(_Way(item.path, (), own))
         else:
-            is_left_out_of_std = crate.name in ("core", "alloc") and not is_named
-            way = joined(crate.name, item.path), (), _INDIRECT if is_left_out_of_std else own_standing
-        named.append(way)
+            ways.append(_Way(joined(crate.name, item.path), (), _INDIRECT if is_below_std else own))
+    return ways
+
+
+def _entries(crate: ApiCrate, ways: list[_Way | None]) -> Iterator[Entry]:
+    """Of several items with one ID, under different cfgs or in different impls, the likeliest."""
+    index = crate.index
+    is_in_reach = any(way and way.standing > _INDIRECT for way in ways)
+    fame = _fame(crate) if is_in_reach else {}
+    functions = {row[1].replace("_", "") for row in index.items if row[0] in ("function", "method")}
+    remarks: dict[tuple[tuple[Hop, ...], int], str] = {}
+    entries: dict[str, Entry] = {}
+    for number, (item, way) in enumerate(zip(map(Item._make, index.items), ways, strict=True)):
         if way is None or item.name[0].isdigit():
             continue
         path, hops, standing = way

@@ -96,6 +96,11 @@ class ApiCrate:
         self._record, self.was_built = None, False
         self._holds.clear()
 
+    def put_down(self) -> None:
+        """Within a question that goes through all crates: frees the index if it can be read again."""
+        if self._record is not None and self._record.path:
+            self._record = None
+
     def holds(self, gate: int) -> bool | None:
         """Whether the workspace builds what is behind a gate; None if only a build script knows."""
         if gate not in self._holds:

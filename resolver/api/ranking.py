@@ -21,6 +21,9 @@ _SPELLED = 0.15  # for each word of a name that the query has letter for letter
 _PHRASE = 0.3  # its summary has the query word for word
 _CRATE_NAMED = 0.5
 _ACTION = 0.15  # several words usually describe something to do
+_STANDING_IN_PROSE = 0.8
+_NOT_DESCRIBED = 0.25
+_MERE_NAMES = ("crate", "variant", "field", "const", "assoc_const", "assoc_type")
 _ALIAS = 0.2
 _REPEATED = 0.25
 
@@ -88,6 +91,8 @@ class Question:
         is_of_named_crate = len(self._as_typed) > 1 and row.path.partition("::")[0] in self._as_typed
         is_action = len(self.terms) > 1 and row.kind in ("function", "method")
         score = best + row.prior + _PHRASE * is_said + _ACTION * is_action
+        if len(self.terms) > 2:  # a description, of which a word or two match almost anything
+            score += _STANDING_IN_PROSE * min(row.prior - 0.5, 0) - _NOT_DESCRIBED * (row.kind in _MERE_NAMES)
         return score + _CRATE_NAMED * (is_of_named_crate and row.kind != "crate")
 
     def _share(self, own: frozenset[str]) -> float:

@@ -4,26 +4,12 @@ from functools import cache
 
 from resolver.api.words import stem
 
-FILLER = frozenset(
-    {"a", "an", "the", "of", "for", "to", "in", "into", "on", "at", "by", "with", "and", "or", "from", "as"}
-    | {
-        "is",
-        "are",
-        "it",
-        "its",
-        "this",
-        "that",
-        "how",
-        "do",
-        "does",
-        "i",
-        "my",
-        "can",
-        "some",
-        "over",
-        "using",
-    }
-)
+_FUNCTION_WORDS = """
+    a an the of for to in into on at by with and or from as is are be it its this that these those i my we you
+    how what which when while where do does can should some several many much too very over up using want need
+    give than then there their
+"""
+FILLER = frozenset(_FUNCTION_WORDS.split())
 
 _ABBREVIATIONS = """
     directory dir folder, string str, environment env, variable var, temporary temp tmp, argument arg,

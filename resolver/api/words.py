@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from grammar.wording import clipped
+
 _WORD = r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+|[^\W\d_A-Za-z]+"
 _LONGEST_SUMMARY = 160
 
@@ -22,7 +24,8 @@ def stem(word: str) -> str:
     for suffix in ("ation", "ator", "ing", "ion", "ate", "ed", "er", "ly", "e"):
         if word.endswith(suffix) and len(word) - len(suffix) >= 3 and word != "string":
             word = word.removesuffix(suffix)
-            return word[:-1] if word[-1] == word[-2] and word[-1] not in "ls" else word
+            word = word[:-1] if word[-1] == word[-2] and word[-1] not in "ls" else word
+            return stem(word) if word.endswith("er") else word  # centered as center
     return word
 
 
@@ -46,4 +49,4 @@ def one_line(signature: str) -> str:
 
 
 def shortened(text: str, longest: int = _LONGEST_SUMMARY) -> str:
-    return text if len(text) <= longest else text[: longest - 1].rstrip() + "…"
+    return clipped(text, longest)

@@ -38,7 +38,11 @@ def _cores() -> int:
 
 def index_all(library: Library, crates: list[ApiCrate]) -> None:
     """Whatever a worker does not finish is left to be indexed on demand, which also reports why it fails."""
-    sizes = {crate: _size(crate) for crate in crates if crate.role != "member" and not crate.is_indexed}
+    sizes = {}
+    for crate in crates:
+        if crate.role != "member" and not crate.is_indexed:
+            sizes[crate] = _size(crate)
+        crate.put_down()
     running = min(_cores(), _MOST_WORKERS, len(sizes), sum(sizes.values()) // _WORTH_A_WORKER)
     crew = _Crew(library.workspace, sorted(sizes, key=lambda crate: -sizes[crate]))
     finished = 0
@@ -114,7 +118,7 @@ def _answer_requests() -> None:
     while not is_spent:
         wanted = marshal.load(requests)
         unsaved: Any = None
-        with suppress(CbhError):
+        with suppress(Exception):  # the caller meets it again
             crate = (
                 library.named(wanted) if isinstance(wanted, str) else library.of_package(PackageId(*wanted))
             )

@@ -14,7 +14,9 @@ def test_items_that_macros_make_or_wrap(project):
         macro_rules! getter { ($t:ty) => { pub fn get(&self) -> Option<&$t> { None } } }
         cfg_net! { pub fn connect<A>(to: A)   where A: Send {} }
         number!(Small: u8, Any: dyn Send + Sync);
-        const _: () = { impl Small { pub const ZERO: Self = Small(0); } };
+        pub type Byte = Small;
+        pub type Octet = Byte;
+        const _: () = { impl Octet { pub const ZERO: Self = Small(0); } };
     """)
     assert project.read("dep::connect").signature == "pub fn connect<A>(to: A)   where A: Send"
     assert project.read("dep::Small").docs == "A `u8`."

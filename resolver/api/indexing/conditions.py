@@ -22,7 +22,7 @@ class Gates:
         """NONE if the conditions can never hold together."""
         number = self._by_conditions.get(conditions)
         if number is None:
-            for text in conditions - self._parsed.keys():
+            for text in [text for text in conditions if text not in self._parsed]:
                 self._parsed[text] = self._condition(lex(f"all({text})"))
             gate = combined("all", [self._parsed[text] for text in sorted(conditions)])
             if gate not in self._numbers:

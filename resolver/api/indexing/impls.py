@@ -95,8 +95,11 @@ def _add_impl(builder: Builder, entry: Entry) -> None:
         )
         flags |= CONDITIONAL * (has_arguments or has_others)
         impl = impl._replace(bounds=builder.traits(asked, entry), flags=flags)
-    aliased = [inner for ref in impl.type if isinstance(ref, int) for inner in builder.index.item(ref).target]
-    impl = impl._replace(type=(*impl.type, *aliased)) if aliased else impl
+    types_meant = list(impl.type)
+    for ref in types_meant:  # an alias's impl is that of what it stands for
+        if isinstance(ref, int):
+            types_meant += [inner for inner in builder.index.item(ref).target if inner not in types_meant]
+    impl = impl._replace(type=tuple(types_meant)) if len(types_meant) > len(impl.type) else impl
     builder.index.add_impl(impl)
 
 
