@@ -18,9 +18,9 @@ from expander.failures import (
 )
 from expander.macros import Macro
 from expander.marks import CrateToken, Marked, Step
-from expander.modules import MACROS, Definition, Named, Site
+from expander.modules import MACROS, Definition, Named, Site, Unit
 from expander.standard import BUILTIN_ATTRIBUTES, TOOLS
-from grammar.lexer import WrittenGroup
+from grammar.lexer import WrittenGroup, spelling
 from grammar.parser.cursor import NestingError, ParseError
 from grammar.parser.entry import parse_at
 from grammar.printer.parentheses import terminate
@@ -86,7 +86,7 @@ def expand_call(call: MacroCall, site: Site, attributes: Attributes | None = Non
             outcome.status = IN_PROC_MACRO
             return outcome
         path = call_path(call)
-        definition = outcome.definition = find_macro(path, site)
+        definition = outcome.definition = find_macro(path, site, call.arguments)
         builtin = std_name(definition)
         model = site.module.unit.session.models.get(builtin or definition.name)
         if model is not None and (builtin or definition.macro is None):
@@ -148,7 +148,8 @@ def _exported(path: list[Token]) -> Definition | None:
     return found[0].definition if found and not found[0].conditions else None
 
 
-def find_macro(path: list[Token], site: Site) -> Definition:
+def find_macro(path: list[Token], site: Site, arguments: Group | None = None) -> Definition:
+    """Given the `arguments`, a choice between definitions that make the same of them is no obstacle."""
     session = site.module.unit.session
     exported = _exported(path)
     if exported is not None:
@@ -171,11 +172,25 @@ def find_macro(path: list[Token], site: Site) -> Definition:
         raise Failure(UNRESOLVED, f"cannot find the macro `{spelled}!`", path[-1], help)
     first = found[0]
     rivals = [named for named in found if not _is_same(named.definition, first.definition)]
-    if rivals and not first.conditions <= site.conditions:
+    if rivals and not first.conditions <= site.conditions and not _agree(found, path, arguments):
         condition = ", ".join(sorted(first.conditions - site.conditions))
         message = f"which `{spelled}!` applies depends on `cfg({condition})`, which a build script decides"
         raise Failure(UNKNOWN_CFG, message, path[-1], "run `cargo check` once, or settle it with `--cfg`")
     return first.definition
+
+
+def _agree(found: list[Named], path: list[Token], arguments: Group | None) -> bool:
+    outputs: set[tuple[Unit, bool, str]] = set()
+    for named in found:
+        macro = named.definition.macro
+        if macro is None or arguments is None:
+            return False
+        try:
+            output = macro.apply(Step(macro, path, arguments, None), Budget(), False)
+        except Failure:
+            return False
+        outputs.add((macro.unit, macro.has_local_inner_macros, spelling(output)))
+    return len(outputs) == 1
 
 
 def _is_same(first: Definition, second: Definition) -> bool:

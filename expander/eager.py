@@ -91,6 +91,7 @@ def _include(call: MacroCall, outcome: calls.Outcome) -> None:
     site = outcome.site
     path = included_path(call, site)
     if path is None:
+        site.module.unit.lacks_build = True
         message = "the file that this `include!` reads is only known in a build"
         raise Failure(UNKNOWN_CFG, message, call.name(), "run `cargo check` once, so that `OUT_DIR` exists")
     unit = site.module.unit

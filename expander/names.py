@@ -16,6 +16,7 @@ from expander.cfg import CERTAIN, Conditions
 from expander.marks import CrateToken
 from expander.modules import MACROS, TYPES, Definition, Import, Link, Module, Named, Site, Unit
 from expander.standard import CORE_PRELUDE_MACROS, STD_CRATES, STD_PRELUDE_MACROS, is_std_macro
+from grammar.errors import CbhError
 from grammar.tokens import Token, name_of
 
 WRITTEN: Final = 0  # what is declared plainly, or has been expanded already
@@ -269,6 +270,11 @@ def _declared(module: Module, name: str, namespace: int, effort: int) -> list[Na
     if namespace == MACROS and module.parent is None and (not found or found[0].conditions):
         descent.find_export(module.unit, name, effort == EVERYWHERE)
         found = module.names[namespace].get(name, [])
+        if not found and module.unit.lacks_build:
+            advice = (
+                f"`{module.name}` may define it in code that its build script makes; run `cargo check` once"
+            )
+            module.unit.session.obstacles.append(CbhError(advice))
     if name in module.imports and (not found or found[0].conditions):
         for declared in module.imports[name]:
             found = found + resolve_import(declared, namespace, effort)

@@ -9,7 +9,7 @@ from binascii import crc32
 
 from expander import declarations
 from expander.modules import Entry, Module
-from grammar.lexer import WrittenGroup
+from grammar.lexer import spelling
 from grammar.tokens import IDENT, DocComment, Fragment, Group, Token, name_of
 from grammar.tree import Item, MacroCall, Node, first_token, last_token, tokens_of
 
@@ -41,7 +41,7 @@ class Outline:
                 self._add_call(entry, node)
             elif node.kind in ("macro_rules", "extern_crate", "inner_attribute"):
                 if not isinstance(last_token(node), DocComment):
-                    self._add_ordered(_attributes(entry) + _spelling(tokens_of(node)), first_token(node).pos)
+                    self._add_ordered(_attributes(entry) + spelling(tokens_of(node)), first_token(node).pos)
             elif isinstance(entry.definition, Module) and isinstance(node, Item):
                 self._add_module(entry, node, entry.definition)
             elif isinstance(node, Item):
@@ -56,7 +56,7 @@ class Outline:
         self.named[name] = checksum(text, self.named.get(name, 0))
 
     def _add_call(self, entry: Entry, call: MacroCall) -> None:
-        key = checksum(_attributes(entry) + _spelling(tokens_of(call)))
+        key = checksum(_attributes(entry) + spelling(tokens_of(call)))
         if entry.outcome is None and key not in self.known and self.may_expand:
             declarations.expand_entry(entry)
         if key in self.known:
@@ -73,7 +73,7 @@ class Outline:
             self._add_named(name, f"{_attributes(entry)} {value}")
 
     def _add_module(self, entry: Entry, item: Item, module: Module) -> None:
-        self._add_ordered(_attributes(entry) + _spelling(tokens_of(item)[:-1]), first_token(item).pos)
+        self._add_ordered(_attributes(entry) + spelling(tokens_of(item)[:-1]), first_token(item).pos)
         if item.body() is not None:
             self.add(declarations.load(module).entries)
             self._add_ordered("}", last_token(item).end)
@@ -81,7 +81,7 @@ class Outline:
     def _add_item(self, entry: Entry, item: Item) -> None:
         if item.kind == "use":
             tokens = tokens_of(item)
-            text = f"{self.ordered} {_attributes(entry)} {_spelling(tokens)}"
+            text = f"{self.ordered} {_attributes(entry)} {spelling(tokens)}"
             for name in _words(tokens):
                 self._add_named(name, text)
         elif item.kind == "foreign_block":
@@ -90,7 +90,7 @@ class Outline:
             # Variants can be imported. Of other items, only what they are matters, and who may see them.
             shown = item if item.kind == "enum" else item.child("visibility")
             text = f"{item.kind} {item.body() is None} {_attributes(entry)}"
-            self._add_named(name_of(item.name), text + (_spelling(tokens_of(shown)) if shown else ""))
+            self._add_named(name_of(item.name), text + (spelling(tokens_of(shown)) if shown else ""))
 
 
 def _attributes(entry: Entry) -> str:
@@ -99,19 +99,7 @@ def _attributes(entry: Entry) -> str:
     nodes: list[Node] = [
         node for node in entry.attribute_nodes if not isinstance(last_token(node), DocComment)
     ]
-    return _spelling([last_token(node) for node in nodes])
-
-
-def _spelling(tokens: list[Token]) -> str:
-    words: list[str] = []
-    for token in tokens:
-        if isinstance(token, WrittenGroup):
-            words.append(token.written())
-        elif isinstance(token, Group | Fragment):
-            words.append(f"{token.text} {_spelling(token.tokens)} )")
-        else:
-            words.append(token.text)
-    return " ".join(words)
+    return spelling([last_token(node) for node in nodes])
 
 
 def _words(tokens: list[Token]) -> list[str]:

@@ -22,6 +22,7 @@ from grammar.tokens import (
     LITERAL,
     PUNCT,
     DocComment,
+    Fragment,
     Group,
     Token,
 )
@@ -115,7 +116,20 @@ class WrittenGroup(Group):
         )[:count]
 
     def written(self) -> str:
-        return self.origin.source.text[self.pos : self.close + 1]
+        return self.origin.source.text[max(self.pos, 0) : self.close + 1]  # a file's starts before its text
+
+
+def spelling(tokens: list[Token]) -> str:
+    """A text that is equal for equal tokens, without lexing those that are still as written."""
+    texts: list[str] = []
+    for token in tokens:
+        if isinstance(token, WrittenGroup):
+            texts.append(token.written())
+        elif isinstance(token, Group | Fragment):
+            texts.append(f"{token.text} {spelling(token.tokens)} )")
+        else:
+            texts.append(token.text)
+    return " ".join(texts)
 
 
 def lex(text: str, edition: int = 2021) -> list[Token]:

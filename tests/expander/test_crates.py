@@ -79,3 +79,14 @@ def test_a_whole_crate_has_its_modules_inlined_and_their_paths_rebased(expand):
         "mod a { use t::aliases::deux; mod b { mod c { pub const C: u8 = 7; } "
         'const S: &str = include_str!("a/b/d.rs"); } }'
     )
+
+
+def test_a_file_that_opens_itself_with_macro_use_serves_later_modules(expand):
+    files = {
+        "Cargo.toml": '[package]\nname = "app"\nversion = "0.1.0"\n',
+        "src/main.rs": "mod macros;\nmod user;\nfn main() {}",
+        "src/macros.rs": "#![macro_use]\nmacro_rules! seven { () => { 7 }; }",
+        "src/user.rs": "const N: u8 = seven!();",
+    }
+    assert "const N: u8 = 7;" in expand(files, None).text
+    assert expand(files, "src/user.rs").text == "const N: u8 = 7;"
