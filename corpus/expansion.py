@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corpus.tools import CHECKOUT, run
+from corpus.tools import CACHE, CHECKOUT, run
 from grammar.errors import CbhError
 from plugin.runner.process import ending
 
@@ -33,9 +33,8 @@ def expand(arguments: Sequence[str | Path], cwd: Path, env: dict[str, str] | Non
     # -P: a crate's own folders must not shadow our packages.
     installed = os.environ.get("CORPUS_PYTHON")  # judges an installation in place of the checkout
     command = [installed or sys.executable, "-P", "-m", "expander", "--json", *arguments]
-    finished = run(
-        command, cwd, {"PYTHONPATH": "" if installed else str(CHECKOUT), **(env or {})}, timeout=300
-    )
+    own = {"PYTHONPATH": "" if installed else str(CHECKOUT), "CBH_CACHE_DIR": str(CACHE / "cbh-cache")}
+    finished = run(command, cwd, own | (env or {}), timeout=300)
     try:
         fields = json.loads(finished.stdout)
         expansion = Expansion(*(fields[name] for name in Expansion._fields))

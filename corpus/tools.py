@@ -10,6 +10,7 @@ from grammar.errors import CbhError
 from plugin.operation import Context
 from plugin.runner import process
 from plugin.runner.process import Finished
+from resolver.cargo.store import write_atomically
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("CBH_CORPUS_DIR") or CHECKOUT / ".cache" / "corpus").resolve()
@@ -69,7 +70,4 @@ def read(path: Path) -> str:
 
 def write(path: Path, text: str) -> None:
     """Replace a file in one step, so that an interrupted run leaves no half of a cached result."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.partial")
-    partial.write_bytes(text.encode())
-    partial.replace(path)
+    write_atomically(os.path.abspath(path), text.encode())

@@ -6,3 +6,11 @@ def pytest_collection_modifyitems(config, items):
     """A folder's tests share downloads, builds and servers, so each folder runs in one worker."""
     for item in items:
         item.add_marker(pytest.mark.xdist_group(item.path.relative_to(config.rootpath).parts[1]))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache_of_this_run(tmp_path_factory):
+    """No test reads or fills the cache of whoever runs it. One that needs an empty cache sets its own."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CBH_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield

@@ -1,18 +1,9 @@
 """Small workspaces, a registry on loopback, and the standard library's source."""
 
-import os
-import shutil
-import subprocess
-from pathlib import Path
-
 import pytest
-from filelock import FileLock
 
-from resolver.cargo.platforms import host_triple, platform
-from resolver.cargo.sysroot import sysroot_crates
 from tests.cargo.conftest import Project, registry, serve  # noqa: F401
-
-CACHE = Path(__file__).resolve().parents[2] / ".cache"
+from tests.tools import standard_library
 
 
 @pytest.fixture(autouse=True)
@@ -66,18 +57,7 @@ def project(tmp_path):
 
 @pytest.fixture(scope="session")
 def rust_src():
-    if found := sysroot_crates(str(CACHE.parent), platform(host_triple(), [])):
-        return os.path.dirname(found["core"].directory)
-    if not shutil.which("micromamba") and not os.environ.get("CI"):
-        pytest.skip("needs `rustup component add rust-src`")
-    prefix = CACHE / "rust-src"
-    library = prefix / "lib" / "rustlib" / "src" / "rust" / "library"
-    CACHE.mkdir(exist_ok=True)
-    with FileLock(CACHE / "rust-src.lock"):
-        if not library.is_dir():
-            install = ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "--no-deps"]
-            subprocess.run([*install, "rust-src=1.95.0"], check=True)
-    return str(library)
+    return str(standard_library())
 
 
 @pytest.fixture

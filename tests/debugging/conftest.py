@@ -1,11 +1,8 @@
 """A folder in which the expander is used as a person or a model would use it, with rustc as the judge."""
 
 import json
-import os
-import shutil
 import subprocess
 import textwrap
-from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -13,8 +10,7 @@ import pytest
 from plugin.cli import main
 from plugin.operation import Context
 from plugin.service.jobs import Job, perform
-
-CACHE = Path(__file__).resolve().parents[2] / ".cache"
+from tests.tools import standard_library
 
 
 class Ran(NamedTuple):
@@ -82,37 +78,6 @@ def desk(tmp_path, monkeypatch, capfd):
     return Desk(folder, capfd)
 
 
-@pytest.fixture(scope="session")
-def program():
-    def find(name):
-        if found := shutil.which(name):
-            return found
-        return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
-
-    return find
-
-
 @pytest.fixture
-def rust_src(monkeypatch, program):
-    def rustc(*words):
-        return subprocess.run(["rustc", *words], capture_output=True, text=True, check=True).stdout.strip()
-
-    library = "lib/rustlib/src/rust/library"
-    prefix = Path(rustc("--print", "sysroot"))
-    if not (prefix / library).is_dir():
-        prefix = CACHE / "rust-src"
-    if not (prefix / library).is_dir():
-        package = f"rust-src={rustc('--version').split()[1]}"
-        command = [
-            program("micromamba"),
-            "create",
-            "-qy",
-            "--no-deps",
-            "-p",
-            prefix,
-            "-c",
-            "conda-forge",
-            package,
-        ]
-        subprocess.run(command, check=True, capture_output=True)
-    monkeypatch.setenv("RUST_SRC_PATH", str(prefix / library))
+def rust_src(monkeypatch):
+    monkeypatch.setenv("RUST_SRC_PATH", str(standard_library()))

@@ -9,6 +9,8 @@ from itertools import count
 import pytest
 from websockets.sync.client import connect
 
+from tests.tools import program
+
 SWAP = """
 macro_rules! add { ($a:expr, $b:expr) => { $a + $b } }
 macro_rules! bump {
@@ -74,7 +76,7 @@ class Tab:
 
 
 @pytest.fixture(scope="module")
-def tab(program, tmp_path_factory):
+def tab(tmp_path_factory):
     command = [program("chromium"), *FLAGS.split(), f"--user-data-dir={tmp_path_factory.mktemp('browser')}"]
     command += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as browser:

@@ -11,9 +11,10 @@ import pytest
 from filelock import FileLock
 
 from tests.dsh.driver import Host, run
+from tests.tools import CACHE, from_conda
 
 ROOT = Path(__file__).parents[2]
-TOOLS = ROOT / ".cache" / "dsh"
+TOOLS = CACHE / "dsh"
 PINS = Path(__file__).parent / "host"
 PNPM = "pnpm@11.7.0"
 
@@ -28,7 +29,7 @@ def node_env():
     TOOLS.mkdir(parents=True, exist_ok=True)
     with FileLock(TOOLS / "lock"):
         if _node_major(env) < 22:
-            run(["micromamba", "create", "-qy", "-p", TOOLS / "node", "-c", "conda-forge", "nodejs=22"], env)
+            from_conda("dsh/node", "bin/node", "nodejs=22")
         if not stamp.exists() or stamp.read_text() != pins:
             run(["npm", "install", "--no-audit", "--prefix", TOOLS / "pnpm", PNPM], env)
             shutil.copytree(PINS, TOOLS / "host", dirs_exist_ok=True)

@@ -3,22 +3,19 @@
 import hashlib
 import io
 import json
-import os
 import shutil
-import subprocess
 import sys
 import tarfile
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import pytest
-from filelock import FileLock
 
 from plugin.operation import Context
 from plugin.runner.cargo import run_cargo
 from plugin.runner.report import text
+from tests.tools import from_conda
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confines with bubblewrap")
 
@@ -28,17 +25,7 @@ BUILD_SCRIPT = 'fn main() { assert!(std::fs::write(env!("CARGO_HOME").to_owned()
 
 @pytest.fixture(scope="session")
 def bwrap():
-    if found := shutil.which("bwrap"):
-        return found
-    if not shutil.which("micromamba") and not os.environ.get("CI"):
-        pytest.skip("needs bubblewrap, or micromamba to install it")
-    prefix = Path(__file__).parents[2] / ".cache" / "bubblewrap"
-    prefix.parent.mkdir(exist_ok=True)
-    with FileLock(f"{prefix}.lock"):
-        if not (prefix / "bin" / "bwrap").exists():
-            install = ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "bubblewrap"]
-            subprocess.run(install, check=True)
-    return str(prefix / "bin" / "bwrap")
+    return shutil.which("bwrap") or str(from_conda("bubblewrap", "bin/bwrap", "bubblewrap"))
 
 
 @pytest.fixture

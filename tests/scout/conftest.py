@@ -1,27 +1,17 @@
 import os
-import shutil
 import subprocess
 import textwrap
 from pathlib import Path
 
 import pytest
-from filelock import FileLock
 
-CACHE = Path(__file__).parents[2] / ".cache"
+from tests.tools import CACHE, from_conda
 
 
 @pytest.fixture(scope="session")
 def tools_folder():
     """just and deno, from conda-forge."""
-    prefix = CACHE / "scout-tools"
-    CACHE.mkdir(exist_ok=True)
-    with FileLock(CACHE / "scout-tools.lock"):
-        if not (prefix / "bin" / "deno").exists():
-            if not shutil.which("micromamba") and not os.environ.get("CI"):
-                pytest.skip("micromamba is needed to install just and deno")
-            install = ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge"]
-            subprocess.run([*install, "just=1.48.1", "deno=2.8.0"], check=True)
-    return prefix / "bin"
+    return from_conda("scout-tools", "bin/deno", "just=1.48.1", "deno=2.8.0").parent
 
 
 @pytest.fixture
