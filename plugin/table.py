@@ -19,7 +19,3 @@ def table(
             return [*lines, f"… and {len(rows) - len(lines)} more; {rest}."]
         lines.append(line)
     return lines
-
-
-def counted(number: int, singular: str, plural: str | None = None) -> str:
-    return f"{number} {singular if number == 1 else plural or singular + 's'}"
