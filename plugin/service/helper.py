@@ -24,10 +24,13 @@ class _Helper:
         while message := self._inbox.get():
             job = Job(*message["job"])
             approve = self._ask if message["can_ask"] else None
+            job = job._replace(cwd=_enter(job.cwd))
             context = Context(
                 job.cwd, self._cancelled.is_set, self._progress, job.sandbox, job.read_only, approve
             )
-            self._channel.send({"answer": perform(job, context)})
+            answer = perform(job, context)
+            _enter(os.sep)  # Windows cannot delete a folder that a process is in
+            self._channel.send({"answer": answer})
 
     def _listen(self) -> None:
         for message in self._channel:
@@ -52,6 +55,15 @@ class _Helper:
         self._channel.send({"ask": reason})
         reply = self._inbox.get()
         return reply is not None and reply["allowed"] is True
+
+
+def _enter(folder: str) -> str:
+    """As Cargo would see it when started there: links followed, and relative settings starting from it."""
+    try:
+        os.chdir(folder)
+        return os.getcwd()
+    except OSError:  # the job says what is wrong with it
+        return folder
 
 
 if __name__ == "__main__":

@@ -112,3 +112,11 @@ def test_nothing_runs_where_the_host_cannot_confine_it(pool, project):
     answer = pool.run(Job("make_write", {}, str(project), sandbox), Context(str(project)))
     assert "cannot enforce the workspace-write mode here (no backend)" in answer.text
     assert "written" not in os.listdir(project)
+
+
+def test_a_folder_behind_a_link_is_seen_as_cargo_sees_it(pool, project, tmp_path):
+    (tmp_path / "Cargo.toml").write_text('[workspace]\nmembers = ["my crate"]\npackage.version = "7.0.0"\n')
+    (project / "Cargo.toml").write_text('[package]\nname = "demo"\nversion.workspace = true\n')
+    link = tmp_path.with_name(f"{tmp_path.name} link")
+    link.symlink_to(project)
+    assert "demo 7.0.0" in call(pool, link, "cargo_read", item="demo::perimeter").text
