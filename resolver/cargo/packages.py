@@ -221,9 +221,6 @@ class Packages:
         ) + outside
         return package
 
-    def any_library(self, spec: str, download: bool = True) -> CargoCrate:
-        return self.library(self.choose(spec, download))
-
     def rustdoc_json(self, crate: CargoCrate) -> list[str]:
         """The files that may describe a crate. One in a `doc` folder may be of another version: check it."""
         workspace = self._workspace

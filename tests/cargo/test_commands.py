@@ -41,12 +41,12 @@ def test_packages_know_their_place_in_the_graph(app, registry):
         ("stem", "indirect", ()),
         ("idle", "inactive", ()),
     ]
-    leaf = packages.any_library("leaf")
+    leaf = packages.library(packages.choose("leaf"))
     assert (leaf.features, leaf.manifest.about["description"]) == ({"b"}, "Green")
-    assert packages.any_library("short").package == "twig"
+    assert packages.library(packages.choose("short")).package == "twig"
     with pytest.raises(CbhError, match="neither in the dependency graph nor on disk"):
-        packages.any_library("spare", download=False)
-    spare = packages.any_library("spare")
+        packages.library(packages.choose("spare", download=False))
+    spare = packages.library(packages.choose("spare"))
     assert (spare.features, spare.dependencies["leaf"].version) == ({"default"}, "1.0.0")
     assert spare.reason == "the newest version in the registry; it is not in this workspace's graph"
     assert [package.name for package in packages.cached()] == ["idle", "leaf", "spare", "stem", "twig"]
