@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from grammar.errors import CbhError
-from grammar.wording import counted
+from grammar.wording import counted, listing
 from plugin.operation import Context, Operation
 from plugin.runner import process
 from plugin.runner.output import plain
@@ -14,7 +14,6 @@ from plugin.runner.toolchain import COMPONENTS, ENVIRONMENT, rust_program
 from resolver.cargo import BuildOptions, Workspace, cache_dir
 from resolver.cargo.inputs import ancestors
 from resolver.cargo.sysroot import HOW_TO_INSTALL
-from resolver.cargo.targets import listing
 from resolver.cargo.versions import lockfile_path
 
 _TIMEOUT = 20

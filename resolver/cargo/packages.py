@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from grammar.errors import CbhError, InputError
+from grammar.wording import listing
 from resolver.cargo.build import Build
 from resolver.cargo.crate import CargoCrate
 from resolver.cargo.graph import Link, Root, plain
@@ -13,7 +14,6 @@ from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import PUBLIC_REGISTRY
 from resolver.cargo.semver import matches, parse_version, split_spec
 from resolver.cargo.store import cache_dir, remember
-from resolver.cargo.targets import listing
 
 if TYPE_CHECKING:
     from resolver.cargo.workspace import Workspace

@@ -3,6 +3,7 @@
 import os
 
 from grammar.errors import InputError
+from grammar.wording import listing
 from resolver.cargo.inputs import Inputs
 from resolver.cargo.manifest import TARGET_KINDS, Manifest, Target
 
@@ -77,10 +78,6 @@ def choose_target(manifest: Manifest, targets: list[Target], kind: str | None, n
     raise InputError(
         f"{manifest.name} has {problem}" + (f"; choose one of: {listing(flags)}" if flags else "")
     )
-
-
-def listing(choices: list[str], most: int = 40) -> str:
-    return ", ".join(choices[:most]) + (f" and {len(choices) - most} more" if len(choices) > most else "")
 
 
 def likeliest_first(targets: list[Target], path: str) -> list[tuple[Target, bool]]:

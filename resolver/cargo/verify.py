@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from grammar.errors import CbhError
+from grammar.wording import listing
 from resolver.cargo.archive import differences, sha256_of
 from resolver.cargo.inputs import Inputs, is_within, list_names, read_bytes
 from resolver.cargo.lockfile import PackageId
@@ -13,7 +14,6 @@ from resolver.cargo.manifest import PUBLIC_REGISTRY
 from resolver.cargo.registry import UNPACKED_MARKER, Registry
 from resolver.cargo.semver import split_stem
 from resolver.cargo.store import cache_dir, cargo_home
-from resolver.cargo.targets import listing
 from resolver.cargo.workspace import Workspace
 
 

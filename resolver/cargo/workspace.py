@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from grammar.errors import InputError
+from grammar.wording import listing
 from resolver.cargo.build import Build
 from resolver.cargo.config import Config, read_config, without_secrets
 from resolver.cargo.crate import CargoCrate
@@ -18,7 +19,7 @@ from resolver.cargo.options import BuildOptions, Hooks
 from resolver.cargo.platforms import Platform, host_triple, platform
 from resolver.cargo.sources import Sources
 from resolver.cargo.store import cargo_home
-from resolver.cargo.targets import choose_target, discover_targets, likeliest_first, listing
+from resolver.cargo.targets import choose_target, discover_targets, likeliest_first
 
 if TYPE_CHECKING:
     from resolver.cargo.packages import Packages
