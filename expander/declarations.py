@@ -312,8 +312,10 @@ def expand_entry(entry: Entry) -> calls.Outcome | None:
                 rival.site.macros = end
                 produced, end = declare(rival.result, rival.site, entry)
                 entry.entries += produced
-    if session.missed_calls and any(isinstance(made.node, Item | MacroCall) for made in entry.entries):
+    has_misses = bool(session.missed_calls or session.failed_imports)
+    if has_misses and any(isinstance(made.node, Item | MacroCall) for made in entry.entries):
         session.missed_calls.clear()
+        session.failed_imports.clear()
     if entry.link is not None:
         entry.link.next, entry.link.unsettled = end, None
     return outcome

@@ -139,7 +139,7 @@ def resolve_import(declared: Import, namespace: int, effort: int = EXPANDED) -> 
     found = declared.found[slot]
     if found or declared.is_busy[slot] or (declared.types_only and namespace != TYPES):
         return found
-    if (declared, slot) in session.failed_imports:
+    if (declared, slot, effort) in session.failed_imports:
         return found
     declared.is_busy[slot] = True
     session.busy_imports += 1
@@ -163,10 +163,11 @@ def resolve_import(declared: Import, namespace: int, effort: int = EXPANDED) -> 
         for target in (without_guesses(targets) if session.hides_other_crates else targets)
         if _can_import(target, namespace, site.module)
     ]
-    if found or not session.busy_imports:
+    # Every look-up passes through the globs, so one that leads nowhere is remembered for longer.
+    if found or (not session.busy_imports and declared.name != "*"):
         session.failed_imports.clear()
     else:
-        session.failed_imports.add((declared, slot))
+        session.failed_imports.add((declared, slot, effort))
     return found
 
 

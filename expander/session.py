@@ -43,7 +43,7 @@ class Session:
         # Unresolved inside another call, with nothing declared since; 1 if an import was under way too.
         self.missed_calls: dict[Entry, int] = {}
         self.busy_imports = 0
-        self.failed_imports: set[tuple[Import, int]] = set()  # only while some import is being resolved
+        self.failed_imports: set[tuple[Import, int, int]] = set()  # with nothing declared or imported since
         self.obstacles: list[CbhError] = []  # what could not be read during the current look-up
 
     def unit(self, crate: Crate) -> Unit:
@@ -67,6 +67,7 @@ class Session:
         self.unsaved.clear()
         self.runaways.clear()
         self.missed_calls.clear()
+        self.failed_imports.clear()
         self.obstacles.clear()
 
     def read(self, path: str, edition: int) -> Source:

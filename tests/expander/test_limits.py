@@ -95,6 +95,12 @@ def test_many_unknown_macros_are_each_reported(expand):
     assert report.counts == {"unresolved": 200}
 
 
+def test_many_globs_that_lead_nowhere(expand):
+    body = "pub use super::*; use absent::*; fn f() { info!(); }"
+    report = expand("".join(f"mod m{number} {{ {body} }} pub use m{number}::*;\n" for number in range(60)))
+    assert report.counts == {"unresolved": 60}
+
+
 def test_deep_nesting_below_the_limit(expand):
     before, after = SAME + "fn f() { " + "{(" * 4000, ")}" * 4000 + " }"
     assert expand(f"{before}same!(1){after}").text == f"{before}1{after}"

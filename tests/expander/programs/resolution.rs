@@ -201,3 +201,17 @@ mod dollar_crate_in_imports {
         me::dollar_crate_in_imports::z();
     }
 }
+
+mod glob_of_a_module_from_a_later_call {
+    use self::late::*;
+    macro_rules! make { () => { mod late { macro_rules! m { () => { 7 }; } pub(crate) use m; } }; }
+    pub fn run() {
+        println!("{}", m!());
+    }
+    use self::maker::make_again;
+    make_again!();
+    mod maker {
+        macro_rules! make_again { () => { make!(); }; }
+        pub(crate) use make_again;
+    }
+}
