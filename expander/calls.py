@@ -253,8 +253,8 @@ def _parse_output(position: str, output: list[Token], step: Step) -> Node:
         return parse_at(position, output, body)
     except ParseError as error:
         raise not_valid(position, error, step) from error
-    except NestingError as error:
-        raise Failure(LIMIT, error.problem, step.path[-1]) from error
+    except NestingError as too_deep:  # mypyc gives a name one type
+        raise Failure(LIMIT, too_deep.problem, step.path[-1]) from too_deep
 
 
 def not_valid(position: str, error: ParseError, step: Step | None) -> Failure:

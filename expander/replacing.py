@@ -117,8 +117,8 @@ def _expand(walker: Walker, record: Record) -> None:
                 cautions.check_forwarded_fragments(call, outcome.definition, walker.journal)
     except ParseError as error:
         raise not_valid(call.position, error, outcome.site.step) from error
-    except NestingError as error:
-        raise Failure(LIMIT, error.problem, call.name()).during(outcome.site.step) from error
+    except NestingError as too_deep:  # mypyc gives a name one type
+        raise Failure(LIMIT, too_deep.problem, call.name()).during(outcome.site.step) from too_deep
 
 
 def _note_proc_macro(walker: Walker, record: Record) -> None:

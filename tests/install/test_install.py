@@ -97,6 +97,8 @@ def test_the_compiled_build_passes_the_traps(trap, from_wheel, tmp_path, monkeyp
 DEEP = {
     "below the limit": ("const C: u8 = double!(" + "(" * 9000 + "1" + ")" * 9000 + ");", 0, ""),
     "prefixes": ("const C: u8 = double!(" + "-" * 50_000 + "1);", 1, "CBH_MAX_NESTING"),
+    "output": ("macro_rules! m { () => { " + "-" * 50_000 + "1 }; } fn f() { m!() }", 1, "CBH_MAX_NESTING"),
+    "block": ("macro_rules! m { () => {{ " + "-" * 50_000 + "1 }}; } fn f() { m!() }", 1, "CBH_MAX_NESTING"),
     "expansions": ("macro_rules! m { () => { { 1 + m!() } }; } const C: u8 = m!();", 1, "CBH_MAX_NESTING"),
     "arguments": ("macro_rules! m { ($e:expr) => { m!(($e)) }; } const C: u8 = m!(1);", 1, "CBH_MAX_STEPS"),
 }
