@@ -11,8 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("kinds", nargs="*", metavar="KIND", help="matchers, expressions, shadowing or spelling; default: all")
     add("--count", type=int, default=500, metavar="N", help="cases of each kind")
-    add("--seed", type=int, default=0, metavar="N")
-    add("--edition", type=int, default=2021, choices=EDITIONS)
+    add("--seed", type=int, default=0, metavar="N", help="the same seed draws the same cases")
+    add("--edition", type=int, default=2021, choices=EDITIONS, help="of the programs")
     add("--show", type=int, default=3, metavar="N", help="failures to show of each kind, the shortest first")
 
 
