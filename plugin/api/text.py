@@ -165,6 +165,10 @@ def render(answer: Answer, view: View, budget: int | None, first: int) -> str:
         body = _overview(answer, left, first)
     elif view == "impls":
         body = _cut([_impl(line, answer) for line in answer.impls] or ["No impls."], left, first, view)
+    elif view == "changelog":
+        body = _cut(
+            [*answer.changelog] or ["The crate ships no changelog that mentions it."], left, first, view
+        )
     elif answer.cache is not None:
         body = _cut(_cache(answer.cache), left, first, view)
     else:

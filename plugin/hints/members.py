@@ -64,8 +64,14 @@ def hints(case: Case) -> Iterator[Hint]:
             has_receiver = site.nodes[-1].kind == "method" or case.code == "E0618"
             wanted = Wanted(name, arguments, has_receiver, site.expected_type())
             if owner and name:
-                crate = owner.found.crate
-                yield from wording.changelog(crate, history(crate, name, owner.found.item.name))
+                crate, names = (
+                    owner.found.crate,
+                    [one.source.impl.trait_name for one in available if one.source],
+                )
+                changes = history(crate, name, {owner.found.item.name, *names})
+                yield from wording.changelog(crate, changes)
+                successors = {last_segment(path) for change in changes[-1:] for path in change.successors}
+                available = [one for one in available if one.found.item.name in successors] or available
             yield from _nearest(case, owner, wanted, available)
         if case.code == "E0599":
             yield from traits.out_of_scope(case, name, spelled, owner)

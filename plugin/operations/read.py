@@ -25,7 +25,11 @@ class Request(NamedTuple):
         ),
     ]
     view: Annotated[
-        View, Arg("`impls` lists a type's impls or a trait's implementors; `cache` says where it was read.")
+        View,
+        Arg(
+            "`impls` lists a type's impls or a trait's implementors; `changelog`, what each release "
+            "changed in a crate or an item; `cache` says where it was read."
+        ),
     ] = "overview"
     from_line: Annotated[int, Arg("Continue a text that was cut, from this line of it.", metavar="N")] = 1
     target: Annotated[str | None, Arg("For another platform.", metavar="TRIPLE", terminal_only=True)] = None

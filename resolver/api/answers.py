@@ -17,7 +17,7 @@ from resolver.api.standard import is_standard
 from resolver.cargo import CargoCrate
 from resolver.cargo.manifest import PUBLIC_REGISTRY
 
-View = Literal["overview", "signature", "docs", "source", "impls", "cache"]
+View = Literal["overview", "signature", "docs", "source", "impls", "changelog", "cache"]
 
 _MOST_OVERLOADS = 8
 
@@ -56,6 +56,7 @@ class Answer(NamedTuple):
     methods: tuple[MethodGroup, ...] = ()
     impls: tuple[ImplLine, ...] = ()
     source: str | None = None
+    changelog: tuple[str, ...] = ()
     cache: CacheStatus | None = None
 
 
@@ -198,6 +199,11 @@ def _describe(library: Library, match: Match, view: View) -> Answer:
         return answer._replace(members=listing.contents(found), methods=listing.method_groups(found, entry))
     if view == "impls":
         return answer._replace(impls=listing.impl_lines(found))
+    if view == "changelog":
+        from resolver.api.changelog import mentions
+
+        name = "" if item.kind == "crate" else item.name
+        return answer._replace(changelog=tuple(mentions(entry, name) or mentions(crate, name)))
     if view == "source":
         notes = (*answer.notes, *["a macro makes it from this text"] * bool(item.flags & GENERATED))
         return answer._replace(source=_source(found, member), notes=notes)
@@ -223,9 +229,9 @@ def _changes(miss: Miss) -> tuple[str, ...]:
     if not (miss.reached and miss.name):
         return ()
     found = miss.reached.members[0].found
-    owner = "" if found.item.kind in ("crate", "module") else found.item.name
+    owners = [] if found.item.kind in ("crate", "module") else [found.item.name]
     crates = dict.fromkeys((miss.reached.entry, found.crate))
-    return next(filter(None, (tuple(map(str, history(crate, miss.name, owner))) for crate in crates)), ())
+    return next(filter(None, (tuple(map(str, history(crate, miss.name, owners))) for crate in crates)), ())
 
 
 def _caveat(miss: Miss) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -41,18 +41,18 @@ class Change(NamedTuple):
         return f"{self.version}: {shortened(self.text, _LONGEST)}"
 
 
-def history(crate: ApiCrate, name: str, owner: str = "") -> list[Change]:
+def history(crate: ApiCrate, name: str, owners: Collection[str] = ()) -> list[Change]:
     """The last entry that takes the name away, then any that take its successor away.
 
-    With `owner`, the name is a member of that type or trait.
+    With `owners`, the name is a member of a type: they are its name and those of its traits.
     """
-    text = _read(crate.crate.directory) if isinstance(crate.crate, CargoCrate) else ""
+    text = _read(crate)
     entries = list(_entries(text)) if name in text else []
     changes: list[Change] = []
     names = frozenset([name])
     while names and len(changes) < _MOST_STEPS:
         for number, (version, section, entry) in enumerate(entries):
-            if (successors := _successors(section, entry, names, owner)) is not None:
+            if (successors := _successors(section, entry, names, owners)) is not None:
                 changes.append(Change(version, entry, successors))
                 entries = [newer for newer in entries[:number] if newer[0] != version]  # they come first
                 names = frozenset(one for one in successors if "_" in one or one[0].isupper())
@@ -62,8 +62,21 @@ def history(crate: ApiCrate, name: str, owner: str = "") -> list[Change]:
     return changes
 
 
-def _read(folder: str) -> str:
+def mentions(crate: ApiCrate, name: str) -> list[str]:
+    """The entries that have the name as code, or with no name all, each version's under a line of its own."""
+    lines, last = [], ""
+    for version, _, entry in _entries(_read(crate)):
+        if not name or name in re.findall(r"\w+", " ".join(re.findall(_CODE, entry))):
+            lines += [*[f"{version}:"] * (version != last), f"- {entry}"]
+            last = version
+    return lines
+
+
+def _read(crate: ApiCrate) -> str:
+    if not isinstance(crate.crate, CargoCrate):
+        return ""
     with suppress(OSError):
+        folder = crate.crate.directory
         for name in sorted(os.listdir(folder)):
             if re.fullmatch(_FILE, name):
                 with open(os.path.join(folder, name), encoding="utf-8-sig", errors="replace") as file:
@@ -85,7 +98,9 @@ def _entries(text: str) -> Iterator[tuple[str, str, str]]:
             yield version, section, re.sub(r"(?<!\S)\[\]", "", entry).strip()
 
 
-def _successors(section: str, entry: str, names: frozenset[str], owner: str) -> frozenset[str] | None:
+def _successors(
+    section: str, entry: str, names: frozenset[str], owners: Collection[str]
+) -> frozenset[str] | None:
     """None unless the entry takes one of the names away."""
     if not any(name in entry for name in names):
         return None
@@ -107,13 +122,13 @@ def _successors(section: str, entry: str, names: frozenset[str], owner: str) -> 
                 successors.add("::".join(path))
         else:
             is_subject = path[-1] in names and not re.search(_SETTING, before[-20:])
-            is_ours = (is_ours and not was_arrival) or (is_subject and _is_meant(path, owner, entry))
+            is_ours = (is_ours and not was_arrival) or (is_subject and _is_meant(path, owners, entry))
             departs |= is_ours
     return frozenset(successors) if departs else None
 
 
-def _is_meant(path: list[str], owner: str, entry: str) -> bool:
+def _is_meant(path: list[str], owners: Collection[str], entry: str) -> bool:
     """Many types have a `new`. A name of several words is rare enough to be the one, on whichever trait."""
-    if not owner:
+    if not owners:
         return len(path) == 1 or path[-2].islower()
-    return "_" in path[-1] or re.search(rf"\b{re.escape(owner)}\b", entry) is not None
+    return "_" in path[-1] or any(word in owners for word in re.findall(r"\w+", entry))

@@ -58,3 +58,13 @@ def test_a_miss_quotes_the_entries_that_took_the_name_away(project, saved, item,
     project.write({"dep/CHANGELOG.md": saved.encode()})
     assert list(project.read(f"dep::{item}").changelog) == expected
     assert all(f"Its changelog, {entry}" in project.text(f"dep::{item}") for entry in expected)
+
+
+def test_the_view_has_a_crates_entries_or_an_items(project):
+    project.using("pub struct Socket; pub struct Door; pub struct Hall;").write(
+        {"dep/CHANGELOG.md": CHANGELOG}
+    )
+    assert project.text("dep::Door", "changelog").endswith("\n\n3.0.0:\n- Remove `Door::close`")
+    assert project.text("dep::Hall", "changelog").endswith("no changelog that mentions it.")
+    lines = project.read("dep", "changelog").changelog
+    assert (len(lines), lines[0], lines[6]) == (10, "3.0.0:", "2.0.0:")
