@@ -68,6 +68,8 @@ class Case:
     def has_shown(self, code: str) -> bool:
         """Whether the report has this code already, which quotes one line of each note's main span."""
         lines = [span.text[0] for note in self.error.children for span in note.spans[:1] if span.text]
+        if code.isidentifier():  # `Esc` is no part of `Escape`
+            return code in self.suggested or f"`{code}`" in self.words
         return _squeezed(code) in _squeezed("\n".join([*lines, *self.suggested, self.words]))
 
     @property

@@ -16,6 +16,7 @@ _CODES = frozenset(["E0405", "E0412", "E0422", "E0425", "E0432", "E0433", "E0531
 _MACRO = r"cannot find (macro|derive macro|attribute) `"
 _DECLARING = "struct|enum|union|type|trait|fn|mod|const|static|macro_rules!|pub use[^;]{0,2000}?"
 _MOST_PLACES = 3
+_MOST_IMPORTS = 12  # of one group
 
 
 def hints(case: Case) -> Iterator[Hint]:
@@ -58,7 +59,7 @@ def _in_crate(case: Case, site: Site, path: list[str], root: Found, is_macro: bo
     if not reached.found.is_built:
         yield from wording.switch_on(f"`{reached.path}`", reached.found.gates)
     elif missing and reached.found.item.kind in ("module", "crate"):
-        for rest in site.imported_below()[:_MOST_PLACES] or [[]]:
+        for rest in site.imported_below()[:_MOST_IMPORTS] or [[]]:
             names = [*missing, *rest]
             # The item is the first type in the path, or else its last segment.
             at = next((n for n, name in enumerate(names) if name[:1].isupper()), len(names) - 1)

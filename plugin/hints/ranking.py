@@ -96,6 +96,9 @@ def _uses(crate: ApiCrate) -> Counter[str]:
 def _fit(wanted: Wanted, found: Found) -> float:
     item = found.item
     is_function = item.kind in ("function", "method")
+    if item.kind == "variant" and wanted.name[:1].isupper() and wanted.arguments is not None:
+        types = _payload(item.signature)
+        return _arguments_fit(wanted.arguments, types) if types else _UNFIT
     if wanted.name[:1].isupper():
         is_constant = item.kind in ("const", "static", "assoc_const")
         return -0.5 * (is_function or item.kind == "module") - 0.2 * (is_constant != wanted.name.isupper())
@@ -108,9 +111,23 @@ def _fit(wanted: Wanted, found: Found) -> float:
         return -0.6
     if takes_self and not wanted.has_receiver:  # `Type::method(value, …)` is rare
         return -0.25 if len(types) + 1 == len(wanted.arguments) else -0.6
-    if len(types) != len(wanted.arguments):
-        return -0.05 - 0.1 * (abs(len(types) - len(wanted.arguments)) > 1)
-    return 0.15 + sum(map(_literal_fit, wanted.arguments, types))
+    return _arguments_fit(wanted.arguments, types)
+
+
+def _arguments_fit(arguments: list[Node], types: list[str]) -> float:
+    if len(types) != len(arguments):
+        return -0.05 - 0.1 * (abs(len(types) - len(arguments)) > 1)
+    return 0.15 + sum(map(_literal_fit, arguments, types))
+
+
+def _payload(variant: str) -> list[str]:
+    """The types of a tuple variant's fields."""
+    try:
+        item = parse_file(Source("", f"struct {variant};", 2021)).children()[0]
+    except CbhError:
+        return []
+    fields = item.child("tuple_fields")
+    return [" ".join(token.text for token in tokens_of(node)) for node in fields.children()] if fields else []
 
 
 def _gives(found: Found, type_name: str) -> bool:

@@ -66,7 +66,7 @@ def _successors(change: Change, pool: list[Named]) -> list[Named]:
         for member in offered(one.found)
     ]
     named: dict[str, Named] = {}
-    for one in (*pool, *members):
+    for one in sorted((*pool, *members), key=lambda one: one.found.item.kind == "module"):
         if change.points_to(one.path) and is_visible(one.found):
             named.setdefault(last_segment(one.path), one)
     return list(named.values())

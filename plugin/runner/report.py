@@ -24,6 +24,7 @@ _HARNESS_LINES = (
 )
 _LIBRARY_FOLDER = r"^/rustc/\w+/library/|^.*[/\\]registry[/\\]src[/\\][^/\\]+[/\\]"  # `--json` keeps them
 _RESTATING = r"required by (a|this) bound in"  # labels that only repeat their note
+_NOT_FOUND = r"(?:method|(?:function|variant) or associated item) not found in `"  # as the headline says
 _BOILERPLATE = (
     r"`#\[\w+\(.*\)\]` (?:\(part of .*\) )?(?:on by default|implied by)|`-\w [\w:-]+` implied by"
     r"|for further information visit|to override `-D|the lint level is defined here"
@@ -34,6 +35,7 @@ _BOILERPLATE = (
 class _Entry(NamedTuple):
     headline: str
     details: str
+    brief: str = ""  # of the details, those that say what to write
 
 
 def text(result: CargoResult, with_stdout: bool = True) -> str:
@@ -87,7 +89,7 @@ def _verdict(result: CargoResult) -> str:
 
 
 def _fit(entries: Sequence[_Entry], total: int, noun: str, room: int) -> list[str]:
-    """Headlines come before details, except that the first entries are always worth explaining."""
+    """Headlines come first, then fixes, then other details; but the first entries are always explained."""
     for_headlines = room - min(room // 3, sum(len(entry.details) for entry in entries))
     shown = []
     for entry in entries:
@@ -96,15 +98,16 @@ def _fit(entries: Sequence[_Entry], total: int, noun: str, room: int) -> list[st
             break
         shown.append(entry)
         room -= len(entry.headline) + 1
-    lines: list[str] = []
-    cuts: list[str] = []
-    for entry in shown:
-        lines.append(entry.headline)
-        room -= len(entry.details) + 1
-        if entry.details and room >= 0:
-            lines.append(entry.details)
-        elif entry.details and not cuts:
-            cuts.append("details")
+    bodies = [""] * len(shown)
+    for texts in ([entry.brief for entry in shown], [entry.details for entry in shown]):
+        for number, body in enumerate(texts):
+            if (cost := len(body) + bool(body) - len(bodies[number]) - bool(bodies[number])) > room:
+                break
+            bodies[number], room = body, room - cost
+    lines = [
+        line for entry, body in zip(shown, bodies, strict=True) for line in (entry.headline, body) if line
+    ]
+    cuts = ["details"] * (bodies != [entry.details for entry in shown])
     if total > len(shown):
         cuts.append(counted(total - len(shown), f"more {noun}" if shown else noun))
     return [*lines, f"[... {' and '.join(cuts)} cut ...]"] if cuts else lines
@@ -127,7 +130,7 @@ def _failure(test: FailedTest) -> _Entry:
 
 def _diagnostics(diagnostics: Sequence[Diagnostic]) -> list[_Entry]:
     """One mistake often makes several errors, so a note of several lines or a hint is given once."""
-    entries = []
+    entries: list[_Entry] = []
     said: set[str] = set()
     for diagnostic in diagnostics[:200]:
         heading = (diagnostic.level, diagnostic.code and f"[{diagnostic.code}]", _place(diagnostic))
@@ -138,8 +141,16 @@ def _diagnostics(diagnostics: Sequence[Diagnostic]) -> list[_Entry]:
         if len(new) < len(remarks) + len(hints):
             new.append("(more as above)")
         said.update(hints, (remark for remark in remarks if "\n" in remark))
-        entries.append(_entry(heading, diagnostic.message, [*dict.fromkeys((*_labels(diagnostic), *new))]))
+        details = [*dict.fromkeys((*_labels(diagnostic), *new))]
+        edits = {remark for note, remark in zip(notes, remarks, strict=True) if _has_edit(note)}
+        fixes = [detail for detail in details if detail in hints or detail in edits]
+        entry = _entry(heading, diagnostic.message, details)
+        entries.append(entry._replace(brief=_entry(heading, "", fixes).details if entries else entry.details))
     return entries
+
+
+def _has_edit(note: Note) -> bool:
+    return any(span.replacement is not None for span in note.spans)
 
 
 def _labels(diagnostic: Diagnostic) -> Iterator[str]:
@@ -149,7 +160,7 @@ def _labels(diagnostic: Diagnostic) -> Iterator[str]:
     if own.text:
         yield f"{own.line} | {_source_line(own)}"
     for span in sorted(diagnostic.spans, key=lambda span: not span.is_primary):
-        if span.label:
+        if span.label and not (span is own and re.match(_NOT_FOUND, span.label)):
             yield f"{_quote(span, diagnostic)}: {clip(span.label, 400)}"
     calls = [span.expansion for span in primary.outwards() if span.expansion]
     calls = [call for call in calls if not call.macro.startswith("desugaring")]

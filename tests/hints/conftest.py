@@ -27,7 +27,7 @@ sound = []
 WIDGETS = """
 pub mod layout {
     pub struct Grid { pub column_count: u8, pub(crate) hidden_rows: u8 }
-    pub enum Align { LeftEdge, Middle }
+    pub enum Align { LeftEdge, Middle, Column(u8) }
     pub fn stack_vertically(gap: u8) -> Grid { Grid { column_count: gap, hidden_rows: 0 } }
 }
 #[cfg(feature = "sound")]
@@ -75,6 +75,7 @@ CHANGELOG = """
 - Rename `layout::pile` to `stack_vertically`
 - Move `Slider` to `widgets-extra`
 - Remove `Button::set_caption`
+- Rename `Button::grow` to `resize`
 """
 
 

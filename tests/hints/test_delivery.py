@@ -91,3 +91,9 @@ def test_features_of_other_members_are_passed_over(checked, root, tmp_path):
     (tmp_path / "Cargo.toml").write_text('[workspace]\nmembers = ["demo", "other"]\nresolver = "2"\n')
     result = checked("", Context(str(tmp_path)), features=("other/extra",))
     assert [hint.kind for hint in result.diagnostics[0].hints] == ["nearest"]
+
+
+def test_hints_outlast_other_details_when_room_is_short(checked):
+    wrong = "".join(f"fn f{n}(b: parts::Button) {{ b.resize('{n % 10}', {n}.5); }}\n" for n in range(18))
+    said = report.text(checked(wrong + 'fn last() { parts::Button.set_label("a"); }'))
+    assert "details cut" in said and "fn with_label" in said

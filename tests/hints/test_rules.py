@@ -137,3 +137,20 @@ def test_a_method_that_was_removed_gets_its_entry_and_the_guesses(hints):
     entry, nearest = hints('fn f() { parts::Button.set_caption("a"); }')
     assert entry == "changelog: widgets's changelog, 2.0.0: Remove `Button::set_caption`"
     assert "fn with_label" in nearest
+
+
+def test_a_renamed_method_gets_its_successor_alone(hints):
+    nearest = hints("fn f() { parts::Button.grow(1, 2); }")
+    assert nearest[1:] == [
+        "nearest: nearest on `Button` in widgets 2.0.0:\nfn resize(self, width: u32, height: u32) -> Self"
+    ]
+
+
+@pytest.mark.parametrize(("written", "meant"), [("Offset(4)", "Column(u8)"), ("Middlemost", "Middle")])
+def test_a_variant_fits_by_its_fields_and_may_be_a_part_of_the_wrong_name(hints, written, meant):
+    (nearest,) = hints(f"fn f() {{ parts::layout::Align::{written}; }}")
+    assert nearest.split("\n")[1] == meant
+
+
+def test_every_name_of_an_import_group_is_placed(hints):
+    assert len(hints("use parts::shapes::{A1, A2, A3, A4, Grid};")) == 5
