@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-import re
 import shutil
 import time
 from collections import Counter
