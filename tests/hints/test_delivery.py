@@ -94,6 +94,7 @@ def test_features_of_other_members_are_passed_over(checked, root, tmp_path):
 
 
 def test_hints_outlast_other_details_when_room_is_short(checked):
-    wrong = "".join(f"fn f{n}(b: parts::Button) {{ b.resize('{n % 10}', {n}.5); }}\n" for n in range(18))
+    call = f'b.resize("{"wide " * 30}", 1.5);'
+    wrong = "".join(f"fn f{n}(b: parts::Button) {{ {call} }}\n" for n in range(18))
     said = report.text(checked(wrong + 'fn last() { parts::Button.set_label("a"); }'))
     assert "details cut" in said and "fn with_label" in said
