@@ -79,7 +79,8 @@ def test_quoted_commands_and_their_options_exist(page, help_of):
 
 @pytest.mark.parametrize("command", REQUESTS)
 def test_help_explains_a_command_and_each_of_its_arguments(command, help_of):
-    assert command.split()[1] in help_of(command.split()[0])
+    program, name = command.split()
+    assert {"cbh": f"\n  {name} ", "command-scout": command}[program] in help_of(program)
     shown = "".join(help_of(command).split())
     request = REQUESTS[command]
     for sentence in (request.__doc__, *(field.arg.help for field in fields(request))):

@@ -17,7 +17,6 @@ from plugin.cli import main
 from plugin.cli.arguments import parse
 from plugin.cli.options import parse_options
 from plugin.operation import Arg
-from plugin.schema import fields
 
 # An operation that prints what it is told to, or fails as it is told to.
 ECHO = '''
@@ -141,17 +140,6 @@ def test_the_quick_exit_keeps_the_status_the_output_and_the_clean_ups():
     env = {**os.environ, "PYTHONUNBUFFERED": ""}
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=env)
     assert (done.returncode, done.stdout) == (3, "cleaned up\n")
-
-
-@pytest.mark.parametrize("command", operations.COMMANDS)
-def test_help_covers_every_command_and_argument(command, capsys):
-    assert main(["--help"]) == 0
-    assert f"\n  {command} " in capsys.readouterr().out
-    assert main([command, "--help"]) == 0
-    shown = "".join(capsys.readouterr().out.split())
-    for field in fields(operations.load(command).request):
-        assert field.arg.help
-        assert "".join(field.arg.help.split()) in shown
 
 
 @pytest.mark.parametrize(
