@@ -17,6 +17,8 @@ _NAME, _CONTEXT, _SUMMARY, _DOCS, _CRATE_ABOUT = 1.0, 0.8, 0.65, 0.4, 0.35
 _COVERAGE = 4.0  # the item has all the query's words
 _PRECISION = 0.6  # and its name has no others
 _OWNER = 0.4  # nor has that of its type
+# Someone who describes an item at length does not know its name.
+_SUMMARY_IF_DESCRIBED, _PRECISION_IF_DESCRIBED = 0.8, 0.3
 _SPELLED = 0.15  # for each word of a name that the query has letter for letter
 _PHRASE = 0.3  # its summary has the query word for word
 _CRATE_NAMED = 0.5
@@ -61,6 +63,7 @@ class Question:
             self.terms.append(
                 Term(word, expression, stems, matches, math.log(2 + size / (1 + matches)) ** 0.5)
             )
+        self.is_description = len(self.terms) > 3
         self._total = sum(term.weight for term in self.terms)
         self._asked: dict[str, float] = {}
         for term in self.terms:
@@ -105,7 +108,7 @@ class Question:
         parts = (
             (own, _NAME),
             (_stems(context), _CONTEXT),
-            (_stems(row.summary), _SUMMARY),
+            (_stems(row.summary), _SUMMARY_IF_DESCRIBED if self.is_description else _SUMMARY),
             (_stems(row.docs), _DOCS),
             (_stems(self._about.get(row.crate, "")), _CRATE_ABOUT),
         )
@@ -125,7 +128,7 @@ class Question:
         is_spelled = f" {' '.join(words(name))} " in f" {self._phrase} " and name.lower() != row.path
         return (
             _COVERAGE * covered / self._total
-            + _PRECISION * precision
+            + (_PRECISION_IF_DESCRIBED if self.is_description else _PRECISION) * precision
             + _SPELLED * is_spelled * len(words(name))
         )
 

@@ -32,7 +32,7 @@ def exact(scope: Sequence[Catalog], path: list[str], kinds: Sequence[str], limit
 
 
 def _by_words(scope: Sequence[Catalog], query: str, kinds: Sequence[str], limit: int) -> list[Row]:
-    """Candidates have all the words, then all but one; or in their names two, or one of the rarest."""
+    """Candidates have all the words, all but one, or a few; or in their names two, or one of the rarest."""
     question = Question(query, scope)
     terms = [term.expression for term in question.terms]
     rows: dict[str, Row] = {}
@@ -52,6 +52,10 @@ def _by_words(scope: Sequence[Catalog], query: str, kinds: Sequence[str], limit:
         )
         pairs = " OR ".join(f"({first} AND {second})" for first, second in combinations(terms, 2))
         gather(f"name: ({pairs})", _CANDIDATES // 2)
+        if question.is_description:  # it has words of its own, which the item need not have
+            gather(f"{{name summary}}: ({pairs})", 2 * _CANDIDATES)
+    if len(terms) > 4:
+        gather(" OR ".join(f"({' AND '.join(some)})" for some in combinations(terms, 3)), 2 * _CANDIDATES)
     for term in sorted(question.terms, key=lambda term: term.matches)[:2]:
         gather(f"name: {quoted(term.word)}", _CANDIDATES if len(terms) == 1 else 8, by_fit=False)
     if len(rows) < 2 * limit:

@@ -102,3 +102,12 @@ def test_a_query_stays_text(project, query):
 def test_wrong_calls(project, fields):
     with pytest.raises(InputError):
         project.call("search", **fields)
+
+
+def test_a_long_description_finds_an_item_that_lacks_several_of_its_words(project):
+    near = "".join(
+        f"/// A socket.\npub struct DataSocket{n};\n/// Two.\npub struct Two{n};\n" for n in range(60)
+    )
+    wanted = "pub mod io { pub mod util {\n/// Copies data in both directions.\npub fn splice() {} } }"
+    project.using(near + wanted)
+    assert project.paths("copy data in both directions between two sockets")[0] == "dep::io::util::splice"
