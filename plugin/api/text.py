@@ -78,16 +78,20 @@ def _lists(answer: Answer, in_full: bool, most: int | None) -> list[str]:
     common = [
         _with_remark(group.name.rpartition("::")[2] + _arguments(group, most), group.remark)
         for group in answer.methods
-        if group.origin == "common"
+        if _is_only_a_name(group)
     ]
     for group in answer.methods:
         if group.origin == "inherent":
             lines += _section("methods", group.methods, in_full, most and 6 * most)
-        elif group.origin != "common":
+        elif not _is_only_a_name(group):
             lines.append(_group(group, most))
     lines += [f"also implements: {', '.join(common)}"] * bool(common)
     has_marks = any("*," in line or line.endswith("*") for line in lines if not line.startswith("  "))
     return lines + ["* needs a feature that is off"] * has_marks
+
+
+def _is_only_a_name(group: MethodGroup) -> bool:
+    return group.origin == "common" or (group.origin == "trait" and not group.methods)
 
 
 def _arguments(group: MethodGroup, most: int | None) -> str:

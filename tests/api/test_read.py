@@ -203,3 +203,8 @@ def test_docs_are_shown_without_what_only_steers_rustdoc(project):
         "[`Lock`]: https://example.invalid/lock",
     ]
     assert "[k]: crate::Key" in project.read("dep::enter").docs
+
+
+def test_a_trait_with_no_methods_to_show_is_only_named(project):
+    project.using("pub trait Marker {} #[derive(Clone)] pub struct Stone; impl Marker for Stone {}")
+    assert project.text("dep::Stone").endswith("pub struct Stone\n\nalso implements: Clone, Marker")
