@@ -184,7 +184,7 @@ def _describe(library: Library, match: Match, view: View) -> Answer:
         features=state.features,
         features_off=state.missing,
         cfg=state.cfg,
-        enabled=state.enabled,
+        enabled=None if crate.layer else state.enabled,
         cargo_add=state.command,
         reason=reason,
         deprecated=item.deprecated,
