@@ -1,4 +1,4 @@
-"""Compiles the expander with mypyc where a C compiler works. The same source runs as it is where none does.
+"""Compiles the hot modules with mypyc where a C compiler works. Where none does, their source runs.
 
 `CBH_COMPILE=0` skips the attempt.
 """
@@ -11,9 +11,9 @@ import tempfile
 from setuptools import Distribution, Extension, setup
 from setuptools.errors import BaseError, CCompilerError
 
-COMPILED = ("grammar/*.py", "grammar/*/*.py", "expander/*.py")
+COMPILED = ("grammar/*.py", "grammar/*/*.py", "expander/*.py", "resolver/api/indexing/*.py")
 # Other packages subclass or implement these, or they only run once.
-INTERPRETED = ("__init__.py", "__main__.py", "crates.py", "errors.py", "terminals.py")
+INTERPRETED = ("__init__.py", "__main__.py", "crates.py", "errors.py", "terminals.py", "view.py")
 
 
 def can_compile() -> bool:
@@ -39,7 +39,9 @@ def extensions() -> list[Extension]:
 
     files = [file for pattern in COMPILED for file in glob.glob(pattern) if not file.endswith(INTERPRETED)]
     options = ["--config-file=", "--ignore-missing-imports", "--follow-imports=silent"]
-    return mypycify([*options, *sorted(files)], opt_level="1", debug_level="0", group_name="expander.compiled")
+    return mypycify(
+        [*options, *sorted(files)], opt_level="1", debug_level="0", group_name="expander.compiled"
+    )
 
 
 setup(ext_modules=extensions())

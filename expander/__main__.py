@@ -1,5 +1,5 @@
 import sys
 
-from plugin.cli import main
+from plugin.launch import launch
 
-sys.exit(main(["expand", *sys.argv[1:]]))
+launch(["expand", *sys.argv[1:]])

@@ -29,7 +29,7 @@ from grammar.tree import MacroCall, Node
 
 
 class Outcome:
-    """What became of a call. `result` stands at `site`; besides `macro_rules!`, only `include!` and `cfg_select!` have one."""
+    """What became of a call. `result` stands at `site`; `include!` and `cfg_select!` have one too."""
 
     __slots__ = ("definition", "failure", "result", "site", "status", "step", "steps")
 
@@ -236,7 +236,8 @@ def _check_limits(step: Step, site: Site, budget: Budget) -> None:
     name = step.path[-1]
     if step.depth > unit.recursion_limit:
         message = f"recursion limit of {unit.recursion_limit} reached while expanding `{name_of(name)}!`"
-        help = f'if the recursion does end, add `#![recursion_limit = "{unit.recursion_limit * 2}"]` to the crate'
+        attribute = f'#![recursion_limit = "{unit.recursion_limit * 2}"]'
+        help = f"if the recursion does end, add `{attribute}` to the crate"
         raise Failure(LIMIT, message, name, help)
     if step.macro in unit.session.runaways:
         raise Failure(LIMIT, f"`{name_of(name)}!` is not tried again after it ran past a limit", name)

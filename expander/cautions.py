@@ -17,21 +17,15 @@ def check_forwarded_fragments(call: MacroCall, definition: Definition | None, jo
     syn looks through them. A proc macro that splits its own arguments may count on each being one tree.
     """
     entry = definition.entry if definition is not None else None
+    if entry is None or not has_fragment(call.arguments.tokens):
+        return
+    if any(crate.package == "syn" for crate in entry.site.module.unit.crate.dependencies.values()):
+        return
+    message = f"the proc macro `{call.name().text}!` gets captured fragments, which text cannot keep grouped"
     arguments = split_at(call.arguments.tokens, ",")
-    if (
-        entry is not None
-        and len(arguments) > 1
-        and any([t.text for t in each] == ["$expr"] for each in arguments)
-    ):
-        dependencies = entry.site.module.unit.crate.dependencies.values()
-        if not any(crate.package == "syn" for crate in dependencies):
-            message = f"the expansion hands the proc macro `{call.name().text}!` forwarded fragments, which text cannot spell"
-            raise Failure(
-                UNNAMEABLE, message, call.name(), "`--proc-macros` asks the compiler for the whole expansion"
-            )
-    if has_fragment(call.arguments.tokens):
-        message = f"the proc macro `{call.name().text}!` may tell forwarded fragments from their text"
-        journal.remark("note", message, call.name())
+    if len(arguments) > 1 and any([token.text for token in each] == ["$expr"] for each in arguments):
+        raise Failure(UNNAMEABLE, message, call.name(), "`--proc-macros` asks the compiler instead")
+    journal.remark("note", message, call.name())
 
 
 def note_caller_location(call: Node, site: Site, journal: Journal) -> None:

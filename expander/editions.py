@@ -171,7 +171,9 @@ def _arm(pattern: Node, value: Node) -> Node:
 
 def _contains(node: Node, kinds: tuple[str, ...], starts: tuple[str, ...] = ()) -> bool:
     node = resolved(node)
-    if node.kind in kinds and (not starts or (first_token(node).text in starts and node.child("label") is None)):
+    if node.kind in kinds and (
+        not starts or (first_token(node).text in starts and node.child("label") is None)
+    ):
         return True
     if isinstance(node, Body) and not node.is_open and isinstance(node.group, WrittenGroup):
         return any(word in node.group.written() for word in starts)
@@ -188,7 +190,11 @@ def _typed_difference(node: Node, older: int, newer: int) -> str:
     if older < 2024 <= newer:
         if kind == "block" and _tail_holds_temporary(node):
             return "the temporaries of a block's last expression are dropped at another time"
-        if kind.endswith("_pattern") and older == first_token(node).origin.edition and _sets_binding_mode(node):
+        if (
+            kind.endswith("_pattern")
+            and older == first_token(node).origin.edition
+            and _sets_binding_mode(node)
+        ):
             return "`ref`, `mut` and `&` are allowed in fewer patterns"
         returned = node.child("return_type") if kind == "function" else None
         if returned is not None and _contains(returned, ("bounds_type",), ("impl",)):

@@ -135,7 +135,7 @@ def _leaves(tokens: list[Token]) -> list[Token]:
 
 
 def _as_printed(group: Group) -> Group:
-    """The arguments as the compiler will read them: without fragments, and with the parentheses put for them."""
+    """The arguments as the compiler will read them: with parentheses in place of fragments."""
     tree = soup(group)
     punctuate(tree)
     wrapped = iter([resolved(child).parenthesized for child in tree.children() if child.kind == "inserted"])

@@ -13,7 +13,7 @@ def printable_rules(rules: Group, unit: Unit) -> Group:
 
 
 def _rewrite(group: Group, unit: Unit, variables: dict[str, list[object]]) -> Group:
-    """Metavariables that only their marks told apart get numbers, and specifiers keep their edition's meaning."""
+    """Metavariables that only marks told apart get numbers, and specifiers keep their edition's meaning."""
     edition = unit.crate.edition
     tokens: list[Token] = []
     for token in group.tokens:

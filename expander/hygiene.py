@@ -435,7 +435,7 @@ class _Resolver:
             number += 1
             fresh = f"{name.rstrip('_') or 'v'}_{number}"
             is_taken = fresh in self.spellings or any(fresh in text for text in self.unread)
-            if not is_taken and not names.lexical(fresh, self.site, VALUES, names.WRITTEN):
+            if not is_taken and not names.lexical(fresh, self.site, VALUES):
                 self.numbers[name] = number
                 self.spellings.add(fresh)
                 return fresh

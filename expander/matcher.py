@@ -131,7 +131,7 @@ class Match:
         return self._close(group)
 
     def _choose(self, token: Token, may_take_token: bool) -> Move | None:
-        """Advances the threads that take this token as it is, or returns the one move that parses a fragment."""
+        """Advances the threads that take this token, or returns the one move that parses a fragment."""
         chosen: Move | None = None
         chooser = self.threads[0]
         count = 0

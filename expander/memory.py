@@ -24,7 +24,7 @@ from grammar.source import Source
 from grammar.tokens import PUNCT, Token, made_group
 from grammar.tree import Delimited, Item, Node, first_token, last_token, split_attributes
 
-# Takes the place of the `u` in the `12u32` that `line!()` becomes, so that a piece that moves can be renumbered.
+# Stands for the `u` in the `12u32` that `line!()` becomes, so that a piece that moves can be renumbered.
 LINE_MARK: Final = chr(0xD801)
 
 Key = tuple[int, int, int, str]  # place in textual scope, length, checksum, and all else that it depends on

@@ -25,6 +25,8 @@ EVERYWHERE: Final = 2  # also exported macros that no text search can find
 
 GUESSED: Final = "?"  # the condition that a glob of a hidden crate has the name
 
+MAY_BE_GENERATED: Final = "may define it in code that its build script makes; run `cargo check` once"
+
 _NOT_CALLABLE: Final = ("attribute_macro", "derive_macro")
 
 
@@ -272,10 +274,7 @@ def _declared(module: Module, name: str, namespace: int, effort: int) -> list[Na
         descent.find_export(module.unit, name, effort == EVERYWHERE)
         found = module.names[namespace].get(name, [])
         if not found and module.unit.lacks_build:
-            advice = (
-                f"`{module.name}` may define it in code that its build script makes; run `cargo check` once"
-            )
-            module.unit.session.obstacles.append(CbhError(advice))
+            module.unit.session.obstacles.append(CbhError(f"`{module.name}` {MAY_BE_GENERATED}"))
     if name in module.imports and (not found or found[0].conditions):
         for declared in module.imports[name]:
             found = found + resolve_import(declared, namespace, effort)

@@ -30,7 +30,7 @@ class Namer:
         self.crate_names: dict[Unit, str] = {}
 
     def respell(self, path: Node, site: Site, is_lenient: bool, is_call: bool = False) -> None:
-        """When `is_lenient`, the code is not compiled, so a crate that cannot be named goes by its own name."""
+        """When `is_lenient`, the code is not compiled, so any crate can go by its own name."""
         first = path.parts[0]
         if isinstance(first, CrateToken):
             try:
@@ -47,7 +47,7 @@ class Namer:
             self._respell_global(path, site, is_call)
 
     def respell_import(self, tree: Node, site: Site) -> None:
-        """A 2015 `use a::b` starts at the crate root; a later one starts in the module, or at another crate."""
+        """A 2015 `use a::b` starts at the crate root; a later one in the module, or at another crate."""
         first = tree.parts[0]
         if isinstance(first, Node):
             for branch in first.children():

@@ -83,7 +83,7 @@ class Run(Deferred):
 
 
 class Cycles(Deferred):
-    """Rounds of a transcriber's repetition. A matcher's repetition of the same `shape` takes the columns as they are."""
+    """Rounds of a transcriber's repetition. A matcher's of the same `shape` takes the columns as they are."""
 
     __slots__ = ("columns", "round", "shape")
 

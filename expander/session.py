@@ -53,7 +53,7 @@ class Session:
         return unit
 
     def forget_editable(self, printed: Unit) -> None:
-        """Keeps only what cannot go stale: published crates that were read whole and lead to nothing editable."""
+        """Keeps what cannot go stale: published crates that could be read and lead to nothing editable."""
         stale = {
             unit
             for unit in self.units.values()

@@ -36,9 +36,9 @@ TAKE_A_PATTERN: Final = words("matches assert_matches debug_assert_matches")
 
 # Before 2021 a trait's name alone was also a type. These are the ones that can be.
 OBJECT_SAFE_TRAITS: Final = words(
-    "Any AsMut AsRef Binary Borrow BorrowMut BufRead BuildHasher Debug Deref DerefMut Display DoubleEndedIterator "
-    "Error ExactSizeIterator Fn FnMut FnOnce Future Hasher Iterator LowerHex PartialEq Read Seek Send Sync "
-    "ToString UpperHex Write"
+    "Any AsMut AsRef Binary Borrow BorrowMut BufRead BuildHasher Debug Deref DerefMut Display "
+    "DoubleEndedIterator Error ExactSizeIterator Fn FnMut FnOnce Future Hasher Iterator LowerHex "
+    "PartialEq Read Seek Send Sync ToString UpperHex Write"
 )
 
 BUILTIN_ATTRIBUTES: Final = words(

@@ -242,7 +242,8 @@ def _count_rounds(piece: _Piece, columns: list[Repeated]) -> int:
     for index in range(1, len(columns)):
         if columns[index].length() != count:
             first, other = piece.variables[0].name, piece.variables[index].name
-            message = f"`${first}` repeats {_times(count)}, but `${other}` repeats {_times(columns[index].length())}"
+            times = _times(columns[index].length())
+            message = f"`${first}` repeats {_times(count)}, but `${other}` repeats {times}"
             raise Failure(INVALID, message, piece.token, "variables in one repetition advance together")
     if count == 0 and piece.operator == "+":
         raise Failure(

@@ -14,8 +14,8 @@ LATE_KEYWORDS: Final = {"async": 2018, "await": 2018, "dyn": 2018, "try": 2018, 
 RESERVED_SINCE: Final = {
     **dict.fromkeys(
         words(
-            "_ as break const continue else enum extern false fn for if impl in let loop match mod move mut pub "
-            "ref return static struct trait true type unsafe use where while "
+            "_ as break const continue else enum extern false fn for if impl in let loop match mod move "
+            "mut pub ref return static struct trait true type unsafe use where while "
             "abstract become box do final macro override priv typeof unsized virtual yield"
         )
         | PATH_KEYWORDS,
@@ -25,8 +25,8 @@ RESERVED_SINCE: Final = {
 }
 
 _EXPRESSION_STARTS: Final = PATH_KEYWORDS | words(
-    "async do box break continue false for gen if let loop match move return true try unsafe while yield const "
-    "static ( [ { ! - * | || & && .. ... ..= < << :: # $block $expr $literal $path"
+    "async do box break continue false for gen if let loop match move return true try unsafe while "
+    "yield const static ( [ { ! - * | || & && .. ... ..= < << :: # $block $expr $literal $path"
 )
 _TYPE_STARTS: Final = PATH_KEYWORDS | words(
     "_ for impl fn unsafe extern typeof dyn ( [ ! * & && ? < << :: $ty $path"

@@ -49,7 +49,7 @@ def _any_of(*terminals: str) -> str:
 
 _TRIVIA: Final = f"(?:{_any_of('WHITESPACE', 'LINE_COMMENT')})*+"
 _ONE_LINE_STRING: Final = r'(?="(?:[^"\\\n]++|\\.)*+")' + _any_of("STRING")
-# Runs to the next delimiter, block comment or string of several lines, or to text that may start a raw string.
+# Runs to the next delimiter, block comment or string of several lines, or to what may start a raw string.
 _SKIP: Final = re.compile(
     r"""(?:[^"'/()\[\]{}]++(?!(?<=[r#])")|//[^\n]*+|/(?!\*)|"""
     + f"{_ONE_LINE_STRING}|{_any_of('CHARACTER')}|')*+"
@@ -57,7 +57,8 @@ _SKIP: Final = re.compile(
 
 # Doc comments that are not on a macro call, and so make no difference to an expansion.
 _IDLE_DOCS: Final = re.compile(
-    r"(?a)(?://![^\n]*+\s*+)++|(?://[^\n]*+\s*+)++(?=(?:#\[[^]\n]*+\]\s*+)*+(?:\w++ ++\w|pub\(|impl<|macro_rules!))"
+    r"(?a)(?://![^\n]*+\s*+)++|(?://[^\n]*+\s*+)++"
+    r"(?=(?:#\[[^]\n]*+\]\s*+)*+(?:\w++ ++\w|pub\(|impl<|macro_rules!))"
 )
 
 
@@ -188,6 +189,14 @@ def _scan(source: Source, position: int, stop: int, keeps_docs: bool = True, eno
             tokens.append(WrittenGroup(spelling, start, source, close, None))
             position = close + 1
         else:
+            if (
+                kind == _LINE_DOC
+                and text.startswith("\r", position)
+                and not text.startswith("\r\n", position)
+            ):
+                raise LexError(
+                    source, position, "a doc comment holds a bare carriage return; end lines with LF or CRLF"
+                )
             if kind == _LINE_DOC and not keeps_docs:
                 docs = _IDLE_DOCS.match(text, start, stop)
                 if docs is not None:
@@ -270,7 +279,8 @@ def _pair_delimiters(source: Source, position: int) -> None:
             opener = unclosed.pop()
             if CLOSERS[text[opener]] != character:
                 met = source.place(position)
-                problem = f"this `{text[opener]}` is never closed: `{character}` comes first, at {met.line}:{met.column}"
+                first = f"`{character}` comes first, at {met.line}:{met.column}"
+                problem = f"this `{text[opener]}` is never closed: {first}"
                 raise LexError(source, opener, problem)
             closers[opener] = position
             position += 1

@@ -25,7 +25,7 @@ NOWHERE: Final = Source("", "", 2024)
 
 
 class Token:
-    """`text` is the spelling, so `r#fn` and `"fn"` never equal the keyword. Tokens are shared: never change one."""
+    """`text` is the spelling, so `r#fn` never equals the keyword. Tokens are shared: never change one."""
 
     __slots__ = ("kind", "origin", "pos", "spacing", "text")
 
@@ -169,7 +169,8 @@ def without_fragments(tokens: list[Token]) -> list[Token]:
 def has_fragment(tokens: list[Token]) -> bool:
     """At any depth."""
     return any(
-        token.kind == FRAGMENT or (isinstance(token, Group) and has_fragment(token.tokens)) for token in tokens
+        token.kind == FRAGMENT or (isinstance(token, Group) and has_fragment(token.tokens))
+        for token in tokens
     )
 
 

@@ -4,7 +4,8 @@ Items        function struct enum union trait impl module use extern_crate forei
              type_alias macro_rules macro; and their members field and variant. All are `Item`s.
 Statements   let expression_statement empty, items, and macro_call
 Expressions  literal negative path unary binary range cast call method member index try closure jump
-             let_condition if while loop for match labeled block keyword_block struct_literal paren tuple array
+             let_condition if while loop for match labeled block keyword_block struct_literal
+             async_block await paren tuple array
 Patterns     binding or_pattern ref_pattern range_pattern struct_pattern tuple_struct_pattern
              tuple_pattern slice_pattern
 Types        type_path pointer_type array_type tuple_type fn_type bounds_type

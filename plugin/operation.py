@@ -50,6 +50,7 @@ class Context(NamedTuple):
         None  # asks to leave the sandbox once; None if nobody can be asked
     )
     echo: Callable[["Printed"], None] | None = None  # shows a program's output as it comes, on a terminal
+    is_command_line: bool = False  # a person's own command, which may write outside the workspace
     is_printed: bool = False  # only the result's `printed` form will be asked for
 
 

@@ -17,6 +17,7 @@ from expander.debugging.spelling import either
 from expander.eager import place_of
 from expander.failures import LIMIT, NO_MATCH, UNRESOLVED, Failure
 from expander.marks import Marked, Step
+from expander.names import MAY_BE_GENERATED
 from expander.records import Journal, Record, Remark
 from grammar.tokens import Token
 from grammar.wording import counted
@@ -78,7 +79,7 @@ class Explainer:
                 lines = self.rules(step, tried)
         elif failure.status == UNRESOLVED:
             labels = [Label(failure.at, "not in scope")]
-            cause = None if failure.help else self.unresolved(raiser)
+            cause = self.unresolved(raiser) if not failure.help or MAY_BE_GENERATED in failure.help else None
         elif failure.status == LIMIT:
             cycle = runaway.cycle_of(failure)
             if cycle is not None:

@@ -15,6 +15,7 @@ from expander.debugging.causes import Cause
 from expander.debugging.places import Places
 from expander.debugging.spelling import words
 from expander.modules import MACROS, TYPES, VALUES, Definition, Entry, Module, Site, Unit
+from expander.names import MAY_BE_GENERATED
 from expander.standard import STD_PRELUDE_MACROS
 from grammar.tokens import Token, name_of
 from grammar.tree import Item, MacroCall, first_token, tokens_of
@@ -86,7 +87,10 @@ class _Search:
             return Cause("exported-at-root", text, f"write `{root}::{self.name}!`")
         known = {*declarations.load(owner).names[MACROS], *owner.imports}
         text = f"`{'::'.join(owner.path())}` has no macro of this name"
-        unknown = Cause("not-in-module", text, f"`cbh search {self.name}` looks for it in every crate")
+        advice = f"`cbh search {self.name}` looks for it in every crate"
+        unknown = Cause(
+            "not-in-module", text, f"`{owner.name}` {MAY_BE_GENERATED}" if unit.lacks_build else advice
+        )
         return self.switched_off(unit) or self.misspelt(known | set(descent.export_hints(unit))) or unknown
 
     def missing_owner(self, prefix: list[Token]) -> Cause | None:

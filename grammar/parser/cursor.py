@@ -30,7 +30,7 @@ class NestingError(CbhError):
 
 
 class Cursor:
-    """When `skimming`, the caller only wants to know where valid syntax ends: fragments are not parsed again."""
+    """When `skimming`, the caller only asks where valid syntax ends: fragments are not parsed again."""
 
     __slots__ = ("depth", "index", "outer", "skimming", "skips_values", "stop", "tok", "tokens")
 

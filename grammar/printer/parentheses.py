@@ -302,7 +302,9 @@ def _is_open_ended(statement: Node) -> bool:
 
 def _is_cfg(attribute: Node) -> bool:
     group = last_token(attribute)
-    return isinstance(group, Group) and [token.text for token in without_fragments(group.tokens)[:1]] == ["cfg"]
+    return isinstance(group, Group) and [token.text for token in without_fragments(group.tokens)[:1]] == [
+        "cfg"
+    ]
 
 
 def _enclose(statement: Node) -> None:
@@ -324,7 +326,9 @@ def _in_soup(node: Node, moved: int) -> None:
         ):
             _visit(part, ANY, moved)
         elif split_attributes(resolved(part))[1].kind in ("let", "expression_statement"):
-            _statements(Node("sequence", [resolved(part)]), _NOTHING if after in _SEPARATORS else _SURELY, _MOVED)
+            _statements(
+                Node("sequence", [resolved(part)]), _NOTHING if after in _SEPARATORS else _SURELY, _MOVED
+            )
         else:
             prefixed = _NO_PLUS | _NO_ALTERNATIVES if before in ("&", "mut", "const", "@") else 0
             is_tight = resolved(part).kind in BLOCK_LIKE or (

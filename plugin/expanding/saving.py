@@ -32,18 +32,13 @@ def _destination(name: str, context: Context) -> str:
     if not name.lower().endswith((".html", ".htm")):
         raise InputError(f"the page's name must end in .html, and `{name}` does not")
     path = os.path.realpath(os.path.join(context.cwd, name))
-    if _is_hosted(context) and not is_within(path, os.path.realpath(context.cwd)):
+    if not context.is_command_line and not is_within(path, os.path.realpath(context.cwd)):
         raise InputError(f"the page must be inside the workspace, {context.cwd}, and `{name}` is not")
     if os.path.lexists(path) and not _is_replaceable(path):
         raise InputError(
             f"{name} exists and is not a page of steps, so it is not replaced; choose another name"
         )
     return path
-
-
-def _is_hosted(context: Context) -> bool:
-    """DSH and MCP hosts cancel through the context. Only a person's own command line leaves that unset."""
-    return bool(context.sandbox) or context.cancelled is not Context(context.cwd).cancelled
 
 
 def _is_replaceable(path: str) -> bool:

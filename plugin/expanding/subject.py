@@ -41,7 +41,7 @@ def normalized(request: Request, cwd: str) -> Request:
 
 
 class Subject:
-    """Use inside `with_deep_stack`. With `keeps_steps`, the journal holds every step's bindings and output."""
+    """Use inside `with_deep_stack`. With `keeps_steps`, each step keeps its bindings and output."""
 
     def __init__(self, request: Request, context: Context, keeps_steps: bool = False) -> None:
         self.request = request

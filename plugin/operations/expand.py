@@ -26,6 +26,12 @@ def _run(request: Request, context: Context) -> Result:
 
 
 def printed(result: Result) -> Printed:
+    shown = _printed(result)
+    is_unterminated = result.request.code is not None and not shown.stdout.endswith("\n")
+    return shown._replace(stdout=shown.stdout + "\n") if is_unterminated else shown
+
+
+def _printed(result: Result) -> Printed:
     if result.is_plain():
         return Printed(result.text, is_rust=True)
     from plugin.expanding.views import for_terminal

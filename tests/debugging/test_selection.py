@@ -95,7 +95,7 @@ def test_an_item_a_crate_and_a_snippet_in_a_workspace(desk):
     assert "drop(square::of!(2))" in desk.expand("--skip", "square").stdout
     assert desk.expand("--code", "log!(square::of!(1 + 2));", "--no-origin")[:2] == (
         0,
-        "drop((1 + 2) * (1 + 2));",
+        "drop((1 + 2) * (1 + 2));\n",
     )
     assert "it has a, b" in desk.expand("net::S::c").stderr
 

@@ -10,7 +10,8 @@ from plugin.operations.expand import OPERATION
 
 FILES = {
     "Cargo.toml": '[package]\nname = "demo"\nversion = "0.1.0"\nedition = "2021"\n'
-    '[features]\nloud = []\n[dependencies]\ntools = { path = "tools" }\nderives = { path = "derives" }\n[workspace]\n',
+    '[features]\nloud = []\n[dependencies]\ntools = { path = "tools" }\n'
+    'derives = { path = "derives" }\n[workspace]\n',
     "tools/Cargo.toml": '[package]\nname = "tools"\nversion = "0.1.0"\nedition = "2021"\n',
     "tools/src/lib.rs": "#[macro_export] macro_rules! here { () => { line!() }; }\n",
     "src/main.rs": """\

@@ -584,3 +584,20 @@ mod lowercase_variant_imported_in_a_block {
         println!("{:?}", m!(first) as u8);
     }
 }
+
+mod fresh_name_beside_a_glob {
+    mod limits {
+        pub const x_1: i32 = 5;
+    }
+    use self::limits::*;
+    macro_rules! m {
+        ($e:expr) => {{
+            let x = 2;
+            x * $e
+        }};
+    }
+    pub fn run() {
+        let x = 3;
+        println!("{}", m!(x));
+    }
+}
