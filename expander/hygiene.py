@@ -81,6 +81,11 @@ class Findings:
         self.renamed: list[Renamed] = []
         self.free_names: set[str] = set()  # those that macros use and that are no variables
         self.captures_recalled = False  # a variable would hide a free name of a statement that is reused
+        self.spellings: set[str] = set()
+        self.unread: list[str] = []  # the text of the blocks that were passed over
+
+    def is_spelled(self, name: str) -> bool:
+        return name in self.spellings or any(name in text for text in self.unread)
 
 
 def rename_clashes(
@@ -156,8 +161,6 @@ class _Resolver:
         self.soup_depth = 0
         self.imported: set[str] = set()  # the last words of the imports in blocks, `*` among them
         self.is_refutable = False  # whether the current pattern may fail to match
-        self.spellings: set[str] = set()
-        self.unread: list[str] = []
         self.numbers: dict[str, int] = {}
         self.clashes: list[tuple[_Local | None, _Local]] = []  # what a use means, and what its spelling finds
 
@@ -235,7 +238,7 @@ class _Resolver:
         if isinstance(body.group, WrittenGroup):
             text = body.group.written()
             if not any(name in text for name in self.followed) and text.isascii():
-                self.unread.append(text)
+                self.findings.unread.append(text)
                 return False
         open_body(body)
         return True
@@ -300,7 +303,7 @@ class _Resolver:
                 and node.kind in ("function", "const", "static", "struct")
             ):
                 name = name_of(node.name)
-                self.spellings.add(name)
+                self.findings.spellings.add(name)
                 if name in self.followed and not (node.kind == "struct" and node.body() is not None):
                     self.order += 1
                     self.push(_Local(name, None, self.order, node.kind != "function"))
@@ -366,7 +369,7 @@ class _Resolver:
     def bind(self, node: Node, shorthand: Node | None) -> None:
         token = node.token(_name_index(node))
         name = name_of(token)
-        self.spellings.add(name)
+        self.findings.spellings.add(name)
         if name not in self.followed:
             return
         is_bare = len(node.parts) == 1 and token.kind == IDENT and shorthand is None
@@ -388,7 +391,7 @@ class _Resolver:
         local.is_in_soup |= self.soup_depth > 0
 
     def use(self, name: str, node: Node, shorthand: Node | None) -> None:
-        self.spellings.add(name)
+        self.findings.spellings.add(name)
         candidates = self.scope.get(name)
         origin = node.token(0).origin
         if not candidates:
@@ -434,8 +437,7 @@ class _Resolver:
         while True:
             number += 1
             fresh = f"{name.rstrip('_') or 'v'}_{number}"
-            is_taken = fresh in self.spellings or any(fresh in text for text in self.unread)
-            if not is_taken and not names.lexical(fresh, self.site, VALUES):
+            if not self.findings.is_spelled(fresh) and not names.lexical(fresh, self.site, VALUES):
                 self.numbers[name] = number
-                self.spellings.add(fresh)
+                self.findings.spellings.add(fresh)
                 return fresh

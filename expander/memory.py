@@ -11,14 +11,16 @@ import os
 import re
 from binascii import crc32
 from bisect import bisect_left
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 from expander import descent
 from expander.failures import INACTIVE
 from expander.files import bytes_of, rust_files
+from expander.hygiene import Findings
+from expander.marks import Marked, written_call
 from expander.modules import MACROS, Module, Site, Unit
 from expander.outline import Contribution, Outline, checksum
-from expander.records import Journal, ProcMacroDetails, Remark
+from expander.records import CallSummary, Journal, ProcMacroDetails, Remark
 from grammar.printer.formatting import Printer
 from grammar.source import Source
 from grammar.tokens import PUNCT, Token, made_group
@@ -30,9 +32,18 @@ LINE_MARK: Final = chr(0xD801)
 Key = tuple[int, int, int, str]  # place in textual scope, length, checksum, and all else that it depends on
 Said = tuple[str, ProcMacroDetails | None]  # a remark's message and details
 Note = tuple[Said, str, int]  # with its file and offset
-Piece = tuple[
-    str, int, list[str], list[Note], list[Key]
-]  # text, line, free names, notes, the pieces inside it
+
+
+class Piece(NamedTuple):
+    text: str
+    line: int
+    free_names: list[str]
+    fresh_names: list[str]
+    notes: list[Note]
+    inner: list[Key]
+    calls: list[CallSummary]
+
+
 Whole = tuple[str, list[str], list[Note]]  # a module's text, the files in it, notes
 
 
@@ -50,10 +61,10 @@ class _File:
         self.positions: list[int] = data[3]
         self.wholes: dict[str, bytes] = data[4]  # by module path; like `packed`, only unpacked when used
         self.packed: bytes = data[5]
-        self.unpacked: dict[Key, Piece] | None = None
+        self.unpacked: dict[Key, Any] | None = None
         self.is_changed = False
 
-    def pieces(self) -> dict[Key, Piece]:
+    def pieces(self) -> dict[Key, Any]:
         pieces = self.unpacked
         if pieces is None:
             pieces = self.unpacked = marshal.loads(self.packed) if self.packed else {}
@@ -74,6 +85,7 @@ class Span:
         self.setting = setting
         self.reused: Piece | None = None
         self.free_names: list[str] = []
+        self.fresh_names: list[str] = []
         self.notes: list[Note] = []
         self.inner: list[Span] = []
         self.files: list[str] = []
@@ -91,7 +103,8 @@ class Span:
 class Memory:
     """Takes and gives plain data. The caller vouches that the crates' configuration is the same."""
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: Any, keeps_calls: bool) -> None:
+        self.keeps_calls = keeps_calls  # for one file only
         self.files: dict[str, _File] = {path: _File(each) for path, each in data[0].items()} if data else {}
         self.asked: set[str] = data[1] if data else set()
         self.unread: dict[str, dict[str, tuple[int, int]]] = data[2] if data else {}
@@ -145,15 +158,12 @@ class Memory:
         setting = f"{flags} {site.module.path()} {sorted(site.conditions)}"
         span = Span(node, source, first.pos, last_token(node).end, setting)
         file = self.files.get(source.path)
-        piece = file.pieces().get(span.key(file.positions)) if file is not None and file.outline else None
+        found = file.pieces().get(span.key(file.positions)) if file is not None and file.outline else None
+        piece = _moved(Piece(*found), first.place().line) if found is not None else None
         if piece is not None:
-            line = first.place().line
-            text = _renumbered(piece[0], line - piece[1])
-            if len(text) == len(piece[0]):  # or it may break into lines differently
-                span.reused = (text, line, piece[2], piece[3], piece[4])
-                span.is_fit = True
-                for message, _, offset in piece[3]:
-                    journal.remarks.append(_note(message, source, span.start + offset))
+            span.reused, span.is_fit = piece, True
+            journal.remarks += [_note(said, source, span.start + offset) for said, _, offset in piece.notes]
+            journal.recalled_calls += piece.calls
         self.spans.append(span)
         span.counts = (len(journal.records), len(journal.remarks), len(self.spans), len(self.inlined))
         return span
@@ -172,12 +182,34 @@ class Memory:
         has_failed = any(record.failure is not None for record in records)
         return not has_failed and all(remark.level == "note" and not is_quiet for remark in remarks)
 
-    def settle_statements(self, first: int, free_names: set[str], is_self_contained: bool) -> None:
-        """Ends the statements of one item, once its hygiene is known."""
-        for span in self.spans[first:]:
-            if span.reused is None:
-                span.is_fit &= is_self_contained and not _declares(span.node)
-                span.free_names = sorted(free_names)
+    def settle_statements(self, first: int, findings: Findings, has_own_macros: bool) -> None:
+        """Ends the statements of one item, once its hygiene is known.
+
+        A statement may have renamed locals of its own, if nothing else in the item had a say in their numbers.
+        """
+        spans = [span for span in self.spans[first:] if span.reused is None]
+        homes: dict[str, list[Span]] = {}
+        is_separable = not has_own_macros
+        for renamed in findings.renamed:
+            origin = renamed.token.origin
+            at = (
+                written_call(origin.step.path, origin.step.arguments).pos
+                if isinstance(origin, Marked)
+                else -1
+            )
+            around = [span for span in spans if span.start <= at < span.stop]
+            for span in around:
+                span.fresh_names.append(renamed.new)
+            is_separable &= bool(around) and not _declares(around[-1].node)
+            homes.setdefault(renamed.old, []).extend(around[-1:])
+            is_separable &= renamed.new.endswith(f"_{len(homes[renamed.old])}")
+        is_separable &= all(len(set(home)) == 1 for home in homes.values())
+        for span in spans:
+            span.is_fit &= is_separable and not _declares(span.node)
+            span.free_names = sorted(findings.free_names)
+            span.fresh_names += [
+                name for each in span.inner if each.reused for name in each.reused.fresh_names
+            ]
 
     def module_text(self, module: Module, journal: Journal) -> str | None:
         """A module's whole text, if none of its files has changed."""
@@ -219,7 +251,7 @@ class Memory:
         for span in self.spans + self.modules:
             if span.reused is not None:
                 span.node.replacement = Node("sequence", [])
-                printer.given[span.node] = span.reused[0]
+                printer.given[span.node] = span.reused.text
             elif span.is_fit:
                 printer.kept[span.node] = ""
 
@@ -235,12 +267,11 @@ class Memory:
         work = sum([record.outcome.steps if record.outcome else 0 for record in journal.records]) + len(
             self.modules
         )
-        if any(each.has_failed for each in session.units.values()) or (
-            self.files and work * 4 <= self.weight
-        ):
+        is_worthwhile = work > (self.weight // 4 if self.modules else 0) or not self.files
+        if any(each.has_failed for each in session.units.values()) or not is_worthwhile:
             return None
         self._remember_files(unit, editable)
-        self._remember_pieces(printer)
+        self._remember_pieces(journal, printer)
         folders = [each.crate.root for each in editable if each is unit or each.export_hints is not None]
         self.unread = {folder: {} for folder in [*self.unread, *map(os.path.dirname, folders)]}
         return (
@@ -267,25 +298,29 @@ class Memory:
             elif path in modules or file.is_changed:
                 file.outline = None
 
-    def _remember_pieces(self, printer: Printer) -> None:
-        pieces: dict[str, dict[Key, Piece]] = {}
+    def _remember_pieces(self, journal: Journal, printer: Printer) -> None:
+        calls = journal.written_calls(printer) if self.keeps_calls else []
+        places = [(call[2], call[3]) for call in calls]
+        pieces: dict[str, dict[Key, Any]] = {}
         for span in self.spans:
             file, kept = self.files[span.source.path], pieces.setdefault(span.source.path, {})
             if span.reused is not None:
-                kept[span.key(file.positions)] = span.reused
-                kept.update({key: file.pieces()[key] for key in span.reused[4] if key in file.pieces()})
+                kept[span.key(file.positions)] = tuple(span.reused)
+                kept.update({key: file.pieces()[key] for key in span.reused.inner if key in file.pieces()})
             elif span.is_fit and printer.kept[span.node]:
                 notes = [(message, "", offset - span.start) for message, _, offset in span.notes]
                 inner = [each.key(file.positions) for each in span.inner if each.is_fit]
-                inner += [key for each in span.inner if each.reused is not None for key in each.reused[4]]
-                line = span.source.place(span.start).line
-                kept[span.key(file.positions)] = (
-                    printer.kept[span.node],
-                    line,
-                    span.free_names,
-                    notes,
-                    inner,
+                inner += [key for each in span.inner if each.reused is not None for key in each.reused.inner]
+                start, stop = span.source.place(span.start), span.source.place(span.stop)
+                own = calls[
+                    bisect_left(places, (start.line, start.column)) : bisect_left(
+                        places, (stop.line, stop.column)
+                    )
+                ]
+                piece = Piece(
+                    printer.kept[span.node], start.line, span.free_names, span.fresh_names, notes, inner, own
                 )
+                kept[span.key(file.positions)] = tuple(piece)
         for path, kept in pieces.items():
             self.files[path].packed = marshal.dumps(kept)
         stale = {path for path, file in self.files.items() if file.is_changed}
@@ -297,6 +332,27 @@ class Memory:
                 self.files[span.source.path].wholes[span.setting] = marshal.dumps(whole)
 
 
+def is_outdated(recalled: dict[Node, list[str]], fresh_names: list[str], findings: Findings) -> bool:
+    """Whether an item's hygiene could have come out differently, had all its statements been expanded."""
+    if findings.captures_recalled or any(findings.is_spelled(name) for name in fresh_names):
+        return True
+    if len(set(fresh_names)) < len(fresh_names):
+        return True
+    stems = {name.rpartition("_")[0] for name in fresh_names}
+    for renamed in findings.renamed:
+        if not isinstance(renamed.token.origin, Marked) or renamed.new.rpartition("_")[0] in stems:
+            return True
+        for node, free_names in recalled.items():
+            text = first_token(node).origin.source.text[first_token(node).pos : last_token(node).end]
+            if (
+                renamed.new in free_names
+                or renamed.old in free_names
+                or re.search(rf"(?<!\w){renamed.old}\b", text)
+            ):
+                return True
+    return False
+
+
 def _declares(statement: Node) -> bool:
     """Whether a call leaves names behind for the statements after it."""
     result = statement.replacement
@@ -306,6 +362,28 @@ def _declares(statement: Node) -> bool:
 
 def _digest(source: Source) -> int:
     return checksum(source.bom + source.text)
+
+
+def _moved(piece: Piece, line: int) -> Piece | None:
+    """None if its line numbers change length, since it may then break into lines differently."""
+    shift = line - piece.line
+    text = _renumbered(piece.text, shift)
+    if len(text) != len(piece.text):
+        return None
+    calls = [
+        (
+            name,
+            file,
+            first + shift,
+            column,
+            last + shift,
+            status,
+            location,
+            shown and _renumbered(shown, shift),
+        )
+        for name, file, first, column, last, status, location, shown in piece.calls
+    ]
+    return piece._replace(text=text, line=line, calls=calls)
 
 
 def _renumbered(text: str, shift: int) -> str:

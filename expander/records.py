@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from expander.calls import Outcome
+from expander.calls import Outcome, is_written
 from expander.eager import place_of
 from expander.failures import EXPANDED, Failure
 from expander.marks import Marked, written_call
 from expander.modules import Definition, Entry, Location, Site
-from grammar.tokens import Token
-from grammar.tree import MacroCall
+from grammar.printer.formatting import Printer
+from grammar.tokens import Token, name_of
+from grammar.tree import MacroCall, first_token
 
 ProcMacroDetails = tuple[str, Location | None]  # its kind and its source; the message is its name
+# A written call: name, file, line, column, last line, status, definition, and the text put in its place.
+CallSummary = tuple[str, str, int, int, int, str, Location | None, str | None]
 
 
 class Record:
@@ -82,6 +85,7 @@ class Journal:
         self.remarks: list[Remark] = []
         self.assertions: list[MacroCall] = []  # the `assert!`s that quote their condition
         self.has_other_files = False  # modules that stay in their own files, with their calls
+        self.recalled_calls: list[CallSummary] = []  # in text that was reused, and so has no records
         self.current: Record | None = None
 
     def remark(self, level: str, message: str, at: Token, help: str = "") -> None:
@@ -101,3 +105,28 @@ class Journal:
     def printed_remarks(self) -> list[Remark]:
         shown = {record for record in self.printed() if record.call.replacement is not None}
         return [remark for remark in self.remarks if remark.within is None or remark.within in shown]
+
+    def written_calls(self, printer: Printer) -> list[CallSummary]:
+        """Each once, file by file in the order of the text."""
+        files: dict[str, dict[tuple[int, int], CallSummary]] = {}
+        made = [_summary(record, printer) for record in self.printed() if is_written(record.call)]
+        for call in made + self.recalled_calls:
+            files.setdefault(call[1], {}).setdefault((call[2], call[3]), call)
+        return [calls[place] for calls in files.values() for place in sorted(calls)]
+
+
+def _summary(record: Record, printer: Printer) -> CallSummary:
+    call = record.call
+    file, line, column = first_token(call).place()
+    last = call.arguments.origin.source.place(call.arguments.close).line
+    location = record.definition.location() if record.definition is not None else None
+    return (
+        name_of(call.name()),
+        file,
+        line,
+        column,
+        last,
+        record.status,
+        location,
+        printer.replacements.get(call),
+    )

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from expander.calls import is_written
 from expander.expansion import Expansion
 from expander.failures import EXPANDED, INACTIVE, STD
+from expander.memory import LINE_MARK
 from expander.modules import Definition
 from expander.standard import STD_PRELUDE_MACROS
 from grammar.printer.layout import RIGID_NEWLINE
-from grammar.source import Place
 from grammar.tokens import IDENT, Fragment, Group, Token, name_of
-from grammar.tree import first_token
 
 
 class DefinedAt(NamedTuple):
@@ -34,19 +32,13 @@ class Call(NamedTuple):
 
 
 def calls_of(expansion: Expansion) -> list[Call]:
-    calls: dict[Place, Call] = {}
-    for record in expansion.journal.printed():
-        call = record.call
-        if is_written(call):
-            place = first_token(call).place()
-            end = call.arguments.origin.source.place(call.arguments.close)
-            text = expansion.printer.replacements.get(call)
-            text = text and text.replace(RIGID_NEWLINE, "\n")
-            definition = defined_at(record.definition)
-            calls.setdefault(
-                place, Call(name_of(call.name()), *place, end.line, record.status, definition, text)
-            )
-    return list(calls.values())
+    calls: list[Call] = []
+    for name, file, line, column, last, status, location, text in expansion.journal.written_calls(
+        expansion.printer
+    ):
+        shown = text and text.replace(RIGID_NEWLINE, "\n").replace(LINE_MARK, "u")
+        calls.append(Call(name, file, line, column, last, status, location and DefinedAt(*location), shown))
+    return calls
 
 
 def defined_at(definition: Definition | None) -> DefinedAt | None:

@@ -26,7 +26,7 @@ from expander.failures import (
     Failure,
 )
 from expander.marks import CrateToken, Marked
-from expander.memory import Memory, Outdated
+from expander.memory import Memory, Outdated, is_outdated
 from expander.modules import Entry, Module, Site, Unit
 from expander.naming import Namer
 from expander.outline import checksum
@@ -77,6 +77,7 @@ class Walker:
         self.memory = memory
         self.may_recall = memory is not None  # in text that is copied, and in no block with imports or macros
         self.recalled: dict[Node, list[str]] = {}  # statements of the current item, with their free names
+        self.recalled_fresh_names: list[str] = []
         self.journal = Journal()
         self.copies = Budget()  # for the written calls that the outermost one repeats
         self.met_calls: set[Group] = set()  # the arguments of those inside it
@@ -108,8 +109,9 @@ class Walker:
             self.element(entry)
             memory.end(span, self.journal)
         elif self.marked_names is not None:
-            self.marked_names.update(span.reused[2])
-            self.recalled[node] = span.reused[2]
+            self.marked_names.update(span.reused.free_names)
+            self.recalled[node] = span.reused.free_names
+            self.recalled_fresh_names += span.reused.fresh_names
 
     def is_piece(self, entry: Entry) -> bool:
         """Whether this has calls, and a text that does not depend on its neighbours."""
@@ -158,7 +160,7 @@ class Walker:
         findings = hygiene.rename_clashes(node, names, site, self.journal, self.recalled)
         for record in self.journal.records[first_record:] if findings.renamed else []:
             record.renamed = findings.renamed
-        if self.recalled and (findings.renamed or findings.captures_recalled):
+        if self.recalled and is_outdated(self.recalled, self.recalled_fresh_names, findings):
             raise Outdated
         return findings
 
@@ -183,12 +185,15 @@ class Walker:
             self.marked_names = outer_names
         if outer_names is not None:
             return
-        findings = self.rename(node, names, site, first_record) if names else hygiene.Findings()
-        self.recalled = {}
+        findings = (
+            self.rename(node, names, site, first_record)
+            if names or self.recalled_fresh_names
+            else hygiene.Findings()
+        )
+        self.recalled, self.recalled_fresh_names = {}, []
         if self.memory is not None and len(self.memory.spans) > first_span:
             scopes = [each.entry.site.module.kind for each in self.unit.macros[known_macros:] if each.entry]
-            is_self_contained = not findings.renamed and "block" not in scopes
-            self.memory.settle_statements(first_span, findings.free_names, is_self_contained)
+            self.memory.settle_statements(first_span, findings, "block" in scopes)
 
     def module(self, item: Item, entry: Entry) -> None:
         module = entry.definition

@@ -51,7 +51,7 @@ class Context(NamedTuple):
     )
     echo: Callable[["Printed"], None] | None = None  # shows a program's output as it comes, on a terminal
     is_command_line: bool = False  # a person's own command, which may write outside the workspace
-    is_printed: bool = False  # only the result's `printed` form will be asked for
+    wants_text: bool = False  # the result will be shown as text, and never as JSON
 
 
 class Printed(NamedTuple):

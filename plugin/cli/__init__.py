@@ -85,7 +85,7 @@ def run(program: str, operation: Operation[Any, Any], words: Sequence[str]) -> i
 
 
 def _run_with_progress(operation: Operation[Any, Any], request: object, wants_json: bool) -> Any:
-    context = Context(os.getcwd(), is_command_line=True, is_printed=not wants_json)
+    context = Context(os.getcwd(), is_command_line=True, wants_text=not wants_json)
     if not (sys.stderr and sys.stderr.isatty()):
         return operation.run(request, context)
     from plugin.cli.terminal import ProgressLine

@@ -15,12 +15,12 @@ from resolver.cargo.store import recall, store
 class Recall:
     """The memory for one request, valid while all that Cargo's side has read is the same."""
 
-    def __init__(self, workspace: Workspace, request: Request, cwd: str) -> None:
+    def __init__(self, workspace: Workspace, request: Request, cwd: str, keeps_calls: bool) -> None:
         self.workspace = workspace
-        self.key = (tuple(request), cwd, _code_version(), sorted(LIMITS.values().items()))
+        self.key = (tuple(request), cwd, keeps_calls, _code_version(), sorted(LIMITS.values().items()))
         self.inputs = Inputs()
         found = recall("expand", self.key, self.inputs)
-        self.memory = Memory(found[0] if found else None)
+        self.memory = Memory(found[0] if found else None, keeps_calls)
 
     def save(self, data: object) -> None:
         if data is not None and not self.workspace.options.read_only:

@@ -80,15 +80,21 @@ class Subject:
         is_whole = self.options.selection == Selection() and not (
             r.item or r.diff or self.session.keeps_steps
         )
-        if self.workspace is None or not is_whole or not self.context.is_printed:
+        lists_calls = not self.context.is_command_line  # as a model's text does
+        if (
+            self.workspace is None
+            or not is_whole
+            or not self.context.wants_text
+            or (lists_calls and not self.file)
+        ):
             return self._file_or_crate()
-        recall = Recall(self.workspace, r, self.context.cwd)
+        recall = Recall(self.workspace, r, self.context.cwd, lists_calls)
         try:
             return self._remembering(recall, recall.memory)
         except Outdated:
-            self.session = Session()
-            self.session.cancelled = self.context.cancelled
-            return self._remembering(recall, Memory(None))
+            self.session = self.resident.session = Session()
+            self.session.cancelled, self.session.keeps_docs = self.context.cancelled, False
+            return self._remembering(recall, Memory(None, lists_calls))
 
     def _remembering(self, recall: Recall, memory: Memory) -> Expansion:
         self.options = self.options._replace(memory=memory)

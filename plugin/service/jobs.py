@@ -42,7 +42,7 @@ def _tool(job: Job, context: Context) -> Answer:
     from plugin.service.tools import operation_of
 
     operation = operation_of(job.name, job.cwd, job.scouting or {})
-    result = operation.run(validate(operation.request, job.arguments), context)
+    result = operation.run(validate(operation.request, job.arguments), context._replace(wants_text=True))
     return Answer(operation.text(result), result.ok, has_result=True)
 
 
@@ -59,6 +59,6 @@ def _slash_command(job: Job, context: Context) -> Answer:
         call = parse(f"/{job.name}", operation.request, words)
     except HelpWanted as wanted:
         return Answer(str(wanted), ok=True, has_result=True)
-    result = operation.run(call.request, context)
+    result = operation.run(call.request, context._replace(wants_text=not call.as_json))
     text = as_json(operation, result) if call.as_json else operation.text(result)
     return Answer(text, result.ok, has_result=True)

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from expander.report import calls_of
 from plugin.expanding.request import Request
 from plugin.operation import Context
 from plugin.operations.expand import OPERATION
@@ -37,6 +38,7 @@ fn other() -> u32 {
 macro_rules! twice { ($e:expr) => {{ let tmp = $e; tmp + tmp }}; }
 macro_rules! show { ($e:expr) => { println!("{} {}", line!(), $e); }; }
 macro_rules! report { ($e:expr) => { drop($e); }; }
+macro_rules! late { ($e:expr) => {{ let tmp = 0; tmp + $e }}; }
 macro_rules! wrapped { ($($i:item)*) => { $($i)* }; }
 """,
     "src/shapes.rs": """\
@@ -70,6 +72,7 @@ pub fn total() -> u32 {
 class Project:
     def __init__(self, folder):
         self.folder = folder
+        self.terminal = Context(str(folder), is_command_line=True, wants_text=True)
         for name, text in FILES.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(text.encode())
@@ -81,11 +84,13 @@ class Project:
 
     def expand(self, file=None):
         """The text, held equal to a fresh one, and the names of the calls that had to be expanded for it."""
-        reused, fresh = (
-            OPERATION.run(Request(file=file), Context(str(self.folder), is_printed=is_printed))
-            for is_printed in (True, False)
-        )
+        fresh = OPERATION.run(Request(file=file), Context(str(self.folder)))
+        for_model = OPERATION.run(Request(file=file), Context(str(self.folder), wants_text=True))
+        assert calls_of(for_model.expansion) == calls_of(fresh.expansion)
+        reused = OPERATION.run(Request(file=file), self.terminal)
+        assert reused.text == fresh.text
         assert OPERATION.printed(reused) == OPERATION.printed(fresh)
+        assert OPERATION.text(for_model) == OPERATION.text(fresh)
         records = reused.expansion.journal.records
         return reused.text, [record.call.name().text for record in records if record.parent is None]
 
@@ -173,9 +178,12 @@ def test_random_edits(project):
         "let drop = 2;\n",
         "show!(1);\n",
         "nope!();\n",
+        "late!(tmp);\n",
+        "late!(tmp + 1);\n",
+        "let tmp_1 = 3;\n",
         "{ report!(3); }\n",
     ]
-    for _ in range(60):
+    for _ in range(120):
         name = choose(["src/main.rs", "src/shapes.rs", "src/sums.rs"])
         lines = (project.folder / name).read_text().splitlines(True)
         index = choose([index for index, line in enumerate(lines) if line.startswith("    ")])
@@ -189,8 +197,17 @@ def test_random_edits(project):
 
 def test_proc_macros_are_listed_at_their_new_lines(project):
     project.edit("src/shapes.rs", "use crate", "\nuse crate")
-    result = OPERATION.run(Request(), Context(str(project.folder), is_printed=True))
+    result = OPERATION.run(Request(), project.terminal)
     assert "#[derive(Shown)] at src/shapes.rs:4: derives 0.1.0" in OPERATION.printed(result).stderr
     project.edit("src/shapes.rs", ", derives::Shown", "")
-    result = OPERATION.run(Request(), Context(str(project.folder), is_printed=True))
+    result = OPERATION.run(Request(), project.terminal)
     assert OPERATION.printed(result).stderr == ""
+
+
+def test_a_statement_with_a_renamed_local_of_its_own_is_reused(project):
+    project.edit("src/main.rs", "    show!(side);", "    let tmp = 1;\n    late!(tmp);")
+    project.expand("src/main.rs")
+    project.edit("src/main.rs", "side + 1", "side + 2")
+    text, expanded = project.expand("src/main.rs")
+    assert "tmp_1 + tmp" in text
+    assert expanded == ["report"]
