@@ -185,7 +185,7 @@ class Memory:
     def settle_statements(self, first: int, findings: Findings, has_own_macros: bool) -> None:
         """Ends the statements of one item, once its hygiene is known.
 
-        A statement may have renamed locals of its own, if nothing else in the item had a say in their numbers.
+        A statement may have renamed locals of its own, if nothing else had a say in their numbers.
         """
         spans = [span for span in self.spans[first:] if span.reused is None]
         homes: dict[str, list[Span]] = {}

@@ -56,10 +56,12 @@ class Outline:
         self.named[name] = checksum(text, self.named.get(name, 0))
 
     def _add_call(self, entry: Entry, call: MacroCall) -> None:
-        key = checksum(_attributes(entry) + spelling(tokens_of(call)))
+        attributes = _attributes(entry)
+        is_settled = entry.parent is not None and entry.outcome is not None  # its text will not be asked for
+        key = 0 if is_settled else checksum(attributes + spelling(tokens_of(call)))
         if entry.outcome is None and key not in self.known and self.may_expand:
             declarations.expand_entry(entry)
-        if key in self.known:
+        if key and key in self.known:
             ordered, named = self.known[key]
         elif entry.outcome is not None:
             inner = Outline({}, self.may_expand).add(entry.entries)
@@ -68,9 +70,10 @@ class Outline:
             ordered, named = key, {}
         self.calls[key] = (ordered, named)
         if ordered:
-            self._add_ordered(f"{_attributes(entry)} {ordered}", call.arguments.pos)
+            self._add_ordered(f"{attributes} {ordered}", call.arguments.pos)
+        salt = checksum(attributes)
         for name, value in named.items():
-            self._add_named(name, f"{_attributes(entry)} {value}")
+            self.named[name] = (self.named.get(name, 0) * 31 + (value ^ salt)) & 0xFFFFFFFF
 
     def _add_module(self, entry: Entry, item: Item, module: Module) -> None:
         self._add_ordered(_attributes(entry) + spelling(tokens_of(item)[:-1]), first_token(item).pos)

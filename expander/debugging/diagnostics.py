@@ -61,7 +61,7 @@ def diagnostics_of(journal: Journal, folder: str, packages: Packages) -> list[Di
 
 def summary_of_notes(notes: list[Diagnostic]) -> str:
     headlines = sorted({(note.file, note.line, note.column, note.headline()) for note in notes})
-    more = f" (and {len(headlines) - 1:,} more notes; `--json` lists them)" * (len(headlines) > 1)
+    more = f" (and {len(headlines) - 1:,} more notes, all in the JSON result)" * (len(headlines) > 1)
     return headlines[0][3] + more if headlines else ""
 
 
