@@ -46,7 +46,7 @@ def install(requirement: str) -> None:
     if stamp.is_file() and stamp.read_bytes() == wanted:
         return
     print(f"Installing {requirement} into .venv", file=sys.stderr)
-    venv.create(ENVIRONMENT, with_pip=True)
+    venv.create(ENVIRONMENT, symlinks=os.name != "nt", with_pip=True)
     run("python", "-m", "pip", "install", "--quiet", "--editable", requirement)
     stamp.write_bytes(wanted)
 

@@ -266,7 +266,10 @@ class Printer(Copying):
         pieces: Pieces = [self.doc(node)]
         calls = sum([link.kind == "method" for link in links])
         for link in reversed(links):
-            if calls > 1 and link.kind in ("method", "await"):
+            is_stub = (
+                len(pieces) == 1 and isinstance(pieces[0], str) and len(pieces[0]) <= 4
+            )  # `self.first()`
+            if calls > 1 and link.kind in ("method", "await") and not is_stub:
                 pieces.append(IN)
             pieces.append(self.tight(link.parts[1:]))
         last = pieces[-1]
