@@ -1,5 +1,7 @@
 import pytest
 
+from tests.projects import Project
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
@@ -14,3 +16,13 @@ def cache_of_this_run(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CBH_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """An empty folder with a space in its name, to write a project in, and an empty cache beside it."""
+    monkeypatch.setenv("CBH_CACHE_DIR", str(tmp_path.resolve() / "cache"))
+    monkeypatch.delenv("CARGO_TARGET_DIR", raising=False)
+    folder = tmp_path.resolve() / "my project"
+    folder.mkdir()
+    return Project(folder)

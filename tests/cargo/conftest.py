@@ -4,19 +4,17 @@ import hashlib
 import io
 import json
 import os
-import subprocess
 import tarfile
-import textwrap
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import tomli
 
-from plugin.operation import Context
-from plugin.operations import load
 from resolver.cargo import BuildOptions, Workspace
 from resolver.cargo.platforms import host_triple
+from tests import projects
+from tests.projects import manifest
 
 INHERITED = ("CARGO_", "RUSTFLAGS", "RUSTC_WRAPPER", "RUST_SRC_PATH", "CBH_")
 
@@ -33,49 +31,12 @@ def home(tmp_path, monkeypatch):
     return folder
 
 
-def manifest(name, rest="", version="0.1.0", edition="2021"):
-    return (
-        f'[package]\nname = "{name}"\nversion = "{version}"\nedition = "{edition}"\n{textwrap.dedent(rest)}\n'
-    )
-
-
-class Project:
-    def __init__(self, path):
-        self.path = path
-
-    def write(self, files):
-        for name, text in files.items():
-            file = self.path / name
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(text if isinstance(text, bytes) else textwrap.dedent(text).encode())
-        return self
-
-    def package(self, folder, rest="", name=None, **fields):
-        text = manifest(name or folder.rpartition("/")[2], rest, **fields)
-        return self.write({f"{folder}/Cargo.toml": text, f"{folder}/src/lib.rs": ""})
-
-    def app(self, rest="", **fields):
-        return self.package(".", rest, name="app", **fields)
-
-    def cargo(self, *words, env=None, check=True):
-        done = subprocess.run(
-            ["cargo", *words], cwd=self.path, capture_output=True, text=True, env=os.environ | (env or {})
-        )
-        assert done.returncode == 0 or not check, done.stderr
-        return done.stdout
-
+class Project(projects.Project):
     def open(self, **options):
         return Workspace.find(str(self.path), BuildOptions(**options))
 
     def dependency(self, name, **options):
         return self.open(**options).select(lib=True).dependencies[name]
-
-    def call(self, command, *arguments, context=None, **fields):
-        operation = load(command)
-        result = operation.run(
-            operation.request(*arguments, **fields), Context(str(self.path), **(context or {}))
-        )
-        return result, operation.text(result)
 
     def assert_like_cargo(self, select=None, **options):
         """Every crate that the target links has the root, features and externs that Cargo would give it."""
