@@ -18,36 +18,27 @@ from grammar.tokens import (
     CLOSERS,
     GROUP,
     IDENT,
-    LIFETIME,
-    LITERAL,
     PUNCT,
     DocComment,
     Fragment,
     Group,
     Token,
+    kind_of,
 )
 
+# Besides the kinds of tokens.
 _LINE_DOC: Final = 10
-_COMMENT: Final = 11
+_BLOCK_COMMENT: Final = 11
+_IGNORED: Final = 12
 
 _TERMINALS: Final = load_terminals()
-_KINDS: Final = {
-    "IDENTIFIER": IDENT,
-    "PUNCTUATION": PUNCT,
-    "OPEN_COMMENT": _COMMENT,
-    **dict.fromkeys(("OPEN_PAREN", "OPEN_BRACKET", "OPEN_BRACE"), GROUP),
-    **dict.fromkeys(("LIFETIME", "RAW_LIFETIME_2021"), LIFETIME),
-    **dict.fromkeys(("INNER_LINE_DOC", "OUTER_LINE_DOC"), _LINE_DOC),
-    **dict.fromkeys(("NUMBER", "CHARACTER", "STRING", "RAW_STRING"), LITERAL),
-    **dict.fromkeys(("C_STRING_2021", "RAW_C_STRING_2021"), LITERAL),
-}
+_NEVER_SCANNED: Final = words("SHEBANG CLOSE_PAREN CLOSE_BRACKET CLOSE_BRACE COMMENT_TEXT CLOSE_COMMENT")
 
 
 def _any_of(*terminals: str) -> str:
     return "|".join([f"(?:{_TERMINALS[name]})" for name in terminals])
 
 
-_TRIVIA: Final = f"(?:{_any_of('WHITESPACE', 'LINE_COMMENT')})*+"
 _ONE_LINE_STRING: Final = r'(?="(?:[^"\\\n]++|\\.)*+")' + _any_of("STRING")
 # Runs to the next delimiter, block comment or string of several lines, or to what may start a raw string.
 _SKIP: Final = re.compile(
@@ -67,32 +58,43 @@ class LexError(InputError):
         super().__init__(f"{source.place(offset)}: {problem}")
 
 
-def _terminal(name: str, edition: int) -> str:
-    return _TERMINALS[name] if exists_in(name, edition) else f"(?!)(?:{_TERMINALS[name]})"
+_SCANNERS: Final[dict[int, re.Pattern[str]]] = {}
 
 
-class _Scanner:
-    """Matches what is ignored and then one token, whose group number gives its kind in every edition."""
-
-    def __init__(self, edition: int) -> None:
-        names = [name for name in _TERMINALS if name in _KINDS]
-        alternatives = [f"(?P<{name}>{_terminal(name, edition)})" for name in names]
-        self.pattern = re.compile(f"{_TRIVIA}(?:{'|'.join(alternatives)})?")
-        self.kinds = [IDENT] * (self.pattern.groups + 1)
-        self.is_recent = [False] * (self.pattern.groups + 1)
-        for name in names:
-            self.kinds[self.pattern.groupindex[name]] = _KINDS[name]
-            self.is_recent[self.pattern.groupindex[name]] = not exists_in(name, 2018)
-
-
-_SCANNERS: Final[dict[bool, _Scanner]] = {}
-
-
-def _scanner(edition: int) -> _Scanner:
-    scanner = _SCANNERS.get(edition >= 2021)
+def _scanner(edition: int) -> re.Pattern[str]:
+    """Matches spaces and then one terminal, if it can. Groups slow `re` down, so only `recent` is one."""
+    scanner = _SCANNERS.get(edition)
     if scanner is None:
-        scanner = _SCANNERS[edition >= 2021] = _Scanner(edition)
+        alternatives = [
+            pattern if exists_in(name, 2018) else f"(?:{pattern})(?P<recent_{name}>)"
+            for name, pattern in _TERMINALS.items()
+            if name not in _NEVER_SCANNED and exists_in(name, edition)
+        ]
+        scanner = _SCANNERS[edition] = re.compile(f"(?:{_TERMINALS['SPACES']}|)(?:{'|'.join(alternatives)}|)")
     return scanner
+
+
+class _Lexeme:
+    """What the scanner matched: `text`, after the spaces that make up the rest of `length`."""
+
+    __slots__ = ("kind", "length", "text")
+
+    def __init__(self, matched: str) -> None:
+        self.length = len(matched)
+        text = self.text = matched.lstrip(" \t\n\r\x0b\x0c")
+        if text.startswith("//"):
+            self.kind = _LINE_DOC if opens_doc_comment(text[:4]) else _IGNORED
+        elif text == "/*":
+            self.kind = _BLOCK_COMMENT
+        elif not text or (not text.isascii() and re.fullmatch(_TERMINALS["WIDE_SPACE"], text)):
+            self.kind = _IGNORED
+        else:
+            self.kind = kind_of(text)
+
+
+# Most of what is matched has been matched before. Equal tokens then share their text, too.
+_LEXEMES: Final[dict[str, _Lexeme]] = {}
+_MOST_LEXEMES: Final = 50_000
 
 
 class WrittenGroup(Group):
@@ -149,68 +151,70 @@ def shebang_length(text: str) -> int:
     return shebang.end() if shebang else 0
 
 
-def _match(source: Source, position: int, stop: int) -> re.Match[str]:
-    """The editions' scanners nearly always agree, so the older one is only compiled when it is needed."""
-    scanner = _scanner(2021)
-    found = scanner.pattern.match(source.text, position, stop)
-    if found is not None and scanner.is_recent[found.lastindex or 0]:
-        found = _scanner(source.edition).pattern.match(source.text, position, stop)
+def _lexeme(source: Source, position: int, stop: int) -> _Lexeme:
+    found = _scanner(2021).match(source.text, position, stop)
     assert found is not None
-    return found
+    return _LEXEMES.get(found[0]) or _new_lexeme(source, found, stop)
+
+
+def _new_lexeme(source: Source, found: re.Match[str], stop: int) -> _Lexeme:
+    if (found.lastgroup or "").startswith("recent"):
+        # The editions nearly always agree, so the older scanner is only compiled here.
+        own = _scanner(source.edition).match(source.text, found.start(), stop)
+        assert own is not None
+        return _Lexeme(own[0])
+    lexeme = _Lexeme(found[0])
+    if lexeme.kind == IDENT and not lexeme.text.isascii():
+        _check_identifier(source, found.end() - len(lexeme.text), lexeme.text)
+    if lexeme.kind <= GROUP and lexeme.length < 80:
+        if len(_LEXEMES) > _MOST_LEXEMES:
+            _LEXEMES.clear()
+        _LEXEMES[found[0]] = lexeme
+    return lexeme
 
 
 def _scan(source: Source, position: int, stop: int, keeps_docs: bool = True, enough: int = -1) -> list[Token]:
     text = source.text
-    scanner = _scanner(2021)
-    match = scanner.pattern.match
-    kinds = scanner.kinds
+    match = _scanner(2021).match
     tokens: list[Token] = []
     while position < stop and len(tokens) != enough:
         found = match(text, position, stop)
         assert found is not None
-        index = found.lastindex
-        if index is not None and scanner.is_recent[index]:
-            found = _match(source, position, stop)
-            index = found.lastindex
-        position = found.end()
-        if index is None:
-            if position < stop:
-                raise LexError(source, position, _stray(text[position]))
-            break
-        kind = kinds[index]
-        spelling: str = found[index]
-        start = position - len(spelling)
+        lexeme = _LEXEMES.get(found[0])
+        if lexeme is None:
+            lexeme = _new_lexeme(source, found, stop)
+        kind = lexeme.kind
+        position += lexeme.length
+        start = position - len(lexeme.text)
         if kind < GROUP:
-            if kind == IDENT and not spelling.isascii():
-                _check_identifier(source, start, spelling)
-            tokens.append(Token(kind, spelling, start, source, AS_WRITTEN))
+            tokens.append(Token(kind, lexeme.text, start, source, AS_WRITTEN))
         elif kind == GROUP:
             close = source.closers[start]
-            tokens.append(WrittenGroup(spelling, start, source, close, None))
+            tokens.append(WrittenGroup(lexeme.text, start, source, close, None))
             position = close + 1
-        else:
-            if (
-                kind == _LINE_DOC
-                and text.startswith("\r", position)
-                and not text.startswith("\r\n", position)
-            ):
-                raise LexError(
-                    source, position, "a doc comment holds a bare carriage return; end lines with LF or CRLF"
-                )
-            if kind == _LINE_DOC and not keeps_docs:
-                docs = _IDLE_DOCS.match(text, start, stop)
-                if docs is not None:
-                    position = docs.end()
-                    continue
-            if kind == _COMMENT:
-                position = _comment_end(source, start)
-                if not opens_doc_comment(text[start : start + 4]):
-                    continue
-            tokens.append(Token(PUNCT, "#", start, source, AS_WRITTEN))
-            if text[start + 2] == "!":
-                tokens.append(Token(PUNCT, "!", start, source, AS_WRITTEN))
-            tokens.append(DocComment("[", start, source, position - 1, None))
+        elif kind == _LINE_DOC:
+            if text.startswith("\r", position) and not text.startswith("\r\n", position):
+                problem = "a doc comment holds a bare carriage return; end lines with LF or CRLF"
+                raise LexError(source, position, problem)
+            idle = None if keeps_docs else _IDLE_DOCS.match(text, start, stop)
+            if idle is None:
+                _add_doc_comment(source, start, position, tokens)
+            else:
+                position = idle.end()
+        elif kind == _BLOCK_COMMENT:
+            position = _comment_end(source, start)
+            if opens_doc_comment(text[start : start + 4]):
+                _add_doc_comment(source, start, position, tokens)
+        elif start == position and position < stop:
+            raise LexError(source, position, _stray(text[position]))
     return tokens
+
+
+def _add_doc_comment(source: Source, start: int, stop: int, tokens: list[Token]) -> None:
+    tokens.append(Token(PUNCT, "#", start, source, AS_WRITTEN))
+    if source.text[start + 2] == "!":
+        tokens.append(Token(PUNCT, "!", start, source, AS_WRITTEN))
+    tokens.append(DocComment("[", start, source, stop - 1, None))
 
 
 def opens_doc_comment(opening: str) -> bool:
@@ -243,15 +247,13 @@ def _past_quote(source: Source, position: int) -> int:
     """Lexes up to and including the next string, whose prefix decides where it ends."""
     quote = source.text.find('"', position)
     while position <= quote:
-        found = _match(source, position, len(source.text))
-        if found.lastindex is None:
-            at = found.end()
-            raise LexError(
-                source, at, "this string is never closed" if at == quote else _stray(source.text[at])
-            )
-        position = found.end()
-        if "\n" in found[found.lastindex]:
-            source.rigid.append(found.span(found.lastindex))
+        lexeme = _lexeme(source, position, len(source.text))
+        position += lexeme.length
+        if not lexeme.text:
+            problem = "this string is never closed" if position == quote else _stray(source.text[position])
+            raise LexError(source, position, problem)
+        if "\n" in lexeme.text:
+            source.rigid.append((position - len(lexeme.text), position))
     return position
 
 

@@ -127,16 +127,19 @@ class Fragment(Token):
         self.shape = shape
 
 
+def kind_of(text: str) -> int:
+    """Of a whole token, or an opening delimiter."""
+    first = text[0]
+    if first.isascii() and not (first.isalnum() or first in "_\"'"):
+        return GROUP if text in CLOSERS else PUNCT
+    if "0" <= first <= "9" or '"' in text or "'" in text[1:]:
+        return LITERAL
+    return LIFETIME if first == "'" else IDENT
+
+
 def made(text: str) -> Token:
     """A token that no file holds."""
-    first = text[0]
-    if first == '"' or first.isdigit():
-        kind = LITERAL
-    elif first == "'":
-        kind = LIFETIME
-    else:
-        kind = IDENT if first.isidentifier() else PUNCT
-    return Token(kind, text, 0, NOWHERE, DETACHED)
+    return Token(kind_of(text), text, 0, NOWHERE, DETACHED)
 
 
 def made_group(delimiter: str, tokens: list[Token]) -> Group:

@@ -8,7 +8,7 @@ from grammar.keywords import words
 from grammar.lexer import LexError, fuses, lex, opens_doc_comment
 from grammar.parser.soup import soup
 from grammar.printer.formatting import Printer
-from grammar.tokens import CLOSERS, DocComment, Group, made_group
+from grammar.tokens import CLOSERS, IDENT, LIFETIME, LITERAL, PUNCT, DocComment, Group, made_group
 
 SEEDED = settings(max_examples=600, derandomize=True, database=None, deadline=None)
 LARK = {edition: terminals.lark_parser(edition) for edition in (2018, 2024)}
@@ -95,6 +95,13 @@ def test_printing_then_lexing_gives_the_same_tokens(text, random):
         random.shuffle(tokens)  # new neighbours, as in an expansion
     group = made_group("(", tokens)
     assert scanned(Printer(2024).text(soup(group))) == spellings([group])
+
+
+@pytest.mark.parametrize("text", TOKENS)
+def test_a_tokens_kind_follows_its_terminal(text):
+    kinds = {"IDENTIFIER": IDENT, "PUNCTUATION": PUNCT, "LIFETIME": LIFETIME, "RAW_LIFETIME_2021": LIFETIME}
+    (terminal,) = LARK[2024].parse(text).children
+    assert [token.kind for token in lex(text, 2024)] == [kinds.get(terminal.type, LITERAL)]
 
 
 def test_tokens_that_do_not_fuse_can_stand_side_by_side():
