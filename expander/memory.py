@@ -23,8 +23,8 @@ from expander.outline import Contribution, Outline, checksum
 from expander.records import CallSummary, Journal, ProcMacroDetails, Remark
 from grammar.printer.formatting import Printer
 from grammar.source import Source
-from grammar.tokens import PUNCT, Token, made_group
-from grammar.tree import Delimited, Item, Node, first_token, last_token, split_attributes
+from grammar.tokens import PUNCT, Token
+from grammar.tree import Body, Item, Node, first_token, last_token, split_attributes
 
 # Stands for the `u` in the `12u32` that `line!()` becomes, so that a piece that moves can be renumbered.
 LINE_MARK: Final = chr(0xD801)
@@ -44,7 +44,12 @@ class Piece(NamedTuple):
     calls: list[CallSummary]
 
 
-Whole = tuple[str, list[str], list[Note]]  # a module's text, the files in it, notes
+Inlined = tuple[str, str]  # a module's file, and the key of its text
+Whole = tuple[
+    str, list[Inlined], list[Note]
+]  # a module's own text; then itself and all below it, and their notes
+
+NOT_KEPT: Final[Inlined] = ("", "")
 
 
 class Outdated(Exception):
@@ -59,8 +64,8 @@ class _File:
         self.outline: Contribution | None = data[1]
         self.calls: dict[int, Contribution] = data[2]
         self.positions: list[int] = data[3]
-        self.wholes: dict[str, bytes] = data[4]  # by module path; like `packed`, only unpacked when used
-        self.packed: bytes = data[5]
+        self.wholes: dict[str, Whole] = data[4]
+        self.packed: bytes = data[5]  # its pieces, which are only unpacked if the file is walked
         self.unpacked: dict[Key, Any] | None = None
         self.is_changed = False
 
@@ -88,7 +93,7 @@ class Span:
         self.fresh_names: list[str] = []
         self.notes: list[Note] = []
         self.inner: list[Span] = []
-        self.files: list[str] = []
+        self.files: list[Inlined] = []
         self.counts = (0, 0, 0, 0)  # of records, remarks, spans and files when it began
         self.is_fit = False
 
@@ -111,8 +116,8 @@ class Memory:
         self.weight: int = data[3] if data else 0
         self.spans: list[Span] = []
         self.modules: list[Span] = []
-        self.inlined: list[str] = []
-        self.given: dict[Node, str] = {}
+        self.inlined: list[Inlined] = []
+        self.module_texts: dict[str, str] = {}
 
     def check(self, unit: Unit) -> None:
         """Forgets everything unless each change since is confined to its own pieces."""
@@ -211,44 +216,41 @@ class Memory:
                 name for each in span.inner if each.reused for name in each.reused.fresh_names
             ]
 
-    def module_text(self, module: Module, journal: Journal) -> str | None:
-        """A module's whole text, if none of its files has changed."""
-        file = self.files.get(module.file)
-        packed = (
-            file.wholes.get("::".join(module.path())) if file is not None and not file.is_changed else None
-        )
-        if packed is None:
-            return None
-        text, paths, notes = marshal.loads(packed)
-        if any(self.files[path].is_changed for path in paths):
-            return None
-        self.inlined += paths
-        for message, path, offset in notes:
-            source = module.unit.sources.get(path) or module.unit.session.read(
-                path, module.unit.crate.edition
-            )
-            journal.remarks.append(_note(message, source, offset))
-        return str(text)
+    def recall_module(self, module: Module, key: str, journal: Journal) -> bool:
+        """Whether the printer will be given a module's text, because none of its files has changed."""
+        whole = self._whole((module.file, key))
+        if whole is None:
+            return False
+        for inlined in whole[1]:
+            inner = self._whole(inlined)
+            if inner is None:
+                return False
+            self.module_texts[inlined[1]] = inner[0]
+        self.inlined += whole[1]
+        unit = module.unit
+        for said, path, offset in whole[2]:
+            source = unit.sources.get(path) or unit.session.read(path, unit.crate.edition)
+            journal.remarks.append(_note(said, source, offset))
+        return True
 
-    def given_module(self, text: str) -> Node:
-        node = Delimited("file", [], made_group("{", []))
-        self.given[node] = text
-        return node
+    def _whole(self, inlined: Inlined) -> Whole | None:
+        file = self.files.get(inlined[0])
+        return file.wholes.get(inlined[1]) if file is not None and not file.is_changed else None
 
-    def begin_module(self, module: Module, node: Node, source: Source, journal: Journal) -> Span:
-        span = Span(node, source, 0, 0, "::".join(module.path()))
+    def begin_module(self, body: Body, key: str, journal: Journal) -> Span:
+        span = Span(body, body.group.origin.source, 0, 0, key)
         span.counts = (len(journal.records), len(journal.remarks), len(self.spans), len(self.inlined))
-        self.inlined.append(module.file)
+        self.inlined.append((span.source.path, key))
         self.modules.append(span)
         return span
 
     def end_module(self, span: Span, journal: Journal) -> None:
-        span.is_fit = self._gather(span, journal) and "" not in span.files
+        span.is_fit = self._gather(span, journal) and NOT_KEPT not in span.files
 
     def prepare(self, printer: Printer) -> None:
         """Tells the printer which texts it is given, and which to keep."""
-        printer.given.update(self.given)
-        for span in self.spans + self.modules:
+        printer.files.update(self.module_texts)
+        for span in self.spans:
             if span.reused is not None:
                 span.node.replacement = Node("sequence", [])
                 printer.given[span.node] = span.reused.text
@@ -327,9 +329,9 @@ class Memory:
         for path in stale | {span.source.path for span in self.modules}:
             self.files[path].wholes = {}
         for span in self.modules:
-            if span.is_fit and printer.kept[span.node]:
-                whole: Whole = (printer.kept[span.node], span.files, span.notes)
-                self.files[span.source.path].wholes[span.setting] = marshal.dumps(whole)
+            if span.is_fit and span.setting in printer.files:
+                whole = (printer.files[span.setting], span.files, span.notes)
+                self.files[span.source.path].wholes[span.setting] = whole
 
 
 def is_outdated(recalled: dict[Node, list[str]], fresh_names: list[str], findings: Findings) -> bool:

@@ -9,7 +9,6 @@ from expander.failures import EXPANDED, INACTIVE, STD
 from expander.memory import LINE_MARK
 from expander.modules import Definition
 from expander.standard import STD_PRELUDE_MACROS
-from grammar.printer.layout import RIGID_NEWLINE
 from grammar.tokens import IDENT, Fragment, Group, Token, name_of
 
 
@@ -36,7 +35,7 @@ def calls_of(expansion: Expansion) -> list[Call]:
     for name, file, line, column, last, status, location, text in expansion.journal.written_calls(
         expansion.printer
     ):
-        shown = text and text.replace(RIGID_NEWLINE, "\n").replace(LINE_MARK, "u")
+        shown = text and expansion.printer.finished(text).replace(LINE_MARK, "u")
         calls.append(Call(name, file, line, column, last, status, location and DefinedAt(*location), shown))
     return calls
 

@@ -26,7 +26,7 @@ from expander.failures import (
     Failure,
 )
 from expander.marks import CrateToken, Marked
-from expander.memory import Memory, Outdated, is_outdated
+from expander.memory import NOT_KEPT, Memory, Outdated, is_outdated
 from expander.modules import Entry, Module, Site, Unit
 from expander.naming import Namer
 from expander.outline import checksum
@@ -36,6 +36,7 @@ from grammar.lexer import WrittenGroup
 from grammar.parser.cursor import ParseError
 from grammar.parser.entry import open_body
 from grammar.parser.soup import soup, soup_parts
+from grammar.printer.inlining import InlinedFile
 from grammar.tokens import (
     DocComment,
     Group,
@@ -45,7 +46,6 @@ from grammar.tokens import (
 )
 from grammar.tree import (
     Body,
-    Delimited,
     Item,
     MacroCall,
     Node,
@@ -202,10 +202,11 @@ class Walker:
         if item.body() is None and not self.inlines:
             self.journal.has_other_files = True
             return
+        # In a function, a file's text depends on more than its module's path.
         memory = self.memory if module.file and self.marked_names is None else None
-        text = memory.module_text(module, self.journal) if memory is not None else None
-        if memory is not None and text is not None:
-            self.inline(item, entry, memory.given_module(text))
+        key = repr((module.file, module.path(), sorted(entry.site.conditions), 0 if memory else id(module)))
+        if memory is not None and memory.recall_module(module, key, self.journal):
+            self.inline(item, entry, InlinedFile(key, None))
             return
         body = declarations.load(module).body
         if module.error is not None or body is None:
@@ -213,8 +214,7 @@ class Walker:
                 raise module.error
             self.journal.remark("warning" if entry.site.conditions else "error", str(module.error), item.name)
             return
-        file = Delimited("file", [body], body.group)
-        span = memory.begin_module(module, file, body.group.origin.source, self.journal) if memory else None
+        span = memory.begin_module(body, key, self.journal) if memory else None
         outer_names, could_recall = self.marked_names, self.may_recall
         self.marked_names = None
         self.may_recall = outer_names is None and (could_recall or memory is not None)
@@ -227,11 +227,11 @@ class Walker:
         if memory is not None and span is not None:
             memory.end_module(span, self.journal)
         if module.file:
-            self.inline(item, entry, file)
+            self.inline(item, entry, InlinedFile(key, body))
 
     def inline(self, item: Item, entry: Entry, file: Node) -> None:
         if self.memory is not None and self.marked_names is not None:
-            self.memory.inlined.append("")  # so that no piece around it is kept
+            self.memory.inlined.append(NOT_KEPT)  # so that no piece around it is kept
         item.replacement = Node("module", [*item.parts[:-1], file])
         for attribute in entry.attribute_nodes:
             if without_fragments(brackets(attribute).tokens)[0].text == "path":

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 
 from grammar.lexer import fuses
+from grammar.printer.inlining import spliced
 from grammar.printer.layout import RIGID_NEWLINE
 from grammar.source import Source
 from grammar.tree import Delimited, Node, first_token, last_token
@@ -14,6 +15,7 @@ class Copying:
     def __init__(self) -> None:
         self.given: dict[Node, str] = {}
         self.kept: dict[Node, str] = {}
+        self.files: dict[str, str] = {}  # the text of each inlined file, by its key
 
     def replacement(self, node: Node, indent: str, column: int) -> str:
         raise NotImplementedError
@@ -21,7 +23,12 @@ class Copying:
     def file(self, body: Delimited) -> str:
         """A whole file, with its own line ends and byte order mark."""
         source = body.group.origin.source
-        return source.bom + _Copier(source, 0, self, source.newline()).through(body, len(source.text))
+        text = _Copier(source, 0, self, source.newline()).through(body, len(source.text))
+        return spliced(source.bom + text, self.files, source.newline())
+
+    def finished(self, text: str) -> str:
+        """A part of the output, without the marks that stand in it while printing."""
+        return spliced(text, self.files).replace(RIGID_NEWLINE, "\n")
 
     def copy(self, node: Node, start: int, stop: int, indent: str | None = None) -> str:
         """Part of a file for use elsewhere, less the indentation that its last line had."""

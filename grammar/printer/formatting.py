@@ -10,6 +10,7 @@ from grammar.parser.entry import open_body
 from grammar.parser.soup import soup
 from grammar.precedence import precedence
 from grammar.printer.copying import Copying
+from grammar.printer.inlining import InlinedFile, mark_for
 from grammar.printer.layout import (
     BEFORE_BRACE,
     COMMA_OUT,
@@ -79,14 +80,14 @@ class Printer(Copying):
         """One item on its own."""
         if not is_written:
             return self.text(node)
-        return self.copy(node, first_token(node).pos, last_token(node).end).replace(RIGID_NEWLINE, "\n")
+        return self.finished(self.copy(node, first_token(node).pos, last_token(node).end))
 
     def text(self, node: Node) -> str:
-        return render(self.doc(node)).replace(RIGID_NEWLINE, "\n")
+        return self.finished(render(self.doc(node)))
 
     def one_line(self, node: Node) -> str:
         """As far as the node allows: blocks of several statements still break."""
-        return render(self.doc(node), width=1_000_000).replace(RIGID_NEWLINE, "\n")
+        return self.finished(render(self.doc(node), width=1_000_000))
 
     def part(self, part: Node | Token) -> Doc:
         if isinstance(part, Node):
@@ -127,7 +128,7 @@ class Printer(Copying):
         if kind in _TIGHT:
             return self.part(parts[0]) if len(parts) == 1 else self.tight(parts)
         if isinstance(node, Delimited):
-            if kind == "file":
+            if isinstance(node, InlinedFile):
                 return self.inlined_file(node)
             if isinstance(node.group, WrittenGroup) and (isinstance(node, Body) or kind == "tokens"):
                 return self.written(node)
@@ -386,14 +387,12 @@ class Printer(Copying):
     def written(self, node: Delimited) -> Doc:
         return lines(self.copy(node, node.group.pos, node.group.end))
 
-    def inlined_file(self, node: Delimited) -> Doc:
-        """A module's file, which `parts[0]` has parsed."""
-        text = self.given.get(node)
-        if text is None:
-            text = self.copy(node.node(0), node.group.pos + 1, node.group.close, "").strip("\n")
-        if node in self.kept:
-            self.kept[node] = text
-        return box(["{", LINE_IN, lines(text), LINE, "}"]) if text else "{}"
+    def inlined_file(self, node: InlinedFile) -> Doc:
+        if node.parts:
+            self.files[node.key] = self.copy(node.node(0), node.group.pos + 1, node.group.close, "").strip(
+                "\n"
+            )
+        return Box([mark_for(node)], None, False)
 
 
 class _Block(Box):
