@@ -208,7 +208,8 @@ def _declare_macro(item: Item, entry: Entry) -> None:
     unit.macros.append(definition)
     entry.link = Link(entry.site.macros, definition, None)
     if export is not None:
-        _name(unit.root, MACROS, macro.name, Named(definition, None, entry.site.conditions, entry))
+        conditions = entry.site.conditions | export.conditions
+        _name(unit.root, MACROS, macro.name, Named(definition, None, conditions, entry))
 
 
 def _declare_proc_macro(function: str, entry: Entry) -> None:

@@ -143,6 +143,7 @@ class Unit:
     def read(self, path: str) -> Source:
         source = self.sources[path] = self.session.read(path, self.crate.edition)
         source.keeps_docs = self.session.keeps_docs
+        source.joins_docs = self.session.skips_values
         return source
 
 

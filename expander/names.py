@@ -29,6 +29,8 @@ MAY_BE_GENERATED: Final = "may define it in code that its build script makes; ru
 
 _NOT_CALLABLE: Final = ("attribute_macro", "derive_macro")
 
+_Seen = dict[Module, list[Named]]  # what each module has of a name; nothing while its globs are being tried
+
 
 def resolve(
     path: list[Token], site: Site, namespace: int, effort: int = EXPANDED, in_use: bool = False
@@ -84,7 +86,7 @@ def member(owner: Definition, name: str, namespace: int, effort: int = EXPANDED)
             if module.parent is not None and namespace == TYPES
             else []
         )
-    return _in_module(module, name, namespace, effort, set())
+    return _in_module(module, name, namespace, effort, {})
 
 
 def all_names(module: Module, seen: set[Module] | None = None) -> set[str]:
@@ -112,7 +114,7 @@ def lexical(name: str, site: Site, namespace: int, effort: int = EXPANDED) -> li
     for scope in scopes:
         declared = _declared(scope, name, namespace, effort)
         if not declared and effort > WRITTEN:
-            declared = _in_module(scope, name, namespace, effort, set())
+            declared = _in_module(scope, name, namespace, effort, {})
         if namespace == MACROS:
             declared = [named for named in declared if named.definition.kind not in _NOT_CALLABLE]
         found += declared
@@ -281,23 +283,34 @@ def _declared(module: Module, name: str, namespace: int, effort: int) -> list[Na
     return found
 
 
-def _in_module(module: Module, name: str, namespace: int, effort: int, seen: set[Module]) -> list[Named]:
+def _in_module(module: Module, name: str, namespace: int, effort: int, seen: _Seen) -> list[Named]:
     found = _declared(module, name, namespace, effort)
     if effort > WRITTEN and (not found or found[0].conditions) and module.expanded_calls < len(module.calls):
         found = _declared(declarations.expand_calls(module), name, namespace, effort)
     if found and not found[0].conditions:
         return found
-    seen.add(module)
+    seen[module] = []
+    wants_public = module.unit.session.hides_other_crates  # a later glob may export what this one imports
     for glob in module.imports.get("*", []):
         for source in resolve_import(glob, TYPES, effort):
-            found = found + _through_glob(glob, source, name, namespace, effort, seen)
-        if found and not found[-1].conditions:
+            for named in _through_glob(glob, source, name, namespace, effort, seen):
+                if not any(_covers(earlier, named) for earlier in found):
+                    found = [*found, named]
+        if found and not found[-1].conditions and not (wants_public and found[-1].visibility):
             break
+    seen[module] = found
     return found
 
 
+def _covers(first: Named, second: Named) -> bool:
+    is_as_visible = first.visibility is None or first.visibility is second.visibility
+    one, other = first.definition, second.definition
+    is_same = one is other or (one.kind == other.kind == "std" and one.name == other.name)
+    return is_same and is_as_visible and first.conditions <= second.conditions
+
+
 def _through_glob(
-    glob: Import, source: Named, name: str, namespace: int, effort: int, seen: set[Module]
+    glob: Import, source: Named, name: str, namespace: int, effort: int, seen: _Seen
 ) -> list[Named]:
     owner = source.definition
     if owner.kind == "std":  # its names are not known, except for its macros
@@ -314,11 +327,11 @@ def _through_glob(
             else []
         )
     module = declarations.variants(owner) if owner.kind == "enum" else owner.members
-    if module is None or module in seen:
+    if module is None:
         return []
     home = glob.entry.site.module
     found: list[Named] = []
-    for named in _in_module(module, name, namespace, effort, seen):
+    for named in seen[module] if module in seen else _in_module(module, name, namespace, effort, seen):
         if home.is_within(named.visibility):
             is_narrower = glob.visibility is not None and glob.visibility.is_within(named.visibility)
             visibility = glob.visibility if is_narrower else named.visibility

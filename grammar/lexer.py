@@ -51,6 +51,10 @@ _IDLE_DOCS: Final = re.compile(
     r"(?a)(?://![^\n]*+\s*+)++|(?://[^\n]*+\s*+)++"
     r"(?=(?:#\[[^]\n]*+\]\s*+)*+(?:\w++ ++\w|pub\(|impl<|macro_rules!))"
 )
+_MORE_DOCS: Final = {
+    "/": re.compile(r"(?:\r?\n[ \t]*+///(?!/)[^\r\n]*+)++"),
+    "!": re.compile(r"(?:\r?\n[ \t]*+//![^\r\n]*+)++"),
+}
 
 
 class LexError(InputError):
@@ -198,6 +202,10 @@ def _scan(source: Source, position: int, stop: int, keeps_docs: bool = True, eno
                 raise LexError(source, position, problem)
             idle = None if keeps_docs else _IDLE_DOCS.match(text, start, stop)
             if idle is None:
+                following = (
+                    _MORE_DOCS[text[start + 2]].match(text, position, stop) if source.joins_docs else None
+                )
+                position = position if following is None else following.end()
                 _add_doc_comment(source, start, position, tokens)
             else:
                 position = idle.end()

@@ -96,9 +96,14 @@ class DocComment(Group):
     def comment(self) -> str:
         return self.origin.source.text[self.pos : self.close + 1]
 
-    def find_tokens(self) -> list[Token]:
+    def content(self) -> str:
         comment = self.comment().replace("\r\n", "\n")
-        content = comment[3:-2] if comment.startswith("/*") else comment[3:]
+        if comment.startswith("/*"):
+            return comment[3:-2]
+        return "\n".join([line.lstrip()[3:] for line in comment.split("\n")])
+
+    def find_tokens(self) -> list[Token]:
+        content = self.content()
         hashes = ""
         while '"' + hashes in content:
             hashes += "#"
