@@ -93,6 +93,11 @@ def without_secrets(config: Table) -> Table:
     return kept
 
 
+def target_keys(target: str) -> list[str]:
+    """Where a target's table is. Cargo splits `target.thumbv8m.main-none-eabi` at each dot."""
+    return ["target", *triple_of(target).split(".")]
+
+
 class Config:
     __slots__ = ("inputs", "values")
 
@@ -130,8 +135,7 @@ class Config:
     def words(self, *keys: str) -> list[str]:
         value = self._from_files(keys)
         words = list(map(str, value)) if isinstance(value, list) else str(value or "").split()
-        extra = (self._from_environment(keys) or "").split()
-        return words + extra if isinstance(value, list) or not extra else extra
+        return words + (self._from_environment(keys) or "").split()
 
     def target(self, chosen: str | None) -> str | None:
         """The target to build for; None for the host when nothing names one."""
@@ -146,7 +150,7 @@ class Config:
         if (spaced := self.inputs.env("RUSTFLAGS")) is not None:
             return platform(target, [*spaced.split(), *extra])
         general = self.words("build", "rustflags")
-        own = self.words("target", triple_of(target), "rustflags")
+        own = self.words(*target_keys(target), "rustflags")
         first = platform(target, (own or general) + extra)
         for condition in sorted(self.tables("target")):
             if condition.startswith("cfg(") and first.selects(condition):

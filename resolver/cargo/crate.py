@@ -157,7 +157,7 @@ class CargoCrate:
         workspace = self.build.workspace
         for_host = self.for_host or self._kind == "build"
         base = workspace.platform(for_host)
-        flags = workspace.profile_flags(self.id, for_host, any(root.dev for root in self.build.roots))
+        flags = workspace.profile_flags(self.id, for_host, any(root.tested for root in self.build.roots))
         return platform(base.target, (*flags, *base.flags)) if flags else base
 
     @cached_property
@@ -206,8 +206,9 @@ class CargoCrate:
             env["CARGO_PRIMARY_PACKAGE"] = "1"
         if target.kind in ("test", "bench"):
             workspace = self.build.workspace
-            env["CARGO_TARGET_TMPDIR"] = os.path.join(workspace.build_dir, "tmp")
-            folder = os.path.join(workspace.target_dir, triple_of(workspace.target or ""), "debug")
+            triple = triple_of(workspace.target or "")
+            env["CARGO_TARGET_TMPDIR"] = os.path.join(workspace.build_dir, triple, "tmp")
+            folder = os.path.join(workspace.target_dir, triple, "debug")
             for binary in workspace.targets(self):
                 if binary.kind == "bin":
                     suffix = ".exe" if self.cfg("windows", None) else ""
@@ -231,7 +232,7 @@ class CargoCrate:
         """Cargo starts the compiler in the workspace's root, with a relative path for a package inside it."""
         root = self.build.workspace.root
         if self.id.source.startswith("path+") and is_within(self.root, root) and is_within(path, root):
-            output = self.script.output if self.script else None
-            if not (output and is_within(path, output.env["OUT_DIR"])):
+            generated = self.script and self.script.output and self.script.output.env.get("OUT_DIR")
+            if not (generated and is_within(path, generated)):
                 return path[len(os.path.join(root, "")) :]
         return path

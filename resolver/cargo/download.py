@@ -86,11 +86,14 @@ class Downloader:
         import httpx
 
         proxy, authorities = self._config.text("http", "proxy"), self._config.text("http", "cainfo")
+        trust = ssl.create_default_context(cafile=authorities) if authorities else httpx.create_ssl_context()
+        if not authorities:
+            trust.load_default_certs()  # Cargo trusts the system's, where a company keeps its own
         return httpx.Client(
             follow_redirects=True,
-            timeout=float(self._config.text("http", "timeout") or 30),
-            proxy=proxy if not proxy or "://" in proxy else f"http://{proxy}",
-            verify=ssl.create_default_context(cafile=authorities) if authorities else True,
+            timeout=float(self._config.text("http", "timeout") or os.environ.get("HTTP_TIMEOUT") or 30),
+            proxy=(proxy if "://" in proxy else f"http://{proxy}") if proxy else None,
+            verify=trust,
             headers={"User-Agent": "cargo-by-harness"},
         )
 

@@ -20,6 +20,7 @@ class Root(NamedTuple):
     all_features: bool = False
     default_features: bool = True
     dev: bool = False  # its tests, examples or benches are built too
+    tested: bool = False  # and with the test profile, which an example is not
 
 
 class Facts(NamedTuple):

@@ -46,14 +46,14 @@ class Manifests:
         top = self.required(directory)
         if "workspace" in top.values or is_unpacked_archive(directory):
             return directory
-        if pointer := top.table("package").get("workspace", ""):
-            return os.path.normpath(os.path.join(directory, pointer))
-        for parent in ancestors(directory)[1:]:
-            if parent == cargo_home():
+        for folder in ancestors(directory):
+            if folder == cargo_home():
                 break
-            outer = self.table(parent)
+            outer = self.table(folder)
             if outer and "workspace" in outer.values and not _excludes(outer, directory):
-                return parent
+                return folder
+            if outer and (pointer := outer.table("package").get("workspace", "")):
+                return os.path.normpath(os.path.join(folder, pointer))
         return directory
 
     def package(self, directory: str, is_published: bool = False) -> Manifest:
@@ -122,6 +122,14 @@ class Layout(NamedTuple):
     problems: tuple[str, ...] = ()  # why some members cannot be read
 
 
+def _may_join(folder: str, root: str, manifests: Manifests) -> bool:
+    """A path dependency is a member if it lies in the workspace, or names it as its own."""
+    try:
+        return is_within(folder, root) or manifests.root_of(folder) == root
+    except InputError:
+        return False  # reported when its source is asked for
+
+
 def _members(
     root: str, start: str, manifests: Manifests, inputs: Inputs
 ) -> tuple[dict[str, Manifest], tuple[str, ...]]:
@@ -141,7 +149,7 @@ def _members(
             continue
         for dependency in members[folder].dependencies if "workspace" in top.values else ():
             kind, _, path = dependency.source.partition("+")
-            if kind == "path" and is_within(path, root) and not _excludes(top, path):
+            if kind == "path" and _may_join(path, root, manifests) and not _excludes(top, path):
                 queue.append(path)
     return members, tuple(problems.values())
 

@@ -269,7 +269,7 @@ def read_manifest(
     edition = _edition(package, 2015)
     about = {key: value for key in ABOUT if isinstance(value := package.values.get(key), str)}
     about["authors"] = ":".join(package.strings("authors"))
-    about["default-run"] = package.get("default-run", "")
+    about |= {key: package.get(key, "") for key in ("default-run", "links")}
     if isinstance(has_readme := package.values.get("readme"), bool):
         about["readme"] = "README.md" if has_readme else ""
     build = package.values.get("build")

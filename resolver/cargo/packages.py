@@ -58,7 +58,8 @@ class Packages:
         chosen = {members[folder]: workspace.member_manifest(members[folder]) for folder in defaults}
         roots = workspace.requested(chosen, dev) if chosen else ()
         if workspace.layout.resolver > 1 or workspace.layout.current is None or dev:
-            roots += tuple(Root(package, dev=dev) for package in members.values() if package not in chosen)
+            others = (package for package in members.values() if package not in chosen)
+            roots += tuple(Root(package, dev=dev, tested=dev) for package in others)
         return workspace.build(roots)
 
     @cached_property

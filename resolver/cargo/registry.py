@@ -71,7 +71,8 @@ def summary(entry: Table, source: str) -> Manifest:
     except (KeyError, TypeError, AttributeError) as error:
         raise CbhError(f"the index entry of {entry['name']} {entry['vers']} is damaged: {error!r}") from None
     lib = Target("lib", entry["name"].replace("-", "_"), "", 2015)
-    return Manifest(entry["name"], entry["vers"], 2015, {}, features, dependencies, lib, None, {}, ())
+    about = {"rust-version": str(entry.get("rust_version") or "")}
+    return Manifest(entry["name"], entry["vers"], 2015, about, features, dependencies, lib, None, {}, ())
 
 
 def is_unpacked(tree: str, inputs: Inputs) -> bool:

@@ -1,13 +1,16 @@
 """A package's build script, which we never run: its earlier output, or else what it could print."""
 
 import os
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from grammar.errors import InputError
+from resolver.cargo.config import target_keys
 from resolver.cargo.inputs import Inputs
 from resolver.cargo.lockfile import PackageId
-from resolver.cargo.manifest import Manifest
-from resolver.cargo.platforms import host_triple, triple_of
+from resolver.cargo.manifest import Fields, Manifest
+from resolver.cargo.platforms import host_triple, parse_cfg, triple_of
 from resolver.cargo.store import remember
 
 if TYPE_CHECKING:
@@ -91,8 +94,23 @@ class BuildScript:
             (host, folder) for folder in folders if workspace.watched.names(os.path.join(folder, "build"))
         ]
 
+    def _configured_output(self) -> "Output | None":
+        """A `[target.<triple>.<links>]` table stands in for the script, which Cargo then never runs."""
+        config, links = self._workspace.config, self._crate.manifest.about.get("links")
+        tables = config.tables(*target_keys(self._workspace.platform(self._crate.for_host).target))
+        if not links or links not in tables:
+            return None
+        from resolver.cargo.script_output import Output
+
+        table = Fields(tables[links], "Cargo's configuration", f"{links}.")
+        env = {name: str(value) for name, value in table.table("rustc-env").values.items()}
+        return Output(set(map(parse_cfg, table.strings("rustc-cfg"))), env)
+
     @cached_property
     def output(self) -> "Output | None":
+        with suppress(InputError):  # Cargo says what is wrong with the table
+            if configured := self._configured_output():
+                return configured
         debug, release = self._profiles("debug"), self._profiles("release")
         if not debug and not release:
             return None

@@ -13,7 +13,7 @@ from resolver.cargo.platforms import Cfg, parse_cfg
 
 class Output(NamedTuple):
     cfgs: set[Cfg]
-    env: dict[str, str]  # with OUT_DIR
+    env: dict[str, str]  # with OUT_DIR, if the script ran
 
 
 class Script(NamedTuple):
@@ -83,6 +83,17 @@ def _directives(text: str) -> Iterator[tuple[str, str]]:
             yield key, value.rstrip()
 
 
+def _watched_files(path: str, inputs: Inputs) -> Iterator[str]:
+    """Of a folder, not its Rust: where a script watches `src`, every edit would cost us its output."""
+    if not os.path.isdir(path):
+        yield path
+        return
+    for name in inputs.names(path):
+        child = os.path.join(path, name)
+        if not (name.startswith(".") or name.endswith(".rs") or name == "target" or os.path.islink(child)):
+            yield from _watched_files(child, inputs)
+
+
 def _runs(script: Script, host: str, target: str, inputs: Inputs) -> Iterator[tuple[int, Output]]:
     compilations = _compilations(script, host, inputs)
     for unit in _units(target, script.package, inputs) if compilations else ():
@@ -104,9 +115,10 @@ def _runs(script: Script, host: str, target: str, inputs: Inputs) -> Iterator[tu
         if script.base is not None:
             watched = [os.path.join(script.base, file) for file in compilations[used[0]]]
             watched += [
-                os.path.join(script.directory, value)
+                file
                 for key, value in directives
                 if key == "rerun-if-changed"
+                for file in _watched_files(os.path.join(script.directory, value), inputs)
             ]
             if any((inputs.modified(file) or 0) > finished for file in filter(os.path.isfile, watched)):
                 continue

@@ -114,6 +114,20 @@ def split_spec(spec: str) -> tuple[str, str]:
     return name, requirement
 
 
+def is_meant(spec: str, name: str, version: str) -> bool:
+    """Whether a key of `[replace]` or of a profile, such as `serde:1.0` or `<url>#serde`, is this package."""
+    spec = spec.rpartition("#")[2]
+    if spec.replace(":", "@").partition("@")[0] != name:
+        return False
+    requirement = split_spec(spec)[1]
+    return not requirement or (is_version(version) and matches(requirement, version))
+
+
+def rust_version(text: str) -> tuple[int, ...]:
+    """A `rust-version` as three numbers. None at all is the oldest."""
+    return (*map(int, filter(str.isdecimal, text.split("."))), 0, 0, 0)[:3]
+
+
 def split_stem(stem: str) -> tuple[str, str] | None:
     """`md-5-0.10.6-rc.1` as a name and a version. A name has no dot, so the first dot is the version's."""
     name = stem.partition(".")[0].rpartition("-")[0]

@@ -117,10 +117,11 @@ class Sources:
             for folder in inputs.names(place)
             if folder.startswith(name) and (split_stem(folder) or [folder])[0] == name
         ]
-        found = _named(name, usual, manifests, is_published=True)
+        is_published = not source.startswith("git+")  # a git package keeps its `path` and `git` dependencies
+        found = _named(name, usual, manifests, is_published)
         if any(matches(requirement, manifest.version) for _, manifest in found):
             return found
-        return _named(name, git.manifests_naming(name, place, inputs), manifests, is_published=True)
+        return _named(name, git.manifests_naming(name, place, inputs), manifests, is_published)
 
     def has(self, package: PackageId, checksum: str) -> bool:
         registry = self.registry(package.source)

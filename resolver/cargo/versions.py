@@ -18,11 +18,12 @@ from resolver.cargo.manifest import (
     registry_source,
 )
 from resolver.cargo.registry import summary
-from resolver.cargo.semver import are_compatible, matches, parse_version, split_spec
+from resolver.cargo.semver import are_compatible, is_meant, matches, parse_version, rust_version
 from resolver.cargo.sources import Found, Sources
 
 LOCKED = "locked in Cargo.lock"
 MEMBER = "a member of the workspace"
+_PATCHED = "a [patch] entry"
 
 
 class Reconsider(Exception):
@@ -64,7 +65,6 @@ class Versions:
         self._summaries: dict[PackageId, Manifest | None] = {}
         self._locked_dependencies: dict[PackageId, list[PackageId]] = {}
         self._unlocked: list[PackageId] = []
-        self._requirements: dict[str, set[str]] = {}
         self._superseded: set[PackageId] = set()  # locked, but too old for a requirement raised since
         self._cached: dict[str, dict[str, list[PackageId]]] = {}  # by source and name
         self._narrowed: set[tuple[PackageId, str]] = set()
@@ -72,6 +72,27 @@ class Versions:
     @cached_property
     def lockfile(self) -> Lockfile:
         return Lockfile(lockfile_path(self._layout, self._config), self._inputs)
+
+    @cached_property
+    def _members(self) -> list[Manifest]:
+        return [Manifest.unpack(packed) for _, _, packed in self._layout.members.values()]
+
+    @cached_property
+    def _requirements(self) -> dict[str, set[str]]:
+        """By package. Those of every member count from the start, since Cargo locks for all of them."""
+        requirements: dict[str, set[str]] = {}
+        for member in self._members:
+            for dependency in member.dependencies:
+                requirements.setdefault(dependency.package, set()).add(dependency.requirement)
+        return requirements
+
+    @cached_property
+    def _rust_versions(self) -> list[tuple[int, ...]]:
+        """The members' own, where Cargo prefers the versions that support them."""
+        policy = self._config.text("resolver", "incompatible-rust-versions")
+        if policy == "allow" or (policy is None and self._layout.resolver < 3):
+            return []
+        return [rust_version(text) for member in self._members if (text := member.about.get("rust-version"))]
 
     def checksum(self, package: PackageId) -> str:
         return self.lockfile.checksums.get(package, "")
@@ -116,21 +137,21 @@ class Versions:
         patches = self._patches_for(wanted)
         named = lockfile.by_name.get(wanted.package, [])
         for patch in patches:
-            if not lockfile.entry(patch) and not any(
-                other[:2] == patch[:2] for other in lockfile.unused_patches
-            ):
-                return patch, "a [patch] entry"  # newer than the lockfile
+            if not patch.is_known:
+                return patch, _PATCHED
         if parent not in self._locked_dependencies:
             self._locked_dependencies[parent] = lockfile.dependencies(parent)
         patched = {lockfile.entry(patch): patch for patch in patches}
         for pool in (self._locked_dependencies[parent], named):
             locked = newest([package for package in pool if package in patched or _meets(package, wanted)])
             if locked and locked in patched:
-                return patched[locked], f"a [patch] entry, {LOCKED}"
+                return patched[locked], f"{_PATCHED}, {LOCKED}"
             if locked and self._is_binding(locked):
-                return locked, LOCKED
+                # A patch that is newer than the lockfile applies only if it has the locked version.
+                same = (patch for patch in patches if patch.version == locked.version)
+                return next(((patch, _PATCHED) for patch in same), (locked, LOCKED))
         if patches:
-            return patches[0], "a [patch] entry"
+            return patches[0], _PATCHED
         return self._by_requirement(wanted)
 
     def _is_binding(self, locked: PackageId) -> bool:
@@ -184,17 +205,18 @@ class Versions:
                 return _unknown(wanted), lacking
             source += f"#{commit}"
         earlier = [package for package in self._unlocked if package.name == name and package.source == source]
-        package, where = self._best(self._on_disk(name, source, requirement), requirement, earlier), "on disk"
+        package, where = self._best(self._on_disk(name, source, requirement), wanted, earlier), "on disk"
         if package is None and (registry := self._sources.registry(source)):
             entries = [entry for entry in registry.entries(name, self._inputs) if not entry.get("yanked")]
             package = self._best(
-                [PackageId(name, entry["vers"], source) for entry in entries], requirement, earlier
+                [PackageId(name, entry["vers"], source) for entry in entries], wanted, earlier
             )
             where = "in the cached index"
         if package is None:
             return _unknown(wanted), lacking
         self._settle(package, requirement, earlier)
-        return package, f"the newest version {where} that meets `{requirement or '*'}`; {lacking}"
+        suits = " and suits `rust-version`" * bool(self._rust_versions)
+        return package, f"the newest version {where} that meets `{requirement or '*'}`{suits}; {lacking}"
 
     def _settle(self, package: PackageId, requirement: str, earlier: list[PackageId]) -> None:
         """Records a choice that the lockfile did not make. Each conflict starts things over only once."""
@@ -221,23 +243,48 @@ class Versions:
             self._unlocked.append(package)
 
     def _best(
-        self, available: list[PackageId], requirement: str, earlier: list[PackageId]
+        self, available: list[PackageId], wanted: Dependency, earlier: list[PackageId]
     ) -> PackageId | None:
-        fitting = [package for package in available if matches(requirement, package.version)]
-        best = newest(fitting)
-        if best is None:
+        fitting = [package for package in available if matches(wanted.requirement, package.version)]
+        if not fitting:
             return None
+        best = self._fittest(fitting, wanted)
         # Among the versions that exclude each other, the one that the most dependents accept.
-        rivals = [package for package in fitting if are_compatible(package.version, best.version)]
         others = self._requirements.get(best.name, ())
-        return max(
-            rivals,
-            key=lambda rival: (
-                sum(matches(other, rival.version) for other in others),
-                rival in earlier,
-                parse_version(rival.version),
-            ),
+        support = {
+            rival: (sum(matches(other, rival.version) for other in others), rival in earlier)
+            for rival in fitting
+            if are_compatible(rival.version, best.version)
+        }
+        most = max(support.values())
+        return (
+            best
+            if support[best] == most
+            else self._fittest([r for r in support if support[r] == most], wanted)
         )
+
+    def _fittest(self, packages: list[PackageId], wanted: Dependency) -> PackageId:
+        """The newest with the least against it. Older ones are looked at only as far as that takes."""
+        if len(packages) == 1:
+            return packages[0]
+        drawbacks = {}
+        for package in sorted(packages, key=lambda package: parse_version(package.version), reverse=True):
+            drawbacks[package] = self._drawbacks(package, wanted)
+            if not any(drawbacks[package]):
+                break
+        return min(drawbacks, key=drawbacks.__getitem__)
+
+    def _drawbacks(self, package: PackageId, wanted: Dependency) -> tuple[bool, int]:
+        """Whether Cargo would refuse it, and how many members' `rust-version` it is too new for."""
+        manifest, registry = self.manifest(package), self._sources.registry(package.source)
+        if manifest is None:
+            return False, 0
+        entry = registry and registry.entry(package, Inputs())
+        is_refused = bool(entry and entry.get("yanked")) or any(
+            feature not in manifest.features for feature in wanted.features if feature != "default"
+        )
+        needed = rust_version(manifest.about.get("rust-version", ""))
+        return is_refused, sum(needed > ours for ours in self._rust_versions)
 
     def _substitute(self, entry: Dependency) -> list[PackageId]:
         """The package that a `[patch]` or `[replace]` entry stands for, if it can be told."""
@@ -289,9 +336,10 @@ class Versions:
             self._layout.settings["replace"], os.path.join(self._layout.root, MANIFEST), "replace."
         )
         for key in table.values if package.is_known else ():
-            name, requirement = split_spec(key.rpartition("#")[2])
-            if name == package.name and matches(requirement, package.version):
-                entry = read_dependency(table, key)._replace(package=name, requirement=requirement)
+            if is_meant(key, package.name, package.version):
+                entry = read_dependency(table, key)._replace(
+                    package=package.name, requirement=f"={package.version}"
+                )
                 return self._substitute(entry)[0], "a [replace] entry"
         return None
 

@@ -17,6 +17,7 @@ from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import Manifest, Target
 from resolver.cargo.options import BuildOptions, Hooks
 from resolver.cargo.platforms import Platform, host_triple, platform
+from resolver.cargo.semver import is_meant
 from resolver.cargo.sources import Sources
 from resolver.cargo.store import cargo_home
 from resolver.cargo.targets import choose_target, discover_targets, likeliest_first
@@ -129,10 +130,15 @@ class Workspace:
         layers = [Config({"profile": self.layout.settings["profile"]}, self.inputs), self.config]
         scopes: list[tuple[str, ...]] = [(), *[("build-override",)] * for_host]
         scopes += [("package", "*")] * (package not in self.members.values())
-        scopes += [("package", spec) for spec in (package.name, f"{package.name}@{package.version}")]
+        profiles = ("dev", "test") if is_test_build else ("dev",)
+        specs = {
+            spec for layer in layers for name in profiles for spec in layer.table("profile", name, "package")
+        }
+        scopes += [
+            ("package", spec) for spec in sorted(specs) if is_meant(spec, package.name, package.version)
+        ]
 
         def setting(key: str, scopes: list[tuple[str, ...]]) -> Any:
-            profiles = ("dev", "test") if is_test_build else ("dev",)
             values = [
                 layer.text("profile", name, *scope, key)
                 for scope in scopes
@@ -153,8 +159,14 @@ class Workspace:
 
     @cached_property
     def build_dir(self) -> str:
-        """Where build scripts' output is. A folder named by Cargo's own hash is not found."""
+        """Where build scripts' output is."""
         chosen = self.config.text("build", "build-dir") or self.target_dir
+        if "{workspace-path-hash}" in chosen:
+            from resolver.cargo.path_hash import workspace_path_hash
+
+            chosen = chosen.replace(
+                "{workspace-path-hash}", workspace_path_hash(os.path.join(self.root, MANIFEST))
+            )
         return os.path.abspath(
             chosen.replace("{workspace-root}", self.root).replace("{cargo-cache-home}", cargo_home())
         )
@@ -190,7 +202,7 @@ class Workspace:
                 )
         options = self.options
         return tuple(
-            Root(package, tuple(features), options.all_features, not options.no_default_features, dev)
+            Root(package, tuple(features), options.all_features, not options.no_default_features, dev, dev)
             for package, features in given.items()
         )
 
@@ -224,7 +236,7 @@ class Workspace:
             own = next(
                 (root for root in roots if root.package == package), Root(package, default_features=False)
             )
-            own = own._replace(features=own.features + target.required_features, dev=dev)
+            own = own._replace(features=own.features + target.required_features, dev=dev, tested=is_test)
             roots = (own, *(root for root in roots if root.package != package))
         for_host = library.for_host and (is_library or not library.is_proc_macro)
         return self.build(roots).crate(package, for_host, target, is_test)

@@ -56,6 +56,7 @@ class Project(projects.Project):
                 if value is True
                 else [f"--{key}={value}"]
             )
+        words += ["--profile=test"] * bool(select.keys() & {"test", "bench"})
         ours = self.open(**options).select(**select)
         assert ours.build.graph  # resolved now, before Cargo brings the lockfile up to date
         graph = json.loads(
@@ -85,6 +86,8 @@ class Project(projects.Project):
             ), crate
             assert crate.cfg("windows", None) == ("windows" in (unit["platform"] or host_triple())), crate
             assert crate.cfg("debug_assertions", None) == unit["profile"]["debug_assertions"], crate
+            if not unit["platform"]:  # some targets abort whatever the profile says
+                assert crate.cfg("panic", unit["profile"]["panic"]), crate
             pairs += [
                 pair for name in externs if (pair := (crate.dependencies[name], externs[name])) not in pairs
             ]
@@ -169,10 +172,17 @@ class Registry:
             )
         line = {"name": name, "vers": version, "deps": deps, "cksum": hashlib.sha256(data).hexdigest()}
         line |= {"features": {}, "features2": parsed.get("features", {}), "v": 2, "yanked": yanked}
+        line["rust_version"] = parsed["package"].get("rust-version")
         assert len(name) > 3
         path = f"/{name[:2]}/{name[2:4]}/{name}".lower()
         self.routes[path] = self.routes.get(path, b"") + json.dumps(line).encode() + b"\n"
         return self
+
+    def yank(self, name, version):
+        path = f"/{name[:2]}/{name[2:4]}/{name}"
+        lines = [json.loads(line) for line in self.routes[path].splitlines()]
+        lines = [line | {"yanked": True} if line["vers"] == version else line for line in lines]
+        self.routes[path] = b"".join(json.dumps(line).encode() + b"\n" for line in lines)
 
     @property
     def downloads(self):

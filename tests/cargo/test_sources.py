@@ -213,8 +213,8 @@ def test_patch(project, published, repository, place, kind):
     )
     project.package("mine", name="leaf", version="1.4.0").app('[dependencies]\nstem = "1"').cargo("fetch")
     project.write({place: ((project.path / place).read_text() if place == "Cargo.toml" else "") + patch})
-    if kind == "path":  # before Cargo has seen it
-        assert project.dependency("stem").dependencies["leaf"].version == "1.4.0"
+    if kind == "path":  # the lockfile holds until it is updated
+        project.assert_like_cargo()
     project.cargo("update")
     project.cargo("fetch")
     project.assert_like_cargo()
