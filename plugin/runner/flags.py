@@ -114,6 +114,21 @@ OUTWARD = {
     "install": "installs a program outside the workspace",
     "uninstall": "removes a program outside the workspace",
 }
+# No alias or plugin can take these names.
+BUILT_IN = {
+    *SUBCOMMANDS,
+    *OUTWARD,
+    "rustc",
+    "rustdoc",
+    "vendor",
+    "package",
+    "pkgid",
+    "search",
+    "info",
+    "help",
+}
+BUILT_IN |= {"version", "config", "report", "generate-lockfile", "locate-project", "read-manifest"}
+BUILT_IN = (BUILT_IN | {"verify-project", "git-checkout"}) - {"fmt", "clippy"}
 INSTEAD = {
     "help": "Use `--help` after the subcommand.",
     "rustc": "Use `build` or `check`, and `cargo_expand` (`cbh expand`) to see macros expanded.",

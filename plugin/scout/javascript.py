@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from grammar.errors import InputError
-from plugin.scout.quoting import inert
+from plugin.scout.quoting import inert, inert_in_double_quotes
 from plugin.scout.recipe import Call, Declared, Folder, appended, recipe
 from plugin.scout.settings import RUNNERS
 
@@ -29,6 +29,9 @@ def collect_scripts(folder: Folder) -> Iterator[Declared]:
     package = _object(text, "package.json")
     scripts = _entries(package, "scripts", "package.json", folder)
     runner = _runner(package, folder)
+    is_modern_yarn = runner == "yarn" and (
+        re.match(r"yarn@(?!1\.)", str(package.get("packageManager"))) or folder.has(".yarnrc.yml")
+    )
     for name, script in scripts.items():
         if not isinstance(script, str):
             folder.diagnostics.append(f"package.json: the script {name!r} is not a string")
@@ -36,7 +39,8 @@ def collect_scripts(folder: Folder) -> Iterator[Declared]:
         argv = [runner, "run", name]
         hooks = tuple(hook for hook in (f"pre{name}", f"post{name}") if hook in scripts)
         found = recipe("scripts", name, argv, script, "package.json")
-        yield Declared(found._replace(dependsOn=hooks, runner=runner), script, partial(_bind, argv, script))
+        found = found._replace(dependsOn=() if is_modern_yarn else hooks, runner=runner)
+        yield Declared(found, script, partial(_bind, argv, script), also_runs=hooks)
 
 
 def collect_tasks(folder: Folder) -> Iterator[Declared]:
@@ -67,9 +71,11 @@ def collect_tasks(folder: Folder) -> Iterator[Declared]:
 
 
 def _bind(argv: list[str], script: str, arguments: Sequence[str]) -> Call:
-    if argv[0] != "npm":  # how the others quote differs between their releases
+    arguments = arguments[1:] if arguments and arguments[0] == "--" else arguments  # a habit from npm
+    if argv[0] != "npm":  # deno and older releases of pnpm only put double quotes around each
         for argument in arguments:
-            inert(argument, f"{argv[0]} adds it to a shell command")
+            check = inert if argv[0] == "bun" else inert_in_double_quotes
+            check(argument, f"{argv[0]} adds it to a shell command")
     separator = ["--"] if argv[0] == "npm" and arguments else []
     return Call([*argv, *separator, *arguments], appended(script, arguments))
 

@@ -61,7 +61,9 @@ def collect(folder: Folder) -> Iterator[Declared]:
             ),
             _script(reader.recipes, name, [], set()),
             partial(_bind, reader.recipes, name),
-            "private" not in found.attributes and not any(part[0] == "_" for part in name.split("::")),
+            "private" not in found.attributes
+            and not name.startswith(tuple(reader.private_modules))
+            and not any(part[0] == "_" for part in name.split("::")),
         )
     for alias, name in reader.aliases.items():
         record = recipe("justfile", alias, ["just", alias], "", file)
@@ -73,6 +75,7 @@ class _Reader:
         self.folder = folder
         self.recipes: dict[str, _Recipe] = {}
         self.aliases: dict[str, str] = {}
+        self.private_modules: list[str] = []
 
     def read(self, file: str, module: str, variables: dict[str, Tokens], reading: tuple[str, ...]) -> None:
         """`module` is empty or ends with `::`."""
@@ -107,6 +110,7 @@ class _Reader:
                 ):
                     if found := self._existing(file, _module_files(*words[:2]), "?" in rest):
                         self.read(found, f"{module}{words[0]}::", {}, (*reading, file))
+                        self.private_modules += [f"{module}{words[0]}::"] * ("private" in attributes)
                 case _ if ":" in tokens and ":=" not in tokens:
                     body = _BODY.match(text, position)
                     position = body.end() if body else position
@@ -298,4 +302,5 @@ def _bind(recipes: dict[str, _Recipe], name: str, arguments: Sequence[str]) -> C
             probed = script([*given[:position], PROBE, *given[position + 1 :]])
             if PROBE in probed:
                 words[position] = quoted(argument, probed, f"`just {name}` pastes it into a script")
-    return Call(["just", name, *words], script(given), {"JUST_ONE": "true"})
+    # With options, counting cannot tell whether a word is left over to name another recipe.
+    return Call(["just", *["--one"] * has_options, name, *words], script(given))

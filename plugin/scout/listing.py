@@ -6,7 +6,7 @@ from typing import NamedTuple
 from grammar.wording import clipped
 from plugin.runner.output import plain
 from plugin.scout.recipe import Recipe
-from plugin.scout.scan import KINDS, Scan
+from plugin.scout.scan import KINDS, SURPLUS, Scan
 from plugin.table import table as aligned
 
 _WIDTHS = (10, 18, 36, 50)
@@ -41,7 +41,10 @@ def table(found: Listing) -> list[str]:
     rows = [("source", "name", "command", "description")]
     rows += [(recipe.kind, recipe.name, recipe.command, recipe.description) for recipe in found.commands]
     lines = aligned([list(map(clipped, map(_line, row), _WIDTHS)) for row in rows])
-    withheld = [_line(f"{recipe.command}: {recipe.withheld}") for recipe in found.commands if recipe.withheld]
+    risky = [recipe for recipe in found.commands if recipe.withheld not in (None, SURPLUS)]
+    withheld = [_line(f"{recipe.command}: {recipe.withheld}") for recipe in risky]
+    if surplus := sum(recipe.withheld == SURPLUS for recipe in found.commands):
+        withheld.append(f"{surplus} of the rest: {SURPLUS}")
     return [*lines, "", "Not offered to a model:", *(f"  {line}" for line in withheld)] if withheld else lines
 
 

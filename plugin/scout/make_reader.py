@@ -48,6 +48,7 @@ class Makefile:
         self._folder = folder
         self._files = [name]
         self._doubt = ""
+        self._simple: set[str] = set()  # the variables that are expanded when they are set
         self._read_file(name)
         self.values.is_reading = False
 
@@ -131,7 +132,7 @@ class Makefile:
         elif directive := _DIRECTIVE.fullmatch(code):
             if directive[1].endswith("include"):
                 self._include(directive[2] or "", source, is_optional=directive[1] != "include")
-        elif (colon := next(outside_references(code, ":"), None)) is not None:
+        elif (colon := _unescaped(code, ":")) < len(code):
             return self._rule(code[:colon].rstrip("&"), code[colon + 1 :].removeprefix(":").strip(), source)
         elif ":" in (expanded := self.values.text(code)):
             targets, _, rest = literal(expanded).partition(":")
@@ -147,9 +148,14 @@ class Makefile:
             if definitions.setdefault(name, text) == UNKNOWN:  # the environment's, so probably much the same
                 definitions[name] = text + DOUBTFUL
         elif operator == "+=":
+            text = literal(self.values.expand(text)) if name in self._simple else text
             definitions[name] = f"{definitions.get(name, '')} {text}".lstrip()
+        elif operator == "=":
+            definitions[name] = text
+            self._simple.discard(name)
         else:
-            definitions[name] = text if operator == "=" else literal(self.values.expand(text))
+            definitions[name] = literal(self.values.expand(text))
+            self._simple.add(name)
 
     def _rule(self, targets: str, rest: str, source: str) -> list[Rule]:
         names = [name for name in _words(self.values.text(targets)) if UNKNOWN not in name]
@@ -159,8 +165,11 @@ class Makefile:
             for rule in rules:
                 rule.settings[setting[1]] = setting[3]
             return []
-        pattern, _, needed = self.values.text(rest[:semicolon]).rpartition(":")
-        before, _, after = pattern.strip().partition("%")
+        needed = self.values.text(rest[:semicolon])
+        # Any other colon is part of a name, as in `C:/src` or `build\:css`.
+        static = re.match(r"\s*([^\s%]*%\S*?)\s*(?<!\\):", needed)
+        pattern, needed = (static[1], needed[static.end() :]) if static else ("", needed)
+        before, _, after = pattern.partition("%")
         spelled = set(_words(targets))
         for name, rule in zip(names, rules, strict=True):
             own = needed.replace("%", name.removeprefix(before).removesuffix(after)) if pattern else needed
@@ -217,14 +226,19 @@ def _until_endef(lines: Iterator[str]) -> Iterator[str]:
 
 
 def _without_comment(line: str) -> tuple[str, str]:
-    hashes = outside_references(line, "#") if "#" in line else ()
-    start = next((at for at in hashes if line[at - 1 : at] != "\\"), len(line))
+    start = _unescaped(line, "#")
     return line[:start].strip(), line[start:]
+
+
+def _unescaped(text: str, character: str) -> int:
+    """Where it first stands for itself, or the end."""
+    places = outside_references(text, character) if character in text else ()
+    return next((at for at in places if text[at - 1 : at] != "\\"), len(text))
 
 
 def _words(text: str) -> list[str]:
     words = re.findall(r"(?:\\ |\S)+", text)
-    return [re.sub(r"\\([ #])|^\./+", r"\1", word) for word in words]
+    return [re.sub(r"\\([ #:])|^\./+", r"\1", word) for word in words]
 
 
 def _description(comment: str, above: list[str]) -> str:

@@ -91,6 +91,7 @@ class Values:
         self.definitions = {
             **dict.fromkeys(os.environ, UNKNOWN),  # their values may be secrets, and what we find is shown
             "MAKE": "make",
+            "AR": "ar",
             "CC": "cc",
             "CXX": "g++",
             "RM": "rm -f",

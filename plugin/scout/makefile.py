@@ -23,15 +23,18 @@ def collect(folder: Folder) -> Iterator[Declared]:
     for name in phony - makefile.rules.keys():
         makefile.rules[name] = Rule()
     for name, rule in list(makefile.rules.items()):
-        if name.startswith(".") or "%" in name:
+        if name.startswith(".") and name != ".DEFAULT":
             continue
         # Computed targets that are files, such as every object file, are nobody's command.
-        is_listed = bool(rule.source) and (rule.is_literal or name in phony) and not re.search(r"^-|=", name)
+        is_listed = bool(rule.source) and (rule.is_literal or name in phony)
+        is_listed &= not re.search(r"^[-.]|[=%]", name)
         rules = _rules_for(name, makefile, patterns)
         text = "\n".join(line for each in rules for line in each.body).replace("$$", "")
         mentioned = dict.fromkeys(re.findall(r"\$[({]([\w.-]+)(?=[)}:])", text))
         variables = tuple(variable for variable in mentioned if not re.fullmatch(_MAKES_OWN, variable))
-        found = recipe("makefile", name, ["make", name], rule.description, rule.source)
+        # `.DEFAULT` makes whatever has no rule, as the pattern `%` does.
+        listed_as = "%" if name == ".DEFAULT" else name
+        found = recipe("makefile", listed_as, ["make", name], rule.description, rule.source)
         yield Declared(
             found._replace(
                 dependsOn=tuple(dict.fromkeys(rule.prerequisites)),
@@ -41,7 +44,7 @@ def collect(folder: Folder) -> Iterator[Declared]:
             _script(name, makefile, rules),
             partial(_bind, folder, file, name),
             is_listed,
-            tuple(rule.order_only),
+            (*rule.order_only, *(needed for pattern in rules[1:] for needed in pattern.prerequisites)),
         )
 
 

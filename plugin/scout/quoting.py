@@ -40,10 +40,17 @@ def defused(text: str) -> str:
 
 
 def inert(text: str, why: str) -> str:
-    if special := re.search(_SPECIAL, text):
+    return _without(_SPECIAL, text, why, "Use only letters, digits, spaces and _ @ % + = : , . / -")
+
+
+def inert_in_double_quotes(text: str, why: str) -> str:
+    return _without(r'[$`"\\\x00-\x1f]|^~', text, why, 'Leave out $ ` " \\, line ends and a leading ~')
+
+
+def _without(pattern: str, text: str, why: str, advice: str) -> str:
+    if special := re.search(pattern, text):
         raise RefusedError(
-            f"the argument {text!r} is refused: {why}, where {special[0]!r} would not stay text. "
-            "Use only letters, digits, spaces and _ @ % + = : , . / -"
+            f"the argument {text!r} is refused: {why}, where {special[0]!r} would not stay text. {advice}"
         )
     return text
 

@@ -3,12 +3,12 @@
 import os
 import shlex
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from grammar.errors import InputError
 from plugin.scout.quoting import defused
 from plugin.scout.settings import Settings
-from resolver.cargo.inputs import Inputs
+from resolver.cargo.inputs import Inputs, Table, parse_toml
 
 LARGEST_FILE = 8 << 20
 # Follows a caller's text through a recipe, so that we can see where it lands. A private-use character.
@@ -37,7 +37,6 @@ class Call(NamedTuple):
 
     argv: list[str]
     script: str  # the shell text that they end up in, marked with CALLERS
-    env: dict[str, str] | None = None
 
 
 class Declared(NamedTuple):
@@ -84,6 +83,22 @@ class Folder:
         if text is not None and name not in self.detected:
             self.detected.append(name)
         return text
+
+    def toml(self, name: str) -> Table:
+        return parse_toml((self.read(name) or "").encode(), name)
+
+
+def table(outer: Table, key: str) -> Table:
+    value = outer.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def strings(value: Any) -> list[str]:
+    """Every string in a value that may be one, a list or a table."""
+    if isinstance(value, (list, dict)):
+        members = value.values() if isinstance(value, dict) else value
+        return [text for member in members for text in strings(member)]
+    return [value] if isinstance(value, str) else []
 
 
 def recipe(kind: str, name: str, argv: Sequence[str], description: str, source: str) -> Recipe:

@@ -3,6 +3,7 @@
 import fnmatch
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from grammar.errors import InputError
 from plugin.runner.flags import OUTWARD, REFUSED_FLAGS
@@ -36,19 +37,25 @@ _KINDS = {"make": "makefile", "gmake": "makefile", "just": "justfile", "deno": "
 _KINDS |= dict.fromkeys((*RUNNERS, "run-s", "run-p", "npm-run-all", "turbo", "lerna"), "scripts")
 
 
+class _Effects(NamedTuple):
+    outward: str | None  # the first command that reaches outside the project
+    calls: list[str]  # the ids of the recipes that it may run
+    starts: list[str]  # the files that it runs as programs
+
+
 class Risks:
     def __init__(self, declared: Sequence[Declared], folder: Folder) -> None:
         self._folder = folder
         self._ids = {each.recipe.id for each in declared}
-        self._files: dict[str, list[list[str]]] = {}
+        self._patterns = [id.partition("%") for id in sorted(self._ids) if re.match("makefile:.*%", id)]
+        self._files: dict[str, _Effects] = {}
         self.reasons: dict[str, str] = {}
         callers: dict[str, list[str]] = {}
         for each in declared:
             own = each.recipe
-            found = self._commands(each.script)
             needs = [f"{own.kind}:{name}" for name in (*own.dependsOn, *each.also_runs)]
-            needs += [called for words in found for called in self._called(words)]
-            if reason := own.withheld or _by_name(own.name, each) or self._by_body(found, needs):
+            by_body, needs = self._examined(each.script, needs)
+            if reason := own.withheld or _by_name(own.name, each) or by_body:
                 self.reasons[own.id] = reason
             for needed in needs:
                 callers.setdefault(needed, []).append(own.id)
@@ -61,29 +68,36 @@ class Risks:
 
     def of_script(self, script: str) -> str | None:
         """For a script with a caller's arguments in it."""
-        found = self._commands(script.replace(CALLERS, ""))
-        needs = [called for words in found for called in self._called(words)]
+        by_body, needs = self._examined(script.replace(CALLERS, ""), [])
         risky = (f"it runs {id}, and {self.reasons[id]}" for id in needs if id in self.reasons)
-        return self._by_body(found, needs) or next(risky, None)
+        return by_body or next(risky, None)
 
-    def _by_body(self, found: list[list[str]], needs: list[str]) -> str | None:
-        for words in found:
-            if _reaches_out(words):
-                return f"it runs `{' '.join(words)[:80]}`"
-        # Such as `make -C docs install`, or a task that is built in.
-        unseen = (id.partition(":")[2] for id in needs if id not in self._ids)
-        return next((f"it runs {name}" for name in unseen if _by_name(name)), None)
-
-    def _commands(self, script: str) -> list[list[str]]:
-        """With those of the project's shell scripts that it starts."""
-        found, seen = list(commands(script)), set()
-        for words in found:
-            if (file := _script_file(words)) and file not in seen:
+    def _examined(self, script: str, needs: list[str]) -> tuple[str | None, list[str]]:
+        """What is wrong with it or with the project's shell scripts that it starts, and all that it runs."""
+        reached, seen = [self._effects(script)], set()
+        for file in (file for effects in reached for file in effects.starts):
+            if file not in seen:
                 seen.add(file)
                 if file not in self._files:
-                    self._files[file] = list(commands(self._shell_script(file)))
-                found += self._files[file]
-        return found
+                    self._files[file] = self._effects(self._shell_script(file))
+                reached.append(self._files[file])
+        needs = [*needs, *(id for effects in reached for id in effects.calls)]
+        # Such as `make -C docs install`, or a target that a pattern makes.
+        unseen = [id for id in needs if id not in self._ids]
+        for start, _, end in self._patterns:
+            if any(id.startswith(start) and id.endswith(end) for id in unseen):
+                needs.append(f"{start}%{end}")
+        faults = [f"`{effects.outward}`" for effects in reached if effects.outward]
+        faults += [name for id in unseen if _by_name(name := id.partition(":")[2])]
+        return f"it runs {faults[0]}" if faults else None, needs
+
+    def _effects(self, script: str) -> _Effects:
+        found = list(commands(script))
+        return _Effects(
+            next((" ".join(words)[:80] for words in found if _reaches_out(words)), None),
+            list(dict.fromkeys(id for words in found for id in self._called(words))),
+            list(dict.fromkeys(filter(None, map(_script_file, found)))),
+        )
 
     def _shell_script(self, file: str) -> str:
         try:
@@ -96,7 +110,7 @@ class Risks:
         """The recipes that a command may run."""
         program, operands = program_name(words[0]), [word for word in words[1:] if word[:1] != "-"]
         if call := cargo_call(words):
-            yield from (f"cargo-make:{name}" for name in call[1:2] if call[0] == "make")
+            yield from (f"cargo-make:{name}" for name in call[1:] if call[0] == "make" and name[:1] != "-")
             yield from {f"cargo:{call[0]}"} & self._ids
         elif program == "concurrently":
             yield from self._matching("scripts", [re.sub(r"^\w+(:| run )", "", word) for word in operands])
@@ -127,6 +141,8 @@ def overreach(script: str) -> str | None:
 def _by_name(name: str, declared: Declared | None = None) -> str | None:
     if re.search(r"\.\w{1,4}$", name) and (not declared or declared.recipe.kind == "makefile"):
         return None  # a file, such as docs/install.md
+    if "/" in name and not (declared and declared.is_listed):
+        return None  # and so is bin/git-upload-pack, unless the project lists it as a command
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", name).lower()
     if found := re.search(_NAME, words):
         return f"its name says {found[1]}"

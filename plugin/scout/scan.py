@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from grammar.errors import CbhError, InputError
 from plugin.operations import TOOLS
-from plugin.scout import javascript, justfile, makefile, rust
+from plugin.scout import cargo_aliases, cargo_make, javascript, justfile, makefile
 from plugin.scout.recipe import Declared, Folder, Recipe
 from plugin.scout.risk import Risks
 from plugin.scout.settings import Settings
@@ -17,6 +17,7 @@ from resolver.cargo.inputs import Inputs
 # Model APIs take names of up to 64 characters, and 128 tools in all.
 LONGEST_NAME = 60
 MOST_TOOLS = 80
+SURPLUS = f"only {MOST_TOOLS} recipes are offered, those with a description first"
 _SCANS_KEPT = 16
 _COLLATION = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
 
@@ -32,8 +33,8 @@ KINDS = {
     "scripts": Kind(javascript.collect_scripts, "", "scripts"),
     "justfile": Kind(justfile.collect, "just", "just"),
     "deno": Kind(javascript.collect_tasks, "deno", "deno"),
-    "cargo": Kind(rust.collect_aliases, "cargo", "cargo alias"),
-    "cargo-make": Kind(rust.collect_tasks, "cargo_make", "cargo-make"),
+    "cargo": Kind(cargo_aliases.collect, "cargo", "cargo alias"),
+    "cargo-make": Kind(cargo_make.collect, "cargo_make", "cargo-make"),
 }
 
 
@@ -84,16 +85,20 @@ def _scan(folder: Folder, taken: set[str]) -> Scan:
             withheld = None if is_allowed(recipe, settings) else risks.reasons.get(recipe.id)
             listed.append(each._replace(recipe=recipe._replace(withheld=withheld)))
     offered = [each.recipe for each in listed if not each.recipe.withheld]
-    offered.sort(
-        key=lambda recipe: (not is_allowed(recipe, settings), not recipe.description, len(recipe.name))
-    )
+    offered.sort(key=lambda recipe: (not is_allowed(recipe, settings), *_obscurity(recipe)))
     if surplus := {recipe.id for recipe in offered[MOST_TOOLS:]}:
-        reason = f"only {MOST_TOOLS} recipes are offered, those with a description first"
         listed = [
-            each._replace(recipe=each.recipe._replace(withheld=reason)) if each.recipe.id in surplus else each
+            each._replace(recipe=each.recipe._replace(withheld=SURPLUS))
+            if each.recipe.id in surplus
+            else each
             for each in listed
         ]
     return Scan(folder, listed, risks)
+
+
+def _obscurity(recipe: Recipe) -> tuple[bool, bool, int]:
+    is_file = recipe.kind == "makefile" and bool(re.search(r"[./]", recipe.name))
+    return is_file, not recipe.description, len(recipe.name)
 
 
 def _collated(name: str) -> tuple[list[int], str]:

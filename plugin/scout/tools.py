@@ -86,7 +86,7 @@ def run_recipe(found: Scan, declared: Declared, arguments: Sequence[str], contex
         [_program(recipe, call.argv[0], found.folder.root), *call.argv[1:]],
         context._replace(cwd=found.folder.root),
         settings.timeout_ms / 1000,
-        env={**ENVIRONMENT, **(call.env or {})},
+        env=ENVIRONMENT,
         on_stdout=process.echoing(context, "stdout") if context.echo else None,
         on_stderr=process.echoing(context, "stderr") if context.echo else None,
     )

@@ -4,14 +4,31 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
-from tests.tools import CACHE, from_conda
+from tests.tools import CACHE, from_conda, program
 
 
 @pytest.fixture(scope="session")
 def tools_folder():
     """just and deno, from conda-forge."""
     return from_conda("scout-tools", "bin/deno", "just=1.48.1", "deno=2.8.0").parent
+
+
+@pytest.fixture(scope="session")
+def package_managers():
+    """The folders of pnpm, Yarn 1 and Bun, and of Yarn 4, as their makers publish them."""
+    folders = []
+    for name, packages in (
+        ("classic", "pnpm@10.34.9 yarn@1.22.22 bun@1.5.0"),
+        ("berry", "@yarnpkg/cli-dist@4.18.1"),
+    ):
+        prefix = CACHE / f"scout-{name}"
+        with FileLock(CACHE / f"scout-{name}.lock"):
+            if not (prefix / "node_modules/.bin/yarn").exists():
+                subprocess.run([program("npm"), "install", "--prefix", prefix, *packages.split()], check=True)
+        folders.append(prefix / "node_modules/.bin")
+    return folders
 
 
 @pytest.fixture

@@ -78,6 +78,8 @@ set shell := ["bash", "-c"]
 alias b := build
 import 'more.just'
 mod docs
+[private]
+mod inner "more.just"
 text := '''
 fake: recipe
 '''
@@ -140,7 +142,7 @@ def test_package_manager(folder, manager, lockfiles, settings, runner):
 def test_cargo_aliases_and_cargo_make(folder):
     root = folder(
         {
-            ".cargo/config.toml": '[alias]\nxtask = "run -p xtask --"\nbuild = "test"\nread = ["tree"]',
+            ".cargo/config.toml": '[alias]\nxtask = "run -p xtask --"\ninfo = "test"\nread = ["tree"]',
             "Makefile.toml": """
                 extend = [{ path = "base.toml" }]
                 tasks.ci = { description = "All", dependencies = ["lint", { name = "own" }] }
@@ -155,6 +157,60 @@ def test_cargo_aliases_and_cargo_make(folder):
         ("cargo_make_ci", "All", ("lint", "own"), ()),
         ("cargo_make_lint", "", (), ("MODE",)),
     ]
+
+
+@pytest.mark.parametrize(
+    ("task", "reason"),
+    [
+        ('extend = "middle"', "cargo publish"),
+        ('alias = "middle"', "cargo publish"),
+        ('command = "cargo"\nargs = ["${VERB}"]', "cargo publish"),
+        ('run_task = { name = "empty", fork = true, cleanup_task = "middle" }', "cargo publish"),
+        ('script.file = "go.sh"', "git push"),
+        ('condition_script = "git push"', "git push"),
+        ('dependencies = ["git-push"]', "own task git-push"),
+        ('extend = "audit"', "own task audit"),
+        ('command = "cargo"\nargs = ["absent-plugin"]', "installs a program"),
+        ('command = "cargo"\nargs = ["absent-plugin"]\ninstall_crate = false', None),
+        ('command = "cargo"\nargs = ["xtask"]', None),
+        ('command = "cargo"\nargs = ["clippy"]\ninstall_crate.rustup_component_name = "clippy"', None),
+        ('dependencies = ["build", "test"]', None),
+        ('extend = "middle"\nclear = true', None),
+    ],
+)
+def test_what_a_cargo_make_task_is_withheld_for(folder, task, reason):
+    rest = 'env.VERB = "publish"\ntasks.middle.extend = "base"\ntasks.base.script = "cargo publish"'
+    files = {".cargo/config.toml": 'alias.xtask = "run --"', "go.sh": "git push"}
+    withheld = recipes(folder({**files, "Makefile.toml": f"{rest}\n[tasks.it]\n{task}"}))["it"].withheld
+    assert reason in withheld if reason else withheld is None
+
+
+def test_cargo_make_runs_its_hooks_around_every_task(folder):
+    root = folder({"Makefile.toml": 'tasks.end.script = "git push"\ntasks.it.script = "true"'})
+    assert "git push" in recipes(root)["it"].withheld
+
+
+def test_colons_in_names_and_appending_to_a_simple_variable(folder):
+    text = "N := a\nALL := x\nALL += $(N)\nN := b\nbuild\\:css: $(ALL) C:/src/a lint\\:js\nlint\\:js:"
+    got = recipes(folder({"Makefile": text}))
+    assert list(got) == ["build:css", "lint:js"]
+    assert got["build:css"].dependsOn == ("x", "a", "C:/src/a", "lint:js")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_withheld"),
+    [
+        ("it: ship-web\nship-%:\n→docker push $*", True),
+        ("it:\n→$(MAKE) ship-web\nship-%: login\n→true\nlogin:\n→cargo login", True),
+        ("it: other\n.DEFAULT:\n→git push", True),
+        ("it: docs/install\ndocs/install:", True),
+        ("it: test-web\nship-%:\n→docker push $*", False),
+        ("it: bin/git-upload-pack\nbin/%:\n→cc -o $@", False),
+    ],
+)
+def test_what_a_target_needs_may_come_from_a_pattern(folder, text, is_withheld):
+    got = recipes(folder({"Makefile": text}))
+    assert bool(got["it"].withheld) == is_withheld and not any("%" in name for name in got)
 
 
 def test_names_and_order(folder):

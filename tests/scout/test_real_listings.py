@@ -78,6 +78,25 @@ def compare_deno(folder):
     return len(theirs)
 
 
+def compare_cargo_make(folder):
+    def listed(*options):
+        command = ["cargo-make", "make", "--disable-check-for-updates", "--list-all-steps", *options]
+        found = re.findall(
+            r"(?m)^\* \*\*(.+?)\*\* - (.*)", output([*command, "--output-format=markdown"], folder)
+        )
+        tasks = {}
+        for name, text in found:
+            text, _, aliases = text.partition(" [aliases: ")
+            tasks |= dict.fromkeys([name, *re.findall(r"[^], ]+", aliases)], text.strip())
+        return tasks
+
+    theirs, built_in, found = listed(), listed(f"--cwd={Path(folder).anchor}"), ours(folder, "cargo-make")
+    assert theirs.keys() - built_in.keys() <= found.keys() <= theirs.keys()
+    for name, recipe in found.items():
+        assert theirs[name].startswith(recipe.description.partition("\n")[0].strip())
+    return len(found)
+
+
 CRATES = [
     (compare_make, "lz4-sys", "1.11.1+lz4-1.10.0", "liblz4/**/Makefile"),
     (compare_make, "bzip2-sys", "0.1.13+1.0.8", "*/Makefile"),
@@ -107,6 +126,12 @@ def test_crate(compare, crate, version, files, fetched, tmp_path, record_propert
         counts.append(compare(folder))
     record_property("recipes", counts)
     assert sum(counts)
+
+
+@pytest.mark.skipif(not shutil.which("cargo-make"), reason="cargo-make takes minutes to build")
+@pytest.mark.parametrize(("crate", "version"), [("rust_decimal", "1.43.0"), ("half", "2.7.1")])
+def test_cargo_make(crate, version, fetched):
+    assert compare_cargo_make(fetched(crate, version))
 
 
 def test_the_packages_that_npm_ships(tmp_path, record_property):

@@ -3,6 +3,8 @@
 import json
 import os
 import shlex
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -62,6 +64,11 @@ FILES = {
             print {{{{a}}}}
         anything *words:
             {{{{words}}}}
+        both:
+            @just quoted first quoted second
+        [arg("level", long)]
+        flagged level:
+            @{SHOW} {{{{level}}}}
         deploy:
             touch deployed
     """,
@@ -79,6 +86,7 @@ SPECIAL = [
     '"; touch hit; "',
     "a\ntouch hit",
 ]
+PATTERNS = ["src/**/*.ts", "adds (a|b)", "it's #1; touch hit", "{a,b}", "!x", "a~"]
 
 
 @pytest.fixture
@@ -103,7 +111,10 @@ def call(root, name, *arguments, settings=None, **context):
         ("just_exported", [" ".join(SPECIAL)], None),
         ("npm_show", ["--watch", *SPECIAL], None),
         ("npm_a_touch_hit", [], None),
-        ("deno_show", ["--watch", "a b"], None),
+        ("npm_show", ["--", "--watch"], ["--watch"]),
+        ("deno_show", ["--watch", "a b", *PATTERNS], None),
+        ("just_both", [], ["second"]),
+        ("just_flagged", ["--level", "3"], ["3"]),
         ("cargo_me", ["--config", *SPECIAL], None),
     ],
 )
@@ -117,7 +128,8 @@ def test_arguments_arrive_as_text(root, name, arguments, received):
     ("name", "arguments"),
     [
         *((f"make_{name}", [f"A={SPECIAL[0]}"]) for name in ("twice", "nested", "computed", "inherited")),
-        *((name, SPECIAL[:1]) for name in ("just_passed", "just_inner", "just_other", "deno_show")),
+        *((name, SPECIAL[:1]) for name in ("just_passed", "just_inner", "just_other")),
+        *(("deno_show", [word]) for word in ("~", "a\\", SPECIAL[1])),
         ("make_show", ["A=a\ntouch hit"]),
         *(
             ("make_show", [word])
@@ -146,6 +158,37 @@ def test_pasted_arguments_are_quoted_for_where_they_land(root, text):
     assert json.loads(call(root, "just_pasted", text, text).stdout) == [text, text]
 
 
+@pytest.mark.parametrize("manager", ["pnpm@10.34.9", "yarn@1.22.22", "yarn@4.18.1", "bun@1.5.0"])
+def test_other_package_managers(folder, package_managers, monkeypatch, manager):
+    runner, is_berry = manager.partition("@")[0], manager.startswith("yarn@4")
+    monkeypatch.setenv("PATH", f"{package_managers[is_berry]}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("YARN_ENABLE_TELEMETRY", "0")
+    package = {"name": "a", "packageManager": manager, "scripts": {"show": SHOW, "preshow": "touch before"}}
+    root = folder({"show.py": FILES["show.py"], "package.json": json.dumps(package), "yarn.lock": ""})
+    if is_berry:  # it runs nothing before an install
+        subprocess.run(["yarn", "install", "--no-immutable"], cwd=root, check=True)
+    arguments = ["--watch", "--help", "--cwd", "..", "größe 2", "", *PATTERNS * (runner != "bun")]
+    assert json.dumps(arguments) in call(root, f"{runner}_show", "--", *arguments).stdout.splitlines()
+    (tool,) = (tool for tool in offered_tools(root) if tool.name == f"{runner}_show")
+    assert os.path.exists(os.path.join(root, "before")) == ("Also runs: preshow" in tool.description)
+    with pytest.raises(RefusedError):
+        call(root, f"{runner}_show", SPECIAL[1])
+
+
+@pytest.mark.skipif(not shutil.which("cargo-make"), reason="cargo-make takes minutes to build")
+def test_cargo_make(folder):
+    task = f"tasks.show = {{ command = '{sys.executable}', args = ['show.py', '${{@}}'] }}"
+    root = folder({"show.py": FILES["show.py"], "Makefile.toml": task})
+    arguments = ["--makefile", "x", "-e", "A=b", "--", "größe 2"]
+    assert json.dumps(arguments) in call(root, "cargo_make_show", *arguments).stdout.splitlines()
+
+
+def test_arguments_are_followed_into_the_tasks_that_a_task_needs(folder):
+    tasks = 'tasks.all.dependencies = ["any"]\ntasks.any = { command = "cargo", args = ["${@}"] }'
+    with pytest.raises(RefusedError, match="cargo publish"):
+        call(folder({"Makefile.toml": tasks}), "cargo_make_all", "publish")
+
+
 def test_a_backslash_in_args_stays(root):
     (tool,) = (tool for tool in offered_tools(root) if tool.name == "make_show")
     assert json.loads(tool.operation.run(Request(r"A=a\d+"), Context(root)).stdout) == [r"a\d+", ""]
@@ -169,6 +212,12 @@ def test_timeout_keeps_the_output(root):
     ran = call(root, "make_slow", settings={"execution": {"timeoutMs": 1000}})
     assert (ran.ok, ran.killed, ran.exitCode, ran.stdout) == (False, True, -1, "begun\n")
     assert text(ran).startswith("make slow timed out")
+
+
+def test_a_timeout_leaves_no_half_written_target(folder):
+    root = folder({"Makefile": "data:\n→echo half > data; sleep 60"})
+    stop = Path(root, "data").exists
+    assert call(root, "make_data", cancelled=stop).killed and not Path(root, "data").exists()
 
 
 def test_permissions(root):
