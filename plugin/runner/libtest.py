@@ -6,15 +6,26 @@ from typing import NamedTuple
 from plugin.runner.output import Excerpt
 
 _FAILURES_KEPT = 500
-_MESSAGE_BYTES = 1500
+_PRINTED_BYTES = 1500
+_MESSAGE_BYTES = 16_000  # room for both sides of a large `assert_eq!`
 _MARKERS = (b"---- ", b"thread '", b"test result: ", b"failures:", b"successes:")
 _EVENT = (
     rb"(?m)^(?:---- (?P<section>.+) stdout ----"
     rb"|(?P<listing>failures|successes):"
-    rb"|test result: \w+\. (?P<passed>\d+) passed; (?P<failed>\d+) failed; (?P<ignored>\d+) ignored;.*"
+    rb"|test result: \w+\. (?P<passed>\d+) passed; (?P<failed>\d+) failed; (?P<ignored>\d+) ignored;"
+    rb" \d+ measured; (?P<filtered>\d+) filtered out.*"
     rb"|thread '(?P<thread>.*?)' (?:\(\d+\) )?"
     rb"(?:panicked at (?P<place>.+:\d+:\d+):|(?P<crash>has overflowed.*))"
     rb")\r?$\n?"
+)
+_PROGRESS = (
+    rb"(?m)^(?:(?P<start>running \d+ tests?)|(?P<end>test result: .*|failures:|successes:)"
+    rb"|test (?P<name>.+?)(?: - should panic)? (?:\.\.\. ?(?P<outcome>.*?)|has been running for .*)"
+    rb"|(?P<alone>ok|FAILED)|(?P<marks>[.i]+)(?: \d+/\d+)?|(?P<terse>.+) --- FAILED)\r?$"
+)
+_RUSTDOCS_OWN = (
+    r"(?m)^(?:Test executable failed \(exit (?:status|code): 101\)\.|std(?:out|err):|error: aborting due .*"
+    r"|(?:For more information about|Some errors have detailed) .*|Couldn't compile the test\.)$\n*"
 )
 _AFTER_MESSAGE = r"(?m)^(?:stack backtrace:|note: run with `RUST_BACKTRACE|error: (?:doc)?test failed)"
 
@@ -33,6 +44,8 @@ class Tests(NamedTuple):
     failed: int
     ignored: int
     failures: tuple[FailedTest, ...]
+    filtered: int = 0
+    is_complete: bool = True  # whether every test program came to its summary
 
 
 class _Passage(NamedTuple):
@@ -62,6 +75,30 @@ class _Stream:
         self.text: Excerpt | None = None
 
 
+class _Suite:
+    """A test program's progress, which is all that it leaves when it crashes or is stopped."""
+
+    def __init__(self) -> None:
+        self.passed = self.ignored = 0
+        self.failed: list[str] = []
+        self.running: list[str] = []  # known only with one thread, or after a minute
+
+    def note(self, line: re.Match[bytes]) -> None:
+        name = (line["name"] or line["terse"] or b"").decode(errors="replace") or "".join(self.running[-1:])
+        outcome = line["outcome"] or line["alone"] or b"FAILED" * bool(line["terse"])
+        if marks := line["marks"]:
+            self.passed += marks.count(b".")
+            self.ignored += marks.count(b"i")
+        elif name:
+            self.running = [other for other in self.running if other != name]
+            if outcome == b"ok" or outcome.startswith(b"bench:"):
+                self.passed += 1
+            elif outcome.startswith(b"ignored"):
+                self.ignored += 1
+            elif len(self.failed) + len(self.running) < _FAILURES_KEPT:
+                (self.failed if outcome == b"FAILED" else self.running).append(name)
+
+
 class Harness:
     """A test's panic is in its section of stdout, or on stderr under `--nocapture` and when it aborts."""
 
@@ -73,8 +110,19 @@ class Harness:
         self._listed_from = 0
         self._stdout, self._stderr = _Stream(), _Stream()
         self._names: Excerpt | None = None
+        self._unfinished: list[_Suite] = []
+        self._suite: _Suite | None = None
 
     def read_stdout(self, block: bytes) -> None:
+        for line in re.finditer(_PROGRESS, block):
+            if line["start"] and len(self._unfinished) < _FAILURES_KEPT:
+                self._suite = _Suite()
+                self._unfinished.append(self._suite)
+            elif line["end"] and self._suite:
+                self._unfinished.pop()
+                self._suite = None
+            elif self._suite:
+                self._suite.note(line)
         self._read(block, self._stdout)
 
     def read_stderr(self, block: bytes) -> None:
@@ -82,15 +130,27 @@ class Harness:
 
     def tests(self, ok: bool) -> Tests | None:
         """None when no test reported anything."""
-        crashes: list[tuple[str, list[_Passage]]] = [
-            (name, []) for name, panic in self._loose_panics.items() if panic.is_crash and not ok
-        ]
-        if not self._totals and not crashes:
+        unfinished = [] if ok else self._unfinished
+        lost = {name: "" for name, panic in self._loose_panics.items() if panic.is_crash and not ok}
+        for suite in unfinished:
+            lost |= dict.fromkeys(suite.failed, "its message was lost with the program: run this test alone")
+            lost |= dict.fromkeys(suite.running, "was still running when the program ended")
+        if not (self._totals or lost or unfinished):
             return None
-        passed, failed, ignored = (sum(self._totals[column::3]) for column in range(3))
-        failures = [self._failure(name, passages) for name, passages in (*self._failures, *crashes)]
+        passed, failed, ignored, filtered = (sum(self._totals[column::4]) for column in range(4))
+        failures = [self._failure(name, passages) for name, passages in self._failures]
+        for name, fate in lost.items():
+            failure = self._failure(name, [])
+            failures.append(failure._replace(message=failure.message or fate))
         failures.sort(key=lambda failure: (failure.name, failure.file or ""))
-        return Tests(passed, failed + len(crashes), ignored, tuple(failures))
+        return Tests(
+            passed + sum(suite.passed for suite in unfinished),
+            failed + len(lost),
+            ignored + sum(suite.ignored for suite in unfinished),
+            tuple(failures),
+            filtered,
+            not unfinished,
+        )
 
     def _read(self, block: bytes, stream: _Stream) -> None:
         position = 0
@@ -120,12 +180,12 @@ class Harness:
             self._listing = event["listing"]
             stream.text = self._names = Excerpt(200 * _FAILURES_KEPT)
         elif event["section"]:
-            stream.text = Excerpt(_MESSAGE_BYTES)
+            stream.text = Excerpt(_PRINTED_BYTES)
             stream.section = [_Passage(None, stream.text)]
             if self._listing == b"failures":
                 self._add(event["section"].decode(errors="replace"), stream.section)
         else:
-            self._totals += map(int, event.group("passed", "failed", "ignored"))
+            self._totals += map(int, event.group("passed", "failed", "ignored", "filtered"))
             described = {name for name, _ in self._failures[self._listed_from :]}
             for line in (
                 self._names.text().splitlines() if self._names and self._listing == b"failures" else ()
@@ -149,7 +209,9 @@ class Harness:
         )
         output = passages[0].message() if len(passages) > len(told) else ""
         # A doc test panics in a generated file, but its name says where it is.
-        found = re.fullmatch(r"(.+?) - .*\(line (\d+)\)().*", name) or (
+        if in_docs := re.fullmatch(r"(.+?) - .*\(line (\d+)\)().*", name):
+            message, output = (re.sub(_RUSTDOCS_OWN, "", text).strip("\n") for text in (message, output))
+        found = in_docs or (
             re.fullmatch(r"(.+):(\d+):(\d+)", panics[0].place or "")
             if panics
             else re.search(r"did not panic as expected at (.+):(\d+):(\d+)", message)

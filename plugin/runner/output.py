@@ -9,7 +9,7 @@ from typing import BinaryIO
 from resolver.cargo.store import cache_dir
 
 # Output shorter than this is always shown whole, so it needs no file.
-_LOG_FROM_BYTES = 3000
+_LOG_FROM_BYTES = 400
 _LOG_NAME = r"\d{16}-[0-9a-f]{4}\.log"  # microseconds, then a random part
 _LOGS_KEPT = 50
 _LOG_BYTES_KEPT = 2 << 30

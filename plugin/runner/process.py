@@ -1,6 +1,7 @@
 """The one way to start a process: no shell, no stdin, a time limit, and output in bounded memory."""
 
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -17,6 +18,7 @@ LineFilter = Callable[[bytes], bytes]
 
 _POLL_SECONDS = 0.05
 _DRAIN_SECONDS = 1.0
+_GRACE_SECONDS = 1.0
 
 
 class Finished(NamedTuple):
@@ -102,7 +104,8 @@ def ending(exit_code: int, stopped: Stopped | None) -> str:
     if stopped:
         return "was cancelled"
     if exit_code < 0:
-        return f"was ended by signal {-exit_code}"
+        names = {number.value: f" ({number.name})" for number in signal.Signals}
+        return f"was ended by signal {-exit_code}{names.get(-exit_code, '')}"
     return f"failed (exit {exit_code})" if exit_code else "succeeded"
 
 
@@ -158,7 +161,6 @@ def _wait(child: "subprocess.Popen[bytes]", cancelled: Callable[[], bool], deadl
 
 def _end_tree(child: "subprocess.Popen[bytes]", mark: str) -> None:
     """Ends the child's group, its descendants, and daemons, which only the inherited `mark` ties to it."""
-    import signal
     from contextlib import suppress
 
     import psutil
@@ -169,6 +171,10 @@ def _end_tree(child: "subprocess.Popen[bytes]", mark: str) -> None:
             doomed = psutil.Process(child.pid).children(recursive=True)
     if sys.platform != "win32":
         with suppress(OSError):
+            # First a signal that can be caught: make then deletes a target that is half written.
+            os.killpg(child.pid, signal.SIGTERM)
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(_GRACE_SECONDS)
             os.killpg(child.pid, signal.SIGKILL)
     child.kill()
     for pid in psutil.pids():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from grammar.wording import counted
@@ -20,16 +21,30 @@ _PROGRESS = r"Compiling|Checking|Documenting|Downloading|Downloaded|Blocking|Fin
 _RESOLVING = r"|Updating|Locking|Adding|Running"
 _HARNESS_LINES = (
     r"(?m)^failures:\n(?s:.*?)(?=^test result: )|^(?:running \d+ tests?|test result: .*"
-    r"|all doctests ran in .*|test .* \.\.\. (?:ok|FAILED|ignored.*)|[.iF]+(?: \d+/\d+)?|.* --- FAILED)$\n?"
+    r"|all doctests ran in .*|test .* \.\.\. (?:ok|FAILED|ignored.*|)|test .* has been running for .*"
+    r"|[.iF]+(?: \d+/\d+)?|.* --- FAILED)$\n?"
 )
 _LIBRARY_FOLDER = r"^/rustc/\w+/library/|^.*[/\\]registry[/\\]src[/\\][^/\\]+[/\\]"  # `--json` keeps them
 _RESTATING = r"required by (a|this) bound in"  # labels that only repeat their note
-_NOT_FOUND = r"(?:method|(?:function|variant) or associated item) not found in `"  # as the headline says
+_NOT_FOUND = (  # as the headline says
+    r"(?:(?:method|(?:(?:function|variant) or )?associated item) )?not found in `"
+    r"|(?:no|could not find) `\w+` in (?:`[\w:]+`|the root)$"
+)
 _BOILERPLATE = (
     r"`#\[\w+\(.*\)\]` (?:\(part of .*\) )?(?:on by default|implied by)|`-\w [\w:-]+` implied by"
     r"|for further information visit|to override `-D|the lint level is defined here"
     r"|consider using `--verbose`|the full name for the type has been written"
+    r'|(?:\s*\w+="[^"]*")*\s*"[^"]+" "[-/]|some arguments are omitted'  # the linker's command line
 )
+_LIBRARY_FRAMES = (
+    r"(?m)^ +\d+: .*\n +at /rustc/.*\n|^ +\d+: (?:core|std|__rustc)::.*\n(?! +at )"
+    r"|^ *note: Some details are omitted, run with `RUST_BACKTRACE=full`.*\n?"
+)
+_BUILD_SCRIPT_CHATTER = (
+    r"(?m)^  cargo::?(?:rerun-if-|rustc-check-cfg|warning=).*\n|^  [\w.-]+ = (?:None|Some\(.*\))\n"
+    r"|^note: To improve backtraces for build dependencies.*\n"
+)
+_CONTEXT = 80  # characters of what two compared values share
 
 
 class _Entry(NamedTuple):
@@ -40,6 +55,11 @@ class _Entry(NamedTuple):
 
 def text(result: CargoResult, with_stdout: bool = True) -> str:
     lines = [_verdict(result), *([result.advice] if result.advice else [])]
+    if result.tests and not result.tests.is_complete:
+        lines.append(
+            "A test program ended early, so not all of its tests are counted. "
+            "With `-- --test-threads=1`, the test that it was in is named."
+        )
     if result.root:
         lines.append(f"Paths start from {result.root}")
     stdout = _stdout(result) if with_stdout and not result.echoed else ""
@@ -65,12 +85,17 @@ def printed(result: CargoResult) -> Printed:
     """Where stdout is the point of the command it stands alone, so that it can be piped."""
     if result.echoed:
         return Printed("", text(result))
-    if result.subcommand in ("run", "tree", "metadata") or "--message-format=json" in result.command:
+    if result.subcommand in ("run", "tree", "metadata") or _was_given(result, "--message-format=json"):
         rest = text(result, with_stdout=False)
         if "bytes cut ...]" in result.stdout and result.log and result.log not in rest:
             rest += f"\nFull output: {result.log}"
         return Printed(result.stdout, rest)
     return Printed(text(result) + "\n")
+
+
+def _was_given(result: CargoResult, flag: str) -> bool:
+    """To Cargo, and not to the program."""
+    return bool(re.search(rf" (?:{flag})\b", result.command.partition(" -- ")[0]))
 
 
 def _verdict(result: CargoResult) -> str:
@@ -80,6 +105,8 @@ def _verdict(result: CargoResult) -> str:
     if result.tests:
         tests = result.tests
         counts.append(f"{tests.passed} passed, {tests.failed} failed, {tests.ignored} ignored")
+        if tests.filtered and not (tests.passed or tests.failed or tests.ignored):
+            counts[-1] = f"no test ran, as the filter matches none of {tests.filtered}"
     if result.warnings:
         counts.append(counted(result.warnings, "warning"))
     if result.built and not result.ok and not result.tests:
@@ -125,7 +152,23 @@ def _place(record: Diagnostic | FailedTest) -> str:
 
 def _failure(test: FailedTest) -> _Entry:
     details = [f"printed: {clip(test.output, 600)}"] if test.output else []
-    return _entry((f"failed [{test.name}]", _place(test)), clip(test.message, 1500), details)
+    return _entry((f"failed [{test.name}]", _place(test)), clip(_focused(test.message), 1500), details)
+
+
+def _focused(message: str) -> str:
+    """Of the long values in a failed `assert_eq!`, the part where they begin to differ."""
+    found = re.search(r"(?m)^  left: (.*)\n right: (.*)", message)
+    if not found or len(found[0]) < 800:
+        return message
+    shared = sum(takewhile(bool, map(str.__eq__, found[1], found[2])))
+    start = max(0, shared - _CONTEXT)
+    left, right = (
+        f"[... {start:,} equal characters cut ...] " * bool(start)
+        + side[start : start + 4 * _CONTEXT]
+        + " [... cut ...]" * (len(side) > start + 4 * _CONTEXT)
+        for side in found.groups()
+    )
+    return message.replace(found[0], f"  left: {left}\n right: {right}")
 
 
 def _diagnostics(diagnostics: Sequence[Diagnostic]) -> list[_Entry]:
@@ -229,16 +272,16 @@ def _source_line(span: Span) -> str:
 
 def _stdout(result: CargoResult) -> str:
     """Without what the verdict and the failed tests already say."""
-    if not result.tests or result.stopped:
+    if not result.tests:
         return result.stdout
     return re.sub(r"\n{2,}", "\n", re.sub(_HARNESS_LINES, "", plain(result.stdout)))
 
 
 def _stderr(result: CargoResult) -> str:
     """Without Cargo's progress, and without what the diagnostics already say."""
-    stderr, program = plain(result.stderr), ""
-    if re.search(r" (-v|--verbose)\b", result.command):
-        return stderr
+    if _was_given(result, "-v|--verbose"):
+        return plain(result.stderr)
+    stderr, program = re.sub(_LIBRARY_FRAMES, "", plain(result.stderr)), ""
     if result.subcommand == "run" and result.built:
         running = re.search(r"(?m)^ +Running `.*\n", stderr)
         if not running:
@@ -253,9 +296,12 @@ def _stderr(result: CargoResult) -> str:
             r"(?m)^(?:error: could not (?:compile|document) .*|warning: build failed, .*)\n?", "", stderr
         )
         stderr = re.sub(r"(?m)^warning: `.*` \(.*\) generated \d+ warning.*\n?", "", stderr)
-    elif result.errors and not result.diagnostics[0].file:
-        stderr = re.sub(rf"(?m)^error: {re.escape(result.diagnostics[0].message)}$\n*", "", stderr, count=1)
+    if result.errors and not (error := result.diagnostics[0]).file:
+        stderr = re.sub(rf"(?m)^error: {re.escape(error.message)}$\n*", "", stderr, count=1)
+    if "failed to run custom build command" in result.stderr:
+        stderr = re.sub(_BUILD_SCRIPT_CHATTER, "", stderr).replace("  --- stdout\n\n", "")
     if result.subcommand == "add":
+        stderr = re.sub(r"(?m)^ +Adding \S+ v\S+\n", "", stderr)  # each package that came with it
         stderr = re.sub(r"(?m)^ +Features.*:\n((?: +[+-] \S+\n)+)", _features, stderr)
     return re.sub(r"(?m)^ +Updating .* index\n", "", stderr) + program
 

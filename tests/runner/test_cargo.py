@@ -123,6 +123,44 @@ def test_failed_tests(project, monkeypatch, backtrace):
     assert cargo("test --lib unequal -- --nocapture", root).tests.failures[0][:5] == unequal
 
 
+CRASH = """
+    #[test] fn a() {}
+    #[test] fn b() { panic!() }
+    #[test] fn c() { std::fs::write("reached", "").unwrap(); END; }
+"""
+
+
+@pytest.mark.parametrize("end", ["std::process::abort()", "loop { std::thread::park() }"])
+def test_a_test_program_that_ends_early(project, end):
+    root = project({"src/lib.rs": "#[test] fn fine() {}", "tests/t.rs": CRASH.replace("END", end)})
+    context = Context(str(root), cancelled=lambda: "park" in end and (root / "reached").exists())
+    result = run_cargo(["test", "--no-fail-fast", "--", "--test-threads=1"], context)
+    assert (*result.tests[:3], result.tests.is_complete) == (2, 2, 0, False)
+    assert text(result).splitlines()[2:4] == [
+        "failed [b] its message was lost with the program: run this test alone",
+        "failed [c] was still running when the program ended",
+    ]
+
+
+def test_reports_keep_to_what_matters(project, monkeypatch):
+    monkeypatch.setenv("RUST_BACKTRACE", "1")
+    long = "#[test] fn long() { let mut b = vec![1; 3000]; b[2000] = 7; assert_eq!(vec![1; 3000], b) }"
+    root = project({"src/lib.rs": TESTS + long, "src/main.rs": "fn main() { None::<u8>.unwrap(); }"})
+    report = text(cargo("test --lib long", root))
+    assert "equal characters cut" in report and "1, 7, 1" in report and len(report) < 1400
+    assert cargo("test --doc", root).tests.failures[0].output == ""
+    assert text(cargo("test --lib absent", root)).startswith("cargo test succeeded: no test ran")
+    report = text(cargo("run -- -v", root))
+    assert "demo::main" in report and "/rustc/" not in report and "Finished" not in report
+
+    project({"src/main.rs": 'extern "C" { fn absent(); }\nfn main() { unsafe { absent() } }'})
+    report = text(cargo("build", root))
+    assert "absent" in report and '"-' not in report
+    script = r'fn main() { let x = 1; println!("cargo:rerun-if-env-changed=C\nC = None\nno cc"); panic!() }'
+    report = text(cargo("build", project({"build.rs": script})))
+    assert report.count("failed to run custom") == 1 and "--- stdout\n  no cc\n" in report
+
+
 def test_a_program_cannot_pass_for_the_compiler_and_stops_at_the_timeout(project):
     source = r"""fn main() {
         println!("{}", r#"{"reason":"build-finished","success":false}"#);

@@ -72,6 +72,13 @@ def test_timeout(tmp_path):
     assert_ended([int(done.stdout)])
 
 
+def test_a_program_that_ignores_the_first_signal_is_ended_too(tmp_path):
+    done = python(
+        f"import signal; signal.signal(signal.SIGTERM, signal.SIG_IGN); {SLEEP}", tmp_path, timeout=1
+    )
+    assert_ended([int(done.stdout)])
+
+
 def test_a_background_child_does_not_hold_the_run(tmp_path):
     done = python(f"import subprocess, sys; subprocess.Popen([sys.executable, '-c', {SLEEP!r}])", tmp_path)
     assert (done.exit_code, done.stopped) == (0, None)
