@@ -127,7 +127,7 @@ class Automaton:
                 self._add(_TOKEN, element.group)
                 self._lay_out(element.body, depth, True)
                 self._add(_CLOSE, element.group)
-            else:
+            elif isinstance(element, Repetition):
                 self._add_loop(element, depth, is_whole_group and element is body[-1])
 
     def _add_variable(self, written: Variable, depth: int) -> None:

@@ -8,7 +8,7 @@ from expander.marks import CrateToken
 from expander.modules import VALUES, Definition, Site
 from expander.records import Journal
 from grammar.tokens import IDENT, Token, has_fragment, split_at
-from grammar.tree import MacroCall, Node
+from grammar.tree import MacroCall, Node, contains, resolved
 
 
 def check_forwarded_fragments(call: MacroCall, definition: Definition | None, journal: Journal) -> None:
@@ -50,3 +50,46 @@ def note_folded_line(call: MacroCall, journal: Journal) -> None:
         journal.remark(
             "note", "`line!()` keeps its value, while `Location::caller` moves with the text", call.name()
         )
+
+
+def note_edition_difference(node: Node, token: Token, target: int, journal: Journal) -> None:
+    """For what `token`'s edition and the target's read alike, and types may give another meaning."""
+    written = token.origin.edition
+    difference = (_across_2021(node) if (written < 2021) != (target < 2021) else "") or (
+        _across_2024(node, written) if (written < 2024) != (target < 2024) else ""
+    )
+    if difference:
+        journal.remark("note", f"{difference} in edition {target} than in the macro's {written}", token)
+
+
+def _across_2021(node: Node) -> str:
+    if node.kind == "method" and node.token(2).text == "into_iter":
+        return "`into_iter` on an array yields other items"
+    if node.kind in ("closure", "async_block") and _uses_a_part(node.node(-1)):
+        return "a closure or an async block that uses part of a variable may capture differently"
+    return ""
+
+
+def _uses_a_part(code: Node) -> bool:
+    """`a.b`, `let (a, _) = b;` or `let _ = a;`"""
+    node = resolved(code)
+    if node.kind == "let" and node.has("=") and resolved(node.node(1)).kind != "binding":
+        return resolved(node.node(node.find("=") + 1)).kind == "path" or contains(node, {"member"})
+    return node.kind == "member" or any(_uses_a_part(child) for child in node.children())
+
+
+def _across_2024(node: Node, written: int) -> str:
+    kind = node.kind
+    if kind == "method" and node.token(2).text == "into_iter":
+        return "`into_iter` on a boxed slice yields other items"
+    if kind.endswith("_pattern") and written < 2024:
+        sets_mode = contains(node, {"binding"}, ("ref", "mut")) or contains(node, {"ref_pattern"})
+        return "`ref`, `mut` and `&` are allowed in fewer patterns" if sets_mode else ""
+    returned = node.child("return_type") if kind == "function" else None
+    if returned is not None and contains(returned, {"bounds_type"}, ("impl",)):
+        return "a returned `impl Trait` captures other lifetimes"
+    if kind == "call" and resolved(node.node(0)).kind == "path":
+        callee = resolved(node.node(0)).parts[-1]
+        if isinstance(callee, Token) and callee.text in ("set_var", "remove_var"):
+            return f"`{callee.text}` may need `unsafe` differently"
+    return ""

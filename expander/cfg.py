@@ -7,7 +7,7 @@ from typing import Final
 from expander.crates import Crate
 from grammar.literals import only_string
 from grammar.tokens import IDENT, DocComment, Group, Token, name_of, split_at, without_fragments
-from grammar.tree import Delimited, Node
+from grammar.tree import Node, brackets
 
 Conditions = frozenset[str]  # the unknown conditions that something is under, as text
 
@@ -101,13 +101,6 @@ NO_ATTRIBUTES: Final = Attributes([], None)
 
 def read_attributes(nodes: list[Node], crate: Crate) -> Attributes:
     return Attributes(nodes, crate) if nodes else NO_ATTRIBUTES
-
-
-def brackets(attribute: Node) -> Group:
-    last = attribute.parts[-1]
-    group = last.group if isinstance(last, Delimited) else last
-    assert isinstance(group, Group)
-    return group
 
 
 def evaluate(predicate: list[Token], crate: Crate) -> bool | None:

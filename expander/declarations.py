@@ -71,6 +71,8 @@ def _load(module: Module) -> None:
 def configure_crate(attributes: Attributes, unit: Unit) -> None:
     no_std = attributes.find("no_std")
     unit.has_std &= no_std is None or not no_std.is_certain
+    features = [word for meta in attributes.metas if meta.name == "feature" for word in meta.words()]
+    unit.may_compute |= any(feature.startswith("macro_metavar_expr") for feature in features)
     limit = attributes.find("recursion_limit")
     value = (only_string(limit.value) or "") if limit is not None else ""
     if value.isdecimal():

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from expander import replacing, std_calls
 from expander.calls import is_written
-from expander.cfg import brackets
 from expander.failures import EXPANDED, INVALID, SKIPPED, Failure
 from expander.records import Record
 from expander.walk import Walker
@@ -20,9 +19,8 @@ from grammar.tokens import (
     has_fragment,
     made,
     made_group,
-    without_fragments,
 )
-from grammar.tree import MacroCall, Node, first_token, resolved, split_attributes
+from grammar.tree import MacroCall, Node, attribute_name, brackets, first_token, resolved, split_attributes
 
 _LONGEST_NOTE = 60
 
@@ -50,7 +48,7 @@ def _hand_down_attributes(attributes: list[Node], result: Node) -> None:
             words = " ".join(group.comment()[3:].removesuffix("*/").split())
             attribute.replacement = Node("word", [made(_comment(words))])
             continue
-        if group.tokens and without_fragments(group.tokens)[0].text == "cfg":
+        if attribute_name(attribute) == "cfg":
             _cover(result, attribute.parts)
         attribute.replacement = Node("sequence", [])
 

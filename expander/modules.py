@@ -129,6 +129,7 @@ class Unit:
         self.root = Module(crate.name, None, self, None)
         self.recursion_limit = 128
         self.has_std = True
+        self.may_compute = False  # it has asked for `${…}` in its macros
         self.lacks_build = False  # it includes a file that only its build script makes
         self.has_failed = False  # some file of it could not be read
         self.reaches: set[Unit] = set()  # the crates that its names have led to

@@ -35,6 +35,7 @@ from expander.failures import (
     Failure,
 )
 from expander.modules import Entry, Site
+from expander.panics import respell_panic
 from expander.records import Record
 from expander.repeated import size
 from grammar.limits import LIMITS
@@ -192,6 +193,8 @@ def _std_call(walker: Walker, record: Record, name: str) -> None:
     literal = std_calls.format_string(name, arguments)
     if literal is not None:
         walker.note_names(literal)
+    if site.step is not None:
+        respell_panic(name, call, walker.unit, walker.is_constant)
     std_calls.finish(name, call, site, walker.output_file, walker.journal)
 
 

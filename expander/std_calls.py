@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
-from expander import eager, editions
+from expander import eager
 from expander.marks import CrateToken
 from expander.memory import LINE_MARK
 from expander.modules import Site, Unit
+from expander.panics import PANICS
 from expander.records import Journal
 from expander.repeated import MadeGroup
 from expander.standard import FORMAT_INDEX, TAKE_A_PATTERN, TAKE_EXPRESSIONS
@@ -32,11 +33,8 @@ def fold(name: str, call: MacroCall, site: Site, marks_lines: bool) -> bool:
     literal = eager.literal_for(name, call, site)
     if literal is None:
         return False
-    value = Node(
-        "literal", [made(literal.replace("u", LINE_MARK) if marks_lines and name == "line" else literal)]
-    )
-    is_statement = call.position == "statements"
-    call.replacement = Node("sequence", [Node("expression_statement", [value])]) if is_statement else value
+    text = literal.replace("u", LINE_MARK) if marks_lines and name == "line" else literal
+    call.replace_by(Node("literal", [made(text)]))
     return True
 
 
@@ -109,15 +107,13 @@ def format_string(name: str, arguments: Delimited) -> Node | None:
     literal = resolved(given[index]) if index < len(given) else None
     if literal is None or literal.kind != "literal" or not is_string(literal.token(0)):
         return None
-    if name in editions.PANICS and arguments.group.origin.edition < 2021 and len(given) == index + 1:
+    if name in PANICS and arguments.group.origin.edition < 2021 and len(given) == index + 1:
         return None  # the message as it is
     literal.kind = "format_string"
     return literal
 
 
 def finish(name: str, call: MacroCall, site: Site, output_file: str, journal: Journal) -> None:
-    if site.step is not None:
-        editions.respell_panic(name, call, site)
     if name in ("assert", "debug_assert") and len(call.node(2).children()) == 1:
         journal.assertions.append(call)
     elif name in _INCLUDES:

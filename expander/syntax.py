@@ -39,7 +39,18 @@ class Nested:
         self.body = body
 
 
-Element = Token | Variable | Repetition | Nested
+class Computed:
+    """`${name(arguments)}`, or `$$`, whose `group` and `name` are the second `$`."""
+
+    __slots__ = ("arguments", "group", "name")
+
+    def __init__(self, group: Token, name: Token, arguments: list[Token | Variable]) -> None:
+        self.group = group
+        self.name = name
+        self.arguments = arguments
+
+
+Element = Token | Variable | Repetition | Nested | Computed
 
 
 def elements(tokens: list[Token], in_matcher: bool) -> list[Element]:
@@ -76,9 +87,11 @@ def _after_dollar(tokens: list[Token], index: int, in_matcher: bool, result: lis
             raise Failure(INVALID, f"`${token.text}` is missing a fragment specifier", dollar, help)
         result.append(Variable(dollar, token, rest[1]))
         return index + 3
+    if not in_matcher and token.text in ("$", "{"):
+        result.append(_computed(token) if isinstance(token, Group) else Computed(token, token, []))
+        return index + 1
     if not isinstance(token, Group) or token.text != "(":
-        help = "`$$` and `${…}` are not stable Rust" if token.text in ("$", "{") else ""
-        raise Failure(INVALID, f"expected a name or `(` after `$`, found {describe(token)}", token, help)
+        raise Failure(INVALID, f"expected a name or `(` after `$`, found {describe(token)}", token)
     body = elements(token.tokens, in_matcher)
     marks = tokens[index + 1 : index + 3]
     if marks and marks[0].text in ("*", "+", "?"):
@@ -92,3 +105,15 @@ def _after_dollar(tokens: list[Token], index: int, in_matcher: bool, result: lis
         )
     result.append(Repetition(token, body, marks[0], marks[1].text))
     return index + 3
+
+
+def _computed(group: Group) -> Computed:
+    tokens = group.tokens
+    listed = tokens[1] if len(tokens) == 2 and tokens[0].kind == IDENT else None
+    if not isinstance(listed, Group):
+        raise Failure(INVALID, "expected a name and its arguments, as in `${count($a)}`", group)
+    arguments: list[Token | Variable] = []
+    for element in elements(listed.tokens, False):
+        if isinstance(element, Variable) or (isinstance(element, Token) and element.text != ","):
+            arguments.append(element)
+    return Computed(group, tokens[0], arguments)

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Final
 
 from expander.automaton import Automaton, Metavariable, shape_of, with_separator
 from expander.budget import Budget, too_large
+from expander.computed import Round, compute
 from expander.failures import INVALID, Failure
 from expander.marks import CrateToken, Marked, Step
 from expander.repeated import LONG, Binding, Cycles, MadeGroup, Repeated, Run, flattened, total_size
-from expander.syntax import Element, Nested, Repetition, Variable, elements
+from expander.syntax import Computed, Element, Nested, Repetition, Variable, elements
 from grammar.keywords import is_name
 from grammar.limits import LIMITS
 from grammar.source import Origin
-from grammar.tokens import CAPTURED, DETACHED, LIFETIME, LITERAL, Group, Token
+from grammar.tokens import CAPTURED, DETACHED, LIFETIME, LITERAL, Decomposed, Group, Token
 
 if TYPE_CHECKING:
     from expander.modules import Unit
@@ -23,6 +24,7 @@ _NAME: Final = 1
 _VARIABLE: Final = 2
 _GROUP: Final = 3
 _REPETITION: Final = 4
+_COMPUTED: Final = 5
 
 
 class _Piece:
@@ -30,6 +32,8 @@ class _Piece:
 
     __slots__ = (
         "body",
+        "computed",
+        "computes",
         "index",
         "kind",
         "leads_with_separator",
@@ -47,6 +51,8 @@ class _Piece:
         self.tokens: list[Token] = []
         self.body: list[_Piece] = []
         self.variables: list[Metavariable] = []
+        self.computed: Computed | None = None
+        self.computes = False  # a repetition with a `${…}` somewhere in it
         self.operator = ""
         self.shape = ""
         self.leads_with_separator = False
@@ -58,6 +64,7 @@ class Template:
         self.unit = unit
         self.origins: list[Origin] = []
         self.used: list[Metavariable] = []
+        self.computations = 0
         self.multiplies = False  # whether the output can be several times the input
         self.pieces = self._compile(elements(body.tokens, False), 0)
         self.multiplies |= len(set(self.used)) < len(self.used)
@@ -84,9 +91,26 @@ class Template:
                 piece = _Piece(_GROUP, element.group, self._origin_index(element.group))
                 piece.body = self._compile(element.body, depth)
                 pieces.append(piece)
-            else:
+            elif isinstance(element, Repetition):
                 pieces.append(self._repetition(element, depth))
+            else:
+                pieces.append(self._computed(element))
         return pieces
+
+    def _computed(self, written: Computed) -> _Piece:
+        if not (self.unit.may_compute or self.unit.crate.is_immutable):
+            help = "they need a nightly compiler and `#![feature(macro_metavar_expr)]`"
+            raise Failure(INVALID, "`$$` and `${…}` are not stable Rust", written.group, help)
+        piece = _Piece(_COMPUTED, written.group, self._origin_index(written.group))
+        piece.computed = written
+        for argument in written.arguments:
+            if isinstance(argument, Variable):
+                if argument.key not in self.automaton.by_key:
+                    raise Failure(INVALID, f"the matcher binds no `${argument.name.text}`", argument.dollar)
+                piece.variables.append(self.automaton.by_key[argument.key])
+        self.used += piece.variables
+        self.computations += 1
+        return piece
 
     def _origin_index(self, token: Token) -> int:
         if token.origin not in self.origins:
@@ -94,7 +118,7 @@ class Template:
         return self.origins.index(token.origin)
 
     def _add_token(self, token: Token, pieces: list[_Piece]) -> None:
-        if type(token) is Token:
+        if type(token) is Token or type(token) is Decomposed:
             spacing = CAPTURED if token.spacing == CAPTURED else DETACHED
             token = Token(token.kind, token.text, token.pos, token.origin, spacing)
             # A format string can capture variables, so it is a name too.
@@ -122,8 +146,9 @@ class Template:
         turned = with_separator(written)
         piece.leads_with_separator = turned is not written
         written = turned
-        count = len(self.used)
+        count, computations = len(self.used), self.computations
         piece.body = self._compile(written.body, depth + 1)
+        piece.computes = self.computations > computations
         used = self.used[count:]
         piece.variables = [variable for variable in dict.fromkeys(used) if variable.depth > depth]
         piece.operator = written.operator
@@ -140,12 +165,13 @@ class Template:
 class _Transcription:
     """`values` holds each variable's binding for the current round of the repetitions around it."""
 
-    __slots__ = ("budget", "marks", "values")
+    __slots__ = ("budget", "marks", "rounds", "values")
 
     def __init__(self, marks: list[Marked], values: list[Binding], budget: Budget) -> None:
         self.marks = marks
         self.values = values
         self.budget = budget
+        self.rounds: list[Round] = []
 
     def write(self, pieces: list[_Piece], output: list[Token]) -> bool:
         """Says whether it wrote a deferred token."""
@@ -171,6 +197,9 @@ class _Transcription:
                 is_deferred = self.write(piece.body, inner)
                 self.budget.tokens -= len(inner)
                 output.append(MadeGroup(token, self.marks[piece.index], inner, is_deferred))
+            elif piece.computed is not None:
+                values = [self.values[variable.index] for variable in piece.variables]
+                output += compute(piece.computed, values, self.rounds, self.marks[piece.index])
             elif self._repeat(piece, output):
                 has_deferred = True
         return has_deferred
@@ -200,7 +229,11 @@ class _Transcription:
                 self.values[piece.variables[index].index] = (column.tokens or column.rounds)[round]
             if round:
                 output += piece.tokens
+            if piece.computes:
+                self.rounds.append((round, count))
             has_deferred |= self.write(piece.body, output)
+            if piece.computes:
+                self.rounds.pop()
             if len(output) > LIMITS.tokens or self.budget.tokens < 0:
                 raise too_large(piece.token)
         for index, column in enumerate(columns):

@@ -17,7 +17,7 @@ from expander import (
     replacing,
 )
 from expander.budget import Budget
-from expander.cfg import brackets, read_attributes
+from expander.cfg import read_attributes
 from expander.failures import (
     IN_DEFINITION,
     IN_PROC_MACRO,
@@ -42,7 +42,6 @@ from grammar.tokens import (
     Group,
     Token,
     name_of,
-    without_fragments,
 )
 from grammar.tree import (
     Body,
@@ -50,6 +49,7 @@ from grammar.tree import (
     MacroCall,
     Node,
     Unparsed,
+    attribute_name,
     first_token,
     last_token,
     split_attributes,
@@ -84,6 +84,7 @@ class Walker:
         self.namer = Namer(unit)
         self.leaving = ""  # why the calls met now stay as they are, if they do
         self.is_optional = False  # in a test that this configuration does not compile
+        self.is_constant = False  # in code that may run at compile time
         self.marked_names: set[str] | None = None  # the names that macros wrote in the current item
 
     def entries(self, entries: list[Entry]) -> None:
@@ -103,7 +104,7 @@ class Walker:
             return
         start = first_token(node)
         attributes = start.origin.source.text[first_token([*entry.attribute_nodes, node][0]).pos : start.pos]
-        flags = f"{self.is_optional} {self.marked_names is None} {checksum(attributes)}"
+        flags = f"{self.is_optional} {self.is_constant} {self.marked_names is None} {checksum(attributes)}"
         span = memory.begin(node, site, flags, self.journal)
         if span.reused is None:
             self.element(entry)
@@ -143,7 +144,7 @@ class Walker:
             self.definition(node, entry)
         elif node.kind in _CONTAINERS and isinstance(node.parts[-1], Body):
             self.isolated(Node("header", node.parts[:-1]), site)
-            if self.needs_opening(node.parts[-1]):
+            if self.opens(node.parts[-1], site):
                 self.entries(declarations.members(entry))
             editions.respell(node, site, self.journal)
         else:
@@ -165,13 +166,14 @@ class Walker:
         return findings
 
     def item(self, item: Item, entry: Entry) -> None:
-        was_optional = self.is_optional
+        was_optional, was_constant = self.is_optional, self.is_constant
+        self.is_constant = item.kind != "function" or item.has("const")
         if item.kind == "function" and not self.unit.crate.cfg("test", None):
             self.is_optional |= any(meta.name.endswith(("test", "bench")) for meta in entry.attributes.metas)
         try:
             self.isolated(item, entry.site)
         finally:
-            self.is_optional = was_optional
+            self.is_optional, self.is_constant = was_optional, was_constant
 
     def isolated(self, node: Node, site: Site) -> None:
         """Code outside any item is a unit of hygiene, with the items in its body."""
@@ -219,9 +221,8 @@ class Walker:
         self.marked_names = None
         self.may_recall = outer_names is None and (could_recall or memory is not None)
         try:
-            if module.inner is not None and not module.inner.active:
-                self.keep(body.children(), entry.site, INACTIVE)
-            self.entries(module.entries)
+            if not self.is_switched_off(body, entry.site):
+                self.entries(module.entries)
         finally:
             self.marked_names, self.may_recall = outer_names, could_recall
         if memory is not None and span is not None:
@@ -234,7 +235,7 @@ class Walker:
             self.memory.inlined.append(NOT_KEPT)  # so that no piece around it is kept
         item.replacement = Node("module", [*item.parts[:-1], file])
         for attribute in entry.attribute_nodes:
-            if without_fragments(brackets(attribute).tokens)[0].text == "path":
+            if attribute_name(attribute) == "path":
                 attribute.replacement = Node("sequence", [])
 
     def definition(self, item: Item, entry: Entry) -> None:
@@ -287,12 +288,23 @@ class Walker:
                 cautions.note_caller_location(node, site, self.journal)
             elif kind == "use" and site.step is not None and not self.leaving:
                 self.namer.respell_import(node.node(-2), site)
-            if len(node.parts) > 1 or isinstance(node.parts[0] if node.parts else None, Node | CrateToken):
+            if kind == "closure" or kind == "keyword_block":
+                self.deferred(node, site)
+            elif len(node.parts) > 1 or isinstance(node.parts[0] if node.parts else None, Node | CrateToken):
                 self.parts(node, site)
                 if kind in _PATHS and site.step is not None:
                     self.namer.respell(node, site, self.leaving in (INACTIVE, IN_DEFINITION))
             if site.step is not None and kind in editions.KINDS and self.leaving != IN_DEFINITION:
                 editions.respell(node, site, self.journal)
+
+    def deferred(self, node: Node, site: Site) -> None:
+        """A closure runs at run time, and a `const` block at compile time, wherever they stand."""
+        was_constant = self.is_constant
+        self.is_constant = node.kind != "closure" and (was_constant or node.has("const"))
+        try:
+            self.parts(node, site)
+        finally:
+            self.is_constant = was_constant
 
     def parts(self, node: Node, site: Site) -> None:
         parts = node.parts
@@ -316,6 +328,9 @@ class Walker:
                     else:
                         names.add(name_of(part))
 
+    def opens(self, body: Body, site: Site) -> bool:
+        return self.needs_opening(body) and not self.is_switched_off(open_body(body), site)
+
     def needs_opening(self, body: Body) -> bool:
         group = body.group
         if not isinstance(group, WrittenGroup):
@@ -326,10 +341,16 @@ class Walker:
         has_module = self.inlines and text.find("mod ", group.pos, group.close) >= 0
         return has_module or _may_hold_macros(text, group.pos, group.close)
 
+    def is_switched_off(self, body: Body, site: Site) -> bool:
+        """Keeps a body that has an inner `cfg` which is off."""
+        if declarations.inner_attributes(body, site.module).active:
+            return False
+        self.keep(body.children(), site, INACTIVE)
+        return True
+
     def body(self, body: Body, site: Site) -> None:
-        if not self.needs_opening(body):
+        if not self.opens(body, site):
             return
-        open_body(body)
         if isinstance(body.group, WrittenGroup) and site.budget is not None:
             site = site.copy()
             site.budget = None  # a person's own text is as long as it is

@@ -51,6 +51,14 @@ def spelled(name: str, edition: int) -> str:
     return "r#" + name if is_reserved and name not in PATH_KEYWORDS and name != "_" else name
 
 
+def spelled_lifetime(text: str, edition: int) -> str:
+    """Raw lifetimes came with 2021. Before, a reserved one can only get another name."""
+    name = text[1:].removeprefix("r#")
+    if name == "static" or spelled(name, edition) == name:
+        return "'" + name
+    return f"'r#{name}" if edition >= 2021 else f"'{name}_"
+
+
 def begins_path(token: Token) -> bool:
     return is_segment(token) or token.text in ("::", "<", "<<", "$path")
 

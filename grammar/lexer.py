@@ -18,7 +18,9 @@ from grammar.tokens import (
     CLOSERS,
     GROUP,
     IDENT,
+    LIFETIME,
     PUNCT,
+    Decomposed,
     DocComment,
     Fragment,
     Group,
@@ -30,6 +32,7 @@ from grammar.tokens import (
 _LINE_DOC: Final = 10
 _BLOCK_COMMENT: Final = 11
 _IGNORED: Final = 12
+_DECOMPOSED: Final = 13
 
 _TERMINALS: Final = load_terminals()
 _NEVER_SCANNED: Final = words("SHEBANG CLOSE_PAREN CLOSE_BRACKET CLOSE_BRACE COMMENT_TEXT CLOSE_COMMENT")
@@ -170,6 +173,8 @@ def _new_lexeme(source: Source, found: re.Match[str], stop: int) -> _Lexeme:
     lexeme = _Lexeme(found[0])
     if lexeme.kind == IDENT and not lexeme.text.isascii():
         _check_identifier(source, found.end() - len(lexeme.text), lexeme.text)
+    if lexeme.kind in (IDENT, LIFETIME) and _composed(lexeme.text) != lexeme.text:
+        lexeme.kind = _DECOMPOSED
     if lexeme.kind <= GROUP and lexeme.length < 80:
         if len(_LEXEMES) > _MOST_LEXEMES:
             _LEXEMES.clear()
@@ -213,6 +218,8 @@ def _scan(source: Source, position: int, stop: int, keeps_docs: bool = True, eno
             position = _comment_end(source, start)
             if opens_doc_comment(text[start : start + 4]):
                 _add_doc_comment(source, start, position, tokens)
+        elif kind == _DECOMPOSED:
+            tokens.append(Decomposed(_composed(lexeme.text), start, position, source))
         elif start == position and position < stop:
             raise LexError(source, position, _stray(text[position]))
     return tokens
@@ -228,6 +235,14 @@ def _add_doc_comment(source: Source, start: int, stop: int, tokens: list[Token])
 def opens_doc_comment(opening: str) -> bool:
     """From a comment's first four characters."""
     return opening.startswith(("/*!", "/**", "//!", "///")) and opening not in ("/***", "/**/", "////")
+
+
+def _composed(word: str) -> str:
+    if word.isascii():
+        return word
+    from unicodedata import normalize
+
+    return normalize("NFC", word)
 
 
 def _check_identifier(source: Source, start: int, word: str) -> None:

@@ -82,6 +82,20 @@ class Group(Token):
         return Group(self.text, self.pos, self.origin, self.close, tokens)
 
 
+class Decomposed(Token):
+    """A name that was written in another Unicode form than NFC, which its `text` is in, as for rustc."""
+
+    __slots__ = ("stop",)
+
+    def __init__(self, text: str, pos: int, stop: int, origin: Origin) -> None:
+        super().__init__(kind_of(text), text, pos, origin, AS_WRITTEN)
+        self.stop = stop
+
+    @property
+    def end(self) -> int:
+        return self.stop
+
+
 class DocText(Token):
     """The string literal that a doc comment stands for."""
 
@@ -152,15 +166,9 @@ def made_group(delimiter: str, tokens: list[Token]) -> Group:
 
 
 def name_of(token: Token) -> str:
-    """What an identifier or lifetime is called: `r#` and the choice of Unicode form make no difference."""
+    """What an identifier or lifetime is called: `r#` makes no difference."""
     text = token.text
-    if "#" in text:
-        text = text.replace("r#", "", 1)
-    if text.isascii():
-        return text
-    from unicodedata import normalize
-
-    return normalize("NFC", text)
+    return text.replace("r#", "", 1) if "#" in text else text
 
 
 def without_fragments(tokens: list[Token]) -> list[Token]:

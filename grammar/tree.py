@@ -17,7 +17,10 @@ A `path` names a value; every other path is a `type_path`. A tree is edited by g
 
 from __future__ import annotations
 
-from grammar.tokens import Group, Token, made_group
+from collections.abc import Set
+
+from grammar.lexer import WrittenGroup
+from grammar.tokens import Group, Token, made_group, without_fragments
 
 
 class Node:
@@ -78,7 +81,7 @@ class Delimited(Node):
 class Body(Delimited):
     """Braces that are parsed only by `open_body`: a block, items, members, fields or variants."""
 
-    __slots__ = ("is_open",)
+    __slots__ = ("is_open", "role")
 
     def __init__(self, kind: str, group: Group) -> None:
         self.kind = kind
@@ -87,6 +90,7 @@ class Body(Delimited):
         self.parenthesized = False
         self.group = group
         self.is_open = False
+        self.role = ""  # of a block: `operand` where it is an expression, `marked` after a keyword or a label
 
 
 class Item(Node):
@@ -124,6 +128,11 @@ class MacroCall(Node):
     def name(self) -> Token:
         return self.node(0).token(-1)
 
+    def replace_by(self, value: Node) -> None:
+        if self.position == "statements":
+            value = Node("sequence", [Node("expression_statement", [value])])
+        self.replacement = value
+
 
 class Unparsed(Node):
     __slots__ = ("at", "problem")
@@ -159,6 +168,27 @@ def split_attributes(node: Node) -> tuple[list[Node], Node]:
         attributes += node.children()
         node = attributes.pop()
     return attributes, node
+
+
+def brackets(attribute: Node) -> Group:
+    group = last_token(attribute)
+    assert isinstance(group, Group)
+    return group
+
+
+def attribute_name(attribute: Node) -> str:
+    """The first word between its brackets."""
+    return "".join([token.text for token in without_fragments(brackets(attribute).tokens)[:1]])
+
+
+def contains(node: Node, kinds: Set[str], starts: tuple[str, ...] = ()) -> bool:
+    """Whether it may hold a node of these kinds; given `starts`, one that starts so and names no label."""
+    node = resolved(node)
+    if node.kind in kinds and (not starts or (first_token(node).text in starts and not node.child("label"))):
+        return True
+    if isinstance(node, Body) and not node.is_open and isinstance(node.group, WrittenGroup):
+        return any(word in node.group.written() for word in starts)
+    return any(contains(child, kinds, starts) for child in node.children())
 
 
 def first_token(part: Node | Token) -> Token:

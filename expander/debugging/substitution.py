@@ -12,8 +12,8 @@ from expander.debugging.spelling import PLAIN, Word, at_most, trees, words
 from expander.macros import Rule
 from expander.marks import Step
 from expander.repeated import Binding, Repeated, Run, pieces_of
-from expander.syntax import Element, Nested, Repetition, Variable, elements
-from grammar.tokens import CLOSERS, Fragment, Token
+from expander.syntax import Computed, Element, Nested, Repetition, Variable, elements
+from grammar.tokens import CLOSERS, Fragment, Token, made
 
 TREES_PER_ROUND = 3  # a round that is one token tree counts for this much less
 
@@ -74,6 +74,8 @@ class Substitution:
                 yield Word(group.text, group, group.pos)
                 yield from self.fill(element.body, values, is_matcher)
                 yield Word(CLOSERS[group.text], group, group.close)
+            elif isinstance(element, Computed):
+                yield from words([made("$"), element.group])
             else:
                 yield from self.repetition(element, values, is_matcher)
 
@@ -127,6 +129,8 @@ class Substitution:
                 yield self.by_key[element.key].index
             elif isinstance(element, Nested | Repetition):
                 yield from self.variables_in(element.body)
+            elif isinstance(element, Computed):
+                yield from self.variables_in(list(element.arguments))
 
     def rule_words(self) -> list[Word]:
         """The rule as it is written."""

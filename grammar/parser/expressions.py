@@ -169,7 +169,7 @@ def primary(p: Cursor, limits: int) -> Node:
             node.kind = "paren"
         return node
     if text == "{" or text == "$block":
-        return block(p)
+        return _block_as(p, "operand")
     if text == "[":
         return bracketed(p, "array")
     if text == "if":
@@ -196,9 +196,10 @@ def primary(p: Cursor, limits: int) -> Node:
         label: Parts = [Node("label", [p.bump()]), p.expect(":")]
         if p.tok.text not in ("loop", "while", "for", "{", "$block"):
             raise p.expected("a loop or a block")
-        return Node("labeled", [*label, primary(p, limits)])
+        is_block = p.tok.text == "{" or p.tok.text == "$block"
+        return Node("labeled", [*label, _block_as(p, "marked") if is_block else primary(p, limits)])
     if text in ("unsafe", "const", "try") and p.peek(1).text in ("{", "$block"):
-        return Node("keyword_block", [p.bump(), block(p)])
+        return Node("keyword_block", [p.bump(), _block_as(p, "marked")])
     if text in ("|", "||", "move", "async", "static", "for", "const", "gen"):
         return _closure(p, limits)
     raise p.expected("an expression")
@@ -245,6 +246,13 @@ def block(p: Cursor) -> Node:
     body = Body("block", p.group("{"))
     if p.skimming:
         statements.statement_list(p.inside(body.group), True, False)
+    return body
+
+
+def _block_as(p: Cursor, role: str) -> Node:
+    body = block(p)
+    if isinstance(body, Body):
+        body.role = role
     return body
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from grammar.keywords import LATE_KEYWORDS, words
+from grammar.keywords import LATE_KEYWORDS, spelled_lifetime, words
 from grammar.lexer import WrittenGroup
 from grammar.parser.entry import open_body
 from grammar.parser.soup import soup
@@ -99,8 +99,8 @@ class Printer(Copying):
         elif part.kind == LITERAL:
             if "\n" in text:
                 return text.replace("\r\n", "\n").replace("\n", RIGID_NEWLINE)
-        elif text == "'gen" and self.edition >= 2024:
-            return "'r#gen"
+        elif part.kind == LIFETIME:
+            return text if part.origin.edition == self.edition else spelled_lifetime(text, self.edition)
         elif isinstance(part, DocComment):
             return part.comment().replace("\r\n", "\n").replace("\n", RIGID_NEWLINE)
         elif isinstance(part, WrittenGroup):
@@ -226,7 +226,7 @@ class Printer(Copying):
                 and text not in ((",", ";", ":") if is_token else _ATTACHED)
             ):
                 pieces.append(" ")
-            if break_blocks and isinstance(part, Body) and not isinstance(part.group, WrittenGroup):
+            if break_blocks and isinstance(part, Body) and _is_made_body(part):
                 pieces.append(self.braced(part, True))
             elif is_token and text == "dyn" and not previous and len(parts) == 2 and _is_bounds(parts[1]):
                 pieces.append("dyn")  # a keyword even where 2015 code wrote it
@@ -412,6 +412,10 @@ def _with_blocks_broken(doc: Doc) -> Doc:
     if isinstance(last, Box) and last.parts[0] == "if":
         parts[-1] = _with_blocks_broken(last)
     return box(parts)
+
+
+def _is_made_body(block: Body) -> bool:
+    return not block.role and not isinstance(block.group, WrittenGroup)
 
 
 def _is_bounds(part: Node | Token) -> bool:

@@ -14,8 +14,8 @@ from grammar.precedence import (
     RANGE,
     precedence,
 )
-from grammar.tokens import Group, Token, made, without_fragments
-from grammar.tree import MacroCall, Node, last_token, made_block, resolved, split_attributes
+from grammar.tokens import Token, made
+from grammar.tree import MacroCall, Node, attribute_name, made_block, resolved, split_attributes
 
 # What surrounds a node. Flags about the left edge pass to left operands, about the right edge to right ones.
 _MOVED: Final = 1  # it was not parsed in this place; what was never needs anything
@@ -43,10 +43,14 @@ _PERHAPS: Final = 1
 _SURELY: Final = 2
 
 _LEFT_EDGE: Final = _MOVED | _STATEMENT_START | _AFTER_LEADING_PREFIX | _AFTER_BREAK | _IN_CONDITION
-_RIGHT_EDGE: Final = _MOVED | _IN_CONDITION | _BEFORE_OPERATOR | _BEFORE_ANGLE | _BEFORE_ELSE | _BEFORE_BODY
+_RIGHT_EDGE: Final = (
+    _MOVED | _IN_CONDITION | _BEFORE_OPERATOR | _BEFORE_ANGLE | _BEFORE_PLUS | _BEFORE_ELSE | _BEFORE_BODY
+)
 _CONDITION: Final = _IN_CONDITION | _BEFORE_BODY
 _FOLLOWS: Final = {"call": _BEFORE_ARGUMENTS, "index": _BEFORE_SUBSCRIPT, "cast": 0}
+_CONTINUES_A_TYPE: Final = {"<": _BEFORE_ANGLE, "<<": _BEFORE_ANGLE, "+": _BEFORE_PLUS}
 _LEAVES: Final = frozenset({"literal", "word", "label", "visibility", "unparsed", "use"})
+_MAY_BE_GENERIC: Final = frozenset({"call", "method", "try", "await"})
 _SEPARATORS: Final = frozenset({"", ",", ";", "=>"})
 _TIGHT_ENOUGH_FOR_GENERICS: Final = frozenset({"literal", "negative", "block"})
 
@@ -80,7 +84,7 @@ def _visit(node: Node, floor: int, around: int) -> None:
             CAST if kind == "cast" else POSTFIX,
             around & _LEFT_EDGE | _BEFORE_OPERATOR | follows,
         )
-        _children(node, 1, moved | (_NO_PLUS if kind == "cast" else 0))
+        _children(node, 1, moved | (_NO_PLUS | around & _BEFORE_PLUS if kind == "cast" else 0))
     elif kind == "unary" or kind == "negative":
         leading = _AFTER_LEADING_PREFIX if around & (_STATEMENT_START | _AFTER_LEADING_PREFIX) else 0
         _visit(node.node(-1), PREFIX, around & _RIGHT_EDGE | leading)
@@ -143,10 +147,8 @@ def _part(parent: Node, part: Node, index: int, is_last: bool, around: int) -> N
         inner = _BOUNDED
     elif kind == "format_arguments":
         floor = ASSIGN + 1  # or `a = 1` would name an argument
-    elif kind == "const_argument":
-        value = resolved(part)
-        is_bare_name = value.kind == "path" and len(value.parts) == 1
-        parent.kind = "inserted" if is_bare_name or value.kind in _TIGHT_ENOUGH_FOR_GENERICS else kind
+    elif kind == "const_argument" and resolved(part).kind in _TIGHT_ENOUGH_FOR_GENERICS:
+        parent.kind = "inserted"  # a bare name keeps its braces, or a type of that name would win
     _visit(part, floor, inner | around & _MOVED)
 
 
@@ -165,8 +167,8 @@ def _operands(node: Node, around: int) -> None:
         if index == 0:
             # `(a < b) == c`, `(a..b)..c` and `(a = b) = c` do not associate to the left.
             floor = level + 1 if level in (ASSIGN, RANGE, COMPARE) else level
-            angle = _BEFORE_ANGLE if node.token(1).text in ("<", "<<") else 0
-            _visit(part, floor, around & _LEFT_EDGE | _BEFORE_OPERATOR | angle)
+            follows = _CONTINUES_A_TYPE.get(node.token(1).text, 0)
+            _visit(part, floor, around & _LEFT_EDGE | _BEFORE_OPERATOR | follows)
         else:
             _visit(part, level if level == ASSIGN else level + 1, around & _RIGHT_EDGE)
 
@@ -278,7 +280,7 @@ def _statements(block: Node, followed: int, moved: int) -> int:
             followed = _statements(replacement, followed, _MOVED)
             continue
         if moved and (node.kind == "let" or (followed and _is_open_ended(node))):
-            if followed == _PERHAPS and node.kind != "let":
+            if node.kind != "let" and (followed == _PERHAPS or _is_typed_by_place(node)):
                 _enclose(node)
             else:
                 terminate(node)
@@ -288,7 +290,7 @@ def _statements(block: Node, followed: int, moved: int) -> int:
         else:
             _visit(node, ANY, moved)
         if followed != _SURELY and node.kind != "empty":
-            followed = _PERHAPS if any(_is_cfg(attribute) for attribute in attributes) else _SURELY
+            followed = _PERHAPS if "cfg" in map(attribute_name, attributes) else _SURELY
     return followed
 
 
@@ -300,11 +302,9 @@ def _is_open_ended(statement: Node) -> bool:
     return statement.kind == "expression_statement" and resolved(statement.node(0)).kind not in BLOCK_LIKE
 
 
-def _is_cfg(attribute: Node) -> bool:
-    group = last_token(attribute)
-    return isinstance(group, Group) and [token.text for token in without_fragments(group.tokens)[:1]] == [
-        "cfg"
-    ]
+def _is_typed_by_place(statement: Node) -> bool:
+    """`m! {}` without a `;` has to be `()`, which may be all that tells `f()` its type."""
+    return statement.kind == "expression_statement" and resolved(statement.node(0)).kind in _MAY_BE_GENERIC
 
 
 def _enclose(statement: Node) -> None:

@@ -29,6 +29,9 @@ SUM = "macro_rules! sum { () => { 1 + 2 }; }"
         ("if f($e) { 1 } else { 2 }", "S { b }", "if f(S { b }) { 1 } else { 2 }"),
         ("S::<$e>::N", "1 + 2", "S::<{ 1 + 2 }>::N"),
         ("S::<$e>::N", "-1", "S::<-1>::N"),
+        ("S::<$e>::N", "M", "S::<{ M }>::N"),
+        ("$e + 1", "a as &dyn T", "a as &(dyn T) + 1"),
+        ("$e - 1", "a as &dyn T", "a as &dyn T - 1"),
     ],
 )
 def test_parentheses_are_exactly_those_needed(check, body, argument, expected):
@@ -181,3 +184,38 @@ def test_a_forwarded_path_with_generics_is_no_meta(check):
         "path!(a<b>);",
         says=["cannot have generic arguments"],
     )
+
+
+def test_a_name_matches_in_either_unicode_form(check):
+    definition = "macro_rules! m { (\u00e9) => { 1 }; ($i:ident) => { 2 }; }"
+    check(definition, "const E\u0301: u8 = m!(e\u0301);", "const E\u0301: u8 = 1;")
+
+
+def test_an_inner_cfg_switches_a_body_off(check):
+    check("", "fn f() { #![cfg(any())] nope!(); }\nimpl S { #![cfg(any())] nope!(); }")
+
+
+def test_a_braced_call_keeps_the_type_of_its_place(check):
+    check("macro_rules! m { () => { g() }; }", "fn f() { m! {} h(); }", "fn f() { { g() } h(); }")
+
+
+NIGHTLY = "#![feature(macro_metavar_expr, macro_metavar_expr_concat)]\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("[$(${ignore($b)} ${index()}),*]", "[0, 1]"),
+        ("[$($(${ignore($b)} (${index(1)}, ${index()}, ${len()}),)*)*]", "[(0, 0, 2), (0, 1, 2), (1, 0, 1)]"),
+        ("[${count($b)}, ${count($b, 1)}, $(${count($b)}),*]", "[3, 2, 2, 1]"),
+        ('[$(${concat(get_, $a, "_mut")}),*]', "[get_x_mut, get_y_mut]"),
+        ("stringify!($$a)", '"$a"'),
+    ],
+)
+def test_computed_tokens(check, body, expected):
+    definition = f"{NIGHTLY}macro_rules! m {{ ($($a:ident: $($b:literal)*);*) => {{ {body} }}; }}"
+    check(definition, "const C: T = m!(x: 1 2; y: 3);", f"const C: T = {expected};")
+
+
+def test_computed_tokens_need_their_feature(check):
+    check("macro_rules! m { ($($a:tt)*) => { ${count($a)} }; }", "fn f() {}", says=["not stable Rust"])
