@@ -11,6 +11,7 @@ from resolver.cargo import BuildOptions, Workspace
 
 HOME = CACHE / "api"
 PINNED = Path(__file__).with_name("pinned.toml")
+WIDE = Path(__file__).with_name("wide.toml")
 DOC_ENV = {
     "CARGO_TARGET_DIR": str(HOME / "target"),
     "RUSTC_BOOTSTRAP": "1",
@@ -30,8 +31,8 @@ def make_workspace(name: str, dependencies: str) -> Path:
     return folder
 
 
-def pinned_workspace() -> Path:
-    return make_workspace("pinned", read(PINNED))
+def pinned_workspace(pins: Path = PINNED) -> Path:
+    return make_workspace(pins.stem, read(pins))
 
 
 def library_in(folder: Path, cfg: tuple[str, ...] = ()) -> Library:

@@ -6,7 +6,7 @@ from pathlib import Path
 from corpus.api import queries
 from corpus.api.comparison import compare
 from corpus.api.expected import Expected
-from corpus.api.workspace import References, library_in, make_workspace, pinned_workspace
+from corpus.api.workspace import PINNED, WIDE, References, library_in, make_workspace, pinned_workspace
 from corpus.crates import pins
 from grammar.errors import CbhError
 from resolver.api.library import NO_STD_SOURCE
@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="CRATE",
         help="only these of the pinned workspace; or others, each as NAME@VERSION",
     )
+    parser.add_argument("--wide", action="store_true", help="the second workspace, whose features are on")
     parser.add_argument("--queries", action="store_true", help="score search instead; needs rust-src")
     parser.add_argument("--lines", type=int, default=5, metavar="N", help="faults to show for each crate")
 
@@ -68,7 +69,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.queries:
         return _score()
     if not any("@" in name for name in arguments.crates):
-        return _compare(pinned_workspace(), arguments.crates, arguments.lines)
+        return _compare(
+            pinned_workspace(WIDE if arguments.wide else PINNED), arguments.crates, arguments.lines
+        )
     others = map(pins.parse, arguments.crates)
     folder = make_workspace("others", "".join(f'{pin.name} = "={pin.version}"\n' for pin in others))
     return _compare(folder, [], arguments.lines)

@@ -1,22 +1,46 @@
 """What the operations search, read and item share."""
 
+import os
 import sys
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
-from grammar.errors import CbhError
+from grammar.errors import CbhError, InputError
 from plugin.hooks import hooks_for
-from plugin.operation import Context
+from plugin.operation import Arg, Context
 from resolver.api.library import Library, open_library
 from resolver.cargo import BuildOptions
 
+if TYPE_CHECKING:
+    from plugin.operations import read, search
+
 T = TypeVar("T")
 
+ManifestPath = Annotated[str | None, Arg("The Cargo.toml of the workspace to ask.", metavar="PATH")]
+Features = Annotated[
+    tuple[str, ...], Arg("Answer as if these features were on.", flags=("-F",), terminal_only=True)
+]
+AllFeatures = Annotated[bool, Arg("As if all of the package's features were on.", terminal_only=True)]
+NoDefaultFeatures = Annotated[bool, Arg("As if its default features were off.", terminal_only=True)]
+Target = Annotated[str | None, Arg("For another platform.", metavar="TRIPLE", terminal_only=True)]
+Offline = Annotated[bool, Arg("Download nothing.", terminal_only=True)]
 
-def ask(context: Context, target: str | None, offline: bool, question: Callable[[Library], T]) -> T:
+
+def ask(request: "read.Request | search.Request", context: Context, question: Callable[[Library], T]) -> T:
     """Puts a question to the workspace around the caller, and again if a catalog proves to be damaged."""
-    options = BuildOptions(target=target, offline=offline, read_only=context.read_only)
-    library = open_library(context.cwd, options, hooks_for(context))
+    options = BuildOptions(
+        features=request.features,
+        all_features=request.all_features,
+        no_default_features=request.no_default_features,
+        target=request.target,
+        offline=request.offline,
+        read_only=context.read_only,
+    )
+    start = os.path.normpath(os.path.join(context.cwd, request.manifest_path or ""))
+    if request.manifest_path and not os.path.exists(start):
+        raise InputError(f"the manifest {start} does not exist")
+    library = open_library(start, options, hooks_for(context))
+    library.announce = _on_stderr if context.is_command_line else context.progress
     try:
         return question(library)
     except Exception as error:
@@ -30,3 +54,9 @@ def ask(context: Context, target: str | None, offline: bool, question: Callable[
             raise CbhError(f"the search index cannot be used ({again}); it needs SQLite with FTS5") from None
     finally:
         library.release()
+
+
+def _on_stderr(message: str) -> None:
+    """A terminal has its progress line."""
+    if sys.stderr and not sys.stderr.isatty():
+        print(message, file=sys.stderr, flush=True)

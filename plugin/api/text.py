@@ -1,6 +1,7 @@
 """An answer as text. Under a budget lists grow terser and docs are cut, saying how to get the rest."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 from plugin.api.markdown import readable
 from resolver.api.answers import Answer, CacheStatus, NoAnswer, View
@@ -55,7 +56,9 @@ def _with_remark(text: str, remark: str) -> str:
 
 
 def _names(listed: Sequence[Listed], most: int | None) -> str:
-    names = list(dict.fromkeys(one.name + "*" * one.remark.startswith("needs") for one in listed))
+    """A bare name has no room for a warning, so what needs one is left out, unless all of them do."""
+    usable = [one for one in listed if "nightly only" not in one.remark and "deprecated" not in one.remark]
+    names = list(dict.fromkeys(one.name + "*" * one.remark.startswith("needs") for one in usable or listed))
     shown = names if most is None else names[:most]
     return ", ".join(shown) + (f", … {len(names) - len(shown)} more" if len(shown) < len(names) else "")
 
@@ -82,7 +85,9 @@ def _lists(answer: Answer, in_full: bool, most: int | None) -> list[str]:
     ]
     for group in answer.methods:
         if group.origin == "inherent":
-            lines += _section("methods", group.methods, in_full, most and 6 * most)
+            for kind in sorted({method.kind for method in group.methods}):
+                listed = [method for method in group.methods if method.kind == kind]
+                lines += _section(_PLURALS.get(kind, f"{kind}s"), listed, in_full, most and 6 * most)
         elif not _is_only_a_name(group):
             lines.append(_group(group, most))
     lines += [f"also implements: {', '.join(common)}"] * bool(common)
@@ -96,7 +101,8 @@ def _is_only_a_name(group: MethodGroup) -> bool:
 
 def _arguments(group: MethodGroup, most: int | None) -> str:
     """`From<&str | String>`"""
-    shown = group.arguments[: 4 if most else 12]
+    lengths = accumulate(map(len, group.arguments))
+    shown = group.arguments[: max(sum(length < (60 if most else 160) for length in lengths), 1)]
     return f"<{' | '.join([*shown, *['…'] * (len(shown) < len(group.arguments))])}>" if shown else ""
 
 
@@ -110,9 +116,7 @@ def _group(group: MethodGroup, most: int | None) -> str:
     )
     title += f" as {group.name.rpartition('::')[2]}{_arguments(group, most)}" * bool(group.arguments)
     types = [one.signature for one in group.methods if one.kind == "assoc_type"]
-    names = _names(
-        [one for one in group.methods if one.kind != "assoc_type" and "nightly" not in one.remark], most
-    )
+    names = _names([one for one in group.methods if one.kind != "assoc_type"], most)
     said = "; ".join(filter(None, [*types, names]))
     return _with_remark(title, group.remark) + (f": {said}" if said else "")
 

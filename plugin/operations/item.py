@@ -2,6 +2,7 @@
 
 from typing import Annotated, NamedTuple
 
+from plugin import api
 from plugin.operation import Arg, Context, Operation
 from plugin.operations import read
 from resolver.api.answers import View
@@ -12,15 +13,18 @@ class Request(NamedTuple):
 
     item: Annotated[str, Arg("A full path, or an ID from a search.", positional=True, metavar="CRATE::PATH")]
     source: Annotated[bool, Arg("Show the source.")] = False
-    target: Annotated[str | None, Arg("For another platform.", metavar="TRIPLE")] = None
-    offline: Annotated[bool, Arg("Download nothing.")] = False
+    manifest_path: api.ManifestPath = None
+    features: api.Features = ()
+    all_features: api.AllFeatures = False
+    no_default_features: api.NoDefaultFeatures = False
+    target: api.Target = None
+    offline: api.Offline = False
 
 
 def run(request: Request, context: Context) -> read.Answers:
     view: View = "source" if request.source else "overview"
-    return read.run(
-        read.Request((request.item,), view, target=request.target, offline=request.offline), context
-    )
+    shared = {name: value for name, value in request._asdict().items() if name not in ("item", "source")}
+    return read.run(read.Request((request.item,), view, **shared), context)
 
 
 OPERATION = Operation(

@@ -3,7 +3,7 @@
 from typing import Annotated, NamedTuple
 
 from grammar.errors import CbhError
-from plugin.api import ask
+from plugin import api
 from plugin.api.text import miss_text, render
 from plugin.operation import Arg, Context, Operation, Printed
 from plugin.table import MODEL_BUDGET
@@ -32,8 +32,12 @@ class Request(NamedTuple):
         ),
     ] = "overview"
     from_line: Annotated[int, Arg("Continue a text that was cut, from this line of it.", metavar="N")] = 1
-    target: Annotated[str | None, Arg("For another platform.", metavar="TRIPLE", terminal_only=True)] = None
-    offline: Annotated[bool, Arg("Download nothing.", terminal_only=True)] = False
+    manifest_path: api.ManifestPath = None
+    features: api.Features = ()
+    all_features: api.AllFeatures = False
+    no_default_features: api.NoDefaultFeatures = False
+    target: api.Target = None
+    offline: api.Offline = False
 
 
 class Answers(NamedTuple):
@@ -49,9 +53,7 @@ class Answers(NamedTuple):
 def run(request: Request, context: Context) -> Answers:
     def answer(item: str) -> Answer | NoAnswer:
         try:
-            return ask(
-                context, request.target, request.offline, lambda library: read(library, item, request.view)
-            )
+            return api.ask(request, context, lambda library: read(library, item, request.view))
         except CbhError as error:
             if context.cancelled() or (error.exit_status == 2 and len(request.item) == 1):
                 raise

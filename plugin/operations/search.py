@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, NamedTuple
 
 from grammar.wording import counted
-from plugin.api import ask
+from plugin import api
 from plugin.operation import Arg, Context, Operation
 from resolver.api.queries import MOST_HITS, Hit, Hits, search
 
@@ -34,15 +34,18 @@ class Request(NamedTuple):
         Arg("Only this crate, which need not be a dependency.", flags=("-p",), metavar="NAME[@VERSION]"),
     ] = None
     limit: Annotated[int, Arg(f"How many results, up to {MOST_HITS}.", flags=("-n",))] = MOST_HITS
-    target: Annotated[str | None, Arg("For another platform.", metavar="TRIPLE", terminal_only=True)] = None
-    offline: Annotated[bool, Arg("Download nothing.", terminal_only=True)] = False
+    manifest_path: api.ManifestPath = None
+    features: api.Features = ()
+    all_features: api.AllFeatures = False
+    no_default_features: api.NoDefaultFeatures = False
+    target: api.Target = None
+    offline: api.Offline = False
 
 
 def run(request: Request, context: Context) -> Hits:
-    return ask(
+    return api.ask(
+        request._replace(offline=request.offline or not request.crate),
         context,
-        request.target,
-        request.offline or not request.crate,
         lambda library: search(library, request.query, request.kind, request.crate, request.limit),
     )
 

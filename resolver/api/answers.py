@@ -158,7 +158,7 @@ def _describe(library: Library, match: Match, view: View) -> Answer:
     state = availability(found.gates)
     span = Span(*item.span)
     reason = _reason(crate)
-    if crate.crate is not entry.crate and not crate.is_std:
+    if not crate.is_std and library.crate(crate.crate) in entry.below:
         reason += f"; reached through {entry.package} {entry.version}"
     others = [other.found for other in match.members[1:]]
     identifier = (
@@ -167,7 +167,7 @@ def _describe(library: Library, match: Match, view: View) -> Answer:
         else f"{entry.package}@{entry.version}::{path.partition('::')[2]}"
     )
     twins = [
-        listing.in_context(other)
+        listing.in_context(other, entry)
         for other in match.members[1:]
         if other.found.item.kind == item.kind and other.found.is_built
     ]
@@ -215,23 +215,14 @@ def read(library: Library, text: str, view: View = "overview") -> Answer | NoAns
     try:
         return _describe(library, find(library, text), view)
     except Miss as miss:
-        from resolver.api.nearest import nearest, only_meaning
+        from resolver.api.nearest import changes_behind, nearest, only_meaning
 
         if meant := only_meaning(library, miss):
             answer = _describe(library, find(library, meant), view)
             return answer._replace(notes=(f"the only item in reach that `{text}` can mean", *answer.notes))
-        return NoAnswer(text, str(miss) + _caveat(miss), tuple(nearest(library, miss)), _changes(miss))
-
-
-def _changes(miss: Miss) -> tuple[str, ...]:
-    from resolver.api.changelog import history
-
-    if not (miss.reached and miss.name):
-        return ()
-    found = miss.reached.members[0].found
-    owners = [] if found.item.kind in ("crate", "module") else [found.item.name]
-    crates = dict.fromkeys((miss.reached.entry, found.crate))
-    return next(filter(None, (tuple(map(str, history(crate, miss.name, owners))) for crate in crates)), ())
+        changes = changes_behind(miss)
+        suggestions = tuple(nearest(library, miss, changes))
+        return NoAnswer(text, str(miss) + _caveat(miss), suggestions, tuple(map(str, changes)))
 
 
 def _caveat(miss: Miss) -> str:

@@ -119,6 +119,10 @@ class Catalog:
             return written
         return cls(connection, facts, "", stamp)
 
+    def close(self) -> None:
+        """Before its file is replaced, which Windows refuses while it is open."""
+        self._connection.close()
+
     def is_fresh(self) -> bool:
         return (not self.path or _has_stamp(self.path, self._stamp)) and Inputs().adopt(self.facts.seen)
 

@@ -95,7 +95,7 @@ def _entries(text: str) -> Iterator[tuple[str, str, str]]:
             version = found[0] if (found := re.search(_VERSION, section)) else version
         elif version and (bullet := re.match(_BULLET, block)):
             entry = re.sub(_DECORATION, "", " ".join(block[bullet.end() :].split()))
-            yield version, section, re.sub(r"(?<!\S)\[\]", "", entry).strip()
+            yield version, section, re.sub(r"(?<!\S)\[\]", "", entry).strip().removeprefix(": ")
 
 
 def _successors(

@@ -1,6 +1,5 @@
 """Finds a pattern in the text of crates' sources, examples and tests included."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,7 +8,7 @@ from typing import NamedTuple
 
 from grammar.errors import CbhError
 from resolver.api.library import ApiCrate
-from resolver.api.store import is_source_folder
+from resolver.api.store import source_files
 
 _MOST_PER_FILE = 3
 _GAP = rb"[^;{}]{0,200}?"
@@ -20,12 +19,6 @@ class Line(NamedTuple):
     file: str
     number: int
     text: str
-
-
-def _sources(folder: str) -> Iterator[str]:
-    for inner, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if is_source_folder(os.path.join(inner, name)))
-        yield from (os.path.join(inner, name) for name in sorted(names) if name.endswith(".rs"))
 
 
 def _is_gap(token: str) -> bool:
@@ -56,7 +49,7 @@ def lines_with(crates: list[ApiCrate], text: str) -> Iterator[Line]:
         if crate.library.hooks.cancelled():
             raise CbhError("cancelled")
         with suppress(CbhError):  # a source that is not on disk
-            for file in _sources(crate.crate.directory):
+            for file in source_files(crate.crate.directory):
                 with suppress(OSError), open(file, "rb") as opened:
                     data = opened.read()
                     if all(literal in data for literal in literals):

@@ -13,7 +13,7 @@ from resolver.api.availability import NOT_BUILT, why_off
 from resolver.api.catalog import Catalog, Entry, Facts, Row
 from resolver.api.library import ApiCrate, Library
 from resolver.api.lookup import Found, Hop, is_of_primitive, item_id
-from resolver.api.model import HIDDEN, NONE, PRIVATE, UNNAMEABLE, Index, Item, joined, last_segment
+from resolver.api.model import HIDDEN, NONE, PRIVATE, UNNAMEABLE, Index, Item, joined
 from resolver.api.naming import Routes, family, is_nameable, reexports
 from resolver.api.words import one_line, shortened, summary, words
 from resolver.cargo import CargoCrate
@@ -70,8 +70,7 @@ def make_catalog(
             library.hooks.progress(f"cataloguing {crate.package} {crate.version}")
             facts.seen.update(crate.record.seen)
             if isinstance(crate.crate, CargoCrate):
-                is_usable = is_nameable(crate) or crate in reached
-                found.update((side, name, len(facts.crates)) for side, name in mentions(crate, is_usable))
+                found.update((side, name, len(facts.crates)) for side, name in _mentions(crate.index))
                 facts.crates.append(tuple(crate.crate.id))
                 facts.about[crate.package] = _description(crate)
             yield list(_entries(crate, _ways(crate, routes, crate in crates, is_one_crate)))
@@ -110,18 +109,10 @@ def _cost(route: tuple[str, Found]) -> tuple[bool, bool, int]:
     return not found.is_built, family(found.hops[0][0]) != family(found.crate), path.count("::")
 
 
-def mentions(crate: ApiCrate, is_usable: bool) -> Iterator[tuple[str, str]]:
-    """Other crates' names in its impls: as trait, as type, as a type that its own trait extends, as bound."""
-    index = crate.index
-    yield from (("trait", name) for name in index.impls_by_trait if isinstance(name, str))
-    for name, numbers in index.impls_by_type.items():
-        if isinstance(name, str):
-            yield "type", name
-            if is_usable and any(isinstance(ref, int) for n in numbers for ref in index.impl(n).trait):
-                yield "extended", name
-    for number in index.blankets if is_usable else ():
-        for refs in index.impl(number).bounds:
-            yield from (("bound", last_segment(ref)) for ref in refs if isinstance(ref, str))
+def _mentions(index: Index) -> Iterator[tuple[str, str]]:
+    """Other crates' names in its impls."""
+    for side, table in (("trait", index.impls_by_trait), ("type", index.impls_by_type)):
+        yield from ((side, name) for name in table if isinstance(name, str))
 
 
 @lru_cache(maxsize=4096)
@@ -174,6 +165,7 @@ def _entries(crate: ApiCrate, ways: list[_Way | None]) -> Iterator[Entry]:
         if way is None or item.name[0].isdigit():
             continue
         path, hops, standing = way
+        hops = hops or ((crate, item.path_gate),)
         if (hops, item.gate) not in remarks:
             remarks[hops, item.gate] = why_off((*hops, (crate, item.gate)))
         if standing > _INDIRECT:

@@ -37,7 +37,7 @@ def _by_name(library: Library, name: str) -> list[Implementation]:
     bare = last_segment(name)
     impls = [
         Implementation(crate, crate.index.impl(number))
-        for crate in mentioning(library, "trait", bare, build=True)
+        for crate in mentioning(library, "trait", bare)
         for number in crate.index.impls_by_trait.get(bare, ())
     ]
     tail = name.removeprefix("std::").removeprefix("core::")
@@ -91,7 +91,11 @@ def impl_hits(
         subject, impls = None, []
         wanted = last_segment(trait_name).lower()
         for subject in _meanings(library, scope, type_name, TYPE_KINDS):
-            impls = [one for one in members.impls_of(subject, not named) if one.impl.trait_name]
+            impls = [
+                one
+                for one in members.impls_of(subject, "extensions" if named else "workspace")
+                if one.impl.trait_name
+            ]
             if impls := [one for one in impls if wanted in ("", one.impl.trait_name.lower())]:
                 break
         if subject is None:
@@ -106,7 +110,7 @@ def impl_hits(
         )
         return [_hit(one, None if one.std_path else one.trait()) for one in impls[:limit]], len(impls)
     trait = next(_meanings(library, scope, trait_name, members.TRAIT), None)
-    impls = members.implementors(trait, everywhere=True) if trait else _by_name(library, trait_name)
+    impls = members.implementors(trait, "workspace") if trait else _by_name(library, trait_name)
     if trait is None and not impls:
         raise CbhError(f"no trait is named `{trait_name}`; search for the name alone to see the nearest")
     if named:

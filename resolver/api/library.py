@@ -1,6 +1,7 @@
 """The crates that a workspace can reach, each with its index, made when first needed."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Final
@@ -149,6 +150,7 @@ class Library:
         self.in_use: list[ApiCrate] = []
         self.catalogs: dict[str, Catalog] = {}
         self.distrusts_catalogs = False
+        self.announce: Callable[[str], None] = lambda message: None  # that a long wait begins
         self.memo: dict[Any, Any] = {}  # for the current question
         self._crates: dict[object, ApiCrate] = {}
 
@@ -167,9 +169,10 @@ class Library:
         workspace = self.workspace
         if workspace.sources.download_ban():
             return self
-        return Library(
-            Workspace.around(workspace.directory, workspace.options._replace(offline=True), self.hooks)
-        )
+        options = workspace.options._replace(offline=True)
+        library = Library(Workspace.around(workspace.directory, options, self.hooks))
+        library.announce = self.announce
+        return library
 
     def distrust_catalogs(self) -> None:
         """After one proved to be damaged: each is made anew when next needed."""
@@ -266,6 +269,10 @@ class Library:
         if not found:
             raise CbhError(f"{spec} has neither a library nor a program")
         return found[0]
+
+    @cached_property
+    def members(self) -> list[ApiCrate]:
+        return [crate for member in self.workspace.members.values() for crate in self.own_crates(member)]
 
     @cached_property
     def direct(self) -> list[ApiCrate]:

@@ -8,6 +8,7 @@ from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found, Walk, preferred_first
 from resolver.api.members import Implementation
 from resolver.api.model import (
+    BLANKET,
     DERIVED,
     HIDDEN,
     NEGATIVE,
@@ -79,17 +80,14 @@ def _listed(found: list[Found], outer_is_built: bool, name: str = "") -> list[Li
     return list(dict.fromkeys(listed))
 
 
-def in_context(member: members.Member) -> str:
+def in_context(member: members.Member, through: ApiCrate) -> str:
     """Its signature, with the impl that tells it from others of its name."""
-    found, item = member.found, member.found.item
-    impl = (
-        member.source.impl
-        if member.source
-        else found.crate.index.impl(item.impl)
-        if item.impl != NONE
-        else None
-    )
-    return one_line(item.signature) + (f" // {impl.header}" if impl else "")
+    found, item, source = member.found, member.found.item, member.source
+    if source:
+        context = "; ".join(filter(None, [source.impl.header, import_for(found, source, through)]))
+    else:
+        context = "" if item.impl == NONE else found.crate.index.impl(item.impl).header
+    return one_line(item.signature) + f" // {context}" * bool(context)
 
 
 def contents(found: Found) -> tuple[Listed, ...]:
@@ -194,11 +192,11 @@ def method_groups(found: Found, through: ApiCrate) -> tuple[MethodGroup, ...]:
     kind = found.item.kind
     if kind not in TYPE_KINDS and kind != "trait":
         return ()
-    impls = members.impls_of(found)
+    impls = members.impls_of(found, "extensions")
     inherent = tuple(_listed(members.inherent(found, impls), found.is_built))
     groups = [MethodGroup("inherent", "", "", inherent)] if inherent else []
     if kind == "trait":
-        return tuple(groups)
+        return (*groups, *_trait_groups(found, [one for one in impls if one.impl.flags & BLANKET], through))
     groups += _trait_groups(found, impls, through)
     for deref, target in members.deref_targets(found, impls):
         name = dict(deref.impl.defines).get("Target", "").partition("= ")[2]
@@ -206,6 +204,16 @@ def method_groups(found: Found, through: ApiCrate) -> tuple[MethodGroup, ...]:
         is_std = any(isinstance(ref, str) and is_standard(ref) for ref in deref.impl.target)
         remark = "rust-src is not installed" * (is_std and not target)
         groups.append(MethodGroup("deref", name, "", reached, remark))
+        known = {group.name for group in groups}
+        added = (
+            _trait_groups(target, members.extensions_through(target, "extensions"), through) if target else []
+        )
+        groups += [
+            group._replace(remark=", ".join(filter(None, ["through Deref", group.remark])))
+            for group in added
+            if group.name not in known
+            and any(members.takes_self(method.signature) for method in group.methods)
+        ]
     return tuple(groups)
 
 
@@ -213,9 +221,9 @@ def impl_lines(found: Found) -> tuple[ImplLine, ...]:
     """A trait's implementors, or a type's impls, in the whole workspace."""
     kind = found.item.kind
     if kind == "trait":
-        impls = members.implementors(found, everywhere=True)
+        impls = members.implementors(found, "workspace")
     else:
-        impls = members.impls_of(found, everywhere=True) if kind in TYPE_KINDS else []
+        impls = members.impls_of(found, "workspace") if kind in TYPE_KINDS else []
     lines = []
     for one in sorted(
         impls, key=lambda one: (not one.is_built, one.crate.role != "member", one.crate is not found.crate)

@@ -27,12 +27,18 @@ class Found(NamedTuple):
 
     @property
     def gates(self) -> tuple[Hop, ...]:
-        return (*self.hops, (self.crate, self.item.gate))
+        """With no hops, the item is taken to be reached by its own path."""
+        item = self.item
+        return (*(self.hops or [(self.crate, item.path_gate)]), (self.crate, item.gate))
 
     @property
     def is_built(self) -> bool:
         """Unless the workspace's features or cfgs are known to leave it out."""
         return all(crate.holds(gate) is not False for crate, gate in self.gates)
+
+    @property
+    def is_surely_built(self) -> bool:
+        return all(crate.holds(gate) for crate, gate in self.gates)
 
     def inner(self, crate: ApiCrate, number: int) -> "Found":
         return Found(crate, number, self.gates, self.is_hidden)

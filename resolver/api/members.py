@@ -1,12 +1,15 @@
 """What a type can do: its impls, and the methods that they, blanket impls and `Deref` give it."""
 
+import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from resolver.api import catalogs
+from resolver.api.extensions import extending
 from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found, Walk, preferred_first
 from resolver.api.model import (
+    ALWAYS,
     BLANKET,
     BY_REFERENCE,
     CONDITIONAL,
@@ -14,6 +17,7 @@ from resolver.api.model import (
     FROM_RUSTDOC,
     NEGATIVE,
     NONE,
+    OF_REFERENCE,
     ROOT,
     TYPE_KINDS,
     Impl,
@@ -21,7 +25,12 @@ from resolver.api.model import (
     Refs,
     last_segment,
 )
+from resolver.api.naming import family
 from resolver.api.standard import FAMILIAR_TRAITS, PRELUDE, TRAITS_WITH_DEFAULTS, is_standard
+
+# Where impls are looked for: in the crates on the item's path and std; also in those that extend it with
+# traits that the workspace can import; or in every crate of the workspace, which indexes them all.
+Reach = Literal["path", "extensions", "workspace"]
 
 TRAIT = frozenset({"trait"})
 _IMPLEMENTING = TYPE_KINDS | TRAIT  # a trait stands for its `dyn` type
@@ -86,12 +95,20 @@ def _may_reach(crate: ApiCrate, path: str, home: ApiCrate) -> bool:
     return other is not None and (other is home or home in other.below)
 
 
-def _neighbours(found: Found, side: str, everywhere: bool) -> list[ApiCrate]:
-    """The other crates whose impls may name an item."""
-    library = found.crate.library
-    std = [library.std(name) for name in ("core", "alloc", "std")] if found.crate.is_std else []
-    others = [*filter(None, std), *catalogs.mentioning(library, side, found.item.name, everywhere)]
+def _neighbours(found: Found, reach: Reach) -> list[ApiCrate]:
+    """The other crates whose impls may name a type or a trait."""
+    library, name, is_trait = found.crate.library, found.item.name, found.item.kind == "trait"
+    others = []
+    if reach == "workspace":
+        others = catalogs.mentioning(library, "trait" if is_trait else "type", name)
+    elif reach == "extensions" and not is_trait:
+        others = extending(library, found.crate, name, as_bound=False)
     return [crate for crate in dict.fromkeys(others) if crate.crate is not found.crate.crate]
+
+
+def _std_around(found: Found) -> list[ApiCrate]:
+    names = ("core", "alloc", "std") if found.crate.is_std else ()
+    return list(filter(None, map(found.crate.library.std, names)))
 
 
 def _in_layer(found: Found) -> Found | None:
@@ -115,9 +132,8 @@ def own_impls(found: Found) -> list[Implementation]:
     """Those in the type's own crate; for the standard library's types, in all of it."""
     index = found.crate.index
     impls = [Implementation(found.crate, index.impl(n)) for n in index.impls_by_type.get(found.number, ())]
-    for name in ("core", "alloc", "std") if found.crate.is_std else ():
-        crate = found.crate.library.std(name)
-        if crate and (crate is not found.crate or found.item.kind == "primitive"):
+    for crate in _std_around(found):
+        if crate is not found.crate or found.item.kind == "primitive":
             impls += _foreign_impls(crate, found)
     return impls
 
@@ -129,52 +145,65 @@ def _foreign_impls(crate: ApiCrate, found: Found) -> Iterator[Implementation]:
             yield Implementation(crate, impl)
 
 
-def impls_of(found: Found, everywhere: bool = False) -> list[Implementation]:
-    """With `everywhere`, the whole workspace is indexed first; otherwise it counts only if it is already."""
+def impls_of(found: Found, reach: Reach = "path") -> list[Implementation]:
+    """For a trait: those of its `dyn` type, and the blanket impls that it is enough for."""
     impls: list[Implementation] = []
     for one in aliased(found):
         impls += own_impls(one)
-        for crate in _neighbours(one, "type" if everywhere else "extended", everywhere):
-            impls += () if crate.is_std else _foreign_impls(crate, one)
+        for crate in _neighbours(one, reach) if one.item.kind != "trait" else ():
+            foreign = _foreign_impls(crate, one)
+            impls += (each for each in foreign if reach == "workspace" or _is_extension(each))
     impls = list(dict.fromkeys(impls))
-    impls += _blanket_impls(found, impls, everywhere)
+    impls += _blanket_impls(found, list(_as_bound(found)) if found.item.kind == "trait" else impls, reach)
     for one in aliased(found):
-        if twin := _in_layer(one):
-            known = {each.impl.trait_name for each in impls if each.is_built} - {""}
+        if twin := _in_layer(one):  # it may have been made with features that are off here
+            known = {each.impl.trait_name for each in impls} - {""}
             impls += [each for each in own_impls(twin) if each.impl.trait_name not in known]
     return impls
 
 
-def _blanket_impls(found: Found, impls: list[Implementation], everywhere: bool) -> list[Implementation]:
+def _is_extension(one: Implementation) -> bool:
+    return any(isinstance(ref, int) for ref in one.impl.trait)
+
+
+def _as_bound(trait: Found) -> Iterator[Implementation]:
+    """What is known of a type that implements the trait."""
+    queue = [trait]
+    for one in queue:
+        yield Implementation(
+            one.crate, Impl("", one.item.name, (one.number,), "", (), 0, ALWAYS, (NONE, 0, 0))
+        )
+        queue += [parent for parent in supertraits(one, with_std=trait.crate.is_std) if parent not in queue]
+
+
+def _blanket_impls(found: Found, impls: list[Implementation], reach: Reach) -> list[Implementation]:
     """Those whose bounds the type's other impls meet, until no more apply."""
     library = found.crate.library
-    met: dict[object, bool] = dict.fromkeys(_ASSUMED, False)  # and whether only conditionally
+    # Each trait of the type, or else of a reference to it; and whether it has that only conditionally.
+    met: dict[tuple[object, bool], bool] = {(identity, False): False for identity in _ASSUMED}
     homes: dict[ApiCrate, None] = {found.crate: None}
     applying: list[Implementation] = []
     fresh = [one for one in impls if one.is_built and one.impl.trait_name and not one.impl.flags & NEGATIVE]
-    if found.item.kind == "trait":
-        return []
     while fresh:
         for one in fresh:
-            if not one.impl.flags & BY_REFERENCE:
-                met.setdefault(_identity(one.crate, one.impl.trait), one.is_conditional)
-            if not one.std_path and (trait := one.trait()):
+            if identity := _identity(one.crate, one.impl.trait):
+                met.setdefault((identity, bool(one.impl.flags & BY_REFERENCE)), one.is_conditional)
+            trait = None if one.std_path else one.trait()
+            if trait:
                 homes[trait.crate] = None
-            if not one.is_familiar:
-                homes.update(
-                    dict.fromkeys(catalogs.mentioning(library, "bound", one.impl.trait_name, everywhere))
-                )
-        met.pop(None, None)
+            if reach != "path" and not one.is_familiar and (trait or one.std_path):
+                others = extending(library, trait and trait.crate, one.impl.trait_name, as_bound=True)
+                homes.update(dict.fromkeys(others))
         names = {one.impl.trait_name for one in (*impls, *applying)} | {name for _, name in _ASSUMED}
         fresh = []
         for crate in homes:
             for impl in map(crate.index.impl, crate.index.blankets):
                 if not all(refs and _name(crate, refs) in names for refs in impl.bounds):
                     continue
-                bounds = [_identity(crate, refs) for refs in impl.bounds]
+                bounds = [(_identity(crate, refs), bool(impl.flags & OF_REFERENCE)) for refs in impl.bounds]
                 if not _is_telling(crate, impl, is_own=crate is found.crate):
                     continue
-                if all(key in met for key in bounds) and _identity(crate, impl.trait) not in met:
+                if all(key in met for key in bounds) and (_identity(crate, impl.trait), False) not in met:
                     is_conditional = bool(impl.flags & CONDITIONAL) or any(met[key] for key in bounds)
                     one = Implementation(crate, impl, is_conditional)
                     if not any(one[:2] == other[:2] for other in applying):
@@ -198,11 +227,10 @@ def _name(crate: ApiCrate, refs: Refs) -> str:
     return crate.index.item(ref).name if isinstance(ref, int) else last_segment(ref)
 
 
-def implementors(trait: Found, everywhere: bool = False) -> list[Implementation]:
-    """Those in its own crate and in std; of the workspace's other crates, as `impls_of` says."""
+def implementors(trait: Found, reach: Reach = "path") -> list[Implementation]:
     index, name = trait.crate.index, trait.item.name
     impls = [Implementation(trait.crate, index.impl(n)) for n in index.impls_by_trait.get(trait.number, ())]
-    for crate in _neighbours(trait, "trait", everywhere):
+    for crate in [one for one in _std_around(trait) if one is not trait.crate] + _neighbours(trait, reach):
         verdicts: dict[Refs, bool] = {}
         for impl in map(crate.index.impl, crate.index.impls_by_trait.get(name, ())):
             if impl.trait not in verdicts:
@@ -264,11 +292,9 @@ def deref_targets(found: Found, impls: list[Implementation]) -> Iterator[tuple[I
         impls = [one for alias in aliased(target) for one in own_impls(alias)]
 
 
-def takes_self(item: Item) -> bool:
+def takes_self(signature: str) -> bool:
     """Only such a method is reached through `Deref`."""
-    import re
-
-    return item.kind == "method" and bool(re.search(r"\(\s*(&\s*('\w+\s+)?)?(mut\s+)?self\b", item.signature))
+    return bool(re.search(r"\(\s*(&\s*('\w+\s+)?)?(mut\s+)?self\b", signature))
 
 
 def inherent_through(target: Found) -> list[Found]:
@@ -276,7 +302,7 @@ def inherent_through(target: Found) -> list[Found]:
     members = inherent(target, impls)
     if target.item.kind == "trait":
         members += [target.inner(target.crate, n) for n in target.crate.index.members.get(target.number, ())]
-    return [member for member in members if takes_self(member.item)]
+    return [member for member in members if takes_self(member.item.signature)]
 
 
 class Member(NamedTuple):
@@ -284,7 +310,7 @@ class Member(NamedTuple):
     source: Implementation | None = None  # the impl of a trait that gives it, or the `Deref` that leads to it
 
 
-def members_named(found: Found, name: str) -> list[Member]:
+def members_named(found: Found, name: str, reach: Reach = "path") -> list[Member]:
     """What `Type::name` or `value.name` is: the type's own, else a trait's, else through `Deref`."""
     walk = Walk()
     chain = aliased(found)
@@ -293,25 +319,45 @@ def members_named(found: Found, name: str) -> list[Member]:
     if own := preferred_first(own + [member for member in local if member.item.name == name]):
         return [Member(member) for member in own]
     if found.item.kind == "trait":
-        return _inherited(found, name, set())
-    impls = impls_of(found)
+        inherited = _inherited(found, name, set())
+        return inherited or (_from_traits(found, impls_of(found, reach), name) if reach != "path" else [])
+    impls = impls_of(found, reach)
     members = [Member(member) for member in inherent(found, impls) if member.item.name == name]
-    for one in sorted(impls, key=lambda one: (not one.is_built, one.is_conditional)) if not members else ():
-        if one.impl.trait_name and any(
-            member.item.name == name for member in trait_items(found, one, brief=True)
-        ):
-            members += [Member(member, one) for member in trait_items(found, one) if member.item.name == name]
+    members = members or _from_traits(found, impls, name)
     for deref, target in deref_targets(found, impls) if not members else ():
-        if target and (
-            reached := [member for member in inherent_through(target) if member.item.name == name]
-        ):
+        if target is None:
+            break
+        if reached := [member for member in inherent_through(target) if member.item.name == name]:
             return [Member(member, deref) for member in preferred_first(reached)]
+        given = _from_traits(target, extensions_through(target, reach), name)
+        if given := [member for member in given if takes_self(member.found.item.signature)]:
+            return given
     return members
 
 
-def supertraits(trait: Found) -> Iterator[Found]:
+def _from_traits(found: Found, impls: list[Implementation], name: str) -> list[Member]:
+    def rank(one: Implementation) -> tuple[bool, bool, bool]:
+        return not one.is_built, one.is_conditional, family(one.crate) != family(found.crate)
+
+    members = []
+    for one in sorted(impls, key=rank):
+        if one.impl.trait_name and any(
+            item.item.name == name for item in trait_items(found, one, brief=True)
+        ):
+            members += [Member(member, one) for member in trait_items(found, one) if member.item.name == name]
+    return members
+
+
+def extensions_through(target: Found, reach: Reach) -> list[Implementation]:
+    """The impls of a `Deref`'s target, less std's traits, which seldom mean the same for what wraps it."""
+    impls = [one for one in impls_of(target, reach) if not one.impl.flags & BY_REFERENCE]
+    return [one for one in impls if one.impl.trait_name and not one.std_path]
+
+
+def supertraits(trait: Found, with_std: bool = True) -> Iterator[Found]:
     for refs in trait.item.supertraits:
-        yield from Walk().targets(trait.crate, refs, TRAIT)[:1]
+        if with_std or not _std_path(trait.crate, refs):
+            yield from Walk().targets(trait.crate, refs, TRAIT)[:1]
 
 
 def _inherited(trait: Found, name: str, seen: set[tuple[ApiCrate, int]]) -> list[Member]:

@@ -25,6 +25,7 @@ BLANKET: Final = 128  # for every type that meets the bounds
 BY_REFERENCE: Final = 256  # for `&T` or `&mut T`
 CONDITIONAL: Final = 512  # a blanket impl that asks for more than a list of traits
 FROM_RUSTDOC: Final = 1024
+OF_REFERENCE: Final = 2048  # a blanket impl whose bounds are on `&T`, as that of rayon's `par_iter`
 
 TYPE_KINDS: Final = frozenset({"struct", "enum", "union", "type_alias", "primitive"})
 MACRO_KINDS: Final = frozenset({"macro", "derive", "attribute"})
@@ -53,6 +54,7 @@ class Item(NamedTuple):
     target: Refs = ()  # what an alias stands for
     supertraits: tuple[Refs, ...] = ()
     aliases: str = ""  # from `#[doc(alias)]`, with spaces between
+    path_gate: int = ALWAYS  # what `path` needs besides `gate`; another path to the item may need less
 
 
 class Impl(NamedTuple):
@@ -72,12 +74,25 @@ class Impl(NamedTuple):
     @property
     def arguments(self) -> str:
         """The trait's, as the header has them. A lone parameter is replaced by its bound: `impl Into<u8>`."""
-        before = self.header.partition("> for ")[0] if self.trait_name and "> for " in self.header else ""
-        generics, found, arguments = before.partition(f" {self.trait_name}<")
-        if not found:
-            generics, found, arguments = before.partition(f"::{self.trait_name}<")
-        bound = generics.partition(f"<{arguments}: ")[2].rpartition(">")[0]
-        return "" if not found else f"impl {bound}" if bound and "," not in bound else arguments
+        generics, rest = _in_angles(self.header.partition("impl")[2])
+        before, found, after = rest.partition(f"{self.trait_name}<")
+        if not (self.trait_name and found) or " for " in before:
+            return ""
+        arguments = _in_angles("<" + after)[0]
+        while arguments.startswith("'"):  # lifetimes come first, and tell a reader nothing
+            arguments = arguments.partition(", ")[2]
+        name, _, bound = generics.partition(": ")
+        return f"impl {bound}" if name == arguments and bound and "," not in bound else arguments
+
+
+def _in_angles(text: str) -> tuple[str, str]:
+    """What is between the angle brackets that `text` starts with, if it does, and what follows."""
+    depth = 0
+    for position, character in enumerate(text.replace("->", "--") if text.startswith("<") else ""):
+        depth += (character == "<") - (character == ">")
+        if not depth:
+            return text[1:position].strip(" ,"), text[position + 1 :]
+    return "", text
 
 
 class Index:

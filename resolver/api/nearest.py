@@ -1,11 +1,12 @@
 """The real paths that are nearest to one that does not exist."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
 
 from grammar.errors import CbhError
 from resolver.api import catalogs, members
+from resolver.api.changelog import Change, history
 from resolver.api.library import Library
 from resolver.api.lookup import Found, Walk
 from resolver.api.model import HIDDEN, TYPE_KINDS
@@ -33,7 +34,7 @@ def member_names(owner: Found) -> Iterator[str]:
     for one in members.aliased(owner):
         yield from Walk().names(one)
     if owner.item.kind in TYPE_KINDS:
-        impls = members.impls_of(owner)
+        impls = members.impls_of(owner, "extensions")
         found = members.inherent(owner, impls)
         found += [
             item
@@ -66,7 +67,18 @@ def only_meaning(library: Library, miss: Miss) -> str | None:
     return meanings[0] if len(meanings) == 1 else None
 
 
-def nearest(library: Library, miss: Miss, limit: int = 5) -> list[str]:
+def changes_behind(miss: Miss) -> list[Change]:
+    """The changelog's entries that took the name away."""
+    if not (miss.reached and miss.name):
+        return []
+    found = miss.reached.members[0].found
+    owners = [] if found.item.kind in ("crate", "module") else [found.item.name]
+    crates = dict.fromkeys((miss.reached.entry, found.crate))
+    return next(filter(None, (history(crate, miss.name, owners) for crate in crates)), [])
+
+
+def nearest(library: Library, miss: Miss, changes: Sequence[Change], limit: int = 5) -> list[str]:
+    """First what the changelog names as its successor."""
     from resolver.api.search import symbols
 
     asked, reached = miss.asked, miss.reached
@@ -77,15 +89,18 @@ def nearest(library: Library, miss: Miss, limit: int = 5) -> list[str]:
         scope = [catalogs.of_crate(reached.entry)] if not reached.entry.layer else []
         for member in reached.members:
             for name in set(member_names(member.found)):
-                if (score := similarity(miss.name, name)) >= _SIMILAR * 0.95:
+                score = similarity(miss.name, name)
+                if score >= _SIMILAR * 0.95 or any(name in change.successors for change in changes):
                     # A slip in the middle of a path matters less than a match of its end elsewhere.
                     scored[f"{reached.path}::{name}"] = score - (0.3 if miss.name != asked.names[-1] else 0)
         is_member = reached.members[0].found.item.kind in TYPE_KINDS
     else:
         is_member = False
-        scope = catalogs.of_workspace(library, build=asked.crate[0].isupper())
         names = [package.name.replace("-", "_") for package in library.packages]
         scored = {name: score - 0.3 for name in names if (score := similarity(asked.crate, name)) > 0.7}
+        # A slip in a crate's name, or a version that cannot be had, is no reason to index everything.
+        is_a_crate = "@" in asked.crate or (bool(scored) and not asked.crate[0].isupper())
+        scope = [] if is_a_crate else catalogs.of_workspace(library)
     wanted = [asked.crate.partition("@")[0], *asked.names]
     for hit in symbols(scope, "::".join(wanted[-2:]), 20) + symbols(scope, wanted[-1], 20):
         path = hit.path.split("::")
@@ -95,4 +110,5 @@ def nearest(library: Library, miss: Miss, limit: int = 5) -> list[str]:
                 (similarity(a, b) for a in wanted[1:-1][-1:] or wanted[:-1] for b in path[:-1]), default=0
             )
             scored.setdefault(hit.path, score + 0.2 * context - (0.4 if is_member else 0.1))
-    return sorted(scored, key=lambda path: (-scored[path], path))[:limit]
+    successors = {path for path in scored if any(change.points_to(path) for change in changes)}
+    return sorted(scored, key=lambda path: (path not in successors, -scored[path], path))[:limit]

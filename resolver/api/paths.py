@@ -168,8 +168,9 @@ def _descend(match: Match, names: list[str], asked: Asked) -> Match:
         inner = [one for outer in outers if outer.item.kind not in _OWNERS for one in walk.child(outer, name)]
         found = [Member(one) for one in preferred_first(inner)]
         for outer in outers:
-            if outer.item.kind in _OWNERS and not any(member.found.is_built for member in found):
-                found = sorted(found + members.members_named(outer, name), key=lambda m: not m.found.is_built)
+            if outer.item.kind in _OWNERS and not any(member.found.is_surely_built for member in found):
+                found += members.members_named(outer, name, "extensions")
+                found.sort(key=lambda member: not member.found.is_built)
         if not found:
             raise Miss(_why_not(match, name, walk), asked, match, name)
         match = Match(f"{match.path}::{name}", found, match.entry)

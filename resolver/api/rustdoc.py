@@ -99,7 +99,7 @@ class _Reader:
         deprecated = notice and ": ".join(
             filter(None, [notice["since"] and f"since {notice['since']}", notice["note"]])
         )
-        signature, docs = rustdoc_text.signature(item), item["docs"] or ""
+        signature, docs = rustdoc_text.signature(item, self._items), item["docs"] or ""
         row = Item(kind, item["name"], path, flags, ALWAYS, signature, docs, self._span(item), deprecated)
         number = self._numbers[key] = self.index.add_item(row._replace(owner=owner, impl=impl))
         if kind in ("module", "crate"):
@@ -150,7 +150,7 @@ class _Reader:
             self._add(one, joined(owner.path, one["name"]), owner.flags, number, len(self.index.impls))
             for one in (() if trait else listed)
         ]
-        defines = tuple((one["name"], rustdoc_text.signature(one)) for one in listed if trait)
+        defines = tuple((one["name"], rustdoc_text.signature(one, self._items)) for one in listed if trait)
         header, refs = rustdoc_text.impl_header(impl), self._refs(trait) if trait else ()
         row = Impl(
             header,

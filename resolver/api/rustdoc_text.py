@@ -53,6 +53,8 @@ def bounds(listed: Json) -> str:
             texts.append(_binder(content["generic_params"]) + mark + path(content["trait"]))
         elif kind == "outlives":
             texts.append(content)
+        else:  # `use<'a, T>`
+            texts.append(f"use<{', '.join(variant(one)[1] or one for one in content)}>")
     return " + ".join(texts)
 
 
@@ -91,8 +93,11 @@ def type_(described: Json) -> str:
 
 def _qualifiers(header: Json) -> str:
     words = [word for word in ("const", "async", "unsafe") if header.get(f"is_{word}")]
-    abi = variant(header["abi"])[0]
-    return "".join(f"{word} " for word in words + [f'extern "{abi}"'] * (abi != "Rust"))
+    abi, detail = variant(header["abi"])
+    if abi != "Rust":
+        name = detail.strip('"') if abi == "Other" else abi if abi == "C" else abi.lower()
+        words.append(f'extern "{name}{"-unwind" * (abi != "Other" and detail["unwind"])}"')
+    return "".join(f"{word} " for word in words)
 
 
 def _bounded(name: str, text: str) -> str:
@@ -137,22 +142,30 @@ def impl_header(impl: Json) -> str:
     return f"impl{parameters(impl['generics'])} {trait}{subject}{where(impl['generics'])}"
 
 
-def signature(item: Json) -> str:
+def signature(item: Json, items: dict[str, Json]) -> str:
     kind, content = variant(item["inner"])
     name, public = item["name"], "pub " * (item["visibility"] == "public")
     generics = content.get("generics") if isinstance(content, dict) else None
     named, clause = (name + parameters(generics), where(generics)) if generics else (name, "")
     if kind == "function":
         inputs = ", ".join(_input(*one) for one in content["sig"]["inputs"])
+        inputs += ", ..." * content["sig"]["is_c_variadic"]
         output = _returns(content["sig"]["output"])
         return f"{public}{_qualifiers(content['header'])}fn {named}({inputs}){output}{clause}"
     if kind in ("struct", "enum", "union", "trait"):
+        kind = "unsafe trait" if content.get("is_unsafe") else kind
         return f"{public}{kind} {_bounded(named, bounds(content.get('bounds', ())))}{clause}"
     if kind in ("type_alias", "assoc_type"):
         value = f" = {type_(content['type'])}" if content.get("type") else ""
         return f"{public}type {_bounded(named, bounds(content.get('bounds', ())))}{value}"
     if kind in ("constant", "assoc_const", "static"):
-        return f"{public}{'static' if kind == 'static' else 'const'} {name}: {type_(content['type'])}"
+        keyword = "static" + " mut" * content["is_mutable"] if kind == "static" else "const"
+        return f"{public}{keyword} {name}: {type_(content['type'])}"
     if kind == "struct_field":
-        return f"{public}{name}: {type_(content)}"
+        return f"{public}{'' if name.isdecimal() else f'{name}: '}{type_(content)}"
+    if kind == "variant" and content["kind"] != "plain":
+        shape, fields = variant(content["kind"])
+        ids = fields if shape == "tuple" else fields["fields"]
+        inner = ", ".join(signature(items[str(one)], items) if str(one) in items else "_" for one in ids)
+        return f"{name}({inner})" if shape == "tuple" else f"{name} {{ {inner} }}"
     return {"module": f"{public}mod {name}", "macro": str(content)}.get(kind, str(name))

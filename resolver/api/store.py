@@ -4,14 +4,15 @@ import marshal
 import os
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from resolver.api.model import Index
 from resolver.cargo import CargoCrate, cache_dir
-from resolver.cargo.inputs import Inputs, Observations, list_names
+from resolver.cargo.inputs import Inputs, Observations
+from resolver.cargo.layout import MANIFEST
 from resolver.cargo.store import read_record, short_hash, write_atomically
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class Record(NamedTuple):
 
 
 _resident: dict[str, Record] = {}  # the least recently used first
+_small: dict[str, tuple[str, str, Observations, Any]] = {}
 
 
 @cache
@@ -37,7 +39,8 @@ def code_version() -> str:
     here = os.path.dirname(__file__)
     top = os.path.dirname(os.path.dirname(here))
     others = (("expander",), ("grammar",), ("grammar", "parser"), ("grammar", "printer"))
-    newest = os.stat(os.path.join(here, "model.py")).st_mtime_ns
+    files = ("model.py", "gates.py", "standard.py", "extensions.py", "rustdoc.py", "rustdoc_text.py")
+    newest = max(os.stat(os.path.join(here, name)).st_mtime_ns for name in files)
     for folder in (os.path.join(here, "indexing"), *(os.path.join(top, *names) for names in others)):
         with os.scandir(folder) as entries:
             newest = max([newest, *(entry.stat().st_mtime_ns for entry in entries if entry.is_file())])
@@ -70,18 +73,34 @@ def load(key: str, path: str, is_usable: Callable[[Record], bool]) -> Record | N
     return keep(key, record) if is_usable(record) else None
 
 
+def _write(path: str, key: str, seen: Observations, value: Any) -> bool:
+    plain: Any = code_version(), key, seen, value
+    data = marshal.dumps(plain)
+    with suppress(OSError):  # only slower next time
+        write_atomically(path, zlib.crc32(data).to_bytes(4) + data)
+        return True
+    return False
+
+
+def remembered(path: str, compute: Callable[[Inputs], Any], write: bool) -> Any:
+    """Something small that is derived from a crate's text, kept while all that it saw is the same."""
+    stored = _small.get(path) or read_record(path)
+    if stored is None or stored[:2] != (code_version(), path) or not Inputs().adopt(stored[2]):
+        inputs = Inputs()
+        value = compute(inputs)
+        stored = code_version(), path, inputs.seen, value
+        if write:
+            _write(path, *stored[1:])
+    _small[path] = stored
+    return stored[3]
+
+
 def save(
     key: str, path: str, index: Index, seen: Observations, needs: tuple[Any, ...], write: bool
 ) -> Record:
     size = sum(len(row[5]) + len(row[6]) + 100 for row in index.items) + 200 * len(index.impls)
-    record = Record(index, seen, needs, "", size)
-    if write:
-        plain: Any = code_version(), key, seen, (size, needs, index.pack())
-        data = marshal.dumps(plain)
-        with suppress(OSError):  # only slower next time
-            write_atomically(path, zlib.crc32(data).to_bytes(4) + data)
-            record = record._replace(path=path)
-    return keep(key, record)
+    is_written = write and _write(path, key, seen, (size, needs, index.pack()))
+    return keep(key, Record(index, seen, needs, path if is_written else "", size))
 
 
 class Shelf:
@@ -132,8 +151,8 @@ class Shelf:
         crate, inputs = self._crate, Inputs()
         # Before they are parsed, so that an edit meanwhile makes the index out of date.
         watch = inputs.read if self._with_private else inputs.modified
-        if not crate.is_immutable:
-            _watch_sources(os.path.dirname(crate.root), inputs, watch)
+        for file in source_files(os.path.dirname(crate.root)) if not crate.is_immutable else ():
+            watch(file)
         built = build_index(crate, self._with_private, cancelled)
         for file in built.files if not crate.is_immutable else ():
             watch(file)
@@ -145,7 +164,8 @@ class Shelf:
             package = tuple(provider.id)
             providers.append((package, provider.for_host, _state(provider, package, provider.for_host)))
             if not provider.is_immutable and (directory := provider.build.facts(provider.id).directory):
-                _watch_sources(directory, inputs, inputs.read)
+                for file in source_files(directory):
+                    inputs.read(file)
         return self.put(built.contents, inputs.seen, (providers, built.unbuilt, built.variables), write)
 
     def put(self, index: Index, seen: Observations, needs: tuple[Any, ...], write: bool) -> Record:
@@ -163,18 +183,12 @@ def _state(crate: CargoCrate, package: Any, for_host: bool) -> tuple[list[str], 
     return None if unit is None else (sorted(unit[0]), bool(graph.packages[package][3]))
 
 
-def _watch_sources(folder: str, inputs: Inputs, watch: Callable[[str], object]) -> None:
-    for name in list_names(folder):
-        path = os.path.join(folder, name)
-        if name.endswith(".rs"):
-            watch(path)
-        elif is_source_folder(path):
-            _watch_sources(path, inputs, watch)
-
-
-def is_source_folder(path: str) -> bool:
-    """Not a build's output, nor another package."""
-    name = os.path.basename(path)
-    if name[0] == "." or name == "target" or os.path.islink(path):
-        return False
-    return os.path.isdir(path) and not os.path.isfile(os.path.join(path, "Cargo.toml"))
+def source_files(folder: str) -> Iterator[str]:
+    """The Rust files in and below a folder; not those of a build's output, nor of another package."""
+    for inner, folders, names in os.walk(folder):
+        folders[:] = sorted(
+            name
+            for name in folders
+            if name[0] != "." and name != "target" and not os.path.isfile(os.path.join(inner, name, MANIFEST))
+        )
+        yield from (os.path.join(inner, name) for name in sorted(names) if name.endswith(".rs"))

@@ -11,25 +11,24 @@ from threading import Thread
 from typing import Any
 
 from grammar.errors import CbhError
+from grammar.wording import counted
 from resolver.api.library import ApiCrate, Library
 from resolver.api.model import Index
+from resolver.api.store import source_files
 from resolver.cargo import BuildOptions, CargoCrate, Workspace
 from resolver.cargo.lockfile import PackageId
 
 _WORTH_A_WORKER = 1 << 20  # bytes of source
+_WORTH_A_NOTICE = 16 << 20  # a few seconds
 _MOST_WORKERS = 12
 _MOST_BLOCKS = 3_000_000  # of Python's allocator: about 250 MB
 _START = "import sys; sys.path[:] = sys.argv[1:]; from resolver.api.workers import serve; serve()"
 
 
 def _size(crate: ApiCrate) -> int:
-    total = 0
     with suppress(CbhError, OSError):
-        for folder, _, names in os.walk(os.path.dirname(crate.crate.root)):
-            total += sum(
-                os.path.getsize(os.path.join(folder, name)) for name in names if name.endswith(".rs")
-            )
-    return total
+        return sum(map(os.path.getsize, source_files(os.path.dirname(crate.crate.root))))
+    return 0
 
 
 def _cores() -> int:
@@ -43,6 +42,8 @@ def index_all(library: Library, crates: list[ApiCrate]) -> None:
         if crate.role != "member" and not crate.is_indexed:
             sizes[crate] = _size(crate)
         crate.put_down()
+    if sum(sizes.values()) > _WORTH_A_NOTICE:
+        library.announce(f"indexing {counted(len(sizes), 'crate')}; later searches reuse that")
     running = min(_cores(), _MOST_WORKERS, len(sizes), sum(sizes.values()) // _WORTH_A_WORKER)
     crew = _Crew(library.workspace, sorted(sizes, key=lambda crate: -sizes[crate]))
     finished = 0

@@ -48,6 +48,13 @@ def assert_right(project):
     assert finish(start(project, "read", "tiles::shapes::area"))["docs"] == "Its area."
 
 
+def test_a_long_first_search_says_so_once(project, capfd):
+    prelude = "import resolver.api.workers as w; w._WORTH_A_NOTICE = 1 << 20"
+    for _ in range(2):
+        assert_found(start(project, "search", "area", prelude=prelude))
+    assert capfd.readouterr().err == "indexing 2 crates; later searches reuse that\n"
+
+
 def test_several_processes_index_at_once(project, cache):
     for process in [start(project, "search", "area") for _ in range(3)]:
         assert_found(process)

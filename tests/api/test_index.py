@@ -155,6 +155,73 @@ def test_one_index_serves_every_choice_of_features(project):
     assert project.read("d::net::secure").cargo_add == "cargo add dep --rename d --features tls"
 
 
+def test_a_path_needs_only_its_own_features(project):
+    source = """
+        mod inner { pub struct Thing; impl Thing { pub fn new() {} } pub struct Either; }
+        #[cfg(feature = "a")] pub use inner::Thing;
+        #[cfg(feature = "b")] pub mod other { pub use crate::inner::Thing; }
+        #[cfg(feature = "a")] pub use inner::Either;
+        #[cfg(all(feature = "b", not(feature = "a")))] pub use inner::Either;
+        #[cfg_attr(feature = "a", macro_export)] macro_rules! sometimes { () => {} }
+    """
+    project.using(source, "[features]\na = []\nb = []", ', features = ["b"]')
+    for path in ("other::Thing", "other::Thing::new", "Either"):
+        assert project.read(f"dep::{path}").enabled, path
+    for path in ("Thing", "Thing::new", "sometimes"):
+        assert project.read(f"dep::{path}").features_off == ("a",), path
+    assert [project.hits(name)[0].remark for name in ("Thing", "Either")] == ["needs feature a", ""]
+
+
+def test_a_name_is_exported_whatever_else_leads_to_it(project):
+    source = """
+        mod one { use crate::two::*; }
+        #[cfg(feature = "a")] mod two { pub struct Globbed; }
+        pub use one::*;
+        #[cfg(feature = "a")] pub use two::*;
+        #[cfg(not(feature = "a"))] mod sys { pub struct Twice; }
+        #[cfg(feature = "a")] mod sys { pub struct Twice; }
+        #[cfg(not(feature = "a"))] pub use sys::Twice;
+        #[cfg(feature = "a")] pub use sys::*;
+    """
+    project.using(source, "[features]\na = []", ', features = ["a"]')
+    assert project.read("dep::Globbed").enabled and project.read("dep::Twice").enabled
+
+
+def test_what_another_crates_macro_makes_is_found_at_its_call(project):
+    project.using("//\n\nmaker::make!(Flags);", '[dependencies]\nmaker = { path = "maker" }')
+    project.library("dep/maker", "#[macro_export] macro_rules! make { ($n:ident) => { pub struct $n(u8); } }")
+    answer = project.read("dep::Flags", "source")
+    assert (answer.file, answer.line) == (str(project.path / "dep" / "src" / "lib.rs"), 3)
+    assert answer.source == "maker::make!(Flags);"
+
+
+def test_docs_lose_the_indentation_of_the_code(project):
+    project.using("""
+        macro_rules! wrap { ($(#[$doc:meta])* $name:ident) => { $(#[$doc])* pub struct $name; } }
+        wrap! {
+            /// First.
+            ///
+            ///     code
+            Wrapped
+        }
+        pub mod inner {
+            #[doc = r#"
+                First.
+
+                    code
+            "#]
+            pub struct Raw;
+            /** First.
+
+                ```
+                ``` */
+            pub struct Block;
+        }
+    """)
+    assert project.read("dep::Wrapped").docs == project.read("dep::inner::Raw").docs == "First.\n\n    code"
+    assert project.read("dep::inner::Block").docs == "First.\n\n```\n```"
+
+
 def test_own_crates_are_fresh_and_include_private_items(project):
     project.app().write({"src/lib.rs": "mod shapes;", "src/shapes.rs": "fn area(a: u8) {}"})
     project.write({"src/main.rs": "struct Options;\nfn main() {}"})

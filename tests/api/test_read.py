@@ -68,6 +68,51 @@ def test_methods_are_found_as_the_compiler_finds_them(project):
     assert not project.has("dep::Socket::flush") and not project.has("dep::Socket::new")
 
 
+def test_other_crates_extension_traits_are_listed_whatever_was_asked_before(project):
+    extras = """
+        use dep::io::Read as Source;
+        pub trait Lines { fn lines(&self) {} }
+        impl<R> Lines for R
+        where
+            R: Source,
+        {}
+        pub trait Tidy { fn tidy(&self) {} }
+        macro_rules! tidy { ($($t:ty),*) => { $(impl Tidy for $t {})* } }
+        tidy!(u8, dep::Handle);
+        pub trait Each { fn each(&self) {} }
+        impl<'a, T> Each for T where &'a T: Borrowed {}
+        pub trait Borrowed {}
+        impl Borrowed for &dep::Socket {}
+    """
+    project.library("extras", extras, '[dependencies]\ndep = { path = "../dep" }')
+    project.library("plain", "pub fn unrelated() {}")
+    listed = "".join(f'{name} = {{ path = "{name}" }}\n' for name in ("dep", "extras", "plain"))
+    project.app(f'[workspace]\nexclude = ["dep", "extras", "plain"]\n[dependencies]\n{listed}')
+    first = project.text("dep::Socket")
+    assert "`use extras::Lines;`: lines" in first and "`use extras::Each;`: each" in first
+    assert "`use extras::Tidy;`  [through Deref]: tidy" in first
+    assert "`use extras::Lines;`: lines" in project.text("dep::io::Read")
+    for path in ("Socket::lines", "io::Read::lines", "Socket::tidy"):
+        assert project.read(f"dep::{path}").use.startswith("use extras::"), path
+    assert project.read("plain", "cache").cache.built_now
+    project.hits("socket")
+    assert project.text("dep::Socket") == first
+
+
+def test_the_workspace_and_its_features_can_be_named(project):
+    project.library("other", '#[cfg(feature = "big")] pub fn grow() {}', "[workspace]\n[features]\nbig = []")
+    named = {"manifest_path": "other/Cargo.toml"}
+    assert project.read("crate::grow", **named).enabled is False
+    assert project.read("crate::grow", features=("big",), **named).enabled
+    assert project.call("item", "crate::grow", all_features=True, **named)[0].answers[0].enabled
+    assert [project.hits("grow", all_features=on, **named)[0].remark for on in (False, True)] == [
+        "needs feature big",
+        "",
+    ]
+    with pytest.raises(InputError, match="does not exist"):
+        project.hits("grow", manifest_path="nowhere")
+
+
 def test_views(project):
     assert "From<impl Into<u16> | Vec<u8>>" in project.text("dep::Handle")
     assert "[deprecated since 0.1.0: use `open`]" in project.text("dep::Socket")
@@ -165,6 +210,9 @@ def test_the_standard_library(project):
     assert project.read("u32::pow").docs.startswith("Raises self")
     assert project.read("std::fs::File::write_all").use == "use std::io::Write;"
     assert (project.read("dep::Lines::map").crate, project.read("dep::Lines::map").use) == ("core", "")
+    assert project.read("Option::unwrap_or").signature == "pub const fn unwrap_or(self, default: T) -> T"
+    assert "as FromIterator<Result<A, E>>: from_iter" in project.text("Result")
+    assert "try_with_capacity" not in project.text("Vec")  # nightly only, which a bare name cannot say
     assert project.read("std::simd").notes == ("nightly only: #![feature(portable_simd)]",)
 
 

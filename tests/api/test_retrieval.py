@@ -95,8 +95,27 @@ def test_rustdoc_json_adds_what_a_proc_macro_makes(project):
     assert project.has("dep::Shape") and not project.has("dep::Builder")
 
 
+def test_rustdoc_json_made_with_other_features_turns_nothing_on(project):
+    project.using('#[cfg_attr(feature = "copy", derive(Clone))] pub struct Key;', "[features]\ncopy = []")
+    target = f"--target-dir={project.path / 'target'}"
+    project.cargo("doc", "--manifest-path=dep/Cargo.toml", "--all-features", target, env=RUSTDOC)
+    text = project.text("dep::Key")
+    assert "Send" in text and "Clone  [needs feature copy]" in text
+
+
 def test_docs_rs_is_the_last_resort(project, registry):
-    source = "/// Its area.\npub fn area<T: Into<u8>>(side: T) -> u8 { 0 }"
+    signatures = {
+        "area": "pub fn area<T: Into<u8>>(side: T) -> u8",
+        "call": 'pub extern "system-unwind" fn call()',
+        "rows": "pub fn rows<'a>(of: &'a u8) -> impl Sized + use<'a>",
+        "Flat": "pub unsafe trait Flat",
+        "COUNT": "pub static mut COUNT: u8",
+        "Shape::Dot": "Dot(u8, u16)",
+        "Shape::Box": "Box { side: u8 }",
+    }
+    source = """/// Its area.
+        {area} {{ 0 }} {call} {{}} {rows} {{}} {Flat} {{}} {COUNT} = 0;
+        pub enum Shape {{ Dot(u8, u16), Box {{ side: u8 }} }}""".format_map(signatures)
     project.library("tiles", source, "[workspace]", version="1.0.0")
     project.cargo("doc", "--manifest-path=tiles/Cargo.toml", env=RUSTDOC)
     json = (project.path / "tiles" / "target" / "doc" / "tiles.json").read_bytes()
@@ -105,8 +124,8 @@ def test_docs_rs_is_the_last_resort(project, registry):
     del registry.routes["/dl/tiles/1.0.0/download"]
     assert "tiles" in project.read("tiles::area").error
     registry.routes["/crate/tiles/1.0.0/json.gz"] = gzip.compress(json)
-    answer = project.read("tiles::area")
-    assert (answer.signature, answer.docs) == ("pub fn area<T: Into<u8>>(side: T) -> u8", "Its area.")
+    assert project.read("tiles::area").docs == "Its area."
+    assert {name: project.read(f"tiles::{name}").signature for name in signatures} == signatures
 
 
 @pytest.mark.usefixtures("home")

@@ -85,7 +85,7 @@ def test_impls_in_both_directions_and_across_crates(project):
 
 def test_code_patterns_ignore_spacing_and_have_gaps(project):
     (hit,) = project.hits("read_to_string( _ ).expect(", kind="code")
-    assert hit.path.endswith("lib.rs:5") and hit.summary.startswith("pub fn slurp")
+    assert hit.path.endswith("lib.rs:4") and hit.summary.startswith("pub fn slurp")
     assert project.hits("to_string(", kind="code") == ()
 
 

@@ -3,7 +3,7 @@
 import os
 
 from expander import declarations
-from expander.cfg import CERTAIN, Conditions, Meta
+from expander.cfg import CERTAIN, Meta
 from expander.modules import Definition, Entry, Module, Named, Unit
 from grammar.literals import only_string
 from grammar.tokens import Token, name_of
@@ -15,6 +15,7 @@ from resolver.api.indexing.exports import Exports, is_hidden
 from resolver.api.indexing.references import References, bounds, parameters
 from resolver.api.indexing.survey import Survey
 from resolver.api.model import (
+    ALWAYS,
     GENERATED,
     HIDDEN,
     NONE,
@@ -37,7 +38,6 @@ _KINDS = {
 _MEMBER_KINDS = {"function": "method", "const": "assoc_const", "type_alias": "assoc_type"}
 _HAS_IMPLS = ("struct", "enum", "union", "trait", "type_alias")
 _INHERITED = HIDDEN | PRIVATE | UNNAMEABLE
-_NOBODY = Item("", "", "")
 
 
 class Builder:
@@ -52,7 +52,7 @@ class Builder:
         self.numbers: dict[Definition, int] = {}
         self._directory = os.path.join(directory, "")
         self._files: dict[str, int] = {}
-        self._exports = Exports(unit.root)
+        self._exports = Exports(unit.root, self.gates)
 
     def add_definitions(self) -> None:
         for definition in self._exports.routes:
@@ -115,18 +115,18 @@ class Builder:
         route = self._exports.routes.get(definition)
         primitive = entry.attributes.find("rustc_doc_primitive")
         if route is not None:
-            path, flags, conditions = route.path, HIDDEN * route.is_hidden, route.conditions
+            path, flags = route.path, HIDDEN * route.is_hidden
         elif primitive is not None:
             kind, name = "primitive", only_string(primitive.value) or name
-            path, flags, conditions = name, 0, CERTAIN
+            path, flags = name, 0
         else:
             is_public = kind in _HAS_IMPLS and declarations.visibility_of(node, module) is None
             if not (is_public or self.with_private) or module.kind == "block":
                 return
             path, flags = joined(*module.path()[1:], name), UNNAMEABLE if is_public else PRIVATE
-            conditions = CERTAIN
-        outer = _NOBODY._replace(flags=flags, unstable=self._instability(module))
-        item = self.described(entry, kind, path, outer, conditions)._replace(name=path.rpartition("::")[2])
+        path_gate = ALWAYS if route is None else self.gates.any_of(route.conditions)
+        outer = Item("", "", "", flags, unstable=self._instability(module), path_gate=path_gate)
+        item = self.described(entry, kind, path, outer)
         if item.gate == NONE or (
             isinstance(definition, Module) and definition.inner and not definition.inner.active
         ):
@@ -208,7 +208,7 @@ class Builder:
             flags = row.flags | PRIVATE * (not is_public)
             if node.kind == "trait" and item.body() is None and not item.has("="):
                 flags |= REQUIRED
-            row = row._replace(name=name, flags=flags, owner=number, impl=impl)
+            row = row._replace(flags=flags, owner=number, impl=impl)
             numbers.append(self.index.add_item(row))
             if member.definition is not None:
                 self.numbers[member.definition] = numbers[-1]
@@ -224,9 +224,7 @@ class Builder:
         session.hides_other_crates = True
         return items
 
-    def described(
-        self, entry: Entry, kind: str, path: str, outer: Item, conditions: Conditions = CERTAIN
-    ) -> Item:
+    def described(self, entry: Entry, kind: str, path: str, outer: Item) -> Item:
         node, metas = entry.node, entry.attributes.metas
         assert isinstance(node, ItemNode)
         flags = outer.flags & _INHERITED
@@ -238,16 +236,17 @@ class Builder:
         span, is_generated = self.span(entry)
         return Item(
             kind,
-            "",
+            path.rpartition("::")[2],
             path,
             flags | GENERATED * is_generated,
-            self.gates.number(entry.site.conditions | conditions if conditions else entry.site.conditions),
+            self.gates.number(entry.site.conditions),
             text.signature(node, entry.site),
             self.docs.of(entry.attribute_nodes, entry.site),
             span,
             deprecated,
             unstable,
             aliases=text.aliases(metas) if metas else "",
+            path_gate=outer.path_gate,
         )
 
     def span(self, entry: Entry) -> tuple[tuple[int, int, int], bool]:
@@ -261,13 +260,14 @@ class Builder:
             return self._lines(first, last), False
         keyword = next((part for part in node.parts if isinstance(part, Token)), first)
         source = keyword.origin.source
-        is_generated = keyword.origin is not source
+        call = _written_call(entry)
+        is_generated = call is not None and not (
+            keyword.origin is call.arguments.origin
+            and call.arguments.pos < keyword.pos < call.arguments.close
+        )
         is_whole = last.origin.source is source and keyword.pos < last.end
-        if is_whole and (
-            not is_generated or (source.path.startswith(self._directory) and last.origin is not source)
-        ):
+        if is_whole and (not is_generated or source.path in self.unit.sources):
             return self._lines(keyword, last), is_generated
-        call = _outermost_call(entry)
         return self._lines(first_token(call), call.arguments) if call else self._lines(keyword, keyword), True
 
     def _lines(self, first: Token, last: Token) -> tuple[int, int, int]:
@@ -283,7 +283,7 @@ class Builder:
         return number
 
 
-def _outermost_call(entry: Entry) -> MacroCall | None:
+def _written_call(entry: Entry) -> MacroCall | None:
     """The nearest call around an item that a person wrote."""
     outer = entry.parent
     while outer is not None:

@@ -25,11 +25,20 @@ class Gates:
             for text in [text for text in conditions if text not in self._parsed]:
                 self._parsed[text] = self._condition(lex(f"all({text})"))
             gate = combined("all", [self._parsed[text] for text in sorted(conditions)])
-            if gate not in self._numbers:
-                self._numbers[gate] = len(self._table)
-                self._table.append(gate)
-            number = self._by_conditions[conditions] = self._numbers[gate]
+            number = self._by_conditions[conditions] = self._entered(gate)
         return number
+
+    def any_of(self, alternatives: list[Conditions]) -> int:
+        numbers = [self.number(conditions) for conditions in alternatives]
+        if len(numbers) == 1:
+            return numbers[0]
+        return self._entered(combined("any", [self._table[number] for number in numbers if number != NONE]))
+
+    def _entered(self, gate: Condition) -> int:
+        if gate not in self._numbers:
+            self._numbers[gate] = len(self._table)
+            self._table.append(gate)
+        return self._numbers[gate]
 
     def _condition(self, tokens: list[Token]) -> Condition:
         if not tokens:

@@ -6,16 +6,19 @@ from typing import NamedTuple
 from expander import names
 from expander.cfg import CERTAIN, Conditions
 from expander.modules import MACROS, TYPES, VALUES, Definition, Module, Named
+from resolver.api.indexing.conditions import Gates
 from resolver.api.indexing.text import deprecation, has_doc_word
-from resolver.api.model import joined
+from resolver.api.model import NONE, joined
 
 _NO_NAME = "?"  # only a glob over a hidden crate can claim to have it
+_NAMESPACES = [TYPES, VALUES, MACROS]
+_MOST_WAYS = 16  # to one module, or nested ones would multiply
 
 
 class Route(NamedTuple):
     path: str
     is_hidden: bool
-    conditions: Conditions
+    conditions: list[Conditions]  # any one will do
 
 
 def is_hidden(named: Named) -> bool:
@@ -30,29 +33,31 @@ def is_hidden(named: Named) -> bool:
     return entry is None or not has_doc_word(entry.attributes.metas, "inline")
 
 
-def _public(module: Module, name: str) -> list[Named]:
-    found: dict[tuple[object, Conditions], Named] = {}
-    for namespace in (TYPES, VALUES, MACROS):
-        for named in names.member(module, name, namespace):
-            definition = named.definition
-            is_from_glob = names.GUESSED in named.conditions and not any(
-                declared.entry is named.entry for declared in module.imports.get(name, ())
-            )
-            if definition.kind == "function" and module.unit.crate.is_proc_macro:
-                continue  # only the macro that it defines is exported
-            if named.visibility is None and (name == _NO_NAME or not is_from_glob):
-                found[definition.name if definition.kind == "std" else definition, named.conditions] = named
-    return list(found.values())
+def _candidates(module: Module) -> dict[str, set[int]]:
+    """The names that may be public, each with its namespaces: a look-up that fails tries every glob."""
+    opened: set[Module] = set()
+    names.all_names(module, opened)
+    found: dict[str, set[int]] = {}
+    for other in opened:
+        for namespace, table in enumerate(other.names):
+            for name, listed in table.items():
+                if any(named.visibility is None for named in listed):
+                    found.setdefault(name, set()).add(namespace)
+        for name, imports in other.imports.items():
+            if name not in ("*", "_") and any(declared.visibility is None for declared in imports):
+                found[name] = set(_NAMESPACES)
+    return found
 
 
 class Exports:
     """Walks the public modules, best path first."""
 
-    def __init__(self, root: Module) -> None:
+    def __init__(self, root: Module, gates: Gates) -> None:
         self.scopes: dict[Module, dict[str, list[Named]]] = {}
         self.globs: dict[Module, list[Named]] = {}
         self.routes: dict[Definition, Route] = {}
-        start = Route("", False, CERTAIN)
+        self._gates = gates
+        start = Route("", False, [CERTAIN])
         queue: list[tuple[tuple[int, ...], Definition, Route]] = [((0, 0, 0, 0, 0, 0), root, start)]
         count = 0
         while queue:
@@ -67,17 +72,21 @@ class Exports:
                     target = named.definition
                     if target.kind == "std" or target in self.routes:
                         continue
-                    onward = Route(
-                        joined(route.path, name),
-                        route.is_hidden or is_hidden(named),
-                        route.conditions | named.conditions,
-                    )
                     own = target.entry.site.conditions if target.entry else CERTAIN
+                    ways = [
+                        (outer | other.conditions) - own
+                        for outer in route.conditions[:_MOST_WAYS]
+                        for other in found
+                        if other.definition is target and gates.number(outer | other.conditions) != NONE
+                    ]
+                    if not ways:
+                        continue
+                    onward = Route(joined(route.path, name), route.is_hidden or is_hidden(named), ways)
                     count += 1
                     rank = (
                         onward.is_hidden,
                         cost[1] or _is_detour(name, named),
-                        bool(onward.conditions - own),
+                        CERTAIN not in ways,
                         cost[3] + 1,
                         named.entry is not target.entry,
                         count,
@@ -86,19 +95,28 @@ class Exports:
 
     def _scope(self, module: Module) -> dict[str, list[Named]]:
         scope = self.scopes[module] = {}
-        has_globs = "*" in module.imports
-        for name in sorted(names.all_names(module)):
-            if (has_globs or _may_be_public(module, name)) and (found := _public(module, name)):
+        candidates = _candidates(module)
+        for name in sorted(candidates):
+            if found := self._public(module, name, sorted(candidates[name])):
                 scope[name] = found
-        if has_globs:
-            self.globs[module] = _public(module, _NO_NAME)
+        if "*" in module.imports:
+            self.globs[module] = self._public(module, _NO_NAME, _NAMESPACES)
         return scope
 
-
-def _may_be_public(module: Module, name: str) -> bool:
-    return any(declared.visibility is None for declared in module.imports.get(name, ())) or any(
-        named.visibility is None for table in module.names for named in table.get(name, ())
-    )
+    def _public(self, module: Module, name: str, namespaces: list[int]) -> list[Named]:
+        found: dict[tuple[object, Conditions], Named] = {}
+        for namespace in namespaces:
+            for named in names.member(module, name, namespace):
+                definition = named.definition
+                is_from_glob = names.GUESSED in named.conditions and not any(
+                    declared.entry is named.entry for declared in module.imports.get(name, ())
+                )
+                if definition.kind == "function" and module.unit.crate.is_proc_macro:
+                    continue  # only the macro that it defines is exported
+                if named.visibility is None and (name == _NO_NAME or not is_from_glob):
+                    key = definition.name if definition.kind == "std" else definition
+                    found[key, named.conditions] = named
+        return [named for named in found.values() if self._gates.number(named.conditions) != NONE]
 
 
 def _is_detour(name: str, named: Named) -> bool:

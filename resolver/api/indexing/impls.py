@@ -5,10 +5,10 @@ from expander.modules import Entry
 from grammar.lexer import WrittenGroup
 from grammar.tokens import Token, name_of, split_at, without_fragments
 from grammar.tree import Item as ItemNode
-from grammar.tree import Node, first_token, split_attributes, tokens_of
+from grammar.tree import Node, split_attributes, tokens_of
 from resolver.api.indexing import text
 from resolver.api.indexing.builder import Builder
-from resolver.api.indexing.references import Mention, parameters
+from resolver.api.indexing.references import Mention, bounds, parameters
 from resolver.api.model import (
     BLANKET,
     BY_REFERENCE,
@@ -18,6 +18,7 @@ from resolver.api.model import (
     HIDDEN,
     NEGATIVE,
     NONE,
+    OF_REFERENCE,
     Impl,
     Item,
     Refs,
@@ -85,22 +86,28 @@ def _add_impl(builder: Builder, entry: Entry) -> None:
     elif _has_more_to_tell(node, trait):
         impl = _with_definitions(builder, entry, impl, generics)
     if subject.is_parameter:
-        asked = generics[subject.name]
-        has_arguments = any(bound.children() for bound in asked)
-        clause = node.child("where")
-        has_others = any(listed for name, listed in generics.items() if name != subject.name) or any(
-            first_token(predicate).text != subject.name or len(tokens_of(predicate.node(0))) > 1
-            for predicate in (clause.children() if clause else ())
-            if isinstance(predicate.parts[0], Node)
-        )
-        flags |= CONDITIONAL * (has_arguments or has_others)
-        impl = impl._replace(bounds=builder.traits(asked, entry), flags=flags)
+        impl = _with_bounds(builder, entry, impl, generics)
     types_meant = list(impl.type)
     for ref in types_meant:  # an alias's impl is that of what it stands for
         if isinstance(ref, int):
             types_meant += [inner for inner in builder.index.item(ref).target if inner not in types_meant]
     impl = impl._replace(type=tuple(types_meant)) if len(types_meant) > len(impl.type) else impl
     builder.index.add_impl(impl)
+
+
+def _with_bounds(builder: Builder, entry: Entry, impl: Impl, generics: dict[str, list[Node]]) -> Impl:
+    """What a blanket impl asks of its type."""
+    name, flags = impl.type_name, impl.flags
+    asked = generics[name]
+    clause = entry.node.child("where")
+    predicates = [one for one in (clause.children() if clause else ()) if isinstance(one.parts[0], Node)]
+    subjects = {one: [token.text for token in tokens_of(one.node(0))] for one in predicates}
+    others = [one for one, subject in subjects.items() if subject != [name]]
+    if not asked and len(others) == 1 and (subjects[others[0]][0], subjects[others[0]][-1]) == ("&", name):
+        asked, others, flags = list(bounds(others[0])), [], flags | OF_REFERENCE
+    has_more = others or any(listed for other, listed in generics.items() if other != name)
+    flags |= CONDITIONAL * bool(has_more or any(bound.children() for bound in asked))
+    return impl._replace(bounds=builder.traits(asked, entry), flags=flags)
 
 
 def _inherent_members(builder: Builder, entry: Entry, impl: Impl) -> tuple[int, ...]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from expander import calls, eager
-from expander.cfg import Attributes, Meta, brackets
+from expander.cfg import Attributes, Meta
 from expander.marks import CrateToken
 from expander.modules import Site
 from grammar.errors import CbhError
@@ -15,8 +15,8 @@ from grammar.parser.entry import parse
 from grammar.printer.formatting import Printer
 from grammar.printer.parentheses import punctuate
 from grammar.printer.stringify import quote_arguments
-from grammar.tokens import DocComment, Group, Token, split_at, without_fragments
-from grammar.tree import Body, Item, MacroCall, Node, first_token, last_token, resolved, tokens_of
+from grammar.tokens import DocComment, DocText, Group, Token, split_at, without_fragments
+from grammar.tree import Body, Item, MacroCall, Node, brackets, first_token, last_token, resolved, tokens_of
 from resolver.api.standard import without_detour
 
 Parts = list[Node | Token]
@@ -24,6 +24,7 @@ Parts = list[Node | Token]
 _LONGEST_VALUE = 160
 _MOST_RULES = 12
 _LONGEST_RULE = 400
+_LINE_MARK = re.compile(r"\n[ \t]*+//[/!] ?")
 
 
 def is_in_a_call(site: Site) -> bool:
@@ -100,7 +101,20 @@ def signature(item: Item, site: Site) -> str:
         if "\n" not in text and len(text) <= 2 * _LONGEST_VALUE:
             return text
         parts = parts[: item.find("=")]
-    return text_of(parts, item.kind, site)
+    return _as_documented(text_of(parts, item.kind, site))
+
+
+def _as_documented(text: str) -> str:
+    """std's `[const]` bounds and its marks on parameters say nothing to a caller; its docs omit them too."""
+    text = re.sub(r"#\[(?:un)?stable\(.*?\)\]\s*", "", text) if "stable(" in text else text
+    if "[const]" not in text:
+        return text
+    text = re.sub(r" \+ \[const\] Destruct\b|\[const\] Destruct \+ ", "", text)
+    before, keyword, clause = text.rpartition("where")
+    if keyword:
+        clause = re.sub(r"\s*[\w:]+: \[const\] Destruct\b,?", "", clause)
+        text = before + keyword + clause if clause.strip() else before.rstrip()
+    return text.replace(": [const] Destruct", "").replace("[const] ", "")
 
 
 def _rules(item: Item) -> str:
@@ -134,17 +148,22 @@ class Docs:
             if isinstance(group, DocComment):
                 comment = group.comment()
                 if comment[1] == "/":
-                    lines.append(comment[4:] if comment[3:4] == " " else comment[3:])
+                    lines.append(_LINE_MARK.sub("\n", "\n" + comment)[1:])
                 else:
-                    lines.append(re.sub(r"(?m)^[ \t]*\* ?", "", comment[3:-2]))
+                    lines.append(_unindented(re.sub(r"(?m)^[ \t]*\* ?", "", comment[3:-2])))
             elif group.tokens and group.tokens[0].text in ("doc", "cfg_attr", "$meta"):
                 for meta in Attributes([node], site.module.unit.crate).metas:
                     if meta.name == "doc" and meta.value:
-                        text = only_string(meta.value)
-                        lines.append(
-                            self._computed(meta.value, site) if text is None else text.removeprefix(" ")
-                        )
+                        lines.append(self._value(meta.value, site))
         return "\n".join(lines).replace("\r", "").strip()
+
+    def _value(self, value: list[Token], site: Site) -> str:
+        text = only_string(value)
+        if text is None:
+            return self._computed(value, site)
+        if isinstance(without_fragments(value)[0], DocText):  # comments that went through a macro
+            return text.removeprefix(" ").replace("\n ", "\n")
+        return _unindented(text)
 
     def _computed(self, value: list[Token], site: Site) -> str:
         try:
@@ -158,6 +177,16 @@ class Docs:
         except (ParseError, CbhError):
             return ""  # an item is worth having without that part of its docs
         return (eager.text_of(value, value[0], site) or "").removeprefix(" ")
+
+
+def _unindented(text: str) -> str:
+    """The first line starts at the quote or the `/**`, and the others at the margin of the code."""
+    first, _, rest = text.removeprefix(" ").partition("\n")
+    if not rest:
+        return first
+    from textwrap import dedent
+
+    return f"{first}\n{dedent(rest)}"
 
 
 def has_doc_word(metas: list[Meta], word: str) -> bool:

@@ -1,0 +1,132 @@
+"""Which of the crates that a workspace can name add methods to another's types, as itertools does.
+
+Indexing them all would make a first read slow. So their text is skimmed for impls of their own traits, and
+only those that come into question are indexed. The skim may name too much; the index then decides.
+"""
+
+import os
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+from grammar.errors import CbhError
+from resolver.api import store
+from resolver.api.library import ApiCrate, Library
+from resolver.api.naming import family, is_nameable, reexports
+from resolver.cargo import CargoCrate
+from resolver.cargo.inputs import Inputs, read_bytes
+
+# What stands before `for`, the type, and the where clause.
+_IMPL = rb"impl\b([^{};]{0,600}?)\sfor\s([^{}]{1,300}?)(?:\bwhere\b([^{}]{0,800}))?\{"
+_TYPE = rb"\s*(?:&(?:'\w+ )?(?:mut )?|dyn )*((?:[\w$]*::)*)([\w$]*)"
+_OWN_PATHS = (b"crate::", b"super::", b"self::")
+_PARAGRAPH = rb"(?:.+\n){0,60}"
+
+
+class Skim(NamedTuple):
+    types: frozenset[str]  # of other crates, for which it implements a trait of its own
+    bounds: frozenset[str]  # of its traits' blanket impls
+
+
+def _words(text: bytes) -> set[bytes]:
+    return set(re.findall(rb"\w+", text))
+
+
+def _skim(text: bytes, with_private: bool) -> Skim:
+    text = re.sub(rb"//.*", b"", text)
+    traits = set(re.findall(rb"trait (\w+)" if with_private else rb"pub (?:unsafe )?trait (\w+)", text))
+    own = traits.union(re.findall(rb"struct (\w+)", text), re.findall(rb"enum (\w+)", text))
+    types: set[bytes] = set()
+    bounds: set[bytes] = set()
+    has_templates = False
+    for start, subject, clause in re.findall(_IMPL, text) if traits else ():
+        generics, trait = _before_and_name(start)
+        found = re.match(_TYPE, subject)
+        if found is None or not (trait in traits or trait.startswith(b"$")):
+            continue
+        path, name = found.groups()
+        if name.startswith(b"$"):
+            has_templates = True
+        elif not name:
+            types.update((b"slice", b"array", b"tuple", b"unit", b"pointer"))
+        elif re.search(rb"[<,]\s*%s\b" % name, generics):
+            bounds |= _words(generics + b" " + clause)
+        elif name not in own or (not path.removeprefix(b"$").startswith(_OWN_PATHS) and path):
+            types.add(name)
+    types |= _given_to_macros(text) if has_templates else set()
+    for original, renamed in re.findall(rb"[:{ ]([A-Z]\w*+) as (\w+)[,;}]", text) if types or bounds else ():
+        for names in (types, bounds):
+            names.update([original] if renamed in names else [])
+    return Skim(*(frozenset(name.decode() for name in names) for names in (types, bounds)))
+
+
+def _given_to_macros(text: bytes) -> set[bytes]:
+    """The words in the calls of those of its macros that write an impl, or call another that may."""
+    found: set[bytes] = set()
+    for definition in text.split(b"macro_rules! ")[1:]:
+        name, rules = definition.partition(b" ")[0], definition.partition(b"\n}")[0]
+        if b"impl" in rules or re.search(rb"\w! ?[({]", rules):
+            found = found.union(*map(_words, re.findall(re.escape(name) + b"!" + _PARAGRAPH, text)))
+    return found
+
+
+def _before_and_name(start: bytes) -> tuple[bytes, bytes]:
+    """`<T: A> b::C<u8>` as `<T: A> b::`, and `C`."""
+    text, depth = start.replace(b"->", b"").rstrip(), 0
+    while text and (depth or text.endswith(b">")):
+        depth += (text[-1:] == b">") - (text[-1:] == b"<")
+        text = text[:-1]
+    name = re.split(rb"[^\w$]", text)[-1]
+    return text.removesuffix(name), name
+
+
+def _skimmed(crate: ApiCrate) -> Skim:
+    source, is_member = crate.crate, crate.role == "member"
+
+    def compute(inputs: Inputs) -> tuple[frozenset[str], frozenset[str]]:
+        files = list(store.source_files(os.path.dirname(source.root)))
+        for file in files if not source.is_immutable else ():
+            inputs.modified(file)
+        return _skim(b"".join([read_bytes(file) or b"" for file in files]), is_member)[:]
+
+    with suppress(CbhError):  # a source that is not on disk
+        path = store.file_for(crate.package, crate.version, repr((source.root, is_member)), "skim")
+        return Skim(*store.remembered(path, compute, crate.library.may_write))
+    return Skim(frozenset(), frozenset())
+
+
+def _is_worth_skimming(crate: ApiCrate) -> bool:
+    """Not what would have to be downloaded, nor what only a dependency's macros or build script use."""
+    source = crate.crate
+    assert isinstance(source, CargoCrate)
+    return bool(source.build.facts(source.id).directory) and (crate.role == "direct" or not source.for_host)
+
+
+def _candidates(library: Library) -> list[ApiCrate]:
+    """The members, their dependencies, and what those may re-export, as futures does futures-util."""
+    if "extending" not in library.memo:
+        families = set(map(family, library.direct))
+        others = [one.id for one in library.packages.values() if one.role in ("direct", "indirect")]
+        related = [crate for crate in map(library.of_package, others) if family(crate) in families]
+        library.memo["extending"] = library.members + list(filter(_is_worth_skimming, related))
+    crates: list[ApiCrate] = library.memo["extending"]
+    return crates
+
+
+def _is_in_reach(crate: ApiCrate) -> bool:
+    facades = (other for other in crate.library.direct if family(other) == family(crate))
+    return is_nameable(crate) or any(crate in one.below and reexports(one, crate) for one in facades)
+
+
+def extending(library: Library, home: ApiCrate | None, name: str, as_bound: bool) -> list[ApiCrate]:
+    """The crates that may extend a type, or all that meets a bound. `home` defines it; None is std."""
+    crates = []
+    for crate in _candidates(library):
+        if home is None or home.is_std or library.crate(home.crate) in crate.below:
+            if ("skim", crate) not in library.memo:
+                library.memo["skim", crate] = _skimmed(crate)
+            skim: Skim = library.memo["skim", crate]
+            with suppress(CbhError):  # one that cannot be read adds nothing
+                if name in (skim.bounds if as_bound else skim.types) and _is_in_reach(crate) and crate.index:
+                    crates.append(crate)
+    return crates
