@@ -140,12 +140,7 @@ def has_attribute_macro(attributes: Attributes) -> bool:
 def _exported(path: list[Token]) -> Definition | None:
     """`$crate::name!` is what macros call each other by, and nearly always a plain export."""
     first = path[0]
-    found = (
-        first.unit.root.names[MACROS].get(path[1].text)
-        if isinstance(first, CrateToken) and len(path) == 2
-        else None
-    )
-    return found[0].definition if found and not found[0].conditions else None
+    return first.unit.exports.get(path[1].text) if isinstance(first, CrateToken) and len(path) == 2 else None
 
 
 def find_macro(path: list[Token], site: Site, arguments: Group | None = None) -> Definition:
@@ -160,7 +155,7 @@ def find_macro(path: list[Token], site: Site, arguments: Group | None = None) ->
         found = names.resolve(path, site, MACROS, effort)
         if len(found) == 1 and not found[0].conditions:
             del session.obstacles[known_obstacles:]
-            return found[0].definition
+            return _settled(path, found[0].definition)
         found = [named for named in found if not contradict(named.conditions, site.conditions)]
         if found and (effort > names.WRITTEN or found[0].conditions <= site.conditions):
             break
@@ -177,6 +172,13 @@ def find_macro(path: list[Token], site: Site, arguments: Group | None = None) ->
         message = f"which `{spelled}!` applies depends on `cfg({condition})`, which a build script decides"
         raise Failure(UNKNOWN_CFG, message, path[-1], "run `cargo check` once, or settle it with `--cfg`")
     return first.definition
+
+
+def _settled(path: list[Token], definition: Definition) -> Definition:
+    first = path[0]
+    if isinstance(first, CrateToken) and len(path) == 2 and definition.kind != "std":
+        first.unit.exports[path[1].text] = definition
+    return definition
 
 
 def _agree(found: list[Named], path: list[Token], arguments: Group | None) -> bool:
@@ -213,6 +215,8 @@ def _apply(macro: Macro, path: list[Token], call: MacroCall, outcome: Outcome) -
         _check_limits(step, site, budget)
         output = macro.apply(step, budget, unit.session.keeps_steps)
         result = _parse_output(call.position, output, step)
+        if len(result.parts) > 1 and result.kind == "sequence" and _may_step_over(step, unit):
+            outcome.steps += _drop_empty_calls(result)
         inner = result.node(0) if result.kind == "sequence" and len(result.parts) == 1 else result
         if not isinstance(inner, MacroCall) or unit.session.keeps_steps or is_written(inner):
             break
@@ -220,7 +224,8 @@ def _apply(macro: Macro, path: list[Token], call: MacroCall, outcome: Outcome) -
         definition = _exported(path)
         if definition is None:
             found = names.resolve(path, site, MACROS, names.WRITTEN)
-            definition = found[0].definition if len(found) == 1 and not found[0].conditions else None
+            if len(found) == 1 and not found[0].conditions:
+                definition = _settled(path, found[0].definition)
         following = definition.macro if definition is not None else None
         if following is None or unit.session.std_crates:
             break
@@ -229,6 +234,25 @@ def _apply(macro: Macro, path: list[Token], call: MacroCall, outcome: Outcome) -
     if is_terminated and call.position == "statements" and result.parts:
         terminate(result.node(-1))  # the `;` of a call that was stepped over
     outcome.result = result
+
+
+def _may_step_over(step: Step, unit: Unit) -> bool:
+    return step.depth < unit.recursion_limit and not unit.session.keeps_steps
+
+
+def _drop_empty_calls(sequence: Node) -> int:
+    """A macro that looks at each token with its neighbours, as `quote!` does, mostly makes such calls."""
+    count = len(sequence.parts)
+    sequence.parts = [part for part in sequence.parts if not _is_empty_call(part)]
+    return count - len(sequence.parts)
+
+
+def _is_empty_call(part: Node | Token) -> bool:
+    if not isinstance(part, MacroCall) or part.has(";"):
+        return False
+    definition = _exported(call_path(part))
+    macro = definition.macro if definition is not None else None
+    return macro is not None and macro.makes_nothing_of(part.arguments)
 
 
 def _check_limits(step: Step, site: Site, budget: Budget) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from expander import names
+from expander.answers import answered
 from expander.failures import UNNAMEABLE, Failure
 from expander.marks import CrateToken
 from expander.modules import VALUES, Definition, Site
@@ -16,10 +17,10 @@ def check_forwarded_fragments(call: MacroCall, definition: Definition | None, jo
 
     syn looks through them. A proc macro that splits its own arguments may count on each being one tree.
     """
-    entry = definition.entry if definition is not None else None
-    if entry is None or not has_fragment(call.arguments.tokens):
+    home = definition.home if definition is not None else None
+    if home is None or not has_fragment(call.arguments.tokens):
         return
-    if any(crate.package == "syn" for crate in entry.site.module.unit.crate.dependencies.values()):
+    if any(crate.package == "syn" for crate in home.crate.dependencies.values()):
         return
     message = f"the proc macro `{call.name().text}!` gets captured fragments, which text cannot keep grouped"
     arguments = split_at(call.arguments.tokens, ",")
@@ -35,13 +36,19 @@ def note_caller_location(call: Node, site: Site, journal: Journal) -> None:
         return
     path = [part for part in callee.parts if isinstance(part, Token) and part.kind == IDENT]
     is_location = [token.text for token in path[-2:]] == ["Location", "caller"]
-    if not is_location and isinstance(path[0], CrateToken):
-        entries = [named.definition.entry for named in names.resolve(path, site, VALUES, names.WRITTEN)]
-        is_location = any(entry is not None and entry.attributes.find("track_caller") for entry in entries)
+    first = path[0]
+    if not is_location and isinstance(first, CrateToken):
+        question = ("tracks", first.unit.crate.root, *[token.text for token in path])
+        is_location = answered(site.module.unit, question, lambda: _tracks_caller(path, site))
     if is_location:
         journal.remark(
             "note", "this call reads `Location::caller`, which is now its place in the output", path[-1]
         )
+
+
+def _tracks_caller(path: list[Token], site: Site) -> bool:
+    entries = [named.definition.entry for named in names.resolve(path, site, VALUES, names.WRITTEN)]
+    return any(entry is not None and entry.attributes.find("track_caller") is not None for entry in entries)
 
 
 def note_folded_line(call: MacroCall, journal: Journal) -> None:

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from expander import names
+from expander.answers import answered_in_scope
 from expander.cfg import read_attributes
 from expander.marks import Marked, identity
 from expander.modules import VALUES, Site
@@ -422,22 +423,31 @@ class _Resolver:
         """Whether a bare name in a pattern is a constant or a unit variant, and so binds nothing."""
         if not local.may_be_constant:
             return False
-        found = names.lexical(local.name, self.site, VALUES)
-        if found and found[0].definition.kind != "std":
-            return found[0].definition.kind != "function"
+        kind = self.item_kind(local.name)
+        if kind not in ("", "std"):
+            return kind != "function"
         is_capitalized = local.name[0].isupper()
-        if found or local.name in self.imported:
-            return is_capitalized or (local.is_refutable and not found)
+        if kind or local.name in self.imported:
+            return is_capitalized or (local.is_refutable and not kind)
         # A glob's names may be unknown. Where a pattern has to match, a constant would be of no use.
         has_glob = "*" in self.imported or "*" in self.site.module.named_ancestor().imports
         return local.name == "None" or (has_glob and is_capitalized and local.is_refutable)
+
+    def item_kind(self, name: str) -> str:
+        """Of the value that the name means outside this item; empty if there is none."""
+
+        def look_up() -> str:
+            found = names.lexical(name, self.site, VALUES)
+            return found[0].definition.kind if found else ""
+
+        return answered_in_scope(self.site, ("value", name), look_up)
 
     def fresh_name(self, name: str) -> str:
         number = self.numbers.get(name, 0)
         while True:
             number += 1
             fresh = f"{name.rstrip('_') or 'v'}_{number}"
-            if not self.findings.is_spelled(fresh) and not names.lexical(fresh, self.site, VALUES):
+            if not self.findings.is_spelled(fresh) and not self.item_kind(fresh):
                 self.numbers[name] = number
                 self.findings.spellings.add(fresh)
                 return fresh

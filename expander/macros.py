@@ -12,7 +12,6 @@ from expander.marks import Step
 from expander.matcher import Match
 from expander.repeated import pieces_of
 from expander.transcriber import Template
-from grammar.lexer import WrittenGroup
 from grammar.tokens import PLACEHOLDER, Group, Token, describe, name_of
 from grammar.tree import Item
 
@@ -31,7 +30,7 @@ class Rule:
         self._automaton: Automaton | None = None
         self._template: Template | None = None
         self.opening: list[str] = []  # the plain tokens, up to two, that every match starts with
-        for token in matcher.opening_tokens(2) if isinstance(matcher, WrittenGroup) else matcher.tokens[:2]:
+        for token in matcher.opening_tokens(2):
             if token.text in ("$", "#") or isinstance(token, Group):
                 break
             self.opening.append(token.text)
@@ -59,6 +58,7 @@ class Macro:
         self.has_local_inner_macros = has_local_inner_macros
         self._rules: list[Rule] = []
         self._openings: set[str] = set()
+        self._has_empty_rule = False
         self._by_opening: dict[tuple[str, ...], list[Rule]] = {}
         # A published crate has compiled, so only the rules that are used need reading.
         self._is_checked = unit.crate.is_immutable
@@ -68,6 +68,7 @@ class Macro:
             body = self.item.token(3)
             assert isinstance(body, Group)
             self._rules = _split_rules(body, self.unit)
+            self._has_empty_rule = any(not rule.body.opening_tokens(1) for rule in self._rules)
             self._openings = {text for rule in self._rules for text in rule.opening}
         return self._rules
 
@@ -104,6 +105,14 @@ class Macro:
                 return output
         step.rule = -1
         raise Failure(NO_MATCH, f"no rule of `{self.name}!` matches this call", step.path[-1])
+
+    def makes_nothing_of(self, arguments: Group) -> bool:
+        """Whether it is plain, without matching, that an empty rule takes the call."""
+        for rule in self._candidates(arguments) if self._is_checked and self._has_empty_rule else []:
+            verdict = rule.automaton().guards.check(arguments)
+            if verdict != FAILS:
+                return verdict == MATCHES and not rule.body.tokens
+        return False
 
     def _candidates(self, arguments: Group) -> list[Rule]:
         rules = self.rules()

@@ -114,6 +114,7 @@ class Memory:
         self.asked: set[str] = data[1] if data else set()
         self.unread: dict[str, dict[str, tuple[int, int]]] = data[2] if data else {}
         self.weight: int = data[3] if data else 0
+        self.answers: dict[object, Any] = data[4] if data else {}
         self.spans: list[Span] = []
         self.modules: list[Span] = []
         self.inlined: list[Inlined] = []
@@ -125,7 +126,8 @@ class Memory:
             not all(self._holds(path, file, unit) for path, file in self.files.items())
             or not self._unread_hold()
         ):
-            self.files, self.asked, self.unread, self.weight = {}, set(), {}, 0
+            self.files, self.asked, self.unread, self.weight, self.answers = {}, set(), {}, 0, {}
+        unit.answers = self.answers
 
     def _holds(self, path: str, file: _File, unit: Unit) -> bool:
         source = unit.sources.get(path)
@@ -281,6 +283,7 @@ class Memory:
             self.asked | unit.asked,
             {folder: self._stamps(folder) for folder in self.unread},
             max(work, self.weight),
+            self.answers,
         )
 
     def _remember_files(self, unit: Unit, editable: list[Unit]) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Any, Final
 
 from expander.budget import Budget
 from expander.cfg import CERTAIN, Attributes, Conditions
@@ -37,14 +37,20 @@ class Definition:
         self.kind = kind
         self.name = name
         self.entry = entry
+        self.home: Unit | None = entry.site.module.unit if entry is not None else None
         self.macro: Macro | None = None
         self.members: Module | None = None  # a module's own self, or an enum's variants once they are read
 
+    def token(self) -> Token | None:
+        if self.macro is not None:
+            return self.macro.token
+        return first_token(self.entry.node) if self.entry is not None else None
+
     def location(self) -> Location | None:
-        if self.entry is None:
+        token = self.token()
+        if token is None or self.home is None:
             return None
-        crate = self.entry.site.module.unit.crate
-        place = (self.macro.token if self.macro is not None else first_token(self.entry.node)).place()
+        crate, place = self.home.crate, token.place()
         return (crate.package, crate.version, place.file, place.line)
 
     def __repr__(self) -> str:
@@ -88,7 +94,7 @@ class Module(Definition):
         super().__init__("module" if name else "block", name, entry)
         self.members = self
         self.parent = parent
-        self.unit = unit
+        self.unit = self.home = unit
         self.is_loaded = False
         self.file = ""  # empty unless it has a file of its own
         self.directory: Directory | None = None
@@ -140,6 +146,9 @@ class Unit:
         self.searched_exports: dict[str, int] = {}
         self.sources: dict[str, Source] = {}  # the files that have been read
         self.asked: set[str] = set()  # the names that have been looked up in its modules
+        self.exports: dict[str, Definition] = {}  # what `$crate::name!` has been found to mean
+        self.answers: dict[object, Any] | None = None  # if it is printed with a memory
+        self.recalled: dict[tuple[str, str, int], Definition] = {}  # by name, file and offset
 
     def read(self, path: str) -> Source:
         source = self.sources[path] = self.session.read(path, self.crate.edition)

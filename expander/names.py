@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from expander import declarations, descent
+from expander import answers, declarations, descent
 from expander.cfg import CERTAIN, Conditions
 from expander.marks import CrateToken
 from expander.modules import MACROS, TYPES, Definition, Import, Link, Module, Named, Site, Unit
@@ -61,9 +61,31 @@ def resolve(
         found = lexical(name_of(first), site, inner, effort)
     if not rest and inner != TYPES and first.text in ("crate", "$crate", "self"):
         return []
-    for index, segment in enumerate(rest):
-        found = step_into(found, name_of(segment), namespace if index == len(rest) - 1 else TYPES, effort)
+    segments = [name_of(segment) for segment in rest]
+    return (
+        macro_in(found, segments, unit, effort)
+        if namespace == MACROS
+        else _follow(found, segments, namespace, effort)
+    )
+
+
+def _follow(found: list[Named], segments: list[str], namespace: int, effort: int) -> list[Named]:
+    for index, segment in enumerate(segments):
+        found = step_into(found, segment, namespace if index == len(segments) - 1 else TYPES, effort)
     return found
+
+
+def macro_in(start: list[Named], segments: list[str], asker: Unit, effort: int = EXPANDED) -> list[Named]:
+    root = start[0].definition if len(start) == 1 and segments and not start[0].conditions else None
+    if not isinstance(root, Module) or root.parent is not None:
+        return _follow(start, segments, MACROS, effort)
+    return answers.exported_macro(
+        asker,
+        root.unit,
+        "::".join(segments),
+        effort == WRITTEN,
+        lambda: _follow(start, segments, MACROS, effort),
+    )
 
 
 def step_into(outer: list[Named], name: str, namespace: int, effort: int = EXPANDED) -> list[Named]:
@@ -350,7 +372,7 @@ def _macro_prelude(name: str, unit: Unit, effort: int) -> list[Named]:
         attribute = declared.entry.attributes.find("macro_use")
         if attribute is not None and attribute.arguments and name not in attribute.words():
             continue
-        for named in step_into(resolve_import(declared, TYPES), name, MACROS, effort):
+        for named in macro_in(resolve_import(declared, TYPES), [name], unit, effort):
             if named.definition.kind == "std":
                 has_std_macros = True
             elif named.visibility is None and named.definition.kind not in _NOT_CALLABLE:

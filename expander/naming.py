@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from expander import names
+from expander.answers import answered
 from expander.crates import Crate
 from expander.failures import UNNAMEABLE, Failure
 from expander.marks import CrateToken
@@ -94,26 +95,19 @@ class Namer:
             path.parts[:1] = self._tokens(direct)
             return
         segments = _leading_segments(path)
-        last_spaces = (
-            [MACROS] if is_call else [VALUES, TYPES] if path.kind == "path" else [TYPES, VALUES, MACROS]
-        )
-        reached: list[Definition] = [first.unit.root]
-        for index, segment in enumerate(segments):
-            spaces = last_spaces if index == len(segments) - 1 else [TYPES]
-            found = [named for space in spaces for named in names.member(reached[-1], segment, space)]
-            found = found or _through_std_glob(reached[-1], segment)
-            if not found:
-                break
-            reached.append(found[0].definition)
-        for count in range(len(reached) - 1, -1, -1):
-            route = self._route_to(reached[count], site, in_use)
-            if route is not None:
-                is_leaf = in_use and len(path.parts) == 2 * count + 1
-                alias: Parts = (
-                    [made("as"), path.parts[-1]] if is_leaf and count and route[-1] != segments[-1] else []
-                )
-                path.parts[: 2 * count + 1] = self._tokens(route) + alias
-                return
+        spaces = (MACROS,) if is_call else (VALUES, TYPES) if path.kind == "path" else (TYPES, VALUES, MACROS)
+
+        def look_for() -> tuple[int, Route]:
+            return self._longest_route(first.unit, segments, spaces, site, in_use)
+
+        # In 2015 the names in scope have a say.
+        question = ("route", first.unit.crate.root, spaces, in_use, *segments)
+        count, route = answered(self.unit, question, look_for) if self.edition > 2015 else look_for()
+        if route:
+            is_renamed = in_use and len(path.parts) == 2 * count + 1 and count and route[-1] != segments[-1]
+            alias: Parts = [made("as"), path.parts[-1]] if is_renamed else []
+            path.parts[: 2 * count + 1] = self._tokens(route) + alias
+            return
         group = path.parts[-1]
         if in_use and isinstance(group, Delimited):
             self._distribute(path, group, first, site)
@@ -128,6 +122,24 @@ class Namer:
             first,
             f"to expand it, depend on it directly: `cargo add {crate.package}@{crate.version}`",
         )
+
+    def _longest_route(
+        self, unit: Unit, segments: list[str], last_spaces: tuple[int, ...], site: Site, in_use: bool
+    ) -> tuple[int, Route]:
+        """How many of the segments lead to something that has a name here, and that name, or none."""
+        reached: list[Definition] = [unit.root]
+        for index, segment in enumerate(segments):
+            spaces = last_spaces if index == len(segments) - 1 else (TYPES,)
+            found = [named for space in spaces for named in names.member(reached[-1], segment, space)]
+            found = found or _through_std_glob(reached[-1], segment)
+            if not found:
+                break
+            reached.append(found[0].definition)
+        for count in range(len(reached) - 1, -1, -1):
+            route = self._route_to(reached[count], site, in_use)
+            if route is not None:
+                return count, route
+        return 0, []
 
     def _distribute(self, tree: Node, group: Delimited, first: CrateToken, site: Site) -> None:
         """`use $crate::{a, b}` becomes `use {x::a, y::b}`."""
@@ -191,14 +203,7 @@ class Namer:
 
     def _search(self, definition: Definition, site: Site) -> Route | None:
         """Items are nearly always re-exported under their own name, which is far cheaper to look for."""
-        home = (
-            definition.unit
-            if isinstance(definition, Module)
-            else definition.entry.site.module.unit
-            if definition.entry
-            else None
-        )
-        for gateway in self._gateways(home, site):
+        for gateway in self._gateways(definition.home, site):
             start = self._crate_route(gateway, site, True)
             if start is None:
                 continue

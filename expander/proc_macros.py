@@ -65,5 +65,5 @@ def _resolve(path: list[Token], site: Site, kind: str) -> Definition | None:
             scope = scope.parent
             found = found + names.member(scope, name, MACROS, names.WRITTEN)
         for declared in scope.unit.macro_use:
-            found = found + names.step_into(names.resolve_import(declared, TYPES), name, MACROS)
+            found = found + names.macro_in(names.resolve_import(declared, TYPES), [name], scope.unit)
     return next((named.definition for named in found if named.definition.kind == kind), None)

@@ -120,10 +120,9 @@ class WrittenGroup(Group):
         return _scan(source, self.pos + 1, self.close, False)
 
     def opening_tokens(self, count: int) -> list[Token]:
-        found = self.found
-        return (
-            found if found is not None else _scan(self.origin.source, self.pos + 1, self.close, True, count)
-        )[:count]
+        if self.found is not None:
+            return self.found[:count]
+        return _scan(self.origin.source, self.pos + 1, self.close, True, count)[:count]
 
     def written(self) -> str:
         return self.origin.source.text[max(self.pos, 0) : self.close + 1]  # a file's starts before its text
@@ -149,8 +148,16 @@ def lex(text: str, edition: int = 2021) -> list[Token]:
 def lex_file(source: Source) -> WrittenGroup:
     """The whole file as a group whose delimiters lie just outside the text."""
     start = shebang_length(source.text)
-    _pair_delimiters(source, start)
+    source.rigid.clear()
+    _pair_delimiters(source, start, False)
     return WrittenGroup("{", start - 1, source, len(source.text), None)
+
+
+def lex_group(source: Source, start: int) -> WrittenGroup:
+    """The group that is known to open here, without a look at the rest of the file. It cannot be copied."""
+    if start not in source.closers:
+        _pair_delimiters(source, start, True)
+    return WrittenGroup(source.text[start], start, source, source.closers[start], None)
 
 
 def shebang_length(text: str) -> int:
@@ -280,11 +287,10 @@ def _past_quote(source: Source, position: int) -> int:
     return position
 
 
-def _pair_delimiters(source: Source, position: int) -> None:
+def _pair_delimiters(source: Source, position: int, is_one_group: bool) -> None:
     text = source.text
     skip = _SKIP.match
     closers = source.closers
-    source.rigid.clear()
     unclosed: list[int] = []
     while True:
         skipped = skip(text, position)
@@ -308,6 +314,8 @@ def _pair_delimiters(source: Source, position: int) -> None:
                 problem = f"this `{text[opener]}` is never closed: {first}"
                 raise LexError(source, opener, problem)
             closers[opener] = position
+            if is_one_group and not unclosed:
+                return
             position += 1
         elif character == "/":
             start, position = position, _comment_end(source, position)

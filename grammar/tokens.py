@@ -78,6 +78,9 @@ class Group(Token):
     def find_tokens(self) -> list[Token]:
         raise NotImplementedError
 
+    def opening_tokens(self, count: int) -> list[Token]:
+        return self.tokens[:count]
+
     def holding(self, tokens: list[Token]) -> Group:
         return Group(self.text, self.pos, self.origin, self.close, tokens)
 
