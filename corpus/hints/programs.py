@@ -11,7 +11,7 @@ import tomli_w
 from corpus.tools import read, write
 
 _FOLDER = Path(__file__).parent
-SETS = {"tuned": _FOLDER / "programs.toml", "fresh": _FOLDER / "fresh.toml", "wider": _FOLDER / "wider.toml"}
+SETS = {name: _FOLDER / f"{name}.toml" for name in ("tuned", "fresh", "wider", "later")}
 
 
 class Program(NamedTuple):

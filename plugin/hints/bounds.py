@@ -40,7 +40,7 @@ def hints(case: Case) -> Iterator[Hint]:
     is_derived = case.is_about_own_type and "#[derive" in case.words
     if not trait or is_listed or is_derived or "<" in unmet["trait"]:
         return
-    if types := _implementors(case, trait.found, type_path):
+    if types := implementors(case, trait.found, type_path[-1] if type_path else ""):
         yield Hint("implementors", f"`{name}` is implemented for {', '.join(types)}")
 
 
@@ -52,7 +52,7 @@ def _is_of(one: members.Implementation, trait: Found) -> bool:
     return any(start.partition("_")[0] == family(trait.crate) for start in starts)
 
 
-def _implementors(case: Case, trait: Found, wanted: list[str]) -> list[str]:
+def implementors(case: Case, trait: Found, wanted: str) -> list[str]:
     """Those that rustc left out, the most like the failing type first."""
     scored: dict[Found, float] = {}
     for one in members.implementors(trait):
@@ -65,6 +65,6 @@ def _implementors(case: Case, trait: Found, wanted: list[str]) -> list[str]:
             name = found.item.name
             is_listed = re.search(rf"(?m)^\s+`?(\w+::)*{name}\b", case.words)
             if is_visible(found) and not found.item.flags & UNNAMEABLE and not is_listed:
-                scored[found] = ranking.likeness("".join(wanted[-1:]), name) + ranking.prominence(found, name)
+                scored[found] = ranking.likeness(wanted, name) + ranking.prominence(found, name)
     best = sorted(scored, key=lambda found: -scored[found])[:_MOST_TYPES]
     return [public(case, found).path for found in best if scored[found] > scored[best[0]] - 0.4]

@@ -114,7 +114,9 @@ def with_relatives(crate: ApiCrate) -> list[ApiCrate]:
 
 
 def bare_path(spelled: str) -> list[str]:
-    """`a::B` of `&mut a::B<C>` or `impl a::B + C`. Empty for a tuple, a slice and the like."""
+    """`a::B` of `&mut a::B<C>` or `impl a::B + C`. Empty for a tuple, a function and the like."""
+    if re.match(r"&*(?:for<|(?:unsafe |extern \S+ )*fn\()", spelled):
+        return []
     found = re.match(r"(?:&(?:'\w+ )?(?:mut )?|\(?dyn |impl (?:for<.*?> )?)*([\w:#]+)", spelled)
     return found[1].replace("r#", "").strip(":").split("::") if found else []
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from plugin.hints import ranking, traits, wording
+from plugin.hints import examples, ranking, traits, wording
 from plugin.hints.case import Case
 from plugin.hints.finding import (
     OWNERS,
@@ -35,6 +35,7 @@ _MESSAGES = {
     "E0576": r"cannot find .*? `(?P<name>[^`]+)` in trait `(?P<owner>[^`]+)`",
     "E0618": r"expected function, found (?:\w+ )?`(?P<owner>[^`]+)`(?P<name>)",
 }
+_MOST_VARIANTS = 40  # up to here, all of them say more than a guess among unlike names
 _OF_FIELDS = ("E0609", "E0560", "E0026", "E0616")
 _POINTERS = r"(?:&(?:'\w+ )?(?:mut )?)*(?:(?:std|alloc)::\w+::)?(?:Box|Arc|Rc|Pin|MutexGuard)<(?:'\w+, )?"
 
@@ -45,8 +46,9 @@ def hints(case: Case) -> Iterator[Hint]:
         return
     name, spelled = asked["name"].removeprefix("r#"), re.sub(f"^(?:{_POINTERS})+", "", asked["owner"])
     site = case.site(case.primary)
-    owner = None if case.is_about_own_type else _owner(case, site, spelled)
-    available = offered(owner.found) if owner else []
+    owners = [] if case.is_about_own_type else _owners(case, site, spelled)
+    owner = owners[0] if owners else None
+    available = [member for one in owners for member in offered(one.found)]
     if (
         case.code == "E0599"
         and not case.is_about_own_type
@@ -60,19 +62,7 @@ def hints(case: Case) -> Iterator[Hint]:
         yield from _unusable(case, owner, min(same, key=_obstacles))
     elif "exists for" not in case.error.message:
         if not same and "not in scope" not in case.words:
-            arguments = site.arguments() if case.code in ("E0599", "E0618") else None
-            has_receiver = site.nodes[-1].kind == "method" or case.code == "E0618"
-            wanted = Wanted(name, arguments, has_receiver, site.expected_type())
-            if owner and name:
-                crate, names = (
-                    owner.found.crate,
-                    [one.source.impl.trait_name for one in available if one.source],
-                )
-                changes = history(crate, name, {owner.found.item.name, *names})
-                yield from wording.changelog(crate, changes)
-                successors = {last_segment(path) for change in changes[-1:] for path in change.successors}
-                available = [one for one in available if one.found.item.name in successors] or available
-            yield from _nearest(case, owner, wanted, available)
+            yield from _replacements(case, site, name, owners, available)
         if case.code == "E0599":
             yield from traits.out_of_scope(case, name, spelled, owner)
 
@@ -81,14 +71,17 @@ def _obstacles(member: Member) -> tuple[bool, bool]:
     return not member.found.is_built, bool(member.source and member.source.is_conditional)
 
 
-def _owner(case: Case, site: Site, spelled: str) -> Named | None:
-    """The path in the source is surer than rustc's name for the type, which may be cut short."""
-    path = site.path()[:-1] if case.code == "E0599" else []
-    for candidate in map(site.in_full, (path, *site.bounds_of(bare_path(spelled)), bare_path(spelled))):
-        for found in resolve(case, candidate):
-            if found.item.kind in OWNERS:
-                return Named("::".join(candidate), found)
-    return type_spelled(case, spelled)
+def _owners(case: Case, site: Site, spelled: str) -> list[Named]:
+    """The type, or a type parameter's bounds. The source's path is surer than rustc's, which may be cut."""
+    written = site.path()[:-1] if case.code == "E0599" else []
+    for paths in ([written], site.bounds_of(bare_path(spelled)), [bare_path(spelled)]):
+        if owners := [
+            Named("::".join(path), found)
+            for path in map(site.in_full, paths)
+            for found in [one for one in resolve(case, path) if one.item.kind in OWNERS][:1]
+        ]:
+            return owners
+    return [owner] if (owner := type_spelled(case, spelled)) else []
 
 
 @cache
@@ -137,7 +130,26 @@ def _unusable(case: Case, owner: Named, member: Member) -> Iterator[Hint]:
         yield Hint("signature", f"it is `{wording.signature(found)}`{where}")
 
 
-def _nearest(case: Case, owner: Named | None, wanted: Wanted, available: list[Member]) -> Iterator[Hint]:
+def _replacements(
+    case: Case, site: Site, name: str, owners: list[Named], available: list[Member]
+) -> Iterator[Hint]:
+    """What the changelog or the examples say of the name, and our guesses unless they name its successor."""
+    if owners and name:
+        owner = owners[0].found
+        names = {owner.item.name, *(one.source.impl.trait_name for one in available if one.source)}
+        changes = history(owner.crate, name, names)
+        yield from wording.changelog(owner.crate, changes)
+        successors = {last_segment(path) for change in changes[-1:] for path in change.successors}
+        if not successors:
+            yield from examples.hints(name, owners[0], (one.found for one in available if not one.source))
+        available = [one for one in available if one.found.item.name in successors] or available
+    arguments = site.arguments() if case.code in ("E0599", "E0618") else None
+    has_receiver = site.nodes[-1].kind == "method" or case.code == "E0618"
+    yield from _nearest(case, owners, Wanted(name, arguments, has_receiver, site.expected_type()), available)
+
+
+def _nearest(case: Case, owners: list[Named], wanted: Wanted, available: list[Member]) -> Iterator[Hint]:
+    owner, names = owners[0] if owners else None, " + ".join(last_segment(one.path) for one in owners)
     is_field = case.code in _OF_FIELDS
     scored: dict[str, Guess[Member]] = {}
     for member in available:
@@ -154,6 +166,14 @@ def _nearest(case: Case, owner: Named | None, wanted: Wanted, available: list[Me
             scored[item.name] = guess
     # Without the type's own methods to compare with, only a like name is evidence.
     best, others = ranking.chosen(one for one in scored.values() if owner or one.likeness >= ranking.ALIKE)
+    variants = [one.found for one in available if one.found.item.kind == "variant" and is_visible(one.found)]
+    is_guess = not best or (not wanted.arguments and scored[best[0].found.item.name].likeness < ranking.ALIKE)
+    if is_guess and wanted.name[:1].isupper() and 0 < len(variants) <= _MOST_VARIANTS:
+        listed = ", ".join(wording.signature(found) for found in variants if found.is_built)
+        yield Hint("nearest", f"`{names}` in {wording.release(variants[0].crate)} has {listed}")
+        return
+    if best and best[0].found.item.name in case.suggested:
+        others = []
     if not best or (best[0].found.item.kind != "method" and f"`{best[0].found.item.name}`" in case.words):
         return
     lines = []
@@ -161,6 +181,6 @@ def _nearest(case: Case, owner: Named | None, wanted: Wanted, available: list[Me
         trait = _trait_of(case, member)
         imports = [wording.import_of(case, trait)] if trait and not traits.is_imported(case, trait) else []
         lines.append(wording.annotated(wording.signature(member.found), member.found, *imports))
-    heading = f"nearest on `{last_segment(owner.path)}`" if owner else "nearest"
+    heading = f"nearest on `{names}`" if owner else "nearest"
     heading += f" in {wording.release((owner or best[0]).found.crate)}"
     yield from wording.nearest(case, heading, lines, [member.found.item.name for member in others])

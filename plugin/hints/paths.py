@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from plugin.hints import ranking, renamed, wording
+from plugin.hints import bounds, examples, ranking, renamed, wording
 from plugin.hints.case import Case
 from plugin.hints.finding import Named, contents, declares, descend, resolve, root_of, surface, with_relatives
 from plugin.hints.renamed import Gap
@@ -83,7 +83,15 @@ def _moved(case: Case, gap: Gap, module: Named, root: Found) -> Iterator[Hint]:
     everything = surface(module.path.partition("::")[0], root.crate)
     same = _named_so(case, gap, everything)
     for one in same:
-        yield from _place(case, one, f"`{gap.name}` is in {wording.release(root.crate)}")
+        lacks_member = descend(one.found, gap.after)[1] < len(gap.after)
+        if one.found.item.kind == "trait" and (lacks_member or "cannot find type" in case.error.message):
+            types = ", ".join(bounds.implementors(case, one.found, gap.name))
+            text = f"`{one.path}` is a trait, not a type" + f"; it is implemented for {types}" * bool(types)
+            yield Hint("implementors", text)
+        else:
+            yield from _place(case, one, f"`{gap.name}` is in {wording.release(root.crate)}")
+    if not same:
+        yield from examples.hints(gap.name, module)
     is_distinctive = gap.name[:1].isupper() or gap.module != module.path
     if not same and is_distinctive and (same := _in_dependencies(case, gap)):
         for one in same:

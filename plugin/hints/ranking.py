@@ -49,8 +49,8 @@ def likeness(wanted: str, name: str) -> float:
     letters = SequenceMatcher(None, wanted.lower(), name.lower()).ratio()
     first, second = [*map(stem, words(wanted))], [*map(stem, words(name))]
     total = sum(map(_weight, (*first, *second))) or 1
-    shared = sum(_weight(word) for word in first if any(_is_same(word, other) for other in second))
-    shared += sum(_weight(word) for word in second if any(_is_same(word, other) for other in first))
+    shared = sum(_weight(word) * _found_in(second, word) for word in first)
+    shared += sum(_weight(word) * _found_in(first, word) for word in second)
     return max(letters if letters >= 0.8 else 0.25 * letters, 0.9 * shared / total)
 
 
@@ -58,16 +58,24 @@ def _weight(word: str) -> float:
     return 0.4 if word in _CONNECTIVES else 1
 
 
-def _is_same(first: str, second: str) -> bool:
-    """`distr` is short for `distributions`."""
-    return first == second or (
-        min(len(first), len(second)) > 2 and first[: len(second)] == second[: len(first)]
+def _found_in(others: list[str], word: str) -> float:
+    """`distr` is short for `distributions`, which is less sure than the same word."""
+    pairs = (sorted((word, other), key=len) for other in others)
+    return (
+        1
+        if word in others
+        else 0.85 * any(len(short) > 2 and long.startswith(short) for short, long in pairs)
     )
+
+
+def likeness_of(wanted: str, name: str, found: Found) -> float:
+    """`#[doc(alias)]` often keeps an item's former name."""
+    return 1 if wanted in found.item.aliases.split() else likeness(wanted, name)
 
 
 def _evidence(wanted: Wanted, name: str, found: Found) -> float:
     item = found.item
-    points = 0.2 * _gives(found, wanted.result)
+    points = 0.2 * gives(found, wanted.result)
     own_words = {stem(word) for word in words(wanted.name) if word not in _CONNECTIVES}
     if own_words and item.docs:
         described = {stem(word) for word in words(summary(item.docs))}
@@ -101,7 +109,9 @@ def _fit(wanted: Wanted, found: Found) -> float:
         return _arguments_fit(wanted.arguments, types) if types else _UNFIT
     if wanted.name[:1].isupper():
         is_constant = item.kind in ("const", "static", "assoc_const")
-        return -0.5 * (is_function or item.kind == "module") - 0.2 * (is_constant != wanted.name.isupper())
+        return -0.5 * (is_function or item.kind in ("module", "crate", "macro")) - 0.2 * (
+            is_constant != wanted.name.isupper()
+        )
     if wanted.arguments is None:
         return -0.3 * item.name[:1].isupper()
     if not is_function:
@@ -130,7 +140,7 @@ def _payload(variant: str) -> list[str]:
     return [" ".join(token.text for token in tokens_of(node)) for node in fields.children()] if fields else []
 
 
-def _gives(found: Found, type_name: str) -> bool:
+def gives(found: Found, type_name: str) -> bool:
     _, arrow, returned = found.item.signature.partition("where")[0].rpartition("->")
     return bool(arrow and type_name and re.search(rf"\b{type_name}\b", returned))
 
@@ -167,7 +177,7 @@ class Guess(NamedTuple, Generic[T]):
 
 
 def guess(wanted: Wanted, name: str, found: Found, candidate: T, bonus: float = 0) -> Guess[T]:
-    alike = likeness(wanted.name, name)
+    alike = likeness_of(wanted.name, name, found)
     fit = _fit(wanted, found)
     if fit <= _UNFIT and alike <= _SAME:
         return Guess(0, alike, False, candidate)

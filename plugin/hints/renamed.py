@@ -94,14 +94,21 @@ def _candidates(
 ) -> Iterator[tuple[Named, float]]:
     """Each with what its place and its members add to its points."""
     is_called = wanted.arguments is not None
+    imported = {binding for binding, _ in gap.site.imports()}
     for one in pool:
         outer, _, name = one.path.rpartition("::")
         kind, is_near = one.found.item.kind, outer == gap.module
-        if name == gap.name or not gap.admits(one.found) or (kind == "module" and (asked or is_called)):
+        if (
+            name == gap.name
+            or not gap.admits(one.found)
+            or (kind in ("module", "crate") and (asked or is_called))
+        ):
             continue
         # An unlike name counts only in the same module, and if the code shows how it is used.
         least = 0 if is_near and (asked or is_called) else ranking.ALIKE + 0.15 * (not gap.module)
-        if ranking.likeness(gap.name, name) < least - 0.1 * is_near:
+        if ranking.likeness_of(gap.name, name, one.found) < least - 0.1 * is_near:
+            continue
+        if kind in TYPE_KINDS and name in imported:  # the code knows this one, and meant another
             continue
         bonus = 0 if is_near or not gap.module else -0.2 - 0.05 * outer.count("::")
         if is_near and kind in TYPE_KINDS and (asked or is_called):
@@ -109,4 +116,6 @@ def _candidates(
             bonus += 0.6 * len(asked & {found.item.name for found in members}) / (len(asked) or 1)
             if is_called and "::" in gap.module:  # a function may have become a constructor
                 yield from ((Named(f"{one.path}::{found.item.name}", found), -0.2) for found in members)
+        elif kind == "trait" and asked and asked.isdisjoint(m.found.item.name for m in offered(one.found)):
+            continue
         yield one, bonus + 0.7 * (name in asked)  # and a type's method may have become a function

@@ -63,6 +63,13 @@ class Site:
         listed = call.child("arguments") if call.kind in ("call", "method") else None
         return listed.children() if listed else None
 
+    def fields(self) -> set[str]:
+        """The names that start the fields of the struct expression whose path is at the token."""
+        lists = [
+            part for part in self.nodes[max(0, len(self.nodes) - 2)].parts if isinstance(part, Delimited)
+        ]
+        return {first_token(field).text for listed in lists for field in listed.children()}
+
     def chained(self) -> list[str]:
         """The methods that are called on the result."""
         names = []

@@ -93,6 +93,8 @@ def _declaring(crate: ApiCrate, method: str) -> list[Found]:
 
 def _may_cover(crate: ApiCrate, impl: Impl, spelled: str, owner: Named | None) -> bool:
     if not impl.flags & BLANKET:
+        if re.match(r"\((?!dyn )", spelled):
+            return bool(re.search(r" for \(", impl.header))
         names = bare_path(spelled)[-1:]
         names += ["slice"] * (names == ["Vec"] or bool(re.match(r"(&(mut )?)*\[", spelled)))
         return impl.type_name in names + ["str"] * (names == ["String"])

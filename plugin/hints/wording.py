@@ -64,8 +64,8 @@ def annotated(text: str, found: Found, *remarks: str) -> str:
 
 
 def nearest(case: Case, heading: str, lines: Sequence[str], others: Sequence[str]) -> Iterator[Hint]:
-    lines = [line for line in lines if not case.has_shown(line)]
-    if lines or others:
+    """The best guess stays even if rustc has shown it, or the next would pass for the best."""
+    if others or not all(map(case.has_shown, lines)):
         also = [f"also {', '.join(others)}"] * bool(others)
         yield Hint("nearest", "\n".join([f"{heading}:", *lines, *also]))
 

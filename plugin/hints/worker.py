@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 
 from expander.stack import with_deep_stack
-from plugin.hints import Job, bounds, macros, members, paths, signatures
+from plugin.hints import Job, bounds, construction, macros, members, paths, signatures
 from plugin.hints.case import Case
 from plugin.runner.diagnostics import Hint
 
@@ -25,7 +25,7 @@ def _serve(job: Job) -> None:
         number = unexpanded.popleft()
         _apply(macros.hints, number, cases[number])
     for number, case in cases.items():
-        for rule in (paths.hints, members.hints, signatures.hints, bounds.hints):
+        for rule in (paths.hints, members.hints, construction.hints, signatures.hints, bounds.hints):
             _apply(rule, number, case)
     for number in unexpanded:
         _apply(macros.hints, number, cases[number])

@@ -59,7 +59,9 @@ class Note(NamedTuple):
 class Hint(NamedTuple):
     """What `plugin.hints` adds to an error."""
 
-    kind: Literal["nearest", "import", "feature", "signature", "implementors", "macro", "changelog"]
+    kind: Literal[
+        "nearest", "import", "feature", "signature", "implementors", "macro", "changelog", "example"
+    ]
     text: str
 
 

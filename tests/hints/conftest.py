@@ -4,6 +4,7 @@ import pytest
 
 from plugin.operation import Context
 from plugin.operations import check
+from tests.projects import Project
 
 MANIFEST = """
 [package]
@@ -32,6 +33,18 @@ pub mod layout {
 }
 #[cfg(feature = "sound")]
 pub mod sound { pub fn beep() {} }
+
+pub struct Point { pub x: u8, pub y: u8 }
+impl Point { pub fn origin() -> Self { Point { x: 0, y: 0 } } }
+pub struct Theme;
+impl Theme { pub fn dark_mode(&self) {} }
+/// ```
+/// panel.theme().dark_mode();
+/// ```
+pub struct Panel;
+impl Panel { pub fn theme(&self) -> Theme { Theme } }
+pub trait Pair { #[doc(alias = "flip")] fn exchange(&self) {} }
+impl<A, B> Pair for (A, B) {}
 
 pub struct Button;
 impl Button {
@@ -83,10 +96,7 @@ CHANGELOG = """
 def root(tmp_path_factory):
     root = tmp_path_factory.mktemp("hints").resolve() / "my prøject"
     files = {"Cargo.toml": MANIFEST, "parts/Cargo.toml": WIDGETS_MANIFEST, "parts/src/lib.rs": WIDGETS}
-    for name, text in {**files, "parts/CHANGELOG.md": CHANGELOG, "src/lib.rs": ""}.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(text.encode())
-    return root
+    return Project(root).write({**files, "parts/CHANGELOG.md": CHANGELOG, "src/lib.rs": ""}).path
 
 
 @pytest.fixture

@@ -72,6 +72,27 @@ RESIZE = "signature: widgets 2.0.0 has `fn resize(self, width: u32, height: u32)
             "struct Window; fn f() { parts::show(Window); }",
             ["implementors: `Draw` is implemented for parts::Window"],
         ),
+        (
+            "fn f() { parts::layout::Align::Top; }",
+            ["nearest: `Align` in widgets 2.0.0 has LeftEdge, Middle, Column(u8)"],
+        ),
+        (
+            "fn f() { parts::Point { x: 1 }; }",
+            ["signature: `Point` in widgets 2.0.0 has:\ny: u8\nfn origin() -> Self"],
+        ),
+        (
+            "use parts::Pair; fn f() { (1, 2).flip(); }",
+            ["nearest: nearest in widgets 2.0.0:\nfn exchange(&self)"],
+        ),
+        (
+            "fn f<T: parts::Draw + parts::Pair>(t: T) { t.flip(); }",
+            ["nearest: nearest on `Draw + Pair` in widgets 2.0.0:\nfn exchange(&self)"],
+        ),
+        ("fn f(_: parts::layout::Pair) {}", ["implementors: `parts::Pair` is a trait, not a type"]),
+        (
+            "use parts::Shout; fn g(_: &str) {} fn f() { g.shout_out(); }",
+            ["nearest: nearest in widgets 2.0.0:\nfn shout(&self)"],
+        ),
         ("fn f() { parts::Button.resize(1); }", [RESIZE]),
         ('fn f() { parts::Button.resize(1, "a"); }', [RESIZE]),
     ],
@@ -150,6 +171,10 @@ def test_a_renamed_method_gets_its_successor_alone(hints):
 def test_a_variant_fits_by_its_fields_and_may_be_a_part_of_the_wrong_name(hints, written, meant):
     (nearest,) = hints(f"fn f() {{ parts::layout::Align::{written}; }}")
     assert nearest.split("\n")[1] == meant
+
+
+def test_the_docs_show_the_way_to_a_method_that_moved(hints):
+    assert hints("fn f() { parts::Panel.dark_mode(); }")[0].endswith("write:\npanel.theme().dark_mode();")
 
 
 def test_every_name_of_an_import_group_is_placed(hints):

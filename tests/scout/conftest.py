@@ -1,6 +1,5 @@
 import os
 import subprocess
-import textwrap
 from pathlib import Path
 
 import pytest
@@ -59,15 +58,6 @@ def fetched():
 
 
 @pytest.fixture
-def folder(tmp_path, monkeypatch):
-    """Writes files into a project's folder, and gives its path."""
-    monkeypatch.setenv("CBH_CACHE_DIR", str(tmp_path / "cache"))
-
-    def write(files):
-        root = tmp_path / "my project"
-        for name, text in files.items():
-            (root / name).parent.mkdir(parents=True, exist_ok=True)
-            (root / name).write_bytes(textwrap.dedent(text).lstrip("\n").replace("→", "\t").encode())
-        return str(root)
-
-    return write
+def folder(project):
+    """Writes files, with `→` for a tab, and gives the project's path."""
+    return lambda files: str(project.write({name: text.replace("→", "\t") for name, text in files.items()}))
