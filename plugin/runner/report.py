@@ -32,7 +32,7 @@ _NOT_FOUND = (  # as the headline says
 )
 _BOILERPLATE = (
     r"`#\[\w+\(.*\)\]` (?:\(part of .*\) )?(?:on by default|implied by)|`-\w [\w:-]+` implied by"
-    r"|for further information visit|to override `-D|the lint level is defined here"
+    r"|for further information visit|to override `-[DW]|the lint level is defined here|see <http"
     r"|consider using `--verbose`|the full name for the type has been written"
     r'|(?:\s*\w+="[^"]*")*\s*"[^"]+" "[-/]|some arguments are omitted'  # the linker's command line
 )
@@ -172,7 +172,7 @@ def _focused(message: str) -> str:
 
 
 def _diagnostics(diagnostics: Sequence[Diagnostic]) -> list[_Entry]:
-    """One mistake often makes several errors, so a note of several lines or a hint is given once."""
+    """One mistake often makes several errors, so a long note or a hint is given once."""
     entries: list[_Entry] = []
     said: set[str] = set()
     for diagnostic in diagnostics[:200]:
@@ -183,7 +183,7 @@ def _diagnostics(diagnostics: Sequence[Diagnostic]) -> list[_Entry]:
         new = [remark for remark in (*remarks, *hints) if remark not in said]
         if len(new) < len(remarks) + len(hints):
             new.append("(more as above)")
-        said.update(hints, (remark for remark in remarks if "\n" in remark))
+        said.update(hints, (remark for remark in remarks if "\n" in remark or len(remark) > 100))
         details = [*dict.fromkeys((*_labels(diagnostic), *new))]
         edits = {remark for note, remark in zip(notes, remarks, strict=True) if _has_edit(note)}
         fixes = [detail for detail in details if detail in hints or detail in edits]

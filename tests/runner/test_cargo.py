@@ -161,6 +161,13 @@ def test_reports_keep_to_what_matters(project, monkeypatch):
     assert report.count("failed to run custom") == 1 and "--- stdout\n  no cc\n" in report
 
 
+def test_advice_that_lints_share_is_given_once(project):
+    root = project({"src/lib.rs": "#[cfg(odd)] fn a() {}\n#[cfg(odd)] fn b() {}\npub fn c() -> u8 { 1 }"})
+    report = text(cargo("clippy -- -W clippy::pedantic", root))
+    assert report.count("to the top of the `build.rs`") == 1 and "must_use" in report
+    assert "http" not in report and "to override" not in report
+
+
 def test_a_program_cannot_pass_for_the_compiler_and_stops_at_the_timeout(project):
     source = r"""fn main() {
         println!("{}", r#"{"reason":"build-finished","success":false}"#);
