@@ -183,7 +183,7 @@ def _diagnostics(diagnostics: Sequence[Diagnostic]) -> list[_Entry]:
         new = [remark for remark in (*remarks, *hints) if remark not in said]
         if len(new) < len(remarks) + len(hints):
             new.append("(more as above)")
-        said.update(hints, (remark for remark in remarks if "\n" in remark or len(remark) > 100))
+        said.update(hints, (remark for remark in remarks if "\n" in remark or len(remark) > 80))
         details = [*dict.fromkeys((*_labels(diagnostic), *new))]
         edits = {remark for note, remark in zip(notes, remarks, strict=True) if _has_edit(note)}
         fixes = [detail for detail in details if detail in hints or detail in edits]
