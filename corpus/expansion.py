@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corpus.tools import CACHE, CHECKOUT, run
+from corpus.tools import CACHE, CHECKOUT, difference, run
 from grammar.errors import CbhError
 from plugin.runner.process import ending
 
-FAILURES = ("unresolved", "no-match", "invalid", "unnameable", "limit", "unknown-cfg")
+_FAILURES = ("unresolved", "no-match", "invalid", "unnameable", "limit", "unknown-cfg")
 
 
 class Expansion(NamedTuple):
@@ -22,6 +22,9 @@ class Expansion(NamedTuple):
     kept_macros: list[str]
     diagnostics: list[dict[str, Any]]
 
+    def failed_calls(self) -> list[dict[str, Any]]:
+        return [call for call in self.calls if call["status"] in _FAILURES]
+
     def messages(self) -> list[str]:
         return [
             f"{each['file']}:{each['line']}:{each['column']}: {each['level']}: {each['message']}"
@@ -30,11 +33,14 @@ class Expansion(NamedTuple):
 
 
 def expand(arguments: Sequence[str | Path], cwd: Path, env: dict[str, str] | None = None) -> Expansion:
+    """The JSON result. The plain output, which is made another way and uses the cache, has to agree."""
     # -P: a crate's own folders must not shadow our packages.
     installed = os.environ.get("CORPUS_PYTHON")  # judges an installation in place of the checkout
-    command = [installed or sys.executable, "-P", "-m", "expander", "--json", *arguments]
+    command = [installed or sys.executable, "-P", "-m", "expander", *arguments]
     own = {"PYTHONPATH": "" if installed else str(CHECKOUT), "CBH_CACHE_DIR": str(CACHE / "cbh-cache")}
-    finished = run(command, cwd, own | (env or {}), timeout=300)
+    finished, plain = (
+        run([*command, *form], cwd, own | (env or {}), timeout=300) for form in (["--json"], [])
+    )
     try:
         fields = json.loads(finished.stdout)
         expansion = Expansion(*(fields[name] for name in Expansion._fields))
@@ -43,4 +49,12 @@ def expand(arguments: Sequence[str | Path], cwd: Path, env: dict[str, str] | Non
         raise CbhError(f"the expander {ending(finished.exit_code, finished.stopped)}: {said}") from None
     if expansion.ok != finished.ok:
         raise CbhError(f"the expander says ok={expansion.ok} and exits with {finished.exit_code}")
+    if plain.exit_code != finished.exit_code:
+        raise CbhError(
+            f"without --json the expander {ending(plain.exit_code, plain.stopped)}: {plain.stderr[-3000:]}"
+        )
+    if plain.stdout != expansion.text:
+        raise CbhError(
+            f"without --json the expander {difference(expansion.text, plain.stdout, 'the JSON has')}"
+        )
     return expansion

@@ -20,10 +20,12 @@ _RULE_THAT_NO_CALL_MATCHES = "(@emptied by the judge) => {}"
 
 def is_std_macro(path: str) -> bool:
     first, *rest = path.removeprefix("::").split("::")
-    return (bool(rest) and first in ("std", "core", "alloc", "std_detect")) or macro_name(path) in STD_MACROS
+    return (bool(rest) and first in ("std", "core", "alloc", "std_detect")) or last_segment(
+        path
+    ) in STD_MACROS
 
 
-def macro_name(path: str) -> str:
+def last_segment(path: str) -> str:
     return path.rpartition("::")[2].removeprefix("r#")
 
 
@@ -42,11 +44,12 @@ def errors_by_line(diagnostics: str, file: str) -> dict[int, str]:
 
 
 class Source:
-    """The macro definitions and calls that stand in a text, found from its tokens alone."""
+    """The macro definitions, calls and functions that stand in a text, found from its tokens alone."""
 
     def __init__(self, text: str, edition: int) -> None:
         self.text = text
         self.definitions: list[tuple[str, Group]] = []
+        self.functions: list[tuple[str, Group]] = []
         self.calls: Counter[str] = Counter()
         pending: list[Sequence[Token]] = [lex(text, edition=edition)]
         while pending:
@@ -54,9 +57,17 @@ class Source:
         self.definitions.sort(key=lambda definition: definition[1].pos)
 
     def _scan(self, tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:
+        function = ""  # whose signature we are in
         for index, group in enumerate(tokens):
             if not isinstance(group, Group):
+                if group.text == ";":
+                    function = ""
+                elif group.kind == IDENT and index and tokens[index - 1].text == "fn":
+                    function = _name(group)
                 continue
+            if function and self.text[group.pos] == "{":
+                self.functions.append((function, group))
+                function = ""
             before = [_name(token) for token in tokens[max(0, index - 3) : index]]
             if before[:2] == ["macro_rules", "!"] and len(before) == 3:
                 self.definitions.append((before[2], group))
@@ -72,14 +83,14 @@ class Source:
 
     def needed_by(self, names: Iterable[str]) -> set[str]:
         """Those of `names` that are defined here, and every definition that theirs mention."""
-        defined = {name for name, _ in self.definitions}
-        needed: set[str] = set()
-        found = defined.intersection(names)
-        while found:
-            needed |= found
-            mentioned = {word for name, body in self.definitions if name in found for word in _words(body)}
-            found = (mentioned & defined) - needed
-        return needed
+        return _reached(self.definitions, names)
+
+    def lines_run_by(self, function: str) -> set[int]:
+        """The lines of the function, and of every function here that it mentions, directly or not."""
+        reached = _reached(self.functions, [function])
+        return {
+            line for name, body in self.functions if name in reached for line in lines_of(self.text, body)
+        }
 
     def emptied(self, keep: Iterable[str] = ()) -> str:
         """The text with no other definition usable. Line numbers stay."""
@@ -91,6 +102,22 @@ class Source:
                 pieces += [self.text[position : body.pos + 1], _RULE_THAT_NO_CALL_MATCHES, lines]
                 position = body.end - 1
         return "".join(pieces) + self.text[position:]
+
+
+def lines_of(text: str, group: Group) -> range:
+    first = text.count("\n", 0, group.pos) + 1
+    return range(first, first + text.count("\n", group.pos, group.end) + 1)
+
+
+def _reached(bodies: list[tuple[str, Group]], names: Iterable[str]) -> set[str]:
+    defined = {name for name, _ in bodies}
+    reached: set[str] = set()
+    found = defined.intersection(names)
+    while found:
+        reached |= found
+        mentioned = {word for name, body in bodies if name in found for word in _words(body)}
+        found = (mentioned & defined) - reached
+    return reached
 
 
 def _can_name_a_macro(token: Token) -> bool:

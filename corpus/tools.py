@@ -4,6 +4,7 @@ import functools
 import os
 import threading
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from grammar.errors import CbhError
@@ -62,6 +63,13 @@ def rustc_says(*args: str) -> str:
 def toolchain(program: str) -> Path:
     """A program of the active toolchain, without the cost of rustup's proxy at each start."""
     return Path(rustc_says("--print=sysroot"), "bin", program + EXE)
+
+
+def difference(expected: str, printed: str, source: str = "the original prints") -> str:
+    """The first line at which two unequal texts part."""
+    pairs = zip_longest(expected.split("\n"), printed.split("\n"))
+    before, after = next(pair for pair in pairs if pair[0] != pair[1])
+    return f"prints {after!r} where {source} {before!r}"
 
 
 def read(path: Path) -> str:

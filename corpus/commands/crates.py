@@ -65,7 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.update_baseline:
         baseline.update([result for result in results if result.pin in pinned])
     known = baseline.load()
-    failed = 0
+    failed = tolerated = 0
     for result in results:
         if result.pin in pinned and not arguments.control:
             problems = baseline.regressions(result, known)
@@ -74,10 +74,10 @@ def run(arguments: argparse.Namespace) -> int:
         if problems:
             console.print(f"FAILED {result.pin}: {'; '.join(problems)}", soft_wrap=True)
             failed += 1
-    tolerated = sum(result.verdict != "pass" for result in results if str(result.pin) in known)
-    if tolerated:
-        console.print(f"{tolerated} of the crates that did not pass are in the baseline")
-    console.print(f"corpus: {len(results) - failed} passed, {failed} failed")
+        elif result.verdict != "pass":
+            console.print(f"KNOWN {result.pin}: {known[str(result.pin)]['cause']}", soft_wrap=True)
+            tolerated += 1
+    console.print(f"corpus: {len(results) - failed - tolerated} passed, {failed} failed")
     return int(failed > 0)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import tomli
 import tomli_w
 
-from corpus.crates.judge import CrateResult
+from corpus.crates.judge import CrateResult, UnitResult
 from corpus.crates.report import first_line, total
 from corpus.tools import read, write
 
@@ -28,7 +28,7 @@ def entry(result: CrateResult) -> dict[str, Any]:
         cause = f"{first.failure}: {first_line(first.detail)}"
         found |= {
             "verdict": result.verdict,
-            "failing": [unit.label for unit in result.failures],
+            "failing": [name for unit in result.failures for name in _failing(unit)],
             "cause": cause,
         }
     if written := sum(total(unit.left_written for unit in result.units).values()):
@@ -36,12 +36,17 @@ def entry(result: CrateResult) -> dict[str, Any]:
     return found
 
 
+def _failing(unit: UnitResult) -> list[str]:
+    """By test, so that a known failure does not cover for others in its unit."""
+    return [f"{unit.label}: {test}" for test in unit.failing_tests] or [unit.label]
+
+
 def regressions(result: CrateResult, known: dict[str, Any]) -> list[str]:
     if result.error:
         return ["has no reference run"]
     now, before = entry(result), known.get(str(result.pin), {})
     found = [f"{label} fails" for label in now.get("failing", ()) if label not in before.get("failing", ())]
-    if result.verdict == "silent" and before.get("verdict") == "reported":
+    if result.verdict == "unexplained" and before.get("verdict") == "reported":
         found.append("the expander no longer reports its failure")
     if now.get("calls_left", 0) > before.get("calls_left", 0):
         found.append(f"{now['calls_left']} calls are left, and {before.get('calls_left', 0)} are known")

@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from corpus.rust import is_std_macro, macro_name
+from corpus.rust import is_std_macro, last_segment
 from corpus.tools import checked, read, run, toolchain
 from plugin.runner.process import Finished
 
@@ -78,6 +78,6 @@ def macro_uses(unit: Unit, flags: Flags, cwd: Path, scratch: Path) -> tuple[Coun
     uses: Counter[str] = Counter()
     for path, count in _STATISTIC.findall(answer.stderr):
         if not is_std_macro(path):
-            uses[macro_name(path)] += int(count)
+            uses[last_segment(path)] += int(count)
     files = re.findall(r"(?m)^([^#\n].*\.rs):$", read(scratch / "uses.d"))
     return uses, [cwd / file.replace("\\ ", " ") for file in files]

@@ -5,8 +5,8 @@ import json
 import re
 import shutil
 import time
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,13 +17,14 @@ from corpus.crates.compiler import Flags, Unit, macro_uses, rustc
 from corpus.crates.pins import Pin
 from corpus.crates.reference import Reference, UnitReference
 from corpus.expansion import Expansion, expand
-from corpus.rust import STD_MACROS, Source, macro_name
+from corpus.rust import STD_MACROS, Source, last_segment
 from corpus.tools import EXE, read, write
 from grammar.errors import CbhError
 
 TRIES = 3  # a test that draws random inputs may fail once in either version
 OUTPUT_TRIES = 30  # the reference may have taken a random order for a steady one
 TEST_SECONDS = 120
+TRIAL_FORMAT = 2  # raise it when a change here makes kept trials wrong
 
 Expander = Callable[[Pin, Unit, Path], Expansion]
 
@@ -54,6 +55,7 @@ class Trial(NamedTuple):
     detail: str = ""
     uses: dict[str, int] | None = None  # None when the unit did not get that far
     written: dict[str, int] | None = None
+    tests: tuple[str, ...] = ()  # those that differ
 
 
 class UnitResult(NamedTuple):
@@ -61,7 +63,9 @@ class UnitResult(NamedTuple):
     file: str
     failure: str
     detail: str
+    failing_tests: list[str]
     reported: list[str]  # the expander's own diagnostics
+    explained: bool  # one of them stands in the code of each failing test
     tests: int  # compared with the reference
     calls: int  # in the original, by rustc's count
     left: int
@@ -90,8 +94,7 @@ class CrateResult(NamedTuple):
             return "no reference"
         if not self.failures:
             return "pass"
-        explained = all(unit.reported or self.units[0].reported for unit in self.failures)
-        return "reported" if explained else "silent"
+        return "reported" if all(unit.explained for unit in self.failures) else "unexplained"
 
 
 def with_reference(
@@ -175,7 +178,7 @@ class _Judge:
     def _remembered_trial(self, each: UnitReference) -> Trial:
         unit = each.unit
         inputs = [self.texts[unit], self.texts[self.library.unit] if unit.kind == "test" else ""]
-        digest = hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
+        digest = hashlib.sha256(json.dumps([TRIAL_FORMAT, *inputs]).encode()).hexdigest()
         record = self.output / f"{unit.label}.trial"
         if self.options.reuse and record.exists():
             old_digest, only_checked, fields = json.loads(read(record))
@@ -187,19 +190,14 @@ class _Judge:
         return trial
 
     def _compile(self, unit: Unit, flags: Flags) -> Path:
-        if unit.kind == "proc-macro":
-            built = Path(self.original.units[-1].flags.externs.get(unit.crate_name, "macros"))
-            product, emit = self.output / built.name, "link"
+        emit = "link"
+        if unit.kind == "proc-macro":  # cargo knows what a shared library is called here
+            name = Path(self.original.units[-1].flags.externs.get(unit.crate_name, "macros")).name
         elif self.options.check_only:
-            product, emit = (
-                self.output / f"lib{unit.crate_name if unit.is_library else 'test'}.rmeta",
-                "metadata",
-            )
+            name, emit = f"lib{unit.crate_name if unit.is_library else 'test'}.rmeta", "metadata"
         else:
-            product, emit = (
-                self.output / (f"lib{unit.crate_name}.rlib" if unit.is_library else f"{unit.label}{EXE}"),
-                "link",
-            )
+            name = f"lib{unit.crate_name}.rlib" if unit.is_library else f"{unit.label}{EXE}"
+        product = self.output / name
         # The metadata keeps this copy apart from a published one that a dev-dependency brings.
         answer = rustc(unit, flags, self._tree(unit), "-Cmetadata=expanded", f"--emit={emit}={product}")
         write(self.output / f"{unit.label}.log", answer.stderr)
@@ -227,14 +225,26 @@ class _Judge:
         files = [file for file in files if file.resolve() not in generated]
         for file in files if uses.keys() - self.original.proc_macros else ():
             written += Source(read(file), unit.edition).calls
-        differences = []
+        differences: dict[str, str] = {}
         if unit.is_library:
             self.library_file = product
         elif not self.options.check_only:
             differences = _differences(libtest.Binary(product, self.source, flags.env), each)
             if not differences:
                 product.unlink()
-        return Trial("differs" if differences else "", "\n\n".join(differences), uses, written & uses)
+        detail = "\n\n".join(f"{name} {what}" for name, what in differences.items())
+        return Trial("differs" if differences else "", detail, uses, written & uses, tuple(differences))
+
+    def _explains(self, expansion: Expansion, unit: Unit, tests: Sequence[str]) -> bool:
+        """Whether each test, or a function of its file that it reaches, has a diagnostic in it."""
+        lines = defaultdict(set)
+        for each in expansion.diagnostics if tests else ():
+            lines[self.source / each["file"]].add(each["line"])
+        sources = {file: Source(read(file), unit.edition) for file in lines}
+        return bool(tests) and all(
+            any(lines[file] & source.lines_run_by(last_segment(test)) for file, source in sources.items())
+            for test in tests
+        )
 
     def _result(self, each: UnitReference, trial: Trial) -> UnitResult:
         def declarative(counts: dict[str, int] | None) -> dict[str, int]:
@@ -244,8 +254,8 @@ class _Judge:
         expansion = self.expansions.get(each.unit, Expansion(False, "", [], {}, [], []))
         calls, remaining = (sum(declarative(uses).values()) for uses in (each.uses, trial.uses))
         written = declarative(trial.written)
-        admitted = {macro_name(call["name"]) for call in expansion.calls if call["status"] != "expanded"}
-        hidden = sorted(written.keys() - admitted - set(map(macro_name, expansion.kept_macros)))
+        admitted = {last_segment(call["name"]) for call in expansion.calls if call["status"] != "expanded"}
+        hidden = sorted(written.keys() - admitted - set(map(last_segment, expansion.kept_macros)))
         if hidden and not trial.failure:
             trial = trial._replace(failure="calls left unreported", detail=", ".join(hidden))
         # With no call left in the text, those that rustc still sees are made by proc macros.
@@ -256,7 +266,9 @@ class _Judge:
             file=str(self._file(each.unit)),
             failure=trial.failure,
             detail=trial.detail,
+            failing_tests=list(trial.tests),
             reported=expansion.messages(),
+            explained=self._explains(expansion, each.unit, trial.tests),
             tests=len(each.expected) if compared else 0,
             calls=calls,
             left=left,
@@ -267,21 +279,26 @@ class _Judge:
         )
 
 
-def _differences(binary: libtest.Binary, original: UnitReference) -> list[str]:
-    names = binary.names()
+def _differences(binary: libtest.Binary, original: UnitReference) -> dict[str, str]:
+    """What went wrong, by the name of the test."""
+    try:
+        names = binary.names()
+    except CbhError as error:
+        return {"the binary": f"does not start: {error}"}
     if names != original.names:
-        return [f"tests in only one of the two: {sorted(set(names) ^ set(original.names or ()))[:20]}"]
+        odd = sorted(set(names) ^ set(original.names or ()))
+        return {"the binary": f"has other tests; in only one of the two are {odd[:20]}"}
     pending = dict.fromkeys(original.expected, "did not run")
     for attempt in range(OUTPUT_TRIES):
         due = [name for name, what in pending.items() if attempt < TRIES or what.startswith("printed")]
         for name, outcome in binary.run(due, TEST_SECONDS).items():
             expected = original.expected[name]
             if outcome.status == "started":
-                return [f"{name} hung or crashed"]
+                return {name: "hung or crashed"}
             if outcome.status != "ok":
                 pending[name] = f"{outcome.status}\n{outcome.output[-1500:]}"
             elif expected not in (None, outcome.output):
                 pending[name] = f"printed {outcome.output[:700]!r}\nand not {(expected or '')[:700]!r}"
             else:
                 del pending[name]
-    return [f"{name} {what}" for name, what in pending.items()]
+    return pending

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corpus.crates.compiler import UNSTABLE
-from corpus.tools import CHECKOUT, run, rustc_says
+from corpus.tools import CHECKOUT, checked, run, rustc_says
+from plugin.runner.process import Finished
 
 SLOW_TEST_SECONDS = 0.5
 BINARY_SECONDS = 2.0
@@ -32,7 +33,7 @@ class Binary(NamedTuple):
     env: dict[str, str]
 
     def names(self) -> list[str]:
-        lines = self._start(["--list", "--format=terse"], 120).splitlines()
+        lines = checked(self._start(["--list", "--format=terse"], 120), "listing the tests").splitlines()
         return sorted(line.removesuffix(": test") for line in lines if line.endswith(": test"))
 
     def run(self, names: Iterable[str], timeout: float) -> dict[str, Outcome]:
@@ -41,7 +42,8 @@ class Binary(NamedTuple):
             return {}
         reporting = ["-Zunstable-options", "--format=json", "--report-time", "--show-output"]
         outcomes = {}
-        for line in self._start([*reporting, "--test-threads=1", "--exact", *chosen], timeout).split("\n"):
+        finished = self._start([*reporting, "--test-threads=1", "--exact", *chosen], timeout)
+        for line in finished.stdout.split("\n"):
             # A test may write to the real stdout, and a killed process may leave half a line.
             start = line.find('{ "type": "test"')
             if start >= 0 and line.endswith("}"):
@@ -51,12 +53,12 @@ class Binary(NamedTuple):
                     outcomes[event["name"]] = Outcome(event["event"], output, seconds)
         return outcomes
 
-    def _start(self, arguments: list[str], timeout: float) -> str:
+    def _start(self, arguments: list[str], timeout: float) -> Finished:
         # A proc macro's tests link to the toolchain's shared std.
         search = {"nt": "PATH"}.get(os.name, "LD_LIBRARY_PATH")
         libraries = os.pathsep.join([rustc_says("--print=target-libdir"), os.environ.get(search, os.defpath)])
         env = {**self.env, **UNSTABLE, search: libraries, "DYLD_FALLBACK_LIBRARY_PATH": libraries}
-        return run([*isolation(), self.path, *arguments], self.cwd, env, timeout).stdout
+        return run([*isolation(), self.path, *arguments], self.cwd, env, timeout)
 
 
 @functools.cache

@@ -28,11 +28,14 @@ def first_line(detail: str) -> str:
 
 def summary(results: list[CrateResult]) -> dict[str, Any]:
     units = [unit for result in results for unit in result.units]
+    passed = [result for result in results if result.verdict == "pass"]
     return {
         "crates": len(results),
         "verdicts": total({result.verdict: 1} for result in results),
         "editions": total({str(result.edition): 1} for result in results if result.edition),
         "units": len(units),
+        "passed_with_no_test": sum(not any(unit.tests for unit in result.units) for result in passed),
+        "passed_with_no_call": sum(not any(unit.calls for unit in result.units) for result in passed),
         **{field: sum(getattr(unit, field) for unit in units) for field in _SUMMED},
         "left_written": total(unit.left_written for unit in units),
         "expander_counts": total(unit.expander_counts for unit in units),
@@ -81,6 +84,10 @@ def closing_lines(results: list[CrateResult]) -> Iterator[str]:
     calls = sums["calls"] - sums["from_proc_macros"]
     share = f" ({1 - sums['left'] / calls:.3%} expanded)" if calls > 0 else ""
     yield f"Crates: {listed(sums['verdicts'])}"
+    yield (
+        f"Of those that pass, {sums['passed_with_no_test']} had no test to compare"
+        f" and {sums['passed_with_no_call']} no call to expand"
+    )
     yield f"Tests compared: {sums['tests']:,} in {sums['units']:,} units"
     yield f"Tests excluded by the reference run: {listed(sums['excluded_tests'])}"
     yield f"Units that do not compile from the archive: {sums['excluded_units']}"

@@ -10,75 +10,17 @@ from hypothesis import strategies as st
 PRELUDE = 'pub fn show(parts: &[&str]) { println!("{}", parts.join("|").replace(char::is_whitespace, "")) }'
 
 _EXPRESSIONS = [
-    *(
-        "1",
-        "a",
-        "-1",
-        "a + b",
-        "a < b",
-        "f(1, 2)",
-        "|a, b| a",
-        "a as u8",
-        "a.b.0",
-        "a..",
-        "..",
-        "&mut a",
-        "_",
-    ),
-    *(
-        "{ 1 }",
-        "const { 1 }",
-        "if a { 1 } else { 2 }",
-        "S { a: 1 }",
-        "a::<u8, u8>()",
-        "<a>::b",
-        "a = 1",
-        "a?",
-    ),
-    *(
-        "'l: loop {}",
-        "return",
-        "break 'l",
-        "[1; 2]",
-        "a | b",
-        "match a {}",
-        "unsafe { a }",
-        "move || 1",
-        "1.0",
-    ),
-]
+    "1", "a", "-1", "a + b", "a < b", "f(1, 2)", "|a, b| a", "a as u8", "a.b.0", "a..", "..", "&mut a", "_",
+    "{ 1 }", "const { 1 }", "if a { 1 } else { 2 }", "S { a: 1 }", "a::<u8, u8>()", "<a>::b", "a = 1", "a?",
+    "'l: loop {}", "return", "break 'l", "[1; 2]", "a | b", "match a {}", "unsafe { a }", "move || 1", "1.0",
+]  # fmt: skip
 _PATTERNS = [
-    "a",
-    "_",
-    "1",
-    "-1",
-    "a | b",
-    "| a",
-    "1..=2",
-    "1..",
-    "&a",
-    "ref mut a",
-    "a @ 1",
-    "S { .. }",
-    "[a, ..]",
-]
+    "a", "_", "1", "-1", "a | b", "| a", "1..=2", "1..", "&a", "ref mut a", "a @ 1", "S { .. }", "[a, ..]",
+]  # fmt: skip
 _TYPES = [
-    *(
-        "a",
-        "a::b",
-        "a<b>",
-        "a<b<u8>>",
-        "&'l mut a",
-        "&&a",
-        "[a; 1]",
-        "(a, b)",
-        "fn(a) -> b",
-        "!",
-        "_",
-        "*const a",
-    ),
-    *("dyn a + b", "impl a", "<a as b>::a", "for<'l> fn()", "a(b) -> a"),
-]
+    "a", "a::b", "a<b>", "a<b<u8>>", "&'l mut a", "&&a", "[a; 1]", "(a, b)", "fn(a) -> b", "!", "_",
+    "*const a", "dyn a + b", "impl a", "<a as b>::a", "for<'l> fn()", "a(b) -> a",
+]  # fmt: skip
 _SAMPLES = {
     "tt": ["a", "1", "+", "=>", "::", "'l", "(a b)", "[]", "<<=", ",", ";", "_"],
     "ident": ["a", "b", "fn", "r#fn", "self", "_", "dyn"],
@@ -92,26 +34,14 @@ _SAMPLES = {
     "path": ["a", "a::b", "::a", "a<b>", "a::<b>", "self::a", "a(b) -> a"],
     "block": ["{}", "{ a; b }", "{ let a = 1; }"],
     "stmt": [
-        "let a = 1",
-        "let a: u8",
-        "a + 1",
-        "{ a }",
-        "struct S;",
-        "fn f() {}",
-        "if a {}",
-        "let a = b else {}",
+        "let a = 1", "let a: u8", "a + 1", "{ a }", "struct S;", "fn f() {}", "if a {}", "let a = b else {}",
     ],
     "item": [
-        "struct S;",
-        "fn f() {}",
-        "pub use a::*;",
-        "#[a] enum E {}",
-        "const A: u8 = 1;",
-        "impl a for b {}",
+        "struct S;", "fn f() {}", "pub use a::*;", "#[a] enum E {}", "const A: u8 = 1;", "impl a for b {}",
     ],
     "meta": ["a", "a::b", "a(b, 1)", 'a = "b"', "a = 1 + 2", "a[b]", "unsafe(a)"],
     "vis": ["", "pub", "pub(crate)", "pub(in a::b)", "pub(self)"],
-}
+}  # fmt: skip
 _FOLLOWERS = {
     **{kind: [",", ";", "=>"] for kind in ("expr", "expr_2021", "stmt")},
     **{kind: [",", "=>", "=", "if", "in"] for kind in ("pat", "pat_param")},
@@ -119,26 +49,8 @@ _FOLLOWERS = {
     "vis": [",", "a", "struct"],
 }
 _TOKENS = [
-    "a",
-    "b",
-    ",",
-    ";",
-    "1",
-    "+",
-    "=>",
-    "::",
-    "<",
-    ">",
-    "=",
-    "|",
-    "-",
-    "@",
-    "..",
-    "&&",
-    "fn",
-    "'l",
-    '"a"',
-]
+    "a", "b", ",", ";", "1", "+", "=>", "::", "<", ">", "=", "|", "-", "@", "..", "&&", "fn", "'l", '"a"',
+]  # fmt: skip
 
 
 class Fragment(NamedTuple):
@@ -188,15 +100,21 @@ def _may_be_empty(part: Part) -> bool:
     return isinstance(part, Repetition) or (isinstance(part, Fragment) and part.kind == "vis")
 
 
-def _matcher(part: Part) -> str:
-    if isinstance(part, str):
-        return part
-    if isinstance(part, Fragment):
-        return f"${part.name}:{part.kind}"
-    inner = " ".join(map(_matcher, part.parts))
-    if isinstance(part, Delimited):
-        return inner.join(part.delimiters)
-    return f"$({inner}){part.separator} {part.operator}"
+def _spelled(parts: list[Part], forwarding: bool = False) -> str:
+    """As a matcher, or as the transcriber that writes the input again, with its fragments now opaque."""
+
+    def spell(part: Part) -> str:
+        if isinstance(part, str):
+            return part
+        if isinstance(part, Fragment):
+            return f"${part.name}" if forwarding else f"${part.name}:{part.kind}"
+        inner = _spelled(part.parts, forwarding)
+        if isinstance(part, Delimited):
+            return inner.join(part.delimiters)
+        # A transcriber cannot repeat what has no variable.
+        return "" if forwarding and not _captures(part) else f"$({inner}){part.separator} {part.operator}"
+
+    return " ".join(map(spell, parts))
 
 
 def _captures(part: Part) -> str:
@@ -207,18 +125,6 @@ def _captures(part: Part) -> str:
         return f"stringify!(${part.name}), "
     inner = "".join(map(_captures, part.parts))
     return f'$("<", {inner}">", )* ' if inner and isinstance(part, Repetition) else inner
-
-
-def _forwarded(part: Part) -> str:
-    """The part of a transcriber that writes the input again, with its fragments now opaque."""
-    if isinstance(part, str):
-        return part
-    if isinstance(part, Fragment):
-        return f"${part.name}"
-    inner = " ".join(map(_forwarded, part.parts))
-    if isinstance(part, Delimited):
-        return inner.join(part.delimiters)
-    return f"$({inner}){part.separator} {part.operator}" if _captures(part) else ""
 
 
 def _input(draw: st.DrawFn, parts: list[Part]) -> list[str]:
@@ -276,12 +182,10 @@ def cases(draw: st.DrawFn) -> str:
     lines = ["macro_rules! pick {"]
     for number, rule in enumerate(rules):
         shown = "".join(map(_captures, rule))
-        lines.append(
-            f'    ({" ".join(map(_matcher, rule))}) => {{ crate::show(&["rule {number}", {shown}]) }};'
-        )
+        lines.append(f'    ({_spelled(rule)}) => {{ crate::show(&["rule {number}", {shown}]) }};')
     lines.append("}")
     if forward:
-        matcher, again = (" ".join(map(spell, intended)) for spell in (_matcher, _forwarded))
+        matcher, again = _spelled(intended), _spelled(intended, forwarding=True)
         lines.append(f"macro_rules! forward {{ ({matcher}) => {{ pick!({again}) }}; }}")
     lines.append(f"pub fn run() {{ {'forward' if forward else 'pick'}!({' '.join(pieces)}); }}")
     return "\n".join(lines)

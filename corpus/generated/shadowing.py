@@ -74,13 +74,9 @@ class Writer:
         shape = self.pick(["name", "number", *["$value"] * scope.in_macro, *["form"] * 2 * (depth > 0)])
         if shape == "form":
             return f"({self.fill(self.pick(_EXPRESSIONS), scope, depth - 1)})"
-        return (
-            self.name(scope)
-            if shape == "name"
-            else f"{next(self.numbers)}i64"
-            if shape == "number"
-            else shape
-        )
+        if shape == "number":
+            return f"{next(self.numbers)}i64"
+        return self.name(scope) if shape == "name" else shape
 
     def fill(self, form: str, scope: Scope, depth: int) -> str:
         pieces = form.replace("»", "«").split("«")

@@ -5,39 +5,23 @@ from hypothesis import strategies as st
 PRELUDE = "pub fn holds<T>(_: T) -> bool { false }"
 
 _WORDS = [
-    *(
-        "a",
-        "bc",
-        "fn",
-        "let",
-        "pub",
-        "self",
-        "r#fn",
-        "_",
-        "a_rather_long_name_that_fills_the_line",
-        "é",
-        "'l",
-        "1",
-    ),
-    *("0x1F_u8", "2.50", "1e3", '"a\\n{b}"', 'r#"c"d"#', "'\\''", "b'a'", 'b"a"', "/// doc\n", "#"),
-]
+    "a", "bc", "fn", "let", "pub", "self", "r#fn", "_", "a_rather_long_name_that_fills_the_line", "é", "'l",
+    "1", "0x1F_u8", "2.50", "1e3", '"a\\n{b}"', 'r#"c"d"#', "'\\''", "b'a'", 'b"a"', "/// doc\n", "#",
+]  # fmt: skip
 _PUNCTUATION = [*"+-*!&|<>=.,;:?@%^~", "::", "->", "=>", "==", "..", "..=", "&&", "<<", "+="]
 _GAPS = ["", " ", "", " ", "  ", "\n    ", " /* c */ "]
 
 # A space marks where a gap of any width may stand, and ␣ where one must.
 _FRAGMENTS = {
     "expr": [
-        *("a + b * 2", "f ( a , b )", "- a . b [ 0 ]", "| a | a", "if␣a { 1 } else { 2 }"),
-        *("& mut␣a", "S { a : 1 , .. b }", "a␣as␣u8", "( a , )"),
-        *("match␣a { _ => 1 , }", "{ let␣a = 1 ; a }", "one ! ( )"),
+        "a + b * 2", "f ( a , b )", "- a . b [ 0 ]", "| a | a", "if␣a { 1 } else { 2 }", "& mut␣a",
+        "S { a : 1 , .. b }", "a␣as␣u8", "( a , )", "match␣a { _ => 1 , }", "{ let␣a = 1 ; a }", "one ! ( )",
     ],
     "ty": ["Vec < u8 >", "& 'l␣mut [ u8 ; 2 ]", "fn ( a , b ) -> c", "dyn␣A + B", "< a␣as␣b > :: c"],
     "pat": ["Some ( a ) | None", "S { a , .. }", "1 ..= 2", "& ( ref␣a , _ )", "a @ [ .. ]"],
     "stmt": ["let␣a : u8 = 1", "a + 1", "struct␣S ;"],
     "item": [
-        "fn␣f ( a : u8 ) -> u8 { a }",
-        "pub␣struct␣S { a : u8 , b : u8 }",
-        "# [ a ] use␣a :: { b , c } ;",
+        "fn␣f ( a : u8 ) -> u8 { a }", "pub␣struct␣S { a : u8 , b : u8 }", "# [ a ] use␣a :: { b , c } ;",
     ],
     "block": ["{ }", "{ a ; b }"],
     "meta": ["a ( b , c = 1 )", "a = 1"],
@@ -47,7 +31,7 @@ _FRAGMENTS = {
     "ident": ["a", "r#fn"],
     "lifetime": ["'l"],
     "tt": ["( a , b )", "+"],
-}
+}  # fmt: skip
 _CONDITIONS = [
     "«» == 0",
     "«» + 2 * «» < 0",

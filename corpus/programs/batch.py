@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from corpus.expansion import FAILURES, Expansion
-from corpus.programs.program import Failure, Program, difference
-from corpus.rust import Source, errors_by_line
-from corpus.tools import write
+from corpus.expansion import Expansion
+from corpus.programs.program import Failure, Program
+from corpus.rust import Source, errors_by_line, lines_of
+from corpus.tools import difference, write
 from grammar.errors import CbhError
 from grammar.lexer import lex
 from grammar.tokens import Group
@@ -75,7 +76,7 @@ class Batch:
         self, chosen: list[int], text: str, expanded: Expansion, original: Outcomes
     ) -> dict[int, str]:
         owner = self._owners(text)
-        failed = {owner.get(call["line"]) for call in expanded.calls if call["status"] in FAILURES}
+        failed = {owner.get(call["line"]) for call in expanded.failed_calls()}
         said: dict[int | None, str] = {}
         for diagnostic, message in zip(expanded.diagnostics, expanded.messages(), strict=True):
             said.setdefault(owner.get(diagnostic["line"]), message)
@@ -111,19 +112,13 @@ class Batch:
         tokens = lex(text, edition=self.program.edition)
         return {
             int(name.text.removeprefix("case_")): body
-            for name, body in zip(tokens, tokens[1:], strict=False)  # noqa: RUF007
+            for name, body in pairwise(tokens)
             if re.fullmatch(r"case_\d+", name.text) and isinstance(body, Group)
         }
 
     def _owners(self, text: str) -> dict[int, int]:
         """The case that each line belongs to."""
-        owners: dict[int, int] = {}
-        line, position = 1, 0
-        for index, body in self._bodies(text).items():
-            first = line + text.count("\n", position, body.pos)
-            line, position = first + text.count("\n", body.pos, body.end), body.end
-            owners |= dict.fromkeys(range(first, line + 1), index)
-        return owners
+        return {line: index for index, body in self._bodies(text).items() for line in lines_of(text, body)}
 
     def _outcomes(self, text: str, left_out: dict[int, str]) -> Outcomes:
         """Blank the cases that rustc objects to until the rest compile, and run those."""
@@ -137,7 +132,10 @@ class Batch:
             write(self.program.folder / self.program.root, "".join(pieces) + text[position:])
             compiled = self.program.compile("--error-format=json")
             if compiled.ok:
-                printed = zip(bodies, self.program.output().split("\x1e"), strict=False)
+                *outputs, _ = self.program.output().split("\x1e")
+                if len(outputs) != len(bodies):
+                    raise CbhError(f"the program ends after {len(outputs)} of {len(bodies)} cases")
+                printed = zip(bodies, outputs, strict=True)
                 return Outcomes(
                     {index: output for index, output in printed if index not in rejected}, rejected
                 )

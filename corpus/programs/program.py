@@ -39,10 +39,3 @@ class Program(NamedTuple):
         in_package = (self.folder / "Cargo.toml").exists()
         edition = [] if in_package else [f"--edition={self.edition}"]
         return expansion.expand([self.root, *edition], self.folder)
-
-
-def difference(expected: str, printed: str) -> str:
-    for before, after in zip([*expected.splitlines(), None], [*printed.splitlines(), None], strict=False):
-        if before != after:
-            return f"prints {after!r} where the original prints {before!r}"
-    return f"prints {printed!r} where the original prints {expected!r}"

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from corpus.expansion import FAILURES
-from corpus.programs.program import Program, difference
+from corpus.programs.program import Program
 from corpus.rust import Source
-from corpus.tools import checked, read, write
+from corpus.tools import checked, difference, read, write
 from grammar.errors import CbhError
 
 TRAPS = sorted((Path(__file__).parent.parent / "traps").glob("*/*.rs"))
@@ -24,8 +23,7 @@ def check_expansion(trap: Path, folder: Path) -> None:
     program = _copy(trap, folder)
     expanded = program.expand()
     if trap.parent.name == "reject":
-        failed = any(expanded.counts.get(status) for status in FAILURES)
-        if expanded.ok or not failed or not expanded.diagnostics:
+        if expanded.ok or not expanded.failed_calls() or not expanded.diagnostics:
             raise CbhError("rustc rejects it, and the expander reports no failed call")
         return
     write(folder / program.root, Source(expanded.text, program.edition).emptied())

@@ -7,9 +7,8 @@ from typing import Any
 import tomli
 
 from corpus.expansion import expand
-from corpus.programs.program import difference
-from corpus.rust import Source
-from corpus.tools import CACHE, checked, read, run, write
+from corpus.rust import Source, last_segment
+from corpus.tools import CACHE, checked, difference, read, run, write
 from grammar.errors import CbhError
 
 WORKSPACES = sorted(
@@ -48,10 +47,13 @@ def _expanded(folder: Path, way: dict[str, Any], edition: int, copy: Path) -> st
     write(copy, expanded.text)
     source = Source(expanded.text, edition)
     reported, left = set(way.get("reports", ())), source.calls_outside_std()
-    if way.get("partial"):
-        return source.emptied(expanded.kept_macros)
-    if expanded.ok == bool(reported):
+    failed = {last_segment(call["name"]) for call in expanded.failed_calls()}
+    if failed - reported or expanded.ok != (not failed) or (reported and not failed):
         raise CbhError("\n".join(expanded.messages()) or f"nothing is reported of {sorted(reported)}")
+    if way.get("partial"):
+        if not any(call["status"] == "expanded" for call in expanded.calls):
+            raise CbhError("no call is expanded")
+        return source.emptied(expanded.kept_macros)
     if unexpected := left - reported - set(way.get("leaves", ())):
         raise CbhError("\n".join([f"still calls {', '.join(sorted(unexpected))}", *expanded.messages()]))
     return source.emptied(source.needed_by(reported))

@@ -1,14 +1,17 @@
 """The judges themselves, given expansions that are wrong on purpose."""
 
+import json
+
 import pytest
 
 from corpus.crates import baseline, judge, pins
-from corpus.expansion import Expansion
+from corpus.expansion import Expansion, expand
 from corpus.programs.batch import Batch, Case
 from corpus.programs.program import Program
 from corpus.rust import Source
 from corpus.tools import read
 from grammar.errors import CbhError, InputError
+from plugin.runner.process import Finished
 
 
 def expansion(text, kept=(), diagnostics=()):
@@ -29,6 +32,36 @@ def test_calls_are_counted_outside_definitions():
         'macro_rules! a { () => { b!() } } fn f() { if !(x != (y)) { vec![a!(), "c!()"] } }', 2021
     )
     assert source.calls_outside_std() == {"a"}
+
+
+def test_a_function_runs_the_lines_of_those_that_it_mentions():
+    lines = [
+        "fn a(_: [u8; 1]) {",
+        "b() }",
+        "trait T { fn c(); }",
+        "fn b() -> fn() {",
+        "a }",
+        "fn d() { a() }",
+    ]
+    source = Source("\n".join(lines), 2021)
+    assert source.lines_run_by("a") == {1, 2, 4, 5}
+    assert source.lines_run_by("c") == set()
+
+
+def test_plain_output_has_to_agree_with_the_json(tmp_path, monkeypatch):
+    def run(command, *_, **__):
+        printed = json.dumps(expansion("a\nb")._asdict()) if "--json" in command else "a\nstale"
+        return Finished(0, None, printed, "", 0, None)
+
+    monkeypatch.setattr("corpus.expansion.run", run)
+    with pytest.raises(CbhError, match="prints 'stale' where the JSON has 'b'"):
+        expand([], tmp_path)
+
+
+def test_a_case_that_ends_the_program_does_not_hide_the_rest(tmp_path):
+    cases = [Case("exits", "pub fn run() { std::process::exit(0) }"), Case("next", "pub fn run() {}")]
+    with pytest.raises(CbhError, match="after 0 of 2 cases"):
+        Batch(Program(tmp_path, 2021), cases).original()
 
 
 def test_a_batch_blames_the_cases_that_are_wrong(tmp_path, monkeypatch):
@@ -90,7 +123,7 @@ def test_leaving_calls_alone_passes_but_scores_nothing_and_is_a_regression():
 
 def test_calls_left_in_silence_do_not_compile():
     result = judged(lambda unit, left: left._replace(kept_macros=[]))
-    assert result.verdict == "silent"
+    assert result.verdict == "unexplained"
     assert {unit.failure for unit in result.failures} == {"does not compile"}
 
 
@@ -99,17 +132,43 @@ def test_calls_to_a_definition_that_another_unit_keeps_are_still_noticed():
     assert "calls left unreported" in {unit.failure for unit in result.failures}
 
 
-def test_a_changed_library_fails_its_tests_and_the_baseline_keeps_the_cause(tmp_path):
-    said = [{"file": "src/lib.rs", "line": 1, "column": 1, "level": "warning", "message": "may differ"}]
+def noted(file, line):
+    return [{"file": file, "line": line, "column": 1, "level": "note", "message": "may differ"}]
 
+
+def test_a_changed_library_fails_its_tests_whatever_is_noted_elsewhere():
     def change(unit, left):
         text = left.text.replace("_map.insert($key, $value)", "(_map.insert($key, $value), _map.clear())")
-        return left._replace(text=text, diagnostics=said) if unit.is_library else left
+        return left._replace(text=text, diagnostics=noted(unit.root, 1))
 
     result = judged(change)
-    assert result.verdict == "reported"
+    assert result.verdict == "unexplained"
     assert {unit.failure for unit in result.failures} == {"differs"}
-    assert baseline.regressions(result, {})
+
+
+def with_broken_tests(*names):
+    """Each of these unit tests panics, and the first has a note in it."""
+
+    def change(unit, left):
+        if unit.kind != "unit-tests":
+            return left
+        line = left.text.partition(f"fn {names[0]}()")[0].count("\n") + 1
+        text = left.text
+        for name in names:
+            text = text.replace(f"fn {name}() {{", f"fn {name}() {{ panic!();")
+        return left._replace(text=text, diagnostics=noted(unit.root, line))
+
+    return judged(change)
+
+
+def test_a_note_explains_only_its_own_test_and_the_baseline_keeps_the_cause(tmp_path):
+    result, worse = with_broken_tests("test_hashmap"), with_broken_tests("test_hashmap", "test_btreemap")
+    assert (result.verdict, worse.verdict) == ("reported", "unexplained")
+    assert "unit-tests: test_hashmap fails" in baseline.regressions(result, {})
+    assert baseline.regressions(worse, {str(result.pin): baseline.entry(result)}) == [
+        "unit-tests: test_btreemap fails",
+        "the expander no longer reports its failure",
+    ]
 
     path = tmp_path / "baseline.toml"
     path.write_text("")
