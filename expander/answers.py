@@ -7,7 +7,7 @@ An edited statement is expanded again, and most of that time would go into readi
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Final, TypeVar
 
 from expander.cfg import CERTAIN
 from expander.macros import Macro
@@ -17,6 +17,8 @@ from grammar.tokens import IDENT, Token, made
 from grammar.tree import Item
 
 T = TypeVar("T")
+
+_PUBLISHED: Final = "published"
 
 # The dependencies that lead to its crate, its file, where its name and rules start, and `local_inner_macros`.
 _Whereabouts = tuple[list[str], str, int, int, bool]
@@ -32,6 +34,20 @@ def answered(asker: Unit, question: tuple[object, ...], work: Callable[[], T]) -
         answers[question] = work()
     answer: T = answers[question]
     return answer
+
+
+def answered_by(owner: Unit, asker: Unit, question: tuple[object, ...], work: Callable[[], T]) -> T:
+    """For a question about one crate alone."""
+    return answered(asker, (*_about(owner, asker), *question), work)
+
+
+def _about(owner: Unit, asker: Unit) -> tuple[str, str]:
+    return (_PUBLISHED if owner.crate.is_immutable and owner is not asker else "editable", owner.crate.root)
+
+
+def about_published_crates(answers: dict[Any, Any]) -> dict[Any, Any]:
+    """Those that outlast any edit."""
+    return {question: answer for question, answer in answers.items() if question[0] == _PUBLISHED}
 
 
 def answered_in_scope(site: Site, question: tuple[object, ...], work: Callable[[], T]) -> T:
@@ -51,7 +67,7 @@ def exported_macro(
     answers = asker.answers
     if answers is None or owner is asker or not owner.crate.is_immutable:
         return work()
-    question = ("macro", owner.crate.root, path)
+    question = (*_about(owner, asker), "macro", path)
     known: Any = answers.get(question)
     if known == () and misses_count and not owner.root.is_loaded:
         return []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from expander import names
-from expander.answers import answered
+from expander.answers import answered_by
 from expander.failures import UNNAMEABLE, Failure
 from expander.marks import CrateToken
 from expander.modules import VALUES, Definition, Site
@@ -38,8 +38,8 @@ def note_caller_location(call: Node, site: Site, journal: Journal) -> None:
     is_location = [token.text for token in path[-2:]] == ["Location", "caller"]
     first = path[0]
     if not is_location and isinstance(first, CrateToken):
-        question = ("tracks", first.unit.crate.root, *[token.text for token in path])
-        is_location = answered(site.module.unit, question, lambda: _tracks_caller(path, site))
+        question = ("tracks", *[token.text for token in path])
+        is_location = answered_by(first.unit, site.module.unit, question, lambda: _tracks_caller(path, site))
     if is_location:
         journal.remark(
             "note", "this call reads `Location::caller`, which is now its place in the output", path[-1]

@@ -62,7 +62,7 @@ def _load(module: Module) -> None:
         site = entry.site.copy()
         site.module, site.directory = module, module.directory
         if module.file:
-            site.budget = None
+            site.budget = site.step = None  # a person's own text, whatever declared it
     module.end = site.macros
     if inner.active:
         module.entries, module.end = declare(body, site.under(inner.conditions), None)
@@ -141,9 +141,13 @@ def _declare_item(item: Item, entry: Entry) -> None:
     module = entry.site.module
     kind = item.kind
     if kind == "use":
-        _declare_imports(item.node(-2), [], entry, visibility_of(item, module))
+        visibility = visibility_of(item, module)
+        for name, path, is_self in use_leaves(item.node(-2), []):
+            declared = Import(name, path, entry, visibility)
+            declared.types_only = is_self
+            module.imports.setdefault(name, []).append(declared)
     elif kind == "foreign_block":
-        members(entry)
+        module.foreign_blocks.append(entry)
     elif item.name is None:
         return
     elif kind == "extern_crate":
@@ -235,14 +239,13 @@ def _declare_extern_crate(item: Item, name: str, entry: Entry) -> None:
         module.unit.macro_use.append(declared)
 
 
-def _declare_imports(tree: Node, prefix: list[Token], entry: Entry, visibility: Module | None) -> None:
+def use_leaves(tree: Node, prefix: list[Token]) -> list[tuple[str, list[Token], bool]]:
+    """Each name that a `use` tree makes, with its path, and whether that ended in `self`."""
     path = list(prefix)
     name = ""
     for index, part in enumerate(tree.parts):
         if isinstance(part, Node):
-            for branch in part.children():
-                _declare_imports(branch, path, entry, visibility)
-            return
+            return [leaf for branch in part.children() for leaf in use_leaves(branch, path)]
         if part.text == "as" or part.text == "*":
             name = name_of(tree.token(-1))
             break
@@ -251,10 +254,7 @@ def _declare_imports(tree: Node, prefix: list[Token], entry: Entry, visibility: 
     is_self = len(path) > 1 and path[-1].text == "self" and name != "*"
     if is_self:
         path.pop()
-    if path:
-        declared = Import(name or name_of(path[-1]), path, entry, visibility)
-        declared.types_only = is_self
-        entry.site.module.imports.setdefault(declared.name, []).append(declared)
+    return [(name or name_of(path[-1]), path, is_self)] if path else []
 
 
 def members(entry: Entry) -> list[Entry]:
@@ -315,23 +315,41 @@ def expand_entry(entry: Entry) -> calls.Outcome | None:
                 rival.site.macros = end
                 produced, end = declare(rival.result, rival.site, entry)
                 entry.entries += produced
-    has_misses = bool(session.missed_calls or session.failed_imports)
-    if has_misses and any(isinstance(made.node, Item | MacroCall) for made in entry.entries):
-        session.missed_calls.clear()
-        session.failed_imports.clear()
+    if any(isinstance(made.node, Item | MacroCall) for made in entry.entries):
+        session.note_progress()
     if entry.link is not None:
         entry.link.next, entry.link.unsettled = end, None
     return outcome
 
 
 def expand_calls(module: Module) -> Module:
-    """Loads a module and expands every call among its items, so that its names are complete."""
-    index = load(module).expanded_calls
-    while index < len(module.calls):
+    """Loads a module, expands the calls among its items and opens its `extern` blocks: all that has names."""
+    session = load(module).unit.session
+    while not module.is_complete():
+        # Asked again by one of its own calls, or after a pass that left some, it has nothing new to try.
+        state = (session.progress, min(session.busy_imports, 1))
+        if session.busy_calls and (module.is_expanding or module.stalled_at == state):
+            break
+        was_expanding, module.is_expanding = module.is_expanding, session.busy_calls > 0
+        try:
+            _expand_each(module)
+        finally:
+            module.is_expanding = was_expanding
+        module.stalled_at = state
+        if session.progress == state[0]:
+            break
+    return module
+
+
+def _expand_each(module: Module) -> None:
+    index = module.expanded_calls
+    while module.foreign_blocks or index < len(module.calls):
+        if module.foreign_blocks:
+            members(module.foreign_blocks.pop(0))
+            continue
         if expand_entry(module.calls[index]) is not None and index == module.expanded_calls:
             module.expanded_calls += 1
         index += 1
-    return module
 
 
 def settle_module(link: Link, module: Module) -> None:

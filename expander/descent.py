@@ -17,11 +17,12 @@ from grammar.tree import Body, MacroCall, Node
 def descend(module: Module, files: list[str] | None, is_found: Callable[[Module], bool]) -> Module | None:
     """Visits the modules on the way to some files, or with None all of them, until one satisfies `is_found`.
 
-    A module's calls are only expanded after its plainly declared children have been tried.
+    A module's calls are only expanded after its plainly declared children have been tried, and those that
+    spell a `mod` before the others.
     """
     if is_found(declarations.load(module)):
         return module
-    visited = expanded = 0
+    visited = likely = expanded = 0
     while visited < len(module.children) or expanded < len(module.calls):
         if visited < len(module.children):
             child = module.children[visited]
@@ -29,12 +30,24 @@ def descend(module: Module, files: list[str] | None, is_found: Callable[[Module]
             found = descend(child, files, is_found) if files is None or _leads_to(child, files) else None
             if found is not None:
                 return found
+            continue
+        if files is not None and likely < len(module.calls):
+            entry = module.calls[likely]
+            likely += 1
+            if not _may_spell_a_module(entry):
+                continue
         else:
-            declarations.expand_entry(module.calls[expanded])
+            entry = module.calls[expanded]
             expanded += 1
-            if is_found(module):
-                return module
+        declarations.expand_entry(entry)
+        if is_found(module):
+            return module
     return None
+
+
+def _may_spell_a_module(entry: Entry) -> bool:
+    group = entry.node.arguments if isinstance(entry.node, MacroCall) else None
+    return not isinstance(group, WrittenGroup) or "mod " in group.written()
 
 
 def _leads_to(module: Module, files: list[str]) -> bool:
@@ -46,7 +59,9 @@ def _leads_to(module: Module, files: list[str]) -> bool:
 
 def module_of_file(unit: Unit, file: str, search_everywhere: bool) -> Module | None:
     def is_found(module: Module) -> bool:
-        return bool(module.file) and os.path.normpath(module.file) == file
+        if not module.file or module.error is not None or not search_everywhere:
+            return bool(module.file) and os.path.normpath(module.file) == file
+        return os.path.samefile(module.file, file)  # by another case, or through a link
 
     return descend(unit.root, None if search_everywhere else [file], is_found)
 

@@ -17,7 +17,7 @@ from grammar.parser.cursor import ParseError
 from grammar.parser.entry import parse, parse_at
 from grammar.printer.stringify import stringify
 from grammar.tokens import Group, Token, made, split_at
-from grammar.tree import MacroCall, Node, resolved, tokens_of
+from grammar.tree import Included, MacroCall, Node, resolved, tokens_of
 
 
 def place_of(call: MacroCall) -> Token:
@@ -32,7 +32,10 @@ def literal_for(builtin: str, call: MacroCall, site: Site) -> str | None:
         return None
     place = place_of(call).place()
     if builtin == "file":
-        return string_literal(site.module.unit.crate.compiler_path(place.file))
+        unit = site.module.unit
+        return string_literal(
+            place.file if place.file in unit.absolute_files else unit.crate.compiler_path(place.file)
+        )
     return f"{place.line if builtin == 'line' else place.column}u32"
 
 
@@ -73,7 +76,13 @@ def included_path(call: MacroCall, site: Site) -> str | None:
     """The file that an `include*!` reads: its argument is relative to the file with the written call."""
     pieces = split_at(call.arguments.tokens, ",")
     path = text_of(pieces[0], call.arguments, site) if len(pieces) == 1 else None
-    return None if path is None else os.path.join(os.path.dirname(place_of(call).origin.source.path), path)
+    if path is None:
+        return None
+    includer, unit = place_of(call).origin.source.path, site.module.unit
+    file = os.path.join(os.path.dirname(includer), path)
+    if os.path.isabs(path) or includer in unit.absolute_files:
+        unit.absolute_files.add(file)
+    return file
 
 
 def open_builtin(builtin: str, call: MacroCall, outcome: calls.Outcome) -> None:
@@ -103,7 +112,8 @@ def _include(call: MacroCall, outcome: calls.Outcome) -> None:
         raise
     except CbhError as error:
         raise Failure(INVALID, str(error), call.name()) from error
-    outcome.result = parse_at(call.position, tokens, file)
+    result = parse_at(call.position, tokens, file)
+    outcome.result = Included(result.parts, file) if call.position == "items" and result.parts else result
     outcome.site = site.copy()
     outcome.site.directory, outcome.site.budget = directory, None
 

@@ -58,7 +58,7 @@ def expand_beside(module: Module, source: Source, options: Options, is_block: bo
     """Text that is not part of the crate, as if it stood at the end of one of its modules."""
     declarations.load(module)
     body = parse_file(source)
-    if is_block or any(isinstance(part, Unparsed) for part in body.parts):
+    if is_block or body.slips or any(isinstance(part, Unparsed) for part in body.parts):
         body = parse_file(source, "block")  # statements, or an expression
     declarations.configure_crate(declarations.inner_attributes(body, module), module.unit)
     directory = root_directory(source.path) if os.path.isabs(source.path) else module.directory
@@ -92,6 +92,7 @@ def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options:
     printer = Printer(unit.crate.edition)
     if options.item is not None:
         entries = find_items(entries, options.item, source.path)
+    walker.note_slips(body)
     if body.kind == "block":
         walker.snippet(body, entries)
     else:

@@ -43,7 +43,7 @@ def _items(entries: list[Entry]) -> list[Entry]:
         elif entry.node.kind == "const" and item_name(entry) == "_":
             items += [inner for inner in _items(_in_constant(entry)) if inner.node.kind == "impl"]
         elif isinstance(entry.node, Item):
-            items += _items(entry.entries) if entry.node.kind == "foreign_block" else [entry]
+            items += _items(declarations.members(entry)) if entry.node.kind == "foreign_block" else [entry]
     return items
 
 

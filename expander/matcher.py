@@ -216,7 +216,7 @@ def _take_cycles(thread: _Thread, token: Token) -> bool:
 
 
 def _broken_fragment(variable: Metavariable, error: ParseError) -> Failure:
-    help = "once a fragment has begun to parse, later rules are not tried; put the more specific rule first"
+    help = "complete it; once a fragment has begun to parse, later rules are not tried"
     return Failure(INVALID, f"{error.problem}, while parsing `{variable}`", error.at, help)
 
 

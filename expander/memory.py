@@ -14,13 +14,14 @@ from bisect import bisect_left
 from typing import Any, Final, NamedTuple
 
 from expander import descent
+from expander.answers import about_published_crates
 from expander.failures import INACTIVE
 from expander.files import bytes_of, rust_files
-from expander.hygiene import Findings
 from expander.marks import Marked, written_call
 from expander.modules import MACROS, Module, Site, Unit
 from expander.outline import Contribution, Outline, checksum
 from expander.records import CallSummary, Journal, ProcMacroDetails, Remark
+from expander.scopes import Findings
 from grammar.printer.formatting import Printer
 from grammar.source import Source
 from grammar.tokens import PUNCT, Token
@@ -115,6 +116,7 @@ class Memory:
         self.unread: dict[str, dict[str, tuple[int, int]]] = data[2] if data else {}
         self.weight: int = data[3] if data else 0
         self.answers: dict[object, Any] = data[4] if data else {}
+        self.has_patches: bool = data[5] if data else False  # a published crate has led to an editable one
         self.spans: list[Span] = []
         self.modules: list[Span] = []
         self.inlined: list[Inlined] = []
@@ -126,7 +128,8 @@ class Memory:
             not all(self._holds(path, file, unit) for path, file in self.files.items())
             or not self._unread_hold()
         ):
-            self.files, self.asked, self.unread, self.weight, self.answers = {}, set(), {}, 0, {}
+            self.files, self.asked, self.unread, self.weight = {}, set(), {}, 0
+            self.answers = {} if self.has_patches else about_published_crates(self.answers)
         unit.answers = self.answers
 
     def _holds(self, path: str, file: _File, unit: Unit) -> bool:
@@ -162,7 +165,7 @@ class Memory:
         """Looks an item or a statement up. If it is not `reused`, walk it and then call `end`."""
         first = first_token(node)
         source = first.origin.source
-        setting = f"{flags} {site.module.path()} {sorted(site.conditions)}"
+        setting = f"{flags} {len(source.newline())} {site.module.path()} {sorted(site.conditions)}"
         span = Span(node, source, first.pos, last_token(node).end, setting)
         file = self.files.get(source.path)
         found = file.pieces().get(span.key(file.positions)) if file is not None and file.outline else None
@@ -263,6 +266,7 @@ class Memory:
         """What to remember now. None if nothing can be, or if the old memory still saves most of the work."""
         session = unit.session
         editable = [each for each in session.units.values() if each is unit or not each.crate.is_immutable]
+        published = [each for each in session.units.values() if each not in editable]
         exports = [
             named.entry for each in editable for found in each.root.names[MACROS].values() for named in found
         ]
@@ -284,6 +288,7 @@ class Memory:
             {folder: self._stamps(folder) for folder in self.unread},
             max(work, self.weight),
             self.answers,
+            self.has_patches or any(each.reaches.intersection(editable) for each in published),
         )
 
     def _remember_files(self, unit: Unit, editable: list[Unit]) -> None:

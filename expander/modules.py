@@ -104,6 +104,9 @@ class Module(Definition):
         self.entries: list[Entry] = []
         self.calls: list[Entry] = []  # the macro calls among its items, nested ones included
         self.expanded_calls = 0  # how many of those, from the front, need no more work
+        self.is_expanding = False  # for the sake of a call that is under way
+        self.stalled_at = (-1, 0)  # the state of the session when they were last all tried
+        self.foreign_blocks: list[Entry] = []  # those whose members may not be declared yet
         self.children: list[Module] = []
         self.names: list[dict[str, list[Named]]] = [{}, {}, {}]  # by namespace
         self.imports: dict[str, list[Import]] = {}
@@ -114,6 +117,12 @@ class Module(Definition):
         while module.kind == "block" and module.parent is not None:
             module = module.parent
         return module
+
+    def is_complete(self) -> bool:
+        return self.expanded_calls == len(self.calls) and not self.foreign_blocks
+
+    def home_file(self) -> str:
+        return self.file or (self.parent.home_file() if self.parent is not None else "")
 
     def path(self) -> list[str]:
         outer = self.parent.path() if self.parent is not None else []
@@ -145,6 +154,7 @@ class Unit:
         self.export_hints: dict[str, list[str]] | None = None
         self.searched_exports: dict[str, int] = {}
         self.sources: dict[str, Source] = {}  # the files that have been read
+        self.absolute_files: set[str] = set()  # included by an absolute path, which `file!` then gives
         self.asked: set[str] = set()  # the names that have been looked up in its modules
         self.exports: dict[str, Definition] = {}  # what `$crate::name!` has been found to mean
         self.answers: dict[object, Any] | None = None  # if it is printed with a memory
@@ -195,6 +205,10 @@ class Site:
 
     def copy(self) -> Site:
         return Site(self.module, self.macros, self.directory, self.conditions, self.step, self.budget)
+
+    def depth(self) -> int:
+        """That of a call here; 1 outside any expansion."""
+        return self.step.depth + 1 if self.step is not None else 1
 
     def under(self, conditions: Conditions) -> Site:
         if not conditions:

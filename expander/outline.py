@@ -10,7 +10,7 @@ from binascii import crc32
 from expander import declarations
 from expander.modules import Entry, Module
 from grammar.lexer import spelling
-from grammar.tokens import IDENT, DocComment, Fragment, Group, Token, name_of
+from grammar.tokens import DocComment, name_of
 from grammar.tree import Item, MacroCall, Node, first_token, last_token, tokens_of
 
 # A checksum of what acts by its order (0 if nothing does), and one for each name.
@@ -83,17 +83,20 @@ class Outline:
 
     def _add_item(self, entry: Entry, item: Item) -> None:
         if item.kind == "use":
-            tokens = tokens_of(item)
-            text = f"{self.ordered} {_attributes(entry)} {spelling(tokens)}"
-            for name in _words(tokens):
-                self._add_named(name, text)
+            setting = f"{self.ordered} {_attributes(entry)} {_spelled(item.child('visibility'))}"
+            for name, path, is_self in declarations.use_leaves(item.node(-2), []):
+                self._add_named(name, f"{setting} {spelling(path)} {is_self}")
         elif item.kind == "foreign_block":
-            self.add(entry.entries)
+            self.add(declarations.members(entry))
         elif item.name is not None:
             # Variants can be imported. Of other items, only what they are matters, and who may see them.
             shown = item if item.kind == "enum" else item.child("visibility")
             text = f"{item.kind} {item.body() is None} {_attributes(entry)}"
-            self._add_named(name_of(item.name), text + (spelling(tokens_of(shown)) if shown else ""))
+            self._add_named(name_of(item.name), text + _spelled(shown))
+
+
+def _spelled(node: Node | None) -> str:
+    return spelling(tokens_of(node)) if node is not None else ""
 
 
 def _attributes(entry: Entry) -> str:
@@ -103,13 +106,3 @@ def _attributes(entry: Entry) -> str:
         node for node in entry.attribute_nodes if not isinstance(last_token(node), DocComment)
     ]
     return spelling([last_token(node) for node in nodes])
-
-
-def _words(tokens: list[Token]) -> list[str]:
-    words: list[str] = []
-    for token in tokens:
-        if isinstance(token, Group | Fragment):
-            words += _words(token.tokens)
-        elif token.kind == IDENT or token.text == "*":
-            words.append(name_of(token))
-    return words

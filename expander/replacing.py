@@ -143,7 +143,7 @@ def _is_unwanted(walker: Walker, record: Record) -> bool:
         return False
     if record.parent is None and not selection.covers(call):
         return True
-    return not selection.wants(definition, record.site.step.depth + 1 if record.site.step is not None else 1)
+    return not selection.wants(definition, record.site.depth())
 
 
 def _replace(walker: Walker, record: Record, outcome: Outcome, result: Node) -> None:

@@ -39,6 +39,7 @@ class Session:
         self.hides_other_crates = False  # while set, their items resolve unread, as those of std do
         self.units: dict[int, Unit] = {}
         self.runaways: set[object] = set()  # macros that ran past a limit, and are not tried again
+        self.progress = 0  # how often a call has declared something
         self.busy_calls = 0
         # Unresolved inside another call, with nothing declared since; 1 if an import was under way too.
         self.missed_calls: dict[Entry, int] = {}
@@ -66,9 +67,15 @@ class Session:
         self.units = {key: unit for key, unit in self.units.items() if unit not in stale}
         self.unsaved.clear()
         self.runaways.clear()
-        self.missed_calls.clear()
-        self.failed_imports.clear()
         self.obstacles.clear()
+        self.note_progress()
+
+    def note_progress(self) -> None:
+        """What has failed is worth another try."""
+        self.progress += 1
+        if self.missed_calls or self.failed_imports:
+            self.missed_calls.clear()
+            self.failed_imports.clear()
 
     def read(self, path: str, edition: int) -> Source:
         self.check_cancelled()

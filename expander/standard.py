@@ -41,6 +41,10 @@ OBJECT_SAFE_TRAITS: Final = words(
     "PartialEq Read Seek Send Sync ToString UpperHex Write"
 )
 
+MODULES_OF_CONSTANTS: Final = words(
+    "char consts f32 f64 i8 i16 i32 i64 i128 isize path time u8 u16 u32 u64 u128 usize"
+)
+
 BUILTIN_ATTRIBUTES: Final = words(
     "allow cfg cfg_attr deny deprecated doc expect forbid inline macro_export macro_use must_use warn"
 )

@@ -18,8 +18,8 @@ from grammar.parser import attributes, expressions, items, patterns, types
 from grammar.parser.cursor import Cursor, ParseError, Parts
 from grammar.parser.entry import cursor_over
 from grammar.printer.messages import expression_text
-from grammar.tokens import IDENT, Fragment, Group, Token, made
-from grammar.tree import Delimited, MacroCall, Node, resolved, tokens_of
+from grammar.tokens import IDENT, NOWHERE, Fragment, Group, Token, made
+from grammar.tree import Delimited, MacroCall, Node, resolved
 
 _INCLUDES = ("include", "include_str", "include_bytes")
 PLACED = ("line", "column", "file", *_INCLUDES)  # their value depends on where they are
@@ -33,7 +33,11 @@ def fold(name: str, call: MacroCall, site: Site, marks_lines: bool) -> bool:
     literal = eager.literal_for(name, call, site)
     if literal is None:
         return False
-    text = literal.replace("u", LINE_MARK) if marks_lines and name == "line" else literal
+    # A line of an included file does not move with the piece that it is printed in.
+    may_move = (
+        marks_lines and name == "line" and eager.place_of(call).origin.source.path == site.module.home_file()
+    )
+    text = literal.replace("u", LINE_MARK) if may_move else literal
     call.replace_by(Node("literal", [made(text)]))
     return True
 
@@ -147,7 +151,7 @@ def keep_assertion_message(call: MacroCall, unit: Unit) -> None:
     condition = arguments.node(0)
     if arguments.kind != "format_arguments" or not _is_edited(condition):
         return
-    original = _format_argument(cursor_over(_with_crates_named(call.arguments.tokens, unit), call.arguments))
+    original = _format_argument(cursor_over(with_crates_named(call.arguments.tokens, unit), call.arguments))
     message = "assertion failed: " + expression_text(original)
     if unit.crate.edition >= 2021:
         message = message.replace("{", "{{").replace("}", "}}")
@@ -155,16 +159,16 @@ def keep_assertion_message(call: MacroCall, unit: Unit) -> None:
     arguments.replacement = Delimited("format_arguments", parts, call.arguments)
 
 
-def _with_crates_named(tokens: list[Token], unit: Unit) -> list[Token]:
+def with_crates_named(tokens: list[Token], unit: Unit) -> list[Token]:
     """A quoted `$crate` reads `crate` or `::name`, whatever the caller calls that crate."""
     named: list[Token] = []
     for token in tokens:
         if isinstance(token, CrateToken):
             named += [made("crate")] if token.unit is unit else [made("::"), made(token.unit.crate.name)]
         elif isinstance(token, Fragment):
-            named.append(Fragment(token.text, _with_crates_named(token.tokens, unit), token.shape, token))
+            named.append(Fragment(token.text, with_crates_named(token.tokens, unit), token.shape, token))
         elif isinstance(token, MadeGroup):
-            named.append(MadeGroup(token, token.origin, _with_crates_named(token.tokens, unit), False))
+            named.append(MadeGroup(token, token.origin, with_crates_named(token.tokens, unit), False))
         else:
             named.append(token)
     return named
@@ -177,7 +181,7 @@ def _is_edited(node: Node) -> bool:
         or (isinstance(node, MacroCall) and not isinstance(node.arguments, WrittenGroup))
     ):
         return True
-    if node.kind in ("path", "type_path") and not tokens_of(node)[0].origin.source.path:
+    if any(isinstance(part, Token) and part.origin is NOWHERE for part in node.parts):
         return True
     return any(_is_edited(child) for child in node.children())
 

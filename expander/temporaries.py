@@ -111,6 +111,8 @@ def _is_value(expression: Node) -> bool:
 def _holds_temporary(expression: Node) -> bool:
     """`a.lock().len()` or `f(&g())`: a new value that is only borrowed."""
     node = resolved(expression)
+    if node.kind == "if" and resolved(node.node(1)).kind == "let_condition":
+        return _holds_temporary(Node("match", [resolved(node.node(1)).node(3)]))
     if node.kind in _OWN_SCOPES:
         return False
     if isinstance(node, MacroCall) and node.name().text == "format_args":

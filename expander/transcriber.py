@@ -9,12 +9,12 @@ from expander.budget import Budget, too_large
 from expander.computed import Round, compute
 from expander.failures import INVALID, Failure
 from expander.marks import CrateToken, Marked, Step
-from expander.repeated import LONG, Binding, Cycles, MadeGroup, Repeated, Run, flattened, total_size
+from expander.repeated import LONG, Binding, Capture, Cycles, MadeGroup, Repeated, Run, flattened, total_size
 from expander.syntax import Computed, Element, Nested, Repetition, Variable, elements
 from grammar.keywords import is_name
 from grammar.limits import LIMITS
 from grammar.source import Origin
-from grammar.tokens import CAPTURED, DETACHED, LIFETIME, LITERAL, Decomposed, Group, Token
+from grammar.tokens import CAPTURED, DETACHED, LIFETIME, LITERAL, Decomposed, Fragment, Group, Token
 
 if TYPE_CHECKING:
     from expander.modules import Unit
@@ -25,6 +25,7 @@ _VARIABLE: Final = 2
 _GROUP: Final = 3
 _REPETITION: Final = 4
 _COMPUTED: Final = 5
+_FRAGMENT: Final = 6  # one that an outer macro put into this body
 
 
 class _Piece:
@@ -83,7 +84,11 @@ class Template:
     def _compile(self, body: list[Element], depth: int) -> list[_Piece]:
         pieces: list[_Piece] = []
         for element in body:
-            if isinstance(element, Token):
+            if isinstance(element, Fragment):
+                piece = _Piece(_FRAGMENT, element, 0)
+                piece.body = self._compile(elements(element.tokens, False), depth)
+                pieces.append(piece)
+            elif isinstance(element, Token):
                 self._add_token(element, pieces)
             elif isinstance(element, Variable):
                 self._add_variable(element, depth, pieces)
@@ -197,6 +202,10 @@ class _Transcription:
                 is_deferred = self.write(piece.body, inner)
                 self.budget.tokens -= len(inner)
                 output.append(MadeGroup(token, self.marks[piece.index], inner, is_deferred))
+            elif isinstance(token, Fragment):
+                held: list[Token] = []
+                self.write(piece.body, held)
+                output.append(Capture(token.text, flattened(held), token.shape, token))
             elif piece.computed is not None:
                 values = [self.values[variable.index] for variable in piece.variables]
                 output += compute(piece.computed, values, self.rounds, self.marks[piece.index])

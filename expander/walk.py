@@ -31,7 +31,9 @@ from expander.modules import Entry, Module, Site, Unit
 from expander.naming import Namer
 from expander.outline import checksum
 from expander.records import Journal
+from expander.scopes import Findings
 from expander.selection import Selection
+from grammar.format_strings import captured_names
 from grammar.lexer import WrittenGroup
 from grammar.parser.cursor import ParseError
 from grammar.parser.entry import open_body
@@ -52,6 +54,7 @@ from grammar.tree import (
     attribute_name,
     first_token,
     last_token,
+    may_be_variable,
     split_attributes,
 )
 
@@ -157,10 +160,14 @@ class Walker:
         if names:
             self.rename(body, names, entries[0].site, 0)
 
-    def rename(self, node: Node, names: set[str], site: Site, first_record: int) -> hygiene.Findings:
+    def rename(self, node: Node, names: set[str], site: Site, first_record: int) -> Findings:
         findings = hygiene.rename_clashes(node, names, site, self.journal, self.recalled)
         for record in self.journal.records[first_record:] if findings.renamed else []:
             record.renamed = findings.renamed
+        outer = self.journal.current  # the calls that produced this item
+        while outer is not None and findings.renamed and self.selection.is_partial():
+            outer.renamed = outer.renamed + findings.renamed
+            outer = outer.parent
         if self.recalled and is_outdated(self.recalled, self.recalled_fresh_names, findings):
             raise Outdated
         return findings
@@ -188,9 +195,7 @@ class Walker:
         if outer_names is not None:
             return
         findings = (
-            self.rename(node, names, site, first_record)
-            if names or self.recalled_fresh_names
-            else hygiene.Findings()
+            self.rename(node, names, site, first_record) if names or self.recalled_fresh_names else Findings()
         )
         self.recalled, self.recalled_fresh_names = {}, []
         if self.memory is not None and len(self.memory.spans) > first_span:
@@ -320,11 +325,11 @@ class Walker:
 
     def note_names(self, node: Node) -> None:
         names = self.marked_names
-        if names is not None and (len(node.parts) == 1 or node.kind == "binding"):
+        if names is not None and (node.kind == "binding" or may_be_variable(node)):
             for part in node.parts:
                 if isinstance(part, Token) and isinstance(part.origin, Marked):
                     if node.kind == "format_string":
-                        names.update(hygiene.captured_names(part))
+                        names.update(captured_names(part))
                     else:
                         names.add(name_of(part))
 
@@ -344,6 +349,7 @@ class Walker:
     def is_switched_off(self, body: Body, site: Site) -> bool:
         """Keeps a body that has an inner `cfg` which is off."""
         if declarations.inner_attributes(body, site.module).active:
+            self.note_slips(body)
             return False
         self.keep(body.children(), site, INACTIVE)
         return True
@@ -365,6 +371,10 @@ class Walker:
         finally:
             self.may_recall = could_recall
 
+    def note_slips(self, body: Body) -> None:
+        for problem, at in body.slips or []:
+            self.journal.remark("warning", f"syntax error: {problem}", at)
+
     def unparsed(self, node: Unparsed, site: Site) -> None:
         if self.leaving:
             return
@@ -379,6 +389,8 @@ class Walker:
         self.journal.remark(
             "error" if has_calls else "warning", f"syntax error: {node.problem}", node.at, help
         )
+        for body in node.children():
+            self.isolated(body, site)
 
 
 def _may_hold_macros(text: str, start: int, stop: int) -> bool:

@@ -63,6 +63,8 @@ _MORE_DOCS: Final = {
 class LexError(InputError):
     def __init__(self, source: Source, offset: int, problem: str) -> None:
         super().__init__(f"{source.place(offset)}: {problem}")
+        self.at = Token(PUNCT, source.text[offset : offset + 1], offset, source, AS_WRITTEN)
+        self.problem = problem
 
 
 _SCANNERS: Final[dict[int, re.Pattern[str]]] = {}
@@ -324,7 +326,18 @@ def _pair_delimiters(source: Source, position: int, is_one_group: bool) -> None:
         else:
             position = _past_quote(source, position)
     if unclosed:
-        raise LexError(source, unclosed[-1], f"this `{text[unclosed[-1]]}` is never closed")
+        raise _never_closed(source, unclosed[-1])
+
+
+def _never_closed(source: Source, opener: int) -> LexError:
+    """A brace that lacks its partner takes that of the one around it, which indentation gives away."""
+    text = source.text
+    for inner, close in source.closers.items():
+        is_candidate = inner > opener and text[inner] == "{" and source.starts_line(close)
+        if is_candidate and len(source.indent_at(close)) < len(source.indent_at(inner)):
+            taken = f"the `}}` on line {source.place(close).line} is indented as if for another"
+            return LexError(source, inner, f"this `{{` is probably never closed: {taken}")
+    return LexError(source, opener, f"this `{text[opener]}` is never closed")
 
 
 def fuses(left: str, right: str) -> bool:

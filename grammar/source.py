@@ -62,8 +62,18 @@ class Source(Origin):
         end = self.text.find("\n", offset)
         return self.text[self.line_start(offset) : end if end >= 0 else len(self.text)].rstrip("\r")
 
+    def starts_line(self, offset: int) -> bool:
+        return self.text[max(0, offset - 200) : offset].rstrip(" \t").endswith("\n")
+
+    def indent_at(self, offset: int) -> str:
+        return indent_of(self.text[self.line_start(offset) : offset])
+
     def newline(self) -> str:
         return "\r\n" if self.text[: self.text.find("\n") + 1].endswith("\r\n") else "\n"
+
+
+def indent_of(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]
 
 
 def read_source(path: str, edition: int) -> Source:

@@ -185,6 +185,14 @@ def without_fragments(tokens: list[Token]) -> list[Token]:
     return plain
 
 
+def leaves(tokens: list[Token]) -> list[Token]:
+    """The tokens at every depth, without the groups and fragments around them."""
+    found: list[Token] = []
+    for token in tokens:
+        found += leaves(token.tokens) if isinstance(token, Group | Fragment) else [token]
+    return found
+
+
 def has_fragment(tokens: list[Token]) -> bool:
     """At any depth."""
     return any(

@@ -81,7 +81,7 @@ class Delimited(Node):
 class Body(Delimited):
     """Braces that are parsed only by `open_body`: a block, items, members, fields or variants."""
 
-    __slots__ = ("is_open", "role")
+    __slots__ = ("is_open", "role", "slips")
 
     def __init__(self, kind: str, group: Group) -> None:
         self.kind = kind
@@ -90,7 +90,18 @@ class Body(Delimited):
         self.parenthesized = False
         self.group = group
         self.is_open = False
+        self.slips: list[tuple[str, Token]] | None = None  # syntax errors that the parser passed over
         self.role = ""  # of a block: `operand` where it is an expression, `marked` after a keyword or a label
+
+
+class Included(Delimited):
+    """The items of another file, as a `sequence` whose text is copied while it `is_whole`."""
+
+    __slots__ = ("is_whole",)
+
+    def __init__(self, parts: list[Node | Token], file: Group) -> None:
+        super().__init__("sequence", parts, file)
+        self.is_whole = True
 
 
 class Item(Node):
@@ -135,6 +146,8 @@ class MacroCall(Node):
 
 
 class Unparsed(Node):
+    """Tokens, and last a `Body` if they end in one whose kind is plain."""
+
     __slots__ = ("at", "problem")
 
     def __init__(self, tokens: list[Token], problem: str, at: Token) -> None:
@@ -168,6 +181,12 @@ def split_attributes(node: Node) -> tuple[list[Node], Node]:
         attributes += node.children()
         node = attributes.pop()
     return attributes, node
+
+
+def may_be_variable(path: Node) -> bool:
+    """`a`, or `a::<T>`, which finds a variable `a` too before it is rejected."""
+    parts = path.parts
+    return len(parts) == 1 or (len(parts) == 3 and isinstance(parts[2], Node) and isinstance(parts[0], Token))
 
 
 def brackets(attribute: Node) -> Group:

@@ -1,7 +1,5 @@
 """A journal's failures and remarks, as data and as text."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 from expander.eager import place_of
@@ -24,7 +22,7 @@ class Diagnostic(NamedTuple):
     column: int
     notes: tuple[str, ...] = ()
     cause: str | None = None  # the name of a classic mistake; the first note says it in words
-    rules: tuple[RuleMiss, ...] = ()  # closest first
+    rules: tuple["RuleMiss", ...] = ()  # closest first
     chain: tuple[str, ...] = ()
     details: str = ""  # the excerpts, the rules and the chain, laid out
 
@@ -40,11 +38,12 @@ class Diagnostic(NamedTuple):
         return "\n".join(filter(None, lines))
 
 
-def diagnostics_of(journal: Journal, folder: str, packages: Packages) -> list[Diagnostic]:
+def diagnostics_of(journal: Journal, folder: str, packages: "Packages") -> list[Diagnostic]:
     """Errors first, then in the order of the text. Files that start with `folder` lose it."""
     printed = journal.printed()
     remarks = [remark for remark in journal.printed_remarks() if remark.details is None]
-    found = [_of_note(remark, folder) for remark in remarks if remark.level == "note"]
+    notes = [_of_note(remark, folder) for remark in reversed(remarks) if remark.level == "note"]
+    found = list({note.headline(): note for note in notes}.values())
     serious = [remark for remark in remarks if remark.level != "note"]
     failed = [(record, record.failure) for record in printed if record.failure is not None]
     if failed or serious:
@@ -65,7 +64,7 @@ def summary_of_notes(notes: list[Diagnostic]) -> str:
     return headlines[0][3] + more if headlines else ""
 
 
-def _of_failure(record: Record, failure: Failure, explainer: Explainer, is_said: bool) -> Diagnostic:
+def _of_failure(record: Record, failure: Failure, explainer: "Explainer", is_said: bool) -> Diagnostic:
     """With `is_said`, the fault is in a definition, and has been reported there."""
     level = "warning" if record.status != failure.status else "error"
     bare = Diagnostic(level, failure.message, failure.help, *place_of(record.call).place())
@@ -87,13 +86,13 @@ def _of_failure(record: Record, failure: Failure, explainer: Explainer, is_said:
     return found._replace(help=f"`--trace --line {found.line}` shows the steps that led here")
 
 
-def _of_remark(remark: Remark, explainer: Explainer) -> Diagnostic:
+def _of_remark(remark: Remark, explainer: "Explainer") -> Diagnostic:
     written = remark.written()
     bare = Diagnostic(remark.level, remark.message, remark.help, *written.place())
     return _explained(bare, explainer.explain_remark(remark, written))
 
 
-def _explained(bare: Diagnostic, explanation: Explanation) -> Diagnostic:
+def _explained(bare: Diagnostic, explanation: "Explanation") -> Diagnostic:
     lines, cause, rules, chain = explanation
     found = bare._replace(rules=rules, chain=chain, details="\n".join(lines))
     return found._replace(cause=cause.kind, notes=(cause.text,), help=cause.help) if cause else found

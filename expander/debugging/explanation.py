@@ -154,7 +154,9 @@ class Explainer:
         outcome = remark.within.outcome if remark.within is not None else None
         calls = self.chain(outcome.site.step) if outcome is not None and remark.level == "error" else []
         lines = excerpt(labels, self.places, written is remark.at) + self.route(calls)
-        cause = misplaced_call(remark.at) if remark.message.startswith("syntax error") else None
+        cause = (
+            misplaced_call(remark.at, remark.message) if remark.message.startswith("syntax error") else None
+        )
         return Explanation(lines, cause, (), tuple(calls))
 
     def route(self, calls: Sequence[str]) -> list[str]:

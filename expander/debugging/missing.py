@@ -234,7 +234,8 @@ class _Search:
         return None
 
     def misspelt(self, known: set[str]) -> Cause | None:
-        close = get_close_matches(self.name, sorted(known - {self.name}), 1, 0.75)
+        others = {name.lower(): name for name in sorted(known - {self.name})}
+        close = [others[name] for name in get_close_matches(self.name.lower(), others, 1, 0.75)]
         if not close:
             return None
         return Cause(

@@ -92,6 +92,4 @@ def _cut(source: Source, spans: list[tuple[int, int]]) -> str:
     text = source.text
     joined = ";".join([text[start:stop].rstrip() for start, stop in spans])
     start = spans[0][0] + len(joined) - len(joined.lstrip())
-    line = text[source.line_start(start) : start]
-    margin = line[: len(line) - len(line.lstrip())]
-    return joined.lstrip().replace("\n" + margin, "\n") + "\n"
+    return joined.lstrip().replace("\n" + source.indent_at(start), "\n") + "\n"

@@ -31,14 +31,14 @@ def slip_in(step: Step, failure: Failure, position: str) -> Cause | None:
     )
 
 
-def misplaced_call(at: Token) -> Cause | None:
+def misplaced_call(at: Token, problem: str) -> Cause | None:
     """For a syntax error at a call's `!`, or just after its arguments."""
     text = at.origin.source.text
     line = text[at.origin.source.line_start(at.pos) : at.pos + 2]
     if at.text == "!" and re.search(r"\w![({\[ ]$", line):
         return Cause("misplaced-call", "a macro cannot stand for a name, a field or a variant", _WHOLE)
     before = text[max(0, at.pos - 200) : at.pos]
-    if not re.search(r"\w!\s*[({\[][^;]*[)}\]]\s*$", before) or at.text not in (",", "$}"):
+    if not re.search(r"\w!\s*[({\[][^;]*[)}\]]\s*$", before) or "expected `=>`" not in problem:
         return None
     return Cause("misplaced-call", "a macro cannot stand for a match arm or a field", _WHOLE)
 

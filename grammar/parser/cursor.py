@@ -32,7 +32,7 @@ class NestingError(CbhError):
 class Cursor:
     """When `skimming`, the caller only asks where valid syntax ends: fragments are not parsed again."""
 
-    __slots__ = ("depth", "index", "outer", "skimming", "skips_values", "stop", "tok", "tokens")
+    __slots__ = ("depth", "index", "outer", "skimming", "skips_values", "slips", "stop", "tok", "tokens")
 
     def __init__(
         self, tokens: list[Token], index: int, stop: int, outer: Token, skimming: bool, depth: int
@@ -43,6 +43,7 @@ class Cursor:
         self.outer = outer
         self.skimming = skimming
         self.skips_values = False  # of named constants and statics, which may be tables of any size
+        self.slips: list[ParseError] | None = None  # in a person's text, the separators that they left out
         self.depth = depth
         self.tok = tokens[index] if index < stop else _END  # differs from tokens[index] after a split
 
@@ -69,6 +70,16 @@ class Cursor:
         if self.tok.text != text:
             raise self.expected(f"`{text}`")
         return self.bump()
+
+    def lacks(self, separator: str) -> None:
+        """An error, unless a person left it out in front of what plainly starts something new."""
+        error = self.expected(f"`{separator}`")
+        if self.slips is None or not (self.at_end() or self.tok.text == "let" or self.at_line_start()):
+            raise error
+        self.slips.append(error)
+
+    def at_line_start(self) -> bool:
+        return self.tok.origin.source.starts_line(self.tok.pos)
 
     def expect_end(self) -> None:
         if self.index < self.stop:
@@ -109,7 +120,9 @@ class Cursor:
 
     def inside(self, outer: Group | Fragment) -> Cursor:
         tokens = outer.tokens
-        return Cursor(tokens, 0, len(tokens), outer, self.skimming, self.depth)
+        inner = Cursor(tokens, 0, len(tokens), outer, self.skimming, self.depth)
+        inner.slips = self.slips
+        return inner
 
     def fragment(self, parse: Callable[[Cursor], Node]) -> Node:
         """The node for the fragment at the cursor."""
@@ -131,8 +144,8 @@ class Cursor:
         parts: Parts = []
         while self.index < self.stop:
             parts.append(element(self))
-            if self.index < self.stop:
-                parts.append(self.expect(","))
+            if self.index < self.stop and not self.take(",", parts):
+                self.lacks(",")
         return parts
 
     def here(self) -> Token:

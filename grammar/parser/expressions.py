@@ -278,7 +278,7 @@ def _arms(p: Cursor) -> Node:
         parts.append(value)
         arms.append(attributes.attributed(marks, Node("arm", parts)))
         if not inner.take(",", arms) and not inner.at_end() and not is_block_like(value):
-            raise inner.expected("`,`")
+            inner.lacks(",")
     return Delimited("arms", arms, group)
 
 

@@ -5,6 +5,7 @@ from typing import Final
 from grammar.keywords import is_name
 from grammar.parser import attributes, expressions, paths, patterns, statements, types
 from grammar.parser.cursor import Cursor, ParseError, Parts
+from grammar.parser.recovery import skip_broken
 from grammar.tokens import IDENT, LIFETIME, Token
 from grammar.tree import Body, Item, MacroCall, Node, split_attributes
 
@@ -26,7 +27,7 @@ def item_list(p: Cursor, position: str, recover: bool) -> Parts:
         except ParseError as error:
             if not recover:
                 raise
-            node = statements.skip_broken(p, start, error)
+            node = skip_broken(p, start, error)
         if position != "items":
             call = split_attributes(node)[1]
             if isinstance(call, MacroCall):

@@ -1,13 +1,12 @@
-"""Statements, and going on after a syntax error."""
+"""Statements."""
 
 from grammar.keywords import is_segment
 from grammar.parser import attributes, expressions, items, paths, patterns, types
 from grammar.parser.cursor import Cursor, ParseError, Parts
+from grammar.parser.recovery import skip_broken
 from grammar.precedence import ANY
 from grammar.tokens import GROUP
-from grammar.tree import MacroCall, Node, Unparsed, resolved, split_attributes
-
-_FRESH_STARTS = ("let", "fn", "pub", "struct", "enum", "trait", "mod", "use")
+from grammar.tree import MacroCall, Node, resolved, split_attributes
 
 
 def statement_list(p: Cursor, in_block: bool, recover: bool) -> Parts:
@@ -24,19 +23,6 @@ def statement_list(p: Cursor, in_block: bool, recover: bool) -> Parts:
     return parts
 
 
-def skip_broken(p: Cursor, start: int, error: ParseError) -> Node:
-    """Skips the element that failed: up to a `;`, braces that nothing continues, or the next one."""
-    p.index = max(start, p.index - 1) - 1
-    p.bump()
-    while not p.at_end():
-        if p.index > start and p.tok is error.at and p.tok.text in _FRESH_STARTS:
-            break
-        text = p.bump().text
-        if text == ";" or (text == "{" and p.tok.text not in (";", ".", "?", "else")):
-            break
-    return Unparsed(p.tokens[start : p.index], error.problem, error.at)
-
-
 def _terminated(p: Cursor, in_block: bool) -> Node:
     is_fragment = p.tok.text == "$stmt"
     whole = _statement(p, in_block)
@@ -45,7 +31,7 @@ def _terminated(p: Cursor, in_block: bool) -> Node:
         return whole
     if node.kind == "let":
         if not p.take(";", node.parts) and not is_fragment and (in_block or not p.at_end()):
-            raise p.expected("`;`")
+            p.lacks(";")
     elif isinstance(node, MacroCall):
         if not node.has(";"):
             p.take(";", node.parts)
@@ -58,7 +44,7 @@ def _terminated(p: Cursor, in_block: bool) -> Node:
                 call.parts.append(node.parts[1])
                 return attributes.attributed(list(split_attributes(whole)[0]), call)
         elif not (is_fragment or p.at_end() or expressions.is_block_like(value) or _is_braced_call(value)):
-            raise p.expected("`;`")
+            p.lacks(";")
     return whole
 
 

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from grammar.lexer import fuses
 from grammar.printer.inlining import spliced
 from grammar.printer.layout import RIGID_NEWLINE
-from grammar.source import Source
+from grammar.source import Source, indent_of
 from grammar.tree import Delimited, Node, first_token, last_token
 
 
@@ -35,12 +35,8 @@ class Copying:
         source = first_token(node).origin.source
         text = _Copier(source, start, self, None).through(node, stop)
         if indent is None and "\n" in text:
-            indent = _indent_of(source.text[source.line_start(stop) : stop])
+            indent = source.indent_at(stop)
         return text.replace("\n" + indent, "\n") if indent else text
-
-
-def _indent_of(line: str) -> str:
-    return line[: len(line) - len(line.lstrip(" \t"))]
 
 
 class _Copier:
@@ -95,7 +91,7 @@ class _Copier:
         self.copy_to(start)
         line_start = self.source.text.rfind("\n", max(0, start - 400), start) + 1 or max(0, start - 400)
         line = self.source.text[line_start:start]
-        text = self.printer.replacement(node, _indent_of(line), min(len(line), 60))
+        text = self.printer.replacement(node, indent_of(line), min(len(line), 60))
         if self.newline is not None:
             text = text.replace("\n", self.newline).replace(RIGID_NEWLINE, self.newline)
         self.after_edit = True

@@ -38,6 +38,7 @@ from grammar.tokens import without_fragments as unwrapped
 from grammar.tree import (
     Body,
     Delimited,
+    Included,
     Item,
     MacroCall,
     Node,
@@ -338,6 +339,11 @@ class Printer(Copying):
         return pieces
 
     def flatten(self, node: Node, docs: list[tuple[Node, Doc]]) -> None:
+        if isinstance(node, Included) and node.is_whole:
+            text = self.copy(node, node.group.pos + 1, node.group.close, "").strip()
+            may_end_in_a_comment = "//" in text[text.rfind("\n") + 1 :]
+            docs.append((node, box([lines(text), LINE]) if may_end_in_a_comment else lines(text)))
+            return
         for element in node.children():
             attributes, core = split_attributes(element)
             if (

@@ -7,6 +7,7 @@ however deep it lies.
 from typing import Final
 
 from grammar.printer.layout import RIGID_NEWLINE, indented
+from grammar.source import indent_of
 from grammar.tokens import made_group
 from grammar.tree import Body, Delimited
 
@@ -44,8 +45,7 @@ def _splice(text: str, files: dict[str, str], newline: str, out: list[str]) -> N
         before, inner = parts[index], files[parts[index + 1]]
         out.append(before)
         if index == 0 or "\n" in before:
-            line = before[before.rfind("\n") + 1 :]
-            indent = line[: len(line) - len(line.lstrip(" \t"))]
+            indent = indent_of(before[before.rfind("\n") + 1 :])
         if inner:
             inner = indented("{\n" + inner, indent + "    ") + f"\n{indent}}}"
         _splice((inner or "{}").replace("\n", newline).replace(RIGID_NEWLINE, newline), files, newline, out)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
+from grammar.source import indent_of
+
 WIDTH: Final = 100
 _DEEPEST_INDENT: Final = 120  # or deep nesting would print quadratically
 _NEVER_BREAK_UNDER: Final = 20
@@ -152,8 +154,7 @@ class _Writer:
         if "\n" in text:
             text = indented(text, self.indent)
             self.column = len(text) - text.rindex("\n") - 1
-            last_line = text[len(text) - self.column :]
-            self.indent = last_line[: self.column - len(last_line.lstrip(" \t"))]
+            self.indent = indent_of(text[len(text) - self.column :])
         else:
             self.column += len(text)
         self.out.append(text)

@@ -49,7 +49,7 @@ _RIGHT_EDGE: Final = (
 _CONDITION: Final = _IN_CONDITION | _BEFORE_BODY
 _FOLLOWS: Final = {"call": _BEFORE_ARGUMENTS, "index": _BEFORE_SUBSCRIPT, "cast": 0}
 _CONTINUES_A_TYPE: Final = {"<": _BEFORE_ANGLE, "<<": _BEFORE_ANGLE, "+": _BEFORE_PLUS}
-_LEAVES: Final = frozenset({"literal", "word", "label", "visibility", "unparsed", "use"})
+_LEAVES: Final = frozenset({"literal", "word", "label", "visibility", "use"})
 _MAY_BE_GENERIC: Final = frozenset({"call", "method", "try", "await"})
 _SEPARATORS: Final = frozenset({"", ",", ";", "=>"})
 _TIGHT_ENOUGH_FOR_GENERICS: Final = frozenset({"literal", "negative", "block"})
@@ -290,7 +290,10 @@ def _statements(block: Node, followed: int, moved: int) -> int:
         else:
             _visit(node, ANY, moved)
         if followed != _SURELY and node.kind != "empty":
-            followed = _PERHAPS if "cfg" in map(attribute_name, attributes) else _SURELY
+            may_be_empty = (
+                isinstance(node, MacroCall) and node.child("tokens") is not None and not node.has(";")
+            )
+            followed = _PERHAPS if may_be_empty or "cfg" in map(attribute_name, attributes) else _SURELY
     return followed
 
 

@@ -3,9 +3,11 @@
 import os
 
 from expander.debugging.diagnostics import Diagnostic, diagnostics_of, summary_of_notes
-from expander.debugging.places import Places
+from expander.debugging.places import Label, Places, excerpt
 from expander.debugging.proc_macros import proc_macros_left
 from expander.stack import with_deep_stack
+from grammar.errors import InputError
+from grammar.lexer import LexError
 from plugin.expanding.packages import CargoPackages
 from plugin.expanding.result import Result
 from plugin.operation import Printed
@@ -21,7 +23,7 @@ def examine(result: Result) -> None:
     folder = os.path.join(result.subject.context.cwd, "")
     remarks = list(result.subject.remarks)
     if request.line or request.only or request.skip or request.depth:
-        from expander.debugging.leaving import note_moved_calls
+        from expander.debugging.moved_calls import note_moved_calls
         from plugin.expanding.misses import selection_misses
 
         remarks += selection_misses(result)
@@ -42,6 +44,12 @@ def examine(result: Result) -> None:
         from plugin.expanding.saving import save_page
 
         result.page = save_page(result, request.html)
+
+
+def unreadable(error: LexError, cwd: str) -> InputError:
+    places = Places(cwd)
+    lines = excerpt([Label(error.at, "")], places, True)
+    return InputError("\n".join([f"{places.of(error.at)}: {error.problem}", *lines]))
 
 
 def difference(result: Result) -> str:

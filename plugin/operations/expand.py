@@ -1,6 +1,7 @@
 """`cbh expand`, `python -m expander` and `cargo_expand`. Whatever only some calls need is imported there."""
 
 from expander.stack import with_deep_stack
+from grammar.lexer import LexError
 from plugin.expanding.request import Request
 from plugin.expanding.result import Result
 from plugin.expanding.subject import Subject, normalized
@@ -17,7 +18,12 @@ def _run(request: Request, context: Context) -> Result:
 
         return ask_compiler(request, context)
     subject = Subject(request, context, keeps_steps=request.trace or request.html is not None)
-    result = Result(subject, subject.expand())
+    try:
+        result = Result(subject, subject.expand())
+    except LexError as error:
+        from plugin.expanding.views import unreadable
+
+        raise unreadable(error, context.cwd) from error
     if not result.is_plain():
         from plugin.expanding.views import examine
 

@@ -1,5 +1,7 @@
 """Finding definitions across the files of a crate, and in its dependencies."""
 
+import json
+
 import pytest
 
 LOCAL = "pub const C: u8 = local!();"
@@ -90,3 +92,43 @@ def test_a_file_that_opens_itself_with_macro_use_serves_later_modules(expand):
     }
     assert "const N: u8 = 7;" in expand(files, None).text
     assert expand(files, "src/user.rs").text == "const N: u8 = 7;"
+
+
+def test_an_included_file_keeps_its_comments(expand):
+    included = "// Tables.\nconst A: u8 = local!(); // first\n\nconst B: u8 = 2; // last\n"
+    main = 'macro_rules! local { () => { 7 }; }\ninclude!("t.rs"); fn f() {}\n#[cfg(unix)] include!("u.rs");'
+    files = {
+        "Cargo.toml": FILES["Cargo.toml"].split("[features]")[0],
+        "src/main.rs": main,
+        "src/t.rs": included,
+    }
+    text = expand({**files, "src/u.rs": "const C: u8 = 3;"}, None, target="x86_64-unknown-linux-gnu").text
+    assert included.replace("local!()", "7") + " fn f() {}\n#[cfg(unix)]\nconst C: u8 = 3;" in text
+
+
+def test_a_file_included_by_its_absolute_path_is_named_so(expand, tmp_path):
+    main = 'include!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/t.rs"));'
+    files = {"Cargo.toml": FILES["Cargo.toml"].split("[features]")[0], "src/main.rs": main}
+    text = expand({**files, "src/t.rs": "const F: &str = file!();"}, None).text
+    assert text == f"const F: &str = {json.dumps(f'{tmp_path}/src/t.rs')};"
+
+
+def test_a_call_that_passes_dollar_crate_as_one_token_is_expanded_further(expand):
+    tools = """
+        #[macro_export] macro_rules! m { () => { $crate::n!($crate) + $crate::e!($crate::N) }; }
+        #[macro_export] macro_rules! n { ($c:ident) => { $c::N }; }
+        #[macro_export] macro_rules! e { ($e:expr) => { $e }; }
+    """
+    files = {
+        **FILES,
+        "tools/src/lib.rs": tools,
+        "src/main.rs": "extern crate tools; const C: u8 = tools::m!();",
+    }
+    assert expand(files, "src/main.rs", depth=1).text.endswith("= ::tools::N + ::tools::e!(::tools::N);")
+
+
+def test_a_file_is_found_under_another_name(expand, tmp_path):
+    expand(FILES, "src/chosen.rs")
+    (tmp_path / "src/alias.rs").hardlink_to(tmp_path / "src/chosen.rs")
+    report = expand({}, "src/alias.rs")
+    assert (report.text, report.diagnostics) == ("pub const C: u8 = 7;", [])

@@ -1,10 +1,12 @@
 """After an edit, what is reused must be exactly what would have been made afresh."""
 
 import random
+import subprocess
 
 import pytest
 
 from expander.report import calls_of
+from plugin.expanding import resident
 from plugin.expanding.request import Request
 from plugin.operation import Context
 from plugin.operations.expand import OPERATION
@@ -211,3 +213,54 @@ def test_a_statement_with_a_renamed_local_of_its_own_is_reused(project):
     text, expanded = project.expand("src/main.rs")
     assert "tmp_1 + tmp" in text
     assert expanded == ["report"]
+
+
+def test_the_lines_of_an_included_file_do_not_move(project):
+    project.edit("src/unused.rs", "", "line!()")
+    project.edit("src/main.rs", "twice!(3)", 'include!("unused.rs")')
+    project.expand()
+    project.edit("src/main.rs", "fn other", "\nfn other")
+    assert "let value = 1u32" in project.expand()[0]
+
+
+def test_a_name_that_becomes_a_constant_is_no_longer_renamed(project):
+    project.edit(
+        "src/macros.rs",
+        "macro_rules! late",
+        "macro_rules! arm { ($e:expr) => { match 1 { K => $e } }; }\nmacro_rules! late",
+    )
+    project.edit("src/main.rs", "report!(value);", "match 2 { K => arm!(K) };")
+    assert "K_1" in project.expand("src/main.rs")[0]
+    project.edit("src/main.rs", "fn other", "const K: u8 = 1;\nfn other")
+    assert "K_1" not in project.expand("src/main.rs")[0]
+
+
+def test_an_edited_call_reads_only_its_macros_of_a_published_crate(project):
+    project.edit("Cargo.toml", "[dependencies]", '[dependencies]\ntracing = "0.1"\nserde_json = "1"')
+    project.edit(
+        "src/main.rs", "report!(value);", 'tracing::info!("{}", serde_json::json!({ "a": [value] }));'
+    )
+    subprocess.run(["cargo", "fetch", "--quiet"], cwd=project.folder, check=True)
+    project.expand("src/main.rs")
+    project.edit("src/main.rs", '"a"', '"b"')
+    resident._idle.clear()  # as in a new process
+    result = OPERATION.run(Request(file="src/main.rs"), project.terminal)
+    assert '"b"' in result.text and "::tracing::metadata::Kind::EVENT" in result.text
+    units = result.expansion.unit.session.units.values()
+    assert [unit.crate.name for unit in units if unit.root.is_loaded] == ["demo"]
+    project.edit("src/main.rs", '"b"', '"c"')
+    project.expand("src/main.rs")
+
+
+def test_a_new_import_leaves_the_other_calls_alone(project):
+    project.edit("src/main.rs", "use tools::here;", "use tools::{here, here as there}; use std::fmt::Write;")
+    assert project.expand("src/main.rs")[1] == []
+
+
+def test_line_ends_can_change(project):
+    project.edit("src/main.rs", "report!(value);", "{ twice!(\n1); }")
+    project.expand("src/main.rs")
+    file = project.folder / "src/main.rs"
+    file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    text = project.expand("src/main.rs")[0]
+    assert text.count("\n") == text.count("\r\n")

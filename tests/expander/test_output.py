@@ -219,3 +219,11 @@ def test_computed_tokens(check, body, expected):
 
 def test_computed_tokens_need_their_feature(check):
     check("macro_rules! m { ($($a:tt)*) => { ${count($a)} }; }", "fn f() {}", says=["not stable Rust"])
+
+
+def test_a_call_whose_names_only_marks_tell_apart_is_expanded_further(check):
+    definition = """macro_rules! h {
+        ([$($n:ident)*] $t:tt $($r:tt)*) => { h!([$($n)* x] $($r)*); };
+        ([$($n:ident)*]) => { fn g($($n: u8),*) {} };
+    }"""
+    check(definition, "h!([] a b c);", "fn g(x: u8, x_1: u8, x_2: u8) {}", depth=2)

@@ -601,3 +601,39 @@ mod fresh_name_beside_a_glob {
         println!("{}", m!(x));
     }
 }
+
+mod function_with_arguments {
+    fn parse<T: Default>() -> T { T::default() }
+    macro_rules! m { () => { parse::<u8>() }; }
+    pub fn run() {
+        let parse = 2;
+        println!("{} {parse}", m!());
+    }
+}
+
+mod fragment_in_an_inner_definition {
+    macro_rules! with { ($e:expr) => { macro_rules! get { () => { $e }; } }; }
+    pub fn run() {
+        let x = 10;
+        with!(x + 1);
+        let x = 100;
+        println!("{}", get!() * x);
+    }
+}
+
+mod capitals_under_a_glob {
+    use std::collections::*;
+    macro_rules! m { ($e:expr) => { match 5 { V => V + $e } }; }
+    pub fn run() {
+        match 100 { V => println!("{}", m!(V)) }
+    }
+}
+
+mod variants_under_a_glob_of_a_glob {
+    mod inner { pub use std::cmp::Ordering::*; }
+    use self::inner::*;
+    macro_rules! m { ($e:expr) => { match 1.cmp(&2) { Less => $e, _ => false } }; }
+    pub fn run() {
+        println!("{}", m!(2.cmp(&1) == Less));
+    }
+}

@@ -215,3 +215,13 @@ mod glob_of_a_module_from_a_later_call {
         pub(crate) use make_again;
     }
 }
+
+mod made_by_later_calls {
+    macro_rules! define { ($name:ident $($t:tt)*) => { macro_rules! made { () => { $($t)* }; } use made as $name; }; }
+    first!();
+    second!();
+    define!(second define!(first fn value() -> u8 { 3 }););
+    pub fn run() {
+        println!("{}", value());
+    }
+}
