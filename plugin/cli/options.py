@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from grammar.errors import InputError
-from plugin.cli.arguments import Call, HelpWanted
+from plugin.cli.arguments import Call, HelpWanted, flags, is_positional
 from plugin.schema import Field, description, fields
 
 HELP_WIDTH = 100  # asking the terminal would import shutil, which takes longer than the parse
@@ -19,8 +19,9 @@ class _Parser(argparse.ArgumentParser):
         raise HelpWanted(self.format_help())
 
 
-def parse_options(program: str, request: type, words: Sequence[str]) -> Call:
+def parse_options(program: str, request: type, words: Sequence[str], json_help: str = "") -> Call:
     parser = _parser(program, request)
+    parser.add_argument("--json", dest="--json", action="store_true", help=json_help)
     rest = next((field for field in fields(request) if field.arg.rest), None)
     own, passed_on = _split_rest(fields(request), words) if rest else (list(words), [])
     values, left_over = parser.parse_known_args(own)
@@ -37,7 +38,7 @@ def synopsis(request: type) -> str:
     """What follows the command's name: `[OPTIONS] ITEM...`."""
     words = ["[OPTIONS]"]
     for field in fields(request):
-        if _is_positional(field):
+        if is_positional(field):
             word = _metavar(field) + ("..." if field.repeated else "")
             words.append(word if field.required else f"[{word}]")
     return " ".join(words)
@@ -57,42 +58,31 @@ def _parser(program: str, request: type) -> _Parser:
             settings["action"] = "store_true" if field.default is False else argparse.BooleanOptionalAction
         else:
             settings.update(type=field.kind, choices=field.choices or None, metavar=_metavar(field))
-        if not _is_positional(field):
+        if not is_positional(field):
             if field.repeated:
                 settings["action"] = "append"
-            parser.add_argument(*_flags(field), dest=field.name, required=field.required, **settings)
+            parser.add_argument(*flags(field), dest=field.name, required=field.required, **settings)
         elif field.required and not field.arg.rest:
             parser.add_argument(field.name, nargs="+" if field.repeated else None, **settings)
         else:
             settings["default"] = field.default or ([] if field.repeated else None)
             parser.add_argument(field.name, nargs="*" if field.repeated else "?", **settings)
-    parser.add_argument("--json", dest="--json", action="store_true", help="Print the result as JSON.")
     return parser
 
 
 def _split_rest(declared: Sequence[Field], words: Sequence[str]) -> tuple[list[str], list[str]]:
     """Our own words, and those passed on untouched. argparse would drop the `--` of `run -- x`."""
-    takes_value = {flag for field in declared if field.kind is not bool for flag in _flags(field)}
+    takes_value = {flag for field in declared if field.kind is not bool for flag in flags(field)}
     wanted = sum(field.arg.positional and not field.arg.rest for field in declared)
     end = 0
     while end < len(words) and (wanted or words[end] in takes_value):
         wanted -= not words[end].startswith("-")
         end += 2 if words[end] in takes_value else 1
     own, rest = list(words[:end]), list(words[end:])
-    if "--json" in rest[: rest.index("--") if "--" in rest else None]:
+    while "--json" in rest[: rest.index("--") if "--" in rest else None]:
         rest.remove("--json")
         own.insert(0, "--json")
     return own, rest
-
-
-def _is_positional(field: Field) -> bool:
-    return field.arg.positional or field.arg.rest
-
-
-def _flags(field: Field) -> list[str]:
-    if _is_positional(field):
-        return []
-    return sorted([*field.arg.flags, "--" + field.name.replace("_", "-")], key=len)
 
 
 def _metavar(field: Field) -> str:
@@ -103,7 +93,7 @@ def _help(field: Field) -> str:
     text = field.arg.help
     if field.choices:
         text += f" One of: {', '.join(field.choices)}."
-    if field.repeated and not _is_positional(field):
+    if field.repeated and not is_positional(field):
         text += " May be repeated."
     if field.default and not field.repeated and field.kind is not bool:
         default = f"{field.default:g}" if field.kind is float else field.default

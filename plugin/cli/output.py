@@ -1,5 +1,7 @@
 """Writing to stdout and stderr: exact UTF-8, whatever the locale and the platform's line ends."""
 
+import errno
+import sys
 from collections.abc import Iterable
 from typing import Any, TextIO
 
@@ -16,9 +18,14 @@ def write(stream: TextIO | None, text: str, is_rust: bool = False) -> None:
         text = shown(text, is_rust)
     stream.flush()
     data = memoryview(text.encode("utf-8", "surrogateescape"))
-    while data:  # under `python -u` the stream is raw, and may take only a part
-        data = data[stream.buffer.write(data) :]
-    stream.buffer.flush()
+    try:
+        while data:  # under `python -u` the stream is raw, and may take only a part
+            data = data[stream.buffer.write(data) :]
+        stream.buffer.flush()
+    except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL:  # its word for a closed pipe
+            raise BrokenPipeError from None
+        raise
 
 
 def line(text: str) -> str:

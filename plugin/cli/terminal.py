@@ -27,6 +27,8 @@ def _highlighted(code: str) -> str:
     from rich.syntax import Syntax
 
     console = Console(force_terminal=True, soft_wrap=True)
+    if console.legacy_windows:  # such a console would show the escape sequences
+        return code
     with console.capture() as capture:
         console.print(Syntax(code, "rust", theme="ansi_dark").highlight(code), end="")
     return capture.get()

@@ -131,7 +131,9 @@ class Downloader:
         try:
             write_atomically(path, data)
         except OSError as error:
-            raise CbhError(f"cannot write {path}: {error.strerror}") from None
+            # Windows cannot replace a file that is open, as it is when two processes fetch one crate.
+            if read_bytes(path) != data:
+                raise CbhError(f"cannot write {path}: {error.strerror}") from None
         return path
 
     def _public_folder(self, registry: Registry) -> str | None:

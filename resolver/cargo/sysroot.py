@@ -5,7 +5,7 @@ import re
 
 from resolver.cargo.inputs import Inputs, Table, ancestors, list_names, read_bytes
 from resolver.cargo.platforms import Platform, host_triple
-from resolver.cargo.store import cargo_home
+from resolver.cargo.store import cargo_home, remember
 
 HOW_TO_INSTALL = "rustup component add rust-src"
 _LIBRARY = os.path.join("lib", "rustlib", "src", "rust", "library")
@@ -67,7 +67,7 @@ def _named_toolchain(directory: str, settings: Table) -> str:
     return str(settings.get("default_toolchain", ""))
 
 
-def find_sysroot(directory: str) -> str | None:
+def _find_sysroot(directory: str, read_only: bool) -> str | None:
     suffix = ".exe" if os.name == "nt" else ""
     folders = [*os.get_exec_path(), os.path.join(cargo_home(), "bin")]
     programs = [os.environ.get("RUSTC", ""), *(os.path.join(folder, f"rustc{suffix}") for folder in folders)]
@@ -76,7 +76,9 @@ def find_sysroot(directory: str) -> str | None:
         if os.path.isdir(os.path.join(prefix, "lib", "rustlib")):  # a real compiler, not rustup's proxy
             return prefix
     home = os.environ.get("RUSTUP_HOME") or os.path.expanduser(os.path.join("~", ".rustup"))
-    settings = Inputs().toml(os.path.join(home, "settings.toml")) or {}
+    path, inputs = os.path.join(home, "settings.toml"), Inputs()
+    # Kept, because loading a TOML parser takes longer than the rest of this.
+    settings = remember("graphs", path, inputs, lambda: inputs.toml(path) or {}, read_only=read_only)
     name = _named_toolchain(directory, settings)
     host = settings.get("default_host_triple") or host_triple()
     places = (os.path.join(home, "toolchains", full) for full in (name, f"{name}-{host}") if name)
@@ -93,9 +95,9 @@ def _version(prefix: str) -> str:
     return conda[1] if conda else ""
 
 
-def sysroot_crates(directory: str, platform: Platform) -> dict[str, SysrootCrate]:
+def sysroot_crates(directory: str, platform: Platform, read_only: bool) -> dict[str, SysrootCrate]:
     library = os.environ.get("RUST_SRC_PATH")
-    if not library and (sysroot := find_sysroot(directory)):
+    if not library and (sysroot := _find_sysroot(directory, read_only)):
         library = os.path.join(sysroot, _LIBRARY)
     if not library or not os.path.isfile(os.path.join(library, "core", "src", "lib.rs")):
         return {}

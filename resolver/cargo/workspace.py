@@ -103,7 +103,7 @@ class Workspace:
         """core, alloc, std and proc_macro; empty when `rust-src` is not installed."""
         from resolver.cargo.sysroot import sysroot_crates
 
-        return sysroot_crates(self.directory, self.platform(for_host=False))
+        return sysroot_crates(self.directory, self.platform(for_host=False), self.options.read_only)
 
     @cached_property
     def packages(self) -> "Packages":

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import random
 import signal
 import subprocess
 import sys
@@ -14,9 +15,10 @@ import pytest
 from grammar.errors import InputError
 from plugin import operations
 from plugin.cli import main
-from plugin.cli.arguments import parse
+from plugin.cli.arguments import flags, parse
 from plugin.cli.options import parse_options
 from plugin.operation import Arg
+from plugin.schema import fields
 
 # An operation that prints what it is told to, or fails as it is told to.
 ECHO = '''
@@ -120,15 +122,36 @@ def test_a_wrong_line_names_the_cause_and_the_usage(line, cause):
 
 
 @pytest.mark.parametrize("command", operations.COMMANDS)
-@pytest.mark.parametrize("words", [[], ["status"], ["a b"], [""], ["-"], ["a", "b"]])
-def test_a_line_without_options_reads_as_argparse_reads_it(command, words):
-    def outcome(read):
+def test_the_quick_way_reads_a_line_as_argparse_reads_it(command):
+    request = operations.load(command).request
+
+    def outcome(read, words):
         try:
-            return read("cbh", operations.load(command).request, words)
+            return read("cbh", request, words)
         except InputError as error:
             return str(error)
 
-    assert outcome(parse) == outcome(parse_options)
+    options = [flag for field in fields(request) for flag in flags(field)]
+    values = [choice for field in fields(request) for choice in field.choices]
+    values += ["a", "a b", "", "3", "1.5", "--json"] * 2 + ["-", "--", "-1", "--json=1"]
+    rng = random.Random(1)
+    for _ in range(150):
+        words = [rng.choice(rng.choice([options or values, values, values])) for _ in range(rng.randrange(6))]
+        assert outcome(parse, words) == outcome(parse_options, words), words
+
+
+def test_the_usual_line_does_not_load_argparse():
+    code = (
+        "import sys; from plugin.cli.arguments import parse; from plugin.operations import load\n"
+        "call = parse('cbh', load('expand').request, 'a.rs --line 3 -p b --trace --json'.split())\n"
+        "print(call.request.line, call.as_json, 'argparse' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "3 True False\n"
+
+
+def test_the_servers_help_does_not_promise_a_result(capsys):
+    assert main(["mcp", "--help"]) == 0
+    assert "Changes nothing: the server always speaks JSON." in capsys.readouterr().out
 
 
 def test_the_quick_exit_keeps_the_status_the_output_and_the_clean_ups():

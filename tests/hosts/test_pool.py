@@ -60,6 +60,12 @@ def test_a_helper_imports_nothing_from_the_current_folder(pool, project, monkeyp
     assert call(pool, project, "make_greet").ok
 
 
+def test_an_interpreter_that_prints_as_it_starts_still_serves(pool, project, monkeypatch):
+    (project / "sitecustomize.py").write_text("print('Welcome', flush=True)")
+    monkeypatch.setenv("PYTHONPATH", str(project))
+    assert call(pool, project, "make_greet").ok
+
+
 def test_an_expansion_that_never_ends_blocks_nothing_and_is_ended_by_a_cancel(pool, project):
     call(pool, project, "cargo_expand", file="src/lib.rs")
     (stuck,) = helpers()
@@ -115,7 +121,7 @@ def test_nothing_runs_where_the_host_cannot_confine_it(pool, project):
 
 
 def test_a_folder_behind_a_link_is_seen_as_cargo_sees_it(pool, project, tmp_path):
-    (tmp_path / "Cargo.toml").write_text('[workspace]\nmembers = ["my crate"]\npackage.version = "7.0.0"\n')
+    (tmp_path / "Cargo.toml").write_text('[workspace]\nmembers = ["my project"]\npackage.version = "7.0.0"\n')
     (project / "Cargo.toml").write_text('[package]\nname = "demo"\nversion.workspace = true\n')
     link = tmp_path.with_name(f"{tmp_path.name} link")
     link.symlink_to(project)
