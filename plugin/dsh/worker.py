@@ -76,7 +76,7 @@ class Worker:
             case {"method": "hello"}:
                 return None
             case {"method": "tools", "cwd": cwd, "scouting": scouting}:
-                return {"builtin": tools.builtin(), "project": _scout(cwd, scouting)[0]}
+                return {"builtin": tools.builtin(), "project": tools.of_project(cwd, scouting)[0]}
             case {"method": "refusal", "command": command}:
                 return shell_refusal(command)
             case {"method": "tool" | "command"}:
@@ -100,17 +100,9 @@ class Worker:
         elif mode == "workspace-write" and job.operation == "fetch":
             approve = _consent
         answer = self._pool.run(job, Context(job.cwd, request.cancelled.is_set, approve=approve))
-        if job.operation == "doctor" and (problem := _scout(job.cwd, message["scouting"])[1]):
+        if job.operation == "doctor" and (problem := tools.of_project(job.cwd, message["scouting"])[1]):
             return Answer(f"The project's commands are not offered: {problem}\n\n{answer.text}")
         return answer
-
-
-def _scout(cwd: str, scouting: Message) -> tuple[list[tools.Tool], str | None]:
-    """The project's tools, or why there are none. A wrong setting must not cost the other tools."""
-    try:
-        return tools.of_project(cwd, scouting), None
-    except Exception as error:
-        return [], explain(error)
 
 
 def _consent(reason: str) -> bool:

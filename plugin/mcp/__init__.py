@@ -28,7 +28,7 @@ class Request(NamedTuple):
 def serve(words: Sequence[str]) -> int:
     from plugin.service import tools
 
-    request = parse("cbh mcp", Request, words).request
+    request = parse("cbh mcp", Request, words, "Changes nothing: the server always speaks JSON.").request
     root = os.path.abspath(os.path.expanduser(request.root))
     if not os.path.isdir(root):
         raise InputError(f"--root: {root} is not a folder")
@@ -36,7 +36,8 @@ def serve(words: Sequence[str]) -> int:
         scouting = {"settings": json.loads(request.scout or "null")}
     except ValueError as error:
         raise InputError(f"--scout is not JSON: {error}") from error
-    tools.of_project(root, scouting)  # wrong settings stop the server now, while someone is looking
+    if problem := tools.of_project(root, scouting)[1]:  # stops the server now, while someone is looking
+        raise InputError(problem)
     try:
         from plugin.mcp.server import run
     except ImportError as error:

@@ -16,14 +16,14 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 from mcp.shared.exceptions import MCPError
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from grammar.errors import CbhError
-from plugin import skills
+from plugin import operations, skills
 from plugin.operation import Context
 from plugin.service import tools
 from plugin.service.jobs import Job
 from plugin.service.pool import MOST_JOBS, Pool
 
 _RESCAN_SECONDS = 2.0
+_PROGRESS_SECONDS = 0.1  # at least, between two reports
 
 _Call = ServerRequestContext[Any]
 
@@ -68,10 +68,7 @@ class _Service:
         return types.ListToolsResult(tools=[_described(tool) for tool in [*tools.builtin(), *project]])
 
     def _project_tools(self) -> list[tools.Tool]:
-        try:
-            return tools.of_project(self._root, self._scouting)
-        except CbhError:  # the settings were checked at the start, so the folder has gone since
-            return []
+        return tools.of_project(self._root, self._scouting)[0]
 
     async def _follow_edits(self) -> None:
         """Tells a host that has listed the tools when a Makefile, say, has changed them."""
@@ -86,20 +83,31 @@ class _Service:
                     await session.send_tool_list_changed()
 
     async def _call_tool(self, call: _Call, asked: types.CallToolRequestParams) -> types.CallToolResult:
-        loop, cancelled, steps = asyncio.get_running_loop(), threading.Event(), count(1)
+        if asked.name not in operations.TOOLS:
+            known = [*operations.TOOLS, *(tool.name for tool in self._project_tools())]
+            if asked.name not in known:  # an error of the protocol, unlike a wrong argument
+                raise MCPError(
+                    types.INVALID_PARAMS, f"there is no tool {asked.name}; there are {', '.join(known)}"
+                )
+        loop, is_over, steps = asyncio.get_running_loop(), threading.Event(), count(1)
+        quiet_until = 0.0
+
+        async def report(message: str) -> None:
+            nonlocal quiet_until
+            if not is_over.is_set() and loop.time() >= quiet_until:
+                quiet_until = loop.time() + _PROGRESS_SECONDS
+                await call.session.report_progress(next(steps), None, message)
 
         def progress(message: str) -> None:
-            if not cancelled.is_set():
-                asyncio.run_coroutine_threadsafe(
-                    call.session.report_progress(next(steps), None, message), loop
-                )
+            if not is_over.is_set():
+                asyncio.run_coroutine_threadsafe(report(message), loop)
 
         job = Job(asked.name, asked.arguments or {}, self._root, scouting=self._scouting)
-        caller = Context(self._root, cancelled.is_set, progress)
+        caller = Context(self._root, is_over.is_set, progress)
         try:
             answer = await loop.run_in_executor(self._threads, self._pool.run, job, caller)
         finally:
-            cancelled.set()  # reached early when the host cancels or hangs up
+            is_over.set()  # reached early when the host cancels or hangs up
         return types.CallToolResult(content=[types.TextContent(text=answer.text)], is_error=not answer.ok)
 
 

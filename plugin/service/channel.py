@@ -28,7 +28,10 @@ class Channel:
     def __iter__(self) -> Iterator[Message]:
         """Ends when the other side is gone, even if it went in the middle of a line."""
         with self._incoming:
-            yield from (json.loads(line) for line in self._incoming if line.endswith(b"\n"))
+            for line in self._incoming:
+                # Anything else was printed by a start-up script of the interpreter.
+                if line.startswith(b'{"') and line.endswith(b"\n"):
+                    yield json.loads(line)
 
     def send(self, message: Message) -> None:
         """Sending to a side that is gone does nothing: the reader is the one who learns of it."""

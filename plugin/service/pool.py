@@ -97,6 +97,7 @@ class _Helper:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,  # so that it survives a kill of our group, and ends its own children
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # the same for Windows and its Ctrl-C
         )
         assert self._process.stdout and self._process.stdin
         self._channel = Channel(self._process.stdout, self._process.stdin)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from grammar.errors import InputError
 from plugin import operations
-from plugin.operation import Operation
+from plugin.operation import Operation, explain
 from plugin.schema import description
 from plugin.scout import tools as scout
 from plugin.service.arguments import json_schema
@@ -26,9 +26,17 @@ def builtin() -> list[Tool]:
     return [_tool(name, description(operation.request), operation) for name, operation in loaded.items()]
 
 
-def of_project(folder: str, scouting: Mapping[str, Any]) -> list[Tool]:
-    """`scouting` holds the user's `settings` for the scout, and the names that the host has `reserved`."""
-    return [_tool(tool.name, tool.description, tool.operation) for tool in _scouted(folder, scouting)]
+def of_project(folder: str, scouting: Mapping[str, Any]) -> tuple[list[Tool], str | None]:
+    """The project's tools, or why there are none: that must not cost the other tools.
+
+    `scouting` holds the user's `settings` for the scout, and the names that the host has `reserved`.
+    """
+    try:
+        return [
+            _tool(tool.name, tool.description, tool.operation) for tool in _scouted(folder, scouting)
+        ], None
+    except Exception as error:
+        return [], explain(error)
 
 
 def operation_of(name: str, folder: str, scouting: Mapping[str, Any]) -> Operation[Any, Any]:

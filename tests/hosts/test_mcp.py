@@ -55,13 +55,28 @@ async def test_the_tools_are_listed_and_work(project, mode):
 
 async def test_a_wrong_call_is_an_error_that_the_model_can_read(project):
     async with connect(project) as client:
-        for name, arguments, cause in [
-            ("cargo", {}, "`command` is required"),
-            ("cargo-doctor", {}, "no tool"),
-        ]:
-            result = await client.call_tool(name, arguments)
-            assert result.is_error
-            assert cause in result.content[0].text
+        result = await client.call_tool("cargo", {})
+        assert result.is_error
+        assert "`command` is required" in result.content[0].text
+
+
+async def test_an_unknown_tool_is_an_error_of_the_protocol(project):
+    async with connect(project) as client:
+        with pytest.raises(MCPError, match=r"no tool cargo-doctor; there are .*make_greet") as raised:
+            await client.call_tool("cargo-doctor", {})
+    assert raised.value.code == types.INVALID_PARAMS
+
+
+async def test_a_build_reports_its_progress(project):
+    heard = []
+
+    async def hear(progress, total, message):
+        heard.append((progress, message))
+
+    async with connect(project) as client:
+        assert not (await client.call_tool("cargo", {"command": "check"}, progress_callback=hear)).is_error
+    assert [progress for progress, _ in heard] == list(range(1, len(heard) + 1))
+    assert any("demo" in message for _, message in heard)
 
 
 async def test_the_skills_are_prompts(project):
