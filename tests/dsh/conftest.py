@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import pytest
 from filelock import FileLock
 
 from tests.dsh.driver import Host, run
+from tests.projects import Project
 from tests.tools import CACHE, from_conda
 
 ROOT = Path(__file__).parents[2]
@@ -113,13 +113,10 @@ def folder(scratch):
 @pytest.fixture
 def project(folder):
     """A small crate with a macro, a documented function and a Makefile."""
-    (folder / "src").mkdir()
-    (folder / "Cargo.toml").write_text('[package]\nname = "demo"\nversion = "0.1.0"\nedition = "2021"\n')
-    (folder / "src/lib.rs").write_text(
-        "macro_rules! square { ($x:expr) => { $x * $x }; }\n"
-        "/// The area of a tile with its grout.\n"
-        "pub fn tile_area(side: u32) -> u32 { square!(side + 1) }\n"
-    )
-    (folder / "Makefile").write_text("greet: ## Say hello\n\t@echo hello from make\n")
-    subprocess.run(["cargo", "generate-lockfile", "--offline", "--quiet"], cwd=folder, check=True)
-    return folder
+    source = """
+        macro_rules! square { ($x:expr) => { $x * $x }; }
+        /// The area of a tile with its grout.
+        pub fn tile_area(side: u32) -> u32 { square!(side + 1) }
+    """
+    makefile = "greet: ## Say hello\n\t@echo hello from make\n"
+    return Project(folder).app(name="demo", lib=source).write({"Makefile": makefile}).locked().path

@@ -83,6 +83,17 @@ def test_a_ready_interpreter_is_used_and_imports_nothing_from_the_workspace(star
         assert [worker.cmdline()[:2] for worker in dsh.processes(WORKER)] == [[sys.executable, "-I"]]
 
 
+@pytest.mark.parametrize("is_switched", [False, True])
+def test_the_worker_starts_when_the_mode_is_chosen(start_dsh, project, is_switched):
+    with start_dsh({"python": sys.executable}) as dsh:
+        if is_switched:
+            dsh.session(project)
+        else:
+            until(lambda: "cbh" in dsh.modes())
+            dsh.rpc("session.create", cwd=str(project), agentPreset="cbh")
+        assert until(lambda: dsh.processes(WORKER))
+
+
 def test_without_python_the_mode_loads_and_the_doctor_says_what_to_do(
     start_dsh, installed, project, tmp_path
 ):

@@ -3,6 +3,7 @@
 
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { ID } from './preset.js'
 
 export const name = 'cargo-by-harness/mode'
 export const inject = ['cargoByHarness', 'commands', 'skills', 'systemPrompt', 'tools']
@@ -23,7 +24,11 @@ const UNAVAILABLE =
 /** @param {import('./host.js').Context} ctx */
 export function apply(ctx) {
   const { worker, toolbox } = ctx.cargoByHarness
-  worker.start() // set-up runs while the user types
+  // Set-up runs while the user types. Not at once: from 0.1.7 on, DSH loads every mode as it starts.
+  ctx.on('agent/created', () => void worker.start())
+  ctx.on('agent-preset/selected', (_session, preset) => {
+    if (preset === ID) worker.start()
+  })
   toolbox.offer(ctx, { builtin: true })
 
   const prompt = readFileSync(join(SKILLS, 'prompt.md'), 'utf8')

@@ -7,7 +7,7 @@ import { stateFolder } from './python.js'
 
 export const name = 'cargo-by-harness/preset'
 
-const ID = 'cbh'
+export const ID = 'cbh'
 const LABEL = {
   name: 'Cargo by Harness',
   description: 'Rust, with API look-up at the locked version, macro expansion and a guarded cargo.',
