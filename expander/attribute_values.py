@@ -6,25 +6,12 @@ from typing import TYPE_CHECKING
 
 from expander import editions
 from expander.cfg import evaluate
-from expander.failures import (
-    IN_PROC_MACRO,
-    INACTIVE,
-)
+from expander.failures import IN_PROC_MACRO, INACTIVE
 from expander.modules import Site
 from grammar.lexer import WrittenGroup
 from grammar.parser.soup import soup
-from grammar.tokens import (
-    DocComment,
-    Fragment,
-    Group,
-    Token,
-    split_at,
-    without_fragments,
-)
-from grammar.tree import (
-    Delimited,
-    Node,
-)
+from grammar.tokens import DocComment, Fragment, Group, Token, split_at, without_fragments
+from grammar.tree import Delimited, Node
 
 if TYPE_CHECKING:
     from expander.walk import Walker

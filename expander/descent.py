@@ -123,7 +123,13 @@ def export_hints(unit: Unit) -> dict[str, list[str]]:
         for path in rust_files(os.path.dirname(unit.crate.root)):
             data = bytes_of(path)
             if b"macro_export" in data:
-                for name in set(re.findall(rb"macro_rules\s*!\s*(?:r#)?([^\s({\[$]+)", data)):
-                    hints.setdefault(name.decode(errors="replace"), []).append(path)
+                for name in names_defined(data):
+                    hints.setdefault(name, []).append(path)
         unit.export_hints = hints
     return unit.export_hints
+
+
+def names_defined(text: bytes) -> set[str]:
+    """The macros that a file seems to define, without parsing it."""
+    found = re.findall(rb"macro_rules\s*!\s*(?:r#)?([^\s({\[$]+)", text)
+    return {name.decode(errors="replace") for name in found}

@@ -15,14 +15,7 @@ from expander.records import Journal
 from expander.standard import OBJECT_SAFE_TRAITS
 from grammar.keywords import LATE_KEYWORDS, PATH_KEYWORDS, words
 from grammar.tokens import IDENT, Group, Token, made, made_group, split_at, without_fragments
-from grammar.tree import (
-    Body,
-    Delimited,
-    Node,
-    first_token,
-    last_token,
-    resolved,
-)
+from grammar.tree import Body, Delimited, Node, first_token, last_token, resolved
 
 KINDS: Final = words(
     "if while block closure method await async_block bounds_type pointer_type generic_arguments type_alias "

@@ -10,8 +10,9 @@ from expander.crates import Crate
 from expander.files import root_directory
 from expander.finishing import finish
 from expander.items import find_items
-from expander.memory import LINE_MARK, Memory
+from expander.memory import Memory
 from expander.modules import Entry, Module, Site, Unit
+from expander.pieces import LINE_MARK
 from expander.records import Journal
 from expander.selection import Selection
 from expander.session import Session
@@ -72,9 +73,9 @@ def expand_beside(module: Module, source: Source, options: Options, is_block: bo
 
 
 def _loaded(module: Module) -> Module:
-    if declarations.load(module).error is not None:
-        assert module.error is not None
-        raise module.error
+    error = declarations.load(module).error
+    if error is not None:
+        raise error
     return module
 
 

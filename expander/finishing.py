@@ -7,10 +7,7 @@ from expander.calls import is_written
 from expander.folding import fold_back
 from expander.walk import Walker
 from grammar.parser.cursor import Parts
-from grammar.tokens import (
-    DocComment,
-    made,
-)
+from grammar.tokens import DocComment, made
 from grammar.tree import Included, MacroCall, Node, attribute_name, brackets, first_token, split_attributes
 
 _LONGEST_NOTE = 60

@@ -11,50 +11,25 @@ import os
 import re
 from binascii import crc32
 from bisect import bisect_left
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
 from expander import descent
 from expander.answers import about_published_crates
 from expander.failures import INACTIVE
 from expander.files import bytes_of, rust_files
-from expander.marks import Marked, written_call
 from expander.modules import MACROS, Module, Site, Unit
 from expander.outline import Contribution, Outline, checksum
-from expander.records import CallSummary, Journal, ProcMacroDetails, Remark
-from expander.scopes import Findings
+from expander.pieces import Inlined, Key, Note, Piece, Span, moved, note_of, remark_of
+from expander.records import Journal
 from grammar.printer.formatting import Printer
 from grammar.source import Source
-from grammar.tokens import PUNCT, Token
-from grammar.tree import Body, Item, Node, first_token, last_token, split_attributes
+from grammar.tree import Body, Node, first_token, last_token
 
-# Stands for the `u` in the `12u32` that `line!()` becomes, so that a piece that moves can be renumbered.
-LINE_MARK: Final = chr(0xD801)
-
-Key = tuple[int, int, int, str]  # place in textual scope, length, checksum, and all else that it depends on
-Said = tuple[str, ProcMacroDetails | None]  # a remark's message and details
-Note = tuple[Said, str, int]  # with its file and offset
-
-
-class Piece(NamedTuple):
-    text: str
-    line: int
-    free_names: list[str]
-    fresh_names: list[str]
-    notes: list[Note]
-    inner: list[Key]
-    calls: list[CallSummary]
-
-
-Inlined = tuple[str, str]  # a module's file, and the key of its text
 Whole = tuple[
     str, list[Inlined], list[Note]
 ]  # a module's own text; then itself and all below it, and their notes
 
 NOT_KEPT: Final[Inlined] = ("", "")
-
-
-class Outdated(Exception):
-    """Something that was reused turned out to depend on the edit. Expand again without a memory."""
 
 
 class _File:
@@ -78,32 +53,6 @@ class _File:
 
     def data(self) -> Any:
         return (self.digest, self.outline, self.calls, self.positions, self.wholes, self.packed)
-
-
-class Span:
-    """A piece that this run has met: reused, or being walked."""
-
-    def __init__(self, node: Node, source: Source, start: int, stop: int, setting: str) -> None:
-        self.node = node
-        self.source = source
-        self.start = start
-        self.stop = stop
-        self.setting = setting
-        self.reused: Piece | None = None
-        self.free_names: list[str] = []
-        self.fresh_names: list[str] = []
-        self.notes: list[Note] = []
-        self.inner: list[Span] = []
-        self.files: list[Inlined] = []
-        self.counts = (0, 0, 0, 0)  # of records, remarks, spans and files when it began
-        self.is_fit = False
-
-    def key(self, positions: list[int]) -> Key:
-        text = self.source.text
-        line_start = self.source.line_start(self.start)
-        width = self.start - line_start
-        own = checksum(text[max(line_start, self.start - 400) : self.stop], width)
-        return (bisect_left(positions, self.start), self.stop - self.start, own, self.setting)
 
 
 class Memory:
@@ -169,14 +118,19 @@ class Memory:
         span = Span(node, source, first.pos, last_token(node).end, setting)
         file = self.files.get(source.path)
         found = file.pieces().get(span.key(file.positions)) if file is not None and file.outline else None
-        piece = _moved(Piece(*found), first.place().line) if found is not None else None
+        piece = moved(Piece(*found), first.place().line) if found is not None else None
         if piece is not None:
             span.reused, span.is_fit = piece, True
-            journal.remarks += [_note(said, source, span.start + offset) for said, _, offset in piece.notes]
+            journal.remarks += [
+                remark_of(said, source, span.start + offset) for said, _, offset in piece.notes
+            ]
             journal.recalled_calls += piece.calls
         self.spans.append(span)
-        span.counts = (len(journal.records), len(journal.remarks), len(self.spans), len(self.inlined))
+        span.counts = self._counts(journal)
         return span
+
+    def _counts(self, journal: Journal) -> tuple[int, int, int, int]:
+        return (len(journal.records), len(journal.remarks), len(self.spans), len(self.inlined))
 
     def end(self, span: Span, journal: Journal) -> None:
         span.inner = self.spans[span.counts[2] :]
@@ -186,40 +140,11 @@ class Memory:
     def _gather(self, span: Span, journal: Journal) -> bool:
         records, remarks = journal.records[span.counts[0] :], journal.remarks[span.counts[1] :]
         span.files = self.inlined[span.counts[3] :]
-        span.notes = [_placed(remark) for remark in remarks]
+        span.notes = [note_of(remark) for remark in remarks]
         # A test that is not compiled may have been given up quietly, and with it its notes.
         is_quiet = any(record.status == INACTIVE and record.outcome is not None for record in records)
         has_failed = any(record.failure is not None for record in records)
         return not has_failed and all(remark.level == "note" and not is_quiet for remark in remarks)
-
-    def settle_statements(self, first: int, findings: Findings, has_own_macros: bool) -> None:
-        """Ends the statements of one item, once its hygiene is known.
-
-        A statement may have renamed locals of its own, if nothing else had a say in their numbers.
-        """
-        spans = [span for span in self.spans[first:] if span.reused is None]
-        homes: dict[str, list[Span]] = {}
-        is_separable = not has_own_macros
-        for renamed in findings.renamed:
-            origin = renamed.token.origin
-            at = (
-                written_call(origin.step.path, origin.step.arguments).pos
-                if isinstance(origin, Marked)
-                else -1
-            )
-            around = [span for span in spans if span.start <= at < span.stop]
-            for span in around:
-                span.fresh_names.append(renamed.new)
-            is_separable &= bool(around) and not _declares(around[-1].node)
-            homes.setdefault(renamed.old, []).extend(around[-1:])
-            is_separable &= renamed.new.endswith(f"_{len(homes[renamed.old])}")
-        is_separable &= all(len(set(home)) == 1 for home in homes.values())
-        for span in spans:
-            span.is_fit &= is_separable and not _declares(span.node)
-            span.free_names = sorted(findings.free_names)
-            span.fresh_names += [
-                name for each in span.inner if each.reused for name in each.reused.fresh_names
-            ]
 
     def recall_module(self, module: Module, key: str, journal: Journal) -> bool:
         """Whether the printer will be given a module's text, because none of its files has changed."""
@@ -235,7 +160,7 @@ class Memory:
         unit = module.unit
         for said, path, offset in whole[2]:
             source = unit.sources.get(path) or unit.session.read(path, unit.crate.edition)
-            journal.remarks.append(_note(said, source, offset))
+            journal.remarks.append(remark_of(said, source, offset))
         return True
 
     def _whole(self, inlined: Inlined) -> Whole | None:
@@ -244,7 +169,7 @@ class Memory:
 
     def begin_module(self, body: Body, key: str, journal: Journal) -> Span:
         span = Span(body, body.group.origin.source, 0, 0, key)
-        span.counts = (len(journal.records), len(journal.remarks), len(self.spans), len(self.inlined))
+        span.counts = self._counts(journal)
         self.inlined.append((span.source.path, key))
         self.modules.append(span)
         return span
@@ -272,9 +197,8 @@ class Memory:
         ]
         if any(entry is not None and entry.site.module.kind == "block" for entry in exports):
             return None  # outlines do not look into functions
-        work = sum([record.outcome.steps if record.outcome else 0 for record in journal.records]) + len(
-            self.modules
-        )
+        steps = [record.outcome.steps for record in journal.records if record.outcome is not None]
+        work = sum(steps) + len(self.modules)
         is_worthwhile = work > (self.weight // 4 if self.modules else 0) or not self.files
         if any(each.has_failed for each in session.units.values()) or not is_worthwhile:
             return None
@@ -322,11 +246,7 @@ class Memory:
                 inner = [each.key(file.positions) for each in span.inner if each.is_fit]
                 inner += [key for each in span.inner if each.reused is not None for key in each.reused.inner]
                 start, stop = span.source.place(span.start), span.source.place(span.stop)
-                own = calls[
-                    bisect_left(places, (start.line, start.column)) : bisect_left(
-                        places, (stop.line, stop.column)
-                    )
-                ]
+                own = calls[bisect_left(places, start[1:]) : bisect_left(places, stop[1:])]
                 piece = Piece(
                     printer.kept[span.node], start.line, span.free_names, span.fresh_names, notes, inner, own
                 )
@@ -342,76 +262,5 @@ class Memory:
                 self.files[span.source.path].wholes[span.setting] = whole
 
 
-def is_outdated(recalled: dict[Node, list[str]], fresh_names: list[str], findings: Findings) -> bool:
-    """Whether an item's hygiene could have come out differently, had all its statements been expanded."""
-    if findings.captures_recalled or any(findings.is_spelled(name) for name in fresh_names):
-        return True
-    if len(set(fresh_names)) < len(fresh_names):
-        return True
-    stems = {name.rpartition("_")[0] for name in fresh_names}
-    for renamed in findings.renamed:
-        if not isinstance(renamed.token.origin, Marked) or renamed.new.rpartition("_")[0] in stems:
-            return True
-        for node, free_names in recalled.items():
-            text = first_token(node).origin.source.text[first_token(node).pos : last_token(node).end]
-            if (
-                renamed.new in free_names
-                or renamed.old in free_names
-                or re.search(rf"(?<!\w){renamed.old}\b", text)
-            ):
-                return True
-    return False
-
-
-def _declares(statement: Node) -> bool:
-    """Whether a call leaves names behind for the statements after it."""
-    result = statement.replacement
-    produced = [split_attributes(node)[1] for node in result.children()] if result is not None else []
-    return any(node.kind == "let" or isinstance(node, Item) or _declares(node) for node in produced)
-
-
 def _digest(source: Source) -> int:
     return checksum(source.bom + source.text)
-
-
-def _moved(piece: Piece, line: int) -> Piece | None:
-    """None if its line numbers change length, since it may then break into lines differently."""
-    shift = line - piece.line
-    text = _renumbered(piece.text, shift)
-    if len(text) != len(piece.text):
-        return None
-    calls = [
-        (
-            name,
-            file,
-            first + shift,
-            column,
-            last + shift,
-            status,
-            location,
-            shown and _renumbered(shown, shift),
-        )
-        for name, file, first, column, last, status, location, shown in piece.calls
-    ]
-    return piece._replace(text=text, line=line, calls=calls)
-
-
-def _renumbered(text: str, shift: int) -> str:
-    if not shift or LINE_MARK not in text:
-        return text
-    parts = text.split(LINE_MARK)
-    for index in range(len(parts) - 1):
-        head = parts[index].rstrip("0123456789")
-        parts[index] = f"{head}{int(parts[index][len(head) :]) + shift}"
-    return LINE_MARK.join(parts)
-
-
-def _note(said: Said, source: Source, offset: int) -> Remark:
-    remark = Remark("note", said[0], Token(PUNCT, "", offset, source, 0), "", None)
-    remark.details = said[1]
-    return remark
-
-
-def _placed(remark: Remark) -> Note:
-    at = remark.written()
-    return ((remark.message, remark.details), at.origin.source.path, at.pos)

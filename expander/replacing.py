@@ -41,15 +41,8 @@ from expander.repeated import size
 from grammar.limits import LIMITS
 from grammar.parser.cursor import NestingError, ParseError
 from grammar.parser.soup import soup
-from grammar.tokens import (
-    made,
-)
-from grammar.tree import (
-    MacroCall,
-    Node,
-    resolved,
-    split_attributes,
-)
+from grammar.tokens import made
+from grammar.tree import MacroCall, Node, resolved, split_attributes
 
 if TYPE_CHECKING:
     from expander.walk import Walker

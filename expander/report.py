@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from expander.expansion import Expansion
 from expander.failures import EXPANDED, INACTIVE, STD
-from expander.memory import LINE_MARK
-from expander.modules import Definition
+from expander.pieces import LINE_MARK
 from expander.standard import STD_PRELUDE_MACROS
 from grammar.tokens import IDENT, Fragment, Group, Token, name_of
 
@@ -38,11 +37,6 @@ def calls_of(expansion: Expansion) -> list[Call]:
         shown = text and expansion.printer.finished(text).replace(LINE_MARK, "u")
         calls.append(Call(name, file, line, column, last, status, location and DefinedAt(*location), shown))
     return calls
-
-
-def defined_at(definition: Definition | None) -> DefinedAt | None:
-    location = definition.location() if definition is not None else None
-    return DefinedAt(*location) if location is not None else None
 
 
 def counts_of(expansion: Expansion) -> dict[str, int]:

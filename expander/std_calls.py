@@ -6,9 +6,9 @@ import os
 
 from expander import eager
 from expander.marks import CrateToken
-from expander.memory import LINE_MARK
 from expander.modules import Site, Unit
 from expander.panics import PANICS
+from expander.pieces import LINE_MARK
 from expander.records import Journal
 from expander.repeated import MadeGroup
 from expander.standard import FORMAT_INDEX, TAKE_A_PATTERN, TAKE_EXPRESSIONS

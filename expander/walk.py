@@ -15,43 +15,31 @@ from expander import (
     hygiene,
     proc_macros,
     replacing,
+    submodules,
 )
 from expander.budget import Budget
 from expander.cfg import read_attributes
-from expander.failures import (
-    IN_DEFINITION,
-    IN_PROC_MACRO,
-    INACTIVE,
-    INVALID,
-    Failure,
-)
+from expander.failures import IN_DEFINITION, IN_PROC_MACRO, INACTIVE, INVALID, Failure
 from expander.marks import CrateToken, Marked
-from expander.memory import NOT_KEPT, Memory, Outdated, is_outdated
-from expander.modules import Entry, Module, Site, Unit
+from expander.memory import Memory
+from expander.modules import Entry, Site, Unit
 from expander.naming import Namer
 from expander.outline import checksum
 from expander.records import Journal
 from expander.scopes import Findings
 from expander.selection import Selection
+from expander.separability import Outdated, is_outdated, settle_statements
 from grammar.format_strings import captured_names
 from grammar.lexer import WrittenGroup
-from grammar.parser.cursor import ParseError
 from grammar.parser.entry import open_body
 from grammar.parser.soup import soup, soup_parts
-from grammar.printer.inlining import InlinedFile
-from grammar.tokens import (
-    DocComment,
-    Group,
-    Token,
-    name_of,
-)
+from grammar.tokens import DocComment, Group, Token, name_of
 from grammar.tree import (
     Body,
     Item,
     MacroCall,
     Node,
     Unparsed,
-    attribute_name,
     first_token,
     last_token,
     may_be_variable,
@@ -142,7 +130,7 @@ class Walker:
         elif not isinstance(node, Item):
             self.node(node, site)
         elif node.kind == "module":
-            self.module(node, entry)
+            submodules.walk_module(self, node, entry)
         elif node.kind == "macro_rules":
             self.definition(node, entry)
         elif node.kind in _CONTAINERS and isinstance(node.parts[-1], Body):
@@ -200,48 +188,7 @@ class Walker:
         self.recalled, self.recalled_fresh_names = {}, []
         if self.memory is not None and len(self.memory.spans) > first_span:
             scopes = [each.entry.site.module.kind for each in self.unit.macros[known_macros:] if each.entry]
-            self.memory.settle_statements(first_span, findings, "block" in scopes)
-
-    def module(self, item: Item, entry: Entry) -> None:
-        module = entry.definition
-        assert isinstance(module, Module) and item.name is not None
-        self.parts(Node("module", item.parts[:1]), entry.site)
-        if item.body() is None and not self.inlines:
-            self.journal.has_other_files = True
-            return
-        # In a function, a file's text depends on more than its module's path.
-        memory = self.memory if module.file and self.marked_names is None else None
-        key = repr((module.file, module.path(), sorted(entry.site.conditions), 0 if memory else id(module)))
-        if memory is not None and memory.recall_module(module, key, self.journal):
-            self.inline(item, entry, InlinedFile(key, None))
-            return
-        body = declarations.load(module).body
-        if module.error is not None or body is None:
-            if isinstance(module.error, ParseError):
-                raise module.error
-            self.journal.remark("warning" if entry.site.conditions else "error", str(module.error), item.name)
-            return
-        span = memory.begin_module(body, key, self.journal) if memory else None
-        outer_names, could_recall = self.marked_names, self.may_recall
-        self.marked_names = None
-        self.may_recall = outer_names is None and (could_recall or memory is not None)
-        try:
-            if not self.is_switched_off(body, entry.site):
-                self.entries(module.entries)
-        finally:
-            self.marked_names, self.may_recall = outer_names, could_recall
-        if memory is not None and span is not None:
-            memory.end_module(span, self.journal)
-        if module.file:
-            self.inline(item, entry, InlinedFile(key, body))
-
-    def inline(self, item: Item, entry: Entry, file: Node) -> None:
-        if self.memory is not None and self.marked_names is not None:
-            self.memory.inlined.append(NOT_KEPT)  # so that no piece around it is kept
-        item.replacement = Node("module", [*item.parts[:-1], file])
-        for attribute in entry.attribute_nodes:
-            if attribute_name(attribute) == "path":
-                attribute.replacement = Node("sequence", [])
+            settle_statements(self.memory.spans[first_span:], findings, "block" in scopes)
 
     def definition(self, item: Item, entry: Entry) -> None:
         assert entry.definition is not None and entry.definition.macro is not None

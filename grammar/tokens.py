@@ -149,6 +149,11 @@ class Fragment(Token):
         self.shape = shape
 
 
+def belongs_to_comment(token: Token) -> bool:
+    """Whether this is the `#` or `!` that a doc comment is lexed with."""
+    return token.text in ("#", "!") and token.origin.source.text.startswith("/", token.pos)
+
+
 def kind_of(text: str) -> int:
     """Of a whole token, or an opening delimiter."""
     first = text[0]

@@ -11,7 +11,7 @@ from expander.failures import Failure
 from expander.macros import Macro, Rule
 from expander.matcher import Match
 from expander.repeated import Binding
-from grammar.tokens import CLOSERS, END, DocComment, Fragment, Group, Token, describe
+from grammar.tokens import CLOSERS, END, DocComment, Fragment, Group, Token, belongs_to_comment, describe
 
 
 class Attempt(NamedTuple):
@@ -88,9 +88,4 @@ def _expected(move: Move, rule: Rule) -> str:
 def _found(token: Token) -> str:
     if isinstance(token, Fragment):
         return f"{describe(token)}, `{spell(token.tokens, 12)}`"
-    return "a doc comment" if isinstance(token, DocComment) or is_comment(token) else describe(token)
-
-
-def is_comment(token: Token) -> bool:
-    """Whether this is the `#` that a doc comment is lexed with."""
-    return token.text == "#" and token.origin.source.text.startswith("/", token.pos)
+    return "a doc comment" if isinstance(token, DocComment) or belongs_to_comment(token) else describe(token)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from expander.debugging.attempts import Attempt, bindings_of, first_match, is_comment, near_miss
+from expander.debugging.attempts import Attempt, bindings_of, first_match, near_miss
 from expander.debugging.places import Places
 from expander.debugging.spelling import spell
 from expander.macros import Rule
@@ -13,7 +13,18 @@ from expander.marks import Step
 from expander.modules import Site
 from expander.repeated import Binding, Repeated, flattened
 from grammar.keywords import is_name
-from grammar.tokens import END, GROUP, IDENT, PUNCT, Fragment, Group, Token, made, without_fragments
+from grammar.tokens import (
+    END,
+    GROUP,
+    IDENT,
+    PUNCT,
+    Fragment,
+    Group,
+    Token,
+    belongs_to_comment,
+    made,
+    without_fragments,
+)
 
 
 class Cause(NamedTuple):
@@ -215,7 +226,7 @@ def _respelling(found: Token, wanted: Token) -> Callable[[list[Token]], list[Tok
 
 
 def _doc_comment(miss: Miss) -> Cause | None:
-    if not is_comment(miss.closest.at):
+    if not belongs_to_comment(miss.closest.at):
         return None
     return Cause(
         "doc-comment",

@@ -14,6 +14,7 @@ from expander.crates import Crate
 from expander.debugging.causes import Cause
 from expander.debugging.places import Places
 from expander.debugging.spelling import words
+from expander.files import bytes_of, rust_files
 from expander.modules import MACROS, TYPES, VALUES, Definition, Entry, Module, Site, Unit
 from expander.names import MAY_BE_GENERATED
 from expander.standard import STD_PRELUDE_MACROS
@@ -177,8 +178,7 @@ class _Search:
                 return True
             if node.kind == "module" and node.body() is None:
                 stem = os.path.normpath(os.path.join(entry.site.directory.modules(), name_of(node.name)))
-                files = _files_defining(self.name, stem)
-                return next(files, None) is not None
+                return _is_defined_under(stem, self.name)
         texts = [word.text for word in words(tokens_of(node))]
         if node.kind == "use":
             return self.name in texts
@@ -259,12 +259,6 @@ def _inactive(entries: list[Entry]) -> Iterator[Entry]:
             yield from _inactive(entry.entries)
 
 
-def _files_defining(name: str, stem: str) -> Iterator[str]:
+def _is_defined_under(stem: str, name: str) -> bool:
     """Among the files of a module that is not read."""
-    pattern = re.compile(rb"macro_rules\s*!\s*(?:r#)?" + re.escape(name.encode()) + rb"\s*[({\[]")
-    files = [os.path.join(folder, file) for folder, _, listed in os.walk(stem) for file in listed]
-    for path in [stem + ".rs", *files]:
-        if path.endswith(".rs") and os.path.isfile(path):
-            with open(path, "rb") as file:
-                if pattern.search(file.read()):
-                    yield path
+    return any(name in descent.names_defined(bytes_of(path)) for path in [stem + ".rs", *rust_files(stem)])

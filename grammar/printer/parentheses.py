@@ -2,18 +2,7 @@
 
 from typing import Final
 
-from grammar.precedence import (
-    AND,
-    ANY,
-    ASSIGN,
-    BLOCK_LIKE,
-    CAST,
-    COMPARE,
-    POSTFIX,
-    PREFIX,
-    RANGE,
-    precedence,
-)
+from grammar.precedence import AND, ANY, ASSIGN, BLOCK_LIKE, CAST, COMPARE, POSTFIX, PREFIX, RANGE, precedence
 from grammar.tokens import Token, made
 from grammar.tree import MacroCall, Node, attribute_name, made_block, resolved, split_attributes
 

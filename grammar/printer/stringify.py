@@ -3,7 +3,18 @@
 from grammar.keywords import is_name
 from grammar.lexer import opens_doc_comment
 from grammar.printer.oppen import NEWLINE, SPACE, Block, Space, Words, wrapped
-from grammar.tokens import AS_WRITTEN, CAPTURED, CLOSERS, IDENT, PUNCT, DocComment, Fragment, Group, Token
+from grammar.tokens import (
+    AS_WRITTEN,
+    CAPTURED,
+    CLOSERS,
+    IDENT,
+    PUNCT,
+    DocComment,
+    Fragment,
+    Group,
+    Token,
+    belongs_to_comment,
+)
 
 
 def stringify(arguments: Group) -> str:
@@ -26,7 +37,7 @@ def _sequence(tokens: list[Token], call: Group) -> Words:
         following = tokens[index + 1] if index + 1 < len(tokens) else None
         # A doc comment that came in through a matcher has become an attribute.
         is_in_place = token.origin.source is call.origin.source and call.pos < token.pos < call.close
-        if is_in_place and token.kind == PUNCT and _starts_comment(token):
+        if is_in_place and belongs_to_comment(token):
             continue
         if is_in_place and isinstance(token, DocComment):
             parts.append(token.comment())
@@ -53,10 +64,6 @@ def _delimited(group: Group, call: Group, is_padded: bool) -> Words:
     return [group.text, inner, CLOSERS[group.text]]
 
 
-def _starts_comment(token: Token) -> bool:
-    return token.text in ("#", "!") and token.origin.source.text.startswith("/", token.pos)
-
-
 def _space_at(token: Token, offset: int) -> bool:
     following = token.origin.source.text[offset : offset + 4]
     if following.startswith(("//", "/*")):
@@ -65,7 +72,7 @@ def _space_at(token: Token, offset: int) -> bool:
 
 
 def _is_alone(token: Token) -> bool:
-    if token.kind == PUNCT and _starts_comment(token):
+    if belongs_to_comment(token):
         return False
     return token.spacing != AS_WRITTEN or isinstance(token, DocComment) or _space_at(token, token.end)
 

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 
 from expander.crates import Crate
 from expander.expansion import Expansion, Options, expand_beside, expand_crate, expand_module, find_module
-from expander.memory import Memory, Outdated
+from expander.memory import Memory
 from expander.modules import Module
 from expander.selection import Selection
+from expander.separability import Outdated
 from expander.session import Session
 from grammar.errors import CbhError, InputError
 from grammar.limits import LIMITS
