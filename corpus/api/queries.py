@@ -8,8 +8,10 @@ from corpus.tools import read
 from resolver.api.library import Library
 from resolver.api.queries import search
 
-TUNED_ON = Path(__file__).with_name("queries.txt")
-HELD_OUT = Path(__file__).with_name("queries-held-out.txt")
+PLAIN, VAGUE, PLAIN_HELD_OUT, VAGUE_HELD_OUT, VAGUE_WIDE = (
+    Path(__file__).with_name(f"queries{name}.txt")
+    for name in ("", "-vague", "-held-out", "-vague-held-out", "-wide")
+)
 
 
 class Query(NamedTuple):

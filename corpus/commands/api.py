@@ -24,7 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--wide", action="store_true", help="the second workspace, whose features are on")
     parser.add_argument("--queries", action="store_true", help="score search instead; needs rust-src")
-    parser.add_argument("--lines", type=int, default=5, metavar="N", help="faults to show for each crate")
+    parser.add_argument(
+        "--lines", type=int, default=5, metavar="N", help="faults to show for each crate or list"
+    )
 
 
 def _compare(folder: Path, names: list[str], lines: int) -> int:
@@ -54,20 +56,32 @@ def _compare(folder: Path, names: list[str], lines: int) -> int:
     return int(found < _RECALL * expected or invented > 0)
 
 
-def _score() -> int:
+def _score(lines: int) -> int:
     library = library_in(pinned_workspace())
     if not library.workspace.sysroot:
         raise CbhError(NO_STD_SOURCE)
-    tuned_on, held_out = queries.load(queries.TUNED_ON), queries.load(queries.HELD_OUT)
-    failed = queries.failures(library, tuned_on)
-    print("\n".join([*failed, f"in the first three: {len(tuned_on) - len(failed)} of {len(tuned_on)}"]))
-    print(f"held out: {len(held_out) - len(queries.failures(library, held_out))} of {len(held_out)}")
-    return int(len(tuned_on) - len(failed) < _TOP_THREE * len(tuned_on))
+    shares = {}
+    for path in (
+        queries.PLAIN,
+        queries.VAGUE,
+        queries.PLAIN_HELD_OUT,
+        queries.VAGUE_HELD_OUT,
+        queries.VAGUE_WIDE,
+    ):
+        asked = queries.load(path)
+        failed = queries.failures(
+            library_in(pinned_workspace(WIDE)) if path == queries.VAGUE_WIDE else library, asked
+        )
+        shares[path] = 1 - len(failed) / len(asked)
+        print(f"{path.name}: {len(asked) - len(failed)} of {len(asked)} in the first three")
+        for line in failed[:lines] if path in (queries.PLAIN, queries.VAGUE) else ():  # the rest stay unseen
+            print(f"  {line}")
+    return int(shares[queries.PLAIN] < _TOP_THREE)
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.queries:
-        return _score()
+        return _score(arguments.lines)
     if not any("@" in name for name in arguments.crates):
         return _compare(
             pinned_workspace(WIDE if arguments.wide else PINNED), arguments.crates, arguments.lines

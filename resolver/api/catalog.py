@@ -19,22 +19,26 @@ CREATE TABLE items (
     name, id, path, kind, crate, version, signature, summary, docs, aliases, remark, is_public, prior
 );
 CREATE TABLE mentions (side, name, crate, PRIMARY KEY (side, name, crate)) WITHOUT ROWID;
-CREATE VIRTUAL TABLE words USING fts5(name, context, summary, docs, signature, content='', tokenize=porter);
+CREATE VIRTUAL TABLE words USING fts5(
+    name, context, summary, docs, signature, more, content='', tokenize=porter
+);
 INSERT INTO words (words, rank) VALUES ('hashsize', 16777216);
 ATTACH ':memory:' AS staging;
-CREATE TABLE staging.texts (name, context);
+CREATE TABLE staging.texts (name, context, said, more);
 """
 # A text's rowid has the item's standing above the item's own rowid, so that matches come best first.
 _ITEM_BITS = 24
+_ITEM = f"words.rowid % {1 << _ITEM_BITS}"
 _INDEX = f"""
-INSERT INTO words (rowid, name, context, summary, docs, signature)
+INSERT INTO words (rowid, name, context, summary, docs, signature, more)
 SELECT (CAST(100 * (3 - prior) AS INTEGER) << {_ITEM_BITS}) + items.rowid AS rank,
-    texts.name, context, summary, docs, signature
+    texts.name, context, summary, docs || ' ' || said, signature, more
 FROM items JOIN staging.texts ON texts.rowid = items.rowid ORDER BY rank;
 DETACH staging;
 CREATE INDEX by_name ON items (name, prior);
 """
 _MOST_WEIGHED = 1500  # matches of one expression
+_MOST_KEYS = 3000
 
 
 class Row(NamedTuple):
@@ -57,6 +61,8 @@ class Entry(NamedTuple):
     row: Row
     name: str  # these two as words
     context: str
+    said: str  # of it in other docs
+    more: str  # of its own docs than the row has
 
 
 class Facts(NamedTuple):
@@ -106,7 +112,7 @@ class Catalog:
             connection.executemany(
                 f"INSERT INTO items VALUES ({_marks(Row._fields)})", [e.row for e in entries]
             )
-            connection.executemany("INSERT INTO staging.texts VALUES (?,?)", [e[1:] for e in entries])
+            connection.executemany("INSERT INTO staging.texts VALUES (?,?,?,?)", [e[1:] for e in entries])
             size += len(entries)
         facts = facts._replace(size=size)
         plain: Any = tuple(facts)
@@ -142,17 +148,23 @@ class Catalog:
 
     def matching(self, expression: str, kinds: Sequence[str], limit: int, by_fit: bool) -> list[Row]:
         """The matches with the best standing; `by_fit` also weighs how well they match."""
-        item = f"words.rowid % {1 << _ITEM_BITS}"
         fit = (
-            f"bm25(words, 6, 3, 3, 0.7, 0.3) * (500 - (words.rowid >> {_ITEM_BITS}))"
+            f"bm25(words, 6, 3, 3, 0.7, 0.3, 0) * (500 - (words.rowid >> {_ITEM_BITS}))"
             if by_fit
             else "words.rowid"
         )
-        of_kind = f"AND (SELECT kind FROM items WHERE rowid = {item}) IN ({_marks(kinds)})" if kinds else ""
-        matches = f"SELECT {item} AS item, {fit} AS fit FROM words WHERE words MATCH ? {of_kind} LIMIT ?"
+        matches = f"SELECT {_ITEM} AS item, {fit} AS fit {_from_matches(kinds)}"
         best = f"SELECT item, fit FROM ({matches}) ORDER BY fit LIMIT ?"
         sql = f"SELECT items.* FROM ({best}) JOIN items ON items.rowid = item ORDER BY fit"
         return self._rows(sql, (expression, *kinds, _MOST_WEIGHED if by_fit else limit, limit))
+
+    def keys(self, expression: str, kinds: Sequence[str]) -> list[int]:
+        """Of the matches with the best standing, for `standing_of` and `row`."""
+        sql = f"SELECT words.rowid {_from_matches(kinds)}"
+        return [key for (key,) in self._connection.execute(sql, (expression, *kinds, _MOST_KEYS))]
+
+    def row(self, key: int) -> Row:
+        return self._rows("SELECT * FROM items WHERE rowid = ?", (key % (1 << _ITEM_BITS),))[0]
 
     def count(self, expression: str) -> int:
         return int(self._connection.execute("SELECT count(*) FROM words(?)", (expression,)).fetchone()[0])
@@ -160,6 +172,15 @@ class Catalog:
     def mentioning(self, side: str, name: str) -> list[Any]:
         sql = "SELECT crate FROM mentions WHERE side = ? AND name = ?"
         return [self.facts.crates[number] for (number,) in self._connection.execute(sql, (side, name))]
+
+
+def standing_of(key: int) -> float:
+    return 3 - (key >> _ITEM_BITS) / 100
+
+
+def _from_matches(kinds: Sequence[str]) -> str:
+    of_kind = f"AND (SELECT kind FROM items WHERE rowid = {_ITEM}) IN ({_marks(kinds)})" if kinds else ""
+    return f"FROM words WHERE words MATCH ? {of_kind} LIMIT ?"
 
 
 def _marks(values: Sequence[object]) -> str:

@@ -1,5 +1,6 @@
 """Fills a catalog: each item under the path that the workspace would write, with how likely it is wanted."""
 
+import gc
 import math
 import re
 from collections import Counter
@@ -36,6 +37,9 @@ _KIND_WEIGHTS = {
     "assoc_type": -0.3,
 }
 _SEARCHED_DOCS = 300  # characters
+_DESCRIBED_DOCS = 1500  # for a description, and only of what is likely
+_LIKELY = 0.4
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _MARKS_OF_AN_ADAPTER = ("created by", "returned by", "returned from", "for the [`", "produced by")
 
 
@@ -76,7 +80,12 @@ def make_catalog(
             yield list(_entries(crate, _ways(crate, routes, crate in crates, is_one_crate)))
             crate.put_down()
 
-    return Catalog.create(path, key, batches(), found, facts)
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # rows have no cycles, and looking for some took a quarter
+    try:
+        return Catalog.create(path, key, batches(), found, facts)
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _is_readable(crate: ApiCrate, facts: Facts, must_be: bool) -> bool:
@@ -122,6 +131,9 @@ def _spelled_out(text: str) -> str:
     return text if len(parts) < 2 else f"{' '.join(parts)} {text.replace('_', '')}"
 
 
+_owner_summary = lru_cache(maxsize=8)(summary)
+
+
 class _Way(NamedTuple):
     path: str
     hops: tuple[Hop, ...]
@@ -158,6 +170,7 @@ def _entries(crate: ApiCrate, ways: list[_Way | None]) -> Iterator[Entry]:
     index = crate.index
     is_in_reach = any(way and way.standing > _INDIRECT for way in ways)
     fame = _fame(crate) if is_in_reach else {}
+    said = _sentences(crate) if is_in_reach else {}
     functions = {row[1].replace("_", "") for row in index.items if row[0] in ("function", "method")}
     remarks: dict[tuple[tuple[Hop, ...], int], str] = {}
     entries: dict[str, Entry] = {}
@@ -172,13 +185,13 @@ def _entries(crate: ApiCrate, ways: list[_Way | None]) -> Iterator[Entry]:
             owner = index.items[item.owner][1] if item.owner != NONE else item.name
             standing += (fame.get(item.name, 0) + fame.get(owner, 0)) / 2
             standing += _substance(index, number, item, functions) if item.kind == "struct" else 0
-        entry = _entry(crate, item, path, standing, remarks[hops, item.gate])
+        entry = _entry(crate, item, path, standing, remarks[hops, item.gate], said.get(item.name, ""))
         if entry.row.id not in entries or entries[entry.row.id].row.prior < entry.row.prior:
             entries[entry.row.id] = entry
     yield from entries.values()
 
 
-def _entry(crate: ApiCrate, item: Item, path: str, standing: float, off: str) -> Entry:
+def _entry(crate: ApiCrate, item: Item, path: str, standing: float, off: str, said: str) -> Entry:
     docs, flags = item.docs, item.flags
     prior = standing + _KIND_WEIGHTS[item.kind] - 0.07 * path.count("::") + 0.04 * math.log1p(len(docs) / 50)
     remarks = [off] if off else []
@@ -204,7 +217,11 @@ def _entry(crate: ApiCrate, item: Item, path: str, standing: float, off: str) ->
     is_public = crate.role == "member" or not flags & (HIDDEN | UNNAMEABLE)
     identity = name.lower(), item_id(crate, item), path, item.kind, crate.package, crate.version
     row = Row(*identity, signature, line, more, item.aliases, ", ".join(remarks), is_public, max(prior, -1.5))
-    return Entry(row, f"{_spelled_out(name)} {item.aliases}", _spelled_out(context))
+    further = ""
+    if prior > _LIKELY:
+        owner = _owner_summary(crate.index.item(item.owner).docs) if item.owner != NONE else ""
+        further = f"{docs[len(line) : _DESCRIBED_DOCS]} {owner}"
+    return Entry(row, f"{_spelled_out(name)} {item.aliases}", _spelled_out(context), said, further)
 
 
 def _description(crate: ApiCrate) -> str:
@@ -229,5 +246,18 @@ def _fame(crate: ApiCrate) -> dict[str, float]:
     """For each name, by how often the crate's front page and its modules' pages use it."""
     index = crate.index
     pages = [index.item(number).docs for number in index.scopes]
-    counts = Counter(re.findall(r"(?<=[`:.])\w+|\w+(?=[(!]|::)", "\n".join([*pages[:1], *pages])))
+    counts = Counter(re.findall(r"(?<=[`:.])\w++|\b\w++(?=[(!]|::)", "\n".join([*pages[:1], *pages])))
     return {name: min(0.08 * math.log2(1 + count), 0.25) for name, count in counts.items()}
+
+
+def _sentences(crate: ApiCrate) -> dict[str, str]:
+    """What the modules' pages say where they link to a name, if few items have it: often what it is for."""
+    index = crate.index
+    bearers = Counter(row[1] for row in index.items)
+    said: dict[str, dict[str, None]] = {}
+    for page in (index.item(number).docs for number in index.scopes):
+        prose = re.sub(r"\n\[[^\]]*\]: .*", "", " ".join(page.split("```")[::2]))
+        for sentence in re.split(r"\.\s|\n\n|\n ?[*-] ", prose):
+            for name in re.findall(r"[`:](\w+)(?:\(\)|!)?`", sentence):
+                said.setdefault(name, {})[sentence[:200]] = None
+    return {name: " ".join(list(found)[:3]) for name, found in said.items() if bearers[name] < 3}

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from resolver.api.catalog import Catalog, Row
-from resolver.api.ranking import Question, quoted
+from resolver.api.descriptions import described
+from resolver.api.ranking import MAIN_COLUMNS, Question, any_of, quoted
 
 _CANDIDATES = 40  # from each catalog
 _PATH = r"(?:r#)?[\w-]+(?:(?:::|\.)(?:r#)?\w+)*"
@@ -32,14 +33,19 @@ def exact(scope: Sequence[Catalog], path: list[str], kinds: Sequence[str], limit
 
 
 def _by_words(scope: Sequence[Catalog], query: str, kinds: Sequence[str], limit: int) -> list[Row]:
-    """Candidates have all the words, all but one, or a few; or in their names two, or one of the rarest."""
+    """Candidates have all the words or all but one; or in their names two, or one of the rarest."""
     question = Question(query, scope)
-    terms = [term.expression for term in question.terms]
+    if question.is_description:
+        return described(scope, question, kinds)
+    terms = [any_of(term.forms) for term in question.terms]
     rows: dict[str, Row] = {}
 
     def gather(expression: str, most: int, by_fit: bool = True) -> None:
         for catalog in scope:
-            rows.update((row.id, row) for row in catalog.matching(expression, kinds, most, by_fit))
+            rows.update(
+                (row.id, row)
+                for row in catalog.matching(f"{MAIN_COLUMNS}: ({expression})", kinds, most, by_fit)
+            )
 
     if not terms:
         return []
@@ -52,10 +58,6 @@ def _by_words(scope: Sequence[Catalog], query: str, kinds: Sequence[str], limit:
         )
         pairs = " OR ".join(f"({first} AND {second})" for first, second in combinations(terms, 2))
         gather(f"name: ({pairs})", _CANDIDATES // 2)
-        if question.is_description:  # it has words of its own, which the item need not have
-            gather(f"{{name summary}}: ({pairs})", 2 * _CANDIDATES)
-    if len(terms) > 4:
-        gather(" OR ".join(f"({' AND '.join(some)})" for some in combinations(terms, 3)), 2 * _CANDIDATES)
     for term in sorted(question.terms, key=lambda term: term.matches)[:2]:
         gather(f"name: {quoted(term.word)}", _CANDIDATES if len(terms) == 1 else 8, by_fit=False)
     if len(rows) < 2 * limit:

@@ -22,8 +22,11 @@ def test_the_index_agrees_with_rustdoc():
     assert all(verdict.expected > 50 and verdict.offered > 50 for verdict in verdicts)
 
 
-def test_the_wanted_item_is_among_the_first_three():
-    asked = queries.load(queries.TUNED_ON)
+@pytest.mark.parametrize(
+    ("path", "least"), [(queries.PLAIN, 93), (queries.VAGUE, 78)], ids=["plain", "vague"]
+)
+def test_the_wanted_item_is_among_the_first_three(path, least):
+    """A few less than measured: the pinned crates' own dependencies move, and a close call with them."""
+    asked = queries.load(path)
     failed = queries.failures(library_in(pinned_workspace()), asked)
-    assert len(asked) == 100
-    assert len(failed) <= 7, failed  # the pinned crates' own dependencies move, and a close call with them
+    assert len(asked) - len(failed) >= least, failed

@@ -111,3 +111,29 @@ def test_a_long_description_finds_an_item_that_lacks_several_of_its_words(projec
     wanted = "pub mod io { pub mod util {\n/// Copies data in both directions.\npub fn splice() {} } }"
     project.using(near + wanted)
     assert project.paths("copy data in both directions between two sockets")[0] == "dep::io::util::splice"
+
+
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("exchange the contents of cells", "dep::swap_cells"),
+        ("limit how much work happens", "dep::Gate"),
+        ("deadlock between two threads", "dep::Latch"),
+    ],
+)
+def test_a_description_is_found_by_a_synonym_a_module_page_or_deep_in_the_docs(project, query, first):
+    filler = "/// More of the same.\n" * 25
+    project.using(f"""
+        //! [`Gate`] limits how much work is done.
+        /// Counts permits.
+        pub struct Gate;
+        /// Trades places.
+        pub fn swap_cells() {{}}
+        /// Guards data.
+        ///
+        {filler}/// It can deadlock when there are two threads.
+        pub struct Latch;
+        /// Has cells.
+        pub struct Other;
+    """)
+    assert next(path for path in project.paths(query) if path != "dep") == first

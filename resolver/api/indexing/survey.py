@@ -59,7 +59,7 @@ class Survey:
                 self._expand(node, entry)
                 yield from self.items(entry.entries)
             elif node.kind == "foreign_block":
-                yield from self.items(entry.entries)
+                yield from self.items(declarations.members(entry))
             elif isinstance(node, Item):
                 yield entry
             elif isinstance(node, Unparsed):
