@@ -69,12 +69,16 @@ class Bench:
         return [Timing.of(samples) for samples in taken]
 
     def unbuilt(self, command: Sequence[str], folder: Path, env: Mapping[str, str]) -> Timing:
-        """A baseline from nothing. It is slow, so it runs once, and its build stays for the next row."""
-        record = folder / "unbuilt.json"
+        """A baseline from nothing. Its build stays for the next row."""
+
+        def from_nothing() -> Sample:
+            shutil.rmtree(folder / "target", ignore_errors=True)
+            return timed(command, folder, env)
+
+        record = folder / "unbuilt-timings.json"
         earlier = json.loads(read(record)) if record.exists() else {}
         key = " ".join(command)
         if not (self._reuse and key in earlier):
-            shutil.rmtree(folder / "target", ignore_errors=True)
-            earlier[key] = timed(command, folder, env)
+            (earlier[key],) = self.repeat(from_nothing)
             write(record, json.dumps(earlier))
-        return Timing.of([Sample(*earlier[key])])
+        return Timing(*earlier[key])

@@ -12,6 +12,7 @@ from corpus.bench.inputs.long_calls import JSON, LONG_CALLS, LongCall
 from corpus.bench.projects import Edit, Project
 from corpus.bench.timing import Measurement, Sample, Target, timed
 from corpus.tools import read
+from grammar.errors import CbhError
 
 Expand = Callable[[str], Sample]  # takes a name that the expansion has to hold
 
@@ -73,8 +74,15 @@ def _new_process(bench: Bench, project: Project) -> Iterator[Measurement]:
 
 def _tool_call(bench: Bench, project: Project) -> Iterator[Measurement]:
     def through(host: Host) -> Expand:
-        # An answer for a model is cut to its budget, so it need not show the edit.
-        return _warmed(lambda mark: host.call("cargo_expand", {"file": project.file}))
+        def expand(mark: str) -> Sample:
+            before = host.last_answer
+            sample = host.call("cargo_expand", {"file": project.file})
+            # An answer for a model is cut to its budget, so it need not show the edit. Its figures move.
+            if host.last_answer == before:
+                raise CbhError(f"{host.name} gave its last answer again, after the edit {mark}")
+            return sample
+
+        return _warmed(expand)
 
     folder = bench.lay_out(project)
     with ExitStack() as stack:

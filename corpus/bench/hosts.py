@@ -32,6 +32,7 @@ class Host:
         self._channel = Channel(self._process.stdout, self._process.stdin)
         self._messages = iter(self._channel)
         self._ids = itertools.count(1)
+        self.last_answer = ""
 
     def __enter__(self) -> Self:
         return self
@@ -43,13 +44,14 @@ class Host:
         except psutil.TimeoutExpired:
             self._process.kill()
 
-    def call(self, name: str, arguments: Any) -> Sample:
+    def call(self, name: str, arguments: Any, prints: str = "") -> Sample:
         """A tool call, or `/name` with the rest of its line. The memory is of all processes, after it."""
         started = time.perf_counter()
-        ok, text = self._answer(name, arguments)
+        ok, self.last_answer = self._answer(name, arguments)
         seconds = time.perf_counter() - started
-        if not ok:
-            raise CbhError(f"{name} {arguments} through {self.name} failed:\n{text[:2000]}")
+        if not ok or prints not in self.last_answer:
+            problem = f"did not print `{prints}`" if ok else "failed"
+            raise CbhError(f"{name} {arguments} through {self.name} {problem}:\n{self.last_answer[:2000]}")
         return Sample(seconds, self.memory())
 
     def memory(self) -> int:

@@ -1,7 +1,6 @@
 """The rows of search and read, beside rustdoc and grep."""
 
-import json
-import os
+import re
 import shutil
 from collections.abc import Iterator
 from functools import partial
@@ -11,7 +10,7 @@ from pathlib import Path
 from corpus.bench.bench import Bench, Row
 from corpus.bench.hosts import HOSTS
 from corpus.bench.inputs.workspaces import LARGE, READS, SEARCHES, TOKIO_ITEMS, WORKSPACES
-from corpus.bench.projects import Project, metadata
+from corpus.bench.projects import Project, dependencies, size_of
 from corpus.bench.timing import Measurement, Sample, Target, Timing, timed
 
 _AS_JSON = {"RUSTDOCFLAGS": "-Zunstable-options --output-format=json"}
@@ -22,15 +21,7 @@ _GREPS = {
 }
 _FIRST_QUERY = "interval tick"
 _MIXED_CALLS = 1000
-
-
-def _sources(folder: Path) -> list[str]:
-    packages = json.loads(metadata(folder))["packages"]
-    return [os.path.dirname(package["manifest_path"]) for package in packages if package["source"]]
-
-
-def label(folder: Path) -> str:
-    return f"{len(_sources(folder))} dependencies"
+_ITEM_ID = re.compile(r"\S+@\S+::\S+#\w+")
 
 
 def _cold(bench: Bench, folder: Path, *words: str, prints: str) -> Sample:
@@ -43,7 +34,7 @@ def _first_read(bench: Bench, project: Project) -> Iterator[Measurement]:
     theirs = bench.unbuilt(command, folder, bench.nightly(folder) | _AS_JSON)
     for item in TOKIO_ITEMS:
         (ours,) = bench.repeat(partial(_cold, bench, folder, "read", item, prints=item))
-        yield Measurement(label(folder), ours, _RUSTDOC, theirs, Target("faster", 10), f"`{item}`")
+        yield Measurement(size_of(folder), ours, _RUSTDOC, theirs, Target("faster", 10), f"`{item}`")
 
 
 def _first_search(bench: Bench, project: Project) -> Iterator[Measurement]:
@@ -51,24 +42,33 @@ def _first_search(bench: Bench, project: Project) -> Iterator[Measurement]:
     (ours,) = bench.repeat(partial(_cold, bench, folder, "search", _FIRST_QUERY, prints="Interval"))
     theirs = bench.unbuilt(["cargo", "doc"], folder, bench.nightly(folder) | _AS_JSON)
     target = Target("faster", 10) if project is LARGE else None
-    yield Measurement(label(folder), ours, _RUSTDOC, theirs, target)
+    yield Measurement(size_of(folder), ours, _RUSTDOC, theirs, target)
 
 
 def _resident(bench: Bench, project: Project) -> Iterator[Measurement]:
     """Each question is asked once of a process, so no answer is a repeat."""
     folder = bench.lay_out(project)
-    sources = _sources(folder)
+    sources = list(dependencies(folder).values())
     questions = {("search", "query"): SEARCHES, ("read", "item"): READS}
     ours = {}
     for kind in HOSTS:
         with kind(bench, folder, bench.kept_environment(folder)) as host:
             host.call("cargo_search", {"query": _FIRST_QUERY})
             for (tool, argument), asked in questions.items():
-                samples = [host.call(f"cargo_{tool}", {argument: question}) for question in asked]
-                ours[tool, host.name] = Timing.of(samples)
+                ours[tool, host.name] = Timing.of(
+                    [
+                        host.call(
+                            f"cargo_{tool}",
+                            {argument: question},
+                            prints=text.removesuffix(" for").split()[-1],
+                        )
+                        for question, text in asked.items()
+                    ]
+                )
     for (tool, _), asked in questions.items():
         for name, (grep, target) in _GREPS.items():
             if shutil.which(grep[0]):
+                timed([*grep, "TcpListener", *sources], folder)  # the files are in memory, as our index is
                 theirs = Timing.of([timed([*grep, text, *sources], folder) for text in asked.values()])
                 for kind in HOSTS:
                     subject = f"{tool}, {len(sources)} dependencies"
@@ -77,11 +77,17 @@ def _resident(bench: Bench, project: Project) -> Iterator[Measurement]:
 
 
 def _memory(bench: Bench, project: Project) -> Iterator[Measurement]:
-    """Of every ten calls four search, four read and two expand after an edit; every hundredth runs cargo."""
+    """Of every ten calls four search, four read and two expand after an edit; every hundredth runs cargo.
+
+    The searches go through every dependency by name, and each read takes a result of the search before it,
+    so that the calls reach the whole workspace and not a few crates that stay loaded.
+    """
     for kind in HOSTS:
         folder = bench.lay_out(project)
-        queries, items, edits = cycle(SEARCHES), cycle(READS), cycle(project.edits)
-        samples = []
+        names = [name for name, _ in dependencies(folder)]
+        queries, edits = cycle([*SEARCHES, *names]), cycle(project.edits)
+        samples: list[Sample] = []
+        found = list(READS)
         with kind(bench, folder, bench.kept_environment(folder)) as host:
             for number in range(1, _MIXED_CALLS + 1):
                 if number % 100 == 0:
@@ -91,9 +97,12 @@ def _memory(bench: Bench, project: Project) -> Iterator[Measurement]:
                     samples.append(host.call("cargo_expand", {"file": project.file}))
                 elif number % 2:
                     samples.append(host.call("cargo_search", {"query": next(queries)}))
+                    found = _ITEM_ID.findall(host.last_answer) or found
                 else:
-                    samples.append(host.call("cargo_read", {"item": next(items)}))
-        yield Measurement(f"{label(folder)}, {host.name}", Timing.of(samples), target=Target("memory", 300e6))
+                    samples.append(host.call("cargo_read", {"item": found[number % len(found)]}))
+        yield Measurement(
+            f"{size_of(folder)}, {host.name}", Timing.of(samples), target=Target("memory", 300e6)
+        )
 
 
 ROWS = (

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import tomli
 import tomli_w
 
-from corpus.crates.package import fetch, keep_only_dev_dependencies
+from corpus.crates.package import fetch, keep_only_dev_dependencies, metadata
 from corpus.crates.pins import Pin
 from corpus.tools import checked, read, run, write
 from grammar.errors import CbhError
@@ -55,18 +55,28 @@ class Project(NamedTuple):
         else:
             for path, text in self.origin.items():
                 write(folder / path, text)
-        metadata(folder)
+        # To answer, Cargo downloads and unpacks the dependencies: no part of either side's timed work.
+        metadata(folder, "--all-features", "--filter-platform=host-tuple")
 
 
-def metadata(folder: Path) -> str:
-    """To answer, Cargo downloads and unpacks the dependencies: no part of either side's timed work."""
-    command = ["cargo", "metadata", "--format-version=1", "--all-features", "--filter-platform=host-tuple"]
-    return checked(run(command, folder), "cargo metadata")
+def dependencies(folder: Path) -> dict[tuple[str, str], Path]:
+    """A build's sources, by name and version. `cargo metadata` also lists crates that are never built."""
+    tree = checked(run(["cargo", "tree", "--prefix=none"], folder), "cargo tree")
+    _root, *built = re.findall(r"(?m)^(\S+) v(\S+)", tree)
+    return {
+        key: Path(package["manifest_path"]).parent
+        for package in metadata(folder, "--filter-platform=host-tuple")["packages"]
+        if (key := (package["name"], package["version"])) in built
+    }
 
 
-def manifest(name: str, dependencies: Mapping[str, Any]) -> str:
+def size_of(folder: Path) -> str:
+    return f"{len(dependencies(folder))} dependencies"
+
+
+def manifest(name: str, requirements: Mapping[str, Any]) -> str:
     package = {"name": name, "version": "1.0.0", "edition": "2021"}
-    return tomli_w.dumps({"package": package, "dependencies": dependencies, "workspace": {}})
+    return tomli_w.dumps({"package": package, "dependencies": requirements, "workspace": {}})
 
 
 def _copy_library(pin: Pin, folder: Path) -> None:

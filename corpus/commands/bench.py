@@ -11,6 +11,7 @@ from grammar.errors import CbhError, InputError
 
 ROWS = (*expanding.ROWS, *lookups.ROWS, *interfaces.ROWS)
 FOLDER = CACHE / "bench"
+SAMPLES = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"only the rows that start so: {names}")
     parser.add_argument("--input", action="append", default=[], metavar="WORD", help="only inputs so named")
     parser.add_argument("--python", type=Path, metavar="PATH", help="measure the install of this interpreter")
-    parser.add_argument("--samples", type=int, default=5, metavar="N", help="the most for one median")
+    parser.add_argument("--samples", type=int, default=SAMPLES, metavar="N", help="the most for one median")
     parser.add_argument(
         "--reuse-unbuilt", action="store_true", help="take the unbuilt baselines from an earlier run"
     )
@@ -35,6 +36,9 @@ def run(arguments: argparse.Namespace) -> int:
     for word in arguments.rows:
         if not any(row.name.startswith(word) for row in ROWS):
             raise InputError(f"there is no row {word}; there are {', '.join(row.name for row in ROWS)}")
+    for word in arguments.input:
+        if not any(word in subject.name for row in ROWS for subject in row.inputs):
+            raise InputError(f"no input has {word} in its name")
     if arguments.samples < 1:
         raise InputError(f"--samples must be at least 1, not {arguments.samples}")
     # Not resolved: an environment's interpreter is a link to one that does not have the install.
@@ -45,6 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
             "python -m corpus bench",
             *arguments.rows,
             *(f"--input {word}" for word in arguments.input),
+            *[f"--samples {arguments.samples}"] * (arguments.samples != SAMPLES),
             *["--reuse-unbuilt"] * arguments.reuse_unbuilt,
         ]
     )

@@ -77,7 +77,7 @@ def defined_macros(folder: Path) -> set[str]:
     return {name for path in folder.rglob("*.rs") for name in _DEFINITION.findall(read(path))}
 
 
-def _metadata(folder: Path, *args: str) -> Any:
+def metadata(folder: Path, *args: str) -> Any:
     return json.loads(
         checked(run(["cargo", "metadata", "--format-version=1", *args], folder), "cargo metadata")
     )
@@ -91,7 +91,7 @@ def fetch(pin: Pin, folder: Path) -> Path:
     }
     write(folder / "Cargo.toml", tomli_w.dumps(stub))
     write(folder / "src" / "lib.rs", "")
-    packages = _metadata(folder, "--filter-platform=host-tuple")["packages"]
+    packages = metadata(folder, "--filter-platform=host-tuple")["packages"]
     shutil.rmtree(folder)
     for package in packages:
         if (package["name"], package["version"]) == (pin.name, pin.version):
@@ -102,7 +102,7 @@ def fetch(pin: Pin, folder: Path) -> Path:
 def _targets(source: Path, manifest: dict[str, Any], test_limit: int) -> tuple[Unit, list[Unit]]:
     own_harness = {test.get("name") for test in manifest.get("test", []) if not test.get("harness", True)}
     libraries, tests = [], []
-    for target in _metadata(source, "--no-deps")["packages"][0]["targets"]:
+    for target in metadata(source, "--no-deps")["packages"][0]["targets"]:
         root = Path(target["src_path"]).relative_to(source).as_posix()
         kind = {"rlib": "lib", "cdylib": "lib", "staticlib": "lib"}.get(target["kind"][0], target["kind"][0])
         unit = Unit(kind, target["name"], root, int(target["edition"]))

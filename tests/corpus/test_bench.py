@@ -10,8 +10,10 @@ import pytest
 from corpus.bench import report
 from corpus.bench.bench import Bench, Row
 from corpus.bench.expanding import ROWS
-from corpus.bench.projects import Edit, Project, manifest
+from corpus.bench.projects import Edit, Project, dependencies, manifest
 from corpus.bench.timing import Measurement, Sample, Target, Timing, timed
+from corpus.crates.package import metadata
+from corpus.tools import write
 from grammar.errors import CbhError
 
 
@@ -72,6 +74,28 @@ def test_every_sample_follows_an_edit_of_its_own(tmp_path, row, sides):
     assert len(list(measure(bench, project))) == sides - 1
     words = (tmp_path / "projects/tiny/src/main.rs").read_text().split('"')
     assert len({word for word in words if word.startswith("edit_")}) == sides
+
+
+def test_a_quick_unbuilt_baseline_is_sampled_from_nothing_each_time(tmp_path):
+    bench = Bench(Path(sys.executable), tmp_path, samples=2, reuse=False)
+    timing = bench.unbuilt([sys.executable, "-c", "import os; os.mkdir('target')"], tmp_path, {})
+    assert len(timing.seconds) == 2
+
+
+def test_a_crate_that_is_locked_but_never_built_is_no_dependency(tmp_path):
+    weak = (
+        '[dependencies]\nspare = { path = "../spare", optional = true }\n[features]\ndefault = ["spare?/x"]'
+    )
+    tables = {
+        "app": '[dependencies]\nused = { path = "../used" }',
+        "used": weak,
+        "spare": "[features]\nx = []",
+    }
+    for name, rest in tables.items():
+        write(tmp_path / name / "Cargo.toml", f'[package]\nname = "{name}"\nversion = "1.0.0"\n{rest}')
+        write(tmp_path / name / "src/lib.rs", "")
+    assert len(metadata(tmp_path / "app")["packages"]) == 3
+    assert list(dependencies(tmp_path / "app")) == [("used", "1.0.0")]
 
 
 def test_edits_always_move_the_later_lines_and_do_not_pile_up(tmp_path):

@@ -23,11 +23,17 @@ use serde_json::{json, Value};
 """
 
 
+def _import(file: str) -> Edit:
+    """Unlike the other kinds, it can change what a macro's name means."""
+    return Edit("a new import", file, None, "\nuse core::fmt::Debug as MARK;\n")
+
+
 def _edits(file: str, body: str, call: str, in_call: str, item: str) -> tuple[Edit, ...]:
     return (
         Edit("in a function", file, body, "\n    let _MARK = 1;"),
         Edit("in a macro call", file, call, in_call),
         Edit("a new item", file, None, f"\n{item}\n"),
+        _import(file),
     )
 
 
@@ -125,6 +131,7 @@ LIBRARIES = (
                 "\n        pub MARK: u8,",
             ),
             Edit("a new item", "src/types.rs", None, f"\n{_NEW_FUNCTION}\n"),
+            _import("src/types.rs"),
         ),
     ),
 )

@@ -23,21 +23,26 @@ LARGE = _workspace(
     {
         "axum": {"version": "0.8", "features": ["macros", "ws"]},
         "clap": {"version": "4", "features": ["derive"]},
+        "csv": "1",
         "image": "0.25",
         "indicatif": "0.17",
+        "ratatui": "0.29",
         "regex": "1",
         "reqwest": {"version": "0.12", "default-features": False, "features": ["json", "gzip"]},
         "sqlx": {"version": "0.8", "features": ["postgres", "runtime-tokio", "chrono"]},
         "tempfile": "3",
         "toml": "0.8",
         "tracing-subscriber": {"version": "0.3", "features": ["env-filter"]},
+        "uuid": "1",
+        "walkdir": "2",
     },
 )
 WORKSPACES = (SMALL, LARGE)
 
 TOKIO_ITEMS = ("tokio::net::TcpListener::bind", "tokio::sync::Mutex", "tokio::select")
 
-# Each question comes with the text that someone with only grep would look for. Both workspaces answer all.
+# Each question comes with the text that someone with only grep would look for. Our answer has to hold its
+# last word. Both workspaces answer all.
 SEARCHES = {
     "read file to string": "read_to_string",
     "TcpListener": "TcpListener",
