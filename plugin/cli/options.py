@@ -75,11 +75,11 @@ def _split_rest(declared: Sequence[Field], words: Sequence[str]) -> tuple[list[s
     takes_value = {flag for field in declared if field.kind is not bool for flag in flags(field)}
     wanted = sum(field.arg.positional and not field.arg.rest for field in declared)
     end = 0
-    while end < len(words) and (wanted or words[end] in takes_value):
+    while end < len(words) and (wanted or words[end] in takes_value or words[end] == "--json"):
         wanted -= not words[end].startswith("-")
         end += 2 if words[end] in takes_value else 1
     own, rest = list(words[:end]), list(words[end:])
-    while "--json" in rest[: rest.index("--") if "--" in rest else None]:
+    if "--json" in rest[: rest.index("--") if "--" in rest else None]:
         rest.remove("--json")
         own.insert(0, "--json")
     return own, rest

@@ -56,6 +56,11 @@ def split_words(text: str) -> list[str]:
         raise InputError(f"has a quote that is never closed: {_brief(text)}") from None
 
 
+def well_formed(text: str) -> str:
+    """Without the lone surrogates of a file name that is not UTF-8, which no host can carry."""
+    return text.encode("utf-8", "replace").decode()
+
+
 def _offered(request: type) -> dict[str, Field]:
     return {field.name: field for field in fields(request) if not field.arg.terminal_only}
 
@@ -94,7 +99,7 @@ def _scalar(field: Field, value: Any) -> object:
             value = field.kind(value)
     if type(value) is not field.kind:
         raise InputError(f"must be {_EXPECTED[field.kind]}, not {_brief(value)}")
-    if isinstance(value, str) and ("\0" in value or value.encode("utf-8", "replace").decode() != value):
+    if isinstance(value, str) and ("\0" in value or well_formed(value) != value):
         raise InputError("holds a NUL character or half of a surrogate pair")
     return value
 

@@ -9,6 +9,7 @@ import time
 from queue import SimpleQueue
 
 from plugin.operation import Context
+from plugin.service.arguments import well_formed
 from plugin.service.channel import Channel, Message
 from plugin.service.jobs import GRACE_SECONDS, Job, perform
 
@@ -47,7 +48,7 @@ class _Helper:
         os._exit(1)
 
     def _progress(self, message: str) -> None:
-        self._channel.send({"progress": message})
+        self._channel.send({"progress": well_formed(message)})
 
     def _ask(self, reason: str) -> bool:
         if self._cancelled.is_set():

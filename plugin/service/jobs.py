@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from grammar.errors import InputError
 from plugin import operations
 from plugin.operation import Context, explain
-from plugin.service.arguments import split_words, validate
+from plugin.service.arguments import split_words, validate, well_formed
 
 GRACE_SECONDS = 2.0  # for a cancelled job to stop by itself
 
@@ -33,9 +33,10 @@ class Answer(NamedTuple):
 
 def perform(job: Job, context: Context) -> Answer:
     try:
-        return _slash_command(job, context) if job.typed else _tool(job, context)
+        answer = _slash_command(job, context) if job.typed else _tool(job, context)
     except Exception as error:
-        return Answer(explain(error))
+        answer = Answer(explain(error))
+    return answer._replace(text=well_formed(answer.text))
 
 
 def _tool(job: Job, context: Context) -> Answer:

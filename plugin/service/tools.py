@@ -9,7 +9,7 @@ from plugin import operations
 from plugin.operation import Operation, explain
 from plugin.schema import description
 from plugin.scout import tools as scout
-from plugin.service.arguments import json_schema
+from plugin.service.arguments import json_schema, well_formed
 
 
 class Tool(NamedTuple):
@@ -55,4 +55,4 @@ def _scouted(folder: str, scouting: Mapping[str, Any]) -> list[scout.Tool]:
 def _tool(name: str, text: str, operation: Operation[Any, Any]) -> Tool:
     # An expansion may be asked to build, but it changes no source, and a long one must not hold up look-ups.
     may_overlap = operation.read_only or operations.TOOLS.get(name) == "expand"
-    return Tool(name, text, json_schema(operation.request), operation.read_only, may_overlap)
+    return Tool(name, well_formed(text), json_schema(operation.request), operation.read_only, may_overlap)

@@ -67,6 +67,14 @@ async def test_an_unknown_tool_is_an_error_of_the_protocol(project):
     assert raised.value.code == types.INVALID_PARAMS
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a file name is always Unicode")
+async def test_a_folder_whose_name_is_not_utf8_does_not_end_the_server(project):
+    async with connect(project.rename(project.with_name(os.fsdecode(b"caf\xe9")))) as client:
+        with anyio.fail_after(30):
+            result = await client.call_tool("cargo_read", {"item": "demo::perimeter"})
+    assert "caf?/src/lib.rs:3" in result.content[0].text
+
+
 async def test_a_build_reports_its_progress(project):
     heard = []
 
