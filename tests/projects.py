@@ -51,6 +51,16 @@ class Project:
         assert done.returncode == 0 or not check, done.stderr
         return done.stdout
 
+    def git(self, *words):
+        settings = ["-c", "user.name=Test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=false"]
+        subprocess.run(["git", *settings, *words], cwd=self, check=True, capture_output=True)
+
+    def committed(self):
+        """Makes it a git repository, and gives its URL."""
+        for words in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "All"]):
+            self.git(*words)
+        return self.path.as_uri()
+
     def locked(self):
         self.cargo("generate-lockfile", "--offline", "--quiet")
         return self

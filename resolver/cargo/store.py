@@ -33,7 +33,7 @@ def _is_same_folder(one: str, other: str) -> bool:
 
 
 def short_hash(text: str) -> str:
-    data = os.fsencode(text)
+    data = text.encode("utf-8", "surrogatepass")
     return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
 
 

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 
 import pytest
 
@@ -20,19 +19,6 @@ def assert_same_workspace(project):
     theirs, ours = metadata(project), project.open()
     assert ours.root == theirs["workspace_root"]
     assert set(ours.members) == {os.path.dirname(each["manifest_path"]) for each in theirs["packages"]}
-
-
-def committed(repository, *refs):
-    """Its URL."""
-    git = ["git", "-c", "user.name=T", "-c", "user.email=t@localhost", "-c", "commit.gpgsign=false"]
-    for words in (
-        ["init"],
-        ["add", "."],
-        ["commit", "-m", "."],
-        *(["update-ref", ref, "HEAD"] for ref in refs),
-    ):
-        subprocess.run([*git, *words], cwd=repository, check=True, capture_output=True)
-    return repository.path.as_uri()
 
 
 # Workspaces
@@ -122,12 +108,49 @@ def test_dependencies_for_a_platform(project):
 
 @pytest.mark.parametrize("rev", ["refs/pull/7/head", "v1"])
 def test_a_rev_that_is_a_reference(project, elsewhere, rev):
-    url = committed(elsewhere("repo").app(name="leaf"), "refs/pull/7/head", "refs/tags/v1")
+    repo = elsewhere("repo").app(name="leaf")
+    url = repo.committed()
+    repo.git("update-ref", rev if "/" in rev else f"refs/tags/{rev}", "HEAD")
     project.app(f'[dependencies]\nleaf = {{ git = "{url}", rev = "{rev}" }}').cargo("fetch")
     project.assert_like_cargo()
 
 
+def test_a_dependency_inherits_from_its_own_workspace(project, elsewhere):
+    other = elsewhere("other").package("leaf", FEATURES)
+    other.package("twig", "[dependencies]\nfoliage = { workspace = true, optional = true, features = ['b'] }")
+    shared = 'foliage = { package = "leaf", path = "leaf", default-features = false }'
+    ignored = '[patch.crates-io]\nleaf.path = "nowhere"\n[profile.dev]\ndebug-assertions = false'
+    other.write(
+        {"Cargo.toml": f'[workspace]\nmembers = ["*"]\n[workspace.dependencies]\n{shared}\n{ignored}'}
+    )
+    for place in ('path = "../other/twig"', f'git = "{other.committed()}"'):
+        project.app(f'[dependencies]\ntwig = {{ {place}, features = ["foliage"] }}').cargo("fetch")
+        assert project.assert_like_cargo() == 3
+
+
+@pytest.mark.parametrize("edition", ["2018", "2021"])
+@pytest.mark.parametrize("features", [("dep/b",), ("dep?/b",), ("dep?/b dep",), ("tested/b",)])
+def test_features_on_the_command_line(project, edition, features):
+    project.package("dep", FEATURES).package("tested", FEATURES)
+    tables = (
+        '[dependencies]\ndep = { path = "dep", optional = true }\n[dev-dependencies]\ntested.path = "tested"'
+    )
+    project.app(f"[workspace]\n{FEATURES}\n{tables}", edition=edition)
+    project.assert_like_cargo({"package": "app", "lib": True}, features=features)
+
+
 # Dependency resolution
+
+
+def test_versions_with_build_metadata_and_prereleases(project, registry):
+    registry.publish("leaf", "1.0.0+zstd.1.5").publish("twig", "2.0.0-rc.1").publish("twig", "2.0.0-rc.10")
+    registry.routes["/dl/leaf/1.0.0+zstd.1.5/download"] = registry.routes[
+        "/dl/leaf/1.0.0%2Bzstd.1.5/download"
+    ]
+    project.app('[dependencies]\nleaf = "=1.0.0"\ntwig = "2.0.0-rc.1"').cargo("fetch")
+    project.assert_like_cargo()
+    (project / "Cargo.lock").unlink()
+    project.assert_like_cargo()
 
 
 @pytest.fixture
@@ -222,11 +245,41 @@ def test_a_patch_that_is_newer_than_the_lockfile(project, registry, versions):
         project.package("mine", name="leaf", version=version).assert_like_cargo()
 
 
+@pytest.mark.parametrize("by_name", [True, False])
+def test_a_patch_for_another_registry(project, registry, serve, by_name):
+    private = serve().publish("leaf", "1.0.0")
+    registry.publish("leaf", "1.0.0")
+    index = f"sparse+{private.url}/"
+    project.write({".cargo/config.toml": f'registries.ours.index = "{index}"'})
+    project.package("mine", name="leaf", version="1.0.0")
+    both = 'leaf = "1"\nother = { package = "leaf", version = "1", registry = "ours" }'
+    project.app(f'[dependencies]\n{both}\n[patch."{"ours" if by_name else index}"]\nleaf.path = "mine"')
+    project.cargo("fetch")
+    assert project.assert_like_cargo() == 3
+
+
+def test_a_replacement_from_git_with_dependencies_of_its_own(project, registry, elsewhere):
+    registry.publish("leaf", "1.0.0").publish("twig", "1.0.0")
+    url = elsewhere("repo").app('[dependencies]\ntwig = "1"', name="leaf", version="1.0.0").committed()
+    project.app(f'[dependencies]\nleaf = "1"\n[replace]\n"leaf@1.0.0".git = "{url}"').cargo("fetch")
+    assert project.assert_like_cargo() == 3
+
+
+def test_a_git_source_replaced_by_another(project, elsewhere):
+    url = elsewhere("mirror").app(name="leaf").committed()
+    gone = elsewhere("gone").path.as_uri()
+    sources = f'[source.a]\ngit = "{gone}"\nreplace-with = "b"\n[source.b]\ngit = "{url}"'
+    project.app(f'[dependencies]\nleaf.git = "{url}"').cargo("fetch")
+    for name in ("Cargo.toml", "Cargo.lock"):
+        project.write({name: (project / name).read_text().replace(url, gone)})
+    project.write({".cargo/config.toml": sources}).assert_like_cargo()
+
+
 def test_vendored_git_packages_that_depend_on_each_other(project, elsewhere, home):
-    far = committed(elsewhere("far").app(name="far"))
+    far = elsewhere("far").app(name="far").committed()
     repo = elsewhere("repo").package("inner", FEATURES)
     repo.app(f'[dependencies]\ninner = {{ path = "inner", version = "0.1" }}\nfar.git = "{far}"', name="leaf")
-    project.app(f'[dependencies]\nleaf.git = "{committed(repo)}"')
+    project.app(f'[dependencies]\nleaf.git = "{repo.committed()}"')
     project.write({".cargo/config.toml": project.cargo("vendor")})
     shutil.rmtree(home / "git")
     assert project.assert_like_cargo() == 4
@@ -243,6 +296,20 @@ def test_a_mirror_named_under_registries(project, serve, monkeypatch):
 # Configuration
 
 THUMB = "thumbv8m.main-none-eabi"
+
+
+def test_which_file_wins(project, home):
+    files = [".cargo/config", ".cargo/config.toml", "../.cargo/config.toml", home / "config.toml"]
+    project.app().write({name: f'build.target-dir = "{number}"' for number, name in enumerate(files)})
+    for name in files:
+        assert project.open().target_dir == metadata(project)["target_directory"]
+        (project / name).unlink()
+
+
+def test_an_empty_proxy_means_none(project, registry):
+    registry.publish("leaf", "1.0.0")
+    project.app().write({".cargo/config.toml": 'http.proxy = ""'})
+    assert project.call("fetch", "leaf")[0].downloaded
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import subprocess
 
 import pytest
 
@@ -49,21 +48,16 @@ def repository(elsewhere):
         }
     )
     repo.package("crates/inner")
-
-    def git(*words):
-        settings = ["-c", "user.name=t", "-c", "user.email=t@example.invalid", "-c", "commit.gpgsign=false"]
-        subprocess.run(["git", *settings, *words], cwd=repo.path, check=True, capture_output=True)
-
-    git("init", "-b", "main")
+    repo.git("init", "-b", "main")
     for text, mark in (
         ("// tagged", ("tag", "v1")),
         ("// branched", ("branch", "x/y")),
         ("// head", ("status",)),
     ):
         repo.write({"crates/deep/src/lib.rs": text})
-        git("add", ".")
-        git("commit", "-m", text)
-        git(*mark)
+        repo.git("add", ".")
+        repo.git("commit", "-m", text)
+        repo.git(*mark)
     return repo.path.as_uri()
 
 

@@ -272,6 +272,13 @@ def test_a_change_is_noticed_by_a_live_workspace_and_by_the_cache(project, regis
     assert observed(project.open()) != before
 
 
+def test_a_name_that_the_locale_cannot_spell(project):
+    code = "from resolver.cargo import Workspace; print(ascii(Workspace.find('.').select().features))"
+    env = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    project.app("[features]\ndefault = []", name="größe")
+    assert b"default" in subprocess.check_output([sys.executable, "-c", code], cwd=project, env=env)
+
+
 def test_a_damaged_cache_is_rebuilt(full, home):
     expected = full.open().select(test="it").dependencies.keys()
     records = [path for path in (home / "cbh-cache").rglob("*") if path.is_file()]

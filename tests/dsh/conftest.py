@@ -60,9 +60,7 @@ def installed(node_env, scratch):
         if (ROOT / name).is_file():
             (repository / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, repository / name)
-    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=false"]
-    for words in (["init"], ["add", "."], ["commit", "-m", "Snapshot"]):
-        run([*git, *words], node_env, repository)
+    url = Project(repository).committed()
 
     cargo_home = scratch / "cargo"  # empty, so that a dependency really is new
     cargo_home.mkdir()
@@ -81,7 +79,7 @@ def installed(node_env, scratch):
         "DSH_AGENTS_HOME": str(scratch / "agents"),
         "DSH_TELEMETRY_DISABLED": "1",
     }
-    run(["dsh", "plugin", "--profile", "web", "add", f"git+{repository.as_uri()}"], env, scratch)
+    run(["dsh", "plugin", "--profile", "web", "add", f"git+{url}"], env, scratch)
     shutil.rmtree(repository)
     return env
 
