@@ -56,8 +56,14 @@ class Packages:
         workspace = self._workspace
         members, defaults = workspace.members, workspace.layout.default_members
         chosen = {members[folder]: workspace.member_manifest(members[folder]) for folder in defaults}
+        is_whole = workspace.layout.resolver > 1 or workspace.layout.current is None or dev
+        dev = dev and any(  # without a dev-dependency, one graph serves both builds
+            dependency.kind == "dev"
+            for package in members.values()
+            for dependency in workspace.member_manifest(package).dependencies
+        )
         roots = workspace.requested(chosen, dev) if chosen else ()
-        if workspace.layout.resolver > 1 or workspace.layout.current is None or dev:
+        if is_whole:
             others = (package for package in members.values() if package not in chosen)
             roots += tuple(Root(package, dev=dev, tested=dev) for package in others)
         return workspace.build(roots)

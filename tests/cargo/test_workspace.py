@@ -316,3 +316,10 @@ def test_a_warm_run_parses_nothing_and_needs_no_toolchain(full):
     )
     assert cold == ["[('help', False), ('app', False)]", "['tomli']"]
     assert warm == [cold[0], "[]"]
+
+
+@pytest.mark.parametrize(("table", "graphs"), [("dependencies", 1), ("dev-dependencies", 2)])
+def test_tests_get_a_graph_of_their_own_only_if_it_differs(project, table, graphs):
+    workspace = project.package("dep").app(f'[{table}]\ndep.path = "dep"').open()
+    assert workspace.select("dep").name == "dep"
+    assert len(workspace._builds) == graphs
