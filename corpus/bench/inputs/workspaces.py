@@ -41,8 +41,8 @@ WORKSPACES = (SMALL, LARGE)
 
 TOKIO_ITEMS = ("tokio::net::TcpListener::bind", "tokio::sync::Mutex", "tokio::select")
 
-# Each question comes with the text that someone with only grep would look for. Our answer has to hold its
-# last word. Both workspaces answer all.
+# Each question comes with the text that someone with only grep would look for. Our answer has to hold the
+# name in it. Both workspaces answer all.
 SEARCHES = {
     "read file to string": "read_to_string",
     "TcpListener": "TcpListener",
