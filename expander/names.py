@@ -17,7 +17,6 @@ from expander.marks import CrateToken
 from expander.modules import MACROS, TYPES, Definition, Import, Link, Module, Named, Site, Unit
 from expander.standard import (
     CORE_PRELUDE_MACROS,
-    MODULES_OF_CONSTANTS,
     STD_CRATES,
     STD_PRELUDE_MACROS,
     is_std_macro,
@@ -129,25 +128,6 @@ def all_names(module: Module, seen: set[Module] | None = None) -> set[str]:
             if inner is not None and inner not in seen:
                 names |= all_names(inner, seen)
     return names - {"*", "_"}
-
-
-def has_unknown_constants(module: Module, seen: set[Module]) -> bool:
-    """Whether a glob brings in constants or variants that cannot be read, as `Ordering::*` does."""
-    seen.add(declarations.load(module))
-    for glob in module.imports.get("*", []):
-        sources = [named.definition for named in resolve_import(glob, TYPES)]
-        for source in sources:
-            last = source.name.rpartition("::")[2]
-            if source.kind == "std" and (last[0].isupper() or last in MODULES_OF_CONSTANTS):
-                return True
-            is_new = isinstance(source, Module) and source not in seen
-            if source.kind == "type_alias" or (
-                is_new and source.members and has_unknown_constants(source.members, seen)
-            ):
-                return True
-        if not sources:
-            return True
-    return module.error is not None or module.unit.lacks_build
 
 
 def lexical(name: str, site: Site, namespace: int, effort: int = EXPANDED) -> list[Named]:

@@ -301,7 +301,7 @@ class Scopes:
             self.order += 1
             local = Local(name, token, self.order)
             local.may_be_constant = is_bare
-            local.is_refutable = self.is_refutable
+            local.is_refutable = self.is_refutable and not self.is_known_variable(name)
             self.clashes += [(other, local) for other in namesakes]
             self.pattern.append(local)
             self.push(local)
@@ -335,6 +335,13 @@ class Scopes:
             variable = self.nearest(name, identity(origin), before)
         item = self.nearest(name, _ITEM, self.order)
         return item if variable is None or (item is not None and item.order > variable.order) else variable
+
+    def is_known_variable(self, name: str) -> bool:
+        """A namesake was bound where a constant would be of no use, and no import in between can be one."""
+        namesakes = self.scope.get(name)
+        if not namesakes or not self.surroundings.imported.isdisjoint((name, "*")):
+            return False
+        return namesakes[-1].token is not None and not namesakes[-1].is_refutable
 
     def is_constant(self, local: Local) -> bool:
         return local.may_be_constant and self.surroundings.is_constant(local.name, local.is_refutable)

@@ -41,7 +41,7 @@ OBJECT_SAFE_TRAITS: Final = words(
     "PartialEq Read Seek Send Sync ToString UpperHex Write"
 )
 
-MODULES_OF_CONSTANTS: Final = words(
+_MODULES_OF_CONSTANTS: Final = words(
     "char consts f32 f64 i8 i16 i32 i64 i128 isize path time u8 u16 u32 u64 u128 usize"
 )
 
@@ -53,3 +53,9 @@ TOOLS: Final = words("clippy diagnostic miri rust_analyzer rustfmt")
 
 def is_std_macro(name: str) -> bool:
     return name in STD_PRELUDE_MACROS or name in _OTHER_MACROS or name.endswith("_feature_detected")
+
+
+def may_have_constant(path: str, name: str) -> bool:
+    """Whether a module or an enum of std could have a constant or a unit variant of this name."""
+    owner = path.rpartition("::")[2]
+    return owner in _MODULES_OF_CONSTANTS if name.isupper() else owner[0].isupper()

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from expander import names
 from expander.answers import answered_in_scope
-from expander.declarations import use_leaves
-from expander.modules import VALUES, Site
+from expander.declarations import load, use_leaves
+from expander.modules import TYPES, VALUES, Module, Site
+from expander.standard import may_have_constant
 from grammar.tree import Node
 
 
@@ -35,10 +36,25 @@ class Surroundings:
         if kind or name in self.imported:
             return is_capitalized or (is_refutable and not kind)
         # Where a pattern has to match, a constant would be of no use.
-        return name == "None" or (is_capitalized and is_refutable and self._has_unknown_constants())
+        return name == "None" or (is_capitalized and is_refutable and self._may_be_unread(name))
 
-    def _has_unknown_constants(self) -> bool:
+    def _may_be_unread(self, name: str) -> bool:
         module = self.site.module.named_ancestor()
         return "*" in self.imported or answered_in_scope(
-            self.site, ("globs",), lambda: names.has_unknown_constants(module, set())
+            self.site, ("unread", name), lambda: _has_unread_constant(module, name, set())
         )
+
+
+def _has_unread_constant(module: Module, name: str, seen: set[Module]) -> bool:
+    """Whether a glob may bring in a constant or a variant that cannot be looked up, as `Ordering::*` does."""
+    seen.add(load(module))
+    for glob in module.imports.get("*", []):
+        sources = [named.definition for named in names.resolve_import(glob, TYPES)]
+        for source in sources:
+            if source.kind == "type_alias" or (source.kind == "std" and may_have_constant(source.name, name)):
+                return True
+            if isinstance(source, Module) and source not in seen and _has_unread_constant(source, name, seen):
+                return True
+        if not sources:
+            return True
+    return module.error is not None or module.unit.lacks_build

@@ -51,6 +51,7 @@ _MAY_BE_A_PROC_MACRO: Final = re.compile(
     r"#\[(?!cfg\(|inline|allow|doc|must_use|track_caller|cold|deprecated)"
 )
 _CONTAINERS: Final = ("impl", "trait", "foreign_block")
+_OWN_TIME: Final = frozenset({"closure", "keyword_block", "array", "array_type"})
 _NAMES: Final = ("path", "binding", "label", "format_string")
 _PATHS: Final = ("path", "type_path", "use_tree")
 
@@ -240,7 +241,7 @@ class Walker:
                 cautions.note_caller_location(node, site, self.journal)
             elif kind == "use" and site.step is not None and not self.leaving:
                 self.namer.respell_import(node.node(-2), site)
-            if kind == "closure" or kind == "keyword_block":
+            if kind in _OWN_TIME:
                 self.deferred(node, site)
             elif len(node.parts) > 1 or isinstance(node.parts[0] if node.parts else None, Node | CrateToken):
                 self.parts(node, site)
@@ -250,9 +251,9 @@ class Walker:
                 editions.respell(node, site, self.journal)
 
     def deferred(self, node: Node, site: Site) -> None:
-        """A closure runs at run time, and a `const` block at compile time, wherever they stand."""
+        """A closure always runs at run time, and a `const` block or an array's length at compile time."""
         was_constant = self.is_constant
-        self.is_constant = node.kind != "closure" and (was_constant or node.has("const"))
+        self.is_constant = node.kind != "closure" and (was_constant or node.has("const") or node.has(";"))
         try:
             self.parts(node, site)
         finally:
