@@ -22,6 +22,8 @@ TASKS = {
             "ruff check",
             "ruff format --check",
             "mypy",
+            "mypy --platform=win32 --cache-dir=.mypy_cache/win32",
+            "mypy --platform=darwin --cache-dir=.mypy_cache/darwin",
             "lint-imports",
             "python -m corpus",
             "pytest -q -n auto --dist loadgroup",

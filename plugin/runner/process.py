@@ -19,6 +19,16 @@ LineFilter = Callable[[bytes], bytes]
 _POLL_SECONDS = 0.05
 _DRAIN_SECONDS = 1.0
 _GRACE_SECONDS = 1.0
+# Windows has no process groups to signal.
+_WATCH_A_TREE = """
+import contextlib, sys
+if not sys.stdin.readline():
+    import psutil
+    root = psutil.Process(int(sys.argv[1]))
+    for process in [root, *root.children(recursive=True)]:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+"""
 
 
 class Finished(NamedTuple):
@@ -74,7 +84,7 @@ def run(
             recorder.drain()
         recorder.close()
         if watchdog:
-            watchdog.communicate(b"\n")
+            watchdog.communicate(b"done\n")
     return Finished(
         -1 if stopped else child.wait(),
         stopped,
@@ -132,12 +142,14 @@ def _start(
         raise CbhError(f"cannot start {argv[0]} in {cwd}: {error.strerror}") from error
 
 
-def _watchdog(group: int) -> "subprocess.Popen[bytes] | None":
+def _watchdog(group: int) -> "subprocess.Popen[bytes]":
     """Ends the group if we die without sending it a line, which covers the signals that we cannot catch."""
     if sys.platform == "win32":
-        return None
+        command = [sys.executable, "-P", "-c", _WATCH_A_TREE, str(group)]
+    else:
+        command = ["/bin/sh", "-c", 'read done || kill -s KILL -- "-$0"', str(group)]
     return subprocess.Popen(
-        ["/bin/sh", "-c", 'read done || kill -s KILL -- "-$0"', str(group)],
+        command,
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

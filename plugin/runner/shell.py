@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from plugin.runner.flags import OUTWARD
 from plugin.runner.guard import outward_refusal
@@ -45,7 +46,8 @@ _WRAPPERS = {
 
 def shell_refusal(line: str) -> str | None:
     """Why `line` must not run: it would publish, install, yank or the like with Cargo. Otherwise None."""
-    for words in commands(line):
+    # In PowerShell a backslash parts folders, and escapes nothing.
+    for words in chain(commands(line), commands(re.sub(r"(?<=[\w:.~])\\(?=[\w.])", "/", line))):
         if (call := cargo_call(words)) and call[0] in OUTWARD and not {"-h", "--help", "--list"} & {*call}:
             return outward_refusal(call[0])
     return None
@@ -70,7 +72,7 @@ def program_name(word: str) -> str:
 
 def cargo_call(words: Sequence[str]) -> list[str]:
     """The subcommand and what follows it, if `words` start Cargo."""
-    if not re.fullmatch(r"cargo|\$\{?CARGO(:?-\w+)?\}?", program_name(words[0])):
+    if not re.fullmatch(r"(?i:cargo)|\$\{?CARGO(:?-\w+)?\}?", program_name(words[0])):
         return []
     return _after_flags([word for word in words[1:] if word[:1] != "+"], "--color --config -C -Z --explain")
 

@@ -14,6 +14,7 @@ from plugin.runner.shell import commands, shell_refusal
         "\"cargo\" pub'lish'",
         "cargo \\\n  publish",
         "cargo >log publish",
+        r"C:\Users\me\.cargo\bin\Cargo.EXE publish",
         "sudo -u me env A=1 nice -n 3 timeout 60 cargo uninstall x",
         "rustup run stable cargo owner --add me",
         "bash -lc 'cargo test && cargo publish'",
