@@ -22,7 +22,7 @@ Features = Annotated[
 ]
 AllFeatures = Annotated[bool, Arg("As if all of the package's features were on.", terminal_only=True)]
 NoDefaultFeatures = Annotated[bool, Arg("As if its default features were off.", terminal_only=True)]
-Target = Annotated[str | None, Arg("For another platform.", metavar="TRIPLE", terminal_only=True)]
+Target = Annotated[str | None, Arg("Answer for this target triple, not the host's.", metavar="TRIPLE")]
 Offline = Annotated[bool, Arg("Download nothing.", terminal_only=True)]
 
 

@@ -14,6 +14,7 @@ from resolver.api.model import DERIVED, GENERATED, HIDDEN, NONE, PRIVATE, TYPE_K
 from resolver.api.naming import is_nameable, named_for_user
 from resolver.api.paths import Match, Miss, find
 from resolver.api.standard import is_standard
+from resolver.api.words import shortened
 from resolver.cargo import CargoCrate
 from resolver.cargo.manifest import PUBLIC_REGISTRY
 
@@ -158,7 +159,7 @@ def _describe(library: Library, match: Match, view: View) -> Answer:
     state = availability(found.gates)
     span = Span(*item.span)
     reason = _reason(crate)
-    if not crate.is_std and library.crate(crate.crate) in entry.below:
+    if crate.crate is not entry.crate and not crate.is_std and library.crate(crate.crate) in entry.below:
         reason += f"; reached through {entry.package} {entry.version}"
     others = [other.found for other in match.members[1:]]
     identifier = (
@@ -228,13 +229,18 @@ def read(library: Library, text: str, view: View = "overview") -> Answer | NoAns
 def _caveat(miss: Miss) -> str:
     """Why the name might exist all the same."""
     found = miss.reached.members[0].found if miss.reached and miss.name else None
-    if found is None or found.stand_in or found.crate.layer or not isinstance(found.crate.crate, CargoCrate):
+    if found is None or found.stand_in or found.crate.layer:
         return ""
     crate, item, source = found.crate, found.item, found.crate.crate
+    elsewhere = crate.index.elsewhere
+    if cfg := elsewhere.get(f"{item.name}::{miss.name}") or elsewhere.get(miss.name):
+        return (
+            f". The crate has a `{miss.name}` under cfg({shortened(cfg)}); to read that, name such a target"
+        )
+    if not isinstance(source, CargoCrate):
+        return ""
     gaps = _gaps(crate)
-    if (
-        item.kind in TYPE_KINDS
-    ):  # its impls may be in a file that is broken, but hardly in one that a build writes
+    if item.kind in TYPE_KINDS:  # its impls may be in a broken file, but hardly in one that a build writes
         gaps = [gap for gap in gaps if "`include!`" not in gap]
         derived = [one for one in members.own_impls(found) if one.impl.flags & DERIVED and one.is_built]
         unknown = [one.impl.trait_name for one in derived if not one.std_path and not one.trait()]

@@ -1,5 +1,6 @@
 """Whether a workspace has an item's features on, and the command that would turn them on."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from resolver.api import gates
@@ -34,9 +35,20 @@ def _enabling(parent: ApiCrate, child: ApiCrate, feature: str) -> str | None:
     )
 
 
+def _implied(table: Mapping[str, Sequence[str]], feature: str) -> list[str]:
+    found = [feature]
+    for name in found:
+        found += [other for other in table.get(name, ()) if other not in found]
+    return found
+
+
 def _as_documented(crate: ApiCrate, feature: str) -> str:
-    """`derive = ["serde_derive"]` is the name to use, and not that of the optional dependency."""
+    """`derive = ["serde_derive"]` is the name to use, not the optional dependency's; nor is `_sqlite` one."""
     table = crate.crate.manifest.features if isinstance(crate.crate, CargoCrate) else {}
+    if feature.startswith("_"):
+        closures = {name: _implied(table, name) for name in table if name != "default" and name[0] != "_"}
+        enabling = [name for name, implied in closures.items() if feature in implied]
+        return min(enabling, key=lambda name: (len(closures[name]), len(name)), default=feature)
     names = [name for name, implied in table.items() if tuple(implied) == (feature,) and name != "default"]
     is_implicit = tuple(table.get(feature, ())) == (f"dep:{feature}",)
     return names[0] if is_implicit and len(names) == 1 else feature
@@ -86,14 +98,18 @@ def availability(hops: tuple[Hop, ...]) -> Availability:
         condition = gates.without_met(gates.combined("all", conditions[crate]), crate.crate.cfg)
         verdicts.append(gates.holds(condition, crate.crate.cfg))
         asked = gates.features_in(condition)
-        if condition != gates.combined("all", [("cfg", "feature", name) for name in asked]):
+        plain = gates.combined("all", [("cfg", "feature", name) for name in asked])
+        if condition != plain:
             remarks.append(f"cfg({gates.spelled(condition)})" + f" in {crate.package}" * bool(position))
         needed = gates.features_to_add(condition, crate.crate.cfg) or []
+        # A new dependency asks for what it uses, even if another has turned that on.
+        is_new = crates[0].role == "indirect" and condition == plain
         for feature in asked:
             outer = _seen_from_first(crates, position, feature)
             features[outer or f"{crate.package}/{feature}"] = None
             if feature in needed:
                 missing[outer or f"{crate.package}/{feature}"] = None
+            if feature in needed or (is_new and outer):
                 additions.setdefault(crates[0] if outer else crate, {})[outer or feature] = None
     enabled = False if False in verdicts else None if None in verdicts else True
     commands = [_command(crate, list(names)) for crate, names in additions.items()]

@@ -69,7 +69,7 @@ def _std_crates(library: Library) -> list[ApiCrate]:
 
 def _dependencies(library: Library) -> list[ApiCrate]:
     wanted = [package.id for package in library.packages.values() if package.role in ("direct", "indirect")]
-    return list(map(library.of_package, wanted))
+    return list(map(library.to_search, wanted))
 
 
 def _of_std(library: Library) -> "list[Catalog]":
@@ -109,5 +109,5 @@ def mentioning(library: Library, side: Literal["trait", "type"], name: str) -> l
     crates: list[ApiCrate] = []
     for package in map(PackageId._make, dict.fromkeys(described)):
         is_member = package in library.workspace.members.values()
-        crates += library.own_crates(package) if is_member else [library.of_package(package)]
+        crates += library.own_crates(package) if is_member else [library.to_search(package)]
     return crates

@@ -65,6 +65,8 @@ def make_catalog(
             if target not in routes or _cost(route) < _cost(routes[target]):
                 routes[target] = route
     reached = dict.fromkeys(crate for crate, _ in routes)
+    whole = {crate.crate: crate for crate in reached}  # for a narrow one, whose numbers are not the routes'
+    crates = [whole.get(crate.crate, crate) for crate in crates]
     found: set[tuple[str, str, int]] = set()
 
     def batches() -> Iterator[list[Entry]]:

@@ -12,12 +12,12 @@ from typing import NamedTuple
 from grammar.errors import CbhError
 from resolver.api import store
 from resolver.api.library import ApiCrate, Library
-from resolver.api.naming import family, is_nameable, reexports
+from resolver.api.naming import family, family_of, is_nameable, reexports
 from resolver.cargo import CargoCrate
 from resolver.cargo.inputs import Inputs, read_bytes
 
-# What stands before `for`, the type, and the where clause.
-_IMPL = rb"impl\b([^{};]{0,600}?)\sfor\s([^{}]{1,300}?)(?:\bwhere\b([^{}]{0,800}))?\{"
+# What stands before `for`, and what after it.
+_IMPL = rb"impl\b([^{};]{0,600})\sfor\s([^{}]{1,1000}+)\{"
 _TYPE = rb"\s*(?:&(?:'\w+ )?(?:mut )?|dyn )*((?:[\w$]*::)*)([\w$]*)"
 _OWN_PATHS = (b"crate::", b"super::", b"self::")
 _PARAGRAPH = rb"(?:.+\n){0,60}"
@@ -33,13 +33,15 @@ def _words(text: bytes) -> set[bytes]:
 
 
 def _skim(text: bytes, with_private: bool) -> Skim:
-    text = re.sub(rb"//.*", b"", text)
+    text = re.sub(rb"//.*+(?:\n\s*+//.*+)*+", b"", text)
     traits = set(re.findall(rb"trait (\w+)" if with_private else rb"pub (?:unsafe )?trait (\w+)", text))
+    if not traits:
+        return Skim(frozenset(), frozenset())
     own = traits.union(re.findall(rb"struct (\w+)", text), re.findall(rb"enum (\w+)", text))
     types: set[bytes] = set()
     bounds: set[bytes] = set()
     has_templates = False
-    for start, subject, clause in re.findall(_IMPL, text) if traits else ():
+    for start, subject in re.findall(_IMPL, text):
         generics, trait = _before_and_name(start)
         found = re.match(_TYPE, subject)
         if found is None or not (trait in traits or trait.startswith(b"$")):
@@ -50,13 +52,14 @@ def _skim(text: bytes, with_private: bool) -> Skim:
         elif not name:
             types.update((b"slice", b"array", b"tuple", b"unit", b"pointer"))
         elif re.search(rb"[<,]\s*%s\b" % name, generics):
-            bounds |= _words(generics + b" " + clause)
+            bounds |= _words(generics + b" " + subject)
         elif name not in own or (not path.removeprefix(b"$").startswith(_OWN_PATHS) and path):
             types.add(name)
     types |= _given_to_macros(text) if has_templates else set()
-    for original, renamed in re.findall(rb"[:{ ]([A-Z]\w*+) as (\w+)[,;}]", text) if types or bounds else ():
+    for renaming in re.finditer(rb" as ([A-Z]\w*)[,;}]", text):
         for names in (types, bounds):
-            names.update([original] if renamed in names else [])
+            if renaming[1] in names:
+                names.add(re.split(rb"\W", text[max(renaming.start() - 60, 0) : renaming.start()])[-1])
     return Skim(*(frozenset(name.decode() for name in names) for names in (types, bounds)))
 
 
@@ -87,7 +90,10 @@ def _skimmed(crate: ApiCrate) -> Skim:
         files = list(store.source_files(os.path.dirname(source.root)))
         for file in files if not source.is_immutable else ():
             inputs.modified(file)
-        return _skim(b"".join([read_bytes(file) or b"" for file in files]), is_member)[:]
+        texts = [read_bytes(file) for file in files]
+        if None in texts or not os.path.isfile(source.root):
+            inputs.never_again()  # it is being removed
+        return _skim(b"\n".join(filter(None, texts)), is_member)[:]
 
     with suppress(CbhError):  # a source that is not on disk
         path = store.file_for(crate.package, crate.version, repr((source.root, is_member)), "skim")
@@ -107,7 +113,7 @@ def _candidates(library: Library) -> list[ApiCrate]:
     if "extending" not in library.memo:
         families = set(map(family, library.direct))
         others = [one.id for one in library.packages.values() if one.role in ("direct", "indirect")]
-        related = [crate for crate in map(library.of_package, others) if family(crate) in families]
+        related = [library.of_package(package) for package in others if family_of(package.name) in families]
         library.memo["extending"] = library.members + list(filter(_is_worth_skimming, related))
     crates: list[ApiCrate] = library.memo["extending"]
     return crates

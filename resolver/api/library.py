@@ -22,15 +22,22 @@ if TYPE_CHECKING:
 
 NO_STD_SOURCE: Final = f"the standard library's source is not installed; add it with `{HOW_TO_INSTALL}`"
 _MOST_LIBRARIES: Final = 4
+_MOST_OPEN_FEATURES: Final = 100
 
 
 class ApiCrate:
-    """A crate with its index. With `layer`, it is the same crate as its rustdoc JSON describes it."""
+    """A crate with its index. With `layer`, it is the same crate as its rustdoc JSON describes it.
 
-    def __init__(self, library: "Library", crate: CargoCrate | SysrootCrate, layer: str = "") -> None:
+    A `narrow` one has only what the workspace's features turn on.
+    """
+
+    def __init__(
+        self, library: "Library", crate: CargoCrate | SysrootCrate, layer: str = "", narrow: bool = False
+    ) -> None:
         self.library = library
         self.crate = crate
         self.layer = layer
+        self.narrow = narrow
         self.is_std = isinstance(crate, SysrootCrate)
         self.place = library.packages.get(crate.id) if isinstance(crate, CargoCrate) else None  # in the graph
         self._record: Record | None = None
@@ -61,7 +68,9 @@ class ApiCrate:
 
     @cached_property
     def shelf(self) -> Shelf:
-        return Shelf(self.crate, self.library.platform, with_private=self.role == "member")
+        return Shelf(
+            self.crate, self.library.platform, with_private=self.role == "member", narrow=self.narrow
+        )
 
     @property
     def record(self) -> Record:
@@ -130,17 +139,25 @@ class ApiCrate:
                 return library.named(f"{declared.package}@{'^' * requirement[0].isdigit()}{requirement}")
         return None
 
-    @cached_property
+    @property
     def below(self) -> "list[ApiCrate]":
-        """Its dependencies and theirs, the nearest first."""
-        queue: list[CargoCrate | SysrootCrate] = [self.crate]
-        seen = {id(self.crate)}
-        for crate in queue:
-            for other in crate.dependencies.values():
-                if id(other) not in seen:
-                    seen.add(id(other))
-                    queue.append(other)
-        return [self.library.crate(crate) for crate in queue[1:]]
+        """Its dependencies and theirs, the nearest first, as far as they are known without a download."""
+        source, library = self.crate, self.library
+        if not isinstance(source, CargoCrate):
+            return list(map(library.crate, source.dependencies.values()))
+        key = "below", self, id(source.build.graph)  # which grows as sources arrive
+        if key not in library.memo:
+            queue = list(source.dependencies.values())
+            seen = set(queue)
+            for crate in queue:
+                for link in source.build.unit(crate.id, crate.for_host)[1]:
+                    other = source.build.crate(PackageId(*link.node[0]), link.node[1])
+                    if link.kind == "normal" and other not in seen:
+                        seen.add(other)
+                        queue.append(other)
+            library.memo[key] = list(map(library.crate, queue)), source.build.graph
+        crates: list[ApiCrate] = library.memo[key][0]
+        return crates
 
 
 class Library:
@@ -211,13 +228,24 @@ class Library:
             return self._crates[crate.id]
         return self.of_package(crate.id) if crate.id in self.packages else self._wrapped(crate.id, crate)
 
-    def _wrapped(self, key: object, crate: CargoCrate | SysrootCrate, layer: str = "") -> ApiCrate:
+    def _wrapped(
+        self, key: object, crate: CargoCrate | SysrootCrate, layer: str = "", narrow: bool = False
+    ) -> ApiCrate:
         if key not in self._crates:
-            self._crates[key] = ApiCrate(self, crate, layer)
+            self._crates[key] = ApiCrate(self, crate, layer, narrow)
         return self._crates[key]
 
     def of_package(self, package: PackageId) -> ApiCrate:
         return self._crates.get(package) or self._wrapped(package, self.workspace.packages.library(package))
+
+    def to_search(self, package: PackageId) -> ApiCrate:
+        """Bindings such as windows-sys are tens of times larger with all features than as they are built."""
+        crate = self.of_package(package)
+        with suppress(CbhError):
+            assert isinstance(crate.crate, CargoCrate)
+            if crate.role == "indirect" and len(crate.crate.manifest.features) > _MOST_OPEN_FEATURES:
+                return self._wrapped((package, "narrow"), crate.crate, narrow=True)
+        return crate
 
     def std(self, name: str) -> ApiCrate | None:
         crate = self.workspace.sysroot.get(name) if name in SYSROOT else None

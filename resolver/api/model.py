@@ -111,6 +111,7 @@ class Index:
         "gates",
         "files",
         "gaps",
+        "elsewhere",
     )
 
     def __init__(self) -> None:
@@ -127,6 +128,7 @@ class Index:
         self.gates: list[Condition] = [("all",)]
         self.files: list[str] = []  # relative to the package
         self.gaps: list[tuple[int, str]] = []  # what could not be read, with its gate
+        self.elsewhere: dict[str, str] = {}  # public names that other platforms have, each with its cfg
 
     def item(self, number: int) -> Item:
         return Item._make(self.items[number])

@@ -11,8 +11,12 @@ Routes = dict[tuple[ApiCrate, int], tuple[str, Found]]
 
 
 def family(crate: ApiCrate) -> str:
+    return "std" if crate.is_std else family_of(crate.package)
+
+
+def family_of(package: str) -> str:
     """`futures` for futures-util."""
-    return "std" if crate.is_std else crate.package.replace("_", "-").partition("-")[0]
+    return package.replace("_", "-").partition("-")[0]
 
 
 def is_nameable(crate: ApiCrate) -> bool:

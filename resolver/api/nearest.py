@@ -88,7 +88,7 @@ def nearest(library: Library, miss: Miss, changes: Sequence[Change], limit: int 
     if reached is not None:
         scope = [catalogs.of_crate(reached.entry)] if not reached.entry.layer else []
         for member in reached.members:
-            for name in set(member_names(member.found)):
+            for name in sorted(set(member_names(member.found))):
                 score = similarity(miss.name, name)
                 if score >= _SIMILAR * 0.95 or any(name in change.successors for change in changes):
                     # A slip in the middle of a path matters less than a match of its end elsewhere.
@@ -111,4 +111,4 @@ def nearest(library: Library, miss: Miss, changes: Sequence[Change], limit: int 
             )
             scored.setdefault(hit.path, score + 0.2 * context - (0.4 if is_member else 0.1))
     successors = {path for path in scored if any(change.points_to(path) for change in changes)}
-    return sorted(scored, key=lambda path: (path not in successors, -scored[path], path))[:limit]
+    return sorted(scored, key=lambda path: (path not in successors, -scored[path]))[:limit]

@@ -110,10 +110,14 @@ class Shelf:
     macros are of other versions or features.
     """
 
-    def __init__(self, crate: "CargoCrate | SysrootCrate", platform: object, with_private: bool) -> None:
+    def __init__(
+        self, crate: "CargoCrate | SysrootCrate", platform: object, with_private: bool, narrow: bool
+    ) -> None:
         self._crate = crate
         self._with_private = with_private
-        self._key = repr((crate.root, crate.version, crate.edition, platform, with_private))
+        self._narrow = narrow
+        features = sorted(crate.features) if narrow and isinstance(crate, CargoCrate) else None
+        self._key = repr((crate.root, crate.version, crate.edition, platform, with_private, features))
 
     def _keys(self) -> tuple[str, ...]:
         crate = self._crate
@@ -123,7 +127,10 @@ class Shelf:
             return (
                 self._key + repr((crate.name, sorted(crate.manifest.features), crate.manifest.dependencies)),
             )
-        surroundings = [(other.id, sorted(other.features)) for other in crate.dependencies.values()]
+        surroundings = [  # from the graph: asking a dependency for its features would download it
+            (other.id, sorted(crate.build.unit(other.id, other.for_host)[0]))
+            for other in crate.dependencies.values()
+        ]
         return self._key, self._key + repr(surroundings)
 
     def _path(self, key: str) -> str:
@@ -153,7 +160,7 @@ class Shelf:
         watch = inputs.read if self._with_private else inputs.modified
         for file in source_files(os.path.dirname(crate.root)) if not crate.is_immutable else ():
             watch(file)
-        built = build_index(crate, self._with_private, cancelled)
+        built = build_index(crate, self._with_private, self._narrow, cancelled)
         for file in built.files if not crate.is_immutable else ():
             watch(file)
         for file in built.missed:

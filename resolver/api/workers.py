@@ -121,7 +121,7 @@ def _answer_requests() -> None:
         unsaved: Any = None
         with suppress(Exception):  # the caller meets it again
             crate = (
-                library.named(wanted) if isinstance(wanted, str) else library.of_package(PackageId(*wanted))
+                library.named(wanted) if isinstance(wanted, str) else library.to_search(PackageId(*wanted))
             )
             record = crate.record
             unsaved = None if record.path else (record.contents.pack(), record.seen, record.needs)

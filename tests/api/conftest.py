@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.cargo.conftest import Project, registry, serve  # noqa: F401
+from tests.cargo.conftest import registry, serve  # noqa: F401
+from tests.projects import Project
 from tests.tools import standard_library
 
 
@@ -27,7 +28,7 @@ def home(tmp_path, monkeypatch):
 
 class Asking(Project):
     def library(self, name, source, rest="", **fields):
-        return self.package(name, rest, **fields).write({f"{name}/src/lib.rs": source})
+        return self.package(name, rest, lib=source, **fields)
 
     def using(self, source, rest="", how=""):
         """An app whose dependency `dep`, which is no member, has this source."""

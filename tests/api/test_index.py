@@ -222,6 +222,23 @@ def test_docs_lose_the_indentation_of_the_code(project):
     assert project.read("dep::inner::Block").docs == "First.\n\n```\n```"
 
 
+def test_the_line_that_turns_a_feature_on_works_by_itself(project):
+    features = '[features]\n_db = []\ndb = ["_db"]\nfull = ["db"]\n[dependencies]\n'
+    below = 'below = { path = "below", features = ["net"] }'
+    project.using('#[cfg(feature = "_db")] pub struct Db;', features + below)
+    project.library("dep/below", '#[cfg(feature = "net")] pub struct Port;', "[features]\nnet = []")
+    assert project.read("dep::Db").cargo_add == "cargo add dep --features db"
+    port = project.read("below::Port")
+    assert (port.features_off, port.cargo_add) == ((), "cargo add below@0.1.0 --features net")
+
+
+def test_a_miss_says_when_another_platform_has_the_name(project):
+    project.using('#[cfg(target_os = "freebsd")] pub fn jail() {} #[cfg(test)] pub fn check() {}')
+    assert 'under cfg(target_os = "freebsd")' in project.read("dep::jail").error
+    assert "cfg" not in project.read("dep::check").error
+    assert project.read("dep::jail", target="x86_64-unknown-freebsd").kind == "function"
+
+
 def test_own_crates_are_fresh_and_include_private_items(project):
     project.app().write({"src/lib.rs": "mod shapes;", "src/shapes.rs": "fn area(a: u8) {}"})
     project.write({"src/main.rs": "struct Options;\nfn main() {}"})

@@ -213,6 +213,7 @@ def test_the_standard_library(project):
     assert project.read("Option::unwrap_or").signature == "pub const fn unwrap_or(self, default: T) -> T"
     assert "as FromIterator<Result<A, E>>: from_iter" in project.text("Result")
     assert "try_with_capacity" not in project.text("Vec")  # nightly only, which a bare name cannot say
+    assert "Display" in project.text("u32").rpartition("also implements")[2]
     assert project.read("std::simd").notes == ("nightly only: #![feature(portable_simd)]",)
 
 

@@ -39,6 +39,16 @@ def test_only_a_named_crate_is_downloaded(project, registry):
     assert project.paths("area") == ["tiles::area"]
 
 
+def test_a_read_downloads_only_the_crates_on_its_path(project, registry):
+    registry.publish("deep", "1.0.0", files={"src/lib.rs": "pub struct Far;"})
+    registry.publish("near", "1.0.0", '[dependencies]\ndeep = "1"', {"src/lib.rs": "pub struct Tile;"})
+    registry.publish("other", "1.0.0", '[dependencies]\ndeep = "1"')
+    registry.publish("tiles", "1.0.0", '[dependencies]\nnear = "1"', {"src/lib.rs": "pub use near::Tile;"})
+    project.app('[dependencies]\ntiles = "1"\nother = "1"').cargo("generate-lockfile")
+    assert project.read("tiles::Tile").reason.endswith("reached through tiles 1.0.0")
+    assert registry.downloads == ["/dl/tiles/1.0.0/download", "/dl/near/1.0.0/download"]
+
+
 def test_a_crate_outside_the_graph_comes_with_the_line_that_adds_it(project, registry):
     source = '#[cfg(feature = "hex")] pub fn hexagon() {}'
     registry.publish("tiles", "1.0.0", "[features]\nhex = []", {"src/lib.rs": source})

@@ -137,3 +137,14 @@ def test_a_description_is_found_by_a_synonym_a_module_page_or_deep_in_the_docs(p
         pub struct Other;
     """)
     assert next(path for path in project.paths(query) if path != "dep") == first
+
+
+def test_bindings_that_only_a_dependency_uses_are_searched_as_they_are_built(project):
+    source = "".join(f'#[cfg(feature = "f{n}")] pub fn call_{n}() {{}}' for n in range(200))
+    project.library("dep/below", source, "[features]\n" + "".join(f"f{n} = []\n" for n in range(200)))
+    project.using("", '[dependencies]\nbelow = { path = "below", features = ["f7"] }')
+    assert project.paths("call", kind="function") == ["below::call_7"]
+    assert project.read("below::call_8").features_off == ("f8",)
+    assert project.paths("call_8", crate="below")[0] == "below::call_8"
+    project.using("pub use below::*;", '[dependencies]\nbelow = { path = "below" }')
+    assert project.paths("call_8")[0] == "dep::call_8"

@@ -26,15 +26,19 @@ class Built(NamedTuple):
     missed: list[str]  # files that were wanted and could not be read
 
 
-def build_index(crate: CargoCrate | SysrootCrate, with_private: bool, cancelled: Callable[[], bool]) -> Built:
-    return with_deep_stack(lambda: _build(crate, with_private, cancelled))
+def build_index(
+    crate: CargoCrate | SysrootCrate, with_private: bool, narrow: bool, cancelled: Callable[[], bool]
+) -> Built:
+    return with_deep_stack(lambda: _build(crate, with_private, narrow, cancelled))
 
 
-def _build(crate: CargoCrate | SysrootCrate, with_private: bool, cancelled: Callable[[], bool]) -> Built:
+def _build(
+    crate: CargoCrate | SysrootCrate, with_private: bool, narrow: bool, cancelled: Callable[[], bool]
+) -> Built:
     session = Session()
     session.cancelled, session.models, session.follows_rivals = cancelled, dict(MODELS), True
     session.skips_values = True
-    view = OpenCrate(crate) if isinstance(crate, CargoCrate) else crate
+    view = OpenCrate(crate, narrow) if isinstance(crate, CargoCrate) else crate
     unit = session.unit(view)
     survey = Survey(unit)
     unit.export_hints = {}  # every macro is declared by now
@@ -44,6 +48,7 @@ def _build(crate: CargoCrate | SysrootCrate, with_private: bool, cancelled: Call
     add_impls(builder)
     gaps = {(builder.gates.number(conditions), problem): None for conditions, problem in survey.gaps}
     builder.index.gaps = [gap for gap in gaps if gap[0] != NONE]
+    builder.index.elsewhere = survey.elsewhere
     read = [other for other in session.units.values() if other is not unit and other.root.is_loaded]
     return Built(
         builder.index,

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from expander import declarations
-from expander.cfg import Conditions
+from expander.cfg import Attributes, Conditions, condition_text
 from expander.modules import Definition, Entry, Module, Unit
 from grammar.parser.entry import open_body
+from grammar.tokens import name_of
 from grammar.tree import Body, Item, MacroCall, Node, Unparsed, first_token, resolved, split_attributes
 
 
@@ -15,6 +16,7 @@ class Survey:
         self.impls: list[Entry] = []
         self.gaps: list[tuple[Conditions, str]] = []
         self.files: list[str] = []
+        self.elsewhere: dict[str, str] = {}
         self._module(unit.root)
 
     def _module(self, module: Module) -> None:
@@ -25,6 +27,8 @@ class Survey:
             if module.entry is None:
                 raise module.error
             self.gaps.append((module.entry.site.conditions, str(module.error)))
+        if module.entry is not None and module.inner is not None and not module.inner.active:
+            self._note_platform(module.entry, module.inner)
         for entry in self.items(module.entries):
             item = entry.node
             if item.kind == "impl":
@@ -54,8 +58,8 @@ class Survey:
         for entry in entries:
             node = entry.node
             if not entry.attributes.active:
-                continue
-            if isinstance(node, MacroCall):
+                self._note_platform(entry, entry.attributes)
+            elif isinstance(node, MacroCall):
                 self._expand(node, entry)
                 yield from self.items(entry.entries)
             elif node.kind == "foreign_block":
@@ -64,6 +68,17 @@ class Survey:
                 yield entry
             elif isinstance(node, Unparsed):
                 self.gaps.append((entry.site.conditions, f"{node.at.place()}: {node.problem}"))
+
+    def _note_platform(self, entry: Entry, attributes: Attributes) -> None:
+        """Of several cfgs for a name, the shortest is the plainest. It is kept by module as well."""
+        node, module = entry.node, entry.site.module
+        if not isinstance(node, Item) or node.name is None or declarations.visibility_of(node, module):
+            return
+        name = name_of(node.name)
+        for text in [condition_text(meta.arguments) for meta in attributes.metas if meta.name == "cfg"]:
+            if "unix" in text or "windows" in text or "target_" in text:
+                for key in (name, f"{module.name}::{name}"):
+                    self.elsewhere[key] = min(self.elsewhere.get(key, text), text, key=len)
 
     def _expand(self, call: MacroCall, entry: Entry) -> None:
         outcome = declarations.expand_entry(entry)

@@ -37,8 +37,9 @@ class Unbuilt:
 class OpenCrate:
     """Implements `expander.crates.Crate`. Dependencies are as the workspace builds them."""
 
-    def __init__(self, crate: CargoCrate) -> None:
+    def __init__(self, crate: CargoCrate, narrow: bool) -> None:
         self._crate = crate
+        self._open_features = crate.features if narrow else crate.manifest.features
         self._platform = crate.build.workspace.platform(for_host=False)
         self.name, self.package, self.version = crate.name, crate.package, crate.version
         self.root, self.edition = crate.root, crate.edition
@@ -54,7 +55,7 @@ class OpenCrate:
 
     def cfg(self, name: str, value: str | None) -> bool | None:
         if name == "feature":
-            return None if value in self._crate.manifest.features else False
+            return None if value in self._open_features else False
         if name == "proc_macro":
             return self.is_proc_macro
         holds = self._platform.holds(name, value)
