@@ -14,7 +14,7 @@ _LONGEST_NOTE = 60
 
 
 def finish(walker: Walker, has_origin_notes: bool) -> None:
-    if walker.selection.is_partial():
+    if not walker.selection.is_everything():
         fold_back(walker)
     for call in walker.journal.assertions:
         std_calls.keep_assertion_message(call, walker.unit)

@@ -7,24 +7,35 @@ from __future__ import annotations
 
 from expander import replacing
 from expander.failures import EXPANDED, INVALID, SKIPPED, Failure
-from expander.marks import CrateToken
+from expander.macros import Macro
+from expander.marks import CrateToken, identity
 from expander.modules import Module
-from expander.records import Journal, Record
+from expander.records import Journal, Record, Renamed
 from expander.selection import Selection
 from expander.session import Cancelled
 from expander.std_calls import with_crates_named
 from expander.walk import Walker
 from grammar.errors import CbhError
-from grammar.lexer import lex
+from grammar.format_strings import captured_names
+from grammar.lexer import WrittenGroup, lex
+from grammar.literals import is_string
 from grammar.parser.soup import soup
 from grammar.printer.formatting import Printer
 from grammar.printer.parentheses import punctuate
-from grammar.tokens import Fragment, Group, Token, has_fragment, leaves, made_group
+from grammar.tokens import Fragment, Group, Token, has_fragment, leaves, made_group, name_of
 from grammar.tree import MacroCall, Node, first_token, resolved
+
+_Name = tuple[str, object]  # with its marks
+
+
+class Entangled(Exception):
+    """A call that was passed over no longer means the same. Expand again with `tries_local_macros`."""
 
 
 def fold_back(walker: Walker) -> None:
     hazards = _Hazards(walker.journal)
+    if not walker.selection.tries_local_macros and any(map(hazards.entangles, walker.journal.printed())):
+        raise Entangled
     folded: set[Record] = set()
     for record in list(walker.journal.records):
         if record.parent in folded or (_is_unwanted(record, walker) and _fold(record, walker, hazards)):
@@ -34,7 +45,7 @@ def fold_back(walker: Walker) -> None:
 def _is_unwanted(record: Record, walker: Walker) -> bool:
     if record.status != EXPANDED or record.definition is None or record.call.replacement is None:
         return False
-    return not walker.selection.wants(record.definition, record.site.depth())
+    return record.definition.macro is not None and not walker.selection.takes(record)
 
 
 def _fold(record: Record, walker: Walker, hazards: _Hazards) -> bool:
@@ -57,23 +68,38 @@ def _fold(record: Record, walker: Walker, hazards: _Hazards) -> bool:
 class _Hazards:
     def __init__(self, journal: Journal) -> None:
         self.quoting: set[Record] = set()  # a `stringify!` below these sees how their arguments are spaced
-        self.local: set[Record] = set()  # a macro below these is defined in a block, and sees its variables
+        self.local: dict[Record, set[Macro]] = {}  # the macros of blocks that these call, at any depth
         for record in reversed(journal.records):
-            entry = record.definition.entry if record.definition is not None else None
-            if entry is not None and entry.site.module.kind == "block":
-                self.local.add(record)
+            definition = record.definition
+            if definition is not None and definition.macro is not None and definition.sees_locals():
+                self.local.setdefault(record, set()).add(definition.macro)
             if record.parent is not None:
                 if record in self.quoting or record.call.name().text == "stringify":
                     self.quoting.add(record.parent)
                 if record in self.local:
-                    self.local.add(record.parent)
+                    self.local.setdefault(record.parent, set()).update(self.local[record])
+
+    def entangles(self, record: Record) -> bool:
+        """Hygiene could not see into a local macro's call that was passed over, nor into one that made it."""
+        if record.definition is None or not record.definition.sees_locals():
+            return False
+        maker = _maker(record)
+        if record.status == EXPANDED:
+            return maker is not None and maker.replacement is None
+        return record.status == SKIPPED and self._misses_its_variables(record)
+
+    def _misses_its_variables(self, record: Record) -> bool:
+        is_renamed = any(
+            _sees(macro, each) for macro in self.local.get(record, set()) for each in record.renamed
+        )
+        return is_renamed or _has_lost_its_marks(record)
 
     def would_change(self, record: Record) -> bool:
         arguments = record.call.arguments
         tokens = leaves(arguments.tokens)
-        for renamed in record.renamed:
-            if record in self.local or any(renamed.old in token.text for token in tokens):
-                return True
+        given = {name[0] for name in _names(tokens)}
+        if self._misses_its_variables(record) or any(renamed.old in given for renamed in record.renamed):
+            return True
         if record in self.quoting and _quotations(record, arguments) != _quotations(
             record, _respaced(record)
         ):
@@ -83,6 +109,37 @@ class _Hazards:
             if _rules(record, arguments) != _rules(record, named):
                 return True
         return has_fragment(arguments.tokens) and _text(record, arguments) != _text(record, _bare(arguments))
+
+
+def _names(tokens: list[Token]) -> set[_Name]:
+    """Those that could be a variable's or a label's."""
+    return {
+        (name, identity(token.origin))
+        for token in leaves(tokens)
+        for name in (captured_names(token) if is_string(token) else [name_of(token)])
+    }
+
+
+def _sees(macro: Macro, variable: Renamed) -> bool:
+    marks = identity(variable.token.origin)
+    rules = macro.item.token(3)
+    is_later = isinstance(rules, WrittenGroup) and marks is None and rules.pos < variable.token.pos
+    return not is_later and (variable.old, marks) in _names([rules])
+
+
+def _has_lost_its_marks(record: Record) -> bool:
+    """Its macro was made in a block by a call that is expanded, so the printed definition has no hygiene."""
+    definition, maker = record.definition, _maker(record)
+    if definition is None or definition.macro is None or not definition.sees_locals():
+        return False
+    is_made = not isinstance(definition.macro.item.token(3), WrittenGroup)
+    return is_made and (maker is None or maker.replacement is not None)
+
+
+def _maker(record: Record) -> Node | None:
+    """The statement call that defined this call's macro."""
+    entry = record.definition.entry if record.definition and record.definition.sees_locals() else None
+    return entry.parent.node if entry is not None and entry.parent is not None else None
 
 
 def _respaced(record: Record) -> Group:

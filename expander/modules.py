@@ -41,6 +41,9 @@ class Definition:
         self.macro: Macro | None = None
         self.members: Module | None = None  # a module's own self, or an enum's variants once they are read
 
+    def sees_locals(self) -> bool:
+        return self.entry is not None and self.entry.site.module.kind == "block"
+
     def token(self) -> Token | None:
         if self.macro is not None:
             return self.macro.token

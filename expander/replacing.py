@@ -124,9 +124,9 @@ def _note_proc_macro(walker: Walker, record: Record) -> None:
 
 
 def _is_unwanted(walker: Walker, record: Record) -> bool:
-    """A person's call is simply passed over. One that a macro made is expanded, and perhaps folded back."""
+    """A person's call is passed over, unless hygiene has to see into it. Any other is perhaps folded back."""
     selection, call = walker.selection, record.call
-    if (selection.line is None and not selection.is_partial()) or not is_written(call):
+    if selection.is_everything() or not is_written(call):
         return False
     try:
         definition = record.definition = find_macro(call_path(call), record.site)
@@ -134,9 +134,19 @@ def _is_unwanted(walker: Walker, record: Record) -> bool:
         return not selection.covers(call) and record.parent is None
     if definition.macro is None or std_name(definition):
         return False
-    if record.parent is None and not selection.covers(call):
-        return True
-    return not selection.wants(definition, record.site.depth())
+    if selection.takes(record):
+        return False
+    if selection.tries_local_macros:
+        record.is_provisional = definition.sees_locals() or _defines_local_macros(record.entry)
+    return not record.is_provisional
+
+
+def _defines_local_macros(entry: Entry | None) -> bool:
+    if entry is None or entry.site.module.kind != "block" or not entry.attributes.active:
+        return False
+    if isinstance(entry.node, MacroCall):
+        declarations.expand_entry(entry)
+    return entry.node.kind == "macro_rules" or any(_defines_local_macros(each) for each in entry.entries)
 
 
 def _replace(walker: Walker, record: Record, outcome: Outcome, result: Node) -> None:
@@ -194,7 +204,9 @@ def _std_call(walker: Walker, record: Record, name: str) -> None:
 def _give_up(walker: Walker, record: Record, failure: Failure) -> None:
     record.call.replacement = None
     record.status = failure.status
-    if walker.is_optional and failure.status != LIMIT:
+    if record.is_provisional:
+        record.status = SKIPPED
+    elif walker.is_optional and failure.status != LIMIT:
         record.status = INACTIVE
     else:
         record.failure = failure.during(record.outcome.site.step if record.outcome is not None else None)

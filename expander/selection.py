@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from expander.modules import Definition
+from expander.records import Record
 from grammar.tree import MacroCall, first_token
 
 
@@ -14,9 +15,19 @@ class Selection(NamedTuple):
     skip: tuple[str, ...] = ()
     depth: int | None = None
     std: bool = False  # also the standard library's `macro_rules!`
+    tries_local_macros: bool = False  # expands those of functions too, in case they cannot stay calls
 
     def is_partial(self) -> bool:
         return bool(self.only or self.skip) or self.depth is not None
+
+    def is_everything(self) -> bool:
+        return self.line is None and not self.is_partial()
+
+    def takes(self, record: Record) -> bool:
+        """For a call whose macro is known."""
+        assert record.definition is not None
+        is_in_reach = record.parent is not None or self.covers(record.call)
+        return is_in_reach and self.wants(record.definition, record.site.depth())
 
     def wants(self, definition: Definition, depth: int) -> bool:
         if self.depth is not None and depth > self.depth:

@@ -34,7 +34,8 @@ def respell_condition(node: Node, written: int) -> None:
         arms = [(lets[0].node(1), node.node(2)), (Node("word", [made("_")]), otherwise)]
         node.kind, node.parts = "match", _match(lets[0].node(3), arms)
         return
-    if node.kind == "while" or (otherwise is not None and contains(node, {"jump"}, ("break", "continue"))):
+    has_jump = contains(node, {"jump"}, ("break", "continue"))
+    if node.kind == "while" or (otherwise is not None and (has_jump or _lends_temporary(node.node(2)))):
         problem = "has an `if let` or `while let` whose 2024 meaning an older edition cannot spell"
         raise Failure(UNNAMEABLE, f"the expansion {problem}", node.token(0))
     label: Parts = [made("'condition")]
@@ -47,6 +48,15 @@ def respell_condition(node: Node, written: int) -> None:
         node.parts = inner.parts
     else:
         node.kind, node.parts = "labeled", [Node("label", label), made(":"), made_block([inner, otherwise])]
+
+
+def _lends_temporary(value: Node) -> bool:
+    """`{ &f() }`, whose temporary a `let` keeps alive, but not through a `break`."""
+    node = resolved(value)
+    if node.kind == "unary" and node.token(0).text[0] == "&":
+        return contains(node, _MAKE_VALUES)
+    is_passed_on = node.kind not in ("call", "method", "macro_call", "closure") and not node.has(";")
+    return is_passed_on and any(_lends_temporary(child) for child in node.children())
 
 
 def _conjuncts(condition: Node) -> list[Node]:

@@ -154,7 +154,7 @@ class Walker:
         for record in self.journal.records[first_record:] if findings.renamed else []:
             record.renamed = findings.renamed
         outer = self.journal.current  # the calls that produced this item
-        while outer is not None and findings.renamed and self.selection.is_partial():
+        while outer is not None and findings.renamed and not self.selection.is_everything():
             outer.renamed = outer.renamed + findings.renamed
             outer = outer.parent
         if self.recalled and is_outdated(self.recalled, self.recalled_fresh_names, findings):

@@ -3,9 +3,11 @@
 import os
 import sys
 from collections.abc import Iterable
+from functools import cached_property
 
 from expander.crates import Crate
 from expander.expansion import Expansion, Options, expand_beside, expand_crate, expand_module, find_module
+from expander.folding import Entangled
 from expander.memory import Memory
 from expander.modules import Module
 from expander.selection import Selection
@@ -75,6 +77,24 @@ class Subject:
         self.remarks: list[str] = []
 
     def expand(self) -> Expansion:
+        try:
+            return self._expand()
+        except Entangled:
+            self._start_afresh()
+            selection = self.options.selection._replace(tries_local_macros=True)
+            self.options = self.options._replace(selection=selection)
+            return self._expand()
+
+    def _start_afresh(self) -> None:
+        """An expansion edits the trees that it has read, so a second try needs new ones."""
+        used, self.session = self.session, Session(self.session.std_crates)
+        self.session.cancelled, self.session.keeps_docs = used.cancelled, used.keeps_docs
+        self.session.keeps_steps = used.keeps_steps
+        if self.resident.session is used:
+            self.resident.session = self.session
+        self.remarks.clear()
+
+    def _expand(self) -> Expansion:
         r = self.request
         if r.code is not None or r.file == "-":
             return self._snippet()
@@ -93,8 +113,7 @@ class Subject:
         try:
             return self._remembering(recall, recall.memory)
         except Outdated:
-            self.session = self.resident.session = Session()
-            self.session.cancelled, self.session.keeps_docs = self.context.cancelled, False
+            self._start_afresh()
             return self._remembering(recall, Memory(None, lists_calls))
 
     def _remembering(self, recall: Recall, memory: Memory) -> Expansion:
@@ -174,19 +193,23 @@ class Subject:
             crate = self._lone("-")
             self.session.unsaved[crate.root] = ""
             module = self.session.unit(crate).root
-        code = self.request.code
-        data = (
-            sys.stdin.buffer.read(LIMITS.file_bytes + 1)
-            if code is None
-            else code.encode(errors="surrogateescape")
-        )
-        source = decode_source("<stdin>" if code is None else "<code>", data, module.unit.crate.edition)
+        name = "<stdin>" if self.request.code is None else "<code>"
+        source = decode_source(name, self._input, module.unit.crate.edition)
         as_items = expand_beside(module, source, self.options)
         if not _failures(as_items) or "fn main" in source.text:
             return as_items
         # `info!("x");` reads as an item too, and only its expansion tells that it is a statement.
         as_block = expand_beside(module, source, self.options, is_block=True)
         return as_block if _failures(as_block) <= _failures(as_items) else as_items
+
+    @cached_property
+    def _input(self) -> bytes:
+        code = self.request.code
+        return (
+            sys.stdin.buffer.read(LIMITS.file_bytes + 1)
+            if code is None
+            else code.encode(errors="surrogateescape")
+        )
 
     def _snippet_crate(self, workspace: Workspace) -> Crate:
         """With nothing chosen, any target will do: they share their dependencies."""

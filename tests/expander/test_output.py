@@ -227,3 +227,19 @@ def test_a_call_whose_names_only_marks_tell_apart_is_expanded_further(check):
         ([$($n:ident)*]) => { fn g($($n: u8),*) {} };
     }"""
     check(definition, "h!([] a b c);", "fn g(x: u8, x_1: u8, x_2: u8) {}", depth=2)
+
+
+def test_a_local_macro_is_expanded_where_its_variable_is_renamed(check):
+    item = "macro_rules! item { () => { v() }; }"
+    local = "macro_rules! local { () => { v() }; }"
+    code = f"fn f() {{ let v = g; {local} (item!(), local!()) }}"
+    check(item, code, f"fn f() {{ let v_1 = g; {local} (v(), v_1()) }}", only=("item",))
+    code = f"fn f() {{ {local} (item!(), local!(), local!(wrong)) }}"
+    check(item, code, code.replace("item!()", "v()"), only=("item",))
+
+
+def test_a_macro_that_an_expansion_defines_in_a_block_is_expanded_with_it(expand):
+    definition = "macro_rules! with { ($e:expr) => { let x = 1; macro_rules! get { () => { x + $e }; } }; }"
+    code = f"{definition}\nfn f(x: u8) -> u8 {{ with!(x); get!() }}"
+    for only in ("with", "get"):
+        assert expand(code, only=(only,)).text.endswith(" x_1 + x }")
