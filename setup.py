@@ -11,7 +11,7 @@ import tempfile
 from setuptools import Distribution, Extension, setup
 from setuptools.errors import BaseError, CCompilerError
 
-COMPILED = ("grammar/*.py", "grammar/*/*.py", "expander/*.py", "resolver/api/indexing/*.py")
+COMPILED = ("grammar/**/*.py", "expander/**/*.py", "resolver/api/indexing/*.py")
 # Other packages subclass or implement these, or they only run once.
 INTERPRETED = ("__init__.py", "__main__.py", "crates.py", "errors.py", "terminals.py", "view.py")
 
@@ -37,7 +37,8 @@ def extensions() -> list[Extension]:
         return []
     from mypyc.build import mypycify
 
-    files = [file for pattern in COMPILED for file in glob.glob(pattern) if not file.endswith(INTERPRETED)]
+    found = [file for pattern in COMPILED for file in glob.glob(pattern, recursive=True)]
+    files = [file for file in found if not file.endswith(INTERPRETED) and "debugging" not in file]
     options = ["--config-file=", "--ignore-missing-imports", "--follow-imports=silent"]
     return mypycify(
         [*options, *sorted(files)], opt_level="1", debug_level="0", group_name="expander.compiled"

@@ -5,18 +5,18 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-from expander import declarations, descent
 from expander.crates import Crate
-from expander.files import root_directory
-from expander.finishing import finish
-from expander.items import find_items
-from expander.memory import Memory
-from expander.modules import Entry, Module, Site, Unit
-from expander.pieces import LINE_MARK
-from expander.records import Journal
+from expander.resolving import declarations, descent
+from expander.resolving.files import root_directory
+from expander.resolving.items import find_items
+from expander.resolving.modules import Entry, Module, Site, Unit
+from expander.resolving.session import Session
+from expander.reuse.memory import Memory
+from expander.reuse.pieces import LINE_MARK
 from expander.selection import Selection
-from expander.session import Session
-from expander.walk import Walker
+from expander.walking.finishing import finish
+from expander.walking.records import Journal
+from expander.walking.walk import Walker
 from grammar.parser.entry import parse_file
 from grammar.printer.formatting import Printer
 from grammar.printer.parentheses import punctuate

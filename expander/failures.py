@@ -8,7 +8,7 @@ from grammar.errors import CbhError
 from grammar.tokens import Token
 
 if TYPE_CHECKING:
-    from expander.marks import Step
+    from expander.rules.marks import Step
 
 EXPANDED: Final = "expanded"
 STD: Final = "std"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from expander.expansion import Expansion
 from expander.failures import EXPANDED, INACTIVE, STD
-from expander.pieces import LINE_MARK
+from expander.reuse.pieces import LINE_MARK
 from expander.standard import STD_PRELUDE_MACROS
 from grammar.tokens import IDENT, Fragment, Group, Token, name_of
 

@@ -34,7 +34,7 @@ def install(folder: Path) -> Path:
 
 
 def describe(python: Path) -> str:
-    script = "import platform, expander.matcher as m; print(platform.python_version(), m.__file__)"
+    script = "import platform, expander.rules.matcher as m; print(platform.python_version(), m.__file__)"
     version, _, file = (
         checked(run([python, "-I", "-c", script], CHECKOUT), str(python)).strip().partition(" ")
     )

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from expander.automaton import Metavariable, Move
-from expander.budget import Budget
 from expander.debugging.spelling import either, spell
 from expander.failures import Failure
-from expander.macros import Macro, Rule
-from expander.matcher import Match
-from expander.repeated import Binding
+from expander.rules.automaton import Metavariable, Move
+from expander.rules.budget import Budget
+from expander.rules.macros import Macro, Rule
+from expander.rules.matcher import Match
+from expander.rules.repeated import Binding
 from grammar.tokens import CLOSERS, END, DocComment, Fragment, Group, Token, belongs_to_comment, describe
 
 

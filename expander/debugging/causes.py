@@ -8,10 +8,10 @@ from typing import NamedTuple
 from expander.debugging.attempts import Attempt, bindings_of, first_match, near_miss
 from expander.debugging.places import Places
 from expander.debugging.spelling import spell
-from expander.macros import Rule
-from expander.marks import Step
-from expander.modules import Site
-from expander.repeated import Binding, Repeated, flattened
+from expander.resolving.modules import Site
+from expander.rules.macros import Rule
+from expander.rules.marks import Step
+from expander.rules.repeated import Binding, Repeated, flattened
 from grammar.keywords import is_name
 from grammar.tokens import (
     END,

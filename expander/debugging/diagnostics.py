@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from expander.eager import place_of
 from expander.failures import UNKNOWN_CFG, UNRESOLVED, Failure
-from expander.records import Journal, Record, Remark
+from expander.resolving.eager import place_of
+from expander.walking.records import Journal, Record, Remark
 
 if TYPE_CHECKING:
     from expander.debugging.explanation import Explainer, Explanation, RuleMiss

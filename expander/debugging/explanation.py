@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
-from expander.calls import call_path
 from expander.debugging import causes, runaway
 from expander.debugging.attempts import Attempt, attempts
 from expander.debugging.causes import Cause, Miss
@@ -14,11 +13,12 @@ from expander.debugging.places import Label, Places, excerpt, matcher_text, rule
 from expander.debugging.runaway import call_text, chain_of
 from expander.debugging.slips import dead_end, misplaced_call, slip_in
 from expander.debugging.spelling import either
-from expander.eager import place_of
 from expander.failures import LIMIT, NO_MATCH, UNRESOLVED, Failure
-from expander.marks import Marked, Step
-from expander.names import MAY_BE_GENERATED
-from expander.records import Journal, Record, Remark
+from expander.resolving.calls import call_path
+from expander.resolving.eager import place_of
+from expander.resolving.names import MAY_BE_GENERATED
+from expander.rules.marks import Marked, Step
+from expander.walking.records import Journal, Record, Remark
 from grammar.tokens import Token
 from grammar.wording import counted
 

@@ -1,8 +1,8 @@
 """Which calls a line means, when written calls stand in each other's arguments."""
 
-from expander.calls import is_written
-from expander.records import Record
+from expander.resolving.calls import is_written
 from expander.selection import Selection
+from expander.walking.records import Record
 from grammar.tree import first_token
 
 

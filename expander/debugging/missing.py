@@ -8,15 +8,15 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Protocol
 
-from expander import declarations, descent, names
-from expander.cfg import condition_text, evaluate
 from expander.crates import Crate
 from expander.debugging.causes import Cause
 from expander.debugging.places import Places
 from expander.debugging.spelling import words
-from expander.files import bytes_of, rust_files
-from expander.modules import MACROS, TYPES, VALUES, Definition, Entry, Module, Site, Unit
-from expander.names import MAY_BE_GENERATED
+from expander.resolving import declarations, descent, names
+from expander.resolving.cfg import condition_text, evaluate
+from expander.resolving.files import bytes_of, rust_files
+from expander.resolving.modules import MACROS, TYPES, VALUES, Definition, Entry, Module, Site, Unit
+from expander.resolving.names import MAY_BE_GENERATED
 from expander.standard import STD_PRELUDE_MACROS
 from grammar.tokens import Token, name_of
 from grammar.tree import Item, MacroCall, first_token, tokens_of

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from expander.debugging.spelling import words
-from expander.eager import place_of
 from expander.failures import SKIPPED
-from expander.macros import Macro
-from expander.records import Journal
+from expander.resolving.eager import place_of
+from expander.rules.macros import Macro
+from expander.walking.records import Journal
 
 
 def note_moved_calls(journal: Journal) -> None:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from expander import declarations
 from expander.debugging.spelling import words
-from expander.items import find_items, item_name
-from expander.modules import Entry, Module
+from expander.resolving import declarations
+from expander.resolving.items import find_items, item_name
+from expander.resolving.modules import Entry, Module
 from grammar.errors import CbhError
 from grammar.source import Source
 from grammar.tree import Item, first_token, last_token, tokens_of

@@ -9,9 +9,9 @@ from typing import Final
 from expander.debugging.places import Places, rule_name
 from expander.debugging.spelling import PLAIN, Word, laid_out, shown
 from expander.debugging.steps import Branch, Describer
-from expander.macros import Rule
-from expander.marks import Marked, Step, identity
-from expander.records import Renamed
+from expander.rules.macros import Rule
+from expander.rules.marks import Marked, Step, identity
+from expander.walking.records import Renamed
 from grammar.tokens import IDENT, LIFETIME, name_of
 
 SIGNATURE: Final = '<meta name="generator" content="cbh expand">'

@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 from unicodedata import combining, east_asian_width
 
 from expander.debugging.spelling import spell
-from expander.macros import Macro, Rule
+from expander.rules.macros import Macro, Rule
 from grammar.tokens import END, Fragment, Group, Token
 from grammar.wording import clipped
 

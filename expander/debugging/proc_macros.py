@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from expander.debugging.places import Places
-from expander.records import Journal
 from expander.report import DefinedAt
+from expander.walking.records import Journal
 
 
 class ProcMacro(NamedTuple):

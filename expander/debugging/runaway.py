@@ -8,9 +8,9 @@ from expander.debugging.attempts import first_match
 from expander.debugging.causes import Cause
 from expander.debugging.spelling import spell, words
 from expander.failures import Failure
-from expander.macros import Rule
-from expander.marks import Marked, Step
-from expander.repeated import pieces_of, size
+from expander.rules.macros import Rule
+from expander.rules.marks import Marked, Step
+from expander.rules.repeated import pieces_of, size
 from grammar.tokens import LITERAL
 from grammar.wording import clipped
 

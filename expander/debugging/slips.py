@@ -6,12 +6,12 @@ import re
 from difflib import get_close_matches
 from itertools import takewhile
 
-from expander.budget import Budget
 from expander.debugging.attempts import first_match
 from expander.debugging.causes import Cause
 from expander.debugging.spelling import either, words
 from expander.failures import Failure
-from expander.marks import Marked, Step
+from expander.rules.budget import Budget
+from expander.rules.marks import Marked, Step
 from grammar.errors import CbhError
 from grammar.parser.entry import parse_at
 from grammar.tokens import IDENT, Group, Token, made_group

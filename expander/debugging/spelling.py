@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Final
 
-from expander.repeated import Deferred, pieces_of
+from expander.rules.repeated import Deferred, pieces_of
 from grammar.keywords import is_name
 from grammar.lexer import fuses
 from grammar.tokens import CLOSERS, IDENT, LITERAL, PUNCT, DocComment, Fragment, Group, Token

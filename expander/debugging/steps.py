@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
-from expander.calls import is_written
 from expander.debugging.attempts import attempts, bindings_of
 from expander.debugging.focus import calls_on
 from expander.debugging.places import Places, matcher_text
 from expander.debugging.runaway import cycle_of
 from expander.debugging.spelling import Word, at_most, one_line, spell, words
 from expander.debugging.substitution import TREES_PER_ROUND, Substitution, last_round, rounds_of
-from expander.eager import place_of
 from expander.failures import LIMIT, NO_MATCH, SKIPPED, Failure
-from expander.macros import Rule
-from expander.marks import Step
-from expander.records import Journal, Record
-from expander.repeated import Binding, Repeated
+from expander.resolving.calls import is_written
+from expander.resolving.eager import place_of
+from expander.rules.macros import Rule
+from expander.rules.marks import Step
+from expander.rules.repeated import Binding, Repeated
+from expander.walking.records import Journal, Record
 from grammar.tokens import Fragment
 
 _OF_A_RUNAWAY: Final = 300  # the steps that are kept; the rest only repeat them

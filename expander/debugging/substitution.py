@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from itertools import islice
 
 from expander.debugging.spelling import PLAIN, Word, at_most, trees, words
-from expander.macros import Rule
-from expander.marks import Step
-from expander.repeated import Binding, Repeated, Run, pieces_of
-from expander.syntax import Computed, Element, Nested, Repetition, Variable, elements
+from expander.rules.macros import Rule
+from expander.rules.marks import Step
+from expander.rules.repeated import Binding, Repeated, Run, pieces_of
+from expander.rules.syntax import Computed, Element, Nested, Repetition, Variable, elements
 from grammar.tokens import CLOSERS, Fragment, Token, made
 
 TREES_PER_ROUND = 3  # a round that is one token tree counts for this much less

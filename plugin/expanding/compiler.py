@@ -4,8 +4,8 @@ import os
 from typing import Any
 
 from expander.debugging.narrowing import item_on_line, narrowed
-from expander.descent import module_of_file
-from expander.session import Session
+from expander.resolving.descent import module_of_file
+from expander.resolving.session import Session
 from grammar.errors import InputError
 from plugin.expanding.request import Request
 from plugin.expanding.result import Result

@@ -1,10 +1,6 @@
 """Keeps the expander's memory in our cache, from one process to the next."""
 
-import os
-
-import expander
-import grammar
-from expander.memory import Memory
+from expander.reuse.memory import Memory
 from grammar.limits import LIMITS
 from plugin.expanding.request import Request
 from resolver.cargo import Workspace
@@ -17,7 +13,7 @@ class Recall:
 
     def __init__(self, workspace: Workspace, request: Request, cwd: str, keeps_calls: bool) -> None:
         self.workspace = workspace
-        self.key = (tuple(request), cwd, keeps_calls, _code_version(), sorted(LIMITS.values().items()))
+        self.key = (tuple(request), cwd, keeps_calls, sorted(LIMITS.values().items()))
         self.inputs = Inputs()
         found = recall("expand", self.key, self.inputs)
         self.memory = Memory(found[0] if found else None, keeps_calls)
@@ -27,12 +23,3 @@ class Recall:
             for seen in self.workspace.observations():
                 self.inputs.seen.update(seen)
             store("expand", self.key, self.inputs, data)
-
-
-def _code_version() -> int:
-    """Changes whenever the expander is installed again or edited."""
-    syntax = grammar.__path__[0]
-    folders = (expander.__path__[0], syntax, os.path.join(syntax, "parser"), os.path.join(syntax, "printer"))
-    return max(
-        entry.stat().st_mtime_ns for folder in folders for entry in os.scandir(folder) if entry.is_file()
-    )

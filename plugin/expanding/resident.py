@@ -2,8 +2,8 @@
 
 import os
 
-from expander.modules import Unit
-from expander.session import Session
+from expander.resolving.modules import Unit
+from expander.resolving.session import Session
 from plugin.hooks import hooks_for
 from plugin.operation import Context
 from resolver.cargo import BuildOptions, Workspace

@@ -7,12 +7,12 @@ from functools import cached_property
 
 from expander.crates import Crate
 from expander.expansion import Expansion, Options, expand_beside, expand_crate, expand_module, find_module
-from expander.folding import Entangled
-from expander.memory import Memory
-from expander.modules import Module
+from expander.resolving.modules import Module
+from expander.resolving.session import Session
+from expander.reuse.memory import Memory
+from expander.reuse.separability import Outdated
 from expander.selection import Selection
-from expander.separability import Outdated
-from expander.session import Session
+from expander.walking.folding import Entangled
 from grammar.errors import CbhError, InputError
 from grammar.limits import LIMITS
 from grammar.source import decode_source, read_source

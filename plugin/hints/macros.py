@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from expander.failures import INACTIVE
-from expander.marks import Marked, Step
+from expander.rules.marks import Marked, Step
 from expander.standard import STD_PRELUDE_MACROS
 from grammar.tokens import Token
 from grammar.tree import Delimited, Node

@@ -6,15 +6,7 @@ from functools import cache
 
 from plugin.hints import examples, ranking, traits, wording
 from plugin.hints.case import Case
-from plugin.hints.finding import (
-    OWNERS,
-    Named,
-    bare_path,
-    is_visible,
-    public,
-    resolve,
-    type_spelled,
-)
+from plugin.hints.finding import OWNERS, Named, bare_path, is_visible, public, resolve, type_spelled
 from plugin.hints.ranking import Guess, Wanted
 from plugin.hints.site import Site
 from plugin.runner.diagnostics import Hint

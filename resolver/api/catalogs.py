@@ -1,27 +1,18 @@
 """The catalogs that a search reads: of the members, of the dependencies, of std, or of one named crate."""
 
-import os
 from collections.abc import Callable
-from functools import cache
 from typing import TYPE_CHECKING, Literal
 
 from resolver.api.library import ApiCrate, Library
-from resolver.api.store import code_version, file_for
+from resolver.api.store import file_for
 from resolver.cargo import CargoCrate
 from resolver.cargo.lockfile import PackageId
-from resolver.cargo.store import short_hash
+from resolver.cargo.store import code_version, short_hash
 
 if TYPE_CHECKING:
     from resolver.api.catalog import Catalog
 
 _MOST_OPEN = 24
-
-
-@cache
-def _version() -> str:
-    here = os.path.dirname(__file__)
-    names = ("catalog.py", "entries.py", "naming.py", "words.py")
-    return f"{code_version()}-{max(os.stat(os.path.join(here, name)).st_mtime_ns for name in names):x}"
 
 
 def _get(
@@ -52,7 +43,7 @@ def _open_or_make(
     options = library.workspace.options._replace(offline=False, read_only=False)
     place = library.platform if is_shared else (library.workspace.root, options)
     path = file_for(*anchor, repr((scope, place)), "search")
-    key = repr((_version(), scope, anchor, library.platform if is_shared else library.fingerprint))
+    key = repr((code_version(), scope, anchor, library.platform if is_shared else library.fingerprint))
     if not library.distrusts_catalogs and (catalog := Catalog.open(path, key)):
         if catalog.is_fresh():
             return catalog

@@ -2,18 +2,16 @@
 
 import marshal
 import os
-import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from resolver.api.model import Index
 from resolver.cargo import CargoCrate, cache_dir
 from resolver.cargo.inputs import Inputs, Observations
 from resolver.cargo.layout import MANIFEST
-from resolver.cargo.store import read_record, short_hash, write_atomically
+from resolver.cargo.store import code_version, read_record, short_hash, write_atomically
 
 if TYPE_CHECKING:
     from resolver.cargo.sysroot import SysrootCrate
@@ -31,20 +29,6 @@ class Record(NamedTuple):
 
 _resident: dict[str, Record] = {}  # the least recently used first
 _small: dict[str, tuple[str, str, Observations, Any]] = {}
-
-
-@cache
-def code_version() -> str:
-    """Changes whenever the code that makes an index is installed again or edited."""
-    here = os.path.dirname(__file__)
-    top = os.path.dirname(os.path.dirname(here))
-    others = (("expander",), ("grammar",), ("grammar", "parser"), ("grammar", "printer"))
-    files = ("model.py", "gates.py", "standard.py", "extensions.py", "rustdoc.py", "rustdoc_text.py")
-    newest = max(os.stat(os.path.join(here, name)).st_mtime_ns for name in files)
-    for folder in (os.path.join(here, "indexing"), *(os.path.join(top, *names) for names in others)):
-        with os.scandir(folder) as entries:
-            newest = max([newest, *(entry.stat().st_mtime_ns for entry in entries if entry.is_file())])
-    return f"{sys.hexversion:x}-{newest:x}"
 
 
 def file_for(package: str, version: str, key: str, suffix: str) -> str:

@@ -56,11 +56,19 @@ def write_atomically(path: str, data: bytes) -> None:
 
 
 @cache
-def _code_version() -> str:
-    """Changes whenever this package is installed again or edited."""
-    with os.scandir(os.path.dirname(__file__)) as entries:
-        newest = max(entry.stat().st_mtime_ns for entry in entries if entry.is_file())
-    return f"{sys.hexversion:x}-{newest:x}"
+def code_version() -> str:
+    """Changes whenever the code that derives data is installed again or edited."""
+    top = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+    folders = [os.path.join(top, package) for package in ("grammar", "expander", "resolver")]
+    total = 0
+    for folder in folders:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.name.endswith((".py", ".lark", ".tsv")):
+                    total += entry.stat().st_mtime_ns + entry.stat().st_size
+                elif entry.name != "__pycache__" and entry.is_dir():
+                    folders.append(entry.path)
+    return f"{sys.hexversion:x}-{total:x}"
 
 
 def read_record(path: str) -> tuple[str, str, Observations, Any] | None:
@@ -78,7 +86,7 @@ def read_record(path: str) -> tuple[str, str, Observations, Any] | None:
 
 def is_current(path: str) -> bool:
     record = read_record(path)
-    return record is not None and record[0] == _code_version() and Inputs().adopt(record[2])
+    return record is not None and record[0] == code_version() and Inputs().adopt(record[2])
 
 
 def _place(kind: str, key: object) -> tuple[str, str]:
@@ -90,7 +98,7 @@ def recall(kind: str, key: object, inputs: Inputs) -> tuple[Any] | None:
     """The stored value, in a tuple, if nothing that it came from has changed. `inputs` takes that over."""
     full_key, path = _place(kind, key)
     record = read_record(path)
-    is_valid = record and record[:2] == (_code_version(), full_key) and inputs.adopt(record[2])
+    is_valid = record and record[:2] == (code_version(), full_key) and inputs.adopt(record[2])
     return (record[3],) if record and is_valid else None
 
 
@@ -98,7 +106,7 @@ def store(kind: str, key: object, inputs: Inputs, value: Any) -> None:
     """`value` must be plain data: tuples, lists, dicts, sets, strings, bytes and numbers."""
     full_key, path = _place(kind, key)
     try:
-        data = marshal.dumps((_code_version(), full_key, inputs.seen, value))
+        data = marshal.dumps((code_version(), full_key, inputs.seen, value))
         write_atomically(path, zlib.crc32(data).to_bytes(4) + data)
     except (OSError, ValueError):
         pass  # only slower next time

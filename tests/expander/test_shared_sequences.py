@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from expander import repeated, transcriber
+from expander.rules import repeated, transcriber
 
 # A matcher for one round, the transcriber's spelling of it, and values for it.
 ROUNDS = [

@@ -82,7 +82,7 @@ def test_an_installation_expands_a_package(way, is_compiled, request, tmp_path):
     assert succeed(scripts / "python", "-m", "expander", "src/main.rs", **user) == expected
     assert succeed(scripts / "cbh", "expand", **user) == expected
 
-    where = succeed(scripts / "python", "-c", "import expander.matcher as m; print(m.__file__)", **user)
+    where = succeed(scripts / "python", "-c", "import expander.rules.matcher as m; print(m.__file__)", **user)
     module = Path(where.strip())
     assert module.is_relative_to(scripts.parent)
     assert (module.suffix != ".py") == is_compiled

@@ -3,9 +3,9 @@
 import heapq
 from typing import NamedTuple
 
-from expander import names
-from expander.cfg import CERTAIN, Conditions
-from expander.modules import MACROS, TYPES, VALUES, Definition, Module, Named
+from expander.resolving import names
+from expander.resolving.cfg import CERTAIN, Conditions
+from expander.resolving.modules import MACROS, TYPES, VALUES, Definition, Module, Named
 from resolver.api.indexing.conditions import Gates
 from resolver.api.indexing.text import deprecation, has_doc_word
 from resolver.api.model import NONE, joined

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from expander import calls, names
-from expander.cfg import contradict
-from expander.modules import TYPES, Definition, Site
+from expander.resolving import calls, names
+from expander.resolving.cfg import contradict
+from expander.resolving.modules import TYPES, Definition, Site
 from grammar.tokens import Token, name_of
 from grammar.tree import Item, MacroCall, Node, resolved, split_attributes, tokens_of
 from resolver.api.model import NONE, Ref, Refs

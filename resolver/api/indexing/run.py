@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from expander.modules import Module
-from expander.session import Session
+from expander.resolving.modules import Module
+from expander.resolving.session import Session
 from expander.stack import with_deep_stack
 from resolver.api.indexing.builder import Builder
 from resolver.api.indexing.impls import add_impls

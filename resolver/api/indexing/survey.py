@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from expander import declarations
-from expander.cfg import Attributes, Conditions, condition_text
-from expander.modules import Definition, Entry, Module, Unit
+from expander.resolving import declarations
+from expander.resolving.cfg import Attributes, Conditions, condition_text
+from expander.resolving.modules import Definition, Entry, Module, Unit
 from grammar.parser.entry import open_body
 from grammar.tokens import name_of
 from grammar.tree import Body, Item, MacroCall, Node, Unparsed, first_token, resolved, split_attributes

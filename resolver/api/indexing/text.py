@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from expander import calls, eager
-from expander.cfg import Attributes, Meta
-from expander.marks import CrateToken
-from expander.modules import Site
+from expander.resolving import calls, eager
+from expander.resolving.cfg import Attributes, Meta
+from expander.resolving.modules import Site
+from expander.rules.marks import CrateToken
 from grammar.errors import CbhError
 from grammar.lexer import WrittenGroup
 from grammar.literals import only_string

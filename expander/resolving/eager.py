@@ -1,0 +1,144 @@
+"""The std macros whose value the expander itself needs: strings, places, `include!` and `cfg_select!`."""
+
+from __future__ import annotations
+
+import os
+
+from expander.failures import INVALID, UNKNOWN_CFG, Failure
+from expander.resolving import calls
+from expander.resolving.cfg import evaluate
+from expander.resolving.modules import Site
+from expander.resolving.session import Cancelled
+from expander.rules.marks import written_call
+from grammar.errors import CbhError
+from grammar.lexer import lex_file
+from grammar.literals import is_string, string_literal, string_value
+from grammar.parser.cursor import ParseError
+from grammar.parser.entry import parse, parse_at
+from grammar.printer.stringify import stringify
+from grammar.tokens import Group, Token, made, split_at
+from grammar.tree import Included, MacroCall, Node, resolved, tokens_of
+
+
+def place_of(call: MacroCall) -> Token:
+    return written_call([call.node(0).token(0), call.name()], call.arguments)
+
+
+def literal_for(builtin: str, call: MacroCall, site: Site) -> str | None:
+    """The literal that a call stands for, if moving the call would change it."""
+    if builtin == "stringify":
+        return string_literal(stringify(call.arguments))
+    if builtin not in ("line", "column", "file") or call.arguments.tokens:
+        return None
+    place = place_of(call).place()
+    if builtin == "file":
+        unit = site.module.unit
+        return string_literal(
+            place.file if place.file in unit.absolute_files else unit.crate.compiler_path(place.file)
+        )
+    return f"{place.line if builtin == 'line' else place.column}u32"
+
+
+def text_of(tokens: list[Token], at: Token, site: Site) -> str | None:
+    """The string that an argument comes to, through `concat!`, `env!` and any `macro_rules!`."""
+    try:
+        return _text(parse("expr", tokens, at), site)
+    except ParseError:
+        return None
+
+
+def _text(node: Node, site: Site) -> str | None:
+    node = resolved(node)
+    if node.kind in ("literal", "negative"):
+        token = tokens_of(node)[-1]
+        if is_string(token) or token.text[0] == "'":
+            return string_value(token)
+        return "".join([part.text for part in tokens_of(node)]).removesuffix("u32")
+    if not isinstance(node, MacroCall):
+        return None
+    if site.step is not None and site.budget is not None:
+        site.budget.check_depth(site.step.depth, node.name())
+    outcome = calls.expand_call(node, site)
+    builtin = calls.std_name(outcome.definition)
+    if outcome.result is not None:
+        return _text(outcome.result, outcome.site)
+    if builtin == "concat" or builtin == "env":
+        texts = [text_of(piece, node.arguments, site) for piece in split_at(node.arguments.tokens, ",")]
+        known = [text for text in texts if text is not None]
+        if len(known) < len(texts):
+            return None
+        return "".join(known) if builtin == "concat" else site.module.unit.crate.env("".join(known[:1]))
+    literal = literal_for(builtin, node, site)
+    return None if literal is None else _text(Node("literal", [made(literal)]), site)
+
+
+def included_path(call: MacroCall, site: Site) -> str | None:
+    """The file that an `include*!` reads: its argument is relative to the file with the written call."""
+    pieces = split_at(call.arguments.tokens, ",")
+    path = text_of(pieces[0], call.arguments, site) if len(pieces) == 1 else None
+    if path is None:
+        return None
+    includer, unit = place_of(call).origin.source.path, site.module.unit
+    file = os.path.join(os.path.dirname(includer), path)
+    if os.path.isabs(path) or includer in unit.absolute_files:
+        unit.absolute_files.add(file)
+    return file
+
+
+def open_builtin(builtin: str, call: MacroCall, outcome: calls.Outcome) -> None:
+    """Gives a result to the two std macros that stand for code, in which macros may be defined and called."""
+    try:
+        if builtin == "include":
+            _include(call, outcome)
+        elif builtin == "cfg_select":
+            outcome.result = parse_at(call.position, _selected(call, outcome.site), call.arguments)
+    except ParseError as error:
+        raise Failure(INVALID, error.problem, error.at) from error
+
+
+def _include(call: MacroCall, outcome: calls.Outcome) -> None:
+    site = outcome.site
+    path = included_path(call, site)
+    if path is None:
+        site.module.unit.lacks_build = True
+        message = "the file that this `include!` reads is only known in a build"
+        raise Failure(UNKNOWN_CFG, message, call.name(), "run `cargo check` once, so that `OUT_DIR` exists")
+    unit = site.module.unit
+    try:
+        directory = site.directory.of_file(path)
+        file = lex_file(unit.read(path))
+        tokens = file.tokens
+    except Cancelled:
+        raise
+    except CbhError as error:
+        raise Failure(INVALID, str(error), call.name()) from error
+    result = parse_at(call.position, tokens, file)
+    outcome.result = Included(result.parts, file) if call.position == "items" and result.parts else result
+    outcome.site = site.copy()
+    outcome.site.directory, outcome.site.budget = directory, None
+
+
+def _selected(call: MacroCall, site: Site) -> list[Token]:
+    tokens = call.arguments.tokens
+    start = 0
+    while start < len(tokens):
+        texts = [token.text for token in tokens[start:]]
+        if "=>" not in texts[:-1]:
+            break
+        arrow = texts.index("=>")
+        first = tokens[start + arrow + 1]
+        if isinstance(first, Group) and first.text == "{":
+            stop, body = arrow + 2, first.tokens
+        else:
+            stop = texts.index(",", arrow) if "," in texts[arrow:] else len(texts)
+            body = tokens[start + arrow + 1 : start + stop]
+        holds = texts[0] == "_" or evaluate(tokens[start : start + arrow], site.module.unit.crate)
+        if holds is None:
+            message = "which arm of this `cfg_select!` applies is for a build script to decide"
+            raise Failure(
+                UNKNOWN_CFG, message, tokens[start], "run `cargo check` once, or settle it with `--cfg`"
+            )
+        if holds:
+            return body
+        start += stop + (texts[stop : stop + 1] == [","])
+    raise Failure(INVALID, "no arm of this `cfg_select!` applies", call.name())

@@ -1,0 +1,347 @@
+"""Resolves each use of a local or a label twice: by its marks, as rustc does, and by spelling alone."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from expander.resolving.cfg import read_attributes
+from expander.resolving.modules import Site
+from expander.respelling.surroundings import Surroundings
+from expander.rules.marks import Marked, identity
+from expander.walking.records import Renamed
+from grammar.format_strings import captured_names
+from grammar.lexer import WrittenGroup
+from grammar.parser.entry import open_body
+from grammar.parser.soup import soup
+from grammar.source import Origin
+from grammar.tokens import IDENT, Group, Token, name_of
+from grammar.tree import Body, Item, MacroCall, Node, may_be_variable, split_attributes
+
+_SKIPPED: Final = frozenset(
+    {"literal", "word", "attribute", "inner_attribute", "use", "visibility", "module"}
+)
+_ITEM: Final = "item"  # in place of marks
+_SCOPES: Final = frozenset({"arm", "pattern_test", "while", "function", "closure"})
+
+
+class Local:
+    """A variable or label; or, with no token, an item of a block, which every mark can see."""
+
+    def __init__(self, name: str, token: Token | None, order: int, is_constant: bool = False) -> None:
+        self.name = name
+        self.token = token
+        self.order = order
+        self.marks = identity(token.origin) if token is not None else _ITEM
+        self.below: Local | None = None  # the namesake that its spelling hides
+        self.is_constant = is_constant
+        self.may_be_constant = False  # a bare name in a pattern
+        self.is_refutable = False
+        self.is_in_soup = False
+        self.new_name = ""
+        self.occurrences: list[tuple[Node, Node | None]] = []  # each with the field shorthand that it is in
+
+    def next_hidden(self) -> Local | None:
+        """The nearest one below that still has its name."""
+        while self.below is not None and self.below.new_name:
+            self.below = self.below.below
+        return self.below
+
+    def renaming_cost(self) -> int:
+        is_users = self.token is not None and not isinstance(self.token.origin, Marked)
+        return 2 * self.is_in_soup + is_users
+
+
+class Findings:
+    def __init__(self) -> None:
+        self.renamed: list[Renamed] = []
+        self.free_names: set[str] = set()  # those that macros use and that are no variables
+        self.captures_recalled = False  # a variable would hide a free name of a statement that is reused
+        self.spellings: set[str] = set()
+        self.unread: list[str] = []  # the text of the blocks that were passed over
+
+    def is_spelled(self, name: str) -> bool:
+        return name in self.spellings or any(name in text for text in self.unread)
+
+
+def name_index(node: Node) -> int:
+    index = 0
+    while node.token(index).text in ("ref", "mut"):
+        index += 1
+    return index
+
+
+class Scopes:
+    """One pass over an item, which collects its `clashes`."""
+
+    def __init__(self, marked_names: set[str], site: Site, recalled: dict[Node, list[str]]) -> None:
+        self.recalled = recalled
+        self.findings = Findings()
+        self.followed = marked_names
+        self.site = site
+        self.scope: dict[str, list[Local]] = {}
+        self.by_marks: dict[tuple[str, object], list[Local]] = {}
+        self.trail: list[Local] = []
+        self.order = 0
+        self.definitions: dict[Node, int] = {}  # where each `macro_rules!` stands among the locals
+        self.pattern: list[Local] = []  # bound so far by the current pattern or parameter list
+        self.soup_depth = 0
+        self.surroundings = Surroundings(site)
+        self.is_refutable = False  # whether the current pattern may fail to match
+        self.clashes: list[tuple[Local | None, Local]] = []  # what a use means, and what its spelling finds
+
+    def visit(self, node: Node, shorthand: Node | None = None) -> None:
+        if self.recalled and node in self.recalled:
+            hiding = [local for name in self.recalled[node] for local in self.scope.get(name, [])]
+            self.findings.captures_recalled |= any(
+                local.token and not self.is_constant(local) for local in hiding
+            )
+        while node.replacement is not None and node.kind != "macro_rules":
+            node = node.replacement
+        kind = node.kind
+        if kind in _SKIPPED:
+            if kind == "use":
+                self.surroundings.note_imports(node.node(-2))
+        elif (kind == "path" or kind == "label") and may_be_variable(node):
+            self.use(name_of(node.token(0)), node, shorthand)
+            self.children(node)
+        elif kind == "binding":
+            self.bind(node, shorthand)
+            self.children(node)
+        elif kind == "shorthand":
+            self.visit(node.node(0), node)
+        elif kind == "let" or kind == "let_condition":
+            for child in node.children()[1:]:
+                self.visit(child)
+            self.visit_pattern(node.node(1), kind != "let" or node.has("else"))
+        elif kind == "attributed":
+            self.attributed(node)
+        elif kind == "format_string":
+            self.captures(node, set())
+        elif kind == "format_arguments":
+            self.format_arguments(node)
+        elif kind == "macro_rules":
+            self.order += 1
+            self.definitions[node] = self.order
+        elif isinstance(node, MacroCall):
+            self.call(node)
+        elif kind in _SCOPES or kind in ("block", "if", "for", "labeled", "tokens"):
+            mark = len(self.trail)
+            self.scoped(node, mark)
+            self.leave(mark)
+        else:
+            self.children(node)
+
+    def attributed(self, node: Node) -> None:
+        """What a `cfg` removes binds nothing. What it may remove is named as the variable before it."""
+        nodes, inner = split_attributes(node)
+        mark = len(self.trail)
+        self.visit(inner)
+        if len(self.trail) == mark or inner.kind not in ("let", "macro_call"):
+            return
+        attributes = read_attributes(nodes, self.site.module.unit.crate)
+        if attributes.active and not attributes.conditions:
+            return
+        bound = self.trail[mark:]
+        self.leave(mark)
+        for local in bound:
+            twin = self.nearest(local.name, local.marks, self.order)
+            if twin is not None:
+                twin.occurrences += local.occurrences
+                if attributes.active:
+                    self.clashes.append((twin, self.scope[local.name][-1]))
+            elif attributes.active:
+                self.push(local)
+
+    def children(self, node: Node) -> None:
+        if isinstance(node, Body) and not node.is_open and not self.open(node):
+            return
+        for part in node.parts:
+            if isinstance(part, Node):
+                self.visit(part)
+
+    def open(self, body: Body) -> bool:
+        """A person's block is only read if it spells one of the names."""
+        if isinstance(body.group, WrittenGroup):
+            text = body.group.written()
+            if not any(name in text for name in self.followed) and text.isascii():
+                self.findings.unread.append(text)
+                return False
+        open_body(body)
+        return True
+
+    def scoped(self, node: Node, mark: int) -> None:
+        kind = node.kind
+        children = node.children()
+        if isinstance(node, Body):
+            if node.is_open or self.open(node):
+                self.hoist_items(node)
+                self.children(node)
+        elif kind == "if":
+            self.visit(children[0])
+            self.visit(children[1])
+            self.leave(mark)
+            for child in children[2:]:
+                self.visit(child)
+        elif kind == "for":
+            self.visit(children[1])
+            self.visit_pattern(children[0], False)
+            self.visit(children[2])
+        elif kind == "labeled":
+            self.bind_alone(children[0])
+            self.visit(children[1])
+        elif kind == "tokens":
+            self.soup(node)
+        else:
+            for index, child in enumerate(children):
+                is_pattern = index == 0 and kind in ("arm", "pattern_test")
+                if is_pattern or child.kind in ("parameters", "closure_parameters"):
+                    self.visit_pattern(child, is_pattern)
+                else:
+                    self.visit(child)
+
+    def visit_pattern(self, node: Node, is_refutable: bool) -> None:
+        self.is_refutable = is_refutable
+        outer, self.pattern = self.pattern, []
+        self.visit(node)
+        self.pattern = outer
+
+    def bind_alone(self, node: Node) -> None:
+        outer, self.pattern = self.pattern, []
+        self.bind(node, None)
+        self.pattern = outer
+
+    def hoist_items(self, listing: Node) -> None:
+        for child in listing.children():
+            node = split_attributes(child)[1]
+            if isinstance(node, MacroCall) and node.replacement is not None:
+                self.hoist_items(node.replacement)
+            elif (
+                isinstance(node, Item)
+                and node.name is not None
+                and node.kind in ("function", "const", "static", "struct")
+            ):
+                name = name_of(node.name)
+                self.findings.spellings.add(name)
+                if name in self.followed and not (node.kind == "struct" and node.body() is not None):
+                    self.order += 1
+                    self.push(Local(name, None, self.order, node.kind != "function"))
+
+    def call(self, call: MacroCall) -> None:
+        arguments = call.parts[2]
+        if call.name().text in ("stringify", "cfg"):  # their words are not variables
+            return
+        if isinstance(arguments, Group):
+            arguments = call.parts[2] = soup(arguments)
+        assert isinstance(arguments, Node)
+        self.visit(arguments)
+
+    def soup(self, node: Node) -> None:
+        self.soup_depth += 1
+        words = ["", ""]
+        for part in node.parts:
+            if (
+                isinstance(part, Node)
+                and part.kind == "path"
+                and (words[-1] in ("let", "ref") or words[-2:] == ["let", "mut"])
+            ):
+                self.bind_alone(part)
+            elif isinstance(part, Node):
+                self.visit(part)
+            words.append(part.text if isinstance(part, Token) else "")
+        self.soup_depth -= 1
+
+    def format_arguments(self, node: Node) -> None:
+        given = {name_of(child.token(0)) for child in node.children() if child.kind == "named_argument"}
+        for child in node.children():
+            while child.kind == "inserted" or child.replacement is not None:
+                child = child.replacement or child.node(0)
+            if child.kind == "format_string":
+                self.captures(child, given)
+            else:
+                self.visit(child)
+
+    def captures(self, literal: Node, given: set[str]) -> None:
+        for name in dict.fromkeys(captured_names(literal.token(0))):
+            if name not in given:
+                self.use(name, literal, None)
+
+    def push(self, local: Local) -> None:
+        namesakes = self.scope.setdefault(local.name, [])
+        local.below = namesakes[-1] if namesakes else None
+        namesakes.append(local)
+        self.by_marks.setdefault((local.name, local.marks), []).append(local)
+        self.trail.append(local)
+
+    def leave(self, mark: int) -> None:
+        while len(self.trail) > mark:
+            local = self.trail.pop()
+            self.scope[local.name].pop()
+            self.by_marks[local.name, local.marks].pop()
+
+    def nearest(self, name: str, marks: object, before: int) -> Local | None:
+        for local in reversed(self.by_marks.get((name, marks), [])):
+            if local.order <= before:
+                return local
+        return None
+
+    def bind(self, node: Node, shorthand: Node | None) -> None:
+        token = node.token(name_index(node))
+        name = name_of(token)
+        self.findings.spellings.add(name)
+        if name not in self.followed:
+            return
+        is_bare = len(node.parts) == 1 and token.kind == IDENT and shorthand is None
+        if is_bare and any(local.is_constant for local in self.by_marks.get((name, _ITEM), [])):
+            return
+        namesakes = [local for local in self.pattern if local.name == name]
+        same = [local for local in namesakes if local.marks == identity(token.origin)]
+        if same:  # another alternative of an or-pattern
+            local = same[0]
+        else:
+            self.order += 1
+            local = Local(name, token, self.order)
+            local.may_be_constant = is_bare
+            local.is_refutable = self.is_refutable and not self.is_known_variable(name)
+            self.clashes += [(other, local) for other in namesakes]
+            self.pattern.append(local)
+            self.push(local)
+        local.occurrences.append((node, shorthand))
+        local.is_in_soup |= self.soup_depth > 0
+
+    def use(self, name: str, node: Node, shorthand: Node | None) -> None:
+        self.findings.spellings.add(name)
+        candidates = self.scope.get(name)
+        origin = node.token(0).origin
+        if not candidates:
+            if isinstance(origin, Marked):
+                self.findings.free_names.add(name)
+            return
+        meant = self.meaning(name, origin)
+        if meant is not None:
+            meant.occurrences.append((node, shorthand))
+            meant.is_in_soup |= self.soup_depth > 0
+        if meant is not candidates[-1]:
+            self.clashes.append((meant, candidates[-1]))
+        if isinstance(origin, Marked) and (meant is None or meant.token is None):
+            self.findings.free_names.add(name)
+
+    def meaning(self, name: str, origin: Origin) -> Local | None:
+        before = self.order
+        variable = self.nearest(name, identity(origin), before)
+        # Further out than a macro's definition, what its body says is what the definer could say.
+        while variable is None and isinstance(origin, Marked) and origin.step.macro.item in self.definitions:
+            before = min(before, self.definitions[origin.step.macro.item])
+            origin = origin.parent
+            variable = self.nearest(name, identity(origin), before)
+        item = self.nearest(name, _ITEM, self.order)
+        return item if variable is None or (item is not None and item.order > variable.order) else variable
+
+    def is_known_variable(self, name: str) -> bool:
+        """A namesake was bound where a constant would be of no use, and no import in between can be one."""
+        namesakes = self.scope.get(name)
+        if not namesakes or not self.surroundings.imported.isdisjoint((name, "*")):
+            return False
+        return namesakes[-1].token is not None and not namesakes[-1].is_refutable
+
+    def is_constant(self, local: Local) -> bool:
+        return local.may_be_constant and self.surroundings.is_constant(local.name, local.is_refutable)

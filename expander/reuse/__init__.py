@@ -1,0 +1,1 @@
+"""Spares an expansion the work that an edit did not touch."""

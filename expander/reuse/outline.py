@@ -1,0 +1,108 @@
+"""What a file contributes to name resolution, so that an edit can be shown to affect nothing else.
+
+Definitions, modules and `extern crate`s act by their order; any other item only under its name.
+"""
+
+from __future__ import annotations
+
+from binascii import crc32
+
+from expander.resolving import declarations
+from expander.resolving.modules import Entry, Module
+from grammar.lexer import spelling
+from grammar.tokens import DocComment, name_of
+from grammar.tree import Item, MacroCall, Node, first_token, last_token, tokens_of
+
+# A checksum of what acts by its order (0 if nothing does), and one for each name.
+Contribution = tuple[int, dict[str, int]]
+
+
+def checksum(text: str, start: int = 0) -> int:
+    return crc32(text.encode(), start)
+
+
+class Outline:
+    """A written call counts as what it produces; one that is `known` by its text is not expanded again."""
+
+    def __init__(self, known: dict[int, Contribution], may_expand: bool) -> None:
+        self.known = known
+        self.may_expand = may_expand
+        self.ordered = 0
+        self.named: dict[str, int] = {}
+        self.calls: dict[int, Contribution] = {}
+        self.positions: list[int] = []  # where textual scope changes
+
+    def add(self, entries: list[Entry]) -> Outline:
+        for entry in entries:
+            node = entry.node
+            if not entry.attributes.active:
+                continue
+            if isinstance(node, MacroCall):
+                self._add_call(entry, node)
+            elif node.kind in ("macro_rules", "extern_crate", "inner_attribute"):
+                if not isinstance(last_token(node), DocComment):
+                    self._add_ordered(_attributes(entry) + spelling(tokens_of(node)), first_token(node).pos)
+            elif isinstance(entry.definition, Module) and isinstance(node, Item):
+                self._add_module(entry, node, entry.definition)
+            elif isinstance(node, Item):
+                self._add_item(entry, node)
+        return self
+
+    def _add_ordered(self, text: str, position: int) -> None:
+        self.ordered = checksum(text, self.ordered)
+        self.positions.append(position)
+
+    def _add_named(self, name: str, text: str) -> None:
+        self.named[name] = checksum(text, self.named.get(name, 0))
+
+    def _add_call(self, entry: Entry, call: MacroCall) -> None:
+        attributes = _attributes(entry)
+        is_settled = entry.parent is not None and entry.outcome is not None  # its text will not be asked for
+        key = 0 if is_settled else checksum(attributes + spelling(tokens_of(call)))
+        if entry.outcome is None and key not in self.known and self.may_expand:
+            declarations.expand_entry(entry)
+        if key and key in self.known:
+            ordered, named = self.known[key]
+        elif entry.outcome is not None:
+            inner = Outline({}, self.may_expand).add(entry.entries)
+            ordered, named = inner.ordered, inner.named
+        else:
+            ordered, named = key, {}
+        self.calls[key] = (ordered, named)
+        if ordered:
+            self._add_ordered(f"{attributes} {ordered}", call.arguments.pos)
+        salt = checksum(attributes)
+        for name, value in named.items():
+            self.named[name] = (self.named.get(name, 0) * 31 + (value ^ salt)) & 0xFFFFFFFF
+
+    def _add_module(self, entry: Entry, item: Item, module: Module) -> None:
+        self._add_ordered(_attributes(entry) + spelling(tokens_of(item)[:-1]), first_token(item).pos)
+        if item.body() is not None:
+            self.add(declarations.load(module).entries)
+            self._add_ordered("}", last_token(item).end)
+
+    def _add_item(self, entry: Entry, item: Item) -> None:
+        if item.kind == "use":
+            setting = f"{self.ordered} {_attributes(entry)} {_spelled(item.child('visibility'))}"
+            for name, path, is_self in declarations.use_leaves(item.node(-2), []):
+                self._add_named(name, f"{setting} {spelling(path)} {is_self}")
+        elif item.kind == "foreign_block":
+            self.add(declarations.members(entry))
+        elif item.name is not None:
+            # Variants can be imported. Of other items, only what they are matters, and who may see them.
+            shown = item if item.kind == "enum" else item.child("visibility")
+            text = f"{item.kind} {item.body() is None} {_attributes(entry)}"
+            self._add_named(name_of(item.name), text + _spelled(shown))
+
+
+def _spelled(node: Node | None) -> str:
+    return spelling(tokens_of(node)) if node is not None else ""
+
+
+def _attributes(entry: Entry) -> str:
+    if not entry.attributes.metas:
+        return ""
+    nodes: list[Node] = [
+        node for node in entry.attribute_nodes if not isinstance(last_token(node), DocComment)
+    ]
+    return spelling([last_token(node) for node in nodes])

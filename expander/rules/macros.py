@@ -1,0 +1,158 @@
+"""A `macro_rules!` definition: its rules, compiled when first tried, and applying them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from expander.failures import INVALID, NO_MATCH, Failure
+from expander.rules.automaton import Automaton
+from expander.rules.budget import Budget
+from expander.rules.guards import FAILS, MATCHES
+from expander.rules.marks import Step
+from expander.rules.matcher import Match
+from expander.rules.repeated import pieces_of
+from expander.rules.transcriber import Template
+from grammar.tokens import PLACEHOLDER, Group, Token, describe, name_of
+from grammar.tree import Item
+
+if TYPE_CHECKING:
+    from expander.resolving.modules import Unit
+
+
+class Rule:
+    __slots__ = ("_automaton", "_template", "body", "matcher", "number", "opening", "unit")
+
+    def __init__(self, number: int, matcher: Group, body: Group, unit: Unit) -> None:
+        self.number = number  # from 0
+        self.matcher = matcher
+        self.body = body
+        self.unit = unit
+        self._automaton: Automaton | None = None
+        self._template: Template | None = None
+        self.opening: list[str] = []  # the plain tokens, up to two, that every match starts with
+        for token in matcher.opening_tokens(2):
+            if token.text in ("$", "#") or isinstance(token, Group):
+                break
+            self.opening.append(token.text)
+
+    def automaton(self) -> Automaton:
+        automaton = self._automaton
+        if automaton is None:
+            automaton = self._automaton = Automaton(self.matcher)
+        return automaton
+
+    def template(self) -> Template:
+        template = self._template
+        if template is None:
+            template = self._template = Template(self.body, self.automaton(), self.unit)
+        return template
+
+
+class Macro:
+    def __init__(self, item: Item, unit: Unit, has_local_inner_macros: bool) -> None:
+        assert item.name is not None
+        self.item = item
+        self.token = item.name
+        self.name = name_of(item.name)
+        self.unit = unit
+        self.has_local_inner_macros = has_local_inner_macros
+        self._rules: list[Rule] = []
+        self._openings: set[str] = set()
+        self._has_empty_rule = False
+        self._by_opening: dict[tuple[str, ...], list[Rule]] = {}
+        # A published crate has compiled, so only the rules that are used need reading.
+        self._is_checked = unit.crate.is_immutable
+
+    def rules(self) -> list[Rule]:
+        if not self._rules:
+            body = self.item.token(3)
+            assert isinstance(body, Group)
+            self._rules = _split_rules(body, self.unit)
+            self._has_empty_rule = any(not rule.body.opening_tokens(1) for rule in self._rules)
+            self._openings = {text for rule in self._rules for text in rule.opening}
+        return self._rules
+
+    def check(self) -> None:
+        """Raises what rustc reports at the definition, even for a rule that is never used."""
+        if not self._is_checked:
+            for rule in self.rules():
+                rule.automaton().check_followers()
+                rule.template()
+            self._is_checked = True
+
+    def apply(self, step: Step, budget: Budget, keep: bool) -> list[Token]:
+        if not self._is_checked:
+            self.check()
+        arguments = step.arguments
+        for rule in self._candidates(arguments):
+            automaton = rule.automaton()
+            verdict = automaton.guards.check(arguments)
+            if verdict == FAILS:
+                continue
+            step.rule = rule.number
+            is_settled = verdict == MATCHES
+            bindings = (
+                automaton.guards.bind(arguments, [])
+                if is_settled
+                else Match(automaton, budget).run(arguments)
+            )
+            if bindings is not None:
+                if keep:
+                    step.bindings = bindings
+                output = rule.template().transcribe(bindings, step, budget)
+                if keep:
+                    step.output = output
+                return output
+        step.rule = -1
+        raise Failure(NO_MATCH, f"no rule of `{self.name}!` matches this call", step.path[-1])
+
+    def makes_nothing_of(self, arguments: Group) -> bool:
+        """Whether it is plain, without matching, that an empty rule takes the call."""
+        for rule in self._candidates(arguments) if self._is_checked and self._has_empty_rule else []:
+            verdict = rule.automaton().guards.check(arguments)
+            if verdict != FAILS:
+                return verdict == MATCHES and not rule.body.tokens
+        return False
+
+    def _candidates(self, arguments: Group) -> list[Rule]:
+        rules = self.rules()
+        if not self._openings:
+            return rules
+        texts: list[str] = []
+        for token in pieces_of(arguments)[:2]:
+            if token.kind == PLACEHOLDER:
+                break
+            texts.append(token.text if token.text in self._openings else "")
+        key = tuple(texts)
+        found = self._by_opening.get(key)
+        if found is None:
+            found = [rule for rule in rules if rule.opening[: len(texts)] == texts[: len(rule.opening)]]
+            self._by_opening[key] = found
+        return found
+
+
+def _split_rules(body: Group, unit: Unit) -> list[Rule]:
+    tokens = body.tokens
+    if not tokens:
+        raise Failure(INVALID, "a macro needs at least one rule", body, "add one, such as `() => {};`")
+    rules: list[Rule] = []
+    for start in range(0, len(tokens), 4):
+        rule = tokens[start : start + 4]
+        matcher = rule[0]
+        if not isinstance(matcher, Group):
+            raise _expected("a matcher in delimiters", rule, 0)
+        if len(rule) < 2 or rule[1].text != "=>":
+            raise _expected("`=>`", rule, 1)
+        output = rule[2] if len(rule) > 2 else None
+        if not isinstance(output, Group):
+            raise _expected("a body in delimiters", rule, 2)
+        if len(rule) == 4 and rule[3].text != ";":
+            raise _expected("`;` between two rules", rule, 3)
+        rules.append(Rule(len(rules), matcher, output, unit))
+    return rules
+
+
+def _expected(what: str, rule: list[Token], index: int) -> Failure:
+    found = describe(rule[index]) if index < len(rule) else "the end of the macro"
+    help = "a rule is written `(matcher) => { body };`"
+    return Failure(INVALID, f"expected {what}, found {found}", rule[min(index, len(rule) - 1)], help)

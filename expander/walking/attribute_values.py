@@ -1,0 +1,67 @@
+"""Macro calls inside attributes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from expander.failures import IN_PROC_MACRO, INACTIVE
+from expander.resolving.cfg import evaluate
+from expander.resolving.modules import Site
+from expander.respelling import editions
+from grammar.lexer import WrittenGroup
+from grammar.parser.soup import soup
+from grammar.tokens import DocComment, Fragment, Group, Token, split_at, without_fragments
+from grammar.tree import Delimited, Node
+
+if TYPE_CHECKING:
+    from expander.walking.walk import Walker
+
+
+def walk_attribute(walker: Walker, attribute: Node, site: Site) -> None:
+    """Only the value in `#[name = value]` is expanded. Any other argument is a proc macro's to read."""
+    group = attribute.parts[-1]
+    if not isinstance(group, Group) or isinstance(group, DocComment):
+        return
+    if isinstance(group, WrittenGroup) and "!" not in group.written():
+        return
+    tokens = without_fragments(group.tokens)
+    if len(tokens) == 3 and tokens[1].text == "=":
+        return
+    content = attribute.parts[-1] = soup(
+        _without_meta_fragments(editions.respell_attribute(group, walker.unit))
+    )
+    _metas(walker, content, site)
+
+
+def _metas(walker: Walker, content: Delimited, site: Site) -> None:
+    parts = content.parts
+    for index, part in enumerate(parts):
+        if not isinstance(part, Node):
+            continue
+        before = parts[index - 1] if index else None
+        word = before.token(0).text if isinstance(before, Node) and before.kind == "path" else ""
+        if isinstance(before, Token) and before.text == "=":
+            walker.node(part, site)
+        elif isinstance(part, Delimited) and (
+            word == "cfg_attr" or (isinstance(before, Token) and before.text == "unsafe")
+        ):
+            pieces = split_at(part.group.tokens, ",")
+            if word and pieces and evaluate(pieces[0], walker.unit.crate) is False:
+                walker.keep([part], site, INACTIVE)
+            else:
+                _metas(walker, part, site)
+        elif part.kind != "path":
+            walker.keep([part], site, IN_PROC_MACRO)
+
+
+def _without_meta_fragments(group: Group) -> Group:
+    """A `$meta` needs no protecting, and is easier to read into as plain tokens."""
+    if isinstance(group, WrittenGroup):
+        return group
+    tokens: list[Token] = []
+    for token in group.tokens:
+        if isinstance(token, Fragment) and token.text == "$meta":
+            tokens += _without_meta_fragments(group.holding(token.tokens)).tokens
+        else:
+            tokens.append(_without_meta_fragments(token) if isinstance(token, Group) else token)
+    return group.holding(tokens)

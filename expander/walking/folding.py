@@ -1,0 +1,201 @@
+"""Partial expansion: everything is expanded, and what is unwanted is turned back into a call.
+
+That is only done where the printed call would expand to the same.
+"""
+
+from __future__ import annotations
+
+from expander.failures import EXPANDED, INVALID, SKIPPED, Failure
+from expander.resolving.modules import Module
+from expander.resolving.session import Cancelled
+from expander.rules.macros import Macro
+from expander.rules.marks import CrateToken, identity
+from expander.selection import Selection
+from expander.walking import replacing
+from expander.walking.records import Journal, Record, Renamed
+from expander.walking.std_calls import with_crates_named
+from expander.walking.walk import Walker
+from grammar.errors import CbhError
+from grammar.format_strings import captured_names
+from grammar.lexer import WrittenGroup, lex
+from grammar.literals import is_string
+from grammar.parser.soup import soup
+from grammar.printer.formatting import Printer
+from grammar.printer.parentheses import punctuate
+from grammar.tokens import Fragment, Group, Token, has_fragment, leaves, made_group, name_of
+from grammar.tree import MacroCall, Node, first_token, resolved
+
+_Name = tuple[str, object]  # with its marks
+
+
+class Entangled(Exception):
+    """A call that was passed over no longer means the same. Expand again with `tries_local_macros`."""
+
+
+def fold_back(walker: Walker) -> None:
+    hazards = _Hazards(walker.journal)
+    if not walker.selection.tries_local_macros and any(map(hazards.entangles, walker.journal.printed())):
+        raise Entangled
+    folded: set[Record] = set()
+    for record in list(walker.journal.records):
+        if record.parent in folded or (_is_unwanted(record, walker) and _fold(record, walker, hazards)):
+            folded.add(record)
+
+
+def _is_unwanted(record: Record, walker: Walker) -> bool:
+    if record.status != EXPANDED or record.definition is None or record.call.replacement is None:
+        return False
+    return record.definition.macro is not None and not walker.selection.takes(record)
+
+
+def _fold(record: Record, walker: Walker, hazards: _Hazards) -> bool:
+    walker.journal.current = record.parent
+    count = len(walker.journal.records)
+    try:
+        if hazards.would_change(record):
+            return False
+        replacing.leave(walker, record.call, record.site, SKIPPED)
+    except Cancelled:
+        raise
+    except CbhError:
+        del walker.journal.records[count:]
+        return False
+    record.call.replacement = None
+    record.status = SKIPPED
+    return True
+
+
+class _Hazards:
+    def __init__(self, journal: Journal) -> None:
+        self.quoting: set[Record] = set()  # a `stringify!` below these sees how their arguments are spaced
+        self.local: dict[Record, set[Macro]] = {}  # the macros of blocks that these call, at any depth
+        for record in reversed(journal.records):
+            definition = record.definition
+            if definition is not None and definition.macro is not None and definition.sees_locals():
+                self.local.setdefault(record, set()).add(definition.macro)
+            if record.parent is not None:
+                if record in self.quoting or record.call.name().text == "stringify":
+                    self.quoting.add(record.parent)
+                if record in self.local:
+                    self.local.setdefault(record.parent, set()).update(self.local[record])
+
+    def entangles(self, record: Record) -> bool:
+        """Hygiene could not see into a local macro's call that was passed over, nor into one that made it."""
+        if record.definition is None or not record.definition.sees_locals():
+            return False
+        maker = _maker(record)
+        if record.status == EXPANDED:
+            return maker is not None and maker.replacement is None
+        return record.status == SKIPPED and self._misses_its_variables(record)
+
+    def _misses_its_variables(self, record: Record) -> bool:
+        is_renamed = any(
+            _sees(macro, each) for macro in self.local.get(record, set()) for each in record.renamed
+        )
+        return is_renamed or _has_lost_its_marks(record)
+
+    def would_change(self, record: Record) -> bool:
+        arguments = record.call.arguments
+        tokens = leaves(arguments.tokens)
+        given = {name[0] for name in _names(tokens)}
+        if self._misses_its_variables(record) or any(renamed.old in given for renamed in record.renamed):
+            return True
+        if record in self.quoting and _quotations(record, arguments) != _quotations(
+            record, _respaced(record)
+        ):
+            return True  # `{n}` and `{n }` are the same arguments, but may come out as `n+ 1` and `n + 1`
+        if any(isinstance(token, CrateToken) for token in tokens):  # one token, which `::name` is not
+            named = arguments.holding(with_crates_named(arguments.tokens, record.site.module.unit))
+            if _rules(record, arguments) != _rules(record, named):
+                return True
+        return has_fragment(arguments.tokens) and _text(record, arguments) != _text(record, _bare(arguments))
+
+
+def _names(tokens: list[Token]) -> set[_Name]:
+    """Those that could be a variable's or a label's."""
+    return {
+        (name, identity(token.origin))
+        for token in leaves(tokens)
+        for name in (captured_names(token) if is_string(token) else [name_of(token)])
+    }
+
+
+def _sees(macro: Macro, variable: Renamed) -> bool:
+    marks = identity(variable.token.origin)
+    rules = macro.item.token(3)
+    is_later = isinstance(rules, WrittenGroup) and marks is None and rules.pos < variable.token.pos
+    return not is_later and (variable.old, marks) in _names([rules])
+
+
+def _has_lost_its_marks(record: Record) -> bool:
+    """Its macro was made in a block by a call that is expanded, so the printed definition has no hygiene."""
+    definition, maker = record.definition, _maker(record)
+    if definition is None or definition.macro is None or not definition.sees_locals():
+        return False
+    is_made = not isinstance(definition.macro.item.token(3), WrittenGroup)
+    return is_made and (maker is None or maker.replacement is not None)
+
+
+def _maker(record: Record) -> Node | None:
+    """The statement call that defined this call's macro."""
+    entry = record.definition.entry if record.definition and record.definition.sees_locals() else None
+    return entry.parent.node if entry is not None and entry.parent is not None else None
+
+
+def _respaced(record: Record) -> Group:
+    edition = record.site.module.unit.crate.edition
+    tree = soup(record.call.arguments)
+    punctuate(tree)
+    printed = lex(Printer(edition).text(tree).replace("$crate", "crate"), edition)[0]
+    assert isinstance(printed, Group)
+    return printed.holding(printed.tokens)
+
+
+def _bare(group: Group) -> Group:
+    """The arguments as the compiler will read them: with parentheses in place of fragments."""
+    tree = soup(group)
+    punctuate(tree)
+    wrapped = iter([resolved(child).parenthesized for child in tree.children() if child.kind == "inserted"])
+    tokens: list[Token] = []
+    for token in group.tokens:
+        if isinstance(token, Fragment) and token.tokens:
+            inner = _bare(group.holding(token.tokens)).tokens
+            tokens += [made_group("(", inner)] if next(wrapped) else inner
+        elif not isinstance(token, Fragment):
+            tokens.append(_bare(token) if isinstance(token, Group) else token)
+    return group.holding(tokens)
+
+
+def _expanded_afresh(record: Record, arguments: Group) -> list[Record]:
+    """The call with these arguments, and those below it, expanded in a scope of their own."""
+    original = record.call
+    path = Node("type_path", list(original.node(0).parts))
+    site = record.site.copy()
+    site.module = Module("", site.module, site.module.unit, None)
+    site.module.is_loaded = True
+    site.budget = None
+    walker = Walker(site.module.unit, "", False, Selection())
+    replacing.walk_call(walker, MacroCall(path, original.token(1), arguments, original.position), site, None)
+    return walker.journal.records
+
+
+def _quotations(record: Record, arguments: Group) -> list[str]:
+    calls = [each.call for each in _expanded_afresh(record, arguments)]
+    return [
+        first_token(call.replacement).text
+        for call in calls
+        if call.name().text == "stringify" and call.replacement is not None
+    ]
+
+
+def _rules(record: Record, arguments: Group) -> list[int]:
+    outcomes = [each.outcome for each in _expanded_afresh(record, arguments)]
+    return [outcome.step.rule for outcome in outcomes if outcome is not None and outcome.step is not None]
+
+
+def _text(record: Record, arguments: Group) -> str:
+    call = _expanded_afresh(record, arguments)[0].call
+    if call.replacement is None:
+        raise Failure(INVALID, "the printed call does not expand", call.name())
+    punctuate(Node("block", [call]) if call.replacement.kind == "sequence" else call)
+    return Printer(record.site.module.unit.crate.edition).one_line(call)

@@ -1,0 +1,355 @@
+"""Walks the code that is to be printed, meeting each call with the scope that it stands in."""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from expander.failures import IN_DEFINITION, IN_PROC_MACRO, INACTIVE, INVALID, Failure
+from expander.resolving import declarations, descent
+from expander.resolving.cfg import read_attributes
+from expander.resolving.modules import Entry, Site, Unit
+from expander.respelling import cautions, editions, generated, hygiene
+from expander.respelling.naming import Namer
+from expander.respelling.scopes import Findings
+from expander.reuse.memory import Memory
+from expander.reuse.outline import checksum
+from expander.reuse.separability import Outdated, is_outdated, settle_statements
+from expander.rules.budget import Budget
+from expander.rules.marks import CrateToken, Marked
+from expander.selection import Selection
+from expander.walking import attribute_values, proc_macros, replacing, submodules
+from expander.walking.records import Journal
+from grammar.format_strings import captured_names
+from grammar.lexer import WrittenGroup
+from grammar.parser.entry import open_body
+from grammar.parser.soup import soup, soup_parts
+from grammar.tokens import DocComment, Group, Token, name_of
+from grammar.tree import (
+    Body,
+    Item,
+    MacroCall,
+    Node,
+    Unparsed,
+    first_token,
+    last_token,
+    may_be_variable,
+    split_attributes,
+)
+
+_MAY_HOLD_A_CALL: Final = re.compile(r"![\s]*[(\[{/]")
+_MAY_BE_A_PROC_MACRO: Final = re.compile(
+    r"#\[(?!cfg\(|inline|allow|doc|must_use|track_caller|cold|deprecated)"
+)
+_CONTAINERS: Final = ("impl", "trait", "foreign_block")
+_OWN_TIME: Final = frozenset({"closure", "keyword_block", "array", "array_type"})
+_NAMES: Final = ("path", "binding", "label", "format_string")
+_PATHS: Final = ("path", "type_path", "use_tree")
+
+
+class Walker:
+    """`output_file` is the file that the text will stand in for; with `inlines`, other files go into it."""
+
+    def __init__(
+        self, unit: Unit, output_file: str, inlines: bool, selection: Selection, memory: Memory | None = None
+    ) -> None:
+        self.unit = unit
+        self.output_file = output_file
+        self.inlines = inlines
+        self.selection = selection
+        self.memory = memory
+        self.may_recall = memory is not None  # in text that is copied, and in no block with imports or macros
+        self.recalled: dict[Node, list[str]] = {}  # statements of the current item, with their free names
+        self.recalled_fresh_names: list[str] = []
+        self.journal = Journal()
+        self.copies = Budget()  # for the written calls that the outermost one repeats
+        self.met_calls: set[Group] = set()  # the arguments of those inside it
+        self.namer = Namer(unit)
+        self.leaving = ""  # why the calls met now stay as they are, if they do
+        self.is_optional = False  # in a test that this configuration does not compile
+        self.is_constant = False  # in code that may run at compile time
+        self.marked_names: set[str] | None = None  # the names that macros wrote in the current item
+
+    def entries(self, entries: list[Entry]) -> None:
+        for entry in entries:
+            self.entry(entry)
+
+    def entry(self, entry: Entry) -> None:
+        node, site = entry.node, entry.site
+        if not entry.attributes.active:
+            self.keep([*entry.attribute_nodes, node], site, INACTIVE)
+            return
+        for attribute in entry.attribute_nodes:
+            attribute_values.walk_attribute(self, attribute, site)
+        memory = self.memory
+        if memory is None or not self.may_recall or not self.is_piece(entry):
+            self.element(entry)
+            return
+        start = first_token(node)
+        attributes = start.origin.source.text[first_token([*entry.attribute_nodes, node][0]).pos : start.pos]
+        flags = f"{self.is_optional} {self.is_constant} {self.marked_names is None} {checksum(attributes)}"
+        span = memory.begin(node, site, flags, self.journal)
+        if span.reused is None:
+            self.element(entry)
+            memory.end(span, self.journal)
+        elif self.marked_names is not None:
+            self.marked_names.update(span.reused.free_names)
+            self.recalled[node] = span.reused.free_names
+            self.recalled_fresh_names += span.reused.fresh_names
+
+    def is_piece(self, entry: Entry) -> bool:
+        """Whether this has calls, and a text that does not depend on its neighbours."""
+        node = entry.node
+        if isinstance(node, MacroCall):
+            return not entry.attribute_nodes
+        is_statement = node.kind == "let" or node.kind == "expression_statement"
+        if not (
+            is_statement or (isinstance(node, Item) and node.kind != "module" and self.marked_names is None)
+        ):
+            return False
+        first = first_token(node)
+        text = first.origin.source.text
+        return proc_macros.may_have_proc_macros(entry) or _may_hold_macros(
+            text, first.pos, last_token(node).end
+        )
+
+    def element(self, entry: Entry) -> None:
+        node, site = entry.node, entry.site
+        if proc_macros.may_have_proc_macros(entry):
+            proc_macros.note_attributes(entry, self.journal)
+        if isinstance(node, MacroCall):
+            replacing.walk_call(self, node, site, entry)
+        elif not isinstance(node, Item):
+            self.node(node, site)
+        elif node.kind == "module":
+            submodules.walk_module(self, node, entry)
+        elif node.kind == "macro_rules":
+            self.definition(node, entry)
+        elif node.kind in _CONTAINERS and isinstance(node.parts[-1], Body):
+            self.isolated(Node("header", node.parts[:-1]), site)
+            if self.opens(node.parts[-1], site):
+                self.entries(declarations.members(entry))
+            editions.respell(node, site, self.journal)
+        else:
+            self.item(node, entry)
+
+    def snippet(self, body: Body, entries: list[Entry]) -> None:
+        """Statements outside any function, which are one unit of hygiene."""
+        names = self.marked_names = set()
+        self.entries(entries)
+        if names:
+            self.rename(body, names, entries[0].site, 0)
+
+    def rename(self, node: Node, names: set[str], site: Site, first_record: int) -> Findings:
+        findings = hygiene.rename_clashes(node, names, site, self.journal, self.recalled)
+        for record in self.journal.records[first_record:] if findings.renamed else []:
+            record.renamed = findings.renamed
+        outer = self.journal.current  # the calls that produced this item
+        while outer is not None and findings.renamed and not self.selection.is_everything():
+            outer.renamed = outer.renamed + findings.renamed
+            outer = outer.parent
+        if self.recalled and is_outdated(self.recalled, self.recalled_fresh_names, findings):
+            raise Outdated
+        return findings
+
+    def item(self, item: Item, entry: Entry) -> None:
+        was_optional, was_constant = self.is_optional, self.is_constant
+        self.is_constant = item.kind != "function" or item.has("const")
+        if item.kind == "function" and not self.unit.crate.cfg("test", None):
+            self.is_optional |= any(meta.name.endswith(("test", "bench")) for meta in entry.attributes.metas)
+        try:
+            self.isolated(item, entry.site)
+        finally:
+            self.is_optional, self.is_constant = was_optional, was_constant
+
+    def isolated(self, node: Node, site: Site) -> None:
+        """Code outside any item is a unit of hygiene, with the items in its body."""
+        outer_names = self.marked_names
+        names = self.marked_names = outer_names if outer_names is not None else set()
+        first_record, known_macros = len(self.journal.records), len(self.unit.macros)
+        first_span = len(self.memory.spans) if self.memory is not None else 0
+        try:
+            self.node(node, site)
+        finally:
+            self.marked_names = outer_names
+        if outer_names is not None:
+            return
+        findings = (
+            self.rename(node, names, site, first_record) if names or self.recalled_fresh_names else Findings()
+        )
+        self.recalled, self.recalled_fresh_names = {}, []
+        if self.memory is not None and len(self.memory.spans) > first_span:
+            scopes = [each.entry.site.module.kind for each in self.unit.macros[known_macros:] if each.entry]
+            settle_statements(self.memory.spans[first_span:], findings, "block" in scopes)
+
+    def definition(self, item: Item, entry: Entry) -> None:
+        assert entry.definition is not None and entry.definition.macro is not None
+        try:
+            entry.definition.macro.check()
+        except Failure as failure:
+            self.journal.remark("error", failure.message, failure.at, failure.help)
+        rules = item.parts[3]
+        if isinstance(rules, Group) and not isinstance(rules, WrittenGroup):
+            printed = Node("macro_rules", list(item.parts))
+            printed.parts[3] = soup(generated.printable_rules(rules, self.unit))
+            self.keep(printed.children(), entry.site, IN_DEFINITION)
+            item.replacement = printed
+
+    def keep(self, nodes: list[Node], site: Site, reason: str) -> None:
+        """Makes code printable without expanding anything in it."""
+        outer = self.leaving
+        self.leaving = outer if outer in (INACTIVE, IN_DEFINITION) else reason
+        try:
+            for node in nodes:
+                self.node(node, site)
+        finally:
+            self.leaving = outer
+
+    def node(self, node: Node, site: Site) -> None:
+        kind = node.kind
+        if kind == "word" or (kind == "literal" and self.unit.crate.edition >= 2021):
+            return
+        if isinstance(node, MacroCall):
+            replacing.walk_call(self, node, site, None)
+        elif isinstance(node, Body):
+            self.body(node, site)
+            if site.step is not None and not self.leaving:
+                editions.respell(node, site, self.journal)
+        elif kind == "attributed":
+            attributes = read_attributes(split_attributes(node)[0], self.unit.crate)
+            if attributes.active:
+                self.parts(node, site.under(attributes.conditions))
+            else:
+                self.keep(node.children(), site, INACTIVE)
+        elif kind == "attribute" or kind == "inner_attribute":
+            attribute_values.walk_attribute(self, node, site)
+        elif isinstance(node, Unparsed):
+            self.unparsed(node, site)
+        else:
+            if kind in _NAMES:
+                self.note_names(node)
+            elif kind == "call" and site.step is not None and not self.leaving:
+                cautions.note_caller_location(node, site, self.journal)
+            elif kind == "use" and site.step is not None and not self.leaving:
+                self.namer.respell_import(node.node(-2), site)
+            if kind in _OWN_TIME:
+                self.deferred(node, site)
+            elif len(node.parts) > 1 or isinstance(node.parts[0] if node.parts else None, Node | CrateToken):
+                self.parts(node, site)
+                if kind in _PATHS and site.step is not None:
+                    self.namer.respell(node, site, self.leaving in (INACTIVE, IN_DEFINITION))
+            if site.step is not None and kind in editions.KINDS and self.leaving != IN_DEFINITION:
+                editions.respell(node, site, self.journal)
+
+    def deferred(self, node: Node, site: Site) -> None:
+        """A closure always runs at run time, and a `const` block or an array's length at compile time."""
+        was_constant = self.is_constant
+        self.is_constant = node.kind != "closure" and (was_constant or node.has("const") or node.has(";"))
+        try:
+            self.parts(node, site)
+        finally:
+            self.is_constant = was_constant
+
+    def parts(self, node: Node, site: Site) -> None:
+        parts = node.parts
+        if site.budget is not None and site.step is not None:
+            site.budget.spend(len(parts), site.step.path[-1])
+        for index in range(len(parts)):
+            part = parts[index]
+            if isinstance(part, Node):
+                self.node(part, site)
+            elif isinstance(part, Group) and not isinstance(part, WrittenGroup | DocComment):
+                tokens = parts[index] = soup(part)
+                self.keep([tokens], site, IN_DEFINITION if node.kind == "macro_rules" else IN_PROC_MACRO)
+
+    def note_names(self, node: Node) -> None:
+        names = self.marked_names
+        if names is not None and (node.kind == "binding" or may_be_variable(node)):
+            for part in node.parts:
+                if isinstance(part, Token) and isinstance(part.origin, Marked):
+                    if node.kind == "format_string":
+                        names.update(captured_names(part))
+                    else:
+                        names.add(name_of(part))
+
+    def opens(self, body: Body, site: Site) -> bool:
+        return self.needs_opening(body) and not self.is_switched_off(open_body(body), site)
+
+    def needs_opening(self, body: Body) -> bool:
+        group = body.group
+        if not isinstance(group, WrittenGroup):
+            return True
+        if self.leaving:
+            return False
+        text = group.origin.source.text
+        has_module = self.inlines and text.find("mod ", group.pos, group.close) >= 0
+        return has_module or _may_hold_macros(text, group.pos, group.close)
+
+    def is_switched_off(self, body: Body, site: Site) -> bool:
+        """Keeps a body that has an inner `cfg` which is off."""
+        if declarations.inner_attributes(body, site.module).active:
+            self.note_slips(body)
+            return False
+        self.keep(body.children(), site, INACTIVE)
+        return True
+
+    def body(self, body: Body, site: Site) -> None:
+        if not self.opens(body, site):
+            return
+        if isinstance(body.group, WrittenGroup) and site.budget is not None:
+            site = site.copy()
+            site.budget = None  # a person's own text is as long as it is
+        if self.leaving or body.kind != "block" or not (self.may_recall or _declares(body)):
+            self.parts(body, site)
+            return
+        entries = descent.declare_block(body, site)
+        could_recall = self.may_recall
+        self.may_recall = could_recall and self.marked_names is not None and all(map(_is_plain, entries))
+        try:
+            self.entries(entries)
+        finally:
+            self.may_recall = could_recall
+
+    def note_slips(self, body: Body) -> None:
+        for problem, at in body.slips or []:
+            self.journal.remark("warning", f"syntax error: {problem}", at)
+
+    def unparsed(self, node: Unparsed, site: Site) -> None:
+        if self.leaving:
+            return
+        count = len(self.journal.records)
+        self.keep(
+            [Node("tokens", soup_parts([part for part in node.parts if isinstance(part, Token)]))],
+            site,
+            INVALID,
+        )
+        has_calls = any(record.status == INVALID for record in self.journal.records[count:])
+        help = "the macro calls in this statement or item stay as written" if has_calls else ""
+        self.journal.remark(
+            "error" if has_calls else "warning", f"syntax error: {node.problem}", node.at, help
+        )
+        for body in node.children():
+            self.isolated(body, site)
+
+
+def _may_hold_macros(text: str, start: int, stop: int) -> bool:
+    return (
+        _MAY_HOLD_A_CALL.search(text, start, stop) is not None
+        or _MAY_BE_A_PROC_MACRO.search(text, start, stop) is not None
+        or text.find("macro_rules", start, stop) >= 0
+    )
+
+
+def _is_plain(statement: Entry) -> bool:
+    """It does not change what its neighbours' calls mean, nor need to know what follows it."""
+    node = statement.node
+    if isinstance(node, MacroCall):
+        return node.has(";")
+    return node.kind not in ("use", "macro_rules", "extern_crate", "module")
+
+
+def _declares(block: Body) -> bool:
+    for part in block.parts:
+        if isinstance(part, Node) and isinstance(split_attributes(part)[1], Item | MacroCall):
+            return True
+    return False
