@@ -88,7 +88,7 @@ def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options:
     source = body.group.origin.source
     memory = options.memory
     if memory is not None:
-        memory.check(unit)
+        memory.past.check(unit)
     walker = Walker(unit, source.path, inlines, options.selection, memory)
     printer = Printer(unit.crate.edition)
     if options.item is not None:

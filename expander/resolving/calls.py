@@ -31,7 +31,7 @@ from grammar.tree import MacroCall, Node
 class Outcome:
     """What became of a call. `result` stands at `site`; `include!` and `cfg_select!` have one too."""
 
-    __slots__ = ("definition", "failure", "result", "site", "status", "step", "steps")
+    __slots__ = ("definition", "failure", "own_macros", "result", "site", "status", "step", "steps")
 
     def __init__(self, site: Site) -> None:
         self.status = EXPANDED
@@ -41,6 +41,12 @@ class Outcome:
         self.site = site
         self.step: Step | None = None  # the first; a call whose output is just another call takes several
         self.steps = 0
+        self.own_macros: set[str] | None = None  # those of the calling crate that it applied, as `name!`
+
+    def note_use(self, macro: Macro) -> None:
+        if macro.unit is self.site.module.unit:
+            self.own_macros = self.own_macros or set()
+            self.own_macros.add(macro.name + "!")
 
 
 def is_written(call: MacroCall) -> bool:
@@ -187,6 +193,7 @@ def _agree(found: list[Named], path: list[Token], arguments: Group | None) -> bo
         macro = named.definition.macro
         if macro is None or arguments is None:
             return False
+        macro.unit.asked.add(macro.name + "!")
         try:
             output = macro.apply(Step(macro, path, arguments, None), Budget(), False)
         except Failure:
@@ -212,11 +219,12 @@ def _apply(macro: Macro, path: list[Token], call: MacroCall, outcome: Outcome) -
         step = site.step = Step(macro, path, arguments, site.step)
         outcome.step = outcome.step or step
         outcome.steps += 1
+        outcome.note_use(macro)
         _check_limits(step, site, budget)
         output = macro.apply(step, budget, unit.session.keeps_steps)
         result = _parse_output(call.position, output, step)
         if len(result.parts) > 1 and result.kind == "sequence" and _may_step_over(step, unit):
-            outcome.steps += _drop_empty_calls(result)
+            result.parts = [part for part in result.parts if not _steps_over(part, outcome)]
         inner = result.node(0) if result.kind == "sequence" and len(result.parts) == 1 else result
         if not isinstance(inner, MacroCall) or unit.session.keeps_steps or is_written(inner):
             break
@@ -240,19 +248,17 @@ def _may_step_over(step: Step, unit: Unit) -> bool:
     return step.depth < unit.recursion_limit and not unit.session.keeps_steps
 
 
-def _drop_empty_calls(sequence: Node) -> int:
-    """A macro that looks at each token with its neighbours, as `quote!` does, mostly makes such calls."""
-    count = len(sequence.parts)
-    sequence.parts = [part for part in sequence.parts if not _is_empty_call(part)]
-    return count - len(sequence.parts)
-
-
-def _is_empty_call(part: Node | Token) -> bool:
-    if not isinstance(part, MacroCall) or part.has(";"):
+def _steps_over(part: Node | Token, outcome: Outcome) -> bool:
+    """A macro that looks at each token with its neighbours, as `quote!` does, mostly makes empty calls."""
+    if not isinstance(part, MacroCall) or len(part.parts) > 3:
         return False
     definition = _exported(call_path(part))
     macro = definition.macro if definition is not None else None
-    return macro is not None and macro.makes_nothing_of(part.arguments)
+    if macro is None or not macro.makes_nothing_of(part.arguments):
+        return False
+    outcome.steps += 1
+    outcome.note_use(macro)
+    return True
 
 
 def _check_limits(step: Step, site: Site, budget: Budget) -> None:

@@ -59,6 +59,7 @@ def _text(node: Node, site: Site) -> str | None:
     if site.step is not None and site.budget is not None:
         site.budget.check_depth(site.step.depth, node.name())
     outcome = calls.expand_call(node, site)
+    site.module.unit.asked.update(outcome.own_macros or ())  # no record will say that they had a part
     builtin = calls.std_name(outcome.definition)
     if outcome.result is not None:
         return _text(outcome.result, outcome.site)

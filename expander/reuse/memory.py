@@ -1,114 +1,39 @@
 """Reuses the text of the files, items and statements that an edit did not touch.
 
-A piece is reused if its text, its column and its place in textual scope are the same, and every changed
-file's outline is the same for each name that was ever looked up. Only pieces without failures are kept.
+A piece is reused if its text, its column and its place in textual scope are the same, and `past` has found
+nothing that it depends on to have changed. Only pieces without failures are kept.
 """
 
 from __future__ import annotations
 
 import marshal
 import os
-import re
-from binascii import crc32
 from bisect import bisect_left
 from typing import Any, Final
 
 from expander.failures import INACTIVE
-from expander.resolving import descent
-from expander.resolving.answers import about_published_crates
-from expander.resolving.files import bytes_of, rust_files
 from expander.resolving.modules import MACROS, Module, Site, Unit
-from expander.reuse.outline import Contribution, Outline, checksum
-from expander.reuse.pieces import Inlined, Key, Note, Piece, Span, moved, note_of, remark_of
+from expander.reuse.outline import Outline
+from expander.reuse.past import Past, PastFile, Whole, digest_of
+from expander.reuse.pieces import Inlined, Key, Piece, Span, moved, note_of, remark_of
 from expander.walking.records import Journal
 from grammar.printer.formatting import Printer
-from grammar.source import Source
 from grammar.tree import Body, Node, first_token, last_token
-
-Whole = tuple[
-    str, list[Inlined], list[Note]
-]  # a module's own text; then itself and all below it, and their notes
 
 NOT_KEPT: Final[Inlined] = ("", "")
 
 
-class _File:
-    """All that is remembered of one file. `outline` is None where any change to it counts."""
-
-    def __init__(self, data: Any) -> None:
-        self.digest: int = data[0]
-        self.outline: Contribution | None = data[1]
-        self.calls: dict[int, Contribution] = data[2]
-        self.positions: list[int] = data[3]
-        self.wholes: dict[str, Whole] = data[4]
-        self.packed: bytes = data[5]  # its pieces, which are only unpacked if the file is walked
-        self.unpacked: dict[Key, Any] | None = None
-        self.is_changed = False
-
-    def pieces(self) -> dict[Key, Any]:
-        pieces = self.unpacked
-        if pieces is None:
-            pieces = self.unpacked = marshal.loads(self.packed) if self.packed else {}
-        return pieces
-
-    def data(self) -> Any:
-        return (self.digest, self.outline, self.calls, self.positions, self.wholes, self.packed)
-
-
 class Memory:
-    """Takes and gives plain data. The caller vouches that the crates' configuration is the same."""
+    """One run's use of the `past`, and what it adds to it."""
 
     def __init__(self, data: Any, keeps_calls: bool) -> None:
+        self.past = Past(data)
         self.keeps_calls = keeps_calls  # for one file only
-        self.files: dict[str, _File] = {path: _File(each) for path, each in data[0].items()} if data else {}
-        self.asked: set[str] = data[1] if data else set()
-        self.unread: dict[str, dict[str, tuple[int, int]]] = data[2] if data else {}
-        self.weight: int = data[3] if data else 0
-        self.answers: dict[object, Any] = data[4] if data else {}
-        self.has_patches: bool = data[5] if data else False  # a published crate has led to an editable one
         self.spans: list[Span] = []
         self.modules: list[Span] = []
         self.inlined: list[Inlined] = []
+        self.used: list[set[str]] = []  # the macros of each piece or module that is reused
         self.module_texts: dict[str, str] = {}
-
-    def check(self, unit: Unit) -> None:
-        """Forgets everything unless each change since is confined to its own pieces."""
-        if (
-            not all(self._holds(path, file, unit) for path, file in self.files.items())
-            or not self._unread_hold()
-        ):
-            self.files, self.asked, self.unread, self.weight = {}, set(), {}, 0
-            self.answers = {} if self.has_patches else about_published_crates(self.answers)
-        unit.answers = self.answers
-
-    def _holds(self, path: str, file: _File, unit: Unit) -> bool:
-        source = unit.sources.get(path)
-        if (_digest(source) if source is not None else crc32(bytes_of(path))) == file.digest:
-            return True
-        module = descent.module_of_file(unit, os.path.normpath(path), False) if file.outline else None
-        if module is None or file.outline is None or module.error is not None:
-            return False
-        outline = Outline(file.calls, True).add(module.entries)
-        ordered, named = file.outline
-        changed = {name for name in {*named, *outline.named} if named.get(name) != outline.named.get(name)}
-        file.is_changed, file.positions = True, outline.positions
-        return ordered == outline.ordered and "*" not in changed and changed.isdisjoint(self.asked)
-
-    def _unread_hold(self) -> bool:
-        """A file that nothing needed can only come to matter by exporting a macro."""
-        for folder, stamps in self.unread.items():
-            for path, stamp in self._stamps(folder).items():
-                if stamps.get(path) != stamp and re.search(rb"macro_(?:export|use)", bytes_of(path)):
-                    return False
-        return True
-
-    def _stamps(self, folder: str) -> dict[str, tuple[int, int]]:
-        stamps: dict[str, tuple[int, int]] = {}
-        for path in rust_files(folder):
-            if path not in self.files and os.path.exists(path):
-                status = os.stat(path)
-                stamps[path] = (status.st_mtime_ns, status.st_size)
-        return stamps
 
     def begin(self, node: Node, site: Site, flags: str, journal: Journal) -> Span:
         """Looks an item or a statement up. If it is not `reused`, walk it and then call `end`."""
@@ -116,11 +41,12 @@ class Memory:
         source = first.origin.source
         setting = f"{flags} {len(source.newline())} {site.module.path()} {sorted(site.conditions)}"
         span = Span(node, source, first.pos, last_token(node).end, setting)
-        file = self.files.get(source.path)
+        file = self.past.files.get(source.path)
         found = file.pieces().get(span.key(file.positions)) if file is not None and file.outline else None
         piece = moved(Piece(*found), first.place().line) if found is not None else None
         if piece is not None:
             span.reused, span.is_fit = piece, True
+            self.used.append(piece.macros)
             journal.remarks += [
                 remark_of(said, source, span.start + offset) for said, _, offset in piece.notes
             ]
@@ -129,8 +55,14 @@ class Memory:
         span.counts = self._counts(journal)
         return span
 
-    def _counts(self, journal: Journal) -> tuple[int, int, int, int]:
-        return (len(journal.records), len(journal.remarks), len(self.spans), len(self.inlined))
+    def _counts(self, journal: Journal) -> tuple[int, int, int, int, int]:
+        return (
+            len(journal.records),
+            len(journal.remarks),
+            len(self.spans),
+            len(self.inlined),
+            len(self.used),
+        )
 
     def end(self, span: Span, journal: Journal) -> None:
         span.inner = self.spans[span.counts[2] :]
@@ -140,6 +72,9 @@ class Memory:
     def _gather(self, span: Span, journal: Journal) -> bool:
         records, remarks = journal.records[span.counts[0] :], journal.remarks[span.counts[1] :]
         span.files = self.inlined[span.counts[3] :]
+        outcomes = [record.outcome for record in records if record.outcome is not None]
+        for macros in self.used[span.counts[4] :] + [each.own_macros for each in outcomes if each.own_macros]:
+            span.macros |= macros
         span.notes = [note_of(remark) for remark in remarks]
         # A test that is not compiled may have been given up quietly, and with it its notes.
         is_quiet = any(record.status == INACTIVE and record.outcome is not None for record in records)
@@ -157,6 +92,7 @@ class Memory:
                 return False
             self.module_texts[inlined[1]] = inner[0]
         self.inlined += whole[1]
+        self.used.append(whole[3])
         unit = module.unit
         for said, path, offset in whole[2]:
             source = unit.sources.get(path) or unit.session.read(path, unit.crate.edition)
@@ -164,7 +100,7 @@ class Memory:
         return True
 
     def _whole(self, inlined: Inlined) -> Whole | None:
-        file = self.files.get(inlined[0])
+        file = self.past.files.get(inlined[0])
         return file.wholes.get(inlined[1]) if file is not None and not file.is_changed else None
 
     def begin_module(self, body: Body, key: str, journal: Journal) -> Span:
@@ -199,21 +135,18 @@ class Memory:
             return None  # outlines do not look into functions
         steps = [record.outcome.steps for record in journal.records if record.outcome is not None]
         work = sum(steps) + len(self.modules)
-        is_worthwhile = work > (self.weight // 4 if self.modules else 0) or not self.files
+        is_worthwhile = work > (self.past.weight // 4 if self.modules else 0) or not self.past.files
         if any(each.has_failed for each in session.units.values()) or not is_worthwhile:
             return None
         self._remember_files(unit, editable)
         self._remember_pieces(journal, printer)
         folders = [each.crate.root for each in editable if each is unit or each.export_hints is not None]
-        self.unread = {folder: {} for folder in [*self.unread, *map(os.path.dirname, folders)]}
-        return (
-            {path: file.data() for path, file in self.files.items()},
-            self.asked | unit.asked,
-            {folder: self._stamps(folder) for folder in self.unread},
-            max(work, self.weight),
-            self.answers,
-            self.has_patches or any(each.reaches.intersection(editable) for each in published),
-        )
+        past = self.past
+        past.unread = {folder: {} for folder in [*past.unread, *map(os.path.dirname, folders)]}
+        past.asked |= unit.asked
+        past.weight = max(work, past.weight)
+        past.has_patches |= any(each.reaches.intersection(editable) for each in published)
+        return past.data()
 
     def _remember_files(self, unit: Unit, editable: list[Unit]) -> None:
         modules: dict[str, list[Module]] = {}
@@ -223,11 +156,11 @@ class Memory:
                 modules.setdefault(module.file, []).append(module)
             waiting += module.children
         for path, source in [pair for each in editable for pair in each.sources.items()]:
-            file = self.files.setdefault(path, _File((0, None, {}, [], {}, b"")))
-            file.digest = _digest(source)
+            file = self.past.files.setdefault(path, PastFile())
+            file.digest = digest_of(source)
             if len(modules.get(path, [])) == 1:
                 outline = Outline(file.calls, False).add(modules[path][0].entries)
-                file.outline = (outline.ordered, outline.named)
+                file.outline = outline.contribution()
                 file.calls, file.positions = outline.calls, outline.positions
             elif path in modules or file.is_changed:
                 file.outline = None
@@ -237,7 +170,7 @@ class Memory:
         places = [(call[2], call[3]) for call in calls]
         pieces: dict[str, dict[Key, Any]] = {}
         for span in self.spans:
-            file, kept = self.files[span.source.path], pieces.setdefault(span.source.path, {})
+            file, kept = self.past.files[span.source.path], pieces.setdefault(span.source.path, {})
             if span.reused is not None:
                 kept[span.key(file.positions)] = tuple(span.reused)
                 kept.update({key: file.pieces()[key] for key in span.reused.inner if key in file.pieces()})
@@ -248,19 +181,22 @@ class Memory:
                 start, stop = span.source.place(span.start), span.source.place(span.stop)
                 own = calls[bisect_left(places, start[1:]) : bisect_left(places, stop[1:])]
                 piece = Piece(
-                    printer.kept[span.node], start.line, span.free_names, span.fresh_names, notes, inner, own
+                    printer.kept[span.node],
+                    start.line,
+                    span.free_names,
+                    span.fresh_names,
+                    notes,
+                    inner,
+                    own,
+                    span.macros,
                 )
                 kept[span.key(file.positions)] = tuple(piece)
         for path, kept in pieces.items():
-            self.files[path].packed = marshal.dumps(kept)
-        stale = {path for path, file in self.files.items() if file.is_changed}
+            self.past.files[path].packed = marshal.dumps(kept)
+        stale = {path for path, file in self.past.files.items() if file.is_changed}
         for path in stale | {span.source.path for span in self.modules}:
-            self.files[path].wholes = {}
+            self.past.files[path].wholes = {}
         for span in self.modules:
             if span.is_fit and span.setting in printer.files:
-                whole = (printer.files[span.setting], span.files, span.notes)
-                self.files[span.source.path].wholes[span.setting] = whole
-
-
-def _digest(source: Source) -> int:
-    return checksum(source.bom + source.text)
+                whole = (printer.files[span.setting], span.files, span.notes, span.macros)
+                self.past.files[span.source.path].wholes[span.setting] = whole

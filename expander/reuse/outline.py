@@ -1,6 +1,7 @@
 """What a file contributes to name resolution, so that an edit can be shown to affect nothing else.
 
-Definitions, modules and `extern crate`s act by their order; any other item only under its name.
+Definitions, modules and `extern crate`s act by their order; any other item only under its name. A macro's
+rules count under `name!`.
 """
 
 from __future__ import annotations
@@ -13,8 +14,8 @@ from grammar.lexer import spelling
 from grammar.tokens import DocComment, name_of
 from grammar.tree import Item, MacroCall, Node, first_token, last_token, tokens_of
 
-# A checksum of what acts by its order (0 if nothing does), and one for each name.
-Contribution = tuple[int, dict[str, int]]
+# A checksum of what acts by its order (0 if nothing does), one for each name, and the macros that made them.
+Contribution = tuple[int, dict[str, int], set[str]]
 
 
 def checksum(text: str, start: int = 0) -> int:
@@ -29,8 +30,12 @@ class Outline:
         self.may_expand = may_expand
         self.ordered = 0
         self.named: dict[str, int] = {}
+        self.macros: set[str] = set()
         self.calls: dict[int, Contribution] = {}
         self.positions: list[int] = []  # where textual scope changes
+
+    def contribution(self) -> Contribution:
+        return (self.ordered, self.named, self.macros)
 
     def add(self, entries: list[Entry]) -> Outline:
         for entry in entries:
@@ -39,7 +44,11 @@ class Outline:
                 continue
             if isinstance(node, MacroCall):
                 self._add_call(entry, node)
-            elif node.kind in ("macro_rules", "extern_crate", "inner_attribute"):
+            elif node.kind == "macro_rules":
+                name = name_of(node.token(2))
+                self._add_ordered(f"{_attributes(entry)} {name}", first_token(node).pos)
+                self._add_named(name + "!", spelling([node.token(3)]))
+            elif node.kind in ("extern_crate", "inner_attribute"):
                 if not isinstance(last_token(node), DocComment):
                     self._add_ordered(_attributes(entry) + spelling(tokens_of(node)), first_token(node).pos)
             elif isinstance(entry.definition, Module) and isinstance(node, Item):
@@ -61,14 +70,14 @@ class Outline:
         key = 0 if is_settled else checksum(attributes + spelling(tokens_of(call)))
         if entry.outcome is None and key not in self.known and self.may_expand:
             declarations.expand_entry(entry)
-        if key and key in self.known:
-            ordered, named = self.known[key]
-        elif entry.outcome is not None:
-            inner = Outline({}, self.may_expand).add(entry.entries)
-            ordered, named = inner.ordered, inner.named
-        else:
-            ordered, named = key, {}
-        self.calls[key] = (ordered, named)
+        made = self.known.get(key) if key else None
+        if entry.outcome is not None and (made is None or not self.may_expand):
+            fresh = Outline({}, self.may_expand).add(entry.entries).contribution()
+            made = made or fresh  # what is known stands, but more of the call may have been expanded since
+            made[2].update(fresh[2], entry.outcome.own_macros or ())
+        made = made or (key, {}, set())
+        ordered, named, macros = self.calls[key] = made
+        self.macros |= macros
         if ordered:
             self._add_ordered(f"{attributes} {ordered}", call.arguments.pos)
         salt = checksum(attributes)

@@ -27,6 +27,7 @@ class Piece(NamedTuple):
     notes: list[Note]
     inner: list[Key]
     calls: list[CallSummary]
+    macros: set[str]  # the crate's own that wrote it, as `name!`
 
 
 Inlined = tuple[str, str]  # a module's file, and the key of its text
@@ -47,7 +48,8 @@ class Span:
         self.notes: list[Note] = []
         self.inner: list[Span] = []
         self.files: list[Inlined] = []
-        self.counts = (0, 0, 0, 0)  # of records, remarks, spans and files when it began
+        self.counts = (0, 0, 0, 0, 0)  # of records, remarks, spans, files and reuses when it began
+        self.macros: set[str] = set()
         self.is_fit = False
 
     def key(self, positions: list[int]) -> Key:

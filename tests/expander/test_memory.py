@@ -264,3 +264,48 @@ def test_line_ends_can_change(project):
     file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
     text = project.expand("src/main.rs")[0]
     assert text.count("\n") == text.count("\r\n")
+
+
+def test_an_edited_macro_redoes_only_its_own_calls(project):
+    project.edit("src/macros.rs", "drop($e);", "drop(($e, 0));")
+    text, expanded = project.expand()
+    assert text.count(", 0));") == 4
+    assert expanded == ["wrapped", "report", "report"]
+
+
+def test_an_edited_macro_can_change_what_a_name_means(project):
+    project.edit("src/macros.rs", "", "macro_rules! alias { () => { use tools::here as pick; }; }\n")
+    project.edit("src/shapes.rs", "pub fn area", "alias!();\nconst P: u32 = pick!();\npub fn area")
+    assert "P: u32 = 7u32" in project.expand()[0]
+    project.edit("src/macros.rs", "tools::here as", "crate::sums::unit as")
+    assert "P: u32 = 1 " in project.expand()[0]
+
+
+def test_an_edited_macro_can_change_one_that_it_defines(project):
+    maker = "macro_rules! maker { () => { macro_rules! made { () => { 41 }; } }; }\n"
+    project.edit("src/macros.rs", "", maker)
+    project.edit("src/main.rs", "mod shapes;", "maker!();\nmod shapes;")
+    project.edit("src/shapes.rs", "twice!(line!())", "made!()")
+    project.expand()
+    project.edit("src/macros.rs", "41", "42")
+    assert "42 /* <- made!() */" in project.expand()[0]
+
+
+def test_an_edited_macro_can_change_an_included_path(project):
+    project.edit("src/macros.rs", "", 'macro_rules! path { () => { "unused.rs" }; }\n')
+    project.edit("src/unused.rs", "", "61")
+    (project.folder / "src/other.rs").write_text("62")
+    project.edit("src/main.rs", "twice!(3)", "include!(path!())")
+    project.expand()
+    project.edit("src/macros.rs", "unused.rs", "other.rs")
+    assert "let value = 62" in project.expand()[0]
+
+
+def test_a_call_that_is_first_needed_later_is_tied_to_its_macro(project):
+    project.edit("src/macros.rs", "", "macro_rules! alias { () => { use tools::here as pick; }; }\n")
+    project.edit("src/main.rs", "mod shapes;", "mod shapes;\nalias!();")
+    project.expand("src/shapes.rs")
+    project.edit("src/shapes.rs", "twice!(line!())", "crate::pick!()")
+    assert "8u32 /* <- crate::pick!() */" in project.expand("src/shapes.rs")[0]
+    project.edit("src/macros.rs", "tools::here as", "crate::sums::unit as")
+    assert "1 /* <- crate::pick!() */" in project.expand("src/shapes.rs")[0]
