@@ -7,7 +7,7 @@ from pathlib import Path
 
 from corpus.bench.bench import Bench, Row
 from corpus.bench.hosts import HOSTS, Host
-from corpus.bench.inputs.applications import APPLICATIONS, LIBRARIES
+from corpus.bench.inputs.applications import APPLICATIONS, LIBRARIES, WITH_RULES_EDITED
 from corpus.bench.inputs.long_calls import JSON, LONG_CALLS, LongCall
 from corpus.bench.projects import Edit, Project
 from corpus.bench.timing import Measurement, Sample, Target, timed
@@ -125,4 +125,5 @@ ROWS = (
     Row("growth", "Ten times that call", LONG_CALLS, _growth),
     Row("crate-first", "A whole crate, our cache empty", LIBRARIES, partial(_first, faster=2)),
     Row("crate-edit", "The same after editing one file", LIBRARIES, _new_process),
+    Row("rules-edit", "After an edit to a macro's rules, a new process", WITH_RULES_EDITED, _new_process),
 )

@@ -135,3 +135,17 @@ LIBRARIES = (
         ),
     ),
 )
+
+
+def _with_rules_edited(project: Project, file: str, anchor: str, text: str = ' #[doc = "MARK"]') -> Project:
+    return project._replace(edits=(Edit("in a macro's rules", file, anchor, text),))
+
+
+_TOKIO, _SYN, _LIBC = LIBRARIES
+# The libraries' macros are among those that they call most.
+WITH_RULES_EDITED = (
+    _with_rules_edited(ORDERS, MAIN, "BTreeMap::from([", '("MARK", Article { cents: 1, count: 1 }), '),
+    _with_rules_edited(_TOKIO, "src/macros/cfg.rs", "cfg_net {\n    ($($item:item)*) => {\n        $("),
+    _with_rules_edited(_SYN, "src/macros.rs", "check_keyword_matches!(struct $struct);"),
+    _with_rules_edited(_LIBC, "src/macros.rs", "            @single"),
+)
