@@ -24,6 +24,9 @@ RESERVED_SINCE: Final = {
     **LATE_KEYWORDS,
 }
 
+_NO_SEGMENT_SINCE: Final = {word: year for word, year in RESERVED_SINCE.items() if word not in PATH_KEYWORDS}
+_NEVER: Final = 9999
+
 _EXPRESSION_STARTS: Final = PATH_KEYWORDS | words(
     "async do box break continue false for gen if let loop match move return true try unsafe while "
     "yield const static ( [ { ! - * | || & && .. ... ..= < << :: # $block $expr $literal $path"
@@ -36,13 +39,11 @@ _PATTERN_STARTS: Final = words("( [ & && - .. ... :: < << $expr $literal $meta $
 
 def is_name(token: Token) -> bool:
     """An identifier that is not a keyword in the edition that it was written in."""
-    return token.kind == IDENT and (
-        token.text not in RESERVED_SINCE or RESERVED_SINCE[token.text] > token.origin.edition
-    )
+    return token.kind == IDENT and RESERVED_SINCE.get(token.text, _NEVER) > token.origin.edition
 
 
 def is_segment(token: Token) -> bool:
-    return is_name(token) or token.text in PATH_KEYWORDS
+    return token.kind == IDENT and _NO_SEGMENT_SINCE.get(token.text, _NEVER) > token.origin.edition
 
 
 def spelled(name: str, edition: int) -> str:

@@ -183,6 +183,12 @@ def split_attributes(node: Node) -> tuple[list[Node], Node]:
     return attributes, node
 
 
+def without_attributes(node: Node) -> Node:
+    while node.kind == "attributed":
+        node = node.node(-1)
+    return node
+
+
 def may_be_variable(path: Node) -> bool:
     """`a`, or `a::<T>`, which finds a variable `a` too before it is rejected."""
     parts = path.parts

@@ -15,7 +15,7 @@ from grammar.parser.entry import open_body
 from grammar.parser.soup import soup
 from grammar.source import Origin
 from grammar.tokens import IDENT, Group, Token, name_of
-from grammar.tree import Body, Item, MacroCall, Node, may_be_variable, split_attributes
+from grammar.tree import Body, Item, MacroCall, Node, may_be_variable, split_attributes, without_attributes
 
 _SKIPPED: Final = frozenset(
     {"literal", "word", "attribute", "inner_attribute", "use", "visibility", "module"}
@@ -212,7 +212,7 @@ class Scopes:
 
     def hoist_items(self, listing: Node) -> None:
         for child in listing.children():
-            node = split_attributes(child)[1]
+            node = without_attributes(child)
             if isinstance(node, MacroCall) and node.replacement is not None:
                 self.hoist_items(node.replacement)
             elif (

@@ -13,7 +13,16 @@ from grammar.keywords import words
 from grammar.parser.cursor import Parts
 from grammar.precedence import COMPARE, precedence
 from grammar.tokens import made, made_group
-from grammar.tree import Body, Delimited, MacroCall, Node, contains, made_block, resolved, split_attributes
+from grammar.tree import (
+    Body,
+    Delimited,
+    MacroCall,
+    Node,
+    contains,
+    made_block,
+    resolved,
+    without_attributes,
+)
 
 _MAKE_VALUES: Final = words("call method macro_call struct_literal try await")
 _OWN_SCOPES: Final = words("block keyword_block labeled closure async_block arms if while loop for")
@@ -95,7 +104,7 @@ def _list_statements(listing: Node, statements: list[Node]) -> bool:
     """Looks through the calls that were expanded, and says whether the last statement is a value."""
     has_value = False
     for child in listing.children():
-        node = split_attributes(child)[1]
+        node = without_attributes(child)
         if node.replacement is not None and node.replacement.kind == "sequence":
             has_value = _list_statements(node.replacement, statements)
         else:

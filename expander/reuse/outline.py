@@ -7,15 +7,20 @@ rules count under `name!`.
 from __future__ import annotations
 
 from binascii import crc32
+from typing import Final
 
 from expander.resolving import declarations
 from expander.resolving.modules import Entry, Module
+from grammar.keywords import words
 from grammar.lexer import spelling
 from grammar.tokens import DocComment, name_of
-from grammar.tree import Item, MacroCall, Node, first_token, last_token, tokens_of
+from grammar.tree import Item, MacroCall, Node, attribute_name, brackets, first_token, last_token, tokens_of
 
 # A checksum of what acts by its order (0 if nothing does), one for each name, and the macros that made them.
 Contribution = tuple[int, dict[str, int], set[str]]
+
+
+_INERT: Final = words("allow deny deprecated derive doc expect inline must_use repr warn")
 
 
 def checksum(text: str, start: int = 0) -> int:
@@ -109,9 +114,8 @@ def _spelled(node: Node | None) -> str:
 
 
 def _attributes(entry: Entry) -> str:
+    """Those that could matter to name resolution."""
     if not entry.attributes.metas:
         return ""
-    nodes: list[Node] = [
-        node for node in entry.attribute_nodes if not isinstance(last_token(node), DocComment)
-    ]
-    return spelling([last_token(node) for node in nodes])
+    said = [node for node in entry.attribute_nodes if not isinstance(brackets(node), DocComment)]
+    return spelling([brackets(node) for node in said if attribute_name(node) not in _INERT])

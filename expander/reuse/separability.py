@@ -7,7 +7,7 @@ import re
 from expander.respelling.scopes import Findings
 from expander.reuse.pieces import Span
 from expander.rules.marks import Marked, written_call
-from grammar.tree import Item, Node, first_token, last_token, split_attributes
+from grammar.tree import Item, Node, first_token, last_token, without_attributes
 
 
 def settle_statements(met: list[Span], findings: Findings, has_own_macros: bool) -> None:
@@ -62,5 +62,5 @@ def is_outdated(recalled: dict[Node, list[str]], fresh_names: list[str], finding
 def _declares(statement: Node) -> bool:
     """Whether a call leaves names behind for the statements after it."""
     result = statement.replacement
-    produced = [split_attributes(node)[1] for node in result.children()] if result is not None else []
+    produced = [without_attributes(node) for node in result.children()] if result is not None else []
     return any(node.kind == "let" or isinstance(node, Item) or _declares(node) for node in produced)

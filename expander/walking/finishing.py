@@ -8,7 +8,15 @@ from expander.walking.folding import fold_back
 from expander.walking.walk import Walker
 from grammar.parser.cursor import Parts
 from grammar.tokens import DocComment, made
-from grammar.tree import Included, MacroCall, Node, attribute_name, brackets, first_token, split_attributes
+from grammar.tree import (
+    Included,
+    MacroCall,
+    Node,
+    attribute_name,
+    brackets,
+    first_token,
+    without_attributes,
+)
 
 _LONGEST_NOTE = 60
 
@@ -45,7 +53,7 @@ def _cover(sequence: Node, attribute: Parts) -> None:
     if isinstance(sequence, Included):
         sequence.is_whole = False
     for index, element in enumerate(sequence.children()):
-        node = split_attributes(element)[1]
+        node = without_attributes(element)
         if isinstance(node, MacroCall) and node.replacement is not None:
             _cover(node.replacement, attribute)
         elif node.kind not in ("empty", "inner_attribute"):

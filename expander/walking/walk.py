@@ -35,6 +35,7 @@ from grammar.tree import (
     last_token,
     may_be_variable,
     split_attributes,
+    without_attributes,
 )
 
 _MAY_HOLD_A_CALL: Final = re.compile(r"![\s]*[(\[{/]")
@@ -350,6 +351,6 @@ def _is_plain(statement: Entry) -> bool:
 
 def _declares(block: Body) -> bool:
     for part in block.parts:
-        if isinstance(part, Node) and isinstance(split_attributes(part)[1], Item | MacroCall):
+        if isinstance(part, Node) and isinstance(without_attributes(part), Item | MacroCall):
             return True
     return False

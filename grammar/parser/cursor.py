@@ -108,9 +108,11 @@ class Cursor:
         return token
 
     def any_group(self) -> Group:
-        if self.tok.kind != GROUP:
+        token = self.tok
+        if not isinstance(token, Group):
             raise self.expected("`(`, `[` or `{`")
-        return self.group(self.tok.text)
+        self.bump()
+        return token
 
     def descend(self) -> None:
         """Counts one level of nesting; the caller takes it off `depth` again."""

@@ -7,7 +7,7 @@ from grammar.parser import attributes, expressions, paths, patterns, statements,
 from grammar.parser.cursor import Cursor, ParseError, Parts
 from grammar.parser.recovery import skip_broken
 from grammar.tokens import IDENT, LIFETIME, Token
-from grammar.tree import Body, Item, MacroCall, Node, split_attributes
+from grammar.tree import Body, Item, MacroCall, Node, without_attributes
 
 _ITEM_STARTS: Final = frozenset(
     {"use", "fn", "extern", "mod", "type", "struct", "enum", "trait", "impl", "pub", "macro", "$item", "$vis"}
@@ -29,7 +29,7 @@ def item_list(p: Cursor, position: str, recover: bool) -> Parts:
                 raise
             node = skip_broken(p, start, error)
         if position != "items":
-            call = split_attributes(node)[1]
+            call = without_attributes(node)
             if isinstance(call, MacroCall):
                 call.position = position
         parts.append(node)
@@ -98,9 +98,10 @@ def _bare_item(p: Cursor) -> Node:
         if rules.text != "{":
             parts.append(p.expect(";"))
         return Item("macro_rules", parts, name)
-    if not statements.at_macro_call(p):
+    path = statements.macro_path(p)
+    if path is None:
         raise p.expected("an item")
-    call = MacroCall(paths.simple_path(p), p.bump(), p.any_group(), "items")
+    call = MacroCall(path, p.bump(), p.any_group(), "items")
     if call.arguments.text != "{":
         call.parts.append(p.expect(";"))
     return call

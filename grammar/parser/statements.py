@@ -6,7 +6,7 @@ from grammar.parser.cursor import Cursor, ParseError, Parts
 from grammar.parser.recovery import skip_broken
 from grammar.precedence import ANY
 from grammar.tokens import GROUP
-from grammar.tree import MacroCall, Node, resolved, split_attributes
+from grammar.tree import MacroCall, Node, resolved, split_attributes, without_attributes
 
 
 def statement_list(p: Cursor, in_block: bool, recover: bool) -> Parts:
@@ -26,7 +26,7 @@ def statement_list(p: Cursor, in_block: bool, recover: bool) -> Parts:
 def _terminated(p: Cursor, in_block: bool) -> Node:
     is_fragment = p.tok.text == "$stmt"
     whole = _statement(p, in_block)
-    node = split_attributes(whole)[1]
+    node = without_attributes(whole)
     if p.skimming and is_fragment:
         return whole
     if node.kind == "let":
@@ -59,40 +59,45 @@ def statement(p: Cursor) -> Node:
 
 
 def _statement(p: Cursor, in_block: bool) -> Node:
-    marks = attributes.outer_attributes(p)
     text = p.tok.text
+    if text == "#":
+        marks = attributes.outer_attributes(p)
+        return attributes.attributed(marks, _statement(p, in_block))
     if text == "let":
-        node = _let(p)
-    elif text == ";":
-        node = Node("empty", [p.bump()])
-    elif text == "$stmt":
-        node = p.fragment(statement)
-    elif items.at_item(p):
-        node = items.item(p)
-        call = split_attributes(node)[1]
-        if isinstance(call, MacroCall):
-            call.position = "statements"
-    elif at_macro_call(p):
-        node = _macro_statement(p, in_block)
-    else:
-        node = Node("expression_statement", [expressions.restricted(p, expressions.STATEMENT, ANY)])
-    return attributes.attributed(marks, node)
+        return _let(p)
+    if text == ";":
+        return Node("empty", [p.bump()])
+    if text == "$stmt":
+        return p.fragment(statement)
+    path = macro_path(p)
+    if path is not None:
+        return _macro_statement(p, path, in_block)
+    if not items.at_item(p):
+        return Node("expression_statement", [expressions.restricted(p, expressions.STATEMENT, ANY)])
+    node = items.item(p)
+    call = without_attributes(node)
+    if isinstance(call, MacroCall):
+        call.position = "statements"
+    return node
 
 
-def at_macro_call(p: Cursor) -> bool:
+def macro_path(p: Cursor) -> Node | None:
+    """Takes the path of the macro call that starts here, if one does."""
     if p.tok.text == "$path":
-        return p.peek(1).text == "!"
-    distance = 1 if p.tok.text == "::" else 0
-    while is_segment(p.peek(distance)):
-        following = p.peek(distance + 1).text
-        if following != "::":
-            return following == "!" and p.peek(distance + 2).kind == GROUP
-        distance += 2
-    return False
+        return paths.simple_path(p) if p.peek(1).text == "!" else None
+    length = 2 if p.tok.text == "::" else 1
+    while p.peek(length).text == "::":
+        length += 2
+    if p.peek(length).text != "!" or p.peek(length + 1).kind != GROUP:
+        return None
+    for index in range(length - 1, -1, -2):
+        if not is_segment(p.peek(index)):
+            return None
+    return Node("type_path", [p.bump() for _ in range(length)])
 
 
-def _macro_statement(p: Cursor, in_block: bool) -> Node:
-    call = MacroCall(paths.simple_path(p), p.bump(), p.any_group(), "statements")
+def _macro_statement(p: Cursor, path: Node, in_block: bool) -> Node:
+    call = MacroCall(path, p.bump(), p.any_group(), "statements")
     following = p.tok.text
     if following == ";" or (call.arguments.text == "{" and following != "." and following != "?"):
         return call

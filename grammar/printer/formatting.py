@@ -46,6 +46,7 @@ from grammar.tree import (
     last_token,
     resolved,
     split_attributes,
+    without_attributes,
 )
 
 _TIGHT: Final = words(
@@ -289,7 +290,7 @@ class Printer(Copying):
         is_tuple = kind in ("tuple", "tuple_type", "tuple_pattern")
         if is_alone and is_tuple and node.has(","):
             return box([opener, IN, docs[0], ",", OUT, closer])
-        last = resolved(split_attributes(elements[-1])[1])
+        last = resolved(without_attributes(elements[-1]))
         is_open_ended = last.kind == "base" or (last.kind == "word" and kind == "field_list")
         comma = not (kind in _TAKES_NO_TRAILING_COMMA or (is_alone and is_tuple) or is_open_ended)
         is_packed = len(docs) > 4 and all(isinstance(doc, str) and len(doc) <= 10 for doc in docs)
@@ -324,7 +325,7 @@ class Printer(Copying):
         pieces: Pieces = []
         was_tall = False
         for element, doc in docs:
-            core = split_attributes(element)[1]
+            core = without_attributes(element)
             is_tall = (
                 isinstance(core, Item) and core.kind not in ("field", "variant") and flat_text(doc) is None
             )

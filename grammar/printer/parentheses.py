@@ -4,7 +4,15 @@ from typing import Final
 
 from grammar.precedence import AND, ANY, ASSIGN, BLOCK_LIKE, CAST, COMPARE, POSTFIX, PREFIX, RANGE, precedence
 from grammar.tokens import Token, made
-from grammar.tree import MacroCall, Node, attribute_name, made_block, resolved, split_attributes
+from grammar.tree import (
+    MacroCall,
+    Node,
+    attribute_name,
+    made_block,
+    resolved,
+    split_attributes,
+    without_attributes,
+)
 
 # What surrounds a node. Flags about the left edge pass to left operands, about the right edge to right ones.
 _MOVED: Final = 1  # it was not parsed in this place; what was never needs anything
@@ -251,7 +259,7 @@ def _attributed(node: Node, around: int) -> None:
 
 def terminate(statement: Node) -> None:
     """Gives a statement its `;`, if it can take one and has none."""
-    node = split_attributes(statement)[1]
+    node = without_attributes(statement)
     if node.kind in ("let", "expression_statement", "macro_call") and not node.has(";"):
         node.parts.append(made(";"))
 
@@ -317,7 +325,7 @@ def _in_soup(node: Node, moved: int) -> None:
             after in _SEPARATORS and (before in _SEPARATORS or before in ("=", ":"))
         ):
             _visit(part, ANY, moved)
-        elif split_attributes(resolved(part))[1].kind in ("let", "expression_statement"):
+        elif without_attributes(resolved(part)).kind in ("let", "expression_statement"):
             _statements(
                 Node("sequence", [resolved(part)]), _NOTHING if after in _SEPARATORS else _SURELY, _MOVED
             )
