@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import textwrap
 from typing import NamedTuple
 
 import pytest
@@ -10,6 +9,7 @@ import pytest
 from plugin.cli import main
 from plugin.operation import Context
 from plugin.service.jobs import Job, perform
+from tests.projects import Project
 from tests.tools import standard_library
 
 
@@ -19,22 +19,10 @@ class Ran(NamedTuple):
     stderr: str
 
 
-class Desk:
+class Desk(Project):
     def __init__(self, path, capture):
-        self.path = path
+        super().__init__(path)
         self.capture = capture
-
-    def write(self, files):
-        for name, text in files.items():
-            file = self.path / name
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(textwrap.dedent(text).lstrip("\n").encode())
-        return self
-
-    def package(self, folder, rest=""):
-        name = "app" if folder == "." else folder
-        head = f'[package]\nname = "{name}"\nversion = "0.1.0"\nedition = "2021"\n'
-        return self.write({f"{folder}/Cargo.toml": head + textwrap.dedent(rest)})
 
     def expand(self, *words):
         self.capture.readouterr()
@@ -69,13 +57,9 @@ class Desk:
 
 
 @pytest.fixture
-def desk(tmp_path, monkeypatch, capfd):
-    folder = tmp_path.resolve() / "my desk"
-    folder.mkdir()
-    monkeypatch.chdir(folder)
-    monkeypatch.setenv("CBH_CACHE_DIR", str(tmp_path / "cache"))
-    monkeypatch.delenv("CARGO_TARGET_DIR", raising=False)
-    return Desk(folder, capfd)
+def desk(project, monkeypatch, capfd):
+    monkeypatch.chdir(project)
+    return Desk(project.path, capfd)
 
 
 @pytest.fixture

@@ -245,8 +245,7 @@ def test_a_macro_that_is_not_imported_is_reported_at_each_of_many_calls(desk):
 
 
 def test_published_crates_say_what_is_missing(desk):
-    desk.package(
-        ".",
+    desk.app(
         """
         [dependencies]
         serde_json = "1"
@@ -255,7 +254,7 @@ def test_published_crates_say_what_is_missing(desk):
         log = { version = "0.4", optional = true }
         [dev-dependencies]
         cfg-if = "1"
-        """,
+        """
     )
     advice = {
         "tokio::join!()": "`cargo add tokio --features macros`",
@@ -267,7 +266,7 @@ def test_published_crates_say_what_is_missing(desk):
         'serde_json::json!({"a" 1})': "Missing colon and value",
     }
     desk.write({"src/lib.rs": "".join(f"fn f() {{ {call}; }}\n" for call in advice)})
-    desk.run("cargo", "fetch")
+    desk.cargo("fetch")
     reports = desk.expand("src/lib.rs").stderr.split("\n\n")
     for report, words in zip(reports, advice.values(), strict=True):
         assert words in report

@@ -24,10 +24,8 @@ pub fn answer(_: TokenStream) -> TokenStream {
 
 
 @pytest.fixture
-def project(desk):
-    desk.package(".", '[dependencies]\nmagic = { path = "magic" }').package(
-        "magic", "[lib]\nproc-macro = true"
-    )
+def magic(desk):
+    desk.app('[dependencies]\nmagic = { path = "magic" }').package("magic", "[lib]\nproc-macro = true")
     return desk.write(
         {
             "magic/src/lib.rs": MACROS,
@@ -50,8 +48,8 @@ def project(desk):
     )
 
 
-def test_those_left_are_listed_with_their_source(project):
-    left = {each["name"]: each for each in project.json()["proc_macros"]}
+def test_those_left_are_listed_with_their_source(magic):
+    left = {each["name"]: each for each in magic.json()["proc_macros"]}
     assert {
         name: (each["kind"], each["definition"]["line"], each["uses"]) for name, each in left.items()
     } == {
@@ -59,37 +57,35 @@ def test_those_left_are_listed_with_their_source(project):
         "magic::cold": ("attribute", 10, ["src/lib.rs:2"]),
         "Named": ("derive", 4, ["src/net.rs:2", "src/net.rs:6", "src/net.rs:7"]),
     }
-    text = project.ask(file="src/net.rs").text
+    text = magic.ask(file="src/net.rs").text
     assert "#[derive(Named)] at src/net.rs:2 and 2 more: magic 0.1.0, magic/src/lib.rs:4" in text
     assert "cold" not in text
-    assert not (project.path / "target").exists()
+    assert not (magic.path / "target").exists()
 
 
-def test_the_compiler_is_asked_and_its_answer_narrowed(project):
-    root = project.expand("src/lib.rs", "--proc-macros")
+def test_the_compiler_is_asked_and_its_answer_narrowed(magic):
+    root = magic.expand("src/lib.rs", "--proc-macros")
     assert root.status == 0
     assert "pub mod net;" in root.stdout
     assert "#[inline(never)]\npub fn ask() -> u8 { 42 }" in root.stdout
     assert "the compiler's own text" in root.stderr
 
-    module = project.expand("src/net.rs", "--proc-macros").stdout
+    module = magic.expand("src/net.rs", "--proc-macros").stdout
     assert module.startswith("use magic::Named;\n")
     assert '"Made"' in module
     assert "fn ask" not in module
 
-    item = project.ask(item="net::Socket", proc_macros=True).text
+    item = magic.ask(item="net::Socket", proc_macros=True).text
     assert item.startswith("OK: the compiler expanded `net::Socket`.")
     assert item.count('= "Socket"') == 1
     assert "for Socket" in item
     assert "Made" not in item
-    assert project.expand("src/net.rs", "--proc-macros", "--line", 4).stdout.strip() in item
+    assert magic.expand("src/net.rs", "--proc-macros", "--line", 4).stdout.strip() in item
 
 
-def test_what_the_compiler_cannot_do_is_refused(project):
-    assert project.expand("--proc-macros", "--trace").status == 2
-    assert project.expand("--proc-macros", "--code", "a!()").status == 2
-    assert (
-        "part of none" in project.write({"src/stray.rs": ""}).expand("src/stray.rs", "--proc-macros").stderr
-    )
-    assert not project.ask(read_only=True, proc_macros=True).ok
-    assert not (project.path / "target").exists()
+def test_what_the_compiler_cannot_do_is_refused(magic):
+    assert magic.expand("--proc-macros", "--trace").status == 2
+    assert magic.expand("--proc-macros", "--code", "a!()").status == 2
+    assert "part of none" in magic.write({"src/stray.rs": ""}).expand("src/stray.rs", "--proc-macros").stderr
+    assert not magic.ask(read_only=True, proc_macros=True).ok
+    assert not (magic.path / "target").exists()

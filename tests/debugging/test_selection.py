@@ -83,7 +83,7 @@ def test_a_call_that_moves_and_asks_for_its_line_is_noted_once(desk):
 
 
 def test_an_item_a_crate_and_a_snippet_in_a_workspace(desk):
-    desk.package(".", '[dependencies]\nsquare = { path = "square" }').package("square")
+    desk.app('[dependencies]\nsquare = { path = "square" }').package("square")
     desk.write(
         {
             "square/src/lib.rs": "#[macro_export] macro_rules! of { ($e:expr) => { $e * $e } }",

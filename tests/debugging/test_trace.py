@@ -6,7 +6,7 @@ macro_rules! count { () => { 0 }; ($head:tt $($tail:tt)*) => { 1 + count!($($tai
 
 
 def test_a_step_shows_its_rule_its_bindings_and_its_result(desk):
-    desk.package(".").write(
+    desk.app().write(
         {
             "src/lib.rs": """
                 macro_rules! twice { ($e:expr) => { $e * 2 } }
