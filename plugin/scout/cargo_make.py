@@ -79,6 +79,7 @@ def collect(folder: Folder) -> Iterator[Declared]:
         needs = _names(task.get("dependencies"))
         also = [*_names(task.get("run_task")), *_names(task.get("run_task"), "cleanup_task"), *hooks]
         built_in = [*(each for each in (*needs, *also) if each not in makefile.tasks), task.get("built_in")]
+        also += [step for flow in built_in for step in _steps(flow or "") if step in makefile.tasks]
         withheld = _unchecked(built_in)
         if not makefile.config.get("disable_install") and _installs(task, filled, known, folder):
             withheld = "it installs a program first"
@@ -120,6 +121,12 @@ def _filled(script: str, env: Table) -> str:
         script = re.sub(_VARIABLE, lambda m: v if isinstance(v := env.get(m[1]), str) else m[0], script)
         script = script[:1_000_000]
     return script
+
+
+def _steps(flow: str) -> list[str]:
+    """What a built-in such as `test-flow` runs, where a project may put tasks of its own."""
+    found = re.fullmatch(r"(.+?)(-ci|-conditioned)?-flow", flow)
+    return [prefix + found[1] for prefix in ("pre-", "", "post-")] if found else []
 
 
 def _unchecked(built_in: list[Any]) -> str | None:

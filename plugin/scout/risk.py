@@ -142,7 +142,7 @@ def _by_name(name: str, declared: Declared | None = None) -> str | None:
     if re.search(r"\.\w{1,4}$", name) and (not declared or declared.recipe.kind == "makefile"):
         return None  # a file, such as docs/install.md
     if "/" in name and not (declared and declared.is_listed):
-        return None  # and so is bin/git-upload-pack, unless the project lists it as a command
+        name = name.partition("/")[0]  # deploy/prod says it, while bin/git-upload-pack is only a file
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", name).lower()
     if found := re.search(_NAME, words):
         return f"its name says {found[1]}"

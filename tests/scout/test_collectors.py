@@ -190,6 +190,12 @@ def test_cargo_make_runs_its_hooks_around_every_task(folder):
     assert "git push" in recipes(root)["it"].withheld
 
 
+def test_a_built_in_flow_runs_the_projects_own_steps(folder):
+    flows = 'tasks.a.dependencies = ["test-flow"]\ntasks.b.dependencies = ["check-flow"]\n'
+    got = recipes(folder({"Makefile.toml": flows + 'tasks.post-test.script = "git push"'}))
+    assert "git push" in got["a"].withheld and got["b"].withheld is None
+
+
 def test_colons_in_names_and_appending_to_a_simple_variable(folder):
     text = "N := a\nALL := x\nALL += $(N)\nN := b\nbuild\\:css: $(ALL) C:/src/a lint\\:js\nlint\\:js:"
     got = recipes(folder({"Makefile": text}))
@@ -204,6 +210,7 @@ def test_colons_in_names_and_appending_to_a_simple_variable(folder):
         ("it:\n→$(MAKE) ship-web\nship-%: login\n→true\nlogin:\n→cargo login", True),
         ("it: other\n.DEFAULT:\n→git push", True),
         ("it: docs/install\ndocs/install:", True),
+        ("it: deploy/prod\ndeploy/%:\n→./ship $*", True),
         ("it: test-web\nship-%:\n→docker push $*", False),
         ("it: bin/git-upload-pack\nbin/%:\n→cc -o $@", False),
     ],
