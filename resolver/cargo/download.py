@@ -89,9 +89,11 @@ class Downloader:
         trust = ssl.create_default_context(cafile=authorities) if authorities else httpx.create_ssl_context()
         if not authorities:
             trust.load_default_certs()  # Cargo trusts the system's, where a company keeps its own
+        fallback = os.environ.get("HTTP_TIMEOUT", "")  # other programs read it too, and may want `30s`
+        seconds = self._config.text("http", "timeout") or (fallback if fallback.isdecimal() else 30)
         return httpx.Client(
             follow_redirects=True,
-            timeout=float(self._config.text("http", "timeout") or os.environ.get("HTTP_TIMEOUT") or 30),
+            timeout=float(seconds) or None,
             proxy=(proxy if "://" in proxy else f"http://{proxy}") if proxy else None,
             verify=trust,
             headers={"User-Agent": "cargo-by-harness"},

@@ -147,6 +147,12 @@ def test_a_failed_download_is_explained_and_leaves_nothing(
     assert not leaf.build.workspace.is_fresh()  # so that a resident process tries again
 
 
+@pytest.mark.parametrize("value", ["30s", "0"])
+def test_a_timeout_that_is_no_limit_to_cargo_is_none_to_us(cloned, monkeypatch, value):
+    monkeypatch.setenv("HTTP_TIMEOUT", value)
+    assert cloned.dependency("leaf").root.endswith("lib.rs")
+
+
 def link(kind):
     info = tarfile.TarInfo("leaf-1.0.0/link")
     info.type, info.linkname = kind, "leaf-1.0.0/Cargo.toml"
