@@ -7,12 +7,15 @@ _RUST_TAGS = r"(?:(?:rust|ignore\S*|no_run|should_panic|compile_fail|edition\d+|
 _HIDDEN = r"(\s*)#(?: (.*))?"
 _TO_AN_ITEM = r"(?!\w+://)[^\s()]+(?:\(\))?"
 _DEFINITION = rf" {{0,3}}\[[^\]^]+\]:\s*(?:{_TO_AN_ITEM})\s*"
-_IMAGE = r"\[!\[[^\]]*\]\([^)]*\)\]\([^)]*\)|!\[[^\]]*\]\([^)]*\)"
+_TARGET = r"(?:\([^)]*\)|\[[^\]]*\])"
+_IMAGE = rf"\[!\[[^\]]*\]{_TARGET}?\]{_TARGET}|!\[[^\]]*\]{_TARGET}|<img\s[^>]*>"
+_LAYOUT = r"</?(?:div|p|br|center|picture|source)(?:\s[^>]*|/)?>"
+_WEB_DEFINITION = r"(?m)^ {0,3}\[([^\]^`]+)\]:\s*\w+://\S+ *(?:\n|\Z)"
 _CODE_OR_LINK = rf"(?<![\w\]])\[(`[^`\n]+`)\](?:\({_TO_AN_ITEM}\)|\[[^\]\n]*\]|(?!\(|:\s*\w+://))|(`+)[^`]+\2"
 
 
 def readable(docs: str) -> str:
-    """Drops images, the targets of links to items, and the lines that examples hide, except imports."""
+    """Drops images, layout, needless targets of links, and the lines that examples hide, except imports."""
     parts: list[str] = []
     prose: list[str] = []
     fence, is_rust = "", False
@@ -29,10 +32,14 @@ def readable(docs: str) -> str:
         else:
             parts.append(line)
             fence = "" if found and found[1].startswith(fence) and not found[2] else fence
-    return "\n".join([*parts, *_prose(prose)]).strip("\n")
+    text = "\n".join([*parts, *_prose(prose)])
+    used = set(re.findall(r"\[([^\[\]]+)\](?!:\s*\w+://)", " ".join(text.lower().split())))
+    return re.sub(_WEB_DEFINITION, lambda found: found[0] * (found[1].lower() in used), text).strip("\n")
 
 
 def _prose(lines: list[str]) -> list[str]:
     text = re.sub(_CODE_OR_LINK, lambda found: found[1] or found[0], "\n".join(lines))
-    kept = re.sub(rf"(?<![\w#`])(?:{_IMAGE})", "", text).split("\n") if lines else []
+    unseen = rf"(`+)[^`]+\1|(?<![\w#`])(?:{_IMAGE})|{_LAYOUT}"
+    text = re.sub(unseen, lambda found: found[0] * bool(found[1]), text)
+    kept = [line.rstrip() for line in text.split("\n")] if lines else []
     return [line for number, line in enumerate(kept) if line or not number or kept[number - 1]]

@@ -21,7 +21,9 @@ def miss_text(miss: NoAnswer) -> str:
         ["The nearest real paths:", *(f"  {path}" for path in miss.suggestions)] if miss.suggestions else []
     )
     changes = [f"Its changelog, {change}" for change in miss.changelog]
-    return "\n".join([f"Not found: {miss.error}.".replace("..", "."), *changes, *nearest])
+    return "\n".join(
+        [f"Not found: {miss.error}.".replace("..", "."), *changes, *filter(None, [miss.earlier]), *nearest]
+    )
 
 
 def _availability(answer: Answer) -> list[str]:
@@ -173,10 +175,10 @@ def render(answer: Answer, view: View, budget: int | None, first: int) -> str:
         body = _overview(answer, left, first)
     elif view == "impls":
         body = _cut([_impl(line, answer) for line in answer.impls] or ["No impls."], left, first, view)
-    elif view == "changelog":
-        body = _cut(
-            [*answer.changelog] or ["The crate ships no changelog that mentions it."], left, first, view
-        )
+    elif view in ("changelog", "breaking"):
+        subject = "it" if view == "changelog" else "a breaking change"
+        nothing = f"The crate ships no changelog that mentions {subject}."
+        body = _cut([*answer.changelog] or [nothing], left, first, view)
     elif answer.cache is not None:
         body = _cut(_cache(answer.cache), left, first, view)
     else:

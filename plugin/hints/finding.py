@@ -108,11 +108,6 @@ def _texts(crate: ApiCrate) -> list[bytes]:
     return texts
 
 
-def with_relatives(crate: ApiCrate) -> list[ApiCrate]:
-    """A crate and the parts that it is split into, as clap has clap_builder."""
-    return [crate, *(other for other in crate.below if family(other) == family(crate))]
-
-
 def bare_path(spelled: str) -> list[str]:
     """`a::B` of `&mut a::B<C>` or `impl a::B + C`. Empty for a tuple, a function and the like."""
     if re.match(r"&*(?:for<|(?:unsafe |extern \S+ )*fn\()", spelled):

@@ -12,6 +12,7 @@ from plugin.hints.site import Site
 from plugin.runner.diagnostics import Hint
 from resolver.api import members
 from resolver.api.changelog import history
+from resolver.api.earlier import former
 from resolver.api.lookup import Found, Walk
 from resolver.api.members import Member
 from resolver.api.model import NONE, last_segment
@@ -125,19 +126,27 @@ def _unusable(case: Case, owner: Named, member: Member) -> Iterator[Hint]:
 def _replacements(
     case: Case, site: Site, name: str, owners: list[Named], available: list[Member]
 ) -> Iterator[Hint]:
-    """What the changelog or the examples say of the name, and our guesses unless they name its successor."""
+    """What the authors say of the name, and our guesses unless they name its successor."""
+    was = None
     if owners and name:
         owner = owners[0].found
         names = {owner.item.name, *(one.source.impl.trait_name for one in available if one.source)}
         changes = history(owner.crate, name, names)
-        yield from wording.changelog(owner.crate, changes)
-        successors = {last_segment(path) for change in changes[-1:] for path in change.successors}
+        yield from wording.changelog(changes)
+        successors = changes[-1].successors if changes else frozenset()
+        first, *path = owners[0].path.split("::")
+        if not successors and first in case.dependencies:
+            was = former(case.dependencies[first], [*path, name])
+            yield from wording.earlier(was, name)
+            successors = was.successors if was else successors
         if not successors:
             yield from examples.hints(name, owners[0], (one.found for one in available if not one.source))
-        available = [one for one in available if one.found.item.name in successors] or available
+        named = set(map(last_segment, successors))
+        available = [one for one in available if one.found.item.name in named] or available
     arguments = site.arguments() if case.code in ("E0599", "E0618") else None
     has_receiver = site.nodes[-1].kind == "method" or case.code == "E0618"
-    yield from _nearest(case, owners, Wanted(name, arguments, has_receiver, site.expected_type()), available)
+    wanted = Wanted(name, arguments, has_receiver, site.expected_type(), was.summary if was else "")
+    yield from _nearest(case, owners, wanted, available)
 
 
 def _nearest(case: Case, owners: list[Named], wanted: Wanted, available: list[Member]) -> Iterator[Hint]:

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from plugin.hints import bounds, examples, ranking, renamed, wording
 from plugin.hints.case import Case
-from plugin.hints.finding import Named, contents, declares, descend, resolve, root_of, surface, with_relatives
+from plugin.hints.finding import Named, contents, declares, descend, resolve, root_of, surface
 from plugin.hints.renamed import Gap
 from plugin.hints.site import Site
 from plugin.runner.diagnostics import Hint
 from resolver.api.lookup import Found, Walk
-from resolver.api.model import MACRO_KINDS
+from resolver.api.model import MACRO_KINDS, last_segment
+from resolver.api.naming import with_relatives
 
 _CODES = frozenset(["E0405", "E0412", "E0422", "E0425", "E0432", "E0433", "E0531", "E0603"])
 _MACRO = r"cannot find (macro|derive macro|attribute) `"
@@ -90,10 +91,12 @@ def _moved(case: Case, gap: Gap, module: Named, root: Found) -> Iterator[Hint]:
             yield Hint("implementors", text)
         else:
             yield from _place(case, one, f"`{gap.name}` is in {wording.release(root.crate)}")
+    is_distinctive = gap.name[:1].isupper() or gap.module != module.path
     if not same:
         yield from examples.hints(gap.name, module)
-    is_distinctive = gap.name[:1].isupper() or gap.module != module.path
-    if not same and is_distinctive and (same := _in_dependencies(case, gap)):
+        # A plain name says little, unless it is in a module of the same name.
+        ending = "" if is_distinctive else f"::{last_segment(gap.module)}::{gap.name}"
+        same = [one for one in _in_dependencies(case, gap) if one.path.endswith(ending)]
         for one in same:
             yield from _place(case, one, f"another crate has a `{gap.name}`")
     if not (same and is_distinctive):
@@ -121,7 +124,10 @@ def _in_dependencies(case: Case, gap: Gap) -> list[Named]:
         if any(declares(part, _DECLARING, gap.name) for part in with_relatives(crate))
         for one in surface(key, crate)
     ]
-    return [one for one in _named_so(case, gap, pool) if descend(one.found, gap.after)[1] == len(gap.after)]
+    same = _named_so(case, gap, pool)
+    whole = [one for one in same if descend(one.found, gap.after)[1] == len(gap.after)]
+    # With no path before it, a type that lacks the member is still the likely one: two mistakes in a row.
+    return whole or (same if not gap.module and gap.name[:1].isupper() else [])
 
 
 def _named_so(case: Case, gap: Gap, pool: list[Named]) -> list[Named]:

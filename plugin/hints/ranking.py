@@ -15,6 +15,8 @@ from grammar.tree import Node, first_token, tokens_of
 from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found
 from resolver.api.model import Item
+from resolver.api.ranking import stems_of
+from resolver.api.vocabulary import FILLER
 from resolver.api.words import stem, summary, words
 
 T = TypeVar("T")
@@ -23,6 +25,7 @@ ALIKE = 0.4
 _DETAILED = 3
 _LISTED = 8
 _SAME = 0.85
+_SAME_DOCS = 0.7
 _NEARLY_RIGHT = 0.8
 _UNFIT = -0.5  # another kind of item altogether
 _CLEAR_LEAD = 0.4
@@ -42,6 +45,7 @@ class Wanted(NamedTuple):
     arguments: list[Node] | None = None  # None where it is not called
     has_receiver: bool = False
     result: str = ""  # the name of the type that the code expects of it
+    summary: str = ""  # of the item that an earlier release had by this name
 
 
 def likeness(wanted: str, name: str) -> float:
@@ -73,9 +77,18 @@ def likeness_of(wanted: str, name: str, found: Found) -> float:
     return 1 if wanted in found.item.aliases.split() else likeness(wanted, name)
 
 
+def keeps_docs(wanted: Wanted, found: Found) -> float:
+    """From 0 to 1. An item that is renamed mostly keeps its first sentence."""
+    if not wanted.summary:
+        return 0
+    old, new = (stems_of(text) - FILLER for text in (wanted.summary, summary(found.item.docs)))
+    shared = 2 * len(old & new) / (len(old) + len(new) or 1)
+    return shared if shared >= _SAME_DOCS else 0
+
+
 def _evidence(wanted: Wanted, name: str, found: Found) -> float:
     item = found.item
-    points = 0.2 * gives(found, wanted.result)
+    points = 0.2 * gives(found, wanted.result) + 0.6 * keeps_docs(wanted, found)
     own_words = {stem(word) for word in words(wanted.name) if word not in _CONNECTIVES}
     if own_words and item.docs:
         described = {stem(word) for word in words(summary(item.docs))}

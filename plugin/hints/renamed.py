@@ -11,12 +11,15 @@ from plugin.hints.members import offered
 from plugin.hints.ranking import Guess, Wanted
 from plugin.hints.site import UNWRAPPING, Site
 from plugin.runner.diagnostics import Hint
-from resolver.api.changelog import Change, history
+from resolver.api.changelog import history, is_among
+from resolver.api.earlier import former
 from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found
 from resolver.api.model import MACRO_KINDS, TYPE_KINDS, last_segment
+from resolver.api.naming import family
 
 _USES_READ = 10
+_MOST_MEMBERS = 4
 
 
 class Gap(NamedTuple):
@@ -36,29 +39,45 @@ class Gap(NamedTuple):
 def hints(case: Case, gap: Gap, pool: list[Named], crate: ApiCrate, lost_module: str = "") -> Iterator[Hint]:
     """`lost_module` is the first module on the way to the name that does not exist either."""
     changes = history(crate, gap.name) or (history(crate, lost_module) if lost_module else [])
-    yield from wording.changelog(crate, changes)
+    yield from wording.changelog(changes)
+    successors = changes[-1].successors if changes else frozenset()
+    path = [*gap.module.split("::")[1:], gap.name]
+    was = None if successors else former(crate, path)
+    if not (changes and was and was.home):  # the changelog knows whether that crate still serves
+        yield from wording.earlier(was, gap.name)
     uses = _uses(gap)
     calls = [site for site in uses if site.arguments() is not None and site.path()[-1:] == [gap.name]]
     wanted = (
         Wanted(gap.name, calls[0].arguments(), result=calls[0].expected_type()) if calls else Wanted(gap.name)
     )
     asked = _members_asked(gap, uses)
+    if was:
+        wanted, successors = wanted._replace(summary=was.summary), was.successors
+        if not was.fact(gap.name):  # a type may have been taken apart, member by member
+            facts = [
+                hint for name in sorted(asked) for hint in wording.earlier(former(crate, [*path, name]), name)
+            ]
+            yield from facts[:_MOST_MEMBERS]
+            if facts:
+                return
     guesses: dict[object, Guess[Named]] = {}
-    for one, bonus in _candidates(gap, wanted, asked, pool):
+    for one, bonus in _candidates(gap, wanted, asked, pool, crate):
         guess = ranking.guess(wanted, last_segment(one.path), one.found, one, bonus)
         key = one.found.crate, one.found.number, one.found.stand_in
         if key not in guesses or guess.points > guesses[key].points:
             guesses[key] = guess
     best, others = ranking.chosen(guesses.values())
-    if changes and changes[-1].successors:  # the authors have said where it went, so no guess is needed
-        best, others = _successors(changes[-1], pool), []
+    # Where the authors have said where it went, no guess is needed.
+    if successors or (was and was.home):
+        best = [one for one in _successors(successors, pool) if last_segment(one.path) != gap.name]
+        others = []
     lines = [wording.annotated(wording.signature(one.found, one.path), one.found) for one in best]
     names = [one.path.removeprefix(f"{gap.module}::") for one in others]
     yield from wording.nearest(case, f"nearest to `{gap.name}` in {wording.release(crate)}", lines, names)
 
 
-def _successors(change: Change, pool: list[Named]) -> list[Named]:
-    owners = {successor.rpartition("::")[0] for successor in change.successors}
+def _successors(successors: frozenset[str], pool: list[Named]) -> list[Named]:
+    owners = {successor.rpartition("::")[0] for successor in successors}
     members = [
         Named(f"{one.path}::{member.found.item.name}", member.found)
         for one in pool
@@ -67,7 +86,7 @@ def _successors(change: Change, pool: list[Named]) -> list[Named]:
     ]
     named: dict[str, Named] = {}
     for one in sorted((*pool, *members), key=lambda one: one.found.item.kind == "module"):
-        if change.points_to(one.path) and is_visible(one.found):
+        if is_among(one.path, successors) and is_visible(one.found):
             named.setdefault(last_segment(one.path), one)
     return list(named.values())
 
@@ -90,7 +109,7 @@ def _members_asked(gap: Gap, uses: list[Site]) -> set[str]:
 
 
 def _candidates(
-    gap: Gap, wanted: Wanted, asked: set[str], pool: list[Named]
+    gap: Gap, wanted: Wanted, asked: set[str], pool: list[Named], crate: ApiCrate
 ) -> Iterator[tuple[Named, float]]:
     """Each with what its place and its members add to its points."""
     is_called = wanted.arguments is not None
@@ -106,7 +125,8 @@ def _candidates(
             continue
         # An unlike name counts only in the same module, and if the code shows how it is used.
         least = 0 if is_near and (asked or is_called) else ranking.ALIKE + 0.15 * (not gap.module)
-        if ranking.likeness_of(gap.name, name, one.found) < least - 0.1 * is_near:
+        is_unlike = ranking.likeness_of(gap.name, name, one.found) < least - 0.1 * is_near
+        if is_unlike and not ranking.keeps_docs(wanted, one.found):
             continue
         if kind in TYPE_KINDS and name in imported:  # the code knows this one, and meant another
             continue
@@ -114,7 +134,8 @@ def _candidates(
         if is_near and kind in TYPE_KINDS and (asked or is_called):
             members = [each.found for each in offered(one.found, with_traits=False) if is_visible(each.found)]
             bonus += 0.6 * len(asked & {found.item.name for found in members}) / (len(asked) or 1)
-            if is_called and "::" in gap.module:  # a function may have become a constructor
+            # A function may have become a constructor, though hardly of another crate's type.
+            if is_called and "::" in gap.module and family(one.found.crate) == family(crate):
                 yield from ((Named(f"{one.path}::{found.item.name}", found), -0.2) for found in members)
         elif kind == "trait" and asked and asked.isdisjoint(m.found.item.name for m in offered(one.found)):
             continue

@@ -7,7 +7,7 @@ from itertools import islice
 
 from plugin.hints import wording
 from plugin.hints.case import Case
-from plugin.hints.finding import Named, bare_path, declares, is_visible, public, resolve, with_relatives
+from plugin.hints.finding import Named, bare_path, declares, is_visible, public, resolve
 from plugin.hints.site import Site
 from plugin.runner.diagnostics import Hint
 from resolver.api import members
@@ -15,6 +15,7 @@ from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found, Walk
 from resolver.api.members import Implementation, Member
 from resolver.api.model import BLANKET, Impl, last_segment
+from resolver.api.naming import with_relatives
 from resolver.api.standard import is_standard
 
 _MOST_TRAITS = 2

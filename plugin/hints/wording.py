@@ -8,6 +8,7 @@ from plugin.hints.finding import Named
 from plugin.runner.diagnostics import Hint
 from resolver.api.availability import availability
 from resolver.api.changelog import Change
+from resolver.api.earlier import Former
 from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found, Hop
 from resolver.api.model import ALWAYS, Impl
@@ -28,6 +29,8 @@ def signature(found: Found, path: str = "") -> str:
         kind = {"module": "mod ", "crate": "mod ", "reexport": ""}.get(item.kind, f"{item.kind} ")
         return kind + (path or item.name) + "!" * (item.kind == "macro")
     text = re.sub(r"^pub(\(\w+\))? |\bmut (?=\w+:)|(?<=\()mut (?=self)", "", one_line(item.signature))
+    if path and text.startswith("impl"):  # a method of one of std's traits is listed as its impl
+        return f"fn {path}"
     if path:
         text = re.sub(rf"(?<![\w:])(r#)?{re.escape(item.name)}\b", lambda _: path, text, count=1)
     return shortened(text, _WIDEST)
@@ -52,7 +55,9 @@ def use_line(case: Case, named: Named, why: str) -> Iterator[Hint]:
     """Unless rustc has offered that name from that crate."""
     first, *_, last = named.path.split("::")
     if not any(re.search(rf"\b{first}::(\w+::)*{last}\b", text) for text in case.suggested):
-        yield Hint("import", f"{why}: {import_of(case, named)}")
+        deprecated = named.found.item.deprecated
+        warning = "" if deprecated is None else f"  // deprecated: {shortened(deprecated, _WIDEST)}"
+        yield Hint("import", f"{why}: {import_of(case, named)}{warning.removesuffix(': ')}")
 
 
 def annotated(text: str, found: Found, *remarks: str) -> str:
@@ -70,9 +75,14 @@ def nearest(case: Case, heading: str, lines: Sequence[str], others: Sequence[str
         yield Hint("nearest", "\n".join([f"{heading}:", *lines, *also]))
 
 
-def changelog(crate: ApiCrate, changes: Sequence[Change]) -> Iterator[Hint]:
+def changelog(changes: Sequence[Change]) -> Iterator[Hint]:
     for change in changes:
-        yield Hint("changelog", f"{crate.package}'s changelog, {change}")
+        yield Hint("changelog", f"{change.package}'s changelog, {change}")
+
+
+def earlier(former: Former | None, name: str) -> Iterator[Hint]:
+    if former and (fact := former.fact(name)):
+        yield Hint("earlier", fact)
 
 
 def header(impl: Impl) -> str:

@@ -28,7 +28,8 @@ class Request(NamedTuple):
         View,
         Arg(
             "`impls` lists a type's impls or a trait's implementors; `changelog`, what each release "
-            "changed in a crate or an item; `cache` says where it was read."
+            "changed in a crate or an item; `breaking`, what an upgrade of a crate has to mind; "
+            "`cache` says where it was read."
         ),
     ] = "overview"
     from_line: Annotated[int, Arg("Continue a text that was cut, from this line of it.", metavar="N")] = 1
@@ -63,13 +64,21 @@ def run(request: Request, context: Context) -> Answers:
 
 
 def text(result: Answers) -> str:
-    budget = max(MODEL_BUDGET // max(len(result.answers), 1), 600)
-    return "\n\n".join(
-        render(answer, result.view, budget, result.from_line)
-        if isinstance(answer, Answer)
-        else miss_text(answer)
-        for answer in result.answers
-    )
+    """The answers share the budget, and what a short one leaves goes to the longer ones."""
+
+    def rendered(answer: Answer | NoAnswer, budget: int | None) -> str:
+        if isinstance(answer, NoAnswer):
+            return miss_text(answer)
+        return render(answer, result.view, budget, result.from_line)
+
+    texts = [rendered(answer, MODEL_BUDGET) for answer in result.answers]
+    room = MODEL_BUDGET
+    for done, number in enumerate(sorted(range(len(texts)), key=lambda number: len(texts[number]))):
+        share = max(room // (len(texts) - done), 600)
+        if len(texts[number]) > share:
+            texts[number] = rendered(result.answers[number], share)
+        room -= len(texts[number])
+    return "\n\n".join(texts)
 
 
 def printed(result: Answers) -> Printed:

@@ -50,10 +50,10 @@ def run_cargo(words: Sequence[str], context: Context, timeout: float = DEFAULT_T
     command = guard(words, context.cwd)
     if command.subcommand == "clean" and not command.is_inquiry and not context.read_only:
         _refuse_foreign_target(command, context, timeout)
-    if command.subcommand == "add" and any(spec.endswith("@latest") for spec in command.operands):
-        from plugin.runner.latest import with_versions
+    if command.subcommand == "add" and any("@" in spec for spec in command.operands):
+        from plugin.runner.upgrades import with_advice, with_versions
 
-        command = with_versions(command, context)
+        return with_advice(execute(with_versions(command, context), context, timeout), command)
     result = execute(command, context, timeout)
     if result.errors and not result.stopped:
         from plugin.hints import with_hints

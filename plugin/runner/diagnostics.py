@@ -60,7 +60,15 @@ class Hint(NamedTuple):
     """What `plugin.hints` adds to an error."""
 
     kind: Literal[
-        "nearest", "import", "feature", "signature", "implementors", "macro", "changelog", "example"
+        "nearest",
+        "import",
+        "feature",
+        "signature",
+        "implementors",
+        "macro",
+        "changelog",
+        "earlier",
+        "example",
     ]
     text: str
 

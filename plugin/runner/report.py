@@ -30,6 +30,9 @@ _NOT_FOUND = (  # as the headline says
     r"(?:(?:method|(?:(?:function|variant) or )?associated item) )?not found in `"
     r"|(?:no|could not find) `\w+` in (?:`[\w:]+`|the root)$"
 )
+_EXPECTED = r"^\S+(?: `.*`)?: expected .*, found "
+_PARAMETERS = r"(?m)^(  [\w ]*fn [\w:#]+)[(<].*?(?=  // |$)"  # of each of several guesses
+_BESIDE_AN_IMPORT = r"items from traits can only be used|there is an? [\w ]+ `\w+` with a similar name"
 _BOILERPLATE = (
     r"`#\[\w+\(.*\)\]` (?:\(part of .*\) )?(?:on by default|implied by)|`-\w [\w:-]+` implied by"
     r"|for further information visit|to override `-[DW]|the lint level is defined here|see <http"
@@ -50,7 +53,7 @@ _CONTEXT = 80  # characters of what two compared values share
 class _Entry(NamedTuple):
     headline: str
     details: str
-    brief: str = ""  # of the details, those that say what to write
+    briefs: tuple[str, ...] = ("", "", "")  # ever more of the details: what is wrong, terse fixes, fixes
 
 
 def text(result: CargoResult, with_stdout: bool = True) -> str:
@@ -116,7 +119,7 @@ def _verdict(result: CargoResult) -> str:
 
 
 def _fit(entries: Sequence[_Entry], total: int, noun: str, room: int) -> list[str]:
-    """Headlines come first, then fixes, then other details; but the first entries are always explained."""
+    """Headlines come first, then each degree of detail for all; but the first entry is always explained."""
     for_headlines = room - min(room // 3, sum(len(entry.details) for entry in entries))
     shown = []
     for entry in entries:
@@ -126,7 +129,7 @@ def _fit(entries: Sequence[_Entry], total: int, noun: str, room: int) -> list[st
         shown.append(entry)
         room -= len(entry.headline) + 1
     bodies = [""] * len(shown)
-    for texts in ([entry.brief for entry in shown], [entry.details for entry in shown]):
+    for texts in zip(*((*entry.briefs, entry.details) for entry in shown), strict=True):
         for number, body in enumerate(texts):
             if (cost := len(body) + bool(body) - len(bodies[number]) - bool(bodies[number])) > room:
                 break
@@ -177,19 +180,32 @@ def _diagnostics(diagnostics: Sequence[Diagnostic]) -> list[_Entry]:
     said: set[str] = set()
     for diagnostic in diagnostics[:200]:
         heading = (diagnostic.level, diagnostic.code and f"[{diagnostic.code}]", _place(diagnostic))
-        notes = [note for note in diagnostic.children if not re.match(_BOILERPLATE, note.message)]
+        notes = _telling(diagnostic)
         remarks = ["\n".join(_note(note, diagnostic)) for note in notes]
         hints = ["hint: " + hint.text.replace("\n", "\n  ") for hint in diagnostic.hints]
         new = [remark for remark in (*remarks, *hints) if remark not in said]
         if len(new) < len(remarks) + len(hints):
             new.append("(more as above)")
         said.update(hints, (remark for remark in remarks if "\n" in remark or len(remark) > 80))
-        details = [*dict.fromkeys((*_labels(diagnostic), *new))]
+        labels = [*_labels(diagnostic)]
+        details = [*dict.fromkeys((*labels, *new))]
         edits = {remark for note, remark in zip(notes, remarks, strict=True) if _has_edit(note)}
         fixes = [detail for detail in details if detail in hints or detail in edits]
+        # "mismatched types" says nothing without its label.
+        wrong = [label for label in labels if re.search(_EXPECTED, label)][:1]
+        terse = [re.sub(_PARAMETERS, r"\1", fix) if fix.count("\n") > 1 else fix for fix in fixes]
         entry = _entry(heading, diagnostic.message, details)
-        entries.append(entry._replace(brief=_entry(heading, "", fixes).details if entries else entry.details))
+        briefs = (_entry(heading, "", [*wrong, *more]).details for more in ((), terse, fixes))
+        entries.append(entry._replace(briefs=tuple(brief if entries else entry.details for brief in briefs)))
     return entries
+
+
+def _telling(diagnostic: Diagnostic) -> list[Note]:
+    """Where the name is right and only its trait is not imported, a similar name would mislead."""
+    notes = [note for note in diagnostic.children if not re.match(_BOILERPLATE, note.message)]
+    if any("implemented but not in scope" in note.message for note in notes):
+        return [note for note in notes if not re.match(_BESIDE_AN_IMPORT, note.message)]
+    return notes
 
 
 def _has_edit(note: Note) -> bool:
@@ -203,7 +219,8 @@ def _labels(diagnostic: Diagnostic) -> Iterator[str]:
     if own.text:
         yield f"{own.line} | {_source_line(own)}"
     for span in sorted(diagnostic.spans, key=lambda span: not span.is_primary):
-        if span.label and not (span is own and re.match(_NOT_FOUND, span.label)):
+        is_own = (span.file, span.line) == (own.file, own.line)
+        if span.label and not (span.is_primary and is_own and re.match(_NOT_FOUND, span.label)):
             yield f"{_quote(span, diagnostic)}: {clip(span.label, 400)}"
     calls = [span.expansion for span in primary.outwards() if span.expansion]
     calls = [call for call in calls if not call.macro.startswith("desugaring")]

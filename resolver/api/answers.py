@@ -18,7 +18,7 @@ from resolver.api.words import shortened
 from resolver.cargo import CargoCrate
 from resolver.cargo.manifest import PUBLIC_REGISTRY
 
-View = Literal["overview", "signature", "docs", "source", "impls", "changelog", "cache"]
+View = Literal["overview", "signature", "docs", "source", "impls", "changelog", "breaking", "cache"]
 
 _MOST_OVERLOADS = 8
 
@@ -66,6 +66,7 @@ class NoAnswer(NamedTuple):
     error: str
     suggestions: tuple[str, ...] = ()
     changelog: tuple[str, ...] = ()  # the entries that took the name away
+    earlier: str = ""  # what an earlier release said of it
 
 
 def _reason(crate: ApiCrate) -> str:
@@ -161,6 +162,10 @@ def _describe(library: Library, match: Match, view: View) -> Answer:
     reason = _reason(crate)
     if crate.crate is not entry.crate and not crate.is_std and library.crate(crate.crate) in entry.below:
         reason += f"; reached through {entry.package} {entry.version}"
+    # Adding this version would replace the one that the workspace has.
+    if rivals := [one for one in library.direct if one.package == entry.package and entry.role == "outside"]:
+        reason += f", which has {rivals[0].version}"
+        state = state._replace(command="")
     others = [other.found for other in match.members[1:]]
     identifier = (
         item_id(crate, item)
@@ -205,6 +210,10 @@ def _describe(library: Library, match: Match, view: View) -> Answer:
 
         name = "" if item.kind == "crate" else item.name
         return answer._replace(changelog=tuple(mentions(entry, name) or mentions(crate, name)))
+    if view == "breaking":
+        from resolver.api.changelog import breaking
+
+        return answer._replace(changelog=tuple(breaking(entry)))
     if view == "source":
         notes = (*answer.notes, *["a macro makes it from this text"] * bool(item.flags & GENERATED))
         return answer._replace(source=_source(found, member), notes=notes)
@@ -216,14 +225,23 @@ def read(library: Library, text: str, view: View = "overview") -> Answer | NoAns
     try:
         return _describe(library, find(library, text), view)
     except Miss as miss:
+        from resolver.api.earlier import former
         from resolver.api.nearest import changes_behind, nearest, only_meaning
 
         if meant := only_meaning(library, miss):
             answer = _describe(library, find(library, meant), view)
             return answer._replace(notes=(f"the only item in reach that `{text}` can mean", *answer.notes))
         changes = changes_behind(miss)
-        suggestions = tuple(nearest(library, miss, changes))
-        return NoAnswer(text, str(miss) + _caveat(miss), suggestions, tuple(map(str, changes)))
+        successors = frozenset[str]().union(*(change.successors for change in changes))
+        names = miss.asked.names
+        was = former(miss.reached.entry, names) if miss.reached and miss.name and not successors else None
+        return NoAnswer(
+            text,
+            str(miss) + _caveat(miss),
+            tuple(nearest(library, miss, was.successors if was else successors)),
+            tuple(map(str, changes)),
+            was.fact(names[-1]) if was else "",
+        )
 
 
 def _caveat(miss: Miss) -> str:

@@ -2,20 +2,22 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from resolver.api.library import ApiCrate
-from resolver.api.words import shortened
+from resolver.api.naming import with_relatives
+from resolver.api.words import shortened, words
 from resolver.cargo import CargoCrate
+from resolver.cargo.semver import are_compatible, is_version
 
 _FILE = r"(?i)(changelog|changes|releases|release.notes|history|news)(\.md)?"
 _HEADING = r"#+ "
 _VERSION = r"\d+\.\d+\.\d+(?:-[a-z]+[\w.]*)?"
-_BULLET = r"\s*[-*+] +"
+_BULLET = r"[ \t]*[-*+] +"
 _CODE = r"`([^`]+)`"
-_PATH = r"(?:(?:fn|struct|enum|trait|type|mod) )?\.?((?:\w+::)*\w+)(?:[!(<].*)?"
+_PATH = r"(?:(?:fn|struct|enum|trait|type|mod) |#\[)?\.?((?:\w+::)*\w+)(?:[!(<\]].*)?"
 _DEPARTURE = r"(?i)\b(?:(?:re)?mov|renam|replac|deprecat|delet)(?:e|es|ed|al)\b|\bno longer\b"
 # What follows these words is where something went: "use `a` instead", "in favour of the new `a`".
 _ARRIVAL = (
@@ -25,50 +27,137 @@ _ARRIVAL = (
 _SETTING = r"(?i)\b(?:from|in|on|for)(?: the)? \[?$"  # "removed `a` from `b`" leaves `b` where it is
 _JOINED = r"\]?,? ?(?:and|or|/)? ?\[?"
 _DECORATION = r"\*\*| ?\(?\[?(?:\w*#\d+|@[\w-]+)\]?(?:\(http[^)]*\))?[,)]*|(?<=\])\(http[^)]*\)"
+_CREDITS = r"(?i)\b(?:thank|contributors|acknowledg)"
+_BREAKING = r"(?i)(?<!non-)(?<!no )\bbreaking\b|^\w+(?:\(.*?\))?!:"
+_HARMLESS = r"(?i)\W*(?:add|new\b|feat|(?:bug ?)?fix|doc|perf|internal|chore|test|improve|optimi|ci\b)"
+_OPENS_SERIES = r"(?:\d+\.0|0\.\d+)\.0\b"
 _LONGEST = 360
 _MOST_STEPS = 3
 
 
+class _Entry(NamedTuple):
+    """An item of a list, or a paragraph."""
+
+    version: str
+    section: str  # the heading above it
+    lead: str  # the item that its list hangs from: "These are gone:"
+    text: str
+    is_prose: bool
+
+    @property
+    def whole(self) -> str:
+        """As it has to be quoted to stand alone."""
+        text = f"{self.lead} {self.text}".lstrip()
+        is_bare = re.fullmatch(_DEPARTURE, self.section) and not re.search(_DEPARTURE, text)
+        return f"{self.section}: {text}" if is_bare else text
+
+
 class Change(NamedTuple):
+    package: str
     version: str
     text: str
     successors: frozenset[str]  # what it says to use instead, as `name` or `Type::name`
 
-    def points_to(self, path: str) -> bool:
-        return any(f"::{path}".endswith(f"::{successor}") for successor in self.successors)
-
     def __str__(self) -> str:
         return f"{self.version}: {shortened(self.text, _LONGEST)}"
+
+
+def is_among(path: str, successors: Iterable[str]) -> bool:
+    return any(f"::{path}".endswith(f"::{successor}") for successor in successors)
+
+
+def names_in(text: str) -> frozenset[str]:
+    """The items that prose names, as `name` or `Type::name`."""
+    codes = re.findall(_CODE, text) or re.findall(r"\w+(?:(?:::|_)\w+)+", text)
+    return frozenset(_tail(found[1].split("::")) for code in codes if (found := re.fullmatch(_PATH, code)))
+
+
+def _tail(path: list[str]) -> str:
+    return "::".join(path[-2:]) if path[-2:][0][0].isupper() else path[-1]
 
 
 def history(crate: ApiCrate, name: str, owners: Collection[str] = ()) -> list[Change]:
     """The last entry that takes the name away, then any that take its successor away.
 
     With `owners`, the name is a member of a type: they are its name and those of its traits.
+    A crate's parts have their own changelogs, whose word counts if it is about their current series.
     """
+    own = _history(crate, name, owners)
+    if own and _is_current(own[0].version, crate):
+        return own
+    for part in filter(_is_on_disk, with_relatives(crate)[1:]):
+        if (changes := _history(part, name, owners)) and _is_current(changes[0].version, part):
+            return changes
+    return own
+
+
+def _is_on_disk(crate: ApiCrate) -> bool:
+    source = crate.crate
+    return isinstance(source, CargoCrate) and bool(source.build.facts(source.id).directory)
+
+
+def _is_current(version: str, crate: ApiCrate) -> bool:
+    return is_version(crate.version) and are_compatible(version.partition("-")[0], crate.version)
+
+
+def _history(crate: ApiCrate, name: str, owners: Collection[str]) -> list[Change]:
     text = _read(crate)
-    entries = list(_entries(text)) if name in text else []
+    everything = list(_entries(text)) if name in text else []
+    entries = [entry for entry in everything if not entry.is_prose]
     changes: list[Change] = []
     names = frozenset([name])
     while names and len(changes) < _MOST_STEPS:
-        for number, (version, section, entry) in enumerate(entries):
-            if (successors := _successors(section, entry, names, owners)) is not None:
-                changes.append(Change(version, entry, successors))
-                entries = [newer for newer in entries[:number] if newer[0] != version]  # they come first
+        for number, entry in enumerate(entries):
+            if (successors := _successors(entry.section, entry.whole, names, owners)) is not None:
+                changes.append(Change(crate.package, entry.version, entry.whole, successors))
+                entries = [newer for newer in entries[:number] if newer.version != entry.version]
                 names = frozenset(one for one in successors if "_" in one or one[0].isupper())
                 break
         else:
             break
-    return changes
+    # A release's introduction tells of its largest moves, in words too free to take apart.
+    introductions = [
+        Change(crate.package, entry.version, entry.text, frozenset())
+        for entry in everything
+        if entry.is_prose and _is_current(entry.version, crate) and f"`{name}`" in entry.text
+    ]
+    return changes or introductions[: len(words(name)) > 1]
 
 
 def mentions(crate: ApiCrate, name: str) -> list[str]:
-    """The entries that have the name as code, or with no name all, each version's under a line of its own."""
+    """The entries that have the name as code, or with no name all."""
+    entries = _entries(_read(crate))
+    if not name:
+        return _listed(entries)
+    return _listed(
+        entry._replace(lead="", text=entry.whole)
+        for entry in entries
+        if name in re.findall(r"\w+", " ".join(re.findall(_CODE, entry.text)))
+    )
+
+
+def breaking(crate: ApiCrate) -> list[str]:
+    """The entries that say so, and all but the additions and fixes of a release that semver lets break."""
+
+    def breaks(entry: _Entry) -> bool:
+        if re.search(_BREAKING, entry.whole) or re.search(_BREAKING, entry.section):
+            return True
+        is_harmless = re.match(_HARMLESS, entry.section) or re.match(_HARMLESS, entry.whole)
+        return bool(re.match(_OPENS_SERIES, entry.version)) and not is_harmless
+
+    unique: dict[str, _Entry] = {}  # a release repeats its prereleases
+    for entry in filter(breaks, _entries(_read(crate))):
+        unique.setdefault(entry.whole, entry)
+    return _listed(unique.values())
+
+
+def _listed(entries: Iterable[_Entry]) -> list[str]:
+    """Each version's under a line of its own."""
     lines, last = [], ""
-    for version, _, entry in _entries(_read(crate)):
-        if not name or name in re.findall(r"\w+", " ".join(re.findall(_CODE, entry))):
-            lines += [*[f"{version}:"] * (version != last), f"- {entry}"]
-            last = version
+    for entry in entries:
+        line = entry.text if entry.is_prose else f"  - {entry.text}" if entry.lead else f"- {entry.whole}"
+        lines += [*[f"{entry.version}:"] * (entry.version != last), line]
+        last = entry.version
     return lines
 
 
@@ -84,18 +173,32 @@ def _read(crate: ApiCrate) -> str:
     return ""
 
 
-def _entries(text: str) -> Iterator[tuple[str, str, str]]:
-    """Each item of a list, with the version and the heading that it is under."""
-    version = section = ""
-    text = re.sub(r"(?ms)^ *```.*?^ *```", "", text)
+def _entries(text: str) -> Iterator[_Entry]:
+    """The newest first, as changelogs have them."""
+    version = section = lead = ""
+    margin = 0
+    text = re.sub(
+        r"(?ms)^ *```.*?^ *```|<!--.*?-->|</?(?:details|summary)>|^ *\[[^\]\n]+\]: *\S+ *$", "", text
+    )
     text = re.sub(r"(?m)^(\S.*)\n(?:===+|---+)$", r"# \1", text)
     for block in re.split(rf"\n(?:\n+|(?={_HEADING}|{_BULLET}))", text):
         if re.match(_HEADING, block):
-            section = block.partition("\n")[0]
+            heading, _, block = block.partition("\n")
+            section, lead = heading.strip("# :*"), ""
             version = found[0] if (found := re.search(_VERSION, section)) else version
-        elif version and (bullet := re.match(_BULLET, block)):
-            entry = re.sub(_DECORATION, "", " ".join(block[bullet.end() :].split()))
-            yield version, section, re.sub(r"(?<!\S)\[\]", "", entry).strip().removeprefix(": ")
+        bullet = re.match(_BULLET, block)
+        entry = re.sub(_DECORATION, "", " ".join(block[bullet.end() if bullet else 0 :].split()))
+        entry = re.sub(r"(?<!\S)\[\]", "", entry).strip().removeprefix(": ")
+        if not version or not re.search(r"\w", entry) or re.search(_CREDITS, section):
+            continue
+        if bullet:
+            is_inner = bool(lead) and bullet.end() > margin
+            yield _Entry(version, section, lead * is_inner, entry, False)
+            if not is_inner:
+                lead, margin = entry * entry.endswith(":"), bullet.end()
+        elif not block[0].isspace():
+            lead = ""
+            yield _Entry(version, section, "", entry, True)
 
 
 def _successors(
@@ -117,7 +220,7 @@ def _successors(
         path = found[1].split("::") if (found := re.fullmatch(_PATH, code)) else [code]
         if arrives:
             if is_ours and path[-1] not in names:
-                successors.add("::".join(path[-2:]) if path[-2:][0][0].isupper() else path[-1])
+                successors.add(_tail(path))
             elif is_ours:
                 successors.add("::".join(path))
         else:

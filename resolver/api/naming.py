@@ -19,6 +19,11 @@ def family_of(package: str) -> str:
     return package.replace("_", "-").partition("-")[0]
 
 
+def with_relatives(crate: ApiCrate) -> list[ApiCrate]:
+    """A crate and the parts that it is split into, as clap has clap_builder."""
+    return [crate, *(other for other in crate.below if family(other) == family(crate))]
+
+
 def is_nameable(crate: ApiCrate) -> bool:
     return crate.role in ("member", "direct") or crate.name in ("std", "proc_macro")
 

@@ -1,12 +1,12 @@
 """The real paths that are nearest to one that does not exist."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
 
 from grammar.errors import CbhError
 from resolver.api import catalogs, members
-from resolver.api.changelog import Change, history
+from resolver.api.changelog import Change, history, is_among
 from resolver.api.library import Library
 from resolver.api.lookup import Found, Walk
 from resolver.api.model import HIDDEN, TYPE_KINDS
@@ -77,8 +77,8 @@ def changes_behind(miss: Miss) -> list[Change]:
     return next(filter(None, (history(crate, miss.name, owners) for crate in crates)), [])
 
 
-def nearest(library: Library, miss: Miss, changes: Sequence[Change], limit: int = 5) -> list[str]:
-    """First what the changelog names as its successor."""
+def nearest(library: Library, miss: Miss, successors: frozenset[str], limit: int = 5) -> list[str]:
+    """First what its authors name as its successors."""
     from resolver.api.search import symbols
 
     asked, reached = miss.asked, miss.reached
@@ -90,7 +90,7 @@ def nearest(library: Library, miss: Miss, changes: Sequence[Change], limit: int 
         for member in reached.members:
             for name in sorted(set(member_names(member.found))):
                 score = similarity(miss.name, name)
-                if score >= _SIMILAR * 0.95 or any(name in change.successors for change in changes):
+                if score >= _SIMILAR * 0.95 or is_among(f"{reached.path}::{name}", successors):
                     # A slip in the middle of a path matters less than a match of its end elsewhere.
                     scored[f"{reached.path}::{name}"] = score - (0.3 if miss.name != asked.names[-1] else 0)
         is_member = reached.members[0].found.item.kind in TYPE_KINDS
@@ -110,5 +110,4 @@ def nearest(library: Library, miss: Miss, changes: Sequence[Change], limit: int 
                 (similarity(a, b) for a in wanted[1:-1][-1:] or wanted[:-1] for b in path[:-1]), default=0
             )
             scored.setdefault(hit.path, score + 0.2 * context - (0.4 if is_member else 0.1))
-    successors = {path for path in scored if any(change.points_to(path) for change in changes)}
-    return sorted(scored, key=lambda path: (path not in successors, -scored[path]))[:limit]
+    return sorted(scored, key=lambda path: (not is_among(path, successors), -scored[path]))[:limit]

@@ -1,19 +1,22 @@
 """A search: what kind of question it is, where it looks, and its summaries."""
 
 import re
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 from grammar.errors import CbhError, InputError
 from resolver.api import catalogs
-from resolver.api.catalog import Row
+from resolver.api.catalog import Catalog, Row
 from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
-from resolver.api.model import MACRO_KINDS, TYPE_KINDS
-from resolver.api.search import by_signature, symbols
+from resolver.api.model import MACRO_KINDS, TYPE_KINDS, last_segment
+from resolver.api.search import by_signature, exact, symbols
 from resolver.api.words import shortened
 
 MOST_HITS = 20
 _LONGEST_QUERY = 500
+_MOST_CHANGES = 3
+_MOST_NAMESAKES = 2000
 KINDS: dict[str, tuple[str, ...]] = {
     **{
         kind: (kind,) for kind in ("crate", "module", "struct", "enum", "trait", "method", "field", "variant")
@@ -114,6 +117,23 @@ def _cached_crates(library: Library, query: str, known: set[str], only_exact: bo
     return hits
 
 
+def _is_absent_name(scope: list[Catalog], name: str) -> bool:
+    """A plain word is no name: it may describe something."""
+    if not re.fullmatch(r"\w+", name) or (name.islower() and "_" not in name):
+        return False
+    return all(last_segment(row.path) != name for row in exact(scope, [name], (), _MOST_NAMESAKES))
+
+
+def _what_became_of(name: str, crates: list[ApiCrate]) -> list[str]:
+    from resolver.api.changelog import history
+
+    changes = []
+    for crate in crates:
+        with suppress(CbhError):  # its source may not be on disk
+            changes += [f"{change.package}'s changelog, {change}" for change in history(crate, name)]
+    return [f"Nothing searched is named `{name}`.", *list(dict.fromkeys(changes))[:_MOST_CHANGES]]
+
+
 def search(library: Library, query: str, kind: str | None, crate: str | None, limit: int = MOST_HITS) -> Hits:
     if not query.strip() or len(query) > _LONGEST_QUERY:
         raise InputError(f"a query is a name, a path or a few words, of 1 to {_LONGEST_QUERY} characters")
@@ -146,8 +166,14 @@ def search(library: Library, query: str, kind: str | None, crate: str | None, li
         others = _cached_crates(
             library, query, {hit.crate for hit in hits if hit.kind == "crate"}, kind is None
         )
-        exact = sum(hit.path.rpartition("::")[2].lower() == query.replace("-", "_") for hit in hits)
-        hits[exact:exact] = others
+        place = sum(hit.path.rpartition("::")[2].lower() == query.replace("-", "_") for hit in hits)
+        hits[place:place] = others
+    if (
+        kind is None
+        and _is_absent_name(scope, query.strip())
+        and not any(hit.kind == "crate" for hit in hits[:1])
+    ):
+        notes += _what_became_of(query.strip(), named or library.direct)
     if unread := [problem for catalog in scope for problem in catalog.facts.unread]:
         more = f" (and {len(unread) - 1} more crates)" if len(unread) > 1 else ""
         notes.append(f"Not searched: {unread[0]}{more}")

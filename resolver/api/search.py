@@ -15,10 +15,11 @@ _PATH = r"(?:r#)?[\w-]+(?:(?:::|\.)(?:r#)?\w+)*"
 def exact(scope: Sequence[Catalog], path: list[str], kinds: Sequence[str], limit: int) -> list[Row]:
     """Items of that name whose paths have the other segments, in order."""
 
-    def rank(row: Row) -> tuple[bool, bool, bool, float]:
+    def rank(row: Row) -> tuple[bool, bool, bool, bool, float]:
         segments = row.path.split("::")
         is_whole = len(path) > 1 and segments == path
-        return not is_whole, not row.is_public, segments[-1] != path[-1], -row.prior
+        is_respelled = segments[-1] != path[-1]
+        return not is_whole, not row.is_public, _is_getter(row, path), is_respelled, -row.prior
 
     def fits(row: Row) -> bool:
         segments = iter([row.crate.replace("-", "_").lower(), *row.path.lower().split("::")[:-1]])
@@ -30,6 +31,12 @@ def exact(scope: Sequence[Catalog], path: list[str], kinds: Sequence[str], limit
         (row for catalog in scope for row in catalog.named(path[-1], kinds, suffix, most) if fits(row)),
         key=rank,
     )
+
+
+def _is_getter(row: Row, path: list[str]) -> bool:
+    """Whoever types `semaphore` means the type, and not a member that only holds or lends one."""
+    lent = r":" if row.kind == "field" else r"\(&(?:mut )?self\) -> (?:Option<)?&"
+    return len(path) == 1 and bool(re.search(rf"(?i){lent}.*\b{re.escape(path[0])}\b", row.signature))
 
 
 def _by_words(scope: Sequence[Catalog], query: str, kinds: Sequence[str], limit: int) -> list[Row]:

@@ -37,12 +37,12 @@ CHANGELOG = """\
     ("item", "expected"),
     [
         ("Peer", ["3.0.0: breaking: Move `Peer` to `dep-extra`"]),
-        ("Pipe", ["3.0.0: `Pipe` and `Socket::dial_again`"]),
+        ("Pipe", ["3.0.0: Removed: `Pipe` and `Socket::dial_again`"]),
         (
             "Socket::redial",
             [
                 "2.0.0: Rename `Socket::redial` -> `dial_again`, `hang` -> `drop_line`",
-                "3.0.0: `Pipe` and `Socket::dial_again`",
+                "3.0.0: Removed: `Pipe` and `Socket::dial_again`",
             ],
         ),
         ("Door::close", ["3.0.0: Remove `Door::close`"]),
@@ -68,3 +68,82 @@ def test_the_view_has_a_crates_entries_or_an_items(project):
     assert project.text("dep::Hall", "changelog").endswith("no changelog that mentions it.")
     lines = project.read("dep", "changelog").changelog
     assert (len(lines), lines[0], lines[6]) == (10, "3.0.0:", "2.0.0:")
+
+
+NOTES = """\
+## 0.1.1
+
+- Speed up `Door`
+- **breaking:** `Door::open` now blocks
+
+## 0.1.0
+
+Parsing has its own crate, dep-text, which holds `TextReader`.
+
+### Thanks
+
+- @someone
+- Some One
+
+### Added
+
+- `Hall`
+
+### Changed
+
+- These were removed:
+  - `Porch`
+- Routes are written `{id}`
+
+[link]: https://example.invalid/
+
+## 0.1.0-rc.1
+
+- Routes are written `{id}`
+"""
+INTRODUCTION = "Parsing has its own crate, dep-text, which holds `TextReader`."
+
+
+def test_paragraphs_and_inner_lists_count_and_credits_do_not(project):
+    project.using("pub struct Door;").write({"dep/CHANGELOG.md": NOTES})
+    assert project.read("dep::TextReader").changelog == (f"0.1.0: {INTRODUCTION}",)
+    assert project.read("dep::Porch").changelog == ("0.1.0: These were removed: `Porch`",)
+    assert project.read("dep", "changelog").changelog[3:7] == (
+        "0.1.0:",
+        INTRODUCTION,
+        "- `Hall`",
+        "- These were removed:",
+    )
+
+
+def test_the_view_breaking_leaves_out_additions_patches_and_repeats(project):
+    project.using("").write({"dep/CHANGELOG.md": NOTES})
+    assert project.read("dep", "breaking").changelog == (
+        "0.1.1:",
+        "- breaking: `Door::open` now blocks",
+        "0.1.0:",
+        INTRODUCTION,
+        "- These were removed:",
+        "  - `Porch`",
+        "- Routes are written `{id}`",
+    )
+
+
+def test_a_parts_current_changelog_outweighs_the_crates_old_one(project):
+    project.using("", '[dependencies]\ndep-core = { path = "core" }').package("dep/core", name="dep-core")
+    project.write({"dep/CHANGELOG.md": "# 0.0.1\n- `Door` is no longer `#[boxed_fn]`"})
+    project.write({"dep/core/CHANGELOG.md": "# 0.1.0\n- Remove `#[boxed_fn]`"})
+    assert project.read("dep::boxed_fn").changelog == ("0.1.0: Remove `#[boxed_fn]`",)
+
+
+def test_a_search_for_a_name_that_is_gone_says_so(project):
+    project.using("pub fn make_door() {}").write(
+        {"dep/CHANGELOG.md": "# 0.1.0\n- Rename `new_door` to `make_door`"}
+    )
+    assert project.call("search", "new_door")[0].notes[:2] == (
+        "Nothing searched is named `new_door`.",
+        "dep's changelog, 0.1.0: Rename `new_door` to `make_door`",
+    )
+    assert (
+        "Nothing searched" not in project.call("search", "make_door")[1] + project.call("search", "door")[1]
+    )

@@ -257,3 +257,29 @@ def test_docs_are_shown_without_what_only_steers_rustdoc(project):
 def test_a_trait_with_no_methods_to_show_is_only_named(project):
     project.using("pub trait Marker {} #[derive(Clone)] pub struct Stone; impl Marker for Stone {}")
     assert project.text("dep::Stone").endswith("pub struct Stone\n\nalso implements: Clone, Marker")
+
+
+def test_badges_and_layout_are_left_out_with_their_addresses(project):
+    docs = """
+        //! <div align="center">
+        //!
+        //! [![Badge]][Home] ![Logo][Picture]<br>
+        //!
+        //! </div>
+        //!
+        //! See the [Guide] on `<br>` and `vec![1][0]`.
+        //!
+        //! [Badge]: https://example.invalid/badge
+        //! [Home]: https://example.invalid/
+        //! [Picture]: https://example.invalid/logo
+        //! [Guide]: https://example.invalid/guide
+    """
+    assert project.using(docs).text("dep", "docs").partition("extern crate dep\n\n")[2] == (
+        "See the [Guide] on `<br>` and `vec![1][0]`.\n\n[Guide]: https://example.invalid/guide"
+    )
+
+
+def test_short_answers_leave_their_room_to_a_long_one(project):
+    project.using("/// A line of the long one's docs.\n" * 150 + "pub struct Long; pub struct Short;")
+    said = project.call("read", ("dep::Long", "dep::Short", "dep::Short", "dep::Short"))[1]
+    assert said.count("A line of") == 150 and len(said) < 8000

@@ -148,3 +148,10 @@ def test_bindings_that_only_a_dependency_uses_are_searched_as_they_are_built(pro
     assert project.paths("call_8", crate="below")[0] == "below::call_8"
     project.using("pub use below::*;", '[dependencies]\nbelow = { path = "below" }')
     assert project.paths("call_8")[0] == "dep::call_8"
+
+
+def test_a_type_goes_before_the_getters_that_lend_it(project):
+    source = "pub struct Gate; pub struct Key; impl Key { pub fn gate(&self) -> &Gate { &Gate } }"
+    project.using(source + "pub fn key() -> Key { Key }")
+    assert project.paths("gate")[:2] == ["dep::Gate", "dep::Key::gate"]
+    assert project.paths("key")[:2] == ["dep::key", "dep::Key"]

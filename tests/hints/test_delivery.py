@@ -98,3 +98,17 @@ def test_hints_outlast_other_details_when_room_is_short(checked):
     wrong = "".join(f"fn f{n}(b: parts::Button) {{ {call} }}\n" for n in range(18))
     said = report.text(checked(wrong + 'fn last() { parts::Button.set_label("a"); }'))
     assert "details cut" in said and "fn with_label" in said
+
+
+def test_each_mismatch_keeps_its_types_when_room_is_short(checked):
+    wrong = "".join(f'fn f{n}(b: parts::Button) {{ b.resize("{"wide " * 30}", 1); }}\n' for n in range(30))
+    said = report.text(checked(wrong))
+    assert "details cut" in said and said.count("expected `u32`, found `&str`") == 30
+
+
+def test_a_similar_name_is_not_offered_beside_the_import_that_mends_it(checked):
+    code = (
+        "mod m { pub trait T { fn go(&self) {} fn go_on(&self) {} } impl T for u8 {} } fn f() { 1u8.go(); }"
+    )
+    said = report.text(checked(code))
+    assert "use crate::m::T;" in said and "similar name" not in said and "can only be used" not in said

@@ -93,6 +93,7 @@ RESIZE = "signature: widgets 2.0.0 has `fn resize(self, width: u32, height: u32)
             "use parts::Shout; fn g(_: &str) {} fn f() { g.shout_out(); }",
             ["nearest: nearest in widgets 2.0.0:\nfn shout(&self)"],
         ),
+        ("fn f() { Align::Top; }", ["import: `Align` is not imported: `use parts::layout::Align;`"]),
         ("fn f() { parts::Button.resize(1); }", [RESIZE]),
         ('fn f() { parts::Button.resize(1, "a"); }', [RESIZE]),
     ],

@@ -31,9 +31,9 @@ def add(root, line):
 
 def test_latest_moves_a_dependency_to_its_newest_release(root):
     add(root, "dice@1")
-    lines = [line.strip() for line in add(root, "dice@latest").splitlines()]
+    lines = [line.strip() for line in add(root, "dice@latest").partition("stderr:")[2].splitlines()]
     assert 'dice = "2.1.0"' in (root / "Cargo.toml").read_text()
-    assert lines[2:5] == [
+    assert lines[1:4] == [
         "Adding dice v2.1.0 to dependencies",
         "features on: six",
         "features off: ten, twenty",
@@ -48,3 +48,16 @@ def test_latest_is_not_looked_up_in_the_wrong_registry(root):
 def test_cargos_own_error_is_said_once(root):
     report = add(root, "dice@2 -F hundred")
     assert report.count("unrecognized feature") == 1 and "twenty" in report
+
+
+def test_an_upgrade_across_series_points_to_the_breaking_changes(root):
+    assert "breaking" not in add(root, "dice@1")
+    run_cargo(["fetch"], Context(str(root)))
+    assert "may break code that still compiles: dice from 1.0.0." in add(root, "dice@latest")
+    assert "breaking" not in add(root, "dice@1")
+
+
+def test_a_feature_that_the_new_release_lacks_is_traced_to_the_manifest(root):
+    add(root, "dice@2 -F ten")
+    assert "Cargo.toml turns on `ten` for dice." in add(root, "dice@1")
+    assert "Cargo.toml turns on" not in add(root, "dice@2 -F hundred")

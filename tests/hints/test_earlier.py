@@ -1,0 +1,92 @@
+"""After an upgrade, the release before it says what became of a name. The registry is on loopback."""
+
+import pytest
+
+from plugin.operation import Context
+from plugin.runner.cargo import run_cargo
+from tests.cargo.conftest import registry, serve  # noqa: F401
+from tests.projects import Project
+
+OLD = """
+pub use shaker::Cup;
+#[deprecated(since = "1.2.0", note = "Replaced with `Table`")]
+pub struct Board;
+pub enum Setting { #[deprecated = "call `Die::loaded`"] Loaded }
+pub struct Die;
+impl Die {
+    #[cfg_attr(feature = "warn", deprecated(since = "1.2.0", note = "Use `Die::throw`"))]
+    pub fn value(&self) {}
+    /// Counts the faces that are painted red.
+    pub fn census(&self) {}
+}
+"""
+NEW = """
+pub struct Table;
+pub struct Die;
+impl Die {
+    pub fn values(&self) {}
+    pub fn throw(&self) {}
+    pub fn loaded(&self) {}
+    /// Counts the faces that are painted red.
+    pub fn tally(&self) {}
+}
+"""
+CODE = """
+use dice::Cup;
+use dice::Board;
+use dice::Setting;
+fn a() { Setting::Loaded; }
+fn b() { dice::Die.value(); }
+fn c() { dice::Die.census(); }
+"""
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    (folder := tmp_path / "home").mkdir()
+    for name, value in (
+        ("CARGO_HOME", folder),
+        ("CBH_CACHE_DIR", tmp_path / "cache"),
+        ("no_proxy", "127.0.0.1"),
+    ):
+        monkeypatch.setenv(name, str(value))
+    monkeypatch.setenv("CBH_HINT_SECONDS", "120")
+    monkeypatch.delenv("CARGO_TARGET_DIR", raising=False)
+    return folder
+
+
+@pytest.fixture
+def upgraded(tmp_path, registry):  # noqa: F811
+    registry.publish("shaker", "1.0.0", files={"src/lib.rs": "pub struct Cup;"})
+    registry.publish(
+        "dice", "1.2.0", '[dependencies]\nshaker = "1"\n[features]\nwarn = []', {"src/lib.rs": OLD}
+    )
+    registry.publish("dice", "2.0.0", files={"src/lib.rs": NEW})
+    project = Project(tmp_path.resolve() / "app").app(lib=CODE)
+    for words in (["add", "dice@1"], ["fetch"], ["add", "dice@2"], ["fetch"]):
+        project.cargo(*words)
+    return project
+
+
+def test_hints_quote_it(upgraded):
+    result = run_cargo(["check"], Context(str(upgraded)))
+    assert [[hint.text for hint in error.hints] for error in result.diagnostics] == [
+        ["dice 1.2.0 re-exported `Cup` from shaker"],
+        [
+            "dice 1.2.0 deprecated `Board`: Replaced with `Table`",
+            "nearest to `Board` in dice 2.0.0:\nstruct dice::Table",
+        ],
+        ["dice 1.2.0 deprecated `Loaded`: call `Die::loaded`"],
+        [
+            "dice 1.2.0 deprecated `value`: Use `Die::throw`",
+            "nearest on `Die` in dice 2.0.0:\nfn throw(&self)",
+        ],
+        ["nearest on `Die` in dice 2.0.0:\nfn tally(&self)"],  # by its docs
+    ]
+
+
+def test_a_read_quotes_it_and_does_not_offer_to_go_back(upgraded):
+    miss, old = upgraded.call("read", ("dice::Die::value", "dice@1::Die"))[0].answers
+    assert miss.earlier == "dice 1.2.0 deprecated `value`: Use `Die::throw`"
+    assert miss.suggestions[0] == "dice::Die::throw"
+    assert old.reason.endswith("which has 2.0.0") and not old.cargo_add
