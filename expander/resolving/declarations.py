@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from typing import Final
 
@@ -214,6 +215,7 @@ def _module(item: Item, name: str, entry: Entry) -> Module:
             module.file, module.directory = site.directory.find_module(name, path)
     except CbhError as error:
         module.error = error
+        module.unit.watched.update(site.directory.files_for(name))
     return module
 
 
@@ -379,5 +381,7 @@ def _may_open_itself(module: Module) -> bool:
     if module.body is not None or module.error is not None:
         group = module.body.group if module.body is not None else None
         return not isinstance(group, WrittenGroup) or "macro_use" in group.written()
+    if not os.path.normpath(module.file).startswith(os.path.dirname(module.unit.crate.root) + os.sep):
+        module.unit.watched.add(module.file)  # the crate's own folder is searched for edits anyway
     data = bytes_of(module.file)
     return b"macro_use" in data and re.search(rb"#\s*!\s*\[[^\]]*macro_use", data) is not None

@@ -112,6 +112,7 @@ def _include(call: MacroCall, outcome: calls.Outcome) -> None:
     except Cancelled:
         raise
     except CbhError as error:
+        unit.watched.add(path)
         raise Failure(INVALID, str(error), call.name()) from error
     result = parse_at(call.position, tokens, file)
     outcome.result = Included(result.parts, file) if call.position == "items" and result.parts else result

@@ -33,14 +33,14 @@ class Directory:
             )
         return Directory(os.path.dirname(file), stem, (*self.open_files, plain))
 
+    def files_for(self, module: str) -> tuple[str, str]:
+        return os.path.join(self.modules(), module + ".rs"), os.path.join(self.modules(), module, "mod.rs")
+
     def find_module(self, name: str, path_attribute: str | None) -> tuple[str, Directory]:
         if path_attribute is not None:
             file = os.path.join(self.path, path_attribute)
             return file, self.of_file(file)
-        flat, nested = (
-            os.path.join(self.modules(), name + ".rs"),
-            os.path.join(self.modules(), name, "mod.rs"),
-        )
+        flat, nested = self.files_for(name)
         is_flat = os.path.isfile(flat)
         if is_flat == os.path.isfile(nested):
             problem = "has two files, {} and {}" if is_flat else "has no file: neither {} nor {} exists"

@@ -157,6 +157,7 @@ class Unit:
         self.export_hints: dict[str, list[str]] | None = None
         self.searched_exports: dict[str, int] = {}
         self.sources: dict[str, Source] = {}  # the files that have been read
+        self.watched: set[str] = set()  # those that have not, though an edit or their appearing may matter
         self.absolute_files: set[str] = set()  # included by an absolute path, which `file!` then gives
         self.asked: set[str] = set()  # the names that have been looked up in its modules
         self.exports: dict[str, Definition] = {}  # what `$crate::name!` has been found to mean

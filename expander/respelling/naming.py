@@ -27,7 +27,7 @@ class Namer:
     def __init__(self, unit: Unit) -> None:
         self.unit = unit
         self.edition = unit.crate.edition
-        self.routes: dict[Definition, Route | None] = {}
+        self.routes: dict[tuple[Definition, tuple[Unit, ...]], Route | None] = {}
         self.crate_names: dict[Unit, str] = {}
 
     def respell(self, path: Node, site: Site, is_lenient: bool, is_call: bool = False) -> None:
@@ -101,7 +101,8 @@ class Namer:
             return self._longest_route(first.unit, segments, spaces, site, in_use)
 
         # In 2015 the names in scope have a say.
-        question = ("route", first.unit.crate.root, spaces, in_use, *segments)
+        chain = tuple([unit.crate.root for unit in _macro_homes(site)])
+        question = ("route", first.unit.crate.root, chain, spaces, in_use, *segments)
         count, route = answered(self.unit, question, look_for) if self.edition > 2015 else look_for()
         if route:
             is_renamed = in_use and len(path.parts) == 2 * count + 1 and count and route[-1] != segments[-1]
@@ -188,9 +189,10 @@ class Namer:
             route = self._crate_route(definition.unit, site, in_use)
             if route is not None:
                 return route
-        if definition not in self.routes:
-            self.routes[definition] = self._search(definition, site)
-        return self.routes[definition]
+        key = (definition, _macro_homes(site))
+        if key not in self.routes:
+            self.routes[key] = self._search(definition, site)
+        return self.routes[key]
 
     def _std_route(self, path: list[str], in_use: bool) -> Route | None:
         crate = path[0]
@@ -218,16 +220,8 @@ class Namer:
 
     def _gateways(self, home: Unit | None, site: Site) -> Iterator[Unit]:
         """The dependencies that may lead to a crate: first those whose macros led here."""
-        tried: set[Unit] = {self.unit}
-        step = site.step
-        chain: list[Unit] = []
-        while step is not None:
-            chain.append(step.macro.unit)
-            step = step.parent
-        for unit in chain:
-            if unit not in tried:
-                tried.add(unit)
-                yield unit
+        tried = _macro_homes(site)
+        yield from tried
         for _, crate in sorted(self.unit.crate.dependencies.items(), key=lambda item: item[0]):
             unit = self.unit.session.unit(crate)
             if unit not in tried and home is not None and _depends_on(crate, home.crate, set()):
@@ -256,6 +250,17 @@ class Namer:
             if segment:
                 tokens.append(made(spelled(segment, self.edition)))
         return tokens
+
+
+def _macro_homes(site: Site) -> tuple[Unit, ...]:
+    """The other crates whose macros led to a place, from the innermost out."""
+    homes: list[Unit] = []
+    step = site.step
+    while step is not None:
+        if step.macro.unit is not site.module.unit and step.macro.unit not in homes:
+            homes.append(step.macro.unit)
+        step = step.parent
+    return tuple(homes)
 
 
 def _leading_segments(path: Node) -> list[str]:

@@ -14,7 +14,7 @@ from typing import Any, Final
 from expander.failures import INACTIVE
 from expander.resolving.modules import MACROS, Module, Site, Unit
 from expander.reuse.outline import Outline
-from expander.reuse.past import Past, PastFile, Whole, digest_of
+from expander.reuse.past import Past, PastFile, Whole, digest_at, digest_of
 from expander.reuse.pieces import Inlined, Key, Piece, Span, moved, note_of, remark_of
 from expander.walking.records import Journal
 from grammar.printer.formatting import Printer
@@ -155,6 +155,8 @@ class Memory:
             if module.is_loaded and module.file:
                 modules.setdefault(module.file, []).append(module)
             waiting += module.children
+        for path in [path for each in editable for path in each.watched]:
+            self.past.files.setdefault(path, PastFile()).digest = digest_at(path, unit)
         for path, source in [pair for each in editable for pair in each.sources.items()]:
             file = self.past.files.setdefault(path, PastFile())
             file.digest = digest_of(source)
@@ -164,6 +166,8 @@ class Memory:
                 file.calls, file.positions = outline.calls, outline.positions
             elif path in modules or file.is_changed:
                 file.outline = None
+                for module in modules.get(path, []):  # with no outline to compare, any edit to these counts
+                    unit.asked |= Outline({}, False).add(module.entries).macros
 
     def _remember_pieces(self, journal: Journal, printer: Printer) -> None:
         calls = journal.written_calls(printer) if self.keeps_calls else []

@@ -11,9 +11,10 @@ from typing import Final
 
 from expander.resolving import declarations
 from expander.resolving.modules import Entry, Module
+from expander.rules.marks import Marked
 from grammar.keywords import words
-from grammar.lexer import spelling
-from grammar.tokens import DocComment, name_of
+from grammar.lexer import WrittenGroup, spelling
+from grammar.tokens import DocComment, Token, leaves, name_of
 from grammar.tree import Item, MacroCall, Node, attribute_name, brackets, first_token, last_token, tokens_of
 
 # A checksum of what acts by its order (0 if nothing does), one for each name, and the macros that made them.
@@ -28,7 +29,7 @@ def checksum(text: str, start: int = 0) -> int:
 
 
 class Outline:
-    """A written call counts as what it produces; one that is `known` by its text is not expanded again."""
+    """A written call counts as what it produces; one `known` by text and scope is not expanded again."""
 
     def __init__(self, known: dict[int, Contribution], may_expand: bool) -> None:
         self.known = known
@@ -52,7 +53,7 @@ class Outline:
             elif node.kind == "macro_rules":
                 name = name_of(node.token(2))
                 self._add_ordered(f"{_attributes(entry)} {name}", first_token(node).pos)
-                self._add_named(name + "!", spelling([node.token(3)]))
+                self._add_named(name + "!", _rules(node.token(3)))
             elif node.kind in ("extern_crate", "inner_attribute"):
                 if not isinstance(last_token(node), DocComment):
                     self._add_ordered(_attributes(entry) + spelling(tokens_of(node)), first_token(node).pos)
@@ -67,12 +68,13 @@ class Outline:
         self.positions.append(position)
 
     def _add_named(self, name: str, text: str) -> None:
-        self.named[name] = checksum(text, self.named.get(name, 0))
+        """`ordered` tells which inline module it is in, and which macros it sees."""
+        self.named[name] = checksum(f"{self.ordered} {text}", self.named.get(name, 0))
 
     def _add_call(self, entry: Entry, call: MacroCall) -> None:
         attributes = _attributes(entry)
         is_settled = entry.parent is not None and entry.outcome is not None  # its text will not be asked for
-        key = 0 if is_settled else checksum(attributes + spelling(tokens_of(call)))
+        key = 0 if is_settled else checksum(attributes + spelling(tokens_of(call)), self.ordered)
         if entry.outcome is None and key not in self.known and self.may_expand:
             declarations.expand_entry(entry)
         made = self.known.get(key) if key else None
@@ -85,7 +87,7 @@ class Outline:
         self.macros |= macros
         if ordered:
             self._add_ordered(f"{attributes} {ordered}", call.arguments.pos)
-        salt = checksum(attributes)
+        salt = checksum(attributes, self.ordered)
         for name, value in named.items():
             self.named[name] = (self.named.get(name, 0) * 31 + (value ^ salt)) & 0xFFFFFFFF
 
@@ -97,7 +99,7 @@ class Outline:
 
     def _add_item(self, entry: Entry, item: Item) -> None:
         if item.kind == "use":
-            setting = f"{self.ordered} {_attributes(entry)} {_spelled(item.child('visibility'))}"
+            setting = f"{_attributes(entry)} {_spelled(item.child('visibility'))}"
             for name, path, is_self in declarations.use_leaves(item.node(-2), []):
                 self._add_named(name, f"{setting} {spelling(path)} {is_self}")
         elif item.kind == "foreign_block":
@@ -107,6 +109,17 @@ class Outline:
             shown = item if item.kind == "enum" else item.child("visibility")
             text = f"{item.kind} {item.body() is None} {_attributes(entry)}"
             self._add_named(name_of(item.name), text + _spelled(shown))
+
+
+def checksum_of_items(block: list[Entry], start: int) -> int:
+    items = [entry for entry in block if isinstance(entry.node, Item)]
+    return checksum(repr(Outline({}, False).add(items).named), start) if items else start
+
+
+def _rules(rules: Token) -> str:
+    """Where a macro made them, it also matters who wrote each name."""
+    tokens = [] if isinstance(rules, WrittenGroup) else leaves([rules])
+    return spelling([rules]) + "".join(["m" if isinstance(token.origin, Marked) else "-" for token in tokens])
 
 
 def _spelled(node: Node | None) -> str:

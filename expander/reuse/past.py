@@ -78,7 +78,7 @@ class Past:
 
     def _files_hold(self, unit: Unit) -> bool:
         edited: set[str] = set()  # macros
-        doubted = [path for path, file in self.files.items() if _digest_at(path, unit) != file.digest]
+        doubted = [path for path, file in self.files.items() if digest_at(path, unit) != file.digest]
         while doubted:
             changed: set[str] = set()
             for path in doubted:
@@ -130,6 +130,6 @@ def digest_of(source: Source) -> int:
     return checksum(source.bom + source.text)
 
 
-def _digest_at(path: str, unit: Unit) -> int:
+def digest_at(path: str, unit: Unit) -> int:
     source = unit.sources.get(path)
     return digest_of(source) if source is not None else crc32(bytes_of(path))

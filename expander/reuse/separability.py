@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import re
 
+from expander.resolving.modules import Entry
 from expander.respelling.scopes import Findings
 from expander.reuse.pieces import Span
 from expander.rules.marks import Marked, written_call
+from expander.walking.records import Record
 from grammar.tree import Item, Node, first_token, last_token, without_attributes
 
 
-def settle_statements(met: list[Span], findings: Findings, has_own_macros: bool) -> None:
+def settle_statements(met: list[Span], findings: Findings, has_own_items: bool) -> None:
     """Ends the statements of one item, once its hygiene is known.
 
     A statement may have renamed locals of its own, if nothing else had a say in their numbers.
     """
     spans = [span for span in met if span.reused is None]
     homes: dict[str, list[Span]] = {}
-    is_separable = not has_own_macros
+    is_separable = not has_own_items
     for renamed in findings.renamed:
         origin = renamed.token.origin
         at = written_call(origin.step.path, origin.step.arguments).pos if isinstance(origin, Marked) else -1
@@ -36,6 +38,19 @@ def settle_statements(met: list[Span], findings: Findings, has_own_macros: bool)
 
 class Outdated(Exception):
     """Something that was reused turned out to depend on the edit. Expand again without a memory."""
+
+
+def calls_make_items(met: list[Span], records: list[Record], outer: Record | None) -> bool:
+    """Whether a statement of one item leaves an item in its block, which all the others there can see."""
+    found = any(_makes_items(record.entry) for record in records if record.parent is outer)
+    if found and any(span.reused is not None for span in met):
+        raise Outdated
+    return found
+
+
+def _makes_items(call: Entry | None) -> bool:
+    made = call.entries if call is not None else []
+    return any(isinstance(entry.node, Item) or _makes_items(entry) for entry in made)
 
 
 def is_outdated(recalled: dict[Node, list[str]], fresh_names: list[str], findings: Findings) -> bool:

@@ -69,7 +69,12 @@ class _Hazards:
     def __init__(self, journal: Journal) -> None:
         self.quoting: set[Record] = set()  # a `stringify!` below these sees how their arguments are spaced
         self.local: dict[Record, set[Macro]] = {}  # the macros of blocks that these call, at any depth
+        # By the list of an item's renamed variables, which all its calls share.
+        self.old_names: dict[int, set[str]] = {}
+        self.seeing: dict[tuple[Macro, int], bool] = {}
         for record in reversed(journal.records):
+            if id(record.renamed) not in self.old_names:
+                self.old_names[id(record.renamed)] = {each.old for each in record.renamed}
             definition = record.definition
             if definition is not None and definition.macro is not None and definition.sees_locals():
                 self.local.setdefault(record, set()).add(definition.macro)
@@ -89,16 +94,20 @@ class _Hazards:
         return record.status == SKIPPED and self._misses_its_variables(record)
 
     def _misses_its_variables(self, record: Record) -> bool:
-        is_renamed = any(
-            _sees(macro, each) for macro in self.local.get(record, set()) for each in record.renamed
-        )
+        is_renamed = any(self._sees(macro, record.renamed) for macro in self.local.get(record, set()))
         return is_renamed or _has_lost_its_marks(record)
+
+    def _sees(self, macro: Macro, renamed: list[Renamed]) -> bool:
+        key = (macro, id(renamed))
+        if key not in self.seeing:
+            self.seeing[key] = _sees_any(macro, renamed)
+        return self.seeing[key]
 
     def would_change(self, record: Record) -> bool:
         arguments = record.call.arguments
         tokens = leaves(arguments.tokens)
         given = {name[0] for name in _names(tokens)}
-        if self._misses_its_variables(record) or any(renamed.old in given for renamed in record.renamed):
+        if self._misses_its_variables(record) or not given.isdisjoint(self.old_names[id(record.renamed)]):
             return True
         if record in self.quoting and _quotations(record, arguments) != _quotations(
             record, _respaced(record)
@@ -120,11 +129,15 @@ def _names(tokens: list[Token]) -> set[_Name]:
     }
 
 
-def _sees(macro: Macro, variable: Renamed) -> bool:
-    marks = identity(variable.token.origin)
+def _sees_any(macro: Macro, variables: list[Renamed]) -> bool:
     rules = macro.item.token(3)
-    is_later = isinstance(rules, WrittenGroup) and marks is None and rules.pos < variable.token.pos
-    return not is_later and (variable.old, marks) in _names([rules])
+    names = _names([rules])
+    for variable in variables:
+        marks = identity(variable.token.origin)
+        is_later = isinstance(rules, WrittenGroup) and marks is None and rules.pos < variable.token.pos
+        if not is_later and (variable.old, marks) in names:
+            return True
+    return False
 
 
 def _has_lost_its_marks(record: Record) -> bool:

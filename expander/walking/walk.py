@@ -13,8 +13,8 @@ from expander.respelling import cautions, editions, generated, hygiene
 from expander.respelling.naming import Namer
 from expander.respelling.scopes import Findings
 from expander.reuse.memory import Memory
-from expander.reuse.outline import checksum
-from expander.reuse.separability import Outdated, is_outdated, settle_statements
+from expander.reuse.outline import checksum, checksum_of_items
+from expander.reuse.separability import Outdated, calls_make_items, is_outdated, settle_statements
 from expander.rules.budget import Budget
 from expander.rules.marks import CrateToken, Marked
 from expander.selection import Selection
@@ -62,6 +62,7 @@ class Walker:
         self.may_recall = memory is not None  # in text that is copied, and in no block with imports or macros
         self.recalled: dict[Node, list[str]] = {}  # statements of the current item, with their free names
         self.recalled_fresh_names: list[str] = []
+        self.block_items = 0  # a checksum of those in the blocks around, which a statement's names may mean
         self.journal = Journal()
         self.copies = Budget()  # for the written calls that the outermost one repeats
         self.met_calls: set[Group] = set()  # the arguments of those inside it
@@ -88,7 +89,8 @@ class Walker:
             return
         start = first_token(node)
         attributes = start.origin.source.text[first_token([*entry.attribute_nodes, node][0]).pos : start.pos]
-        flags = f"{self.is_optional} {self.is_constant} {self.marked_names is None} {checksum(attributes)}"
+        context = checksum(attributes, self.block_items)
+        flags = f"{self.is_optional} {self.is_constant} {self.marked_names is None} {context}"
         span = memory.begin(node, site, flags, self.journal)
         if span.reused is None:
             self.element(entry)
@@ -122,6 +124,9 @@ class Walker:
             replacing.walk_call(self, node, site, entry)
         elif not isinstance(node, Item):
             self.node(node, site)
+        elif node.kind in ("module", "macro_rules") and entry.definition is None:
+            what = "a module" if node.kind == "module" else "a macro's definition"
+            self.journal.remark("error", f"{what} cannot stand in a trait or an `impl`", first_token(node))
         elif node.kind == "module":
             submodules.walk_module(self, node, entry)
         elif node.kind == "macro_rules":
@@ -181,7 +186,9 @@ class Walker:
         self.recalled, self.recalled_fresh_names = {}, []
         if self.memory is not None and len(self.memory.spans) > first_span:
             scopes = [each.entry.site.module.kind for each in self.unit.macros[known_macros:] if each.entry]
-            settle_statements(self.memory.spans[first_span:], findings, "block" in scopes)
+            spans = self.memory.spans[first_span:]
+            makes_items = calls_make_items(spans, self.journal.records[first_record:], self.journal.current)
+            settle_statements(spans, findings, makes_items or "block" in scopes)
 
     def definition(self, item: Item, entry: Entry) -> None:
         assert entry.definition is not None and entry.definition.macro is not None
@@ -304,12 +311,14 @@ class Walker:
             self.parts(body, site)
             return
         entries = descent.declare_block(body, site)
-        could_recall = self.may_recall
+        could_recall, outer_items = self.may_recall, self.block_items
         self.may_recall = could_recall and self.marked_names is not None and all(map(_is_plain, entries))
+        if self.may_recall:
+            self.block_items = checksum_of_items(entries, outer_items)
         try:
             self.entries(entries)
         finally:
-            self.may_recall = could_recall
+            self.may_recall, self.block_items = could_recall, outer_items
 
     def note_slips(self, body: Body) -> None:
         for problem, at in body.slips or []:

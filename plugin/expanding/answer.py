@@ -106,9 +106,8 @@ def _body(result: Result, calls: list[Call], room: int) -> str:
         text = shown(result, 6)
     if is_code and request.line is not None:
         entries = [_entry(call, False, None) for call in calls if call.expansion is not None]
-        renamed = {
-            f"`{each.old}` is `{each.new}`" for r in result.expansion.journal.records for each in r.renamed
-        }
+        by_item = {id(record.renamed): record.renamed for record in result.expansion.journal.records}
+        renamed = {f"`{each.old}` is `{each.new}`" for shared in by_item.values() for each in shared}
         text = "\n".join([*entries, *[f"For hygiene, {', '.join(sorted(renamed))}."] * bool(renamed)])
     elif is_code and request.offset is None and len(text) > room:
         expanded = [call for call in calls if call.expansion is not None]

@@ -16,6 +16,8 @@ TWO = "macro_rules! two { () => { 2 }; }"
         ("struct S {\n    a: [u8; two!()]\n    b: u8,\n}", "expected `,`, found `b`"),
         ("fn f(a: , b: u8) { two!(); }", "expected a type"),
         ("impl<T S { fn f() { two!(); } }", "expected `>`"),
+        ("impl S { macro_rules! m { () => {} } fn f() { two!(); } }", "a macro's definition cannot stand"),
+        ("trait T { mod m {} fn f() { two!(); } }", "a module cannot stand"),
         ("<<<<<<< HEAD\nfn f() { two!(); }", "expected an item"),
     ],
 )

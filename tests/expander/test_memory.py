@@ -10,6 +10,7 @@ from plugin.expanding import resident
 from plugin.expanding.request import Request
 from plugin.operation import Context
 from plugin.operations.expand import OPERATION
+from tests.projects import manifest
 
 FILES = {
     "Cargo.toml": '[package]\nname = "demo"\nversion = "0.1.0"\nedition = "2021"\n'
@@ -309,3 +310,85 @@ def test_a_call_that_is_first_needed_later_is_tied_to_its_macro(project):
     assert "8u32 /* <- crate::pick!() */" in project.expand("src/shapes.rs")[0]
     project.edit("src/macros.rs", "tools::here as", "crate::sums::unit as")
     assert "1 /* <- crate::pick!() */" in project.expand("src/shapes.rs")[0]
+
+
+ARM = "macro_rules! arm { ($e:expr) => { match 1 { k => $e } }; }\nfn f() { match 2 { k => arm!(k) }; }\n"
+CONSTANT = "pub const k: u8 = 1;\n"
+EMPTY, FULL = "macro_rules! m { () => {}; }\n", f"macro_rules! m {{ () => {{ {CONSTANT} }}; }}\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (f"{CONSTANT}mod inner {{}}", f"mod inner {{ {CONSTANT} }}"),
+        (f"{FULL}m!();\nmod inner {{}}", f"{FULL}mod inner {{ m!(); }}"),
+        (f"{EMPTY}{FULL}m!();", f"{EMPTY}m!();\n{FULL}"),
+    ],
+)
+def test_an_item_that_only_moves_can_come_to_mean_something_else(project, before, after):
+    project.edit("src/main.rs", "fn other", f"{ARM}{before}\nfn other")
+    assert "k_1" not in project.expand("src/main.rs")[0]
+    project.edit("src/main.rs", before, after)
+    assert "k_1" in project.expand("src/main.rs")[0]
+
+
+@pytest.mark.parametrize("use", ["mod late; use late::*;", 'include!("late.rs");'])
+def test_a_file_can_be_written_after_the_line_that_names_it(project, use):
+    project.edit("src/main.rs", "fn other", f"{ARM}{use}\nfn other")
+    assert "k_1" in project.expand("src/main.rs")[0]
+    (project.folder / "src/late.rs").write_text(CONSTANT)
+    assert "k_1" not in project.expand("src/main.rs")[0]
+
+
+def test_a_file_outside_the_source_folder_can_start_to_share_its_macros(project):
+    (project.folder / "far.rs").write_text("macro_rules! report { ($e:expr) => { 6 }; }")
+    project.edit("src/main.rs", "use tools", '#[path = "../far.rs"] mod far;\nuse tools')
+    project.expand("src/main.rs")
+    project.edit("far.rs", "macro_rules", "#![macro_use] macro_rules")
+    assert "6; /* <- report!(value) */" in project.expand("src/main.rs")[0]
+
+
+def test_the_way_to_a_hidden_crate_does_not_depend_on_earlier_calls(project):
+    gate = "pub use low::{f, low}; #[macro_export] macro_rules! via { () => { $crate::low!() }; }"
+    low = "pub fn f() {} #[macro_export] macro_rules! low { () => { $crate::f() }; }"
+    for name, text in (("low", low), ("east", gate), ("west", gate)):
+        (project.folder / name / "src").mkdir(parents=True)
+        (project.folder / name / "src/lib.rs").write_text(text)
+        needs = '[dependencies]\nlow = { path = "../low" }\n' * (name != "low")
+        (project.folder / name / "Cargo.toml").write_text(manifest(name, needs))
+    project.edit("Cargo.toml", "[workspace]", 'east.path = "east"\nwest.path = "west"\n[workspace]')
+    project.edit("src/main.rs", "report!(value);", "west::via!();")
+    project.expand("src/main.rs")
+    project.edit("src/main.rs", "show!(side);", "east::via!();")
+    text = project.expand("src/main.rs")[0]
+    assert "::east::f(); /* <- east" in text and "::west::f(); /* <- west" in text
+
+
+def test_an_edited_macro_reaches_a_file_that_is_two_modules(project):
+    project.edit("src/macros.rs", "", FULL)
+    project.edit("src/unused.rs", "", "m!();")
+    twins = 'mod unused; #[path = "unused.rs"] mod twin; use twin::*;'
+    project.edit("src/main.rs", "fn other", f"{ARM}{twins}\nfn other")
+    assert "k_1" not in project.expand()[0]
+    project.edit("src/macros.rs", CONSTANT, "")
+    assert "k_1" in project.expand()[0]
+
+
+@pytest.mark.parametrize("declaration", [CONSTANT, "m!();\n"])
+def test_an_item_of_a_block_reaches_the_statements_beside_it(project, declaration):
+    match = "macro_rules! arm { ($e:expr) => { match 1 { k => $e } }; }\nfn k() {}\n"
+    project.edit("src/main.rs", "fn other", f"{match}{FULL}fn other")
+    project.edit("src/main.rs", "report!(value);", "\n    arm!(k);")
+    assert "k_1" in project.expand("src/main.rs")[0]
+    project.edit("src/main.rs", "\n    arm!", f"{declaration}    arm!")
+    assert "k_1" not in project.expand("src/main.rs")[0]
+    project.edit("src/main.rs", f"{declaration}    arm!", "\n    arm!")
+    assert "k_1" in project.expand("src/main.rs")[0]
+
+
+def test_a_made_macro_can_change_in_its_marks_alone(project):
+    maker = "macro_rules! d { ($n:ident) => { macro_rules! q { () => {{ let $n = 1; let x = 2; $n }} } } }"
+    project.edit("src/main.rs", "fn other", f"{maker}\nd!(x);\nfn f() {{ q!(); }}\nfn other")
+    assert "x_1" in project.expand("src/main.rs")[0]
+    project.edit("src/main.rs", "2; $n", "2; x")
+    assert "x_1" not in project.expand("src/main.rs")[0]
