@@ -36,10 +36,32 @@ def fold_back(walker: Walker) -> None:
     hazards = _Hazards(walker.journal)
     if not walker.selection.tries_local_macros and any(map(hazards.entangles, walker.journal.printed())):
         raise Entangled
+    needed = _needed_makers(walker.journal)
     folded: set[Record] = set()
     for record in list(walker.journal.records):
-        if record.parent in folded or (_is_unwanted(record, walker) and _fold(record, walker, hazards)):
+        may_fold = record.call not in needed and _is_unwanted(record, walker)
+        if record.parent in folded or (may_fold and _fold(record, walker, hazards)):
             folded.add(record)
+
+
+def _needed_makers(journal: Journal) -> set[Node]:
+    """The calls that define a local macro whose output, elsewhere, may use the variables that they bind."""
+    needed: set[Node] = set()
+    for record in journal.records:
+        definition = record.definition
+        if definition is None or not definition.sees_locals() or record.status != EXPANDED:
+            continue
+        makers: set[Node] = set()
+        entry = definition.entry
+        while entry is not None and entry.parent is not None:
+            entry = entry.parent
+            makers.add(entry.node)
+        outer = record.parent
+        while makers and outer is not None:  # what is folded with them does not count
+            makers.discard(outer.call)
+            outer = outer.parent
+        needed |= makers
+    return needed
 
 
 def _is_unwanted(record: Record, walker: Walker) -> bool:

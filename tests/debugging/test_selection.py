@@ -20,6 +20,7 @@ macro_rules! run { ($b:block) => { $b } }
 macro_rules! once { ($b:block) => { 'a: loop { run!($b); break 'a; } } }
 macro_rules! constant { ($n:ident = $v:expr) => { const $n: i32 = add!($v, 1); } }
 constant!(TEN = 3 * 3);
+macro_rules! keep { ($n:ident, $v:expr) => { let x = $v; macro_rules! $n { () => { x } } } }
 pub fn main() {
     let x = 2;
     println!("{} {}", forward!(1 + 2), ask!(1));
@@ -31,6 +32,9 @@ pub fn main() {
     let x = 30;
     println!("{}", sees!() + x);
     println!("{}", through!());
+    keep!(first, 1);
+    keep!(second, 2);
+    println!("{} {} {x}", first!(), second!());
 }
 """
 
@@ -38,7 +42,7 @@ pub fn main() {
 def test_every_partial_expansion_behaves_the_same(desk):
     desk.write({"main.rs": PROGRAM})
     names = re.findall(r"macro_rules! (\w+)", PROGRAM)
-    choices = [("--depth", depth) for depth in range(8)] + [("--line", line) for line in range(15, 28)]
+    choices = [("--depth", depth) for depth in range(8)] + [("--line", line) for line in range(16, 32)]
     choices += [(flag, name) for flag in ("--only", "--skip") for name in names]
     texts = list(dict.fromkeys(desk.expand("main.rs", *choice).stdout for choice in choices))
     assert len(texts) > 20
