@@ -8,6 +8,7 @@ import os
 import pickle
 import sys
 import tempfile
+import time
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ class Job(NamedTuple):
     errors: dict[int, Diagnostic]  # by their places in the result
     root: str  # what their relative paths start from
     build: BuildOptions
+    half_time: float  # by `time.time`
 
 
 def with_hints(result: CargoResult, command: Command, context: Context) -> CargoResult:
@@ -35,7 +37,12 @@ def with_hints(result: CargoResult, command: Command, context: Context) -> Cargo
     seconds = _seconds()
     if not errors or seconds <= 0 or context.cancelled():
         return result
-    job = Job(dict(errors[:_ERRORS_HINTED]), result.root or context.cwd, _build(command, context))
+    job = Job(
+        dict(errors[:_ERRORS_HINTED]),
+        result.root or context.cwd,
+        _build(command, context),
+        time.time() + seconds / 2,
+    )
     diagnostics = list(result.diagnostics)
     try:
         done = _run(job, context, seconds)

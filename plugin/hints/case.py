@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import time
 from collections.abc import Iterator
 from functools import cache, cached_property
 
@@ -12,6 +13,7 @@ from grammar.tree import Body
 from plugin.hints import Job
 from plugin.hints.site import Site
 from plugin.runner.diagnostics import Diagnostic, Span, own_span
+from resolver.api.earlier import Former, former
 from resolver.api.library import ApiCrate, Library
 from resolver.api.standard import SYSROOT
 from resolver.cargo import BuildOptions, CargoCrate, Hooks, Workspace
@@ -114,6 +116,10 @@ class Case:
     @property
     def source(self) -> Source:
         return _parsed(self.file, self.crate.edition).group.origin.source
+
+    def former(self, crate: ApiCrate, names: list[str]) -> Former | None:
+        """Indexing old releases must not use up the time that later errors need for the locked ones."""
+        return former(crate, names, may_index=time.time() < self.job.half_time)
 
     def site(self, span: Span) -> Site:
         file = _parsed(self.path_of(span), self.crate.edition)

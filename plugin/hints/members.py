@@ -12,7 +12,6 @@ from plugin.hints.site import Site
 from plugin.runner.diagnostics import Hint
 from resolver.api import members
 from resolver.api.changelog import history
-from resolver.api.earlier import former
 from resolver.api.lookup import Found, Walk
 from resolver.api.members import Member
 from resolver.api.model import NONE, last_segment
@@ -136,7 +135,7 @@ def _replacements(
         successors = changes[-1].successors if changes else frozenset()
         first, *path = owners[0].path.split("::")
         if not successors and first in case.dependencies:
-            was = former(case.dependencies[first], [*path, name])
+            was = case.former(case.dependencies[first], [*path, name])
             yield from wording.earlier(was, name)
             successors = was.successors if was else successors
         if not successors:
@@ -145,7 +144,7 @@ def _replacements(
         available = [one for one in available if one.found.item.name in named] or available
     arguments = site.arguments() if case.code in ("E0599", "E0618") else None
     has_receiver = site.nodes[-1].kind == "method" or case.code == "E0618"
-    wanted = Wanted(name, arguments, has_receiver, site.expected_type(), was.summary if was else "")
+    wanted = Wanted(name, arguments, has_receiver, site.expected_type(), was)
     yield from _nearest(case, owners, wanted, available)
 
 

@@ -12,6 +12,7 @@ from grammar.errors import CbhError
 from grammar.parser.entry import parse_file
 from grammar.source import Source
 from grammar.tree import Node, first_token, tokens_of
+from resolver.api.earlier import Former
 from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found
 from resolver.api.model import Item
@@ -25,7 +26,7 @@ ALIKE = 0.4
 _DETAILED = 3
 _LISTED = 8
 _SAME = 0.85
-_SAME_DOCS = 0.7
+_SAME_DOCS = 0.6
 _NEARLY_RIGHT = 0.8
 _UNFIT = -0.5  # another kind of item altogether
 _CLEAR_LEAD = 0.4
@@ -45,7 +46,7 @@ class Wanted(NamedTuple):
     arguments: list[Node] | None = None  # None where it is not called
     has_receiver: bool = False
     result: str = ""  # the name of the type that the code expects of it
-    summary: str = ""  # of the item that an earlier release had by this name
+    was: Former | None = None  # what an earlier release had by this name
 
 
 def likeness(wanted: str, name: str) -> float:
@@ -77,18 +78,20 @@ def likeness_of(wanted: str, name: str, found: Found) -> float:
     return 1 if wanted in found.item.aliases.split() else likeness(wanted, name)
 
 
-def keeps_docs(wanted: Wanted, found: Found) -> float:
-    """From 0 to 1. An item that is renamed mostly keeps its first sentence."""
-    if not wanted.summary:
+def keeps_docs(wanted: Wanted, name: str, found: Found) -> float:
+    """From 0 to 1. An item that is renamed mostly keeps its first sentence, and its name is a new one."""
+    was = wanted.was
+    if not was or not was.summary or name in was.siblings:
         return 0
-    old, new = (stems_of(text) - FILLER for text in (wanted.summary, summary(found.item.docs)))
-    shared = 2 * len(old & new) / (len(old) + len(new) or 1)
+    said = summary(found.item.docs)
+    old, new = (stems_of(text) - FILLER for text in (was.summary, said))
+    shared = 1 if said == was.summary else 2 * len(old & new) / (len(old) + len(new) or 1)
     return shared if shared >= _SAME_DOCS else 0
 
 
 def _evidence(wanted: Wanted, name: str, found: Found) -> float:
     item = found.item
-    points = 0.2 * gives(found, wanted.result) + 0.6 * keeps_docs(wanted, found)
+    points = 0.2 * gives(found, wanted.result) + 0.6 * keeps_docs(wanted, name, found)
     own_words = {stem(word) for word in words(wanted.name) if word not in _CONNECTIVES}
     if own_words and item.docs:
         described = {stem(word) for word in words(summary(item.docs))}

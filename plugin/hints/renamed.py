@@ -12,7 +12,6 @@ from plugin.hints.ranking import Guess, Wanted
 from plugin.hints.site import UNWRAPPING, Site
 from plugin.runner.diagnostics import Hint
 from resolver.api.changelog import history, is_among
-from resolver.api.earlier import former
 from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found
 from resolver.api.model import MACRO_KINDS, TYPE_KINDS, last_segment
@@ -42,7 +41,7 @@ def hints(case: Case, gap: Gap, pool: list[Named], crate: ApiCrate, lost_module:
     yield from wording.changelog(changes)
     successors = changes[-1].successors if changes else frozenset()
     path = [*gap.module.split("::")[1:], gap.name]
-    was = None if successors else former(crate, path)
+    was = None if successors else case.former(crate, path)
     if not (changes and was and was.home):  # the changelog knows whether that crate still serves
         yield from wording.earlier(was, gap.name)
     uses = _uses(gap)
@@ -52,10 +51,12 @@ def hints(case: Case, gap: Gap, pool: list[Named], crate: ApiCrate, lost_module:
     )
     asked = _members_asked(gap, uses)
     if was:
-        wanted, successors = wanted._replace(summary=was.summary), was.successors
+        wanted, successors = wanted._replace(was=was), was.successors
         if not was.fact(gap.name):  # a type may have been taken apart, member by member
             facts = [
-                hint for name in sorted(asked) for hint in wording.earlier(former(crate, [*path, name]), name)
+                hint
+                for name in sorted(asked)
+                for hint in wording.earlier(case.former(crate, [*path, name]), name)
             ]
             yield from facts[:_MOST_MEMBERS]
             if facts:
@@ -126,7 +127,7 @@ def _candidates(
         # An unlike name counts only in the same module, and if the code shows how it is used.
         least = 0 if is_near and (asked or is_called) else ranking.ALIKE + 0.15 * (not gap.module)
         is_unlike = ranking.likeness_of(gap.name, name, one.found) < least - 0.1 * is_near
-        if is_unlike and not ranking.keeps_docs(wanted, one.found):
+        if is_unlike and not ranking.keeps_docs(wanted, name, one.found):
             continue
         if kind in TYPE_KINDS and name in imported:  # the code knows this one, and meant another
             continue

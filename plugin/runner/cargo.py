@@ -51,9 +51,9 @@ def run_cargo(words: Sequence[str], context: Context, timeout: float = DEFAULT_T
     if command.subcommand == "clean" and not command.is_inquiry and not context.read_only:
         _refuse_foreign_target(command, context, timeout)
     if command.subcommand == "add" and any("@" in spec for spec in command.operands):
-        from plugin.runner.upgrades import with_advice, with_versions
+        from plugin.runner.upgrades import add
 
-        return with_advice(execute(with_versions(command, context), context, timeout), command)
+        return add(command, context, timeout)
     result = execute(command, context, timeout)
     if result.errors and not result.stopped:
         from plugin.hints import with_hints

@@ -1,17 +1,20 @@
 """Moving a dependency with `cargo add`: to which version, and what to mind there."""
 
+import os
 import re
 from collections.abc import Iterator
 
+from grammar.errors import CbhError
 from plugin.hooks import hooks_for
 from plugin.operation import Context
-from plugin.runner.cargo import CargoResult
+from plugin.runner.cargo import CargoResult, execute
 from plugin.runner.guard import Command, RefusedError
-from resolver.cargo import BuildOptions, Workspace
+from resolver.cargo import BuildOptions, Hooks, Workspace
+from resolver.cargo.packages import Use
 from resolver.cargo.semver import are_compatible, parse_version
 
 
-def with_versions(command: Command, context: Context) -> Command:
+def _with_versions(command: Command, context: Context) -> Command:
     """For `NAME@latest`. Without a version, Cargo leaves a dependency at the one that it has."""
     if not any(spec.endswith("@latest") for spec in command.operands):
         return command
@@ -28,9 +31,26 @@ def with_versions(command: Command, context: Context) -> Command:
     return command._replace(operands=tuple(map(pinned, command.operands)))
 
 
-def with_advice(result: CargoResult, command: Command) -> CargoResult:
-    lines = [*filter(None, [result.advice]), *_lost_features(result, command), *_breaking(result, command)]
+def add(command: Command, context: Context, timeout: float) -> CargoResult:
+    command = _with_versions(command, context)
+    before = _direct(command, context)
+    result = execute(command, context, timeout)
+    lines = [*filter(None, [result.advice]), *_lost_features(result, command)]
+    if result.ok and before:
+        lines += _breaking(before, _direct(command, context))
     return result._replace(advice="\n".join(lines) or None)
+
+
+def _direct(command: Command, context: Context) -> dict[tuple[Use, str], str]:
+    """The version of each dependency that a member names, as far as the disk tells."""
+    manifest = next((option.value for option in command.only("--manifest-path")), None)
+    start = os.path.normpath(os.path.join(context.cwd, manifest or ""))
+    try:
+        workspace = Workspace.around(start, BuildOptions(offline=True, read_only=context.read_only), Hooks())
+        packages = workspace.packages.all() if workspace.members else []
+    except CbhError:  # Cargo will say what is wrong
+        return {}
+    return {(use, one.id.name): one.id.version for one in packages if one.id.is_known for use in one.uses}
 
 
 def _lost_features(result: CargoResult, command: Command) -> Iterator[str]:
@@ -41,14 +61,13 @@ def _lost_features(result: CargoResult, command: Command) -> Iterator[str]:
         yield f"Cargo.toml turns on {', '.join(kept)} for {lost[1]}. Take that out, then add it again."
 
 
-def _breaking(result: CargoResult, command: Command) -> Iterator[str]:
+def _breaking(before: dict[tuple[Use, str], str], after: dict[tuple[Use, str], str]) -> Iterator[str]:
     """The compiler does not find a change of behaviour, such as a route's new syntax."""
-    named = {spec.partition("@")[0] for spec in command.operands}
-    moved = [
-        f"{name} from {old}"
-        for name, old, new in re.findall(r"(?m)^ +Updating (\S+) v(\S+) -> v(\S+)", result.stderr)
-        if name in named and not are_compatible(old, new) and parse_version(old) < parse_version(new)
-    ]
+    moved = {
+        f"{key[1]} from {old}": None
+        for key, old in before.items()
+        if not are_compatible(old, new := after.get(key, old)) and parse_version(old) < parse_version(new)
+    }
     if moved:
         yield (
             f"This upgrade may break code that still compiles: {', '.join(moved)}. "

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from resolver.api.library import ApiCrate
-from resolver.api.naming import with_relatives
+from resolver.api.naming import relatives_on_disk
 from resolver.api.words import shortened, words
 from resolver.cargo import CargoCrate
 from resolver.cargo.semver import are_compatible, is_version
@@ -85,15 +85,10 @@ def history(crate: ApiCrate, name: str, owners: Collection[str] = ()) -> list[Ch
     own = _history(crate, name, owners)
     if own and _is_current(own[0].version, crate):
         return own
-    for part in filter(_is_on_disk, with_relatives(crate)[1:]):
+    for part in relatives_on_disk(crate):
         if (changes := _history(part, name, owners)) and _is_current(changes[0].version, part):
             return changes
     return own
-
-
-def _is_on_disk(crate: ApiCrate) -> bool:
-    source = crate.crate
-    return isinstance(source, CargoCrate) and bool(source.build.facts(source.id).directory)
 
 
 def _is_current(version: str, crate: ApiCrate) -> bool:

@@ -11,12 +11,13 @@ from resolver.api.changelog import names_in
 from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found, Walk
 from resolver.api.model import ROOT, TYPE_KINDS
-from resolver.api.naming import family, family_of
+from resolver.api.naming import family, family_of, relatives_on_disk
+from resolver.api.store import source_files
 from resolver.api.words import shortened, summary
 from resolver.cargo import CargoCrate
 from resolver.cargo.semver import are_compatible, parse_version
 
-_MOST_RELEASES = 2  # each may have to be indexed
+_MOST_RELEASES = 6
 _LONGEST = 360
 
 
@@ -25,6 +26,7 @@ class Former(NamedTuple):
     note: str  # why it was deprecated
     home: str  # the other package that it was re-exported from
     summary: str
+    siblings: frozenset[str]  # the other names in its module or type
 
     @property
     def successors(self) -> frozenset[str]:
@@ -37,20 +39,39 @@ class Former(NamedTuple):
         return f"{self.release} deprecated `{name}`: {shortened(self.note, _LONGEST)}" if self.note else ""
 
 
-def former(crate: ApiCrate, names: Sequence[str]) -> Former | None:
+def former(crate: ApiCrate, names: Sequence[str], may_index: bool = True) -> Former | None:
     """`names` follow the crate's in the path. Nothing is downloaded."""
     for release in _releases(crate):
-        with suppress(CbhError):
-            if found := _at(release, names):
-                item = found.item
-                is_absent = item.kind == "reexport"
-                home = item.path.removeprefix("$").partition("::")[0] if is_absent else found.crate.package
-                is_foreign = family_of(home) != family(release)
-                note = re.sub(r"^(?:with cfg\(.*?\) ?)*(?:since [^\s:]+)?(?:: |$)", "", item.deprecated or "")
-                return Former(
-                    f"{release.package} {release.version}", note, home * is_foreign, summary(item.docs)
-                )
+        with suppress(CbhError, OSError):
+            is_worth_it = (may_index or release.is_indexed) and _has_word(release, names[-1])
+            outer = _at(release, names[:-1]) if is_worth_it else None
+            if outer and (found := _child(outer, names[-1])):
+                return _described(release, outer, found)
     return None
+
+
+def _described(release: ApiCrate, outer: Found, found: Found) -> Former:
+    item = found.item
+    home = item.path.removeprefix("$").partition("::")[0] if item.kind == "reexport" else found.crate.package
+    methods = members.inherent(outer, members.own_impls(outer)) if outer.item.kind in TYPE_KINDS else []
+    return Former(
+        f"{release.package} {release.version}",
+        re.sub(r"^(?:with cfg\(.*?\) ?)*(?:since [^\s:]+)?(?:: |$)", "", item.deprecated or ""),
+        home * (family_of(home) != family(release)),
+        summary(item.docs),
+        frozenset([*Walk().names(outer), *(method.item.name for method in methods)]),
+    )
+
+
+def _has_word(release: ApiCrate, name: str) -> bool:
+    """A look at the text, which spares indexing old releases for a slip of the pen."""
+    word = re.compile(rb"\b%b\b" % re.escape(name.encode()))
+    for crate in (release, *relatives_on_disk(release)):
+        for path in source_files(crate.crate.directory):
+            with open(path, "rb") as file:
+                if name.encode() in (text := file.read()) and word.search(text):
+                    return True
+    return False
 
 
 def _releases(crate: ApiCrate) -> list[ApiCrate]:
@@ -77,12 +98,13 @@ def _releases(crate: ApiCrate) -> list[ApiCrate]:
 
 
 def _at(crate: ApiCrate, names: Sequence[str]) -> Found | None:
-    found = [Found(crate, ROOT)] * bool(crate.index.items)
+    found: Found | None = Found(crate, ROOT)
     for name in names:
-        if not found:
-            break
-        if found[0].item.kind in (*TYPE_KINDS, "trait"):
-            found = [member.found for member in members.members_named(found[0], name)]
-        else:
-            found = Walk().descend(found[0], [name])
-    return found[0] if found else None
+        found = found and _child(found, name)
+    return found
+
+
+def _child(outer: Found, name: str) -> Found | None:
+    if outer.item.kind in (*TYPE_KINDS, "trait"):
+        return next((member.found for member in members.members_named(outer, name)), None)
+    return next(iter(Walk().descend(outer, [name])), None)

@@ -6,6 +6,7 @@ from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found, Walk, own_path
 from resolver.api.model import NONE, ROOT, joined
 from resolver.api.standard import is_standard
+from resolver.cargo import CargoCrate
 
 Routes = dict[tuple[ApiCrate, int], tuple[str, Found]]
 
@@ -22,6 +23,14 @@ def family_of(package: str) -> str:
 def with_relatives(crate: ApiCrate) -> list[ApiCrate]:
     """A crate and the parts that it is split into, as clap has clap_builder."""
     return [crate, *(other for other in crate.below if family(other) == family(crate))]
+
+
+def relatives_on_disk(crate: ApiCrate) -> list[ApiCrate]:
+    return [
+        part
+        for part in with_relatives(crate)[1:]
+        if isinstance(part.crate, CargoCrate) and part.crate.build.facts(part.crate.id).directory
+    ]
 
 
 def is_nameable(crate: ApiCrate) -> bool:

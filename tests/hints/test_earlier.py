@@ -4,6 +4,9 @@ import pytest
 
 from plugin.operation import Context
 from plugin.runner.cargo import run_cargo
+from resolver.api.earlier import former
+from resolver.api.library import open_library
+from resolver.cargo import BuildOptions, Hooks
 from tests.cargo.conftest import registry, serve  # noqa: F401
 from tests.projects import Project
 
@@ -18,6 +21,8 @@ impl Die {
     pub fn value(&self) {}
     /// Counts the faces that are painted red.
     pub fn census(&self) {}
+    /// Counts the faces that are painted.
+    pub fn painted(&self) {}
 }
 """
 NEW = """
@@ -29,6 +34,8 @@ impl Die {
     pub fn loaded(&self) {}
     /// Counts the faces that are painted red.
     pub fn tally(&self) {}
+    /// Counts the faces that are painted.
+    pub fn painted(&self) {}
 }
 """
 CODE = """
@@ -61,10 +68,13 @@ def upgraded(tmp_path, registry):  # noqa: F811
     registry.publish(
         "dice", "1.2.0", '[dependencies]\nshaker = "1"\n[features]\nwarn = []', {"src/lib.rs": OLD}
     )
-    registry.publish("dice", "2.0.0", files={"src/lib.rs": NEW})
+    registry.publish("dice", "4.0.0", files={"src/lib.rs": NEW})
+    for version in ("2.0.0", "3.0.0"):  # on disk for other projects' sake
+        registry.publish("dice", version)
     project = Project(tmp_path.resolve() / "app").app(lib=CODE)
-    for words in (["add", "dice@1"], ["fetch"], ["add", "dice@2"], ["fetch"]):
-        project.cargo(*words)
+    for major in "1234":
+        project.cargo("add", f"dice@{major}")
+        project.cargo("fetch")
     return project
 
 
@@ -74,19 +84,26 @@ def test_hints_quote_it(upgraded):
         ["dice 1.2.0 re-exported `Cup` from shaker"],
         [
             "dice 1.2.0 deprecated `Board`: Replaced with `Table`",
-            "nearest to `Board` in dice 2.0.0:\nstruct dice::Table",
+            "nearest to `Board` in dice 4.0.0:\nstruct dice::Table",
         ],
         ["dice 1.2.0 deprecated `Loaded`: call `Die::loaded`"],
         [
             "dice 1.2.0 deprecated `value`: Use `Die::throw`",
-            "nearest on `Die` in dice 2.0.0:\nfn throw(&self)",
+            "nearest on `Die` in dice 4.0.0:\nfn throw(&self)",
         ],
-        ["nearest on `Die` in dice 2.0.0:\nfn tally(&self)"],  # by its docs
+        ["nearest on `Die` in dice 4.0.0:\nfn tally(&self)"],  # by its docs
     ]
+
+
+def test_it_is_not_indexed_when_time_is_short(upgraded):
+    library = open_library(str(upgraded), BuildOptions(), Hooks())
+    assert former(library.named("dice"), ["Board"], may_index=False) is None
+    assert former(library.named("dice"), ["Board"]).note == "Replaced with `Table`"
+    assert former(library.named("dice"), ["Board"], may_index=False).note == "Replaced with `Table`"
 
 
 def test_a_read_quotes_it_and_does_not_offer_to_go_back(upgraded):
     miss, old = upgraded.call("read", ("dice::Die::value", "dice@1::Die"))[0].answers
     assert miss.earlier == "dice 1.2.0 deprecated `value`: Use `Die::throw`"
     assert miss.suggestions[0] == "dice::Die::throw"
-    assert old.reason.endswith("which has 2.0.0") and not old.cargo_add
+    assert old.reason.endswith("which has 4.0.0") and not old.cargo_add
