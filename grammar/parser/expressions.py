@@ -234,7 +234,9 @@ def bracketed(p: Cursor, kind: str) -> Delimited:
         parts.append(expression(inner))
         if inner.take(";", parts):
             parts.append(expression(inner))
-        elif inner.take(",", parts):
+        elif not inner.at_end():
+            if not inner.take(",", parts):
+                inner.lacks(",")
             parts += inner.comma_separated(expression)
         inner.expect_end()
     return Delimited(kind, parts, group)

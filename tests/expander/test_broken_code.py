@@ -14,6 +14,7 @@ TWO = "macro_rules! two { () => { 2 }; }"
         ("fn f() {\n    g(two!())\n    h(two!());\n}", "expected `;`, found `h`"),
         ("fn f() { match a {\n    1 => two!()\n    _ => two!(),\n} }", "expected `,`, found `_`"),
         ("struct S {\n    a: [u8; two!()]\n    b: u8,\n}", "expected `,`, found `b`"),
+        ("fn f() { [\n    two!()\n    two!(),\n]; }", "expected `,`, found `two`"),
         ("fn f(a: , b: u8) { two!(); }", "expected a type"),
         ("impl<T S { fn f() { two!(); } }", "expected `>`"),
         ("impl S { macro_rules! m { () => {} } fn f() { two!(); } }", "a macro's definition cannot stand"),
