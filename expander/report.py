@@ -54,7 +54,7 @@ def kept_macros(expansion: Expansion) -> list[str]:
         if definition.macro is not None:
             bodies.setdefault(definition.name, []).append(definition.macro.item.token(3))
     kept: set[str] = set(bodies) if expansion.journal.has_other_files else set()
-    waiting: list[Token] = []
+    waiting = list(expansion.journal.attribute_arguments)
     for record in expansion.journal.printed():
         name = name_of(record.call.name())
         if record.call.replacement is not None or record.status == INACTIVE:

@@ -42,6 +42,7 @@ def note_attributes(entry: Entry, journal: Journal) -> None:
         for meta in read_attributes([attribute], site.module.unit.crate).metas:
             kind = "derive" if meta.name == "derive" else "attribute"
             for path in _paths(meta):
+                journal.attribute_arguments += meta.arguments
                 found = _resolve(path, site, kind + "_macro")
                 if kind == "derive":
                     note_use(found.name if found else path[-1].text, kind, found, at, journal)

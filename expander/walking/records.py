@@ -86,6 +86,7 @@ class Journal:
         self.records: list[Record] = []
         self.remarks: list[Remark] = []
         self.assertions: list[MacroCall] = []  # the `assert!`s that quote their condition
+        self.attribute_arguments: list[Token] = []  # of proc macros, which may call a macro that these name
         self.has_other_files = False  # modules that stay in their own files, with their calls
         self.recalled_calls: list[CallSummary] = []  # in text that was reused, and so has no records
         self.current: Record | None = None

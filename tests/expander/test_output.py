@@ -243,3 +243,8 @@ def test_a_macro_that_an_expansion_defines_in_a_block_is_expanded_with_it(expand
     code = f"{definition}\nfn f(x: u8) -> u8 {{ with!(x); get!() }}"
     for only in ("with", "get"):
         assert expand(code, only=(only,)).text.endswith(" x_1 + x }")
+
+
+def test_a_macro_that_an_attribute_names_is_kept(expand):
+    code = f"{SUM}\n{SAME}\n#[other::apply(same!)]\nconst C: u8 = sum!();"
+    assert expand(code).kept_macros == ["same"]
