@@ -113,7 +113,7 @@ class Cycles(Deferred):
 class MadeGroup(Group):
     """A transcribed group. Its `pieces` are its tokens, some of them perhaps deferred."""
 
-    __slots__ = ("known_size", "pieces")
+    __slots__ = ("is_constant", "known_size", "pieces")
 
     def __init__(self, template: Group, origin: Origin, pieces: list[Token], has_deferred: bool) -> None:
         self.kind = GROUP
@@ -124,6 +124,7 @@ class MadeGroup(Group):
         self.close = template.close
         self.found = None if has_deferred else pieces
         self.pieces = pieces
+        self.is_constant = False  # its rule always writes these same words, and no call among them
         self.known_size = 0
 
     def find_tokens(self) -> list[Token]:

@@ -22,6 +22,7 @@ from expander.rules.repeated import (
 )
 from expander.rules.syntax import Computed, Element, Nested, Repetition, Variable, elements
 from grammar.keywords import is_name
+from grammar.lexer import WrittenGroup
 from grammar.limits import LIMITS
 from grammar.source import Origin
 from grammar.tokens import CAPTURED, DETACHED, LIFETIME, LITERAL, Decomposed, Fragment, Group, Token
@@ -46,6 +47,7 @@ class _Piece:
         "computed",
         "computes",
         "index",
+        "is_constant",
         "kind",
         "leads_with_separator",
         "operator",
@@ -64,6 +66,7 @@ class _Piece:
         self.variables: list[Metavariable] = []
         self.computed: Computed | None = None
         self.computes = False  # a repetition with a `${…}` somewhere in it
+        self.is_constant = False
         self.operator = ""
         self.shape = ""
         self.leads_with_separator = False
@@ -105,6 +108,7 @@ class Template:
             elif isinstance(element, Nested):
                 piece = _Piece(_GROUP, element.group, self._origin_index(element.group))
                 piece.body = self._compile(element.body, depth)
+                piece.is_constant = _is_constant(element.group)
                 pieces.append(piece)
             elif isinstance(element, Repetition):
                 pieces.append(self._repetition(element, depth))
@@ -211,7 +215,9 @@ class _Transcription:
                 inner: list[Token] = []
                 is_deferred = self.write(piece.body, inner)
                 self.budget.tokens -= len(inner)
-                output.append(MadeGroup(token, self.marks[piece.index], inner, is_deferred))
+                group = MadeGroup(token, self.marks[piece.index], inner, is_deferred)
+                group.is_constant = piece.is_constant
+                output.append(group)
             elif isinstance(token, Fragment):
                 held: list[Token] = []
                 self.write(piece.body, held)
@@ -275,6 +281,12 @@ class _Transcription:
         )
         last = one_round([run.store.items[run.stop - 1] for run in columns])
         output += last[: len(last) - len(piece.tokens)]
+
+
+def _is_constant(group: Group) -> bool:
+    """Only asked of what may be an attribute's brackets."""
+    text = group.written() if group.text == "[" and isinstance(group, WrittenGroup) else "$"
+    return "$" not in text and "!" not in text
 
 
 def _write_trees(trees: Repeated, output: list[Token], budget: Budget) -> bool:

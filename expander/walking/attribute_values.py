@@ -8,6 +8,7 @@ from expander.failures import IN_PROC_MACRO, INACTIVE
 from expander.resolving.cfg import evaluate
 from expander.resolving.modules import Site
 from expander.respelling import editions
+from expander.rules.repeated import MadeGroup
 from grammar.lexer import WrittenGroup
 from grammar.parser.soup import soup
 from grammar.tokens import DocComment, Fragment, Group, Token, split_at, without_fragments
@@ -24,13 +25,20 @@ def walk_attribute(walker: Walker, attribute: Node, site: Site) -> None:
         return
     if isinstance(group, WrittenGroup) and "!" not in group.written():
         return
+    # A macro often writes the same attributes on every item. In 2015 their paths depend on the place.
+    is_shared = isinstance(group, MadeGroup) and group.is_constant and walker.unit.crate.edition > 2015
+    key = (group.origin.source, group.pos, walker.leaving)
+    if is_shared and key in walker.attributes:
+        attribute.parts[-1] = walker.attributes[key]
+        return
     tokens = without_fragments(group.tokens)
     if len(tokens) == 3 and tokens[1].text == "=":
         return
-    content = attribute.parts[-1] = soup(
-        _without_meta_fragments(editions.respell_attribute(group, walker.unit))
-    )
+    content = soup(_without_meta_fragments(editions.respell_attribute(group, walker.unit)))
+    attribute.parts[-1] = content
     _metas(walker, content, site)
+    if is_shared:
+        walker.attributes[key] = content
 
 
 def _metas(walker: Walker, content: Delimited, site: Site) -> None:

@@ -24,9 +24,11 @@ from grammar.format_strings import captured_names
 from grammar.lexer import WrittenGroup
 from grammar.parser.entry import open_body
 from grammar.parser.soup import soup, soup_parts
+from grammar.source import Source
 from grammar.tokens import DocComment, Group, Token, name_of
 from grammar.tree import (
     Body,
+    Delimited,
     Item,
     MacroCall,
     Node,
@@ -66,6 +68,7 @@ class Walker:
         self.journal = Journal()
         self.copies = Budget()  # for the written calls that the outermost one repeats
         self.met_calls: set[Group] = set()  # the arguments of those inside it
+        self.attributes: dict[tuple[Source, int, str], Delimited] = {}  # by their place in a macro's rules
         self.namer = Namer(unit)
         self.leaving = ""  # why the calls met now stay as they are, if they do
         self.is_optional = False  # in a test that this configuration does not compile

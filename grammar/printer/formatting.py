@@ -72,6 +72,7 @@ class Printer(Copying):
     def __init__(self, edition: int) -> None:
         super().__init__()
         self.edition = edition
+        self.attributes: dict[Node, Doc] = {}  # by their brackets, which many may share
         self.replacements: dict[Node, str] = {}  # what was put into copied source
 
     def replacement(self, node: Node, indent: str, column: int) -> str:
@@ -389,7 +390,11 @@ class Printer(Copying):
                 if "\n" not in content and not content.startswith("/"):
                     return opener + content
                 brackets = group.holding(tokens)
-        return self.tight([*node.parts[:-1], brackets])
+        if not isinstance(brackets, Delimited) or node.kind == "inner_attribute":
+            return self.tight([*node.parts[:-1], brackets])
+        if brackets not in self.attributes:
+            self.attributes[brackets] = self.tight(node.parts)
+        return self.attributes[brackets]
 
     def written(self, node: Delimited) -> Doc:
         return lines(self.copy(node, node.group.pos, node.group.end))
