@@ -77,6 +77,17 @@ class Folder:
         text = (self.inputs.read(self.path(name)) or b"").decode("utf-8-sig", errors="replace")
         return text.replace("\r\n", "\n").replace("\r", "\n")
 
+    def opening(self, name: str) -> bytes:
+        """The first line of what may be a large program."""
+        if not self.has(name):
+            return b""
+        self.inputs.modified(self.path(name))
+        try:
+            with open(self.path(name), "rb") as file:
+                return file.readline(200)
+        except OSError as error:
+            raise InputError(f"cannot read {name}: {error.strerror}") from error
+
     def read(self, name: str) -> str | None:
         """The text of a file that declares commands."""
         text = self.peek(name)

@@ -13,6 +13,7 @@ from plugin.scout.settings import RUNNERS
 
 _NAME = r"(?:^|[^a-z])(?:pre|post|un|re)?(install|publish|deploy|upload|yank)(?:ation|ment)?(?:$|[^a-z])"
 _SYSTEM_FOLDER = r"(/usr|/opt|/etc|/s?bin|/lib|/Library|/Applications|~|\$\{?HOME\}?)(/|$)"
+_SHEBANG = rb"#!.*\b(ba|da|k|z)?sh\b"
 _ALWAYS = {"sudo", "doas", "scp", "sftp", "ansible-playbook", "ldconfig", "vercel"}
 _ALWAYS |= {"semantic-release", "release-it", "np", "gh-pages", "bumpp", "cargo-release", "release-plz"}
 # By program, the words that make it reach outside the project.
@@ -101,7 +102,8 @@ class Risks:
 
     def _shell_script(self, file: str) -> str:
         try:
-            return (self._folder.peek(file) if file.endswith((".sh", ".bash")) else None) or ""
+            is_script = file.endswith((".sh", ".bash")) or re.match(_SHEBANG, self._folder.opening(file))
+            return (self._folder.peek(file) if is_script else None) or ""
         except InputError as error:
             self._folder.diagnostics.append(f"{error}, so what it does was not checked")
             return ""

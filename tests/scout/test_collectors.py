@@ -304,6 +304,8 @@ def test_a_collector_can_be_turned_off(folder):
         ("cargo xtask publish", True),
         ("./scripts/go.sh", True),
         ("sh scripts/deploy.sh", True),
+        ("scripts/ci --all", True),
+        ("scripts/notes", False),
         ("echo $(shell cargo publish)", True),
         ("npm install && npm run build", False),
         ("echo 'now run cargo publish' # cargo publish", False),
@@ -320,6 +322,8 @@ def test_what_is_withheld_for_its_body(folder, body, is_withheld):
             "justfile": "tool := 'cargo'\nship: (_go 'publish')\n_go verb:\n  {{tool}} {{verb}}",
             ".cargo/config.toml": '[alias]\nup = "pub -q"\npub = "publish"\nxtask = "run --"',
             "scripts/go.sh": "#!/bin/sh\ndocker push x",
+            "scripts/ci": "#!/usr/bin/env bash\ncargo publish",
+            "scripts/notes": "#!/usr/bin/env python3\n'''\ngit push\n'''",
             **scripts(build="tsc", hook="true", posthook="np"),
         }
     )
