@@ -12,7 +12,6 @@ from expander.resolving.items import find_items
 from expander.resolving.modules import Entry, Module, Site, Unit
 from expander.resolving.session import Session
 from expander.reuse.memory import Memory
-from expander.reuse.pieces import LINE_MARK
 from expander.selection import Selection
 from expander.walking.finishing import finish
 from expander.walking.records import Journal
@@ -103,7 +102,7 @@ def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options:
     finish(walker, options.has_origin_notes)
     if options.item is None:
         punctuate(body)
-        text = printer.file(body).replace(LINE_MARK, "u")
+        text = printer.file(body)
     else:
         nodes = [Node("attributed", [*entry.attribute_nodes, entry.node]) for entry in entries]
         punctuate(Node("items", list(nodes)))

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from expander.expansion import Expansion
 from expander.failures import EXPANDED, INACTIVE, STD
-from expander.reuse.pieces import LINE_MARK
 from expander.standard import STD_PRELUDE_MACROS
 from grammar.tokens import IDENT, Fragment, Group, Token, name_of
 
@@ -34,7 +33,7 @@ def calls_of(expansion: Expansion) -> list[Call]:
     for name, file, line, column, last, status, location, text in expansion.journal.written_calls(
         expansion.printer
     ):
-        shown = text and expansion.printer.finished(text).replace(LINE_MARK, "u")
+        shown = text and expansion.printer.finished(text)
         calls.append(Call(name, file, line, column, last, status, location and DefinedAt(*location), shown))
     return calls
 

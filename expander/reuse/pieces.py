@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from expander.reuse.outline import checksum
 from expander.walking.records import CallSummary, ProcMacroDetails, Remark
+from grammar.printer.line_numbers import shifted
 from grammar.source import Source
 from grammar.tokens import PUNCT, Token
 from grammar.tree import Node
-
-# Stands for the `u` in the `12u32` that `line!()` becomes, so that a piece that moves can be renumbered.
-LINE_MARK: Final = chr(0xD801)
 
 Key = tuple[int, int, int, str]  # place in textual scope, length, checksum, and all else that it depends on
 Said = tuple[str, ProcMacroDetails | None]  # a remark's message and details
@@ -63,7 +61,7 @@ class Span:
 def moved(piece: Piece, line: int) -> Piece | None:
     """None if its line numbers change length, since it may then break into lines differently."""
     shift = line - piece.line
-    text = _renumbered(piece.text, shift)
+    text = shifted(piece.text, shift)
     if len(text) != len(piece.text):
         return None
     calls = [
@@ -75,21 +73,11 @@ def moved(piece: Piece, line: int) -> Piece | None:
             last + shift,
             status,
             location,
-            shown and _renumbered(shown, shift),
+            shown and shifted(shown, shift),
         )
         for name, file, first, column, last, status, location, shown in piece.calls
     ]
     return piece._replace(text=text, line=line, calls=calls)
-
-
-def _renumbered(text: str, shift: int) -> str:
-    if not shift or LINE_MARK not in text:
-        return text
-    parts = text.split(LINE_MARK)
-    for index in range(len(parts) - 1):
-        head = parts[index].rstrip("0123456789")
-        parts[index] = f"{head}{int(parts[index][len(head) :]) + shift}"
-    return LINE_MARK.join(parts)
 
 
 def remark_of(said: Said, source: Source, offset: int) -> Remark:

@@ -186,7 +186,7 @@ def _std_call(walker: Walker, record: Record, name: str) -> None:
     call, site = record.call, record.site
     if name == "line" and site.step is None:
         cautions.note_folded_line(call, walker.journal)
-    if std_calls.fold(name, call, site, walker.memory is not None):
+    if std_calls.fold(name, call, site):
         return
     arguments = std_calls.parse_arguments(name, call)
     if arguments is None:

@@ -7,7 +7,6 @@ import os
 from expander.resolving import eager
 from expander.resolving.modules import Site, Unit
 from expander.respelling.panics import PANICS
-from expander.reuse.pieces import LINE_MARK
 from expander.rules.marks import CrateToken
 from expander.rules.repeated import MadeGroup
 from expander.standard import FORMAT_INDEX, TAKE_A_PATTERN, TAKE_EXPRESSIONS
@@ -17,6 +16,7 @@ from grammar.literals import is_string, string_literal
 from grammar.parser import attributes, expressions, items, patterns, types
 from grammar.parser.cursor import Cursor, ParseError, Parts
 from grammar.parser.entry import cursor_over
+from grammar.printer.line_numbers import movable
 from grammar.printer.messages import expression_text
 from grammar.tokens import IDENT, NOWHERE, Fragment, Group, Token, made
 from grammar.tree import Delimited, MacroCall, Node, resolved
@@ -25,7 +25,7 @@ _INCLUDES = ("include", "include_str", "include_bytes")
 PLACED = ("line", "column", "file", *_INCLUDES)  # their value depends on where they are
 
 
-def fold(name: str, call: MacroCall, site: Site, marks_lines: bool) -> bool:
+def fold(name: str, call: MacroCall, site: Site) -> bool:
     """Replaces a call by its value, if that depends on where the call stands or how it is spaced."""
     if name == "stringify" and isinstance(call.arguments, WrittenGroup):
         call.parts[2] = Node("word", [call.arguments])  # copied as it is, it gives the same
@@ -33,12 +33,11 @@ def fold(name: str, call: MacroCall, site: Site, marks_lines: bool) -> bool:
     literal = eager.literal_for(name, call, site)
     if literal is None:
         return False
+    place = eager.place_of(call).place() if name == "line" else None
     # A line of an included file does not move with the piece that it is printed in.
-    may_move = (
-        marks_lines and name == "line" and eager.place_of(call).origin.source.path == site.module.home_file()
-    )
-    text = literal.replace("u", LINE_MARK) if may_move else literal
-    call.replace_by(Node("literal", [made(text)]))
+    if place is not None and place.file == site.module.home_file():
+        literal = movable(place.line)
+    call.replace_by(Node("literal", [made(literal)]))
     return True
 
 

@@ -115,9 +115,9 @@ def test_only_the_edited_statement_is_expanded_again(project):
 
 
 def test_lines_are_renumbered_in_what_moved(project):
-    project.edit("src/main.rs", "fn other", "\n\nfn other")
+    project.edit("src/main.rs", "fn other", "\n" * 102 + "fn other")
     text, expanded = project.expand("src/main.rs")
-    assert "value + 18u32" in text
+    assert "value + 118u32" in text
     assert expanded == []
 
 
