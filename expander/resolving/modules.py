@@ -128,8 +128,10 @@ class Module(Definition):
         return self.file or (self.parent.home_file() if self.parent is not None else "")
 
     def path(self) -> list[str]:
-        outer = self.parent.path() if self.parent is not None else []
-        return [*outer, self.name] if self.name else outer
+        path = self.parent.path() if self.parent is not None else []
+        if self.name:
+            path.append(self.name)
+        return path
 
     def is_within(self, other: Module | None) -> bool:
         module: Module | None = self

@@ -24,7 +24,7 @@ def walk_module(walker: Walker, item: Item, entry: Entry) -> None:
         return
     # In a function, a file's text depends on more than its module's path.
     memory = walker.memory if module.file and walker.marked_names is None else None
-    key = repr((module.file, module.path(), sorted(entry.site.conditions), 0 if memory else id(module)))
+    key = repr((module.file, module.path(), sorted(entry.site.conditions))) if memory else str(id(module))
     if memory is not None and memory.recall_module(module, key, walker.journal):
         _inline(walker, item, entry, InlinedFile(key, None))
         return
