@@ -17,6 +17,28 @@ _OBJECTS_BETWEEN_COLLECTIONS: Final = 200_000
 _IDLE_SECONDS: Final = 0.5
 
 
+class _RecursionLimit:
+    """It is the whole process's. Left high, it would let deep JSON overflow an ordinary stack."""
+
+    def __init__(self) -> None:
+        self.lock = _thread.allocate_lock()
+        self.holders = 0
+        self.usual = 0
+
+    def lift(self) -> None:
+        with self.lock:
+            self.holders += 1
+            if self.holders == 1:
+                self.usual = sys.getrecursionlimit()
+            sys.setrecursionlimit(max(sys.getrecursionlimit(), 20 * max(LIMITS.steps, LIMITS.nesting)))
+
+    def restore(self) -> None:
+        with self.lock:
+            self.holders -= 1
+            if self.holders == 0:
+                sys.setrecursionlimit(self.usual)
+
+
 class _Collector:
     """Work builds trees and frees little, so the cycle collector rests meanwhile.
 
@@ -64,6 +86,7 @@ class _Collector:
 
 
 _COLLECTOR: Final = _Collector()
+_RECURSION_LIMIT: Final = _RecursionLimit()
 _STARTING: Final = _thread.allocate_lock()
 
 
@@ -77,16 +100,17 @@ def with_deep_stack(work: Callable[[], T]) -> T:
 
     def run() -> None:
         try:
+            _RECURSION_LIMIT.lift()
             _COLLECTOR.pause()
             results.append(work())
         except BaseException as error:
             errors.append(error)
         finally:
             _COLLECTOR.resume()
+            _RECURSION_LIMIT.restore()
             done.release()
         _COLLECTOR.collect_if_idle()
 
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), 20 * max(LIMITS.steps, LIMITS.nesting)))
     with _STARTING:
         usual = _thread.stack_size(_STACK_BYTES)
         _thread.start_new_thread(run, ())

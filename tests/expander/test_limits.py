@@ -1,5 +1,7 @@
 """Runaway input ends in a clear error, and large input below the limits is expanded."""
 
+import json
+
 import pytest
 
 from grammar.errors import CbhError
@@ -110,3 +112,9 @@ def test_many_clashing_variables_in_one_block(expand):
     keep = "macro_rules! keep { ($e:expr) => { let x = $e; }; }\n"
     report = expand(keep + "fn f(x: u8) {\n" + "keep!(x);\n" * 5000 + "x }")
     assert report.text.splitlines()[2:-1] == [f"let x_{number + 1} = x;" for number in range(5000)]
+
+
+def test_an_expansion_leaves_the_recursion_limit_as_it_was(expand):
+    expand(SAME)
+    with pytest.raises(RecursionError):
+        json.loads("[" * 1_000_000)
