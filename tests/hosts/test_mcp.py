@@ -29,6 +29,13 @@ def connect(folder, *words, **options):
     return Client(server, **options)
 
 
+def has_ended(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 async def eventually(condition):
     with anyio.fail_after(30):
         while not condition():
@@ -107,7 +114,7 @@ async def test_a_long_call_blocks_no_other_and_a_cancel_ends_it(project):
             job = psutil.Process(int(pid.read_text()))
             assert not (await client.call_tool("make_greet")).is_error
             calls.cancel_scope.cancel()
-        await eventually(lambda: not job.is_running() or job.status() == psutil.STATUS_ZOMBIE)
+        await eventually(lambda: has_ended(job))
 
 
 async def test_an_edit_is_announced_to_a_listener(project):
