@@ -32,15 +32,15 @@ class Expansion(NamedTuple):
         ]
 
 
-def expand(arguments: Sequence[str | Path], cwd: Path, env: dict[str, str] | None = None) -> Expansion:
+def expand(
+    arguments: Sequence[str | Path], cwd: Path, env: dict[str, str] | None = None, json_only: bool = False
+) -> Expansion:
     """The JSON result. The plain output, which is made another way and uses the cache, has to agree."""
     # -P: a crate's own folders must not shadow our packages.
     installed = os.environ.get("CORPUS_PYTHON")  # judges an installation in place of the checkout
     command = [installed or sys.executable, "-P", "-m", "expander", *arguments]
     own = {"PYTHONPATH": "" if installed else str(CHECKOUT), "CBH_CACHE_DIR": str(CACHE / "cbh-cache")}
-    finished, plain = (
-        run([*command, *form], cwd, own | (env or {}), timeout=300) for form in (["--json"], [])
-    )
+    finished = run([*command, "--json"], cwd, own | (env or {}), timeout=300)
     try:
         fields = json.loads(finished.stdout)
         expansion = Expansion(*(fields[name] for name in Expansion._fields))
@@ -49,6 +49,9 @@ def expand(arguments: Sequence[str | Path], cwd: Path, env: dict[str, str] | Non
         raise CbhError(f"the expander {ending(finished.exit_code, finished.stopped)}: {said}") from None
     if expansion.ok != finished.ok:
         raise CbhError(f"the expander says ok={expansion.ok} and exits with {finished.exit_code}")
+    if json_only:
+        return expansion
+    plain = run(command, cwd, own | (env or {}), timeout=300)
     if plain.exit_code != finished.exit_code:
         raise CbhError(
             f"without --json the expander {ending(plain.exit_code, plain.stopped)}: {plain.stderr[-3000:]}"

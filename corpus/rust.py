@@ -44,12 +44,11 @@ def errors_by_line(diagnostics: str, file: str) -> dict[int, str]:
 
 
 class Source:
-    """The macro definitions, calls and functions that stand in a text, found from its tokens alone."""
+    """The macro definitions and calls that stand in a text, found from its tokens alone."""
 
     def __init__(self, text: str, edition: int) -> None:
         self.text = text
         self.definitions: list[tuple[str, Group]] = []
-        self.functions: list[tuple[str, Group]] = []
         self.calls: Counter[str] = Counter()
         pending: list[Sequence[Token]] = [lex(text, edition=edition)]
         while pending:
@@ -57,17 +56,9 @@ class Source:
         self.definitions.sort(key=lambda definition: definition[1].pos)
 
     def _scan(self, tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:
-        function = ""  # whose signature we are in
         for index, group in enumerate(tokens):
             if not isinstance(group, Group):
-                if group.text == ";":
-                    function = ""
-                elif group.kind == IDENT and index and tokens[index - 1].text == "fn":
-                    function = _name(group)
                 continue
-            if function and self.text[group.pos] == "{":
-                self.functions.append((function, group))
-                function = ""
             before = [_name(token) for token in tokens[max(0, index - 3) : index]]
             if before[:2] == ["macro_rules", "!"] and len(before) == 3:
                 self.definitions.append((before[2], group))
@@ -84,13 +75,6 @@ class Source:
     def needed_by(self, names: Iterable[str]) -> set[str]:
         """Those of `names` that are defined here, and every definition that theirs mention."""
         return _reached(self.definitions, names)
-
-    def lines_run_by(self, function: str) -> set[int]:
-        """The lines of the function, and of every function here that it mentions, directly or not."""
-        reached = _reached(self.functions, [function])
-        return {
-            line for name, body in self.functions if name in reached for line in lines_of(self.text, body)
-        }
 
     def emptied(self, keep: Iterable[str] = ()) -> str:
         """The text with no other definition usable. Line numbers stay."""

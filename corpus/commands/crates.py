@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
 from pathlib import Path
 
 from rich.console import Console
@@ -17,12 +18,20 @@ from corpus.crates.pins import Pin
 from grammar.errors import InputError
 
 LAST_REPORT = tools.CACHE / "report.json"
+PARTS = ("libraries", *map(str, pins.CALLER_EDITIONS), "applications")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("crates", nargs="*", metavar="NAME[@VERSION]", help="default: the slice that CI runs")
-    add("--all", action="store_true", help="every pinned crate")
+    add("crates", nargs="*", metavar="NAME[@VERSION][/EDITION]", help="default: the slice that CI runs")
+    add("--all", action="store_true", help="every pinned crate, from every edition")
+    add(
+        "--only",
+        action="append",
+        choices=PARTS,
+        help="only libraries in their own edition, doc examples from an edition, or applications; repeatable",
+    )
+    add("--json-only", action="store_true", help="expand once; do not compare with the plain output")
     add("--list", type=Path, metavar="FILE", help="the crates of this list, in place of the pinned ones")
     add("--failed", action="store_true", help="the crates that did not pass in the last report")
     add("--check-only", action="store_true", help="type-check the expanded code; build and run no tests")
@@ -46,7 +55,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.update_baseline and (arguments.check_only or arguments.control or arguments.reference_only):
         raise InputError("--update-baseline needs a full run")
     chosen = _chosen(arguments)
-    expander = judge.leave_unit if arguments.control else judge.expand_unit
+    expander = (
+        judge.leave_unit if arguments.control else partial(judge.expand_unit, json_only=arguments.json_only)
+    )
     options = judge.Options(expander, arguments.check_only, not arguments.no_reuse, arguments.test_binaries)
     if arguments.reference_only:
         made = _run_all(
@@ -55,13 +66,14 @@ def run(arguments: argparse.Namespace) -> int:
         return int(any(result.error for result in made))
 
     results = _run_all(chosen, lambda pin: judge.judge(pin, options), arguments)
+    results = [result for result in results if not result.is_empty]
     tools.write(arguments.report, json.dumps(report.as_json(results), indent=1))
     console = Console(markup=False, highlight=False, emoji=False)
     console.width = max(console.width, 110)
     console.print(report.table(results), "", *report.closing_lines(results), sep="\n", soft_wrap=True)
     console.print(f"Report: {arguments.report}", soft_wrap=True)
 
-    pinned = pins.load()
+    pinned = pins.everything()
     if arguments.update_baseline:
         baseline.update([result for result in results if result.pin in pinned])
     known = baseline.load()
@@ -84,15 +96,22 @@ def run(arguments: argparse.Namespace) -> int:
 def _chosen(arguments: argparse.Namespace) -> list[Pin]:
     if min(arguments.jobs, arguments.test_binaries + 1, arguments.errors + 1) < 1:
         raise InputError("--jobs must be at least 1, and --test-binaries and --errors at least 0")
-    known = pins.load(arguments.list or pins.PINNED)
+    known = pins.with_callers(pins.load(arguments.list)) if arguments.list else pins.everything()
     if arguments.failed:
         if not arguments.report.is_file():
             raise InputError(f"--failed needs an earlier report, and {arguments.report} is not there")
         crates = json.loads(tools.read(arguments.report))["crates"]
-        return pins.select([name for name, crate in crates.items() if crate["verdict"] != "pass"], known)
-    if arguments.crates:
-        return pins.select(arguments.crates, known)
-    return [pin for pin in known if pin.in_ci or arguments.all or arguments.list]
+        failed = [name for name, crate in crates.items() if crate["verdict"] != "pass"]
+        chosen = [pin for pin in pins.select(failed, known) if str(pin) in failed]
+    elif arguments.crates:
+        chosen = pins.select(arguments.crates, known)
+    else:
+        chosen = [pin for pin in known if pin.in_ci or arguments.all or arguments.list or arguments.only]
+    return [pin for pin in chosen if _part(pin) in (arguments.only or PARTS)]
+
+
+def _part(pin: Pin) -> str:
+    return "applications" if pin.is_application else str(pin.caller or "libraries")
 
 
 def _run_all(
@@ -106,7 +125,8 @@ def _run_all(
         try:
             for count, future in enumerate(as_completed(futures), 1):
                 result = future.result()
-                verdict = result.verdict if result.units or result.error else "reference ready"
+                made = arguments.reference_only and not result.error
+                verdict = "reference ready" if made else "no example" if result.is_empty else result.verdict
                 console.print(f"[{count}/{len(chosen)}] {result.pin}: {verdict} ({result.seconds:.0f} s)")
                 for line in report.explanation(result, arguments.errors):
                     console.print(f"    {line}")

@@ -27,7 +27,6 @@ def entry(result: CrateResult) -> dict[str, Any]:
         first = result.failures[0]
         cause = f"{first.failure}: {first_line(first.detail)}"
         found |= {
-            "verdict": result.verdict,
             "failing": [name for unit in result.failures for name in _failing(unit)],
             "cause": cause,
         }
@@ -46,8 +45,6 @@ def regressions(result: CrateResult, known: dict[str, Any]) -> list[str]:
         return ["has no reference run"]
     now, before = entry(result), known.get(str(result.pin), {})
     found = [f"{label} fails" for label in now.get("failing", ()) if label not in before.get("failing", ())]
-    if result.verdict == "unexplained" and before.get("verdict") == "reported":
-        found.append("the expander no longer reports its failure")
     if now.get("calls_left", 0) > before.get("calls_left", 0):
         found.append(f"{now['calls_left']} calls are left, and {before.get('calls_left', 0)} are known")
     return found

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corpus.rust import is_std_macro, last_segment
-from corpus.tools import checked, read, run, toolchain
+from corpus.tools import EXE, checked, read, run, toolchain
 from plugin.runner.process import Finished
 
 # For asking questions only. What is judged is always compiled without it.
@@ -19,14 +19,14 @@ _STATISTIC = re.compile(r"^macro-stats (\S+)!\s+(?:macro-stats\s+)?([\d_]+)\s", 
 
 
 class Unit(NamedTuple):
-    kind: str  # lib, proc-macro, unit-tests or test
+    kind: str  # lib, proc-macro, bin, unit-tests, bin-tests or test
     name: str
     root: str
     edition: int
 
     @property
     def label(self) -> str:
-        return f"test-{self.name}" if self.kind == "test" else self.kind
+        return f"{self.kind}-{self.name}" if self.kind in ("bin", "bin-tests", "test") else self.kind
 
     @property
     def crate_name(self) -> str:
@@ -35,6 +35,23 @@ class Unit(NamedTuple):
     @property
     def is_library(self) -> bool:
         return self.kind in ("lib", "proc-macro")
+
+    @property
+    def is_test(self) -> bool:
+        return self.kind in ("unit-tests", "bin-tests", "test")
+
+    def with_tests(self) -> "Unit":
+        return self._replace(kind="unit-tests" if self.is_library else "bin-tests")
+
+    def needs(self, other: "Unit") -> bool:
+        """Whether it links to the other unit, or may start it."""
+        if other.is_library:
+            return self.kind in ("bin", "bin-tests", "test")
+        return (self.kind, other.kind) == ("test", "bin")
+
+    def executable(self, output: Path) -> Path:
+        """Laid out as by Cargo, because a test may look for the program in the folder above its own."""
+        return output / (self.name + EXE) if self.kind == "bin" else output / "deps" / (self.label + EXE)
 
 
 class Flags(NamedTuple):
@@ -54,15 +71,16 @@ class Flags(NamedTuple):
     def arguments(self, unit: Unit) -> list[str]:
         externs = [f"--extern={name}={path}".removesuffix("=") for name, path in self.externs.items()]
         naming = [f"--crate-name={unit.crate_name}", f"--edition={unit.edition}"]
-        kind = f"--crate-type={unit.kind}" if unit.is_library else "--test"
+        kind = "--test" if unit.is_test else f"--crate-type={unit.kind}"
         return [unit.root, *naming, kind, "--cap-lints=allow", *self.options, *externs]
 
-    def for_tests_of(self, library: Unit, unit: Unit) -> "Flags":
+    def for_tests_of(self, unit: Unit, programs: list[Unit], output: Path) -> "Flags":
         """From the probe's flags, those of another test."""
         externs = dict(self.externs)
         if unit.kind == "unit-tests":
-            del externs[library.crate_name]
-        return self._replace(externs=externs)
+            del externs[unit.crate_name]
+        paths = {f"CARGO_BIN_EXE_{each.name}": str(each.executable(output)) for each in programs}
+        return self._replace(externs=externs, env=self.env | paths)
 
 
 def rustc(unit: Unit, flags: Flags, cwd: Path, *more: str, env: dict[str, str] | None = None) -> Finished:

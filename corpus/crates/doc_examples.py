@@ -2,19 +2,18 @@
 
 import json
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from corpus.crates.compiler import UNSTABLE, Flags, Unit, rustc
-from corpus.crates.package import DOC_EXAMPLES, SOCKETS, Package, called_macros, defined_macros
+from corpus.crates.package import DOC_EXAMPLES, SOCKETS, called_macros, defined_macros
 from corpus.rust import errors_by_line
-from corpus.tools import run, toolchain, write
+from corpus.tools import checked, run, toolchain, write
 
 LIMIT = 80
-ROUNDS = 8  # rustc stops after the first phase that finds errors
 
 _EXTERN_CRATE = re.compile(r"(#\[macro_use[^\]]*\]\s*)?extern crate (\w+);")
 
@@ -25,35 +24,43 @@ class Example(NamedTuple):
     externs: dict[str, bool]  # crate -> whether it has #[macro_use]
 
 
-def gather(package: Package, source: Path, scratch: Path) -> tuple[Unit | None, int]:
-    """Write the file. Also says how many examples were dropped because they do not compile in it."""
-    library = package.library
+class Gathered(NamedTuple):
+    unit: Unit | None
+    kept: int
+    dropped: int
+
+
+def extract(library: Unit, flags: Flags, source: Path) -> list[Example]:
+    command = [*flags.arguments(library), "-Zunstable-options", "--output-format=doctest"]
+    printed = checked(run([toolchain("rustdoc"), *command], source, flags.env | UNSTABLE), "rustdoc")
     own = defined_macros((source / library.root).parent)
-    examples = _spread(
-        [found for test in _extract(package, source) if (found := _example(test, library, own))]
-    )
-    wanted = len(examples)
-    unit = Unit("test", DOC_EXAMPLES, f"{DOC_EXAMPLES}.rs", library.edition)
-    for _ in range(ROUNDS):
-        if not examples:
-            break
-        parts = [_header(examples, library, package.test_flags), *(example.text for example in examples)]
+    tests = json.loads(printed)["doctests"] if printed else []
+    return [found for test in tests if (found := _example(test, library, own))]
+
+
+def gather(examples: list[Example], edition: int, flags: Flags, source: Path, scratch: Path) -> Gathered:
+    """Write the file, without the examples that do not compile in it."""
+    unit = Unit("test", DOC_EXAMPLES, f"{DOC_EXAMPLES}.rs", edition)
+
+    def blamed(some: list[Example]) -> set[int] | None:
+        """The examples that rustc's errors point at, or None when all compile."""
+        modules = [each.text.replace("mod MODULE", f"mod example_{n}", 1) for n, each in enumerate(some)]
+        parts = [_header(some, edition, flags), *modules]
         write(source / unit.root, "".join(parts))
         check = ["--error-format=json", f"--emit=metadata={scratch / 'examples.rmeta'}"]
-        answer = rustc(unit, package.test_flags, source, *check)
-        if answer.ok:
-            return unit, wanted - len(examples)
+        answer = rustc(unit, flags, source, *check)
         starts = list(accumulate((part.count("\n") for part in parts), initial=1))[1:]
-        broken = {bisect_right(starts, line) - 1 for line in errors_by_line(answer.stderr, unit.root)}
-        examples = [example for index, example in enumerate(examples) if index not in broken]
-    return None, wanted
+        lines = errors_by_line(answer.stderr, unit.root)
+        return None if answer.ok else {bisect_right(starts, line) - 1 for line in lines} - {-1}
 
-
-def _extract(package: Package, source: Path) -> list[Any]:
-    flags = package.library_flags
-    command = [*flags.arguments(package.library), "-Zunstable-options", "--output-format=doctest"]
-    answer = run([toolchain("rustdoc"), *command], source, flags.env | UNSTABLE)
-    return json.loads(answer.stdout)["doctests"] if answer.ok and answer.stdout else []
+    kept = examples
+    # Rustc stops after the first phase that finds errors, so this takes several rounds.
+    while kept and (broken := blamed(kept)) is not None:
+        if not broken:  # no error has a place in an example: drop the first that the file cannot take
+            sizes = range(1, len(kept))
+            broken = {bisect_left(sizes, True, key=lambda size: blamed(kept[:size]) is not None)}
+        kept = [example for index, example in enumerate(kept) if index not in broken]
+    return Gathered(unit if kept else None, len(kept), len(examples) - len(kept))
 
 
 def _example(test: Any, library: Unit, own: set[str]) -> Example | None:
@@ -65,7 +72,8 @@ def _example(test: Any, library: Unit, own: set[str]) -> Example | None:
     macros = own.intersection(called_macros(text))
     if not macros:
         return None
-    externs = {name: bool(macro_use) for macro_use, name in _EXTERN_CRATE.findall(text)}
+    externs = {library.crate_name: False}
+    externs |= {name: bool(macro_use) for macro_use, name in _EXTERN_CRATE.findall(text)}
     # Macros can only be imported at the root. A plain `extern crate` stays, for relative paths.
     text = _EXTERN_CRATE.sub(r"extern crate \2;", text)
     if not (attributes["no_run"] or attributes["test_harness"] or SOCKETS.search(text)):
@@ -75,7 +83,7 @@ def _example(test: Any, library: Unit, own: set[str]) -> Example | None:
     return Example(f"// {test['name']}\nmod MODULE {{\n{text}\n}}\n", macros, externs)
 
 
-def _spread(examples: list[Example]) -> list[Example]:
+def spread(examples: list[Example]) -> list[Example]:
     """Up to the limit: every macro's first example before any macro's second."""
     seen: Counter[str] = Counter()
     turns = []
@@ -83,18 +91,15 @@ def _spread(examples: list[Example]) -> list[Example]:
         turns.append(min(seen[name] for name in example.macros))
         seen.update(example.macros)
     chosen = sorted(sorted(range(len(examples)), key=turns.__getitem__)[:LIMIT])
-    return [
-        examples[index]._replace(text=examples[index].text.replace("mod MODULE", f"mod example_{index}", 1))
-        for index in chosen
-    ]
+    return [examples[index] for index in chosen]
 
 
-def _header(examples: list[Example], library: Unit, flags: Flags) -> str:
-    macro_use = {library.crate_name: False}
+def _header(examples: list[Example], edition: int, flags: Flags) -> str:
+    macro_use: dict[str, bool] = {}
     for example in examples:
         for name, imports in example.externs.items():
-            if name in flags.externs or name in ("core", "alloc"):
+            if name in ("core", "alloc") or (name in flags.externs and (imports or edition == 2015)):
                 macro_use[name] = macro_use.get(name, False) or imports
     return "".join(
-        f"{'#[macro_use] ' * imports}extern crate {name};\n" for name, imports in macro_use.items()
+        f"{'#[macro_use] ' if imports else ''}extern crate {name};\n" for name, imports in macro_use.items()
     )

@@ -5,34 +5,42 @@ import json
 import re
 import shutil
 import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock
 
-from corpus.crates import libtest, reference
+from corpus.crates import libtest, programs, reference
 from corpus.crates.compiler import Flags, Unit, macro_uses, rustc
 from corpus.crates.pins import Pin
 from corpus.crates.reference import Reference, UnitReference
 from corpus.expansion import Expansion, expand
 from corpus.rust import STD_MACROS, Source, last_segment
-from corpus.tools import EXE, read, write
+from corpus.tools import difference, read, write
 from grammar.errors import CbhError
 
 TRIES = 3  # a test that draws random inputs may fail once in either version
 OUTPUT_TRIES = 30  # the reference may have taken a random order for a steady one
 TEST_SECONDS = 120
-TRIAL_FORMAT = 2  # raise it when a change here makes kept trials wrong
+TRIAL_FORMAT = 3  # raise it when a change here makes kept trials wrong
+
+# The expander's other statuses are reasons for which a call of a `macro_rules!` macro stays.
+_NOT_STAYING = ("expanded", "std", "inactive", "proc-macro")
 
 Expander = Callable[[Pin, Unit, Path], Expansion]
 
 
-def expand_unit(pin: Pin, unit: Unit, source: Path) -> Expansion:
-    target = {"test": ["--test", unit.name], "unit-tests": ["--lib", "--tests"]}.get(unit.kind, ["--lib"])
-    features = ["--features", ",".join(pin.features)] if pin.features else []
-    return expand(["--manifest-path", source / "Cargo.toml", *target, *features], source)
+def expand_unit(pin: Pin, unit: Unit, source: Path, json_only: bool = False) -> Expansion:
+    target = {
+        "test": ["--test", unit.name],
+        "unit-tests": ["--lib", "--tests"],
+        "bin": ["--bin", unit.name],
+        "bin-tests": ["--bin", unit.name, "--tests"],
+    }.get(unit.kind, ["--lib"])
+    features = ["--features", ",".join(pin.features)] if pin.features and not pin.caller else []
+    return expand(["--manifest-path", source / "Cargo.toml", *target, *features], source, json_only=json_only)
 
 
 def leave_unit(pin: Pin, unit: Unit, source: Path) -> Expansion:
@@ -65,12 +73,13 @@ class UnitResult(NamedTuple):
     detail: str
     failing_tests: list[str]
     reported: list[str]  # the expander's own diagnostics
-    explained: bool  # one of them stands in the code of each failing test
     tests: int  # compared with the reference
     calls: int  # in the original, by rustc's count
     left: int
     left_written: dict[str, int]
     from_proc_macros: int
+    written_expanded: int  # of the calls that a person wrote, by the expander's count
+    staying: dict[str, int]  # the rest of those, by macro and reason
     expander_counts: dict[str, int]
     expander_seconds: float
 
@@ -82,6 +91,7 @@ class CrateResult(NamedTuple):
     excluded_tests: dict[str, int]
     excluded_units: dict[str, str]
     seconds: float
+    examples: int = 0
     error: str = ""  # there is no reference run
 
     @property
@@ -92,9 +102,12 @@ class CrateResult(NamedTuple):
     def verdict(self) -> str:
         if self.error:
             return "no reference"
-        if not self.failures:
-            return "pass"
-        return "reported" if all(unit.explained for unit in self.failures) else "unexplained"
+        return "fail" if self.failures else "pass"
+
+    @property
+    def is_empty(self) -> bool:
+        """A crate with no example that calls a macro of its own gives another crate nothing to call."""
+        return not (self.units or self.error or self.excluded_tests)
 
 
 def with_reference(
@@ -106,10 +119,11 @@ def with_reference(
         try:
             original = reference.obtain(pin, folder, test_limit)
         except CbhError as error:
-            return CrateResult(pin, 0, [], {}, {}, 0, str(error))
+            return CrateResult(pin, 0, [], {}, {}, 0, error=str(error))
         units = use(original, folder)
     excluded = original.excluded_tests, original.excluded_units
-    return CrateResult(pin, original.units[0].unit.edition, units, *excluded, time.monotonic() - started)
+    edition = pin.caller or original.units[0].unit.edition
+    return CrateResult(pin, edition, units, *excluded, time.monotonic() - started, original.examples)
 
 
 def judge(pin: Pin, options: Options) -> CrateResult:
@@ -120,20 +134,22 @@ class _Judge:
     def __init__(self, pin: Pin, options: Options, original: Reference, folder: Path) -> None:
         self.pin, self.options, self.original, self.folder = pin, options, original, folder
         self.source, self.output = folder / "source", folder / "output"
-        self.library = original.units[0]
         self.expansions: dict[Unit, Expansion] = {}
         self.seconds: dict[Unit, float] = {}
         self.texts: dict[Unit, str] = {}
-        self.library_file: Path | None = None
+        self.products: dict[Unit, Path] = {}
 
     def results(self) -> list[UnitResult]:
-        self.output.mkdir(exist_ok=True)
+        (self.output / "deps").mkdir(parents=True, exist_ok=True)
         trials = self._expand_all()
         for each in self.original.units:
             if each.unit not in trials:
-                blocked = each.unit.kind == "test" and trials[self.library.unit].uses is None
+                blocked = any(trials[other.unit].uses is None for other in self._needed(each.unit))
                 trials[each.unit] = Trial() if blocked else self._remembered_trial(each)
         return [self._result(each, trials[each.unit]) for each in self.original.units]
+
+    def _needed(self, unit: Unit) -> list[UnitReference]:
+        return [each for each in self.original.units if unit.needs(each.unit)]
 
     def _expand_all(self) -> dict[Unit, Trial]:
         """Write each unit's text, definitions emptied. Returns the units that fail before any compile."""
@@ -167,7 +183,7 @@ class _Judge:
 
     def _tree(self, unit: Unit) -> Path:
         """A copy of the package in which the unit's text replaces its root file."""
-        tree = self.folder / ("expanded-unit-tests" if unit.kind == "unit-tests" else "expanded")
+        tree = self.folder / ("expanded-unit-tests" if unit.is_test and unit.kind != "test" else "expanded")
         if not tree.exists():
             shutil.copytree(self.source, self.folder / "copy", dirs_exist_ok=True).rename(tree)
         return tree
@@ -177,7 +193,7 @@ class _Judge:
 
     def _remembered_trial(self, each: UnitReference) -> Trial:
         unit = each.unit
-        inputs = [self.texts[unit], self.texts[self.library.unit] if unit.kind == "test" else ""]
+        inputs = [self.texts[unit], *(self.texts[other.unit] for other in self._needed(unit))]
         digest = hashlib.sha256(json.dumps([TRIAL_FORMAT, *inputs]).encode()).hexdigest()
         record = self.output / f"{unit.label}.trial"
         if self.options.reuse and record.exists():
@@ -189,34 +205,38 @@ class _Judge:
             write(record, json.dumps([digest, self.options.check_only, trial]))
         return trial
 
-    def _compile(self, unit: Unit, flags: Flags) -> Path:
-        emit = "link"
+    def _compile(self, each: UnitReference) -> Path:
+        unit, flags, emit = each.unit, self._flags(each), "link"
+        if unit in self.products:
+            return self.products[unit]
         if unit.kind == "proc-macro":  # cargo knows what a shared library is called here
             name = Path(self.original.units[-1].flags.externs.get(unit.crate_name, "macros")).name
+            product = self.output / name
         elif self.options.check_only:
-            name, emit = f"lib{unit.crate_name if unit.is_library else 'test'}.rmeta", "metadata"
+            product = self.output / f"lib{unit.crate_name if unit.is_library else 'unit'}.rmeta"
+            emit = "metadata"
         else:
-            name = f"lib{unit.crate_name}.rlib" if unit.is_library else f"{unit.label}{EXE}"
-        product = self.output / name
+            library = self.output / f"lib{unit.crate_name}.rlib"
+            product = library if unit.is_library else unit.executable(self.output)
         # The metadata keeps this copy apart from a published one that a dev-dependency brings.
         answer = rustc(unit, flags, self._tree(unit), "-Cmetadata=expanded", f"--emit={emit}={product}")
         write(self.output / f"{unit.label}.log", answer.stderr)
         if not answer.ok:
             raise CbhError(answer.stderr or "rustc ran out of time")
+        self.products[unit] = product
         return product
 
     def _flags(self, each: UnitReference) -> Flags:
-        if each.unit.kind != "test":
-            return each.flags
-        self.library_file = self.library_file or self._compile(self.library.unit, self.library.flags)
-        expanded = {self.library.unit.crate_name: str(self.library_file)}
+        """With the expanded library in place of the original. The expanded programs are built too."""
+        built = {other.unit: self._compile(other) for other in self._needed(each.unit)}
+        expanded = {unit.crate_name: str(product) for unit, product in built.items() if unit.is_library}
         return each.flags._replace(externs=each.flags.externs | expanded)
 
     def _trial(self, each: UnitReference) -> Trial:
         unit, tree = each.unit, self._tree(each.unit)
         try:
             flags = self._flags(each)
-            product = self._compile(unit, flags)
+            product = self._compile(each)
         except CbhError as error:
             return Trial("does not compile", str(error)[:20_000])
         uses, files = macro_uses(unit, flags, tree, self.output)
@@ -225,26 +245,24 @@ class _Judge:
         files = [file for file in files if file.resolve() not in generated]
         for file in files if uses.keys() - self.original.proc_macros else ():
             written += Source(read(file), unit.edition).calls
-        differences: dict[str, str] = {}
-        if unit.is_library:
-            self.library_file = product
-        elif not self.options.check_only:
-            differences = _differences(libtest.Binary(product, self.source, flags.env), each)
-            if not differences:
-                product.unlink()
+        differences = {} if self.options.check_only else self._run(each, product)
         detail = "\n\n".join(f"{name} {what}" for name, what in differences.items())
         return Trial("differs" if differences else "", detail, uses, written & uses, tuple(differences))
 
-    def _explains(self, expansion: Expansion, unit: Unit, tests: Sequence[str]) -> bool:
-        """Whether each test, or a function of its file that it reaches, has a diagnostic in it."""
-        lines = defaultdict(set)
-        for each in expansion.diagnostics if tests else ():
-            lines[self.source / each["file"]].add(each["line"])
-        sources = {file: Source(read(file), unit.edition) for file in lines}
-        return bool(tests) and all(
-            any(lines[file] & source.lines_run_by(last_segment(test)) for file, source in sources.items())
-            for test in tests
-        )
+    def _run(self, each: UnitReference, product: Path) -> dict[str, str]:
+        """What differs, by the name of the test or by the program's command line."""
+        if each.unit.is_test:
+            differences = _differences(
+                reference.test_binary(self.pin, each.unit, each.flags, self.folder), each
+            )
+            if not differences:
+                product.unlink()
+            return differences
+        return {
+            f"`{line}`": difference(expected or "", printed)
+            for line, expected in each.expected.items()
+            if (printed := programs.transcript(self.pin, product, line, self.source)) != expected
+        }
 
     def _result(self, each: UnitReference, trial: Trial) -> UnitResult:
         def declarative(counts: dict[str, int] | None) -> dict[str, int]:
@@ -261,6 +279,7 @@ class _Judge:
         # With no call left in the text, those that rustc still sees are made by proc macros.
         left = calls if trial.uses is None else remaining if written else 0
         compared = trial.uses is not None and not self.options.check_only
+        stays = [call for call in expansion.calls if call["status"] not in _NOT_STAYING]
         return UnitResult(
             label=each.unit.label,
             file=str(self._file(each.unit)),
@@ -268,12 +287,13 @@ class _Judge:
             detail=trial.detail,
             failing_tests=list(trial.tests),
             reported=expansion.messages(),
-            explained=self._explains(expansion, each.unit, trial.tests),
             tests=len(each.expected) if compared else 0,
             calls=calls,
             left=left,
             left_written=written,
             from_proc_macros=0 if written else remaining,
+            written_expanded=sum(call["status"] == "expanded" for call in expansion.calls),
+            staying=dict(Counter(f"{last_segment(call['name'])}! ({call['status']})" for call in stays)),
             expander_counts=expansion.counts,
             expander_seconds=round(self.seconds.get(each.unit, 0), 2),
         )

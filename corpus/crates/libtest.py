@@ -13,7 +13,6 @@ from corpus.tools import CHECKOUT, checked, run, rustc_says
 from plugin.runner.process import Finished
 
 SLOW_TEST_SECONDS = 0.5
-BINARY_SECONDS = 2.0
 ROUND_SECONDS = 8
 OUTPUT_RUNS = 8  # a small hash map often prints in the same order twice
 ROUNDS = 5  # each hang or crash costs one
@@ -70,7 +69,9 @@ def isolation() -> list[str]:
         return []
 
 
-def steady_tests(binary: Binary, names: list[str]) -> tuple[dict[str, str | None], Counter[str]]:
+def steady_tests(
+    binary: Binary, names: list[str], seconds: float
+) -> tuple[dict[str, str | None], Counter[str]]:
     """The quick tests that pass twice, with their output if that is steady; and the rest, by reason."""
     first: dict[str, Outcome] = {}
     for _ in range(ROUNDS):
@@ -80,7 +81,7 @@ def steady_tests(binary: Binary, names: list[str]) -> tuple[dict[str, str | None
     quick, spent = [], 0.0
     for name in sorted(names, key=lambda name: first[name].seconds if name in first else 0):
         outcome = first.get(name, Outcome("started"))
-        if outcome.status == "ok" and outcome.seconds <= min(SLOW_TEST_SECONDS, BINARY_SECONDS - spent):
+        if outcome.status == "ok" and outcome.seconds <= min(SLOW_TEST_SECONDS, seconds - spent):
             quick.append(name)
             spent += outcome.seconds
         else:

@@ -34,15 +34,22 @@ _CALL = re.compile(r"\b(\w+)!\s*[(\[{]")
 _DEFINITION = re.compile(r"macro_rules!\s*(\w+)")
 
 
-class Package(NamedTuple):
-    library: Unit
-    tests: list[Unit]  # the most telling first
-    library_flags: Flags
+class Build(NamedTuple):
+    flags: dict[Unit, Flags]  # of the library and the programs, in that order
     test_flags: Flags
-    proc_macro_roots: list[str]
+    messages: list[Any]  # Cargo's
+
+    def executable(self, program: Unit) -> Path:
+        built = [each for each in self.messages if each.get("executable")]
+        return next(Path(each["executable"]) for each in built if each["target"]["name"] == program.name)
+
+    def proc_macro_roots(self) -> list[Path]:
+        targets = [each["target"] for each in self.messages if each["reason"] == "compiler-artifact"]
+        return sorted({Path(target["src_path"]) for target in targets if target["kind"] == ["proc-macro"]})
 
 
-def prepare(pin: Pin, source: Path, test_limit: int) -> Package:
+def prepare(pin: Pin, source: Path, test_limit: int) -> tuple[Build, list[Unit]]:
+    """Also gives the integration tests, the most telling first."""
     shutil.copytree(fetch(pin, source.with_name("fetch")), source)
     (source / "Cargo.lock").unlink(missing_ok=True)  # the newest dependencies are the ones that crates share
     for settings in (".cargo", "rust-toolchain", "rust-toolchain.toml"):
@@ -51,16 +58,17 @@ def prepare(pin: Pin, source: Path, test_limit: int) -> Package:
     manifest = tomli.loads(read(source / "Cargo.toml"))
     manifest["workspace"] = {}
     write(source / "Cargo.toml", tomli_w.dumps(manifest))
-    library, tests = _targets(source, manifest, test_limit)
+    products, tests = _targets(pin, source, manifest, test_limit)
 
-    _keep_only_targets(source, manifest, tests)
-    text = "\n".join(read(path) for path in _compiled_files(source, library, tests))
-    kept = {name for name in _dev_dependencies(manifest) - UNWANTED_DEV_DEPENDENCIES if _names(text, name)}
+    _keep_only_targets(source, manifest, products, tests)
+    text = "\n".join(read(path) for path in _compiled_files(source, products, tests))
+    wanted = _dev_dependencies(manifest) - UNWANTED_DEV_DEPENDENCIES if pin.builds_tests else set()
+    kept = {name for name in wanted if names_crate(text, name)}
     while True:
         keep_only_dev_dependencies(manifest, kept)
         write(source / "Cargo.toml", tomli_w.dumps(manifest))
         try:
-            return Package(library, tests, *_build(source, library, ["--features", ",".join(pin.features)]))
+            return build(source, products, ["--features", ",".join(pin.features)]), tests
         except CbhError as error:
             if not kept:
                 raise
@@ -91,6 +99,13 @@ def fetch(pin: Pin, folder: Path) -> Path:
     }
     write(folder / "Cargo.toml", tomli_w.dumps(stub))
     write(folder / "src" / "lib.rs", "")
+    if pin.is_application:  # `cargo metadata` leaves out a dependency that has no library
+        checked(run(["cargo", "info", str(pin)], folder), "cargo info")
+        shutil.rmtree(folder)
+        home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
+        for unpacked in home.glob(f"registry/src/*/{pin.name}-{pin.version}"):
+            return unpacked
+        raise CbhError(f"Cargo did not unpack {pin} under {home}")
     packages = metadata(folder, "--filter-platform=host-tuple")["packages"]
     shutil.rmtree(folder)
     for package in packages:
@@ -99,20 +114,27 @@ def fetch(pin: Pin, folder: Path) -> Path:
     raise CbhError(f"{pin} has no library")
 
 
-def _targets(source: Path, manifest: dict[str, Any], test_limit: int) -> tuple[Unit, list[Unit]]:
+def unit_of(target: Any, source: Path) -> Unit:
+    root = Path(target["src_path"]).relative_to(source).as_posix()
+    kind = {"rlib": "lib", "cdylib": "lib", "staticlib": "lib"}.get(target["kind"][0], target["kind"][0])
+    return Unit(kind, target["name"], root, int(target["edition"]))
+
+
+def _targets(
+    pin: Pin, source: Path, manifest: dict[str, Any], test_limit: int
+) -> tuple[list[Unit], list[Unit]]:
     own_harness = {test.get("name") for test in manifest.get("test", []) if not test.get("harness", True)}
-    libraries, tests = [], []
+    products, tests = [], []
     for target in metadata(source, "--no-deps")["packages"][0]["targets"]:
-        root = Path(target["src_path"]).relative_to(source).as_posix()
-        kind = {"rlib": "lib", "cdylib": "lib", "staticlib": "lib"}.get(target["kind"][0], target["kind"][0])
-        unit = Unit(kind, target["name"], root, int(target["edition"]))
-        if kind in ("lib", "proc-macro"):
-            libraries.append(unit)
-        elif kind == "test" and unit.name not in own_harness and (source / root).is_file():
-            text = read(source / root)
-            if not (SOCKETS.search(text) and _OTHER_HOST.search(text)):
+        unit = unit_of(target, source)
+        if unit.is_library or (unit.kind == "bin" and pin.is_application):
+            products.append(unit)
+        elif unit.kind == "test" and unit.name not in own_harness and (source / unit.root).is_file():
+            text = read(source / unit.root)
+            if pin.builds_tests and not (SOCKETS.search(text) and _OTHER_HOST.search(text)):
                 tests.append(unit)
-    own = defined_macros((source / libraries[0].root).parent)
+    products.sort(key=lambda unit: not unit.is_library)
+    own = defined_macros((source / products[0].root).parent)
 
     def rank(test: Unit) -> tuple[int, int, int]:
         text = read(source / test.root)
@@ -120,48 +142,51 @@ def _targets(source: Path, manifest: dict[str, Any], test_limit: int) -> tuple[U
         return sum(called[name] for name in own), len(called), len(text)
 
     # Some will not compile from the archive, so take more candidates than are wanted.
-    return libraries[0], sorted(tests, key=rank, reverse=True)[: 3 * test_limit]
+    return products, sorted(tests, key=rank, reverse=True)[: 3 * test_limit]
 
 
-def _keep_only_targets(source: Path, manifest: dict[str, Any], tests: list[Unit]) -> None:
+def _keep_only_targets(
+    source: Path, manifest: dict[str, Any], products: list[Unit], tests: list[Unit]
+) -> None:
     for table in ("bin", "bench", "example", "profile", "lints"):
         manifest.pop(table, None)
     manifest["package"] |= dict.fromkeys(("autobins", "autobenches", "autoexamples", "autotests"), False)
     manifest["package"].pop("default-run", None)
     manifest.get("lib", {}).pop("crate-type", None)
+    manifest["bin"] = [{"name": each.name, "path": each.root} for each in products if each.kind == "bin"]
     manifest["test"] = [{"name": test.name, "path": test.root} for test in tests]
     for name in (PROBE, DOC_EXAMPLES):
         manifest["test"].append({"name": name, "path": f"{name}.rs"})
         write(source / f"{name}.rs", "")
 
 
-def _compiled_files(source: Path, library: Unit, tests: list[Unit]) -> list[Path]:
+def _compiled_files(source: Path, products: list[Unit], tests: list[Unit]) -> list[Path]:
     return [
-        *(source / library.root).parent.rglob("*.rs"),
-        *source.glob("tests/*/**/*.rs"),
+        *(path for each in products for path in (source / each.root).parent.rglob("*.rs")),
+        *source.glob("tests/**/*.rs" if products[-1].kind == "bin" else "tests/*/**/*.rs"),
         *(source / test.root for test in tests),
     ]
 
 
-def _names(text: str, package: str) -> bool:
+def names_crate(text: str, package: str) -> bool:
     crate = package.replace("-", "_")
     return bool(re.search(rf"\b{crate}::|\b(?:crate|use) {crate}\b", text))
 
 
-def _tables(manifest: dict[str, Any], kind: str) -> list[dict[str, Any]]:
+def tables(manifest: dict[str, Any], kind: str) -> list[dict[str, Any]]:
     return [table.get(kind, {}) for table in (manifest, *manifest.get("target", {}).values())]
 
 
 def _dev_dependencies(manifest: dict[str, Any]) -> set[str]:
-    return {name for table in _tables(manifest, "dev-dependencies") for name in table}
+    return {name for table in tables(manifest, "dev-dependencies") for name in table}
 
 
 def keep_only_dev_dependencies(manifest: dict[str, Any], kept: set[str]) -> None:
     gone = _dev_dependencies(manifest) - kept
-    for table in _tables(manifest, "dev-dependencies"):
+    for table in tables(manifest, "dev-dependencies"):
         for name in gone & table.keys():
             del table[name]
-    gone = gone.difference(*_tables(manifest, "dependencies"), *_tables(manifest, "build-dependencies"))
+    gone = gone.difference(*tables(manifest, "dependencies"), *tables(manifest, "build-dependencies"))
     for entries in manifest.get("features", {}).values():
         entries[:] = [entry for entry in entries if "/" not in entry or entry.partition("/")[0] not in gone]
 
@@ -177,24 +202,24 @@ def _recorder() -> Path:
     return program
 
 
-def _build(source: Path, library: Unit, features: list[str]) -> tuple[Flags, Flags, list[str]]:
-    """Build the probe, and with it the library and all dependencies; keep the two commands."""
+def build(source: Path, products: list[Unit], features: list[str]) -> Build:
+    """Build the probe, and with it the products and all dependencies; keep the commands."""
     records = source.with_name("records")
     records.mkdir(exist_ok=True)
-    for root in (library.root, f"{PROBE}.rs"):
+    roots = {f"{PROBE}.rs", *(unit.root for unit in products)}
+    for root in roots:
         (source / root).touch()  # a unit that cargo finds fresh would leave no record
     env = {"RUSTC_WORKSPACE_WRAPPER": str(_recorder()), "CBH_RECORDS": str(records)}
     command = ["cargo", "build", "--message-format=json-render-diagnostics", "--test", PROBE, *features]
-    messages = map(json.loads, checked(run(command, source, env, timeout=3600), "cargo build").splitlines())
-    targets = [message["target"] for message in messages if message["reason"] == "compiler-artifact"]
+    printed = checked(run(command, source, env, timeout=3600), "cargo build")
 
     inherited = {**os.environ, **BUILD_ENV, **env}
     by_root: dict[Path, Flags] = {}
     for record in records.iterdir():
         arguments, variables = (part.split("\0") for part in read(record).split("\0\0"))
         added = dict(variable.split("=", 1) for variable in variables).items() - inherited.items()
-        for root in {library.root, f"{PROBE}.rs"} & {Path(argument).as_posix() for argument in arguments}:
+        for root in roots & {Path(argument).as_posix() for argument in arguments}:
             by_root[Path(root)] = Flags.from_command(arguments, dict(sorted(added)))
     shutil.rmtree(records)
-    roots = sorted({target["src_path"] for target in targets if target["kind"] == ["proc-macro"]})
-    return by_root[Path(library.root)], by_root[Path(f"{PROBE}.rs")], roots
+    flags = {unit: by_root[Path(unit.root)] for unit in products}
+    return Build(flags, by_root[Path(f"{PROBE}.rs")], [json.loads(line) for line in printed.splitlines()])

@@ -8,14 +8,21 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corpus.crates import doc_examples, libtest, package
+from corpus.crates import doc_examples, downstream, libtest, package, programs
 from corpus.crates.compiler import Flags, Unit, macro_uses, rustc
+from corpus.crates.doc_examples import Example
+from corpus.crates.package import Build
 from corpus.crates.pins import Pin
-from corpus.tools import CACHE, EXE, read, rustc_says, write
+from corpus.tools import CACHE, read, rustc_says, write
+from grammar.errors import CbhError
 
-FORMAT = 1  # raise it when a change here or in the selection rules makes kept references wrong
+FORMAT = 2  # raise it when a change here or in the selection rules makes kept references wrong
 TEST_BINARIES = 8
 TEST_BINARY_BYTES = 24_000_000  # size stands for compile time, and is the same on every run
+LIBRARY_TEST_SECONDS = 2.0  # for one binary
+APPLICATION_TEST_SECONDS = 15.0  # each test may start the program
+
+DROPPED = "example does not compile unexpanded"
 
 _PROC_MACRO = re.compile(r"#\[proc_macro\](?:\s*(?:#\[.*\]|//.*))*\s*pub fn (\w+)")
 
@@ -25,22 +32,27 @@ class UnitReference(NamedTuple):
     flags: Flags
     uses: dict[str, int]
     names: list[str] | None  # every test in the binary; None for what is only compiled
-    expected: dict[str, str | None]
+    expected: dict[str, str | None]  # the output of each test, or of a program by its command line
 
 
 class Reference(NamedTuple):
-    units: list[UnitReference]  # the library first
+    units: list[UnitReference]  # each after those that it needs
     excluded_tests: dict[str, int]
     excluded_units: dict[str, str]
     proc_macros: list[str]
     proc_macro_words: list[str]  # the names that a proc macro of this build could put in its output
+    examples: int  # doc examples that compile
 
 
 def folder_of(pin: Pin, test_limit: int) -> Path:
-    inputs = (FORMAT, sorted(pin.features), pin.run_tests, test_limit, rustc_says("-vV"))
-    return (
-        CACHE / "crates" / f"{pin.name}-{pin.version}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:6]}"
-    )
+    inputs = (FORMAT, sorted(pin.features), pin.run_tests, test_limit, pin.runs, pin.env, rustc_says("-vV"))
+    name = f"{pin.name}-{pin.version}" + (f"-from-{pin.caller}" if pin.caller else "")
+    return CACHE / "crates" / f"{name}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:6]}"
+
+
+def test_binary(pin: Pin, unit: Unit, flags: Flags, folder: Path) -> libtest.Binary:
+    private = programs.private_folders(folder / "output") if pin.is_application else {}
+    return libtest.Binary(unit.executable(folder / "output"), folder / "source", flags.env | private)
 
 
 def obtain(pin: Pin, folder: Path, test_limit: int) -> Reference:
@@ -52,6 +64,7 @@ def obtain(pin: Pin, folder: Path, test_limit: int) -> Reference:
             return reference
     shutil.rmtree(folder, ignore_errors=True)
     reference = _make(pin, folder, test_limit)
+    shutil.rmtree(folder / "output", ignore_errors=True)  # so that no trial can start an unexpanded program
     write(kept, json.dumps(reference))
     return reference
 
@@ -62,52 +75,92 @@ def _decode(fields: Any) -> Reference:
 
 
 def _make(pin: Pin, folder: Path, test_limit: int) -> Reference:
-    source, scratch = folder / "source", folder / "scratch"
-    scratch.mkdir(parents=True)
-    built = package.prepare(pin, source, test_limit)
-    library = built.library
-    uses, _ = macro_uses(library, built.library_flags, source, scratch)
-    units = [UnitReference(library, built.library_flags, uses, None, {})]
-    excluded_tests: Counter[str] = Counter()
-    excluded_units: dict[str, str] = {}
+    if pin.caller:
+        published = package.fetch(pin, folder / "fetch")
+        if not downstream.exports_macros(published):
+            return Reference([], {}, {}, [], [], 0)
+        built, examples = downstream.prepare(pin, published, folder / "source")
+        maker = _Maker(pin, folder, built)
+        maker.add_examples(examples, pin.caller)
+        return maker.reference()
 
-    def add(unit: Unit) -> int:
+    built, tests = package.prepare(pin, folder / "source", test_limit)
+    maker = _Maker(pin, folder, built)
+    for unit, flags in built.flags.items():
+        maker.add_product(unit, flags)
+    for unit, flags in built.flags.items() if pin.builds_tests else ():
+        maker.add_test(unit.with_tests())
+        if not pin.is_application:
+            maker.add_own_examples(unit, flags)
+    sizes: list[int] = []
+    for test in tests:
+        if len(sizes) < test_limit and sum(sizes) < TEST_BINARY_BYTES * test_limit / TEST_BINARIES:
+            sizes += filter(None, [maker.add_test(test)])
+    return maker.reference()
+
+
+class _Maker:
+    def __init__(self, pin: Pin, folder: Path, built: Build) -> None:
+        self.pin, self.folder, self.built = pin, folder, built
+        self.source, self.output = folder / "source", folder / "output"
+        (self.output / "deps").mkdir(parents=True)
+        self.units: list[UnitReference] = []
+        self.excluded_tests: Counter[str] = Counter()
+        self.excluded_units: dict[str, str] = {}
+        self.examples = 0
+
+    def add_product(self, unit: Unit, flags: Flags) -> None:
+        expected: dict[str, str | None] = {}
+        if unit.kind == "bin":
+            program = unit.executable(self.output)
+            shutil.copy(self.built.executable(unit), program)
+            expected = programs.steady_transcripts(self.pin, program, self.source)
+        uses, _ = macro_uses(unit, flags, self.source, self.output)
+        self.units.append(UnitReference(unit, flags, uses, None, expected))
+
+    def add_own_examples(self, library: Unit, flags: Flags) -> None:
+        for_rustdoc = flags._replace(externs=self.built.test_flags.externs | flags.externs)
+        try:
+            examples = doc_examples.extract(library, for_rustdoc, self.source)
+        except CbhError as error:
+            self.excluded_units["doc examples"] = str(error)[:200]
+        else:
+            self.add_examples(doc_examples.spread(examples), library.edition)
+
+    def add_examples(self, examples: list[Example], edition: int) -> None:
+        unit, self.examples, self.excluded_tests[DROPPED] = doc_examples.gather(
+            examples, edition, self.built.test_flags, self.source, self.output
+        )
+        if unit and not self.add_test(unit):
+            self.excluded_tests[DROPPED], self.examples = len(examples), 0
+
+    def add_test(self, unit: Unit) -> int:
         """The size of the unit's binary, or 0 if it is of no use."""
-        flags = built.test_flags.for_tests_of(library, unit)
-        binary = libtest.Binary(scratch / f"test{EXE}", source, flags.env)
-        answer = rustc(unit, flags, source, "--error-format=short", "-o", str(binary.path))
+        started = [each for each in self.built.flags if each.kind == "bin"]
+        flags = self.built.test_flags.for_tests_of(unit, started, self.output)
+        binary = test_binary(self.pin, unit, flags, self.folder)
+        answer = rustc(unit, flags, self.source, "--error-format=short", "-o", str(binary.path))
         if not answer.ok:
-            excluded_units[unit.label] = answer.stderr.partition("\n")[0][:200] or "too slow to compile"
+            self.excluded_units[unit.label] = answer.stderr.partition("\n")[0][:200] or "too slow to compile"
             return 0
         names = binary.names()
-        uses, _ = macro_uses(unit, flags, source, scratch)
-        if not names and (not uses or unit.kind == "unit-tests"):
+        uses, _ = macro_uses(unit, flags, self.source, self.output)
+        if not names and (not uses or unit.kind != "test"):
             return 0
         expected: dict[str, str | None] = {}
-        if pin.run_tests:
-            expected, excluded = libtest.steady_tests(binary, names)
+        if self.pin.run_tests:
+            seconds = APPLICATION_TEST_SECONDS if self.pin.is_application else LIBRARY_TEST_SECONDS
+            expected, excluded = libtest.steady_tests(binary, names, seconds)
         else:
             excluded = Counter({"only compiled": len(names)})
-        excluded_tests.update(excluded)
-        units.append(UnitReference(unit, flags, uses, names, expected))
+        self.excluded_tests.update(excluded)
+        self.units.append(UnitReference(unit, flags, uses, names, expected))
         return binary.path.stat().st_size
 
-    add(library._replace(kind="unit-tests"))
-    examples, excluded_tests["example does not compile in the batch"] = doc_examples.gather(
-        built, source, scratch
-    )
-    if examples:
-        add(examples)
-    sizes: list[int] = []
-    for test in built.tests:
-        if len(sizes) < test_limit and sum(sizes) < TEST_BINARY_BYTES * test_limit / TEST_BINARIES:
-            sizes += filter(None, [add(test)])
-    shutil.rmtree(scratch)
-
-    text = "\n".join(
-        read(path) for root in built.proc_macro_roots for path in Path(root).parent.rglob("*.rs")
-    )
-    words = set(re.findall(r"\w+", re.sub(r"(?m)^\s*//.*", "", text)))
-    return Reference(
-        units, +excluded_tests, excluded_units, sorted(set(_PROC_MACRO.findall(text))), sorted(words)
-    )
+    def reference(self) -> Reference:
+        roots = self.built.proc_macro_roots()
+        text = "\n".join(read(path) for root in roots for path in root.parent.rglob("*.rs"))
+        words = set(re.findall(r"\w+", re.sub(r"(?m)^\s*//.*", "", text)))
+        proc_macros = sorted(set(_PROC_MACRO.findall(text)))
+        excluded = +self.excluded_tests, self.excluded_units
+        return Reference(self.units, *excluded, proc_macros, sorted(words), self.examples)

@@ -4,12 +4,13 @@ import json
 
 import pytest
 
-from corpus.crates import baseline, judge, pins
+from corpus.crates import baseline, doc_examples, judge, pins, reference, report
+from corpus.crates.compiler import Flags
 from corpus.expansion import Expansion, expand
 from corpus.programs.batch import Batch, Case
 from corpus.programs.program import Program
 from corpus.rust import Source
-from corpus.tools import read
+from corpus.tools import read, write
 from grammar.errors import CbhError, InputError
 from plugin.runner.process import Finished
 
@@ -32,20 +33,6 @@ def test_calls_are_counted_outside_definitions():
         'macro_rules! a { () => { b!() } } fn f() { if !(x != (y)) { vec![a!(), "c!()"] } }', 2021
     )
     assert source.calls_outside_std() == {"a"}
-
-
-def test_a_function_runs_the_lines_of_those_that_it_mentions():
-    lines = [
-        "fn a(_: [u8; 1]) {",
-        "b() }",
-        "trait T { fn c(); }",
-        "fn b() -> fn() {",
-        "a }",
-        "fn d() { a() }",
-    ]
-    source = Source("\n".join(lines), 2021)
-    assert source.lines_run_by("a") == {1, 2, 4, 5}
-    assert source.lines_run_by("c") == set()
 
 
 def test_plain_output_has_to_agree_with_the_json(tmp_path, monkeypatch):
@@ -102,14 +89,14 @@ def test_a_batch_finds_the_case_that_crashes_the_expander(tmp_path, monkeypatch)
     assert batch.failures(batch.original()) == [("poison", "crash")]
 
 
-def judged(change):
+def judged(change, caller=0):
     """maplit, with `change` applied to the honest result of expanding nothing."""
 
     def expander(pin, unit, source):
         return change(unit, judge.leave_unit(pin, unit, source))
 
     [pin] = pins.select(["maplit"], pins.load())
-    return judge.judge(pin, judge.Options(expander, reuse=False))
+    return judge.judge(pin._replace(caller=caller), judge.Options(expander, reuse=False))
 
 
 def test_leaving_calls_alone_passes_but_scores_nothing_and_is_a_regression():
@@ -123,7 +110,7 @@ def test_leaving_calls_alone_passes_but_scores_nothing_and_is_a_regression():
 
 def test_calls_left_in_silence_do_not_compile():
     result = judged(lambda unit, left: left._replace(kept_macros=[]))
-    assert result.verdict == "unexplained"
+    assert result.verdict == "fail"
     assert {unit.failure for unit in result.failures} == {"does not compile"}
 
 
@@ -142,7 +129,7 @@ def test_a_changed_library_fails_its_tests_whatever_is_noted_elsewhere():
         return left._replace(text=text, diagnostics=noted(unit.root, 1))
 
     result = judged(change)
-    assert result.verdict == "unexplained"
+    assert result.verdict == "fail"
     assert {unit.failure for unit in result.failures} == {"differs"}
 
 
@@ -161,13 +148,12 @@ def with_broken_tests(*names):
     return judged(change)
 
 
-def test_a_note_explains_only_its_own_test_and_the_baseline_keeps_the_cause(tmp_path):
+def test_a_note_excuses_no_test_and_the_baseline_keeps_the_cause(tmp_path):
     result, worse = with_broken_tests("test_hashmap"), with_broken_tests("test_hashmap", "test_btreemap")
-    assert (result.verdict, worse.verdict) == ("reported", "unexplained")
+    assert (result.verdict, worse.verdict) == ("fail", "fail")
     assert "unit-tests: test_hashmap fails" in baseline.regressions(result, {})
     assert baseline.regressions(worse, {str(result.pin): baseline.entry(result)}) == [
-        "unit-tests: test_btreemap fails",
-        "the expander no longer reports its failure",
+        "unit-tests: test_btreemap fails"
     ]
 
     path = tmp_path / "baseline.toml"
@@ -188,7 +174,136 @@ def test_crates_are_chosen_by_name_or_by_version():
     pinned = pins.load()
     assert len({pin.name for pin in pinned}) >= 100
     assert [pin.version[0] for pin in pins.select(["bitflags"], pinned)] == ["1", "2"]
-    assert pins.select(["other@1.2.3"], pinned) == [pins.Pin("other", "1.2.3")]
+    assert pins.select(["other@1.2.3"], pinned)[0] == pins.Pin("other", "1.2.3")
     with pytest.raises(InputError, match="other@VERSION"):
         pins.select(["other"], pinned)
-    assert baseline.load().keys() <= set(map(str, pinned))
+    assert baseline.load().keys() <= set(map(str, pins.everything()))
+
+
+def test_a_library_is_called_from_both_editions_unless_one_is_named():
+    def chosen(word):
+        return [pin.caller for pin in pins.select([word], pins.everything())]
+
+    assert chosen("slog") == chosen("other@1.2.3") == [0, 2024, 2018]
+    assert chosen("slog/2018") == chosen("other@1.2.3/2018") == [2018]
+    for word in ("ripgrep/2024", "slog/2020"):
+        with pytest.raises(InputError, match="only a library can be called"):
+            chosen(word)
+
+
+def edited(old, new):
+    def change(unit, left):
+        assert old in left.text
+        return left._replace(text=left.text.replace(old, new))
+
+    return change
+
+
+@pytest.mark.parametrize(("caller", "failures"), [(2024, ["does not compile"]), (2018, [])])
+def test_examples_are_compiled_in_the_callers_edition(caller, failures):
+    # The temporaries of a block's last expression outlive the block only before 2024.
+    borrows = "fn main() { let _ = { String::new().as_str() }.len();"
+    result = judged(edited("fn main() {", borrows), caller)
+    assert [unit.failure for unit in result.failures] == failures
+    assert result.examples >= 5
+
+
+def test_an_example_that_behaves_differently_is_named():
+    result = judged(edited('"a" => 1', '"a" => 7'), 2024)
+    [unit] = result.failures
+    assert unit.failure == "differs"
+    assert 0 < len(unit.failing_tests) < unit.tests
+
+
+def test_a_call_to_a_dependency_that_is_left_in_silence_is_noticed():
+    result = judged(lambda unit, left: left._replace(kept_macros=[]), 2024)
+    assert [unit.failure for unit in result.failures] == ["calls left unreported"]
+
+
+def test_what_stays_is_reported_by_macro_and_reason():
+    statuses = ["expanded", "expanded", "expanded", "unnameable", "std", "inactive", "proc-macro"]
+    calls = [{"name": "maplit::hashmap", "status": status} for status in statuses]
+    lines = list(report.closing_lines([judged(lambda unit, left: left._replace(calls=calls), 2024)]))
+    assert lines[0] == "Doc examples from edition 2024"
+    assert "  Written calls by the expander's count: 4, of which 1 are left (75.000% expanded)" in lines
+    assert "  Those left, by macro and reason: hashmap! (unnameable) 1" in lines
+    assert any("rustc's count" in line and "(0.000% expanded)" in line for line in lines)
+
+
+@pytest.mark.parametrize(("edition", "dropped"), [(2024, 3), (2018, 2)])
+def test_examples_that_do_not_compile_are_dropped_one_by_one(tmp_path, edition, dropped):
+    write(tmp_path / "elsewhere.rs", "const WRONG: u8 = ();")
+    bodies = ["fn first() {}", "fn gen() {}", "use missing::*;", 'include!("elsewhere.rs");', "fn last() {}"]
+    examples = [doc_examples.Example(f"mod MODULE {{\n{body}\n}}\n", set(), {}) for body in bodies]
+    found = doc_examples.gather(examples, edition, Flags([], {}, {}), tmp_path, tmp_path)
+    assert (found.kept, found.dropped) == (5 - dropped, dropped)
+    assert {"first()", "last()"} <= set(read(tmp_path / found.unit.root).split())
+
+
+GREETER = {
+    "Cargo.toml": '[package]\nname = "greeter"\nversion = "1.0.0"\nedition = "2024"\n',
+    "src/lib.rs": 'pub fn word() -> &\'static str { "hello" }',
+    "src/main.rs": """
+        macro_rules! status { () => { 0 } }
+        fn main() {
+            match std::env::args().nth(1).as_deref() {
+                Some("--help") => { println!("{}", greeter::word()); eprintln!("usage"); }
+                _ => print!("tested"),
+            }
+            std::process::exit(status!())
+        }
+        #[test] fn sum() { assert_eq!(1 + 1, 2) }
+    """,
+    "tests/start.rs": """
+        fn prints(program: std::path::PathBuf) {
+            assert_eq!(std::process::Command::new(program).output().unwrap().stdout, b"tested");
+        }
+        #[test] fn by_variable() { prints(env!("CARGO_BIN_EXE_greeter").into()) }
+        #[test] fn by_layout() { prints(std::env::current_exe().unwrap().with_file_name("../greeter")) }
+    """,
+}
+
+
+@pytest.fixture(scope="module")
+def judge_greeter(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("greeter")
+    for name, text in GREETER.items():
+        write(folder / "published" / name, text)
+
+    def judge_with(expander):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("corpus.crates.package.fetch", lambda *_: folder / "published")
+            patch.setattr(reference, "CACHE", folder)
+            return judge.judge(pins.Pin("greeter", "1.0.0", runs=("--help",)), judge.Options(expander))
+
+    return judge_with
+
+
+def test_an_application_passes_with_the_real_expander(judge_greeter):
+    result = judge_greeter(judge.expand_unit)
+    assert result.verdict == "pass"
+    assert [(unit.label, unit.tests, unit.calls, unit.left) for unit in result.units] == [
+        ("lib", 0, 0, 0),
+        ("bin-greeter", 1, 1, 0),
+        ("bin-tests-greeter", 1, 1, 0),
+        ("test-start", 2, 0, 0),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "failing"),
+    [
+        ('"hello"', '"bye"', ["bin-greeter: `--help`"]),
+        ('"usage"', '"other"', ["bin-greeter: `--help`"]),
+        ("{ 0 }", "{ 3 }", ["bin-greeter: `--help`"]),
+        ('print!("tested")', 'print!("other")', ["test-start: by_layout", "test-start: by_variable"]),
+        ("1 + 1", "1 + 2", ["bin-tests-greeter: sum"]),
+        ("fn main()", "fn gen() {} fn main()", ["bin-greeter", "bin-tests-greeter"]),
+    ],
+)
+def test_a_changed_application_fails_where_it_differs(judge_greeter, old, new, failing):
+    def expander(pin, unit, source):
+        left = judge.leave_unit(pin, unit, source)
+        return left._replace(text=left.text.replace(old, new))
+
+    assert baseline.entry(judge_greeter(expander))["failing"] == failing

@@ -1,0 +1,97 @@
+"""A package of a given edition that depends on a published crate, and is to hold its doc examples."""
+
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+import tomli
+import tomli_w
+
+from corpus.crates import doc_examples, package
+from corpus.crates.compiler import Flags, Unit
+from corpus.crates.doc_examples import Example
+from corpus.crates.package import DOC_EXAMPLES, PROBE, Build
+from corpus.crates.pins import Pin
+from corpus.tools import read, write
+from grammar.errors import CbhError
+
+_EXPORT = re.compile(r"(?m)^\s*#\[(?:cfg_attr\(.*)?macro_export")
+_FOR_DOCTESTS = re.compile(r"#\[cfg\([^\]]*\bdoctest\b[^;]*;")  # an item that only rustdoc compiles
+
+
+def exports_macros(published: Path) -> bool:
+    return bool(_EXPORT.search(_code_of(published)))
+
+
+def prepare(pin: Pin, published: Path, source: Path) -> tuple[Build, list[Example]]:
+    """Build the crate, and then those of its own dependencies that the examples name."""
+    alone = {pin.name: {"version": f"={pin.version}", "features": list(pin.features)}}
+    manifest = tomli.loads(read(published / "Cargo.toml"))
+    others = {
+        name: {key: value for key, value in each.items() if key != "optional"}
+        for kind in ("dependencies", "dev-dependencies")
+        for table in package.tables(manifest, kind)
+        for name, each in table.items()
+        if name not in (pin.name, *package.UNWANTED_DEV_DEPENDENCIES)
+    }
+
+    def named_in(text: str) -> dict[str, Any]:
+        return {name: each for name, each in others.items() if package.names_crate(text, name)}
+
+    dependencies = alone | named_in("\n".join(_FOR_DOCTESTS.findall(_code_of(published))))
+    built = _build(pin, source, dependencies)
+    examples = doc_examples.extract(*_as_built(built, published, source), published)
+    wanted = dependencies | named_in("\n".join(example.text for example in examples))
+    if wanted != dependencies:
+        try:
+            built = _build(pin, source, wanted)
+        except CbhError:  # the examples that need them are then dropped, and counted
+            built = _build(pin, source, dependencies)
+    return built, examples
+
+
+def _code_of(published: Path) -> str:
+    return "\n".join(read(path) for path in published.rglob("*.rs"))
+
+
+def _build(pin: Pin, source: Path, dependencies: dict[str, Any]) -> Build:
+    shutil.rmtree(source, ignore_errors=True)
+    manifest = {
+        "package": {"name": "downstream", "version": "0.1.0", "edition": str(pin.caller)},
+        "test": [{"name": name, "path": f"{name}.rs"} for name in (PROBE, DOC_EXAMPLES)],
+        "dependencies": dependencies,
+        "workspace": {},
+    }
+    write(source / "Cargo.toml", tomli_w.dumps(manifest))
+    for name in (PROBE, DOC_EXAMPLES):
+        write(source / f"{name}.rs", "")
+    return package.build(source, [], [])
+
+
+def _as_built(built: Build, published: Path, source: Path) -> tuple[Unit, Flags]:
+    """The crate's library with the flags that rustdoc needs. Cargo runs no command for a fresh one."""
+    graph = package.metadata(source, "--filter-platform=host-tuple")
+    [crate] = [each for each in graph["packages"] if Path(each["manifest_path"]).parent == published]
+    libraries = {
+        message["package_id"]: message
+        for message in built.messages
+        if message["reason"] == "compiler-artifact" and message["target"]["kind"] != ["custom-build"]
+    }
+    [node] = [each for each in graph["resolve"]["nodes"] if each["id"] == crate["id"]]
+    externs = {
+        each["name"]: libraries[each["pkg"]]["filenames"][0]
+        for each in node["deps"]
+        if each["pkg"] in libraries
+    }
+    artifact = libraries[crate["id"]]
+    cfgs = [f'feature="{feature}"' for feature in artifact["features"]]
+    env = built.test_flags.env | {"CARGO_MANIFEST_DIR": str(published)}
+    for message in built.messages:
+        if (message["reason"], message.get("package_id")) == ("build-script-executed", crate["id"]):
+            cfgs += message["cfgs"]
+            env |= dict(message["env"], OUT_DIR=message["out_dir"])
+    options = [*built.test_flags.options, *(f"--cfg={cfg}" for cfg in cfgs)]
+    return package.unit_of(artifact["target"], published), Flags(
+        options, built.test_flags.externs | externs, env
+    )
