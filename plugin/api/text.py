@@ -176,8 +176,11 @@ def render(answer: Answer, view: View, budget: int | None, first: int) -> str:
     elif view == "impls":
         body = _cut([_impl(line, answer) for line in answer.impls] or ["No impls."], left, first, view)
     elif view in ("changelog", "breaking"):
-        subject = "it" if view == "changelog" else "a breaking change"
-        nothing = f"The crate ships no changelog that mentions {subject}."
+        nothing = (
+            "The crate ships no changelog that mentions it."
+            if view == "changelog"
+            else "No entry is listed, which does not mean that nothing breaks: see the notes above."
+        )
         body = _cut([*answer.changelog] or [nothing], left, first, view)
     elif answer.cache is not None:
         body = _cut(_cache(answer.cache), left, first, view)

@@ -71,5 +71,5 @@ def _breaking(before: dict[tuple[Use, str], str], after: dict[tuple[Use, str], s
     if moved:
         yield (
             f"This upgrade may break code that still compiles: {', '.join(moved)}. "
-            "Reading a crate with the view `breaking` lists what its changelog says of that."
+            "Reading a crate with the view `breaking` lists what its changelog says of that, if it ships one."
         )

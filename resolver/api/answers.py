@@ -5,16 +5,16 @@ from typing import Literal, NamedTuple
 
 from grammar.errors import CbhError
 from resolver.api import listing, members
-from resolver.api.availability import availability
+from resolver.api.availability import availability, script_notes
+from resolver.api.elsewhere import emptiness, on_other_platforms
 from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
 from resolver.api.listing import ImplLine, Listed, MethodGroup
-from resolver.api.lookup import Found, item_id
+from resolver.api.lookup import Found, item_id, own_path
 from resolver.api.members import Member
 from resolver.api.model import DERIVED, GENERATED, HIDDEN, NONE, PRIVATE, TYPE_KINDS, UNNAMEABLE, Span
 from resolver.api.naming import is_nameable, named_for_user
 from resolver.api.paths import Match, Miss, find
 from resolver.api.standard import is_standard
-from resolver.api.words import shortened
 from resolver.cargo import CargoCrate
 from resolver.cargo.manifest import PUBLIC_REGISTRY
 
@@ -83,8 +83,12 @@ def _notes(match: Match, member: Member) -> list[str]:
     found = member.found
     item, crate = found.item, found.crate
     notes = []
-    if found.is_hidden or item.flags & HIDDEN:
+    if item.flags & HIDDEN:
         notes.append("hidden from its crate's docs, so not a stable API")
+    elif found.is_hidden:
+        notes.append(f"this path is hidden from the docs, which have the item as `{own_path(found)}`")
+    if item.kind == "crate" and (empty := emptiness(crate)):
+        notes.append(empty)
     if item.flags & PRIVATE:
         notes.append("private")
     elif item.flags & UNNAMEABLE:
@@ -163,8 +167,8 @@ def _describe(library: Library, match: Match, view: View) -> Answer:
     if crate.crate is not entry.crate and not crate.is_std and library.crate(crate.crate) in entry.below:
         reason += f"; reached through {entry.package} {entry.version}"
     # Adding this version would replace the one that the workspace has.
-    if rivals := [one for one in library.direct if one.package == entry.package and entry.role == "outside"]:
-        reason += f", which has {rivals[0].version}"
+    if locked := [one for one in library.direct if one.package == entry.package and entry.role == "outside"]:
+        reason += f", which has {locked[0].version}"
         state = state._replace(command="")
     others = [other.found for other in match.members[1:]]
     identifier = (
@@ -177,6 +181,10 @@ def _describe(library: Library, match: Match, view: View) -> Answer:
         for other in match.members[1:]
         if other.found.item.kind == item.kind and other.found.is_built
     ]
+    notes = _notes(match, member)
+    if state.enabled is None:
+        rivals = [one for one in others if one.item.kind == item.kind and one.is_built]
+        notes += script_notes(found, sum(one.gates != found.gates for one in rivals))
     answer = Answer(
         id=identifier,
         path=path,
@@ -195,7 +203,7 @@ def _describe(library: Library, match: Match, view: View) -> Answer:
         reason=reason,
         deprecated=item.deprecated,
         use=listing.import_for(found, member.source, entry),
-        notes=tuple(_notes(match, member)),
+        notes=tuple(notes),
         also=tuple(
             {item_id(o.crate, o.item): None for o in others if o.item.kind not in (item.kind, "reexport")}
         ),
@@ -211,12 +219,12 @@ def _describe(library: Library, match: Match, view: View) -> Answer:
         name = "" if item.kind == "crate" else item.name
         return answer._replace(changelog=tuple(mentions(entry, name) or mentions(crate, name)))
     if view == "breaking":
-        from resolver.api.changelog import breaking
+        from resolver.api.changelog import blind_spots, breaking
 
-        return answer._replace(changelog=tuple(breaking(entry)))
+        return answer._replace(changelog=tuple(breaking(entry)), notes=(*answer.notes, *blind_spots(entry)))
     if view == "source":
-        notes = (*answer.notes, *["a macro makes it from this text"] * bool(item.flags & GENERATED))
-        return answer._replace(source=_source(found, member), notes=notes)
+        notes += ["a macro makes it from this text"] if item.flags & GENERATED else []
+        return answer._replace(source=_source(found, member), notes=tuple(notes))
     return answer._replace(cache=_cache(library, crate)) if view == "cache" else answer
 
 
@@ -250,11 +258,8 @@ def _caveat(miss: Miss) -> str:
     if found is None or found.stand_in or found.crate.layer:
         return ""
     crate, item, source = found.crate, found.item, found.crate.crate
-    elsewhere = crate.index.elsewhere
-    if cfg := elsewhere.get(f"{item.name}::{miss.name}") or elsewhere.get(miss.name):
-        return (
-            f". The crate has a `{miss.name}` under cfg({shortened(cfg)}); to read that, name such a target"
-        )
+    if elsewhere := on_other_platforms(found, miss.name):
+        return f", but {elsewhere}"
     if not isinstance(source, CargoCrate):
         return ""
     gaps = _gaps(crate)

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from resolver.api import gates
 from resolver.api.library import ApiCrate
-from resolver.api.lookup import Hop
+from resolver.api.lookup import Found, Hop
 from resolver.api.model import ALWAYS, Condition
 from resolver.cargo import CargoCrate
 
 NOT_BUILT = "not in this build"
+UNDECIDED = "a build script decides"
 
 
 class Availability(NamedTuple):
@@ -116,6 +117,36 @@ def availability(hops: tuple[Hop, ...]) -> Availability:
     return Availability(
         tuple(features), tuple(missing), " and ".join(remarks), enabled, " && ".join(filter(None, commands))
     )
+
+
+def script_notes(found: Found, rivals: int) -> list[str]:
+    """For an item that waits for a build script: on what grounds it was chosen, of `rivals` and itself."""
+    inferred = {
+        f"the build script of {crate.package} has not run; its feature `{choice.feature}` points to "
+        f'cfg({name} = "{choice.value}"), so '
+        + ("that is what was read" if found.is_built else "expect this item to be left out"): None
+        for crate, gate in found.gates
+        for name in sorted(gates.names_in(crate.index.gates[gate]))
+        if (choice := crate.choice(name))
+    }
+    undecided = (
+        f"this is one of {rivals + 1} definitions that a build script chooses between, and may not be the "
+        "one that is built; after `cargo check` the answer is exact"
+    )
+    return [*inferred, undecided] if rivals else list(inferred)
+
+
+def is_undecided(hops: tuple[Hop, ...]) -> bool:
+    """Whether it is for a build script to say, and the features do not tell."""
+    return any(
+        crate.holds(gate) is None and not any(map(crate.choice, gates.names_in(crate.index.gates[gate])))
+        for crate, gate in hops
+        if gate != ALWAYS
+    )
+
+
+def build_remark(hops: tuple[Hop, ...]) -> str:
+    return why_off(hops) or (UNDECIDED if is_undecided(hops) else "")
 
 
 def why_off(hops: tuple[Hop, ...]) -> str:

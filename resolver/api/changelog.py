@@ -6,13 +6,15 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from grammar.errors import CbhError
 from resolver.api.library import ApiCrate
 from resolver.api.naming import relatives_on_disk
 from resolver.api.words import shortened, words
 from resolver.cargo import CargoCrate
 from resolver.cargo.semver import are_compatible, is_version
 
-_FILE = r"(?i)(changelog|changes|releases|release.notes|history|news)(\.md)?"
+_FILE = r"(?i)(changelog|changes|releases|release.notes|history|news)(\.md|\.markdown|\.txt|\.rst)?"
+_GUIDE = r"(?i).*(migrat|upgrad|breaking).*\.md"
 _HEADING = r"#+ "
 _VERSION = r"\d+\.\d+\.\d+(?:-[a-z]+[\w.]*)?"
 _BULLET = r"[ \t]*[-*+] +"
@@ -33,6 +35,7 @@ _HARMLESS = r"(?i)\W*(?:add|new\b|feat|(?:bug ?)?fix|doc|perf|internal|chore|tes
 _OPENS_SERIES = r"(?:\d+\.0|0\.\d+)\.0\b"
 _LONGEST = 360
 _MOST_STEPS = 3
+_MOST_PARTS = 3
 
 
 class _Entry(NamedTuple):
@@ -144,6 +147,39 @@ def breaking(crate: ApiCrate) -> list[str]:
     for entry in filter(breaks, _entries(_read(crate))):
         unique.setdefault(entry.whole, entry)
     return _listed(unique.values())
+
+
+def blind_spots(crate: ApiCrate) -> list[str]:
+    """What `breaking` cannot tell, and where else to look."""
+    text = _read(crate)
+    versions = {entry.version for entry in _entries(text)}
+    release = f"{crate.package} {crate.version}"
+    if not text:
+        gap = f"{release} ships no changelog, so its breaking changes are unknown"
+    elif not versions:
+        gap = f"the changelog of {release} lists no releases, so its breaking changes are unknown"
+    elif crate.version.partition("+")[0] not in versions:
+        gap = f"the changelog has no entry for {release}, so that release's breaking changes are unknown"
+    else:
+        gap = "only the changelog was read; a break that its authors did not write down is not listed"
+    places = ", ".join(_other_sources(crate))
+    return [gap, f"look also at {places}"] if places else [gap]
+
+
+def _other_sources(crate: ApiCrate) -> Iterator[str]:
+    """Its guides to an upgrade, the changelogs of its parts, and its repository."""
+    if not isinstance(crate.crate, CargoCrate):
+        return
+    with suppress(CbhError):  # rustdoc JSON may stand in for a source that cannot be had
+        for folder in ("", "doc", "docs"):
+            with suppress(OSError):
+                path = os.path.join(crate.crate.directory, folder)
+                names = sorted(os.listdir(path))
+                yield from (os.path.join(path, name) for name in names if re.fullmatch(_GUIDE, name))
+        parts = [part.package for part in relatives_on_disk(crate) if _read(part)]
+        yield from (f"this view of {package}" for package in parts[:_MOST_PARTS])
+        if repository := crate.crate.manifest.about.get("repository"):
+            yield f"the release notes in {repository}"
 
 
 def _listed(entries: Iterable[_Entry]) -> list[str]:

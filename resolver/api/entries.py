@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from grammar.errors import CbhError
-from resolver.api.availability import NOT_BUILT, why_off
+from resolver.api.availability import NOT_BUILT, UNDECIDED, build_remark
 from resolver.api.catalog import Catalog, Entry, Facts, Row
 from resolver.api.library import ApiCrate, Library
 from resolver.api.lookup import Found, Hop, is_of_primitive, item_id
@@ -182,7 +182,7 @@ def _entries(crate: ApiCrate, ways: list[_Way | None]) -> Iterator[Entry]:
         path, hops, standing = way
         hops = hops or ((crate, item.path_gate),)
         if (hops, item.gate) not in remarks:
-            remarks[hops, item.gate] = why_off((*hops, (crate, item.gate)))
+            remarks[hops, item.gate] = build_remark((*hops, (crate, item.gate)))
         if standing > _INDIRECT:
             owner = index.items[item.owner][1] if item.owner != NONE else item.name
             standing += (fame.get(item.name, 0) + fame.get(owner, 0)) / 2
@@ -197,7 +197,7 @@ def _entry(crate: ApiCrate, item: Item, path: str, standing: float, off: str, sa
     docs, flags = item.docs, item.flags
     prior = standing + _KIND_WEIGHTS[item.kind] - 0.07 * path.count("::") + 0.04 * math.log1p(len(docs) / 50)
     remarks = [off] if off else []
-    prior -= 0.8 if off == NOT_BUILT or " _" in off else 0.3 if off else 0
+    prior -= 0.8 if off == NOT_BUILT or " _" in off else 0.3 if off and off != UNDECIDED else 0
     if flags & (HIDDEN | UNNAMEABLE | PRIVATE) or item.unstable or item.deprecated is not None:
         is_own = crate.role == "member"
         for applies, remark, cost in (

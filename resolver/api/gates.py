@@ -85,6 +85,11 @@ def features_in(condition: Condition) -> list[str]:
     return list(dict.fromkeys(name for operand in condition[1:] for name in features_in(operand)))
 
 
+def names_in(condition: Condition) -> set[str]:
+    """Of the cfgs that it tests."""
+    return {condition[1]} if condition[0] == "cfg" else set().union(*map(names_in, condition[1:]))
+
+
 def spelled(condition: Condition) -> str:
     if condition[0] == "cfg":
         return str(condition[1]) if condition[2] is None else f'{condition[1]} = "{condition[2]}"'

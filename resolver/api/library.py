@@ -19,6 +19,7 @@ from resolver.cargo.sysroot import HOW_TO_INSTALL, SysrootCrate
 
 if TYPE_CHECKING:
     from resolver.api.catalog import Catalog
+    from resolver.api.variants import Choice
 
 NO_STD_SOURCE: Final = f"the standard library's source is not installed; add it with `{HOW_TO_INSTALL}`"
 _MOST_LIBRARIES: Final = 4
@@ -114,8 +115,22 @@ class ApiCrate:
     def holds(self, gate: int) -> bool | None:
         """Whether the workspace builds what is behind a gate; None if only a build script knows."""
         if gate not in self._holds:
-            self._holds[gate] = gates.holds(self.index.gates[gate], self.crate.cfg)
+            self._holds[gate] = gates.holds(self.index.gates[gate], self._expected_cfg)
         return self._holds[gate]
+
+    def _expected_cfg(self, name: str, value: str | None) -> bool | None:
+        holds = self.crate.cfg(name, value)
+        chosen = self.choice(name) if holds is None and value is not None else None
+        return False if chosen and value in chosen.rivals else holds
+
+    def choice(self, name: str) -> "Choice | None":
+        """The value that the features point to, for a cfg that a build script has yet to set."""
+        key = "choice", self, name
+        if key not in self.library.memo and isinstance(self.crate, CargoCrate):
+            from resolver.api.variants import choice
+
+            self.library.memo[key] = choice(self.crate, self.index, name)
+        return self.library.memo.get(key)
 
     def file(self, number: int) -> str:
         with suppress(CbhError):  # rustdoc JSON may stand in for a source that cannot be had

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from resolver.api import members
-from resolver.api.availability import NOT_BUILT, why_off
+from resolver.api.availability import NOT_BUILT, UNDECIDED, is_undecided, why_off
 from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found, Walk, preferred_first
 from resolver.api.members import Implementation
@@ -69,7 +69,8 @@ def _listed(found: list[Found], outer_is_built: bool, name: str = "") -> list[Li
         off = why_off(one.gates) if outer_is_built else ""
         if (item.flags & HIDDEN and not one.is_hidden) or (off and (item.name in built or off == NOT_BUILT)):
             continue
-        remarks = [off, "required" * is_required(item)]
+        undecided = UNDECIDED if is_undecided(one.gates[-1:]) else ""
+        remarks = [off or undecided, "required" * is_required(item)]
         remarks += (
             [] if item.deprecated is None else [shortened(f"deprecated {item.deprecated}".strip(), 100)]
         )

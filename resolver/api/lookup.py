@@ -58,6 +58,22 @@ def preferred_first(found: list[Found]) -> list[Found]:
     return list(unique.values())
 
 
+def _advertised(module: Found, name: str, found: list[Found]) -> list[Found]:
+    """`#[doc(hidden)]` on a re-export in a prelude, or of a trait's derive, only spares the docs a repeat."""
+    if module.is_hidden or not any(one.is_hidden for one in found):
+        return found
+    is_prelude = module.item.name == "prelude"
+    has_trait = any(one.item.kind == "trait" and not one.is_hidden for one in found)
+    return [
+        one._replace(is_hidden=False)
+        if (is_prelude or (has_trait and one.item.kind == "derive"))
+        and one.item.name == name
+        and not one.item.flags & HIDDEN
+        else one
+        for one in found
+    ]
+
+
 class Walk:
     """With `thorough`, it also enters dependencies that are off, which may have to be downloaded."""
 
@@ -79,7 +95,7 @@ class Walk:
             found = self._along(module, built)
             # Another crate that is off is entered only if need be.
             off = [way for way in ways if way not in built and (not found or isinstance(way[0][0], int))]
-            return found + self._along(module, off)
+            return _advertised(module, name, found + self._along(module, off))
         finally:
             self._under_way.remove(key)
 

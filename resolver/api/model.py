@@ -14,6 +14,10 @@ ROOT: Final = 0
 NONE: Final = -1
 ALWAYS: Final = 0  # the gate of what has no conditions
 
+# Keys of `Index.elsewhere`. `ANY_NAME` stands alone, or after a module's or a type's name.
+WHOLE_CRATE: Final = ""
+ANY_NAME: Final = "*"
+
 HIDDEN: Final = 1  # `#[doc(hidden)]`
 PRIVATE: Final = 2
 UNNAMEABLE: Final = 4  # `pub`, but no public path leads to it

@@ -8,8 +8,10 @@ from typing import NamedTuple
 from grammar.errors import CbhError, InputError
 from resolver.api import catalogs
 from resolver.api.catalog import Catalog, Row
+from resolver.api.elsewhere import emptiness, on_other_platforms
 from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
-from resolver.api.model import MACRO_KINDS, TYPE_KINDS, last_segment
+from resolver.api.lookup import Found
+from resolver.api.model import MACRO_KINDS, ROOT, TYPE_KINDS, last_segment
 from resolver.api.search import by_signature, exact, symbols
 from resolver.api.words import shortened
 
@@ -134,6 +136,15 @@ def _what_became_of(name: str, crates: list[ApiCrate]) -> list[str]:
     return [f"Nothing searched is named `{name}`.", *list(dict.fromkeys(changes))[:_MOST_CHANGES]]
 
 
+def _other_platforms(name: str, crates: list[ApiCrate]) -> list[str]:
+    """With no name, only the crates that are empty here."""
+    notes = []
+    for crate in crates:
+        with suppress(CbhError):  # its source may not be on disk
+            notes.append(on_other_platforms(Found(crate, ROOT), name) if name else emptiness(crate))
+    return [f"{note}." for note in notes if note][:_MOST_CHANGES]
+
+
 def search(library: Library, query: str, kind: str | None, crate: str | None, limit: int = MOST_HITS) -> Hits:
     if not query.strip() or len(query) > _LONGEST_QUERY:
         raise InputError(f"a query is a name, a path or a few words, of 1 to {_LONGEST_QUERY} characters")
@@ -174,6 +185,10 @@ def search(library: Library, query: str, kind: str | None, crate: str | None, li
         and not any(hit.kind == "crate" for hit in hits[:1])
     ):
         notes += _what_became_of(query.strip(), named or library.direct)
+    name = last_segment(query.strip())
+    is_absent = _is_absent_name(scope, name) if hits else name.isidentifier()
+    if named or is_absent or not hits:
+        notes += _other_platforms(name if is_absent else "", named or library.direct)
     if unread := [problem for catalog in scope for problem in catalog.facts.unread]:
         more = f" (and {len(unread) - 1} more crates)" if len(unread) > 1 else ""
         notes.append(f"Not searched: {unread[0]}{more}")

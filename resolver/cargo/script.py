@@ -1,6 +1,7 @@
 """A package's build script, which we never run: its earlier output, or else what it could print."""
 
 import os
+import re
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -128,3 +129,21 @@ class BuildScript:
         if self.output:
             return (name, value) in self.output.cfgs
         return None if self.possible.includes(name, value) else False
+
+    def computes(self, name: str) -> bool:
+        """Whether it has yet to run, and then works out a value for this cfg."""
+        return not self.output and f"{name}=" in self.possible.prefixes
+
+    def feature_for(self, value: str) -> str | None:
+        """The one feature that it reads whose name ends in this value, as `v1_2` does in "1.2"."""
+        ending = _runs(value)
+        features = [
+            feature
+            for feature in self._crate.manifest.features
+            if _runs(feature)[-len(ending) :] == ending and self.possible.may_read_feature(feature)
+        ]
+        return features[0] if len(features) == 1 else None
+
+
+def _runs(text: str) -> list[str]:
+    return re.findall(r"[a-z]+|\d+", text.lower())

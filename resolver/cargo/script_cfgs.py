@@ -11,7 +11,7 @@ from resolver.cargo.inputs import Inputs
 _SET_BY_TOOLS = re.compile(
     r"docs?_?rs|doc_cfg|loom|shuttle|kani|fuzzing|coverage.*|tarpaulin.*|rust_analyzer|\w+_unstable"
 )
-_ALL_FEATURES = ("CARGO_FEATURE_", "CARGO_FEATURE", "CARGO_CFG_FEATURE", "vars", "vars_os")
+_ALL_FEATURES = ("CARGO_CFG_FEATURE", "vars", "vars_os")
 _COMMENT = re.compile(r"^\s*//.*", re.MULTILINE)
 _DECLARATION = re.compile(r"rustc-check-cfg=cfg\([\w, ]*")
 _DIRECTIVE = re.compile(r'rustc-cfg=?(\w*)(?:=\\?"([\w+.-]*)\\?")?(.?)')
@@ -35,8 +35,11 @@ class Possible(NamedTuple):
         return name in self.words or not _SET_BY_TOOLS.fullmatch(name)
 
     def may_read_feature(self, feature: str) -> bool:
-        variables = {f"CARGO_FEATURE_{feature.upper().replace('-', '_')}", *_ALL_FEATURES}
-        return bool(variables & self.words) or self.words >= {"feature", *re.findall(r"\w+", feature)}
+        """A script may complete the variable's name as it runs: `format!("CARGO_FEATURE_V1_{minor}")`."""
+        variable = f"CARGO_FEATURE_{feature.upper().replace('-', '_')}"
+        starts = (variable[:end] for end in range(len("CARGO_FEATURE"), len(variable) + 1))
+        names = {*starts, *_ALL_FEATURES}
+        return bool(names & self.words) or self.words >= {"feature", *re.findall(r"\w+", feature)}
 
 
 def _texts(root: str, inputs: Inputs) -> Iterator[str]:

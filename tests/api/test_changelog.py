@@ -129,6 +129,24 @@ def test_the_view_breaking_leaves_out_additions_patches_and_repeats(project):
     )
 
 
+@pytest.mark.parametrize(
+    ("files", "gap"),
+    [
+        ({}, "dep 0.1.0 ships no changelog"),
+        ({"dep/CHANGELOG.md": "# Changelog\n\nSee the releases page."}, "lists no releases"),
+        ({"dep/CHANGELOG.md": "# 0.0.2\n- Fix a typo"}, "has no entry for dep 0.1.0"),
+        ({"dep/CHANGES.txt": "# 0.1.0\n- Add `Door`"}, "a break that its authors did not write down"),
+    ],
+)
+def test_the_view_breaking_is_no_all_clear_when_it_lists_nothing(project, files, gap):
+    project.using("", 'repository = "https://example.invalid/dep"')
+    project.write({**files, "dep/docs/migration_guide.md": "Rename it."})
+    said, places = project.read("dep", "breaking").notes
+    assert gap in said
+    assert "migration_guide.md" in places and "https://example.invalid/dep" in places
+    assert "does not mean that nothing breaks" in project.text("dep", "breaking")
+
+
 def test_a_parts_current_changelog_outweighs_the_crates_old_one(project):
     project.using("", '[dependencies]\ndep-core = { path = "core" }').package("dep/core", name="dep-core")
     project.write({"dep/CHANGELOG.md": "# 0.0.1\n- `Door` is no longer `#[boxed_fn]`"})

@@ -7,7 +7,18 @@ from expander.resolving.cfg import Attributes, Conditions, condition_text
 from expander.resolving.modules import Definition, Entry, Module, Unit
 from grammar.parser.entry import open_body
 from grammar.tokens import name_of
-from grammar.tree import Body, Item, MacroCall, Node, Unparsed, first_token, resolved, split_attributes
+from grammar.tree import (
+    Body,
+    Item,
+    MacroCall,
+    Node,
+    Unparsed,
+    first_token,
+    resolved,
+    split_attributes,
+    tokens_of,
+)
+from resolver.api.model import ANY_NAME, WHOLE_CRATE
 
 
 class Survey:
@@ -27,7 +38,7 @@ class Survey:
             if module.entry is None:
                 raise module.error
             self.gaps.append((module.entry.site.conditions, str(module.error)))
-        if module.entry is not None and module.inner is not None and not module.inner.active:
+        if module.inner is not None and not module.inner.active:
             self._note_platform(module.entry, module.inner)
         for entry in self.items(module.entries):
             item = entry.node
@@ -69,15 +80,11 @@ class Survey:
             elif isinstance(node, Unparsed):
                 self.gaps.append((entry.site.conditions, f"{node.at.place()}: {node.problem}"))
 
-    def _note_platform(self, entry: Entry, attributes: Attributes) -> None:
-        """Of several cfgs for a name, the shortest is the plainest. It is kept by module as well."""
-        node, module = entry.node, entry.site.module
-        if not isinstance(node, Item) or node.name is None or declarations.visibility_of(node, module):
-            return
-        name = name_of(node.name)
+    def _note_platform(self, entry: Entry | None, attributes: Attributes) -> None:
+        """The crate's root has no entry. Of several cfgs for a name, the shortest is the plainest."""
         for text in [condition_text(meta.arguments) for meta in attributes.metas if meta.name == "cfg"]:
             if "unix" in text or "windows" in text or "target_" in text:
-                for key in (name, f"{module.name}::{name}"):
+                for key in [WHOLE_CRATE] if entry is None else _names_left_out(entry):
                     self.elsewhere[key] = min(self.elsewhere.get(key, text), text, key=len)
 
     def _expand(self, call: MacroCall, entry: Entry) -> None:
@@ -93,6 +100,23 @@ class Survey:
         else:
             problem = outcome.failure.message
         self.gaps.append((entry.site.conditions, f"{first_token(call).place()}: {problem}"))
+
+
+def _names_left_out(entry: Entry) -> list[str]:
+    """The keys of `Index.elsewhere` for an item that this platform does not have."""
+    node, module = entry.node, entry.site.module
+    here = module.name if module.parent else module.unit.crate.name
+    if not isinstance(node, Item) or node.kind == "foreign_block":
+        return [ANY_NAME, f"{here}::{ANY_NAME}"]
+    if node.kind == "impl":
+        header = tokens_of(Node("", node.parts[:-1]))
+        return [f"{name_of(token)}::{ANY_NAME}" for token in header if token.text[:1].isupper()]
+    if declarations.visibility_of(node, module):
+        return [ANY_NAME] if node.kind == "module" else []
+    if node.name is None:
+        return [ANY_NAME, f"{here}::{ANY_NAME}"]
+    name = name_of(node.name)
+    return [name, f"{here}::{name}", ANY_NAME] if node.kind == "module" else [name, f"{here}::{name}"]
 
 
 def _as_statement(statement: Node) -> Node:
