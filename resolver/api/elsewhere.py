@@ -7,7 +7,7 @@ from contextlib import suppress
 from grammar.errors import CbhError
 from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found, Walk
-from resolver.api.model import ANY_NAME, WHOLE_CRATE
+from resolver.api.model import ANY_NAME, NONE, UNNAMEABLE, WHOLE_CRATE, Item
 from resolver.api.store import source_files
 from resolver.api.words import shortened
 from resolver.cargo.platforms import platform
@@ -23,6 +23,9 @@ _USUAL_TARGETS = (
     "wasm32-wasip1",
     "thumbv7em-none-eabihf",
 )
+# What stands before a declared name: `pub` and keywords, or the start of a macro's call.
+_IN_A_MODULE = r'^[^/\n]*(?:\bpub (?:[a-z]+ |"\w+" )+|(?<!assert)(?<!_eq)(?<!_ne)! ?[({](?:\w+ |"[\w.-]+" )*)'
+_IN_AN_IMPL = r"^[^/(\n]*\b(?:fn|const) "
 
 
 def emptiness(crate: ApiCrate) -> str:
@@ -49,11 +52,8 @@ def _in(outer: Found, name: str) -> str:
     elsewhere = index.elsewhere
     if cfg := elsewhere.get(f"{outer.item.name}::{name}") or elsewhere.get(name):
         return f"{crate.package} has a `{name}` under {_with_target(cfg)}"
-    # What is left out was not read, so only the text can tell whether the name may be in it.
-    may_have_it = f"{outer.item.name}::{ANY_NAME}" in elsewhere or (
-        ANY_NAME in elsewhere and all(row[1] != name for row in index.items)
-    )
-    if may_have_it and _is_in_code(crate, name):
+    has_glob = f"{outer.item.name}::{ANY_NAME}" in elsewhere
+    if has_glob or (ANY_NAME in elsewhere and _is_declared_unseen(outer, name)):
         return (
             f"parts of {crate.package} are only for other platforms, and `{name}` may be in those; "
             "`--target TRIPLE` answers for another"
@@ -70,11 +70,23 @@ def _with_target(cfg: str) -> str:
     return f"cfg({shortened(cfg)}); use `--target {target}`"
 
 
-def _is_in_code(crate: ApiCrate, name: str) -> bool:
-    word = re.compile(rb"(?m)^[^/\n]*\b%b\b" % re.escape(name.encode()))
+def _is_declared_unseen(outer: Found, name: str) -> bool:
+    """What is left out was not read, so only the text tells: it has a declaration that the index lacks."""
+    crate = outer.crate
+    seen = {
+        (os.path.normpath(crate.file(item.span[0])), line)
+        for item in map(Item._make, crate.index.items)
+        if item.name == name and item.span[0] != NONE and not item.flags & UNNAMEABLE
+        for line in range(item.span[1], item.span[2] + 1)
+    }
+    is_module = outer.item.kind in ("crate", "module")
+    declaration = re.compile(rf"(?m)(?:{_IN_A_MODULE if is_module else _IN_AN_IMPL}){re.escape(name)}\b")
     with suppress(CbhError, OSError):
         for path in source_files(os.path.dirname(crate.crate.root)):
-            with open(path, "rb") as file:
-                if name.encode() in (text := file.read()) and word.search(text):
+            with open(path, encoding="utf-8", errors="replace") as file:
+                text = file.read()
+            if name in text and (is_module or outer.item.name in text):
+                lines = (text.count("\n", 0, found.end()) + 1 for found in declaration.finditer(text))
+                if any((os.path.normpath(path), line) not in seen for line in lines):
                     return True
     return False

@@ -14,7 +14,7 @@ ROOT: Final = 0
 NONE: Final = -1
 ALWAYS: Final = 0  # the gate of what has no conditions
 
-# Keys of `Index.elsewhere`. `ANY_NAME` stands alone, or after a module's or a type's name.
+# Keys of `Index.elsewhere`. `ANY_NAME` is for code that was not read or, after a module's name, a glob.
 WHOLE_CRATE: Final = ""
 ANY_NAME: Final = "*"
 

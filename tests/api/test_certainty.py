@@ -110,8 +110,8 @@ def test_a_crate_that_is_empty_here_says_so_and_names_a_target(project):
 
 PARTIAL = """
 #[cfg(windows)] mod win { pub struct Handle; pub struct Pipe; }
-#[cfg(windows)] pub use win::*;
-pub mod io { #[cfg(windows)] pub use crate::win::Pipe; }
+pub mod all { #[cfg(windows)] pub use crate::win::*; }
+pub mod io { #[cfg(windows)] pub use crate::{win::{Pipe, Handle as Raw}}; }
 pub mod sys {
     #[cfg(windows)] #[path = "win.rs"] mod imp;
     #[cfg(not(windows))] mod imp { pub fn shared() {} }
@@ -121,18 +121,30 @@ pub mod raw { #[cfg(windows)] extern "C" { pub fn beep(); } }
 macro_rules! constant { ($name:ident) => { pub const $name: u8 = 0; } }
 pub mod codes { #[cfg(windows)] constant!(DENIED); }
 pub struct File;
-#[cfg(windows)] impl File { pub fn shared(&self) {} }
+#[cfg(windows)]
+impl File { pub fn shared(&self) {} }
 #[cfg(all(windows, feature = "net"))] pub mod pipes {}
-// Nothing is named Absent.
+// pub struct Absent;
 """
 
 
 @pytest.mark.parametrize(
-    "path", ["Handle", "io::Pipe", "sys::console", "raw::beep", "codes::DENIED", "File::shared", "pipes"]
+    "path",
+    [
+        "all::Handle",
+        "io::Pipe",
+        "io::Raw",
+        "sys::console",
+        "raw::beep",
+        "codes::DENIED",
+        "File::shared",
+        "pipes",
+    ],
 )
 def test_a_miss_in_a_crate_that_is_partial_here_mentions_the_target(project, path):
     project.using(PARTIAL, "[features]\nnet = []")
     project.write({"dep/src/sys/win.rs": "pub fn console() {}"})
     assert "`--target " in project.read(f"dep::{path}", target=LINUX).error
     assert project.read(f"dep::{path}", target=WINDOWS).path == f"dep::{path}"
-    assert "--target" not in project.read("dep::Absent", target=LINUX).error
+    for absent in ("Absent", "io::File", "File::open"):
+        assert "--target" not in project.read(f"dep::{absent}", target=LINUX).error

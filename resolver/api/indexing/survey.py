@@ -6,7 +6,7 @@ from expander.resolving import declarations
 from expander.resolving.cfg import Attributes, Conditions, condition_text
 from expander.resolving.modules import Definition, Entry, Module, Unit
 from grammar.parser.entry import open_body
-from grammar.tokens import name_of
+from grammar.tokens import Group, Token, name_of, split_at
 from grammar.tree import (
     Body,
     Item,
@@ -106,17 +106,22 @@ def _names_left_out(entry: Entry) -> list[str]:
     """The keys of `Index.elsewhere` for an item that this platform does not have."""
     node, module = entry.node, entry.site.module
     here = module.name if module.parent else module.unit.crate.name
-    if not isinstance(node, Item) or node.kind == "foreign_block":
-        return [ANY_NAME, f"{here}::{ANY_NAME}"]
-    if node.kind == "impl":
-        header = tokens_of(Node("", node.parts[:-1]))
-        return [f"{name_of(token)}::{ANY_NAME}" for token in header if token.text[:1].isupper()]
+    if not isinstance(node, Item) or node.kind in ("foreign_block", "impl"):
+        return [ANY_NAME]
+    inside = [ANY_NAME] if node.kind == "module" else []
     if declarations.visibility_of(node, module):
-        return [ANY_NAME] if node.kind == "module" else []
-    if node.name is None:
-        return [ANY_NAME, f"{here}::{ANY_NAME}"]
-    name = name_of(node.name)
-    return [name, f"{here}::{name}", ANY_NAME] if node.kind == "module" else [name, f"{here}::{name}"]
+        return inside
+    names = [name_of(node.name)] if node.name else _imported(tokens_of(node))
+    return [*inside, *names, *[f"{here}::{name}" for name in names]]
+
+
+def _imported(tokens: list[Token]) -> list[str]:
+    """The last word of each path in a `use`. That of a glob is `ANY_NAME`."""
+    names = []
+    for path in split_at([token for token in tokens if token.text != ";"], ","):
+        for last in path[-1:]:
+            names += _imported(last.tokens) if isinstance(last, Group) else [name_of(last)]
+    return names
 
 
 def _as_statement(statement: Node) -> Node:
