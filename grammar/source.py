@@ -6,6 +6,7 @@ from bisect import bisect_right
 from itertools import accumulate
 from typing import Final, NamedTuple
 
+from grammar.access import read_file
 from grammar.errors import InputError
 from grammar.limits import LIMITS
 
@@ -78,8 +79,7 @@ def indent_of(line: str) -> str:
 
 def read_source(path: str, edition: int) -> Source:
     try:
-        with open(path, "rb") as file:
-            data = file.read(LIMITS.file_bytes + 1)
+        data = read_file(path, LIMITS.file_bytes + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     return decode_source(path, data, edition)

@@ -27,4 +27,4 @@ def hooks_for(context: Context) -> Hooks:
         if was_confined and context.approve and context.approve(_QUESTION):
             run_once(command, inside._replace(sandbox=()), _RESOLVE_TIMEOUT, env)
 
-    return Hooks(context.progress, context.cancelled, resolve_with_cargo)
+    return Hooks(context.progress, context.cancelled, resolve_with_cargo, context.cwd)

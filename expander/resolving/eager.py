@@ -86,6 +86,27 @@ def included_path(call: MacroCall, site: Site) -> str | None:
     return file
 
 
+def is_relative_path(node: Node, site: Site) -> bool:
+    """For a path that only a build will know: whether it is seen to start in its file's folder."""
+    node = resolved(node)
+    if (text := _text(node, site)) is not None:
+        return bool(text) and not os.path.isabs(text)
+    if not isinstance(node, MacroCall):
+        return False
+    outcome = calls.expand_call(node, site)
+    if outcome.result is not None:
+        return is_relative_path(outcome.result, outcome.site)
+    builtin, pieces = calls.std_name(outcome.definition), split_at(node.arguments.tokens, ",")
+    if builtin == "env" and pieces:  # the value itself may be a secret
+        value = os.environ.get(text_of(pieces[0], node.arguments, site) or "")
+        return value is not None and not os.path.isabs(value)
+    try:
+        first = parse("expr", pieces[0] if pieces else [], node.arguments)
+        return builtin == "concat" and is_relative_path(first, site)
+    except ParseError:
+        return False
+
+
 def open_builtin(builtin: str, call: MacroCall, outcome: calls.Outcome) -> None:
     """Gives a result to the two std macros that stand for code, in which macros may be defined and called."""
     try:

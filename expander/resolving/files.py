@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from grammar.access import ACCESS, OutsideError, read_file
 from grammar.errors import CbhError
 
 
@@ -43,6 +44,7 @@ class Directory:
         flat, nested = self.files_for(name)
         is_flat = os.path.isfile(flat)
         if is_flat == os.path.isfile(nested):
+            ACCESS.check(flat)
             problem = "has two files, {} and {}" if is_flat else "has no file: neither {} nor {} exists"
             raise CbhError(f"the module `{name}` " + problem.format(flat, nested))
         return (flat, self.of_file(flat, name)) if is_flat else (nested, self.of_file(nested))
@@ -70,7 +72,6 @@ def rust_files(folder: str) -> list[str]:
 
 def bytes_of(path: str) -> bytes:
     try:
-        with open(path, "rb", buffering=0) as file:
-            return file.read()
-    except OSError:
+        return read_file(path)
+    except (OSError, OutsideError):
         return b"(unreadable)"

@@ -142,6 +142,13 @@ def _rebase(call: MacroCall, site: Site, output_file: str) -> None:
     if path is not None and argument is not None and not os.path.isabs(argument):
         relative = os.path.relpath(path, folder).replace(os.sep, "/")
         given[0].replacement = Node("literal", [made(string_literal(relative))])
+    elif argument is None and given and eager.is_relative_path(given[0], site):
+        start = os.path.relpath(os.path.dirname(eager.place_of(call).origin.source.path), folder)
+        prefix = Node("literal", [made(string_literal(start.replace(os.sep, "/") + "/"))])
+        joined = Delimited("format_arguments", [prefix, made(","), given[0]], call.arguments)
+        concat = MacroCall(Node("type_path", [made("concat")]), made("!"), call.arguments, "expression")
+        concat.parts[2] = joined
+        call.node(2).replacement = Delimited("format_arguments", [concat], call.arguments)
 
 
 def keep_assertion_message(call: MacroCall, unit: Unit) -> None:

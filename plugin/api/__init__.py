@@ -1,13 +1,13 @@
 """What the operations search, read and item share."""
 
-import os
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
-from grammar.errors import CbhError, InputError
+from grammar.errors import CbhError
 from plugin.hooks import hooks_for
 from plugin.operation import Arg, Context
+from plugin.project import start_of
 from resolver.api.library import Library, open_library
 from resolver.cargo import BuildOptions
 
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-ManifestPath = Annotated[str | None, Arg("The Cargo.toml of the workspace to ask.", metavar="PATH")]
 Features = Annotated[
     tuple[str, ...], Arg("Answer as if these features were on.", flags=("-F",), terminal_only=True)
 ]
@@ -36,9 +35,7 @@ def ask(request: "read.Request | search.Request", context: Context, question: Ca
         offline=request.offline,
         read_only=context.read_only,
     )
-    start = os.path.normpath(os.path.join(context.cwd, request.manifest_path or ""))
-    if request.manifest_path and not os.path.exists(start):
-        raise InputError(f"the manifest {start} does not exist")
+    start = start_of(context.cwd, request.manifest_path, needs_project=False)
     library = open_library(start, options, hooks_for(context))
     library.announce = _on_stderr if context.is_command_line else context.progress
     try:

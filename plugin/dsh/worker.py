@@ -9,14 +9,17 @@ send `{id, ask}`, which `{id, allowed}` answers, and the shim may send `{id, can
 | `tools`   | cwd, scouting                           | `{builtin, project}`, two lists of tools      |
 | `refusal` | command                                 | why a shell line may not run, or null         |
 | `tool`    | name, arguments, cwd, sandbox, scouting | `{text, ok, has_result}`                      |
+|           | and allow                               |                                               |
 | `command` | the same, for a slash command           | the same                                      |
 """
 
+import os
 import sys
 import threading
 from collections.abc import Callable
 from queue import SimpleQueue
 
+from grammar.errors import InputError
 from plugin.operation import Context, explain
 from plugin.runner.shell import shell_refusal
 from plugin.schema import plain
@@ -24,6 +27,7 @@ from plugin.service import tools
 from plugin.service.channel import Channel, Message
 from plugin.service.jobs import Answer, Job
 from plugin.service.pool import Pool
+from resolver.cargo.confinement import Confinement
 
 
 class _Request:
@@ -93,6 +97,7 @@ class Worker:
             read_only=mode == "read-only",
             scouting=message["scouting"],
             typed=message["method"] == "command",
+            confinement=readable(message),
         )
         approve: Callable[[str], bool] | None = None
         if mode == "workspace-write" and not job.typed:
@@ -108,6 +113,19 @@ class Worker:
 def _consent(reason: str) -> bool:
     """DSH cannot ask outside a turn. Whoever types /cargo-fetch has asked for the download already."""
     return True
+
+
+def readable(message: Message) -> Confinement | None:
+    """What a model's call may read. A slash command is the user's own, and no model sees its answer."""
+    if message["method"] == "command" or message["sandbox"]["mode"] == "danger-full-access":
+        return None
+    added = message.get("allow") or []
+    if not isinstance(added, list) or not all(
+        isinstance(folder, str) and os.path.isabs(os.path.expanduser(folder)) for folder in added
+    ):
+        raise InputError("the setting `allow` must be a list of absolute folders, such as [~/shared]")
+    folders = (message["cwd"], *map(os.path.expanduser, added))
+    return Confinement(folders, "The user can add a folder with the plugin's setting `allow`.")
 
 
 def confinement(sandbox: Message) -> tuple[str, ...]:

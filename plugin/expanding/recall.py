@@ -3,7 +3,7 @@
 from expander.reuse.memory import Memory
 from grammar.limits import LIMITS
 from plugin.expanding.request import Request
-from resolver.cargo import Workspace
+from resolver.cargo import Workspace, confinement
 from resolver.cargo.inputs import Inputs
 from resolver.cargo.store import recall, store
 
@@ -13,7 +13,7 @@ class Recall:
 
     def __init__(self, workspace: Workspace, request: Request, cwd: str, keeps_calls: bool) -> None:
         self.workspace = workspace
-        self.key = (tuple(request), cwd, keeps_calls, sorted(LIMITS.values().items()))
+        self.key = (tuple(request), cwd, keeps_calls, sorted(LIMITS.values().items()), confinement.current())
         self.inputs = Inputs()
         found = recall("expand", self.key, self.inputs)
         self.memory = Memory(found[0] if found else None, keeps_calls)

@@ -1,13 +1,11 @@
 """What one process keeps between expansions: a workspace, and the dependencies that it has read."""
 
-import os
-
 from expander.resolving.modules import Unit
 from expander.resolving.session import Session
 from plugin.hooks import hooks_for
 from plugin.operation import Context
 from resolver.cargo import BuildOptions, Workspace
-from resolver.cargo.workspace import package_folder
+from resolver.cargo.layout import package_folder
 
 
 class Resident:
@@ -22,13 +20,7 @@ _idle: dict[tuple[str | None, BuildOptions], Resident] = {}
 def borrow(start: str | None, options: BuildOptions, context: Context) -> Resident:
     """A resident is lent to one caller at a time, and is only kept if that caller hands it back."""
     resident = _idle.pop((start and package_folder(start), options), None)
-    is_manifest = start is not None and os.path.basename(start) == "Cargo.toml"
-    if (
-        resident is None
-        or resident.workspace is None
-        or (is_manifest and not os.path.isfile(start or ""))
-        or not resident.workspace.is_fresh()
-    ):
+    if resident is None or resident.workspace is None or not resident.workspace.is_fresh():
         return Resident(Workspace.find(start, options, hooks_for(context)) if start is not None else None)
     resident.workspace.sources.hooks = hooks_for(context)
     return resident

@@ -13,6 +13,7 @@ from expander.reuse.memory import Memory
 from expander.reuse.separability import Outdated
 from expander.selection import Selection
 from expander.walking.folding import Entangled
+from grammar.access import ACCESS
 from grammar.errors import CbhError, InputError
 from grammar.limits import LIMITS
 from grammar.source import decode_source, read_source
@@ -20,6 +21,7 @@ from plugin.expanding.recall import Recall
 from plugin.expanding.request import Request
 from plugin.expanding.resident import borrow, hand_back
 from plugin.operation import Context
+from plugin.project import start_of
 from resolver.cargo import BuildOptions, Workspace, lone_crate
 
 
@@ -60,11 +62,12 @@ class Subject:
         )
         has_file = request.file is not None and request.file != "-"
         self.file = os.path.normpath(os.path.join(context.cwd, request.file or "")) if has_file else None
-        if self.file is not None and not os.path.isfile(self.file):
+        if self.file is not None and not (ACCESS.allows(self.file) and os.path.isfile(self.file)):
             read_source(self.file, 2021)  # says why not
-        start = os.path.join(context.cwd, request.manifest_path or self.file or "")
-        is_lone = request.edition is not None and self.file is None and not request.manifest_path
-        self.resident = borrow(None if is_lone else start, self.build, context)
+        start = self.file
+        if request.manifest_path or (self.file is None and request.edition is None):
+            start = start_of(context.cwd, request.manifest_path)
+        self.resident = borrow(start, self.build, context)
         self.workspace: Workspace | None = self.resident.workspace
         selection = Selection(request.line, request.only, request.skip, request.depth, request.std)
         self.options = Options(selection, request.item, not request.no_origin)
@@ -128,7 +131,7 @@ class Subject:
             return self._file(self.file)
         if self.workspace is None:
             raise InputError(
-                f"there is no Cargo.toml in {self.context.cwd} or above it; name a file to expand"
+                f"there is no Cargo.toml in {self.context.cwd}, above it or below it; name a file to expand"
             )
         return expand_crate(self.session, self._selected(self.workspace), self.options)
 

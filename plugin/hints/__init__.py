@@ -18,6 +18,7 @@ from plugin.runner import process
 from plugin.runner.cargo import CargoResult
 from plugin.runner.diagnostics import Diagnostic, Hint
 from plugin.runner.guard import Command
+from resolver.cargo.confinement import Confinement, current
 from resolver.cargo.options import BuildOptions
 
 _ERRORS_HINTED = 20
@@ -29,6 +30,7 @@ class Job(NamedTuple):
     root: str  # what their relative paths start from
     build: BuildOptions
     half_time: float  # by `time.time`
+    confinement: Confinement | None = None
 
 
 def with_hints(result: CargoResult, command: Command, context: Context) -> CargoResult:
@@ -42,6 +44,7 @@ def with_hints(result: CargoResult, command: Command, context: Context) -> Cargo
         result.root or context.cwd,
         _build(command, context),
         time.time() + seconds / 2,
+        current(),
     )
     diagnostics = list(result.diagnostics)
     try:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
+from expander.resolving.files import bytes_of
 from grammar.errors import CbhError
 from plugin.hints.case import Case
 from resolver.api import members
@@ -103,8 +104,7 @@ def _texts(crate: ApiCrate) -> list[bytes]:
             inner[:] = [name for name in inner if name != "target" and not name.startswith(".")]
             for name in names:
                 if name.endswith(".rs"):
-                    with open(os.path.join(folder, name), "rb") as file:
-                        texts.append(file.read())
+                    texts.append(bytes_of(os.path.join(folder, name)))
     return texts
 
 

@@ -9,7 +9,7 @@ from plugin.hints.case import Case
 from plugin.runner.diagnostics import Hint, Span
 from resolver.api.lookup import Found
 from resolver.api.model import Item
-from resolver.cargo.workspace import package_folder
+from resolver.cargo.layout import package_folder
 
 _CODES = r"E0(050|053|057|061|107|195|271|276|277|28[234]|308|593|631)"  # of arguments, generics and bounds
 

@@ -13,11 +13,13 @@ from expander.stack import with_deep_stack
 from plugin.hints import Job, bounds, construction, macros, members, paths, signatures
 from plugin.hints.case import Case
 from plugin.runner.diagnostics import Hint
+from resolver.cargo.confinement import confine
 
 _SECONDS_FOR_MACROS = 2.0  # each expansion reads a whole file
 
 
 def _serve(job: Job) -> None:
+    confine(job.confinement)
     cases = {number: Case(error, job) for number, error in job.errors.items()}
     # Macros need no index, so they have the first turn, and the last if that was too short.
     unexpanded, until = deque(cases), time.monotonic() + _SECONDS_FOR_MACROS

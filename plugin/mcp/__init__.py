@@ -9,6 +9,7 @@ from typing import Annotated, NamedTuple
 from grammar.errors import InputError
 from plugin.cli.arguments import parse
 from plugin.operation import Arg
+from resolver.cargo.confinement import Confinement
 
 
 class Request(NamedTuple):
@@ -19,6 +20,10 @@ class Request(NamedTuple):
     """
 
     root: Annotated[str, Arg("The project's folder.", metavar="DIR")] = "."
+    allow: Annotated[
+        tuple[str, ...],
+        Arg("Let the tools also read this folder, beyond the root and what it depends on.", metavar="DIR"),
+    ] = ()
     scout: Annotated[
         str | None,
         Arg("""Settings for the project's commands: '{"naming": {"style": "flat"}}'.""", metavar="JSON"),
@@ -29,9 +34,8 @@ def serve(words: Sequence[str]) -> int:
     from plugin.service import tools
 
     request = parse("cbh mcp", Request, words, "Changes nothing: the server always speaks JSON.").request
-    root = os.path.abspath(os.path.expanduser(request.root))
-    if not os.path.isdir(root):
-        raise InputError(f"--root: {root} is not a folder")
+    root = _folder("--root", request.root)
+    folders = (root, *(_folder("--allow", folder) for folder in request.allow))
     try:
         scouting = {"settings": json.loads(request.scout or "null")}
     except ValueError as error:
@@ -49,5 +53,12 @@ def serve(words: Sequence[str]) -> int:
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.SIG_DFL)
-    run(root, scouting)
+    run(root, scouting, Confinement(folders, "The user can add a folder with `cbh mcp --allow DIR`."))
     return 0
+
+
+def _folder(option: str, given: str) -> str:
+    folder = os.path.abspath(os.path.expanduser(given))
+    if not os.path.isdir(folder):
+        raise InputError(f"{option}: {folder} is not a folder")
+    return folder

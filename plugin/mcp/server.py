@@ -21,6 +21,7 @@ from plugin.operation import Context
 from plugin.service import tools
 from plugin.service.jobs import Job
 from plugin.service.pool import MOST_JOBS, Pool
+from resolver.cargo.confinement import Confinement
 
 _RESCAN_SECONDS = 2.0
 _PROGRESS_SECONDS = 0.1  # at least, between two reports
@@ -28,13 +29,14 @@ _PROGRESS_SECONDS = 0.1  # at least, between two reports
 _Call = ServerRequestContext[Any]
 
 
-def run(root: str, scouting: dict[str, Any]) -> None:
-    asyncio.run(_Service(root, scouting).serve())
+def run(root: str, scouting: dict[str, Any], confinement: Confinement) -> None:
+    asyncio.run(_Service(root, scouting, confinement).serve())
 
 
 class _Service:
-    def __init__(self, root: str, scouting: dict[str, Any]) -> None:
+    def __init__(self, root: str, scouting: dict[str, Any], confinement: Confinement) -> None:
         self._root = root
+        self._confinement = confinement
         self._scouting = scouting
         self._pool = Pool()
         self._threads = ThreadPoolExecutor(2 * MOST_JOBS)  # the pool's lanes decide who waits, not this
@@ -102,7 +104,13 @@ class _Service:
             if not is_over.is_set():
                 asyncio.run_coroutine_threadsafe(report(message), loop)
 
-        job = Job(asked.name, asked.arguments or {}, self._root, scouting=self._scouting)
+        job = Job(
+            asked.name,
+            asked.arguments or {},
+            self._root,
+            scouting=self._scouting,
+            confinement=self._confinement,
+        )
         caller = Context(self._root, is_over.is_set, progress)
         try:
             answer = await loop.run_in_executor(self._threads, self._pool.run, job, caller)

@@ -22,10 +22,17 @@ class Request(NamedTuple):
         Arg("Its arguments, one word each, as Cargo takes them: --features, json.", rest=True, metavar="ARG"),
     ] = ()
     timeout: Annotated[float, Arg("Seconds until it is stopped.", metavar="SECONDS")] = DEFAULT_TIMEOUT
+    manifest_path: Annotated[
+        str | None,
+        Arg(
+            "The Cargo.toml to use, when there are several workspaces. Cargo starts in its folder.",
+            metavar="PATH",
+        ),
+    ] = None
 
 
 def run(request: Request, context: Context) -> CargoResult:
-    return run_cargo([request.command, *request.args], context, request.timeout)
+    return run_cargo([request.command, *request.args], context, request.timeout, request.manifest_path)
 
 
 OPERATION = Operation(Request, run, report.text, read_only=False, printed=report.printed)

@@ -3,6 +3,7 @@
 from typing import Annotated, NamedTuple
 
 from plugin.operation import Arg, Context, Operation
+from plugin.project import ManifestPath
 from plugin.runner import report
 from plugin.runner.cargo import DEFAULT_TIMEOUT, CargoResult, run_cargo
 
@@ -18,7 +19,7 @@ class Request(NamedTuple):
     features: Annotated[tuple[str, ...], Arg("Turn these features on.", flags=("-F",))] = ()
     all_features: Annotated[bool, Arg("Turn every feature on.")] = False
     no_default_features: Annotated[bool, Arg("Turn the default features off.")] = False
-    manifest_path: Annotated[str | None, Arg("The Cargo.toml to use.", metavar="PATH")] = None
+    manifest_path: ManifestPath = None
     timeout: Annotated[float, Arg("Seconds until it is stopped.", metavar="SECONDS")] = DEFAULT_TIMEOUT
 
 
@@ -30,9 +31,7 @@ def run(request: Request, context: Context) -> CargoResult:
             words.append("--" + switch.replace("_", "-"))
     words += [f"--package={name}" for name in request.package]
     words += [f"--features={names}" for names in request.features]
-    if request.manifest_path:
-        words.append(f"--manifest-path={request.manifest_path}")
-    return run_cargo(words, context, request.timeout)
+    return run_cargo(words, context, request.timeout, request.manifest_path)
 
 
 OPERATION = Operation(Request, run, report.text, read_only=False)

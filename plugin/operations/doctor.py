@@ -8,11 +8,14 @@ from typing import Literal, NamedTuple
 from grammar.errors import CbhError
 from grammar.wording import counted, listing
 from plugin.operation import Context, Operation
+from plugin.project import ManifestPath, start_of
 from plugin.runner import process
 from plugin.runner.output import plain
 from plugin.runner.toolchain import COMPONENTS, ENVIRONMENT, rust_program
 from resolver.cargo import BuildOptions, Workspace, cache_dir
+from resolver.cargo.discovery import workspaces_below
 from resolver.cargo.inputs import ancestors
+from resolver.cargo.layout import MANIFEST
 from resolver.cargo.sysroot import HOW_TO_INSTALL
 from resolver.cargo.versions import lockfile_path
 
@@ -22,6 +25,8 @@ _FIRST_RUST_OF_EDITION = {2018: "1.31", 2021: "1.56", 2024: "1.85"}
 
 class Request(NamedTuple):
     """Check the toolchain, the workspace and the cache, and say how to fix each problem."""
+
+    manifest_path: ManifestPath = None
 
 
 class Finding(NamedTuple):
@@ -40,6 +45,7 @@ class Health(NamedTuple):
 
 
 def run(request: Request, context: Context) -> Health:
+    context = context._replace(cwd=start_of(context.cwd, request.manifest_path, needs_project=False))
     findings = [_program("cargo", context)]
     if findings[0].status == "ok":  # or the rest would only repeat its fix
         findings += [_program(name, context) for name in ("rustc", *COMPONENTS)]
@@ -95,9 +101,7 @@ def _std_source(workspace: Workspace) -> Finding:
 
 def _workspace(workspace: Workspace, rustc: str) -> Iterator[Finding]:
     if not workspace.members:
-        yield Finding(
-            "workspace", "note", f"no package at or above {workspace.root}", "Run `cargo new NAME`."
-        )
+        yield _no_workspace(workspace.root)
         return
     members = workspace.members.values()
     yield Finding(
@@ -124,6 +128,13 @@ def _workspace(workspace: Workspace, rustc: str) -> Iterator[Finding]:
         yield Finding("sources", "note", detail, "Run `cargo fetch` (/cargo-fetch).")
     else:
         yield Finding("sources", "ok", f"{counted(len(needed), 'dependency', 'dependencies')}, none missing")
+
+
+def _no_workspace(folder: str) -> Finding:
+    if below := [os.path.relpath(os.path.join(each, MANIFEST), folder) for each in workspaces_below(folder)]:
+        detail = f"{counted(len(below), 'workspace')} below {folder}: {listing(below, 20)}"
+        return Finding("workspace", "note", detail, "Choose one with --manifest-path.")
+    return Finding("workspace", "note", f"no package at, above or below {folder}", "Run `cargo new NAME`.")
 
 
 def _edition(workspace: Workspace, rustc: str) -> Finding:

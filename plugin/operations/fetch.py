@@ -6,6 +6,8 @@ from typing import Annotated, Literal, NamedTuple
 from grammar.errors import CbhError, InputError
 from plugin.hooks import hooks_for
 from plugin.operation import Arg, Context, Operation
+from plugin.project import ManifestPath, start_of
+from plugin.runner.programs import MissingProgramError
 from resolver.cargo import BuildOptions, Workspace
 from resolver.cargo.inputs import Inputs
 from resolver.cargo.packages import rustdoc_json_path
@@ -22,6 +24,7 @@ class Request(NamedTuple):
         Arg("The registry or its mirror, rustdoc JSON, or only what is on disk.", flags=("--from",)),
     ] = "crates.io"
     offline: Annotated[bool, Arg("Download nothing.")] = False
+    manifest_path: ManifestPath = None
 
 
 class Fetched(NamedTuple):
@@ -32,33 +35,59 @@ class Fetched(NamedTuple):
     path: str
     reason: str  # why this version
     yanked: bool = False
+    build_problem: str | None = None  # why Cargo could not get what a build of this dependency needs
 
     @property
     def ok(self) -> bool:
-        return True
-
-
-def _everything(workspace: Workspace, request: Request, context: Context) -> Fetched:
-    from plugin.runner import report
-    from plugin.runner.cargo import run_cargo
-
-    if not workspace.members or request.source == "docs.rs":
-        raise InputError("name the crate to fetch, such as serde or serde@1.0.200")
-    result = run_cargo(["fetch", *["--offline"] * workspace.options.offline], context)
-    if not result.ok:
-        raise CbhError(report.text(result))
-    return Fetched(
-        None, None, "dependencies", "Downloaded" in result.stderr, workspace.root, "locked in Cargo.lock"
-    )
+        return self.build_problem is None
 
 
 def run(request: Request, context: Context) -> Fetched:
     options = BuildOptions(offline=request.offline or request.source == "local", read_only=context.read_only)
-    workspace = Workspace.around(context.cwd, options, hooks_for(context))
+    start = start_of(context.cwd, request.manifest_path, needs_project=request.crate is None)
+    workspace = Workspace.around(start, options, hooks_for(context))
     if request.crate is None:
-        return _everything(workspace, request, context)
+        if not workspace.members or request.source == "docs.rs":
+            raise InputError("name the crate to fetch, such as serde or serde@1.0.200")
+        downloaded = _cargo_fetch(workspace, context)
+        return Fetched(None, None, "dependencies", downloaded, workspace.root, "locked in Cargo.lock")
+    was_downloaded, problem = False, None
+    if request.source == "crates.io" and _is_dependency(workspace, request.crate):
+        # A build reads only Cargo's own cache, and Cargo cannot be asked for one crate.
+        try:
+            was_downloaded = _cargo_fetch(workspace, context)
+        except MissingProgramError:
+            pass  # without Cargo there is no build to prepare
+        except CbhError as error:
+            if context.cancelled():
+                raise
+            problem = str(error)
+        workspace = Workspace.around(start, options, hooks_for(context))
+    fetched = _one(workspace, request.crate, request)
+    return fetched._replace(downloaded=fetched.downloaded or was_downloaded, build_problem=problem)
+
+
+def _is_dependency(workspace: Workspace, spec: str) -> bool:
+    if not workspace.members or workspace.sources.download_ban() or spec.endswith("@latest"):
+        return False
+    return any(package.role != "member" for package in workspace.packages.matching(spec))
+
+
+def _cargo_fetch(workspace: Workspace, context: Context) -> bool:
+    """Whether Cargo had something to download."""
+    from plugin.runner import report
+    from plugin.runner.cargo import run_cargo
+
+    words = ["fetch", *["--offline"] * workspace.options.offline]
+    result = run_cargo(words, context._replace(cwd=workspace.directory))
+    if not result.ok:
+        raise CbhError(report.text(result))
+    return "Downloaded" in result.stderr
+
+
+def _one(workspace: Workspace, spec: str, request: Request) -> Fetched:
     sources, packages = workspace.sources, workspace.packages
-    package = packages.choose(request.crate, download=request.source != "local")
+    package = packages.choose(spec, download=request.source != "local")
     reason = packages.reason(package)
     if not package.is_known:
         package, reason = (
@@ -91,6 +120,8 @@ def text(result: Fetched) -> str:
     ]
     if result.yanked:
         lines.append("This version is yanked: a lockfile can keep it, but Cargo will not choose it again.")
+    if result.build_problem:
+        lines.append(f"It can be read, but Cargo could not fetch what a build needs: {result.build_problem}")
     return "\n".join(lines)
 
 

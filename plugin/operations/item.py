@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 from plugin import api
 from plugin.operation import Arg, Context, Operation
 from plugin.operations import read
+from plugin.project import ManifestPath
 from resolver.api.answers import View
 
 
@@ -13,7 +14,7 @@ class Request(NamedTuple):
 
     item: Annotated[str, Arg("A full path, or an ID from a search.", positional=True, metavar="CRATE::PATH")]
     source: Annotated[bool, Arg("Show the source.")] = False
-    manifest_path: api.ManifestPath = None
+    manifest_path: ManifestPath = None
     features: api.Features = ()
     all_features: api.AllFeatures = False
     no_default_features: api.NoDefaultFeatures = False

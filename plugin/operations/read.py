@@ -6,6 +6,7 @@ from grammar.errors import CbhError
 from plugin import api
 from plugin.api.text import miss_text, render
 from plugin.operation import Arg, Context, Operation, Printed
+from plugin.project import ManifestPath
 from plugin.table import MODEL_BUDGET
 from resolver.api.answers import Answer, NoAnswer, View, read
 
@@ -33,7 +34,7 @@ class Request(NamedTuple):
         ),
     ] = "overview"
     from_line: Annotated[int, Arg("Continue a text that was cut, from this line of it.", metavar="N")] = 1
-    manifest_path: api.ManifestPath = None
+    manifest_path: ManifestPath = None
     features: api.Features = ()
     all_features: api.AllFeatures = False
     no_default_features: api.NoDefaultFeatures = False

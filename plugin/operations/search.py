@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 from grammar.wording import counted
 from plugin import api
 from plugin.operation import Arg, Context, Operation
+from plugin.project import ManifestPath, start_of
 from resolver.api.queries import MOST_HITS, Hit, Hits, search
 
 Kind = Literal[
@@ -34,7 +35,7 @@ class Request(NamedTuple):
         Arg("Only this crate, which need not be a dependency.", flags=("-p",), metavar="NAME[@VERSION]"),
     ] = None
     limit: Annotated[int, Arg(f"How many results, up to {MOST_HITS}.", flags=("-n",))] = MOST_HITS
-    manifest_path: api.ManifestPath = None
+    manifest_path: ManifestPath = None
     features: api.Features = ()
     all_features: api.AllFeatures = False
     no_default_features: api.NoDefaultFeatures = False
@@ -43,6 +44,8 @@ class Request(NamedTuple):
 
 
 def run(request: Request, context: Context) -> Hits:
+    if not request.crate:
+        start_of(context.cwd, request.manifest_path)  # names the workspaces, if one has to be chosen
     return api.ask(
         request._replace(offline=request.offline or not request.crate),
         context,

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 from grammar.errors import InputError
 from grammar.wording import counted
 from plugin.operation import Arg, Context, Operation, Printed
+from plugin.project import ManifestPath, start_of
 from plugin.table import MODEL_BUDGET, table
 from resolver.cargo import BuildOptions, Workspace
 from resolver.cargo.packages import Package, Role, Use
@@ -26,7 +27,7 @@ class Request(NamedTuple):
     all_features: Annotated[bool, Arg("Turn every feature on.")] = False
     no_default_features: Annotated[bool, Arg("Turn the default features off.")] = False
     target: Annotated[str | None, Arg("Resolve for this platform.", metavar="TRIPLE")] = None
-    manifest_path: Annotated[str | None, Arg("The Cargo.toml to use.", metavar="PATH")] = None
+    manifest_path: ManifestPath = None
 
 
 class TargetInfo(NamedTuple):
@@ -99,10 +100,10 @@ def run(request: Request, context: Context) -> WorkspaceResult:
         offline=True,
         read_only=context.read_only,
     )
-    start = os.path.join(context.cwd, request.manifest_path or "")
-    workspace = Workspace.find(start, options) if os.path.exists(start) else None
+    start = start_of(context.cwd, request.manifest_path)
+    workspace = Workspace.find(start, options)
     if workspace is None:
-        raise InputError(f"there is no Cargo.toml at or above {os.path.normpath(start)}")
+        raise InputError(f"there is no Cargo.toml at, above or below {start}")
     listed = workspace.packages.all()
     if request.package:
         chosen = workspace.packages.named(request.package)

@@ -9,9 +9,10 @@ from plugin.operation import Context
 from plugin.runner import process
 from plugin.runner.diagnostics import BuildMessages, Diagnostic, cargo_error
 from plugin.runner.flags import COMPILING
-from plugin.runner.guard import Command, Option, RefusedError, contains, guard
+from plugin.runner.guard import Command, Option, RefusedError, contains
 from plugin.runner.libtest import Harness, Tests
 from plugin.runner.output import Excerpt
+from plugin.runner.placing import placed
 from plugin.runner.process import Stopped
 from plugin.runner.toolchain import ENVIRONMENT, rust_program
 from resolver.cargo.inputs import ancestors
@@ -45,9 +46,17 @@ class CargoResult(NamedTuple):
         return self.exit_code == 0
 
 
-def run_cargo(words: Sequence[str], context: Context, timeout: float = DEFAULT_TIMEOUT) -> CargoResult:
+def run_cargo(
+    words: Sequence[str], context: Context, timeout: float = DEFAULT_TIMEOUT, manifest_path: str | None = None
+) -> CargoResult:
     """`words` are what would follow `cargo`. Raises `RefusedError` before anything starts."""
-    command = guard(words, context.cwd)
+    command, folder = placed(words, context.cwd, manifest_path)
+    result = _run_guarded(command, context._replace(cwd=folder), timeout)
+    root = result.root or folder
+    return result._replace(root=None if os.path.realpath(root) == os.path.realpath(context.cwd) else root)
+
+
+def _run_guarded(command: Command, context: Context, timeout: float) -> CargoResult:
     if command.subcommand == "clean" and not command.is_inquiry and not context.read_only:
         _refuse_foreign_target(command, context, timeout)
     if command.subcommand == "add" and any("@" in spec for spec in command.operands):

@@ -1,14 +1,23 @@
 """The compiler's own expansion of a target, which is the only way to see what proc macros make."""
 
+import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from grammar.access import ACCESS, OutsideError
 from grammar.errors import CbhError
+from grammar.literals import string_literal
 from plugin.operation import Context
 from plugin.runner import report
-from plugin.runner.cargo import DEFAULT_TIMEOUT, execute
-from plugin.runner.guard import guard
+from plugin.runner.cargo import DEFAULT_TIMEOUT, CargoResult, execute
+from plugin.runner.dep_info import DepInfo, split_dep_info
+from plugin.runner.guard import Command
+from plugin.runner.placing import placed
+from resolver.cargo.environment import is_existing_path, is_from_process
+from resolver.cargo.inputs import Inputs
+from resolver.cargo.layout import Manifests, package_folder
 
 
 class CompilerExpansion(NamedTuple):
@@ -51,13 +60,48 @@ def compiler_expansion(
     }
     words = [f"--{flag}={value}" for flag, value in values.items() if value]
     words += [f"--{flag}" for flag, is_on in switches.items() if is_on]
-    command = guard(["check", *words], context.cwd)._replace(
-        subcommand="rustc", trailing=("-Zunpretty=expanded",)
-    )
+    command, folder = placed(["check", *words], context.cwd)
+    context, command = context._replace(cwd=folder), command._replace(subcommand="rustc")
+    result, read = _expand(command, (), context, timeout)
+    private = {name: value for name, value in read.variables.items() if is_from_process(name, value)}
+    stand_ins = {name: f"${{{name}}}" for name, value in private.items() if not is_existing_path(value)}
+    if stand_ins:  # a value may be part of a longer string or of a message, so the compiler must not have it
+        _forget(result)
+        settings = [f"--env-set={name}={stand_in}" for name, stand_in in stand_ins.items()]
+        result, _ = _expand(command, ("-Zunstable-options", *settings), context, timeout)
+    text = result.stdout
+    for name, value in (private | stand_ins).items():
+        if name in stand_ins or os.environ.get(name) == value:
+            text = text.replace(string_literal(value), f"env!({string_literal(name)})")
+    return CompilerExpansion(text, _errors(result))
+
+
+def _expand(
+    command: Command, flags: Sequence[str], context: Context, timeout: float
+) -> tuple[CargoResult, DepInfo]:
+    """The compiler reads any file that the code names, so the caller must be allowed each of them."""
+    command = command._replace(trailing=("-Zunpretty=expanded", "--emit=dep-info=-", *flags))
     result = execute(command, context, timeout, {"RUSTC_BOOTSTRAP": "1"})
-    errors = "" if result.ok else report.text(result, with_stdout=False)
-    if result.stopped or not result.stdout:
-        raise CbhError(f"the compiler gave no expansion: {errors}")
-    if re.search(r"(?m)^\[\.\.\. [\d,]+ bytes cut \.\.\.\]$", result.stdout):
+    text, read = split_dep_info(result.stdout)
+    if result.stopped or read is None:
+        raise CbhError(f"the compiler gave no expansion: {_errors(result)}")
+    if re.search(r"(?m)^\[\.\.\. [\d,]+ bytes cut \.\.\.\]$", text):
         raise CbhError(f"the compiler's expansion is above the limit of 64 MiB. It is in {result.log}")
-    return CompilerExpansion(result.stdout, errors)
+    root = Manifests(Inputs()).root_of(package_folder(context.cwd) or context.cwd)
+    try:
+        for file in read.files:
+            ACCESS.check(os.path.join(root, file))
+    except OutsideError:
+        _forget(result)
+        raise
+    return result._replace(stdout=text), read
+
+
+def _errors(result: CargoResult) -> str:
+    return "" if result.ok else report.text(result, with_stdout=False)
+
+
+def _forget(result: CargoResult) -> None:
+    if result.log:
+        with suppress(OSError):
+            os.unlink(result.log)

@@ -72,16 +72,22 @@ class Command(NamedTuple):
         return [*words, *self.operands, *(("--", *self.trailing) if self.trailing else ())]
 
 
-def guard(words: Sequence[str], cwd: str) -> Command:
-    """`words` are what would follow `cargo`. Raises `RefusedError`."""
+class _Place(NamedTuple):
+    cwd: str  # the caller's, which bounds every path
+    start: str  # where relative paths start
+
+
+def guard(words: Sequence[str], cwd: str, start: str | None = None) -> Command:
+    """`words` are what would follow `cargo` in `start`, by default `cwd`. Raises `RefusedError`."""
+    place = _Place(cwd, start or cwd)
     subcommand = _subcommand(words[0] if words else "")
     options, operands, trailing = _read(
-        words[1:], flags.SUBCOMMANDS[subcommand], f"cargo {subcommand}", cwd, subcommand == "run"
+        words[1:], flags.SUBCOMMANDS[subcommand], f"cargo {subcommand}", place, subcommand == "run"
     )
     if subcommand in ("test", "bench"):
         _check_test_arguments([*operands, *trailing])
     elif subcommand == "clippy":
-        lints, extra, more = _read(trailing, flags.CLIPPY_OPTIONS, "cargo clippy --", cwd)
+        lints, extra, more = _read(trailing, flags.CLIPPY_OPTIONS, "cargo clippy --", place)
         _refuse_operands(
             "cargo clippy --", [*extra, *more], "Only lint levels may follow, as in -D warnings."
         )
@@ -89,10 +95,10 @@ def guard(words: Sequence[str], cwd: str) -> Command:
         trailing = [lint.word() for lint in lints]
     elif subcommand == "fmt":
         _refuse_operands("cargo fmt", operands, "Put files after `--`.")
-        settings, files, more = _read(trailing, flags.RUSTFMT_OPTIONS, "cargo fmt --", cwd)
-        trailing = [*(s.word() for s in settings), *(_confined(f, cwd, "a file") for f in (*files, *more))]
+        settings, files, more = _read(trailing, flags.RUSTFMT_OPTIONS, "cargo fmt --", place)
+        trailing = [*(s.word() for s in settings), *(_confined(f, place, "a file") for f in (*files, *more))]
     elif subcommand in ("new", "init"):
-        operands, trailing = [_confined(p, cwd, "the new package") for p in (*operands, *trailing)], []
+        operands, trailing = [_confined(p, place, "the new package") for p in (*operands, *trailing)], []
     elif subcommand not in ("run", "add", "remove", "update"):
         _refuse_operands(f"cargo {subcommand}", [*operands, *trailing], "Select packages with -p.")
     return Command(subcommand, tuple(options), tuple(operands), tuple(trailing))
@@ -128,7 +134,7 @@ def _subcommand(word: str) -> str:
 
 
 def _read(
-    words: Sequence[str], allowed: Flags, where: str, cwd: str, operand_ends_options: bool = False
+    words: Sequence[str], allowed: Flags, where: str, place: _Place, operand_ends_options: bool = False
 ) -> tuple[list[Option], list[str], list[str]]:
     """The options, the operands, and what follows `--`."""
     options, operands = [], []
@@ -158,17 +164,17 @@ def _read(
             continue
         if value is None and pending and not re.match(r"-\D", pending[-1]):
             value = pending.pop()
-        options.append(Option(flag, _checked(flag, takes, value, cwd)))
+        options.append(Option(flag, _checked(flag, takes, value, place)))
     return options, operands, pending[::-1]
 
 
-def _checked(flag: str, takes: Takes, value: str | None, cwd: str) -> str | None:
+def _checked(flag: str, takes: Takes, value: str | None, place: _Place) -> str | None:
     if value is None and takes == "optional text":
         return None
     if value is None or not (value or flag.startswith("--")):
         raise RefusedError(f"{flag} needs a value.")
     if takes == "path":
-        return _confined(value, cwd, flag)
+        return _confined(value, place, flag)
     if takes in _PATTERNS:
         pattern, expected = _PATTERNS[takes]
         # cargo-clippy splits its arguments at this word before it hands them to the compiler.
@@ -203,11 +209,15 @@ def _check_test_arguments(arguments: Sequence[str]) -> None:
             )
 
 
-def _confined(path: str, cwd: str, role: str) -> str:
+def confined_manifest(path: str, cwd: str) -> str:
+    return _confined(path, _Place(cwd, cwd), "manifest_path")
+
+
+def _confined(path: str, place: _Place, role: str) -> str:
     """`path` made absolute, if it is in the working folder or in the workspace around it."""
     if "\0" in path:
         raise RefusedError(f"the path for {role} holds a null character.")
-    real = os.path.realpath(os.path.join(cwd, path))
+    cwd, real = place.cwd, os.path.realpath(os.path.join(place.start, path))
     if not contains(cwd, real) and not contains(root := _workspace_root(cwd), real):
         raise RefusedError(
             f"`{path}` is refused for {role}: it is outside the workspace. Stay within {root}."
@@ -221,8 +231,7 @@ def contains(folder: str, path: str) -> bool:
 
 
 def _workspace_root(cwd: str) -> str:
-    from resolver.cargo.layout import Manifests
-    from resolver.cargo.workspace import package_folder
+    from resolver.cargo.layout import Manifests, package_folder
 
     package = package_folder(os.path.realpath(cwd))
     return Manifests(Inputs()).root_of(package) if package else cwd

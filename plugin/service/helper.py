@@ -12,6 +12,7 @@ from plugin.operation import Context
 from plugin.service.arguments import well_formed
 from plugin.service.channel import Channel, Message
 from plugin.service.jobs import GRACE_SECONDS, Job, perform
+from resolver.cargo.confinement import Confinement
 
 
 class _Helper:
@@ -25,7 +26,9 @@ class _Helper:
         while message := self._inbox.get():
             job = Job(*message["job"])
             approve = self._ask if message["can_ask"] else None
-            job = job._replace(cwd=_enter(job.cwd))
+            folders, how_to_add = job.confinement or ((), "")  # JSON has made lists of them
+            confinement = job.confinement and Confinement(tuple(folders), how_to_add)
+            job = job._replace(cwd=_enter(job.cwd), confinement=confinement)
             context = Context(
                 job.cwd, self._cancelled.is_set, self._progress, job.sandbox, job.read_only, approve
             )

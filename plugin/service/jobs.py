@@ -6,6 +6,7 @@ from grammar.errors import InputError
 from plugin import operations
 from plugin.operation import Context, explain
 from plugin.service.arguments import split_words, validate, well_formed
+from resolver.cargo.confinement import Confinement, confine
 
 GRACE_SECONDS = 2.0  # for a cancelled job to stop by itself
 
@@ -18,6 +19,7 @@ class Job(NamedTuple):
     read_only: bool = False
     scouting: dict[str, Any] | None = None  # see `tools.of_project`
     typed: bool = False  # a slash command from the user, not a model's tool call
+    confinement: Confinement | None = None  # None lets it read every file
 
     @property
     def operation(self) -> str | None:
@@ -33,9 +35,12 @@ class Answer(NamedTuple):
 
 def perform(job: Job, context: Context) -> Answer:
     try:
+        confine(job.confinement)
         answer = _slash_command(job, context) if job.typed else _tool(job, context)
     except Exception as error:
         answer = Answer(explain(error))
+    finally:
+        confine(None)
     return answer._replace(text=well_formed(answer.text))
 
 

@@ -3,6 +3,7 @@
 import os
 from typing import Literal, NamedTuple
 
+from grammar.access import read_file
 from grammar.errors import CbhError
 from resolver.api import listing, members
 from resolver.api.availability import availability, script_notes
@@ -123,8 +124,7 @@ def _source(found: Found, member: Member) -> str:
         raise CbhError(f"the source of {item.name} is not on disk")
     path = crate.file(span.file)
     try:
-        with open(path, encoding="utf-8-sig", errors="replace", newline="") as file:
-            lines = file.read().replace("\r\n", "\n").split("\n")
+        lines = read_file(path).decode("utf-8-sig", "replace").replace("\r\n", "\n").split("\n")
     except OSError as error:
         raise CbhError(f"cannot read {path}: {error.strerror}") from None
     first = span.line - 1

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from grammar.access import read_file
 from grammar.errors import CbhError
 from resolver.api.library import ApiCrate
 from resolver.api.naming import relatives_on_disk
@@ -199,8 +200,8 @@ def _read(crate: ApiCrate) -> str:
         folder = crate.crate.directory
         for name in sorted(os.listdir(folder)):
             if re.fullmatch(_FILE, name):
-                with open(os.path.join(folder, name), encoding="utf-8-sig", errors="replace") as file:
-                    return file.read()
+                text = read_file(os.path.join(folder, name)).decode("utf-8-sig", "replace")
+                return text.replace("\r\n", "\n")
     return ""
 
 

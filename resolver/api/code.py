@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
+from grammar.access import OutsideError, read_file
 from grammar.errors import CbhError
 from resolver.api.library import ApiCrate
 from resolver.api.store import source_files
@@ -50,8 +51,8 @@ def lines_with(crates: list[ApiCrate], text: str) -> Iterator[Line]:
             raise CbhError("cancelled")
         with suppress(CbhError):  # a source that is not on disk
             for file in source_files(crate.crate.directory):
-                with suppress(OSError), open(file, "rb") as opened:
-                    data = opened.read()
+                with suppress(OSError, OutsideError):
+                    data = read_file(file)
                     if all(literal in data for literal in literals):
                         for _, found in zip(range(_MOST_PER_FILE), pattern.finditer(data), strict=False):
                             start = data.rfind(b"\n", 0, found.start()) + 1

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from expander.resolving.files import bytes_of
 from grammar.errors import CbhError
 from resolver.api import members
 from resolver.api.changelog import names_in
@@ -68,9 +69,8 @@ def _has_word(release: ApiCrate, name: str) -> bool:
     word = re.compile(rb"\b%b\b" % re.escape(name.encode()))
     for crate in (release, *relatives_on_disk(release)):
         for path in source_files(crate.crate.directory):
-            with open(path, "rb") as file:
-                if name.encode() in (text := file.read()) and word.search(text):
-                    return True
+            if name.encode() in (text := bytes_of(path)) and word.search(text):
+                return True
     return False
 
 

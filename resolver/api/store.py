@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from resolver.api.model import Index
 from resolver.cargo import CargoCrate, cache_dir
+from resolver.cargo.confinement import watching_access
 from resolver.cargo.inputs import Inputs, Observations
 from resolver.cargo.layout import MANIFEST
 from resolver.cargo.store import code_version, read_record, short_hash, write_atomically
@@ -144,7 +145,8 @@ class Shelf:
         watch = inputs.read if self._with_private else inputs.modified
         for file in source_files(os.path.dirname(crate.root)) if not crate.is_immutable else ():
             watch(file)
-        built = build_index(crate, self._with_private, self._narrow, cancelled)
+        with watching_access(inputs, crate.directory):
+            built = build_index(crate, self._with_private, self._narrow, cancelled)
         for file in built.files if not crate.is_immutable else ():
             watch(file)
         for file in built.missed:

@@ -15,7 +15,7 @@ from grammar.wording import counted
 from resolver.api.library import ApiCrate, Library
 from resolver.api.model import Index
 from resolver.api.store import source_files
-from resolver.cargo import BuildOptions, CargoCrate, Workspace
+from resolver.cargo import BuildOptions, CargoCrate, Workspace, confinement
 from resolver.cargo.lockfile import PackageId
 
 _WORTH_A_WORKER = 1 << 20  # bytes of source
@@ -75,7 +75,8 @@ class _Crew:
         self.waiting = deque(crates)
         self.done: SimpleQueue[tuple[ApiCrate, Any] | None] = SimpleQueue()  # None as each thread ends
         self.workers: list[subprocess.Popen[bytes]] = []
-        self._setting = workspace.directory, tuple(workspace.options._replace(offline=True))
+        options, confined = workspace.options._replace(offline=True), confinement.current()
+        self._setting: Any = workspace.directory, tuple(options), confined and tuple(confined)
 
     def keep_one_busy(self) -> None:
         command = [sys.executable, "-P", "-c", _START, *map(os.path.abspath, sys.path)]
@@ -113,7 +114,8 @@ def serve() -> None:
 def _answer_requests() -> None:
     """An index comes back through the pipe only if it could not be written."""
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
-    directory, options = marshal.load(requests)
+    directory, options, confined = marshal.load(requests)
+    confinement.confine(confined and confinement.Confinement(*confined))
     library = Library(Workspace.around(directory, BuildOptions(*options)))
     is_spent = False
     while not is_spent:

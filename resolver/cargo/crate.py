@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from grammar.errors import CbhError
 from resolver.cargo.config import Config
+from resolver.cargo.environment import is_existing_path, is_from_process
 from resolver.cargo.inputs import is_within
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import ABOUT, Manifest, Target
@@ -220,13 +221,16 @@ class CargoCrate:
             if name in self._cargo_env:
                 return self._cargo_env[name]
         if self.script and self.script.output and name in self.script.output.env:
-            return self.script.output.env[name]
+            value = self.script.output.env[name]
+            return None if is_from_process(name, value) and not is_existing_path(value) else value
         workspace = self.build.workspace
         if name not in workspace.config.table("env"):
             return None
         entry = Config.load(workspace.directory).table("env").get(name)
         entry = entry if isinstance(entry, dict) else {"value": entry}
-        return (None if entry.get("force") else workspace.watched.env(name)) or str(entry.get("value"))
+        value = str(entry.get("value"))
+        # The process's own value would win. It may be a secret, so it counts as known only in a build.
+        return value if entry.get("force") or workspace.watched.env(name) in (None, value) else None
 
     def compiler_path(self, path: str) -> str:
         """Cargo starts the compiler in the workspace's root, with a relative path for a package inside it."""

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from grammar.access import ACCESS
 from grammar.errors import InputError
 
 T = TypeVar("T")
@@ -62,13 +63,20 @@ def _modified(path: str) -> int | None:
         return None
 
 
+def _variable(name: str) -> tuple[int, int] | None:
+    """What is seen is stored, and a value may be a secret."""
+    value = os.environ.get(name)
+    return None if value is None else _digest(os.fsencode(value))
+
+
 # Contents are compared, not times: these files are small, and two edits can share one tick of the clock.
 _PROBES: dict[str, Callable[[str], object]] = {
     "read": lambda path: _digest(read_bytes(path)),
     "names": lambda path: _digest(os.fsencode("/".join(list_names(path)))),
     "is_file": os.path.isfile,
     "modified": _modified,
-    "env": os.environ.get,
+    "env": _variable,
+    "may_read": ACCESS.allows,
 }
 
 
@@ -105,7 +113,11 @@ class Inputs:
         return self._note("modified", path, _modified(path))
 
     def env(self, name: str) -> str | None:
-        return self._note("env", name, os.environ.get(name))
+        self._note("env", name, _variable(name))
+        return os.environ.get(name)
+
+    def may_read(self, path: str) -> bool:
+        return self._note("may_read", path, ACCESS.allows(path))
 
     def never_again(self) -> None:
         """Marks what is being computed as out of date already, for a cause that cannot be watched."""

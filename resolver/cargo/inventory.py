@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from grammar.errors import CbhError
 from resolver.cargo.inputs import Inputs, list_names
-from resolver.cargo.layout import MANIFEST
+from resolver.cargo.layout import MANIFEST, package_folder
 from resolver.cargo.options import BuildOptions
 from resolver.cargo.semver import split_stem
 from resolver.cargo.store import cache_dir, is_current, read_record, temporary_name
-from resolver.cargo.workspace import Workspace, package_folder
+from resolver.cargo.workspace import Workspace
 
 _AREAS = ("rustdoc", "api", "expand", "workspaces", "graphs", "scripts", "logs")
 _HASHED = re.compile(r"[0-9a-f]{8}")

@@ -20,6 +20,13 @@ def is_unpacked_archive(directory: str) -> bool:
     return sources in (os.path.join(base, _SOURCES) for base in (cargo_home(), cache_dir()))
 
 
+def package_folder(path: str) -> str | None:
+    """The nearest folder with a manifest, at or above a path."""
+    return next(
+        (folder for folder in ancestors(path) if os.path.isfile(os.path.join(folder, MANIFEST))), None
+    )
+
+
 class Manifests:
     """Reads the manifests in folders, each once, with what they inherit."""
 

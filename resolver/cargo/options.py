@@ -18,10 +18,11 @@ class BuildOptions(NamedTuple):
 
 
 class Hooks(NamedTuple):
-    """Called only around downloads."""
+    """What a download needs of its caller."""
 
     progress: Callable[[str], None] = lambda message: None
     cancelled: Callable[[], bool] = lambda: False
     # Runs `cargo generate-lockfile` in a folder with these variables. It is how we learn where the public
     # registry is, when Cargo has never used it on this machine.
     resolve_with_cargo: Callable[[str, Mapping[str, str]], None] | None = None
+    cwd: str | None = None  # a package at or below it is never mistaken for the registry's of that name

@@ -204,6 +204,10 @@ class Packages:
             )
         name, requirement = split_spec(spec)
         workspace = self._workspace
+        if not wants_latest and workspace.sources.hooks.cwd:
+            from resolver.cargo.discovery import refuse_stranger
+
+            refuse_stranger(name, requirement, workspace.sources.hooks.cwd, workspace.root)
         meeting = f" that meets `{requirement}`" if requirement else ""
         outside = "; it is not in this workspace's graph" if workspace.members else ""
         cached = [package for package in self.cached(name) if matches(requirement or "*", package.version)]

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from grammar.errors import CbhError, InputError
-from resolver.cargo import git
+from resolver.cargo import confinement, git
 from resolver.cargo.config import Config
 from resolver.cargo.inputs import Inputs, parse_toml
 from resolver.cargo.layout import MANIFEST, Manifests
@@ -225,6 +225,7 @@ class Sources:
             folder = tempfile.mkdtemp(prefix="cbh-")
             atexit.register(shutil.rmtree, folder, ignore_errors=True)
             self._homes.append(folder)
+            confinement.add_unpacked(folder)
             return folder
         return cache_dir()
 

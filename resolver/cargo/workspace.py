@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from grammar.errors import InputError
 from grammar.wording import listing
+from resolver.cargo import confinement
 from resolver.cargo.build import Build
 from resolver.cargo.config import Config, read_config, without_secrets
 from resolver.cargo.crate import CargoCrate
 from resolver.cargo.graph import Root
 from resolver.cargo.inputs import Inputs, Observations, ancestors, is_within
-from resolver.cargo.layout import MANIFEST, Layout, is_unpacked_archive, load_layout
+from resolver.cargo.layout import MANIFEST, Layout, is_unpacked_archive, load_layout, package_folder
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import Manifest, Target
 from resolver.cargo.options import BuildOptions, Hooks
@@ -29,13 +30,6 @@ if TYPE_CHECKING:
 
 _DEFAULTS = BuildOptions()
 _SILENT = Hooks()
-
-
-def package_folder(path: str) -> str | None:
-    """The nearest folder with a manifest, at or above a path."""
-    return next(
-        (folder for folder in ancestors(path) if os.path.isfile(os.path.join(folder, MANIFEST))), None
-    )
 
 
 class Workspace:
@@ -61,6 +55,7 @@ class Workspace:
         self._targets: dict[PackageId, list[Target]] = {}
         for name in ("CARGO_HOME", "CBH_CACHE_DIR"):
             self.watched.env(name)
+        self._confinement = confinement.current()
 
     @classmethod
     def find(cls, path: str, options: BuildOptions = _DEFAULTS, hooks: Hooks = _SILENT) -> "Workspace | None":
@@ -71,11 +66,17 @@ class Workspace:
         directory = package_folder(path)
         if directory is None:
             return None
-        inputs = Inputs()
-        workspace = cls(directory, load_layout(directory, inputs, options.read_only), inputs, options, hooks)
+        confinement.enter(directory)
+        workspace = cls.at(directory, options, hooks)
         for folder in ancestors(path)[: -len(ancestors(directory))]:
             workspace.watched.is_file(os.path.join(folder, MANIFEST))
         return workspace
+
+    @classmethod
+    def at(cls, directory: str, options: BuildOptions = _DEFAULTS, hooks: Hooks = _SILENT) -> "Workspace":
+        """The workspace of the manifest in this very folder, whoever asks."""
+        inputs = Inputs()
+        return cls(directory, load_layout(directory, inputs, options.read_only), inputs, options, hooks)
 
     @classmethod
     def around(cls, directory: str, options: BuildOptions = _DEFAULTS, hooks: Hooks = _SILENT) -> "Workspace":
@@ -90,7 +91,11 @@ class Workspace:
         return cls(directory, layout, inputs, options, hooks)
 
     def is_fresh(self) -> bool:
-        """Whether all that was read so far is still the same, source files aside."""
+        """Whether all that was read so far is still the same, source files aside, and may still be read."""
+        if self._confinement != confinement.current():
+            return False
+        if self.members:
+            confinement.enter(self.directory)
         now = Inputs()
         return all(now.adopt(seen) for seen in self.observations())
 
@@ -254,6 +259,10 @@ class Workspace:
             return defaults[0]
         if self.layout.current:
             return self.members[self.layout.current]
+        if not self.members:
+            from resolver.cargo.discovery import only_project_folder
+
+            only_project_folder(self.root)  # names the workspaces below, if there are several
         names = listing(sorted(package.name for package in self.members.values()))
         raise InputError(
             f"{self.root} is a workspace with no package of its own"

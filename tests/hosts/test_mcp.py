@@ -7,26 +7,18 @@ import sys
 import anyio
 import psutil
 import pytest
-from mcp import Client, StdioServerParameters, types
+from mcp import types
 from mcp.shared.exceptions import MCPError
 
 from plugin import operations, skills
+from tests.hosts.serving import CBH, connect
 
 pytestmark = pytest.mark.anyio
-
-CBH = ["-c", "import sys; from plugin.cli import main; sys.exit(main())"]
 
 
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
-
-
-def connect(folder, *words, **options):
-    server = StdioServerParameters(
-        command=sys.executable, args=[*CBH, "mcp", *words], cwd=folder, env={**os.environ}
-    )
-    return Client(server, **options)
 
 
 def has_ended(process):

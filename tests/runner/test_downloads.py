@@ -13,6 +13,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from plugin.operation import Context
+from plugin.operations import fetch
 from plugin.runner.cargo import run_cargo
 from plugin.runner.report import text
 from tests.tools import from_conda
@@ -118,3 +119,14 @@ def test_the_projects_wrapper_does_not_run_outside(root, home, confined):
     result, questions = confined("check")
     assert result.ok and not (home / "wrapped").exists()
     assert "registries.other.credential-provider = './ask'" in questions[0]
+
+
+def test_fetching_a_dependency_by_name_leaves_the_build_able_to_run(root, home, bwrap):
+    depend(root)
+    sandbox = [bwrap, "--dev-bind", "/", "/", "--ro-bind", str(home), str(home), "--"]
+    context, request = Context(str(root), sandbox=sandbox), fetch.Request("tiny")
+    denied = fetch.run(request, context)
+    assert not denied.ok and "Cargo could not fetch what a build needs" in fetch.text(denied)
+    fetched = fetch.run(request, context._replace(approve=lambda why: True))
+    assert fetched.ok and fetched.downloaded and fetched.path.startswith(str(home))
+    assert run_cargo(["build", "--offline"], context).ok

@@ -30,6 +30,8 @@ export interface Settings {
   scoutEverywhere?: boolean
   /** How those commands are found and named. Python checks it. */
   scout?: unknown
+  /** Folders that the tools may read besides the session's. Python checks it. */
+  allow?: unknown
 }
 
 export interface Tool {
@@ -42,12 +44,13 @@ export interface Tool {
 export type Call = { name: string; arguments: unknown }
 type Place = { cwd: string; scouting: { settings: unknown; reserved: string[] } }
 type Sandbox = { mode: string; prefix?: string[]; problem?: string }
+type Rights = { sandbox: Sandbox; allow: unknown }
 
 /** What ../worker.py answers. */
 export interface Requests {
   tools(parameters: Place): { builtin: Tool[]; project: Tool[] }
   refusal(parameters: { command: string }): string | null
-  tool(parameters: Call & Place & { sandbox: Sandbox }): { text: string; ok: boolean; has_result: boolean }
+  tool(parameters: Call & Place & Rights): { text: string; ok: boolean; has_result: boolean }
   command: Requests['tool']
 }
 

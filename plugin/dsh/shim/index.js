@@ -13,7 +13,7 @@ export const inject = ['subprocess', 'sandbox', 'sandboxPolicy']
 export function apply(ctx, settings) {
   const worker = new Worker(ctx, settings?.python)
   ctx.effect(() => () => worker.close())
-  const toolbox = new Toolbox(ctx, worker, settings?.scout)
+  const toolbox = new Toolbox(ctx, worker, settings)
   if (settings?.scoutEverywhere)
     ctx.inject(['systemPrompt', 'tools'], (inner) => toolbox.offer(inner, { builtin: false }))
   ctx.provide('cargoByHarness', { worker, toolbox })

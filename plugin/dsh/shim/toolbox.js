@@ -12,7 +12,7 @@ import { isDeepStrictEqual } from 'node:util'
 export class Toolbox {
   #ctx
   #worker
-  #scoutSettings
+  #settings
   /** @type {Map<Context, Registered>} What stands in each scope: the mode's, or one session's. */
   #registered = new Map()
   /** @type {WeakMap<Agent, string[]>} The names that a session's other tools have taken. */
@@ -21,12 +21,12 @@ export class Toolbox {
   /**
    * @param {Context} ctx
    * @param {import('./worker.js').Worker} worker
-   * @param {unknown} scoutSettings
+   * @param {import('./host.js').Settings} [settings]
    */
-  constructor(ctx, worker, scoutSettings) {
+  constructor(ctx, worker, settings) {
     this.#ctx = ctx
     this.#worker = worker
-    this.#scoutSettings = scoutSettings
+    this.#settings = settings
     // A session's scope outlives this row, and the session may still leave the mode before its first turn.
     const withdraw = () => {
       for (const scope of this.#registered.keys()) this.#register(scope, [])
@@ -77,14 +77,15 @@ export class Toolbox {
   async call(kind, call, agent, caller) {
     const policy = this.#ctx.sandboxPolicy.resolve({ session: agent.session })
     const sandbox = { mode: policy.mode, ...(await this.#confinement(policy)) }
-    return this.#worker.request(kind, { ...call, ...this.#place(agent), sandbox }, caller)
+    const allow = this.#settings?.allow
+    return this.#worker.request(kind, { ...call, ...this.#place(agent), sandbox, allow }, caller)
   }
 
   /** @param {Agent} agent */
   #place(agent) {
     return {
       cwd: agent.session.header.cwd ?? process.cwd(),
-      scouting: { settings: this.#scoutSettings, reserved: this.#reserved.get(agent) ?? [] },
+      scouting: { settings: this.#settings?.scout, reserved: this.#reserved.get(agent) ?? [] },
     }
   }
 

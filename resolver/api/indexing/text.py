@@ -7,6 +7,7 @@ from expander.resolving import calls, eager
 from expander.resolving.cfg import Attributes, Meta
 from expander.resolving.modules import Site
 from expander.rules.marks import CrateToken
+from grammar.access import OutsideError
 from grammar.errors import CbhError
 from grammar.lexer import WrittenGroup
 from grammar.literals import only_string
@@ -174,6 +175,8 @@ class Docs:
                     return ""
                 self.included.append(path)
                 return site.module.unit.session.read(path, site.module.unit.crate.edition).text
+        except OutsideError as error:
+            return f"[{error}]"
         except (ParseError, CbhError):
             return ""  # an item is worth having without that part of its docs
         return (eager.text_of(value, value[0], site) or "").removeprefix(" ")

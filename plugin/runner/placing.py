@@ -1,0 +1,32 @@
+"""Where Cargo starts. Its configuration and toolchain come from there, wherever the manifest is."""
+
+import os
+from collections.abc import Sequence
+
+from grammar.errors import InputError
+from plugin.project import start_of
+from plugin.runner.guard import Command, RefusedError, confined_manifest, guard
+from resolver.cargo.layout import MANIFEST
+
+
+def placed(words: Sequence[str], cwd: str, manifest_path: str | None = None) -> tuple[Command, str]:
+    """The command as the guard passes it, and the folder to run it in."""
+    folder = _folder_of(confined_manifest(manifest_path, cwd)) if manifest_path else None
+    command = guard(words, cwd, folder)
+    named = {_folder_of(option.value or "") for option in command.only("-m", "--manifest-path")}
+    if len(folders := named | {folder} if folder else named) > 1:
+        raise RefusedError(f"two projects are named, {' and '.join(sorted(folders))}. Give one manifest.")
+    if folders:
+        return command, folders.pop()
+    needs_none = command.subcommand in ("new", "init") or command.is_inquiry
+    return command, cwd if needs_none else start_of(cwd, None)
+
+
+def _folder_of(manifest: str) -> str:
+    if os.path.isdir(manifest):
+        manifest = os.path.join(manifest, MANIFEST)
+    if not os.path.isfile(manifest):
+        raise InputError(f"the manifest {manifest} does not exist")
+    if os.path.basename(manifest) != MANIFEST:
+        raise InputError(f"{manifest} is not a manifest: give the path of a {MANIFEST}")
+    return os.path.dirname(manifest)
