@@ -70,7 +70,7 @@ def test_workspace_views(app, home):
 
 
 def test_workspace_outside_a_project(elsewhere):
-    with pytest.raises(InputError, match=r"no Cargo\.toml at or above"):
+    with pytest.raises(InputError, match=r"no Cargo\.toml at, above or below"):
         elsewhere(".").call("workspace")
 
 
@@ -88,7 +88,7 @@ def files(folder):
 def test_prune_removes_only_what_is_ours_and_unreferenced(app, home, elsewhere):
     cache = elsewhere("cargo home/cbh-cache")
     other = elsewhere("other").app('[dependencies]\nspare = "1"')
-    other.call("fetch", "spare")
+    other.call("read", "spare")
     app.call("workspace")
     kept = [
         "api/leaf-1.0.0-0a1b2c3d.sqlite",
