@@ -3,8 +3,6 @@
 import re
 from typing import NamedTuple
 
-_RULE = re.compile(r".+\.(?:rmeta|d): .*")
-
 
 class DepInfo(NamedTuple):
     files: list[str]  # relative to where the compiler ran, or absolute
@@ -22,9 +20,10 @@ def split_dep_info(stdout: str) -> tuple[str, DepInfo | None]:
         elif line and not line.startswith("# "):
             info.files.append(line[:-1].replace("\\ ", " "))
         end -= 1
-    if not (end and info.files and _RULE.fullmatch(lines[end - 1])):
+    prerequisites = ": " + " ".join(file.replace(" ", "\\ ") for file in reversed(info.files))
+    if not (end and info.files and lines[end - 1].endswith(prerequisites)):
         return stdout, None
-    while end and (not lines[end - 1] or _RULE.fullmatch(lines[end - 1])):
+    while end and (not lines[end - 1] or lines[end - 1].endswith(prerequisites)):
         end -= 1
     return "".join(f"{line}\n" for line in lines[:end]), info
 

@@ -88,7 +88,7 @@ def files(folder):
 def test_prune_removes_only_what_is_ours_and_unreferenced(app, home, elsewhere):
     cache = elsewhere("cargo home/cbh-cache")
     other = elsewhere("other").app('[dependencies]\nspare = "1"')
-    other.call("read", "spare")
+    other.call("read", ("spare",))
     app.call("workspace")
     kept = [
         "api/leaf-1.0.0-0a1b2c3d.sqlite",
