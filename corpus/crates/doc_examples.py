@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from corpus.crates.compiler import UNSTABLE, Flags, Unit, rustc
-from corpus.crates.package import DOC_EXAMPLES, SOCKETS, called_macros, defined_macros
+from corpus.crates.package import CALL, DOC_EXAMPLES, SOCKETS, defined_macros
 from corpus.rust import errors_by_line
 from corpus.tools import checked, run, toolchain, write
 
@@ -69,7 +69,7 @@ def _example(test: Any, library: Unit, own: set[str]) -> Example | None:
         return None
     wrapper = code["wrapper"] or {"before": "", "after": ""}
     text = code["crate_level"] + wrapper["before"] + code["code"] + wrapper["after"]
-    macros = own.intersection(called_macros(text))
+    macros = own.intersection(CALL.findall(text))
     if not macros:
         return None
     externs = {library.crate_name: False}

@@ -8,7 +8,7 @@ from typing import Any
 import tomli
 import tomli_w
 
-from corpus.crates import doc_examples, package
+from corpus.crates import doc_examples, package, pins
 from corpus.crates.compiler import Flags, Unit
 from corpus.crates.doc_examples import Example
 from corpus.crates.package import DOC_EXAMPLES, PROBE, Build
@@ -28,7 +28,9 @@ def prepare(pin: Pin, published: Path, source: Path) -> tuple[Build, list[Exampl
     """Build the crate, and then those of its own dependencies that the examples name."""
     alone = {pin.name: {"version": f"={pin.version}", "features": list(pin.features)}}
     manifest = tomli.loads(read(published / "Cargo.toml"))
-    others = {
+    # An example may use a crate that re-exports this one, and that the manifest cannot name.
+    others: dict[str, Any] = {each.name: f"={each.version}" for each in pins.load() if each.name != pin.name}
+    others |= {
         name: {key: value for key, value in each.items() if key != "optional"}
         for kind in ("dependencies", "dev-dependencies")
         for table in package.tables(manifest, kind)
@@ -40,14 +42,14 @@ def prepare(pin: Pin, published: Path, source: Path) -> tuple[Build, list[Exampl
         return {name: each for name, each in others.items() if package.names_crate(text, name)}
 
     dependencies = alone | named_in("\n".join(_FOR_DOCTESTS.findall(_code_of(published))))
-    built = _build(pin, source, dependencies)
-    examples = doc_examples.extract(*_as_built(built, published, source), published)
+    built = _build(pin, source, dependencies, [])
+    library, flags, features = _as_built(built, published, source)
+    examples = doc_examples.extract(library, flags, published)
     wanted = dependencies | named_in("\n".join(example.text for example in examples))
-    if wanted != dependencies:
-        try:
-            built = _build(pin, source, wanted)
-        except CbhError:  # the examples that need them are then dropped, and counted
-            built = _build(pin, source, dependencies)
+    try:
+        built = _build(pin, source, wanted, features)
+    except CbhError:  # the examples that need the others are then dropped, and counted
+        built = _build(pin, source, dependencies, features)
     return built, examples
 
 
@@ -55,12 +57,14 @@ def _code_of(published: Path) -> str:
     return "\n".join(read(path) for path in published.rglob("*.rs"))
 
 
-def _build(pin: Pin, source: Path, dependencies: dict[str, Any]) -> Build:
+def _build(pin: Pin, source: Path, dependencies: dict[str, Any], features: list[str]) -> Build:
+    """The package gets the crate's features, because its examples test them with `cfg`."""
     shutil.rmtree(source, ignore_errors=True)
     manifest = {
         "package": {"name": "downstream", "version": "0.1.0", "edition": str(pin.caller)},
         "test": [{"name": name, "path": f"{name}.rs"} for name in (PROBE, DOC_EXAMPLES)],
         "dependencies": dependencies,
+        "features": {name: [] for name in features} | {"default": sorted(set(features) - {"default"})},
         "workspace": {},
     }
     write(source / "Cargo.toml", tomli_w.dumps(manifest))
@@ -69,8 +73,8 @@ def _build(pin: Pin, source: Path, dependencies: dict[str, Any]) -> Build:
     return package.build(source, [], [])
 
 
-def _as_built(built: Build, published: Path, source: Path) -> tuple[Unit, Flags]:
-    """The crate's library with the flags that rustdoc needs. Cargo runs no command for a fresh one."""
+def _as_built(built: Build, published: Path, source: Path) -> tuple[Unit, Flags, list[str]]:
+    """The crate's library and features, and flags for rustdoc. Cargo runs no command for a fresh library."""
     graph = package.metadata(source, "--filter-platform=host-tuple")
     [crate] = [each for each in graph["packages"] if Path(each["manifest_path"]).parent == published]
     libraries = {
@@ -92,6 +96,5 @@ def _as_built(built: Build, published: Path, source: Path) -> tuple[Unit, Flags]
             cfgs += message["cfgs"]
             env |= dict(message["env"], OUT_DIR=message["out_dir"])
     options = [*built.test_flags.options, *(f"--cfg={cfg}" for cfg in cfgs)]
-    return package.unit_of(artifact["target"], published), Flags(
-        options, built.test_flags.externs | externs, env
-    )
+    flags = Flags(options, built.test_flags.externs | externs, env)
+    return package.unit_of(artifact["target"], published), flags, artifact["features"]

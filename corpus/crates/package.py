@@ -30,7 +30,7 @@ UNWANTED_DEV_DEPENDENCIES = {
 
 SOCKETS = re.compile(r"Tcp|Udp|lookup_host|ToSocketAddrs")
 _OTHER_HOST = re.compile(r'"(?!127\.|localhost:|0\.0\.0\.0:|\[::1?\]:)[\w.:\[\]-]+:\d+"')
-_CALL = re.compile(r"\b(\w+)!\s*[(\[{]")
+CALL = re.compile(r"\b(\w+)!\s*[(\[{]")
 _DEFINITION = re.compile(r"macro_rules!\s*(\w+)")
 
 
@@ -78,7 +78,7 @@ def prepare(pin: Pin, source: Path, test_limit: int) -> tuple[Build, list[Unit]]
 
 def called_macros(text: str) -> Counter[str]:
     """The macros outside std that a text seems to call: enough to rank tests and examples."""
-    return Counter(name for name in _CALL.findall(text) if not is_std_macro(name))
+    return Counter(name for name in CALL.findall(text) if not is_std_macro(name))
 
 
 def defined_macros(folder: Path) -> set[str]:
