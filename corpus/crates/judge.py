@@ -18,7 +18,7 @@ from corpus.crates.pins import Pin
 from corpus.crates.reference import Reference, UnitReference
 from corpus.expansion import Expansion, expand
 from corpus.rust import STD_MACROS, Source, last_segment
-from corpus.tools import difference, read, write
+from corpus.tools import read, write
 from grammar.errors import CbhError
 
 TRIES = 3  # a test that draws random inputs may fail once in either version
@@ -258,11 +258,7 @@ class _Judge:
             if not differences:
                 product.unlink()
             return differences
-        return {
-            f"`{line}`": difference(expected or "", printed)
-            for line, expected in each.expected.items()
-            if (printed := programs.transcript(self.pin, product, line, self.source)) != expected
-        }
+        return programs.differences(self.pin, product, self.source, each.expected)
 
     def _result(self, each: UnitReference, trial: Trial) -> UnitResult:
         def declarative(counts: dict[str, int] | None) -> dict[str, int]:

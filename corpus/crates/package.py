@@ -63,7 +63,8 @@ def prepare(pin: Pin, source: Path, test_limit: int) -> tuple[Build, list[Unit]]
     _keep_only_targets(source, manifest, products, tests)
     text = "\n".join(read(path) for path in _compiled_files(source, products, tests))
     wanted = _dev_dependencies(manifest) - UNWANTED_DEV_DEPENDENCIES if pin.builds_tests else set()
-    kept = {name for name in wanted if names_crate(text, name)}
+    # The output of NAME_derive names NAME, though the tests may not.
+    kept = {name for name in wanted if names_crate(text, name) or names_crate(text, f"{name}_derive")}
     while True:
         keep_only_dev_dependencies(manifest, kept)
         write(source / "Cargo.toml", tomli_w.dumps(manifest))

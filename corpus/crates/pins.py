@@ -30,6 +30,7 @@ class Pin(NamedTuple):
     caller: int = 0  # to judge only its doc examples, from a crate of this edition that depends on it
     runs: tuple[str, ...] = ()  # an application's command lines
     env: tuple[tuple[str, str], ...] = ()
+    unpromised: str = ""  # a pattern for what an application prints that is outside the promise
 
     @property
     def is_application(self) -> bool:
@@ -69,6 +70,7 @@ def applications() -> list[Pin]:
             in_ci=entry.get("ci", False),
             runs=tuple(entry["runs"]),
             env=tuple(entry.get("env", {}).items()),
+            unpromised=entry.get("unpromised", ""),
         )
         for name, entry in tomli.loads(read(APPLICATIONS)).items()
     ]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from corpus.crates.libtest import isolation
 from corpus.crates.pins import Pin
-from corpus.tools import run
+from corpus.tools import difference, run
 from grammar.errors import CbhError
 from plugin.runner.process import ending
 
@@ -27,6 +27,17 @@ def transcript(pin: Pin, program: Path, line: str, cwd: Path) -> str:
     finished = run([*isolation(), program, *shlex.split(line)], cwd, env, timeout=120)
     streams = f"stdout:\n{finished.stdout}\nstderr:\n{finished.stderr}"
     return _CLOCK.sub("TIME", f"{ending(finished.exit_code, finished.stopped)}\n{streams}")
+
+
+def differences(pin: Pin, program: Path, cwd: Path, expected: dict[str, str | None]) -> dict[str, str]:
+    found = {}
+    for line, original in expected.items():
+        before, now = (
+            re.sub(pin.unpromised, "", text) for text in (original or "", transcript(pin, program, line, cwd))
+        )
+        if now != before:
+            found[f"`{line}`"] = difference(before, now)
+    return found
 
 
 def steady_transcripts(pin: Pin, program: Path, cwd: Path) -> dict[str, str | None]:

@@ -45,7 +45,15 @@ class Reference(NamedTuple):
 
 
 def folder_of(pin: Pin, test_limit: int) -> Path:
-    inputs = (FORMAT, sorted(pin.features), pin.run_tests, test_limit, pin.runs, pin.env, rustc_says("-vV"))
+    inputs = (
+        FORMAT,
+        sorted(pin.features),
+        pin.run_tests,
+        test_limit,
+        pin.runs,
+        pin.env,
+        rustc_says("-vV"),
+    )
     name = f"{pin.name}-{pin.version}" + (f"-from-{pin.caller}" if pin.caller else "")
     return CACHE / "crates" / f"{name}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:6]}"
 

@@ -247,7 +247,10 @@ GREETER = {
         macro_rules! status { () => { 0 } }
         fn main() {
             match std::env::args().nth(1).as_deref() {
-                Some("--help") => { println!("{}", greeter::word()); eprintln!("usage"); }
+                Some("--help") => {
+                    println!("{}", greeter::word());
+                    eprintln!("usage at 12:00:01, place 5");
+                }
                 _ => print!("tested"),
             }
             std::process::exit(status!())
@@ -274,7 +277,8 @@ def judge_greeter(tmp_path_factory):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr("corpus.crates.package.fetch", lambda *_: folder / "published")
             patch.setattr(reference, "CACHE", folder)
-            return judge.judge(pins.Pin("greeter", "1.0.0", runs=("--help",)), judge.Options(expander))
+            pin = pins.Pin("greeter", "1.0.0", runs=("--help",), unpromised=r"place \d")
+            return judge.judge(pin, judge.Options(expander))
 
     return judge_with
 
@@ -294,7 +298,8 @@ def test_an_application_passes_with_the_real_expander(judge_greeter):
     ("old", "new", "failing"),
     [
         ('"hello"', '"bye"', ["bin-greeter: `--help`"]),
-        ('"usage"', '"other"', ["bin-greeter: `--help`"]),
+        ("usage", "other", ["bin-greeter: `--help`"]),
+        ("12:00:01, place 5", "13:00:02, place 6", None),
         ("{ 0 }", "{ 3 }", ["bin-greeter: `--help`"]),
         ('print!("tested")', 'print!("other")', ["test-start: by_layout", "test-start: by_variable"]),
         ("1 + 1", "1 + 2", ["bin-tests-greeter: sum"]),
@@ -306,4 +311,4 @@ def test_a_changed_application_fails_where_it_differs(judge_greeter, old, new, f
         left = judge.leave_unit(pin, unit, source)
         return left._replace(text=left.text.replace(old, new))
 
-    assert baseline.entry(judge_greeter(expander))["failing"] == failing
+    assert baseline.entry(judge_greeter(expander)).get("failing") == failing
