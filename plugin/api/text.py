@@ -17,6 +17,8 @@ _DOCS_SHARE = 0.35  # of the budget, when the lists could use it all
 
 
 def miss_text(miss: NoAnswer) -> str:
+    if miss.is_unavailable:
+        return f"Could not read {miss.item}: {miss.error}."
     nearest = (
         ["The nearest real paths:", *(f"  {path}" for path in miss.suggestions)] if miss.suggestions else []
     )

@@ -11,6 +11,7 @@ from plugin.table import MODEL_BUDGET, table
 from resolver.cargo import BuildOptions, Workspace, cache_dir, cargo_home, inventory
 from resolver.cargo.inputs import list_names
 from resolver.cargo.inventory import Entry
+from resolver.cargo.sweep import sweep
 from resolver.cargo.verify import Check, verify
 
 Action = Literal["status", "list", "prune", "verify"]
@@ -95,6 +96,8 @@ def run(request: Request, context: Context) -> CacheResult:
         result = result._replace(entries=tuple(entry for entry in entries if not entry.in_use))
         for entry in () if request.dry_run else result.entries:
             inventory.remove(entry)
+        if not request.dry_run:
+            sweep()
     return result
 
 

@@ -9,6 +9,7 @@ from plugin.operation import Arg, Context, Operation, Printed
 from plugin.project import ManifestPath
 from plugin.table import MODEL_BUDGET
 from resolver.api.answers import Answer, NoAnswer, View, read
+from resolver.cargo.sources import DownloadFailed
 
 
 class Request(NamedTuple):
@@ -59,7 +60,7 @@ def run(request: Request, context: Context) -> Answers:
         except CbhError as error:
             if context.cancelled() or (error.exit_status == 2 and len(request.item) == 1):
                 raise
-            return NoAnswer(item, str(error))
+            return NoAnswer(item, str(error), is_unavailable=isinstance(error, DownloadFailed))
 
     return Answers(tuple(map(answer, request.item)), request.view, request.from_line)
 

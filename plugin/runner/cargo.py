@@ -77,7 +77,7 @@ def execute(
     """For commands from `guard`, and our own fixed ones."""
     if context.read_only:
         command = _without_writing(command)
-    result = run_once(command, context, timeout, env)
+    result = run_confined(command, context, timeout, env)
     if context.sandbox and not result.stopped:
         from plugin.runner.downloads import download_if_denied
 
@@ -85,13 +85,28 @@ def execute(
     return result
 
 
+def run_confined(
+    command: Command, context: Context, timeout: float, env: Mapping[str, str] | None
+) -> CargoResult:
+    """Within the sandbox, if there is one."""
+    if command.subcommand in COMPILING and not command.is_inquiry and not command.wants_json:
+        from plugin.runner.warnings import has_warning_policy, run_under_policy
+
+        if has_warning_policy(context.cwd):
+            return run_under_policy(command, context, timeout, env)
+    return run_once(command, context, timeout, env)
+
+
 def run_once(
-    command: Command, context: Context, timeout: float, env: Mapping[str, str] | None = None
+    command: Command,
+    context: Context,
+    timeout: float,
+    env: Mapping[str, str] | None = None,
+    message_format: str = "json",
 ) -> CargoResult:
     name = command.subcommand
     compiles = name in (*COMPILING, "rustc") and not command.is_inquiry
-    formats = command.only("--message-format")
-    build = BuildMessages(keep_json=any("json" in (option.value or "") for option in formats))
+    build = BuildMessages(keep_json=command.wants_json)
     harness = Harness() if name in ("test", "bench") else None
     stdout = Excerpt(_KEPT_DOCUMENT_BYTES if name in ("metadata", "tree", "rustc") else _KEPT_BYTES)
     echoes = bool(context.echo) and name in ("run", "test", "bench") and not command.is_inquiry
@@ -117,7 +132,7 @@ def run_once(
 
     actual = command.without("--color")
     if compiles:
-        actual = actual.without("--message-format").with_options(Option("--message-format", "json"))
+        actual = actual.without("--message-format").with_options(Option("--message-format", message_format))
     elif name == "metadata" and not command.has("--format-version"):
         actual = actual.with_options(Option("--format-version", "1"))
     # An alias can shadow these two, because they are not built in.
@@ -127,7 +142,7 @@ def run_once(
         context,
         timeout,
         env={**ENVIRONMENT, **(env or {})},
-        on_stdout=on_stdout,
+        on_stdout=on_stdout if compiles or name == "fmt" else process.hiding_logins(on_stdout),
         on_stderr=on_stderr,
     )
 
@@ -137,7 +152,7 @@ def run_once(
     tests = harness.tests(done.ok) if harness else None
     return CargoResult(
         name,
-        " ".join(["cargo", *command.words()]),
+        command.text,
         done.exit_code,
         done.stopped,
         build.succeeded,

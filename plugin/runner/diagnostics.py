@@ -6,8 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
+from resolver.cargo.logins import masked
+
 _KEPT_PER_LEVEL = 2000
 _SUMMARY = r"aborting due to|\d+ warnings? emitted"
+_PACKAGE_ID = rb'"package_id":"[^"]*"'
 
 
 class Expansion(NamedTuple):
@@ -112,6 +115,7 @@ class BuildMessages:
             if self.succeeded is not None or not line.startswith(b'{"reason":"'):
                 other.append(line)
                 continue
+            line = re.sub(_PACKAGE_ID, lambda field: masked(field[0]), line, count=1)
             if self._keep_json:
                 other.append(line)
             if line.startswith(b'{"reason":"build-finished"'):

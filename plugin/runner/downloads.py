@@ -5,11 +5,12 @@ import re
 from collections.abc import Mapping
 
 from plugin.operation import Context
-from plugin.runner.cargo import CargoResult, run_once
+from plugin.runner.cargo import CargoResult, run_confined, run_once
 from plugin.runner.guard import Command
 from plugin.runner.toolchain import rust_program
 from resolver.cargo.config import read_config
 from resolver.cargo.inputs import Inputs, Table
+from resolver.cargo.logins import without_logins
 from resolver.cargo.store import cargo_home
 
 _DENIED = r"(?i)permission denied|read-only file system|operation not permitted|access is denied"
@@ -62,11 +63,11 @@ def download_if_denied(
         return results[0]
     if name == "remove":  # it edits the manifest before it resolves, so only that was left
         return results[0]._replace(subcommand=name, command=confined.command)
-    return run_once(command, context, timeout, env)
+    return run_confined(command, context, timeout, env)
 
 
 def _question(steps: list[Command], context: Context) -> str:
-    commands = " and ".join(f"`cargo {' '.join(step.words())}`" for step in steps)
+    commands = " and ".join(f"`{step.text}`" for step in steps)
     question = (
         f"Run {commands} outside the sandbox, to download dependencies into {cargo_home()}. Nothing is built."
     )
@@ -74,7 +75,7 @@ def _question(steps: list[Command], context: Context) -> str:
     projects = [s for s in _credential_settings(read_config(context.cwd, Inputs())) if s not in users_own]
     if projects:
         question += f" The project's configuration may run a program there: {'; '.join(projects)}."
-    return question
+    return without_logins(question)
 
 
 def _credential_settings(config: Table, prefix: str = "") -> list[str]:

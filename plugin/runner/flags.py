@@ -3,7 +3,7 @@
 from typing import Literal
 
 # What a flag takes. A "text" can only ever be compared or printed by Cargo; the other kinds are checked.
-Takes = Literal["nothing", "text", "optional text", "name", "target", "path", "vcs", "git"]
+Takes = Literal["nothing", "text", "optional text", "name", "target", "path", "vcs", "git", "color", "format"]
 Flags = dict[str, Takes]
 
 
@@ -17,7 +17,7 @@ def _texts(spellings: str) -> Flags:
 
 _COMMON: Flags = {
     **_switches("-v --verbose -q --quiet -h --help --locked --offline --frozen"),
-    "--color": "text",
+    "--color": "color",
 }
 _MANIFEST: Flags = {**_COMMON, "--manifest-path": "path"}
 _PACKAGE: Flags = {"-p": "optional text", "--package": "optional text"}
@@ -33,7 +33,8 @@ _COMPILE: Flags = {
     **_switches("--lib --bins --examples --tests --benches --all-targets --keep-going --timings"),
     **_switches("--ignore-rust-version --future-incompat-report"),
     **dict.fromkeys(("--bin", "--example", "--test", "--bench"), "optional text"),
-    **_texts("-j --jobs --message-format"),
+    **_texts("-j --jobs"),
+    "--message-format": "format",
     "--target-dir": "path",
 }
 _TEST: Flags = {**_COMPILE, **_switches("--no-run --no-fail-fast --doc")}

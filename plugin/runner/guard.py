@@ -12,13 +12,17 @@ from grammar.errors import InputError
 from plugin.runner import flags
 from plugin.runner.flags import Flags, Takes
 from resolver.cargo.inputs import Inputs, is_within
+from resolver.cargo.logins import without_logins
 
+_FORMAT = r"(human|short|json(-diagnostic-short|-diagnostic-rendered-ansi|-render-diagnostics)?)"
 _PATTERNS = {
     "name": (r"\w[\w:-]*", "a plain name"),
     "target": (
         r"(?!.*\.json$)\w[\w.-]*",
         "a target triple, since a target file can name a linker",
     ),
+    "color": (r"auto|always|never", "auto, always or never"),
+    "format": (rf"{_FORMAT}(,{_FORMAT})*", "human, short, json, or one of Cargo's variants of json"),
     "vcs": (r"git|none", "`git` or `none`, since the others start another program"),
     "git": (r"(https|ssh)://\w\S*", "an https:// or ssh:// URL"),
 }
@@ -26,6 +30,9 @@ _PATTERNS = {
 
 class RefusedError(InputError):
     """The guard does not let a command through. The message says why, and what to do instead."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_logins(message))
 
 
 class Option(NamedTuple):
@@ -63,6 +70,15 @@ class Command(NamedTuple):
     def is_inquiry(self) -> bool:
         """Whether it only prints help or a version."""
         return self.has("-h", "--help", "-V", "--version", "--explain")
+
+    @property
+    def wants_json(self) -> bool:
+        return any("json" in (option.value or "").lower() for option in self.only("--message-format"))
+
+    @property
+    def text(self) -> str:
+        """The command line as it is shown."""
+        return without_logins(" ".join(["cargo", *self.words()]))
 
     def words(self) -> list[str]:
         words = [self.subcommand]
@@ -154,6 +170,8 @@ def _read(
             value = attached if equals else None
         else:
             flag, value = word[:2], word[2:].removeprefix("=") if word[2:] else None
+        if flag == "-m" and "--manifest-path" in allowed:
+            flag = "--manifest-path"  # the spelling that every Cargo knows
         takes = allowed.get(flag) or _refuse_flag(flag, allowed, where)
         if takes == "nothing":
             if value is not None and (flag.startswith("--") or word[2] in "-="):

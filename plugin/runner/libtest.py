@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from plugin.runner.output import Excerpt
+from plugin.runner.output import Excerpt, uncoloured
 
 _FAILURES_KEPT = 500
 _PRINTED_BYTES = 1500
@@ -114,6 +114,7 @@ class Harness:
         self._suite: _Suite | None = None
 
     def read_stdout(self, block: bytes) -> None:
+        block = uncoloured(block)
         for line in re.finditer(_PROGRESS, block):
             if line["start"] and len(self._unfinished) < _FAILURES_KEPT:
                 self._suite = _Suite()
@@ -126,7 +127,7 @@ class Harness:
         self._read(block, self._stdout)
 
     def read_stderr(self, block: bytes) -> None:
-        self._read(block, self._stderr)
+        self._read(uncoloured(block), self._stderr)
 
     def tests(self, ok: bool) -> Tests | None:
         """None when no test reported anything."""

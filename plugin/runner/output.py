@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable
 from typing import BinaryIO
 
-from resolver.cargo.store import cache_dir
+from resolver.cargo.ownership import LOG_NAME, claim, is_ours, release
+from resolver.cargo.store import cache_dir, sweep_once
 
 # Output shorter than this is always shown whole, so it needs no file.
 _LOG_FROM_BYTES = 400
-_LOG_NAME = r"\d{16}-[0-9a-f]{4}\.log"  # microseconds, then a random part
 _LOGS_KEPT = 50
 _LOG_BYTES_KEPT = 2 << 30
 _LARGEST_LOG = 4 << 30  # a loop that prints must not fill the disk before its timeout
@@ -84,18 +84,21 @@ def _private(path: str, flags: int) -> int:
 def _new_log_path() -> str:
     """Also removes the oldest logs. The cache may be a folder that holds other things, and those stay."""
     folder = os.path.join(cache_dir(), "logs")
+    sweep_once()
     os.makedirs(folder, exist_ok=True)
     total = 0
-    ours = [name for name in os.listdir(folder) if re.fullmatch(_LOG_NAME, name)]
-    for age, name in enumerate(sorted(ours, reverse=True)):
-        old = os.path.join(folder, name)
+    logs = [os.path.join(folder, name) for name in os.listdir(folder) if re.fullmatch(LOG_NAME, name)]
+    for age, old in enumerate(sorted(filter(is_ours, logs), reverse=True)):
         try:
             total += os.path.getsize(old)
             if age >= _LOGS_KEPT or total > _LOG_BYTES_KEPT:
                 os.remove(old)
+                release(old)
         except OSError:  # another run removed it first, or still has it open
             continue
-    return os.path.join(folder, f"{time.time_ns() // 1000}-{os.urandom(2).hex()}.log")
+    path = os.path.join(folder, f"{time.time_ns() // 1000}-{os.urandom(2).hex()}.log")
+    claim(path)
+    return path
 
 
 class WholeLines:
@@ -116,6 +119,11 @@ class WholeLines:
         block = bytes(self._partial) + data[:end]
         self._partial[:] = data[end:]
         return self._read(block)
+
+
+def uncoloured(block: bytes) -> bytes:
+    """Each kind of terminal has its own way to end a colour, and some add a shift character."""
+    return re.sub(rb"\x1b(?:\[[0-9;:]*m\x0f?|\(B)", b"", block) if b"\x1b" in block else block
 
 
 def plain(text: str) -> str:

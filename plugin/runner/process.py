@@ -12,6 +12,7 @@ from typing import IO, Literal, NamedTuple
 from grammar.errors import CbhError, InputError
 from plugin.operation import Context, Printed
 from plugin.runner.output import Excerpt, Log, WholeLines, plain
+from resolver.cargo.logins import masked
 
 Stopped = Literal["timeout", "cancelled"]
 LineFilter = Callable[[bytes], bytes]
@@ -59,7 +60,8 @@ def run(
 
     A timeout, a cancel or Ctrl-C ends every process that it started. Each stream keeps its first and last
     `keep` bytes. A filter sees blocks of whole lines, one call at a time, and returns what to keep of them.
-    `stdin` is a file, never a pipe or a terminal that the child could wait on.
+    `stdin` is a file, never a pipe or a terminal that the child could wait on. Logins in addresses are
+    masked on stderr, where programs name what they download.
     """
     if not timeout > 0:
         raise InputError(f"the timeout must be above zero, not {timeout:g}")
@@ -72,7 +74,7 @@ def run(
     watchdog = None
     try:
         recorder.follow(child.stdout, on_stdout, stdout)
-        recorder.follow(child.stderr, on_stderr, stderr)
+        recorder.follow(child.stderr, hiding_logins(on_stderr), stderr)
         watchdog = _watchdog(child.pid)
         stopped = _wait(child, context.cancelled, started + timeout)
     except KeyboardInterrupt:
@@ -93,6 +95,11 @@ def run(
         round(time.monotonic() - started, 3),
         recorder.log.path,
     )
+
+
+def hiding_logins(line_filter: LineFilter | None) -> LineFilter:
+    """The filter, behind one that masks the `user:TOKEN@` of addresses."""
+    return (lambda block: line_filter(masked(block))) if line_filter else masked
 
 
 def echoing(context: Context, stream: Literal["stdout", "stderr"]) -> LineFilter:

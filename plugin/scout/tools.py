@@ -87,7 +87,7 @@ def run_recipe(found: Scan, declared: Declared, arguments: Sequence[str], contex
         context._replace(cwd=found.folder.root),
         settings.timeout_ms / 1000,
         env=ENVIRONMENT,
-        on_stdout=process.echoing(context, "stdout") if context.echo else None,
+        on_stdout=process.hiding_logins(process.echoing(context, "stdout")),
         on_stderr=process.echoing(context, "stderr") if context.echo else None,
     )
     advice = None

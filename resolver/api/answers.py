@@ -68,6 +68,7 @@ class NoAnswer(NamedTuple):
     suggestions: tuple[str, ...] = ()
     changelog: tuple[str, ...] = ()  # the entries that took the name away
     earlier: str = ""  # what an earlier release said of it
+    is_unavailable: bool = False  # a download failed, so the item may well exist
 
 
 def _reason(crate: ApiCrate) -> str:

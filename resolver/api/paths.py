@@ -13,6 +13,7 @@ from resolver.api.model import MACRO_KINDS, PRIVATE, ROOT, TYPE_KINDS, UNNAMEABL
 from resolver.api.standard import NAMELESS_PRIMITIVES, PRELUDE, PRIMITIVES, SYSROOT, is_standard
 from resolver.cargo import CargoCrate
 from resolver.cargo.manifest import PUBLIC_REGISTRY
+from resolver.cargo.sources import DownloadFailed
 
 _LONGEST_PATH = 1000
 _OWNERS = TYPE_KINDS | {"trait"}
@@ -85,7 +86,7 @@ def find(library: Library, text: str) -> Match:
         if (
             library.hooks.cancelled()
             or asked.crate.partition("@")[0] in SYSROOT
-            or isinstance(error, InputError)
+            or isinstance(error, InputError | DownloadFailed)
         ):
             raise
         raise Miss(str(error) if is_like_a_crate else f"`{asked.crate}` is not a crate", asked) from None

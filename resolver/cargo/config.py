@@ -6,6 +6,7 @@ from typing import Any
 
 from grammar.errors import InputError
 from resolver.cargo.inputs import Inputs, Table, ancestors
+from resolver.cargo.logins import table_without_logins
 from resolver.cargo.platforms import Platform, host_triple, platform, triple_of
 from resolver.cargo.store import cargo_home
 
@@ -20,7 +21,7 @@ _PATHS = (
     "source.*.local-registry",
     "patch.*.*.path",
 )
-_STORED = ("build", "net", "patch", "paths", "profile", "resolver", "source", "target")
+_STORED = ("build", "net", "patch", "paths", "profile", "resolver", "source", "target", "unstable")
 
 
 def _anchor(value: Any, keys: Sequence[str], base: str) -> Any:
@@ -90,7 +91,7 @@ def without_secrets(config: Table) -> Table:
     registries = Config(config, Inputs()).tables("registries")
     kept["registries"] = {name: {"index": entry.get("index")} for name, entry in registries.items()}
     kept["env"] = dict.fromkeys(Config(config, Inputs()).table("env"))
-    return kept
+    return dict(table_without_logins(kept))
 
 
 def target_keys(target: str) -> list[str]:
@@ -127,7 +128,9 @@ class Config:
         return {name: entry for name, entry in self.table(*keys).items() if isinstance(entry, dict)}
 
     def text(self, *keys: str) -> str | None:
-        value = self._from_environment(keys) or self._from_files(keys)
+        value: Any = self._from_environment(keys)
+        if value is None:
+            value = self._from_files(keys)
         if isinstance(value, list):
             value = value[0] if value else None
         return None if value is None else str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,23 +1,24 @@
-"""The only code that uses the network: a sparse registry's index and archives, and rustdoc JSON."""
+"""What can be downloaded: a sparse registry's index and archives, and rustdoc JSON."""
 
 import hashlib
 import json
 import os
 import tempfile
-import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import TYPE_CHECKING
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 from grammar.errors import CbhError
 from resolver.cargo.config import Config
 from resolver.cargo.inputs import Inputs, Table, list_names, read_bytes
 from resolver.cargo.lockfile import PackageId
-from resolver.cargo.manifest import PUBLIC_REGISTRY
+from resolver.cargo.logins import without_logins
+from resolver.cargo.manifest import PUBLIC_REGISTRY, registry_source
+from resolver.cargo.ownership import claim
 from resolver.cargo.registry import (
-    INDEX_HEADER,
+    OUR_INDEX_HEADER,
     Registry,
     folder_host,
     index_path,
@@ -26,16 +27,13 @@ from resolver.cargo.registry import (
     parse_index_line,
 )
 from resolver.cargo.semver import matches, parse_version
+from resolver.cargo.sources import DownloadFailed, NotFound, Sources
 from resolver.cargo.store import write_atomically
 
 if TYPE_CHECKING:
-    import httpx
+    from resolver.cargo.network import Network
 
-    from resolver.cargo.sources import Sources
-
-MAX_DOWNLOAD_BYTES = 256 << 20
 MAX_JSON_BYTES = 1 << 30
-_MAX_SECONDS = 600
 _DOCS_SERVICE = "https://docs.rs"
 # No version meets this, so Cargo stops after one index file.
 _PROBE = """
@@ -46,58 +44,21 @@ dependencies.wanted = {{ package = {}, version = "=0.0.0-none" }}
 """
 
 
-class NotFound(CbhError):
-    """The server has no such thing."""
-
-
-def _shown(url: str) -> str:
-    """Without the password or signature that an address may carry."""
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-
-
-def _refusal(response: "httpx.Response", what: str, url: str) -> CbhError:
-    status = response.status_code
-    if status in (404, 410, 451):
-        return NotFound(f"{what} is not at {_shown(url)} (HTTP {status})")
-    advice = "try again later"
-    if status in (401, 403):
-        advice = "no login is ever sent, so let Cargo get it with `cargo fetch`"
-    elif status == 429:
-        wait = response.headers.get("retry-after", "")
-        advice = "too many requests; try again " + (f"in {wait} s" if wait.isdecimal() else "later")
-    return CbhError(f"cannot download {what}: HTTP {status} from {_shown(url)}; {advice}")
-
-
 def _kept_config(registry: Registry, folder: str) -> bytes | None:
     return next(filter(None, map(read_bytes, registry.paths("index", folder, "config.json"))), None)
 
 
 class Downloader:
-    def __init__(self, sources: "Sources", config: Config) -> None:
+    def __init__(self, sources: Sources, config: Config) -> None:
         self._sources = sources
         self._config = config
         self._templates: dict[str, str] = {}
 
     @cached_property
-    def _client(self) -> "httpx.Client":
-        import ssl
+    def _network(self) -> "Network":
+        from resolver.cargo.network import Network
 
-        import httpx
-
-        proxy, authorities = self._config.text("http", "proxy"), self._config.text("http", "cainfo")
-        trust = ssl.create_default_context(cafile=authorities) if authorities else httpx.create_ssl_context()
-        if not authorities:
-            trust.load_default_certs()  # Cargo trusts the system's, where a company keeps its own
-        fallback = os.environ.get("HTTP_TIMEOUT", "")  # other programs read it too, and may want `30s`
-        seconds = self._config.text("http", "timeout") or (fallback if fallback.isdecimal() else 30)
-        return httpx.Client(
-            follow_redirects=True,
-            timeout=float(seconds) or None,
-            proxy=(proxy if "://" in proxy else f"http://{proxy}") if proxy else None,
-            verify=trust,
-            headers={"User-Agent": "cargo-by-harness"},
-        )
+        return Network(self._config, self._sources.hooks)
 
     def _check_allowed(self, what: str, advice: str = "") -> None:
         if ban := self._sources.download_ban():
@@ -105,31 +66,11 @@ class Downloader:
 
     def _get(self, url: str, what: str) -> bytes:
         self._check_allowed(what)
-        import httpx
-
-        self._sources.hooks.progress(f"Downloading {what}")
-        body = bytearray()
-        deadline = time.monotonic() + _MAX_SECONDS
-        try:
-            with self._client.stream("GET", url) as response:
-                if response.status_code != 200:
-                    raise _refusal(response, what, url)
-                for chunk in response.iter_bytes():
-                    body += chunk
-                    if len(body) > MAX_DOWNLOAD_BYTES:
-                        raise CbhError(f"{what} is larger than the limit of {MAX_DOWNLOAD_BYTES >> 20} MiB")
-                    if self._sources.hooks.cancelled():
-                        raise CbhError(f"the download of {what} was cancelled")
-                    if time.monotonic() > deadline:
-                        raise httpx.ReadTimeout("")
-        except httpx.TimeoutException:
-            raise CbhError(f"cannot download {what}: {_shown(url)} timed out; try again") from None
-        except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError, ImportError) as error:
-            raise CbhError(f"cannot download {what} from {_shown(url)}: {error}") from None
-        return bytes(body)
+        return self._network.get(url, what)
 
     def _save(self, data: bytes, *parts: str) -> str:
         path = os.path.join(self._sources.writable_cache, *parts)
+        claim(path)
         try:
             write_atomically(path, data)
         except OSError as error:
@@ -155,20 +96,33 @@ class Downloader:
                 "CARGO_HOME": os.path.join(scratch, "home"),
                 "CARGO_REGISTRIES_CRATES_IO_PROTOCOL": "sparse",
             }
-            for key in self._config.table("http"):
-                if value := self._config.text("http", key):
-                    env[f"CARGO_HTTP_{key.upper().replace('-', '_')}"] = value
+            for table in ("http", "net"):
+                for key in self._config.table(table):
+                    if not self._config.table(table, key):
+                        name = f"CARGO_{table}_{key}".upper().replace("-", "_")
+                        env[name] = self._config.text(table, key) or ""
             resolve(scratch, env)
             index = os.path.join(env["CARGO_HOME"], "registry", "index")
             for folder in list_names(index):
                 if recorded := read_bytes(os.path.join(index, folder, "config.json")):
                     self._save(recorded, "registry", "index", folder, "config.json")
 
+    def _with_login(self, source: str) -> str:
+        """The address as the user configured it."""
+        config = self._config
+        addresses = [
+            *(str(entry.get("registry", "")) for entry in config.tables("source").values()),
+            *(config.text("registries", name, "index") or "" for name in config.tables("registries")),
+            *(value for name, value in os.environ.items() if name.startswith("CARGO_REGISTRIES_")),
+        ]
+        same = (address.rstrip("/") for address in addresses if registry_source(address) == source)
+        return max(same, key=len, default=source)
+
     def _endpoint(self, registry: Registry, name: str) -> tuple[str, str]:
         """The index's address, and the folder that takes its files."""
         self._check_allowed(name)
         if registry.served_by.startswith("sparse+"):
-            return registry.served_by.removeprefix("sparse+"), registry.own_folder
+            return self._with_login(registry.served_by).removeprefix("sparse+"), registry.own_folder
         if registry.served_by != PUBLIC_REGISTRY:
             raise CbhError(f"{name} is not on disk, and only Cargo reads a git index; run `cargo fetch`")
         if not self._public_folder(registry):
@@ -190,8 +144,8 @@ class Downloader:
                     template if "{" in template else template.rstrip("/") + "/{crate}/{version}/download"
                 )
             except (ValueError, KeyError, TypeError, AttributeError):
-                raise CbhError(
-                    f"the config.json of the registry {_shown(url)} gives no `dl` address"
+                raise DownloadFailed(
+                    f"the config.json of the registry {without_logins(url)} gives no `dl` address"
                 ) from None
         return self._templates[url]
 
@@ -200,15 +154,18 @@ class Downloader:
         url, folder = self._endpoint(registry, name)
         for spelling in dict.fromkeys((name, name.replace("_", "-"), name.replace("-", "_"))):
             try:
-                lines = self._get(f"{url}/{index_path(spelling)}", f"the index of {spelling}").splitlines()
+                body = self._get(f"{url}/{index_path(spelling)}", f"the index of {spelling}")
             except NotFound:
                 continue
+            lines = without_logins(body.decode(errors="replace")).encode().splitlines()
             entries = [(entry, line) for line in lines if (entry := parse_index_line(line))]
             if not entries:
-                raise CbhError(f"the answer of {_shown(url)} for {spelling} is not a registry index")
+                raise DownloadFailed(
+                    f"the answer of {without_logins(url)} for {spelling} is not a registry index"
+                )
             pairs = b"".join(b"%s\0%s\0" % (entry["vers"].encode(), line) for entry, line in entries)
             self._save(
-                INDEX_HEADER + b"Unknown\0" + pairs,
+                OUR_INDEX_HEADER + pairs,
                 "registry",
                 "index",
                 folder,
@@ -260,7 +217,7 @@ class Downloader:
             address = address.replace(f"{{{marker}}}", value)
         data = self._get(address, str(package))
         if (actual := hashlib.sha256(data).hexdigest()) != checksum:
-            raise CbhError(
+            raise DownloadFailed(
                 f"the download of {package} has the checksum {actual}, not {checksum}; it was discarded"
             )
         return folder, self._save(

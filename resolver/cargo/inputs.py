@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from grammar.access import ACCESS
 from grammar.errors import InputError
+from resolver.cargo.logins import without_logins
 
 T = TypeVar("T")
 Table = dict[str, Any]
@@ -37,7 +38,7 @@ def parse_toml(data: bytes, path: str) -> Table:
     try:
         return tomli.loads(data.decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
+        raise InputError(f"{path} is not valid TOML: {without_logins(str(error))}") from None
 
 
 def ancestors(directory: str) -> list[str]:

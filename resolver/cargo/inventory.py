@@ -1,7 +1,4 @@
-"""What is in our cache, and which of it nothing refers to any more.
-
-Only files that are named as we name ours are ever unused, so a cache folder that holds other things is safe.
-"""
+"""What is in our cache, and which of it nothing refers to any more."""
 
 import os
 import re
@@ -14,14 +11,14 @@ from grammar.errors import CbhError
 from resolver.cargo.inputs import Inputs, list_names
 from resolver.cargo.layout import MANIFEST, package_folder
 from resolver.cargo.options import BuildOptions
+from resolver.cargo.ownership import RECEIPTS, TEMPORARY_SUFFIX, is_ours, release
 from resolver.cargo.semver import split_stem
-from resolver.cargo.store import cache_dir, is_current, read_record, temporary_name
+from resolver.cargo.store import SWEPT, cache_dir, is_current, read_record, temporary_name
 from resolver.cargo.workspace import Workspace
 
 _AREAS = ("rustdoc", "api", "expand", "workspaces", "graphs", "scripts", "logs")
 _HASHED = re.compile(r"[0-9a-f]{8}")
 _RECORD = re.compile(r"[0-9a-f]{16}")
-_TEMPORARY = re.compile(r".*\.[0-9a-f]{12}\.tmp")
 _ABANDONED_AFTER = 3600  # seconds; a younger temporary file may still be written to
 _EXPANDER_DATA_LASTS = 30 * 86400  # it does not say which workspace it is for
 
@@ -106,7 +103,7 @@ def _files() -> Iterator[tuple[str, str, str]]:
     for area, folder in _children(base):
         if area in _AREAS:
             yield from ((area.removesuffix("s"), name, path) for name, path in _children(folder))
-        elif area != "registry":
+        elif area not in ("registry", RECEIPTS, SWEPT):
             yield "other", area, folder
 
 
@@ -124,7 +121,9 @@ def entries(known: References) -> list[Entry]:
     found = []
     for kind, name, path in _files():
         version = ""
-        if _TEMPORARY.fullmatch(name):
+        if not is_ours(path):
+            kind, in_use = "other", True
+        elif re.search(TEMPORARY_SUFFIX, name):
             kind, in_use = "temporary", _age(path) < _ABANDONED_AFTER
         elif kind == "index":
             in_use = name in names or bool(known.unreadable)
@@ -154,6 +153,7 @@ def remove(entry: Entry) -> None:
             shutil.rmtree(doomed)
         else:
             os.unlink(entry.path)
+        release(entry.path)
     except FileNotFoundError:
         pass
     except OSError as error:

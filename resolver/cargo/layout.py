@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from grammar.errors import InputError
 from resolver.cargo.config import read_config, without_secrets
 from resolver.cargo.inputs import Inputs, Table, ancestors, is_within
+from resolver.cargo.logins import table_without_logins
 from resolver.cargo.manifest import Fields, Manifest, is_package, read_manifest
 from resolver.cargo.store import cache_dir, cargo_home, remember
 
@@ -185,7 +186,7 @@ def _read_layout(start: str, inputs: Inputs) -> Layout:
         {folder: (member.name, member.version, member.pack()) for folder, member in members.items()},
         default_members,
         int(resolver),
-        {key: top.table(key).values for key in ("patch", "replace", "profile")},
+        {key: table_without_logins(top.table(key).values) for key in ("patch", "replace", "profile")},
         without_secrets(read_config(start, inputs)),
         problems,
     )

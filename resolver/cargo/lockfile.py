@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from grammar.errors import InputError
 from resolver.cargo.inputs import Inputs
+from resolver.cargo.logins import without_logins
 from resolver.cargo.manifest import Fields, registry_source
 from resolver.cargo.semver import is_version
 
@@ -24,7 +25,7 @@ class PackageId(NamedTuple):
 
 
 def _source(text: str) -> str:
-    return registry_source(text) if text.startswith(("registry+", "sparse+")) else text
+    return registry_source(text) if text.startswith(("registry+", "sparse+")) else without_logins(text)
 
 
 def _reference(text: str) -> PackageId:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from grammar.errors import InputError
 from resolver.cargo.inputs import Table
+from resolver.cargo.logins import without_logins
 from resolver.cargo.semver import check_requirement, is_version
 
 T = TypeVar("T")
@@ -116,7 +117,7 @@ class Fields:
 
 def registry_source(url: str) -> str:
     """One spelling for a registry, however a lockfile, a manifest or an index gives it."""
-    url = url.removeprefix("registry+").rstrip("/")
+    url = without_logins(url).removeprefix("registry+").rstrip("/")
     if url.endswith("/rust-lang/crates.io-index"):
         return PUBLIC_REGISTRY
     return url if url.startswith("sparse+") else f"registry+{url}"
@@ -124,7 +125,7 @@ def registry_source(url: str) -> str:
 
 def git_source(entry: Fields) -> str:
     references = [f"?{key}={value}" for key in ("branch", "tag", "rev") if (value := entry.get(key, ""))]
-    return f"git+{entry.get('git', '')}{''.join(references[:1])}"
+    return f"git+{without_logins(entry.get('git', ''))}{''.join(references[:1])}"
 
 
 def _source(entry: Fields, is_published: bool) -> str:
@@ -180,7 +181,9 @@ def _inherits(value: object) -> bool:
     return isinstance(value, dict) and value.get("workspace") is True
 
 
-def _dependencies(top: Fields, workspace: Callable[[], Fields], is_published: bool) -> tuple[Dependency, ...]:
+def _dependencies(
+    top: Fields, workspace: Callable[[], Fields], edition: int, is_published: bool
+) -> tuple[Dependency, ...]:
     found = []
     conditional = top.table("target")
     for platform, section in [(None, top), *((key, conditional.table(key)) for key in conditional.values)]:
@@ -193,12 +196,12 @@ def _dependencies(top: Fields, workspace: Callable[[], Fields], is_published: bo
                     if name not in shared.values:
                         raise table.error(name, f"is inherited, but {shared.path} does not define it")
                     base = read_dependency(shared, name)
+                    wants_defaults = table.table(name).get("default-features", base.default_features)
                     dependency = base._replace(
                         optional=dependency.optional,
                         features=base.features + dependency.features,
-                        # A member can turn default features back on, but never off.
-                        default_features=base.default_features
-                        or table.table(name).get("default-features", False),
+                        # Before edition 2024, a member can turn default features on but not off.
+                        default_features=wants_defaults or (base.default_features and edition < 2024),
                     )
                 found.append(Dependency(*dependency[:4], kind, platform, *dependency[6:]))
     return tuple(found)
@@ -275,7 +278,7 @@ def read_manifest(
     build = package.values.get("build")
     if not isinstance(build, str):
         build = "build.rs" if build or (build is None and has_file("build.rs")) else None
-    dependencies = _dependencies(top, workspace, is_published)
+    dependencies = _dependencies(top, workspace, edition, is_published)
     features = top.table("features")
     declared = {kind: [_target(kind, table, edition) for table in top.tables(kind)] for kind in TARGET_KINDS}
     return Manifest(

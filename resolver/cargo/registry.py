@@ -23,6 +23,7 @@ from resolver.cargo.store import short_hash
 
 UNPACKED_MARKER = ".cargo-ok"
 INDEX_HEADER = b"\x03\x02\x00\x00\x00"
+OUR_INDEX_HEADER = INDEX_HEADER + b"Unknown\0"  # where Cargo records an ETag
 
 
 def index_prefix(name: str) -> str:

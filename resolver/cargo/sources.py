@@ -31,6 +31,14 @@ if TYPE_CHECKING:
 Found = tuple[str, Manifest]  # a package's folder, empty while it is only an archive, and its manifest
 
 
+class NotFound(CbhError):
+    """The server has no such thing."""
+
+
+class DownloadFailed(CbhError):
+    """What was asked for may well exist, but the server or the way to it failed."""
+
+
 class Sources:
     def __init__(self, config: Config, directory: str, options: BuildOptions, hooks: Hooks) -> None:
         self.hooks = hooks
@@ -197,6 +205,7 @@ class Sources:
 
     def _unpack(self, folder: str, archive: str, checksum: str) -> str:
         from resolver.cargo.archive import unpack
+        from resolver.cargo.ownership import claim
 
         if self._options.read_only:
             raise CbhError(
@@ -205,6 +214,7 @@ class Sources:
         destination = os.path.join(
             self.writable_cache, "registry", "src", folder, os.path.basename(archive)[:-6]
         )
+        claim(destination)
         try:
             unpack(archive, checksum, destination)
         except OSError as error:

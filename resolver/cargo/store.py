@@ -11,10 +11,15 @@ from typing import Any, TypeVar
 from resolver.cargo.inputs import Inputs, Observations
 
 T = TypeVar("T")
+SWEPT = ".cbh-swept"
 
 
 def cargo_home() -> str:
     return os.path.abspath(os.environ.get("CARGO_HOME") or os.path.expanduser(os.path.join("~", ".cargo")))
+
+
+def default_cache_dir() -> str:
+    return os.path.join(cargo_home(), "cbh-cache")
 
 
 def cache_dir() -> str:
@@ -22,7 +27,18 @@ def cache_dir() -> str:
     home = cargo_home()
     chosen = os.path.abspath(os.environ.get("CBH_CACHE_DIR") or home)
     # Our `registry/` must never be Cargo's, by way of a link or of another case either.
-    return os.path.join(chosen, "cbh-cache") if _is_same_folder(chosen, home) else chosen
+    return default_cache_dir() if _is_same_folder(chosen, home) else chosen
+
+
+def sweep_once() -> None:
+    """To be called before writing to the cache."""
+    marker = os.path.join(cache_dir(), SWEPT)
+    if not os.path.exists(marker):
+        if os.path.isdir(cache_dir()):
+            from resolver.cargo.sweep import sweep
+
+            sweep()
+        write_atomically(marker, b"")
 
 
 def _is_same_folder(one: str, other: str) -> bool:
@@ -106,6 +122,7 @@ def store(kind: str, key: object, inputs: Inputs, value: Any) -> None:
     """`value` must be plain data: tuples, lists, dicts, sets, strings, bytes and numbers."""
     full_key, path = _place(kind, key)
     try:
+        sweep_once()
         data = marshal.dumps((code_version(), full_key, inputs.seen, value))
         write_atomically(path, zlib.crc32(data).to_bytes(4) + data)
     except (OSError, ValueError):

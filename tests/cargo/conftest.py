@@ -122,10 +122,12 @@ class Registry:
     def __init__(self):
         self.routes = routes = {}
         self.requests = requests = []
+        self.logins = logins = []
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 requests.append(self.path)
+                logins.append(self.headers["Authorization"])
                 answer = routes.get(self.path)
                 if callable(answer):
                     answer(self)

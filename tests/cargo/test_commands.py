@@ -1,5 +1,6 @@
 """`workspace` and `cache`, and the view of packages that they share with the API index."""
 
+import os
 import shutil
 
 import pytest
@@ -178,3 +179,27 @@ def test_the_standard_librarys_source_is_that_of_the_folders_toolchain(project, 
     assert project.open().sysroot["core"].version == "1.92.0-nightly+abc123"
     monkeypatch.setenv("RUSTUP_TOOLCHAIN", "beta")
     assert project.open().sysroot == {}
+
+
+def test_prune_in_a_shared_folder_removes_only_what_we_wrote(app, home, elsewhere, monkeypatch):
+    shared = elsewhere("shared")
+    shutil.copytree(home / "registry", shared / "registry")  # another Cargo's
+    name = "0123456789abcdef"
+    lookalikes = [f"{area}/{name}" for area in ("workspaces", "graphs", "scripts", "expand")]
+    lookalikes += [f"api/old-1.0.0-{name}.{suffix}" for suffix in ("index", "search")]
+    lookalikes += ["rustdoc/old-1.0.0.json", "api/draft.0123456789ab.tmp", "registry/src/a-1/old-1.0.0/work"]
+    shared.write(dict.fromkeys(lookalikes, "theirs"))
+    monkeypatch.setenv("CBH_CACHE_DIR", str(shared))
+    for path in files(shared.path):
+        os.utime(path, (0, 0))
+    theirs = files(shared.path)
+    app.call("fetch", "spare")
+    app.call("search", "leaf")
+    (ours,) = shared.path.glob("registry/cache/*/spare-1.0.0.crate")
+    ours.with_name("late-1.0.0.crate").write_text("theirs")
+    shutil.rmtree(app.path)
+    elsewhere(".").call("cache", "prune")
+    left = files(shared.path) - {shared / ".cbh-swept", ours.with_name("late-1.0.0.crate")}
+    assert ours.with_name("late-1.0.0.crate").exists()
+    assert theirs <= left
+    assert {path.parent.name for path in left - theirs} <= {"graphs", "scripts"}  # still current

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from grammar.errors import CbhError
-from resolver.cargo import archive, download
+from resolver.cargo import archive, network
 
 
 @pytest.fixture
@@ -122,7 +122,10 @@ def test_download_templates_and_redirects(registry, fetch):
     ("answer", "message"),
     [
         (None, r"leaf 1.0.0 is not at http://127.*\(HTTP 404\)"),
-        (lambda request: request.reply(429, Retry_After=7), "too many requests; try again in 7 s"),
+        (
+            lambda request: request.reply(429, Retry_After=7),
+            "HTTP 429 Too Many Requests from .*; try again in 7 s",
+        ),
         (lambda request: request.reply(401), "let Cargo get it"),
         (lambda request: request.reply(503), "HTTP 503"),
         (lambda request: threading.Event().wait(0.6), "timed out"),
@@ -135,8 +138,9 @@ def test_download_templates_and_redirects(registry, fetch):
 def test_a_failed_download_is_explained_and_leaves_nothing(
     cloned, registry, home, monkeypatch, answer, message
 ):
+    monkeypatch.setenv("CARGO_NET_RETRY", "0")
     monkeypatch.setenv("CARGO_HTTP_TIMEOUT", "0.3" if "timed" in message else "30")
-    monkeypatch.setattr(download, "MAX_DOWNLOAD_BYTES", 1 << 20)
+    monkeypatch.setattr(network, "MAX_DOWNLOAD_BYTES", 1 << 20)
     registry.routes["/dl/leaf/1.0.0/download"] = answer
     leaf = cloned.dependency("leaf")
     assert (leaf.is_proc_macro, leaf.cfg("feature", "a")) == (False, None)

@@ -109,3 +109,20 @@ def test_an_unknown_feature_lists_the_known_ones(project):
     assert project.open(features=("fast,app/small",)).select().features == {"fast", "small"}
     with pytest.raises(InputError, match="app has no feature `fsat`; choose from: fast, small"):
         project.open(features=("fsat",)).select()
+
+
+@pytest.mark.parametrize(
+    ("edition", "shared", "own", "has_defaults"),
+    [("2021", "true", "false", True), ("2024", "false", "true", True), ("2024", "true", "false", False)],
+)
+def test_default_features_of_an_inherited_dependency(project, edition, shared, own, has_defaults):
+    rest = f"""
+        [workspace.dependencies]
+        leaf = {{ path = "leaf", default-features = {shared} }}
+        [dependencies]
+        leaf = {{ workspace = true, default-features = {own} }}
+        """
+    project.package("leaf", "[features]\ndefault = []").app(rest, edition=edition)
+    assert ("default" in project.dependency("leaf").features) == has_defaults
+    if has_defaults:  # before 1.99, Cargo refuses the other
+        project.assert_like_cargo()

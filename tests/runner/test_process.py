@@ -13,6 +13,7 @@ from plugin.operation import Context
 from plugin.runner.output import clip, plain
 from plugin.runner.process import run
 from plugin.runner.programs import find_program
+from resolver.cargo.ownership import claim
 
 SLEEP = "import os, time; os.write(1, b'%d\\n' % os.getpid()); time.sleep(60)"
 # A plain child, one in a session of its own, and a daemon whose parent is gone.
@@ -139,17 +140,18 @@ def test_a_log_has_a_limit(tmp_path, monkeypatch):
 
 
 def test_old_logs_are_removed(tmp_path, monkeypatch):
+    monkeypatch.setenv("CBH_CACHE_DIR", str(tmp_path))
     logs = tmp_path / "logs"
     logs.mkdir()
     for age in range(80):
-        (logs / f"{10**15 + age}-abcd.log").write_text("")
-    monkeypatch.setenv("CBH_CACHE_DIR", str(tmp_path))
+        claim(str(log := logs / f"{10**15 + age}-abcd.log"))
+        log.write_text("")
     python("print('x' * 10000)", tmp_path)
     assert len(os.listdir(logs)) == 51 and not (logs / f"{10**15}-abcd.log").exists()
 
 
 def test_other_files_among_the_logs_are_kept(tmp_path, monkeypatch):
-    theirs = [tmp_path / "logs" / f"{20260101 + day}.log" for day in range(80)]
+    theirs = [tmp_path / "logs" / f"{10**15 + day}-abcd.log" for day in range(80)]
     theirs[0].parent.mkdir()
     for file in theirs:
         file.write_text("")

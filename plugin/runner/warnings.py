@@ -1,0 +1,77 @@
+"""Builds under `build.warnings`, which Cargo applies only to the diagnostics that it prints itself.
+
+Asked for JSON, Cargo would succeed, and run the program, in spite of `deny`. So the real run lets Cargo
+print, and a second one, which runs nothing, gets the same diagnostics as records.
+"""
+
+import re
+from collections.abc import Mapping
+
+from grammar.errors import InputError
+from plugin.operation import Context
+from plugin.runner.cargo import CargoResult, run_once
+from plugin.runner.diagnostics import cargo_error
+from plugin.runner.flags import SUBCOMMANDS
+from plugin.runner.guard import Command, Option
+from resolver.cargo.config import Config
+from resolver.cargo.logins import masked
+
+_HEADLINE = r"(?m)^(?:warning|error)(?:\[\w+\])?: "
+_TALLY = r"(?m)^(?:warning|error): `.*` \(.*\) generated \d+ warning.*\n?"
+_TARGETS = "--lib --bin --bins --example --examples --test --tests --bench --benches --all-targets"
+
+
+def has_warning_policy(cwd: str) -> bool:
+    try:
+        return Config.load(cwd).text("build", "warnings") not in (None, "warn")
+    except InputError:  # Cargo will say what is wrong with its configuration
+        return False
+
+
+def run_under_policy(
+    command: Command, context: Context, timeout: float, env: Mapping[str, str] | None
+) -> CargoResult:
+    real = run_once(command, context, timeout, env, message_format="json-render-diagnostics")
+    left = timeout - real.seconds
+    if real.built is None or real.stopped or left <= 0 or not re.search(_HEADLINE, real.stderr):
+        return real
+    replay = run_once(_only_compiling(command), context._replace(echo=None), left, env)
+    stderr, diagnostics = re.sub(_TALLY, "", real.stderr), []
+    is_cut = "bytes cut ...]" in stderr
+    for diagnostic in replay.diagnostics:
+        rendered = masked(diagnostic.rendered.encode(errors="replace")).decode()
+        # The second run may compile more targets, and shows the warnings that `allow` hides.
+        if diagnostic.package_id and (is_cut or rendered in real.stderr):
+            diagnostics.append(diagnostic)
+            stderr = stderr.replace(rendered, "")
+    has_errors = any(diagnostic.level == "error" for diagnostic in diagnostics)
+    error = None if real.ok or has_errors else cargo_error(stderr)
+    # Before 1.97, Cargo reports a finished build and only then applies the policy.
+    if error and (not real.built or "`build.warnings`" in error.message):
+        diagnostics.insert(0, error)
+        real = real._replace(built=False)
+    errors = sum(diagnostic.level == "error" for diagnostic in diagnostics)
+    return real._replace(
+        errors=errors,
+        warnings=len(diagnostics) - errors,
+        diagnostics=tuple(diagnostics),
+        root=real.root or (replay.root if diagnostics else None),
+        stderr=stderr,
+        seconds=real.seconds + replay.seconds,
+    )
+
+
+def _only_compiling(command: Command) -> Command:
+    """A command that compiles the same, and neither runs nor edits anything."""
+    name, extra = command.subcommand, []
+    if name == "fix" or command.has("--fix"):
+        extra = [] if command.has(*_TARGETS.split()) else [Option("--all-targets")]
+        name = "check" if name == "fix" else name
+    elif name == "run" or command.has("--doc"):
+        name = "build"
+    elif name in ("test", "bench"):
+        extra = [Option("--no-run")]
+    else:
+        return command
+    options = [option for option in command.options if option.flag in SUBCOMMANDS["build"]]
+    return Command(name, (*options, *extra), (), command.trailing if name == "clippy" else ())
