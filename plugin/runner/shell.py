@@ -47,10 +47,44 @@ _WRAPPERS = {
 def shell_refusal(line: str) -> str | None:
     """Why `line` must not run: it would publish, install, yank or the like with Cargo. Otherwise None."""
     # In PowerShell a backslash parts folders, and escapes nothing.
-    for words in chain(commands(line), commands(re.sub(r"(?<=[\w:.~])\\(?=[\w.])", "/", line))):
-        if (call := cargo_call(words)) and call[0] in OUTWARD and not {"-h", "--help", "--list"} & {*call}:
+    spellings = dict.fromkeys((line, re.sub(r"(?<=[\w:.~])\\(?=[\w.])", "/", line)))
+    for words in chain.from_iterable(map(_with_variables, spellings)):
+        call = cargo_call(words)
+        if not call or {"-h", "--help", "--list"} & {*call}:
+            continue
+        if call[0] in OUTWARD:
             return outward_refusal(call[0])
+        if "$" in call[0] or call[0] == "{}":
+            return f"`cargo {call[0]}` is refused: only running it would tell the subcommand. Write that out."
     return None
+
+
+def _with_variables(line: str) -> Iterator[list[str]]:
+    """The commands; one that uses a variable of this line comes once for each value that it is given."""
+    values: dict[str, list[str]] = {}
+    for words in simple_commands(line):
+        start = words[1:] if words[:1] in (["do"], ["then"], ["else"], ["{"]) else words
+        if start[:1] == ["for"] and start[2:3] == ["in"]:
+            values.setdefault(start[1], []).extend(start[3:])
+        for name, equals, value in (word.partition("=") for word in words):
+            if equals and name.isidentifier():
+                values.setdefault(name, []).append(value)
+    for words in commands(line):
+        yield from _substituted(words, values)
+
+
+def _substituted(words: list[str], values: dict[str, list[str]]) -> Iterator[list[str]]:
+    """Fills in the program, or Cargo's subcommand."""
+    call = cargo_call(words)
+    place = words.index(call[0], 1) if call else 0
+    variable = re.fullmatch(r"\$\{?(\w+)\}?", words[place])
+    if not variable or variable[1] not in values:
+        yield words
+        return
+    others = {name: given for name, given in values.items() if name != variable[1]}
+    for value in values[variable[1]]:
+        if filled := [*words[:place], *value.split(), *words[place + 1 :]]:
+            yield from [filled] if place else _substituted(filled, others)
 
 
 def commands(line: str, depth: int = 0) -> Iterator[list[str]]:

@@ -166,6 +166,12 @@ class Makefile:
                 rule.settings[setting[1]] = setting[3]
             return []
         needed = self.values.text(rest[:semicolon])
+        if names == [".PHONY"] and UNKNOWN in needed:
+            self._folder.diagnostics.append(
+                f"{source}: `.PHONY: {rest.strip()}` needs a command to be run, so targets may be missing"
+            )
+        elif ".DEFAULT" in names:
+            self._folder.diagnostics.append(f"{source}: `.DEFAULT` takes other goals, which cannot be listed")
         # Any other colon is part of a name, as in `C:/src` or `build\:css`.
         static = re.match(r"\s*([^\s%]*%\S*?)\s*(?<!\\):", needed)
         pattern, needed = (static[1], needed[static.end() :]) if static else ("", needed)

@@ -14,8 +14,8 @@ _FLAG = r"-[BknsiS]+|-j\d*|--(jobs(=\d+)?|always-make|keep-going|dry-run|silent|
 _MAKES_OWN = r"MAKE.*|GNUMAKEFLAGS|MFLAGS|SHELL|CURDIR|PATH|LD_(PRELOAD|LIBRARY_PATH)|\W.*|.*\W.*|\d+"
 
 
-def collect(folder: Folder) -> Iterator[Declared]:
-    if not (file := folder.first("GNUmakefile", "makefile", "Makefile")):
+def collect(folder: Folder, file: str | None = None) -> Iterator[Declared]:
+    if not (file := file or folder.first("GNUmakefile", "makefile", "Makefile")):
         return
     makefile = Makefile(folder, file, {})
     phony = set(makefile.rules.get(".PHONY", Rule()).prerequisites)

@@ -1,13 +1,16 @@
 """Which recipes publish, deploy or install to the system, by their name, their body or what they run."""
 
 import fnmatch
+import os
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from grammar.errors import InputError
 from plugin.runner.flags import OUTWARD, REFUSED_FLAGS
 from plugin.runner.shell import SHELLS, cargo_call, commands, program_name
+from plugin.scout import makefile
 from plugin.scout.recipe import CALLERS, Declared, Folder, relative
 from plugin.scout.settings import RUNNERS
 
@@ -45,8 +48,10 @@ class _Effects(NamedTuple):
 
 
 class Risks:
-    def __init__(self, declared: Sequence[Declared], folder: Folder) -> None:
+    def __init__(self, declared: Sequence[Declared], folder: Folder, others: "_Others | None" = None) -> None:
         self._folder = folder
+        self._others: _Others = {} if others is None else others
+        self._first = next((each.recipe.name for each in declared if each.recipe.source), "")
         self._ids = {each.recipe.id for each in declared}
         self._patterns = [id.partition("%") for id in sorted(self._ids) if re.match("makefile:.*%", id)]
         self._files: dict[str, _Effects] = {}
@@ -95,10 +100,37 @@ class Risks:
     def _effects(self, script: str) -> _Effects:
         found = list(commands(script))
         return _Effects(
-            next((" ".join(words)[:80] for words in found if _reaches_out(words)), None),
+            next((" ".join(words)[:80] for words in found if _reaches_out(words)), None)
+            or next(self._outward_makes(found), None),
             list(dict.fromkeys(id for words in found for id in self._called(words))),
             list(dict.fromkeys(filter(None, map(_script_file, found)))),
         )
+
+    def _outward_makes(self, found: list[list[str]]) -> Iterator[str]:
+        """The commands that run make on another Makefile, for a goal that would be withheld there."""
+        entered = ""  # a later line may or may not still be in that folder
+        for words in found:
+            if words[0] == "cd" and words[1:]:
+                entered = words[-1]
+            elif _KINDS.get(program_name(words[0])) == "makefile":
+                folder, file, goals = _make_call(words[1:])
+                places = {os.path.join(entered, folder), folder} if folder or file else {entered} - {""}
+                for other in filter(None, (self._other_makefile(place, file) for place in places)):
+                    names = goals or [other._first]
+                    if other.of_script(shlex.join(["make", *names])):
+                        yield " ".join(words)[:80]
+
+    def _other_makefile(self, place: str, file: str | None) -> "Risks | None":
+        key = os.path.normpath(self._folder.path(place)), file
+        if key not in self._others:
+            self._others[key] = None  # Makefiles may call each other
+            folder = Folder(key[0], self._folder.settings)
+            folder.inputs = self._folder.inputs
+            try:
+                self._others[key] = Risks(list(makefile.collect(folder, file)), folder, self._others)
+            except InputError as error:
+                self._folder.diagnostics.append(f"{place}: {error}, so what it does was not checked")
+        return self._others[key]
 
     def _shell_script(self, file: str) -> str:
         try:
@@ -126,6 +158,25 @@ class Risks:
             yield from (
                 sorted(fnmatch.filter(self._ids, f"{kind}:{name}")) if "*" in name else [f"{kind}:{name}"]
             )
+
+
+_Others = dict[tuple[str, str | None], Risks | None]  # by folder and file
+
+
+def _make_call(arguments: list[str]) -> tuple[str, str | None, list[str]]:
+    """The folder, the Makefile and the goals that make's arguments name."""
+    folder, file, goals = "", None, []
+    words = iter(arguments)
+    for word in words:
+        if flag := re.fullmatch(r"(-C|--directory|-f|--file|--makefile)=?(.*)", word):
+            value = flag[2] or next(words, "")
+            if flag[1] in ("-C", "--directory"):
+                folder = os.path.join(folder, value)
+            else:
+                file = value
+        elif word[:1] != "-" and "=" not in word and not word.isdecimal():
+            goals.append(word)
+    return folder, file, goals
 
 
 def overreach(script: str) -> str | None:

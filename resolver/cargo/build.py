@@ -32,20 +32,44 @@ class Build:
         if self._graph is None:
             workspace = self.workspace
             self.inputs = Inputs()
+            roots = self._unified_roots()
             host, target = workspace.platform(for_host=True), workspace.platform(for_host=False)
             self.inputs.seen.update(workspace.inputs.seen)  # so that none of it is read twice
 
             def compute() -> tuple[object, ...]:
                 versions = workspace.versions(self.inputs)
-                graph = resolve(self.roots, versions, workspace.layout.resolver, host, target)
+                graph = resolve(roots, versions, workspace.layout.resolver, host, target)
                 self.inputs.seen.update(workspace.inputs.seen)
                 return tuple(graph)
 
-            key = workspace.directory, self.roots, host.target, host.flags, target.target, target.flags
+            key = workspace.directory, roots, host.target, host.flags, target.target, target.flags
             self._graph = Graph._make(
                 remember("graphs", key, self.inputs, compute, read_only=workspace.options.read_only)
             )
         return self._graph
+
+    def _unified_roots(self) -> tuple[Root, ...]:
+        """Under `resolver.feature-unification = "workspace"`, every member counts as selected."""
+        workspace, config = self.workspace, self.workspace.config
+        members = workspace.members.values()
+        if (
+            config.text("resolver", "feature-unification") != "workspace"
+            or config.text("unstable", "feature-unification") != "true"
+            or not any(root.package in members for root in self.roots)
+            or not self._is_nightly()
+        ):
+            return self.roots
+        manifests = {package: workspace.member_manifest(package) for package in members}
+        return self.roots + workspace.requested(manifests, dev=any(root.dev for root in self.roots))
+
+    def _is_nightly(self) -> bool:
+        """Any other Cargo ignores the table `[unstable]`."""
+        from resolver.cargo.sysroot import compiler_version
+
+        watched = self.workspace.watched
+        return watched.env("RUSTC_BOOTSTRAP") == "1" or "-nightly" in compiler_version(
+            self.workspace.directory, watched
+        )
 
     def _resolve_again(self) -> None:
         self._graph = None
@@ -115,20 +139,28 @@ class Build:
         ]
 
     def knows_features(self, package: PackageId) -> bool:
-        """Whether all that may turn on the package's features is described. Fetches indexes if not."""
+        """Whether all that may turn on the package's features is described. Downloads if not."""
         sources = self.workspace.sources
-        asked: set[PackageId] = set()
+        asked: set[tuple[PackageId, bool]] = set()  # each package, and whether its index entry was there
         while above := self._undescribed_above(package):
-            wanted = [
-                (registry, other.name)
+            wanted = {
+                step: registry
                 for other in above
-                if other not in asked and (registry := sources.registry(other.source))
-            ]
+                if (registry := sources.registry(other.source))
+                and (step := (other, bool(registry.entry(other, Inputs())))) not in asked
+            }
             if not wanted or not self._can_learn or sources.download_ban():
                 return False
-            asked.update(above)
+            asked.update(wanted)
+            indexes = [
+                (registry, other.name) for (other, is_known), registry in wanted.items() if not is_known
+            ]
             try:
-                sources.downloader.indexes(wanted)
+                if indexes:
+                    sources.downloader.indexes(indexes)
+                for other, is_indexed in wanted:
+                    if is_indexed:  # only its source tells whether it is a proc macro
+                        sources.directory(other, self.facts(other).checksum)
             except CbhError:
                 self._can_learn = False
             self._resolve_again()

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from resolver.cargo.lockfile import PackageId
 
 if TYPE_CHECKING:
+    from resolver.cargo.manifest import Manifest
     from resolver.cargo.platforms import Platform
     from resolver.cargo.versions import Versions
 
@@ -40,8 +41,8 @@ class Link(NamedTuple):
 class Graph(NamedTuple):
     packages: dict[PlainId, tuple[Any, ...]]  # Facts
     units: dict[PlainNode, tuple[frozenset[str], list[tuple[Any, ...]]]]  # features and Links
-    # The packages that neither a source nor an index describes, each with all that the lockfile puts below
-    # it. They may turn on more of those packages' features.
+    # The packages that nothing on disk describes in full, each with all that the lockfile puts below it.
+    # They may change those packages' features.
     undescribed: dict[PlainId, set[PlainId]]
 
 
@@ -57,6 +58,14 @@ def _below(package: PackageId, versions: "Versions", edges: dict[PackageId, list
         queue += [child for child in edges[parent] if child not in seen]
         seen.update(edges[parent])
     return set(map(plain, seen))
+
+
+def _may_be_proc_macro(summary: "Manifest") -> bool:
+    """An index entry does not say. If it is one, what it turns on counts for the host and not the target."""
+    return summary.name.replace("_", "-").endswith(("-derive", "-macro", "-macros", "-impl")) or any(
+        dependency.kind == "normal" and dependency.package in ("proc-macro2", "quote", "syn")
+        for dependency in summary.dependencies
+    )
 
 
 def resolve(
@@ -83,7 +92,9 @@ def resolve(
             directory,
             manifest,
         )
-        if versions.manifest(package) is None:
+        described = versions.manifest(package)
+        is_doubtful = resolver > 1 and not found and (package, False) in built
+        if described is None or (is_doubtful and _may_be_proc_macro(described)):
             graph.undescribed[key] = _below(package, versions, lock_edges)
     for (package, for_host), (features, edges) in built.items():
         links = []

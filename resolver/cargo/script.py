@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from grammar.errors import InputError
-from resolver.cargo.config import target_keys
+from resolver.cargo.config import Config, target_keys
 from resolver.cargo.inputs import Inputs
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import Fields, Manifest
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from resolver.cargo.script_output import Output
 
 _PROFILE_VARIABLES = {"PROFILE", "DEBUG", "OPT_LEVEL", "CARGO_CFG_DEBUG_ASSERTIONS", "debug_assertions"}
+_READING = {"read", "read_to_string", "read_dir", "open", "exists", "metadata", "Command"}
+_READING_RUST = {"syn", "cbindgen", "read_dir", "WalkDir", "glob"}
 
 
 class BuildScript:
@@ -84,6 +86,24 @@ class BuildScript:
         differing = features ^ self._crate.features
         return not differing or not (self._helpers or any(map(self.possible.may_read_feature, differing)))
 
+    def _may_read(self, file: str) -> bool:
+        """Rust files are judged strictly, or every edit would cost us the output until the next build."""
+        words = self.possible.words
+        if not file.endswith(".rs"):
+            return bool(self._helpers or _READING & words)
+        is_named = words.issuperset(re.findall(r"\w+", os.path.relpath(file, self._crate.directory)))
+        return is_named or bool(_READING_RUST & words)
+
+    def _variable(self, name: str) -> str | None:
+        """Cargo compares what `[env]` gives, too."""
+        workspace = self._workspace
+        value = workspace.watched.env(name)
+        if name not in workspace.config.table("env"):
+            return value
+        entry = Config.load(workspace.directory).table("env").get(name)
+        entry = entry if isinstance(entry, dict) else {"value": entry}
+        return str(entry.get("value")) if value is None or entry.get("force") else value
+
     def _profiles(self, name: str) -> list[tuple[str, str]]:
         workspace = self._workspace
         host = os.path.join(workspace.build_dir, name)
@@ -119,7 +139,15 @@ class BuildScript:
 
         crate, watched = self._crate, self._workspace.watched
         base = None if crate.is_immutable else self._workspace.root
-        script = Script(crate.package, crate.directory, self._is_source, self._accepts, base)
+        script = Script(
+            crate.package,
+            crate.directory,
+            self._is_source,
+            self._accepts,
+            base,
+            self._may_read,
+            self._variable,
+        )
         output = find_output(script, debug, watched)
         if output is None and release and not _PROFILE_VARIABLES & self.possible.words:
             output = find_output(script, release, watched)

@@ -10,6 +10,11 @@ from grammar.errors import InputError
 from resolver.cargo.inputs import Inputs, Table, list_names
 from resolver.cargo.platforms import Cfg, parse_cfg
 
+# rustup, Cargo and our runner set these before the script's run, so our own values say nothing.
+_SET_ON_THE_WAY = (
+    r"(?i:PATH)$|(?:DY)?LD_\w*LIBRARY_PATH|RUSTUP_|RUST_RECURSION|CARGO(?:$|_HOME|_TERM_)|SSL_CERT_"
+)
+
 
 class Output(NamedTuple):
     cfgs: set[Cfg]
@@ -24,6 +29,8 @@ class Script(NamedTuple):
     is_source: Callable[[str], bool]  # whether a path that the compiler recorded is this script's root
     accepts: Callable[[frozenset[str]], bool]  # whether a run with these features gives the same output
     base: str | None  # what recorded paths are relative to; None if the sources never change
+    reads: Callable[[str], bool]  # whether it may read this file of its package
+    env: Callable[[str], str | None]  # a variable as Cargo would see it now
 
 
 class _Unit(NamedTuple):
@@ -84,14 +91,36 @@ def _directives(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _watched_files(path: str, inputs: Inputs) -> Iterator[str]:
-    """Of a folder, not its Rust: where a script watches `src`, every edit would cost us its output."""
+    """A file, or the files of a folder apart from those of other packages and of builds."""
     if not os.path.isdir(path):
         yield path
         return
     for name in inputs.names(path):
         child = os.path.join(path, name)
-        if not (name.startswith(".") or name.endswith(".rs") or name == "target" or os.path.islink(child)):
+        is_foreign = any(os.path.isfile(os.path.join(child, mark)) for mark in ("Cargo.toml", "CACHEDIR.TAG"))
+        if not (
+            name.startswith(".") or name in ("target", "Cargo.lock") or is_foreign or os.path.islink(child)
+        ):
             yield from _watched_files(child, inputs)
+
+
+def _inputs_of(script: Script, directives: list[tuple[str, str]], inputs: Inputs) -> Iterator[str]:
+    """The files whose change makes Cargo run the script again, and can change what it prints."""
+    named = [os.path.join(script.directory, value) for key, value in directives if key == "rerun-if-changed"]
+    watches_nothing = not any(key.startswith("rerun-if-") for key, _ in directives)
+    for path in [script.directory] if watches_nothing else named:
+        for file in _watched_files(path, inputs):
+            is_asked_for = file == path or not (watches_nothing or file.endswith(".rs"))
+            if is_asked_for or script.reads(file):
+                yield file
+
+
+def _has_other_variables(script: Script, fingerprint: Table) -> bool:
+    watched = filter(None, (entry.get("RerunIfEnvChanged") for entry in fingerprint["local"]))
+    return any(
+        not re.match(_SET_ON_THE_WAY, entry["var"]) and script.env(entry["var"]) != entry["val"]
+        for entry in watched
+    )
 
 
 def _runs(script: Script, host: str, target: str, inputs: Inputs) -> Iterator[tuple[int, Output]]:
@@ -105,7 +134,7 @@ def _runs(script: Script, host: str, target: str, inputs: Inputs) -> Iterator[tu
         )
         places = (os.path.join(unit.files, *name) for name in (["output"], ["run", "stdout"]))
         path = next(filter(inputs.is_file, places), None) if used else None
-        if path is None:
+        if path is None or fingerprint is None or _has_other_variables(script, fingerprint[1]):
             continue
         directives = list(_directives(os.fsdecode(inputs.read(path) or b"")))
         finished = max(
@@ -114,12 +143,7 @@ def _runs(script: Script, host: str, target: str, inputs: Inputs) -> Iterator[tu
         )
         if script.base is not None:
             watched = [os.path.join(script.base, file) for file in compilations[used[0]]]
-            watched += [
-                file
-                for key, value in directives
-                if key == "rerun-if-changed"
-                for file in _watched_files(os.path.join(script.directory, value), inputs)
-            ]
+            watched += _inputs_of(script, directives, inputs)
             if any((inputs.modified(file) or 0) > finished for file in filter(os.path.isfile, watched)):
                 continue
         env = dict(value.partition("=")[::2] for key, value in directives if key == "rustc-env")

@@ -48,16 +48,16 @@ class SysrootCrate:
         return path
 
 
-def _named_toolchain(directory: str, settings: Table) -> str:
+def _named_toolchain(directory: str, settings: Table, inputs: Inputs) -> str:
     """By rustup's order: the environment, the nearest override or toolchain file, the default."""
-    if chosen := os.environ.get("RUSTUP_TOOLCHAIN"):
+    if chosen := inputs.env("RUSTUP_TOOLCHAIN"):
         return chosen
     for folder in ancestors(directory):
         if override := settings.get("overrides", {}).get(folder):
             return str(override)
         for name in ("rust-toolchain", "rust-toolchain.toml"):
             text = (
-                (read_bytes(os.path.join(folder, name)) or b"").decode("utf-8-sig", errors="replace").strip()
+                (inputs.read(os.path.join(folder, name)) or b"").decode("utf-8-sig", errors="replace").strip()
             )
             if "=" not in text and text:
                 return text
@@ -67,7 +67,7 @@ def _named_toolchain(directory: str, settings: Table) -> str:
     return str(settings.get("default_toolchain", ""))
 
 
-def _find_sysroot(directory: str, read_only: bool) -> str | None:
+def _find_sysroot(directory: str, read_only: bool, inputs: Inputs) -> str | None:
     suffix = ".exe" if os.name == "nt" else ""
     folders = [*os.get_exec_path(), os.path.join(cargo_home(), "bin")]
     programs = [os.environ.get("RUSTC", ""), *(os.path.join(folder, f"rustc{suffix}") for folder in folders)]
@@ -76,10 +76,11 @@ def _find_sysroot(directory: str, read_only: bool) -> str | None:
         if os.path.isdir(os.path.join(prefix, "lib", "rustlib")):  # a real compiler, not rustup's proxy
             return prefix
     home = os.environ.get("RUSTUP_HOME") or os.path.expanduser(os.path.join("~", ".rustup"))
-    path, inputs = os.path.join(home, "settings.toml"), Inputs()
+    path, read = os.path.join(home, "settings.toml"), Inputs()
     # Kept, because loading a TOML parser takes longer than the rest of this.
-    settings = remember("graphs", path, inputs, lambda: inputs.toml(path) or {}, read_only=read_only)
-    name = _named_toolchain(directory, settings)
+    settings = remember("graphs", path, read, lambda: read.toml(path) or {}, read_only=read_only)
+    inputs.seen.update(read.seen)
+    name = _named_toolchain(directory, settings, inputs)
     host = settings.get("default_host_triple") or host_triple()
     places = (os.path.join(home, "toolchains", full) for full in (name, f"{name}-{host}") if name)
     return next(filter(os.path.isdir, places), None)
@@ -95,9 +96,18 @@ def _version(prefix: str) -> str:
     return conda[1] if conda else ""
 
 
+def compiler_version(directory: str, inputs: Inputs) -> str:
+    """That of the folder's toolchain, such as `1.90.0` or `1.92.0-nightly+abc123`; empty if it cannot be told."""
+    prefix = _find_sysroot(directory, True, inputs)
+    if prefix is None:
+        return ""
+    inputs.modified(os.path.join(prefix, "lib", "rustlib", "components"))  # an update rewrites it
+    return _version(prefix)
+
+
 def sysroot_crates(directory: str, platform: Platform, read_only: bool) -> dict[str, SysrootCrate]:
     library = os.environ.get("RUST_SRC_PATH")
-    if not library and (sysroot := _find_sysroot(directory, read_only)):
+    if not library and (sysroot := _find_sysroot(directory, read_only, Inputs())):
         library = os.path.join(sysroot, _LIBRARY)
     if not library or not os.path.isfile(os.path.join(library, "core", "src", "lib.rs")):
         return {}

@@ -2,6 +2,7 @@
 
 import os
 from functools import cached_property
+from typing import NoReturn
 
 from grammar.errors import CbhError, InputError
 from resolver.cargo import git
@@ -24,6 +25,7 @@ from resolver.cargo.sources import Found, Sources
 LOCKED = "locked in Cargo.lock"
 MEMBER = "a member of the workspace"
 _PATCHED = "a [patch] entry"
+_MOST_STEPS_BACK = 200  # each resolves the graph again
 
 
 class Reconsider(Exception):
@@ -68,6 +70,10 @@ class Versions:
         self._superseded: set[PackageId] = set()  # locked, but too old for a requirement raised since
         self._cached: dict[str, dict[str, list[PackageId]]] = {}  # by source and name
         self._narrowed: set[tuple[PackageId, str]] = set()
+        # Who asked for each package, and how. A dead end goes back along these.
+        self._askers: dict[PackageId, list[tuple[PackageId, Dependency]]] = {}
+        self._given_up: list[PackageId] = []
+        self._steps_back = 0
 
     @cached_property
     def lockfile(self) -> Lockfile:
@@ -88,11 +94,18 @@ class Versions:
 
     @cached_property
     def _rust_versions(self) -> list[tuple[int, ...]]:
-        """The members' own, where Cargo prefers the versions that support them."""
+        """The members' own or else the compiler's, where Cargo prefers the versions that support them."""
         policy = self._config.text("resolver", "incompatible-rust-versions")
         if policy == "allow" or (policy is None and self._layout.resolver < 3):
             return []
-        return [rust_version(text) for member in self._members if (text := member.about.get("rust-version"))]
+        texts = [text for member in self._members if (text := member.about.get("rust-version"))]
+        if not texts:
+            from resolver.cargo.sysroot import compiler_version
+
+            texts = [
+                compiler_version(self._layout.current or self._layout.root, self._inputs).partition("-")[0]
+            ]
+        return [rust_version(text) for text in texts if text]
 
     def checksum(self, package: PackageId) -> str:
         return self.lockfile.checksums.get(package, "")
@@ -152,7 +165,7 @@ class Versions:
                 return next(((patch, _PATCHED) for patch in same), (locked, LOCKED))
         if patches:
             return patches[0], _PATCHED
-        return self._by_requirement(wanted)
+        return self._by_requirement(wanted, parent)
 
     def _is_binding(self, locked: PackageId) -> bool:
         if locked in self._superseded:
@@ -196,9 +209,10 @@ class Versions:
         ]
         return fitting[0] if fitting else _unknown(wanted)
 
-    def _by_requirement(self, wanted: Dependency) -> tuple[PackageId, str]:
+    def _by_requirement(self, wanted: Dependency, parent: PackageId | None = None) -> tuple[PackageId, str]:
         name, source, requirement = wanted.package, wanted.source, wanted.requirement
         lacking = "Cargo.lock is behind the manifests" if self.lockfile.exists else "there is no Cargo.lock"
+        lacking += ", so Cargo may choose another"
         if source.startswith("git+") and "#" not in source:
             commit = git.fetched_commit(source, self._inputs)
             if commit is None:
@@ -206,46 +220,99 @@ class Versions:
             source += f"#{commit}"
         earlier = [package for package in self._unlocked if package.name == name and package.source == source]
         package, where = self._best(self._on_disk(name, source, requirement), wanted, earlier), "on disk"
-        if package is None and (registry := self._sources.registry(source)):
-            entries = [entry for entry in registry.entries(name, self._inputs) if not entry.get("yanked")]
-            package = self._best(
-                [PackageId(name, entry["vers"], source) for entry in entries], wanted, earlier
-            )
-            where = "in the cached index"
+        if package is None or self._rivals(package, earlier):  # the index may have one that suits both
+            indexed = self._best([*filter(None, [package]), *self._indexed(name, source)], wanted, earlier)
+            if indexed != package:
+                package, where = indexed, "in the cached index"
         if package is None:
+            if parent and self._are_all_yanked(wanted):
+                self._step_back([parent])
             return _unknown(wanted), lacking
+        if parent:
+            self._askers.setdefault(package, []).append((parent, wanted))
         self._settle(package, requirement, earlier)
-        suits = " and suits `rust-version`" * bool(self._rust_versions)
+        if rivals := self._rivals(package, earlier):
+            self._step_back([asker for one in (package, *rivals) for asker, _ in self._askers.get(one, ())])
+            lacking += (
+                f"; another dependent needs {min(rivals).version}, and Cargo allows only one of the two"
+            )
+        suits = " and suits the Rust version" if self._rust_versions else ""
+        if any(other.name == name for other in self._given_up):
+            suits += " and whose dependencies can be met"
         return package, f"the newest version {where} that meets `{requirement or '*'}`{suits}; {lacking}"
+
+    def _indexed(self, name: str, source: str, yanked: bool = False) -> list[PackageId]:
+        registry = self._sources.registry(source)
+        entries = registry.entries(name, self._inputs) if registry else []
+        return [
+            PackageId(name, entry["vers"], source) for entry in entries if bool(entry.get("yanked")) == yanked
+        ]
+
+    def _are_all_yanked(self, wanted: Dependency) -> bool:
+        """For a requirement that no other version meets. If none at all does, the index may only be old."""
+        yanked = self._indexed(wanted.package, wanted.source, yanked=True)
+        return any(matches(wanted.requirement, package.version) for package in yanked)
+
+    def _step_back(self, culprits: list[PackageId]) -> None:
+        """At a dead end, gives up the latest choice that led there and has an alternative, if there is one."""
+        for culprit in culprits:
+            culprits += {asker for asker, _ in self._askers.get(culprit, ()) if asker not in culprits}
+        for place, package in reversed(list(enumerate(self._unlocked))):
+            if package in culprits and self._steps_back < _MOST_STEPS_BACK and self._has_alternative(package):
+                # What was given up after this choice may fit once it is another.
+                later = {other.name for other in self._unlocked[place + 1 :]} - {package.name}
+                self._given_up = [other for other in self._given_up if other.name not in later] + [package]
+                self._steps_back += 1
+                self._narrowed.clear()
+                self.__dict__.pop("_requirements", None)  # some came from the package that is given up
+                self._start_over()
+
+    def _has_alternative(self, package: PackageId) -> bool:
+        name, _, source = package
+        return any(
+            other != package
+            and other not in self._given_up
+            and all(matches(wanted.requirement, other.version) for _, wanted in self._askers.get(package, ()))
+            for other in self._on_disk(name, source, "") + self._indexed(name, source)
+        )
+
+    def _start_over(self) -> NoReturn:
+        self._unlocked.clear()
+        self._askers.clear()
+        self.reasons = {known: reason for known, reason in self.reasons.items() if reason == MEMBER}
+        raise Reconsider
+
+    @staticmethod
+    def _rivals(package: PackageId, others: list[PackageId]) -> set[PackageId]:
+        """Those that Cargo does not allow beside it."""
+        return {
+            other
+            for other in others
+            if other != package
+            and other.source == package.source
+            and are_compatible(other.version, package.version)
+        }
 
     def _settle(self, package: PackageId, requirement: str, earlier: list[PackageId]) -> None:
         """Records a choice that the lockfile did not make. Each conflict starts things over only once."""
         self._requirements.setdefault(package.name, set()).add(requirement)
-
-        def rivals(others: list[PackageId]) -> set[PackageId]:
-            return {
-                other
-                for other in others
-                if other != package
-                and other.source == package.source
-                and are_compatible(other.version, package.version)
-            }
-
-        locked = rivals(self.lockfile.by_name.get(package.name, [])) - self._superseded
-        chosen = {(other, requirement) for other in rivals(earlier)} - self._narrowed
+        locked = self._rivals(package, self.lockfile.by_name.get(package.name, [])) - self._superseded
+        chosen = {(other, requirement) for other in self._rivals(package, earlier)} - self._narrowed
         if locked or chosen:
             self._superseded |= locked
             self._narrowed |= chosen
-            self._unlocked.clear()
-            self.reasons = {known: reason for known, reason in self.reasons.items() if reason == MEMBER}
-            raise Reconsider
+            self._start_over()
         if package not in earlier:
             self._unlocked.append(package)
 
     def _best(
         self, available: list[PackageId], wanted: Dependency, earlier: list[PackageId]
     ) -> PackageId | None:
-        fitting = [package for package in available if matches(wanted.requirement, package.version)]
+        fitting = [
+            package
+            for package in available
+            if matches(wanted.requirement, package.version) and package not in self._given_up
+        ]
         if not fitting:
             return None
         best = self._fittest(fitting, wanted)

@@ -234,3 +234,13 @@ def test_the_ordinary_way_from_an_empty_home(fetch, home, monkeypatch):
     monkeypatch.setenv("PATH", "")
     assert fetch("itoa@1.0.15").downloaded
     assert [path.name for path in home.iterdir()] == ["cbh-cache"]
+
+
+def test_what_a_proc_macro_that_is_not_on_disk_turns_on_is_not_the_targets(project, registry):
+    registry.publish("leaf", "1.0.0", "[features]\nb = []").publish("quote", "1.0.0")
+    rest = '[lib]\nproc-macro = true\n[dependencies]\nquote = "1"\nleaf = { version = "1", features = ["b"] }'
+    registry.publish("maker", "1.0.0", rest)
+    project.app('[dependencies]\nleaf = "1"\nmaker = "1"').cargo("generate-lockfile")
+    project.open().sources.directory(project.dependency("leaf").id, "")
+    assert project.dependency("leaf", offline=True).cfg("feature", "b") is None
+    assert project.dependency("leaf").cfg("feature", "b") is False

@@ -126,3 +126,29 @@ def test_default_features_of_an_inherited_dependency(project, edition, shared, o
     assert ("default" in project.dependency("leaf").features) == has_defaults
     if has_defaults:  # before 1.99, Cargo refuses the other
         project.assert_like_cargo()
+
+
+@pytest.mark.parametrize("mode", ["selected", "workspace", "package"])
+@pytest.mark.parametrize("unstable", ["true", "false"])
+def test_feature_unification(project, monkeypatch, mode, unstable):
+    config = f'resolver.feature-unification = "{mode}"\nunstable.feature-unification = {unstable}'
+    project.write({".cargo/config.toml": config})
+    project.write({"Cargo.toml": '[workspace]\nresolver = "2"\nmembers = ["one", "two"]'})
+    project.package("leaf", "[features]\na = []\nb = []\nc = []")
+    project.package("one", '[features]\nx = []\n[dependencies]\nleaf.path = "../leaf"')
+    rest = """
+        [features]
+        x = ["leaf/b"]
+        [dependencies]
+        leaf = { path = "../leaf", features = ["a"] }
+        [dev-dependencies]
+        leaf = { path = "../leaf", features = ["c"] }
+        """
+    project.package("two", rest)
+    is_on = "a" in project.open().select("one").dependencies["leaf"].features
+    assert is_on == ("[a" in project.cargo("tree", "-p", "one", "--format=[{f}]"))  # as this toolchain has it
+    monkeypatch.setenv("RUSTC_BOOTSTRAP", "1")
+    select = {"package": "one", "lib": True}
+    project.assert_like_cargo(select)
+    project.assert_like_cargo(select, features=("x",))
+    project.assert_like_cargo(select | {"tests": True})

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 
 import pytest
 
@@ -141,4 +142,34 @@ def test_a_release_build_serves_unless_the_script_can_tell(project):
     project.app().write({"build.rs": SCRIPT}).cargo("check", "--release")
     assert which(project.open().select()) is None
     project.write({"build.rs": PRINT.format("rustc-cfg=ran")}).cargo("check", "--release")
+    assert project.open().select().cfg("ran", None) is True
+
+
+@pytest.mark.parametrize(
+    ("body", "edited", "is_dropped"),
+    [
+        ('std::fs::read("data.txt").unwrap();', "data.txt", True),
+        ('std::fs::read("data.txt").unwrap();', "src/lib.rs", False),
+        ("", "data.txt", False),
+        ('std::fs::read("src/lib.rs").unwrap(); println!("cargo:rerun-if-changed=src");', "src/lib.rs", True),
+        ('println!("cargo:rerun-if-changed=src");', "src/lib.rs", False),
+    ],
+)
+def test_output_is_dropped_when_a_file_that_the_script_may_read_changes(project, body, edited, is_dropped):
+    script = f'fn main() {{ {body} println!("cargo:rustc-cfg=ran"); }}'
+    project.app().write({"build.rs": script, "data.txt": ""}).cargo("check")
+    assert project.open().select().cfg("ran", None) is True
+    later = time.time() + 5
+    os.utime(project / edited, (later, later))
+    assert project.open().select().cfg("ran", None) is (None if is_dropped else True)
+
+
+@pytest.mark.parametrize("config", ["", 'env.MODE = "configured"'])
+def test_output_is_dropped_when_a_watched_variable_changes(project, monkeypatch, config):
+    script = PRINT.format("rustc-cfg=ran\\ncargo:rerun-if-env-changed=MODE\\ncargo:rerun-if-env-changed=PATH")
+    project.app().write({"build.rs": script, ".cargo/config.toml": config}).cargo("check")
+    assert project.open().select().cfg("ran", None) is True
+    monkeypatch.setenv("MODE", "other")
+    assert project.open().select().cfg("ran", None) is None
+    project.cargo("check")
     assert project.open().select().cfg("ran", None) is True

@@ -112,7 +112,10 @@ def test_with_no_lockfile_the_requirement_decides(locked, published):
     (locked.path / "Cargo.lock").unlink()
     leaf = locked.dependency("foliage")
     assert (leaf.version, published.requests) == ("1.1.0", [])
-    assert leaf.reason == "the newest version on disk that meets `1`; there is no Cargo.lock"
+    assert (
+        leaf.reason
+        == "the newest version on disk that meets `1`; there is no Cargo.lock, so Cargo may choose another"
+    )
     locked.assert_like_cargo()
 
 
