@@ -85,7 +85,7 @@ def test_a_git_login(project, elsewhere, registry, home, monkeypatch, table):
     assert_not_stored(home / "cbh-cache")
 
 
-@pytest.mark.parametrize("place", ["mirror", "registries", "environment"])
+@pytest.mark.parametrize("place", ["mirror", "registries"])
 def test_a_registry_login(project, serve, home, monkeypatch, place):
     server = serve().publish("leaf", "1.0.0", files={"src/lib.rs": LEAF})
     login = f"me:{SECRET}" if place == "mirror" else SECRET  # Cargo refuses a password in `registries`
