@@ -9,6 +9,7 @@ from grammar.errors import InputError
 from plugin.scout.quoting import defused
 from plugin.scout.settings import Settings
 from resolver.cargo.inputs import Inputs, Table, parse_toml
+from resolver.cargo.logins import without_logins
 
 LARGEST_FILE = 8 << 20
 # Follows a caller's text through a recipe, so that we can see where it lands. A private-use character.
@@ -114,7 +115,7 @@ def strings(value: Any) -> list[str]:
 
 def recipe(kind: str, name: str, argv: Sequence[str], description: str, source: str) -> Recipe:
     command = shlex.join(argv)
-    return Recipe(f"{kind}:{name}", kind, name, command, description, source, usage=command)
+    return Recipe(f"{kind}:{name}", kind, name, command, without_logins(description), source, usage=command)
 
 
 def relative(name: str, to_file: str = "") -> str:

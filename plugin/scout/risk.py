@@ -13,6 +13,7 @@ from plugin.runner.shell import SHELLS, cargo_call, commands, program_name
 from plugin.scout import makefile
 from plugin.scout.recipe import CALLERS, Declared, Folder, relative
 from plugin.scout.settings import RUNNERS
+from resolver.cargo.logins import without_logins
 
 _NAME = r"(?:^|[^a-z])(?:pre|post|un|re)?(install|publish|deploy|upload|yank)(?:ation|ment)?(?:$|[^a-z])"
 _SYSTEM_FOLDER = r"(/usr|/opt|/etc|/s?bin|/lib|/Library|/Applications|~|\$\{?HOME\}?)(/|$)"
@@ -100,7 +101,7 @@ class Risks:
     def _effects(self, script: str) -> _Effects:
         found = list(commands(script))
         return _Effects(
-            next((" ".join(words)[:80] for words in found if _reaches_out(words)), None)
+            next((_quoted(words) for words in found if _reaches_out(words)), None)
             or next(self._outward_makes(found), None),
             list(dict.fromkeys(id for words in found for id in self._called(words))),
             list(dict.fromkeys(filter(None, map(_script_file, found)))),
@@ -118,7 +119,7 @@ class Risks:
                 for other in filter(None, (self._other_makefile(place, file) for place in places)):
                     names = goals or [other._first]
                     if other.of_script(shlex.join(["make", *names])):
-                        yield " ".join(words)[:80]
+                        yield _quoted(words)
 
     def _other_makefile(self, place: str, file: str | None) -> "Risks | None":
         key = os.path.normpath(self._folder.path(place)), file
@@ -161,6 +162,10 @@ class Risks:
 
 
 _Others = dict[tuple[str, str | None], Risks | None]  # by folder and file
+
+
+def _quoted(words: list[str]) -> str:
+    return without_logins(" ".join(words))[:80]
 
 
 def _make_call(arguments: list[str]) -> tuple[str, str | None, list[str]]:

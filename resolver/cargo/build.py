@@ -138,6 +138,13 @@ class Build:
             PackageId(*other) for other, below in self.graph.undescribed.items() if plain(package) in below
         ]
 
+    def may_lose_features(self, package: PackageId) -> bool:
+        """Whether a dependent that is known only by its index entry may turn out to be a proc macro."""
+        return any(
+            (registry := self.workspace.sources.registry(other.source)) and registry.entry(other, Inputs())
+            for other in self._undescribed_above(package)
+        )
+
     def knows_features(self, package: PackageId) -> bool:
         """Whether all that may turn on the package's features is described. Downloads if not."""
         sources = self.workspace.sources

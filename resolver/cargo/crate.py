@@ -175,7 +175,7 @@ class CargoCrate:
     def cfg(self, name: str, value: str | None) -> bool | None:
         if name == "feature":
             if value in self.features:
-                return True
+                return True if self._knows_features or not self.build.may_lose_features(self.id) else None
             if not self._knows_features and (not self._has_source or value in self.manifest.features):
                 return None
         elif value is None and (

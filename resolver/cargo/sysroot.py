@@ -97,7 +97,7 @@ def _version(prefix: str) -> str:
 
 
 def compiler_version(directory: str, inputs: Inputs) -> str:
-    """That of the folder's toolchain, such as `1.90.0` or `1.92.0-nightly+abc123`; empty if it cannot be told."""
+    """The folder's, such as `1.90.0` or `1.92.0-nightly+abc123`; empty if it cannot be told."""
     prefix = _find_sysroot(directory, True, inputs)
     if prefix is None:
         return ""

@@ -254,7 +254,7 @@ class Versions:
         return any(matches(wanted.requirement, package.version) for package in yanked)
 
     def _step_back(self, culprits: list[PackageId]) -> None:
-        """At a dead end, gives up the latest choice that led there and has an alternative, if there is one."""
+        """At a dead end, gives up the latest choice that led there and has an alternative, if any."""
         for culprit in culprits:
             culprits += {asker for asker, _ in self._askers.get(culprit, ()) if asker not in culprits}
         for place, package in reversed(list(enumerate(self._unlocked))):

@@ -27,6 +27,12 @@ def cloned(project, registry, home):
 
 
 @pytest.fixture
+def without_cargo(cloned, monkeypatch):
+    """With Cargo at hand, `fetch` of a dependency lets it download all that a build needs."""
+    monkeypatch.setenv("PATH", "")
+
+
+@pytest.fixture
 def fetch(project):
     project.path.mkdir(exist_ok=True)
     return lambda *arguments, **fields: project.call("fetch", *arguments, **fields)[0]
@@ -53,7 +59,7 @@ def test_a_cache_that_cannot_be_written_gives_the_same_answer(cloned, monkeypatc
     assert (Path(leaf.root).read_text(), leaf.features) == ("// leaf 1.0.0\n", {"b"})
 
 
-def test_a_feature_that_an_unseen_package_may_turn_on_is_unknown(cloned, fetch):
+def test_a_feature_that_an_unseen_package_may_turn_on_is_unknown(cloned, without_cargo, fetch):
     fetch("leaf")
     leaf = cloned.dependency("leaf", offline=True)
     assert (leaf.cfg("feature", "b"), leaf.cfg("feature", "undeclared")) == (None, False)
@@ -77,7 +83,7 @@ def test_what_forbids_a_download(cloned, registry, monkeypatch, ban):
     assert registry.requests == []
 
 
-def test_fetch_prefers_the_locked_version_and_what_is_on_disk(cloned, fetch, registry):
+def test_fetch_prefers_the_locked_version_and_what_is_on_disk(without_cargo, fetch, registry):
     first, again, newest = fetch("leaf"), fetch("leaf"), fetch("leaf@1.1")
     assert (first.version, first.downloaded, first.reason) == ("1.0.0", True, "locked in Cargo.lock")
     assert again == first._replace(downloaded=False)
@@ -183,7 +189,7 @@ def test_an_unsafe_archive_is_refused(registry, fetch, home, monkeypatch, member
     assert list(home.glob("cbh-cache/registry/src/*/*")) == []
 
 
-def test_a_damaged_archive_of_ours_is_downloaded_again(cloned, fetch, home):
+def test_a_damaged_archive_of_ours_is_downloaded_again(cloned, without_cargo, fetch, home):
     shutil.rmtree(fetch("leaf").path)
     (file,) = home.glob("cbh-cache/registry/cache/*/*")
     file.write_bytes(file.read_bytes()[:50])

@@ -85,7 +85,7 @@ def test_a_git_login(project, elsewhere, registry, home, monkeypatch, table):
     assert_not_stored(home / "cbh-cache")
 
 
-@pytest.mark.parametrize("place", ["mirror", "registries"])
+@pytest.mark.parametrize("place", ["mirror", "registries", "environment"])
 def test_a_registry_login(project, serve, home, monkeypatch, place):
     server = serve().publish("leaf", "1.0.0", files={"src/lib.rs": LEAF})
     login = f"me:{SECRET}" if place == "mirror" else SECRET  # Cargo refuses a password in `registries`
@@ -137,7 +137,7 @@ def test_what_the_first_release_stored_opens_and_loses_its_secrets(project, regi
     cache = elsewhere("cache")
     monkeypatch.setenv("CBH_CACHE_DIR", str(cache))
     registry.publish("leaf", "1.0.0", files={"src/lib.rs": LEAF})
-    project.app('[dependencies]\nleaf = "1"').call("fetch", "leaf")
+    project.app('[dependencies]\nleaf = "1"').call("read", ("leaf::grow",))
     for folder in list(cache.path.glob("registry/*/*")):  # it hashed the login into the name
         folder.rename(folder.with_name("127.0.0.1-0123456789abcdef"))
     shutil.rmtree(cache / ".cbh-receipts")

@@ -336,3 +336,34 @@ def test_what_is_withheld_for_its_name_and_how_to_allow_it(folder):
     root = folder({**scripts(**names), "Makefile": "release: docs/install.md\n→cargo build --release"})
     assert [tool.name for tool in offered_tools(root)] == ["make_release", "npm_installer_test"]
     assert len(offered_tools(root, {"allow": ["npm_deploy_prod", "scripts:release"]})) == 4
+
+
+@pytest.mark.parametrize(
+    ("body", "is_withheld"),
+    [
+        ("$(MAKE) -C sub ship", True),
+        ("make -j 2 --directory=sub", True),
+        ("cd sub && make ship", True),
+        ("make -f sub/Makefile ship", True),
+        ("make -C sub deeper", True),
+        ("$(MAKE) -C sub build", False),
+        ("make -C sub back", False),
+        ("make -C absent ship", False),
+    ],
+)
+def test_a_goal_in_another_makefile_is_judged_there(folder, body, is_withheld):
+    sub = "zeta: ship\nship:\n→git push\nbuild:\n→cc a.c\nback:\n→make -C .. it\ndeeper:\n→make -C more"
+    files = {"Makefile": f"it:\n→{body}", "sub/Makefile": sub, "sub/more/Makefile": "all:\n→cargo publish"}
+    assert bool(recipes(folder(files))["it"].withheld) == is_withheld
+
+
+@pytest.mark.parametrize(
+    "text", ["ALL := $(shell ls)\n.PHONY: a $(ALL)\na:", "a:\n.DEFAULT:\n→make -C src $@"]
+)
+def test_a_listing_that_may_lack_targets_says_so(folder, text):
+    assert len(found(folder({"Makefile": text})).diagnostics) == 1
+
+
+def test_a_login_in_a_recipe_is_not_listed(folder):
+    shown = repr(found(folder(scripts(send="git push https://me:made-up@example.invalid/a"))))
+    assert "example.invalid" in shown and "made-up" not in shown
