@@ -3,20 +3,20 @@
 The shim sends `{id, method, ...}`, and gets `{id, result}` or `{id, error}`. In between, the worker may
 send `{id, ask}`, which `{id, allowed}` answers, and the shim may send `{id, cancel}`.
 
-| method    | parameters                              | result                                        |
-|-----------|-----------------------------------------|-----------------------------------------------|
-| `hello`   |                                         | null, once the worker is up                   |
-| `tools`   | cwd, scouting                           | `{builtin, project}`, two lists of tools      |
-| `refusal` | command                                 | why a shell line may not run, or null         |
-| `tool`    | name, arguments, cwd, sandbox, scouting | `{text, ok, has_result}`                      |
-|           | and allow                               |                                               |
-| `command` | the same, for a slash command           | the same                                      |
+| method    | parameters                         | result                                   |
+|-----------|------------------------------------|------------------------------------------|
+| `hello`   |                                    | null, once the worker is up              |
+| `refusal` | command                            | why a shell line may not run, or null    |
+| `tools`   | cwd, scouting, sandbox, allow      | `{builtin, project}`, two lists of tools |
+| `tool`    | those, with name and arguments     | `{text, ok, has_result}`                 |
+| `command` | the same, for a slash command      | the same                                 |
 """
 
 import os
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from queue import SimpleQueue
 
 from grammar.errors import InputError
@@ -80,7 +80,10 @@ class Worker:
             case {"method": "hello"}:
                 return None
             case {"method": "tools", "cwd": cwd, "scouting": scouting}:
-                return {"builtin": tools.builtin(), "project": tools.of_project(cwd, scouting)[0]}
+                project = []
+                with suppress(InputError):  # each call reports a wrong setting
+                    project = tools.of_project(cwd, scouting, readable(message))[0]
+                return {"builtin": tools.builtin(), "project": project}
             case {"method": "refusal", "command": command}:
                 return shell_refusal(command)
             case {"method": "tool" | "command"}:

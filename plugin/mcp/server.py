@@ -70,7 +70,7 @@ class _Service:
         return types.ListToolsResult(tools=[_described(tool) for tool in [*tools.builtin(), *project]])
 
     def _project_tools(self) -> list[tools.Tool]:
-        return tools.of_project(self._root, self._scouting)[0]
+        return tools.of_project(self._root, self._scouting, self._confinement)[0]
 
     async def _follow_edits(self) -> None:
         """Tells a host that has listed the tools when a Makefile, say, has changed them."""

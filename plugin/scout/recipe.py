@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from grammar.access import ACCESS
 from grammar.errors import InputError
 from plugin.scout.quoting import defused
 from plugin.scout.settings import Settings
@@ -90,7 +91,9 @@ class Folder:
             raise InputError(f"cannot read {name}: {error.strerror}") from error
 
     def read(self, name: str) -> str | None:
-        """The text of a file that declares commands."""
+        """The text of a file that declares commands. Its names and comments are shown."""
+        if self.has(name) and not self.inputs.may_read(self.path(name)):
+            ACCESS.check(self.path(name))
         text = self.peek(name)
         if text is not None and name not in self.detected:
             self.detected.append(name)

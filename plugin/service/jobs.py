@@ -6,7 +6,7 @@ from grammar.errors import InputError
 from plugin import operations
 from plugin.operation import Context, explain
 from plugin.service.arguments import split_words, validate, well_formed
-from resolver.cargo.confinement import Confinement, confine
+from resolver.cargo.confinement import Confinement, confined
 
 GRACE_SECONDS = 2.0  # for a cancelled job to stop by itself
 
@@ -35,12 +35,10 @@ class Answer(NamedTuple):
 
 def perform(job: Job, context: Context) -> Answer:
     try:
-        confine(job.confinement)
-        answer = _slash_command(job, context) if job.typed else _tool(job, context)
+        with confined(job.confinement):
+            answer = _slash_command(job, context) if job.typed else _tool(job, context)
     except Exception as error:
         answer = Answer(explain(error))
-    finally:
-        confine(None)
     return answer._replace(text=well_formed(answer.text))
 
 

@@ -1,5 +1,6 @@
 """The tools that a model is offered: our operations, and the project's own commands."""
 
+import threading
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, NamedTuple
@@ -10,6 +11,9 @@ from plugin.operation import Operation, explain
 from plugin.schema import description
 from plugin.scout import tools as scout
 from plugin.service.arguments import json_schema, well_formed
+from resolver.cargo.confinement import Confinement, confined
+
+_SCANNING = threading.Lock()  # a confinement holds for the whole process, and sessions' threads share it
 
 
 class Tool(NamedTuple):
@@ -26,15 +30,17 @@ def builtin() -> list[Tool]:
     return [_tool(name, description(operation.request), operation) for name, operation in loaded.items()]
 
 
-def of_project(folder: str, scouting: Mapping[str, Any]) -> tuple[list[Tool], str | None]:
+def of_project(
+    folder: str, scouting: Mapping[str, Any], confinement: Confinement | None = None
+) -> tuple[list[Tool], str | None]:
     """The project's tools, or why there are none: that must not cost the other tools.
 
     `scouting` holds the user's `settings` for the scout, and the names that the host has `reserved`.
     """
     try:
-        return [
-            _tool(tool.name, tool.description, tool.operation) for tool in _scouted(folder, scouting)
-        ], None
+        with _SCANNING, confined(confinement):
+            scouted = _scouted(folder, scouting)
+        return [_tool(tool.name, tool.description, tool.operation) for tool in scouted], None
     except Exception as error:
         return [], explain(error)
 

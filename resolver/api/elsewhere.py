@@ -4,6 +4,7 @@ import os
 import re
 from contextlib import suppress
 
+from expander.resolving.files import bytes_of
 from grammar.errors import CbhError
 from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found, Walk
@@ -81,10 +82,9 @@ def _is_declared_unseen(outer: Found, name: str) -> bool:
     }
     is_module = outer.item.kind in ("crate", "module")
     declaration = re.compile(rf"(?m)(?:{_IN_A_MODULE if is_module else _IN_AN_IMPL}){re.escape(name)}\b")
-    with suppress(CbhError, OSError):
+    with suppress(CbhError):
         for path in source_files(os.path.dirname(crate.crate.root)):
-            with open(path, encoding="utf-8", errors="replace") as file:
-                text = file.read()
+            text = bytes_of(path).decode(errors="replace")
             if name in text and (is_module or outer.item.name in text):
                 lines = (text.count("\n", 0, found.end()) + 1 for found in declaration.finditer(text))
                 if any((os.path.normpath(path), line) not in seen for line in lines):

@@ -40,6 +40,15 @@ def confine(confinement: Confinement | None) -> None:
         )
 
 
+@contextmanager
+def confined(confinement: Confinement | None) -> Iterator[None]:
+    confine(confinement)
+    try:
+        yield
+    finally:
+        confine(None)
+
+
 def current() -> Confinement | None:
     """To hand on to a process that works for this one."""
     return _rule.confinement if _rule else None

@@ -112,3 +112,11 @@ def test_the_shell_tool_may_not_publish_install_or_yank(dsh, folder):
 
     shell(dsh.session(folder, "standard"), "bin/cargo publish")
     assert record.read_text() == "build\npublish\n"
+
+
+def test_a_model_reads_outside_the_folder_only_with_full_access(dsh, project, scratch):
+    (private := scratch / "private.rs").write_text("const WORD: u8 = made_up_hunter2;")
+    session = dsh.session(project)
+    assert "the plugin's setting `allow`" in session.call("cargo_expand", file=str(private))
+    session.command("/permission danger-full-access")
+    assert "made_up_hunter2" in session.call("cargo_expand", file=str(private))

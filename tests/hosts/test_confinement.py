@@ -8,7 +8,7 @@ import pytest
 from plugin.dsh.worker import readable
 from plugin.operation import Context
 from plugin.service.jobs import Job, perform
-from tests.hosts.serving import cbh, served
+from tests.hosts.serving import cbh, connect, served
 from tests.projects import Project
 
 SECRET = "made_up_hunter2"
@@ -150,6 +150,16 @@ def test_one_helper_serves_dsh_sessions_with_different_rights(project, outside):
     assert answers("workspace-write") == [False] * 3
     assert answers("workspace-write", allow=[str(outside)]) == [True] * 3
     assert answers("read-only") == [False] * 3
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("anyio_backend", ["asyncio"])
+async def test_the_list_of_tools_tells_nothing_of_a_file_outside(project, outside, anyio_backend):
+    outside.write({"common.mk": f"## {SECRET}\nshared:\n\t@true\n"})
+    (project / "Makefile").write_text("include ../outside/common.mk\n")
+    for words in ([], ["--allow", str(outside)]):
+        async with connect(project, *words) as client:
+            assert (SECRET in str(await client.list_tools())) == bool(words)
 
 
 def test_a_folder_to_allow_must_exist(project):

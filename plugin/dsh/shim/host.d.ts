@@ -42,15 +42,15 @@ export interface Tool {
 }
 
 export type Call = { name: string; arguments: unknown }
-type Place = { cwd: string; scouting: { settings: unknown; reserved: string[] } }
+type Scouting = { settings: unknown; reserved: string[] }
+type Place = { cwd: string; scouting: Scouting; sandbox: Sandbox; allow: unknown }
 type Sandbox = { mode: string; prefix?: string[]; problem?: string }
-type Rights = { sandbox: Sandbox; allow: unknown }
 
 /** What ../worker.py answers. */
 export interface Requests {
   tools(parameters: Place): { builtin: Tool[]; project: Tool[] }
   refusal(parameters: { command: string }): string | null
-  tool(parameters: Call & Place & Rights): { text: string; ok: boolean; has_result: boolean }
+  tool(parameters: Call & Place): { text: string; ok: boolean; has_result: boolean }
   command: Requests['tool']
 }
 

@@ -77,8 +77,7 @@ export class Toolbox {
   async call(kind, call, agent, caller) {
     const policy = this.#ctx.sandboxPolicy.resolve({ session: agent.session })
     const sandbox = { mode: policy.mode, ...(await this.#confinement(policy)) }
-    const allow = this.#settings?.allow
-    return this.#worker.request(kind, { ...call, ...this.#place(agent), sandbox, allow }, caller)
+    return this.#worker.request(kind, { ...call, ...this.#place(agent), sandbox }, caller)
   }
 
   /** @param {Agent} agent */
@@ -86,6 +85,8 @@ export class Toolbox {
     return {
       cwd: agent.session.header.cwd ?? process.cwd(),
       scouting: { settings: this.#settings?.scout, reserved: this.#reserved.get(agent) ?? [] },
+      sandbox: { mode: this.#ctx.sandboxPolicy.resolve({ session: agent.session }).mode },
+      allow: this.#settings?.allow,
     }
   }
 
