@@ -80,7 +80,7 @@ class Dsh(Host):
 
     def __init__(self, bench: Bench, folder: Path, env: Mapping[str, str]) -> None:
         super().__init__([bench.python, "-I", "-m", "plugin.dsh"], folder, env)
-        self._ask({"method": "tools", "cwd": str(folder), "scouting": {}})
+        self._ask({"method": "tools", "cwd": str(folder), "scouting": {}, "sandbox": {"mode": "read-only"}})
 
     def _answer(self, name: str, arguments: Any) -> tuple[bool, str]:
         method = "command" if name.startswith("/") else "tool"

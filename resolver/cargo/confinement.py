@@ -4,7 +4,7 @@
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -123,6 +123,9 @@ class _Rule:
                 return True
         return False
 
+    def _grant(self, places: Iterable[str]) -> None:
+        self._granted.update(os.path.normcase(os.path.realpath(place)) for place in places)
+
     def _widen(self) -> bool:
         """Grants what one more workspace uses. False when none is left."""
         from resolver.cargo.discovery import workspaces_below
@@ -132,6 +135,8 @@ class _Rule:
             self._has_searched = True
             for folder in self._own:
                 self._noted += [around] if (around := package_folder(folder)) else workspaces_below(folder)
+            self._grant(_standard_library(self._own[0]))
+            return True
         if not self._noted:
             return False
         directory = self._noted.pop()
@@ -139,7 +144,7 @@ class _Rule:
             self._opened.add(directory)
             with suppress(CbhError):  # reported by whoever opens it
                 workspace = Workspace.at(directory, BuildOptions(offline=True, read_only=True))
-                self._granted.update(os.path.normcase(os.path.realpath(each)) for each in _used(workspace))
+                self._grant(_used(workspace))
                 self._build_dirs.add(os.path.realpath(workspace.build_dir))
         return True
 
@@ -163,8 +168,18 @@ def _used(workspace: "Workspace") -> Iterator[str]:
     for name, entry in workspace.config.tables("source").items():
         if "directory" in entry and (vendor := workspace.config.text("source", name, "directory")):
             yield from filter(_has_manifest, (os.path.join(vendor, each) for each in list_names(vendor)))
-    if core := workspace.sysroot.get("core"):
-        yield os.path.dirname(core.directory)
+    yield from _standard_library(workspace.directory)
+
+
+def _standard_library(folder: str) -> list[str]:
+    """It need not be rustup's."""
+    from resolver.cargo.platforms import host_triple, platform
+    from resolver.cargo.sysroot import sysroot_crates
+
+    with suppress(CbhError):
+        if core := sysroot_crates(folder, platform(host_triple(), []), read_only=True).get("core"):
+            return [os.path.dirname(core.directory)]
+    return []
 
 
 def _substitutes(workspace: "Workspace") -> Iterator[str]:

@@ -10,6 +10,7 @@ from plugin.operation import Context
 from plugin.service.jobs import Job, perform
 from tests.hosts.serving import cbh, connect, served
 from tests.projects import Project
+from tests.tools import standard_library
 
 SECRET = "made_up_hunter2"
 RUST = f'/// Holds {SECRET}.\npub fn leaked() -> &\'static str {{ "{SECRET}" }}\n'
@@ -122,6 +123,20 @@ def test_what_the_workspaces_depend_on_is_read(project, outside, monkeypatch):
         assert "Turned off." in call("cargo_read", item="off::Off", manifest_path="../outside/off/Cargo.toml")
         for file in ("secret.rs", "built/secret.rs", "other/src/lib.rs"):
             assert REFUSED in call("cargo_expand", file=f"../outside/{file}")
+
+
+def test_cargos_sources_and_stds_are_read_from_any_folder(project, outside, monkeypatch):
+    with served(project) as call:
+        assert "pub fn format" in call("cargo_read", item="itoa@1.0.15::Buffer::format", view="source")
+    monkeypatch.setenv("CARGO_HOME", str(project.parent / "cargo home"))
+    url = Project(outside / "other").committed()
+    Project(project).app(f'[dependencies]\nother = {{ git = "{url}" }}').cargo("fetch")
+    with served(project) as call:
+        assert SECRET in call("cargo_read", item="other::leaked")
+    monkeypatch.setenv("RUST_SRC_PATH", str(standard_library()))
+    (empty := outside / "empty").mkdir()
+    with served(empty) as call:
+        assert "into_vec" in call("cargo_expand", code="fn f() { vec![1]; }", std=True)
 
 
 def test_a_server_in_one_member_reads_the_others_and_nothing_between_them(project):
