@@ -68,7 +68,10 @@ class Attributes:
                 if holds is False and meta.is_certain:
                     self.active = False
                 elif holds is not True:
-                    self.conditions |= {condition_text(meta.arguments)}
+                    # `cfg_attr(a, cfg(b))` asks for `b` only where `a` holds.
+                    text = condition_text(meta.arguments)
+                    unless = [f"not({outer})" for outer in sorted(conditions)]
+                    self.conditions |= {f"any({', '.join([*unless, text])})" if unless else text}
 
     def find(self, name: str) -> Meta | None:
         for meta in self.metas:

@@ -11,6 +11,10 @@ from grammar.tokens import IDENT, Token, name_of
 from grammar.tree import Body, Item, MacroCall, resolved
 
 
+class NoSuchItem(CbhError):
+    __slots__ = ()
+
+
 def find_items(entries: list[Entry], path: str, file: str) -> list[Entry]:
     """A type comes with its impls, and a method may be in any of them."""
     segments = [
@@ -26,7 +30,7 @@ def find_items(entries: list[Entry], path: str, file: str) -> list[Entry]:
             known = sorted({item_name(entry) for entry in items} - {""})
             nearest = get_close_matches(segment, known, 5) or known[:12]
             place = f"`{'::'.join(segments[:index])}`" if index else file
-            raise CbhError(
+            raise NoSuchItem(
                 f"{place} has no item `{segment}`" + (f"; it has {', '.join(nearest)}" if nearest else "")
             )
     return found if segments else entries

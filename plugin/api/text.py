@@ -13,6 +13,11 @@ _PLURALS = {
     "assoc_type": "types",
     "reexport": "re-exports",
 }
+_OTHER_GROUPS = {
+    "derive": "derives that are not run, and may add impls, methods and types",
+    "argument": "named in",
+}
+_MOST_OTHERS = 8
 _DOCS_SHARE = 0.35  # of the budget, when the lists could use it all
 
 
@@ -30,7 +35,9 @@ def miss_text(miss: NoAnswer) -> str:
 
 def _availability(answer: Answer) -> list[str]:
     lines = []
-    if answer.features or answer.cfg:
+    if answer.cfg == "cfg(test)":
+        lines.append("needs: cfg(test) (only in tests)")
+    elif answer.features or answer.cfg:
         state = {True: "on", False: "OFF", None: "for a build script to decide"}[answer.enabled]
         state += " by default" if "not in this workspace's graph" in answer.reason else " in this workspace"
         lines.append(f"needs: {answer.cfg or 'feature ' + ', '.join(answer.features)} ({state})")
@@ -43,9 +50,8 @@ def _availability(answer: Answer) -> list[str]:
 
 
 def _head(answer: Answer) -> list[str]:
-    lines = [
-        f"{answer.path} ({answer.kind.replace('_', ' ')}) in {answer.crate} {answer.version}: {answer.reason}"
-    ]
+    home = f"{answer.crate} {answer.version}".rstrip()
+    lines = [f"{answer.path} ({answer.kind.replace('_', ' ')}) in {home}: {answer.reason}"]
     if answer.deprecated is not None:
         lines.append(f"DEPRECATED {answer.deprecated}".rstrip())
     lines += _availability(answer)
@@ -92,9 +98,15 @@ def _lists(answer: Answer, in_full: bool, most: int | None) -> list[str]:
             for kind in sorted({method.kind for method in group.methods}):
                 listed = [method for method in group.methods if method.kind == kind]
                 lines += _section(_PLURALS.get(kind, f"{kind}s"), listed, in_full, most and 6 * most)
-        elif not _is_only_a_name(group):
+        elif group.origin in ("trait", "deref") and not _is_only_a_name(group):
             lines.append(_group(group, most))
     lines += [f"also implements: {', '.join(common)}"] * bool(common)
+    for origin, title in _OTHER_GROUPS.items():
+        named = [_with_remark(group.name, group.remark) for group in answer.methods if group.origin == origin]
+        shown = named[: min(most or _MOST_OTHERS, _MOST_OTHERS)]
+        if named:
+            rest = f"; … {len(named) - len(shown)} more in the view `impls`" if shown != named else ""
+            lines.append(f"{title}: {'; '.join(shown)}{rest}")
     has_marks = any("*," in line or line.endswith("*") for line in lines if not line.startswith("  "))
     return lines + ["* needs a feature that is off"] * has_marks
 

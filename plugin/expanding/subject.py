@@ -3,10 +3,13 @@
 import os
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 
 from expander.crates import Crate
 from expander.expansion import Expansion, Options, expand_beside, expand_crate, expand_module, find_module
+from expander.resolving.calls import is_written
+from expander.resolving.items import NoSuchItem
 from expander.resolving.modules import Module
 from expander.resolving.session import Session
 from expander.reuse.memory import Memory
@@ -80,6 +83,35 @@ class Subject:
         self.remarks: list[str] = []
 
     def expand(self) -> Expansion:
+        """A line or an item that only the tests have is expanded as they have it."""
+        try:
+            expansion = self._disentangled()
+        except NoSuchItem as error:
+            in_tests = self._in_tests()
+            if in_tests is None:
+                raise error from None
+            return in_tests
+        return expansion if self._reaches_line(expansion) else self._in_tests() or expansion
+
+    def _reaches_line(self, expansion: Expansion) -> bool:
+        selection, records = self.options.selection, expansion.journal.records
+        written = (record.call for record in records if record.parent is None and is_written(record.call))
+        return selection.line is None or any(map(selection.covers, written))
+
+    def _in_tests(self) -> Expansion | None:
+        request, remarks = self.request, list(self.remarks)
+        if request.tests or request.code is not None or request.file == "-":
+            return None
+        self.request = request._replace(tests=True)
+        self._start_afresh()
+        with suppress(CbhError):
+            if self._reaches_line(expansion := self._disentangled()):
+                self.remarks.append("only the tests have this code, so it is expanded with cfg(test)")
+                return expansion
+        self.request, self.remarks = request, remarks
+        return None
+
+    def _disentangled(self) -> Expansion:
         try:
             return self._expand()
         except Entangled:

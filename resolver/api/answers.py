@@ -5,14 +5,14 @@ from typing import Literal, NamedTuple
 
 from grammar.access import read_file
 from grammar.errors import CbhError
-from resolver.api import listing, members
+from resolver.api import listing, members, unrun
 from resolver.api.availability import availability, script_notes
 from resolver.api.elsewhere import emptiness, on_other_platforms
 from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
 from resolver.api.listing import ImplLine, Listed, MethodGroup
 from resolver.api.lookup import Found, item_id, own_path
 from resolver.api.members import Member
-from resolver.api.model import DERIVED, GENERATED, HIDDEN, NONE, PRIVATE, TYPE_KINDS, UNNAMEABLE, Span
+from resolver.api.model import GENERATED, HIDDEN, NONE, PRIVATE, TYPE_KINDS, UNNAMEABLE, Span
 from resolver.api.naming import is_nameable, named_for_user
 from resolver.api.paths import Match, Miss, find
 from resolver.api.standard import is_standard
@@ -78,7 +78,7 @@ def _reason(crate: ApiCrate) -> str:
 
 
 def _gaps(crate: ApiCrate) -> list[str]:
-    return [problem for gate, problem in crate.index.gaps if crate.holds(gate)]
+    return [problem for gate, problem in crate.index.gaps if crate.holds(gate) or crate.holds_in_tests(gate)]
 
 
 def _notes(match: Match, member: Member) -> list[str]:
@@ -91,8 +91,16 @@ def _notes(match: Match, member: Member) -> list[str]:
         notes.append(f"this path is hidden from the docs, which have the item as `{own_path(found)}`")
     if item.kind == "crate" and (empty := emptiness(crate)):
         notes.append(empty)
+    if match.clash:
+        places = [f"{one.crate.file(one.item.span[0])}:{one.item.span[1]}" for one in match.clash]
+        notes.append(
+            f"ambiguous: glob imports bring in {len(places)} items named `{match.clash[0].item.name}` "
+            f"({', '.join(places)}), so rustc rejects this path or warns of it"
+        )
     if item.flags & PRIVATE:
         notes.append("private")
+    elif match.is_internal:
+        notes.append("only its own crate can name it by this path")
     elif item.flags & UNNAMEABLE:
         notes.append("no public path leads to it, so other crates cannot name it")
     if item.unstable:
@@ -104,10 +112,11 @@ def _notes(match: Match, member: Member) -> list[str]:
     if member.source is not None:
         way = "through" if member.source.impl.trait_name == "Deref" != item.name.title() else "from"
         notes.append(
-            f"{way} `{member.source.impl.header}`" + ", if its bounds hold" * member.source.is_conditional
+            ", ".join(filter(None, [f"{way} `{member.source.impl.header}`", listing.doubt(member.source)]))
         )
     elif item.impl != NONE and "<" in (header := crate.index.impl(item.impl).header):
         notes.append(f"in `{header}`")
+    notes += unrun.may_change(found)
     if match.entry.role == "inactive":
         notes.append(
             "the workspace locks this crate but does not build it for this platform and these features"
@@ -210,6 +219,10 @@ def _describe(library: Library, match: Match, view: View) -> Answer:
         ),
         overloads=tuple(twin for twin in dict.fromkeys(twins) if twin != item.signature)[:_MOST_OVERLOADS],
     )
+    if members.is_unread_in_std(found) and not item.signature:  # it was asked for by its own path
+        answer = answer._replace(
+            id=path, kind="unread", crate="std", version="", reason="only what other crates add to it"
+        )
     if view == "overview":
         return answer._replace(members=listing.contents(found), methods=listing.method_groups(found, entry))
     if view == "impls":
@@ -266,12 +279,15 @@ def _caveat(miss: Miss) -> str:
     gaps = _gaps(crate)
     if item.kind in TYPE_KINDS:  # its impls may be in a broken file, but hardly in one that a build writes
         gaps = [gap for gap in gaps if "`include!`" not in gap]
-        derived = [one for one in members.own_impls(found) if one.impl.flags & DERIVED and one.is_built]
-        unknown = [one.impl.trait_name for one in derived if not one.std_path and not one.trait()]
-        gaps += [f"what `#[derive({name})]` adds" for name in unknown if name != "Error"]
-    if not gaps or crate.library.layer_of(crate):
-        return ""
-    first = gaps[0].replace(os.path.join(source.directory, ""), "")
-    more = f" (and {len(gaps) - 1} more; see the view `cache`)" if len(gaps) > 1 else ""
-    remedy = f". `cbh fetch {crate.package} --from docs.rs` adds what only a build makes"
-    return f". Not in the index: {first}{more}" + remedy * (source.id.source == PUBLIC_REGISTRY)
+    sentences = []
+    if gaps and not crate.library.layer_of(crate):
+        first = gaps[0].replace(os.path.join(source.directory, ""), "")
+        more = f" (and {len(gaps) - 1} more; see the view `cache`)" if len(gaps) > 1 else ""
+        sentences.append(f"Not in the index: {first}{more}")
+    if macros := unrun.may_make(found, miss.name):
+        sentences.append(macros)
+    if sentences and source.id.source == PUBLIC_REGISTRY:
+        sentences.append(f"`cbh fetch {crate.package} --from docs.rs` adds what only a build makes")
+    elif macros:
+        sentences.append(f"`cbh expand -p {crate.package} --proc-macros` shows what they write")
+    return "".join(f". {sentence}" for sentence in sentences)

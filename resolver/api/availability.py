@@ -153,5 +153,7 @@ def why_off(hops: tuple[Hop, ...]) -> str:
     """Empty for what the workspace builds."""
     if all(gate == ALWAYS or crate.holds(gate) is not False for crate, gate in hops):
         return ""
+    if all(crate.holds(gate) is not False or crate.holds_in_tests(gate) for crate, gate in hops):
+        return "only in tests"
     missing = availability(hops).missing
     return f"needs feature {', '.join(missing)}" if missing else NOT_BUILT

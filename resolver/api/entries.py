@@ -13,8 +13,8 @@ from grammar.errors import CbhError
 from resolver.api.availability import NOT_BUILT, UNDECIDED, build_remark
 from resolver.api.catalog import Catalog, Entry, Facts, Row
 from resolver.api.library import ApiCrate, Library
-from resolver.api.lookup import Found, Hop, is_of_primitive, item_id
-from resolver.api.model import HIDDEN, NONE, PRIVATE, UNNAMEABLE, Index, Item, joined
+from resolver.api.lookup import Found, Hop, Walk, is_of_primitive, item_id
+from resolver.api.model import HIDDEN, NONE, PRIVATE, UNNAMEABLE, Index, Item, joined, last_segment
 from resolver.api.naming import Routes, family, is_nameable, reexports
 from resolver.api.words import one_line, shortened, summary, words
 from resolver.cargo import CargoCrate
@@ -27,6 +27,7 @@ _KIND_WEIGHTS = {
     "type_alias": 0.1,
     "primitive": 0.2,
     "module": 0.05,
+    "reexport": 0.05,
     "method": 0.0,
     "union": 0.1,
     "const": -0.1,
@@ -79,7 +80,8 @@ def make_catalog(
                 found.update((side, name, len(facts.crates)) for side, name in _mentions(crate.index))
                 facts.crates.append(tuple(crate.crate.id))
                 facts.about[crate.package] = _description(crate)
-            yield list(_entries(crate, _ways(crate, routes, crate in crates, is_one_crate)))
+            ways = _ways(crate, routes, crate in crates, is_one_crate)
+            yield [*_entries(crate, ways), *_other_names(crate, ways, routes)]
             crate.put_down()
 
     usual = gc.get_threshold()
@@ -190,6 +192,31 @@ def _entries(crate: ApiCrate, ways: list[_Way | None]) -> Iterator[Entry]:
         entry = _entry(crate, item, path, standing, remarks[hops, item.gate], said.get(item.name, ""))
         if entry.row.id not in entries or entries[entry.row.id].row.prior < entry.row.prior:
             entries[entry.row.id] = entry
+    yield from entries.values()
+
+
+def _other_names(crate: ApiCrate, ways: list[_Way | None], routes: Routes) -> Iterator[Entry]:
+    """What `pub use Boiler as Kettle` adds: an item is otherwise found only by the name in its best path."""
+    index, walk = crate.index, Walk()
+    entries: dict[str, Entry] = {}
+    for scopes, flags in ((index.scopes, 0), (index.internal_scopes, PRIVATE)):
+        for number, scope in scopes.items():
+            way = ways[number]
+            if way is None or way.standing <= _INDIRECT:
+                continue
+            module = Found(crate, number)
+            for name, export in ((name, export) for name, exports in scope.items() for export in exports):
+                ref, _, is_hidden = export
+                if is_hidden or name == (index.items[ref][1] if isinstance(ref, int) else last_segment(ref)):
+                    continue
+                path = joined(way.path, name)
+                for found in walk.export(module._replace(hops=way.hops or module.gates), export):
+                    if routes.get((found.crate, found.number), [""])[0] == path:
+                        continue
+                    item = found.item._replace(name=name, path=joined(module.item.path, name))
+                    item = item._replace(flags=item.flags | flags | module.item.flags & HIDDEN)
+                    entry = _entry(crate, item, path, way.standing - 0.1, build_remark(found.gates), "")
+                    entries.setdefault(entry.row.id, entry)
     yield from entries.values()
 
 

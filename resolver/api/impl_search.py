@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Literal
 
 from grammar.errors import CbhError
 from resolver.api import members
+from resolver.api.availability import why_off
 from resolver.api.catalog import Catalog
+from resolver.api.catalogs import mentioning
 from resolver.api.library import ApiCrate, Library
+from resolver.api.listing import doubt
 from resolver.api.lookup import Found, Walk, item_id
 from resolver.api.members import Implementation
-from resolver.api.model import HIDDEN, NEGATIVE, PRIVATE, TYPE_KINDS, UNNAMEABLE, last_segment
+from resolver.api.model import HIDDEN, PRIVATE, TYPE_KINDS, UNNAMEABLE, last_segment
 from resolver.api.naming import is_nameable, named_for_user
 from resolver.api.paths import find
 from resolver.api.queries import Hit
 from resolver.api.search import exact
-from resolver.api.standard import DERIVES, PRELUDE
+from resolver.api.standard import DERIVES, NAMED_BY_DERIVES, PRELUDE, PRIMITIVES
 from resolver.api.words import shortened
 
 _MOST_MEANINGS = 4
@@ -24,24 +28,29 @@ def _meanings(library: Library, scope: list[Catalog], name: str, kinds: frozense
     """The items that a name may mean, the likeliest first; a prelude's name means std's."""
     standard = PRELUDE.get(name) or DERIVES.get(name)
     rows = exact(scope, name.split("::"), sorted(kinds), _MOST_MEANINGS)
-    texts = [standard] if standard else [row.id for row in rows[:_MOST_MEANINGS]] or [name] * ("::" in name)
+    is_path = "::" in name or name in PRIMITIVES
+    texts = [standard] if standard else [row.id for row in rows[:_MOST_MEANINGS]] or [name] * is_path
     for text in texts:
         with suppress(CbhError):
-            yield from [one.found for one in find(library, text).members if one.found.item.kind in kinds][:1]
+            found = [one.found for one in find(library, text).members]
+            yield from [one for one in found if one.item.kind in kinds or members.is_unread_in_std(one)][:1]
+    if not standard and not library.workspace.sysroot:
+        yield from _spelled_in_std(library, name, "trait" if kinds == members.TRAIT else "type")
 
 
-def _by_name(library: Library, name: str) -> list[Implementation]:
-    """For a trait whose source is absent, as std's may be: the impls that spell it so."""
-    from resolver.api.catalogs import mentioning
-
-    bare = last_segment(name)
-    impls = [
-        Implementation(crate, crate.index.impl(number))
-        for crate in mentioning(library, "trait", bare)
-        for number in crate.index.impls_by_trait.get(bare, ())
-    ]
-    tail = name.removeprefix("std::").removeprefix("core::")
-    return [one for one in impls if one.std_path.endswith("::" + tail) and not one.impl.flags & NEGATIVE]
+def _spelled_in_std(library: Library, name: str, side: Literal["trait", "type"]) -> Iterator[Found]:
+    """Without std's source: the items of it that impls spell so."""
+    bare, tail = last_segment(name), "::" + name.removeprefix("std::").removeprefix("core::")
+    paths = [NAMED_BY_DERIVES[name]] if side == "trait" and name in NAMED_BY_DERIVES else []
+    for crate in mentioning(library, side, bare):
+        index = crate.index
+        for impl in map(
+            index.impl, (index.impls_by_trait if side == "trait" else index.impls_by_type).get(bare, ())
+        ):
+            paths.append(members.std_path(crate, impl.trait if side == "trait" else impl.type))
+    for path in dict.fromkeys(paths) if library.members else ():
+        if path.endswith(tail):
+            yield members.unread_in_std(library.members[0], path)
 
 
 def _subject(one: Implementation) -> Found | None:
@@ -66,7 +75,7 @@ def _rank(one: Implementation) -> tuple[bool, bool, bool, bool, int]:
 
 def _hit(one: Implementation, about: Found | None) -> Hit:
     crate, impl = one.crate, one.impl
-    remark = "not in this build" * (not one.is_built) or "if its bounds hold" * one.is_conditional
+    remark = why_off(((crate, impl.gate),)) or doubt(one)
     if about is None:
         path = one.std_path or impl.trait_name
         return Hit(path, path, "impl", crate.package, crate.version, shortened(impl.header), remark)
@@ -81,8 +90,8 @@ def impl_hits(
     query: str,
     named: list[ApiCrate],
     limit: int,
-) -> tuple[list[Hit], int]:
-    """A hit's path and ID are those of the side that was asked for. Also gives the number of all."""
+) -> tuple[list[Hit], int, list[str]]:
+    """A hit's path and ID are those of the side asked for. Also gives the number of all, and notes."""
     if question is None:
         found = next(_meanings(library, scope, query.strip(), TYPE_KINDS | members.TRAIT), None)
         question = ("", query.strip()) if found and found.item.kind != "trait" else (query.strip(), "")
@@ -108,16 +117,16 @@ def impl_hits(
                 one.crate is not subject.crate,
             )
         )
-        return [_hit(one, None if one.std_path else one.trait()) for one in impls[:limit]], len(impls)
+        derives = [one.impl.trait_name for one in members.unrun_derives(subject) if one.is_built]
+        notes = [f"Not run, and may add impls: #[derive({', '.join(derives)})]."] if derives else []
+        return [_hit(one, None if one.std_path else one.trait()) for one in impls[:limit]], len(impls), notes
     trait = next(_meanings(library, scope, trait_name, members.TRAIT), None)
-    impls = members.implementors(trait, "workspace") if trait else _by_name(library, trait_name)
-    if trait is None and not impls:
+    if trait is None:
         raise CbhError(f"no trait is named `{trait_name}`; search for the name alone to see the nearest")
+    impls = members.implementors(trait, "workspace")
+    about = None if trait.stand_in else trait
     if named:
-        impls = [
-            one
-            for one in impls
-            if one.crate in named or (trait and trait.crate is one.crate and not trait.crate.is_std)
-        ]
+        home = about.crate if about and not about.crate.is_std else None
+        impls = [one for one in impls if one.crate in named or one.crate is home]
     impls.sort(key=_rank)
-    return [_hit(one, _subject(one) or trait) for one in impls[:limit]], len(impls)
+    return [_hit(one, _subject(one) or about) for one in impls[:limit]], len(impls), []

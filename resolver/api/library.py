@@ -132,6 +132,14 @@ class ApiCrate:
             self.library.memo[key] = choice(self.crate, self.index, name)
         return self.library.memo.get(key)
 
+    def holds_in_tests(self, gate: int) -> bool:
+        """Only a member's tests are ever built."""
+
+        def cfg(name: str, value: str | None) -> bool | None:
+            return name == "test" or self.crate.cfg(name, value)
+
+        return self.role == "member" and bool(gates.holds(self.index.gates[gate], cfg))
+
     def file(self, number: int) -> str:
         with suppress(CbhError):  # rustdoc JSON may stand in for a source that cannot be had
             return os.path.join(self.crate.directory, self.index.files[number])
@@ -146,6 +154,13 @@ class ApiCrate:
         found = self.crate.dependencies.get(name)
         if found is not None:
             return library.crate(found)
+        if self.role == "member":  # its tests have the dev-dependencies too
+            for other in library.direct:
+                uses = other.place.uses if other.place else ()
+                if any(
+                    (use.member, use.kind, use.extern_name) == (self.package, "dev", name) for use in uses
+                ):
+                    return other
         if name in SYSROOT or not even_if_off or not isinstance(self.crate, CargoCrate):
             return library.std(name)
         for declared in self.crate.manifest.dependencies:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from resolver.api import members
 from resolver.api.availability import NOT_BUILT, UNDECIDED, is_undecided, why_off
 from resolver.api.library import ApiCrate
-from resolver.api.lookup import Found, Walk, preferred_first
+from resolver.api.lookup import Found, Hop, Walk, preferred_first
 from resolver.api.members import Implementation
 from resolver.api.model import (
     BLANKET,
@@ -15,7 +15,6 @@ from resolver.api.model import (
     NONE,
     PRIVATE,
     REQUIRED,
-    TYPE_KINDS,
     UNNAMEABLE,
     Item,
     Span,
@@ -39,8 +38,8 @@ class Listed(NamedTuple):
 
 
 class MethodGroup(NamedTuple):
-    origin: str  # inherent, trait, common (a trait of std whose name says all) or deref
-    name: str  # of the trait, or the target of `Deref`
+    origin: str  # inherent, trait, common (a trait of std whose name says all), deref, derive or argument
+    name: str  # of the trait, the target of `Deref` or the derive; or another type's impl that names this one
     use: str  # the import that its methods need, if any
     methods: tuple[Listed, ...]
     remark: str = ""
@@ -60,13 +59,21 @@ def is_required(item: Item) -> bool:
     return bool(item.flags & REQUIRED)
 
 
-def _listed(found: list[Found], outer_is_built: bool, name: str = "") -> list[Listed]:
+def _why_also_off(gates: tuple[Hop, ...], outer: tuple[Hop, ...]) -> str:
+    """What keeps a part out of the build, unless that is just what keeps out the whole."""
+    off, whole = why_off(gates), why_off(outer)
+    if not whole or not off:
+        return off
+    return "" if off in (whole, NOT_BUILT) or why_off((*outer, *gates)) == whole else off
+
+
+def _listed(found: list[Found], outer: tuple[Hop, ...], name: str = "") -> list[Listed]:
     """Less what is hidden, and what no feature would bring in."""
     listed = []
     built = {one.item.name for one in found if one.is_built}
     for one in found:
         item = one.item
-        off = why_off(one.gates) if outer_is_built else ""
+        off = _why_also_off(one.gates, outer)
         if (item.flags & HIDDEN and not one.is_hidden) or (off and (item.name in built or off == NOT_BUILT)):
             continue
         undecided = UNDECIDED if is_undecided(one.gates[-1:]) else ""
@@ -99,7 +106,7 @@ def contents(found: Found) -> tuple[Listed, ...]:
     if found.item.kind not in ("crate", "module"):
         holder = members.aliased(found)[-1]
         inner = [holder.inner(holder.crate, n) for n in holder.crate.index.members.get(holder.number, ())]
-        return tuple(_listed(inner, found.is_built))
+        return tuple(_listed(inner, found.gates))
     walk, listed = Walk(), []
     for name in sorted(set(walk.names(found))):
         exports = index.scopes.get(found.number, {}).get(name, [])
@@ -113,11 +120,19 @@ def contents(found: Found) -> tuple[Listed, ...]:
             named = [
                 one for one in preferred_first(walk.child(found, name)) if one.is_hidden <= found.is_hidden
             ]
-            listed += _listed(named, found.is_built, name)
+            listed += _listed(named, found.gates, name)
+    public = {(one.name, one.kind) for one in listed}
+    for name, exports in index.internal_scopes.get(found.number, {}).items():
+        named = [one for export in exports if not export[2] for one in walk.export(found, export)]
+        listed += _listed(
+            [one for one in preferred_first(named) if (name, one.item.kind) not in public], found.gates, name
+        )
     for path, numbers in index.unexported.items() if crate.role == "member" else ():
-        if path.rpartition("::")[0] == found.item.path:
-            listed += _listed([Found(crate, number) for number in numbers], True)
-    return tuple(listed)
+        if path.rpartition("::")[0] == found.item.path:  # a `macro_rules!` is in no module's scope
+            listed += _listed(
+                [Found(crate, n) for n in numbers if index.item(n).kind == "macro"], found.gates
+            )
+    return tuple(dict.fromkeys(listed))
 
 
 def _import(one: Implementation, through: ApiCrate) -> tuple[str, str]:
@@ -167,11 +182,12 @@ def _trait_groups(found: Found, impls: list[Implementation], through: ApiCrate) 
     """One for each trait, however many impls of it the type has."""
     groups: dict[str, MethodGroup] = {}
     for one in sorted(impls, key=lambda one: (not one.is_built, one.is_conditional)):
-        off = why_off(((one.crate, one.impl.gate),)) if found.is_built else ""
+        gate = one.crate, one.impl.gate
+        off = _why_also_off((gate,), found.gates)
         if off == NOT_BUILT or not _is_worth_listing(one):
             continue
         path, use = _import(one, through)
-        remark = off or "if its bounds hold" * one.is_conditional
+        remark = off or doubt(one)
         if path not in groups:
             own = dict(one.impl.defines)
             methods = [
@@ -179,7 +195,7 @@ def _trait_groups(found: Found, impls: list[Implementation], through: ApiCrate) 
                     signature=one_line(own.get(method.name, method.signature)),
                     remark=method.remark.removeprefix("required").removeprefix(", "),
                 )
-                for method in _listed(members.trait_items(found, one, brief=True), found.is_built and not off)
+                for method in _listed(members.trait_items(found, one, brief=True), (*found.gates, gate))
             ]
             is_common = one.is_familiar or path in _OPERATORS
             groups[path] = MethodGroup("common" if is_common else "trait", path, use, tuple(methods), remark)
@@ -189,19 +205,26 @@ def _trait_groups(found: Found, impls: list[Implementation], through: ApiCrate) 
     return list(groups.values())
 
 
+def doubt(one: Implementation) -> str:
+    """Why the type may lack the trait after all."""
+    if one.is_presumed:
+        return "by the name of its derive"
+    return "if its bounds hold" if one.is_conditional else ""
+
+
 def method_groups(found: Found, through: ApiCrate) -> tuple[MethodGroup, ...]:
     kind = found.item.kind
-    if kind not in TYPE_KINDS and kind != "trait":
+    if not members.has_members(found):
         return ()
     impls = members.impls_of(found, "extensions")
-    inherent = tuple(_listed(members.inherent(found, impls), found.is_built))
+    inherent = tuple(_listed(members.inherent(found, impls), found.gates))
     groups = [MethodGroup("inherent", "", "", inherent)] if inherent else []
     if kind == "trait":
         return (*groups, *_trait_groups(found, [one for one in impls if one.impl.flags & BLANKET], through))
     groups += _trait_groups(found, impls, through)
     for deref, target in members.deref_targets(found, impls):
         name = dict(deref.impl.defines).get("Target", "").partition("= ")[2]
-        reached = tuple(_listed(members.inherent_through(target), found.is_built)) if target else ()
+        reached = tuple(_listed(members.inherent_through(target), found.gates)) if target else ()
         is_std = any(isinstance(ref, str) and is_standard(ref) for ref in deref.impl.target)
         remark = "rust-src is not installed" * (is_std and not target)
         groups.append(MethodGroup("deref", name, "", reached, remark))
@@ -215,26 +238,39 @@ def method_groups(found: Found, through: ApiCrate) -> tuple[MethodGroup, ...]:
             if group.name not in known
             and any(members.takes_self(method.signature) for method in group.methods)
         ]
+    derives = members.unrun_derives(found)
+    for origin, listed in (("derive", derives), ("argument", members.naming(found))):
+        for one in listed:
+            off = _why_also_off(((one.crate, one.impl.gate),), found.gates)
+            if off != NOT_BUILT and (origin == "derive" or _is_worth_listing(one)):
+                name = one.impl.trait_name if origin == "derive" else one.impl.header
+                groups.append(MethodGroup(origin, name, "", (), off))
     return tuple(groups)
 
 
 def impl_lines(found: Found) -> tuple[ImplLine, ...]:
     """A trait's implementors, or a type's impls, in the whole workspace."""
     kind = found.item.kind
-    if kind == "trait":
+    impls, naming = [], []
+    derives = members.unrun_derives(found)
+    if kind == "trait" or members.is_unread_in_std(found):
         impls = members.implementors(found, "workspace")
-    else:
-        impls = members.impls_of(found, "workspace") if kind in TYPE_KINDS else []
+    if kind != "trait" and members.has_members(found):
+        impls, naming = impls + members.impls_of(found, "workspace"), members.naming(found)
     lines = []
-    for one in sorted(
-        impls, key=lambda one: (not one.is_built, one.crate.role != "member", one.crate is not found.crate)
-    ):
+    impls.sort(key=lambda one: (not one.is_built, one.crate.role != "member", one.crate is not found.crate))
+    for one, is_call in [*((one, False) for one in (*impls, *naming)), *((one, True) for one in derives)]:
         crate, impl, span = one.crate, one.impl, Span(*one.impl.span)
         off = why_off(((crate, impl.gate),))
-        remarks = ["derived" * bool(impl.flags & DERIVED), off, "if its bounds hold" * one.is_conditional]
+        remarks = ["derived" * bool(impl.flags & DERIVED), off, doubt(one)]
         remarks.append("from rustdoc JSON" * bool(crate.layer))
         types = [one_line(signature) for _, signature in impl.defines if signature.startswith("type ")]
         header = f"{impl.header} {{ {'; '.join(types)}; }}" if types else impl.header
+        if is_call:
+            header, remarks = (
+                f"#[derive({impl.trait_name})]",
+                [off, "not run, so what else it adds is not known"],
+            )
         file = crate.file(span.file) if span.file != NONE else None
         lines.append(
             ImplLine(

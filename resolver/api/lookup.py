@@ -5,12 +5,35 @@ from typing import NamedTuple
 
 from grammar.errors import CbhError
 from resolver.api.library import ApiCrate
-from resolver.api.model import ALWAYS, HIDDEN, NONE, ROOT, Export, Item, Refs, joined, last_segment, namespace
+from resolver.api.model import (
+    ALWAYS,
+    HIDDEN,
+    NONE,
+    ROOT,
+    Export,
+    Item,
+    Refs,
+    Shape,
+    joined,
+    last_segment,
+    namespace,
+)
 from resolver.api.standard import is_standard
 
 Hop = tuple[ApiCrate, int]  # a crate on the way to an item, and a gate in it
 
 _KIND_ORDER = ("trait", "struct", "enum", "union", "type_alias", "primitive", "method", "function", "module")
+
+
+class Type(NamedTuple):
+    """As a crate writes it, with what its parameters stand for."""
+
+    crate: ApiCrate
+    shape: Shape
+    given: "Arguments"
+
+
+Arguments = tuple[Type, ...]
 
 
 class Found(NamedTuple):
@@ -20,6 +43,7 @@ class Found(NamedTuple):
     is_hidden: bool = False
     # For what no index has a row: a re-export from a source that is absent, or an impl's own method.
     stand_in: Item | None = None
+    arguments: Arguments = ()  # of a type that an alias or a `Deref` leads to
 
     @property
     def item(self) -> Item:
@@ -82,15 +106,21 @@ class Walk:
         self.obstacles: list[str] = []
         self._under_way: set[tuple[ApiCrate, int, str]] = set()
 
-    def in_module(self, module: Found, name: str) -> list[Found]:
+    def in_module(self, module: Found, name: str, internal: bool = False) -> list[Found]:
+        """With `internal`, as the crate's own code sees the module."""
         crate, key = module.crate, (module.crate, module.number, name)
         if key in self._under_way:
             return []
         self._under_way.add(key)
         try:
             index = crate.index
-            ways = [(export, "") for export in index.scopes.get(module.number, {}).get(name, ())]
-            ways += [(glob, name) for glob in index.globs.get(module.number, ())]
+            scopes = index.internal_scopes if internal else index.scopes
+            ways = [
+                ((ref, gate, is_hidden and not internal), "")
+                for ref, gate, is_hidden in scopes.get(module.number, {}).get(name, ())
+            ]
+            globs = index.internal_globs if internal else index.globs
+            ways += [(glob, name) for glob in globs.get(module.number, ())]
             built = [way for way in ways if crate.holds(way[0][1]) is not False]
             found = self._along(module, built)
             # Another crate that is off is entered only if need be.
@@ -109,6 +139,26 @@ class Walk:
                 taken = {namespace(one.item.kind) for one in found if one.is_built}
                 globbed = [one for source in self.export(module, export) for one in self.child(source, name)]
                 found += [one for one in globbed if namespace(one.item.kind) not in taken]
+        return found
+
+    def through_globs(self, module: Found, name: str, seen: tuple[Found, ...] = ()) -> list[Found]:
+        """All that a module's globs bring in under a name that it does not declare. They may clash."""
+        index = module.crate.index
+        exports = index.scopes.get(module.number, {}).get(name, [])
+        is_clash = index.globbed.get(module.number, {}).get(name)
+        own = [one for export in exports for one in self.export(module, export) if one.is_surely_built]
+        found = own if is_clash else list({namespace(one.item.kind): one for one in reversed(own)}.values())
+        if (exports and is_clash is None) or any(module[:2] == other[:2] for other in seen):
+            return found
+        for glob in index.globs.get(module.number, ()):
+            if module.crate.holds(glob[1]) and not is_standard(str(glob[0])):
+                for source in self.export(module, glob):
+                    is_module = source.number in source.crate.index.scopes
+                    found += (
+                        self.through_globs(source, name, (*seen, module))
+                        if is_module
+                        else self.child(source, name)
+                    )
         return found
 
     def export(self, module: Found, export: Export) -> list[Found]:

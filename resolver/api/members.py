@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from resolver.api import catalogs
+from grammar.errors import CbhError
+from resolver.api import catalogs, shapes
 from resolver.api.extensions import extending
 from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found, Walk, preferred_first
@@ -18,6 +20,7 @@ from resolver.api.model import (
     NEGATIVE,
     NONE,
     OF_REFERENCE,
+    PRESUMED,
     ROOT,
     TYPE_KINDS,
     Impl,
@@ -25,8 +28,15 @@ from resolver.api.model import (
     Refs,
     last_segment,
 )
-from resolver.api.naming import family
-from resolver.api.standard import FAMILIAR_TRAITS, PRELUDE, TRAITS_WITH_DEFAULTS, is_standard
+from resolver.api.naming import family, family_of
+from resolver.api.standard import (
+    DERIVES,
+    FAMILIAR_TRAITS,
+    NAMED_BY_DERIVES,
+    PRELUDE,
+    TRAITS_WITH_DEFAULTS,
+    is_standard,
+)
 
 # Where impls are looked for: in the crates on the item's path and std; also in those that extend it with
 # traits that the workspace can import; or in every crate of the workspace, which indexes them all.
@@ -36,7 +46,7 @@ TRAIT = frozenset({"trait"})
 _IMPLEMENTING = TYPE_KINDS | TRAIT  # a trait stands for its `dyn` type
 _ASSUMED = {("marker", name) for name in ("Sized", "Send", "Sync", "Unpin")}
 _TELLING_IN_STD = ("ToString", "ToOwned", "IntoIterator", "IntoFuture")
-_LONGEST_CHAIN = 4  # of aliases, or of `Deref`s
+_LONGEST_CHAIN = 10  # of aliases, or of `Deref`s
 
 
 class Implementation(NamedTuple):
@@ -51,7 +61,12 @@ class Implementation(NamedTuple):
     @property
     def std_path(self) -> str:
         """The trait's path if it is the standard library's, known without reading that."""
-        return _std_path(self.crate, self.impl.trait)
+        return std_path(self.crate, self.impl.trait)
+
+    @property
+    def is_presumed(self) -> bool:
+        """Only the name of a derive, such as thiserror's `Error`, says that the type has the trait."""
+        return bool(self.impl.flags & PRESUMED)
 
     @property
     def is_familiar(self) -> bool:
@@ -62,7 +77,7 @@ class Implementation(NamedTuple):
         return next(iter(Walk().targets(self.crate, self.impl.trait, TRAIT)), None)
 
 
-def _std_path(crate: ApiCrate, refs: Refs) -> str:
+def std_path(crate: ApiCrate, refs: Refs) -> str:
     ref = refs[0] if len(refs) == 1 or (crate.is_std and refs) else ""
     if isinstance(ref, int):
         return f"std::{crate.index.item(ref).path}" if crate.is_std else ""
@@ -74,7 +89,7 @@ def _std_path(crate: ApiCrate, refs: Refs) -> str:
 
 def _identity(crate: ApiCrate, refs: Refs) -> object:
     """The same for every spelling of a trait."""
-    if path := _std_path(crate, refs):
+    if path := std_path(crate, refs):
         return path.split("::")[1], last_segment(path)
     found = Walk().targets(crate, refs, TRAIT)
     return (found[0].crate.crate, found[0].item.path) if found else None
@@ -120,18 +135,110 @@ def _in_layer(found: Found) -> Found | None:
 def aliased(found: Found) -> list[Found]:
     """The item, then what it is an alias of."""
     chain = [found]
-    while len(chain) <= _LONGEST_CHAIN and (target := chain[-1].item.target):
-        following = Walk().targets(chain[-1].crate, target, _IMPLEMENTING)
+    while len(chain) <= _LONGEST_CHAIN and (refs := chain[-1].item.target):
+        following = Walk().targets(chain[-1].crate, refs, _IMPLEMENTING)
         if not following:
             break
-        chain.append(following[0]._replace(hops=found.gates))
+        alias, target = chain[-1], following[0]
+        given = shapes.arguments_of(alias.crate, alias.item.shape, alias.arguments)
+        arguments = shapes.with_defaults(target.crate, target.item, given)
+        chain.append(target._replace(hops=found.gates, arguments=arguments))
     return chain
+
+
+def unread_in_std(asker: ApiCrate, path: str) -> Found:
+    """Stands for a type or trait of std whose source is absent."""
+    return Found(asker, NONE, stand_in=Item("reexport", last_segment(path), path))
+
+
+def is_unread_in_std(found: Found) -> bool:
+    return found.stand_in is not None and found.item.kind == "reexport" and is_standard(found.item.path)
+
+
+def has_members(found: Found) -> bool:
+    return found.item.kind in _IMPLEMENTING or is_unread_in_std(found)
+
+
+def _spells(crate: ApiCrate, refs: Refs, path: str) -> bool:
+    """Whether an impl names this item of std, going by its module and name."""
+    if path[0] == "!":
+        return path in refs
+    return bool(std_path(crate, refs)) and _identity(crate, refs) == _identity(crate, (path,))
+
+
+def _impls_by_spelling(found: Found, reach: Reach) -> list[Implementation]:
+    library, name = found.crate.library, found.item.name
+    if reach == "workspace":
+        crates = catalogs.mentioning(library, "type", name)
+    else:
+        crates = [*library.members, *extending(library, None, name, as_bound=False)]
+    return [
+        Implementation(crate, impl)
+        for crate in dict.fromkeys(crates)
+        for impl in map(crate.index.impl, crate.index.impls_by_type.get(name, ()))
+        if _spells(crate, impl.type, found.item.path)
+    ]
+
+
+def _settled(one: Implementation) -> Implementation | None:
+    """A derive is an impl only if there is a trait for it to implement. Other impls are as they are."""
+    crate, impl = one.crate, one.impl
+    if not impl.flags & DERIVED or one.std_path or one.trait():
+        return one
+    standard = DERIVES.get(impl.trait_name) or NAMED_BY_DERIVES.get(impl.trait_name)
+    refs: Refs = (standard,) if standard else ()
+    for macro in Walk().targets(crate, impl.trait, frozenset({"derive"})) if not refs else ():
+        # serde_derive's `Serialize` is for the trait of serde, a relative that the crate also uses.
+        relatives = [
+            f"{name}::{impl.trait_name}"
+            for name, other in crate.crate.dependencies.items()
+            if family_of(other.package) == family(macro.crate)
+        ]
+        refs = tuple(path for path in relatives if Walk().targets(crate, (path,), TRAIT))[:1]
+    return one._replace(impl=impl._replace(trait=refs, flags=impl.flags | PRESUMED)) if refs else None
+
+
+def unrun_derives(found: Found) -> list[Implementation]:
+    """A type's derives that are proc macros. One that is off and has a trait is left to be listed as that.
+
+    Rustdoc JSON, if there is any, shows what those in the build have added.
+    """
+    derives = []
+    for alias in aliased(found):
+        crate = alias.crate
+        for impl in map(crate.index.impl, crate.index.impls_by_type.get(alias.number, ())):
+            one = Implementation(crate, impl)
+            is_macro = impl.flags & DERIVED and not one.std_path
+            if is_macro and not (crate.library.layer_of(crate) if one.is_built else _settled(one)):
+                derives.append(one)
+    return derives
+
+
+def naming(found: Found) -> list[Implementation]:
+    """The impls for other types that have this one as an argument, as `From<Mine> for Other` has."""
+    impls = []
+    for one in aliased(found)[:1] if found.stand_in is None else ():
+        index = one.crate.index
+        impls += [
+            Implementation(one.crate, index.impl(n)) for n in index.impls_by_mention.get(one.number, ())
+        ]
+        for crate in one.crate.library.members if not one.crate.is_std else ():
+            with suppress(CbhError):  # a member that cannot be read adds nothing
+                named = map(crate.index.impl, crate.index.impls_by_mention.get(one.item.name, ()))
+                impls += [
+                    Implementation(crate, impl) for impl in named if _is_one_of(crate, impl.mentions, one)
+                ]
+    return impls
 
 
 def own_impls(found: Found) -> list[Implementation]:
     """Those in the type's own crate; for the standard library's types, in all of it."""
     index = found.crate.index
-    impls = [Implementation(found.crate, index.impl(n)) for n in index.impls_by_type.get(found.number, ())]
+    written = map(index.impl, index.impls_by_type.get(found.number, ()))
+    applying = [
+        Implementation(found.crate, one) for one in written if shapes.may_apply(found.crate, one, found)
+    ]
+    impls = list(filter(None, map(_settled, applying)))
     for crate in _std_around(found):
         if crate is not found.crate or found.item.kind == "primitive":
             impls += _foreign_impls(crate, found)
@@ -141,12 +248,14 @@ def own_impls(found: Found) -> list[Implementation]:
 def _foreign_impls(crate: ApiCrate, found: Found) -> Iterator[Implementation]:
     for number in crate.index.impls_by_type.get(found.item.name, ()):
         impl = crate.index.impl(number)
-        if _is_one_of(crate, impl.type, found):
+        if _is_one_of(crate, impl.type, found) and shapes.may_apply(crate, impl, found):
             yield Implementation(crate, impl)
 
 
 def impls_of(found: Found, reach: Reach = "path") -> list[Implementation]:
     """For a trait: those of its `dyn` type, and the blanket impls that it is enough for."""
+    if is_unread_in_std(found):
+        return _impls_by_spelling(found, reach)
     impls: list[Implementation] = []
     for one in aliased(found):
         impls += own_impls(one)
@@ -230,21 +339,25 @@ def _name(crate: ApiCrate, refs: Refs) -> str:
 def implementors(trait: Found, reach: Reach = "path") -> list[Implementation]:
     index, name = trait.crate.index, trait.item.name
     impls = [Implementation(trait.crate, index.impl(n)) for n in index.impls_by_trait.get(trait.number, ())]
-    for crate in [one for one in _std_around(trait) if one is not trait.crate] + _neighbours(trait, reach):
+    is_unread = is_unread_in_std(trait)
+    if is_unread:
+        crates = catalogs.mentioning(trait.crate.library, "trait", name)
+    else:
+        crates = [*_std_around(trait), trait.crate, *_neighbours(trait, reach)]
+    for crate in dict.fromkeys(crates):
         verdicts: dict[Refs, bool] = {}
-        for impl in map(crate.index.impl, crate.index.impls_by_trait.get(name, ())):
-            if impl.trait not in verdicts:
-                verdicts[impl.trait] = _is_one_of(crate, impl.trait, trait) or bool(
-                    # thiserror's `Error` is only a derive, named after the trait that it implements.
-                    impl.flags & DERIVED and _is_only_a_derive(crate, impl.trait)
+        written = [
+            Implementation(crate, crate.index.impl(n)) for n in crate.index.impls_by_trait.get(name, ())
+        ]
+        for one in filter(None, map(_settled, written)):
+            refs = one.impl.trait
+            if refs not in verdicts:
+                verdicts[refs] = (
+                    _spells(crate, refs, trait.item.path) if is_unread else _is_one_of(crate, refs, trait)
                 )
-            if verdicts[impl.trait]:
-                impls.append(Implementation(crate, impl))
-    return [one for one in impls if not one.impl.flags & NEGATIVE]
-
-
-def _is_only_a_derive(crate: ApiCrate, refs: Refs) -> bool:
-    return not Walk().targets(crate, refs, TRAIT) and bool(Walk().targets(crate, refs, frozenset({"derive"})))
+            if verdicts[refs]:
+                impls.append(one)
+    return [one for one in dict.fromkeys(impls) if not one.impl.flags & NEGATIVE]
 
 
 def inherent(found: Found, impls: list[Implementation]) -> list[Found]:
@@ -280,15 +393,21 @@ def trait_items(found: Found, one: Implementation, brief: bool = False) -> list[
 
 def deref_targets(found: Found, impls: list[Implementation]) -> Iterator[tuple[Implementation, Found | None]]:
     """Each `Deref` of the chain with its target, which is None if that is generic or its source is absent."""
+    seen = set()
+    given = aliased(found)[-1].arguments
     for _ in range(_LONGEST_CHAIN):
         deref = next((one for one in impls if one.impl.trait_name == "Deref" and one.is_built), None)
-        if deref is None or deref.impl.flags & BLANKET:
+        if deref is None or deref.impl.flags & BLANKET or deref in seen:
             return
+        seen.add(deref)
         targets = Walk().targets(deref.crate, deref.impl.target, _IMPLEMENTING)
-        target = targets[0]._replace(hops=found.gates) if targets else None
+        given = shapes.bound_parameters(deref.crate, deref.impl, given)
+        given = shapes.arguments_of(deref.crate, deref.impl.target_shape, given)
+        target = targets[0]._replace(hops=found.gates, arguments=given) if targets else None
         yield deref, target
         if target is None:
             return
+        given = aliased(target)[-1].arguments
         impls = [one for alias in aliased(target) for one in own_impls(alias)]
 
 
@@ -356,7 +475,7 @@ def extensions_through(target: Found, reach: Reach) -> list[Implementation]:
 
 def supertraits(trait: Found, with_std: bool = True) -> Iterator[Found]:
     for refs in trait.item.supertraits:
-        if with_std or not _std_path(trait.crate, refs):
+        if with_std or not std_path(trait.crate, refs):
             yield from Walk().targets(trait.crate, refs, TRAIT)[:1]
 
 

@@ -9,6 +9,9 @@ Refs = tuple[Ref, ...]  # the alternatives that cfgs or another crate's globs ch
 # ("all", …), ("any", …), ("not", condition), or ("cfg", name, value)
 Condition = tuple[Any, ...]
 Export = tuple[Ref, int, bool]  # what a public name stands for, its gate, and whether the name is hidden
+# A type with its generic arguments: (refs, shapes). A parameter is its position, a constant has the ref `=3`,
+# and None is what only the compiler can work out.
+Shape = tuple[Refs, tuple[Any, ...]] | int | None
 
 ROOT: Final = 0
 NONE: Final = -1
@@ -30,6 +33,7 @@ BY_REFERENCE: Final = 256  # for `&T` or `&mut T`
 CONDITIONAL: Final = 512  # a blanket impl that asks for more than a list of traits
 FROM_RUSTDOC: Final = 1024
 OF_REFERENCE: Final = 2048  # a blanket impl whose bounds are on `&T`, as that of rayon's `par_iter`
+PRESUMED: Final = 4096  # only the name of a derive says which trait it implements
 
 TYPE_KINDS: Final = frozenset({"struct", "enum", "union", "type_alias", "primitive"})
 MACRO_KINDS: Final = frozenset({"macro", "derive", "attribute"})
@@ -59,6 +63,18 @@ class Item(NamedTuple):
     supertraits: tuple[Refs, ...] = ()
     aliases: str = ""  # from `#[doc(alias)]`, with spaces between
     path_gate: int = ALWAYS  # what `path` needs besides `gate`; another path to the item may need less
+    shape: Shape = None  # of `target`
+    defaults: tuple[Shape, ...] = ()  # of its generic parameters, if any has one
+    macros: tuple[tuple[str, int], ...] = ()  # the attribute macros on or around it, each with its gate
+
+
+class Unrun(NamedTuple):
+    """A call of a proc macro, which may add names to a module and members to a type."""
+
+    macro: str  # as `#[derive(Builder)]`
+    subject: str  # the name of what it is on
+    gate: int
+    withheld: tuple[str, ...] = ()  # the names in its input that are not declared as they are written
 
 
 class Impl(NamedTuple):
@@ -74,6 +90,9 @@ class Impl(NamedTuple):
     defines: tuple[tuple[str, str], ...] = ()  # of a trait's impl: names and signatures, where they tell more
     bounds: tuple[Refs, ...] = ()  # of a blanket impl
     target: Refs = ()  # of `Deref`
+    shape: Shape = None  # of `type`
+    target_shape: Shape = None
+    mentions: Refs = ()  # the types in the arguments of its trait and its type
 
     @property
     def arguments(self) -> str:
@@ -116,6 +135,12 @@ class Index:
         "files",
         "gaps",
         "elsewhere",
+        "internal_scopes",
+        "internal_globs",
+        "globbed",
+        "impls_by_mention",
+        "unrun",
+        "unrun_in",
     )
 
     def __init__(self) -> None:
@@ -133,6 +158,14 @@ class Index:
         self.files: list[str] = []  # relative to the package
         self.gaps: list[tuple[int, str]] = []  # what could not be read, with its gate
         self.elsewhere: dict[str, str] = {}  # public names that other platforms have, each with its cfg
+        # Of a member: what its own code can name besides. An import is hidden if only its module sees it.
+        self.internal_scopes: dict[int, dict[str, list[Export]]] = {}
+        self.internal_globs: dict[int, list[Export]] = {}
+        # Names that only globs bring in and another glob may have too; True where one of this crate has.
+        self.globbed: dict[int, dict[str, bool]] = {}
+        self.impls_by_mention: dict[Ref, list[int]] = {}
+        self.unrun: list[tuple[Any, ...]] = []
+        self.unrun_in: dict[int, list[int]] = {}  # those that may add to a module's names
 
     def item(self, number: int) -> Item:
         return Item._make(self.items[number])
@@ -147,7 +180,11 @@ class Index:
     def add_impl(self, impl: Impl) -> None:
         number = len(self.impls)
         self.impls.append(tuple(impl))
-        for table, refs in ((self.impls_by_type, impl.type), (self.impls_by_trait, impl.trait)):
+        for table, refs in (
+            (self.impls_by_type, impl.type),
+            (self.impls_by_trait, impl.trait),
+            (self.impls_by_mention, impl.mentions),
+        ):
             for key in {ref if isinstance(ref, int) else last_segment(ref) for ref in refs}:
                 table.setdefault(key, []).append(number)
         if impl.flags & (BLANKET | BY_REFERENCE) == BLANKET:

@@ -9,7 +9,7 @@ from resolver.api import members
 from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
 from resolver.api.lookup import Found, Walk, preferred_first
 from resolver.api.members import Member
-from resolver.api.model import MACRO_KINDS, PRIVATE, ROOT, TYPE_KINDS, UNNAMEABLE
+from resolver.api.model import MACRO_KINDS, PRIVATE, ROOT, TYPE_KINDS, UNNAMEABLE, namespace
 from resolver.api.standard import NAMELESS_PRIMITIVES, PRELUDE, PRIMITIVES, SYSROOT, is_standard
 from resolver.cargo import CargoCrate
 from resolver.cargo.manifest import PUBLIC_REGISTRY
@@ -29,6 +29,8 @@ class Match(NamedTuple):
     path: str  # as the workspace would write what was asked
     members: list[Member]  # the best first
     entry: ApiCrate  # where the path starts
+    is_internal: bool = False  # only that crate's own code can write the path
+    clash: tuple[Found, ...] = ()  # the items that globs bring in under one name of the path
 
 
 class Miss(CbhError):
@@ -77,6 +79,8 @@ def _is_primitive(name: str) -> bool:
 def find(library: Library, text: str) -> Match:
     """Raises `Miss`, or another `CbhError` when the crate cannot be had."""
     asked = parse_path(text)
+    if match := _without_std(library, asked):
+        return match
     if _is_primitive(asked.crate):
         return _from_primitive(library, asked, asked.crate, asked.names)
     is_like_a_crate = "@" in asked.crate or not asked.crate[0].isupper()
@@ -103,6 +107,26 @@ def find(library: Library, text: str) -> Match:
     if not misses:
         raise CbhError(f"{asked.crate} has neither a library nor a program")
     raise max(misses, key=lambda miss: len(miss.reached.path) if miss.reached else 0)
+
+
+def _without_std(library: Library, asked: Asked) -> Match | None:
+    """What the workspace's crates add to a type or trait of std is known even if std's source is absent."""
+    is_primitive = _is_primitive(asked.crate)
+    if not (is_primitive or asked.crate in SYSROOT) or library.workspace.sysroot or not library.members:
+        return None
+    length = (
+        0 if is_primitive else next((n + 1 for n, name in enumerate(asked.names) if name[0].isupper()), 0)
+    )
+    if not (is_primitive or length):
+        return None
+    path = "::".join([asked.crate, *asked.names[:length]])
+    found = members.unread_in_std(library.members[0], f"!{path}" if is_primitive else path)
+    if not members.impls_of(found, "extensions") and not members.implementors(found, "workspace"):
+        return None
+    try:
+        return _descend(Match(path, [Member(found)], found.crate), asked.names[length:], asked)
+    except Miss:
+        return None
 
 
 def _from_primitive(library: Library, asked: Asked, name: str, rest: list[str]) -> Match:
@@ -167,19 +191,38 @@ def _descend(match: Match, names: list[str], asked: Asked) -> Match:
     for name in names:
         outers = [member.found for member in match.members]
         inner = [one for outer in outers if outer.item.kind not in _OWNERS for one in walk.child(outer, name)]
+        is_internal = match.is_internal
+        if match.entry.role == "member" and not any(one.is_built for one in inner):
+            own = [outer for outer in outers if outer.crate is match.entry]
+            internal = [one for outer in own for one in walk.in_module(outer, name, internal=True)]
+            if internal and (not inner or any(one.is_built for one in internal)):
+                inner, is_internal = internal, True
         found = [Member(one) for one in preferred_first(inner)]
         for outer in outers:
-            if outer.item.kind in _OWNERS and not any(member.found.is_surely_built for member in found):
+            if members.has_members(outer) and not any(member.found.is_surely_built for member in found):
                 found += members.members_named(outer, name, "extensions")
                 found.sort(key=lambda member: not member.found.is_built)
         if not found:
             raise Miss(_why_not(match, name, walk), asked, match, name)
-        match = Match(f"{match.path}::{name}", found, match.entry)
+        clash = match.clash or _clash(outers[0], name, found[0].found)
+        match = Match(f"{match.path}::{name}", found, match.entry, is_internal, clash)
     chosen = [member for member in match.members if member.found.item.kind in asked.kinds]
     if asked.kinds and not chosen:
         kinds = " and a ".join(dict.fromkeys(member.found.item.kind for member in match.members))
         raise Miss(f"{match.path} is a {kinds}, not a {' or '.join(sorted(asked.kinds))}", asked, match)
     return match._replace(members=chosen or match.members)
+
+
+def _clash(module: Found, name: str, chosen: Found) -> tuple[Found, ...]:
+    index = module.crate.index
+    if module.number not in index.globs and name not in index.globbed.get(module.number, ()):
+        return ()
+    rivals = [
+        one
+        for one in preferred_first(Walk().through_globs(module, name))
+        if one.stand_in is None and namespace(one.item.kind) == namespace(chosen.item.kind)
+    ]
+    return tuple(rivals) if len(rivals) > 1 else ()
 
 
 def _why_not(match: Match, name: str, walk: Walk) -> str:

@@ -145,6 +145,15 @@ def _other_platforms(name: str, crates: list[ApiCrate]) -> list[str]:
     return [f"{note}." for note in notes if note][:_MOST_CHANGES]
 
 
+def _what_may_make(library: Library, name: str, named: list[ApiCrate], near: list[Hit]) -> list[str]:
+    from resolver.api.unrun import may_make_anywhere
+
+    homes = {hit.crate for hit in near}
+    crates = named or [*library.members, *(crate for crate in library.direct if crate.package in homes)]
+    sentence = may_make_anywhere([crate for crate in crates if crate.is_indexed], name)
+    return [f"{sentence}."] if sentence else []
+
+
 def search(library: Library, query: str, kind: str | None, crate: str | None, limit: int = MOST_HITS) -> Hits:
     if not query.strip() or len(query) > _LONGEST_QUERY:
         raise InputError(f"a query is a name, a path or a few words, of 1 to {_LONGEST_QUERY} characters")
@@ -158,16 +167,15 @@ def search(library: Library, query: str, kind: str | None, crate: str | None, li
         return Hits(query, tuple(lines[:limit]), len(lines) > limit, ())
     scope = [catalogs.of_crate(named[0])] if named else catalogs.of_workspace(library)
     question = _impl_question(query) if kind in (None, "impl") else None
-    notes: list[str] = []
     if question or kind == "impl":
         from resolver.api.impl_search import impl_hits
 
-        hits, total = impl_hits(library, scope, question, query, named, limit)
+        hits, total, notes = impl_hits(library, scope, question, query, named, limit)
         notes += [f"{total} impls in all; reading the trait or type with the view `impls` lists them."] * (
             total > limit
         )
         return Hits(query, tuple(hits), total > limit, tuple(notes))
-    hits = []
+    hits, notes = [], []
     if kind is None and _is_code(query):
         hits = [_hit(row, with_signature=True) for row in by_signature(scope, query, limit + 1)]
         hits = hits or _code(library, named, query, limit + 1)
@@ -185,6 +193,7 @@ def search(library: Library, query: str, kind: str | None, crate: str | None, li
         and not any(hit.kind == "crate" for hit in hits[:1])
     ):
         notes += _what_became_of(query.strip(), named or library.direct)
+        notes += _what_may_make(library, query.strip(), named, hits)
     name = last_segment(query.strip())
     is_absent = _is_absent_name(scope, name) if hits else name.isidentifier()
     if named or is_absent or not hits:

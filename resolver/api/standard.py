@@ -57,6 +57,16 @@ FAMILIAR_TRAITS: Final[dict[str, tuple[str, ...]]] = {
     "PartialEq": ("eq", "ne"),
     "PartialOrd": ("partial_cmp", "lt", "le", "gt", "ge"),
 }
+# The traits of std that other crates' derives are named after. A derive `Into` writes a `From` instead.
+NAMED_BY_DERIVES: Final = {
+    "Error": "std::error::Error",
+    **{name: PRELUDE[name] for name in ("From", "AsRef", "AsMut")},
+    **{name: f"std::fmt::{name}" for name in ("Display", "Binary", "Octal", "LowerHex", "UpperHex")},
+    **{
+        name: f"std::ops::{name}"
+        for name in (*_OPERATORS, *(f"{one}Assign" for one in _OPERATORS), "Neg", "Not")
+    },
+}
 # An impl of one of these gives a type more methods than it defines, so only these need std's index.
 TRAITS_WITH_DEFAULTS: Final = frozenset(
     {

@@ -26,6 +26,20 @@ def test_items_that_macros_make_or_wrap(project):
     assert project.read("dep::Small::0").kind == "field"
 
 
+def test_a_rule_may_count_the_doc_comments(project):
+    project.using("""
+        macro_rules! arrays { (#[doc = $title:literal] #[doc = $link:literal] $name:ident) => {
+            #[doc = $link] pub struct $name;
+        } }
+        arrays! {
+            /// Title.
+            /// Link.
+            Bytes
+        }
+    """)
+    assert project.read("dep::Bytes").docs == "Link."
+
+
 def test_paste_thread_local_and_cfg_select_are_modelled(project):
     project.using(
         """

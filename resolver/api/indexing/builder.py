@@ -10,9 +10,10 @@ from grammar.tokens import Token, name_of
 from grammar.tree import Item as ItemNode
 from grammar.tree import MacroCall, Node, first_token, last_token
 from resolver.api.indexing import text
+from resolver.api.indexing.attributes import attribute_macros
 from resolver.api.indexing.conditions import Gates
-from resolver.api.indexing.exports import Exports, is_hidden
-from resolver.api.indexing.references import References, bounds, parameters
+from resolver.api.indexing.exports import Exports, internal_names, is_hidden
+from resolver.api.indexing.references import References, bounds, parameter_names, parameters
 from resolver.api.indexing.survey import Survey
 from resolver.api.model import (
     ALWAYS,
@@ -52,6 +53,7 @@ class Builder:
         self.numbers: dict[Definition, int] = {}
         self._directory = os.path.join(directory, "")
         self._files: dict[str, int] = {}
+        self._macros: dict[Entry, tuple[tuple[str, int], ...]] = {}
         self._exports = Exports(unit.root, self.gates)
 
     def add_definitions(self) -> None:
@@ -61,19 +63,35 @@ class Builder:
             self.number_of(definition)
         for module, scope in self._exports.scopes.items():
             number = self.numbers[module]
-            exported = {name: self._exported(found) for name, found in scope.items()}
-            self.index.scopes[number] = {name: exports for name, exports in exported.items() if exports}
-            if globs := self._exported(self._exports.globs.get(module, [])):
-                self.index.globs[number] = [(str(path)[:-3], gate, hidden) for path, gate, hidden in globs]
+            self.index.scopes[number] = self._scope(scope)
+            if globs := self._globs(self._exports.globs.get(module, [])):
+                self.index.globs[number] = globs
+            if globbed := self._exports.globbed.get(module):
+                self.index.globbed[number] = globbed
+        for module, number in self.modules() if self.with_private else []:
+            scope, foreign = internal_names(module)
+            self.index.internal_scopes[number] = self._scope(scope, module)
+            self.index.internal_globs[number] = self._globs(foreign)
 
-    def _exported(self, found: list[Named]) -> list[Export]:
+    def modules(self) -> list[tuple[Module, int]]:
+        """Those in the index, with their numbers."""
+        return [(one, n) for one, n in self.numbers.items() if isinstance(one, Module) and n != NONE]
+
+    def _scope(self, scope: dict[str, list[Named]], inside: Module | None = None) -> dict[str, list[Export]]:
+        exported = {name: self._exported(found, inside) for name, found in scope.items()}
+        return {name: exports for name, exports in exported.items() if exports}
+
+    def _globs(self, found: list[Named]) -> list[Export]:
+        return [(str(path)[:-3], gate, hidden) for path, gate, hidden in self._exported(found)]
+
+    def _exported(self, found: list[Named], inside: Module | None = None) -> list[Export]:
         exports: dict[Export, None] = {}
         for named in found:
             definition = named.definition
             ref = definition.name if definition.kind == "std" else self.number_of(definition)
             gate = self.gates.number(named.conditions)
             if NONE not in (ref, gate):
-                exports[ref, gate, is_hidden(named)] = None
+                exports[ref, gate, is_hidden(named) if inside is None else _is_private_import(named)] = None
         return list(exports)
 
     def number_of(self, definition: Definition) -> int:
@@ -111,7 +129,11 @@ class Builder:
     def _add(self, definition: Definition, entry: Entry) -> None:
         node, module = entry.node, entry.site.module
         assert isinstance(node, ItemNode)
-        kind, name = _KINDS.get(definition.kind, definition.kind), definition.name
+        is_imported = definition in self.survey.imported_types
+        kind, name = (
+            "struct" if is_imported else _KINDS.get(definition.kind, definition.kind),
+            definition.name,
+        )
         route = self._exports.routes.get(definition)
         primitive = entry.attributes.find("rustc_doc_primitive")
         if route is not None:
@@ -121,7 +143,7 @@ class Builder:
             path, flags = name, 0
         else:
             is_public = kind in _HAS_IMPLS and declarations.visibility_of(node, module) is None
-            if not (is_public or self.with_private) or module.kind == "block":
+            if not (is_public or self.with_private) or _is_in_a_block(module):
                 return
             path, flags = joined(*module.path()[1:], name), UNNAMEABLE if is_public else PRIVATE
         path_gate = ALWAYS if route is None else self.gates.any_of(route.conditions)
@@ -133,6 +155,8 @@ class Builder:
             return
         if kind == "primitive":
             item = item._replace(signature=name)
+        elif is_imported:
+            item = item._replace(signature=item.signature.replace("type ", "struct ", 1))
         elif isinstance(definition, Module):
             item = self._as_module(item, definition)
         elif kind in ("derive", "attribute") or definition.kind == "proc_macro":
@@ -143,13 +167,16 @@ class Builder:
         if route is None:
             self.index.unexported.setdefault(f"!{name}" if kind == "primitive" else path, []).append(number)
         if kind == "type_alias" and node.has("="):
-            target = self.references.of_type(node.node(node.find("=") + 1), entry.site, parameters(node))
-            self.index.items[number] = tuple(item._replace(target=target.refs))
-        elif kind == "trait":
-            self.index.items[number] = tuple(
-                item._replace(supertraits=self.traits(list(bounds(node)), entry))
+            target = node.node(node.find("=") + 1)
+            item = item._replace(
+                target=self.references.of_type(target, entry.site, parameters(node)).refs,
+                shape=self.references.shape(target, entry.site, parameter_names(node)),
             )
+        elif kind == "trait":
+            item = item._replace(supertraits=self.traits(list(bounds(node)), entry))
         if kind in _HAS_IMPLS:
+            item = item._replace(defaults=self.references.defaults(node, entry.site))
+            self.index.items[number] = tuple(item)
             self._add_members(definition, entry, number, item)
 
     def traits(self, paths: list[Node], entry: Entry) -> tuple[Refs, ...]:
@@ -234,12 +261,15 @@ class Builder:
             own = text.deprecation(metas)
             deprecated, unstable = deprecated if own is None else own, text.instability(metas, unstable)
         span, is_generated = self.span(entry)
+        conditions = entry.site.conditions
+        if any(meta.name == "test" and meta.is_certain for meta in metas):
+            conditions |= {"test"}
         return Item(
             kind,
             path.rpartition("::")[2],
             path,
             flags | GENERATED * is_generated,
-            self.gates.number(entry.site.conditions),
+            self.gates.number(conditions),
             text.signature(node, entry.site),
             self.docs.of(entry.attribute_nodes, entry.site),
             span,
@@ -247,7 +277,19 @@ class Builder:
             unstable,
             aliases=text.aliases(metas) if metas else "",
             path_gate=outer.path_gate,
+            macros=self._macros_around(entry),
         )
+
+    def _macros_around(self, entry: Entry) -> tuple[tuple[str, int], ...]:
+        """The outermost attribute macros: an attribute inside their input may be only a word of theirs."""
+        outer = entry.parent or entry.site.module.entry
+        if outer is not None and outer not in self._macros:
+            self._macros[outer] = self._macros_around(outer)
+        around = () if outer is None else self._macros[outer]
+        if around or not entry.attributes.metas:
+            return around
+        gated = [(meta.name, self.gates.number(meta.conditions)) for meta in attribute_macros(entry)]
+        return tuple(dict.fromkeys([one for one in gated if one[1] != NONE]))
 
     def span(self, entry: Entry) -> tuple[tuple[int, int, int], bool]:
         """Where an item's text is, and whether a macro put it together.
@@ -281,6 +323,15 @@ class Builder:
             number = self._files[path] = len(self.index.files)
             self.index.files.append(os.path.normpath(path).removeprefix(self._directory))
         return number
+
+
+def _is_in_a_block(module: Module) -> bool:
+    return module.kind == "block" or (module.parent is not None and _is_in_a_block(module.parent))
+
+
+def _is_private_import(named: Named) -> bool:
+    node = named.entry.node if named.entry is not None else None
+    return node is not None and node.kind in ("use", "extern_crate") and node.child("visibility") is None
 
 
 def _written_call(entry: Entry) -> MacroCall | None:

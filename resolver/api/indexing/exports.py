@@ -33,19 +33,98 @@ def is_hidden(named: Named) -> bool:
     return entry is None or not has_doc_word(entry.attributes.metas, "inline")
 
 
-def _candidates(module: Module) -> dict[str, set[int]]:
-    """The names that may be public, each with its namespaces: a look-up that fails tries every glob."""
+def _candidates(module: Module) -> dict[str, list[int]]:
+    """The names that may be public, each with its namespaces: a look-up that fails tries every glob.
+
+    A namespace is listed once for each module that may have the name in it.
+    """
     opened: set[Module] = set()
     names.all_names(module, opened)
-    found: dict[str, set[int]] = {}
+    found: dict[str, list[int]] = {}
     for other in opened:
         for namespace, table in enumerate(other.names):
             for name, listed in table.items():
                 if any(named.visibility is None for named in listed):
-                    found.setdefault(name, set()).add(namespace)
+                    found.setdefault(name, []).append(namespace)
         for name, imports in other.imports.items():
             if name not in ("*", "_") and any(declared.visibility is None for declared in imports):
-                found[name] = set(_NAMESPACES)
+                found.setdefault(name, []).extend(_NAMESPACES)
+    return found
+
+
+def _is_declared(module: Module, name: str) -> bool:
+    return name in module.imports or any(name in table for table in module.names)
+
+
+def _by_each_glob(module: Module, name: str, namespace: int, seen: set[Module]) -> list[list[Named]]:
+    """What each public glob brings in of a name. The resolver stops at the first, as valid code may."""
+    seen.add(module)
+    groups: list[list[Named]] = []
+    for glob in module.imports.get("*", []):
+        for source in names.resolve_import(glob, TYPES) if glob.visibility is None else []:
+            owner = source.definition
+            if owner.kind == "std" or owner in seen:
+                continue
+            if isinstance(owner, Module) and not _is_declared(owner, name):
+                inner = _by_each_glob(owner, name, namespace, seen)
+            else:
+                inner = [names.without_guesses(names.member(owner, name, namespace))]
+            groups += [
+                [
+                    Named(one.definition, None, one.conditions | source.conditions, glob.entry)
+                    for one in group
+                    if one.visibility is None and names.GUESSED not in one.conditions
+                ]
+                for group in inner
+            ]
+    return [group for group in groups if group]
+
+
+def _key(definition: Definition) -> object:
+    return definition.name if definition.kind == "std" else definition
+
+
+def internal_names(module: Module) -> tuple[dict[str, list[Named]], list[Named]]:
+    """What a path inside the crate can name in a module, and the globs over other crates that add to that."""
+    is_root = module.parent is None
+    wanted = {name for table in module.names for name in table} | set(module.imports)
+    # Nearly every module opens its parent for itself alone, which gives no path that others could use.
+    globs = {glob.entry for glob in module.imports.get("*", []) if is_root or glob.visibility is not module}
+    scope: dict[str, list[Named]] = {}
+    for name in [*sorted((names.all_names(module) if globs else wanted) - {"*", "_"}), _NO_NAME]:
+        found: dict[tuple[object, Conditions], Named] = {}
+        for namespace in _NAMESPACES:
+            for named in names.member(module, name, namespace):
+                is_guess = name != _NO_NAME and name not in wanted and names.GUESSED in named.conditions
+                is_own = name in wanted and (name in module.imports or name in module.names[namespace])
+                if not is_guess and (is_own or named.entry in globs):
+                    found[_key(named.definition), named.conditions] = named
+        scope[name] = (
+            list(found.values()) if name == _NO_NAME else names.without_guesses(list(found.values()))
+        )
+    foreign = scope.pop(_NO_NAME)
+    return scope, foreign
+
+
+def sources(module: Module) -> list[Module]:
+    """The modules whose names one has or would have: those of its globs, and of its imports that fail."""
+    found = [module]
+    for outer in found:
+        for name, imports in outer.imports.items():
+            for declared in imports:
+                if declared.visibility is outer and outer.parent is not None:
+                    continue
+                if name == "*":
+                    targets = names.resolve_import(declared, TYPES)
+                elif len(declared.path) > 1 and not any(
+                    names.resolve_import(declared, n) for n in _NAMESPACES
+                ):
+                    targets = names.resolve(declared.path[:-1], declared.entry.site, TYPES, in_use=True)
+                else:
+                    continue
+                for target in targets:
+                    if isinstance(target.definition, Module) and target.definition not in found:
+                        found.append(target.definition)
     return found
 
 
@@ -55,6 +134,7 @@ class Exports:
     def __init__(self, root: Module, gates: Gates) -> None:
         self.scopes: dict[Module, dict[str, list[Named]]] = {}
         self.globs: dict[Module, list[Named]] = {}
+        self.globbed: dict[Module, dict[str, bool]] = {}
         self.routes: dict[Definition, Route] = {}
         self._gates = gates
         start = Route("", False, [CERTAIN])
@@ -97,11 +177,28 @@ class Exports:
         scope = self.scopes[module] = {}
         candidates = _candidates(module)
         for name in sorted(candidates):
-            if found := self._public(module, name, sorted(candidates[name])):
+            if found := self._public(module, name, sorted(set(candidates[name]))):
                 scope[name] = found
         if "*" in module.imports:
             self.globs[module] = self._public(module, _NO_NAME, _NAMESPACES)
+            globbed = self.globbed[module] = {}
+            for name, found in scope.items():
+                if not _is_declared(module, name):
+                    rivals = self._rivals(module, name, candidates[name])
+                    known = {_key(named.definition) for named in found}
+                    found += [named for named in rivals if _key(named.definition) not in known]
+                    if rivals or self.globs[module]:
+                        globbed[name] = bool(rivals)
         return scope
+
+    def _rivals(self, module: Module, name: str, namespaces: list[int]) -> list[Named]:
+        """The items that different globs bring in under one name."""
+        found: list[Named] = []
+        for namespace in _NAMESPACES:
+            groups = _by_each_glob(module, name, namespace, set()) if namespaces.count(namespace) > 1 else []
+            if len({frozenset([_key(named.definition) for named in group]) for group in groups}) > 1:
+                found += [named for group in groups for named in group]
+        return [named for named in found if self._gates.number(named.conditions) != NONE]
 
     def _public(self, module: Module, name: str, namespaces: list[int]) -> list[Named]:
         found: dict[tuple[object, Conditions], Named] = {}
@@ -114,8 +211,7 @@ class Exports:
                 if definition.kind == "function" and module.unit.crate.is_proc_macro:
                     continue  # only the macro that it defines is exported
                 if named.visibility is None and (name == _NO_NAME or not is_from_glob):
-                    key = definition.name if definition.kind == "std" else definition
-                    found[key, named.conditions] = named
+                    found[_key(definition), named.conditions] = named
         return [named for named in found.values() if self._gates.number(named.conditions) != NONE]
 
 

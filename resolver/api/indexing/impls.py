@@ -3,12 +3,13 @@
 from expander.resolving import declarations
 from expander.resolving.modules import Entry
 from grammar.lexer import WrittenGroup
-from grammar.tokens import Token, name_of, split_at, without_fragments
+from grammar.tokens import Token, name_of
 from grammar.tree import Item as ItemNode
-from grammar.tree import Node, split_attributes, tokens_of
-from resolver.api.indexing import text
+from grammar.tree import Node, resolved, split_attributes, tokens_of
+from resolver.api.indexing import bindings, text
+from resolver.api.indexing.attributes import derives
 from resolver.api.indexing.builder import Builder
-from resolver.api.indexing.references import Mention, bounds, parameters
+from resolver.api.indexing.references import Mention, bounds, parameter_names, parameters
 from resolver.api.model import (
     BLANKET,
     BY_REFERENCE,
@@ -19,37 +20,93 @@ from resolver.api.model import (
     NEGATIVE,
     NONE,
     OF_REFERENCE,
+    PRIVATE,
     Impl,
     Item,
-    Refs,
+    joined,
 )
-from resolver.api.standard import DERIVES, FAMILIAR_TRAITS, is_standard
+from resolver.api.standard import DERIVES, FAMILIAR_TRAITS, PRELUDE, is_standard
 
 
 def add_impls(builder: Builder) -> None:
     for definition in builder.survey.definitions:
         number = builder.numbers[definition]
-        if number != NONE and definition.entry is not None and definition.kind in ("struct", "enum", "union"):
+        if number == NONE or definition.entry is None:
+            continue
+        is_imported = definition in builder.survey.imported_types
+        if is_imported or definition.kind in ("struct", "enum", "union"):
             _add_derives(builder, definition.entry, number)
+        if is_imported:
+            _add_parents(builder, definition.entry, number)
     for entry in builder.survey.impls:
         _add_impl(builder, entry)
+    _add_bindings(builder)
 
 
 def _add_derives(builder: Builder, entry: Entry, number: int) -> None:
     item = builder.index.item(number)
     for meta in entry.attributes.metas:
-        if meta.name not in ("derive", "derive_const"):
-            continue
-        gate = builder.gates.number(entry.site.conditions | meta.conditions)
-        for tokens in split_at(without_fragments(meta.arguments), ",") if gate != NONE else ():
-            path = [token for index, token in enumerate(tokens) if index == 0 or token.text != "::"]
-            if not path:
+        for path in derives(meta):
+            gate = builder.gates.number(entry.site.conditions | meta.conditions)
+            if gate == NONE:
                 continue
             name = name_of(path[-1])
             # A derive has no name among types; but `use serde::Serialize` brings in the trait as well.
             trait = builder.references.of_path(path, entry.site, DERIVES).refs
+            if len(path) == 1 and name not in DERIVES:
+                imported = [f"{one.path[0].text}::{name}" for one in builder.unit.macro_use]
+                trait += tuple([ref for ref in imported if not is_standard(ref)])
             header = f"impl {name} for {item.name}{_arguments(entry.node)}"
             builder.index.add_impl(Impl(header, name, trait, item.name, (number,), DERIVED, gate, item.span))
+
+
+def _add_parents(builder: Builder, entry: Entry, number: int) -> None:
+    """An imported type derefs to the first type that it extends, or else to `JsValue`."""
+    item = builder.index.item(number)
+    parents = [builder.references.of_path(path, entry.site) for path in bindings.parents(entry)]
+    parents.append(Mention("JsValue", ("$wasm-bindgen::JsValue",)))
+    subject = f"{item.name}{_arguments(entry.node)}"
+    impl = Impl("", "AsRef", (PRELUDE["AsRef"],), item.name, (number,), GENERATED, item.gate, item.span)
+    for parent in parents:
+        builder.index.add_impl(impl._replace(header=f"impl AsRef<{parent.name}> for {subject}"))
+    if bindings.derefs(entry):
+        builder.index.add_impl(
+            impl._replace(
+                header=f"impl Deref for {subject}",
+                trait_name="Deref",
+                trait=("std::ops::Deref",),
+                defines=(("Target", f"type Target = {parents[0].name}"),),
+                target=parents[0].refs,
+            )
+        )
+
+
+def _add_bindings(builder: Builder) -> None:
+    """One inherent impl for each imported type."""
+    index = builder.index
+    by_owner: dict[int, list[bindings.Binding]] = {}
+    for bound in builder.survey.bindings:
+        for ref in builder.references.of_path(bound.owner, bound.entry.site).refs if bound.owner else ():
+            if isinstance(ref, int):
+                by_owner.setdefault(ref, []).append(bound)
+    for number, listed in by_owner.items():
+        owner = index.item(number)
+        members: list[int] = []
+        for entry, _, takes_self in listed:
+            node = entry.node
+            assert isinstance(node, ItemNode) and node.name is not None
+            is_public = declarations.visibility_of(node, entry.site.module) is None
+            row = builder.described(entry, "method", joined(owner.path, name_of(node.name)), owner)
+            if row.gate != NONE and (is_public or builder.with_private):
+                row = row._replace(
+                    flags=row.flags if is_public else row.flags | PRIVATE,
+                    signature=bindings.with_self(row.signature) if takes_self else row.signature,
+                    owner=number,
+                    impl=len(index.impls),
+                )
+                members.append(index.add_item(row))
+        impl = Impl(f"impl {owner.name}", "", (), owner.name, (number,), GENERATED, owner.gate, owner.span)
+        index.add_impl(impl._replace(members=tuple(members)))
 
 
 def _arguments(item: Node) -> str:
@@ -71,6 +128,9 @@ def _add_impl(builder: Builder, entry: Entry) -> None:
     trait = builder.references.of_type(types[0], site, {}) if len(types) > 1 else Mention("")
     if trait.is_private:
         return
+    named = [one for side in types for one in builder.references.in_arguments(side, site, generics)]
+    if any(one.is_private for one in named):
+        return
     span, is_generated = builder.span(entry)
     flags = (
         GENERATED * is_generated
@@ -81,6 +141,19 @@ def _add_impl(builder: Builder, entry: Entry) -> None:
     )
     header = " ".join(text.signature(node, site).split()).removesuffix(",")
     impl = Impl(header, trait.name, trait.refs, subject.name, subject.refs, flags, gate, span)
+    bare = resolved(types[-1])
+    while bare.kind == "pointer_type" and subject.is_reference:
+        bare = resolved(bare.node(-1))
+    # Nearly every crate names std's types, which would make a list of no use.
+    mentions = [
+        ref
+        for one in named
+        for ref in one.refs
+        if trait.name and ref not in subject.refs and (isinstance(ref, int) or not is_standard(ref))
+    ]
+    impl = impl._replace(
+        shape=builder.references.shape(bare, site, parameter_names(node)), mentions=tuple(mentions)
+    )
     if not trait.name:
         impl = impl._replace(members=_inherent_members(builder, entry, impl))
     elif _has_more_to_tell(node, trait):
@@ -137,7 +210,6 @@ def _has_more_to_tell(node: ItemNode, trait: Mention) -> bool:
 def _with_definitions(builder: Builder, entry: Entry, impl: Impl, generics: dict[str, list[Node]]) -> Impl:
     is_local = bool(impl.trait) and isinstance(impl.trait[0], int)
     defines = []
-    target: Refs = ()
     for member in builder.expanded(declarations.members(entry)):
         item = member.node
         assert isinstance(item, ItemNode)
@@ -146,5 +218,9 @@ def _with_definitions(builder: Builder, entry: Entry, impl: Impl, generics: dict
             continue
         defines.append((name_of(name), text.signature(item, member.site)))
         if impl.trait_name == "Deref" and name.text == "Target" and item.has("="):
-            target = builder.references.of_type(item.node(item.find("=") + 1), member.site, generics).refs
-    return impl._replace(defines=tuple(defines), target=target)
+            target = item.node(item.find("=") + 1)
+            impl = impl._replace(
+                target=builder.references.of_type(target, member.site, generics).refs,
+                target_shape=builder.references.shape(target, member.site, parameter_names(entry.node)),
+            )
+    return impl._replace(defines=tuple(defines))

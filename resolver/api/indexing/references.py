@@ -6,9 +6,9 @@ from typing import NamedTuple
 from expander.resolving import calls, names
 from expander.resolving.cfg import contradict
 from expander.resolving.modules import TYPES, Definition, Site
-from grammar.tokens import Token, name_of
+from grammar.tokens import LIFETIME, Token, name_of
 from grammar.tree import Item, MacroCall, Node, resolved, split_attributes, tokens_of
-from resolver.api.model import NONE, Ref, Refs
+from resolver.api.model import NONE, Ref, Refs, Shape
 from resolver.api.standard import PRELUDE, PRIMITIVES, without_detour
 
 _MOST_GUESSES = 6
@@ -55,6 +55,31 @@ def bounds(owner: Node) -> Iterator[Node]:
             yield bound.node(-1)
 
 
+def _is_lifetime(node: Node) -> bool:
+    first = node.parts[0] if node.parts else None
+    return isinstance(first, Token) and first.kind == LIFETIME
+
+
+def type_parameters(item: Node) -> list[Node]:
+    """Those for types and constants."""
+    generics = item.child("generics")
+    listed = [split_attributes(parameter)[1] for parameter in generics.children()] if generics else []
+    return [parameter for parameter in listed if not _is_lifetime(parameter)]
+
+
+def parameter_names(item: Node) -> list[str]:
+    return [parameter.token(1 if parameter.has("const") else 0).text for parameter in type_parameters(item)]
+
+
+def arguments(node: Node) -> list[Node]:
+    """The types and constants that a type is made of."""
+    if node.kind != "type_path":
+        return node.children() if node.kind in ("array_type", "tuple_type", "pointer_type") else []
+    last = node.parts[-1]
+    listed = last.children() if isinstance(last, Node) and last.kind == "generic_arguments" else []
+    return [one for one in listed if one.kind != "constraint" and not _is_lifetime(one)]
+
+
 class References:
     def __init__(self, number_of: Callable[[Definition], int]) -> None:
         self._number_of = number_of
@@ -90,6 +115,44 @@ class References:
             "fn_type": "fn",
         }.get(kind, "never")
         return Mention(name, ("!" + name,))
+
+    def shape(self, node: Node, site: Site, generics: list[str]) -> Shape:
+        node = resolved(node)
+        kind = node.kind
+        if kind == "literal":
+            text = node.token(0).text
+            return ((f"={text}",), ()) if text in ("true", "false") or text.isdecimal() else None
+        if kind == "tuple_type" and len(node.parts) == 1:
+            return self.shape(node.node(0), site, generics)
+        refs: Refs = ()
+        if kind == "type_path" and not node.child("qualifier"):
+            path = segments(node)
+            if path[0].text in generics:
+                return generics.index(path[0].text) if len(path) == 1 else None
+            refs = self.of_path(path, site).refs
+        elif kind == "pointer_type":
+            refs = ("!pointer" if node.token(0).text == "*" else "!reference",)
+        elif kind == "tuple_type":
+            refs = (f"!tuple of {len(node.children())}",)
+        elif kind == "array_type":
+            refs = self.of_type(node, site, {}).refs
+        return (refs, tuple([self.shape(one, site, generics) for one in arguments(node)])) if refs else None
+
+    def defaults(self, item: Node, site: Site) -> tuple[Shape, ...]:
+        listed = type_parameters(item)
+        if not any(parameter.has("=") for parameter in listed):
+            return ()
+        generics = parameter_names(item)
+        return tuple([self.shape(one.node(-1), site, generics) if one.has("=") else None for one in listed])
+
+    def in_arguments(self, node: Node, site: Site, generics: dict[str, list[Node]]) -> list[Mention]:
+        """`Mine` and `Vec` in `From<Vec<&Mine>>`."""
+        found: list[Mention] = []
+        for inner in arguments(resolved(node)):
+            if resolved(inner).kind == "type_path":
+                found.append(self.of_type(inner, site, generics))
+            found += self.in_arguments(inner, site, generics)
+        return found
 
     def of_path(self, path: list[Token], site: Site, implicit: dict[str, str] = PRELUDE) -> Mention:
         name = name_of(path[-1])

@@ -11,6 +11,7 @@ from resolver.api.indexing.builder import Builder
 from resolver.api.indexing.impls import add_impls
 from resolver.api.indexing.models import MODELS
 from resolver.api.indexing.survey import Survey
+from resolver.api.indexing.unrun import add_unrun
 from resolver.api.indexing.view import OpenCrate, Unbuilt
 from resolver.api.model import NONE, Index
 from resolver.cargo import CargoCrate
@@ -38,7 +39,7 @@ def _build(
     session = Session()
     session.cancelled, session.models, session.follows_rivals = cancelled, dict(MODELS), True
     session.skips_values = True
-    view = OpenCrate(crate, narrow) if isinstance(crate, CargoCrate) else crate
+    view = OpenCrate(crate, narrow, with_private) if isinstance(crate, CargoCrate) else crate
     unit = session.unit(view)
     survey = Survey(unit)
     unit.export_hints = {}  # every macro is declared by now
@@ -46,6 +47,7 @@ def _build(
     builder = Builder(unit, survey, crate.directory, with_private)
     builder.add_definitions()
     add_impls(builder)
+    add_unrun(builder)
     gaps = {(builder.gates.number(conditions), problem): None for conditions, problem in survey.gaps}
     builder.index.gaps = [gap for gap in gaps if gap[0] != NONE]
     builder.index.elsewhere = survey.elsewhere

@@ -1,10 +1,14 @@
 """Expands all of a crate's items, and lists what they declare."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from expander.resolving import declarations
+from expander.resolving.calls import Outcome
 from expander.resolving.cfg import Attributes, Conditions, condition_text
 from expander.resolving.modules import Definition, Entry, Module, Unit
+from grammar.lexer import WrittenGroup
+from grammar.parser.cursor import ParseError
 from grammar.parser.entry import open_body
 from grammar.tokens import Group, Token, name_of, split_at
 from grammar.tree import (
@@ -18,6 +22,9 @@ from grammar.tree import (
     split_attributes,
     tokens_of,
 )
+from resolver.api.indexing import bindings
+from resolver.api.indexing.attributes import attribute_macros
+from resolver.api.indexing.bodies import Bodies
 from resolver.api.model import ANY_NAME, WHOLE_CRATE
 
 
@@ -25,9 +32,14 @@ class Survey:
     def __init__(self, unit: Unit) -> None:
         self.definitions: list[Definition] = []  # those that have a path
         self.impls: list[Entry] = []
+        self.foreign_blocks: list[Entry] = []
         self.gaps: list[tuple[Conditions, str]] = []
         self.files: list[str] = []
         self.elsewhere: dict[str, str] = {}
+        self.bindings: list[bindings.Binding] = []
+        self.imported_types: set[Definition] = set()
+        self.withheld: dict[Entry, list[str]] = {}  # by the item whose attribute macro has them as input
+        self._bodies = Bodies(unit)
         self._module(unit.root)
 
     def _module(self, module: Module) -> None:
@@ -44,7 +56,8 @@ class Survey:
             item = entry.node
             if item.kind == "impl":
                 self.impls.append(entry)
-            elif item.kind == "const" and isinstance(item, Item) and item.name and item.name.text == "_":
+            self._look_inside(entry)
+            if item.kind == "const" and isinstance(item, Item) and item.name and item.name.text == "_":
                 self._anonymous_constant(item, entry)
             elif entry.definition is not None:
                 if module.kind != "block":
@@ -57,12 +70,69 @@ class Survey:
         value = item.parts[-2]
         block = resolved(value) if isinstance(value, Node) else None
         if isinstance(block, Body):
-            site = entry.site.copy()
-            scope = site.module = Module("", site.module, site.module.unit, entry)
-            scope.is_loaded = True
-            statements = [_as_statement(part) for part in open_body(block).children()]
-            scope.entries, scope.end = declarations.declare(Node("block", list(statements)), site, None)
-            self._module(scope)
+            self._block(block, entry)
+
+    def _block(self, block: Body, entry: Entry) -> None:
+        site = entry.site.copy()
+        scope = site.module = Module("", site.module, site.module.unit, entry)
+        scope.is_loaded = True
+        statements = [_as_statement(part) for part in open_body(block).children()]
+        scope.entries, scope.end = declarations.declare(Node("block", list(statements)), site, None)
+        self._module(scope)
+        for statement in scope.entries:
+            if statement.attributes.active and not isinstance(statement.node, Item):
+                self._look_inside(statement)
+
+    def _look_inside(self, entry: Entry) -> None:
+        """An impl counts wherever it stands, even in the body of a function."""
+        node = entry.node
+        if isinstance(node, Item):
+            body = node.body()
+            if node.kind in ("impl", "trait") and body and self._bodies.may_hold_an_impl(body.group):
+                for member in declarations.members(entry):
+                    if member.attributes.active:
+                        self._look_inside(member)
+            if node.kind not in ("function", "const", "static") or (node.name and node.name.text == "_"):
+                return
+        known_gaps = len(self.gaps)
+        for block in self._bodies.blocks(node):
+            with suppress(ParseError):  # in what a macro wrote; the compiler will say so
+                self._block(block, entry)
+        del self.gaps[known_gaps:]  # the other calls in a body declare nothing that has a path
+
+    def _foreign_items(self, block: Entry) -> list[Entry]:
+        """Less those that an attribute macro on the block, or on its module, turns into something else."""
+        members = list(self.items(declarations.members(block)))
+        outer = block.site.module.entry
+        caller = block if attribute_macros(block) or outer is None else outer
+        macros = attribute_macros(caller)
+        if not macros:
+            return members
+        is_modelled = bindings.is_modelled(macros)
+        types = {
+            name_of(member.node.name): member.node.name
+            for member in members
+            if isinstance(member.node, Item) and member.node.kind == "type_alias" and member.node.name
+        }
+        kept: list[Entry] = []
+        for member in members:
+            definition = member.definition
+            if definition is None:
+                continue
+            if is_modelled:
+                bound = bindings.binding(member, block, types) if definition.kind == "function" else None
+                if bound is not None:
+                    self.bindings.append(bound)
+                    _undeclare(definition, member)
+                    continue
+                if definition.kind == "type_alias":
+                    self.imported_types.add(definition)
+            elif not bindings.is_plain(member):
+                self.withheld.setdefault(caller, []).append(definition.name)
+                _undeclare(definition, member)
+                continue
+            kept.append(member)
+        return kept
 
     def items(self, entries: list[Entry]) -> Iterator[Entry]:
         """The active items of a list, with those that its calls produce. Notes what cannot be read."""
@@ -74,7 +144,8 @@ class Survey:
                 self._expand(node, entry)
                 yield from self.items(entry.entries)
             elif node.kind == "foreign_block":
-                yield from self.items(declarations.members(entry))
+                self.foreign_blocks.append(entry)
+                yield from self._foreign_items(entry)
             elif isinstance(node, Item):
                 yield entry
             elif isinstance(node, Unparsed):
@@ -89,6 +160,8 @@ class Survey:
 
     def _expand(self, call: MacroCall, entry: Entry) -> None:
         outcome = declarations.expand_entry(entry)
+        if outcome is not None and outcome.failure is not None and not entry.entries:
+            outcome = _with_docs_apart(call, entry)
         if outcome is None or outcome.status == "std" or outcome.result is not None or entry.entries:
             if outcome is not None and outcome.site.directory is not entry.site.directory:
                 self.files.append(outcome.site.directory.open_files[-1])  # an `include!`
@@ -122,6 +195,26 @@ def _imported(tokens: list[Token]) -> list[str]:
         for last in path[-1:]:
             names += _imported(last.tokens) if isinstance(last, Group) else [name_of(last)]
     return names
+
+
+def _with_docs_apart(call: MacroCall, entry: Entry) -> Outcome | None:
+    """A run of doc comments is read as one attribute, which fails a rule that counts them."""
+    group = call.arguments
+    source = group.origin.source
+    if not (isinstance(group, WrittenGroup) and source.joins_docs and "///" in group.written()):
+        return entry.outcome
+    source.joins_docs, group.found, entry.outcome = False, None, None
+    try:
+        return declarations.expand_entry(entry)
+    finally:
+        source.joins_docs = True
+
+
+def _undeclare(definition: Definition, entry: Entry) -> None:
+    for table in entry.site.module.names:
+        others = [named for named in table.pop(definition.name, []) if named.definition is not definition]
+        if others:
+            table[definition.name] = others
 
 
 def _as_statement(statement: Node) -> Node:

@@ -37,7 +37,8 @@ class Unbuilt:
 class OpenCrate:
     """Implements `expander.crates.Crate`. Dependencies are as the workspace builds them."""
 
-    def __init__(self, crate: CargoCrate, narrow: bool) -> None:
+    def __init__(self, crate: CargoCrate, narrow: bool, with_tests: bool) -> None:
+        self._with_tests = with_tests
         self._crate = crate
         self._open_features = crate.features if narrow else crate.manifest.features
         self._platform = crate.build.workspace.platform(for_host=False)
@@ -48,7 +49,7 @@ class OpenCrate:
         self.variables: dict[str, str | None] = {}  # what `env!` was asked, beyond the manifest
         self.dependencies: dict[str, CargoCrate | Unbuilt] = {}
         for dependency in crate.manifest.dependencies:
-            if dependency.kind == "normal":
+            if dependency.kind == "normal" or (with_tests and dependency.kind == "dev"):
                 name = dependency.name.replace("-", "_")
                 self.dependencies[name] = Unbuilt(name, dependency.package)
         self.dependencies.update(crate.dependencies)
@@ -56,6 +57,8 @@ class OpenCrate:
     def cfg(self, name: str, value: str | None) -> bool | None:
         if name == "feature":
             return None if value in self._open_features else False
+        if name == "test" and self._with_tests:
+            return None
         if name == "proc_macro":
             return self.is_proc_macro
         holds = self._platform.holds(name, value)
