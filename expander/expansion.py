@@ -14,6 +14,7 @@ from expander.resolving.session import Session
 from expander.reuse.memory import Memory
 from expander.selection import Selection
 from expander.walking.finishing import finish
+from expander.walking.folding import check_places
 from expander.walking.records import Journal
 from expander.walking.walk import Walker
 from grammar.parser.entry import parse_file
@@ -103,6 +104,7 @@ def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options:
     if options.item is None:
         punctuate(body)
         text = printer.file(body)
+        check_places(walker, printer)
     else:
         nodes = [Node("attributed", [*entry.attribute_nodes, entry.node]) for entry in entries]
         punctuate(Node("items", list(nodes)))

@@ -16,6 +16,9 @@ class Selection(NamedTuple):
     depth: int | None = None
     std: bool = False  # also the standard library's `macro_rules!`
     tries_local_macros: bool = False  # expands those of functions too, in case they cannot stay calls
+    tries_all: bool = False  # the same for every call, since hygiene has to see into some
+    moves_from: int | None = None  # the same for the calls from this offset on, whose `line!` would change
+    is_for_reading: bool = False  # the text is no program, so a call may move
 
     def is_partial(self) -> bool:
         return bool(self.only or self.skip) or self.depth is not None
@@ -39,6 +42,14 @@ class Selection(NamedTuple):
             return True
         source = call.arguments.origin.source
         return first_token(call).place().line <= self.line <= source.place(call.arguments.close).line
+
+
+class Entangled(Exception):
+    """A call that was passed over no longer means the same. Expand again with this `selection`."""
+
+    def __init__(self, selection: Selection) -> None:
+        super().__init__()
+        self.selection = selection
 
 
 def _names(listed: tuple[str, ...], definition: Definition) -> bool:

@@ -19,6 +19,8 @@ _OTHER_MACROS: Final = words(
     "addr_of addr_of_mut asm assert_matches debug_assert_matches global_asm naked_asm offset_of pin ready"
 )
 
+PRELUDE_VALUES: Final = words("Err None Ok Some align_of align_of_val drop size_of size_of_val")
+
 # The index of the format string among each formatting macro's arguments.
 FORMAT_INDEX: Final = {
     **dict.fromkeys(
@@ -27,6 +29,7 @@ FORMAT_INDEX: Final = {
     **dict.fromkeys(words("panic todo unimplemented unreachable"), 0),
     **dict.fromkeys(words("write writeln assert debug_assert"), 1),
     **dict.fromkeys(words("assert_eq assert_ne debug_assert_eq debug_assert_ne"), 2),
+    **dict.fromkeys(words("assert_matches debug_assert_matches"), 2),
 }
 TAKE_EXPRESSIONS: Final = words(
     "addr_of addr_of_mut compile_error concat concat_bytes dbg env include include_bytes include_str "
@@ -53,6 +56,12 @@ TOOLS: Final = words("clippy diagnostic miri rust_analyzer rustfmt")
 
 def is_std_macro(name: str) -> bool:
     return name in STD_PRELUDE_MACROS or name in _OTHER_MACROS or name.endswith("_feature_detected")
+
+
+def may_have_value(path: str, name: str) -> bool:
+    """An enum of std has only capitalized variants, and a prelude adds only traits."""
+    owner = path.rpartition("::")[2]
+    return "prelude" not in path and (name[0].isupper() or not owner[0].isupper())
 
 
 def may_have_constant(path: str, name: str) -> bool:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from expander.debugging.spelling import either, spell
+from expander.debugging.spelling import either, spell, trees
 from expander.failures import Failure
 from expander.rules.automaton import Metavariable, Move
 from expander.rules.budget import Budget
 from expander.rules.macros import Macro, Rule
 from expander.rules.matcher import Match
-from expander.rules.repeated import Binding
+from expander.rules.repeated import Binding, pieces_of
+from grammar.source import Origin
 from grammar.tokens import CLOSERS, END, DocComment, Fragment, Group, Token, belongs_to_comment, describe
 
 
@@ -69,12 +71,28 @@ def _attempt(rule: Rule, arguments: Group) -> Attempt | None:
     return Attempt(
         rule,
         at,
-        mismatch.progress - (at.kind != END),
+        _tokens_before(at, arguments, mismatch.progress - (at.kind != END)),
         mismatch.expected,
         expected,
         "the end of the call" if is_end else _found(at),
         last,
     )
+
+
+def _tokens_before(at: Token, arguments: Group, taken: int) -> int:
+    """Those inside groups count, also where a rule took a whole group as one of its `taken` trees."""
+    for count, (pos, origin) in enumerate(_places(arguments)):
+        if count >= taken and pos == at.pos and origin is at.origin:
+            return count
+    return taken
+
+
+def _places(group: Group) -> Iterator[tuple[int, Origin]]:
+    for token in trees(pieces_of(group)):
+        yield token.pos, token.origin
+        if isinstance(token, Group):
+            yield from _places(token)
+    yield group.close, group.origin
 
 
 def _expected(move: Move, rule: Rule) -> str:

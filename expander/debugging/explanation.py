@@ -9,6 +9,7 @@ from expander.debugging import causes, runaway
 from expander.debugging.attempts import Attempt, attempts
 from expander.debugging.causes import Cause, Miss
 from expander.debugging.missing import Packages, why_missing
+from expander.debugging.namesakes import explain_namesakes
 from expander.debugging.places import Label, Places, excerpt, matcher_text, rule_name
 from expander.debugging.runaway import call_text, chain_of
 from expander.debugging.slips import dead_end, misplaced_call, slip_in
@@ -17,6 +18,7 @@ from expander.failures import LIMIT, NO_MATCH, UNRESOLVED, Failure
 from expander.resolving.calls import call_path
 from expander.resolving.eager import place_of
 from expander.resolving.names import MAY_BE_GENERATED
+from expander.respelling.hygiene import Entanglement
 from expander.rules.marks import Marked, Step
 from expander.walking.records import Journal, Record, Remark
 from grammar.tokens import Token
@@ -62,7 +64,9 @@ class Explainer:
         tried: list[Attempt] = []
         lines: list[str] = []
         cause: Cause | None = None
-        if failure.status == NO_MATCH and step is not None:
+        if isinstance(failure, Entanglement):
+            labels, cause = explain_namesakes(failure, self.places)
+        elif failure.status == NO_MATCH and step is not None:
             tried = attempts(step.macro, step.arguments)
             if tried:
                 tied = [
@@ -95,7 +99,7 @@ class Explainer:
             lines = [f"  in {rule_name(step.macro, rule)} of `{step.macro.name}!`: {matcher_text(rule)}"]
             cause = slip_in(step, failure, raiser.call.position)
         is_same_line = labels[0].token.place()[:2] == written.place()[:2]
-        if not is_same_line:
+        if all(label.token.place()[:2] != written.place()[:2] for label in labels):
             labels.append(Label(written, "in this call"))
         calls = (
             self.chain(chain[-1], record.site.step)

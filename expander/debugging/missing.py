@@ -16,8 +16,8 @@ from expander.resolving import declarations, descent, names
 from expander.resolving.cfg import condition_text, evaluate
 from expander.resolving.files import bytes_of, rust_files
 from expander.resolving.modules import MACROS, TYPES, VALUES, Definition, Entry, Module, Site, Unit
-from expander.resolving.names import MAY_BE_GENERATED
 from expander.standard import STD_PRELUDE_MACROS
+from expander.walking.unseen import Maker, unseen_makers
 from grammar.tokens import Token, name_of
 from grammar.tree import Item, MacroCall, first_token, tokens_of
 
@@ -64,7 +64,10 @@ class _Search:
             or self.in_a_dependency()
             or self.needs_std()
             or self.not_a_macro()
-            or self.misspelt({*STD_PRELUDE_MACROS, *module.imports, *[d.name for d in self.unit.macros]})
+            or self.guess(
+                [module, *self.preludes()],
+                {*STD_PRELUDE_MACROS, *module.imports, *[d.name for d in self.unit.macros]},
+            )
         )
 
     def by_path(self, prefix: list[Token]) -> Cause | None:
@@ -88,11 +91,41 @@ class _Search:
             return Cause("exported-at-root", text, f"write `{root}::{self.name}!`")
         known = {*declarations.load(owner).names[MACROS], *owner.imports}
         text = f"`{'::'.join(owner.path())}` has no macro of this name"
-        advice = f"`cbh search {self.name}` looks for it in every crate"
-        unknown = Cause(
-            "not-in-module", text, f"`{owner.name}` {MAY_BE_GENERATED}" if unit.lacks_build else advice
+        unknown = Cause("not-in-module", text, f"`cbh search {self.name}` looks for it in every crate")
+        return (
+            self.switched_off(unit) or self.guess([owner], known | set(descent.export_hints(unit))) or unknown
         )
-        return self.switched_off(unit) or self.misspelt(known | set(descent.export_hints(unit))) or unknown
+
+    def preludes(self) -> list[Module]:
+        """Where else a bare name can come from: the modules around, and those with `#[macro_use]`."""
+        found: list[Module] = []
+        scope: Module | None = self.site.module
+        while scope is not None:
+            found += [scope, *[child for child in scope.children if child.entry and _has_macro_use(child)]]
+            scope = scope.parent
+        crates = [
+            named.definition for each in self.unit.macro_use for named in names.resolve_import(each, TYPES)
+        ]
+        return found + [crate for crate in crates if isinstance(crate, Module)]
+
+    def guess(self, homes: list[Module], known: set[str]) -> Cause | None:
+        """A definition that only a build can show, or else a slip. Derives and attributes seldom make one."""
+        seen: set[tuple[Module, str]] = set()
+        makers = [each for home in homes for each in unseen_makers(home, self.name, MACROS, seen)]
+        slip = self.misspelt(known)
+        for maker, name, at in sorted(makers, key=lambda each: each.maker.value):
+            if maker is Maker.BUILD_SCRIPT:
+                text = f"`{name}` may define it in code that its build script makes, and that has not run"
+                cause = Cause("needs-build", text, "run `cargo check` once, and expand again")
+            elif at is not None and (maker is Maker.CALL or slip is None):
+                text = f"the proc macro `{name}` at {self.places.line(at)} may define it, and was not run"
+                cause = Cause("needs-proc-macro", text, "expand with `--proc-macros`")
+            else:
+                continue
+            if slip is None:
+                return cause
+            return Cause(slip.kind, f"{slip.text}; or else {text}", f"{slip.help}; or else {cause.help}")
+        return slip
 
     def missing_owner(self, prefix: list[Token]) -> Cause | None:
         segments = [token for token in prefix if token.text != "::"]

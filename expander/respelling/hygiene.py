@@ -1,51 +1,124 @@
 """Keeps locals and labels apart once their marks are gone.
 
 Where a use would mean something else by its spelling than by its marks, one of the two variables is renamed.
+A call fails instead if the use means nothing at all, or if both are in the input of a call that stays:
+nobody knows what that call makes of a name.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from expander.resolving.modules import Site
-from expander.respelling.scopes import Findings, Local, Scopes, name_index
+from expander.failures import INVALID, UNNAMEABLE, Failure
+from expander.respelling.scopes import Clash, Local, Scopes, name_index
+from expander.rules.marks import Marked
 from expander.walking.records import Journal, Renamed
+from expander.walking.unseen import Maker
 from grammar.format_strings import with_capture_renamed
-from grammar.tokens import made
+from grammar.tokens import LIFETIME, Token, made
 from grammar.tree import Node
 
 
-def rename_clashes(
-    item: Node, marked_names: set[str], site: Site, journal: Journal, recalled: dict[Node, list[str]]
-) -> Findings:
-    """Only a name that some macro wrote can clash, so only those are followed."""
-    scopes = Scopes(marked_names, site, recalled)
-    scopes.visit(item)
-    renamed = scopes.findings.renamed
-    numbers: dict[str, int] = {}
-    for meant, seen in _hiding_pairs(scopes.clashes):
-        pair = [local for local in (seen, meant) if local is not None and local.token is not None]
-        if any(local.new_name or scopes.is_constant(local) for local in pair) or not pair:
-            continue
-        local = min(pair, key=Local.renaming_cost)
-        assert local.token is not None
-        local.new_name = _fresh_name(local.name, scopes, numbers)
-        renamed.append(Renamed(local.token, local.name, local.new_name))
-        for node, shorthand in local.occurrences:
-            _rename(node, shorthand, local)
-        if local.is_in_soup:
-            message = f"`{local.name}` is renamed to `{local.new_name}` inside a call that stays as written"
-            journal.remark("warning", message, local.token, "that is right if the call uses it as a variable")
-    return scopes.findings
+class Entanglement(Failure):
+    """`at` uses a name, and `namesake` binds another of that spelling."""
+
+    def __init__(self, status: str, message: str, name: str, at: Token, namesake: Token) -> None:
+        super().__init__(status, message, at)
+        self.name = name
+        self.namesake = namesake
 
 
-def _hiding_pairs(clashes: list[tuple[Local | None, Local]]) -> Iterator[tuple[Local | None, Local]]:
-    """What a use means, with each namesake in front of it. Those renamed meanwhile are passed over."""
-    for meant, nearest in clashes:
-        seen: Local | None = nearest
-        while seen is not None and (meant is None or (seen.order > meant.order and not meant.new_name)):
-            yield meant, seen
-            seen = seen.next_hidden()
+class Plan:
+    """What an item needs, worked out before anything in it is changed."""
+
+    def __init__(self, scopes: Scopes, is_compiled: bool) -> None:
+        self.scopes = scopes
+        self.renamed: list[Local] = []
+        self.failures: list[Entanglement] = []
+        self.doubts: list[tuple[str, Token]] = []
+        self.is_compiled = is_compiled
+        self.numbers: dict[str, int] = {}
+        for clash in scopes.clashes:
+            if not self.is_mistake(clash):
+                self.separate(clash)
+
+    def is_mistake(self, clash: Clash) -> bool:
+        """Whether rustc rejects the use, which only its spelling would resolve."""
+        scopes, seen, name = self.scopes, clash.seen, clash.seen.name
+        is_certain = self.is_compiled and clash.is_certain and not seen.is_in_input
+        if clash.meant is not None or seen.token is None or not is_certain or scopes.is_constant(seen):
+            return False
+        is_label = seen.token.kind == LIFETIME
+        if not is_label and name != "self":
+            if scopes.surroundings.has_value(name):
+                return False
+            scopes.findings.is_delicate = True
+            maker = scopes.surroundings.unseen_maker(name)
+            if maker is not None:
+                if maker.maker is not Maker.UNREAD:
+                    doubt = f"hygiene keeps this `{name}` from the variable on line {seen.token.place().line}"
+                    self.doubts.append(
+                        (f"{doubt}, so it only compiles if `{maker.name}` makes one", clash.at)
+                    )
+                return False
+        message = (
+            f"cannot find {'the label ' if is_label else ''}`{name}` here: hygiene hides the one in scope"
+        )
+        self.failures.append(Entanglement(INVALID, message, name, clash.at, seen.token))
+        return True
+
+    def separate(self, clash: Clash) -> None:
+        for seen in _hiding(clash):
+            pair = [local for local in (seen, clash.meant) if local is not None and local.token is not None]
+            if any(local.new_name or self.scopes.is_constant(local) for local in pair) or not pair:
+                continue
+            free = [local for local in pair if not local.is_pinned and local.name != "self"]
+            if free:
+                local = min(free, key=Local.is_users)
+                local.new_name = self.fresh_name(local.name)
+                self.renamed.append(local)
+            elif self.is_compiled and clash.is_active:
+                name, namesake = seen.name, pair[0].token
+                assert namesake is not None
+                message = f"two different `{name}` would become one, and neither can be renamed"
+                self.failures.append(Entanglement(UNNAMEABLE, message, name, clash.at, namesake))
+                return
+
+    def fresh_name(self, name: str) -> str:
+        findings = self.scopes.findings
+        while True:
+            self.numbers[name] = self.numbers.get(name, 0) + 1
+            fresh = f"{name.rstrip('_') or 'v'}_{self.numbers[name]}"
+            if not findings.is_spelled(fresh) and not self.scopes.surroundings.kinds_of(fresh):
+                findings.spellings.add(fresh)
+                return fresh
+
+    def carry_out(self, journal: Journal) -> None:
+        for local in self.renamed:
+            assert local.token is not None
+            self.scopes.findings.renamed.append(Renamed(local.token, local.name, local.new_name))
+            for node, shorthand in local.occurrences:
+                _rename(node, shorthand, local)
+        for message, at in self.doubts:
+            journal.remark("note", message, at)
+
+
+def culprits(failure: Entanglement) -> list[Marked]:
+    """The marks whose call has to stay, for the two names to be apart as they were. The best comes first."""
+    marks = [token.origin for token in (failure.at, failure.namesake) if isinstance(token.origin, Marked)]
+    # A macro of a function can see the variables above its definition, once those have lost their marks.
+    definitions = marks[0].step.macro.unit.macros if len(marks) > 1 else []
+    is_local = any(each.macro is marks[0].step.macro and each.sees_locals() for each in definitions)
+    return marks[::-1] if is_local else marks
+
+
+def _hiding(clash: Clash) -> Iterator[Local]:
+    """Each namesake in front of what a use means. Those renamed meanwhile are passed over."""
+    meant = clash.meant
+    seen: Local | None = clash.seen
+    while seen is not None and (meant is None or (seen.order > meant.order and not meant.new_name)):
+        yield seen
+        seen = seen.next_hidden()
 
 
 def _rename(node: Node, shorthand: Node | None, local: Local) -> None:
@@ -60,12 +133,3 @@ def _rename(node: Node, shorthand: Node | None, local: Local) -> None:
         node.replacement = renamed
     else:
         shorthand.replacement = Node("named_field", [token, made(":"), renamed])
-
-
-def _fresh_name(name: str, scopes: Scopes, numbers: dict[str, int]) -> str:
-    while True:
-        numbers[name] = numbers.get(name, 0) + 1
-        fresh = f"{name.rstrip('_') or 'v'}_{numbers[name]}"
-        if not scopes.findings.is_spelled(fresh) and not scopes.surroundings.kind_of(fresh):
-            scopes.findings.spellings.add(fresh)
-            return fresh

@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, NamedTuple
 
 from expander.resolving.cfg import read_attributes
-from expander.resolving.modules import Site
+from expander.respelling.inputs import names_of, pasted, read_input
 from expander.respelling.surroundings import Surroundings
 from expander.rules.marks import Marked, identity
 from expander.walking.records import Renamed
 from grammar.format_strings import captured_names
 from grammar.lexer import WrittenGroup
+from grammar.literals import is_string
 from grammar.parser.entry import open_body
 from grammar.parser.soup import soup
 from grammar.source import Origin
-from grammar.tokens import IDENT, Group, Token, name_of
-from grammar.tree import Body, Item, MacroCall, Node, may_be_variable, split_attributes, without_attributes
+from grammar.tokens import IDENT, Group, Token, leaves, name_of
+from grammar.tree import (
+    Body,
+    Item,
+    MacroCall,
+    Node,
+    may_be_variable,
+    split_attributes,
+    tokens_of,
+    without_attributes,
+)
 
 _SKIPPED: Final = frozenset(
     {"literal", "word", "attribute", "inner_attribute", "use", "visibility", "module"}
@@ -36,7 +46,8 @@ class Local:
         self.is_constant = is_constant
         self.may_be_constant = False  # a bare name in a pattern
         self.is_refutable = False
-        self.is_in_soup = False
+        self.is_in_input = False  # bound in that of a call that stays
+        self.is_pinned = False  # a macro that stays sees its name, and may do anything with it
         self.new_name = ""
         self.occurrences: list[tuple[Node, Node | None]] = []  # each with the field shorthand that it is in
 
@@ -46,9 +57,16 @@ class Local:
             self.below = self.below.below
         return self.below
 
-    def renaming_cost(self) -> int:
-        is_users = self.token is not None and not isinstance(self.token.origin, Marked)
-        return 2 * self.is_in_soup + is_users
+    def is_users(self) -> bool:
+        return self.token is not None and not isinstance(self.token.origin, Marked)
+
+
+class Clash(NamedTuple):
+    at: Token
+    meant: Local | None
+    seen: Local  # what the spelling finds
+    is_active: bool
+    is_certain: bool  # it is compiled, and as a variable or a label
 
 
 class Findings:
@@ -56,6 +74,7 @@ class Findings:
         self.renamed: list[Renamed] = []
         self.free_names: set[str] = set()  # those that macros use and that are no variables
         self.captures_recalled = False  # a variable would hide a free name of a statement that is reused
+        self.is_delicate = False  # it hangs on more than a reused statement remembers
         self.spellings: set[str] = set()
         self.unread: list[str] = []  # the text of the blocks that were passed over
 
@@ -73,21 +92,31 @@ def name_index(node: Node) -> int:
 class Scopes:
     """One pass over an item, which collects its `clashes`."""
 
-    def __init__(self, marked_names: set[str], site: Site, recalled: dict[Node, list[str]]) -> None:
+    def __init__(
+        self,
+        marked_names: set[str],
+        surroundings: Surroundings,
+        recalled: dict[Node, list[str]],
+        pins_parameters: bool,
+    ) -> None:
+        self.pins_parameters = pins_parameters  # as an attribute macro may name or quote them
         self.recalled = recalled
         self.findings = Findings()
         self.followed = marked_names
-        self.site = site
         self.scope: dict[str, list[Local]] = {}
         self.by_marks: dict[tuple[str, object], list[Local]] = {}
         self.trail: list[Local] = []
         self.order = 0
         self.definitions: dict[Node, int] = {}  # where each `macro_rules!` stands among the locals
         self.pattern: list[Local] = []  # bound so far by the current pattern or parameter list
-        self.soup_depth = 0
-        self.surroundings = Surroundings(site)
+        self.is_in_input = False
+        self.handed_over: set[tuple[str, object]] = set()  # to a call that stays, which may bind them
+        self.is_quoted = False
+        self.is_active = True  # no `cfg` removes the current code
+        self.is_certain = True  # and none may
+        self.surroundings = surroundings
         self.is_refutable = False  # whether the current pattern may fail to match
-        self.clashes: list[tuple[Local | None, Local]] = []  # what a use means, and what its spelling finds
+        self.clashes: list[Clash] = []
 
     def visit(self, node: Node, shorthand: Node | None = None) -> None:
         if self.recalled and node in self.recalled:
@@ -101,12 +130,20 @@ class Scopes:
         if kind in _SKIPPED:
             if kind == "use":
                 self.surroundings.note_imports(node.node(-2))
+            elif kind == "literal" and self.is_in_input and is_string(node.token(0)):
+                self.captures(node, set())
         elif (kind == "path" or kind == "label") and may_be_variable(node):
-            self.use(name_of(node.token(0)), node, shorthand)
+            for name in names_of(node.token(0)):
+                self.use(name, node, shorthand)
             self.children(node)
         elif kind == "binding":
             self.bind(node, shorthand)
             self.children(node)
+        elif kind == "self_parameter":
+            self.bind_name("self", node.token(node.find("self")), node, None)
+            self.children(node)
+        elif kind == "key":
+            self.pin(name_of(node.token(0)), node.token(0).origin)
         elif kind == "shorthand":
             self.visit(node.node(0), node)
         elif kind == "let" or kind == "let_condition":
@@ -129,16 +166,22 @@ class Scopes:
             self.scoped(node, mark)
             self.leave(mark)
         else:
+            if kind == "generic_parameter" and node.has("const"):
+                self.surroundings.declared.add(name_of(node.token(node.find("const") + 1)))
             self.children(node)
 
     def attributed(self, node: Node) -> None:
         """What a `cfg` removes binds nothing. What it may remove is named as the variable before it."""
         nodes, inner = split_attributes(node)
+        attributes = read_attributes(nodes, self.surroundings.site.module.unit.crate)
         mark = len(self.trail)
+        was_active, was_certain = self.is_active, self.is_certain
+        self.is_active &= attributes.active
+        self.is_certain &= attributes.active and not attributes.conditions
         self.visit(inner)
+        self.is_active, self.is_certain = was_active, was_certain
         if len(self.trail) == mark or inner.kind not in ("let", "macro_call"):
             return
-        attributes = read_attributes(nodes, self.site.module.unit.crate)
         if attributes.active and not attributes.conditions:
             return
         bound = self.trail[mark:]
@@ -147,8 +190,9 @@ class Scopes:
             twin = self.nearest(local.name, local.marks, self.order)
             if twin is not None:
                 twin.occurrences += local.occurrences
-                if attributes.active:
-                    self.clashes.append((twin, self.scope[local.name][-1]))
+                twin.is_pinned |= local.is_pinned
+                if attributes.active and local.token is not None:
+                    self.clash(local.token, twin, self.scope[local.name][-1])
             elif attributes.active:
                 self.push(local)
 
@@ -166,7 +210,10 @@ class Scopes:
             if not any(name in text for name in self.followed) and text.isascii():
                 self.findings.unread.append(text)
                 return False
-        open_body(body)
+        if not self.is_in_input:
+            open_body(body)
+        elif body.kind != "fields" and body.kind != "variants":
+            body.parts = read_input(body.group)
         return True
 
     def scoped(self, node: Node, mark: int) -> None:
@@ -174,6 +221,7 @@ class Scopes:
         children = node.children()
         if isinstance(node, Body):
             if node.is_open or self.open(node):
+                node.is_open = True
                 self.hoist_items(node)
                 self.children(node)
         elif kind == "if":
@@ -190,12 +238,14 @@ class Scopes:
             self.bind_alone(children[0])
             self.visit(children[1])
         elif kind == "tokens":
-            self.soup(node)
+            self.children(node)
         else:
             for index, child in enumerate(children):
                 is_pattern = index == 0 and kind in ("arm", "pattern_test")
                 if is_pattern or child.kind in ("parameters", "closure_parameters"):
                     self.visit_pattern(child, is_pattern)
+                    for local in self.trail[mark:] if self.pins_parameters and kind == "function" else []:
+                        local.is_pinned = True
                 else:
                     self.visit(child)
 
@@ -215,6 +265,10 @@ class Scopes:
             node = without_attributes(child)
             if isinstance(node, MacroCall) and node.replacement is not None:
                 self.hoist_items(node.replacement)
+            elif node.kind == "sequence":
+                self.hoist_items(node)
+            elif node.kind == "foreign_block":
+                self.surroundings.declared.update(map(name_of, leaves(tokens_of(node))))
             elif (
                 isinstance(node, Item)
                 and node.name is not None
@@ -230,25 +284,30 @@ class Scopes:
         arguments = call.parts[2]
         if call.name().text in ("stringify", "cfg"):  # their words are not variables
             return
-        if isinstance(arguments, Group):
-            arguments = call.parts[2] = soup(arguments)
-        assert isinstance(arguments, Node)
-        self.visit(arguments)
+        if isinstance(arguments, Node) and arguments.kind != "tokens":
+            self.visit(arguments)
+        elif self.is_active or self.is_in_input:
+            self.input(call)
+        else:
+            if isinstance(arguments, Group):
+                arguments = call.parts[2] = soup(arguments)
+            assert isinstance(arguments, Node)
+            self.visit(arguments)
 
-    def soup(self, node: Node) -> None:
-        self.soup_depth += 1
-        words = ["", ""]
-        for part in node.parts:
-            if (
-                isinstance(part, Node)
-                and part.kind == "path"
-                and (words[-1] in ("let", "ref") or words[-2:] == ["let", "mut"])
-            ):
-                self.bind_alone(part)
-            elif isinstance(part, Node):
-                self.visit(part)
-            words.append(part.text if isinstance(part, Token) else "")
-        self.soup_depth -= 1
+    def input(self, call: MacroCall) -> None:
+        """What a statement or a pattern binds may stay in scope after the call."""
+        group, mark, was_in_input = call.arguments, len(self.trail), self.is_in_input
+        self.is_in_input = True
+        read = read_input(group if was_in_input else group.holding(pasted(group.tokens)), call.position)
+        listing = Node("sequence", read)
+        self.hoist_items(listing)
+        if call.position == "pattern":
+            self.children(listing)
+        else:
+            self.visit_pattern(listing, False)
+        self.is_in_input = was_in_input
+        if call.position != "statements" and call.position != "pattern":
+            self.leave(mark)
 
     def format_arguments(self, node: Node) -> None:
         given = {name_of(child.token(0)) for child in node.children() if child.kind == "named_argument"}
@@ -257,6 +316,10 @@ class Scopes:
                 child = child.replacement or child.node(0)
             if child.kind == "format_string":
                 self.captures(child, given)
+            elif child.kind == "pattern_test":  # `assert_matches!` quotes it
+                was_quoted, self.is_quoted = self.is_quoted, True
+                self.visit(child)
+                self.is_quoted = was_quoted
             else:
                 self.visit(child)
 
@@ -286,10 +349,15 @@ class Scopes:
 
     def bind(self, node: Node, shorthand: Node | None) -> None:
         token = node.token(name_index(node))
-        name = name_of(token)
+        for name in names_of(token):
+            self.bind_name(name, token, node, shorthand)
+
+    def bind_name(self, name: str, token: Token, node: Node, shorthand: Node | None) -> None:
         self.findings.spellings.add(name)
         if name not in self.followed:
             return
+        if self.is_in_input:
+            self.pin(name, token.origin)  # in case this is a use after all
         is_bare = len(node.parts) == 1 and token.kind == IDENT and shorthand is None
         if is_bare and any(local.is_constant for local in self.by_marks.get((name, _ITEM), [])):
             return
@@ -302,16 +370,29 @@ class Scopes:
             local = Local(name, token, self.order)
             local.may_be_constant = is_bare
             local.is_refutable = self.is_refutable and not self.is_known_variable(name)
-            self.clashes += [(other, local) for other in namesakes]
+            local.is_in_input = self.is_in_input
+            for other in namesakes:
+                self.clash(token, other, local)
             self.pattern.append(local)
             self.push(local)
         local.occurrences.append((node, shorthand))
-        local.is_in_soup |= self.soup_depth > 0
+        local.is_pinned |= (self.is_in_input or self.is_quoted) and self.is_active
+
+    def pin(self, name: str, origin: Origin) -> None:
+        meant = self.meaning(name, origin)
+        if meant is not None:
+            meant.is_pinned |= self.is_active
+
+    def clash(self, at: Token, meant: Local | None, seen: Local) -> None:
+        is_open = self.is_in_input or (seen.name, identity(at.origin)) in self.handed_over
+        self.clashes.append(Clash(at, meant, seen, self.is_active, self.is_certain and not is_open))
 
     def use(self, name: str, node: Node, shorthand: Node | None) -> None:
         self.findings.spellings.add(name)
         candidates = self.scope.get(name)
         origin = node.token(0).origin
+        if self.is_in_input and name in self.followed:
+            self.handed_over.add((name, identity(origin)))
         if not candidates:
             if isinstance(origin, Marked):
                 self.findings.free_names.add(name)
@@ -319,9 +400,9 @@ class Scopes:
         meant = self.meaning(name, origin)
         if meant is not None:
             meant.occurrences.append((node, shorthand))
-            meant.is_in_soup |= self.soup_depth > 0
+            meant.is_pinned |= (self.is_in_input or self.is_quoted) and self.is_active
         if meant is not candidates[-1]:
-            self.clashes.append((meant, candidates[-1]))
+            self.clash(node.token(0), meant, candidates[-1])
         if isinstance(origin, Marked) and (meant is None or meant.token is None):
             self.findings.free_names.add(name)
 

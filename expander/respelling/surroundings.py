@@ -6,30 +6,47 @@ from expander.resolving import names
 from expander.resolving.answers import answered_in_scope
 from expander.resolving.declarations import load, use_leaves
 from expander.resolving.modules import TYPES, VALUES, Module, Site
-from expander.standard import may_have_constant
+from expander.standard import PRELUDE_VALUES, may_have_constant
+from expander.walking.unseen import Maker, Unseen, unseen_makers
 from grammar.tree import Node
 
 
 class Surroundings:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, blocks: list[Site]) -> None:
         self.site = site
+        self.blocks = blocks  # those of the item that declare anything
+        self.declared: set[str] = set()  # const parameters, and the words of `extern` blocks
+        self.makers: dict[str, Unseen | None] = {}
         self.imported: set[str] = set()  # the last words of the imports in the item's blocks, `*` among them
 
     def note_imports(self, tree: Node) -> None:
         self.imported.update([leaf[0] for leaf in use_leaves(tree, [])])
 
-    def kind_of(self, name: str) -> str:
-        """Of the value that the name means outside the item; empty if there is none."""
+    def kinds_of(self, name: str) -> set[str]:
+        """Of the values that the name means around the item, or that one of its blocks imports."""
+        importing = [block for block in self.blocks if block.module.imports]
+        return {_kind_of(name, site) for site in [self.site, *importing]} - {""}
 
-        def look_up() -> str:
-            found = names.lexical(name, self.site, VALUES)
-            return found[0].definition.kind if found else ""
+    def has_value(self, name: str) -> bool:
+        """Whether an item of this name is in sight, anywhere in the item."""
+        is_listed = name in self.imported or name in self.declared or name in PRELUDE_VALUES
+        return is_listed or any(_kind_of(name, site) for site in [self.site, *self.blocks])
 
-        return answered_in_scope(self.site, ("value", name), look_up)
+    def unseen_maker(self, name: str) -> Unseen | None:
+        if name not in self.makers:
+            seen: set[tuple[Module, str]] = set()
+            modules = [site.module for site in [*self.blocks, self.site]]
+            found = [each for module in modules for each in unseen_makers(module, name, VALUES, seen)]
+            if "*" in self.imported:  # its block may have no calls, and so was never declared
+                found.insert(0, Unseen(Maker.UNREAD, "*"))
+            self.makers[name] = found[0] if found else None
+        return self.makers[name]
 
     def is_constant(self, name: str, is_refutable: bool) -> bool:
         """Whether a bare name in a pattern is a constant or a unit variant, and so binds nothing."""
-        kind = self.kind_of(name)
+        kind = _kind_of(name, self.site)
+        if is_refutable and "*" in self.imported and self.kinds_of(name) - {"std", "function"}:
+            return True
         if kind not in ("", "std"):
             return kind != "function"
         is_capitalized = name[0].isupper()
@@ -43,6 +60,14 @@ class Surroundings:
         return "*" in self.imported or answered_in_scope(
             self.site, ("unread", name), lambda: _has_unread_constant(module, name, set())
         )
+
+
+def _kind_of(name: str, site: Site) -> str:
+    def look_up() -> str:
+        found = names.lexical(name, site, VALUES)
+        return found[0].definition.kind if found else ""
+
+    return answered_in_scope(site, ("value", name), look_up)
 
 
 def _has_unread_constant(module: Module, name: str, seen: set[Module]) -> bool:

@@ -78,4 +78,12 @@ def _declares(statement: Node) -> bool:
     """Whether a call leaves names behind for the statements after it."""
     result = statement.replacement
     produced = [without_attributes(node) for node in result.children()] if result is not None else []
-    return any(node.kind == "let" or isinstance(node, Item) or _declares(node) for node in produced)
+    return any(
+        node.kind == "let" or isinstance(node, Item) or _is_unread(node) or _declares(node)
+        for node in produced
+    )
+
+
+def _is_unread(node: Node) -> bool:
+    """A proc macro's call, whose input may have a `let`."""
+    return node.replacement is None and node.kind == "macro_call" and node.child("tokens") is not None

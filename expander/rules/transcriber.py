@@ -141,7 +141,8 @@ class Template:
             spacing = CAPTURED if token.spacing == CAPTURED else DETACHED
             token = Token(token.kind, token.text, token.pos, token.origin, spacing)
             # A format string can capture variables, so it is a name too.
-            if is_name(token) or token.kind == LIFETIME or (token.kind == LITERAL and "{" in token.text):
+            is_variable = is_name(token) or token.text == "self"
+            if is_variable or token.kind == LIFETIME or (token.kind == LITERAL and "{" in token.text):
                 pieces.append(_Piece(_NAME, token, self._origin_index(token)))
                 return
         if not pieces or pieces[-1].kind != _SHARED:

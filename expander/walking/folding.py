@@ -6,14 +6,15 @@ That is only done where the printed call would expand to the same.
 from __future__ import annotations
 
 from expander.failures import EXPANDED, INVALID, SKIPPED, Failure
+from expander.resolving.calls import std_name
 from expander.resolving.modules import Module
 from expander.resolving.session import Cancelled
 from expander.rules.macros import Macro
 from expander.rules.marks import CrateToken, identity
-from expander.selection import Selection
-from expander.walking import replacing
+from expander.selection import Entangled, Selection
+from expander.walking import moving, replacing
 from expander.walking.records import Journal, Record, Renamed
-from expander.walking.std_calls import with_crates_named
+from expander.walking.std_calls import PLACED, with_crates_named
 from expander.walking.walk import Walker
 from grammar.errors import CbhError
 from grammar.format_strings import captured_names
@@ -28,20 +29,40 @@ from grammar.tree import MacroCall, Node, first_token, resolved
 _Name = tuple[str, object]  # with its marks
 
 
-class Entangled(Exception):
-    """A call that was passed over no longer means the same. Expand again with `tries_local_macros`."""
-
-
 def fold_back(walker: Walker) -> None:
     hazards = _Hazards(walker.journal)
     if not walker.selection.tries_local_macros and any(map(hazards.entangles, walker.journal.printed())):
-        raise Entangled
+        raise Entangled(walker.selection._replace(tries_local_macros=True))
     needed = _needed_makers(walker.journal)
     folded: set[Record] = set()
     for record in list(walker.journal.records):
-        may_fold = record.call not in needed and _is_unwanted(record, walker)
+        may_fold = record.parent not in folded and record.call not in needed and _is_unwanted(record, walker)
+        if may_fold and _keeps_its_place(record, walker, hazards):
+            continue
         if record.parent in folded or (may_fold and _fold(record, walker, hazards)):
             folded.add(record)
+
+
+def check_places(walker: Walker, printer: Printer) -> None:
+    """Only the printed text tells which of the calls that were passed over have moved."""
+    selection = walker.selection
+    if not selection.is_everything() and not selection.is_for_reading:
+        offset = moving.first_moved(walker, printer)
+        if offset is not None and (selection.moves_from is None or offset < selection.moves_from):
+            raise Entangled(selection._replace(moves_from=offset))
+
+
+def _keeps_its_place(record: Record, walker: Walker, hazards: _Hazards) -> bool:
+    """Whether it must stay expanded, to keep the value of a `line!` or the like."""
+    asked = hazards.placed.get(record, set()) & moving.moved_builtins(walker, record)
+    if asked and record.is_provisional:
+        walker.journal.current = record.parent
+        name = record.call.name()
+        message = (
+            f"`{name.text}!` is expanded too: as a call it would move, and its `{min(asked)}!` would change"
+        )
+        walker.journal.remark("note", message, name)
+    return bool(asked)
 
 
 def _needed_makers(journal: Journal) -> set[Node]:
@@ -91,6 +112,7 @@ class _Hazards:
     def __init__(self, journal: Journal) -> None:
         self.quoting: set[Record] = set()  # a `stringify!` below these sees how their arguments are spaced
         self.local: dict[Record, set[Macro]] = {}  # the macros of blocks that these call, at any depth
+        self.placed: dict[Record, set[str]] = {}  # the macros such as `line!` below these
         # By the list of an item's renamed variables, which all its calls share.
         self.old_names: dict[int, set[str]] = {}
         self.seeing: dict[tuple[Macro, int], bool] = {}
@@ -103,6 +125,9 @@ class _Hazards:
             if record.parent is not None:
                 if record in self.quoting or record.call.name().text == "stringify":
                     self.quoting.add(record.parent)
+                builtin = std_name(definition)
+                if builtin in PLACED or record in self.placed:
+                    self.placed.setdefault(record.parent, set()).update(self.placed.get(record, {builtin}))
                 if record in self.local:
                     self.local.setdefault(record.parent, set()).update(self.local[record])
 

@@ -35,6 +35,17 @@ def may_have_proc_macros(entry: Entry) -> bool:
     return bool(entry.attributes.metas) and any(_paths(meta) for meta in entry.attributes.metas)
 
 
+def proc_macro_on(entry: Entry) -> str:
+    """The first derive or attribute on an item that is a proc macro, as it is written; or nothing."""
+    for meta in entry.attributes.metas:
+        for path in _paths(meta):
+            if meta.name == "derive":
+                return f"#[derive({path[-1].text})]"
+            if len(path) > 1 or _resolve(path, entry.site, "attribute_macro") is not None:
+                return f"#[{meta.name}]"
+    return ""
+
+
 def note_attributes(entry: Entry, journal: Journal) -> None:
     site, step = entry.site, entry.site.step
     for attribute in entry.attribute_nodes:

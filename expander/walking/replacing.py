@@ -38,7 +38,7 @@ from expander.respelling import cautions
 from expander.respelling.panics import respell_panic
 from expander.rules.budget import Budget
 from expander.rules.repeated import size
-from expander.walking import proc_macros, std_calls
+from expander.walking import moving, proc_macros, std_calls
 from expander.walking.records import Record
 from grammar.limits import LIMITS
 from grammar.parser.cursor import NestingError, ParseError
@@ -110,6 +110,7 @@ def _expand(walker: Walker, record: Record) -> None:
             _note_proc_macro(walker, record)
             leave(walker, call, site, IN_PROC_MACRO)
             if site.step is not None:
+                walker.note_input(call, site)
                 cautions.check_forwarded_fragments(call, outcome.definition, walker.journal)
     except ParseError as error:
         raise not_valid(call.position, error, outcome.site.step) from error
@@ -138,8 +139,11 @@ def _is_unwanted(walker: Walker, record: Record) -> bool:
         return False
     if selection.takes(record):
         return False
-    if selection.tries_local_macros:
+    if selection.tries_all:
+        record.is_provisional = True
+    elif selection.tries_local_macros:
         record.is_provisional = definition.sees_locals() or _defines_local_macros(record.entry)
+    record.is_provisional |= moving.may_call(walker, record, moving.moved_builtins(walker, record))
     return not record.is_provisional
 
 
@@ -203,6 +207,13 @@ def _std_call(walker: Walker, record: Record, name: str) -> None:
     std_calls.finish(name, call, site, walker.output_file, walker.journal)
 
 
+def take_back(walker: Walker, record: Record, failure: Failure) -> None:
+    """Undoes an expansion that was finished, since the code around it shows that it cannot stand."""
+    current, walker.journal.current = walker.journal.current, record.parent
+    _give_up(walker, record, failure)
+    walker.journal.current = current
+
+
 def _give_up(walker: Walker, record: Record, failure: Failure) -> None:
     record.call.replacement = None
     record.status = failure.status
@@ -238,9 +249,9 @@ def _leave_inner(walker: Walker, record: Record) -> None:
             return
         if name:
             record.status = STD
-            std_calls.warn_if_moved(
-                name, call, walker.inlines or record.site.step is not None, walker.journal
-            )
+            if walker.selection.is_everything():  # or its call has been expanded, if it moves
+                is_moved = walker.inlines or record.site.step is not None
+                std_calls.warn_if_moved(name, call, is_moved, walker.journal)
         elif record.definition is not None and record.definition.macro is None:
             record.status = PROC_MACRO
             _note_proc_macro(walker, record)

@@ -46,12 +46,13 @@ def parse_arguments(name: str, call: MacroCall) -> Delimited | None:
     group = call.arguments
     p = cursor_over(group.tokens, group)
     try:
+        if name in TAKE_A_PATTERN:
+            kind = "format_arguments" if name in FORMAT_INDEX else "macro_arguments"
+            return Delimited(kind, _pattern_arguments(p), group)
         if name in FORMAT_INDEX:
             return Delimited("format_arguments", p.comma_separated(_format_argument), group)
         if name in TAKE_EXPRESSIONS:
             return expressions.bracketed(cursor_over([group], group), "macro_arguments")
-        if name in TAKE_A_PATTERN:
-            return Delimited("macro_arguments", _pattern_arguments(p), group)
         if name == "thread_local":
             return _thread_local(group)
         if name == "offset_of":

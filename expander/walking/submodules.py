@@ -35,14 +35,14 @@ def walk_module(walker: Walker, item: Item, entry: Entry) -> None:
         walker.journal.remark("warning" if entry.site.conditions else "error", str(module.error), item.name)
         return
     span = memory.begin_module(body, key, walker.journal) if memory else None
-    outer_names, could_recall = walker.marked_names, walker.may_recall
+    outer_names, could_recall, blocks = walker.marked_names, walker.may_recall, walker.blocks
     walker.marked_names = None
     walker.may_recall = outer_names is None and (could_recall or memory is not None)
     try:
         if not walker.is_switched_off(body, entry.site):
             walker.entries(module.entries)
     finally:
-        walker.marked_names, walker.may_recall = outer_names, could_recall
+        walker.marked_names, walker.may_recall, walker.blocks = outer_names, could_recall, blocks
     if memory is not None and span is not None:
         memory.end_module(span, walker.journal)
     if module.file:

@@ -9,16 +9,17 @@ from expander.failures import IN_DEFINITION, IN_PROC_MACRO, INACTIVE, INVALID, F
 from expander.resolving import declarations, descent
 from expander.resolving.cfg import read_attributes
 from expander.resolving.modules import Entry, Site, Unit
-from expander.respelling import cautions, editions, generated, hygiene
+from expander.respelling import cautions, editions, generated, inputs
 from expander.respelling.naming import Namer
 from expander.respelling.scopes import Findings
 from expander.reuse.memory import Memory
 from expander.reuse.outline import checksum, checksum_of_items
 from expander.reuse.separability import Outdated, calls_make_items, is_outdated, settle_statements
 from expander.rules.budget import Budget
+from expander.rules.macros import Macro
 from expander.rules.marks import CrateToken, Marked
 from expander.selection import Selection
-from expander.walking import attribute_values, proc_macros, replacing, submodules
+from expander.walking import attribute_values, proc_macros, replacing, separating, submodules
 from expander.walking.records import Journal
 from grammar.format_strings import captured_names
 from grammar.lexer import WrittenGroup
@@ -46,7 +47,7 @@ _MAY_BE_A_PROC_MACRO: Final = re.compile(
 )
 _CONTAINERS: Final = ("impl", "trait", "foreign_block")
 _OWN_TIME: Final = frozenset({"closure", "keyword_block", "array", "array_type"})
-_NAMES: Final = ("path", "binding", "label", "format_string")
+_NAMES: Final = ("path", "binding", "label", "format_string", "self_parameter")
 _PATHS: Final = ("path", "type_path", "use_tree")
 
 
@@ -69,11 +70,14 @@ class Walker:
         self.copies = Budget()  # for the written calls that the outermost one repeats
         self.met_calls: set[Group] = set()  # the arguments of those inside it
         self.attributes: dict[tuple[Source, int, str], Delimited] = {}  # by their place in a macro's rules
+        self.reached: dict[Macro, set[str]] = {}  # the names that a macro may call, at any depth
         self.namer = Namer(unit)
         self.leaving = ""  # why the calls met now stay as they are, if they do
         self.is_optional = False  # in a test that this configuration does not compile
         self.is_constant = False  # in code that may run at compile time
         self.marked_names: set[str] | None = None  # the names that macros wrote in the current item
+        self.blocks: list[Site] = []  # the insides of its blocks that declare anything
+        self.has_attribute_macro = False  # the current item, which is a function
 
     def entries(self, entries: list[Entry]) -> None:
         for entry in entries:
@@ -150,7 +154,7 @@ class Walker:
             self.rename(body, names, entries[0].site, 0)
 
     def rename(self, node: Node, names: set[str], site: Site, first_record: int) -> Findings:
-        findings = hygiene.rename_clashes(node, names, site, self.journal, self.recalled)
+        findings = separating.separate_names(self, node, names, site, first_record)
         for record in self.journal.records[first_record:] if findings.renamed else []:
             record.renamed = findings.renamed
         outer = self.journal.current  # the calls that produced this item
@@ -166,15 +170,20 @@ class Walker:
         self.is_constant = item.kind != "function" or item.has("const")
         if item.kind == "function" and not self.unit.crate.cfg("test", None):
             self.is_optional |= any(meta.name.endswith(("test", "bench")) for meta in entry.attributes.metas)
+        had_macro = self.has_attribute_macro
+        self.has_attribute_macro = item.kind == "function" and bool(proc_macros.proc_macro_on(entry))
         try:
             self.isolated(item, entry.site)
         finally:
             self.is_optional, self.is_constant = was_optional, was_constant
+            self.has_attribute_macro = had_macro
 
     def isolated(self, node: Node, site: Site) -> None:
         """Code outside any item is a unit of hygiene, with the items in its body."""
         outer_names = self.marked_names
         names = self.marked_names = outer_names if outer_names is not None else set()
+        if outer_names is None:
+            self.blocks = []
         first_record, known_macros = len(self.journal.records), len(self.unit.macros)
         first_span = len(self.memory.spans) if self.memory is not None else 0
         try:
@@ -191,7 +200,7 @@ class Walker:
             scopes = [each.entry.site.module.kind for each in self.unit.macros[known_macros:] if each.entry]
             spans = self.memory.spans[first_span:]
             makes_items = calls_make_items(spans, self.journal.records[first_record:], self.journal.current)
-            settle_statements(spans, findings, makes_items or "block" in scopes)
+            settle_statements(spans, findings, makes_items or findings.is_delicate or "block" in scopes)
 
     def definition(self, item: Item, entry: Entry) -> None:
         assert entry.definition is not None and entry.definition.macro is not None
@@ -275,13 +284,24 @@ class Walker:
 
     def note_names(self, node: Node) -> None:
         names = self.marked_names
-        if names is not None and (node.kind == "binding" or may_be_variable(node)):
+        if names is not None and (node.kind in ("binding", "self_parameter") or may_be_variable(node)):
             for part in node.parts:
                 if isinstance(part, Token) and isinstance(part.origin, Marked):
                     if node.kind == "format_string":
                         names.update(captured_names(part))
                     else:
                         names.add(name_of(part))
+
+    def note_input(self, call: MacroCall, site: Site) -> None:
+        """A proc macro's input may hold variables, and among items whole functions."""
+        if isinstance(call.arguments, WrittenGroup):
+            return
+        found = inputs.marks_by_name(call.arguments)
+        if self.marked_names is not None:
+            self.marked_names.update([name for name, marks in found.items() if marks != {None}])
+        elif shared := {name for name, marks in found.items() if len(marks) > 1}:
+            self.blocks = []
+            self.rename(call, shared, site, len(self.journal.records))
 
     def opens(self, body: Body, site: Site) -> bool:
         return self.needs_opening(body) and not self.is_switched_off(open_body(body), site)
@@ -314,6 +334,7 @@ class Walker:
             self.parts(body, site)
             return
         entries = descent.declare_block(body, site)
+        self.blocks += [entry.site for entry in entries[:1] if _declares(body)]
         could_recall, outer_items = self.may_recall, self.block_items
         self.may_recall = could_recall and self.marked_names is not None and all(map(_is_plain, entries))
         if self.may_recall:

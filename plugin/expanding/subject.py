@@ -2,9 +2,9 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 from expander.crates import Crate
 from expander.expansion import Expansion, Options, expand_beside, expand_crate, expand_module, find_module
@@ -14,8 +14,7 @@ from expander.resolving.modules import Module
 from expander.resolving.session import Session
 from expander.reuse.memory import Memory
 from expander.reuse.separability import Outdated
-from expander.selection import Selection
-from expander.walking.folding import Entangled
+from expander.selection import Entangled, Selection
 from grammar.access import ACCESS
 from grammar.errors import CbhError, InputError
 from grammar.limits import LIMITS
@@ -73,6 +72,9 @@ class Subject:
         self.resident = borrow(start, self.build, context)
         self.workspace: Workspace | None = self.resident.workspace
         selection = Selection(request.line, request.only, request.skip, request.depth, request.std)
+        selection = selection._replace(
+            is_for_reading=request.trace or request.std or request.item is not None
+        )
         self.options = Options(selection, request.item, not request.no_origin)
         self.session = self._std_session() if request.std else self.resident.session
         if request.item is not None and not request.std:
@@ -85,7 +87,7 @@ class Subject:
     def expand(self) -> Expansion:
         """A line or an item that only the tests have is expanded as they have it."""
         try:
-            expansion = self._disentangled()
+            expansion = self._untangled(self._expand)
         except NoSuchItem as error:
             in_tests = self._in_tests()
             if in_tests is None:
@@ -105,20 +107,26 @@ class Subject:
         self.request = request._replace(tests=True)
         self._start_afresh()
         with suppress(CbhError):
-            if self._reaches_line(expansion := self._disentangled()):
+            if self._reaches_line(expansion := self._untangled(self._expand)):
                 self.remarks.append("only the tests have this code, so it is expanded with cfg(test)")
                 return expansion
         self.request, self.remarks = request, remarks
         return None
 
-    def _disentangled(self) -> Expansion:
-        try:
-            return self._expand()
-        except Entangled:
-            self._start_afresh()
-            selection = self.options.selection._replace(tries_local_macros=True)
-            self.options = self.options._replace(selection=selection)
-            return self._expand()
+    def expand_files(self, files: Iterable[str]) -> Iterator[Expansion]:
+        """Each of the target's files on its own."""
+        options = self.options
+        for file in files:
+            self.options = options
+            yield self._untangled(partial(self._file, file))
+
+    def _untangled(self, expand: Callable[[], Expansion]) -> Expansion:
+        while True:
+            try:
+                return expand()
+            except Entangled as entangled:
+                self._start_afresh()
+                self.options = self.options._replace(selection=entangled.selection)
 
     def _start_afresh(self) -> None:
         """An expansion edits the trees that it has read, so a second try needs new ones."""

@@ -1,15 +1,18 @@
 """Adds to a result what was asked for besides its text, and lays it out for the terminal."""
 
 import os
+from collections import Counter
 
 from expander.debugging.diagnostics import Diagnostic, diagnostics_of, summary_of_notes
 from expander.debugging.places import Label, Places, excerpt
 from expander.debugging.proc_macros import proc_macros_left
+from expander.selection import Selection
 from expander.stack import with_deep_stack
 from grammar.errors import InputError
 from grammar.lexer import LexError
 from plugin.expanding.packages import CargoPackages
 from plugin.expanding.result import Result
+from plugin.expanding.subject import Subject
 from plugin.operation import Printed
 
 FROM_THE_COMPILER = (
@@ -23,12 +26,9 @@ def examine(result: Result) -> None:
     folder = os.path.join(result.subject.context.cwd, "")
     remarks = list(result.subject.remarks)
     if request.line or request.only or request.skip or request.depth:
-        from expander.debugging.moved_calls import note_moved_calls
         from plugin.expanding.misses import selection_misses
 
         remarks += selection_misses(result)
-        if not request.trace:
-            note_moved_calls(expansion.journal)
     result.diagnostics = diagnostics_of(expansion.journal, folder, CargoPackages())
     file = expansion.source.path.removeprefix(folder)
     result.diagnostics += [
@@ -53,17 +53,43 @@ def unreadable(error: LexError, cwd: str) -> InputError:
 
 
 def difference(result: Result) -> str:
-    """An item, or a crate in one file, is compared with how it prints when nothing is expanded."""
+    """An item, or the compiler's text of a crate, is compared with how it prints when nothing is expanded."""
     from expander.debugging.difference import unified
-    from plugin.expanding.subject import Subject
 
     request, source, context = result.request, result.expansion.source, result.subject.context
+    is_crate = request.file is None and request.code is None
+    if is_crate and request.item is None and not request.proc_macros:
+        return _difference_by_file(result)
     before = source.bom + source.text
-    if request.item is not None or (request.file is None and request.code is None):
+    if request.item is not None or is_crate:
         code = before if request.file == "-" else request.code
-        before = Subject(request._replace(depth=0, code=code, std=False), context).expand().text
-    name = source.path.removeprefix(os.path.join(context.cwd, ""))
-    return unified(before, result.text, name.replace(os.sep, "/").lstrip("/"))
+        plain = Subject(request._replace(depth=0, code=code, std=False), context)
+        plain.options = plain.options._replace(selection=Selection(depth=0, is_for_reading=True))
+        before = plain.expand().text
+    return unified(before, result.text, _name_in(context.cwd, source.path))
+
+
+def _difference_by_file(result: Result) -> str:
+    """A file that is several modules stays as it is, since a call in it may mean something else in each."""
+    from expander.debugging.difference import unified
+
+    modules = [result.expansion.unit.root]
+    for module in modules:
+        modules += module.children
+    uses = Counter(os.path.normpath(each.file) for each in modules if each.file and each.body is not None)
+    subject = Subject(result.request, result.subject.context)
+    assert subject.workspace is not None
+    folder = subject.context.cwd
+    if not all(file.startswith(os.path.join(folder, "")) for file in uses):
+        folder = os.path.commonpath([subject.workspace.directory, *map(os.path.dirname, uses)])
+    return "".join(
+        unified(each.source.bom + each.source.text, each.text, _name_in(folder, each.source.path))
+        for each in subject.expand_files(sorted(file for file in uses if uses[file] == 1))
+    )
+
+
+def _name_in(folder: str, file: str) -> str:
+    return os.path.normpath(file).removeprefix(os.path.join(folder, "")).replace(os.sep, "/").lstrip("/")
 
 
 def shown(result: Result, trace_room: int = 60) -> str:

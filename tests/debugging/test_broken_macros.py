@@ -26,6 +26,13 @@ CASES = {
         "a `;` is missing after `2`",
         ("= 2", "= 2;"),
     ),
+    "a rule that takes a group whole gets further": (
+        "macro_rules! m { ($all:tt at $s:ident; $($rest:tt)*) => {}; ([$($each:ident)*]) => {}; }\n"
+        "m!([a b c d] at A at B;);",
+        "missing-separator",
+        "with it, rule 1 matches",
+        ("A at", "A; at"),
+    ),
     "wrong delimiter": (
         "macro_rules! m { ([$a:expr]) => { 0 } }" + call("m!({1})"),
         "wrong-delimiter",

@@ -78,12 +78,70 @@ def test_each_option_leaves_the_rest_as_calls(desk):
     assert "did you mean `outer`?" in desk.expand("lib.rs", "--only", "outr").stderr
 
 
-def test_a_call_that_moves_and_asks_for_its_line_is_noted_once(desk):
-    code = "macro_rules! one { () => { 1 } }\nmacro_rules! here { () => { line!() } }\n"
-    desk.write({"lib.rs": code + "const A: [u32; 4] = [one!(), here!(), here!(), here!()];"})
-    (note,) = desk.expand("lib.rs", "--skip", "here").stderr.splitlines()
-    assert "`here!` stays a call" in note
-    assert "and 2 more" in note
+PLACES = """
+macro_rules! one { () => { 1 } }
+macro_rules! long { () => {{ let a = 1; let b = 2; a + b }} }
+macro_rules! here { () => { line!() } }
+macro_rules! across { () => { column!() } }
+macro_rules! through { () => {{ let a = one!(); a + here!() }} }
+macro_rules! same { ($e:expr) => { $e } }
+pub fn main() {
+    println!("{} {} {}", one!(), here!(), across!());
+    println!("{}", long!());
+    println!("{} {}", here!(), same!(line!()));
+    println!("{} {}", same!(here!()), same!(2));
+    println!("{}", through!());
+    other::run();
+}
+mod other;
+"""
+
+
+def test_a_call_that_would_move_keeps_its_line(desk):
+    other = 'macro_rules! name { () => { file!() } }\npub fn run() { println!("{} {}", here!(), name!()); }'
+    files = {"src/main.rs": PLACES, "src/other.rs": other}
+    expected = desk.app(lib=None).write(files).cargo("run", "--quiet")
+    choices = ["--only one", "--only long", "--only through", "--skip here", "--depth 1", "--depth 0"]
+    commands = [f"src/main.rs {choice}" for choice in [*choices, "--line 9"]] + choices[-3:]
+    texts = {command: desk.expand(*command.split(), "--no-origin").stdout for command in commands}
+    for command, text in texts.items():
+        assert desk.write({"src/main.rs": text}).cargo("run", "--quiet") == expected, command
+    assert "1, here!(), 43u32" in texts["src/main.rs --only one"]
+    assert "same!(2)" in texts["src/main.rs --only long"]
+    desk.write(files)
+    assert "`here!` is expanded too" in desk.expand("src/main.rs", "--only", "long").stderr
+    assert "through!()" in desk.expand("main", "--only", "long").stdout
+
+
+def test_the_origin_comment_names_the_cfg_that_chose_the_definition(desk):
+    desk.app('[dependencies]\ndep = { path = "dep" }')
+    desk.package(
+        "dep",
+        lib="""
+            #[cfg(feature = "x")] #[macro_export] macro_rules! either { () => { 1 } }
+            #[cfg(not(feature = "x"))] #[macro_export] macro_rules! either { () => { 2 } }
+            #[cfg(not(feature = "x"))] #[macro_export] macro_rules! only { () => { 3 } }
+        """,
+    )
+    code = """
+        #[cfg(debug_assertions)] macro_rules! level { () => { 4 } }
+        #[cfg(not(debug_assertions))] macro_rules! level { () => { 0 } }
+        macro_rules! outer { () => { level!() } }
+        #[cfg(not(test))] #[macro_use] mod real { macro_rules! time { () => { 5 } } const A: u8 = time!(); }
+        const B: [u8; 5] = [dep::either!(), dep::only!(), level!(), outer!(), time!()];
+    """
+    desk.write({"src/lib.rs": code})
+    for _ in range(2):
+        assert re.findall(r"<- (.*?) \*/", desk.expand().stdout) == [
+            "time!()",
+            'dep::either!(), as defined under cfg(not(feature = "x"))',
+            "dep::only!()",
+            "level!(), as defined under cfg(debug_assertions)",
+            "outer!(), with level! as defined under cfg(debug_assertions)",
+            "time!(), as defined under cfg(not(test))",
+        ]
+    desk.write({"src/lib.rs": code.replace("#[cfg(debug_assertions)]", "#[cfg(all())]")})
+    assert "level!(), as defined under cfg(all())" in desk.expand().stdout
 
 
 def test_an_item_a_crate_and_a_snippet_in_a_workspace(desk):
@@ -144,6 +202,30 @@ def test_the_diff_applies_and_gives_the_expansion(desk):
         desk.run("git", "-c", "core.autocrlf=false", "apply", "change.patch")
         assert (desk.path / "a b.rs").read_bytes().decode() == data["text"] != text
         assert desk.expand("a b.rs", "--diff").stdout == ""
+
+
+def test_the_diff_of_a_crate_applies_to_each_of_its_files(desk):
+    files = {
+        "src/main.rs": "macro_rules! sq { ($e:expr) => {{ let v = $e; v * v }} }\r\nmod a;\r\n"
+        '#[path = "../x y/é.rs"] mod b;\r\n#[cfg(any())] mod absent;\r\n'
+        '#[path = "twice.rs"] mod c;\r\n#[path = "twice.rs"] mod d;\r\n'
+        'fn main() { println!("{:?}", (sq!(2), a::inner::f(), b::f(), c::F, d::F)); }\r\n',
+        "src/a.rs": "pub mod inner;\n",
+        "src/a/inner.rs": "\ufeffpub fn f() -> u32 {\n    sq!(1 + 2) + line!()\n}",
+        "src/twice.rs": "pub const F: u8 = sq!(1);",
+        "x y/é.rs": "pub fn f() -> u8 { let v = 2; sq!(v + 1) }",
+    }
+    desk.app(lib=None).write({name: text.encode() for name, text in files.items()})
+    expected = desk.cargo("run", "--quiet")
+    desk.committed()
+    (desk / "change.patch").write_bytes(desk.expand("--diff", "--no-origin").stdout.encode())
+    desk.git("-c", "core.autocrlf=false", "apply", "change.patch")
+    assert [name for name in files if b"sq!" in (desk / name).read_bytes()] == ["src/twice.rs"]
+    assert (desk / "src/main.rs").read_bytes().count(b"\n") == (desk / "src/main.rs").read_bytes().count(
+        b"\r\n"
+    )
+    assert desk.cargo("run", "--quiet") == expected
+    assert desk.expand("--diff").stdout == ""
 
 
 def test_a_plain_expansion_imports_none_of_the_debugger(desk):

@@ -134,7 +134,7 @@ def test_other_files_of_a_crate_are_not_expanded_again(project):
         ("src/macros.rs", "tmp + tmp", "tmp * 2", "tmp * 2"),
         ("src/sums.rs", "use one as", "use ten as", "10 /* <- unit!() */"),
         ("tools/src/lib.rs", "line!()", "77", "77 /* <- here!() */"),
-        ("Cargo.toml", "loud = []", 'loud = []\ndefault = ["loud"]', "100 /* <- unit!() */"),
+        ("Cargo.toml", "loud = []", 'loud = []\ndefault = ["loud"]', "100 /* <- unit!()"),
         ("src/main.rs", "    show!(side);", "    let drop = 1;", "let drop_1 = 1;"),
         (
             "src/main.rs",
@@ -309,7 +309,7 @@ def test_a_call_that_is_first_needed_later_is_tied_to_its_macro(project):
     project.edit("src/shapes.rs", "twice!(line!())", "crate::pick!()")
     assert "8u32 /* <- crate::pick!() */" in project.expand("src/shapes.rs")[0]
     project.edit("src/macros.rs", "tools::here as", "crate::sums::unit as")
-    assert "1 /* <- crate::pick!() */" in project.expand("src/shapes.rs")[0]
+    assert "1 /* <- crate::pick!()" in project.expand("src/shapes.rs")[0]
 
 
 ARM = "macro_rules! arm { ($e:expr) => { match 1 { k => $e } }; }\nfn f() { match 2 { k => arm!(k) }; }\n"

@@ -57,7 +57,7 @@ def test_a_name_is_only_changed_on_a_real_clash(check):
 
 def test_the_users_name_is_changed_where_it_hides_an_item(check):
     check(
-        "use std::stringify as quote; macro_rules! call { () => { f() }; }",
+        "use std::stringify as quote; fn f() {} macro_rules! call { () => { f() }; }",
         'fn g(f: u8) { /* f */ (call!(), S { f }, format!("{f}"), quote!(f), cfg!(f), a.f) }',
         'fn g(f_1: u8) { /* f */ (f(), S { f: f_1 }, format!("{f_1}"), quote!(f), cfg!(f), a.f) }',
     )
@@ -230,7 +230,7 @@ def test_a_call_whose_names_only_marks_tell_apart_is_expanded_further(check):
 
 
 def test_a_local_macro_is_expanded_where_its_variable_is_renamed(check):
-    item = "macro_rules! item { () => { v() }; }"
+    item = "fn v() {} macro_rules! item { () => { v() }; }"
     local = "macro_rules! local { () => { v() }; }"
     code = f"fn f() {{ let v = g; {local} (item!(), local!()) }}"
     check(item, code, f"fn f() {{ let v_1 = g; {local} (v(), v_1()) }}", only=("item",))
@@ -248,3 +248,12 @@ def test_a_macro_that_an_expansion_defines_in_a_block_is_expanded_with_it(expand
 def test_a_macro_that_an_attribute_names_is_kept(expand):
     code = f"{SUM}\n{SAME}\n#[other::apply(same!)]\nconst C: u8 = sum!();"
     assert expand(code).kept_macros == ["same"]
+
+
+def test_assert_matches_captures_follow_and_its_quoted_pattern_does_not_change(expand):
+    rule = 'macro_rules! m { ($e:expr) => {{ let x = 1; std::%s!($e, %s, "{x} {y}", y = x); }} }'
+    for name in ("assert_matches", "debug_assert_matches"):
+        text = expand(rule % (name, "None") + "\nfn f(x: u8) { m!(Some(x)); }").text
+        assert '(Some(x), None, "{x_1} {y}", y = x_1)' in text
+        text = expand(rule % (name, "Some(n) if n > x") + "\nfn f(x: u8) { m!(Some(x)); }").text
+        assert '(Some(x_1), Some(n) if n > x, "{x} {y}", y = x)' in text

@@ -25,4 +25,5 @@ def test_a_macro_that_a_build_script_may_write_asks_for_a_build(expand):
         "atoms/src/lib.rs": 'include!(concat!(env!("OUT_DIR"), "/atoms.rs"));',
     }
     (diagnostic,) = expand(files, "src/main.rs").diagnostics
-    assert "`atoms` may define it in code that its build script makes" in diagnostic.help
+    assert "`atoms` may define it in code that its build script makes" in diagnostic.notes[0]
+    assert "cargo check" in diagnostic.help

@@ -637,3 +637,178 @@ mod variants_under_a_glob_of_a_glob {
         println!("{}", m!(2.cmp(&1) == Less));
     }
 }
+
+mod fresh_name_is_a_constant_under_a_blocks_glob {
+    mod limits {
+        pub const v_1: u8 = 50;
+    }
+    macro_rules! m { ($e:expr) => { match 2 { v => v + $e } }; }
+    pub fn run() {
+        use limits::*;
+        let v = 1;
+        println!("{}", m!(v));
+    }
+}
+
+mod fresh_name_is_a_constant_under_the_macros_glob {
+    macro_rules! m {
+        ($e:expr) => {{
+            enum Kind { v_1 }
+            use Kind::*;
+            let v = 2;
+            v + $e
+        }};
+    }
+    pub fn run() {
+        let v = 1;
+        println!("{}", m!(v));
+    }
+}
+
+mod lowercase_variant_under_a_blocks_glob {
+    enum Switch { on, off }
+    macro_rules! m { ($e:expr) => { match Switch::off { on => 1, off => matches!($e, off) as u8 + 2 } }; }
+    pub fn run() {
+        use Switch::*;
+        println!("{}", m!(on));
+    }
+}
+
+mod every_format_position {
+    use std::fmt::Write;
+    macro_rules! m {
+        ($e:expr) => {{
+            let v = 2;
+            let mut text = format!("{v}") + &format_args!("{v}").to_string();
+            write!(text, "{v}").and(writeln!(text, "{v}")).unwrap();
+            print!("{v} {text} {}", $e);
+            let failing: [&dyn Fn(); 10] = [
+                &|| panic!("{v}"),
+                &|| todo!("{v}"),
+                &|| unimplemented!("{v}"),
+                &|| unreachable!("{v}"),
+                &|| assert!(false, "{v}"),
+                &|| debug_assert!(false, "{v}"),
+                &|| assert_eq!(0, 1, "{v}"),
+                &|| debug_assert_eq!(0, 1, "{v}"),
+                &|| assert_ne!(0, 0, "{v}"),
+                &|| debug_assert_ne!(0, 0, "{v}"),
+            ];
+            for each in failing {
+                let caught = std::panic::catch_unwind(std::panic::AssertUnwindSafe(each));
+                println!("{:?}", caught.err().map(|payload| payload.downcast::<String>().ok()));
+            }
+        }};
+    }
+    pub fn run() {
+        let v = 1;
+        m!(v);
+    }
+}
+
+mod variable_named_like_a_module_and_a_type {
+    mod unit {
+        pub fn one() -> u8 { 1 }
+    }
+    type size = u8;
+    macro_rules! m { ($e:expr) => {{ let (unit, size): (size, size) = (4, 5); unit + size + unit::one() + $e }}; }
+    pub fn run() {
+        let (unit, size) = (10, 20);
+        println!("{}", m!(unit + unit::one() + size as size));
+    }
+}
+
+mod label_named_like_a_lifetime {
+    macro_rules! m {
+        ($e:expr) => { 'a: while true { fn same<'a>(t: &'a str) -> &'a str { t } print!("{}", same("in")); $e; break 'a; } };
+    }
+    fn pick<'a>(text: &'a str) -> &'a str {
+        'a: loop {
+            m!(break 'a text as &'a str);
+            return "missed";
+        }
+    }
+    pub fn run() {
+        println!("{}", pick("left"));
+    }
+}
+
+mod label_in_a_loops_own_condition {
+    macro_rules! m { ($e:expr) => { 'a: while { if $e { break 'a; } true } { break 'a; } }; }
+    pub fn run() {
+        'a: for round in 0..2 {
+            m!(if round == 0 { continue 'a } else { true });
+            println!("{round}");
+        }
+    }
+}
+
+mod pattern_through_two_macros {
+    macro_rules! inner { ($p:pat) => { ($p, n) }; }
+    macro_rules! outer { ($p:pat) => { (inner!($p), n) }; }
+    pub fn run() {
+        let outer!(n) = ((1, 2), 3);
+        println!("{n}");
+    }
+}
+
+mod generated_macro_outlives_its_makers_let {
+    macro_rules! counter { ($name:ident) => { let mut n = 0; macro_rules! $name { () => {{ n += 1; n }} } }; }
+    pub fn run() {
+        let n = 100;
+        counter!(left);
+        counter!(right);
+        let n = n + left!() + left!();
+        println!("{n} {} {}", right!(), left!());
+    }
+}
+
+mod const_parameter_beside_a_macros_variable {
+    macro_rules! m { ($item:item; $e:expr) => {{ let LEN = 1; $item LEN + $e }}; }
+    pub fn run() {
+        println!("{}", m!(fn len<const LEN: usize>() -> usize { LEN }; len::<7>()));
+    }
+}
+
+mod self_that_is_passed_in {
+    struct Meter(u8);
+    macro_rules! method {
+        ($this:ident, $body:block) => { fn get(&$this) -> u8 { impl Meter { fn own(&self) -> u8 { self.0 } } $body } };
+    }
+    impl Meter {
+        method!(self, { self.own() + self::ONE });
+    }
+    const ONE: u8 = 1;
+    pub fn run() {
+        println!("{}", Meter(2).get());
+    }
+}
+
+mod function_imported_by_the_macro {
+    mod tools {
+        pub fn step() -> u8 { 3 }
+    }
+    macro_rules! m { () => { use tools::step; let first = step(); println!("{first}"); }; }
+    pub fn run() {
+        let step = 1;
+        m!();
+        println!("{step}");
+    }
+}
+
+mod names_that_std_and_loops_use_inside {
+    macro_rules! m { ($e:expr) => { for iter in 0..1 { let (args, left_val) = (iter, 5); assert_ne!(left_val, $e); println!("{args} {}", $e); } }; }
+    pub fn run() {
+        let (iter, args, left_val) = (7, 8, 9);
+        m!(iter + args + left_val);
+    }
+}
+
+mod metavariables_of_one_spelling {
+    macro_rules! define { ($d:tt $a:ident $b:ident) => { macro_rules! minus { ($d $a:expr, $d $b:expr) => { $d $a - $d $b } } }; }
+    macro_rules! start { ($d:tt $a:ident) => { define!($d $a n); }; }
+    start!($ n);
+    pub fn run() {
+        println!("{}", minus!(9, 2));
+    }
+}
