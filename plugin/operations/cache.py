@@ -1,6 +1,7 @@
 """`cbh cache` and `/cargo-cache`."""
 
 import os
+from contextlib import suppress
 from typing import Annotated, Literal, NamedTuple
 
 from grammar.errors import InputError
@@ -11,7 +12,7 @@ from plugin.table import MODEL_BUDGET, table
 from resolver.cargo import BuildOptions, Workspace, cache_dir, cargo_home, inventory
 from resolver.cargo.inputs import list_names
 from resolver.cargo.inventory import Entry
-from resolver.cargo.sweep import sweep
+from resolver.cargo.store import sweep_once
 from resolver.cargo.verify import Check, verify
 
 Action = Literal["status", "list", "prune", "verify"]
@@ -96,8 +97,9 @@ def run(request: Request, context: Context) -> CacheResult:
         result = result._replace(entries=tuple(entry for entry in entries if not entry.in_use))
         for entry in () if request.dry_run else result.entries:
             inventory.remove(entry)
-        if not request.dry_run:
-            sweep()
+        if entries and not request.dry_run:
+            with suppress(OSError):  # what cannot be written cannot be cleaned either
+                sweep_once()
     return result
 
 

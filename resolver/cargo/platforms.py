@@ -77,6 +77,22 @@ class Platform(NamedTuple):
 
 @cache
 def host_triple() -> str:
+    """rustup's default toolchain may be for another platform than Python is, as `windows-gnu` is."""
+    home = os.environ.get("RUSTUP_HOME") or os.path.expanduser(os.path.join("~", ".rustup"))
+    lines = (read_bytes(os.path.join(home, "settings.toml")) or b"").decode(errors="replace").splitlines()
+    settings = {key.strip(): value.strip(" \"'") for key, _, value in (line.partition("=") for line in lines)}
+    for name in (
+        os.environ.get("RUSTUP_TOOLCHAIN"),
+        *map(settings.get, ("default_toolchain", "default_host_triple")),
+    ):
+        parts = (name or "").split("-")  # as in nightly-2025-01-01-x86_64-pc-windows-gnu
+        for place, part in enumerate(parts[1:], 1):
+            if part in ("pc", "apple", "unknown"):
+                return "-".join(parts[place - 1 :])
+    return _pythons_triple()
+
+
+def _pythons_triple() -> str:
     if sys.platform == "win32":
         machine = os.environ.get("PROCESSOR_ARCHITECTURE", "amd64").lower()
     else:

@@ -74,6 +74,7 @@ class Versions:
         self._askers: dict[PackageId, list[tuple[PackageId, Dependency]]] = {}
         self._given_up: list[PackageId] = []
         self._steps_back = 0
+        self._held_back: set[PackageId] = set()  # chosen because a newer one needs a newer Rust
 
     @cached_property
     def lockfile(self) -> Lockfile:
@@ -236,7 +237,7 @@ class Versions:
             lacking += (
                 f"; another dependent needs {min(rivals).version}, and Cargo allows only one of the two"
             )
-        suits = " and suits the Rust version" if self._rust_versions else ""
+        suits = " and suits the Rust version" if package in self._held_back else ""
         if any(other.name == name for other in self._given_up):
             suits += " and whose dependencies can be met"
         return package, f"the newest version {where} that meets `{requirement or '*'}`{suits}; {lacking}"
@@ -339,7 +340,10 @@ class Versions:
             drawbacks[package] = self._drawbacks(package, wanted)
             if not any(drawbacks[package]):
                 break
-        return min(drawbacks, key=drawbacks.__getitem__)
+        fittest = min(drawbacks, key=drawbacks.__getitem__)
+        if any(too_new > drawbacks[fittest][1] for _, too_new in drawbacks.values()):
+            self._held_back.add(fittest)
+        return fittest
 
     def _drawbacks(self, package: PackageId, wanted: Dependency) -> tuple[bool, int]:
         """Whether Cargo would refuse it, and how many members' `rust-version` it is too new for."""

@@ -197,6 +197,8 @@ def test_prune_in_a_shared_folder_removes_only_what_we_wrote(app, home, elsewher
     app.call("search", "leaf")
     (ours,) = shared.path.glob("registry/cache/*/spare-1.0.0.crate")
     ours.with_name("late-1.0.0.crate").write_text("theirs")
+    app.call("cache", "prune")
+    assert len(list(shared.path.glob("api/*.search"))) > 1  # ours is in use
     shutil.rmtree(app.path)
     elsewhere(".").call("cache", "prune")
     left = files(shared.path) - {shared / ".cbh-swept", ours.with_name("late-1.0.0.crate")}

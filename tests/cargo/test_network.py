@@ -62,7 +62,7 @@ def test_a_download_that_recovers_succeeds(app, registry, pauses):
 def test_a_cancel_ends_the_wait(app, registry):
     registry.routes[INDEX] = lambda request: request.reply(503)
     with pytest.raises(CbhError, match="cancelled"):
-        app.call("fetch", "leaf", context={"cancelled": lambda: bool(registry.requests)})
+        app.call("fetch", "leaf@latest", context={"cancelled": lambda: bool(registry.requests)})
     assert registry.requests == [INDEX]
 
 

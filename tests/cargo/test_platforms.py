@@ -87,6 +87,20 @@ def test_a_broken_condition_is_an_error(condition):
         platform(host_triple()).selects(condition)
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        'default_toolchain = "nightly-2025-01-01-x86_64-pc-windows-gnu"',
+        'default_host_triple = "x86_64-pc-windows-gnu"\r\ndefault_toolchain = "stable"\r\n',
+    ],
+)
+def test_the_host_is_that_of_rustups_default_toolchain(tmp_path, monkeypatch, settings):
+    (tmp_path / "settings.toml").write_text(settings)
+    monkeypatch.setenv("RUSTUP_HOME", str(tmp_path))
+    monkeypatch.delenv("RUSTUP_TOOLCHAIN", raising=False)
+    assert host_triple.__wrapped__() == "x86_64-pc-windows-gnu"
+
+
 def test_a_lone_file_needs_no_toolchain_and_writes_nothing(home, monkeypatch):
     monkeypatch.setenv("PATH", "")
     options = BuildOptions(features=("a b",), target="x86_64-pc-windows-gnu", cfg=("k=v",))

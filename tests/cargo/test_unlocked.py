@@ -69,4 +69,5 @@ def test_there_is_one_version_of_each_whenever_cargo_finds_that(project, registr
 def test_without_a_rust_version_the_compilers_counts(project, registry):
     registry.publish("leaf", "1.0.0").publish("leaf", "1.1.0", 'rust-version = "1.999"')
     expected = cargos(project.app(needs(leaf="1"), edition="2024"))
+    assert "suits the Rust version" in project.dependency("leaf").reason
     assert ours(project) == expected and ("leaf", "1.0.0") in expected
