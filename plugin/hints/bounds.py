@@ -8,6 +8,7 @@ from plugin.hints.case import Case
 from plugin.hints.finding import bare_path, is_visible, public, type_spelled
 from plugin.runner.diagnostics import Hint
 from resolver.api import members
+from resolver.api.likeness import likeness
 from resolver.api.lookup import Found, Walk
 from resolver.api.model import BLANKET, TYPE_KINDS, UNNAMEABLE
 from resolver.api.naming import family
@@ -65,6 +66,6 @@ def implementors(case: Case, trait: Found, wanted: str) -> list[str]:
             name = found.item.name
             is_listed = re.search(rf"(?m)^\s+`?(\w+::)*{name}\b", case.words)
             if is_visible(found) and not found.item.flags & UNNAMEABLE and not is_listed:
-                scored[found] = ranking.likeness(wanted, name) + ranking.prominence(found, name)
+                scored[found] = likeness(wanted, name) + ranking.prominence(found, name)
     best = sorted(scored, key=lambda found: -scored[found])[:_MOST_TYPES]
     return [public(case, found).path for found in best if scored[found] > scored[best[0]] - 0.4]

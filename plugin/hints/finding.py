@@ -15,8 +15,9 @@ from resolver.api import members
 from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found, Walk, preferred_first
 from resolver.api.model import HIDDEN, PRIVATE, ROOT, TYPE_KINDS, Item
-from resolver.api.naming import family, named_for_user
+from resolver.api.naming import family, family_of, named_for_user
 from resolver.api.standard import PRELUDE, PRIMITIVES, SYSROOT
+from resolver.cargo import CargoCrate
 
 OWNERS = TYPE_KINDS | {"trait"}
 _LARGEST_SURFACE = 50_000  # names
@@ -94,6 +95,20 @@ def declares(crate: ApiCrate, keywords: str, name: str, in_trait: bool = False) 
         if name.encode() in text
         for at in pattern.finditer(text)
     )
+
+
+def may_inherit(crate: ApiCrate, other: ApiCrate, name: str) -> bool:
+    """Whether `other`'s item may be the one that `crate` lacks, and no mere namesake.
+
+    It is if they are parts of one project, or if `crate` depends on `other` and uses that item.
+    """
+    if family(crate) == family(other):
+        return True
+    source = crate.crate
+    declared = source.manifest.dependencies if isinstance(source, CargoCrate) else ()
+    paths = [f"{one.name.replace('-', '_')}::" for one in declared if family_of(one.package) == family(other)]
+    uses = [re.compile(rf"\b{path}[\w\s:,{{}}]*\b{re.escape(name)}\b".encode()) for path in paths]
+    return any(use.search(text) for use in uses for text in _texts(crate))
 
 
 @cache

@@ -7,11 +7,13 @@ from functools import cache
 from plugin.hints import examples, ranking, traits, wording
 from plugin.hints.case import Case
 from plugin.hints.finding import OWNERS, Named, bare_path, is_visible, public, resolve, type_spelled
-from plugin.hints.ranking import Guess, Wanted
+from plugin.hints.ranking import Choice, Grounds, Guess, Wanted
 from plugin.hints.site import Site
 from plugin.runner.diagnostics import Hint
 from resolver.api import members
-from resolver.api.changelog import history
+from resolver.api.changelog import history, is_among
+from resolver.api.elsewhere import on_other_platforms
+from resolver.api.likeness import ALIKE
 from resolver.api.lookup import Found, Walk
 from resolver.api.members import Member
 from resolver.api.model import NONE, last_segment
@@ -54,7 +56,10 @@ def hints(case: Case) -> Iterator[Hint]:
         yield from _unusable(case, owner, min(same, key=_obstacles))
     elif "exists for" not in case.error.message:
         if not same and "not in scope" not in case.words:
-            yield from _replacements(case, site, name, owners, available)
+            if elsewhere := owner and name and on_other_platforms(owner.found, name, only_if_sure=True):
+                yield Hint("feature", elsewhere)
+            else:
+                yield from _replacements(case, site, name, owners, available)
         if case.code == "E0599":
             yield from traits.out_of_scope(case, name, spelled, owner)
 
@@ -138,18 +143,35 @@ def _replacements(
             was = case.former(case.dependencies[first], [*path, name])
             yield from wording.earlier(was, name)
             successors = was.successors if was else successors
-        if not successors:
-            yield from examples.hints(name, owners[0], (one.found for one in available if not one.source))
-        named = set(map(last_segment, successors))
-        available = [one for one in available if one.found.item.name in named] or available
+        if successors:
+            yield from _successors(case, owners, available, successors)
+            return
+        if shown := list(examples.hints(name, owners[0], (one.found for one in available if not one.source))):
+            yield from shown
+            return
     arguments = site.arguments() if case.code in ("E0599", "E0618") else None
-    has_receiver = site.nodes[-1].kind == "method" or case.code == "E0618"
+    has_receiver = site.nodes[-1].kind == "method" or case.code in ("E0618", "E0609", "E0616")
     wanted = Wanted(name, arguments, has_receiver, site.expected_type(), was)
     yield from _nearest(case, owners, wanted, available)
 
 
+def _successors(
+    case: Case, owners: list[Named], available: list[Member], successors: frozenset[str]
+) -> Iterator[Hint]:
+    """Those that are members of this type: `Other::new` is not its `new`."""
+    holders = {last_segment(one.path) for one in owners}
+    holders |= {one.item.name for owner in owners for one in members.aliased(owner.found)}
+    named: dict[str, Member] = {}
+    for member in sorted(available, key=_obstacles):
+        item = member.found.item
+        paths = [item.path, *(f"{holder}::{item.name}" for holder in holders)]
+        if is_visible(member.found) and any(is_among(path, successors) for path in paths):
+            named.setdefault(item.name, member)
+    if named:
+        yield from _worded(case, owners, Choice(list(named.values()), [], Grounds.SURE))
+
+
 def _nearest(case: Case, owners: list[Named], wanted: Wanted, available: list[Member]) -> Iterator[Hint]:
-    owner, names = owners[0] if owners else None, " + ".join(last_segment(one.path) for one in owners)
     is_field = case.code in _OF_FIELDS
     scored: dict[str, Guess[Member]] = {}
     for member in available:
@@ -165,22 +187,31 @@ def _nearest(case: Case, owners: list[Named], wanted: Wanted, available: list[Me
         if item.name not in scored or guess.points > scored[item.name].points:
             scored[item.name] = guess
     # Without the type's own methods to compare with, only a like name is evidence.
-    best, others = ranking.chosen(one for one in scored.values() if owner or one.likeness >= ranking.ALIKE)
+    choice = ranking.chosen(wanted, (one for one in scored.values() if owners or one.likeness >= ALIKE))
+    first = choice.best[0].found.item if choice.best else None
     variants = [one.found for one in available if one.found.item.kind == "variant" and is_visible(one.found)]
-    is_guess = not best or (not wanted.arguments and scored[best[0].found.item.name].likeness < ranking.ALIKE)
+    is_guess = not first or (not wanted.arguments and scored[first.name].likeness < ALIKE)
     if is_guess and wanted.name[:1].isupper() and 0 < len(variants) <= _MOST_VARIANTS:
         listed = ", ".join(wording.signature(found) for found in variants if found.is_built)
-        yield Hint("nearest", f"`{names}` in {wording.release(variants[0].crate)} has {listed}")
+        yield Hint("nearest", f"`{_names(owners)}` in {wording.release(variants[0].crate)} has {listed}")
         return
-    if best and best[0].found.item.name in case.suggested:
-        others = []
-    if not best or (best[0].found.item.kind != "method" and f"`{best[0].found.item.name}`" in case.words):
-        return
+    if first and first.name in case.suggested:
+        choice = choice._replace(others=[])
+    if first and (first.kind == "method" or f"`{first.name}`" not in case.words):
+        yield from _worded(case, owners, choice)
+
+
+def _names(owners: list[Named]) -> str:
+    return " + ".join(last_segment(one.path) for one in owners)
+
+
+def _worded(case: Case, owners: list[Named], choice: Choice[Member]) -> Iterator[Hint]:
     lines = []
-    for member in best:
+    for member in choice.best:
         trait = _trait_of(case, member)
         imports = [wording.import_of(case, trait)] if trait and not traits.is_imported(case, trait) else []
         lines.append(wording.annotated(wording.signature(member.found), member.found, *imports))
-    heading = f"nearest on `{names}`" if owner else "nearest"
-    heading += f" in {wording.release((owner or best[0]).found.crate)}"
-    yield from wording.nearest(case, heading, lines, [member.found.item.name for member in others])
+    place = f"in {wording.release((owners or choice.best)[0].found.crate)}"
+    place = f"on `{_names(owners)}` {place}" if owners else place
+    others = [member.found.item.name for member in choice.others]
+    yield from wording.nearest(case, place, lines, others, choice.grounds)

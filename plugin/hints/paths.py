@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from plugin.hints import bounds, examples, ranking, renamed, wording
+from plugin.hints import bounds, examples, renamed, wording
 from plugin.hints.case import Case
-from plugin.hints.finding import Named, contents, declares, descend, resolve, root_of, surface
+from plugin.hints.finding import Named, contents, declares, descend, may_inherit, resolve, root_of, surface
 from plugin.hints.renamed import Gap
 from plugin.hints.site import Site
 from plugin.runner.diagnostics import Hint
+from resolver.api.elsewhere import on_other_platforms
+from resolver.api.library import ApiCrate
+from resolver.api.likeness import likeness
 from resolver.api.lookup import Found, Walk
 from resolver.api.model import MACRO_KINDS, last_segment
 from resolver.api.naming import with_relatives
@@ -83,6 +86,7 @@ def _moved(case: Case, gap: Gap, module: Named, root: Found) -> Iterator[Hint]:
     """`module` is the part of the path that exists."""
     everything = surface(module.path.partition("::")[0], root.crate)
     same = _named_so(case, gap, everything)
+    lost_module = gap.module.removeprefix(module.path).removeprefix("::").partition("::")[0]
     for one in same:
         lacks_member = descend(one.found, gap.after)[1] < len(gap.after)
         if one.found.item.kind == "trait" and (lacks_member or "cannot find type" in case.error.message):
@@ -92,23 +96,30 @@ def _moved(case: Case, gap: Gap, module: Named, root: Found) -> Iterator[Hint]:
         else:
             yield from _place(case, one, f"`{gap.name}` is in {wording.release(root.crate)}")
     is_distinctive = gap.name[:1].isupper() or gap.module != module.path
+    if not same and (
+        elsewhere := on_other_platforms(module.found, lost_module or gap.name, only_if_sure=True)
+    ):
+        yield Hint("feature", elsewhere)
+        return
+    shown = [] if same else list(examples.hints(gap.name, module))
+    yield from shown
     if not same:
-        yield from examples.hints(gap.name, module)
         # A plain name says little, unless it is in a module of the same name.
         ending = "" if is_distinctive else f"::{last_segment(gap.module)}::{gap.name}"
-        same = [one for one in _in_dependencies(case, gap) if one.path.endswith(ending)]
+        heirs = {key: one for key, one in case.dependencies.items() if may_inherit(root.crate, one, gap.name)}
+        same = [one for one in _in_dependencies(case, gap, heirs) if one.path.endswith(ending)]
         for one in same:
             yield from _place(case, one, f"another crate has a `{gap.name}`")
     if not (same and is_distinctive):
-        lost_module = gap.module.removeprefix(module.path).removeprefix("::").partition("::")[0]
-        yield from renamed.hints(case, gap, [*contents(module), *everything], root.crate, lost_module)
+        pool = [] if shown else [*contents(module), *everything]
+        yield from renamed.hints(case, gap, pool, root.crate, lost_module)
 
 
 def _unimported(case: Case, gap: Gap) -> Iterator[Hint]:
     is_variable = gap.name[:1].islower() and not (gap.after or gap.is_macro) and gap.site.arguments() is None
     if is_variable or case.offers_import:
         return
-    same = _in_dependencies(case, gap)
+    same = _in_dependencies(case, gap, case.dependencies)
     for one in same:
         yield from _place(case, one, f"`{gap.name}` is not imported")
     globs = [gap.site.in_full(path) for binding, path in gap.site.imports() if binding == "*"]
@@ -117,10 +128,10 @@ def _unimported(case: Case, gap: Gap) -> Iterator[Hint]:
             yield from renamed.hints(case, gap, surface(key, crate), crate)
 
 
-def _in_dependencies(case: Case, gap: Gap) -> list[Named]:
+def _in_dependencies(case: Case, gap: Gap, crates: dict[str, ApiCrate]) -> list[Named]:
     pool = [
         one
-        for key, crate in case.dependencies.items()
+        for key, crate in crates.items()
         if any(declares(part, _DECLARING, gap.name) for part in with_relatives(crate))
         for one in surface(key, crate)
     ]
@@ -134,7 +145,7 @@ def _named_so(case: Case, gap: Gap, pool: list[Named]) -> list[Named]:
     """The likeliest first: those that are built, in a module like the one that was written."""
     same = [one for one in pool if one.path.endswith(f"::{gap.name}")]
     same = [(gap.is_macro and _macro_that_is_off(case, one)) or one for one in same]
-    same.sort(key=lambda one: (not one.found.is_built, -ranking.likeness(gap.module, one.path)))
+    same.sort(key=lambda one: (not one.found.is_built, -likeness(gap.module, one.path)))
     return [*{one.path: one for one in same if gap.admits(one.found)}.values()][:_MOST_PLACES]
 
 

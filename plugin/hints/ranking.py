@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable
-from difflib import SequenceMatcher
+from enum import Enum, auto
 from functools import cache
 from typing import Generic, NamedTuple, TypeVar
 
@@ -14,15 +14,15 @@ from grammar.source import Source
 from grammar.tree import Node, first_token, tokens_of
 from resolver.api.earlier import Former
 from resolver.api.library import ApiCrate
+from resolver.api.likeness import ALIKE, are_opposites, is_described, likeness, share_described
 from resolver.api.lookup import Found
 from resolver.api.model import Item
 from resolver.api.ranking import stems_of
 from resolver.api.vocabulary import FILLER
-from resolver.api.words import stem, summary, words
+from resolver.api.words import summary, words
 
 T = TypeVar("T")
 
-ALIKE = 0.4
 _DETAILED = 3
 _LISTED = 8
 _SAME = 0.85
@@ -30,9 +30,6 @@ _SAME_DOCS = 0.6
 _NEARLY_RIGHT = 0.8
 _UNFIT = -0.5  # another kind of item altogether
 _CLEAR_LEAD = 0.4
-_CONNECTIVES = frozenset(
-    {"as", "to", "into", "from", "with", "is", "get", "set", "new", "of", "for", "by", "try"}
-)
 _LITERAL_TYPES = {  # by a literal's first character; any other is a number
     **dict.fromkeys('"r', r"\b(str|Str|String|Path|Id)\b"),
     **dict.fromkeys("tf", r"\bbool\b"),
@@ -47,30 +44,6 @@ class Wanted(NamedTuple):
     has_receiver: bool = False
     result: str = ""  # the name of the type that the code expects of it
     was: Former | None = None  # what an earlier release had by this name
-
-
-def likeness(wanted: str, name: str) -> float:
-    """From 0 to 1: by letters for a slip, and by words for `read_string` against `read_to_string`."""
-    letters = SequenceMatcher(None, wanted.lower(), name.lower()).ratio()
-    first, second = [*map(stem, words(wanted))], [*map(stem, words(name))]
-    total = sum(map(_weight, (*first, *second))) or 1
-    shared = sum(_weight(word) * _found_in(second, word) for word in first)
-    shared += sum(_weight(word) * _found_in(first, word) for word in second)
-    return max(letters if letters >= 0.8 else 0.25 * letters, 0.9 * shared / total)
-
-
-def _weight(word: str) -> float:
-    return 0.4 if word in _CONNECTIVES else 1
-
-
-def _found_in(others: list[str], word: str) -> float:
-    """`distr` is short for `distributions`, which is less sure than the same word."""
-    pairs = (sorted((word, other), key=len) for other in others)
-    return (
-        1
-        if word in others
-        else 0.85 * any(len(short) > 2 and long.startswith(short) for short, long in pairs)
-    )
 
 
 def likeness_of(wanted: str, name: str, found: Found) -> float:
@@ -92,14 +65,13 @@ def keeps_docs(wanted: Wanted, name: str, found: Found) -> float:
 def _evidence(wanted: Wanted, name: str, found: Found) -> float:
     item = found.item
     points = 0.2 * gives(found, wanted.result) + 0.6 * keeps_docs(wanted, name, found)
-    own_words = {stem(word) for word in words(wanted.name) if word not in _CONNECTIVES}
-    if own_words and item.docs:
-        described = {stem(word) for word in words(summary(item.docs))}
-        points += 0.25 * len(own_words & described) / len(own_words)
-    if len(words(wanted.name)) > 1 and f"`{wanted.name}" in item.docs + (item.deprecated or ""):
-        points += 0.3
+    points += 0.25 * share_described(wanted.name, summary(item.docs)) + 0.3 * _cites(item, wanted.name)
     points += prominence(found, name) - 0.03 * max(0, len(words(name)) - len(words(wanted.name)))
     return points - 0.25 * (not found.is_built) - 0.2 * (item.deprecated is not None)
+
+
+def _cites(item: Item, name: str) -> bool:
+    return len(words(name)) > 1 and f"`{name}" in item.docs + (item.deprecated or "")
 
 
 def prominence(found: Found, name: str) -> float:
@@ -189,31 +161,67 @@ class Guess(NamedTuple, Generic[T]):
     points: float
     likeness: float  # the part of the points that the name earned
     fits: bool  # whether it can be used as the missing item was
+    is_tied: bool  # to the missing name, by its own name or its docs; many items merely fit the call
+    is_vouched: bool  # by the authors: it keeps the old name as an alias, or the old item's docs
     candidate: T
 
 
-def guess(wanted: Wanted, name: str, found: Found, candidate: T, bonus: float = 0) -> Guess[T]:
+class Grounds(Enum):
+    """Why the items of a `Choice` are shown."""
+
+    SURE = auto()  # the authors name them, or the name is nearly right
+    ALIKE = auto()  # they share words with the missing name, in their own or in their docs
+    FIT = auto()  # they only take the call's arguments
+
+
+class Choice(NamedTuple, Generic[T]):
+    best: list[T]  # that deserve a signature
+    others: list[T]  # the next few
+    grounds: Grounds
+
+
+def guess(
+    wanted: Wanted, name: str, found: Found, candidate: T, bonus: float = 0, is_tied: bool = False
+) -> Guess[T]:
+    """`is_tied` is the caller's own evidence."""
+    item = found.item
     alike = likeness_of(wanted.name, name, found)
     fit = _fit(wanted, found)
-    if fit <= _UNFIT and alike <= _SAME:
-        return Guess(0, alike, False, candidate)
-    return Guess(alike + fit + bonus + _evidence(wanted, name, found), alike, fit >= 0, candidate)
+    is_vouched = wanted.name in item.aliases.split() or keeps_docs(wanted, name, found) == 1
+    if (fit <= _UNFIT and alike <= _SAME) or (are_opposites(wanted.name, name) and not is_vouched):
+        return Guess(0, alike, False, False, False, candidate)
+    is_in_docs = is_described(wanted.name, f"{name} {summary(item.docs)}") or _cites(item, wanted.name)
+    is_tied = is_tied or alike >= ALIKE or is_in_docs or keeps_docs(wanted, name, found) > 0
+    # What the build leaves out was hardly meant, unless the name is nearly right.
+    is_tied = is_tied and (found.is_built or alike >= _NEARLY_RIGHT)
+    points = alike + fit + bonus + _evidence(wanted, name, found)
+    return Guess(points, alike, fit >= 0, is_tied, is_vouched, candidate)
 
 
-def chosen(guesses: Iterable[Guess[T]]) -> tuple[list[T], list[T]]:
-    """The few that deserve a signature, and the next few.
+def chosen(wanted: Wanted, guesses: Iterable[Guess[T]]) -> Choice[T]:
+    """Nothing is offered for its fame alone: it has a tie to the missing name, or it fits the call.
 
     Unless a name is nearly right the item may have been renamed outright, so half of the places go to
     those that fit best whatever their names.
     """
-    ranked = sorted((one for one in guesses if one.points > 0), key=lambda one: -one.points)
+    is_called = wanted.arguments is not None
+    may_fit = is_called or wanted.has_receiver
+    kept = [one for one in guesses if one.points > 0 and (one.is_tied or (may_fit and one.fits))]
+    ranked = sorted(kept, key=lambda one: -one.points)
     if not ranked:
-        return [], []
-    best = ranked[0]
-    lead = best.points - ranked[1].points if len(ranked) > 1 else 1
-    if best.likeness > _SAME or (best.fits and (best.likeness >= _NEARLY_RIGHT or lead >= _CLEAR_LEAD)):
-        return [one.candidate for one in ranked[:_DETAILED] if one.points > best.points - 0.15], []
+        return Choice([], [], Grounds.FIT)
+    first = ranked[0]
+    lead = first.points - ranked[1].points if len(ranked) > 1 else 1
+    stands_out = first.likeness >= _NEARLY_RIGHT or (
+        is_called and first.likeness >= ALIKE and lead >= _CLEAR_LEAD
+    )
+    if first.is_tied and (first.is_vouched or first.likeness > _SAME or (first.fits and stands_out)):
+        equals = [one for one in ranked[:_DETAILED] if one.likeness >= first.likeness and one.is_tied]
+        return Choice([one.candidate for one in equals if one.points > first.points - 0.15], [], Grounds.SURE)
     by_use = sorted(ranked, key=lambda one: one.likeness - one.points)
     turns = {id(one): one for pair in zip(ranked, by_use, strict=True) for one in pair}
-    mixed = [one.candidate for one in turns.values() if one.points > best.points - 0.7]
-    return mixed[:_DETAILED], mixed[_DETAILED : _DETAILED + _LISTED]
+    mixed = [one for one in turns.values() if one.points > first.points - 0.7]
+    tied = [one for one in mixed if one.is_tied]
+    best = (tied or mixed)[:_DETAILED]
+    others = [one.candidate for one in mixed if one not in best][:_LISTED]
+    return Choice([one.candidate for one in best], others, Grounds.ALIKE if tied else Grounds.FIT)

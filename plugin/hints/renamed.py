@@ -8,11 +8,12 @@ from plugin.hints import ranking, wording
 from plugin.hints.case import Case
 from plugin.hints.finding import Named, is_visible
 from plugin.hints.members import offered
-from plugin.hints.ranking import Guess, Wanted
+from plugin.hints.ranking import Grounds, Guess, Wanted
 from plugin.hints.site import UNWRAPPING, Site
 from plugin.runner.diagnostics import Hint
 from resolver.api.changelog import history, is_among
 from resolver.api.library import ApiCrate
+from resolver.api.likeness import ALIKE
 from resolver.api.lookup import Found
 from resolver.api.model import MACRO_KINDS, TYPE_KINDS, last_segment
 from resolver.api.naming import family
@@ -62,19 +63,19 @@ def hints(case: Case, gap: Gap, pool: list[Named], crate: ApiCrate, lost_module:
             if facts:
                 return
     guesses: dict[object, Guess[Named]] = {}
-    for one, bonus in _candidates(gap, wanted, asked, pool, crate):
-        guess = ranking.guess(wanted, last_segment(one.path), one.found, one, bonus)
+    for one, bonus, has_members in _candidates(gap, wanted, asked, pool, crate):
+        guess = ranking.guess(wanted, last_segment(one.path), one.found, one, bonus, has_members)
         key = one.found.crate, one.found.number, one.found.stand_in
         if key not in guesses or guess.points > guesses[key].points:
             guesses[key] = guess
-    best, others = ranking.chosen(guesses.values())
+    best, others, grounds = ranking.chosen(wanted, guesses.values())
     # Where the authors have said where it went, no guess is needed.
     if successors or (was and was.home):
         best = [one for one in _successors(successors, pool) if last_segment(one.path) != gap.name]
-        others = []
+        others, grounds = [], Grounds.SURE
     lines = [wording.annotated(wording.signature(one.found, one.path), one.found) for one in best]
     names = [one.path.removeprefix(f"{gap.module}::") for one in others]
-    yield from wording.nearest(case, f"nearest to `{gap.name}` in {wording.release(crate)}", lines, names)
+    yield from wording.nearest(case, f"to `{gap.name}` in {wording.release(crate)}", lines, names, grounds)
 
 
 def _successors(successors: frozenset[str], pool: list[Named]) -> list[Named]:
@@ -111,8 +112,8 @@ def _members_asked(gap: Gap, uses: list[Site]) -> set[str]:
 
 def _candidates(
     gap: Gap, wanted: Wanted, asked: set[str], pool: list[Named], crate: ApiCrate
-) -> Iterator[tuple[Named, float]]:
-    """Each with what its place and its members add to its points."""
+) -> Iterator[tuple[Named, float, bool]]:
+    """Each with what its place and its members add to its points, and whether it has the members asked."""
     is_called = wanted.arguments is not None
     imported = {binding for binding, _ in gap.site.imports()}
     for one in pool:
@@ -125,19 +126,27 @@ def _candidates(
         ):
             continue
         # An unlike name counts only in the same module, and if the code shows how it is used.
-        least = 0 if is_near and (asked or is_called) else ranking.ALIKE + 0.15 * (not gap.module)
+        least = 0 if is_near and (asked or is_called) else ALIKE + 0.15 * (not gap.module)
         is_unlike = ranking.likeness_of(gap.name, name, one.found) < least - 0.1 * is_near
         if is_unlike and not ranking.keeps_docs(wanted, name, one.found):
+            continue
+        if family(one.found.crate) != family(crate) and not is_near:  # hardly in what it only re-exports
             continue
         if kind in TYPE_KINDS and name in imported:  # the code knows this one, and meant another
             continue
         bonus = 0 if is_near or not gap.module else -0.2 - 0.05 * outer.count("::")
+        has_members = False
         if is_near and kind in TYPE_KINDS and (asked or is_called):
             members = [each.found for each in offered(one.found, with_traits=False) if is_visible(each.found)]
-            bonus += 0.6 * len(asked & {found.item.name for found in members}) / (len(asked) or 1)
+            shared = asked & {found.item.name for found in members}
+            bonus += 0.6 * len(shared) / (len(asked) or 1)
+            has_members = shared == asked and len(asked) > 1  # many a type has a `new`
             # A function may have become a constructor, though hardly of another crate's type.
             if is_called and "::" in gap.module and family(one.found.crate) == family(crate):
-                yield from ((Named(f"{one.path}::{found.item.name}", found), -0.2) for found in members)
+                yield from (
+                    (Named(f"{one.path}::{found.item.name}", found), -0.2, False) for found in members
+                )
         elif kind == "trait" and asked and asked.isdisjoint(m.found.item.name for m in offered(one.found)):
             continue
-        yield one, bonus + 0.7 * (name in asked)  # and a type's method may have become a function
+        # A type's method may have become a function.
+        yield one, bonus + 0.7 * (name in asked), has_members or name in asked

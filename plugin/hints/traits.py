@@ -14,7 +14,7 @@ from resolver.api import members
 from resolver.api.library import ApiCrate
 from resolver.api.lookup import Found, Walk
 from resolver.api.members import Implementation, Member
-from resolver.api.model import BLANKET, Impl, last_segment
+from resolver.api.model import BLANKET, CONDITIONAL, TYPE_KINDS, Impl, last_segment
 from resolver.api.naming import with_relatives
 from resolver.api.standard import is_standard
 
@@ -35,7 +35,9 @@ def out_of_scope(case: Case, method: str, spelled: str, owner: Named | None) -> 
     if case.offers_import:
         return
     for trait, impl in islice(_candidates(case, method, spelled, owner), _MOST_TRAITS):
-        yield from wording.use_line(case, trait, f"`{method}` comes from `{wording.header(impl)}`")
+        why = f"`{method}` comes from `{wording.header(impl)}`"
+        is_unchecked = impl.flags & CONDITIONAL or (impl.flags & BLANKET and owner is None)
+        yield from wording.use_line(case, trait, f"{why}, if its bounds hold" if is_unchecked else why)
         if not trait.found.is_built:
             yield from wording.switch_on(f"`{trait.path}`", trait.found.gates)
 
@@ -49,7 +51,9 @@ def _candidates(case: Case, method: str, spelled: str, owner: Named | None) -> I
                 was_passed_over and found.item.name not in map(last_segment, case.offers)
             ):
                 continue
-            if impl := _covering(found, spelled, owner):
+            impl = _covering(found, spelled, owner)
+            # A dependency can name the user's own type in no impl, so that one is for a namesake.
+            if impl and (impl.flags & BLANKET or not case.is_about_own_type):
                 yield trait, impl
 
 
@@ -96,6 +100,11 @@ def _may_cover(crate: ApiCrate, impl: Impl, spelled: str, owner: Named | None) -
     if not impl.flags & BLANKET:
         if re.match(r"\((?!dyn )", spelled):
             return bool(re.search(r" for \(", impl.header))
+        if owner and (types := Walk().targets(crate, impl.type, TYPE_KINDS)):
+            meant = {one[:2] for one in members.aliased(owner.found)}
+            return impl.type_name in bare_path(spelled) and any(
+                one[:2] in meant for found in types for one in members.aliased(found)
+            )
         names = bare_path(spelled)[-1:]
         names += ["slice"] * (names == ["Vec"] or bool(re.match(r"(&(mut )?)*\[", spelled)))
         return impl.type_name in names + ["str"] * (names == ["String"])

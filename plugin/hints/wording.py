@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from plugin.hints.case import Case
 from plugin.hints.finding import Named
+from plugin.hints.ranking import Grounds
 from plugin.runner.diagnostics import Hint
 from resolver.api.availability import availability
 from resolver.api.changelog import Change
@@ -15,6 +16,11 @@ from resolver.api.model import ALWAYS, Impl
 from resolver.api.words import one_line, shortened
 
 _WIDEST = 240
+_HEADINGS = {
+    Grounds.SURE: "nearest {}:",
+    Grounds.ALIKE: "no sure match {}; these are alike in name or docs:",
+    Grounds.FIT: "no match {}; these only fit the way it is used:",
+}
 _WITH_SIGNATURES = ("function", "method", "field", "const", "static", "assoc_const", "variant", "type_alias")
 
 
@@ -68,11 +74,13 @@ def annotated(text: str, found: Found, *remarks: str) -> str:
     return f"{text}  // {', '.join(remarks)}" if remarks else text
 
 
-def nearest(case: Case, heading: str, lines: Sequence[str], others: Sequence[str]) -> Iterator[Hint]:
+def nearest(
+    case: Case, place: str, lines: Sequence[str], others: Sequence[str], grounds: Grounds
+) -> Iterator[Hint]:
     """The best guess stays even if rustc has shown it, or the next would pass for the best."""
     if others or not all(map(case.has_shown, lines)):
-        also = [f"also {', '.join(others)}"] * bool(others)
-        yield Hint("nearest", "\n".join([f"{heading}:", *lines, *also]))
+        also = [f"also {', '.join(others)}"] if others else []
+        yield Hint("nearest", "\n".join([_HEADINGS[grounds].format(place), *lines, *also]))
 
 
 def changelog(changes: Sequence[Change]) -> Iterator[Hint]:

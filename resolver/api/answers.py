@@ -259,20 +259,20 @@ def read(library: Library, text: str, view: View = "overview") -> Answer | NoAns
         was = former(miss.reached.entry, names) if miss.reached and miss.name and not successors else None
         return NoAnswer(
             text,
-            str(miss) + _caveat(miss),
+            str(miss) + _caveat(miss, is_explained=bool(changes or was)),
             tuple(nearest(library, miss, was.successors if was else successors)),
             tuple(map(str, changes)),
             was.fact(names[-1]) if was else "",
         )
 
 
-def _caveat(miss: Miss) -> str:
+def _caveat(miss: Miss, is_explained: bool) -> str:
     """Why the name might exist all the same."""
     found = miss.reached.members[0].found if miss.reached and miss.name else None
     if found is None or found.stand_in or found.crate.layer:
         return ""
     crate, item, source = found.crate, found.item, found.crate.crate
-    if elsewhere := on_other_platforms(found, miss.name):
+    if elsewhere := on_other_platforms(found, miss.name, only_if_sure=is_explained):
         return f", but {elsewhere}"
     if not isinstance(source, CargoCrate):
         return ""

@@ -102,6 +102,8 @@ def _is_current(version: str, crate: ApiCrate) -> bool:
 def _history(crate: ApiCrate, name: str, owners: Collection[str]) -> list[Change]:
     text = _read(crate)
     everything = list(_entries(text)) if name in text else []
+    if owners and everything:
+        everything = [entry for entry in everything if not _is_of_another_type(crate, name, owners, entry)]
     entries = [entry for entry in everything if not entry.is_prose]
     changes: list[Change] = []
     names = frozenset([name])
@@ -121,6 +123,14 @@ def _history(crate: ApiCrate, name: str, owners: Collection[str]) -> list[Change
         if entry.is_prose and _is_current(entry.version, crate) and f"`{name}`" in entry.text
     ]
     return changes or introductions[: len(words(name)) > 1]
+
+
+def _is_of_another_type(crate: ApiCrate, name: str, owners: Collection[str], entry: _Entry) -> bool:
+    """`Other::name`, where `Other` is still a type. A trait's methods may have moved to another trait."""
+    holders = set(re.findall(rf"(\w+)::{re.escape(name)}\b", entry.whole))
+    if not holders or not holders.isdisjoint(owners):
+        return False
+    return holders <= {row[1] for row in crate.index.items if row[0] in ("struct", "enum")}
 
 
 def mentions(crate: ApiCrate, name: str) -> list[str]:
@@ -242,24 +252,29 @@ def _successors(
     if not re.search(_DEPARTURE, f"{section} {re.sub(_CODE, '', entry)}"):
         return None
     pieces = re.split(_CODE, entry)
-    successors: set[str] = set()
-    departs = arrives = is_ours = False
+    # Each move has what it takes away, with whether that is ours, and what it gives.
+    moves: list[tuple[list[bool], list[list[str]]]] = [([], [])]
+    arrives = False
     for before, code in zip(pieces[::2], pieces[1::2], strict=False):
         is_joined = bool(re.fullmatch(_JOINED, before))
         # A comma ends a rename in "`a` -> `b`, `c` -> `d`".
-        was_arrival = arrives
         arrives = bool(re.search(_ARRIVAL, before[-80:])) or (arrives and is_joined and "," not in before)
         path = found[1].split("::") if (found := re.fullmatch(_PATH, code)) else [code]
         if arrives:
-            if is_ours and path[-1] not in names:
-                successors.add(_tail(path))
-            elif is_ours:
-                successors.add("::".join(path))
-        else:
-            is_subject = path[-1] in names and not re.search(_SETTING, before[-20:])
-            is_ours = (is_ours and not was_arrival) or (is_subject and _is_meant(path, owners, entry))
-            departs |= is_ours
-    return frozenset(successors) if departs else None
+            moves[-1][1].append(path)
+            continue
+        if moves[-1][1]:
+            moves.append(([], []))
+        if not re.search(_SETTING, before[-20:]):
+            moves[-1][0].append(path[-1] in names and _is_meant(path, owners, entry))
+    ours = [(taken, given) for taken, given in moves if any(taken)]
+    successors = [
+        "::".join(path) if path[-1] in names else _tail(path)
+        for taken, given in ours
+        for place, path in enumerate(given)
+        if len(taken) != len(given) or taken[place]  # "`a` and `b` to `c` and `d`" pairs them in order
+    ]
+    return frozenset(successors) if ours else None
 
 
 def _is_meant(path: list[str], owners: Collection[str], entry: str) -> bool:

@@ -26,7 +26,8 @@ _USUAL_TARGETS = (
 )
 # What stands before a declared name: `pub` and keywords, or the start of a macro's call.
 _IN_A_MODULE = r'^[^/\n]*(?:\bpub (?:[a-z]+ |"\w+" )+|(?<!assert)(?<!_eq)(?<!_ne)! ?[({](?:\w+ |"[\w.-]+" )*)'
-_IN_AN_IMPL = r"^[^/(\n]*\b(?:fn|const) "
+# A trait's method has no `pub`, so there the name has to be a rare one, of several words.
+_IN_AN_IMPL = r"^[^/(\n]*\b(?:pub (?:[a-z]+ )*(?:fn|const) |fn (?=\w+_))"
 
 
 def emptiness(crate: ApiCrate) -> str:
@@ -37,22 +38,24 @@ def emptiness(crate: ApiCrate) -> str:
     return f"{crate.package} is empty on this platform: all of it is under {_with_target(cfg)}"
 
 
-def on_other_platforms(outer: Found, name: str) -> str:
+def on_other_platforms(outer: Found, name: str, only_if_sure: bool = False) -> str:
     """Empty unless another platform may have the name that a module or a type lacks on this one."""
     if outer.stand_in or outer.crate.layer:
         return ""
     globs = outer.crate.index.globs.get(outer.number, ())
     sources = [source for glob in globs for source in Walk().export(outer, glob) if not source.stand_in]
-    return next(filter(None, (_in(one, name) for one in (outer, *sources))), "")
+    return next(filter(None, (_in(one, name, only_if_sure) for one in (outer, *sources))), "")
 
 
-def _in(outer: Found, name: str) -> str:
+def _in(outer: Found, name: str, only_if_sure: bool) -> str:
     crate, index = outer.crate, outer.crate.index
     if empty := emptiness(crate):
         return empty
     elsewhere = index.elsewhere
     if cfg := elsewhere.get(f"{outer.item.name}::{name}") or elsewhere.get(name):
         return f"{crate.package} has a `{name}` under {_with_target(cfg)}"
+    if only_if_sure:
+        return ""
     has_glob = f"{outer.item.name}::{ANY_NAME}" in elsewhere
     if has_glob or (ANY_NAME in elsewhere and _is_declared_unseen(outer, name)):
         return (

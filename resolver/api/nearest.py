@@ -2,31 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from difflib import SequenceMatcher
 
 from grammar.errors import CbhError
 from resolver.api import catalogs, members
 from resolver.api.changelog import Change, history, is_among
 from resolver.api.library import Library
+from resolver.api.likeness import ALIKE, are_opposites, is_described, likeness
 from resolver.api.lookup import Found, Walk
-from resolver.api.model import HIDDEN, TYPE_KINDS
+from resolver.api.model import HIDDEN, MEMBER_KINDS, TYPE_KINDS
 from resolver.api.paths import Miss, find
 from resolver.api.words import words
 
-_SIMILAR = 0.58
-
-
-def similarity(wanted: str, name: str) -> float:
-    """By letters, for a slip; or by words, for `read_string` against `read_to_string`."""
-    if wanted.lower() == name.lower():
-        return 1.0 if wanted == name else 0.98
-    matcher = SequenceMatcher(None, wanted.lower(), name.lower())
-    letters = matcher.ratio() if matcher.real_quick_ratio() > _SIMILAR < matcher.quick_ratio() else 0.0
-    first, second = set(words(wanted)), set(words(name))
-    shared = len(first & second) / len(first | second) if first & second else 0.0
-    return (0.95 if wanted[:1].isupper() == name[:1].isupper() else 0.9) * max(
-        letters, 0.6 + 0.35 * shared if first <= second or second <= first else shared
-    )
+_NEARLY_RIGHT = 0.8
+_FAR_BEHIND = 0.3
+_CLOSE = 0.58  # what a name needs when it is not in the place that was asked for
 
 
 def member_names(owner: Found) -> Iterator[str]:
@@ -77,8 +66,16 @@ def changes_behind(miss: Miss) -> list[Change]:
     return next(filter(None, (history(crate, miss.name, owners) for crate in crates)), [])
 
 
+def _similarity(wanted: str, name: str) -> float:
+    """A type is hardly meant by a function's name."""
+    if are_opposites(wanted, name):
+        return 0
+    score = max(likeness(wanted, name), ALIKE if is_described(wanted, name) else 0)
+    return score if wanted[:1].isupper() == name[:1].isupper() else 0.7 * score
+
+
 def nearest(library: Library, miss: Miss, successors: frozenset[str], limit: int = 5) -> list[str]:
-    """First what its authors name as its successors."""
+    """Where its authors name successors, only those."""
     from resolver.api.search import symbols
 
     asked, reached = miss.asked, miss.reached
@@ -89,25 +86,38 @@ def nearest(library: Library, miss: Miss, successors: frozenset[str], limit: int
         scope = [catalogs.of_crate(reached.entry)] if not reached.entry.layer else []
         for member in reached.members:
             for name in sorted(set(member_names(member.found))):
-                score = similarity(miss.name, name)
-                if score >= _SIMILAR * 0.95 or is_among(f"{reached.path}::{name}", successors):
+                score = _similarity(miss.name, name)
+                if score >= ALIKE or is_among(f"{reached.path}::{name}", successors):
                     # A slip in the middle of a path matters less than a match of its end elsewhere.
                     scored[f"{reached.path}::{name}"] = score - (0.3 if miss.name != asked.names[-1] else 0)
         is_member = reached.members[0].found.item.kind in TYPE_KINDS
     else:
         is_member = False
         names = [package.name.replace("-", "_") for package in library.packages]
-        scored = {name: score - 0.3 for name in names if (score := similarity(asked.crate, name)) > 0.7}
+        scored = {name: score - 0.3 for name in names if (score := likeness(asked.crate, name)) > _CLOSE}
         # A slip in a crate's name, or a version that cannot be had, is no reason to index everything.
         is_a_crate = "@" in asked.crate or (bool(scored) and not asked.crate[0].isupper())
         scope = [] if is_a_crate else catalogs.of_workspace(library)
     wanted = [asked.crate.partition("@")[0], *asked.names]
-    for hit in symbols(scope, "::".join(wanted[-2:]), 20) + symbols(scope, wanted[-1], 20):
+    queries = ["::".join(wanted[-2:]), wanted[-1], *sorted(successors)]
+    for hit in (hit for query in queries for hit in symbols(scope, query, 20) if hit.is_public):
         path = hit.path.split("::")
-        score = similarity(wanted[-1], path[-1])
-        if score >= _SIMILAR and hit.is_public:
-            context = max(
-                (similarity(a, b) for a in wanted[1:-1][-1:] or wanted[:-1] for b in path[:-1]), default=0
-            )
+        score = _similarity(wanted[-1], path[-1])
+        context = max(
+            (likeness(a, b) for a in wanted[1:-1][-1:] or wanted[:-1] for b in path[:-1]), default=0
+        )
+        # Many types have a `len`: another's member counts only on a like type, or by a rare name.
+        is_stray = (
+            hit.kind in MEMBER_KINDS
+            and len(wanted) > 1
+            and likeness(wanted[-2], path[-2]) < _NEARLY_RIGHT
+            and (score < 1 or len(words(path[-1])) < 2)
+        )
+        is_named = is_among(hit.path, successors) and (
+            hit.kind not in MEMBER_KINDS or "::".join(path[-2:]) in successors
+        )
+        if is_named or (score >= _CLOSE and not successors and not is_stray):
             scored.setdefault(hit.path, score + 0.2 * context - (0.4 if is_member else 0.1))
-    return sorted(scored, key=lambda path: (not is_among(path, successors), -scored[path]))[:limit]
+    least = max(scored.values(), default=0) - _FAR_BEHIND
+    paths = [path for path in scored if (is_among(path, successors) if successors else scored[path] > least)]
+    return sorted(paths, key=lambda path: -scored[path])[:limit]

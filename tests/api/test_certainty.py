@@ -148,3 +148,21 @@ def test_a_miss_in_a_crate_that_is_partial_here_mentions_the_target(project, pat
     assert project.read(f"dep::{path}", target=WINDOWS).path == f"dep::{path}"
     for absent in ("Absent", "io::File", "File::open"):
         assert "--target" not in project.read(f"dep::{absent}", target=LINUX).error
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("serialize", ("dep::encode",)),
+        ("Mutex::lock", ()),
+        ("Mutex::len", ()),
+        ("Mutex::spin_count", ("dep::Options::spin_count",)),
+    ],
+)
+def test_a_miss_suggests_no_opposite_and_no_other_types_common_method(project, path, expected):
+    project.using("""
+        pub fn deserialize() {} pub fn encode() {}
+        pub struct Mutex; impl Mutex { pub fn unlock(&self) {} }
+        pub struct Options; impl Options { pub fn len(&self) {} pub fn spin_count(&self) {} }
+    """)
+    assert project.read(f"dep::{path}").suggestions == expected

@@ -147,6 +147,23 @@ def test_the_view_breaking_is_no_all_clear_when_it_lists_nothing(project, files,
     assert "does not mean that nothing breaks" in project.text("dep", "breaking")
 
 
+RENAMES = """\
+# 0.1.0
+- Rename `delay_for` and `delay_until` to `sleep` and `sleep_until`
+- Rename `Door::set_width` to `widen`
+"""
+
+
+def test_a_miss_suggests_its_own_successor_alone(project):
+    functions = "pub fn sleep() {} pub fn sleep_until() {} pub fn delay_four() {}"
+    types = "pub struct Door; pub struct Hall; impl Hall { pub fn widen() {} }"
+    project.using(functions + types).write({"dep/CHANGELOG.md": RENAMES})
+    assert project.read("dep::delay_for").suggestions == ("dep::sleep",)
+    assert project.read("dep::delay_until").suggestions == ("dep::sleep_until",)
+    other = project.read("dep::Hall::set_width")
+    assert (other.changelog, other.suggestions) == ((), ())
+
+
 def test_a_parts_current_changelog_outweighs_the_crates_old_one(project):
     project.using("", '[dependencies]\ndep-core = { path = "core" }').package("dep/core", name="dep-core")
     project.write({"dep/CHANGELOG.md": "# 0.0.1\n- `Door` is no longer `#[boxed_fn]`"})

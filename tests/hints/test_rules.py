@@ -6,7 +6,10 @@ ADD = "`cargo add widgets --rename parts --features {}`"
 WITH_LABEL = "nearest: nearest on `Button` in widgets 2.0.0:\nfn with_label(self, text: &str) -> Self"
 STACK = "nearest: nearest to `vertical_stack` in widgets 2.0.0:\n"
 STACK += "fn parts::layout::stack_vertically(gap: u8) -> Grid"
-SHOUT = "import: `shout` comes from `impl<T: std::fmt::Display> Shout for T`: `use parts::Shout;`"
+SHOUT = "import: `shout` comes from `impl<T: std::fmt::Display> Shout for T`, "
+SHOUT += "if its bounds hold: `use parts::Shout;`"
+ALIKE = "nearest: no sure match {} in widgets 2.0.0; these are alike in name or docs:\n"
+FITS = "nearest: no match {} in widgets 2.0.0; these only fit the way it is used:\n"
 RESIZE = "signature: widgets 2.0.0 has `fn resize(self, width: u32, height: u32) -> Self`"
 
 
@@ -17,15 +20,15 @@ RESIZE = "signature: widgets 2.0.0 has `fn resize(self, width: u32, height: u32)
         ('fn f() { println!("{}", parts::Button.set_label("a")); }', [WITH_LABEL]),
         (
             "use parts::layout::Align as A; fn f() -> A { A::Left }",
-            ["nearest: nearest on `Align` in widgets 2.0.0:\nLeftEdge"],
+            [ALIKE.format("on `Align`") + "LeftEdge"],
         ),
         (
             "fn f(g: parts::layout::Grid) -> u8 { g.hidden_rows }",
-            ["nearest: nearest on `Grid` in widgets 2.0.0:\ncolumn_count: u8"],
+            [FITS.format("on `Grid`") + "column_count: u8"],
         ),
         (
             "struct S; impl parts::Shout for S { fn shout_out(&self) {} }",
-            ["nearest: nearest on `Shout` in widgets 2.0.0:\nfn shout(&self)"],
+            [ALIKE.format("on `Shout`") + "fn shout(&self)"],
         ),
         ("use parts::layout; fn f() { layout::vertical_stack(1); }", [STACK]),
         ("use parts::layout::*; fn f() { vertical_stack(1); }", [STACK]),
