@@ -15,6 +15,7 @@ class Selection(NamedTuple):
     skip: tuple[str, ...] = ()
     depth: int | None = None
     std: bool = False  # also the standard library's `macro_rules!`
+    is_readable: bool = False  # also the calls whose text would not compile or behave the same
     tries_local_macros: bool = False  # expands those of functions too, in case they cannot stay calls
     tries_all: bool = False  # the same for every call, since hygiene has to see into some
     moves_from: int | None = None  # the same for the calls from this offset on, whose `line!` would change

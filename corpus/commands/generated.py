@@ -9,7 +9,7 @@ from grammar.errors import InputError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("kinds", nargs="*", metavar="KIND", help="matchers, expressions, shadowing or spelling; default: all")
+    add("kinds", nargs="*", metavar="KIND", help="matchers, expressions, shadowing, spelling or drops")
     add("--count", type=int, default=500, metavar="N", help="cases of each kind")
     add("--seed", type=int, default=0, metavar="N", help="the same seed draws the same cases")
     add("--edition", type=int, default=2021, choices=EDITIONS, help="of the programs")
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from corpus.generated.judge import KINDS, judge  # hypothesis is slow to import
 
-    if unknown := set(arguments.kinds) - KINDS.keys():
+    if unknown := set(arguments.kinds) - set(KINDS):
         raise InputError(f"no kind is called {' or '.join(sorted(unknown))}; there are {', '.join(KINDS)}")
     if arguments.count < 1:
         raise InputError("--count must be at least 1")
@@ -30,6 +30,6 @@ def run(arguments: argparse.Namespace) -> int:
         for failure in judged.failures[: arguments.show]:
             print(f"FAILED {failure.name}{failure.problem}\n")
         verdicts = f"rustc accepts {judged.accepted} and rejects {judged.rejected}"
-        print(f"{kind}: {verdicts}; {len(judged.failures)} failed; kept in {folder}")
+        print(f"{kind}: {verdicts}; {judged.stayed} stayed; {len(judged.failures)} failed; kept in {folder}")
         failed += len(judged.failures)
     return int(failed > 0)

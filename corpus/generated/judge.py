@@ -6,18 +6,20 @@ from typing import NamedTuple
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis.strategies import SearchStrategy
 
-from corpus.generated import expressions, matchers, shadowing, spelling
+from corpus.generated import drops, expressions, matchers, shadowing, spelling
 from corpus.programs.batch import Batch, Case
 from corpus.programs.program import Failure, Program
 from grammar.errors import CbhError
 
-KINDS = {"matchers": matchers, "expressions": expressions, "shadowing": shadowing, "spelling": spelling}
+_MODULES = {"matchers": matchers, "expressions": expressions, "shadowing": shadowing, "spelling": spelling}
+KINDS = (*_MODULES, "drops")
 _LEAST_ACCEPTED = 1 / 3  # below this share, a batch says more about its generator than about the expander
 
 
 class Judged(NamedTuple):
     accepted: int  # by rustc
     rejected: int
+    stayed: int  # accepted, with a call that was reported
     failures: list[Failure]  # the shortest case first
 
 
@@ -41,9 +43,11 @@ def draw(strategy: SearchStrategy[str], count: int, number: int) -> list[str]:
 
 
 def batch(kind: str, folder: Path, count: int, number: int, edition: int) -> Batch:
-    bodies = draw(KINDS[kind].cases(), count, number)
+    if kind == "drops":
+        return drops.batch(folder, count, number, edition)
+    bodies = draw(_MODULES[kind].cases(), count, number)
     cases = [Case(f"case_{index}\n{body}\n", body) for index, body in enumerate(bodies)]
-    return Batch(Program(folder, edition), cases, KINDS[kind].PRELUDE)
+    return Batch(Program(folder, edition), cases, _MODULES[kind].PRELUDE)
 
 
 def judge(kind: str, folder: Path, count: int, number: int, edition: int) -> Judged:
@@ -53,4 +57,4 @@ def judge(kind: str, folder: Path, count: int, number: int, edition: int) -> Jud
         raise CbhError(f"rustc accepts only {len(original.printed)} of {len(drawn.cases)} generated {kind}")
     # Only a matcher's case is rejected for its macro; the others are rejected for their types or labels.
     failures = drawn.failures(original, must_fail_too=kind == "matchers")
-    return Judged(len(original.printed), len(original.rejected), failures)
+    return Judged(len(original.printed), len(original.rejected), len(drawn.stayed), failures)

@@ -31,7 +31,7 @@ fn main() {
 class Case(NamedTuple):
     name: str
     items: str  # a module's body, with a `pub fn run()` that prints
-    may_report: bool = False  # a diagnostic in place of the same behaviour is enough
+    may_stay: bool = False  # its calls may stay as written, if they are reported
 
 
 class Outcomes(NamedTuple):
@@ -44,6 +44,7 @@ class Outcomes(NamedTuple):
 class Batch:
     def __init__(self, program: Program, cases: Sequence[Case], prelude: str = "") -> None:
         self.program, self.cases, self.prelude = program, cases, prelude
+        self.stayed: set[int] = set()  # the cases that rustc accepts and that had a call reported
 
     def original(self) -> Outcomes:
         return self._outcomes(self._text(range(len(self.cases))), {})
@@ -101,7 +102,8 @@ class Batch:
                 problems[index] = f"does not compile expanded:\n{outcomes.rejected[index].rstrip()}{became}"
             elif outcomes.printed[index] != original.printed[index]:
                 problems[index] = difference(original.printed[index], outcomes.printed[index]) + became
-        return {i: problem for i, problem in problems.items() if not (self.cases[i].may_report and i in said)}
+        self.stayed = {index for index in chosen if index in failed and index not in original.rejected}
+        return {i: problem for i, problem in problems.items() if not (self.cases[i].may_stay and i in failed)}
 
     def _text(self, chosen: Sequence[int]) -> str:
         modules = "".join(f"mod case_{index} {{\n{self.cases[index].items}\n}}\n" for index in chosen)

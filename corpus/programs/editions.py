@@ -18,7 +18,7 @@ class Pairing(NamedTuple):
     name: str
     macro_editions: list[int]
     caller_editions: list[int]
-    may_report: bool
+    may_stay: bool
     definitions: str
     calls: str
 
@@ -29,8 +29,8 @@ def pairings() -> list[Pairing]:
         heading, _, body = section.partition("\n")
         name, *marks = heading.split()
         editions = _editions("macro", heading), _editions("caller", heading)
-        definitions, calls = body.split("\n---\n")
-        found.append(Pairing(name, *editions, "may-report" in marks, definitions, calls))
+        definitions, calls = f"\n{body}".split("\n---\n")
+        found.append(Pairing(name, *editions, "may-stay" in marks, definitions, calls))
     return found
 
 
@@ -40,11 +40,11 @@ def _editions(side: str, heading: str) -> list[int]:
     return [edition for edition in EDITIONS if int(first or 0) <= edition <= int(last or 9999)]
 
 
-def workspace(caller: int, folder: Path) -> Batch:
+def workspace(caller: int, folder: Path, listed: list[Pairing]) -> Batch:
     cases, flags, dependencies = [], [], {}
     for edition in EDITIONS:
         crate = f"macros_{edition}"
-        chosen = [each for each in pairings() if edition in each.macro_editions]
+        chosen = [each for each in listed if edition in each.macro_editions]
         write(
             folder / crate / "Cargo.toml",
             tomli_w.dumps(_manifest(crate, edition) | {"lib": {"path": "lib.rs"}}),
@@ -55,7 +55,7 @@ def workspace(caller: int, folder: Path) -> Batch:
         flags.append(f"--extern={crate}=lib{crate}.rlib")
         dependencies[crate] = {"path": crate}
         cases += [
-            Case(f"{each.name} ({edition} in {caller})", f"use ::{crate}::*;\n{each.calls}", each.may_report)
+            Case(f"{each.name} ({edition} in {caller})", f"use ::{crate}::*;\n{each.calls}", each.may_stay)
             for each in chosen
             if caller in each.caller_editions
         ]
@@ -70,7 +70,7 @@ def _manifest(name: str, edition: int) -> dict[str, object]:
 
 
 def failures(caller: int, folder: Path) -> list[Failure]:
-    batch = workspace(caller, folder)
+    batch = workspace(caller, folder, pairings())
     original = batch.original()
     broken = [
         Failure(batch.cases[index].name, f"fails unexpanded:\n{e}") for index, e in original.rejected.items()

@@ -5,11 +5,15 @@ from typing import TYPE_CHECKING, NamedTuple
 from expander.failures import UNKNOWN_CFG, UNRESOLVED, Failure
 from expander.resolving.eager import place_of
 from expander.walking.records import Journal, Record, Remark
+from grammar.printer.formatting import Printer
+from grammar.printer.parentheses import punctuate
+from grammar.tree import Node
 
 if TYPE_CHECKING:
     from expander.debugging.explanation import Explainer, Explanation, RuleMiss
     from expander.debugging.missing import Packages
 
+_PREVIEW_LINES = 30
 _LEVELS = ("error", "warning", "note")
 
 
@@ -25,6 +29,7 @@ class Diagnostic(NamedTuple):
     rules: tuple["RuleMiss", ...] = ()  # closest first
     chain: tuple[str, ...] = ()
     details: str = ""  # the excerpts, the rules and the chain, laid out
+    preview: str | None = None  # what a call that has to stay would become
 
     def headline(self) -> str:
         return f"{self.file}:{self.line}:{self.column}: {self.level}: {self.message}"
@@ -35,7 +40,17 @@ class Diagnostic(NamedTuple):
             for index, note in enumerate(self.notes)
         ]
         lines = [self.headline(), self.details * has_details, *notes, self.help and f"  help: {self.help}"]
+        if self.preview is not None and has_details:
+            lines += _preview_lines(self.preview)
         return "\n".join(filter(None, lines))
+
+
+def _preview_lines(preview: str) -> list[str]:
+    lines = preview.split("\n")
+    shown = [f"    {line}" for line in lines[:_PREVIEW_LINES] if line]
+    if len(lines) > _PREVIEW_LINES:
+        shown.append(f"    … {len(lines) - _PREVIEW_LINES:,} more lines")
+    return ["  it would become this, which `--readable` prints in place:", *shown]
 
 
 def diagnostics_of(journal: Journal, folder: str, packages: "Packages") -> list[Diagnostic]:
@@ -68,6 +83,8 @@ def _of_failure(record: Record, failure: Failure, explainer: "Explainer", is_sai
     """With `is_said`, the fault is in a definition, and has been reported there."""
     level = "warning" if record.status != failure.status else "error"
     bare = Diagnostic(level, failure.message, failure.help, *place_of(record.call).place())
+    if record.preview is not None:
+        bare = bare._replace(preview=_text_of(record.preview, record.site.module.unit.crate.edition))
     if is_said:
         return bare._replace(help=f"mend the definition at {explainer.places.line(failure.at)}")
     found = _explained(bare, explainer.explain(record, failure))
@@ -77,13 +94,18 @@ def _of_failure(record: Record, failure: Failure, explainer: "Explainer", is_sai
         return found._replace(
             notes=(*found.notes, note), help="run `cargo check` once, or settle it with `--cfg`"
         )
-    if found.help:
+    if found.help or found.preview is not None:
         return found
     if found.rules:
         return found._replace(help="change the call to fit the closest rule, or add a rule for it")
     if failure.status == UNRESOLVED:
         return found._replace(help="define it above the call, or import it with `use`")
     return found._replace(help=f"`--trace --line {found.line}` shows the steps that led here")
+
+
+def _text_of(preview: Node, edition: int) -> str:
+    punctuate(Node("block", preview.parts) if preview.kind == "sequence" else preview)
+    return Printer(edition).text(preview)
 
 
 def _of_remark(remark: Remark, explainer: "Explainer") -> Diagnostic:

@@ -1,35 +1,44 @@
 """Respells what a macro of one edition wrote, for a crate of another.
 
-What syntax decides is rewritten. Where only types decide, the call is marked with a note.
-Words that became keywords are the printer's to escape, and `panics` and `temporaries` have the rest.
+This has the syntax that changed. Words that became keywords are the printer's to escape, and `panics` and
+`semantics` have what reads the same and means something else.
 """
 
 from __future__ import annotations
 
+import re
 from typing import Final
 
 from expander.failures import UNNAMEABLE, Failure
 from expander.resolving import names
 from expander.resolving.modules import TYPES, Site, Unit
-from expander.respelling import cautions, temporaries
+from expander.rules.marks import written_call
 from expander.standard import OBJECT_SAFE_TRAITS
-from expander.walking.records import Journal
-from grammar.keywords import LATE_KEYWORDS, PATH_KEYWORDS, words
-from grammar.tokens import IDENT, Group, Token, made, made_group, split_at, without_fragments
-from grammar.tree import Body, Delimited, Node, first_token, last_token, resolved
+from grammar.keywords import LATE_KEYWORDS, PATH_KEYWORDS, spelled_lifetime, words
+from grammar.tokens import (
+    IDENT,
+    LIFETIME,
+    Group,
+    Token,
+    made,
+    made_group,
+    name_of,
+    split_at,
+    without_fragments,
+)
+from grammar.tree import Delimited, Node, first_token, last_token, resolved
 
 KINDS: Final = words(
-    "if while block closure method await async_block bounds_type pointer_type generic_arguments type_alias "
-    "range_pattern unnamed_parameter function call literal visibility "
-    "tuple_pattern slice_pattern tuple_struct_pattern struct_pattern"
+    "closure await async_block bounds_type pointer_type generic_arguments type_alias qualifier "
+    "range_pattern unnamed_parameter function literal visibility generic_parameter labeled"
 )
 _UNSAFE_ATTRIBUTES: Final = ("no_mangle", "export_name", "link_section")
 
 
-def respell(node: Node, site: Site, journal: Journal) -> None:
+def respell(node: Node, site: Site) -> None:
     kind = node.kind
     target = site.module.unit.crate.edition
-    if kind in ("pointer_type", "generic_arguments", "type_alias", "impl"):
+    if kind in ("pointer_type", "generic_arguments", "type_alias", "qualifier", "impl"):
         _add_dyn(node, site)
         return
     token = _deciding_token(node)
@@ -50,23 +59,15 @@ def respell(node: Node, site: Site, journal: Journal) -> None:
         raise Failure(UNNAMEABLE, f"the expansion has a C string, which edition {target} cannot spell", token)
     elif kind == "visibility":
         _respell_visibility(node, written)
-    elif kind == "if" or kind == "while":
-        if (written < 2024) != (target < 2024):
-            temporaries.respell_condition(node, written)
-    elif isinstance(node, Body):
-        if kind == "block" and (written < 2024) != (target < 2024):
-            temporaries.respell_tail(node, written, target, journal)
+    elif kind == "generic_parameter" or kind == "labeled":
+        _check_lifetime(first_token(node), site)
     elif target == 2015 and (kind == "await" or (node.has("async") and written >= LATE_KEYWORDS["async"])):
         raise Failure(UNNAMEABLE, "the expansion is `async` code, which a 2015 crate cannot spell", token)
-    else:
-        cautions.note_edition_difference(node, token, target, journal)
 
 
 def _deciding_token(node: Node) -> Token | None:
     if isinstance(node, Delimited):
         return node.group
-    if node.kind == "method":
-        return node.token(2)
     if node.kind == "visibility":
         return last_token(node) if len(node.parts) > 1 else None
     if node.kind == "foreign_block":
@@ -75,6 +76,18 @@ def _deciding_token(node: Node) -> Token | None:
         if isinstance(part, Token) and part.origin.source.path:
             return part
     return first_token(node) if node.kind != "bounds_type" or node.node(-1).parts else None
+
+
+def _check_lifetime(name: Token, site: Site) -> None:
+    """Before 2021 a lifetime that is a keyword can only get another name, which has to be free."""
+    target = site.module.unit.crate.edition
+    if name.kind != LIFETIME or site.step is None or target >= 2021:
+        return
+    spelled = spelled_lifetime(name.text, target)
+    sources = (name.origin.source, written_call(site.step.path, site.step.arguments).origin.source)
+    if spelled != name_of(name) and any(re.search(rf"{spelled}\b", source.text) for source in sources):
+        message = f"edition {target} cannot spell `{name.text}`, and `{spelled}` is taken"
+        raise Failure(UNNAMEABLE, message, name)
 
 
 def _respell_visibility(node: Node, written: int) -> None:
@@ -105,18 +118,25 @@ def _add_dyn(parent: Node, site: Site) -> None:
     may_be_parameter = parent.kind != "impl" or parent.child("generics") is not None
     if parent.kind == "impl":
         children = [child for child in children if child.kind not in ("where", "members")][-1:]
+    elif parent.kind == "qualifier":
+        children = children[:1]
+    # A `$path` or an `$ident` counts as written where the macro uses it, and a `$ty` does not.
+    is_in_old_code = any(isinstance(part, Token) and part.origin.edition < 2021 for part in parent.parts)
     for child in children:
         path = resolved(child)
-        if path.kind == "type_path" and _is_old_trait_name(path, site, may_be_parameter):
+        if path.kind != "type_path":
+            continue
+        is_old = (is_in_old_code and child is path) or first_token(path).origin.edition < 2021
+        if is_old and _is_trait_name(path, site, may_be_parameter):
             path.replacement = Node(
                 "bounds_type", [made("dyn"), Node("bounds", [Node("type_path", path.parts)])]
             )
 
 
-def _is_old_trait_name(path: Node, site: Site, may_be_parameter: bool) -> bool:
+def _is_trait_name(path: Node, site: Site, may_be_parameter: bool) -> bool:
     tokens = [part for part in path.parts if isinstance(part, Token)]
     segments = [token for index, token in enumerate(tokens) if token.kind == IDENT or index == 0]
-    if not isinstance(path.parts[0], Token) or segments[-1].origin.edition >= 2021:
+    if not isinstance(path.parts[0], Token):
         return False
     if path.child("call_signature") is not None:
         return True

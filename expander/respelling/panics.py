@@ -9,7 +9,7 @@ from expander.standard import FORMAT_INDEX
 from grammar.literals import is_string, string_literal, string_value
 from grammar.parser.cursor import Parts
 from grammar.tokens import Token, made, made_group
-from grammar.tree import Delimited, MacroCall, Node, resolved
+from grammar.tree import Delimited, MacroCall, Node, made_block, resolved
 
 PANICS: Final = ("panic", "unreachable", "assert", "debug_assert")
 
@@ -23,6 +23,9 @@ def respell_panic(name: str, call: MacroCall, unit: Unit, is_constant: bool) -> 
         return
     index = arguments.parts.index(given[-1])
     literal = _respelled_literal(resolved(given[-1]), is_old)
+    if name == "unreachable" and (is_old or literal is not None):
+        _respell_unreachable(call, index, literal if not is_old else None)
+        return
     if literal is not None:
         arguments.parts[index] = literal
         return
@@ -30,7 +33,7 @@ def respell_panic(name: str, call: MacroCall, unit: Unit, is_constant: bool) -> 
     value = given[-1]
     if not is_old:
         value = _formatted(value)
-    elif unit.has_std and not is_constant and name != "unreachable" and not (is_of_core and name == "panic"):
+    elif unit.has_std and not is_constant and not (is_of_core and name == "panic"):
         path = Node("path", [made(word) for word in ("::", "std", "::", "panic", "::", "panic_any")])
         value = Node("call", [path, Delimited("arguments", [value], made_group("(", []))])
         if name == "panic":
@@ -38,6 +41,20 @@ def respell_panic(name: str, call: MacroCall, unit: Unit, is_constant: bool) -> 
             return
     display: Parts = [Node("literal", [made('"{}"')]), made(","), value]
     arguments.parts[index : index + 1] = display
+
+
+def _respell_unreachable(call: MacroCall, index: int, new_literal: Node | None) -> None:
+    """Its payload is a `String` before 2021. From then on a constant message is a `&str`."""
+    arguments = call.node(2)
+    if new_literal is not None:
+        text = "internal error: entered unreachable code: " + string_value(new_literal.token(0))
+        arguments.parts[index] = Node("literal", [made(string_literal(text))])
+        call.node(0).parts[-1] = made("panic")
+        return
+    value = arguments.node(index)
+    if resolved(value).kind in ("literal", "macro_call"):
+        value = made_block([value])  # or the compiler would fold it into the template
+    arguments.parts[index : index + 1] = [Node("literal", [made('"{}"')]), made(","), value]
 
 
 def _respelled_literal(message: Node, is_old: bool) -> Node | None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from expander.failures import IN_PROC_MACRO, INACTIVE
 from expander.resolving.cfg import evaluate
 from expander.resolving.modules import Site
-from expander.respelling import editions
+from expander.respelling import editions, readable
 from expander.rules.repeated import MadeGroup
 from grammar.lexer import WrittenGroup
 from grammar.parser.soup import soup
@@ -22,6 +22,9 @@ def walk_attribute(walker: Walker, attribute: Node, site: Site) -> None:
     """Only the value in `#[name = value]` is expanded. Any other argument is a proc macro's to read."""
     group = attribute.parts[-1]
     if not isinstance(group, Group) or isinstance(group, DocComment):
+        return
+    if walker.selection.is_readable and readable.is_lint_attribute(attribute):
+        attribute.replacement = Node("sequence", [])
         return
     if isinstance(group, WrittenGroup) and "!" not in group.written():
         return

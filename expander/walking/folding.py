@@ -33,7 +33,7 @@ def fold_back(walker: Walker) -> None:
     hazards = _Hazards(walker.journal)
     if not walker.selection.tries_local_macros and any(map(hazards.entangles, walker.journal.printed())):
         raise Entangled(walker.selection._replace(tries_local_macros=True))
-    needed = _needed_makers(walker.journal)
+    needed = _needed_makers(walker.journal) | walker.entangled
     folded: set[Record] = set()
     for record in list(walker.journal.records):
         may_fold = record.parent not in folded and record.call not in needed and _is_unwanted(record, walker)

@@ -9,7 +9,7 @@ from expander.resolving.modules import Definition, Entry, Location, Site
 from expander.rules.marks import Marked, written_call
 from grammar.printer.formatting import Printer
 from grammar.tokens import Token, name_of
-from grammar.tree import MacroCall, first_token
+from grammar.tree import MacroCall, Node, first_token
 
 ProcMacroDetails = tuple[str, Location | None]  # its kind and its source; the message is its name
 # A written call: name, file, line, column, last line, status, definition, and the text put in its place.
@@ -27,8 +27,11 @@ class Record:
         "failure",
         "is_copy",
         "is_provisional",
+        "may_stay",
         "outcome",
         "parent",
+        "preview",
+        "refusal",
         "renamed",
         "site",
         "status",
@@ -46,6 +49,9 @@ class Record:
         self.entry: Entry | None = None
         self.outcome: Outcome | None = None
         self.failure: Failure | None = None
+        self.may_stay = False  # a failure below it ends here
+        self.refusal: Failure | None = None  # found while its output was still being walked
+        self.preview: Node | None = None  # what it would have become, had it not had to stay
         self.renamed: list[Renamed] = []  # in the whole item around the call
 
 

@@ -35,6 +35,7 @@ from expander.resolving.cfg import read_attributes
 from expander.resolving.eager import place_of
 from expander.resolving.modules import Entry, Site
 from expander.respelling import cautions
+from expander.respelling.forwarding import check_forwarded_fragments
 from expander.respelling.panics import respell_panic
 from expander.rules.budget import Budget
 from expander.rules.repeated import size
@@ -62,13 +63,36 @@ def walk_call(walker: Walker, call: MacroCall, site: Site, entry: Entry | None) 
         _expand(walker, record)
     else:
         _note_copy(walker, record)
-        try:
-            _expand(walker, record)
-        except Failure as failure:
-            if record.parent is not None and walker.copies.is_spent():
-                raise
-            journal.current = record.parent
-            _give_up(walker, record, failure)
+        _expand_or_leave(walker, record)
+
+
+def _expand_or_leave(walker: Walker, record: Record) -> None:
+    record.may_stay = True
+    walker.open_calls.append(record)
+    try:
+        _expand(walker, record)
+    except Failure as failure:
+        if record.parent is not None and walker.copies.is_spent():
+            raise
+        walker.journal.current = record.parent
+        record.refusal = failure
+    finally:
+        walker.open_calls.pop()
+    if record.refusal is not None:
+        _give_up(walker, record, record.refusal)
+
+
+def refuse(walker: Walker, record: Record, failure: Failure) -> bool:
+    """Makes the nearest written call around a record stay. Says whether that has happened at once."""
+    while not record.may_stay and record.parent is not None:
+        record = record.parent
+    if record.refusal is not None:
+        return False
+    record.refusal = failure
+    if record in walker.open_calls:
+        return False
+    take_back(walker, record, failure)
+    return True
 
 
 def _note_copy(walker: Walker, record: Record) -> None:
@@ -111,7 +135,10 @@ def _expand(walker: Walker, record: Record) -> None:
             leave(walker, call, site, IN_PROC_MACRO)
             if site.step is not None:
                 walker.note_input(call, site)
-                cautions.check_forwarded_fragments(call, outcome.definition, walker.journal)
+                try:
+                    check_forwarded_fragments(call, outcome.definition)
+                except Failure as failure:
+                    walker.refuse(failure.during(site.step))
     except ParseError as error:
         raise not_valid(call.position, error, outcome.site.step) from error
     except NestingError as too_deep:  # mypyc gives a name one type
@@ -202,7 +229,7 @@ def _std_call(walker: Walker, record: Record, name: str) -> None:
     literal = std_calls.format_string(name, arguments)
     if literal is not None:
         walker.note_names(literal)
-    if site.step is not None:
+    if site.step is not None and not walker.selection.is_readable:
         respell_panic(name, call, walker.unit, walker.is_constant)
     std_calls.finish(name, call, site, walker.output_file, walker.journal)
 
@@ -215,7 +242,7 @@ def take_back(walker: Walker, record: Record, failure: Failure) -> None:
 
 
 def _give_up(walker: Walker, record: Record, failure: Failure) -> None:
-    record.call.replacement = None
+    record.preview, record.call.replacement = record.call.replacement, None
     record.status = failure.status
     if record.is_provisional:
         record.status = SKIPPED
@@ -272,4 +299,4 @@ def _name_call(walker: Walker, call: MacroCall, site: Site) -> None:
         segments = call_path(call)
         if len(path.parts) == 1 and len(segments) == 2:
             path = call.parts[0] = Node("type_path", [segments[0], made("::"), segments[1]])
-        walker.namer.respell(path, site, walker.leaving in (INACTIVE, IN_DEFINITION), True)
+        walker.respell_path(path, site, True)

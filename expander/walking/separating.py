@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from expander.failures import UNNAMEABLE
 from expander.resolving.calls import is_written
 from expander.resolving.modules import Site
 from expander.respelling.hygiene import Entanglement, Plan, culprits
@@ -28,6 +29,8 @@ def separate_names(walker: Walker, item: Node, names: set[str], site: Site, firs
         scopes = Scopes(names, surroundings, walker.recalled, walker.has_attribute_macro)
         scopes.visit(item)
         plan = Plan(scopes, not walker.is_optional)
+        if walker.selection.is_readable:
+            plan.failures = [failure for failure in plan.failures if failure.status != UNNAMEABLE]
         findings = scopes.findings
         findings.is_delicate |= has_failed or bool(plan.failures)
         if findings.is_delicate and walker.recalled:

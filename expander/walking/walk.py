@@ -9,9 +9,11 @@ from expander.failures import IN_DEFINITION, IN_PROC_MACRO, INACTIVE, INVALID, F
 from expander.resolving import declarations, descent
 from expander.resolving.cfg import read_attributes
 from expander.resolving.modules import Entry, Site, Unit
-from expander.respelling import cautions, editions, generated, inputs
+from expander.respelling import cautions, editions, generated, inputs, readable
 from expander.respelling.naming import Namer
 from expander.respelling.scopes import Findings
+from expander.respelling.semantics import crossings
+from expander.respelling.semantics.crossings import Crossing, Inexpressible
 from expander.reuse.memory import Memory
 from expander.reuse.outline import checksum, checksum_of_items
 from expander.reuse.separability import Outdated, calls_make_items, is_outdated, settle_statements
@@ -20,7 +22,7 @@ from expander.rules.macros import Macro
 from expander.rules.marks import CrateToken, Marked
 from expander.selection import Selection
 from expander.walking import attribute_values, proc_macros, replacing, separating, submodules
-from expander.walking.records import Journal
+from expander.walking.records import Journal, Record
 from grammar.format_strings import captured_names
 from grammar.lexer import WrittenGroup
 from grammar.parser.entry import open_body
@@ -46,6 +48,7 @@ _MAY_BE_A_PROC_MACRO: Final = re.compile(
     r"#\[(?!cfg\(|inline|allow|doc|must_use|track_caller|cold|deprecated)"
 )
 _CONTAINERS: Final = ("impl", "trait", "foreign_block")
+_NOT_COMPILED: Final = (INACTIVE, IN_DEFINITION)
 _OWN_TIME: Final = frozenset({"closure", "keyword_block", "array", "array_type"})
 _NAMES: Final = ("path", "binding", "label", "format_string", "self_parameter")
 _PATHS: Final = ("path", "type_path", "use_tree")
@@ -78,6 +81,10 @@ class Walker:
         self.marked_names: set[str] | None = None  # the names that macros wrote in the current item
         self.blocks: list[Site] = []  # the insides of its blocks that declare anything
         self.has_attribute_macro = False  # the current item, which is a function
+        self.crossings: dict[Node, Crossing] = {}  # in the current item
+        self.container: Node | None = None  # the `impl` or the trait whose members are being walked
+        self.entangled: set[Node] = set()  # the calls whose output depends on text outside it
+        self.open_calls: list[Record] = []  # those being expanded that would stay if something in them failed
 
     def entries(self, entries: list[Entry]) -> None:
         for entry in entries:
@@ -141,8 +148,12 @@ class Walker:
         elif node.kind in _CONTAINERS and isinstance(node.parts[-1], Body):
             self.isolated(Node("header", node.parts[:-1]), site)
             if self.opens(node.parts[-1], site):
-                self.entries(declarations.members(entry))
-            editions.respell(node, site, self.journal)
+                outer, self.container = self.container, node
+                try:
+                    self.entries(declarations.members(entry))
+                finally:
+                    self.container = outer
+            self.respell(node, site)
         else:
             self.item(node, entry)
 
@@ -150,8 +161,63 @@ class Walker:
         """Statements outside any function, which are one unit of hygiene."""
         names = self.marked_names = set()
         self.entries(entries)
+        if entries:
+            self.keep_meaning(body, entries[0].site)
         if names:
             self.rename(body, names, entries[0].site, 0)
+
+    def keep_meaning(self, item: Node, site: Site) -> bool:
+        """Says whether a statement's text may now depend on the item's other statements."""
+        found, self.crossings = self.crossings, {}
+        if not found:
+            return False
+        from expander.respelling.semantics.item import keep_meaning
+
+        rewritten = keep_meaning(item, found, site, self.refuse_later)
+        self.entangled |= rewritten.entangled
+        is_inseparable = rewritten.has_read_variables or rewritten.has_refused
+        if is_inseparable and self.recalled:
+            raise Outdated
+        return is_inseparable
+
+    def refuse(self, failure: Failure) -> None:
+        """The call under way has to stay. It is still walked to its end, to show what it would become."""
+        if not self.open_calls:
+            raise failure
+        record = self.open_calls[-1]
+        if record.refusal is None and not self.selection.is_readable:
+            record.refusal = failure
+
+    def refuse_later(self, failure: Inexpressible) -> bool:
+        return replacing.refuse(self, failure.record, failure)
+
+    def respell(self, node: Node, site: Site) -> None:
+        try:
+            editions.respell(node, site)
+        except Failure as failure:
+            self.refuse(failure.during(site.step))
+
+    def respell_path(self, path: Node, site: Site, is_call: bool = False) -> None:
+        if self.selection.is_readable:
+            readable.shorten(path, is_call)
+            return
+        try:
+            self.namer.respell(path, site, self.leaving in _NOT_COMPILED, is_call)
+        except Failure as failure:
+            self.refuse(failure.during(site.step))
+            self.namer.respell(path, site, True, is_call)
+
+    def respell_import(self, tree: Node, site: Site) -> None:
+        try:
+            self.namer.respell_import(tree, site)
+        except Failure as failure:
+            self.refuse(failure.during(site.step))
+
+    def note_crossing(self, node: Node, site: Site) -> None:
+        edition = crossings.differing_edition(node, self.unit.crate.edition)
+        record = self.journal.current
+        if edition is not None and record is not None and not self.selection.is_readable:
+            self.crossings[node] = Crossing(edition, record, site, self.container)
 
     def rename(self, node: Node, names: set[str], site: Site, first_record: int) -> Findings:
         findings = separating.separate_names(self, node, names, site, first_record)
@@ -188,10 +254,15 @@ class Walker:
         first_span = len(self.memory.spans) if self.memory is not None else 0
         try:
             self.node(node, site)
+        except Failure:
+            if outer_names is None:
+                self.crossings = {}
+            raise
         finally:
             self.marked_names = outer_names
         if outer_names is not None:
             return
+        is_inseparable = self.keep_meaning(node, site)
         findings = (
             self.rename(node, names, site, first_record) if names or self.recalled_fresh_names else Findings()
         )
@@ -200,7 +271,8 @@ class Walker:
             scopes = [each.entry.site.module.kind for each in self.unit.macros[known_macros:] if each.entry]
             spans = self.memory.spans[first_span:]
             makes_items = calls_make_items(spans, self.journal.records[first_record:], self.journal.current)
-            settle_statements(spans, findings, makes_items or findings.is_delicate or "block" in scopes)
+            is_inseparable |= makes_items or findings.is_delicate or "block" in scopes
+            settle_statements(spans, findings, is_inseparable)
 
     def definition(self, item: Item, entry: Entry) -> None:
         assert entry.definition is not None and entry.definition.macro is not None
@@ -218,7 +290,7 @@ class Walker:
     def keep(self, nodes: list[Node], site: Site, reason: str) -> None:
         """Makes code printable without expanding anything in it."""
         outer = self.leaving
-        self.leaving = outer if outer in (INACTIVE, IN_DEFINITION) else reason
+        self.leaving = outer if outer in _NOT_COMPILED else reason
         try:
             for node in nodes:
                 self.node(node, site)
@@ -232,9 +304,9 @@ class Walker:
         if isinstance(node, MacroCall):
             replacing.walk_call(self, node, site, None)
         elif isinstance(node, Body):
-            self.body(node, site)
-            if site.step is not None and not self.leaving:
-                editions.respell(node, site, self.journal)
+            inner = self.body(node, site)
+            if site.step is not None and kind == "block" and not self.leaving:
+                self.note_crossing(node, inner)
         elif kind == "attributed":
             attributes = read_attributes(split_attributes(node)[0], self.unit.crate)
             if attributes.active:
@@ -251,15 +323,17 @@ class Walker:
             elif kind == "call" and site.step is not None and not self.leaving:
                 cautions.note_caller_location(node, site, self.journal)
             elif kind == "use" and site.step is not None and not self.leaving:
-                self.namer.respell_import(node.node(-2), site)
+                self.respell_import(node.node(-2), site)
             if kind in _OWN_TIME:
                 self.deferred(node, site)
             elif len(node.parts) > 1 or isinstance(node.parts[0] if node.parts else None, Node | CrateToken):
                 self.parts(node, site)
                 if kind in _PATHS and site.step is not None:
-                    self.namer.respell(node, site, self.leaving in (INACTIVE, IN_DEFINITION))
+                    self.respell_path(node, site)
             if site.step is not None and kind in editions.KINDS and self.leaving != IN_DEFINITION:
-                editions.respell(node, site, self.journal)
+                self.respell(node, site)
+            if site.step is not None and kind in crossings.KINDS and self.leaving not in _NOT_COMPILED:
+                self.note_crossing(node, site)
 
     def deferred(self, node: Node, site: Site) -> None:
         """A closure always runs at run time, and a `const` block or an array's length at compile time."""
@@ -324,25 +398,30 @@ class Walker:
         self.keep(body.children(), site, INACTIVE)
         return True
 
-    def body(self, body: Body, site: Site) -> None:
+    def body(self, body: Body, site: Site) -> Site:
+        """Gives the site inside it."""
         if not self.opens(body, site):
-            return
+            return site
         if isinstance(body.group, WrittenGroup) and site.budget is not None:
             site = site.copy()
             site.budget = None  # a person's own text is as long as it is
         if self.leaving or body.kind != "block" or not (self.may_recall or _declares(body)):
             self.parts(body, site)
-            return
+            return site
         entries = descent.declare_block(body, site)
         self.blocks += [entry.site for entry in entries[:1] if _declares(body)]
         could_recall, outer_items = self.may_recall, self.block_items
         self.may_recall = could_recall and self.marked_names is not None and all(map(_is_plain, entries))
         if self.may_recall:
             self.block_items = checksum_of_items(entries, outer_items)
+        closing = _closing_calls(entries)
         try:
-            self.entries(entries)
+            self.entries(entries[: len(entries) - closing])
+            self.may_recall = False
+            self.entries(entries[len(entries) - closing :])
         finally:
             self.may_recall, self.block_items = could_recall, outer_items
+        return entries[-1].site if entries else site
 
     def note_slips(self, body: Body) -> None:
         for problem, at in body.slips or []:
@@ -380,6 +459,16 @@ def _is_plain(statement: Entry) -> bool:
     if isinstance(node, MacroCall):
         return node.has(";")
     return node.kind not in ("use", "macro_rules", "extern_crate", "module")
+
+
+def _closing_calls(statements: list[Entry]) -> int:
+    """How many calls end a block after an expression with no `;`. If they make nothing, one keeps its `;`."""
+    for count, statement in enumerate(reversed(statements)):
+        if not isinstance(statement.node, MacroCall):
+            return (
+                count if statement.node.kind == "expression_statement" and not statement.node.has(";") else 0
+            )
+    return 0
 
 
 def _declares(block: Body) -> bool:

@@ -163,6 +163,8 @@ class Printer(Copying):
         if isinstance(node, MacroCall):
             gap = " " if node.arguments.text == "{" else ""
             return box([self.tight(parts[:2]), gap, self.tight(parts[2:])])
+        if kind == "copied":
+            return lines(self.copy(node, first_token(node).pos, last_token(node).end))
         if kind == "macro_rules":
             return box(["macro_rules! ", self.spaced(parts[2:])])
         if kind == "use_tree":
@@ -348,18 +350,15 @@ class Printer(Copying):
             return
         for element in node.children():
             attributes, core = split_attributes(element)
-            if (
-                isinstance(core, MacroCall)
-                and core.replacement is not None
-                and core.replacement.kind == "sequence"
-            ):
+            if core.replacement is not None and core.replacement.kind == "sequence":
+                note = core.note if isinstance(core, MacroCall) else ""
                 docs += [(attribute, doc) for attribute in attributes if (doc := self.doc(attribute))]
                 count = len(docs)
                 self.flatten(core.replacement, docs)
-                if core.note and len(docs) > count:
-                    docs[-1] = (docs[-1][0], box([docs[-1][1], " ", core.note]))
-                elif core.note:
-                    docs.append((core, core.note))
+                if note and len(docs) > count:
+                    docs[-1] = (docs[-1][0], box([docs[-1][1], " ", note]))
+                elif note:
+                    docs.append((core, note))
             elif element.kind != "empty":
                 docs.append((element, self.doc(element)))
 

@@ -17,7 +17,7 @@ from grammar.tree import (
 # What surrounds a node. Flags about the left edge pass to left operands, about the right edge to right ones.
 _MOVED: Final = 1  # it was not parsed in this place; what was never needs anything
 _STATEMENT_START: Final = 2
-_AFTER_BREAK: Final = 4
+_OPTIONAL: Final = 4  # the operand of `break` or `..`, which can do without one
 _IN_CONDITION: Final = 8
 _BEFORE_OPERATOR: Final = 16
 _BEFORE_DOT: Final = 32
@@ -39,7 +39,7 @@ _NOTHING: Final = 0
 _PERHAPS: Final = 1
 _SURELY: Final = 2
 
-_LEFT_EDGE: Final = _MOVED | _STATEMENT_START | _AFTER_LEADING_PREFIX | _AFTER_BREAK | _IN_CONDITION
+_LEFT_EDGE: Final = _MOVED | _STATEMENT_START | _AFTER_LEADING_PREFIX | _OPTIONAL | _IN_CONDITION
 _RIGHT_EDGE: Final = (
     _MOVED | _IN_CONDITION | _BEFORE_OPERATOR | _BEFORE_ANGLE | _BEFORE_PLUS | _BEFORE_ELSE | _BEFORE_BODY
 )
@@ -71,7 +71,7 @@ def _visit(node: Node, floor: int, around: int) -> None:
         return
     moved = around & _MOVED
     if kind == "block":
-        _statements(node, _NOTHING, moved)
+        _statements(node, _Sequel(_NOTHING), moved)
     elif kind == "binary" or kind == "range":
         _operands(node, around)
     elif kind in ("method", "member", "await", "try", "call", "index", "cast"):
@@ -87,6 +87,10 @@ def _visit(node: Node, floor: int, around: int) -> None:
         _visit(node.node(-1), PREFIX, around & _RIGHT_EDGE | leading)
     elif kind == "attributed":
         _attributed(node, around)
+    elif kind == "copied" and node.node(0).kind in ("let", "expression_statement", "macro_call"):
+        _statements(node, _Sequel(_NOTHING), moved)
+    elif kind == "copied":
+        _visit(node.node(0), floor, around)
     elif kind == "tokens":
         _in_soup(node, moved)
     else:
@@ -121,7 +125,7 @@ def _part(parent: Node, part: Node, index: int, is_last: bool, around: int) -> N
     elif kind == "closure" and is_last:
         inner = around & _RIGHT_EDGE
     elif kind == "jump" and is_last:
-        inner = around & _RIGHT_EDGE | (_AFTER_BREAK if index == 1 and parent.has("break") else 0)
+        inner = around & _RIGHT_EDGE | (_OPTIONAL if index == 1 and parent.has("break") else 0)
     elif kind == "labeled":
         inner = around & _IN_CONDITION
     elif kind == "arm" and is_last:
@@ -167,7 +171,8 @@ def _operands(node: Node, around: int) -> None:
             follows = _CONTINUES_A_TYPE.get(node.token(1).text, 0)
             _visit(part, floor, around & _LEFT_EDGE | _BEFORE_OPERATOR | follows)
         else:
-            _visit(part, level if level == ASSIGN else level + 1, around & _RIGHT_EDGE)
+            optional = _OPTIONAL if node.kind == "range" and around & _IN_CONDITION else 0
+            _visit(part, level if level == ASSIGN else level + 1, around & _RIGHT_EDGE | optional)
 
 
 def _conflicts(node: Node, floor: int, around: int) -> bool:
@@ -178,13 +183,14 @@ def _conflicts(node: Node, floor: int, around: int) -> bool:
         return False
     followed = around & _BEFORE_OPERATOR != 0
     if kind in BLOCK_LIKE or (isinstance(node, MacroCall) and node.arguments.text == "{"):
-        # `(match a {}) - 1;`, `&({ a })[0];`, `let Some(a) = ({ b }) else {};` and `break ('a: { 1 }) / 4`
+        # `(match a {}) - 1;`, `&({ a })[0];`, `let Some(a) = ({ b }) else {};` and `break ('a: { 1 }) / 4`;
+        # and in `for a in 0..({ b }) {}` the block would be the loop's body
         return (
             (followed and around & _STATEMENT_START != 0 and not around & _BEFORE_DOT)
             or (around & _AFTER_LEADING_PREFIX != 0 and around & (_BEFORE_ARGUMENTS | _BEFORE_SUBSCRIPT) != 0)
             or around & _BEFORE_ELSE != 0
-            or (kind == "labeled" and around & _AFTER_BREAK != 0)
-            or (kind == "block" and around & _AFTER_BREAK != 0 and around & _IN_CONDITION != 0)
+            or (kind == "labeled" and around & _OPTIONAL != 0)
+            or (kind == "block" and around & _OPTIONAL != 0 and around & _IN_CONDITION != 0)
         )
     if kind == "struct_literal":  # `if (A {}) == b {}`
         return around & (_IN_CONDITION | _BEFORE_ELSE) != 0
@@ -194,11 +200,8 @@ def _conflicts(node: Node, floor: int, around: int) -> bool:
         return followed
     if kind == "jump":  # `(return a) || b` and `if (return) {}`
         return followed or around & _BEFORE_BODY != 0
-    if kind == "range":  # `a..({ b })` would be the body of the `for`, and `(a..) = b` a different operator
-        last = node.parts[-1]
-        if isinstance(last, Token):
-            return followed
-        return around & _IN_CONDITION != 0 and _leftmost(last).kind == "block"
+    if kind == "range":  # `(a..) = b` would be a different operator
+        return followed and isinstance(node.parts[-1], Token)
     if kind == "member":  # `(a.field)()`
         return around & _BEFORE_ARGUMENTS != 0 and not _text_at(node, 2)[0].isdigit()
     if kind == "literal":  # `(2.).abs()`
@@ -220,13 +223,6 @@ def _pattern_or_type_conflicts(node: Node, around: int) -> bool:
         return around & _BEFORE_PLUS != 0 or (around & _NO_PLUS != 0 and node.node(-1).has("+"))
     # `where (for<'a> fn(&'a A)): B`
     return kind == "fn_type" and around & _BOUNDED != 0 and node.has("for")
-
-
-def _leftmost(node: Node) -> Node:
-    node = resolved(node)
-    while node.kind in ("binary", "cast", "method", "member", "await", "try", "call", "index"):
-        node = resolved(node.node(0))
-    return node
 
 
 def _opens_generics(cast: Node, around: int) -> bool:
@@ -264,8 +260,16 @@ def terminate(statement: Node) -> None:
         node.parts.append(made(";"))
 
 
-def _statements(block: Node, followed: int, moved: int) -> int:
-    """Goes backwards, since only a block's last statement may lack its `;`. Says what follows before it."""
+class _Sequel:
+    """What follows a statement in its block."""
+
+    def __init__(self, followed: int) -> None:
+        self.followed = followed
+        self.empty: Node | None = None  # a list with an empty statement, which is not printed
+
+
+def _statements(block: Node, sequel: _Sequel, moved: int) -> None:
+    """Goes backwards, since only a block's last statement may lack its `;`."""
     for whole in reversed(block.children()):
         attributes, node = split_attributes(whole)
         for attribute in attributes:
@@ -274,8 +278,17 @@ def _statements(block: Node, followed: int, moved: int) -> int:
         if replacement is not None and replacement.kind == "sequence":
             if replacement.parts and node.has(";"):
                 terminate(replacement.node(-1))
-            followed = _statements(replacement, followed, _MOVED)
+            elif node.has(";"):
+                sequel.empty = replacement
+            _statements(replacement, sequel, _MOVED)
             continue
+        followed = sequel.followed
+        if node.kind == "empty" and moved:
+            sequel.empty = block
+        elif sequel.empty is not None:
+            if followed != _SURELY:
+                _keep_statement(node, sequel.empty, moved)
+            sequel.empty = None
         if moved and (node.kind == "let" or (followed and _is_open_ended(node))):
             if node.kind != "let" and (followed == _PERHAPS or _is_typed_by_place(node)):
                 _enclose(node)
@@ -290,8 +303,16 @@ def _statements(block: Node, followed: int, moved: int) -> int:
             may_be_empty = (
                 isinstance(node, MacroCall) and node.child("tokens") is not None and not node.has(";")
             )
-            followed = _PERHAPS if may_be_empty or "cfg" in map(attribute_name, attributes) else _SURELY
-    return followed
+            is_doubtful = may_be_empty or "cfg" in map(attribute_name, attributes)
+            sequel.followed = _PERHAPS if is_doubtful else _SURELY
+
+
+def _keep_statement(node: Node, following: Node, moved: int) -> None:
+    """In `match a {…} m!();` the `match` is no tail, even if the call makes nothing."""
+    if moved:
+        terminate(node)
+    elif node.kind in ("expression_statement", "macro_call") and not node.has(";"):
+        following.parts.append(Node("word", [made(";")]))
 
 
 def _is_open_ended(statement: Node) -> bool:
@@ -326,9 +347,8 @@ def _in_soup(node: Node, moved: int) -> None:
         ):
             _visit(part, ANY, moved)
         elif without_attributes(resolved(part)).kind in ("let", "expression_statement"):
-            _statements(
-                Node("sequence", [resolved(part)]), _NOTHING if after in _SEPARATORS else _SURELY, _MOVED
-            )
+            sequel = _Sequel(_NOTHING if after in _SEPARATORS else _SURELY)
+            _statements(Node("sequence", [resolved(part)]), sequel, _MOVED)
         else:
             prefixed = _NO_PLUS | _NO_ALTERNATIVES if before in ("&", "mut", "const", "@") else 0
             is_tight = resolved(part).kind in BLOCK_LIKE or (

@@ -40,6 +40,9 @@ class Request(NamedTuple):
         bool, Arg("Ask the compiler instead, to see proc macros' output. This builds the dependencies.")
     ] = False
     offset: Annotated[int | None, Arg("Start at this line of a long answer.", metavar="N")] = None
+    readable: Annotated[
+        bool, Arg("For reading, not compiling: every call in place, short paths, no lint attributes.")
+    ] = False
     std: Annotated[bool, Arg("Open std's `macro_rules!` macros too, for reading. Needs rust-src.")] = False
     no_origin: Annotated[bool, Arg("Leave out the `/* <- name!(…) */` comments.", terminal_only=True)] = False
     package: Annotated[

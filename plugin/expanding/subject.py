@@ -73,7 +73,8 @@ class Subject:
         self.workspace: Workspace | None = self.resident.workspace
         selection = Selection(request.line, request.only, request.skip, request.depth, request.std)
         selection = selection._replace(
-            is_for_reading=request.trace or request.std or request.item is not None
+            is_for_reading=request.trace or request.std or request.readable or request.item is not None,
+            is_readable=request.readable,
         )
         self.options = Options(selection, request.item, not request.no_origin)
         self.session = self._std_session() if request.std else self.resident.session
