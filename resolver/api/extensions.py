@@ -20,6 +20,8 @@ from resolver.cargo.inputs import Inputs, read_bytes
 _IMPL = rb"impl\b([^{};]{0,600})\sfor\s([^{}]{1,1000}+)\{"
 _TYPE = rb"\s*(?:&(?:'\w+ )?(?:mut )?|dyn )*((?:[\w$]*::)*)([\w$]*)"
 _OWN_PATHS = (b"crate::", b"super::", b"self::")
+_NAMELESS = {b"slice", b"array", b"tuple", b"unit", b"pointer"}
+_ANY_TYPE = "*"
 _PARAGRAPH = rb"(?:.+\n){0,60}"
 
 
@@ -50,12 +52,16 @@ def _skim(text: bytes, with_private: bool) -> Skim:
         if name.startswith(b"$"):
             has_templates = True
         elif not name:
-            types.update((b"slice", b"array", b"tuple", b"unit", b"pointer"))
+            types |= _NAMELESS
         elif re.search(rb"[<,]\s*%s\b" % name, generics):
             bounds |= _words(generics + b" " + subject)
         elif name not in own or (not path.removeprefix(b"$").startswith(_OWN_PATHS) and path):
             types.add(name)
     types |= _given_to_macros(text) if has_templates else set()
+    types |= _beside_traits(text, traits)
+    for alias, target in reversed(re.findall(rb"type (\w+)[^=;{]{0,200}=([^;]{1,300});", text)):
+        if alias in types:
+            types |= _words(target) | (_NAMELESS if re.match(rb"\s*[\[(*]", target) else set())
     for renaming in re.finditer(rb" as ([A-Z]\w*)[,;}]", text):
         for names in (types, bounds):
             if renaming[1] in names:
@@ -70,7 +76,15 @@ def _given_to_macros(text: bytes) -> set[bytes]:
         name, rules = definition.partition(b" ")[0], definition.partition(b"\n}")[0]
         if b"impl" in rules or re.search(rb"\w! ?[({]", rules):
             found = found.union(*map(_words, re.findall(re.escape(name) + b"!" + _PARAGRAPH, text)))
+            if b"impl" in rules and re.search(rb"! ?[({]\s*%s\s*[,)}]" % re.escape(name), text):
+                found.add(_ANY_TYPE.encode())  # another macro calls it, with types of its own choice
     return found
+
+
+def _beside_traits(text: bytes, traits: set[bytes]) -> set[bytes]:
+    """The words of the calls that are given one of its traits: another crate's macro may write the impl."""
+    calls = map(_words, re.findall(rb"!(?<=\w!) ?[({][^;{}]{1,1000}+", text))
+    return set[bytes]().union(*(words for words in calls if not traits.isdisjoint(words)))
 
 
 def _before_and_name(start: bytes) -> tuple[bytes, bytes]:
@@ -133,6 +147,7 @@ def extending(library: Library, home: ApiCrate | None, name: str, as_bound: bool
                 library.memo["skim", crate] = _skimmed(crate)
             skim: Skim = library.memo["skim", crate]
             with suppress(CbhError):  # one that cannot be read adds nothing
-                if name in (skim.bounds if as_bound else skim.types) and _is_in_reach(crate) and crate.index:
+                is_named = name in skim.bounds if as_bound else bool({name, _ANY_TYPE} & skim.types)
+                if is_named and _is_in_reach(crate) and crate.index:
                     crates.append(crate)
     return crates

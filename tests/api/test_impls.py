@@ -26,7 +26,10 @@ def test_an_alias_has_only_the_impls_that_fit_its_arguments(project):
         pub struct Row<const N: usize>;
         pub type Pair = Row<2>;
         impl Row<2> { pub fn second(&self) {} }
-        impl Row<3> { pub fn third(&self) {} }
+        type Triple = Row<3>;
+        type Round = Round;
+        impl Round {}
+        impl Triple { pub fn third(&self) {} }
     """)
     names = ("len", "parse", "values", "projected", "default")
     has = {
@@ -41,6 +44,7 @@ def test_an_alias_has_only_the_impls_that_fit_its_arguments(project):
     }
     assert "parse" not in project.text("dep::Table")
     assert project.has("dep::Pair::second") and not project.has("dep::Pair::third")
+    assert project.has("dep::Row::third")
 
 
 def test_deref_gives_only_the_methods_for_its_targets_arguments(project):
@@ -134,3 +138,28 @@ def test_a_gate_is_kept_beside_that_of_the_type(project):
     assert project.read("dep::unless_a").enabled
     project.using(source, "[features]\na = []\nb = []", ', features = ["a"]')
     assert project.read("dep::unless_a").features_off == ("b",)
+
+
+@pytest.mark.parametrize(
+    "impl",
+    [
+        "type Inner = base::Thing; type Short = Inner; impl Ext for Short {}",
+        "base::implement!(Ext for base::Thing);",
+        "macro_rules! extend { ($t:ty) => { impl Ext for $t {} } } base::each_type!(extend);",
+    ],
+    ids=["alias", "macro", "callback"],
+)
+def test_an_extension_is_found_however_its_impl_names_the_type(project, impl):
+    base = """
+        pub struct Thing;
+        #[macro_export] macro_rules! implement { ($a:ident for $t:ty) => { impl $a for $t {} } }
+        #[macro_export] macro_rules! each_type { ($m:ident) => { $m!($crate::Thing); } }
+    """
+    project.library("base", base)
+    project.library(
+        "ext", "pub trait Ext { fn more(&self) {} }\n" + impl, '[dependencies]\nbase.path = "../base"'
+    )
+    project.app(
+        '[workspace]\nexclude = ["base", "ext"]\n[dependencies]\nbase.path = "base"\next.path = "ext"'
+    )
+    assert project.read("base::Thing::more").use == "use ext::Ext;"

@@ -128,9 +128,10 @@ def _add_impl(builder: Builder, entry: Entry) -> None:
     trait = builder.references.of_type(types[0], site, {}) if len(types) > 1 else Mention("")
     if trait.is_private:
         return
-    named = [one for side in types for one in builder.references.in_arguments(side, site, generics)]
+    named = builder.references.in_arguments(types[0], site, generics) if trait.name else []
     if any(one.is_private for one in named):
         return
+    named += builder.references.in_arguments(types[-1], site, generics) if trait.name else []
     span, is_generated = builder.span(entry)
     flags = (
         GENERATED * is_generated
@@ -149,7 +150,7 @@ def _add_impl(builder: Builder, entry: Entry) -> None:
         ref
         for one in named
         for ref in one.refs
-        if trait.name and ref not in subject.refs and (isinstance(ref, int) or not is_standard(ref))
+        if ref not in subject.refs and (isinstance(ref, int) or not is_standard(ref))
     ]
     impl = impl._replace(
         shape=builder.references.shape(bare, site, parameter_names(node)), mentions=tuple(mentions)

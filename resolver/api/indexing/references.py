@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from expander.resolving import calls, names
 from expander.resolving.cfg import contradict
-from expander.resolving.modules import TYPES, Definition, Site
+from expander.resolving.modules import TYPES, Definition, Entry, Site
 from grammar.tokens import LIFETIME, Token, name_of
 from grammar.tree import Item, MacroCall, Node, resolved, split_attributes, tokens_of
 from resolver.api.model import NONE, Ref, Refs, Shape
@@ -55,6 +55,12 @@ def bounds(owner: Node) -> Iterator[Node]:
             yield bound.node(-1)
 
 
+def _substituted(shape: Shape, given: list[Shape]) -> Shape:
+    if isinstance(shape, int):
+        return given[shape] if shape < len(given) else None
+    return None if shape is None else (shape[0], tuple([_substituted(inner, given) for inner in shape[1]]))
+
+
 def _is_lifetime(node: Node) -> bool:
     first = node.parts[0] if node.parts else None
     return isinstance(first, Token) and first.kind == LIFETIME
@@ -80,9 +86,18 @@ def arguments(node: Node) -> list[Node]:
     return [one for one in listed if one.kind != "constraint" and not _is_lifetime(one)]
 
 
+def _alias(path: list[Token], site: Site) -> Entry | None:
+    for named in names.resolve(path, site, TYPES):
+        entry = named.definition.entry
+        if entry is not None and entry.node.kind == "type_alias" and entry.node.has("="):
+            return entry
+    return None
+
+
 class References:
     def __init__(self, number_of: Callable[[Definition], int]) -> None:
         self._number_of = number_of
+        self._open_aliases: set[Entry] = set()
 
     def of_type(self, node: Node, site: Site, generics: dict[str, list[Node]]) -> Mention:
         node = resolved(node)
@@ -100,7 +115,17 @@ class References:
                 return Mention(path[-1].text)
             if path[0].text in generics:
                 return Mention(path[-1].text, is_parameter=len(path) == 1)
-            return self.of_path(path, site)
+            mention = self.of_path(path, site)
+            alias = _alias(path, site) if mention.is_private else None
+            if alias is None or alias in self._open_aliases:
+                return mention
+            self._open_aliases.add(alias)  # a private alias may stand for a public type
+            assert isinstance(alias.node, Item)
+            mention = self.of_type(
+                alias.node.node(alias.node.find("=") + 1), alias.site, parameters(alias.node)
+            )
+            self._open_aliases.remove(alias)
+            return Mention(mention.name) if mention.is_parameter else mention
         if kind == "pointer_type" and node.token(0).text != "*":
             return self.of_type(node.node(-1), site, generics)._replace(is_reference=True)
         if kind == "bounds_type":  # `dyn Trait`
@@ -129,7 +154,16 @@ class References:
             path = segments(node)
             if path[0].text in generics:
                 return generics.index(path[0].text) if len(path) == 1 else None
-            refs = self.of_path(path, site).refs
+            mention = self.of_path(path, site)
+            alias = _alias(path, site) if mention.is_private else None
+            if alias is not None and alias not in self._open_aliases:
+                self._open_aliases.add(alias)
+                target = self.shape(
+                    alias.node.node(alias.node.find("=") + 1), alias.site, parameter_names(alias.node)
+                )
+                self._open_aliases.remove(alias)
+                return _substituted(target, [self.shape(one, site, generics) for one in arguments(node)])
+            refs = mention.refs
         elif kind == "pointer_type":
             refs = ("!pointer" if node.token(0).text == "*" else "!reference",)
         elif kind == "tuple_type":
