@@ -124,8 +124,25 @@ def _notes(match: Match, member: Member) -> list[str]:
     return notes
 
 
+def _first_attribute(above: list[str]) -> int:
+    """Where the attributes that end these lines start. They may span lines, and have comments between."""
+    first, depth = len(above), 0
+    for number in reversed(range(len(above))):
+        line = above[number].strip()
+        if line.startswith("//"):
+            continue
+        if not depth and not (line.endswith("]") or line.startswith("#[")):
+            break
+        depth += line.count("]") - line.count("[")
+        if depth <= 0:
+            if not line.startswith("#[") or line.endswith((";", "}")):
+                break
+            first, depth = number, 0
+    return first
+
+
 def _source(found: Found, member: Member) -> str:
-    """With the attributes and docs above it. For a trait's method on a type, the impl if that defines it."""
+    """With the attributes above it. For a trait's method on a type, the impl if that defines it."""
     item, crate, span = found.item, found.crate, Span(*found.item.span)
     source = member.source
     if source and (item.name in dict(source.impl.defines) or source.is_familiar or listing.is_required(item)):
@@ -137,9 +154,7 @@ def _source(found: Found, member: Member) -> str:
         lines = read_file(path).decode("utf-8-sig", "replace").replace("\r\n", "\n").split("\n")
     except OSError as error:
         raise CbhError(f"cannot read {path}: {error.strerror}") from None
-    first = span.line - 1
-    while 0 < first <= len(lines) and lines[first - 1].lstrip().startswith("#["):
-        first -= 1
+    first = _first_attribute(lines[: span.line - 1])
     from textwrap import dedent
 
     return dedent("\n".join(lines[first : span.last_line]))

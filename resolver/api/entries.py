@@ -14,7 +14,17 @@ from resolver.api.availability import NOT_BUILT, UNDECIDED, build_remark
 from resolver.api.catalog import Catalog, Entry, Facts, Row
 from resolver.api.library import ApiCrate, Library
 from resolver.api.lookup import Found, Hop, Walk, is_of_primitive, item_id
-from resolver.api.model import HIDDEN, NONE, PRIVATE, UNNAMEABLE, Index, Item, joined, last_segment
+from resolver.api.model import (
+    HIDDEN,
+    NONE,
+    PRIVATE,
+    SOMETIMES_DEPRECATED,
+    UNNAMEABLE,
+    Index,
+    Item,
+    joined,
+    last_segment,
+)
 from resolver.api.naming import Routes, family, is_nameable, reexports
 from resolver.api.words import one_line, shortened, summary, words
 from resolver.cargo import CargoCrate
@@ -227,12 +237,13 @@ def _entry(crate: ApiCrate, item: Item, path: str, standing: float, off: str, sa
     prior -= 0.8 if off == NOT_BUILT or " _" in off else 0.3 if off and off != UNDECIDED else 0
     if flags & (HIDDEN | UNNAMEABLE | PRIVATE) or item.unstable or item.deprecated is not None:
         is_own = crate.role == "member"
+        deprecated = "deprecated under a cfg" if flags & SOMETIMES_DEPRECATED else "deprecated"
         for applies, remark, cost in (
             (flags & HIDDEN, "hidden", 1.5),
             (flags & UNNAMEABLE, "no public path", 0.1 if is_own else 1.2),
             (flags & PRIVATE, "private", 0.1),
             (item.unstable, "nightly only", 0.8),
-            (item.deprecated is not None, "deprecated", 0.7),
+            (item.deprecated is not None, deprecated, 0.7),
         ):
             if applies:
                 remarks.append(remark)

@@ -34,6 +34,7 @@ CONDITIONAL: Final = 512  # a blanket impl that asks for more than a list of tra
 FROM_RUSTDOC: Final = 1024
 OF_REFERENCE: Final = 2048  # a blanket impl whose bounds are on `&T`, as that of rayon's `par_iter`
 PRESUMED: Final = 4096  # only the name of a derive says which trait it implements
+SOMETIMES_DEPRECATED: Final = 8192  # by a `cfg_attr`
 
 TYPE_KINDS: Final = frozenset({"struct", "enum", "union", "type_alias", "primitive"})
 MACRO_KINDS: Final = frozenset({"macro", "derive", "attribute"})

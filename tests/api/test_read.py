@@ -283,3 +283,24 @@ def test_short_answers_leave_their_room_to_a_long_one(project):
     project.using("/// A line of the long one's docs.\n" * 150 + "pub struct Long; pub struct Short;")
     said = project.call("read", ("dep::Long", "dep::Short", "dep::Short", "dep::Short"))[1]
     assert said.count("A line of") == 150 and len(said) < 8000
+
+
+def test_what_a_cfg_attr_applies_keeps_its_gate(project):
+    source = """
+        #[inline] pub fn before() {}
+        /// Docs.
+        #[cfg_attr(
+            feature = "a",
+            derive(Clone)
+        )]
+        /// More.
+        #[repr(C)]
+        pub struct Key;
+        #[cfg_attr(feature = "a", unstable(feature = "inside_std"))] pub fn usable() {}
+        #[cfg_attr(feature = "a", deprecated)] pub fn aging() {}
+    """
+    project.using(source, "[features]\na = []")
+    assert project.read("dep::Key", "source").source.startswith('#[cfg_attr(\n    feature = "a",')
+    assert project.read("dep::usable").notes == ()
+    assert project.read("dep::aging").deprecated == 'with cfg(feature = "a")'
+    assert project.hits("aging")[0].remark == "deprecated under a cfg"

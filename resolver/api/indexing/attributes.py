@@ -15,8 +15,8 @@ _OF_THE_COMPILER: Final = BUILTIN_ATTRIBUTES | words(
     "ffi_const ffi_pure fundamental global_allocator ignore instruction_set lang link link_name "
     "link_ordinal link_section linkage macro_escape marker may_dangle must_not_suspend naked "
     "no_implicit_prelude no_link no_mangle non_exhaustive optimize panic_handler path proc_macro "
-    "proc_macro_attribute proc_macro_derive repr should_panic stable target_feature test thread_local "
-    "track_caller unstable used"
+    "proc_macro_attribute proc_macro_derive repr should_panic target_feature test thread_local "
+    "track_caller used"
 )
 
 

@@ -22,6 +22,7 @@ from resolver.api.model import (
     NONE,
     PRIVATE,
     REQUIRED,
+    SOMETIMES_DEPRECATED,
     UNNAMEABLE,
     Export,
     Index,
@@ -38,7 +39,7 @@ _KINDS = {
 }
 _MEMBER_KINDS = {"function": "method", "const": "assoc_const", "type_alias": "assoc_type"}
 _HAS_IMPLS = ("struct", "enum", "union", "trait", "type_alias")
-_INHERITED = HIDDEN | PRIVATE | UNNAMEABLE
+_INHERITED = HIDDEN | PRIVATE | UNNAMEABLE | SOMETIMES_DEPRECATED
 
 
 class Builder:
@@ -185,7 +186,7 @@ class Builder:
     def _as_module(self, item: Item, module: Module) -> Item:
         docs = "\n\n".join(filter(None, [item.docs, self._inner_docs(module)]))
         metas = module.inner.metas if module.inner else []
-        item = item._replace(docs=docs, unstable=text.instability(metas, item.unstable))
+        item = item._replace(docs=docs, unstable=text.instability(metas, item.unstable, self.unit))
         if module.inner and module.inner.conditions and module.entry:
             gate = self.gates.number(module.entry.site.conditions | module.inner.conditions)
             item = item._replace(gate=item.gate if gate == NONE else gate)
@@ -204,7 +205,7 @@ class Builder:
             *(module.inner.metas if module.inner else ()),
             *(module.entry.attributes.metas if module.entry else ()),
         ]
-        return text.instability(metas, self._instability(module.parent))
+        return text.instability(metas, self._instability(module.parent), self.unit)
 
     def _add_members(self, definition: Definition, entry: Entry, number: int, owner: Item) -> None:
         if definition.kind == "enum":
@@ -259,7 +260,12 @@ class Builder:
         if metas:
             flags |= HIDDEN * (bool(outer.kind) and text.has_doc_word(metas, "hidden"))
             own = text.deprecation(metas)
-            deprecated, unstable = deprecated if own is None else own, text.instability(metas, unstable)
+            deprecated, unstable = (
+                deprecated if own is None else own,
+                text.instability(metas, unstable, self.unit),
+            )
+            if own is not None and not any(meta.name == "deprecated" and meta.is_certain for meta in metas):
+                flags |= SOMETIMES_DEPRECATED
         span, is_generated = self.span(entry)
         conditions = entry.site.conditions
         if any(meta.name == "test" and meta.is_certain for meta in metas):

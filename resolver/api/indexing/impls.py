@@ -192,7 +192,7 @@ def _inherent_members(builder: Builder, entry: Entry, impl: Impl) -> tuple[int, 
     owner = index.item(number) if local else Item("primitive", impl.type_name, impl.type_name)
     owner = owner._replace(
         flags=owner.flags | impl.flags & HIDDEN,
-        unstable=text.instability(entry.attributes.metas, owner.unstable),
+        unstable=text.instability(entry.attributes.metas, owner.unstable, builder.unit),
     )
     return tuple(builder.members(entry, owner, number, len(index.impls)))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from expander.resolving import calls, eager
 from expander.resolving.cfg import Attributes, Meta
-from expander.resolving.modules import Site
+from expander.resolving.modules import Site, Unit
 from expander.rules.marks import CrateToken
 from grammar.access import OutsideError
 from grammar.errors import CbhError
@@ -18,7 +18,7 @@ from grammar.printer.parentheses import punctuate
 from grammar.printer.stringify import quote_arguments
 from grammar.tokens import DocComment, DocText, Group, Token, split_at, without_fragments
 from grammar.tree import Body, Item, MacroCall, Node, brackets, first_token, last_token, resolved, tokens_of
-from resolver.api.standard import without_detour
+from resolver.api.standard import SYSROOT, without_detour
 
 Parts = list[Node | Token]
 
@@ -229,8 +229,9 @@ def deprecation(metas: list[Meta]) -> str | None:
     return None
 
 
-def instability(metas: list[Meta], inherited: str) -> str:
-    for meta in metas:
+def instability(metas: list[Meta], inherited: str, unit: Unit) -> str:
+    """Outside std, these attributes are a proc macro's, or wait for the crate to be built into std."""
+    for meta in metas if unit.crate.package in SYSROOT else []:
         if meta.name in ("stable", "unstable"):
             return _settings(meta).get("feature", "") if meta.name == "unstable" else ""
     return inherited
