@@ -88,6 +88,12 @@ def test_an_item_under_an_attribute_macro_says_so(own):
     assert "`#[bridge]` on `Door`" in project.read("app::Door::lock").error
 
 
+def test_the_compilers_attributes_are_no_macros_under_a_full_path(own):
+    project = own("#[::core::prelude::v1::derive(::core::clone::Clone)] pub struct Plain;")
+    assert project.read("app::Plain").notes == ()
+    assert project.text("app::Plain").endswith("also implements: Clone")
+
+
 def test_an_extern_block_in_a_macros_own_language_declares_no_function(own):
     project = own("""
         #[wire_derive::bridge]

@@ -7,7 +7,7 @@ from expander.resolving.modules import Entry
 from expander.standard import BUILTIN_ATTRIBUTES, TOOLS
 from grammar.keywords import words
 from grammar.tokens import Token, name_of, split_at, without_fragments
-from resolver.api.standard import DERIVES, SYSROOT
+from resolver.api.standard import DERIVES, SYSROOT, is_standard
 
 _OF_THE_COMPILER: Final = BUILTIN_ATTRIBUTES | words(
     "alloc_error_handler allow_internal_unsafe allow_internal_unstable automatically_derived bench cfg_eval "
@@ -20,9 +20,14 @@ _OF_THE_COMPILER: Final = BUILTIN_ATTRIBUTES | words(
 )
 
 
+def _name(meta: Meta) -> str:
+    """A macro may spell out the compiler's own, as `::core::prelude::v1::derive`."""
+    return meta.name.rpartition("::")[2] if is_standard(meta.name.removeprefix("::")) else meta.name
+
+
 def derives(meta: Meta) -> list[list[Token]]:
     """The paths in a `derive`, each as its segments."""
-    if meta.name not in ("derive", "derive_const"):
+    if _name(meta) not in ("derive", "derive_const"):
         return []
     return [
         [token for index, token in enumerate(tokens) if index == 0 or token.text != "::"]
@@ -39,11 +44,13 @@ def attribute_macros(entry: Entry) -> list[Meta]:
         return found
     has_helpers = entry.node.kind in ("field", "variant")
     for meta in entry.attributes.metas:
-        name = meta.name
+        name = _name(meta)
         if name == "derive":
             has_helpers = has_helpers or any(name_of(path[-1]) not in DERIVES for path in derives(meta))
         elif name in _OF_THE_COMPILER or name.partition("::")[0] in TOOLS or name.startswith("rustc_"):
             continue
+        elif name in ("stable", "unstable") and name not in module.imports:
+            continue  # for when the crate is built into std
         elif (
             not has_helpers or "::" in name or any(len(one.path) > 1 for one in module.imports.get(name, []))
         ):
