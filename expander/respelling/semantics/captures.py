@@ -7,8 +7,7 @@ from __future__ import annotations
 
 from expander.respelling.semantics.crossings import Crossing, Inexpressible
 from expander.respelling.semantics.edits import block_of, borrowed, prepend, substitute, variable, wildcard
-from expander.respelling.semantics.variables import Variables, descendants, is_self
-from expander.rules.marks import identity
+from expander.respelling.semantics.variables import Variables, descendants
 from grammar.lexer import WrittenGroup
 from grammar.parser.entry import open_body
 from grammar.tokens import Token, made
@@ -40,17 +39,17 @@ def _partly_used(closure: Node, variables: Variables) -> list[Token]:
         return []
     inside = list(descendants(closure))
     own = set(inside)
-    first_uses: dict[object, Token] = {}
-    whole: set[object] = set()
+    first_uses: dict[Node, Token] = {}
+    whole: set[Node] = set()
     for use in inside:
-        binding = variables.binding_of(use) if use.kind == "path" or use.kind == "format_string" else None
-        if is_self(use) or (binding is not None and binding not in own):
-            key = binding or identity(use.token(0).origin)
-            if use in partial:
-                first_uses.setdefault(key, use.token(0))
-            elif use.kind == "path":
-                whole.add(key)
-    return [name for key, name in first_uses.items() if key not in whole]
+        binding = variables.binding_of(use) if use.kind == "path" else None
+        if binding is None or binding in own:
+            continue
+        if use in partial:
+            first_uses.setdefault(binding, use.token(0))
+        else:
+            whole.add(binding)
+    return [name for binding, name in first_uses.items() if binding not in whole]
 
 
 def _find_partial_uses(node: Node, found: set[Node]) -> None:

@@ -134,6 +134,13 @@ class DropScopes:
                 self._settle(Root(parent, child))
 
     def _block(self, block: Node, is_extending: bool, leaks: bool, is_root: bool) -> None:
+        outer = self.site
+        if block in self.crossings:
+            self.site = self.crossings[block].site
+        self._statements(block, is_extending, leaks, is_root)
+        self.site = outer
+
+    def _statements(self, block: Node, is_extending: bool, leaks: bool, is_root: bool) -> None:
         statements = statements_of(block, self.site)
         tail = tail_of(statements)
         for statement in statements:
@@ -196,7 +203,7 @@ class DropScopes:
 
     def _temporaries(self, parent: Node, child: Node, use: Use, is_extending: bool = False) -> list[Operand]:
         """As the older of the two editions has them."""
-        scope = Scope(self.site, self.inference, self.leaky if self.is_target_new else None)
+        scope = Scope(self.site, self.inference, self.crossings)
         scope.read(parent, child, use, is_extending)
         return scope.temporaries()
 
@@ -239,7 +246,7 @@ class DropScopes:
                     return
 
     def _rewrite(self, root: Root) -> None:
-        scope = Scope(self._site_of(root), self.inference, self.leaky)
+        scope = Scope(self.site, self.inference, self.crossings)
         top = scope.read(root.parent, root.child, root.use, root.is_extending)
         if not any(operand.statements for operand in scope.members):
             return
@@ -267,20 +274,15 @@ class DropScopes:
         self.entangled.update(scope.calls)
         self._apply(plan, root, ending[0] if ending and not discards else None)
 
-    def _site_of(self, root: Root) -> Site:
-        """Names are looked up from the innermost block, whose imports and items the code may use."""
-        for node in descendants(root.child):
-            if node in self.crossings:
-                return self.crossings[node].site
-        return self.site
-
     def _rewrite_tail(self, block: Operand, discards: bool) -> None:
         """The block ends with its scope and drops nothing itself, so its tail is as good as the scope."""
         tail = block.statements[-1]
         if discards:
             terminate(tail.node)  # or the value would outlive the temporaries that it was made from
             tail = tail._replace(is_terminated=True)
+        outer, self.site = self.site, block.site
         self._settle(Root(*expression_of(tail), Use.VALUE, Room.STATEMENT, block.is_extending, tail))
+        self.site = outer
 
     def _apply(self, plan: Plan, root: Root, ending: Operand | None) -> None:
         index = root.parent.parts.index(root.child)

@@ -8,11 +8,15 @@ from enum import Enum
 from typing import Final, NamedTuple
 
 from expander.resolving import names
-from expander.resolving.answers import answered_in_scope
+from expander.resolving.answers import answered_by, answered_in_scope
 from expander.resolving.files import bytes_of, rust_files
-from expander.resolving.modules import TYPES, VALUES, Definition, Site
+from expander.resolving.modules import TYPES, VALUES, Definition, Site, Unit
 from expander.respelling.semantics.variables import Variables
+from expander.rules.marks import Marked
+from grammar.errors import CbhError
 from grammar.keywords import words
+from grammar.lexer import lex
+from grammar.parser.entry import parse
 from grammar.precedence import AND, COMPARE, OR, precedence
 from grammar.tokens import IDENT, Token, name_of
 from grammar.tree import Body, MacroCall, Node, resolved, without_attributes
@@ -44,6 +48,11 @@ _RETURN_NO_REFERENCE_OR_ARRAY: Final = words(
     "first flat_map flatten into_iter iter iter_mut keys last lines lock map_err next next_back ok ok_or "
     "ok_or_else parse peek peekable poll pop position recv rev skip split split_at split_first split_once "
     "split_whitespace take to_string to_vec try_lock try_recv values values_mut windows zip"
+)
+# A crate's own method of such a name says nothing, since the receiver may be one of std's types.
+_MAY_RETURN_ANYTHING: Final = words(
+    "as_mut as_ref borrow borrow_mut clone deref deref_mut expect get get_mut index into into_inner map "
+    "remove replace unwrap unwrap_or"
 )
 _LONGEST_CHAIN: Final = 32
 
@@ -105,6 +114,9 @@ class Inference:
             return self._own_type(site)
         if kind == "unary" and node.token(0).text == "*":
             return self.referent(Value(node.node(1), site))
+        if kind == "call" and (closure := self.source(Value(node.node(0), site)).node).kind == "closure":
+            returned = closure.child("return_type")
+            return Value(returned.node(1), site) if returned is not None else None
         return _declared_type(value) if kind in ("call", "path", "type_path") else None
 
     def _own_type(self, site: Site) -> Value | None:
@@ -154,7 +166,7 @@ class Inference:
             is_read = node.child("format_arguments") or node.child("macro_arguments")
             return Shape.OTHER if is_read and node.name().text in ("vec", "format") else Shape.UNKNOWN
         if kind == "method":
-            return _shape_of_method(node)
+            return _shape_of_method(node, site)
         if kind == "call":
             return self._shape_of_call(resolved(node.node(0)), site)
         if kind == "path":
@@ -235,14 +247,43 @@ def fields_of(constructor: Node) -> list[Node]:
     return listed if constructor.kind == "call" else [each.node(-1) for each in listed if each.children()]
 
 
-def _shape_of_method(call: Node) -> Shape:
+def _shape_of_method(call: Node, site: Site) -> Shape:
     name = call.token(2).text
     if name == "into_boxed_slice":
         return Shape.BOXED_SLICE
     arguments = call.child("generic_arguments")
     if name == "collect" and arguments is not None and last_name(resolved(arguments.node(1))) == "Vec":
         return Shape.OTHER
-    return Shape.OTHER if name in _RETURN_NO_REFERENCE_OR_ARRAY else Shape.UNKNOWN
+    if name in _RETURN_NO_REFERENCE_OR_ARRAY:
+        return Shape.OTHER
+    origin = call.token(2).origin
+    if name in _MAY_RETURN_ANYTHING or not isinstance(origin, Marked):
+        return Shape.UNKNOWN
+    home = origin.step.macro.unit
+    is_other = answered_by(home, site.module.unit, ("method", name), lambda: _returns_a_compound(name, home))
+    return Shape.OTHER if is_other else Shape.UNKNOWN
+
+
+def _returns_a_compound(method: str, unit: Unit) -> bool:
+    """Whether the macro's crate has such methods, and each returns a tuple or a type of the prelude."""
+    heading = re.compile(rf"\bfn\s+{re.escape(method)}\b[^{{;]*")
+    returned: list[Node | None] = []
+    for signature in [found for text in _texts_of(unit) for found in heading.findall(text)]:
+        try:
+            tokens = lex(signature + ";", unit.crate.edition)
+            returned.append(parse("item", tokens, tokens[0]).child("return_type"))
+        except CbhError:
+            return False
+    types = [each.node(1) for each in returned if each is not None]
+    compounds = [each for each in types if each.kind == "tuple_type" or last_name(each) in _PRELUDE_TYPES]
+    return bool(returned) and len(compounds) == len(returned)
+
+
+def _texts_of(unit: Unit) -> list[str]:
+    files = rust_files(os.path.dirname(unit.crate.root))
+    if not unit.crate.is_immutable:
+        unit.watched.update(files)
+    return [bytes_of(file).decode(errors="replace") for file in files]
 
 
 def _declared_type(value: Value) -> Value | None:
@@ -262,20 +303,21 @@ def _declared_type(value: Value) -> Value | None:
         return Value(returned.node(1), entry.site) if returned is not None and not is_generic else None
     if item.kind in ("const", "static") and node.kind == "path":
         return Value(item.node(item.find(":") + 1), entry.site)
-    if item.kind == "type_alias" and item.has("=") and item.child("generics") is None:
-        return Value(item.node(item.find("=") + 1), entry.site)
+    if item.kind == "type_alias" and item.has("="):
+        aliased = resolved(item.node(item.find("=") + 1))
+        return Value(aliased, entry.site) if not _names_a_parameter(aliased, item) else None
     return None
 
 
-def _names_a_parameter(written: Node, function: Node) -> bool:
+def _names_a_parameter(written: Node, item: Node) -> bool:
     """Whether a part of the type is up to the caller, as the `T` of `-> (T, u8)` is."""
-    generics = function.child("generics")
+    generics = item.child("generics")
     declared = [without_attributes(each) for each in generics.children()] if generics is not None else []
     if written.kind == "type_path":
         return any(
             each.token(0).text == segment.text for each in declared for segment in segments_of(written)
         )
-    return any(_names_a_parameter(resolved(child), function) for child in written.children())
+    return any(_names_a_parameter(resolved(child), item) for child in written.children())
 
 
 def implements_drop(path: Node, site: Site) -> bool:
@@ -305,14 +347,9 @@ def _look_for_drop(path: Node, site: Site) -> bool:
             return False
         definition = definition_of(owner, site, TYPES) if owner.parts else None
     if definition is None:
-        return True
+        return not last_name(path).isupper()
     unit = definition.home
     if unit is None or definition.kind in ("static", "trait"):
         return False
-    files = rust_files(os.path.dirname(unit.crate.root))
-    if not unit.crate.is_immutable:
-        unit.watched.update(files)
-    pattern = re.compile(
-        rb"\bDrop\s+for\s+(?:[\w$]+\s*::\s*)*(?:\$|%b\b)" % re.escape(definition.name.encode())
-    )
-    return any(pattern.search(bytes_of(file)) for file in files)
+    pattern = re.compile(rf"\bDrop\s+for\s+(?:[\w$]+\s*::\s*)*(?:\$|{re.escape(definition.name)}\b)")
+    return any(pattern.search(text) for text in _texts_of(unit))

@@ -12,6 +12,7 @@ from __future__ import annotations
 from enum import Enum
 from typing import Final, NamedTuple
 
+from expander.resolving.modules import Site
 from expander.respelling.scopes import name_index
 from expander.respelling.semantics import hoisting
 from expander.respelling.semantics.edits import (
@@ -22,7 +23,7 @@ from expander.respelling.semantics.edits import (
     tuple_of,
     variable,
 )
-from expander.respelling.semantics.inference import Shape, Value, is_boolean
+from expander.respelling.semantics.inference import Shape, Value, is_boolean, is_capitalized, last_name
 from expander.respelling.semantics.temporaries import Operand, Scope, Statement, Use, is_opaque, is_place
 from expander.respelling.semantics.variables import descendants
 from expander.rules.marks import identity
@@ -110,7 +111,7 @@ class Plan:
         node = block.operands[0].node
         if isinstance(node, MacroCall):
             return node.name().text not in _BORROW_NOTHING
-        return not is_boolean(node) and self.scope.inference.may_borrow(Value(node, self.scope.site))
+        return not is_boolean(node) and self.scope.inference.may_borrow(Value(node, block.site))
 
     def _opens(self, block: Operand) -> bool:
         if block not in self.opened:
@@ -130,7 +131,7 @@ class Plan:
         ):
             return False
         around = hoisting.Vocabulary(self.code, block.node) if items else None
-        return around is None or hoisting.can_hoist(items, around, self.scope.site)
+        return around is None or hoisting.can_hoist(items, around, block.site)
 
     def _slot(self, temporary: Operand) -> None:
         """What a slot's value borrows has to live as long."""
@@ -155,16 +156,14 @@ class Plan:
 
     def _rewritten_operands(self, operand: Operand) -> list[Node]:
         ahead: list[Node] = []
-        is_first = True
-        for inner in operand.operands:
+        for index, inner in enumerate(operand.operands):
             assignments, new = self._rewritten(inner)
-            if assignments and (inner.is_lazy or not is_first):
+            if assignments and (inner.is_lazy or not self._may_go_first(inner, operand.operands[:index])):
                 new = self._in_place(inner, assignments, new)
             else:
                 ahead += assignments
             if new is not inner.child:
                 self.edits.append(_Edit(inner.parent, inner.child, new))
-            is_first &= self._is_inert(inner)
         return ahead
 
     def _in_place(self, operand: Operand, assignments: list[Node], new: Node) -> Node:
@@ -177,13 +176,19 @@ class Plan:
             return block_of(assignments, new)
         return Node("unary", [made("*"), block_of(assignments, borrowed(new, operand.use is Use.MUTABLE))])
 
-    def _is_inert(self, operand: Operand) -> bool:
-        """Whether nothing is left of it that has to be evaluated before a later operand's assignments."""
+    def _may_go_first(self, operand: Operand, earlier: list[Operand]) -> bool:
+        mentioned = hoisting.Vocabulary(operand.node, None).names if earlier else set()
+        return all(self._is_inert(each, mentioned) for each in earlier)
+
+    def _is_inert(self, operand: Operand, mentioned: set[str]) -> bool:
+        """Whether it can as well be evaluated after code that has these names."""
         kind = operand.node.kind
+        if kind == "path" and operand not in self.slotted:
+            return not is_capitalized(operand.node) and last_name(operand.node) not in mentioned
         if operand in self.slotted or kind in ("literal", "negative", "format_string"):
             return True
         is_borrow = kind == "unary" and operand.node.token(0).text[0] == "&"
-        return (is_borrow or kind == "paren") and self._is_inert(operand.operands[0])
+        return (is_borrow or kind == "paren") and self._is_inert(operand.operands[0], mentioned)
 
     def _rewritten_block(self, block: Operand) -> tuple[list[Node], Node]:
         *leading, tail = block.statements
@@ -246,12 +251,12 @@ def has_destructible_locals(block: Operand, scope: Scope) -> bool:
     moved = _moved_variables(block.operands[0])
     for statement in block.statements[:-1]:
         node = statement.node
-        if is_opaque(node) or (node.kind == "let" and _leaves_a_destructor(node, moved, scope)):
+        if is_opaque(node) or (node.kind == "let" and _leaves_a_destructor(node, moved, block.site, scope)):
             return True
     return False
 
 
-def _leaves_a_destructor(let: Node, moved: set[tuple[str, object]], scope: Scope) -> bool:
+def _leaves_a_destructor(let: Node, moved: set[tuple[str, object]], site: Site, scope: Scope) -> bool:
     initializer = let.node(let.find("=") + 1) if let.has("=") else None
     if initializer is not None and _may_extend(initializer):
         return True
@@ -262,7 +267,7 @@ def _leaves_a_destructor(let: Node, moved: set[tuple[str, object]], scope: Scope
         is_borrowing = any(node.has("ref") for node in descendants(pattern))
         return is_borrowing and initializer is not None and not is_place(initializer)
     typed = let.node(let.find(":") + 1) if let.has(":") else initializer
-    shape = scope.inference.shape(Value(typed, scope.site)) if typed is not None else Shape.UNKNOWN
+    shape = scope.inference.shape(Value(typed, site)) if typed is not None else Shape.UNKNOWN
     return shape not in (Shape.REFERENCE, Shape.SCALAR)
 
 

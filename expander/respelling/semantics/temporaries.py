@@ -12,6 +12,7 @@ from typing import Final, NamedTuple
 
 from expander.resolving.cfg import read_attributes
 from expander.resolving.modules import Site
+from expander.respelling.semantics.crossings import Crossing
 from expander.respelling.semantics.inference import Inference, Value, fields_of, is_capitalized
 from grammar.format_strings import captured_names
 from grammar.keywords import words
@@ -41,12 +42,13 @@ class Statement(NamedTuple):
 class Operand:
     """An expression in the scope. `child` is what stands for it in `parent`."""
 
-    def __init__(self, parent: Node, child: Node, use: Use, outer: Operand | None) -> None:
+    def __init__(self, parent: Node, child: Node, use: Use, outer: Operand | None, site: Site) -> None:
         self.parent = parent
         self.child = child
         self.node = resolved(child)
         self.use = use
         self.outer = outer
+        self.site = site  # where its names are looked up; for a block, inside it
         self.operands: list[Operand] = []
         self.statements: list[Statement] = []  # of a block whose tail is in the scope
         self.is_extending = False  # a `let` keeps what it borrows alive
@@ -150,10 +152,10 @@ def expression_of(statement: Statement) -> tuple[Node, Node]:
 class Scope:
     """`temporaries` are in the order of their making, and so are dropped in reverse."""
 
-    def __init__(self, site: Site, inference: Inference, leaky: set[Node] | None) -> None:
+    def __init__(self, site: Site, inference: Inference, crossings: dict[Node, Crossing]) -> None:
         self.site = site
+        self.crossings = crossings
         self.inference = inference
-        self.leaky = leaky  # the blocks and `if`s that let their temporaries out; None for all
         self.members: list[Operand] = []  # each after its operands
         self.calls: list[Node] = []  # the expanded ones that the scope reaches into
 
@@ -172,13 +174,13 @@ class Scope:
             return
         if is_place(node) and not is_capitalized(node):
             return
-        operand.has_destructor |= self.inference.may_have_destructor(Value(node, self.site))
+        operand.has_destructor |= self.inference.may_have_destructor(Value(node, operand.site))
         operand.is_temporary = operand.has_destructor or not _is_constant(node)
 
     def _operand(
         self, parent: Node, child: Node, use: Use, outer: Operand | None, is_extending: bool = False
     ) -> Operand:
-        operand = Operand(parent, child, use, outer)
+        operand = Operand(parent, child, use, outer, outer.site if outer is not None else self.site)
         operand.is_extending = is_extending
         if operand.node is not child:
             self._note_calls(child)
@@ -232,7 +234,8 @@ class Scope:
             self._read_block(operand, operand.braces())
 
     def _is_leaky(self, node: Node) -> bool:
-        return self.leaky is None or node in self.leaky
+        """Whether a block or an `if let` lets its temporaries out, in the older of the two editions."""
+        return node in self.crossings or self.site.module.unit.crate.edition < 2024
 
     def _read_projection(self, operand: Operand) -> None:
         node = operand.node
@@ -291,6 +294,8 @@ class Scope:
     def _read_block(self, operand: Operand, block: Node) -> None:
         if not isinstance(block, Body) or block.kind != "block" or not self._is_leaky(block):
             return
+        if block in self.crossings:
+            operand.site = self.crossings[block].site
         statements = statements_of(open_body(block), self.site)
         tail = tail_of(statements)
         if tail is not None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from expander.resolving.modules import Site
 from expander.respelling.scopes import Local, Scopes, name_index
 from expander.respelling.surroundings import Surroundings
-from grammar.tokens import Token, made, name_of
+from grammar.tokens import made, name_of
 from grammar.tree import Node, resolved, without_attributes
 
 
@@ -40,7 +40,6 @@ class Variables:
         self.is_consulted = False
         self.bindings: dict[Node, Node] = {}  # by each use
         self.sources: dict[Node, Node] = {}  # by binding: its written type, or else its initializer
-        self.receiver: Node | None = None  # the type of `self`
         self.generics: set[str] = set()
 
     def binding_of(self, use: Node) -> Node | None:
@@ -49,9 +48,7 @@ class Variables:
 
     def type_source(self, use: Node) -> Node | None:
         binding = self.binding_of(use)
-        if binding is not None:
-            return self.sources.get(binding)
-        return self.receiver if is_self(use) else None
+        return self.sources.get(binding) if binding is not None else None
 
     def type_parameters(self) -> set[str]:
         self._read()
@@ -62,22 +59,19 @@ class Variables:
             return
         self.is_consulted = True
         bound = [node for node in descendants(self.item) if node.kind == "binding"]
-        scopes = _Recording({name_of(node.token(name_index(node))) for node in bound}, self.site)
+        scopes = _Recording({name_of(node.token(name_index(node))) for node in bound} | {"self"}, self.site)
         scopes.visit(self.item)
         for local in scopes.locals:
             for node, _ in local.occurrences if local.token is not None else []:
                 self.bindings[node] = local.occurrences[0][0]
-        receivers: list[Node] = []
         header = self.container.child("generics") if self.container is not None else None
         for node in [*descendants(self.item), *(descendants(header) if header is not None else [])]:
             if node.kind == "let" or node.kind == "parameter":
                 self._note_declaration(node)
             elif node.kind == "self_parameter":
-                receivers.append(node)
+                self.sources[node] = _type_of_receiver(node)
             elif node.kind == "generic_parameter":
                 self.generics.add(name_of(node.token(0)))
-        if len(receivers) == 1:
-            self.receiver = _type_of_receiver(receivers[0])
 
     def _note_declaration(self, declaration: Node) -> None:
         pattern = resolved(declaration.children()[0])
@@ -92,11 +86,6 @@ class Variables:
             parts, values = pattern.children(), resolved(source).children()
             for part, value in zip(parts, values, strict=True) if len(parts) == len(values) > 1 else ():
                 self._note_pattern(without_attributes(resolved(part)), value)
-
-
-def is_self(path: Node) -> bool:
-    first = path.parts[0] if path.kind == "path" and len(path.parts) == 1 else None
-    return isinstance(first, Token) and first.text == "self"
 
 
 def _type_of_receiver(receiver: Node) -> Node:
