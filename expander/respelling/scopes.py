@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
+from expander.resolving.calls import has_attribute_macro
 from expander.resolving.cfg import read_attributes
+from expander.resolving.declarations import inner_attributes
 from expander.respelling.inputs import names_of, pasted, read_input
 from expander.respelling.surroundings import Surroundings
 from expander.rules.marks import Marked, identity
@@ -111,6 +113,7 @@ class Scopes:
         self.pattern: list[Local] = []  # bound so far by the current pattern or parameter list
         self.is_in_input = False
         self.handed_over: set[tuple[str, object]] = set()  # to a call that stays, which may bind them
+        self.local_macros: dict[str, list[Local]] = {}  # with the variables that their rules name
         self.is_quoted = False
         self.is_active = True  # no `cfg` removes the current code
         self.is_certain = True  # and none may
@@ -159,6 +162,8 @@ class Scopes:
         elif kind == "macro_rules":
             self.order += 1
             self.definitions[node] = self.order
+            if isinstance(node, Item) and node.name is not None:
+                self.local_macros[name_of(node.name)] = self.seen_by(node.token(3))
         elif isinstance(node, MacroCall):
             self.call(node)
         elif kind in _SCOPES or kind in ("block", "if", "for", "labeled", "tokens"):
@@ -178,6 +183,7 @@ class Scopes:
         was_active, was_certain = self.is_active, self.is_certain
         self.is_active &= attributes.active
         self.is_certain &= attributes.active and not attributes.conditions
+        self.is_certain &= not has_attribute_macro(attributes)  # such as `#[test]`
         self.visit(inner)
         self.is_active, self.is_certain = was_active, was_certain
         if len(self.trail) == mark or inner.kind not in ("let", "macro_call"):
@@ -222,8 +228,11 @@ class Scopes:
         if isinstance(node, Body):
             if node.is_open or self.open(node):
                 node.is_open = True
+                inner, was_certain = inner_attributes(node, self.surroundings.site.module), self.is_certain
+                self.is_certain &= inner.active and not inner.conditions
                 self.hoist_items(node)
                 self.children(node)
+                self.is_certain = was_certain
         elif kind == "if":
             self.visit(children[0])
             self.visit(children[1])
@@ -297,6 +306,8 @@ class Scopes:
     def input(self, call: MacroCall) -> None:
         """What a statement or a pattern binds may stay in scope after the call."""
         group, mark, was_in_input = call.arguments, len(self.trail), self.is_in_input
+        for local in self.local_macros.get(name_of(call.name()), []):
+            local.is_pinned |= self.is_active
         self.is_in_input = True
         read = read_input(group if was_in_input else group.holding(pasted(group.tokens)), call.position)
         listing = Node("sequence", read)
@@ -308,6 +319,15 @@ class Scopes:
         self.is_in_input = was_in_input
         if call.position != "statements" and call.position != "pattern":
             self.leave(mark)
+
+    def seen_by(self, rules: Token) -> list[Local]:
+        found = [
+            self.meaning(name, token.origin)
+            for token in leaves([rules])
+            for name in (captured_names(token) if is_string(token) else [name_of(token)])
+            if self.scope.get(name)
+        ]
+        return [local for local in found if local is not None]
 
     def format_arguments(self, node: Node) -> None:
         given = {name_of(child.token(0)) for child in node.children() if child.kind == "named_argument"}

@@ -60,8 +60,19 @@ def _take_back(walker: Walker, failures: list[Entanglement], first_record: int) 
             raise failure
         if records and all(record.call.replacement is not None for record in records):
             replacing.take_back(walker, records[0], failure)
+            for record in written.values():
+                if record.call.replacement is not None and _is_defined_by(record, records[0]):
+                    replacing.take_back(walker, record, failure)
             has_changed = True
     return has_changed
+
+
+def _is_defined_by(record: Record, maker: Record) -> bool:
+    """Such a macro can name its maker's variables, which text cannot once the maker stays a call."""
+    entry = record.definition.entry if record.definition is not None else None
+    while entry is not None and entry.node is not maker.call:
+        entry = entry.parent
+    return entry is not None
 
 
 def _written_call(inner: Step, written: dict[Step | None, Record]) -> Record | None:

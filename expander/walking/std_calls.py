@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from expander.failures import UNNAMEABLE, Failure
 from expander.resolving import eager
 from expander.resolving.modules import Site, Unit
 from expander.respelling.panics import PANICS
@@ -16,10 +17,13 @@ from grammar.literals import is_string, string_literal
 from grammar.parser import attributes, expressions, items, patterns, types
 from grammar.parser.cursor import Cursor, ParseError, Parts
 from grammar.parser.entry import cursor_over
+from grammar.printer.formatting import Printer
 from grammar.printer.line_numbers import movable
 from grammar.printer.messages import expression_text
+from grammar.printer.parentheses import punctuate
+from grammar.printer.stringify import stringify
 from grammar.tokens import IDENT, NOWHERE, Fragment, Group, Token, made
-from grammar.tree import Delimited, MacroCall, Node, resolved
+from grammar.tree import Delimited, MacroCall, Node, first_token, resolved
 
 _INCLUDES = ("include", "include_str", "include_bytes")
 PLACED = ("line", "column", "file", *_INCLUDES)  # their value depends on where they are
@@ -120,6 +124,9 @@ def format_string(name: str, arguments: Delimited) -> Node | None:
 def finish(name: str, call: MacroCall, site: Site, output_file: str, journal: Journal) -> None:
     if name in ("assert", "debug_assert") and len(call.node(2).children()) == 1:
         journal.assertions.append(call)
+    elif name in TAKE_A_PATTERN and name in FORMAT_INDEX:
+        _check_quoted_pattern(call, site.module.unit)
+        journal.assertions.append(call)
     elif name in _INCLUDES:
         _rebase(call, site, output_file)
     elif name == "compile_error" and not site.conditions:
@@ -155,6 +162,11 @@ def _rebase(call: MacroCall, site: Site, output_file: str) -> None:
 def keep_assertion_message(call: MacroCall, unit: Unit) -> None:
     """`assert!` quotes its condition, so one that now reads differently is given its original words."""
     arguments = call.node(2)
+    test = arguments.child("pattern_test")
+    if test is not None:
+        if not isinstance(call.arguments, WrittenGroup):
+            test.replacement = Node("word", [made("_").respelled(_quoted_pattern(call, unit))])
+        return
     condition = arguments.node(0)
     if arguments.kind != "format_arguments" or not _is_edited(condition):
         return
@@ -164,6 +176,33 @@ def keep_assertion_message(call: MacroCall, unit: Unit) -> None:
         message = message.replace("{", "{{").replace("}", "}}")
     parts: Parts = [condition, made(","), Node("literal", [made(string_literal(message))])]
     arguments.replacement = Delimited("format_arguments", parts, call.arguments)
+
+
+def _quoted_pattern(call: MacroCall, unit: Unit) -> str:
+    """The pattern and the guard as the message of `assert_matches!` has them."""
+    tokens = with_crates_named(call.arguments.tokens, unit)
+    p = cursor_over(tokens, call.arguments)
+    expressions.expression(p)
+    p.expect(",")
+    start = p.index
+    patterns.pattern(p)
+    expressions.guard(p, [])
+    return stringify(call.arguments.holding(tokens[start : p.index]))
+
+
+def _check_quoted_pattern(call: MacroCall, unit: Unit) -> None:
+    """Its spacing can be restored, but no other change."""
+    test = call.node(2).child("pattern_test")
+    assert test is not None
+    punctuate(test)
+    printed = Printer(unit.crate.edition).one_line(test)
+    if _letters(printed) != _letters(_quoted_pattern(call, unit)):
+        message = f"`{call.name().text}!` quotes its pattern, which would read differently once expanded"
+        raise Failure(UNNAMEABLE, message, first_token(test), "move that part into a variable or a constant")
+
+
+def _letters(text: str) -> str:
+    return "".join(text.replace(",", "").split())
 
 
 def with_crates_named(tokens: list[Token], unit: Unit) -> list[Token]:

@@ -132,6 +132,8 @@ fn inner_glob() { around!({ use values::*; x(); }); }
 fn foreign() { around!({ extern "C" { fn x(); } let _ = x; }); }
 fn const_parameter() { around!({ fn g<const N: u8>() -> u8 { N } }); }
 fn inactive() { around!({ #[cfg(any())] x; }); }
+fn inner_cfg() { around!({ fn g() { #![cfg(any())] x; } }); }
+fn inner_test() { around!({ #[test] fn g() { x; } }); }
 #[test] fn not_compiled() { let x = 1; get!(); }
 """
 

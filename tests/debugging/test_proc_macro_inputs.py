@@ -73,6 +73,10 @@ STAYING = {
         "($e:expr) => { own::same!('a: { $e; }) }",
         "'a: { m!(break 'a 1); 2 }",
     ),
+    "its_local_macro_stays_too": (
+        "($e:expr) => { let v = 9; own::same!(v + $e); macro_rules! get { () => { v } } }",
+        "let v = 1; m!(v); get!() + v",
+    ),
     "both_are_quoted": ("($e:expr) => {{ let v = 9; own::text!(v + $e) }}", "let v = 1; m!(v)"),
     "in_a_format_string": (
         '($e:expr) => { paste! {{ let v = 9; format!("{v} {}", $e) }} }',
@@ -116,7 +120,7 @@ def test_names_in_an_input_keep_their_meaning_or_the_call_stays(desk):
         for each in data["diagnostics"]
         if each["level"] != "note"
     ]
-    assert [(found[1] or found[2], cause) for found, cause in said] == [
+    assert list(dict.fromkeys((found[1] or found[2], cause) for found, cause in said)) == [
         (name, "hygiene-in-input") for name in [*STAYING, "m!(v);"]
     ]
     assert desk.write({"src/main.rs": data["text"]}).cargo("run", "--quiet", "--jobs=1") == expected

@@ -257,3 +257,11 @@ def test_assert_matches_captures_follow_and_its_quoted_pattern_does_not_change(e
         assert '(Some(x), None, "{x_1} {y}", y = x_1)' in text
         text = expand(rule % (name, "Some(n) if n > x") + "\nfn f(x: u8) { m!(Some(x)); }").text
         assert '(Some(x_1), Some(n) if n > x, "{x} {y}", y = x)' in text
+
+
+def test_assert_matches_quotes_the_same_pattern_or_stays(expand):
+    rule = "macro_rules! m { ($p:pat, $e:expr) => { std::assert_matches!(1, $p if $e > 9) } }\n"
+    assert "(1, S{a:n} if n>>1 > 9)" in expand(rule + "fn f() { m!(S{a:n}, n>>1) }").text
+    for call in ("m!(n, n || true)", "std::assert_matches!(1, n if m!(n, n))"):
+        report = expand(rule + f"fn f() {{ {call} }}")
+        assert (report.calls[0].status, call in report.text) == ("unnameable", True)
