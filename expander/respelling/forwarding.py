@@ -13,10 +13,16 @@ from grammar.tree import MacroCall
 _PASTING: Final = ("paste", "pastey")
 
 
+def only_pastes(definition: Definition | None) -> bool:
+    return (
+        definition is not None and definition.home is not None and definition.home.crate.package in _PASTING
+    )
+
+
 def check_forwarded_fragments(call: MacroCall, definition: Definition | None) -> None:
     """syn looks through the delimiters. A proc macro that parses by itself may count on them."""
     crate = definition.home.crate if definition is not None and definition.home is not None else None
-    if crate is None or crate.package in _PASTING or not _loses_grouping(call.arguments.tokens):
+    if crate is None or only_pastes(definition) or not _loses_grouping(call.arguments.tokens):
         return
     if not any(dependency.package == "syn" for dependency in crate.dependencies.values()):
         name = call.name()

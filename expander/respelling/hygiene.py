@@ -10,12 +10,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from expander.failures import INVALID, UNNAMEABLE, Failure
+from expander.respelling.inputs import Copied
 from expander.respelling.scopes import Clash, Local, Scopes, name_index
 from expander.rules.marks import Marked
 from expander.walking.records import Journal, Renamed
 from expander.walking.unseen import Maker
 from grammar.format_strings import with_capture_renamed
-from grammar.tokens import LIFETIME, Token, made
+from grammar.tokens import LIFETIME, LITERAL, Token, made
 from grammar.tree import Node
 
 
@@ -94,11 +95,17 @@ class Plan:
                 return fresh
 
     def carry_out(self, journal: Journal) -> None:
+        inputs: set[Copied] = set()
         for local in self.renamed:
             assert local.token is not None
             self.scopes.findings.renamed.append(Renamed(local.token, local.name, local.new_name))
             for node, shorthand in local.occurrences:
                 _rename(node, shorthand, local)
+            for copied, token in local.copies:
+                copied.spellings[token] = _respelled(copied.spellings.get(token, token), local)
+                inputs.add(copied)
+        for copied in inputs:
+            copied.respell(copied.call.node(2))
         for message, at in self.doubts:
             journal.remark("note", message, at)
 
@@ -121,14 +128,19 @@ def _hiding(clash: Clash) -> Iterator[Local]:
         seen = seen.next_hidden()
 
 
+def _respelled(token: Token, local: Local) -> Token:
+    is_string = token.kind == LITERAL
+    return token.respelled(
+        with_capture_renamed(token, local.name, local.new_name) if is_string else local.new_name
+    )
+
+
 def _rename(node: Node, shorthand: Node | None, local: Local) -> None:
     current = node.replacement or node
     index = name_index(current)
     token = current.token(index)
-    is_string = node.kind == "format_string"
-    text = with_capture_renamed(token, local.name, local.new_name) if is_string else local.new_name
     renamed = Node(node.kind, list(current.parts))
-    renamed.parts[index] = token.respelled(text)
+    renamed.parts[index] = _respelled(token, local)
     if shorthand is None:
         node.replacement = renamed
     else:

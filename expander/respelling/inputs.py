@@ -10,6 +10,7 @@ The trees made here are only searched for variables, and never printed. In
 from __future__ import annotations
 
 import re
+from collections import Counter
 from contextlib import suppress
 from typing import Final
 
@@ -21,7 +22,7 @@ from grammar.parser import expressions, patterns, statements
 from grammar.parser.cursor import Cursor, NestingError, ParseError, Parts
 from grammar.parser.entry import parse, parse_at
 from grammar.tokens import DETACHED, IDENT, LIFETIME, LITERAL, Fragment, Group, Token, leaves, made, name_of
-from grammar.tree import Node
+from grammar.tree import MacroCall, Node
 
 _BINDERS: Final = words("let fn impl for if while match move | ||")
 
@@ -38,6 +39,26 @@ class Numbered(Token):
         pattern = re.compile(rf"\b{re.escape(name_of(stem))}\d\w*")
         sources = {origin.source, call.origin.source}
         self.names = sorted({name for source in sources for name in pattern.findall(source.text)})
+
+
+class Copied:
+    """The input of a proc macro that passes it on, in which a variable can be renamed after all."""
+
+    def __init__(self, call: MacroCall) -> None:
+        self.call = call
+        self.counts = Counter(leaves(call.arguments.tokens))
+        self.spellings: dict[Token, Token] = {}
+
+    def can_respell(self, token: Token) -> bool:
+        """Not one that is joined from others, or that stands in a second place too."""
+        return isinstance(token.origin, Marked) and self.counts[token] == 1
+
+    def respell(self, node: Node) -> None:
+        for index, part in enumerate(node.parts):
+            if isinstance(part, Node):
+                self.respell(part)
+            elif part in self.spellings:
+                node.parts[index] = self.spellings[part]
 
 
 def names_of(token: Token) -> list[str]:

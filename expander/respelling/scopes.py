@@ -7,9 +7,10 @@ from typing import Final, NamedTuple
 from expander.resolving.calls import has_attribute_macro
 from expander.resolving.cfg import read_attributes
 from expander.resolving.declarations import inner_attributes
-from expander.respelling.inputs import names_of, pasted, read_input
+from expander.respelling.inputs import Copied, names_of, pasted, read_input
 from expander.respelling.surroundings import Surroundings
 from expander.rules.marks import Marked, identity
+from expander.standard import FORMAT_INDEX
 from expander.walking.records import Renamed
 from grammar.format_strings import captured_names
 from grammar.lexer import WrittenGroup
@@ -51,6 +52,7 @@ class Local:
         self.is_in_input = False  # bound in that of a call that stays
         self.is_pinned = False  # a macro that stays sees its name, and may do anything with it
         self.new_name = ""
+        self.copies: list[tuple[Copied, Token]] = []  # its occurrences in such inputs
         self.occurrences: list[tuple[Node, Node | None]] = []  # each with the field shorthand that it is in
 
     def next_hidden(self) -> Local | None:
@@ -99,6 +101,7 @@ class Scopes:
         marked_names: set[str],
         surroundings: Surroundings,
         recalled: dict[Node, list[str]],
+        copying: set[Node],
         pins_parameters: bool,
     ) -> None:
         self.pins_parameters = pins_parameters  # as an attribute macro may name or quote them
@@ -114,6 +117,8 @@ class Scopes:
         self.is_in_input = False
         self.handed_over: set[tuple[str, object]] = set()  # to a call that stays, which may bind them
         self.local_macros: dict[str, list[Local]] = {}  # with the variables that their rules name
+        self.copying = copying
+        self.copied: Copied | None = None
         self.is_quoted = False
         self.is_active = True  # no `cfg` removes the current code
         self.is_certain = True  # and none may
@@ -196,6 +201,7 @@ class Scopes:
             twin = self.nearest(local.name, local.marks, self.order)
             if twin is not None:
                 twin.occurrences += local.occurrences
+                twin.copies += local.copies
                 twin.is_pinned |= local.is_pinned
                 if attributes.active and local.token is not None:
                     self.clash(local.token, twin, self.scope[local.name][-1])
@@ -308,6 +314,11 @@ class Scopes:
         group, mark, was_in_input = call.arguments, len(self.trail), self.is_in_input
         for local in self.local_macros.get(name_of(call.name()), []):
             local.is_pinned |= self.is_active
+        outer, name = self.copied, call.name().text
+        if not was_in_input:
+            self.copied = Copied(call) if call in self.copying else None
+        elif name != "vec" and (name not in FORMAT_INDEX or "assert" in name):
+            self.copied = None
         self.is_in_input = True
         read = read_input(group if was_in_input else group.holding(pasted(group.tokens)), call.position)
         listing = Node("sequence", read)
@@ -316,7 +327,7 @@ class Scopes:
             self.children(listing)
         else:
             self.visit_pattern(listing, False)
-        self.is_in_input = was_in_input
+        self.is_in_input, self.copied = was_in_input, outer
         if call.position != "statements" and call.position != "pattern":
             self.leave(mark)
 
@@ -376,7 +387,7 @@ class Scopes:
         self.findings.spellings.add(name)
         if name not in self.followed:
             return
-        if self.is_in_input:
+        if self.is_in_input and self.copied is None:
             self.pin(name, token.origin)  # in case this is a use after all
         is_bare = len(node.parts) == 1 and token.kind == IDENT and shorthand is None
         if is_bare and any(local.is_constant for local in self.by_marks.get((name, _ITEM), [])):
@@ -395,8 +406,15 @@ class Scopes:
                 self.clash(token, other, local)
             self.pattern.append(local)
             self.push(local)
-        local.occurrences.append((node, shorthand))
-        local.is_pinned |= (self.is_in_input or self.is_quoted) and self.is_active
+        self.occur(local, token, node, shorthand)
+
+    def occur(self, local: Local, token: Token, node: Node, shorthand: Node | None) -> None:
+        copied = self.copied
+        if copied is not None and shorthand is None and copied.can_respell(token):
+            local.copies.append((copied, token))
+        else:
+            local.occurrences.append((node, shorthand))
+            local.is_pinned |= (self.is_in_input or self.is_quoted) and self.is_active
 
     def pin(self, name: str, origin: Origin) -> None:
         meant = self.meaning(name, origin)
@@ -419,8 +437,7 @@ class Scopes:
             return
         meant = self.meaning(name, origin)
         if meant is not None:
-            meant.occurrences.append((node, shorthand))
-            meant.is_pinned |= (self.is_in_input or self.is_quoted) and self.is_active
+            self.occur(meant, node.token(0), node, shorthand)
         if meant is not candidates[-1]:
             self.clash(node.token(0), meant, candidates[-1])
         if isinstance(origin, Marked) and (meant is None or meant.token is None):

@@ -35,7 +35,7 @@ from expander.resolving.cfg import read_attributes
 from expander.resolving.eager import place_of
 from expander.resolving.modules import Entry, Site
 from expander.respelling import cautions
-from expander.respelling.forwarding import check_forwarded_fragments
+from expander.respelling.forwarding import check_forwarded_fragments, only_pastes
 from expander.respelling.panics import respell_panic
 from expander.rules.budget import Budget
 from expander.rules.repeated import size
@@ -134,7 +134,7 @@ def _expand(walker: Walker, record: Record) -> None:
             _note_proc_macro(walker, record)
             leave(walker, call, site, IN_PROC_MACRO)
             if site.step is not None:
-                walker.note_input(call, site)
+                walker.note_input(call, site, only_pastes(outcome.definition))
                 try:
                     check_forwarded_fragments(call, outcome.definition)
                 except Failure as failure:

@@ -26,7 +26,7 @@ def separate_names(walker: Walker, item: Node, names: set[str], site: Site, firs
     surroundings = Surroundings(site, walker.blocks)
     has_failed = False
     while True:
-        scopes = Scopes(names, surroundings, walker.recalled, walker.has_attribute_macro)
+        scopes = Scopes(names, surroundings, walker.recalled, walker.copying, walker.has_attribute_macro)
         scopes.visit(item)
         plan = Plan(scopes, not walker.is_optional)
         if walker.selection.is_readable:
@@ -60,6 +60,8 @@ def _take_back(walker: Walker, failures: list[Entanglement], first_record: int) 
             raise failure
         if records and all(record.call.replacement is not None for record in records):
             replacing.take_back(walker, records[0], failure)
+            if failure.status != UNNAMEABLE:
+                records[0].preview = None  # its text would hide the mistake
             for record in written.values():
                 if record.call.replacement is not None and _is_defined_by(record, records[0]):
                     replacing.take_back(walker, record, failure)

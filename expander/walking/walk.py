@@ -80,6 +80,7 @@ class Walker:
         self.is_constant = False  # in code that may run at compile time
         self.marked_names: set[str] | None = None  # the names that macros wrote in the current item
         self.blocks: list[Site] = []  # the insides of its blocks that declare anything
+        self.copying: set[Node] = set()  # the calls of proc macros that are known to pass their input on
         self.has_attribute_macro = False  # the current item, which is a function
         self.crossings: dict[Node, Crossing] = {}  # in the current item
         self.container: Node | None = None  # the `impl` or the trait whose members are being walked
@@ -366,10 +367,12 @@ class Walker:
                     else:
                         names.add(name_of(part))
 
-    def note_input(self, call: MacroCall, site: Site) -> None:
+    def note_input(self, call: MacroCall, site: Site, is_copied: bool) -> None:
         """A proc macro's input may hold variables, and among items whole functions."""
         if isinstance(call.arguments, WrittenGroup):
             return
+        if is_copied:
+            self.copying.add(call)
         found = inputs.marks_by_name(call.arguments)
         if self.marked_names is not None:
             self.marked_names.update([name for name, marks in found.items() if marks != {None}])

@@ -38,8 +38,17 @@ EXPANDED = {
     ),
     "outer_let": ("($e:expr) => {{ let v = 9; paste!(v) + $e }}", "let v = 1; m!(v)"),
     "quoted_name": ("($e:expr) => {{ let v = 9; (own::text!(v), v, $e) }}", "let v = 1; m!(v)"),
-    "your_name_is_quoted": ("($e:expr) => {{ let v = 9; (v, own::text!($e)) }}", "let v = 1; m!(v)"),
+    "your_name_is_quoted": ("($e:tt) => {{ let v = 9; (v, own::text!($e)) }}", "let v = 1; m!(v)"),
     "after_a_comparison": ("($e:expr) => {{ let v = 9; (own::same!(3 > v), $e) }}", "let v = 1; m!(v)"),
+    "paste_passes_a_let_on": (
+        "($e:expr) => { paste! {{ let (v, w): (u8, u8) = (8, 9); "
+        'format!("{v} {w} {} {}", stringify!(v), v + $e) }} }',
+        "let (v, w) = (1, 2); m!(v + w)",
+    ),
+    "paste_passes_a_label_on": (
+        "($e:expr) => { paste!('a: { $e; break 'a; }) }",
+        "'a: { m!(break 'a 1); 2 }",
+    ),
     "scopes_do_not_meet": ("($e:expr) => { paste! {{ let v = $e; v + 1 }} }", "let v = 1; m!(v)"),
     "accessors": (
         "($f:ident) => { struct S { $f: u8 } paste! { impl S { fn [<with_ $f>](value: u8) -> S { "
@@ -62,24 +71,25 @@ EXPANDED = {
     "made_by_a_derive": ("() => { x() }", "#[derive(own::Function)] struct S; let x = 1; m!() + x"),
 }
 STAYING = {
-    "let_captures": ("($e:expr) => { paste! {{ let v = 9; v + $e }} }", "let v = 1; m!(v)"),
+    "let_captures": ("($e:tt) => { own::same!({ let v = 9; v + $e }) }", "let v = 1; m!(v)"),
     "pasted_let_captures": (
-        "($n:ident, $e:expr) => { paste! {{ let [<$n _len>] = 9; [<$n _len>] + $e }} }",
+        "($n:ident, $e:tt) => { paste! {{ let [<$n _len>] = 9; [<$n _len>] + $e }} }",
         "let buf_len = 1; m!(buf, buf_len)",
     ),
-    "closure_captures": ("($e:expr) => { own::same!((|v: u8| v + $e)(9)) }", "let v = 1; m!(v)"),
-    "arm_captures": ("($e:expr) => { own::same!(match 9 { v => v + $e }) }", "let v = 1; m!(v)"),
+    "closure_captures": ("($e:tt) => { own::same!((|v: u8| v + $e)(9)) }", "let v = 1; m!(v)"),
+    "arm_captures": ("($e:tt) => { own::same!(match 9 { v => v + $e }) }", "let v = 1; m!(v)"),
     "label_captures": (
-        "($e:expr) => { own::same!('a: { $e; }) }",
-        "'a: { m!(break 'a 1); 2 }",
+        "($e:tt) => { own::same!('a: { $e; }) }",
+        "'a: { m!({ break 'a 1 }); 2 }",
     ),
     "its_local_macro_stays_too": (
-        "($e:expr) => { let v = 9; own::same!(v + $e); macro_rules! get { () => { v } } }",
+        "($e:tt) => { let v = 9; own::same!(v + $e); macro_rules! get { () => { v } } }",
         "let v = 1; m!(v); get!() + v",
     ),
-    "both_are_quoted": ("($e:expr) => {{ let v = 9; own::text!(v + $e) }}", "let v = 1; m!(v)"),
+    "quoted_inside_paste": ("($e:tt) => { paste! {{ let v = 9; (own::text!(v), $e) }} }", "let v = 1; m!(v)"),
+    "both_are_quoted": ("($e:tt) => {{ let v = 9; own::text!(v + $e) }}", "let v = 1; m!(v)"),
     "in_a_format_string": (
-        '($e:expr) => { paste! {{ let v = 9; format!("{v} {}", $e) }} }',
+        '($e:tt) => { own::same! {{ let v = 9; format!("{v} {}", $e) }} }',
         "let v = 1; m!(v)",
     ),
 }
@@ -88,7 +98,9 @@ mod among_items {
     macro_rules! m { ($p:ident) => { paste::paste! { fn [<f_ $p>]($p: u8) -> u8 { let v = 9; v + $p } } } }
     m!(v);
     m!(w);
-    pub fn run() -> impl std::fmt::Debug { (f_v(1), f_w(1)) }
+    macro_rules! n { ($p:ident) => { own::same! { fn g($p: u8) -> u8 { let v = 9; v + $p } } } }
+    n!(v);
+    pub fn run() -> impl std::fmt::Debug { (f_v(1), f_w(1), g(1)) }
 }
 """
 HELPERS = """
@@ -121,7 +133,7 @@ def test_names_in_an_input_keep_their_meaning_or_the_call_stays(desk):
         if each["level"] != "note"
     ]
     assert list(dict.fromkeys((found[1] or found[2], cause) for found, cause in said)) == [
-        (name, "hygiene-in-input") for name in [*STAYING, "m!(v);"]
+        (name, "hygiene-in-input") for name in [*STAYING, "n!(v);"]
     ]
     assert desk.write({"src/main.rs": data["text"]}).cargo("run", "--quiet", "--jobs=1") == expected
 

@@ -22,7 +22,7 @@ def descendants(node: Node) -> Iterator[Node]:
 
 class _Recording(Scopes):
     def __init__(self, followed: set[str], site: Site) -> None:
-        super().__init__(followed, Surroundings(site, []), {}, False)
+        super().__init__(followed, Surroundings(site, []), {}, set(), False)
         self.locals: list[Local] = []
 
     def push(self, local: Local) -> None:
