@@ -5,9 +5,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from expander.failures import UNKNOWN_CFG, UNRESOLVED, Failure
 from expander.resolving.eager import place_of
 from expander.walking.records import Journal, Record, Remark
-from grammar.printer.formatting import Printer
-from grammar.printer.parentheses import punctuate
-from grammar.tree import Node
 
 if TYPE_CHECKING:
     from expander.debugging.explanation import Explainer, Explanation, RuleMiss
@@ -84,7 +81,9 @@ def _of_failure(record: Record, failure: Failure, explainer: "Explainer", is_sai
     level = "warning" if record.status != failure.status else "error"
     bare = Diagnostic(level, failure.message, failure.help, *place_of(record.call).place())
     if record.preview is not None:
-        bare = bare._replace(preview=_text_of(record.preview, record.site.module.unit.crate.edition))
+        from expander.debugging.preview import preview_text
+
+        bare = bare._replace(preview=preview_text(record.preview, record.site))
     if is_said:
         return bare._replace(help=f"mend the definition at {explainer.places.line(failure.at)}")
     found = _explained(bare, explainer.explain(record, failure))
@@ -101,11 +100,6 @@ def _of_failure(record: Record, failure: Failure, explainer: "Explainer", is_sai
     if failure.status == UNRESOLVED:
         return found._replace(help="define it above the call, or import it with `use`")
     return found._replace(help=f"`--trace --line {found.line}` shows the steps that led here")
-
-
-def _text_of(preview: Node, edition: int) -> str:
-    punctuate(Node("block", preview.parts) if preview.kind == "sequence" else preview)
-    return Printer(edition).text(preview)
 
 
 def _of_remark(remark: Remark, explainer: "Explainer") -> Diagnostic:

@@ -47,6 +47,12 @@ class Namer:
         ):
             self._respell_global(path, site, is_call)
 
+    def name_std_macro(self, path: Node, definition: Definition) -> None:
+        """`$crate::__format!` is printed as the `format!` that it is."""
+        route = self._std_route(definition.name.split("::"), False) if definition.kind == "std" else None
+        if route is not None and self.edition > 2015:
+            path.parts[:] = self._tokens(route)
+
     def respell_import(self, tree: Node, site: Site) -> None:
         """A 2015 `use a::b` starts at the crate root; a later one in the module, or at another crate."""
         first = tree.parts[0]

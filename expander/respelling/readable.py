@@ -24,12 +24,8 @@ def shorten(path: Node, is_call: bool) -> None:
     """`$crate::__private::Vec::new` is `Vec::new`, and `::core::mem::swap` is `mem::swap`."""
     first = path.parts[0]
     if isinstance(first, CrateToken):
-        first = path.parts[0] = made(first.unit.crate.name)
-    elif (
-        not isinstance(first, Token)
-        or not isinstance(first.origin, Marked)
-        or (first.text != "::" and first.text not in STD_CRATES)
-    ):
+        path.parts[0] = made(first.unit.crate.name)
+    elif not _is_absolute_in_a_macro(path):
         return
     if path.kind == "use_tree":
         return
@@ -42,6 +38,12 @@ def shorten(path: Node, is_call: bool) -> None:
     kept = _kept(names, is_call)
     rest = path.parts[path.parts.index(names[-1]) + 1 :]
     path.parts[:] = [*[token for name in kept for token in (made("::"), name)][1:], *rest]
+
+
+def _is_absolute_in_a_macro(path: Node) -> bool:
+    tokens = [part for part in path.parts[:2] if isinstance(part, Token)]
+    is_absolute = len(tokens) == 2 and (tokens[0].text == "::" or tokens[0].text in STD_CRATES)
+    return is_absolute and any(isinstance(token.origin, Marked) for token in tokens)
 
 
 def _kept(names: list[Token], is_call: bool) -> list[Token]:

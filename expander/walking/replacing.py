@@ -44,7 +44,7 @@ from expander.walking.records import Record
 from grammar.limits import LIMITS
 from grammar.parser.cursor import NestingError, ParseError
 from grammar.parser.soup import soup
-from grammar.tokens import made
+from grammar.tokens import made, name_of
 from grammar.tree import MacroCall, Node, resolved, split_attributes
 
 if TYPE_CHECKING:
@@ -223,6 +223,8 @@ def _std_call(walker: Walker, record: Record, name: str) -> None:
     if arguments is None:
         leave(walker, call, site, IN_PROC_MACRO)
         return
+    if site.step is not None and record.definition is not None and name_of(call.name()) != name:
+        walker.namer.name_std_macro(call.node(0), record.definition)
     _name_call(walker, call, site)
     call.parts[2] = arguments
     walker.isolated(arguments, site)

@@ -20,6 +20,11 @@ def descendants(node: Node) -> Iterator[Node]:
         waiting += reversed(node.children())
 
 
+def bound_names(code: Node) -> set[str]:
+    bindings = [node for node in descendants(code) if node.kind == "binding"]
+    return {"self", *[name_of(node.token(name_index(node))) for node in bindings]}
+
+
 class _Recording(Scopes):
     def __init__(self, followed: set[str], site: Site) -> None:
         super().__init__(followed, Surroundings(site, []), {}, set(), False)
@@ -58,8 +63,7 @@ class Variables:
         if self.is_consulted:
             return
         self.is_consulted = True
-        bound = [node for node in descendants(self.item) if node.kind == "binding"]
-        scopes = _Recording({name_of(node.token(name_index(node))) for node in bound} | {"self"}, self.site)
+        scopes = _Recording(bound_names(self.item), self.site)
         scopes.visit(self.item)
         for local in scopes.locals:
             for node, _ in local.occurrences if local.token is not None else []:
