@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from corpus.api.expected import UNDESCRIBED, Described, Expected
 from grammar.errors import CbhError
-from resolver.api import members
-from resolver.api.availability import availability
+from resolver.api.index import ROOT
 from resolver.api.library import ApiCrate
-from resolver.api.lookup import Found, Walk, preferred_first
-from resolver.api.model import ROOT
-from resolver.api.paths import find
+from resolver.api.read import type_members
+from resolver.api.read.availability import availability
+from resolver.api.read.item_paths import find
+from resolver.api.read.path_walk import Found, Walk, preferred_first
 
 
 class Verdict(NamedTuple):
@@ -38,7 +38,7 @@ def _offered(outer: Found) -> dict[tuple[str, str], Found]:
         (name, one) for name in set(walk.names(outer)) for one in preferred_first(walk.child(outer, name))
     ]
     if outer.item.kind in ("struct", "enum", "union"):
-        named += [(one.item.name, one) for one in members.inherent(outer, members.own_impls(outer))]
+        named += [(one.item.name, one) for one in type_members.inherent(outer, type_members.own_impls(outer))]
     return {(name, one.item.kind.replace("crate", "module")): one for name, one in named if one.is_built}
 
 

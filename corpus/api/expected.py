@@ -4,9 +4,9 @@ from collections import deque
 from typing import Any, NamedTuple
 
 from corpus.api.workspace import References
+from resolver.api.index import namespace
 from resolver.api.library import ApiCrate
-from resolver.api.model import namespace
-from resolver.api.rustdoc import is_hidden, kind_of, member_ids
+from resolver.api.rustdoc_index import is_hidden, kind_of, member_ids
 
 UNDESCRIBED = "undescribed"
 _SUMMARY_KINDS = {"proc_derive": "derive", "proc_attribute": "attribute", "constant": "const"}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from corpus.tools import read
 from resolver.api.library import Library
-from resolver.api.queries import search
+from resolver.api.search.questions import search
 
 PLAIN, VAGUE, PLAIN_HELD_OUT, VAGUE_HELD_OUT, VAGUE_WIDE = (
     Path(__file__).with_name(f"queries{name}.txt")

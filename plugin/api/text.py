@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from plugin.api.markdown import readable
-from resolver.api.answers import Answer, CacheStatus, NoAnswer, View
-from resolver.api.listing import ImplLine, Listed, MethodGroup
+from resolver.api.read.details import CacheStatus, ItemAnswer, NoAnswer, View
+from resolver.api.read.listing import ImplLine, Listed, MethodGroup
 
 _PLURALS = {
     "type_alias": "type aliases",
@@ -33,7 +33,7 @@ def miss_text(miss: NoAnswer) -> str:
     )
 
 
-def _availability(answer: Answer) -> list[str]:
+def _availability(answer: ItemAnswer) -> list[str]:
     lines = []
     if answer.cfg == "cfg(test)":
         lines.append("needs: cfg(test) (only in tests)")
@@ -49,7 +49,7 @@ def _availability(answer: Answer) -> list[str]:
     return lines
 
 
-def _head(answer: Answer) -> list[str]:
+def _head(answer: ItemAnswer) -> list[str]:
     home = f"{answer.crate} {answer.version}".rstrip()
     lines = [f"{answer.path} ({answer.kind.replace('_', ' ')}) in {home}: {answer.reason}"]
     if answer.deprecated is not None:
@@ -82,7 +82,7 @@ def _section(title: str, listed: Sequence[Listed], in_full: bool, most: int | No
     ]
 
 
-def _lists(answer: Answer, in_full: bool, most: int | None) -> list[str]:
+def _lists(answer: ItemAnswer, in_full: bool, most: int | None) -> list[str]:
     lines: list[str] = []
     is_module = answer.kind in ("crate", "module")
     for kind in sorted({member.kind for member in answer.members}):
@@ -150,7 +150,7 @@ def _cut(lines: list[str], budget: int | None, first: int, view: str) -> list[st
     return lines
 
 
-def _overview(answer: Answer, budget: int | None, first: int) -> list[str]:
+def _overview(answer: ItemAnswer, budget: int | None, first: int) -> list[str]:
     room = None if budget is None else budget - min(len(answer.docs), int(budget * _DOCS_SHARE))
     for in_full, most in ((True, None), (True, 30), (False, None), (False, 60), (False, 20), (False, 6)):
         lists = _lists(answer, in_full, most)
@@ -164,7 +164,7 @@ def _overview(answer: Answer, budget: int | None, first: int) -> list[str]:
     return [*docs, *[""] * bool(docs and lists), *lists]
 
 
-def _impl(line: ImplLine, answer: Answer) -> str:
+def _impl(line: ImplLine, answer: ItemAnswer) -> str:
     home = f"in {line.crate} {line.version}" if line.crate != answer.crate else ""
     return _with_remark(line.header, ", ".join(filter(None, [home, line.remark])))
 
@@ -179,7 +179,7 @@ def _cache(status: CacheStatus) -> list[str]:
     ]
 
 
-def render(answer: Answer, view: View, budget: int | None, first: int) -> str:
+def render(answer: ItemAnswer, view: View, budget: int | None, first: int) -> str:
     answer = answer._replace(docs=readable(answer.docs) if view in ("overview", "docs") else "")
     head = _head(answer)
     if view != "source":

@@ -7,12 +7,12 @@ from plugin.hints import ranking, wording
 from plugin.hints.case import Case
 from plugin.hints.finding import bare_path, is_visible, public, type_spelled
 from plugin.runner.diagnostics import Hint
-from resolver.api import members
+from resolver.api.index import BLANKET, TYPE_KINDS, UNNAMEABLE
 from resolver.api.likeness import likeness
-from resolver.api.lookup import Found, Walk
-from resolver.api.model import BLANKET, TYPE_KINDS, UNNAMEABLE
-from resolver.api.naming import family
-from resolver.api.standard import FAMILIAR_TRAITS, PRELUDE, SYSROOT
+from resolver.api.read import type_members
+from resolver.api.read.path_walk import Found, Walk
+from resolver.api.read.user_paths import family
+from resolver.api.std_names import FAMILIAR_TRAITS, PRELUDE, SYSROOT
 
 _UNMET = r"the trait `(?P<trait>[^`]+)` is not implemented for (?:[\w ]+ )?`(?P<type>[^`]+)`"
 _MOST_TYPES = 6
@@ -27,11 +27,17 @@ def hints(case: Case) -> Iterator[Hint]:
     is_std = trait_path[0] in SYSROOT or (len(trait_path) == 1 and name in {*PRELUDE, *FAMILIAR_TRAITS})
     # The message has the trait as the user would write it, and the label as it is defined.
     written = re.match(rf"the trait bound `.*: ((?:\w+::)*{name})\b", case.error.message)
-    trait = None if is_std else type_spelled(case, written[1] if written else unmet["trait"], members.TRAIT)
+    trait = (
+        None if is_std else type_spelled(case, written[1] if written else unmet["trait"], type_members.TRAIT)
+    )
     if not is_std and trait is None:
         return
     subject = None if case.is_about_own_type else type_spelled(case, unmet["type"])
-    named = [one for one in members.impls_of(subject.found) if one.impl.trait_name == name] if subject else []
+    named = (
+        [one for one in type_members.impls_of(subject.found) if one.impl.trait_name == name]
+        if subject
+        else []
+    )
     impls = [one for one in named if (_is_of(one, trait.found) if trait else one.std_path)]
     if subject and impls and not any(one.is_built for one in impls):
         gates = (*subject.found.hops, (impls[0].crate, impls[0].impl.gate))
@@ -45,7 +51,7 @@ def hints(case: Case) -> Iterator[Hint]:
         yield Hint("implementors", f"`{name}` is implemented for {', '.join(types)}")
 
 
-def _is_of(one: members.Implementation, trait: Found) -> bool:
+def _is_of(one: type_members.Implementation, trait: Found) -> bool:
     """Two crates' traits may share a name. An optional dependency that is off is known only by its name."""
     if found := one.trait():
         return found[:2] == trait[:2]
@@ -56,7 +62,7 @@ def _is_of(one: members.Implementation, trait: Found) -> bool:
 def implementors(case: Case, trait: Found, wanted: str) -> list[str]:
     """Those that rustc left out, the most like the failing type first."""
     scored: dict[Found, float] = {}
-    for one in members.implementors(trait):
+    for one in type_members.implementors(trait):
         own = tuple(ref for ref in one.impl.type if isinstance(ref, int))
         for found in (
             Walk().targets(one.crate, own, TYPE_KINDS)

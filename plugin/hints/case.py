@@ -13,9 +13,9 @@ from grammar.tree import Body
 from plugin.hints import Job
 from plugin.hints.site import Site
 from plugin.runner.diagnostics import Diagnostic, Span, own_span
-from resolver.api.earlier import Former, former
+from resolver.api.history.earlier_releases import Former, former
 from resolver.api.library import ApiCrate, Library
-from resolver.api.standard import SYSROOT
+from resolver.api.std_names import SYSROOT
 from resolver.cargo import BuildOptions, CargoCrate, Hooks, Workspace
 
 _AT_DEFINITION = r"not found (for this (?!type parameter)|here)|^the trait `.*` is not implemented for"

@@ -8,7 +8,7 @@ from plugin.hints.case import Case
 from plugin.hints.finding import OWNERS, is_visible, resolve
 from plugin.hints.members import offered
 from plugin.runner.diagnostics import Hint
-from resolver.api.members import takes_self
+from resolver.api.read.type_members import takes_self
 
 _FAULT = r"missing fields? |cannot create non-exhaustive struct|cannot construct `.*` with struct literal"
 _MOST_FIELDS = 12

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from plugin.hints.finding import Named
 from plugin.runner.diagnostics import Hint
-from resolver.api.lookup import Found
-from resolver.api.model import last_segment
-from resolver.api.standard import SYSROOT
+from resolver.api.index import last_segment
+from resolver.api.read.path_walk import Found
+from resolver.api.std_names import SYSROOT
 from resolver.api.words import shortened, words
 
 

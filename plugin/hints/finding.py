@@ -11,12 +11,12 @@ from typing import NamedTuple
 from expander.resolving.files import bytes_of
 from grammar.errors import CbhError
 from plugin.hints.case import Case
-from resolver.api import members
+from resolver.api.index import HIDDEN, PRIVATE, ROOT, TYPE_KINDS, ApiItem
 from resolver.api.library import ApiCrate
-from resolver.api.lookup import Found, Walk, preferred_first
-from resolver.api.model import HIDDEN, PRIVATE, ROOT, TYPE_KINDS, Item
-from resolver.api.naming import family, family_of, named_for_user
-from resolver.api.standard import PRELUDE, PRIMITIVES, SYSROOT
+from resolver.api.read import type_members
+from resolver.api.read.path_walk import Found, Walk, preferred_first
+from resolver.api.read.user_paths import family, family_of, named_for_user
+from resolver.api.std_names import PRELUDE, PRIMITIVES, SYSROOT
 from resolver.cargo import CargoCrate
 
 OWNERS = TYPE_KINDS | {"trait"}
@@ -35,7 +35,7 @@ def root_of(case: Case, name: str) -> Found | None:
 
 def children(outer: Found, name: str) -> list[Found]:
     if outer.item.kind in OWNERS:
-        return [member.found for member in members.members_named(outer, name)]
+        return [member.found for member in type_members.members_named(outer, name)]
     return preferred_first(Walk(thorough=True).child(outer, name))
 
 
@@ -145,7 +145,7 @@ def type_spelled(case: Case, spelled: str, kinds: frozenset[str] = OWNERS) -> Na
         return None
     for crate in _homes(case, name, kinds):
         if len(path) == 1 or family(crate) == path[0].partition("_")[0]:
-            for number, item in enumerate(map(Item._make, crate.index.items)):
+            for number, item in enumerate(map(ApiItem._make, crate.index.items)):
                 if item.name == name and item.kind in kinds and Found(crate, number).is_built:
                     return public(case, Found(crate, number))
     return None

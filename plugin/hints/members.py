@@ -10,13 +10,13 @@ from plugin.hints.finding import OWNERS, Named, bare_path, is_visible, public, r
 from plugin.hints.ranking import Choice, Grounds, Guess, Wanted
 from plugin.hints.site import Site
 from plugin.runner.diagnostics import Hint
-from resolver.api import members
-from resolver.api.changelog import history, is_among
-from resolver.api.elsewhere import on_other_platforms
+from resolver.api.history.changelog import history, is_among
+from resolver.api.index import NONE, last_segment
 from resolver.api.likeness import ALIKE
-from resolver.api.lookup import Found, Walk
-from resolver.api.members import Member
-from resolver.api.model import NONE, last_segment
+from resolver.api.read import type_members
+from resolver.api.read.other_platforms import on_other_platforms
+from resolver.api.read.path_walk import Found, Walk
+from resolver.api.read.type_members import Member
 
 # rustc has no field for the type or the name, so they are read from its message.
 _MESSAGES = {
@@ -84,23 +84,23 @@ def _owners(case: Case, site: Site, spelled: str) -> list[Named]:
 @cache
 def offered(owner: Found, with_traits: bool = True) -> list[Member]:
     """All that may follow a type or trait, whether or not this build has it."""
-    chain = members.aliased(owner)
+    chain = type_members.aliased(owner)
     found = [
         Member(one) for outer in chain for name in Walk().names(outer) for one in Walk().child(outer, name)
     ]
     if owner.item.kind == "trait":
-        return found + [member for parent in members.supertraits(owner) for member in offered(parent)]
+        return found + [member for parent in type_members.supertraits(owner) for member in offered(parent)]
     impls = (
-        members.impls_of(owner)
+        type_members.impls_of(owner)
         if with_traits
-        else [one for outer in chain for one in members.own_impls(outer)]
+        else [one for outer in chain for one in type_members.own_impls(outer)]
     )
-    found += map(Member, members.inherent(owner, impls))
+    found += map(Member, type_members.inherent(owner, impls))
     for impl in impls if with_traits else ():
         if impl.impl.trait_name:
-            found += [Member(item, impl) for item in members.trait_items(owner, impl, brief=True)]
-    for _, target in members.deref_targets(owner, impls):
-        found += map(Member, members.inherent_through(target)) if target else ()
+            found += [Member(item, impl) for item in type_members.trait_items(owner, impl, brief=True)]
+    for _, target in type_members.deref_targets(owner, impls):
+        found += map(Member, type_members.inherent_through(target)) if target else ()
     return found
 
 
@@ -160,7 +160,7 @@ def _successors(
 ) -> Iterator[Hint]:
     """Those that are members of this type: `Other::new` is not its `new`."""
     holders = {last_segment(one.path) for one in owners}
-    holders |= {one.item.name for owner in owners for one in members.aliased(owner.found)}
+    holders |= {one.item.name for owner in owners for one in type_members.aliased(owner.found)}
     named: dict[str, Member] = {}
     for member in sorted(available, key=_obstacles):
         item = member.found.item

@@ -9,12 +9,12 @@ from plugin.hints.finding import Named, contents, declares, descend, may_inherit
 from plugin.hints.renamed import Gap
 from plugin.hints.site import Site
 from plugin.runner.diagnostics import Hint
-from resolver.api.elsewhere import on_other_platforms
+from resolver.api.index import MACRO_KINDS, last_segment
 from resolver.api.library import ApiCrate
 from resolver.api.likeness import likeness
-from resolver.api.lookup import Found, Walk
-from resolver.api.model import MACRO_KINDS, last_segment
-from resolver.api.naming import with_relatives
+from resolver.api.read.other_platforms import on_other_platforms
+from resolver.api.read.path_walk import Found, Walk
+from resolver.api.read.user_paths import with_relatives
 
 _CODES = frozenset(["E0405", "E0412", "E0422", "E0425", "E0432", "E0433", "E0531", "E0603"])
 _MACRO = r"cannot find (macro|derive macro|attribute) `"

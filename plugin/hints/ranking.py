@@ -12,13 +12,13 @@ from grammar.errors import CbhError
 from grammar.parser.entry import parse_file
 from grammar.source import Source
 from grammar.tree import Node, first_token, tokens_of
-from resolver.api.earlier import Former
+from resolver.api.history.earlier_releases import Former
+from resolver.api.index import ApiItem
 from resolver.api.library import ApiCrate
 from resolver.api.likeness import ALIKE, are_opposites, is_described, likeness, share_described
-from resolver.api.lookup import Found
-from resolver.api.model import Item
-from resolver.api.ranking import stems_of
-from resolver.api.vocabulary import FILLER
+from resolver.api.read.path_walk import Found
+from resolver.api.search.scoring import stems_of
+from resolver.api.synonyms import FILLER
 from resolver.api.words import summary, words
 
 T = TypeVar("T")
@@ -70,7 +70,7 @@ def _evidence(wanted: Wanted, name: str, found: Found) -> float:
     return points - 0.25 * (not found.is_built) - 0.2 * (item.deprecated is not None)
 
 
-def _cites(item: Item, name: str) -> bool:
+def _cites(item: ApiItem, name: str) -> bool:
     return len(words(name)) > 1 and f"`{name}" in item.docs + (item.deprecated or "")
 
 
@@ -83,7 +83,7 @@ def prominence(found: Found, name: str) -> float:
 def _uses(crate: ApiCrate) -> Counter[str]:
     """How many items' docs have each name in their code."""
     counts: Counter[str] = Counter()
-    for item in map(Item._make, crate.index.items):
+    for item in map(ApiItem._make, crate.index.items):
         code = "\n".join(item.docs.split("```")[1::2])
         counts.update({*re.findall(r"(?<=::)\w+|(?<=\.)\w+(?=[(:])|\w+(?=::)", code)})
     return counts

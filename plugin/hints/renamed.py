@@ -11,12 +11,12 @@ from plugin.hints.members import offered
 from plugin.hints.ranking import Grounds, Guess, Wanted
 from plugin.hints.site import UNWRAPPING, Site
 from plugin.runner.diagnostics import Hint
-from resolver.api.changelog import history, is_among
+from resolver.api.history.changelog import history, is_among
+from resolver.api.index import MACRO_KINDS, TYPE_KINDS, last_segment
 from resolver.api.library import ApiCrate
 from resolver.api.likeness import ALIKE
-from resolver.api.lookup import Found
-from resolver.api.model import MACRO_KINDS, TYPE_KINDS, last_segment
-from resolver.api.naming import family
+from resolver.api.read.path_walk import Found
+from resolver.api.read.user_paths import family
 
 _USES_READ = 10
 _MOST_MEMBERS = 4

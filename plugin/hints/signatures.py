@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from plugin.hints import wording
 from plugin.hints.case import Case
 from plugin.runner.diagnostics import Hint, Span
-from resolver.api.lookup import Found
-from resolver.api.model import Item
+from resolver.api.index import ApiItem
+from resolver.api.read.path_walk import Found
 from resolver.cargo.layout import package_folder
 
 _CODES = r"E0(050|053|057|061|107|195|271|276|277|28[234]|308|593|631)"  # of arguments, generics and bounds
@@ -35,7 +35,7 @@ def _function_at(case: Case, span: Span) -> Found | None:
     files = [
         number for number in range(len(crate.index.files)) if os.path.normpath(crate.file(number)) == path
     ]
-    for number, item in enumerate(map(Item._make, crate.index.items)):
+    for number, item in enumerate(map(ApiItem._make, crate.index.items)):
         file, first, _ = item.span
         if file in files and first <= span.line <= first + item.signature.count("\n"):
             found = Found(crate, number)

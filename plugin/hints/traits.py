@@ -10,13 +10,13 @@ from plugin.hints.case import Case
 from plugin.hints.finding import Named, bare_path, declares, is_visible, public, resolve
 from plugin.hints.site import Site
 from plugin.runner.diagnostics import Hint
-from resolver.api import members
+from resolver.api.index import BLANKET, CONDITIONAL, TYPE_KINDS, Impl, last_segment
 from resolver.api.library import ApiCrate
-from resolver.api.lookup import Found, Walk
-from resolver.api.members import Implementation, Member
-from resolver.api.model import BLANKET, CONDITIONAL, TYPE_KINDS, Impl, last_segment
-from resolver.api.naming import with_relatives
-from resolver.api.standard import is_standard
+from resolver.api.read import type_members
+from resolver.api.read.path_walk import Found, Walk
+from resolver.api.read.type_members import Implementation, Member
+from resolver.api.read.user_paths import with_relatives
+from resolver.api.std_names import is_standard
 
 _MOST_TRAITS = 2
 _MARKERS = frozenset({"Sized", "Send", "Sync", "Unpin"})
@@ -101,9 +101,9 @@ def _may_cover(crate: ApiCrate, impl: Impl, spelled: str, owner: Named | None) -
         if re.match(r"\((?!dyn )", spelled):
             return bool(re.search(r" for \(", impl.header))
         if owner and (types := Walk().targets(crate, impl.type, TYPE_KINDS)):
-            meant = {one[:2] for one in members.aliased(owner.found)}
+            meant = {one[:2] for one in type_members.aliased(owner.found)}
             return impl.type_name in bare_path(spelled) and any(
-                one[:2] in meant for found in types for one in members.aliased(found)
+                one[:2] in meant for found in types for one in type_members.aliased(found)
             )
         names = bare_path(spelled)[-1:]
         names += ["slice"] * (names == ["Vec"] or bool(re.match(r"(&(mut )?)*\[", spelled)))
@@ -118,5 +118,5 @@ def _may_cover(crate: ApiCrate, impl: Impl, spelled: str, owner: Named | None) -
 @cache
 def _implemented(owner: Found) -> frozenset[str]:
     if owner.item.kind == "trait":
-        return _MARKERS.union([owner.item.name], *map(_implemented, members.supertraits(owner)))
-    return _MARKERS.union(one.impl.trait_name for one in members.impls_of(owner))
+        return _MARKERS.union([owner.item.name], *map(_implemented, type_members.supertraits(owner)))
+    return _MARKERS.union(one.impl.trait_name for one in type_members.impls_of(owner))

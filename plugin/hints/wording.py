@@ -7,12 +7,12 @@ from plugin.hints.case import Case
 from plugin.hints.finding import Named
 from plugin.hints.ranking import Grounds
 from plugin.runner.diagnostics import Hint
-from resolver.api.availability import availability
-from resolver.api.changelog import Change
-from resolver.api.earlier import Former
+from resolver.api.history.changelog import Change
+from resolver.api.history.earlier_releases import Former
+from resolver.api.index import ALWAYS, Impl
 from resolver.api.library import ApiCrate
-from resolver.api.lookup import Found, Hop
-from resolver.api.model import ALWAYS, Impl
+from resolver.api.read.availability import availability
+from resolver.api.read.path_walk import Found, Hop
 from resolver.api.words import one_line, shortened
 
 _WIDEST = 240

@@ -6,7 +6,7 @@ from plugin import api
 from plugin.operation import Arg, Context, Operation
 from plugin.operations import read
 from plugin.project import ManifestPath
-from resolver.api.answers import View
+from resolver.api.read.details import View
 
 
 class Request(NamedTuple):

@@ -8,7 +8,7 @@ from plugin.api.text import miss_text, render
 from plugin.operation import Arg, Context, Operation, Printed
 from plugin.project import ManifestPath
 from plugin.table import MODEL_BUDGET
-from resolver.api.answers import Answer, NoAnswer, View, read
+from resolver.api.read.details import ItemAnswer, NoAnswer, View, read
 from resolver.cargo.sources import DownloadFailed
 
 
@@ -44,17 +44,17 @@ class Request(NamedTuple):
 
 
 class Answers(NamedTuple):
-    answers: tuple[Answer | NoAnswer, ...]
+    answers: tuple[ItemAnswer | NoAnswer, ...]
     view: View
     from_line: int
 
     @property
     def ok(self) -> bool:
-        return all(isinstance(answer, Answer) for answer in self.answers)
+        return all(isinstance(answer, ItemAnswer) for answer in self.answers)
 
 
 def run(request: Request, context: Context) -> Answers:
-    def answer(item: str) -> Answer | NoAnswer:
+    def answer(item: str) -> ItemAnswer | NoAnswer:
         try:
             return api.ask(request, context, lambda library: read(library, item, request.view))
         except CbhError as error:
@@ -68,7 +68,7 @@ def run(request: Request, context: Context) -> Answers:
 def text(result: Answers) -> str:
     """The answers share the budget, and what a short one leaves goes to the longer ones."""
 
-    def rendered(answer: Answer | NoAnswer, budget: int | None) -> str:
+    def rendered(answer: ItemAnswer | NoAnswer, budget: int | None) -> str:
         if isinstance(answer, NoAnswer):
             return miss_text(answer)
         return render(answer, result.view, budget, result.from_line)
@@ -85,7 +85,9 @@ def text(result: Answers) -> str:
 
 def printed(result: Answers) -> Printed:
     found = [
-        render(one, result.view, None, result.from_line) for one in result.answers if isinstance(one, Answer)
+        render(one, result.view, None, result.from_line)
+        for one in result.answers
+        if isinstance(one, ItemAnswer)
     ]
     missed = [miss_text(one) for one in result.answers if isinstance(one, NoAnswer)]
     return Printed("\n".join(f"{one}\n" for one in found), "".join(f"{one}\n" for one in missed))

@@ -6,7 +6,7 @@ from grammar.wording import counted
 from plugin import api
 from plugin.operation import Arg, Context, Operation
 from plugin.project import ManifestPath, start_of
-from resolver.api.queries import MOST_HITS, Hit, Hits, search
+from resolver.api.search.questions import MOST_HITS, Hit, Hits, search
 
 Kind = Literal[
     "crate", "symbol", "module", "type", "struct", "enum", "trait", "function", "method", "macro", "const",

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Final
 
-from resolver.api.model import Condition
+from resolver.api.index import Condition
 
 TRUE: Final[Condition] = ("all",)
 FALSE: Final[Condition] = ("any",)

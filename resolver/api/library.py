@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Final
 
 from grammar.errors import CbhError
 from resolver.api import gates
-from resolver.api.model import Index
-from resolver.api.standard import SYSROOT
+from resolver.api.index import Index
+from resolver.api.std_names import SYSROOT
 from resolver.api.store import Record, Shelf
 from resolver.cargo import BuildOptions, CargoCrate, Hooks, Workspace
 from resolver.cargo.lockfile import PackageId
@@ -18,8 +18,8 @@ from resolver.cargo.store import short_hash
 from resolver.cargo.sysroot import HOW_TO_INSTALL, SysrootCrate
 
 if TYPE_CHECKING:
-    from resolver.api.catalog import Catalog
-    from resolver.api.variants import Choice
+    from resolver.api.script_choice import ScriptChoice
+    from resolver.api.search.catalog import Catalog
 
 NO_STD_SOURCE: Final = f"the standard library's source is not installed; add it with `{HOW_TO_INSTALL}`"
 _MOST_LIBRARIES: Final = 4
@@ -76,7 +76,7 @@ class ApiCrate:
     @property
     def record(self) -> Record:
         if self._record is None and self.layer:
-            from resolver.api.rustdoc import layer_record
+            from resolver.api.rustdoc_index import layer_record
 
             self.adopt(layer_record(self))
         elif not self.is_indexed:
@@ -123,11 +123,11 @@ class ApiCrate:
         chosen = self.choice(name) if holds is None and value is not None else None
         return False if chosen and value in chosen.rivals else holds
 
-    def choice(self, name: str) -> "Choice | None":
+    def choice(self, name: str) -> "ScriptChoice | None":
         """The value that the features point to, for a cfg that a build script has yet to set."""
         key = "choice", self, name
         if key not in self.library.memo and isinstance(self.crate, CargoCrate):
-            from resolver.api.variants import choice
+            from resolver.api.script_choice import choice
 
             self.library.memo[key] = choice(self.crate, self.index, name)
         return self.library.memo.get(key)

@@ -2,7 +2,7 @@
 
 from difflib import SequenceMatcher
 
-from resolver.api.vocabulary import spellings
+from resolver.api.synonyms import spellings
 from resolver.api.words import stem, words
 
 ALIKE = 0.41  # just over what a shared `get` or `new` earns

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from resolver.api.model import Index
+from resolver.api.index import Index
 from resolver.cargo import CargoCrate, cache_dir
 from resolver.cargo.confinement import watching_access
 from resolver.cargo.inputs import Inputs, Observations
@@ -138,7 +138,7 @@ class Shelf:
         return next(filter(None, (load(key, self._path(key), self._is_usable) for key in self._keys())), None)
 
     def build(self, cancelled: Callable[[], bool], write: bool) -> Record:
-        from resolver.api.indexing.run import build_index
+        from resolver.api.indexing.index_crate import build_index
 
         crate, inputs = self._crate, Inputs()
         # Before they are parsed, so that an edit meanwhile makes the index out of date.

@@ -49,7 +49,7 @@ def assert_right(project):
 
 
 def test_a_long_first_search_says_so_once(project, capfd):
-    prelude = "import resolver.api.workers as w; w._WORTH_A_NOTICE = 1 << 20"
+    prelude = "import resolver.api.search.parallel_indexing as w; w._WORTH_A_NOTICE = 1 << 20"
     for _ in range(2):
         assert_found(start(project, "search", "area", prelude=prelude))
     assert capfd.readouterr().err == "indexing 2 crates; later searches reuse that\n"

@@ -4,7 +4,7 @@ import pytest
 
 from plugin.operation import Context
 from plugin.runner.cargo import run_cargo
-from resolver.api.earlier import former
+from resolver.api.history.earlier_releases import former
 from resolver.api.library import open_library
 from resolver.cargo import BuildOptions, Hooks
 from tests.cargo.conftest import registry, serve  # noqa: F401

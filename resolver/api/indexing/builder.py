@@ -9,13 +9,7 @@ from grammar.literals import only_string
 from grammar.tokens import Token, name_of
 from grammar.tree import Item as ItemNode
 from grammar.tree import MacroCall, Node, first_token, last_token
-from resolver.api.indexing import text
-from resolver.api.indexing.attributes import attribute_macros
-from resolver.api.indexing.conditions import Gates
-from resolver.api.indexing.exports import Exports, internal_names, is_hidden
-from resolver.api.indexing.references import References, bounds, parameter_names, parameters
-from resolver.api.indexing.survey import Survey
-from resolver.api.model import (
+from resolver.api.index import (
     ALWAYS,
     GENERATED,
     HIDDEN,
@@ -24,12 +18,18 @@ from resolver.api.model import (
     REQUIRED,
     SOMETIMES_DEPRECATED,
     UNNAMEABLE,
+    ApiItem,
     Export,
     Index,
-    Item,
     Refs,
     joined,
 )
+from resolver.api.indexing import item_text
+from resolver.api.indexing.exports import Exports, internal_names, is_hidden
+from resolver.api.indexing.gate_table import Gates
+from resolver.api.indexing.macro_attributes import attribute_macros
+from resolver.api.indexing.survey import Survey
+from resolver.api.indexing.type_references import TypeReferences, bounds, parameter_names, parameters
 
 _KINDS = {
     "macro_rules": "macro",
@@ -49,8 +49,8 @@ class Builder:
         self.survey = survey
         self.with_private = with_private
         self.gates = Gates(unit.crate, self.index.gates)
-        self.docs = text.Docs()
-        self.references = References(self.number_of)
+        self.docs = item_text.Docs()
+        self.references = TypeReferences(self.number_of)
         self.numbers: dict[Definition, int] = {}
         self._directory = os.path.join(directory, "")
         self._files: dict[str, int] = {}
@@ -116,7 +116,7 @@ class Builder:
             1,
             len(root.body.group.origin.source.text.splitlines()) if root.body else 1,
         )
-        item = Item(
+        item = ApiItem(
             "crate", name, "", signature=f"extern crate {name}", docs=self._inner_docs(root), span=span
         )
         self.numbers[root] = self.index.add_item(item)
@@ -148,7 +148,7 @@ class Builder:
                 return
             path, flags = joined(*module.path()[1:], name), UNNAMEABLE if is_public else PRIVATE
         path_gate = ALWAYS if route is None else self.gates.any_of(route.conditions)
-        outer = Item("", "", "", flags, unstable=self._instability(module), path_gate=path_gate)
+        outer = ApiItem("", "", "", flags, unstable=self._instability(module), path_gate=path_gate)
         item = self.described(entry, kind, path, outer)
         if item.gate == NONE or (
             isinstance(definition, Module) and definition.inner and not definition.inner.active
@@ -183,15 +183,15 @@ class Builder:
     def traits(self, paths: list[Node], entry: Entry) -> tuple[Refs, ...]:
         return tuple([self.references.of_type(path, entry.site, {}).refs for path in paths])
 
-    def _as_module(self, item: Item, module: Module) -> Item:
+    def _as_module(self, item: ApiItem, module: Module) -> ApiItem:
         docs = "\n\n".join(filter(None, [item.docs, self._inner_docs(module)]))
         metas = module.inner.metas if module.inner else []
-        item = item._replace(docs=docs, unstable=text.instability(metas, item.unstable, self.unit))
+        item = item._replace(docs=docs, unstable=item_text.instability(metas, item.unstable, self.unit))
         if module.inner and module.inner.conditions and module.entry:
             gate = self.gates.number(module.entry.site.conditions | module.inner.conditions)
             item = item._replace(gate=item.gate if gate == NONE else gate)
         if item.deprecated is None:
-            item = item._replace(deprecated=text.deprecation(metas))
+            item = item._replace(deprecated=item_text.deprecation(metas))
         if module.file and module.body:
             item = item._replace(
                 span=(self._file(module.file), 1, module.body.group.origin.source.text.count("\n"))
@@ -205,14 +205,14 @@ class Builder:
             *(module.inner.metas if module.inner else ()),
             *(module.entry.attributes.metas if module.entry else ()),
         ]
-        return text.instability(metas, self._instability(module.parent), self.unit)
+        return item_text.instability(metas, self._instability(module.parent), self.unit)
 
-    def _add_members(self, definition: Definition, entry: Entry, number: int, owner: Item) -> None:
+    def _add_members(self, definition: Definition, entry: Entry, number: int, owner: ApiItem) -> None:
         if definition.kind == "enum":
             declarations.variants(definition)
         self.index.members[number] = self.members(entry, owner, number)
 
-    def members(self, entry: Entry, owner: Item, number: int, impl: int = NONE) -> list[int]:
+    def members(self, entry: Entry, owner: ApiItem, number: int, impl: int = NONE) -> list[int]:
         """Adds the fields, variants or associated items of `entry` that a user can reach."""
         node = entry.node
         fields = node.child("tuple_fields") if node.kind == "struct" else node.child("field_list")
@@ -252,17 +252,17 @@ class Builder:
         session.hides_other_crates = True
         return items
 
-    def described(self, entry: Entry, kind: str, path: str, outer: Item) -> Item:
+    def described(self, entry: Entry, kind: str, path: str, outer: ApiItem) -> ApiItem:
         node, metas = entry.node, entry.attributes.metas
         assert isinstance(node, ItemNode)
         flags = outer.flags & _INHERITED
         deprecated, unstable = outer.deprecated, outer.unstable
         if metas:
-            flags |= HIDDEN * (bool(outer.kind) and text.has_doc_word(metas, "hidden"))
-            own = text.deprecation(metas)
+            flags |= HIDDEN * (bool(outer.kind) and item_text.has_doc_word(metas, "hidden"))
+            own = item_text.deprecation(metas)
             deprecated, unstable = (
                 deprecated if own is None else own,
-                text.instability(metas, unstable, self.unit),
+                item_text.instability(metas, unstable, self.unit),
             )
             if own is not None and not any(meta.name == "deprecated" and meta.is_certain for meta in metas):
                 flags |= SOMETIMES_DEPRECATED
@@ -270,18 +270,18 @@ class Builder:
         conditions = entry.site.conditions
         if any(meta.name == "test" and meta.is_certain for meta in metas):
             conditions |= {"test"}
-        return Item(
+        return ApiItem(
             kind,
             path.rpartition("::")[2],
             path,
             flags | GENERATED * is_generated,
             self.gates.number(conditions),
-            text.signature(node, entry.site),
+            item_text.signature(node, entry.site),
             self.docs.of(entry.attribute_nodes, entry.site),
             span,
             deprecated,
             unstable,
-            aliases=text.aliases(metas) if metas else "",
+            aliases=item_text.aliases(metas) if metas else "",
             path_gate=outer.path_gate,
             macros=self._macros_around(entry),
         )
@@ -304,7 +304,7 @@ class Builder:
         """
         node = entry.node
         first, last = first_token(node), last_token(node)
-        if not text.is_in_a_call(entry.site):
+        if not item_text.is_in_a_call(entry.site):
             return self._lines(first, last), False
         keyword = next((part for part in node.parts if isinstance(part, Token)), first)
         source = keyword.origin.source

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from expander.resolving import names
 from expander.resolving.cfg import CERTAIN, Conditions
 from expander.resolving.modules import MACROS, TYPES, VALUES, Definition, Module, Named
-from resolver.api.indexing.conditions import Gates
-from resolver.api.indexing.text import deprecation, has_doc_word
-from resolver.api.model import NONE, joined
+from resolver.api.index import NONE, joined
+from resolver.api.indexing.gate_table import Gates
+from resolver.api.indexing.item_text import deprecation, has_doc_word
 
 _NO_NAME = "?"  # only a glob over a hidden crate can claim to have it
 _NAMESPACES = [TYPES, VALUES, MACROS]

@@ -6,11 +6,7 @@ from grammar.lexer import WrittenGroup
 from grammar.tokens import Token, name_of
 from grammar.tree import Item as ItemNode
 from grammar.tree import Node, resolved, split_attributes, tokens_of
-from resolver.api.indexing import bindings, text
-from resolver.api.indexing.attributes import derives
-from resolver.api.indexing.builder import Builder
-from resolver.api.indexing.references import Mention, bounds, parameter_names, parameters
-from resolver.api.model import (
+from resolver.api.index import (
     BLANKET,
     BY_REFERENCE,
     CONDITIONAL,
@@ -21,11 +17,15 @@ from resolver.api.model import (
     NONE,
     OF_REFERENCE,
     PRIVATE,
+    ApiItem,
     Impl,
-    Item,
     joined,
 )
-from resolver.api.standard import DERIVES, FAMILIAR_TRAITS, PRELUDE, is_standard
+from resolver.api.indexing import extern_blocks, item_text
+from resolver.api.indexing.builder import Builder
+from resolver.api.indexing.macro_attributes import derives
+from resolver.api.indexing.type_references import Mention, bounds, parameter_names, parameters
+from resolver.api.std_names import DERIVES, FAMILIAR_TRAITS, PRELUDE, is_standard
 
 
 def add_impls(builder: Builder) -> None:
@@ -63,13 +63,13 @@ def _add_derives(builder: Builder, entry: Entry, number: int) -> None:
 def _add_parents(builder: Builder, entry: Entry, number: int) -> None:
     """An imported type derefs to the first type that it extends, or else to `JsValue`."""
     item = builder.index.item(number)
-    parents = [builder.references.of_path(path, entry.site) for path in bindings.parents(entry)]
+    parents = [builder.references.of_path(path, entry.site) for path in extern_blocks.parents(entry)]
     parents.append(Mention("JsValue", ("$wasm-bindgen::JsValue",)))
     subject = f"{item.name}{_arguments(entry.node)}"
     impl = Impl("", "AsRef", (PRELUDE["AsRef"],), item.name, (number,), GENERATED, item.gate, item.span)
     for parent in parents:
         builder.index.add_impl(impl._replace(header=f"impl AsRef<{parent.name}> for {subject}"))
-    if bindings.derefs(entry):
+    if extern_blocks.derefs(entry):
         builder.index.add_impl(
             impl._replace(
                 header=f"impl Deref for {subject}",
@@ -84,7 +84,7 @@ def _add_parents(builder: Builder, entry: Entry, number: int) -> None:
 def _add_bindings(builder: Builder) -> None:
     """One inherent impl for each imported type."""
     index = builder.index
-    by_owner: dict[int, list[bindings.Binding]] = {}
+    by_owner: dict[int, list[extern_blocks.Binding]] = {}
     for bound in builder.survey.bindings:
         for ref in builder.references.of_path(bound.owner, bound.entry.site).refs if bound.owner else ():
             if isinstance(ref, int):
@@ -100,7 +100,7 @@ def _add_bindings(builder: Builder) -> None:
             if row.gate != NONE and (is_public or builder.with_private):
                 row = row._replace(
                     flags=row.flags if is_public else row.flags | PRIVATE,
-                    signature=bindings.with_self(row.signature) if takes_self else row.signature,
+                    signature=extern_blocks.with_self(row.signature) if takes_self else row.signature,
                     owner=number,
                     impl=len(index.impls),
                 )
@@ -135,12 +135,12 @@ def _add_impl(builder: Builder, entry: Entry) -> None:
     span, is_generated = builder.span(entry)
     flags = (
         GENERATED * is_generated
-        | HIDDEN * text.has_doc_word(entry.attributes.metas, "hidden")
+        | HIDDEN * item_text.has_doc_word(entry.attributes.metas, "hidden")
         | NEGATIVE * node.has("!")
         | BLANKET * subject.is_parameter
         | BY_REFERENCE * subject.is_reference
     )
-    header = " ".join(text.signature(node, site).split()).removesuffix(",")
+    header = " ".join(item_text.signature(node, site).split()).removesuffix(",")
     impl = Impl(header, trait.name, trait.refs, subject.name, subject.refs, flags, gate, span)
     bare = resolved(types[-1])
     while bare.kind == "pointer_type" and subject.is_reference:
@@ -189,10 +189,10 @@ def _inherent_members(builder: Builder, entry: Entry, impl: Impl) -> tuple[int, 
     local = [ref for ref in impl.type if isinstance(ref, int)]
     # Of a type with several definitions, the one under the same conditions.
     number = next((ref for ref in local if index.item(ref).gate == impl.gate), local[0] if local else NONE)
-    owner = index.item(number) if local else Item("primitive", impl.type_name, impl.type_name)
+    owner = index.item(number) if local else ApiItem("primitive", impl.type_name, impl.type_name)
     owner = owner._replace(
         flags=owner.flags | impl.flags & HIDDEN,
-        unstable=text.instability(entry.attributes.metas, owner.unstable, builder.unit),
+        unstable=item_text.instability(entry.attributes.metas, owner.unstable, builder.unit),
     )
     return tuple(builder.members(entry, owner, number, len(index.impls)))
 
@@ -217,7 +217,7 @@ def _with_definitions(builder: Builder, entry: Entry, impl: Impl, generics: dict
         name: Token | None = item.name
         if name is None or (is_local and item.kind != "type_alias"):
             continue
-        defines.append((name_of(name), text.signature(item, member.site)))
+        defines.append((name_of(name), item_text.signature(item, member.site)))
         if impl.trait_name == "Deref" and name.text == "Target" and item.has("="):
             target = item.node(item.find("=") + 1)
             impl = impl._replace(

@@ -22,10 +22,10 @@ from grammar.tree import (
     split_attributes,
     tokens_of,
 )
-from resolver.api.indexing import bindings
-from resolver.api.indexing.attributes import attribute_macros
+from resolver.api.index import ANY_NAME, WHOLE_CRATE
+from resolver.api.indexing import extern_blocks
 from resolver.api.indexing.bodies import Bodies
-from resolver.api.model import ANY_NAME, WHOLE_CRATE
+from resolver.api.indexing.macro_attributes import attribute_macros
 
 
 class Survey:
@@ -36,7 +36,7 @@ class Survey:
         self.gaps: list[tuple[Conditions, str]] = []
         self.files: list[str] = []
         self.elsewhere: dict[str, str] = {}
-        self.bindings: list[bindings.Binding] = []
+        self.bindings: list[extern_blocks.Binding] = []
         self.imported_types: set[Definition] = set()
         self.withheld: dict[Entry, list[str]] = {}  # by the item whose attribute macro has them as input
         self._bodies = Bodies(unit)
@@ -108,7 +108,7 @@ class Survey:
         macros = attribute_macros(caller)
         if not macros:
             return members
-        is_modelled = bindings.is_modelled(macros)
+        is_modelled = extern_blocks.is_modelled(macros)
         types = {
             name_of(member.node.name): member.node.name
             for member in members
@@ -120,14 +120,14 @@ class Survey:
             if definition is None:
                 continue
             if is_modelled:
-                bound = bindings.binding(member, block, types) if definition.kind == "function" else None
+                bound = extern_blocks.binding(member, block, types) if definition.kind == "function" else None
                 if bound is not None:
                     self.bindings.append(bound)
                     _undeclare(definition, member)
                     continue
                 if definition.kind == "type_alias":
                     self.imported_types.add(definition)
-            elif not bindings.is_plain(member):
+            elif not extern_blocks.is_plain(member):
                 self.withheld.setdefault(caller, []).append(definition.name)
                 _undeclare(definition, member)
                 continue

@@ -1,0 +1,1 @@
+"""What became of a name that a crate no longer has."""

@@ -1,0 +1,72 @@
+"""Indexes one crate, and says what besides its version the result depends on."""
+
+import os
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from expander.resolving.modules import Module
+from expander.resolving.session import Session
+from expander.stack import with_deep_stack
+from resolver.api.index import NONE, Index
+from resolver.api.indexing.builder import Builder
+from resolver.api.indexing.impls import add_impls
+from resolver.api.indexing.known_macros import MODELS
+from resolver.api.indexing.open_crate import OpenCrate, Unbuilt
+from resolver.api.indexing.proc_macro_calls import add_unrun
+from resolver.api.indexing.survey import Survey
+from resolver.cargo import CargoCrate
+from resolver.cargo.sysroot import SysrootCrate
+
+
+class Built(NamedTuple):
+    contents: Index
+    providers: list[CargoCrate]  # the dependencies in which macros were looked for
+    unbuilt: list[str]  # and those that are off
+    variables: dict[str, str | None]
+    files: list[str]
+    missed: list[str]  # files that were wanted and could not be read
+
+
+def build_index(
+    crate: CargoCrate | SysrootCrate, with_private: bool, narrow: bool, cancelled: Callable[[], bool]
+) -> Built:
+    return with_deep_stack(lambda: _build(crate, with_private, narrow, cancelled))
+
+
+def _build(
+    crate: CargoCrate | SysrootCrate, with_private: bool, narrow: bool, cancelled: Callable[[], bool]
+) -> Built:
+    session = Session()
+    session.cancelled, session.models, session.follows_rivals = cancelled, dict(MODELS), True
+    session.skips_values = True
+    view = OpenCrate(crate, narrow, with_private) if isinstance(crate, CargoCrate) else crate
+    unit = session.unit(view)
+    survey = Survey(unit)
+    unit.export_hints = {}  # every macro is declared by now
+    session.hides_other_crates = True
+    builder = Builder(unit, survey, crate.directory, with_private)
+    builder.add_definitions()
+    add_impls(builder)
+    add_unrun(builder)
+    gaps = {(builder.gates.number(conditions), problem): None for conditions, problem in survey.gaps}
+    builder.index.gaps = [gap for gap in gaps if gap[0] != NONE]
+    builder.index.elsewhere = survey.elsewhere
+    read = [other for other in session.units.values() if other is not unit and other.root.is_loaded]
+    return Built(
+        builder.index,
+        [other.crate for other in read if isinstance(other.crate, CargoCrate)],
+        [other.crate.name for other in read if isinstance(other.crate, Unbuilt)],
+        view.variables if isinstance(view, OpenCrate) else {},
+        [*survey.files, *builder.docs.included],
+        [file for other in (unit, *read) for file in _missed(other.root)],
+    )
+
+
+def _missed(module: Module) -> Iterator[str]:
+    if module.error is not None and module.file:
+        yield module.file
+    elif module.error is not None and module.entry is not None:
+        stem = os.path.join(module.entry.site.directory.modules(), module.name)
+        yield from (stem + ".rs", os.path.join(stem, "mod.rs"))
+    for child in module.children:
+        yield from _missed(child)

@@ -1,0 +1,210 @@
+"""What the types and traits that a header names are."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from expander.resolving import calls, names
+from expander.resolving.cfg import contradict
+from expander.resolving.modules import TYPES, Definition, Entry, Site
+from grammar.tokens import LIFETIME, Token, name_of
+from grammar.tree import Item, MacroCall, Node, resolved, split_attributes, tokens_of
+from resolver.api.index import NONE, Ref, Refs, Shape
+from resolver.api.std_names import PRELUDE, PRIMITIVES, without_detour
+
+_MOST_GUESSES = 6
+
+
+class Mention(NamedTuple):
+    name: str
+    refs: Refs = ()
+    is_parameter: bool = False
+    is_reference: bool = False
+    is_private: bool = False  # it is one of this crate's items that the index leaves out
+
+
+def segments(path: Node) -> list[Token]:
+    return [
+        part
+        for index, part in enumerate(path.parts)
+        if isinstance(part, Token) and (index == 0 or part.text != "::")
+    ]
+
+
+def parameters(item: Item) -> dict[str, list[Node]]:
+    """An item's generic parameters with their bounds, those of the where clause included."""
+    found: dict[str, list[Node]] = {}
+    generics, clause = item.child("generics"), item.child("where")
+    for parameter in generics.children() if generics else ():
+        parameter = split_attributes(parameter)[1]
+        found[parameter.token(1 if parameter.has("const") else 0).text] = list(bounds(parameter))
+    for predicate in clause.children() if clause else ():
+        subject = tokens_of(resolved(predicate.children()[0])) if predicate.children() else []
+        if len(subject) == 1 and subject[0].text in found and isinstance(predicate.parts[0], Node):
+            found[subject[0].text] += bounds(predicate)
+    return found
+
+
+def bounds(owner: Node) -> Iterator[Node]:
+    """The traits that are asked for; `?Sized` and lifetimes ask for nothing."""
+    listed = owner.child("bounds")
+    for bound in listed.children() if listed else ():
+        bound = resolved(bound)
+        if bound.kind == "type_path":
+            yield bound
+        elif bound.kind == "bound" and not bound.has("?") and not bound.has("use"):
+            yield bound.node(-1)
+
+
+def _substituted(shape: Shape, given: list[Shape]) -> Shape:
+    if isinstance(shape, int):
+        return given[shape] if shape < len(given) else None
+    return None if shape is None else (shape[0], tuple([_substituted(inner, given) for inner in shape[1]]))
+
+
+def _is_lifetime(node: Node) -> bool:
+    first = node.parts[0] if node.parts else None
+    return isinstance(first, Token) and first.kind == LIFETIME
+
+
+def type_parameters(item: Node) -> list[Node]:
+    """Those for types and constants."""
+    generics = item.child("generics")
+    listed = [split_attributes(parameter)[1] for parameter in generics.children()] if generics else []
+    return [parameter for parameter in listed if not _is_lifetime(parameter)]
+
+
+def parameter_names(item: Node) -> list[str]:
+    return [parameter.token(1 if parameter.has("const") else 0).text for parameter in type_parameters(item)]
+
+
+def arguments(node: Node) -> list[Node]:
+    """The types and constants that a type is made of."""
+    if node.kind != "type_path":
+        return node.children() if node.kind in ("array_type", "tuple_type", "pointer_type") else []
+    last = node.parts[-1]
+    listed = last.children() if isinstance(last, Node) and last.kind == "generic_arguments" else []
+    return [one for one in listed if one.kind != "constraint" and not _is_lifetime(one)]
+
+
+def _alias(path: list[Token], site: Site) -> Entry | None:
+    for named in names.resolve(path, site, TYPES):
+        entry = named.definition.entry
+        if entry is not None and entry.node.kind == "type_alias" and entry.node.has("="):
+            return entry
+    return None
+
+
+class TypeReferences:
+    def __init__(self, number_of: Callable[[Definition], int]) -> None:
+        self._number_of = number_of
+        self._open_aliases: set[Entry] = set()
+
+    def of_type(self, node: Node, site: Site, generics: dict[str, list[Node]]) -> Mention:
+        node = resolved(node)
+        kind = node.kind
+        if isinstance(node, MacroCall):
+            outcome = calls.expand_call(node, site)
+            return (
+                Mention("")
+                if outcome.result is None
+                else self.of_type(outcome.result, outcome.site, generics)
+            )
+        if kind == "type_path":
+            path = segments(node)
+            if node.child("qualifier"):
+                return Mention(path[-1].text)
+            if path[0].text in generics:
+                return Mention(path[-1].text, is_parameter=len(path) == 1)
+            mention = self.of_path(path, site)
+            alias = _alias(path, site) if mention.is_private else None
+            if alias is None or alias in self._open_aliases:
+                return mention
+            self._open_aliases.add(alias)  # a private alias may stand for a public type
+            assert isinstance(alias.node, Item)
+            mention = self.of_type(
+                alias.node.node(alias.node.find("=") + 1), alias.site, parameters(alias.node)
+            )
+            self._open_aliases.remove(alias)
+            return Mention(mention.name) if mention.is_parameter else mention
+        if kind == "pointer_type" and node.token(0).text != "*":
+            return self.of_type(node.node(-1), site, generics)._replace(is_reference=True)
+        if kind == "bounds_type":  # `dyn Trait`
+            principal = next(bounds(node), None)
+            return self.of_type(principal, site, generics) if principal else Mention("")
+        if kind == "tuple_type" and len(node.parts) == 1:
+            return self.of_type(node.node(0), site, generics)
+        name = {
+            "pointer_type": "pointer",
+            "array_type": "array" if node.has(";") else "slice",
+            "tuple_type": "tuple" if node.parts else "unit",
+            "fn_type": "fn",
+        }.get(kind, "never")
+        return Mention(name, ("!" + name,))
+
+    def shape(self, node: Node, site: Site, generics: list[str]) -> Shape:
+        node = resolved(node)
+        kind = node.kind
+        if kind == "literal":
+            text = node.token(0).text
+            return ((f"={text}",), ()) if text in ("true", "false") or text.isdecimal() else None
+        if kind == "tuple_type" and len(node.parts) == 1:
+            return self.shape(node.node(0), site, generics)
+        refs: Refs = ()
+        if kind == "type_path" and not node.child("qualifier"):
+            path = segments(node)
+            if path[0].text in generics:
+                return generics.index(path[0].text) if len(path) == 1 else None
+            mention = self.of_path(path, site)
+            alias = _alias(path, site) if mention.is_private else None
+            if alias is not None and alias not in self._open_aliases:
+                self._open_aliases.add(alias)
+                target = self.shape(
+                    alias.node.node(alias.node.find("=") + 1), alias.site, parameter_names(alias.node)
+                )
+                self._open_aliases.remove(alias)
+                return _substituted(target, [self.shape(one, site, generics) for one in arguments(node)])
+            refs = mention.refs
+        elif kind == "pointer_type":
+            refs = ("!pointer" if node.token(0).text == "*" else "!reference",)
+        elif kind == "tuple_type":
+            refs = (f"!tuple of {len(node.children())}",)
+        elif kind == "array_type":
+            refs = self.of_type(node, site, {}).refs
+        return (refs, tuple([self.shape(one, site, generics) for one in arguments(node)])) if refs else None
+
+    def defaults(self, item: Node, site: Site) -> tuple[Shape, ...]:
+        listed = type_parameters(item)
+        if not any(parameter.has("=") for parameter in listed):
+            return ()
+        generics = parameter_names(item)
+        return tuple([self.shape(one.node(-1), site, generics) if one.has("=") else None for one in listed])
+
+    def in_arguments(self, node: Node, site: Site, generics: dict[str, list[Node]]) -> list[Mention]:
+        """`Mine` and `Vec` in `From<Vec<&Mine>>`."""
+        found: list[Mention] = []
+        for inner in arguments(resolved(node)):
+            if resolved(inner).kind == "type_path":
+                found.append(self.of_type(inner, site, generics))
+            found += self.in_arguments(inner, site, generics)
+        return found
+
+    def of_path(self, path: list[Token], site: Site, implicit: dict[str, str] = PRELUDE) -> Mention:
+        name = name_of(path[-1])
+        found = names.without_guesses(names.resolve(path, site, TYPES))
+        if len(found) > 1:
+            found = [named for named in found if not contradict(named.conditions, site.conditions)]
+        if len(path) == 1 and name in PRIMITIVES:
+            # Beside `use std::str`, the type `str` is still the primitive.
+            if not any(named.definition.kind not in ("std", "module") for named in found):
+                return Mention(name, ("!" + name,))
+        elif len(path) == 1 and name in implicit and (not found or names.GUESSED in found[0].conditions):
+            return Mention(name, (implicit[name],))
+        refs: dict[Ref, None] = {}
+        for named in found:
+            definition = named.definition
+            if definition.kind != "std":
+                refs[self._number_of(definition)] = None
+            elif len(refs) < _MOST_GUESSES:
+                refs[without_detour(definition.name)] = None
+        kept = tuple([ref for ref in refs if ref != NONE])
+        return Mention(name, kept, is_private=bool(refs) and not kept)

@@ -1,0 +1,101 @@
+"""Says where a proc macro, which is never run for a look-up, may have made or changed what was asked for."""
+
+from grammar.wording import listing
+from resolver.api.index import Unrun
+from resolver.api.library import ApiCrate
+from resolver.api.read import type_members
+from resolver.api.read.availability import NOT_BUILT, why_off
+from resolver.api.read.path_walk import Found, Walk
+from resolver.api.std_names import is_standard
+
+_MOST_NAMED = 3
+
+
+def _folded(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+def _may_be_named_after(name: str, call: Unrun) -> bool:
+    return name in call.withheld or (len(call.subject) > 1 and _folded(call.subject) in _folded(name))
+
+
+def _described(crate: ApiCrate, calls: list[Unrun], name: str) -> list[str]:
+    """Those that the name points to, or else all. One that is off counts only if the name resembles it."""
+    lines = []
+    alike = [call for call in calls if _may_be_named_after(name, call)]
+    for call in [call for call in alike if name in call.withheld] or alike or calls:
+        off = why_off(((crate, call.gate),))
+        is_alike = _may_be_named_after(name, call) or _folded(name) in _folded(call.macro)
+        if not off or (off != NOT_BUILT and is_alike):
+            place = f" on `{call.subject}`" if call.subject else ""
+            notes = [off, f"its input has a `{name}`" if name in call.withheld else ""]
+            remark = f" ({'; '.join(filter(None, notes))})" if any(notes) else ""
+            lines.append(f"`{call.macro}`{place}{remark}")
+    return lines
+
+
+def _in_module(module: Found, name: str, seen: set[tuple[ApiCrate, int]]) -> list[str]:
+    crate = module.crate
+    if module.stand_in or (crate, module.number) in seen or crate.library.layer_of(crate):
+        return []
+    seen.add((crate, module.number))
+    index = crate.index
+    calls = [Unrun._make(index.unrun[number]) for number in index.unrun_in.get(module.number, ())]
+    lines = _described(crate, calls, name)
+    for glob in index.globs.get(module.number, ()):
+        if not is_standard(str(glob[0])):
+            lines += [
+                line for source in Walk().export(module, glob) for line in _in_module(source, name, seen)
+            ]
+    return lines
+
+
+def _on_type(found: Found, name: str) -> list[str]:
+    lines = []
+    for one in type_members.aliased(found):
+        crate = one.crate
+        if not crate.library.layer_of(crate):
+            calls = map(Unrun._make, crate.index.unrun)
+            own = [call for call in calls if call.subject == one.item.name or name in call.withheld]
+            own += [Unrun(f"#[{macro}]", one.item.name, gate) for macro, gate in one.item.macros]
+            lines += _described(crate, own, name)
+    return lines
+
+
+def _sentence(lines: list[str], name: str) -> str:
+    calls = listing(list(dict.fromkeys(lines)), _MOST_NAMED)
+    return f"Proc macros are not run, and `{name}` may come from {calls}"
+
+
+def may_make(outer: Found, name: str) -> str:
+    """For a name that a module or a type seems to lack. Empty if no proc macro could have added it."""
+    lines = (
+        _in_module(outer, name, set()) if outer.item.kind in ("crate", "module") else _on_type(outer, name)
+    )
+    return _sentence(lines, name) if lines else ""
+
+
+def may_make_anywhere(crates: list[ApiCrate], name: str) -> str:
+    """For a name that a search did not find: the calls on the items that it seems to be named after."""
+    lines = []
+    for crate in crates:
+        calls = [call for call in map(Unrun._make, crate.index.unrun) if _may_be_named_after(name, call)]
+        lines += _described(crate, calls, name)
+    return _sentence(lines, name) if lines else ""
+
+
+def may_change(found: Found) -> list[str]:
+    """Notes for an item that was found."""
+    crate, item = found.crate, found.item
+    macros = [f"`#[{name}]`" for name, gate in item.macros if crate.holds(gate) is not False]
+    notes = (
+        [f"written under {listing(macros)}, which is not run and may change it or add to it"]
+        if macros
+        else []
+    )
+    if item.kind in ("crate", "module") and (lines := _in_module(found, "?", set())):
+        called = list(dict.fromkeys(line.partition(" ")[0] for line in lines))
+        notes.append(
+            f"proc macros are not run, so what they add is not listed: {listing(called, _MOST_NAMED)}"
+        )
+    return notes

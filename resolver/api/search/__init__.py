@@ -1,0 +1,1 @@
+"""Finds items across many crates. Start at `questions.search`."""

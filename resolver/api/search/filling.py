@@ -1,0 +1,305 @@
+"""Fills a catalog: each item under the path that the workspace would write, with how likely it is wanted."""
+
+import gc
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+
+from grammar.errors import CbhError
+from resolver.api.index import (
+    HIDDEN,
+    NONE,
+    PRIVATE,
+    SOMETIMES_DEPRECATED,
+    UNNAMEABLE,
+    ApiItem,
+    Index,
+    joined,
+    last_segment,
+)
+from resolver.api.library import ApiCrate, Library
+from resolver.api.read.availability import NOT_BUILT, UNDECIDED, build_remark
+from resolver.api.read.path_walk import Found, Hop, Walk, is_of_primitive, item_id
+from resolver.api.read.user_paths import Routes, family, is_nameable, reexports
+from resolver.api.search.catalog import Catalog, CatalogEntry, CatalogRow, CrateFacts
+from resolver.api.words import one_line, shortened, summary, words
+from resolver.cargo import CargoCrate
+from resolver.cargo.inputs import Inputs
+
+_STANDING = {"member": 1.1, "direct": 1.0, "std": 0.85}
+_RELATIVE, _REEXPORTED, _INDIRECT = 1.0, 0.7, 0.0
+_KIND_WEIGHTS = {
+    **dict.fromkeys(("crate", "struct", "enum", "trait", "function", "macro", "derive", "attribute"), 0.2),
+    "type_alias": 0.1,
+    "primitive": 0.2,
+    "module": 0.05,
+    "reexport": 0.05,
+    "method": 0.0,
+    "union": 0.1,
+    "const": -0.1,
+    "static": -0.1,
+    "assoc_const": -0.1,
+    "variant": -0.15,
+    "field": -0.25,
+    "assoc_type": -0.3,
+}
+_SEARCHED_DOCS = 300  # characters
+_DESCRIBED_DOCS = 1500  # for a description, and only of what is likely
+_LIKELY = 0.4
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_MARKS_OF_AN_ADAPTER = ("created by", "returned by", "returned from", "for the [`", "produced by")
+
+
+def make_catalog(
+    library: Library, crates: list[ApiCrate], is_one_crate: bool, path: str, key: str
+) -> Catalog:
+    if len(crates) > 1:
+        from resolver.api.search.parallel_indexing import index_all
+
+        index_all(library, crates)
+    facts = CrateFacts({}, 0, [], {}, [])
+    verdicts: dict[ApiCrate, bool] = {}
+
+    def is_readable(crate: ApiCrate) -> bool:
+        if crate not in verdicts:
+            verdicts[crate] = _is_readable(crate, facts, is_one_crate)
+        return verdicts[crate]
+
+    routes: Routes = {}
+    facades = [crate for crate in crates if is_one_crate or (is_nameable(crate) and crate.role != "member")]
+    for facade in filter(is_readable, facades):
+        for target, route in reexports(facade, skip_nameable=not is_one_crate).items():
+            if target not in routes or _cost(route) < _cost(routes[target]):
+                routes[target] = route
+    reached = dict.fromkeys(crate for crate, _ in routes)
+    whole = {crate.crate: crate for crate in reached}  # for a narrow one, whose numbers are not the routes'
+    crates = [whole.get(crate.crate, crate) for crate in crates]
+    found: set[tuple[str, str, int]] = set()
+
+    def batches() -> Iterator[list[CatalogEntry]]:
+        for crate in filter(is_readable, dict.fromkeys([*crates, *(reached if is_one_crate else ())])):
+            if library.hooks.cancelled():
+                raise CbhError("cancelled")
+            library.hooks.progress(f"cataloguing {crate.package} {crate.version}")
+            facts.seen.update(crate.record.seen)
+            if isinstance(crate.crate, CargoCrate):
+                found.update((side, name, len(facts.crates)) for side, name in _mentions(crate.index))
+                facts.crates.append(tuple(crate.crate.id))
+                facts.about[crate.package] = _description(crate)
+            ways = _ways(crate, routes, crate in crates, is_one_crate)
+            yield [*_entries(crate, ways), *_other_names(crate, ways, routes)]
+            crate.put_down()
+
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # rows have no cycles, and looking for some took a quarter
+    try:
+        return Catalog.create(path, key, batches(), found, facts)
+    finally:
+        gc.set_threshold(*usual)
+
+
+def _is_readable(crate: ApiCrate, facts: CrateFacts, must_be: bool) -> bool:
+    source = crate.crate
+    try:
+        if (
+            isinstance(source, CargoCrate)
+            and crate.role != "member"
+            and not source.manifest.lib
+            and not must_be
+        ):
+            return False
+        return bool(crate.index)
+    except Exception as error:  # even a fault of ours costs only this crate, and is reported
+        if (must_be and crate.role != "member") or crate.library.hooks.cancelled():
+            raise
+        is_ours = not isinstance(error, CbhError)
+        facts.unread.append(f"{crate.package}: {f'internal error, {error!r}' if is_ours else error}")
+        inputs = Inputs()
+        if crate.role == "member":
+            inputs.never_again()
+        with suppress(CbhError):  # when it is not on disk, its arrival changes the graph
+            inputs.modified(source.root)
+        facts.seen.update(inputs.seen)
+        return False
+
+
+def _cost(route: tuple[str, Found]) -> tuple[bool, bool, int]:
+    path, found = route
+    return not found.is_built, family(found.hops[0][0]) != family(found.crate), path.count("::")
+
+
+def _mentions(index: Index) -> Iterator[tuple[str, str]]:
+    """Other crates' names in its impls."""
+    for side, table in (("trait", index.impls_by_trait), ("type", index.impls_by_type)):
+        yield from ((side, name) for name in table if isinstance(name, str))
+
+
+@lru_cache(maxsize=4096)
+def _spelled_out(text: str) -> str:
+    """The full-text tokenizer splits at `_` but not at capitals; a name is kept whole as well."""
+    parts = words(text)
+    return text if len(parts) < 2 else f"{' '.join(parts)} {text.replace('_', '')}"
+
+
+_owner_summary = lru_cache(maxsize=8)(summary)
+
+
+class _Way(NamedTuple):
+    path: str
+    hops: tuple[Hop, ...]
+    standing: float
+
+
+def _ways(crate: ApiCrate, routes: Routes, with_own: bool, is_named: bool) -> list[_Way | None]:
+    """How the workspace reaches each item of a crate; None for those that the catalog leaves out."""
+    own = 1.0 if is_named else _STANDING.get(crate.role, _INDIRECT)
+    is_below_std = crate.is_std and crate.name != "std" and not is_named
+    ways: list[_Way | None] = []
+    for number, item in enumerate(map(ApiItem._make, crate.index.items)):
+        route = routes.get((crate, number)) if item.kind != "crate" else None
+        if item.owner != NONE:
+            outer = ways[item.owner]
+            ways.append(outer and _Way(joined(outer.path, item.name), outer.hops, outer.standing))
+        elif route:
+            path, found = route
+            is_relative = family(found.hops[0][0]) == family(crate)
+            ways.append(
+                _Way(path, found.hops, own if crate.is_std else _RELATIVE if is_relative else _REEXPORTED)
+            )
+        elif not with_own:
+            ways.append(None)
+        elif crate.is_std and (item.kind == "primitive" or is_of_primitive(crate, item)):
+            ways.append(_Way(item.path, (), own))
+        else:
+            ways.append(_Way(joined(crate.name, item.path), (), _INDIRECT if is_below_std else own))
+    return ways
+
+
+def _entries(crate: ApiCrate, ways: list[_Way | None]) -> Iterator[CatalogEntry]:
+    """Of several items with one ID, under different cfgs or in different impls, the likeliest."""
+    index = crate.index
+    is_in_reach = any(way and way.standing > _INDIRECT for way in ways)
+    fame = _fame(crate) if is_in_reach else {}
+    said = _sentences(crate) if is_in_reach else {}
+    functions = {row[1].replace("_", "") for row in index.items if row[0] in ("function", "method")}
+    remarks: dict[tuple[tuple[Hop, ...], int], str] = {}
+    entries: dict[str, CatalogEntry] = {}
+    for number, (item, way) in enumerate(zip(map(ApiItem._make, index.items), ways, strict=True)):
+        if way is None or item.name[0].isdigit():
+            continue
+        path, hops, standing = way
+        hops = hops or ((crate, item.path_gate),)
+        if (hops, item.gate) not in remarks:
+            remarks[hops, item.gate] = build_remark((*hops, (crate, item.gate)))
+        if standing > _INDIRECT:
+            owner = index.items[item.owner][1] if item.owner != NONE else item.name
+            standing += (fame.get(item.name, 0) + fame.get(owner, 0)) / 2
+            standing += _substance(index, number, item, functions) if item.kind == "struct" else 0
+        entry = _entry(crate, item, path, standing, remarks[hops, item.gate], said.get(item.name, ""))
+        if entry.row.id not in entries or entries[entry.row.id].row.prior < entry.row.prior:
+            entries[entry.row.id] = entry
+    yield from entries.values()
+
+
+def _other_names(crate: ApiCrate, ways: list[_Way | None], routes: Routes) -> Iterator[CatalogEntry]:
+    """What `pub use Boiler as Kettle` adds: an item is otherwise found only by the name in its best path."""
+    index, walk = crate.index, Walk()
+    entries: dict[str, CatalogEntry] = {}
+    for scopes, flags in ((index.scopes, 0), (index.internal_scopes, PRIVATE)):
+        for number, scope in scopes.items():
+            way = ways[number]
+            if way is None or way.standing <= _INDIRECT:
+                continue
+            module = Found(crate, number)
+            for name, export in ((name, export) for name, exports in scope.items() for export in exports):
+                ref, _, is_hidden = export
+                if is_hidden or name == (index.items[ref][1] if isinstance(ref, int) else last_segment(ref)):
+                    continue
+                path = joined(way.path, name)
+                for found in walk.export(module._replace(hops=way.hops or module.gates), export):
+                    if routes.get((found.crate, found.number), [""])[0] == path:
+                        continue
+                    item = found.item._replace(name=name, path=joined(module.item.path, name))
+                    item = item._replace(flags=item.flags | flags | module.item.flags & HIDDEN)
+                    entry = _entry(crate, item, path, way.standing - 0.1, build_remark(found.gates), "")
+                    entries.setdefault(entry.row.id, entry)
+    yield from entries.values()
+
+
+def _entry(crate: ApiCrate, item: ApiItem, path: str, standing: float, off: str, said: str) -> CatalogEntry:
+    docs, flags = item.docs, item.flags
+    prior = standing + _KIND_WEIGHTS[item.kind] - 0.07 * path.count("::") + 0.04 * math.log1p(len(docs) / 50)
+    remarks = [off] if off else []
+    prior -= 0.8 if off == NOT_BUILT or " _" in off else 0.3 if off and off != UNDECIDED else 0
+    if flags & (HIDDEN | UNNAMEABLE | PRIVATE) or item.unstable or item.deprecated is not None:
+        is_own = crate.role == "member"
+        deprecated = "deprecated under a cfg" if flags & SOMETIMES_DEPRECATED else "deprecated"
+        for applies, remark, cost in (
+            (flags & HIDDEN, "hidden", 1.5),
+            (flags & UNNAMEABLE, "no public path", 0.1 if is_own else 1.2),
+            (flags & PRIVATE, "private", 0.1),
+            (item.unstable, "nightly only", 0.8),
+            (item.deprecated is not None, deprecated, 0.7),
+        ):
+            if applies:
+                remarks.append(remark)
+                prior -= cost
+    line = summary(docs) if docs else ""
+    more = docs[len(line) : len(line) + _SEARCHED_DOCS].partition("```")[0] if standing > _INDIRECT else ""
+    if item.kind == "crate":
+        line, more = shortened(_description(crate)) or line, f"{line} {more}"
+    context, _, name = path.rpartition("::")
+    signature = "" if item.kind in ("crate", "module", "macro") else shortened(one_line(item.signature), 300)
+    is_public = crate.role == "member" or not flags & (HIDDEN | UNNAMEABLE)
+    identity = name.lower(), item_id(crate, item), path, item.kind, crate.package, crate.version
+    row = CatalogRow(
+        *identity, signature, line, more, item.aliases, ", ".join(remarks), is_public, max(prior, -1.5)
+    )
+    further = ""
+    if prior > _LIKELY:
+        owner = _owner_summary(crate.index.item(item.owner).docs) if item.owner != NONE else ""
+        further = f"{docs[len(line) : _DESCRIBED_DOCS]} {owner}"
+    return CatalogEntry(row, f"{_spelled_out(name)} {item.aliases}", _spelled_out(context), said, further)
+
+
+def _description(crate: ApiCrate) -> str:
+    source = crate.crate
+    return (
+        " ".join(source.manifest.about.get("description", "").split())
+        if isinstance(source, CargoCrate)
+        else ""
+    )
+
+
+def _substance(index: Index, number: int, item: ApiItem, functions: set[str]) -> float:
+    """A type with many methods is a crate's subject. For an adapter, the function that makes it is wanted."""
+    methods = sum(len(index.impl(impl).members) for impl in index.impls_by_type.get(number, ()))
+    is_adapter = any(phrase in item.docs[:250] for phrase in _MARKS_OF_AN_ADAPTER) or (
+        methods < 3 and item.name.lower() in functions and len(item.docs) < 400
+    )
+    return -0.4 if is_adapter else min(0.05 * math.log2(1 + methods), 0.2) - 0.12
+
+
+def _fame(crate: ApiCrate) -> dict[str, float]:
+    """For each name, by how often the crate's front page and its modules' pages use it."""
+    index = crate.index
+    pages = [index.item(number).docs for number in index.scopes]
+    counts = Counter(re.findall(r"(?<=[`:.])\w++|\b\w++(?=[(!]|::)", "\n".join([*pages[:1], *pages])))
+    return {name: min(0.08 * math.log2(1 + count), 0.25) for name, count in counts.items()}
+
+
+def _sentences(crate: ApiCrate) -> dict[str, str]:
+    """What the modules' pages say where they link to a name, if few items have it: often what it is for."""
+    index = crate.index
+    bearers = Counter(row[1] for row in index.items)
+    said: dict[str, dict[str, None]] = {}
+    for page in (index.item(number).docs for number in index.scopes):
+        prose = re.sub(r"\n\[[^\]]*\]: .*", "", " ".join(page.split("```")[::2]))
+        for sentence in re.split(r"\.\s|\n\n|\n ?[*-] ", prose):
+            for name in re.findall(r"[`:](\w+)(?:\(\)|!)?`", sentence):
+                said.setdefault(name, {})[sentence[:200]] = None
+    return {name: " ".join(list(found)[:3]) for name, found in said.items() if bearers[name] < 3}

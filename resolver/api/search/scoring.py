@@ -1,0 +1,150 @@
+"""A query as terms, and how well an item answers a few words or the words of a name."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from resolver.api.index import MEMBER_KINDS
+from resolver.api.search.catalog import Catalog, CatalogRow
+from resolver.api.synonyms import FILLER, spellings
+from resolver.api.words import stem, words
+
+MAIN_COLUMNS = "-more"  # of the full-text table
+MERE_NAMES = ("variant", "field", "const", "assoc_const", "assoc_type")
+_MOST_TERMS = 8
+# What it is worth that a word is in each part of an item.
+_NAME, _CONTEXT, _SUMMARY, _DOCS, _CRATE_ABOUT = 1.0, 0.8, 0.65, 0.4, 0.35
+_COVERAGE = 4.0  # the item has all the query's words
+_PRECISION = 0.6  # and its name has no others
+_OWNER = 0.4  # nor has that of its type
+_SPELLED = 0.15  # for each word of a name that the query has letter for letter
+_PHRASE = 0.3  # its summary has the query word for word
+_CRATE_NAMED = 0.5
+_ACTION = 0.15  # several words usually describe something to do
+_ALIAS = 0.2
+_REPEATED = 0.25
+
+
+class Term(NamedTuple):
+    word: str
+    forms: dict[str, float]  # it and the words that may stand for it, each with how nearly it does
+    stems: dict[str, float]
+    pieces: tuple[str, ...]  # the stems that can be told inside a longer word
+    matches: int
+    weight: float
+
+    def likeness(self, stems: frozenset[str]) -> float:
+        return max(map(self.stems.__getitem__, stems.intersection(self.stems)), default=0)
+
+    def is_inside(self, name: str) -> bool:
+        """`tempdir` has temp and dir in it, though not as words."""
+        return name.startswith(self.pieces) or name.endswith(self.pieces)
+
+
+def quoted(word: str) -> str:
+    return '"' + word.replace('"', '""') + '"'
+
+
+def any_of(forms: Iterable[str]) -> str:
+    return f"({' OR '.join(map(quoted, forms))})"
+
+
+@lru_cache(maxsize=4096)
+def stems_of(text: str) -> frozenset[str]:
+    return frozenset(map(stem, words(text)))
+
+
+def spread(scored: list[tuple[float, CatalogRow]], cost: float) -> list[CatalogRow]:
+    """The best first, but a name that a crate has many times over does not fill the list."""
+    seen: Counter[tuple[str, str]] = Counter()
+    lowered = []
+    for score, row in sorted(scored, key=lambda pair: -pair[0]):
+        lowered.append((score - cost * (seen[row.crate, row.name] + 2 * seen["", row.path]), row))
+        seen.update([(row.crate, row.name), ("", row.path)])
+    return [row for _, row in sorted(lowered, key=lambda pair: -pair[0])]
+
+
+class Question:
+    def __init__(self, query: str, scope: Sequence[Catalog]) -> None:
+        given = list(dict.fromkeys(words(query)))
+        size = self.size = sum(catalog.facts.size for catalog in scope) + 1
+        self.terms: list[Term] = []
+        for word in ([word for word in given if word not in FILLER] or given)[:_MOST_TERMS]:
+            forms = spellings(word)
+            matches = sum(catalog.count(f"{MAIN_COLUMNS}: {quoted(word)}") for catalog in scope)
+            stems = {
+                stem(form): likeness for form, likeness in sorted(forms.items(), key=lambda pair: pair[1])
+            }
+            pieces = tuple(key for key, likeness in stems.items() if likeness > 0.9 and len(key) > 2)
+            # A rare word says more, but not so much more that the others stop counting.
+            self.terms.append(
+                Term(word, forms, stems, pieces, matches, math.log(2 + size / (1 + matches)) ** 0.5)
+            )
+        self.is_description = len(self.terms) > 2 and len(query.split()) > 2
+        self._total = sum(term.weight for term in self.terms)
+        self._asked: dict[str, float] = {}
+        for term in self.terms:
+            self._asked |= {key: max(value, self._asked.get(key, 0)) for key, value in term.stems.items()}
+        self.phrase = " ".join(given)
+        self._as_typed = set(query.lower().replace("-", "_").split())
+        self._about = {name: about for catalog in scope for name, about in catalog.facts.about.items()}
+
+    def ranked(self, rows: Iterable[CatalogRow]) -> list[CatalogRow]:
+        return spread([(self._relevance(row), row) for row in rows], _REPEATED)
+
+    def _relevance(self, row: CatalogRow) -> float:
+        context, _, name = row.path.rpartition("::")
+        best = max(
+            [
+                self._fit(row, context, name),
+                *(self._fit(row, context, alias) - _ALIAS for alias in row.aliases.split()),
+            ]
+        )
+        is_said = len(self.terms) > 1 and self.phrase in row.summary.lower()
+        is_action = len(self.terms) > 1 and row.kind in ("function", "method")
+        score = best + row.prior + _PHRASE * is_said + _ACTION * is_action
+        return score + _CRATE_NAMED * self.names_crate_of(row)
+
+    def names_crate_of(self, row: CatalogRow) -> bool:
+        return (
+            len(self._as_typed) > 1 and row.kind != "crate" and row.path.partition("::")[0] in self._as_typed
+        )
+
+    def spells(self, name: str) -> bool:
+        return f" {' '.join(words(name))} " in f" {self.phrase} "
+
+    def share(self, own: frozenset[str]) -> float:
+        """How much of a name the query asks for."""
+        meaningful = (own - FILLER) or own
+        return sum(self._asked.get(word, 0) for word in meaningful) / max(len(meaningful), 1)
+
+    def _fit(self, row: CatalogRow, context: str, name: str) -> float:
+        own = stems_of(name)
+        parts = (
+            (own, _NAME),
+            (stems_of(context), _CONTEXT),
+            (stems_of(row.summary), _SUMMARY),
+            (stems_of(row.docs), _DOCS),
+            (stems_of(self._about.get(row.crate, "")), _CRATE_ABOUT),
+        )
+        inside = [term for term in self.terms if term.is_inside(row.name)] if len(own) == 1 else []
+        inside = inside if len(inside) > 1 else []  # one alone is too often chance
+        covered = 0.0
+        for term in self.terms:
+            worths = [
+                worth * like for key, like in term.stems.items() for part, worth in parts if key in part
+            ]
+            worths += [_NAME] * (term in inside) + [_SUMMARY] * term.is_inside(row.crate)
+            covered += term.weight * (max(worths) + 0.05 * min(len(worths) - 1, 2) if worths else 0)
+        precision = 1.0 if inside else self.share(own)
+        owner = context.rpartition("::")[2]
+        if row.kind in MEMBER_KINDS:
+            precision += _OWNER * (self.share(stems_of(owner)) - 0.5)
+        is_spelled = self.spells(name) and name.lower() != row.path
+        return (
+            _COVERAGE * covered / self._total
+            + _PRECISION * precision
+            + _SPELLED * is_spelled * len(words(name))
+        )
