@@ -35,6 +35,8 @@ TAKE_EXPRESSIONS: Final = words(
     "addr_of addr_of_mut compile_error concat concat_bytes dbg env include include_bytes include_str "
     "option_env pin ready try vec"
 )
+# These pass their arguments on to `format_args!`, which is a second level toward the recursion limit.
+FORWARD_TO_FORMAT_ARGS: Final = words("eprint eprintln format print println write writeln")
 TAKE_A_PATTERN: Final = words("matches assert_matches debug_assert_matches")
 
 # Before 2021 a trait's name alone was also a type. These are the ones that can be.

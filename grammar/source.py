@@ -37,12 +37,23 @@ class Origin:
 class Source(Origin):
     """A file's text, with its line ends as they are. Offsets count from after the byte order mark."""
 
-    __slots__ = ("_line_starts", "bom", "closers", "joins_docs", "keeps_docs", "path", "rigid", "text")
+    __slots__ = (
+        "_line_starts",
+        "bom",
+        "closers",
+        "has_compiled",
+        "joins_docs",
+        "keeps_docs",
+        "path",
+        "rigid",
+        "text",
+    )
 
     def __init__(self, path: str, text: str, edition: int) -> None:
         super().__init__(self, edition)
         self.path = path
         self.keeps_docs = True  # in its tree; they are in its text and its macro calls in any case
+        self.has_compiled = False  # it is published, so its syntax needs no checking
         self.joins_docs = False  # a run of doc comments is one attribute, which is all that a reader needs
         self.bom = BOM if text.startswith(BOM) else ""
         self.text = text.removeprefix(BOM)

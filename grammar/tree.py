@@ -137,7 +137,9 @@ class MacroCall(Node):
         self.note = ""  # a comment that is printed after the replacement
 
     def name(self) -> Token:
-        return self.node(0).token(-1)
+        path = self.node(0)
+        last = path.parts[-1]
+        return last if isinstance(last, Token) else first_token(path)  # `m::<T>!`, which rustc rejects
 
     def replace_by(self, value: Node) -> None:
         if self.position == "statements":

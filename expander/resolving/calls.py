@@ -13,7 +13,7 @@ from expander.failures import (
     UNRESOLVED,
     Failure,
 )
-from expander.resolving import eager, names
+from expander.resolving import eager, names, rejections
 from expander.resolving.cfg import Attributes, contradict
 from expander.resolving.modules import MACROS, Definition, Named, Site, Unit
 from expander.rules.budget import Budget
@@ -93,6 +93,8 @@ def expand_call(call: MacroCall, site: Site, attributes: Attributes | None = Non
             return outcome
         path = call_path(call)
         definition = outcome.definition = find_macro(path, site, call.arguments)
+        if not site.module.unit.crate.is_immutable:
+            rejections.check_call(call, path, definition, site)
         builtin = std_name(definition)
         model = site.module.unit.session.models.get(builtin or definition.name)
         if model is not None and (builtin or definition.macro is None):
@@ -217,11 +219,14 @@ def _apply(macro: Macro, path: list[Token], call: MacroCall, outcome: Outcome) -
     is_terminated = False
     while True:
         step = site.step = Step(macro, path, arguments, site.step)
+        step.std_calls = site.std_calls
         outcome.step = outcome.step or step
         outcome.steps += 1
         outcome.note_use(macro)
         _check_limits(step, site, budget)
         output = macro.apply(step, budget, unit.session.keeps_steps)
+        if step.gate is not None and not unit.is_nightly and not step.gate.at.origin.source.has_compiled:
+            raise rejections.unstable(step.gate)
         result = _parse_output(call.position, output, step)
         if len(result.parts) > 1 and result.kind == "sequence" and _may_step_over(step, unit):
             result.parts = [part for part in result.parts if not _steps_over(part, outcome)]
@@ -237,6 +242,8 @@ def _apply(macro: Macro, path: list[Token], call: MacroCall, outcome: Outcome) -
         following = definition.macro if definition is not None else None
         if following is None or unit.session.std_crates:
             break
+        if following is not macro and definition is not None and not unit.crate.is_immutable:
+            rejections.check_call(inner, path, definition, site)
         macro, arguments = following, inner.arguments
         is_terminated |= inner.has(";")
     if is_terminated and call.position == "statements" and result.parts:
@@ -264,7 +271,7 @@ def _steps_over(part: Node | Token, outcome: Outcome) -> bool:
 def _check_limits(step: Step, site: Site, budget: Budget) -> None:
     unit = site.module.unit
     name = step.path[-1]
-    if step.depth > unit.recursion_limit:
+    if step.depth + step.std_calls > unit.recursion_limit:
         message = f"recursion limit of {unit.recursion_limit} reached while expanding `{name_of(name)}!`"
         attribute = f'#![recursion_limit = "{unit.recursion_limit * 2}"]'
         help = f"if the recursion does end, add `{attribute}` to the crate"

@@ -5,29 +5,33 @@ from __future__ import annotations
 from typing import Final
 
 from expander.crates import Crate
+from expander.rules.repeated import MadeGroup
+from grammar.keywords import begins_literal, words
 from grammar.literals import only_string
-from grammar.tokens import IDENT, DocComment, Group, Token, name_of, split_at, without_fragments
+from grammar.tokens import FRAGMENT, IDENT, DocComment, Group, Token, name_of, split_at, without_fragments
 from grammar.tree import Node, brackets
 
 Conditions = frozenset[str]  # the unknown conditions that something is under, as text
 
 CERTAIN: Final[Conditions] = frozenset()
+_READ_BY_RUSTC: Final = words("allow cfg deny derive doc expect forbid inline repr warn")
 
 
 class Meta:
     """One attribute's content: `name`, `name(arguments)` or `name = value`."""
 
-    __slots__ = ("arguments", "conditions", "is_certain", "name", "value")
+    __slots__ = ("arguments", "conditions", "has_list", "is_certain", "name", "value")
 
     def __init__(self, tokens: list[Token], conditions: Conditions) -> None:
         self.conditions = conditions  # the unknown ones of the `cfg_attr` that it comes from
         self.is_certain = not conditions
         self.name = ""
         self.arguments: list[Token] = []
+        self.has_list = False
         self.value: list[Token] = []
         for index, token in enumerate(tokens):
             if isinstance(token, Group):
-                self.arguments = token.tokens
+                self.arguments, self.has_list = token.tokens, True
             elif token.text == "=":
                 self.value = tokens[index + 1 :]
                 break
@@ -41,12 +45,13 @@ class Meta:
 class Attributes:
     """An item's attributes other than doc comments, with `cfg_attr` applied."""
 
-    __slots__ = ("active", "conditions", "metas")
+    __slots__ = ("active", "conditions", "metas", "misplaced")
 
     def __init__(self, nodes: list[Node], crate: Crate | None) -> None:
         self.active = True
         self.conditions = CERTAIN
         self.metas: list[Meta] = []
+        self.misplaced: Token | None = None  # a fragment where rustc reads no such fragment
         for node in nodes:
             group = brackets(node)
             if crate is not None and not isinstance(group, DocComment):
@@ -54,6 +59,8 @@ class Attributes:
 
     def _add(self, tokens: list[Token], crate: Crate, conditions: Conditions) -> None:
         meta = Meta(without_fragments(tokens), conditions)
+        if self.active and not conditions and self.misplaced is None:
+            self.misplaced = _misplaced(tokens, meta)
         if meta.name == "unsafe":
             self._add(meta.arguments, crate, conditions)
         elif meta.name == "cfg_attr":
@@ -99,6 +106,29 @@ class Attributes:
         return rivals
 
 
+def _misplaced(tokens: list[Token], meta: Meta) -> Token | None:
+    """An `expr` is no attribute, and rustc's own attributes list one only if it is a literal."""
+    if tokens and tokens[0].kind == FRAGMENT and tokens[0].text not in ("$meta", "$path", "$ty"):
+        return tokens[0]
+    if meta.name == "cfg_attr":
+        return _expression_in([token for piece in split_at(meta.arguments, ",")[:1] for token in piece])
+    return _expression_in(meta.arguments) if meta.name in _READ_BY_RUSTC else None
+
+
+def _expression_in(tokens: list[Token]) -> Token | None:
+    for index, token in enumerate(tokens):
+        if (
+            token.text == "$expr"
+            and not begins_literal(token)
+            and (index == 0 or tokens[index - 1].text == ",")
+        ):
+            return token
+        found = _expression_in(token.tokens) if isinstance(token, MadeGroup) else None
+        if found is not None:
+            return found
+    return None
+
+
 NO_ATTRIBUTES: Final = Attributes([], None)
 
 
@@ -139,13 +169,13 @@ def _all(tokens: list[Token], crate: Crate) -> bool | None:
 
 
 def condition_text(tokens: list[Token]) -> str:
-    words: list[str] = []
+    texts: list[str] = []
     for token in without_fragments(tokens):
         if isinstance(token, Group):
-            words.append(f"({condition_text(token.tokens)})")
+            texts.append(f"({condition_text(token.tokens)})")
         else:
-            words.append({",": ", ", "=": " = "}.get(token.text, token.text))
-    return "".join(words).removesuffix(", ")
+            texts.append({",": ", ", "=": " = "}.get(token.text, token.text))
+    return "".join(texts).removesuffix(", ")
 
 
 def contradict(first: Conditions, second: Conditions) -> bool:

@@ -84,8 +84,7 @@ def _load(module: Module) -> None:
 def configure_crate(attributes: Attributes, unit: Unit) -> None:
     no_std = attributes.find("no_std")
     unit.has_std &= no_std is None or not no_std.is_certain
-    features = [word for meta in attributes.metas if meta.name == "feature" for word in meta.words()]
-    unit.may_compute |= any(feature.startswith("macro_metavar_expr") for feature in features)
+    unit.is_nightly |= attributes.find("feature") is not None
     limit = attributes.find("recursion_limit")
     value = (only_string(limit.value) or "") if limit is not None else ""
     if value.isdecimal():
@@ -223,6 +222,8 @@ def _declare_macro(item: Item, entry: Entry) -> None:
     unit = entry.site.module.unit
     export = entry.attributes.find("macro_export")
     macro = Macro(item, unit, export is not None and "local_inner_macros" in export.words())
+    if export is None:  # other crates read an exported one in the edition of this crate
+        macro.edition = item.token(0).origin.edition
     definition = entry.definition = Definition("macro_rules", macro.name, entry)
     definition.macro = macro
     unit.macros.append(definition)

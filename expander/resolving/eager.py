@@ -14,14 +14,17 @@ from grammar.errors import CbhError
 from grammar.lexer import lex_file
 from grammar.literals import is_string, string_literal, string_value
 from grammar.parser.cursor import ParseError
-from grammar.parser.entry import parse, parse_at
+from grammar.parser.entry import cursor_over, parse, parse_at
+from grammar.parser.expressions import STATEMENT, expression, restricted
+from grammar.precedence import ANY
 from grammar.printer.stringify import stringify
 from grammar.tokens import Group, Token, made, split_at
 from grammar.tree import Included, MacroCall, Node, resolved, tokens_of
 
 
-def place_of(call: MacroCall) -> Token:
-    return written_call([call.node(0).token(0), call.name()], call.arguments)
+def place_of(call: MacroCall, site: Site | None = None) -> Token:
+    around = site.step if site is not None else None
+    return written_call([call.node(0).token(0), call.name()], call.arguments, around)
 
 
 def literal_for(builtin: str, call: MacroCall, site: Site) -> str | None:
@@ -30,7 +33,7 @@ def literal_for(builtin: str, call: MacroCall, site: Site) -> str | None:
         return string_literal(stringify(call.arguments))
     if builtin not in ("line", "column", "file") or call.arguments.tokens:
         return None
-    place = place_of(call).place()
+    place = place_of(call, site).place()
     if builtin == "file":
         unit = site.module.unit
         return string_literal(
@@ -79,7 +82,7 @@ def included_path(call: MacroCall, site: Site) -> str | None:
     path = text_of(pieces[0], call.arguments, site) if len(pieces) == 1 else None
     if path is None:
         return None
-    includer, unit = place_of(call).origin.source.path, site.module.unit
+    includer, unit = place_of(call, site).origin.source.path, site.module.unit
     file = os.path.join(os.path.dirname(includer), path)
     if os.path.isabs(path) or includer in unit.absolute_files:
         unit.absolute_files.add(file)
@@ -135,33 +138,46 @@ def _include(call: MacroCall, outcome: calls.Outcome) -> None:
     except CbhError as error:
         unit.watched.add(path)
         raise Failure(INVALID, str(error), call.name()) from error
-    result = parse_at(call.position, tokens, file)
+    result = _included(call, tokens, file)
     outcome.result = Included(result.parts, file) if call.position == "items" and result.parts else result
     outcome.site = site.copy()
     outcome.site.directory, outcome.site.budget = directory, None
 
 
+def _included(call: MacroCall, tokens: list[Token], file: Group) -> Node:
+    """Items, or else the file's first expression: only a lint objects to what follows that."""
+    if call.position == "items":
+        return parse_at("items", tokens, file)
+    if call.position not in ("expression", "statements"):
+        raise Failure(INVALID, "`include!` stands only for an expression or a module's items", call.name())
+    value = expression(cursor_over(tokens, file))
+    return (
+        value if call.position == "expression" else Node("sequence", [Node("expression_statement", [value])])
+    )
+
+
 def _selected(call: MacroCall, site: Site) -> list[Token]:
-    tokens = call.arguments.tokens
-    start = 0
-    while start < len(tokens):
-        texts = [token.text for token in tokens[start:]]
-        if "=>" not in texts[:-1]:
-            break
-        arrow = texts.index("=>")
-        first = tokens[start + arrow + 1]
-        if isinstance(first, Group) and first.text == "{":
-            stop, body = arrow + 2, first.tokens
+    p = cursor_over(call.arguments.tokens, call.arguments)
+    while not p.at_end():
+        predicate: list[Token] = []
+        while p.tok.text != "=>" and not p.at_end():
+            predicate.append(p.bump())
+        if not predicate:
+            raise p.expected("a `cfg` predicate")
+        p.expect("=>")
+        start = p.index
+        if p.tok.text == "{":
+            body = p.group("{").tokens
         else:
-            stop = texts.index(",", arrow) if "," in texts[arrow:] else len(texts)
-            body = tokens[start + arrow + 1 : start + stop]
-        holds = texts[0] == "_" or evaluate(tokens[start : start + arrow], site.module.unit.crate)
+            restricted(p, STATEMENT, ANY)
+            body = p.tokens[start : p.index]
+        p.take(",", [])
+        holds = predicate[0].text == "_" or evaluate(predicate, site.module.unit.crate)
         if holds is None:
             message = "which arm of this `cfg_select!` applies is for a build script to decide"
             raise Failure(
-                UNKNOWN_CFG, message, tokens[start], "run `cargo check` once, or settle it with `--cfg`"
+                UNKNOWN_CFG, message, predicate[0], "run `cargo check` once, or settle it with `--cfg`"
             )
         if holds:
             return body
-        start += stop + (texts[stop : stop + 1] == [","])
     raise Failure(INVALID, "no arm of this `cfg_select!` applies", call.name())

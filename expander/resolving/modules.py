@@ -149,7 +149,7 @@ class Unit:
         self.root = Module(crate.name, None, self, None)
         self.recursion_limit = 128
         self.has_std = True
-        self.may_compute = False  # it has asked for `${…}` in its macros
+        self.is_nightly = False  # it turns on some feature. Their names change too often to go by.
         self.lacks_build = False  # it includes a file that only its build script makes
         self.has_failed = False  # some file of it could not be read
         self.reaches: set[Unit] = set()  # the crates that its names have led to
@@ -169,6 +169,7 @@ class Unit:
     def read(self, path: str) -> Source:
         source = self.sources[path] = self.session.read(path, self.crate.edition)
         source.keeps_docs = self.session.keeps_docs
+        source.has_compiled = self.crate.is_immutable
         source.joins_docs = self.session.skips_values
         return source
 
@@ -191,7 +192,7 @@ class Link:
 class Site:
     """All that decides what a call at some place means."""
 
-    __slots__ = ("budget", "conditions", "directory", "macros", "module", "step")
+    __slots__ = ("budget", "conditions", "directory", "macros", "module", "std_calls", "step")
 
     def __init__(
         self,
@@ -208,9 +209,17 @@ class Site:
         self.conditions = conditions
         self.step = step  # the expansion that this place is inside
         self.budget = budget
+        self.std_calls = 0  # the expansions of std's macros that it is inside
 
     def copy(self) -> Site:
-        return Site(self.module, self.macros, self.directory, self.conditions, self.step, self.budget)
+        site = Site(self.module, self.macros, self.directory, self.conditions, self.step, self.budget)
+        site.std_calls = self.std_calls
+        return site
+
+    def inside_std(self, levels: int) -> Site:
+        site = self.copy()
+        site.std_calls += levels
+        return site
 
     def depth(self) -> int:
         """That of a call here; 1 outside any expansion."""

@@ -13,7 +13,18 @@ from typing import Final
 
 from expander.resolving import answers, declarations, descent
 from expander.resolving.cfg import CERTAIN, Conditions
-from expander.resolving.modules import MACROS, TYPES, Definition, Import, Link, Module, Named, Site, Unit
+from expander.resolving.modules import (
+    MACROS,
+    TYPES,
+    Definition,
+    Entry,
+    Import,
+    Link,
+    Module,
+    Named,
+    Site,
+    Unit,
+)
 from expander.rules.marks import CrateToken
 from expander.standard import CORE_PRELUDE_MACROS, STD_CRATES, STD_PRELUDE_MACROS, is_std_macro
 from grammar.errors import CbhError
@@ -145,15 +156,39 @@ def lexical(name: str, site: Site, namespace: int, effort: int = EXPANDED) -> li
     unit = site.module.unit
     if namespace == MACROS:
         return found + _macro_prelude(name, unit, effort)
-    return found + (extern_prelude(name, unit) if namespace == TYPES else [])
+    return found + (extern_prelude(name, unit, effort) if namespace == TYPES else [])
 
 
-def extern_prelude(name: str, unit: Unit) -> list[Named]:
+def is_in_textual_scope(definition: Definition, site: Site) -> bool:
+    return any(named.definition is definition for named in _textual(definition.name, site, WRITTEN))
+
+
+def shadowed_macros(name: str, inner: Entry, site: Site, is_late: bool) -> list[tuple[Named, Module | None]]:
+    """What a name would mean without one `macro_rules!`, each with the scope that imports it, if one does."""
+    found: list[tuple[Named, Module | None]] = []
+    scope: Module | None = site.module
+    while scope is not None:
+        if name in scope.imports or name in scope.names[MACROS]:
+            found += [(named, scope) for named in _declared(scope, name, MACROS, WRITTEN)]
+        scope = scope.parent if scope.kind == "block" else None
+    if is_late:
+        outer = _textual(name, inner.site, WRITTEN) + _macro_prelude(name, site.module.unit, WRITTEN)
+        found += [(named, None) for named in outer]
+    return [
+        (named, scope)
+        for named, scope in found
+        if named.definition.kind not in _NOT_CALLABLE and (scope is None or named.definition.kind != "std")
+    ]
+
+
+def extern_prelude(name: str, unit: Unit, effort: int = WRITTEN) -> list[Named]:
+    is_known = name in unit.crate.dependencies or name in ("core", "std", "proc_macro")
+    if effort > WRITTEN and not is_known and name not in unit.extern_crates:
+        declarations.expand_calls(unit.root)  # one of them may make the `extern crate`
     declared = unit.extern_crates.get(name)
     found = resolve_import(declared, TYPES) if declared is not None else []
     if declared is not None and not declared.entry.site.conditions:
         return found
-    is_known = name in unit.crate.dependencies or name in ("core", "std", "proc_macro")
     return (_extern_crate(name, unit) if is_known else []) or found
 
 
@@ -250,7 +285,7 @@ def _extern_crate(name: str, unit: Unit) -> list[Named]:
 def _from_root(name: str, unit: Unit, namespace: int, effort: int, edition: int) -> list[Named]:
     """`::name` is another crate; in 2015 it is first an item of this crate's root."""
     found = member(unit.root, name, namespace, effort) if edition == 2015 else []
-    return found or (extern_prelude(name, unit) if namespace == TYPES else [])
+    return found or (extern_prelude(name, unit, effort) if namespace == TYPES else [])
 
 
 def _textual(name: str, site: Site, effort: int) -> list[Named]:
@@ -302,6 +337,11 @@ def _declared(module: Module, name: str, namespace: int, effort: int) -> list[Na
     if name in module.imports and (not found or found[0].conditions):
         for declared in module.imports[name]:
             found = found + resolve_import(declared, namespace, effort)
+    unit = module.unit
+    is_implicit = namespace == TYPES and module.parent is None and unit.crate.edition == 2015
+    if is_implicit and not found and name == ("std" if unit.has_std else "core"):
+        # rustc puts this `extern crate` into the root of a 2015 crate.
+        return [Named(named.definition, module, CERTAIN, None) for named in _extern_crate(name, unit)]
     return found
 
 
@@ -369,8 +409,8 @@ def _macro_prelude(name: str, unit: Unit, effort: int) -> list[Named]:
         declarations.expand_calls(unit.root)
     has_std_macros = unit.has_std
     for declared in reversed(unit.macro_use):
-        attribute = declared.entry.attributes.find("macro_use")
-        if attribute is not None and attribute.arguments and name not in attribute.words():
+        metas = [meta for meta in declared.entry.attributes.metas if meta.name == "macro_use"]
+        if not any(not meta.has_list or name in meta.words() for meta in metas):
             continue
         for named in macro_in(resolve_import(declared, TYPES), [name], unit, effort):
             if named.definition.kind == "std":

@@ -26,11 +26,11 @@ from grammar.tokens import (
     split_at,
     without_fragments,
 )
-from grammar.tree import Delimited, Node, first_token, last_token, resolved
+from grammar.tree import Delimited, Node, first_token, last_token, resolved, without_attributes
 
 KINDS: Final = words(
     "closure await async_block bounds_type pointer_type generic_arguments type_alias qualifier "
-    "range_pattern unnamed_parameter function literal visibility generic_parameter labeled"
+    "range_pattern function literal visibility generic_parameter labeled"
 )
 _UNSAFE_ATTRIBUTES: Final = ("no_mangle", "export_name", "link_section")
 
@@ -41,6 +41,8 @@ def respell(node: Node, site: Site) -> None:
     if kind in ("pointer_type", "generic_arguments", "type_alias", "qualifier", "impl"):
         _add_dyn(node, site)
         return
+    if kind == "function" and target > 2015:
+        _name_parameters(node)
     token = _deciding_token(node)
     if token is None:
         return
@@ -53,8 +55,6 @@ def respell(node: Node, site: Site) -> None:
         node.parts.insert(node.find("extern"), made("unsafe"))
     elif kind == "range_pattern" and token.text == "..." and target >= 2021:
         node.parts[node.find("...")] = made("..=")
-    elif kind == "unnamed_parameter" and written == 2015 and token.text != "...":
-        node.parts[:0] = [made("_"), made(":")]
     elif kind == "literal" and token.text[0] == "c" and target < 2021:
         raise Failure(UNNAMEABLE, f"the expansion has a C string, which edition {target} cannot spell", token)
     elif kind == "visibility":
@@ -88,6 +88,14 @@ def _check_lifetime(name: Token, site: Site) -> None:
     if spelled != name_of(name) and any(re.search(rf"{spelled}\b", source.text) for source in sources):
         message = f"edition {target} cannot spell `{name.text}`, and `{spelled}` is taken"
         raise Failure(UNNAMEABLE, message, name)
+
+
+def _name_parameters(function: Node) -> None:
+    """A trait of 2015 may give only their types."""
+    listed = function.child("parameters")
+    for parameter in map(without_attributes, listed.children() if listed is not None else []):
+        if parameter.kind == "unnamed_parameter" and first_token(parameter).text != "...":
+            parameter.parts[:0] = [made("_"), made(":")]
 
 
 def _respell_visibility(node: Node, written: int) -> None:

@@ -4,12 +4,30 @@ from __future__ import annotations
 
 from expander.resolving.modules import Unit
 from expander.rules.marks import CrateToken, identity
+from grammar.keywords import LATE_KEYWORDS
 from grammar.lexer import WrittenGroup
 from grammar.tokens import IDENT, PUNCT, Group, Token, name_of
 
 
 def printable_rules(rules: Group, unit: Unit) -> Group:
-    return _rewrite(rules, unit, {})
+    tokens = _rewrite(rules, unit, {}).tokens
+    return rules.holding(
+        [
+            _with_raw_names(token, rules.origin.edition)
+            if index and tokens[index - 1].text == "=>"
+            else token
+            for index, token in enumerate(tokens)
+        ]
+    )
+
+
+def _with_raw_names(token: Token, edition: int) -> Token:
+    """A caller's keyword is a plain name in the body of a definition whose edition is older."""
+    if isinstance(token, Group):
+        inner = [_with_raw_names(each, edition) for each in token.tokens]
+        return token if inner == token.tokens else token.holding(inner)
+    is_name = edition < LATE_KEYWORDS.get(token.text, 0) <= token.origin.edition
+    return token.respelled("r#" + token.text) if is_name else token
 
 
 def _rewrite(group: Group, unit: Unit, variables: dict[str, list[object]]) -> Group:

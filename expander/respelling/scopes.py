@@ -88,7 +88,7 @@ class Findings:
 
 def name_index(node: Node) -> int:
     index = 0
-    while node.token(index).text in ("ref", "mut"):
+    while node.token(index).text in ("ref", "mut", "pin mut", "pin const"):
         index += 1
     return index
 

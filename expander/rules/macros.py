@@ -10,8 +10,9 @@ from expander.rules.budget import Budget
 from expander.rules.guards import FAILS, MATCHES
 from expander.rules.marks import Step
 from expander.rules.matcher import Match
-from expander.rules.repeated import pieces_of
+from expander.rules.repeated import Binding, pieces_of
 from expander.rules.transcriber import Template
+from grammar.parser.cursor import Gate
 from grammar.tokens import PLACEHOLDER, Group, Token, describe, name_of
 from grammar.tree import Item
 
@@ -20,13 +21,13 @@ if TYPE_CHECKING:
 
 
 class Rule:
-    __slots__ = ("_automaton", "_template", "body", "matcher", "number", "opening", "unit")
+    __slots__ = ("_automaton", "_template", "body", "macro", "matcher", "number", "opening")
 
-    def __init__(self, number: int, matcher: Group, body: Group, unit: Unit) -> None:
+    def __init__(self, number: int, matcher: Group, body: Group, macro: Macro) -> None:
         self.number = number  # from 0
         self.matcher = matcher
         self.body = body
-        self.unit = unit
+        self.macro = macro
         self._automaton: Automaton | None = None
         self._template: Template | None = None
         self.opening: list[str] = []  # the plain tokens, up to two, that every match starts with
@@ -44,7 +45,9 @@ class Rule:
     def template(self) -> Template:
         template = self._template
         if template is None:
-            template = self._template = Template(self.body, self.automaton(), self.unit)
+            template = self._template = Template(
+                self.body, self.automaton(), self.macro.unit, self.macro.edition
+            )
         return template
 
 
@@ -56,6 +59,8 @@ class Macro:
         self.name = name_of(item.name)
         self.unit = unit
         self.has_local_inner_macros = has_local_inner_macros
+        self.edition = 0  # of every token in its rules, where that is not each token's own
+        self.gate: Gate | None = None  # its first rule for an attribute or a derive
         self._rules: list[Rule] = []
         self._openings: set[str] = set()
         self._has_empty_rule = False
@@ -67,7 +72,7 @@ class Macro:
         if not self._rules:
             body = self.item.token(3)
             assert isinstance(body, Group)
-            self._rules = _split_rules(body, self.unit)
+            self._rules = _split_rules(body, self)
             self._has_empty_rule = any(not rule.body.opening_tokens(1) for rule in self._rules)
             self._openings = {text for rule in self._rules for text in rule.opening}
         return self._rules
@@ -80,6 +85,18 @@ class Macro:
                 rule.template()
             self._is_checked = True
 
+    def first_gate(self) -> Gate | None:
+        """The first unstable syntax of a definition that has passed `check`."""
+        gates = [self.gate]
+        for rule in self.rules():
+            gates.append(rule.template().gate)
+            gates += [
+                Gate("macro_guard_matcher", each.written.dollar)
+                for each in rule.automaton().variables
+                if each.specifier == "guard"
+            ]
+        return next((gate for gate in gates if gate is not None), None)
+
     def apply(self, step: Step, budget: Budget, keep: bool) -> list[Token]:
         if not self._is_checked:
             self.check()
@@ -90,16 +107,20 @@ class Macro:
             if verdict == FAILS:
                 continue
             step.rule = rule.number
-            is_settled = verdict == MATCHES
-            bindings = (
-                automaton.guards.bind(arguments, [])
-                if is_settled
-                else Match(automaton, budget).run(arguments)
-            )
+            bindings: list[Binding] | None
+            if verdict == MATCHES:
+                bindings = automaton.guards.bind(arguments, [])
+            else:
+                match = Match(automaton, budget)
+                bindings = match.run(arguments)
+                if bindings is not None and match.gates:
+                    step.gate = match.gates[0]
             if bindings is not None:
                 if keep:
                     step.bindings = bindings
-                output = rule.template().transcribe(bindings, step, budget)
+                template = rule.template()
+                step.gate = step.gate or template.gate
+                output = template.transcribe(bindings, step, budget)
                 if keep:
                     step.output = output
                 return output
@@ -131,13 +152,18 @@ class Macro:
         return found
 
 
-def _split_rules(body: Group, unit: Unit) -> list[Rule]:
+def _split_rules(body: Group, macro: Macro) -> list[Rule]:
     tokens = body.tokens
     if not tokens:
         raise Failure(INVALID, "a macro needs at least one rule", body, "add one, such as `() => {};`")
     rules: list[Rule] = []
-    for start in range(0, len(tokens), 4):
-        rule = tokens[start : start + 4]
+    start = 0
+    while start < len(tokens):
+        words = _invocation_style(tokens[start : start + 3])
+        if words:
+            macro.gate = macro.gate or Gate("macro_" + tokens[start + words - 2].text, tokens[start])
+        rule = tokens[start + words : start + words + 4] or tokens[-1:]
+        start += words + 4
         matcher = rule[0]
         if not isinstance(matcher, Group):
             raise _expected("a matcher in delimiters", rule, 0)
@@ -148,8 +174,19 @@ def _split_rules(body: Group, unit: Unit) -> list[Rule]:
             raise _expected("a body in delimiters", rule, 2)
         if len(rule) == 4 and rule[3].text != ";":
             raise _expected("`;` between two rules", rule, 3)
-        rules.append(Rule(len(rules), matcher, output, unit))
+        if not words:
+            rules.append(Rule(len(rules), matcher, output, macro))
     return rules
+
+
+def _invocation_style(tokens: list[Token]) -> int:
+    """The length of `attr(…)`, `unsafe attr(…)` or `derive()` before a rule, which no call takes."""
+    if len(tokens) < 3 or isinstance(tokens[0], Group):
+        return 0
+    texts = [token.text for token in tokens]
+    return (
+        3 if texts == ["unsafe", "attr", "("] else 2 if texts[:2] in (["attr", "("], ["derive", "("]) else 0
+    )
 
 
 def _expected(what: str, rule: list[Token], index: int) -> Failure:

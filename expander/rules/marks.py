@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from grammar.parser.cursor import Gate
 from grammar.source import Origin
-from grammar.tokens import DETACHED, IDENT, Group, Token
+from grammar.tokens import CAPTURED, DETACHED, IDENT, Group, Token
 
 if TYPE_CHECKING:
     from expander.resolving.modules import Unit
@@ -16,7 +17,18 @@ if TYPE_CHECKING:
 class Step:
     """One call matched against one rule. `bindings` and `output` are kept only when tracing."""
 
-    __slots__ = ("arguments", "bindings", "depth", "macro", "output", "parent", "path", "rule")
+    __slots__ = (
+        "arguments",
+        "bindings",
+        "depth",
+        "gate",
+        "macro",
+        "output",
+        "parent",
+        "path",
+        "rule",
+        "std_calls",
+    )
 
     def __init__(self, macro: Macro, path: list[Token], arguments: Group, parent: Step | None) -> None:
         self.macro = macro
@@ -24,6 +36,8 @@ class Step:
         self.arguments = arguments
         self.parent = parent
         self.depth: int = parent.depth + 1 if parent is not None else 1
+        self.std_calls = 0  # those around it, which count toward the recursion limit too
+        self.gate: Gate | None = None  # the first unstable syntax that its rule took
         self.rule = -1
         self.bindings: list[Binding] = []
         self.output: list[Token] = []
@@ -56,10 +70,16 @@ class CrateToken(Token):
         self.unit = unit
 
 
-def written_call(path: list[Token], arguments: Group) -> Token:
-    """The start of the call that a person wrote and that led to this one, as `line!` finds it."""
+def written_call(path: list[Token], arguments: Group, around: Step | None = None) -> Token:
+    """The start of the call that a person wrote and that led to this one, as `line!` finds it.
+
+    `around` is the step whose output holds the call. It counts as the writer of a call
+    whose name it matched as an `ident` or a `path`.
+    """
     while True:
         origin = arguments.origin if isinstance(arguments.origin, Marked) else path[-1].origin
-        if not isinstance(origin, Marked):
+        if isinstance(origin, Marked):
+            around = origin.step
+        elif around is None or path[0].spacing != CAPTURED:
             return path[0]
-        path, arguments = origin.step.path, origin.step.arguments
+        path, arguments, around = around.path, around.arguments, around.parent

@@ -12,7 +12,7 @@ from expander.rules.automaton import CLOSE, Automaton, Loop, Metavariable, Move,
 from expander.rules.budget import Budget
 from expander.rules.repeated import Binding, Cycles, Repeated, pieces_of, trees_from, unroll
 from expander.rules.specifiers import capture, captured_name, may_begin
-from grammar.parser.cursor import ParseError
+from grammar.parser.cursor import Gate, ParseError
 from grammar.tokens import CLOSERS, END, PLACEHOLDER, Group, Token, describe
 
 
@@ -51,13 +51,14 @@ class Mismatch:
 class Match:
     """One attempt at one rule."""
 
-    __slots__ = ("automaton", "budget", "progress", "stopped_at", "threads")
+    __slots__ = ("automaton", "budget", "gates", "progress", "stopped_at", "threads")
 
     def __init__(self, automaton: Automaton, budget: Budget) -> None:
         self.automaton = automaton
         self.budget = budget
         self.threads = [_Thread(automaton.states[0], None)]
         self.progress = 0
+        self.gates: list[Gate] = []  # the unstable syntax in its fragments
         self.stopped_at: Token | None = None
 
     def run(self, arguments: Group) -> list[Binding] | None:
@@ -115,7 +116,7 @@ class Match:
                         index += 1
                     else:
                         try:
-                            parsed = capture(specifier, pieces, index, group, has_deferred)
+                            parsed = capture(specifier, pieces, index, group, has_deferred, self.gates)
                         except ParseError as error:
                             raise _broken_fragment(variable, error) from error
                         self.progress += parsed.stop - index - 1

@@ -5,7 +5,7 @@ from typing import Final
 from expander.failures import INVALID, Failure
 from expander.rules.repeated import Capture, Deferred, unroll
 from grammar.keywords import begins_expression, begins_literal, begins_pattern, begins_type
-from grammar.parser.cursor import Cursor, ParseError
+from grammar.parser.cursor import Cursor, Gate, ParseError
 from grammar.parser.entry import CATEGORIES
 from grammar.tokens import (
     CAPTURED,
@@ -32,8 +32,9 @@ FOLLOWERS: Final[dict[str, tuple[str, ...]]] = {
     "expr": _AFTER_EXPRESSION,
     "expr_2021": _AFTER_EXPRESSION,
     "stmt": _AFTER_EXPRESSION,
-    "pat": ("=>", ",", "=", "if", "in"),
-    "pat_param": ("=>", ",", "=", "|", "if", "in"),
+    "guard": (*_AFTER_EXPRESSION, "{"),
+    "pat": ("=>", ",", "=", "if", "in", "$guard"),
+    "pat_param": ("=>", ",", "=", "|", "if", "in", "$guard"),
     "path": _AFTER_TYPE,
     "ty": _AFTER_TYPE,
     "vis": (",", "$ident", "$ty", "$path"),  # and any name or start of a type
@@ -44,7 +45,7 @@ def specifier_of(token: Token) -> str:
     """With the edition settled: `expr` means `expr_2021` before 2024, and `pat` `pat_param` before 2021."""
     name = name_of(token)
     if name not in _NAMES:
-        help = "the specifiers are " + ", ".join(sorted(_NAMES))
+        help = "the specifiers are " + ", ".join(sorted(_NAMES - {"guard"}))
         raise Failure(INVALID, f"`{name}` is not a fragment specifier", token, help)
     if name == "expr" and token.origin.edition < 2024:
         return "expr_2021"
@@ -79,6 +80,8 @@ def may_begin(specifier: str, token: Token) -> bool:
         return is_lifetime or text in ("{", "$block", "$stmt", "$expr", "$literal")
     if specifier == "lifetime":
         return token.kind == LIFETIME
+    if specifier == "guard":
+        return text == "if" or text == "$guard"
     return begins_pattern(token) or (text == "|" and specifier == "pat")
 
 
@@ -99,7 +102,9 @@ class Parsed:
         self.leftover = leftover
 
 
-def capture(specifier: str, pieces: list[Token], start: int, outer: Token, has_deferred: bool) -> Parsed:
+def capture(
+    specifier: str, pieces: list[Token], start: int, outer: Token, has_deferred: bool, gates: list[Gate]
+) -> Parsed:
     """Parses one fragment. Deferred tokens are unrolled only as far as it reaches."""
     first = pieces[start]
     text = _FRAGMENT_TEXT[specifier]
@@ -113,6 +118,7 @@ def capture(specifier: str, pieces: list[Token], start: int, outer: Token, has_d
         while stop < len(pieces) and pieces[stop].kind != PLACEHOLDER:
             stop += 1
         p = Cursor(pieces, start, stop, outer, True, 0)
+        p.gates = gates
         try:
             shape = CATEGORIES["expr" if specifier == "expr_2021" else specifier](p).kind
             if stop == len(pieces) or p.index + _LOOKAHEAD <= stop or p.tok.text in _AFTER_EXPRESSION:

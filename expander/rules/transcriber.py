@@ -21,9 +21,10 @@ from expander.rules.repeated import (
     total_size,
 )
 from expander.rules.syntax import Computed, Element, Nested, Repetition, Variable, elements
-from grammar.keywords import is_name
+from grammar.keywords import LATE_KEYWORDS, is_name
 from grammar.lexer import WrittenGroup
 from grammar.limits import LIMITS
+from grammar.parser.cursor import Gate
 from grammar.source import Origin
 from grammar.tokens import CAPTURED, DETACHED, LIFETIME, LITERAL, Decomposed, Fragment, Group, Token
 
@@ -73,7 +74,10 @@ class _Piece:
 
 
 class Template:
-    def __init__(self, body: Group, automaton: Automaton, unit: Unit) -> None:
+    def __init__(self, body: Group, automaton: Automaton, unit: Unit, edition: int) -> None:
+        self.edition = edition
+        self.gate: Gate | None = None
+        self.adopted: dict[Origin, Origin] = {}
         self.automaton = automaton
         self.unit = unit
         self.origins: list[Origin] = []
@@ -117,9 +121,10 @@ class Template:
         return pieces
 
     def _computed(self, written: Computed) -> _Piece:
-        if not (self.unit.may_compute or self.unit.crate.is_immutable):
-            help = "they need a nightly compiler and `#![feature(macro_metavar_expr)]`"
-            raise Failure(INVALID, "`$$` and `${…}` are not stable Rust", written.group, help)
+        if not (self.unit.is_nightly or self.unit.crate.is_immutable):
+            is_concat = written.name.text == "concat"
+            feature = "macro_metavar_expr_concat" if is_concat else "macro_metavar_expr"
+            self.gate = self.gate or Gate(feature, written.group)
         piece = _Piece(_COMPUTED, written.group, self._origin_index(written.group))
         piece.computed = written
         for argument in written.arguments:
@@ -136,10 +141,23 @@ class Template:
             self.origins.append(token.origin)
         return self.origins.index(token.origin)
 
+    def _adopted(self, token: Token) -> Origin:
+        """In a generated definition, a word that its caller gave takes the definition's edition."""
+        origin = token.origin
+        if not self.edition or origin.edition == self.edition or token.text not in LATE_KEYWORDS:
+            return origin
+        if origin not in self.adopted:
+            twin = (
+                Marked(origin.parent, origin.step) if isinstance(origin, Marked) else Origin(origin.source, 0)
+            )
+            twin.edition = self.edition
+            self.adopted[origin] = twin
+        return self.adopted[origin]
+
     def _add_token(self, token: Token, pieces: list[_Piece]) -> None:
         if type(token) is Token or type(token) is Decomposed:
             spacing = CAPTURED if token.spacing == CAPTURED else DETACHED
-            token = Token(token.kind, token.text, token.pos, token.origin, spacing)
+            token = Token(token.kind, token.text, token.pos, self._adopted(token), spacing)
             # A format string can capture variables, so it is a name too.
             is_variable = is_name(token) or token.text == "self"
             if is_variable or token.kind == LIFETIME or (token.kind == LITERAL and "{" in token.text):

@@ -39,6 +39,7 @@ from expander.respelling.forwarding import check_forwarded_fragments, only_paste
 from expander.respelling.panics import respell_panic
 from expander.rules.budget import Budget
 from expander.rules.repeated import size
+from expander.standard import FORWARD_TO_FORMAT_ARGS
 from expander.walking import moving, proc_macros, std_calls
 from expander.walking.records import Record
 from grammar.limits import LIMITS
@@ -227,7 +228,7 @@ def _std_call(walker: Walker, record: Record, name: str) -> None:
         walker.namer.name_std_macro(call.node(0), record.definition)
     _name_call(walker, call, site)
     call.parts[2] = arguments
-    walker.isolated(arguments, site)
+    walker.isolated(arguments, site.inside_std(2 if name in FORWARD_TO_FORMAT_ARGS else 1))
     literal = std_calls.format_string(name, arguments)
     if literal is not None:
         walker.note_names(literal)
@@ -257,7 +258,7 @@ def _give_up(walker: Walker, record: Record, failure: Failure) -> None:
     if (
         failure.status == LIMIT
         and failure.step is not None
-        and failure.step.depth <= walker.unit.recursion_limit
+        and failure.step.depth + failure.step.std_calls <= walker.unit.recursion_limit
     ):
         walker.unit.session.runaways.add(failure.step.macro)
     leave(walker, record.call, record.site, INACTIVE if record.status == INACTIVE else SKIPPED)

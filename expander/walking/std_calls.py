@@ -37,7 +37,7 @@ def fold(name: str, call: MacroCall, site: Site) -> bool:
     literal = eager.literal_for(name, call, site)
     if literal is None:
         return False
-    place = eager.place_of(call).place() if name == "line" else None
+    place = eager.place_of(call, site).place() if name == "line" else None
     # A line of an included file does not move with the piece that it is printed in.
     if place is not None and place.file == site.module.home_file():
         literal = movable(place.line)

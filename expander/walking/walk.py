@@ -6,10 +6,10 @@ import re
 from typing import Final
 
 from expander.failures import IN_DEFINITION, IN_PROC_MACRO, INACTIVE, INVALID, Failure
-from expander.resolving import declarations, descent
+from expander.resolving import declarations, descent, rejections
 from expander.resolving.cfg import read_attributes
 from expander.resolving.modules import Entry, Site, Unit
-from expander.respelling import cautions, editions, generated, inputs, readable
+from expander.respelling import cautions, editions, generated, globs, inputs, readable
 from expander.respelling.naming import Namer
 from expander.respelling.scopes import Findings
 from expander.respelling.semantics import crossings
@@ -93,6 +93,8 @@ class Walker:
 
     def entry(self, entry: Entry) -> None:
         node, site = entry.node, entry.site
+        if entry.attributes.misplaced is not None:
+            raise rejections.misplaced_in_attribute(entry.attributes.misplaced)
         if not entry.attributes.active:
             self.keep([*entry.attribute_nodes, node], site, INACTIVE)
             return
@@ -233,6 +235,8 @@ class Walker:
         return findings
 
     def item(self, item: Item, entry: Entry) -> None:
+        if entry.site.step is not None and item.name is not None:
+            globs.settle_clashes(item.name, entry, self.journal)
         was_optional, was_constant = self.is_optional, self.is_constant
         self.is_constant = item.kind != "function" or item.has("const")
         if item.kind == "function" and not self.unit.crate.cfg("test", None):
@@ -279,6 +283,7 @@ class Walker:
         assert entry.definition is not None and entry.definition.macro is not None
         try:
             entry.definition.macro.check()
+            rejections.check_definition(entry.definition.macro)
         except Failure as failure:
             self.journal.remark("error", failure.message, failure.at, failure.help)
         rules = item.parts[3]
@@ -310,6 +315,8 @@ class Walker:
                 self.note_crossing(node, inner)
         elif kind == "attributed":
             attributes = read_attributes(split_attributes(node)[0], self.unit.crate)
+            if attributes.misplaced is not None and not self.leaving:
+                raise rejections.misplaced_in_attribute(attributes.misplaced)
             if attributes.active:
                 self.parts(node, site.under(attributes.conditions))
             else:
@@ -323,6 +330,8 @@ class Walker:
                 self.note_names(node)
             elif kind == "call" and site.step is not None and not self.leaving:
                 cautions.note_caller_location(node, site, self.journal)
+            elif kind == "constant_pattern" and not self.leaving:
+                rejections.check_pattern(node)
             elif kind == "use" and site.step is not None and not self.leaving:
                 self.respell_import(node.node(-2), site)
             if kind in _OWN_TIME:

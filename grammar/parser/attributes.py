@@ -2,22 +2,31 @@
 
 from grammar.parser import expressions, paths
 from grammar.parser.cursor import Cursor, Parts
-from grammar.tokens import GROUP, Group
-from grammar.tree import Node
+from grammar.tokens import GROUP, DocComment, Group, Token, without_fragments
+from grammar.tree import Delimited, Node
 
 
 def outer_attributes(p: Cursor) -> Parts:
     attributes: Parts = []
     while p.tok.text == "#":
-        attributes.append(Node("attribute", [p.bump(), p.group("[")]))
+        attributes.append(Node("attribute", [p.bump(), _brackets(p)]))
     return attributes
 
 
 def inner_attributes(p: Cursor) -> Parts:
     attributes: Parts = []
     while p.tok.text == "#" and p.peek(1).text == "!":
-        attributes.append(Node("inner_attribute", [p.bump(), p.bump(), p.group("[")]))
+        attributes.append(Node("inner_attribute", [p.bump(), p.bump(), _brackets(p)]))
     return attributes
+
+
+def _brackets(p: Cursor) -> Group:
+    group = p.group("[")
+    if p.must_check(group) and not isinstance(group, DocComment):
+        inner = p.inside(group)
+        meta(inner)
+        inner.expect_end()
+    return group
 
 
 def attributed(attributes: Parts, node: Node) -> Node:
@@ -32,7 +41,17 @@ def meta(p: Cursor) -> Node:
     if p.tok.text == "$meta":
         return p.fragment(meta)
     if p.tok.text == "unsafe":
-        return Node("meta", [p.bump(), p.listed("arguments", "(", meta)])
+        keyword, group = p.bump(), p.group("(")
+        inner = p.inside(group)
+        content = _plain_meta(inner)
+        inner.expect_end()
+        return Node("meta", [keyword, Delimited("arguments", [content], group)])
+    return _plain_meta(p)
+
+
+def _plain_meta(p: Cursor) -> Node:
+    if p.tok.text == "$meta":
+        return p.fragment(meta)
     parts: Parts = [paths.simple_path(p)]
     if p.tok.kind == GROUP:
         parts.append(p.bump())
@@ -53,11 +72,23 @@ def visibility(p: Cursor) -> Node:
             first = group.tokens[0].text
             if first == "in" or (len(group.tokens) == 1 and first in ("crate", "self", "super")):
                 parts.append(p.bump())
+            if first == "in" and p.skimming:
+                inner = p.inside(group)
+                inner.bump()
+                paths.simple_path(inner)
+                inner.expect_end()
     return Node("visibility", parts)
 
 
 def leading_visibility(p: Cursor) -> Parts:
     if p.tok.text != "pub" and p.tok.text != "$vis":
         return []
+    if is_empty_visibility(p.tok):
+        p.bump()
+        return []
     node = visibility(p)
     return [node] if node.parts else []
+
+
+def is_empty_visibility(token: Token) -> bool:
+    return token.text == "$vis" and not without_fragments([token])

@@ -7,6 +7,7 @@ from typing import Final
 
 from grammar.errors import CbhError
 from grammar.keywords import is_name
+from grammar.lexer import WrittenGroup
 from grammar.limits import LIMITS
 from grammar.tokens import CLOSERS, END, GROUP, NOWHERE, PUNCT, Fragment, Group, Token, describe
 from grammar.tree import Delimited, Node
@@ -29,10 +30,30 @@ class NestingError(CbhError):
         super().__init__(f"{at.place()}: {self.problem}")
 
 
+class Gate:
+    """A use of syntax that rustc parses, but only accepts under `#![feature(…)]`."""
+
+    def __init__(self, feature: str, at: Token) -> None:
+        self.feature = feature
+        self.at = at
+
+
 class Cursor:
     """When `skimming`, the caller only asks where valid syntax ends: fragments are not parsed again."""
 
-    __slots__ = ("depth", "index", "outer", "skimming", "skips_values", "slips", "stop", "tok", "tokens")
+    __slots__ = (
+        "depth",
+        "gates",
+        "in_predicate",
+        "index",
+        "outer",
+        "skimming",
+        "skips_values",
+        "slips",
+        "stop",
+        "tok",
+        "tokens",
+    )
 
     def __init__(
         self, tokens: list[Token], index: int, stop: int, outer: Token, skimming: bool, depth: int
@@ -44,6 +65,8 @@ class Cursor:
         self.skimming = skimming
         self.skips_values = False  # of named constants and statics, which may be tables of any size
         self.slips: list[ParseError] | None = None  # in a person's text, the separators that they left out
+        self.in_predicate = False  # in the type before the `:` of a `where` clause
+        self.gates: list[Gate] | None = None  # collected only for the matcher
         self.depth = depth
         self.tok = tokens[index] if index < stop else _END  # differs from tokens[index] after a split
 
@@ -77,6 +100,38 @@ class Cursor:
         if self.slips is None or not (self.at_end() or self.tok.text == "let" or self.at_line_start()):
             raise error
         self.slips.append(error)
+
+    def reject(self, problem: str, at: Token) -> None:
+        """For an error that leaves the meaning plain. A person's text is copied, so rustc still sees it."""
+        if self.slips is None:
+            raise ParseError(problem, at)
+
+    def gate(self, feature: str) -> None:
+        """Notes that unstable syntax starts here."""
+        if self.gates is not None:
+            self.gates.append(Gate(feature, self.here()))
+
+    def two_words(self) -> Token:
+        """Takes `super let` and the like as one token, so that its node's other parts keep their places."""
+        first = self.bump()
+        return first.respelled(f"{first.text} {self.bump().text}")
+
+    def take_pin(self, parts: Parts) -> bool:
+        if self.tok.text != "pin" or self.peek(1).text not in ("mut", "const"):
+            return False
+        self.gate("pin_ergonomics")
+        parts.append(self.two_words())
+        return True
+
+    def take_plus(self, parts: Parts) -> bool:
+        if not self.at_mark("+"):
+            return False
+        parts.append(self.split("+"))
+        return True
+
+    def must_check(self, group: Group) -> bool:
+        """Whether a group has to be parsed now and not later, since a macro may throw it away."""
+        return self.skimming and not (isinstance(group, WrittenGroup) and group.origin.source.has_compiled)
 
     def at_line_start(self) -> bool:
         return self.tok.origin.source.starts_line(self.tok.pos)
@@ -124,6 +179,7 @@ class Cursor:
         tokens = outer.tokens
         inner = Cursor(tokens, 0, len(tokens), outer, self.skimming, self.depth)
         inner.slips = self.slips
+        inner.gates = self.gates
         return inner
 
     def fragment(self, parse: Callable[[Cursor], Node]) -> Node:

@@ -5,15 +5,16 @@ from typing import Final
 
 from grammar.lexer import WrittenGroup, lex_file
 from grammar.parser import attributes, expressions, items, paths, patterns, statements, types
-from grammar.parser.cursor import Cursor, ParseError, Parts
+from grammar.parser.cursor import Cursor, ParseError
 from grammar.source import Source
 from grammar.tokens import Token
 from grammar.tree import Body, Node, Unparsed
 
 # One piece of syntax of each category, by the names that fragment specifiers give them.
 CATEGORIES: Final[dict[str, Callable[[Cursor], Node]]] = {
-    "block": expressions.block,
+    "block": expressions.plain_block,
     "expr": expressions.expression,
+    "guard": expressions.lone_guard,
     "item": items.item,
     "literal": expressions.literal,
     "meta": attributes.meta,
@@ -51,7 +52,7 @@ def open_body(body: Body, skips_values: bool = False) -> Body:
         p.skips_values = skips_values and recover
         p.slips = [] if recover else None
         try:
-            body.parts = _elements(p, body.kind, recover)
+            body.parts = items.elements(p, body.kind, recover)
         except ParseError as error:
             if not recover:
                 raise
@@ -60,16 +61,6 @@ def open_body(body: Body, skips_values: bool = False) -> Body:
             body.slips = [(slip.problem, slip.at) for slip in p.slips]
         body.is_open = True
     return body
-
-
-def _elements(p: Cursor, kind: str, recover: bool) -> Parts:
-    if kind == "block":
-        return statements.statement_list(p, True, recover)
-    if kind == "fields":
-        return p.comma_separated(items.field)
-    if kind == "variants":
-        return p.comma_separated(items.variant)
-    return items.item_list(p, kind, recover)
 
 
 def parse_at(position: str, tokens: list[Token], outer: Token) -> Node:

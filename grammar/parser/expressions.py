@@ -13,6 +13,15 @@ STATEMENT: Final = 1  # a block-like expression at the start is the whole of it
 NO_STRUCT: Final = 2  # `{` starts the body of the `if`, `match` or loop
 ALLOW_LET: Final = 4
 
+_POSTFIX_FEATURES: Final = {"match": "postfix_match", "use": "ergonomic_clones", "yield": "yield_expr"}
+_CLOSURE_FEATURES: Final = {
+    "for": "closure_lifetime_binder",
+    "const": "const_closures",
+    "static": "coroutines",
+    "gen": "gen_blocks",
+    "use": "ergonomic_clones",
+}
+
 
 def expression(p: Cursor) -> Node:
     return restricted(p, 0, ANY)
@@ -48,12 +57,16 @@ def _operators(p: Cursor, left: Node, limits: int, floor: int) -> Node:
     while True:
         level = OPERATORS.get(p.tok.text, -1)
         if level < floor:
+            if p.tok.text == "..." or p.tok.text == "<-":
+                raise ParseError(f"`{p.tok.text}` is not an operator", p.tok)
             break
         if level == RANGE:
             left = _range(p, [left], limits)
             break
         if level == CAST:
             left = Node("cast", [left, p.bump(), types.type_without_plus(p)])
+            if p.tok.text in (".", "?", "[", "("):
+                raise ParseError(f"a cast needs parentheses before `{p.tok.text}`", p.tok)
         elif level == COMPARE and previous == COMPARE:
             raise ParseError("comparison operators cannot be chained", p.tok)
         else:
@@ -91,8 +104,8 @@ def _prefixed(p: Cursor, limits: int) -> Node:
     if text[0] == "&":
         if p.tok.text == "raw" and p.peek(1).text in ("const", "mut"):
             parts += [p.bump(), p.bump()]
-        else:
-            p.take("mut", parts)
+        elif not p.take("mut", parts):
+            p.take_pin(parts)
     operand = restricted(p, limits & NO_STRUCT, CAST + 1)
     parts.append(operand)
     return Node("negative" if text == "-" and resolved(operand).kind == "literal" else "unary", parts)
@@ -125,19 +138,50 @@ def _after_dot(p: Cursor, receiver: Node) -> Node:
     if token.kind == LITERAL and token.text.endswith("."):  # in `a.0.$b`, the dot was lexed with the number
         p.tok = Token(PUNCT, ".", token.end - 1, token.origin, token.spacing)
         return Node("member", [*parts, token.respelled(token.text[:-1])])
-    if token.kind == LITERAL and token.text[0].isdigit():  # `1.0` is two indexes at once
-        return Node("member", [*parts, p.bump()])
-    if token.text == "$literal":
-        return Node("member", [*parts, literal(p)])
+    if token.kind == LITERAL:  # `1.0` is two indexes at once
+        return Node("member", [*parts, field_name(p)])
     if token.text == "await" and not is_name(token):
         return Node("await", [*parts, p.bump()])
-    parts.append(p.name())
+    if token.text in _POSTFIX_FEATURES:
+        p.gate(_POSTFIX_FEATURES[token.text])
+        parts.append(p.bump())
+        return Node("member", [*parts, _arms(p)] if token.text == "match" else parts)
+    parts.append(paths.segment(p))
     if p.take("::", parts):
         parts.append(paths.generic_arguments(p))
     elif p.tok.text != "(":
         return Node("member", parts)
     parts.append(p.listed("arguments", "(", expression))
     return Node("method", parts)
+
+
+def field_name(p: Cursor) -> Token:
+    if p.tok.kind != LITERAL:
+        return p.name()
+    text = p.tok.text
+    if not text[0].isdigit() or "u" in text or "i" in text:
+        raise p.expected("a field's name or number")
+    return p.bump()
+
+
+def builtin(p: Cursor) -> Node:
+    """`builtin # name(…)`, which some of std's macros expand to."""
+    p.gate("builtin_syntax")
+    parts: Parts = [p.bump(), p.bump()]
+    name = p.name()
+    group = p.group("(")
+    inner = p.inside(group)
+    listed: Parts
+    if name.text == "offset_of":
+        listed = [types.type_(inner), inner.expect(","), Node("word", list(group.tokens[inner.index :]))]
+        return Node("builtin", [*parts, name, Delimited("arguments", listed, group)])
+    if name.text not in ("deref", "type_ascribe", "wrap_binder", "unwrap_binder"):
+        raise ParseError(f"there is no `builtin # {name.text}`", name)
+    listed = [patterns.pattern(inner) if name.text == "deref" else expression(inner)]
+    if inner.take(",", listed):
+        listed.append(types.type_(inner))
+    inner.expect_end()
+    return Node("builtin", [*parts, name, Delimited("arguments", listed, group)])
 
 
 def literal(p: Cursor) -> Node:
@@ -159,7 +203,11 @@ def primary(p: Cursor, limits: int) -> Node:
     if token.kind == LITERAL or text == "true" or text == "false":
         return Node("literal", [p.bump()])
     if begins_path(token) or paths.at_path_fragment(p):
-        return _after_path(p, paths.value_path(p), limits)
+        if text == "builtin" and p.peek(1).text == "#":
+            return builtin(p)
+        path = paths.value_path(p)
+        # A `$path` is a whole expression, except at the start of a statement.
+        return path if text == "$path" and not limits & STATEMENT else _after_path(p, path, limits)
     if text == "$expr" or text == "$literal":
         node = p.fragment(expression)
         return node if p.skimming else Node("inserted", [node])
@@ -179,37 +227,64 @@ def primary(p: Cursor, limits: int) -> Node:
     if text == "loop":
         return Node("loop", [p.bump(), block(p)])
     if text == "while":
-        return Node("while", [p.bump(), restricted(p, NO_STRUCT | ALLOW_LET, ANY), block(p)])
-    if text == "for" and not (
-        p.peek(1).text == "<" and (p.peek(2).kind == LIFETIME or p.peek(2).text == ">")
+        return Node("while", [p.bump(), _condition(p, token), block(p)])
+    if text == "for" and p.peek(1).text != "<":
+        return _for(p)
+    if text == "for":
+        ahead = Cursor(p.tokens, p.index + 1, p.stop, p.outer, True, p.depth)
+        return _closure(p, limits) if types.at_generics(ahead) else _for(p)
+    if text in ("return", "break", "continue", "yield", "become") or (
+        text == "do" and p.peek(1).text == "yeet"
     ):
-        head: Parts = [p.bump(), patterns.pattern(p), p.expect("in")]
-        return Node("for", [*head, restricted(p, NO_STRUCT, ANY), block(p)])
-    if text in ("return", "break", "continue", "yield", "become"):
         return _jump(p, limits)
     if text == "let" and limits & ALLOW_LET:
-        head = [p.bump(), patterns.pattern(p), p.expect("=")]
+        head: Parts = [p.bump(), patterns.pattern(p), p.expect("=")]
         return Node("let_condition", [*head, restricted(p, limits & NO_STRUCT, AND + 1)])
     if text == "_":
         return Node("word", [p.bump()])
     if token.kind == LIFETIME:
-        label: Parts = [Node("label", [p.bump()]), p.expect(":")]
+        label: Parts = [_label(p), p.expect(":")]
         if p.tok.text not in ("loop", "while", "for", "{", "$block"):
             raise p.expected("a loop or a block")
         is_block = p.tok.text == "{" or p.tok.text == "$block"
-        return Node("labeled", [*label, _block_as(p, "marked") if is_block else primary(p, limits)])
+        return Node("labeled", [*label, _braces(p, "marked") if is_block else primary(p, limits)])
     if text in ("unsafe", "const", "try") and p.peek(1).text in ("{", "$block"):
-        return Node("keyword_block", [p.bump(), _block_as(p, "marked")])
-    if text in ("|", "||", "move", "async", "static", "for", "const", "gen"):
+        keyword = p.bump()
+        return Node(
+            "keyword_block", [keyword, _braces(p, "marked") if text == "unsafe" else _block_as(p, "marked")]
+        )
+    if text == "try" and p.peek(1).text == "bikeshed":
+        p.gate("try_blocks_heterogeneous")
+        return Node("keyword_block", [p.bump(), p.bump(), types.type_(p), _block_as(p, "marked")])
+    if text in ("|", "||", "move", "async", "static", "const", "gen", "use"):
         return _closure(p, limits)
     raise p.expected("an expression")
+
+
+def _label(p: Cursor) -> Node:
+    token = p.bump()
+    if not is_name(Token(IDENT, token.text[1:], token.pos, token.origin, token.spacing)):
+        p.reject(f"a label cannot be called `{token.text}`", token)
+    return Node("label", [token])
+
+
+def _for(p: Cursor) -> Node:
+    is_async = p.peek(1).text == "await" and not is_name(p.peek(1))
+    if is_async:
+        p.gate("async_for_loop")
+    head: Parts = [p.two_words() if is_async else p.bump(), patterns.pattern(p), p.expect("in")]
+    return Node("for", [*head, restricted(p, NO_STRUCT, ANY), block(p)])
 
 
 def _after_path(p: Cursor, path: Node, limits: int) -> Node:
     text = p.tok.text
     if text == "!":
+        if paths.is_qualified(path):
+            raise ParseError("a macro cannot have a qualified path", p.tok)
         return MacroCall(Node("type_path", path.parts), p.bump(), p.any_group(), "expression")
     if text == "{" and not limits & NO_STRUCT:
+        if paths.is_qualified(path):
+            p.gate("more_qualified_paths")
         return Node("struct_literal", [Node("type_path", path.parts), p.listed("field_list", "{", _field)])
     return path
 
@@ -218,8 +293,10 @@ def _field(p: Cursor) -> Node:
     marks = attributes.outer_attributes(p)
     if p.tok.text == "..":
         node = Node("base", [p.bump()] if p.index + 1 == p.stop else [p.bump(), expression(p)])
+        if marks or not p.at_end():
+            p.reject("`..base` comes last, with no attribute and no comma", node.token(0))
     elif p.peek(1).text == ":":
-        node = Node("named_field", [p.bump() if p.tok.kind == LITERAL else p.name(), p.bump(), expression(p)])
+        node = Node("named_field", [field_name(p), p.bump(), expression(p)])
     else:
         node = Node("shorthand", [Node("path", [p.name()])])
     return attributes.attributed(marks, node)
@@ -246,9 +323,26 @@ def block(p: Cursor) -> Node:
     if p.tok.text == "$block":
         return p.fragment(block)
     body = Body("block", p.group("{"))
-    if p.skimming:
+    if p.must_check(body.group):
         statements.statement_list(p.inside(body.group), True, False)
     return body
+
+
+def plain_block(p: Cursor) -> Node:
+    """A block that takes no inner attributes."""
+    body = block(p)
+    if isinstance(body, Body) and p.must_check(body.group):
+        opening = body.group.opening_tokens(2)
+        if [token.text for token in opening] == ["#", "!"]:
+            raise ParseError("an inner attribute is not allowed in this block", opening[0])
+    return body
+
+
+def _braces(p: Cursor, role: str) -> Node:
+    """A block whose braces have to be written out."""
+    if p.tok.text == "$block":
+        raise ParseError("a `block` fragment cannot stand here; put it in braces of its own", p.tok)
+    return _block_as(p, role)
 
 
 def _block_as(p: Cursor, role: str) -> Node:
@@ -259,12 +353,33 @@ def _block_as(p: Cursor, role: str) -> Node:
 
 
 def _if(p: Cursor) -> Node:
-    parts: Parts = [p.bump(), restricted(p, NO_STRUCT | ALLOW_LET, ANY), block(p)]
+    keyword = p.bump()
+    parts: Parts = [keyword, _condition(p, keyword), plain_block(p)]
     if p.take("else", parts):
         p.descend()
-        parts.append(_if(p) if p.tok.text == "if" else block(p))
+        parts.append(_if(p) if p.tok.text == "if" else plain_block(p))
         p.depth -= 1
     return Node("if", parts)
+
+
+def _condition(p: Cursor, keyword: Token | None) -> Node:
+    """Without a keyword it is a guard, where every edition may chain `let`s."""
+    node = restricted(p, ALLOW_LET if keyword is None else NO_STRUCT | ALLOW_LET, ANY)
+    if node.kind != "let_condition":
+        _check_lets(p, node, keyword, True)
+    return node
+
+
+def _check_lets(p: Cursor, node: Node, keyword: Token | None, is_chained: bool) -> None:
+    if node.kind == "let_condition":
+        let = node.token(0)
+        if not is_chained:
+            p.reject("only `&&` can join a `let` to another condition", let)
+        elif keyword is not None and min(keyword.origin.edition, let.origin.edition) < 2024:
+            p.reject("a `let` chain needs edition 2024 in the crate that wrote it", let)
+    elif node.kind == "binary" or node.kind == "range":
+        for operand in node.children():
+            _check_lets(p, operand, keyword, is_chained and node.has("&&"))
 
 
 def _arms(p: Cursor) -> Node:
@@ -273,11 +388,13 @@ def _arms(p: Cursor) -> Node:
     arms = attributes.inner_attributes(inner)
     while not inner.at_end():
         marks = attributes.outer_attributes(inner)
-        parts: Parts = [patterns.pattern(inner)]
+        value = patterns.pattern(inner)
+        parts: Parts = [value]
         guard(inner, parts)
-        parts.append(inner.expect("=>"))
-        value = restricted(inner, STATEMENT, ANY)
-        parts.append(value)
+        if inner.tok.text == "=>" or not patterns.may_be_never(value):
+            parts.append(inner.expect("=>"))
+            value = restricted(inner, STATEMENT, ANY)
+            parts.append(value)
         arms.append(attributes.attributed(marks, Node("arm", parts)))
         if not inner.take(",", arms) and not inner.at_end() and not is_block_like(value):
             inner.lacks(",")
@@ -285,15 +402,29 @@ def _arms(p: Cursor) -> Node:
 
 
 def guard(p: Cursor, parts: Parts) -> None:
-    if p.take("if", parts):
-        parts.append(restricted(p, ALLOW_LET, ANY))
+    if p.tok.text == "$guard":
+        parts += p.fragment(lone_guard).parts
+    elif p.take("if", parts):
+        parts.append(_condition(p, None))
+
+
+def lone_guard(p: Cursor) -> Node:
+    p.gate("macro_guard_matcher")
+    parts: Parts = []
+    guard(p, parts)
+    return Node("guard", parts)
 
 
 def _jump(p: Cursor, limits: int) -> Node:
-    keyword = p.bump()
+    if p.tok.text == "do" or p.tok.text == "yield":
+        p.gate("yeet_expr" if p.tok.text == "do" else "yield_expr")
+    keyword = p.two_words() if p.tok.text == "do" else p.bump()
     parts: Parts = [keyword]
-    if keyword.text in ("break", "continue") and p.tok.kind == LIFETIME and p.peek(1).text != ":":
-        parts.append(Node("label", [p.bump()]))
+    if keyword.text in ("break", "continue") and p.tok.kind == LIFETIME:
+        if p.peek(1).text != ":":
+            parts.append(_label(p))
+        elif keyword.text == "break":
+            p.reject("a labelled value after `break` needs parentheses", p.tok)
     if keyword.text != "continue" and _at_operand(p, limits if keyword.text == "break" else 0):
         parts.append(expression(p))
     return Node("jump", parts)
@@ -301,10 +432,17 @@ def _jump(p: Cursor, limits: int) -> Node:
 
 def _closure(p: Cursor, limits: int) -> Node:
     parts: Parts = []
-    types.binder(p, parts)
-    is_async = p.tok.text == "async" or p.tok.text == "gen"
-    for qualifier in ("const", "static", "async", "gen", "move"):
-        p.take(qualifier, parts)
+    is_async = False
+    for qualifier in ("for", "const", "static", "async", "gen", "move", "use"):
+        if p.tok.text != qualifier:
+            continue
+        if qualifier in _CLOSURE_FEATURES:
+            p.gate(_CLOSURE_FEATURES[qualifier])
+        is_async |= qualifier == "async" or qualifier == "gen"
+        if qualifier == "for":
+            types.binder(p, parts)
+        else:
+            parts.append(p.bump())
     if is_async and (p.tok.text == "{" or p.tok.text == "$block"):
         return Node("async_block", [*parts, block(p)])
     parameters: Parts = []
@@ -322,7 +460,7 @@ def _closure(p: Cursor, limits: int) -> Node:
     parts.append(Node("closure_parameters", parameters))
     if p.tok.text == "->":
         types.return_type(p, parts, True)
-        parts.append(block(p))
+        parts.append(_braces(p, ""))
     else:
         parts.append(restricted(p, limits & NO_STRUCT, ANY))
     return Node("closure", parts)

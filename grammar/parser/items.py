@@ -2,28 +2,56 @@
 
 from typing import Final
 
-from grammar.keywords import is_name
+from grammar.keywords import is_name, is_segment
 from grammar.parser import attributes, expressions, paths, patterns, statements, types
 from grammar.parser.cursor import Cursor, ParseError, Parts
 from grammar.parser.recovery import skip_broken
 from grammar.tokens import IDENT, LIFETIME, Token
-from grammar.tree import Body, Item, MacroCall, Node, without_attributes
+from grammar.tree import Body, Delimited, Item, MacroCall, Node, first_token, resolved, without_attributes
 
 _ITEM_STARTS: Final = frozenset(
     {"use", "fn", "extern", "mod", "type", "struct", "enum", "trait", "impl", "pub", "macro", "$item", "$vis"}
 )
 _AFTER_QUALIFIER: Final = frozenset(
-    {"fn", "unsafe", "extern", "async", "const", "impl", "trait", "type", "static", "auto", "mod", "safe"}
+    {
+        "fn",
+        "unsafe",
+        "extern",
+        "async",
+        "const",
+        "impl",
+        "trait",
+        "type",
+        "static",
+        "auto",
+        "mod",
+        "safe",
+        "gen",
+    }
 )
-_QUALIFIERS: Final = frozenset({"unsafe", "async", "const", "default", "auto", "safe", "gen"})
+_QUALIFIERS: Final = frozenset({"unsafe", "async", "const", "default", "auto", "safe", "gen", "final"})
+# What may stand before each keyword, in this order.
+_QUALIFIERS_OF: Final = {
+    "fn": "default final const async gen unsafe safe extern",
+    "impl": "default const unsafe",
+    "trait": "const unsafe auto",
+    "static": "unsafe safe",
+    "const": "default final",
+    "type": "default final",
+    "mod": "unsafe",
+    "{": "unsafe extern",
+}
+_MEMBERS: Final = ("function", "const", "type_alias", "macro_call", "static", "delegation")
 
 
-def item_list(p: Cursor, position: str, recover: bool) -> Parts:
+def item_list(p: Cursor, position: str, recover: bool, container: str = "") -> Parts:
+    """`container` is the kind of the item whose members these are, if that is known."""
+    may_be_in_trait = position == "members" and container in ("", "trait")
     parts = attributes.inner_attributes(p)
     while not p.at_end():
         start = p.index
         try:
-            node = item(p)
+            node = _item(p, may_be_in_trait)
         except ParseError as error:
             if not recover:
                 raise
@@ -32,6 +60,11 @@ def item_list(p: Cursor, position: str, recover: bool) -> Parts:
             call = without_attributes(node)
             if isinstance(call, MacroCall):
                 call.position = position
+            elif container and (
+                call.kind not in (*_MEMBERS, "attributed")
+                or (call.kind == "static" and container != "foreign_block")
+            ):
+                raise ParseError("this kind of item cannot be a member here", first_token(call))
         parts.append(node)
     return parts
 
@@ -40,37 +73,103 @@ def at_item(p: Cursor) -> bool:
     """Whether a statement that starts here is an item. Macro calls are not counted."""
     text = p.tok.text
     if text in _ITEM_STARTS:
-        return True
+        return text != "use" or p.peek(1).text not in ("|", "||")
     if p.tok.kind != IDENT:
         return False
     following = p.peek(1)
     if text == "const" or text == "static":
-        return following.kind == IDENT and following.text != "move"
+        return (
+            following.kind == IDENT and following.text != "move" and p.peek(2).text not in ("|", "||", "move")
+        )
     if text in _QUALIFIERS:
-        return following.text in _AFTER_QUALIFIER
+        is_block = following.text == "gen" and p.peek(2).text in ("{", "move")
+        return following.text in _AFTER_QUALIFIER and text not in ("default", "safe") and not is_block
+    if text == "reuse":
+        return is_segment(following)
     if text == "macro_rules":
         return following.text == "!" and p.peek(2).kind == IDENT
     return text == "union" and is_name(following)
 
 
 def item(p: Cursor) -> Node:
+    return _item(p, False)
+
+
+def _item(p: Cursor, may_be_in_trait: bool) -> Node:
     marks = attributes.outer_attributes(p)
-    return attributes.attributed(marks, p.fragment(item) if p.tok.text == "$item" else _bare_item(p))
+    node = p.fragment(item) if p.tok.text == "$item" else _bare_item(p, may_be_in_trait)
+    return attributes.attributed(marks, node)
 
 
-def _bare_item(p: Cursor) -> Node:
-    parts = attributes.leading_visibility(p)
+def elements(p: Cursor, kind: str, recover: bool, container: str = "") -> Parts:
+    """The inside of a `Body`."""
+    if kind == "block":
+        return statements.statement_list(p, True, recover)
+    if kind == "fields":
+        return p.comma_separated(field)
+    if kind == "variants":
+        return p.comma_separated(variant)
+    return item_list(p, kind, recover, container)
+
+
+def _body(p: Cursor, kind: str, container: str = "") -> Body:
+    body = Body(kind, p.group("{"))
+    if p.must_check(body.group):
+        p.descend()
+        elements(p.inside(body.group), kind, False, container)
+        p.depth -= 1
+    return body
+
+
+def _qualifiers(p: Cursor, parts: Parts) -> None:
+    taken: list[Token] = []
     while p.tok.text in _QUALIFIERS and p.peek(1).text in _AFTER_QUALIFIER and p.peek(2).text != ":":
-        parts.append(p.bump())
-    if p.tok.text == "extern":
-        if p.peek(1).text == "crate":
-            return _extern_crate(p, parts)
+        if p.tok.text == "final":
+            p.gate("final_associated_functions")
+        elif p.tok.text == "gen":
+            p.gate("gen_blocks")
+        elif p.tok.text == "const" and any(p.peek(each).text in ("impl", "trait") for each in (1, 2)):
+            p.gate("const_trait_impl")
+        elif p.tok.text == "async" and is_name(p.tok):
+            p.reject("`async fn` needs edition 2018", p.tok)
+        taken.append(p.bump())
+    parts += taken
+    if p.tok.text == "extern" and p.peek(1).text != "crate":
+        taken.append(p.tok)
         types.abi(p, parts)
-        if p.tok.text == "{":
-            return Item("foreign_block", [*parts, Body("members", p.group("{"))], None)
+    allowed = _QUALIFIERS_OF.get(p.tok.text, "").split() if taken else []
+    for token in taken:
+        if token.text not in allowed:
+            p.reject(f"`{token.text}` cannot stand here", token)
+            return
+        allowed = allowed[allowed.index(token.text) + 1 :]
+
+
+def _bare_item(p: Cursor, may_be_in_trait: bool) -> Node:
+    parts = attributes.leading_visibility(p)
+    count = len(parts)
+    if p.tok.text in _QUALIFIERS or p.tok.text == "extern":
+        _qualifiers(p, parts)
     text = p.tok.text
     if text == "fn":
-        return _function(p, parts)
+        return _function(p, parts, may_be_in_trait)
+    if text == "extern":
+        return _extern_crate(p, parts)
+    if text == "{" and len(parts) > count:
+        return Item("foreign_block", [*parts, _body(p, "members", "foreign_block")], None)
+    if text == "const" and p.peek(1).text in ("{", "$block"):
+        p.gate("const_block_items")
+        return Item("const_block", [*parts, p.bump(), expressions.block(p)], None)
+    if text == "type" and p.peek(1).text == "const":
+        p.gate("min_generic_const_args")
+        parts.append(p.bump())
+        return _value(p, parts)
+    if text == "reuse" and is_segment(p.peek(1)):
+        p.gate("fn_delegation")
+        parts += [p.bump(), _use_tree(p)]
+        return Item(
+            "delegation", [*parts, expressions.block(p) if p.tok.text == "{" else p.expect(";")], None
+        )
     if text == "const" or text == "static":
         return _value(p, parts)
     if text == "use":
@@ -83,7 +182,7 @@ def _bare_item(p: Cursor) -> Node:
         return _alias_or_trait(p, parts)
     if text == "mod":
         name = _named(p, parts)
-        parts.append(Body("items", p.group("{")) if p.tok.text == "{" else p.expect(";"))
+        parts.append(_body(p, "items") if p.tok.text == "{" else p.expect(";"))
         return Item("module", parts, name)
     if text == "macro":
         name = _named(p, parts)
@@ -91,7 +190,9 @@ def _bare_item(p: Cursor) -> Node:
             parts.append(p.bump())
         return Item("macro", [*parts, p.group("{")], name)
     if text == "macro_rules" and p.peek(1).text == "!" and p.peek(2).kind == IDENT:
-        parts = [p.bump()]  # rustc objects to a `pub` in front, and defines the macro all the same
+        if parts:
+            p.reject("`macro_rules!` takes no visibility; use `#[macro_export]` or `use`", p.tok)
+        parts = [p.bump()]  # rustc defines the macro all the same
         name = _named(p, parts)
         rules = p.any_group()
         parts.append(rules)
@@ -101,6 +202,9 @@ def _bare_item(p: Cursor) -> Node:
     path = statements.macro_path(p)
     if path is None:
         raise p.expected("an item")
+    if parts:
+        problem = "a macro call takes no visibility; pass it to the macro, to put on the items that it makes"
+        raise ParseError(problem, first_token(parts[0]))
     call = MacroCall(path, p.bump(), p.any_group(), "items")
     if call.arguments.text != "{":
         call.parts.append(p.expect(";"))
@@ -120,7 +224,7 @@ def _name_or_underscore(p: Cursor) -> Token:
 
 
 def _extern_crate(p: Cursor, parts: Parts) -> Node:
-    parts += [p.bump(), p.bump()]
+    parts += [p.bump(), p.expect("crate")]
     name = p.bump() if p.tok.text == "self" else p.name()
     parts.append(name)
     if p.take("as", parts):
@@ -129,39 +233,90 @@ def _extern_crate(p: Cursor, parts: Parts) -> Node:
     return Item("extern_crate", [*parts, p.expect(";")], name)
 
 
-def _function(p: Cursor, parts: Parts) -> Node:
+def _function(p: Cursor, parts: Parts, may_be_in_trait: bool) -> Node:
     name = _named(p, parts)
     types.generics(p, parts)
-    parts.append(p.listed("parameters", "(", parameter))
+    listed = parameters(p, may_be_in_trait)
+    parts.append(listed)
+    if may_be_in_trait and listed.group.origin.edition == 2015 and p.skimming:
+        check_plain_names(p, listed)
+    for each in listed.children() if may_be_in_trait else []:
+        first = first_token(without_attributes(each))
+        is_nameless = without_attributes(each).kind == "unnamed_parameter" and first.text != "..."
+        if is_nameless and min(first.origin.edition, listed.group.origin.edition) > 2015:
+            p.reject("a parameter needs a name since edition 2018, as in `_: Type`", first)
     types.return_type(p, parts, True)
     types.where_clause(p, parts)
     if p.tok.text == "{":
-        parts.append(Body("block", p.group("{")))
+        parts.append(_body(p, "block"))
     elif not p.take(";", parts):
         parts.append(expressions.block(p))
     return Item("function", parts, name)
 
 
-def parameter(p: Cursor) -> Node:
+def parameters(p: Cursor, may_be_nameless: bool) -> Delimited:
+    """Function pointers and 2015 traits may give a type alone."""
+    return p.listed("parameters", "(", _any_parameter if may_be_nameless else _named_parameter)
+
+
+def check_plain_names(p: Cursor, listed: Delimited) -> None:
+    """Where a type may stand alone, a parameter cannot be a pattern."""
+    for each in map(without_attributes, listed.children()):
+        if each.kind == "parameter" and each.node(0).kind not in (
+            "binding",
+            "word",
+            "ref_pattern",
+            "inserted",
+        ):
+            p.reject("this parameter takes a name, not a pattern", first_token(each))
+
+
+def _any_parameter(p: Cursor) -> Node:
+    return _parameter(p, True)
+
+
+def _named_parameter(p: Cursor) -> Node:
+    return _parameter(p, False)
+
+
+def _parameter(p: Cursor, may_be_nameless: bool) -> Node:
+    is_first = p.index == 0
     marks = attributes.outer_attributes(p)
-    parts: Parts = []
-    distance = 0
-    while p.peek(distance).text in ("&", "mut") or p.peek(distance).kind == LIFETIME:
-        distance += 1
-    if p.peek(distance).text == "self" and p.peek(distance + 1).text != "::":
-        parts += [p.bump() for _ in range(distance + 1)]
-        if p.take(":", parts):
-            parts.append(types.type_(p))
-        node = Node("self_parameter", parts)
+    start = p.tok
+    node = _self_parameter(p)
+    if node is not None:
+        if not is_first:
+            p.reject("`self` has to be the first parameter", start)
     elif _parameter_is_named(p):
-        node = Node("parameter", [patterns.single_pattern(p), p.expect(":"), types.type_(p)])
+        node = Node("parameter", [patterns.single_pattern(p), p.expect(":"), _parameter_type(p)])
     else:
-        node = Node("unnamed_parameter", [types.type_(p)])
+        node = Node("unnamed_parameter", [_parameter_type(p)])
+        if not may_be_nameless and start.text != "...":
+            p.reject("a parameter needs a name and a type, as in `name: Type`", start)
     return attributes.attributed(marks, node)
 
 
+def _self_parameter(p: Cursor) -> Node | None:
+    is_borrowed = p.tok.text == "&"
+    length = 2 if is_borrowed and p.peek(1).kind == LIFETIME else int(is_borrowed)
+    is_pinned = is_borrowed and p.peek(length).text == "pin" and p.peek(length + 1).text in ("mut", "const")
+    length += 2 if is_pinned else int(p.peek(length).text == "mut")
+    if p.peek(length).text != "self" or p.peek(length + 1).text == "::":
+        return None
+    parts: Parts = []
+    while not p.take("self", parts):
+        if not p.take_pin(parts):
+            parts.append(p.bump())
+    if not is_borrowed and p.take(":", parts):
+        parts.append(types.type_(p))
+    return Node("self_parameter", parts)
+
+
+def _parameter_type(p: Cursor) -> Node:
+    return Node("word", [p.bump()]) if p.tok.text == "..." else types.type_(p)
+
+
 def _parameter_is_named(p: Cursor) -> bool:
-    """Function pointers and 2015 traits may give a type alone."""
     for distance in range(p.stop - p.index):
         text = p.peek(distance).text
         if text == ":":
@@ -174,11 +329,20 @@ def _parameter_is_named(p: Cursor) -> bool:
 def _value(p: Cursor, parts: Parts) -> Node:
     keyword = p.bump()
     parts.append(keyword)
-    p.take("mut", parts)
-    name = _name_or_underscore(p)
-    parts += [name, p.expect(":"), types.type_(p)]
+    is_const = keyword.text == "const"
+    if not is_const:
+        p.take("mut", parts)
+    name = _name_or_underscore(p) if is_const else p.name()
+    parts.append(name)
+    if is_const and p.tok.text == "<":
+        p.gate("generic_const_items")
+        types.generics(p, parts)
+    parts += [p.expect(":"), types.type_(p)]
     if p.take("=", parts):
         parts.append(_skipped(p) if p.skips_values and name.text != "_" else expressions.expression(p))
+    if is_const and p.tok.text == "where":
+        p.gate("generic_const_items")
+        types.where_clause(p, parts)
     return Item(keyword.text, [*parts, p.expect(";")], name)
 
 
@@ -194,6 +358,8 @@ def _use_tree(p: Cursor) -> Node:
     if paths.at_path_fragment(p):
         parts += paths.simple_path(p).parts
         more = p.take("::", parts)
+        if more and p.tok.text != "*" and p.tok.text != "{":
+            raise p.expected("`*` or `{`")
     else:
         p.take("::", parts)
         more = True
@@ -212,20 +378,24 @@ def _use_tree(p: Cursor) -> Node:
 def _impl(p: Cursor, parts: Parts) -> Node:
     """The trait, if there is one, stands before the token `for` and the implementing type after it."""
     parts.append(p.bump())
-    # `impl <T as Trait>::Output {}` has no generics.
-    first = p.peek(1)
-    if first.text in (">", "#", "const") or (
-        first.kind in (IDENT, LIFETIME) and p.peek(2).text in (">", ",", ":", "=")
-    ):
+    if types.at_generics(p):
         types.generics(p, parts)
-    p.take("const", parts)
+    if p.tok.text == "const":
+        p.gate("const_trait_impl")
+        parts.append(p.bump())
     if p.tok.text == "!" and p.peek(1).text not in ("{", "where"):
         parts.append(p.bump())
-    parts.append(types.type_(p))
+    needs_trait = any(isinstance(part, Token) and part.text in ("!", "unsafe", "default") for part in parts)
+    first = types.type_(p)
+    parts.append(first)
     if p.take("for", parts):
+        if resolved(first).kind != "type_path" or paths.is_qualified(resolved(first)):
+            p.reject("expected a trait before `for`", first_token(first))
         parts.append(types.type_(p))
+    elif needs_trait:
+        p.reject("only the `impl` of a trait can be negative, `unsafe` or `default`", first_token(first))
     types.where_clause(p, parts)
-    return Item("impl", [*parts, Body("members", p.group("{"))], None)
+    return Item("impl", [*parts, _body(p, "members", "impl")], None)
 
 
 def _data_type(p: Cursor, parts: Parts) -> Node:
@@ -239,7 +409,7 @@ def _data_type(p: Cursor, parts: Parts) -> Node:
     if is_tuple or (kind == "struct" and p.tok.text == ";"):
         parts.append(p.expect(";"))
     else:
-        parts.append(Body("variants" if kind == "enum" else "fields", p.group("{")))
+        parts.append(_body(p, "variants" if kind == "enum" else "fields"))
     return Item(kind, parts, name)
 
 
@@ -253,10 +423,14 @@ def _tuple_field(p: Cursor) -> Node:
 def field(p: Cursor) -> Node:
     marks = attributes.outer_attributes(p)
     parts = attributes.leading_visibility(p)
+    if p.tok.text == "unsafe":
+        p.gate("unsafe_fields")
+        parts.append(p.bump())
     name = p.name()
     parts += [name, p.expect(":"), types.type_(p)]
-    if p.take("=", parts):
-        parts.append(expressions.expression(p))
+    if p.tok.text == "=":
+        p.gate("default_field_values")
+        parts += [p.bump(), expressions.expression(p)]
     return attributes.attributed(marks, Item("field", parts, name))
 
 
@@ -278,10 +452,13 @@ def _alias_or_trait(p: Cursor, parts: Parts) -> Node:
     is_trait = p.tok.text == "trait"
     name = _named(p, parts)
     types.generics(p, parts)
+    has_bounds = p.tok.text == ":"
     types.colon_bounds(p, parts)
     types.where_clause(p, parts)
-    if p.take("=", parts):
+    if not (is_trait and has_bounds) and p.take("=", parts):
         parts.append(types.bounds(p, True) if is_trait else types.type_(p))
         types.where_clause(p, parts)
-    parts.append(Body("members", p.group("{")) if is_trait and p.tok.text == "{" else p.expect(";"))
+        parts.append(p.expect(";"))
+    else:
+        parts.append(_body(p, "members", "trait") if is_trait else p.expect(";"))
     return Item("trait" if is_trait else "type_alias", parts, name)

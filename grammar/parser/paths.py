@@ -3,10 +3,11 @@
 from grammar.keywords import begins_literal, is_segment
 from grammar.parser import expressions, types
 from grammar.parser.cursor import Cursor, ParseError, Parts
-from grammar.tokens import LIFETIME, Fragment, Token, made
+from grammar.tokens import CAPTURED, FRAGMENT, LIFETIME, Fragment, Group, Token, made
 from grammar.tree import Node
 
 _ANGLES = ("<", "<<", "<-")
+_CONST_ARGUMENTS = ("block", "keyword_block", "labeled", "literal", "negative", "path", "macro_call")
 
 
 def at_path_fragment(p: Cursor) -> bool:
@@ -31,6 +32,19 @@ def simple_path(p: Cursor) -> Node:
     while p.take("::", parts):
         parts.append(segment(p))
     return Node("type_path", parts)
+
+
+def captured(path: Node) -> Node:
+    """The name of a call that came as a `$path`, which `line!` tells from one that came token by token."""
+    first = path.parts[0]
+    if isinstance(first, Token) and first.text != "$crate" and first.kind != FRAGMENT:
+        path.parts[0] = Token(first.kind, first.text, first.pos, first.origin, CAPTURED)
+    return path
+
+
+def is_qualified(path: Node) -> bool:
+    first = path.parts[0]
+    return isinstance(first, Node) and first.kind == "qualifier"
 
 
 def segment(p: Cursor) -> Token:
@@ -88,6 +102,10 @@ def _segments(p: Cursor, in_type: bool) -> Parts:
 def _arguments(p: Cursor) -> Node:
     if p.tok.text != "(":
         return generic_arguments(p)
+    group = p.tok
+    if isinstance(group, Group) and len(group.tokens) == 1 and group.tokens[0].text == "..":
+        p.gate("return_type_notation")
+        return Node("word", [p.bump()])
     parts: Parts = [p.listed("parameters", "(", types.type_)]
     types.return_type(p, parts, False)
     return Node("call_signature", parts)
@@ -97,15 +115,28 @@ def generic_arguments(p: Cursor) -> Node:
     parts: Parts = [p.split("<")]
     while not p.at_mark(">"):
         argument = generic_argument(p)
-        if p.tok.text == "=":
-            argument = Node("constraint", [argument, p.bump(), generic_argument(p)])
-        elif p.tok.text == ":":
-            argument = Node("constraint", [argument, p.bump(), types.bounds(p, True)])
+        if p.tok.text == "=" or p.tok.text == ":":
+            argument = _constraint(p, argument)
         parts.append(argument)
         if not p.take(",", parts):
             break
     parts.append(p.split(">"))
     return Node("generic_arguments", parts)
+
+
+def _constraint(p: Cursor, name: Node) -> Node:
+    """The rest of `Item = u8` or `Item: Copy`."""
+    words = [part for part in name.parts if isinstance(part, Token) and part.text != "::"]
+    if name.kind != "type_path" or len(words) != 1 or words[0] is not name.parts[0]:
+        p.reject("only the name of an associated item can be constrained", p.tok)
+    mark = p.bump()
+    if mark.text == ":":
+        return Node("constraint", [name, mark, types.bounds(p, True)])
+    if p.tok.text == "{" or begins_literal(p.tok):
+        p.gate("min_generic_const_args")
+    elif p.tok.kind == LIFETIME and p.peek(1).text != "+":
+        p.reject("an associated type cannot be a lifetime", p.tok)
+    return Node("constraint", [name, mark, generic_argument(p)])
 
 
 def generic_argument(p: Cursor) -> Node:
@@ -115,6 +146,8 @@ def generic_argument(p: Cursor) -> Node:
     if token.text == "{" or token.text == "$block":
         return expressions.block(p)
     if token.text == "$expr":
+        if isinstance(token, Fragment) and token.shape not in _CONST_ARGUMENTS:
+            p.reject("this expression needs braces to be a generic argument", token)
         return Node("const_argument", [expressions.primary(p, 0)])
     if begins_literal(token):
         return expressions.literal(p)

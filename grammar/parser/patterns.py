@@ -2,9 +2,9 @@
 
 from grammar.keywords import begins_literal, begins_path, is_name
 from grammar.parser import attributes, expressions, paths
-from grammar.parser.cursor import Cursor, Parts
-from grammar.tokens import LITERAL
-from grammar.tree import MacroCall, Node
+from grammar.parser.cursor import Cursor, ParseError, Parts
+from grammar.tokens import made
+from grammar.tree import MacroCall, Node, first_token, resolved
 
 _RANGES = ("..", "..=", "...")
 _AFTER_PATH = ("(", "{", "::", "!", *_RANGES)
@@ -15,6 +15,8 @@ def pattern(p: Cursor) -> Node:
     parts: Parts = []
     p.take("|", parts)
     first = single_pattern(p)
+    if p.tok.text == "||":
+        raise ParseError("alternatives are separated by a single `|`", p.tok)
     if not parts and p.tok.text != "|":
         return first
     parts.append(first)
@@ -23,9 +25,20 @@ def pattern(p: Cursor) -> Node:
     return Node("or_pattern", parts)
 
 
+def _nested(p: Cursor) -> Node:
+    """An element of a tuple, a slice or a struct, which may have a guard of its own."""
+    node = pattern(p)
+    if p.tok.text != "if":
+        return node
+    p.gate("guard_patterns")
+    return Node("guard_pattern", [node, p.bump(), expressions.expression(p)])
+
+
 def single_pattern(p: Cursor) -> Node:
     p.descend()
     node = _single_pattern(p)
+    if p.tok.text == "@":
+        raise ParseError("only a name can stand before `@`", p.tok)
     p.depth -= 1
     return node
 
@@ -33,43 +46,65 @@ def single_pattern(p: Cursor) -> Node:
 def _single_pattern(p: Cursor) -> Node:
     token = p.tok
     text = token.text
+    if text == "builtin" and p.peek(1).text == "#":
+        return expressions.builtin(p)
     if text == "ref" or text == "mut" or (is_name(token) and p.peek(1).text not in _AFTER_PATH):
-        return _binding(p)
-    if text == "_":
+        node = _binding(p)
+        if p.tok.text in _AFTER_PATH and len(node.parts) > 1 and not node.has("@"):
+            raise ParseError(f"`{text}` goes in front of a variable's name", token)
+        if p.take("@", node.parts):
+            node.parts.append(single_pattern(p))
+        return node
+    if text == "_" or text == "!":
+        if text == "!":
+            p.gate("never_patterns")
         return Node("word", [p.bump()])
     if text == "(":
-        return p.listed("tuple_pattern", "(", pattern)
+        return p.listed("tuple_pattern", "(", _nested)
     if text == "[":
-        return p.listed("slice_pattern", "[", pattern)
+        return p.listed("slice_pattern", "[", _nested)
     if text == "$pat":
         node = p.fragment(pattern)
         return node if p.skimming else Node("inserted", [node])
     if text == "&" or text == "&&" or text == "box":
-        parts: Parts = [p.bump()]
-        if text != "box":
-            p.take("mut", parts)
-        return Node("ref_pattern", [*parts, single_pattern(p)])
+        return _reference(p)
     if text in _RANGES:
         if text == ".." and not _at_range_end(p, 1):
             return Node("word", [p.bump()])
-        return Node("range_pattern", [p.bump(), _range_end(p)])
-    if not _at_range_end(p, 0) and text != "const" and not paths.at_path_fragment(p):
+        if text == "...":
+            p.reject("a range with no start is written `..=`", token)
+        return Node("range_pattern", [p.bump(), _as_bound(_range_end(p))])
+    if not _at_range_end(p, 0) and text != "const":
         raise p.expected("a pattern")
     node = _range_end(p)
     text = p.tok.text
     if node.kind == "type_path":
-        if text == "!":
+        if text == "!" and not paths.is_qualified(node):
             return MacroCall(node, p.bump(), p.any_group(), "pattern")
+        if (text == "(" or text == "{") and paths.is_qualified(node):
+            p.gate("more_qualified_paths")
         if text == "(":
-            return Node("tuple_struct_pattern", [node, p.listed("arguments", "(", pattern)])
+            return Node("tuple_struct_pattern", [node, p.listed("arguments", "(", _nested)])
         if text == "{":
             return Node("struct_pattern", [node, p.listed("field_list", "{", _field)])
     if text not in _RANGES:
         return node
-    parts = [node, p.bump()]
+    parts: Parts = [_as_bound(node), p.bump()]
     if text != ".." or _at_range_end(p, 0):
-        parts.append(_range_end(p))
+        parts.append(_as_bound(_range_end(p)))
     return Node("range_pattern", parts)
+
+
+def _reference(p: Cursor) -> Node:
+    mark = p.bump()
+    parts: Parts = [mark]
+    if mark.text != "box" and not p.take("mut", parts):
+        p.take_pin(parts)
+    is_whole = p.tok.text == "$pat"
+    inner = single_pattern(p)
+    if inner.kind == "range_pattern" and not is_whole and not inner.has("..."):
+        p.reject(f"a range after `{mark.text}` needs parentheses", first_token(inner))
+    return Node("ref_pattern", [*parts, inner])
 
 
 def _at_range_end(p: Cursor, distance: int) -> bool:
@@ -78,6 +113,8 @@ def _at_range_end(p: Cursor, distance: int) -> bool:
 
 
 def _range_end(p: Cursor) -> Node:
+    if p.tok.text == "const":
+        p.reject("a `const` block is not a pattern", p.tok)
     if p.tok.text == "$expr" or p.tok.text == "const":
         return Node("constant_pattern", [expressions.primary(p, 0)])
     if begins_literal(p.tok):
@@ -85,15 +122,20 @@ def _range_end(p: Cursor) -> Node:
     return Node("type_path", paths.value_path(p).parts)
 
 
+def _as_bound(node: Node) -> Node:
+    """A forwarded `expr` may be a constant's name at the end of a range, though not as a whole pattern."""
+    value = resolved(node.node(0)) if node.kind == "constant_pattern" else node
+    return Node("type_path", value.parts) if value.kind == "path" else node
+
+
 def _binding(p: Cursor) -> Node:
     parts: Parts = []
-    p.take("ref", parts)
-    p.take("mut", parts)
-    if parts and p.tok.text == "$pat":  # `mut $name`, where the fragment holds a plain name
-        return Node("binding", parts + p.fragment(pattern).parts)
+    if p.tok.text == "mut" and p.peek(1).text == "ref":
+        p.gate("mut_ref")
+        parts.append(p.bump())
+    if not (p.take("ref", parts) and p.take_pin(parts)):
+        p.take("mut", parts)
     parts.append(p.name())
-    if p.take("@", parts):
-        parts.append(single_pattern(p))
     return Node("binding", parts)
 
 
@@ -101,8 +143,21 @@ def _field(p: Cursor) -> Node:
     marks = attributes.outer_attributes(p)
     if p.tok.text == "..":
         node = Node("word", [p.bump()])
+        if not p.at_end():
+            p.reject("`..` comes last, with no comma after it", p.tok)
     elif p.peek(1).text == ":":
-        node = Node("named_field", [p.bump() if p.tok.kind == LITERAL else p.name(), p.bump(), pattern(p)])
+        node = Node("named_field", [expressions.field_name(p), p.bump(), _nested(p)])
+    elif p.tok.text == "box":
+        keyword, binding = p.bump(), _binding(p)
+        node = Node("named_field", [binding.parts[-1], made(":"), Node("ref_pattern", [keyword, binding])])
     else:
         node = Node("shorthand", [_binding(p)])
     return attributes.attributed(marks, node)
+
+
+def may_be_never(node: Node) -> bool:
+    """Whether a pattern holds `!`, so that its arm needs no body."""
+    node = resolved(node)
+    if isinstance(node, MacroCall) or (node.kind == "word" and node.has("!")):
+        return True
+    return any(may_be_never(child) for child in node.children())

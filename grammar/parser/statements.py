@@ -62,9 +62,15 @@ def _statement(p: Cursor, in_block: bool) -> Node:
     text = p.tok.text
     if text == "#":
         marks = attributes.outer_attributes(p)
-        return attributes.attributed(marks, _statement(p, in_block))
-    if text == "let":
+        if p.tok.text == ";":
+            p.reject("expected a statement after this attribute", p.tok)
+        node = _statement(p, in_block)
+        return node if node.kind == "empty" else attributes.attributed(marks, node)
+    if text == "let" or (text == "super" and p.peek(1).text == "let"):
         return _let(p)
+    if attributes.is_empty_visibility(p.tok) and not p.peek(1).text.startswith("$"):
+        fragment = p.bump()
+        return Node("empty", [fragment]) if p.at_end() else _statement(p, in_block)
     if text == ";":
         return Node("empty", [p.bump()])
     if text == "$stmt":
@@ -84,7 +90,7 @@ def _statement(p: Cursor, in_block: bool) -> Node:
 def macro_path(p: Cursor) -> Node | None:
     """Takes the path of the macro call that starts here, if one does."""
     if p.tok.text == "$path":
-        return paths.simple_path(p) if p.peek(1).text == "!" else None
+        return paths.captured(paths.simple_path(p)) if p.peek(1).text == "!" else None
     length = 2 if p.tok.text == "::" else 1
     while p.peek(length).text == "::":
         length += 2
@@ -108,11 +114,20 @@ def _macro_statement(p: Cursor, path: Node, in_block: bool) -> Node:
 
 
 def _let(p: Cursor) -> Node:
-    parts: Parts = [p.bump(), patterns.single_pattern(p)]
+    if p.tok.text == "super":
+        p.gate("super_let")
+    parts: Parts = [p.two_words() if p.tok.text == "super" else p.bump(), patterns.single_pattern(p)]
+    if p.tok.text == "|":
+        raise ParseError("alternatives after `let` need parentheses", p.tok)
     if p.take(":", parts):
         parts.append(types.type_(p))
     if p.take("=", parts):
-        parts.append(expressions.expression(p))
-        if p.take("else", parts):
+        value = expressions.expression(p)
+        parts.append(value)
+        if p.tok.text == "else":
+            is_lazy = value.kind == "binary" and (value.has("&&") or value.has("||"))
+            if is_lazy or p.peek(-1).text == "{":
+                p.reject("this value needs parentheses before `else`", p.tok)
+            parts.append(p.bump())
             parts.append(expressions.block(p))
     return Node("let", parts)

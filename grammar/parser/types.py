@@ -1,12 +1,14 @@
 """Types, bounds, generic parameters and where clauses."""
 
 from grammar.keywords import begins_path, begins_type, is_name, is_segment
+from grammar.literals import only_string
 from grammar.parser import attributes, expressions, items, paths
-from grammar.parser.cursor import Cursor, Parts
-from grammar.tokens import LIFETIME, LITERAL
-from grammar.tree import Delimited, MacroCall, Node
+from grammar.parser.cursor import Cursor, ParseError, Parts
+from grammar.tokens import IDENT, LIFETIME, LITERAL, Group
+from grammar.tree import Delimited, MacroCall, Node, first_token, resolved, tokens_of
 
-_BOUND_STARTS = ("?", "for", "(", "~", "const", "async", "use", "!", "[")
+_BOUND_STARTS = ("?", "for", "(", "~", "const", "async", "use", "!")
+_FN_STARTS = ("fn", "unsafe", "extern")
 
 
 def type_(p: Cursor) -> Node:
@@ -19,7 +21,10 @@ def type_without_plus(p: Cursor) -> Node:
 
 def _nested_type(p: Cursor, allow_plus: bool) -> Node:
     p.descend()
+    is_whole = p.tok.text == "$ty"
     node = _type(p, allow_plus)
+    if allow_plus and p.at_mark("+") and node.kind != "bounds_type" and not is_whole:
+        raise ParseError("only a trait can stand before `+`; a type around it needs parentheses", p.tok)
     p.depth -= 1
     return node
 
@@ -34,11 +39,13 @@ def _type(p: Cursor, allow_plus: bool) -> Node:
         parts: Parts = [p.bump()]
         if p.tok.kind == LIFETIME:
             parts.append(p.bump())
-        p.take("mut", parts)
+        if not p.take("mut", parts):
+            p.take_pin(parts)
         return Node("pointer_type", [*parts, type_without_plus(p)])
     if text == "(":
         node = p.listed("tuple_type", "(", type_)
-        return _more_bounds(p, node) if allow_plus and len(node.parts) == 1 else node
+        is_bound = len(node.parts) == 1 and resolved(node.node(0)).kind in ("type_path", "bounds_type")
+        return _more_bounds(p, node) if allow_plus and is_bound else node
     if text == "[":
         return _array_type(p)
     if text == "*":
@@ -46,15 +53,21 @@ def _type(p: Cursor, allow_plus: bool) -> Node:
             "pointer_type",
             [p.bump(), p.expect("mut" if p.tok.text == "mut" else "const"), type_without_plus(p)],
         )
-    if text == "!" or text == "_" or text == "...":
+    if text == "!" or text == "_":
         return Node("word", [p.bump()])
     if text == "impl" or (text == "dyn" and _dyn_is_keyword(p)):
-        return Node("bounds_type", [p.bump(), bounds(p, True)])
-    if text in ("fn", "unsafe", "extern") or (text == "for" and _binder_precedes_fn(p)):
+        node = Node("bounds_type", [p.bump(), bounds(p, True)])
+        if not allow_plus and node.node(1).has("+"):
+            p.reject(f"this `+` is ambiguous; put the `{text}` type in parentheses", token)
+        return node
+    if text == "unsafe" and p.peek(1).text == "<":
+        p.gate("unsafe_binders")
+        return Node("unsafe_binder", [p.bump(), _generic_parameters(p), type_(p)])
+    if text in _FN_STARTS or (text == "for" and _binder_precedes_fn(p)):
         return _fn_type(p)
     if begins_path(token):
         node = paths.type_path(p)
-        if p.tok.text == "!":
+        if p.tok.text == "!" and not paths.is_qualified(node):
             return MacroCall(node, p.bump(), p.any_group(), "type")
         return _more_bounds(p, node) if allow_plus else node
     if text == "for" or text == "?" or (token.kind == LIFETIME and p.peek(1).text == "+"):
@@ -73,17 +86,17 @@ def _dyn_is_keyword(p: Cursor) -> bool:
 
 
 def _binder_precedes_fn(p: Cursor) -> bool:
-    distance = 1
-    while p.peek(distance).text != ">" and p.index + distance < p.stop:
-        distance += 1
-    return p.peek(distance + 1).text in ("fn", "unsafe", "extern")
+    ahead = Cursor(p.tokens, p.index, p.stop, p.outer, True, p.depth)
+    ahead.slips = p.slips
+    binder(ahead, [])
+    return ahead.tok.text in _FN_STARTS
 
 
 def _more_bounds(p: Cursor, first: Node) -> Node:
     """`Error + Send` is a trait object without `dyn`."""
-    if p.tok.text != "+":
+    if not p.at_mark("+") or paths.is_qualified(first):
         return first
-    return Node("bounds_type", [Node("bounds", [first, p.bump(), *bounds(p, True).parts])])
+    return Node("bounds_type", [Node("bounds", [first, p.split("+"), *bounds(p, True).parts])])
 
 
 def _array_type(p: Cursor) -> Node:
@@ -101,14 +114,21 @@ def _fn_type(p: Cursor) -> Node:
     binder(p, parts)
     p.take("unsafe", parts)
     abi(p, parts)
-    parts += [p.expect("fn"), p.listed("parameters", "(", items.parameter)]
+    keyword, listed = p.expect("fn"), items.parameters(p, True)
+    items.check_plain_names(p, listed)
+    parts += [keyword, listed]
+    if p.tok.text == ":" and p.skimming and not p.in_predicate:
+        raise ParseError("a return type follows `->`", p.tok)
     return_type(p, parts, False)
     return Node("fn_type", parts)
 
 
 def abi(p: Cursor, parts: Parts) -> None:
     if p.take("extern", parts) and (p.tok.kind == LITERAL or p.tok.text in ("$literal", "$expr")):
-        parts.append(expressions.literal(p))
+        name = expressions.literal(p)
+        if only_string(tokens_of(name)) is None:
+            p.reject("an ABI is a string", first_token(name))
+        parts.append(name)
 
 
 def binder(p: Cursor, parts: Parts) -> None:
@@ -123,34 +143,67 @@ def return_type(p: Cursor, parts: Parts, allow_plus: bool) -> None:
 
 def bounds(p: Cursor, allow_plus: bool) -> Node:
     parts: Parts = []
-    while (
-        begins_path(p.tok)
-        or p.tok.kind == LIFETIME
-        or p.tok.text in _BOUND_STARTS
-        or paths.at_path_fragment(p)
-    ):
+    while begins_path(p.tok) or p.tok.kind == LIFETIME or p.tok.text in _BOUND_STARTS or _at_maybe_const(p):
         p.descend()
-        parts.append(_bound(p))
+        parts.append(_bound(p) if p.tok.text != "(" else _parenthesized_bound(p))
         p.depth -= 1
-        if not (allow_plus and p.take("+", parts)):
+        if not (allow_plus and p.take_plus(parts)):
             break
     return Node("bounds", parts)
+
+
+def _at_maybe_const(p: Cursor) -> bool:
+    group = p.tok
+    if not isinstance(group, Group) or group.text != "[":
+        return False
+    return [token.text for token in group.opening_tokens(2)] == ["const"]
+
+
+def _parenthesized_bound(p: Cursor) -> Node:
+    group = p.group("(")
+    inner = p.inside(group)
+    if inner.tok.kind == LIFETIME:
+        p.reject("a lifetime bound takes no parentheses", group)
+    bound = _bound(inner)
+    inner.expect_end()
+    return Delimited("tuple_type", [bound], group)
 
 
 def _bound(p: Cursor) -> Node:
     if p.tok.kind == LIFETIME:
         return Node("word", [p.bump()])
-    if p.tok.text == "(":
-        return p.listed("tuple_type", "(", _bound)
     if p.tok.text == "use":
-        return Node("bound", [p.bump(), paths.generic_arguments(p)])
+        keyword, captures = p.bump(), paths.generic_arguments(p)
+        if any(len(each.parts) > 1 for each in captures.children()):
+            p.reject("`use<…>` lists only the names of parameters", keyword)
+        return Node("bound", [keyword, captures])
     parts: Parts = []
     binder(p, parts)
-    while p.tok.text in ("?", "~", "!", "const", "[") or (p.tok.text == "async" and not is_name(p.tok)):
+    if p.tok.text in ("~", "const") or _at_maybe_const(p):
+        p.gate("const_trait_impl")
+        parts.append(p.expect("const") if p.take("~", parts) else p.bump())
+    if p.tok.text == "async" and not is_name(p.tok):
+        p.gate("async_trait_bounds")
         parts.append(p.bump())
-    binder(p, parts)
+    if p.tok.text == "?" or p.tok.text == "!":
+        if parts:
+            p.reject(f"`{p.tok.text}` takes no binder or other modifier", p.tok)
+        if p.tok.text == "!":
+            p.gate("negative_bounds")
+        parts.append(p.bump())
+    if p.tok.text in ("<", "<<", "$ty"):
+        raise p.expected("a trait")
     path = paths.type_path(p)
     return Node("bound", [*parts, path]) if parts else path
+
+
+def _outlived(p: Cursor, parts: Parts) -> None:
+    """The `: 'b + 'c` after a lifetime."""
+    if p.take(":", parts) and p.tok.kind == LIFETIME:
+        listed: Parts = [Node("word", [p.bump()])]
+        while p.take_plus(listed) and p.tok.kind == LIFETIME:
+            listed.append(Node("word", [p.bump()]))
+        parts.append(Node("bounds", listed))
 
 
 def colon_bounds(p: Cursor, parts: Parts) -> None:
@@ -158,6 +211,15 @@ def colon_bounds(p: Cursor, parts: Parts) -> None:
         listed = bounds(p, True)
         if listed.parts:
             parts.append(listed)
+
+
+def at_generics(p: Cursor) -> bool:
+    """Whether a `<` opens parameters, and not a path such as `<T as Trait>::Output`."""
+    first = p.peek(1)
+    return p.tok.text == "<" and (
+        first.text in (">", "#", "const")
+        or (first.kind in (IDENT, LIFETIME) and p.peek(2).text in (">", ",", ":", "="))
+    )
 
 
 def generics(p: Cursor, parts: Parts) -> None:
@@ -172,11 +234,16 @@ def _generic_parameters(p: Cursor) -> Node:
         parameter: Parts = []
         if p.take("const", parameter):
             parameter += [p.name(), p.expect(":"), type_(p)]
+            if p.take("=", parameter):
+                parameter.append(paths.generic_argument(p))
+        elif p.tok.kind == LIFETIME:
+            parameter.append(p.bump())
+            _outlived(p, parameter)
         else:
-            parameter.append(p.bump() if p.tok.kind == LIFETIME else p.name())
+            parameter.append(p.name())
             colon_bounds(p, parameter)
-        if p.take("=", parameter):
-            parameter.append(paths.generic_argument(p))
+            if p.take("=", parameter):
+                parameter.append(type_(p))
         parts.append(attributes.attributed(marks, Node("generic_parameter", parameter)))
         if not p.take(",", parts):
             break
@@ -188,17 +255,33 @@ def where_clause(p: Cursor, parts: Parts) -> None:
     if p.tok.text != "where":
         return
     clause: Parts = [p.bump()]
-    while begins_type(p.tok):
-        predicate: Parts = []
-        if p.tok.kind == LIFETIME:
-            predicate.append(p.bump())
-        else:
-            binder(p, predicate)
-            predicate.append(type_(p))
-        if p.tok.text != ":":
-            raise p.expected("`:`")
-        colon_bounds(p, predicate)
-        clause.append(Node("predicate", predicate))
+    if at_generics(p):
+        p.reject("`where <` is reserved; put the type in parentheses", p.tok)
+    while begins_type(p.tok) or p.tok.text == "#":
+        if p.tok.text == "#":
+            p.gate("where_clause_attrs")
+        clause.append(attributes.attributed(attributes.outer_attributes(p), _predicate(p)))
         if not p.take(",", clause):
             break
     parts.append(Node("where", clause))
+
+
+def _predicate(p: Cursor) -> Node:
+    parts: Parts = []
+    is_lifetime = p.tok.kind == LIFETIME and p.peek(1).text != "+"
+    if is_lifetime:
+        parts.append(p.bump())
+    else:
+        binder(p, parts)
+        p.in_predicate = True
+        parts.append(type_(p))
+        p.in_predicate = False
+        if p.take("=", parts) or p.take("==", parts):
+            return Node("predicate", [*parts, type_(p)])
+    if p.tok.text != ":":
+        raise p.expected("`:`")
+    if is_lifetime:
+        _outlived(p, parts)
+    else:
+        colon_bounds(p, parts)
+    return Node("predicate", parts)

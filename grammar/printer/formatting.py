@@ -206,7 +206,8 @@ class Printer(Copying):
         for part in parts:
             pieces.append(self.part(part))
             if isinstance(part, Token) and (
-                part.kind == LIFETIME or part.text in ("mut", "const", "raw", "box", ":")
+                part.kind == LIFETIME
+                or part.text in ("mut", "const", "raw", "box", ":", "pin mut", "pin const")
             ):
                 pieces.append(" ")
         return box(pieces)

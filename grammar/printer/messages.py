@@ -1,22 +1,27 @@
-"""An expression as rustc quotes it in the message of a failed `assert!`."""
+"""An expression as rustc quotes it in the message of a failed `assert!`.
+
+Where its lines break follows from how rustc nests its blocks of words, so these nest in the same way.
+"""
 
 import re
+from typing import Final
 
 from grammar.parser.entry import open_body
 from grammar.printer.formatting import Printer
 from grammar.printer.layout import RIGID_NEWLINE, render
-from grammar.printer.oppen import SPACE, Block, Words, wrapped
+from grammar.printer.oppen import NEWLINE, SPACE, Block, Space, Words, wrapped
 from grammar.printer.parentheses import punctuate
 from grammar.printer.stringify import argument_words
-from grammar.tokens import CLOSERS, made
-from grammar.tree import Body, Delimited, MacroCall, Node, resolved
+from grammar.tokens import CLOSERS, Token, made
+from grammar.tree import Body, Delimited, MacroCall, Node, resolved, tokens_of
 
-_POSTFIX = ("call", "method", "member", "await", "try", "index", "range", "negative")
-_LISTS = ("arguments", "tuple", "array", "paren", "subscript")
+_POSTFIX: Final = ("call", "method", "member", "await", "try", "index", "range")
+_LISTS: Final = ("arguments", "tuple", "array", "paren", "subscript")
+_BEFORE_CLOSER: Final = Space(1, -4)
 
 
 def expression_text(node: Node) -> str:
-    """Rewrites `node`. Blocks, types and struct literals stay on one line, where rustc may wrap them too."""
+    """Rewrites `node`."""
     punctuate(node)
     return wrapped(_expression(node))
 
@@ -31,38 +36,270 @@ def _expression(node: Node) -> Words:
 def _words(node: Node) -> Words:
     kind = node.kind
     if isinstance(node, MacroCall):
-        head = _flat(node.node(0)) + ("! " if node.arguments.text == "{" else "!")
-        return [head, *argument_words(node.arguments)]
+        return _call(node)
     if kind == "binary" or kind == "cast":
-        right = _expression(node.node(2)) if kind == "binary" else [Block(0, [_flat(node.node(2))])]
+        right = _expression(node.node(2)) if kind == "binary" else _type(node.node(2))
         return [*_expression(node.node(0)), SPACE, node.token(1).text, SPACE, *right]
-    if kind == "unary":
+    if kind == "unary" or kind == "negative":
         marks = [node.token(index).text for index in range(len(node.parts) - 1)]
         return ["".join([mark + " " * mark.isalpha() for mark in marks]), *_expression(node.node(-1))]
-    if kind == "closure" and len(node.parts) > 1:
-        return [_flat(Node(kind, node.parts[:-1])), SPACE, *_expression(node.node(-1))]
-    if isinstance(node, Delimited) and kind in _LISTS and not node.has(";"):
+    if kind == "path":
+        return _path(node)
+    if kind == "closure":
+        return _closure(node)
+    if kind == "struct_literal":
+        return [*_path(node.node(0)), " {", *_fields(node.node(1).children()), "}"]
+    if kind == "let_condition":
+        return ["let ", *_pattern(node.node(1)), SPACE, "=", SPACE, *_expression(node.node(3))]
+    if kind == "jump":
+        words: Words = [node.token(0).text]
+        for child in node.children():
+            words += [" " if node.has("return") else SPACE, *_jump_operand(child)]
+        return words
+    if kind == "labeled":
+        label: Words = [_flat(node.node(0)) + ":", SPACE]
+        inner = resolved(node.node(2))
+        return _braced(inner, label) if inner.kind == "loop" else [*label, *_braced(inner, [])]
+    if isinstance(node, Delimited) and kind in _LISTS:
         return _list(node)
     if kind not in _POSTFIX:
-        return [_flat(node)]
-    words: Words = []
+        return _braced(node, [])
+    words = []
     for part in node.parts:
         if not isinstance(part, Node):
             words.append(part.text)
-        elif part.kind in ("arguments", "subscript", "generic_arguments"):
+        elif part.kind == "generic_arguments":
+            words += _generic_arguments(part)
+        elif part.kind in ("arguments", "subscript"):
             words += _words(part)
         else:
             words += _expression(part)
     return words
 
 
+def _jump_operand(node: Node) -> Words:
+    return [_flat(node)] if node.kind == "label" else _expression(node)
+
+
+def _call(call: MacroCall) -> Words:
+    head = _flat(call.node(0)) + ("! " if call.arguments.text == "{" else "!")
+    return [head, *argument_words(call.arguments)]
+
+
+def _separated(elements: list[Words], is_consistent: bool = False) -> Block:
+    words: Words = []
+    for element in elements:
+        words += [*element, ",", SPACE]
+    return Block(0, words[:-2], is_consistent)
+
+
 def _list(node: Delimited) -> Words:
-    elements: Words = []
-    for child in node.children():
-        elements += [*_expression(child), ",", SPACE]
-    is_single = node.kind == "tuple" and len(node.children()) == 1
-    words: Words = [node.group.text, Block(0, elements[:-2]), "," * is_single + CLOSERS[node.group.text]]
+    elements = [_expression(child) for child in node.children()]
+    if node.has(";"):
+        return [Block(4, ["[", *elements[0], ";", SPACE, *elements[1], "]"])]
+    if node.kind == "paren" or node.kind == "subscript":
+        return [node.group.text, *elements[0], CLOSERS[node.group.text]]
+    comma = "," if node.kind == "tuple" and len(elements) == 1 else ""
+    words: Words = [node.group.text, _separated(elements), comma + CLOSERS[node.group.text]]
     return [Block(4, words)] if node.kind == "array" else words
+
+
+def _fields(fields: list[Node]) -> Words:
+    if not fields:
+        return []
+    words: Words = []
+    for field in fields:
+        if field.kind == "named_field":
+            words += [SPACE, field.token(0).text + ": ", *_expression(field.node(2)), ","]
+        elif field.kind == "base" and field.children():
+            words += [SPACE, "..", *_expression(field.node(1)), ","]
+        else:
+            words += [SPACE, _flat(field), ","]
+    return [Block(0, [*words[:-1], Space(1, -4, "" if fields[-1].kind == "base" else ",")], True)]
+
+
+def _closure(node: Node) -> Words:
+    words: Words = []
+    for part in node.parts[:-1]:
+        if isinstance(part, Token):
+            words += [part.text, SPACE if part.text in ("move", "static") else " "]
+        elif part.kind == "closure_parameters":
+            words += ["|", _separated([[Block(4, _parameter(each))] for each in part.children()]), "|"]
+        elif part.kind == "return_type":
+            words += _return_type(part)
+        else:
+            words.append(_flat(part) + " ")
+    return [*words, SPACE, *_expression(node.node(-1))]
+
+
+def _parameter(node: Node) -> Words:
+    if node.kind != "parameter":
+        return _type(node.node(0)) if node.kind == "unnamed_parameter" else [_flat(node)]
+    return [*_pattern(node.node(0)), *([":", SPACE, *_type(node.node(2))] if node.has(":") else [])]
+
+
+def _return_type(node: Node) -> Words:
+    return [SPACE, Block(4, ["->", SPACE, *_type(node.node(1))])]
+
+
+def _braced(node: Node, label: Words) -> Words:
+    """The expressions that end in a block."""
+    kind = node.kind
+    if kind == "block":
+        return [_block([], node)]
+    if kind == "if":
+        return _if(node, "if ")
+    if kind == "while":
+        return [_block(["while ", *_expression(node.node(1)), SPACE], node.node(2))]
+    if kind == "for":
+        pattern, values = _pattern(node.node(1)), _expression(node.node(3))
+        return [_block(["for ", *pattern, SPACE, "in", SPACE, *values, SPACE], node.node(4))]
+    if kind == "loop":
+        return [_block([*label, "loop "], node.node(1))]
+    if kind == "match":
+        arms = [word for arm in node.node(2).children() for word in _arm(arm)]
+        head = Block(0, ["match ", *_expression(node.node(1)), SPACE, "{"])
+        return [Block(0, [head, *arms, *([_BEFORE_CLOSER] if arms else []), "}"], True)]
+    if kind == "keyword_block":
+        if node.has("const"):
+            return [Block(4, ["const ", _block([], node.node(-1))])]
+        return [_block([node.token(0).text, SPACE], node.node(-1))]
+    if kind == "async_block":
+        return ["async ", *(["move", SPACE] if node.has("move") else []), _block([], node.node(-1))]
+    return [_flat(node)]
+
+
+def _if(node: Node, opening: str) -> Words:
+    words: Words = [_block([opening, *_expression(node.node(1)), SPACE], node.node(2))]
+    if not node.has("else"):
+        return words
+    otherwise = node.node(4)
+    return words + (_if(otherwise, " else if ") if otherwise.kind == "if" else [_block([" else "], otherwise)])
+
+
+def _block(head: Words, body: Node, indent: int = 0) -> Block:
+    return Block(indent, [Block(indent, [*head, "{"]), *_inside(body)], True)
+
+
+def _inside(body: Node) -> Words:
+    """A block after its `{`."""
+    words: Words = []
+    for statement in open_body(body).children() if isinstance(body, Body) else []:
+        is_item = statement.kind in ("const", "static", "use", "function", "struct", "type_alias")
+        words += [NEWLINE if is_item else SPACE, *_statement(statement)]
+    return [*words, _BEFORE_CLOSER, "}"] if words else ["}"]
+
+
+def _statement(node: Node) -> Words:
+    ending = ";" if node.has(";") else ""
+    if isinstance(node, MacroCall):
+        return [*_call(node), ending]
+    if node.kind == "expression_statement":
+        return [*_expression(node.node(0)), ending]
+    if node.kind != "let":
+        return [_flat(node)]
+    words: Words = ["let ", Block(4, _parameter(Node("parameter", node.parts[1 : 4 if node.has(":") else 2])))]
+    if node.has("="):
+        words += [" =", SPACE, *_expression(node.node(node.find("=") + 1))]
+    if node.has("else"):
+        words.append(_block([" else "], node.node(node.find("else") + 1), 4))
+    return [Block(4, [*words, ";"])]
+
+
+def _arm(node: Node) -> Words:
+    if node.kind != "arm" or not node.has("=>"):
+        return [SPACE, _flat(node) + ","]
+    head: Words = [*_pattern(node.node(0)), SPACE]
+    if node.has("if"):
+        head += ["if", SPACE, *_expression(node.node(2)), SPACE]
+    head += ["=>", SPACE]
+    value = resolved(node.node(-1))
+    if value.kind == "block":
+        return [SPACE, Block(4, [Block(0, [*head, "{"]), *_inside(value)], True)]
+    if value.kind == "keyword_block" and value.has("unsafe"):
+        return [SPACE, Block(4, [Block(0, [*head, "unsafe", SPACE, "{"]), *_inside(value.node(1)), ","], True)]
+    return [SPACE, Block(4, [Block(0, head), *_expression(value), ","], True)]
+
+
+def _pattern(node: Node) -> Words:
+    node = resolved(node)
+    if node.parenthesized:
+        node.parenthesized = False
+        return ["(", *_pattern(node), ")"]
+    kind = node.kind
+    if isinstance(node, MacroCall):
+        return _call(node)
+    if isinstance(node, Delimited):
+        comma = "," if kind == "tuple_pattern" and len(node.parts) == 2 else ""
+        return [node.group.text, _separated([_pattern(each) for each in node.children()]), comma + CLOSERS[node.group.text]]
+    if kind == "or_pattern":
+        words: Words = [word for each in node.children() for word in (SPACE, "|", SPACE, *_pattern(each))]
+        return [Block(0, words[3:])]
+    if kind == "tuple_struct_pattern":
+        return [*_path(node.node(0)), *_pattern(node.node(1))]
+    if kind == "struct_pattern":
+        return [*_path(node.node(0)), " {", *_field_patterns(node.node(1).children()), "}"]
+    if kind == "ref_pattern":
+        return ["&mut " if node.has("mut") else node.token(0).text, *_pattern(node.node(-1))]
+    if kind == "binding" and node.has("@"):
+        return [_flat(Node(kind, node.parts[:-2])), SPACE, "@", SPACE, *_pattern(node.node(-1))]
+    return _path(node) if kind == "type_path" else [_flat(node)]
+
+
+def _field_patterns(fields: list[Node]) -> Words:
+    if not fields:
+        return []
+    listed: list[Words] = [
+        [Block(4, [each.token(0).text + ": ", *_pattern(each.node(2))], True)]
+        if each.kind == "named_field"
+        else [_flat(each)]
+        for each in fields
+        if each.kind != "word"
+    ]
+    rest: Words = [] if len(listed) == len(fields) else [",", SPACE, ".."] if listed else [".."]
+    return [SPACE, _separated(listed, True), *rest, SPACE]
+
+
+def _path(node: Node) -> Words:
+    words: Words = []
+    for part in node.parts:
+        if isinstance(part, Token):
+            words.append(part.text)
+        elif part.kind == "generic_arguments":
+            words += _generic_arguments(part)
+        elif part.kind == "qualifier":
+            trait: Words = [SPACE, "as", SPACE, *_path(part.node(3))] if part.has("as") else []
+            words += ["<", *_type(part.node(1)), *trait, ">"]
+        else:
+            words.append(_flat(part))
+    return words
+
+
+def _generic_arguments(node: Node) -> Words:
+    return ["<", _separated([_type(each) for each in node.children()]), ">"]
+
+
+def _type(node: Node) -> Words:
+    node = resolved(node)
+    words: Words
+    if node.parenthesized:
+        words = [_flat(node)]
+    elif isinstance(node, MacroCall):
+        words = _call(node)
+    elif node.kind == "type_path":
+        words = _path(node)
+    elif node.kind == "tuple_type":
+        comma = "," if len(node.parts) == 2 else ""
+        words = ["(", _separated([_type(each) for each in node.children()]), comma + ")"]
+    elif node.kind == "array_type":
+        length: Words = [";", SPACE, *_expression(node.node(2))] if node.has(";") else []
+        words = ["[", *_type(node.node(0)), *length, "]"]
+    elif node.kind == "pointer_type":
+        first, *marks = [token.text for token in tokens_of(Node("marks", node.parts[:-1]))]
+        words = [first + "".join([mark + " " for mark in marks]), *_type(node.node(-1))]
+    else:
+        words = [_flat(node)]
+    return [Block(0, words)]
 
 
 def _flat(node: Node) -> str:

@@ -11,7 +11,8 @@ _NARROWEST: Final = 60
 class Space:
     """A space that may become a line break, `offset` columns in from its block's indentation."""
 
-    def __init__(self, width: int, offset: int) -> None:
+    def __init__(self, width: int, offset: int, before_break: str = "") -> None:
+        self.before_break = before_break
         self.width = width
         self.offset = offset
 
@@ -68,7 +69,7 @@ class _Writer:
                 self.pending = ""
                 self.room -= _width(part)
             elif is_broken and (block.is_consistent or part.width + ahead[index + 1] > self.room):
-                self.out.append("\n")
+                self.out.append(part.before_break + "\n")
                 self.pending = " " * (self.indent + part.offset)
                 self.room = max(_MARGIN - len(self.pending), _NARROWEST)
             else:
