@@ -174,7 +174,9 @@ def _if(node: Node, opening: str) -> Words:
     if not node.has("else"):
         return words
     otherwise = node.node(4)
-    return words + (_if(otherwise, " else if ") if otherwise.kind == "if" else [_block([" else "], otherwise)])
+    return words + (
+        _if(otherwise, " else if ") if otherwise.kind == "if" else [_block([" else "], otherwise)]
+    )
 
 
 def _block(head: Words, body: Node, indent: int = 0) -> Block:
@@ -198,7 +200,10 @@ def _statement(node: Node) -> Words:
         return [*_expression(node.node(0)), ending]
     if node.kind != "let":
         return [_flat(node)]
-    words: Words = ["let ", Block(4, _parameter(Node("parameter", node.parts[1 : 4 if node.has(":") else 2])))]
+    words: Words = [
+        "let ",
+        Block(4, _parameter(Node("parameter", node.parts[1 : 4 if node.has(":") else 2]))),
+    ]
     if node.has("="):
         words += [" =", SPACE, *_expression(node.node(node.find("=") + 1))]
     if node.has("else"):
@@ -217,7 +222,10 @@ def _arm(node: Node) -> Words:
     if value.kind == "block":
         return [SPACE, Block(4, [Block(0, [*head, "{"]), *_inside(value)], True)]
     if value.kind == "keyword_block" and value.has("unsafe"):
-        return [SPACE, Block(4, [Block(0, [*head, "unsafe", SPACE, "{"]), *_inside(value.node(1)), ","], True)]
+        return [
+            SPACE,
+            Block(4, [Block(0, [*head, "unsafe", SPACE, "{"]), *_inside(value.node(1)), ","], True),
+        ]
     return [SPACE, Block(4, [Block(0, head), *_expression(value), ","], True)]
 
 
@@ -231,7 +239,11 @@ def _pattern(node: Node) -> Words:
         return _call(node)
     if isinstance(node, Delimited):
         comma = "," if kind == "tuple_pattern" and len(node.parts) == 2 else ""
-        return [node.group.text, _separated([_pattern(each) for each in node.children()]), comma + CLOSERS[node.group.text]]
+        return [
+            node.group.text,
+            _separated([_pattern(each) for each in node.children()]),
+            comma + CLOSERS[node.group.text],
+        ]
     if kind == "or_pattern":
         words: Words = [word for each in node.children() for word in (SPACE, "|", SPACE, *_pattern(each))]
         return [Block(0, words[3:])]
