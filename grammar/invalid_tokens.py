@@ -45,7 +45,10 @@ def _problem(token: Token) -> str:
     if token.kind == LITERAL:
         if not text[0].isdigit():
             return _quoted_problem(text)
-        return "" if re.fullmatch(_NUMBER, text) else f"`{text}` is not a valid number"
+        is_fraction = text[:2] in ("0b", "0o", "0x") and re.match(
+            r"\.\d", token.origin.source.text[token.end : token.end + 2]
+        )
+        return "" if re.fullmatch(_NUMBER, text) and not is_fraction else f"`{text}` is not a valid number"
     if token.kind == IDENT or token.kind == LIFETIME:
         name = text.removeprefix("'")
         if name.startswith("r#"):

@@ -163,6 +163,8 @@ def find_macro(path: list[Token], site: Site, arguments: Group | None = None) ->
         found = names.resolve(path, site, MACROS, effort)
         if len(found) == 1 and not found[0].conditions:
             del session.obstacles[known_obstacles:]
+            if len(path) > 1 and not site.module.unit.crate.is_immutable:
+                rejections.check_privacy(path, found[0], site)
             return _settled(path, found[0].definition)
         found = [named for named in found if not contradict(named.conditions, site.conditions)]
         if found and (effort > names.WRITTEN or found[0].conditions <= site.conditions):
@@ -288,6 +290,8 @@ def _parse_output(position: str, output: list[Token], step: Step) -> Node:
         return Node("sequence", [])
     body: Group = step.macro.rules()[step.rule].body
     try:
+        if len(output) > 1 and output[0].text == "#" and output[1].text == "!":
+            raise ParseError("an inner attribute cannot come from a macro", output[0])
         return parse_at(position, output, body)
     except ParseError as error:
         raise not_valid(position, error, step) from error

@@ -163,13 +163,40 @@ def is_in_textual_scope(definition: Definition, site: Site) -> bool:
     return any(named.definition is definition for named in _textual(definition.name, site, WRITTEN))
 
 
+def own_source(glob: Import) -> Module | None:
+    """The module that a glob opens, if that is of the same crate."""
+    unit = glob.entry.site.module.unit
+    if any(name_of(token) in unit.crate.dependencies for token in glob.path[:2]):
+        return None
+    found = resolve_import(glob, TYPES, WRITTEN)
+    module = found[0].definition if len(found) == 1 and not found[0].conditions else None
+    return module if isinstance(module, Module) and module.unit is unit else None
+
+
+def _spelled_macros(module: Module, name: str) -> list[Named]:
+    is_spelled = name in declarations.load(module).imports or name in module.names[MACROS]
+    return _declared(module, name, MACROS, WRITTEN) if is_spelled else []
+
+
+def macros_through_own_globs(scope: Module, name: str) -> list[Named]:
+    """One level deep, so that no other crate is read. Nothing if the scope has the macro by name."""
+    found: list[Named] = []
+    for glob in scope.imports.get("*", []):
+        source = own_source(glob)
+        if source is not None:
+            found += [named for named in _spelled_macros(source, name) if scope.is_within(named.visibility)]
+    if found and _spelled_macros(scope, name):
+        return []
+    return [named for named in found if named.definition.kind not in _NOT_CALLABLE and not named.conditions]
+
+
 def shadowed_macros(name: str, inner: Entry, site: Site, is_late: bool) -> list[tuple[Named, Module | None]]:
     """What a name would mean without one `macro_rules!`, each with the scope that imports it, if one does."""
     found: list[tuple[Named, Module | None]] = []
     scope: Module | None = site.module
     while scope is not None:
-        if name in scope.imports or name in scope.names[MACROS]:
-            found += [(named, scope) for named in _declared(scope, name, MACROS, WRITTEN)]
+        imported = _spelled_macros(scope, name) or macros_through_own_globs(scope, name)
+        found += [(named, scope) for named in imported]
         scope = scope.parent if scope.kind == "block" else None
     if is_late:
         outer = _textual(name, inner.site, WRITTEN) + _macro_prelude(name, site.module.unit, WRITTEN)

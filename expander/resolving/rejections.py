@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from expander.failures import INVALID, Failure
 from expander.resolving import names
-from expander.resolving.modules import Definition, Entry, Module, Site
+from expander.resolving.modules import TYPES, Definition, Entry, Module, Named, Site
 from expander.rules.macros import Macro
 from expander.rules.marks import Step
 from grammar.invalid_tokens import first_invalid
@@ -39,6 +39,21 @@ def check_pattern(constant: Node) -> None:
         raise Failure(INVALID, message, first_token(value), "match it as `pat`")
 
 
+def check_privacy(path: list[Token], macro: Named, site: Site) -> None:
+    """The modules on the way are only checked in the caller's own crate, where that reads nothing more."""
+    steps = [(path[-1], [macro])]
+    if macro.definition.home is site.module.unit:
+        steps += [
+            (path[end - 1], names.resolve(path[:end], site, TYPES, names.WRITTEN))
+            for end in range(2, len(path))
+        ]
+    for name, found in steps:
+        if found and not any(site.module.is_within(named.visibility) for named in found):
+            raise Failure(
+                INVALID, f"`{name.text}` is private", name, "make it `pub(crate)`, or `pub` for other crates"
+            )
+
+
 def check_call(call: MacroCall, path: list[Token], definition: Definition, site: Site) -> None:
     for part in call.node(0).parts:
         if isinstance(part, Node):
@@ -61,6 +76,10 @@ def _check_shadowing(name: Token, definition: Definition, entry: Entry, site: Si
     if not is_late and entry.site.module is site.module:
         return
     if not names.is_in_textual_scope(definition, site):
+        found = names.macros_through_own_globs(site.module.named_ancestor(), name_of(name))
+        choices = {named.definition for named in found if named.definition.macro is not None}
+        if len(choices) > 1 and definition in choices and not _has_imports(site.module):
+            raise _ambiguous(name, "two globs import different macros of that name")
         return
     for rival, scope in names.shadowed_macros(name_of(name), entry, site, is_late):
         if rival.definition is definition or rival.conditions or entry.site.conditions:
@@ -71,8 +90,19 @@ def _check_shadowing(name: Token, definition: Definition, entry: Entry, site: Si
             problem = "it is both imported and defined by a `macro_rules!` further out"
         else:
             continue
-        help = "rename one of the two, or call the one that you mean by its path"
-        raise Failure(INVALID, f"`{name_of(name)}!` is ambiguous: {problem}", name, help)
+        raise _ambiguous(name, problem)
+
+
+def _has_imports(scope: Module) -> bool:
+    """Whether a block around the place imports anything."""
+    return scope.kind == "block" and (
+        bool(scope.imports) or (scope.parent is not None and _has_imports(scope.parent))
+    )
+
+
+def _ambiguous(name: Token, problem: str) -> Failure:
+    help = "rename one of the two, or call the one that you mean by its path"
+    return Failure(INVALID, f"`{name_of(name)}!` is ambiguous: {problem}", name, help)
 
 
 def _yields_to(home: Module, scope: Module) -> bool:

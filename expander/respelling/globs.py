@@ -29,23 +29,13 @@ def settle_clashes(name: Token, entry: Entry, journal: Journal) -> None:
 
     def settle(module: Module) -> bool:
         is_named = definition.name in module.names[namespace] or definition.name in module.imports
-        if not is_named and any(_source(glob) is home for glob in module.imports.get("*", [])):
+        if not is_named and any(names.own_source(glob) is home for glob in module.imports.get("*", [])):
             rival = _rival_glob(module, definition, namespace)
             if rival is not None and definition in _imported(home, module, definition.name, namespace):
                 _import_by_name(name, rival, home, journal)
         return False
 
     descent.descend(home.unit.root, None, settle)
-
-
-def _source(glob: Import) -> Module | None:
-    """The module that a glob opens, if that is of the same crate."""
-    unit = glob.entry.site.module.unit
-    if any(name_of(token) in unit.crate.dependencies for token in glob.path[:2]):
-        return None
-    found = names.resolve_import(glob, TYPES, names.WRITTEN)
-    module = found[0].definition if len(found) == 1 and not found[0].conditions else None
-    return module if isinstance(module, Module) and module.unit is unit else None
 
 
 def _imported(source: Module, into: Module, name: str, namespace: int) -> list[Definition]:
@@ -59,7 +49,7 @@ def _imported(source: Module, into: Module, name: str, namespace: int) -> list[D
 def _rival_glob(module: Module, definition: Definition, namespace: int) -> Import | None:
     """The first glob that already gives this module another item of that name."""
     for glob in module.imports["*"]:
-        source = _source(glob)
+        source = names.own_source(glob)
         found = _imported(source, module, definition.name, namespace) if source is not None else []
         if found and definition not in found:
             return glob

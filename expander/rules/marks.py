@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from grammar.parser.cursor import Gate
 from grammar.source import Origin
-from grammar.tokens import CAPTURED, DETACHED, IDENT, Group, Token
+from grammar.tokens import AS_WRITTEN, DETACHED, IDENT, Group, Token
 
 if TYPE_CHECKING:
     from expander.resolving.modules import Unit
@@ -74,12 +74,12 @@ def written_call(path: list[Token], arguments: Group, around: Step | None = None
     """The start of the call that a person wrote and that led to this one, as `line!` finds it.
 
     `around` is the step whose output holds the call. It counts as the writer of a call
-    whose name it matched as an `ident` or a `path`.
+    whose path starts or ends in a word of its own, or in one that it matched as an `ident`.
     """
     while True:
         origin = arguments.origin if isinstance(arguments.origin, Marked) else path[-1].origin
         if isinstance(origin, Marked):
             around = origin.step
-        elif around is None or path[0].spacing != CAPTURED:
+        elif around is None or path[0].spacing == path[-1].spacing == AS_WRITTEN:
             return path[0]
         path, arguments, around = around.path, around.arguments, around.parent

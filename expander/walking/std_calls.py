@@ -19,10 +19,10 @@ from grammar.parser.cursor import Cursor, ParseError, Parts
 from grammar.parser.entry import cursor_over
 from grammar.printer.formatting import Printer
 from grammar.printer.line_numbers import movable
-from grammar.printer.messages import expression_text
+from grammar.printer.messages import can_quote, expression_text
 from grammar.printer.parentheses import punctuate
 from grammar.printer.stringify import stringify
-from grammar.tokens import IDENT, NOWHERE, Fragment, Group, Token, made
+from grammar.tokens import IDENT, NOWHERE, Fragment, Group, Token, has_fragment, made
 from grammar.tree import Delimited, MacroCall, Node, first_token, resolved
 
 _INCLUDES = ("include", "include_str", "include_bytes")
@@ -65,7 +65,9 @@ def parse_arguments(name: str, call: MacroCall) -> Delimited | None:
         if name.endswith("asm"):
             return Delimited("macro_arguments", p.comma_separated(_asm_argument), group)
     except ParseError:
-        return None
+        is_known = name in FORMAT_INDEX or name in TAKE_EXPRESSIONS or name in TAKE_A_PATTERN
+        if is_known and has_fragment(group.tokens):
+            raise  # written out, its fragments might parse
     return None
 
 
@@ -123,6 +125,12 @@ def format_string(name: str, arguments: Delimited) -> Node | None:
 
 def finish(name: str, call: MacroCall, site: Site, output_file: str, journal: Journal) -> None:
     if name in ("assert", "debug_assert") and len(call.node(2).children()) == 1:
+        condition = call.node(2).node(0)
+        if _is_edited(condition) and not can_quote(condition):
+            problem = (
+                "`assert!` quotes this condition, whose items or attributes rustc lays out in its own way"
+            )
+            raise Failure(UNNAMEABLE, problem, call.name(), "give the `assert!` a message")
         journal.assertions.append(call)
     elif name in TAKE_A_PATTERN and name in FORMAT_INDEX:
         _check_quoted_pattern(call, site.module.unit)

@@ -331,7 +331,9 @@ class Walker:
             elif kind == "call" and site.step is not None and not self.leaving:
                 cautions.note_caller_location(node, site, self.journal)
             elif kind == "constant_pattern" and not self.leaving:
+                self.parts(node, site)
                 rejections.check_pattern(node)
+                return
             elif kind == "use" and site.step is not None and not self.leaving:
                 self.respell_import(node.node(-2), site)
             if kind in _OWN_TIME:

@@ -3,7 +3,7 @@
 from grammar.keywords import begins_literal, is_segment
 from grammar.parser import expressions, types
 from grammar.parser.cursor import Cursor, ParseError, Parts
-from grammar.tokens import CAPTURED, FRAGMENT, LIFETIME, Fragment, Group, Token, made
+from grammar.tokens import LIFETIME, Fragment, Group, Token, made
 from grammar.tree import Node
 
 _ANGLES = ("<", "<<", "<-")
@@ -32,14 +32,6 @@ def simple_path(p: Cursor) -> Node:
     while p.take("::", parts):
         parts.append(segment(p))
     return Node("type_path", parts)
-
-
-def captured(path: Node) -> Node:
-    """The name of a call that came as a `$path`, which `line!` tells from one that came token by token."""
-    first = path.parts[0]
-    if isinstance(first, Token) and first.text != "$crate" and first.kind != FRAGMENT:
-        path.parts[0] = Token(first.kind, first.text, first.pos, first.origin, CAPTURED)
-    return path
 
 
 def is_qualified(path: Node) -> bool:

@@ -125,6 +125,8 @@ def _range_end(p: Cursor) -> Node:
 def _as_bound(node: Node) -> Node:
     """A forwarded `expr` may be a constant's name at the end of a range, though not as a whole pattern."""
     value = resolved(node.node(0)) if node.kind == "constant_pattern" else node
+    if isinstance(value, MacroCall):
+        return node.node(0)
     return Node("type_path", value.parts) if value.kind == "path" else node
 
 

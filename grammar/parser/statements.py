@@ -90,7 +90,7 @@ def _statement(p: Cursor, in_block: bool) -> Node:
 def macro_path(p: Cursor) -> Node | None:
     """Takes the path of the macro call that starts here, if one does."""
     if p.tok.text == "$path":
-        return paths.captured(paths.simple_path(p)) if p.peek(1).text == "!" else None
+        return paths.simple_path(p) if p.peek(1).text == "!" else None
     length = 2 if p.tok.text == "::" else 1
     while p.peek(length).text == "::":
         length += 2

@@ -12,8 +12,18 @@ from grammar.printer.layout import RIGID_NEWLINE, render
 from grammar.printer.oppen import NEWLINE, SPACE, Block, Space, Words, wrapped
 from grammar.printer.parentheses import punctuate
 from grammar.printer.stringify import argument_words
-from grammar.tokens import CLOSERS, Token, made
-from grammar.tree import Body, Delimited, MacroCall, Node, resolved, tokens_of
+from grammar.tokens import CLOSERS, Group, Token, leaves, made
+from grammar.tree import (
+    Body,
+    Delimited,
+    Item,
+    MacroCall,
+    Node,
+    brackets,
+    resolved,
+    split_attributes,
+    tokens_of,
+)
 
 _POSTFIX: Final = ("call", "method", "member", "await", "try", "index", "range")
 _LISTS: Final = ("arguments", "tuple", "array", "paren", "subscript")
@@ -24,6 +34,34 @@ def expression_text(node: Node) -> str:
     """Rewrites `node`."""
     punctuate(node)
     return wrapped(_expression(node))
+
+
+def can_quote(node: Node, is_statement: bool = False) -> bool:
+    """Whether `expression_text` knows rustc's layout of every item and attribute in it."""
+    attributes, node = split_attributes(node)
+    if isinstance(node, MacroCall):
+        return not attributes
+    if attributes and not (is_statement and all(_is_plain(each) for each in attributes)):
+        return False
+    if node.kind == "use":
+        group = node.node(-2).child("use_group")
+        return len(tokens_of(node)) < 12 and (group is None or 2 < len(leaves(tokens_of(group))) < 8)
+    if node.kind == "inner_attribute" or (isinstance(node, Item) and not _is_simple(node)):
+        return False
+    if isinstance(node, Body):
+        open_body(node)
+    return all(can_quote(child, node.kind == "block") for child in node.children())
+
+
+def _is_plain(attribute: Node) -> bool:
+    """`#[name]` or `#[name(…)]`"""
+    return [token.text for token in brackets(attribute).tokens[1:]] in ([], ["("])
+
+
+def _is_simple(item: Item) -> bool:
+    if item.kind == "function":
+        return item.find("fn") == 0 and not item.child("generics") and not item.child("where")
+    return item.kind in ("const", "static") and item.find(":") == 2 and item.has("=")
 
 
 def _expression(node: Node) -> Words:
@@ -138,6 +176,11 @@ def _parameter(node: Node) -> Words:
     return [*_pattern(node.node(0)), *([":", SPACE, *_type(node.node(2))] if node.has(":") else [])]
 
 
+def _signature(parameters: Node, output: Node | None) -> Words:
+    listed = _separated([[Block(4, _parameter(each))] for each in parameters.children()])
+    return ["(", listed, ")", *(_return_type(output) if output is not None else [])]
+
+
 def _return_type(node: Node) -> Words:
     return [SPACE, Block(4, ["->", SPACE, *_type(node.node(1))])]
 
@@ -165,7 +208,8 @@ def _braced(node: Node, label: Words) -> Words:
             return [Block(4, ["const ", _block([], node.node(-1))])]
         return [_block([node.token(0).text, SPACE], node.node(-1))]
     if kind == "async_block":
-        return ["async ", *(["move", SPACE] if node.has("move") else []), _block([], node.node(-1))]
+        capture: Words = ["move", SPACE] if node.has("move") else []
+        return ["async ", *capture, _block([], node.node(-1))]
     return [_flat(node)]
 
 
@@ -174,9 +218,9 @@ def _if(node: Node, opening: str) -> Words:
     if not node.has("else"):
         return words
     otherwise = node.node(4)
-    return words + (
-        _if(otherwise, " else if ") if otherwise.kind == "if" else [_block([" else "], otherwise)]
-    )
+    if otherwise.kind == "if":
+        return [*words, *_if(otherwise, " else if ")]
+    return [*words, _block([" else "], otherwise)]
 
 
 def _block(head: Words, body: Node, indent: int = 0) -> Block:
@@ -187,8 +231,16 @@ def _inside(body: Node) -> Words:
     """A block after its `{`."""
     words: Words = []
     for statement in open_body(body).children() if isinstance(body, Body) else []:
-        is_item = statement.kind in ("const", "static", "use", "function", "struct", "type_alias")
-        words += [NEWLINE if is_item else SPACE, *_statement(statement)]
+        attributes, statement = split_attributes(statement)
+        if statement.kind == "expression_statement" or not (attributes or isinstance(statement, Item)):
+            words.append(SPACE)
+        for attribute in attributes:
+            name, *arguments = brackets(attribute).tokens
+            listed = [word for each in arguments if isinstance(each, Group) for word in argument_words(each)]
+            words += [NEWLINE, "#[", Block(0, [Block(0, [name.text, *listed])]), "]"]
+        if attributes or isinstance(statement, Item):
+            words.append(NEWLINE)
+        words += _statement(statement)
     return [*words, _BEFORE_CLOSER, "}"] if words else ["}"]
 
 
@@ -198,6 +250,13 @@ def _statement(node: Node) -> Words:
         return [*_call(node), ending]
     if node.kind == "expression_statement":
         return [*_expression(node.node(0)), ending]
+    if node.kind == "function":
+        output = node.child("return_type")
+        head: Words = ["fn " + node.token(1).text, *_signature(node.node(2), output), " {"]
+        return [Block(4, [Block(0, head), *_inside(node.node(-1))], True)]
+    if node.kind == "const" or node.kind == "static":
+        head = [node.kind, SPACE, node.token(1).text + ":", SPACE, *_type(node.node(3)), SPACE]
+        return [Block(4, [Block(0, head), "=", SPACE, *_expression(node.node(5)), ";"], True)]
     if node.kind != "let":
         return [_flat(node)]
     words: Words = [
@@ -279,6 +338,9 @@ def _path(node: Node) -> Words:
             words.append(part.text)
         elif part.kind == "generic_arguments":
             words += _generic_arguments(part)
+        elif part.kind == "call_signature":
+            words += ["(", _separated([_type(each) for each in part.node(0).children()]), ")"]
+            words += [word for output in part.children()[1:] for word in _return_type(output)]
         elif part.kind == "qualifier":
             trait: Words = [SPACE, "as", SPACE, *_path(part.node(3))] if part.has("as") else []
             words += ["<", *_type(part.node(1)), *trait, ">"]
@@ -306,6 +368,13 @@ def _type(node: Node) -> Words:
     elif node.kind == "array_type":
         length: Words = [";", SPACE, *_expression(node.node(2))] if node.has(";") else []
         words = ["[", *_type(node.node(0)), *length, "]"]
+    elif node.kind == "fn_type" and node.find("fn") == 0:
+        words = [Block(4, ["fn", *_signature(node.node(1), node.child("return_type"))])]
+    elif node.kind == "bounds_type":
+        words = [node.token(0).text + " "] if len(node.parts) > 1 else []
+        for index, bound in enumerate(node.node(-1).children()):
+            words += [" +", SPACE] if index else []
+            words += _path(bound) if bound.kind == "type_path" else [_flat(bound)]
     elif node.kind == "pointer_type":
         first, *marks = [token.text for token in tokens_of(Node("marks", node.parts[:-1]))]
         words = [first + "".join([mark + " " for mark in marks]), *_type(node.node(-1))]
