@@ -31,7 +31,7 @@ FILES = {
     """,
     "src/macros.rs": "macro_rules! local { () => { 7 }; }",
     "src/included.rs": "macro_rules! included { () => { 8 }; }",
-    "src/a.rs": "use t::aliases::deux; mod b;",
+    "src/a.rs": "pub use t::aliases::deux; mod b;",
     "src/a/b/mod.rs": '#[path = "d.rs"] mod c; const S: &str = include_str!("d.rs");',
     **{
         f"src/{name}.rs": LOCAL
