@@ -78,7 +78,7 @@ def test_a_2015_crate_reaches_macros(expand, call, expected):
 def test_a_whole_crate_has_its_modules_inlined_and_their_paths_rebased(expand):
     report = expand(FILES, None, item="a")
     assert " ".join(report.text.split()) == (
-        "mod a { use t::aliases::deux; mod b { mod c { pub const C: u8 = 7; } "
+        "mod a { pub use t::aliases::deux; mod b { mod c { pub const C: u8 = 7; } "
         'const S: &str = include_str!("a/b/d.rs"); } }'
     )
 
