@@ -7,11 +7,11 @@ from expander.debugging.narrowing import item_on_line, narrowed
 from expander.resolving.descent import module_of_file
 from expander.resolving.session import Session
 from grammar.errors import InputError
+from plugin.building.compiler_expansion import compiler_expansion
 from plugin.expanding.request import Request
 from plugin.expanding.result import Result
 from plugin.expanding.subject import Subject
 from plugin.operation import Context
-from plugin.runner.compiler_expansion import compiler_expansion
 from resolver.cargo import CargoCrate, lone_crate
 
 _OURS_ALONE = ("code", "only", "skip", "depth", "trace", "html", "std", "cfg")

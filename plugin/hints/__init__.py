@@ -6,7 +6,6 @@ The work is done in a process of its own, so that no fault in it, and no slow cr
 import json
 import os
 import pickle
-import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -20,6 +19,7 @@ from plugin.runner.diagnostics import Diagnostic, Hint
 from plugin.runner.guard import Command
 from resolver.cargo.confinement import Confinement, current
 from resolver.cargo.options import BuildOptions
+from resolver.child_process import python_command
 
 _ERRORS_HINTED = 20
 _SECONDS = 8.0
@@ -93,6 +93,6 @@ def _run(job: Job, context: Context, seconds: float) -> process.Finished:
         file.seek(0)
         # Like a search, it runs none of the project's code and needs no sandbox. Read-only keeps no log.
         quiet = context._replace(sandbox=(), read_only=True)
-        isolation = "-I" if sys.flags.isolated else "-P"  # keeps the project's files off the import path
-        argv = [sys.executable, isolation, "-m", "plugin.hints.worker"]
-        return process.run(argv, quiet, seconds, stdin=file, on_stderr=report)
+        return process.run(
+            python_command("plugin.hints.worker"), quiet, seconds, stdin=file, on_stderr=report
+        )

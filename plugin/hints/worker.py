@@ -43,6 +43,6 @@ def _apply(rule: Callable[[Case], Iterator[Hint]], number: int, case: Case) -> N
             traceback.print_exc()
 
 
-if __name__ == "__main__":
+def main() -> None:
     with_deep_stack(lambda: _serve(pickle.load(sys.stdin.buffer)))
     os._exit(0)  # freeing the indexes would only delay the report

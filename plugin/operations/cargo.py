@@ -2,9 +2,10 @@
 
 from typing import Annotated, NamedTuple
 
+from plugin.building.pipeline import run_cargo
 from plugin.operation import Arg, Context, Operation
 from plugin.runner import report
-from plugin.runner.cargo import DEFAULT_TIMEOUT, CargoResult, run_cargo
+from plugin.runner.cargo import DEFAULT_TIMEOUT, CargoResult
 from plugin.runner.flags import SUBCOMMANDS
 
 

@@ -75,8 +75,8 @@ def _is_dependency(workspace: Workspace, spec: str) -> bool:
 
 def _cargo_fetch(workspace: Workspace, context: Context) -> bool:
     """Whether Cargo had something to download."""
+    from plugin.building.pipeline import run_cargo
     from plugin.runner import report
-    from plugin.runner.cargo import run_cargo
 
     words = ["fetch", *["--offline"] * workspace.options.offline]
     result = run_cargo(words, context._replace(cwd=workspace.directory))

@@ -1,18 +1,16 @@
-"""Runs a Cargo command that the guard has passed, within the caller's permissions."""
+"""Starts Cargo once, for a command that the guard has passed, and reads its output into a result."""
 
 import os
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from plugin.operation import Context
 from plugin.runner import process
 from plugin.runner.diagnostics import BuildMessages, Diagnostic, cargo_error
 from plugin.runner.flags import COMPILING
-from plugin.runner.guard import Command, Option, RefusedError, contains
+from plugin.runner.guard import Command, Option
 from plugin.runner.libtest import Harness, Tests
 from plugin.runner.output import Excerpt
-from plugin.runner.placing import placed
 from plugin.runner.process import Stopped
 from plugin.runner.toolchain import ENVIRONMENT, rust_program
 from resolver.cargo.inputs import ancestors
@@ -20,7 +18,6 @@ from resolver.cargo.inputs import ancestors
 DEFAULT_TIMEOUT = 600.0
 _KEPT_BYTES = 500_000
 _KEPT_DOCUMENT_BYTES = 32 << 20  # for output that is useless unless whole
-_CACHE_TAG = b"Signature: 8a477f597d28d172789f06886806bc55"
 
 
 class CargoResult(NamedTuple):
@@ -44,57 +41,6 @@ class CargoResult(NamedTuple):
     @property
     def ok(self) -> bool:
         return self.exit_code == 0
-
-
-def run_cargo(
-    words: Sequence[str], context: Context, timeout: float = DEFAULT_TIMEOUT, manifest_path: str | None = None
-) -> CargoResult:
-    """`words` are what would follow `cargo`. Raises `RefusedError` before anything starts."""
-    command, folder = placed(words, context.cwd, manifest_path)
-    result = _run_guarded(command, context._replace(cwd=folder), timeout)
-    root = result.root or folder
-    return result._replace(root=None if os.path.realpath(root) == os.path.realpath(context.cwd) else root)
-
-
-def _run_guarded(command: Command, context: Context, timeout: float) -> CargoResult:
-    if command.subcommand == "clean" and not command.is_inquiry and not context.read_only:
-        _refuse_foreign_target(command, context, timeout)
-    if command.subcommand == "add" and any("@" in spec for spec in command.operands):
-        from plugin.runner.upgrades import add
-
-        return add(command, context, timeout)
-    result = execute(command, context, timeout)
-    if result.errors and not result.stopped:
-        from plugin.hints import with_hints
-
-        return with_hints(result, command, context)
-    return result
-
-
-def execute(
-    command: Command, context: Context, timeout: float, env: Mapping[str, str] | None = None
-) -> CargoResult:
-    """For commands from `guard`, and our own fixed ones."""
-    if context.read_only:
-        command = _without_writing(command)
-    result = run_confined(command, context, timeout, env)
-    if context.sandbox and not result.stopped:
-        from plugin.runner.downloads import download_if_denied
-
-        return download_if_denied(command, result, context, timeout, env)
-    return result
-
-
-def run_confined(
-    command: Command, context: Context, timeout: float, env: Mapping[str, str] | None
-) -> CargoResult:
-    """Within the sandbox, if there is one."""
-    if command.subcommand in COMPILING and not command.is_inquiry and not command.wants_json:
-        from plugin.runner.warnings import has_warning_policy, run_under_policy
-
-        if has_warning_policy(context.cwd):
-            return run_under_policy(command, context, timeout, env)
-    return run_once(command, context, timeout, env)
 
 
 def run_once(
@@ -179,48 +125,3 @@ def _root(diagnostics: list[Diagnostic], tests: Tests | None, cwd: str) -> str |
             root = next((up for up in folders if os.path.exists(os.path.join(up, file))), None)
             return None if root == os.path.realpath(cwd) else root
     return None
-
-
-def _without_writing(command: Command) -> Command:
-    if command.is_inquiry:
-        return command
-    if command.subcommand in ("tree", "metadata"):
-        return command.without("--frozen").with_options(Option("--frozen"))
-    if command.subcommand == "fmt" and (command.has("--check") or "--check" in command.trailing):
-        if any(word.startswith("--config=") and "emit_mode" in word for word in command.trailing):
-            raise RefusedError("`emit_mode` is refused: it overrides --check, and this session is read-only.")
-        return command
-    raise RefusedError(
-        f"`cargo {command.subcommand}` is refused: it writes files, and this session is read-only. "
-        "Ask the user to allow writing to the workspace; `tree`, `metadata` and `fmt --check` work as it is."
-    )
-
-
-def _refuse_foreign_target(command: Command, context: Context, timeout: float) -> None:
-    """Configuration can make any folder the target directory, and `clean` deletes it whole."""
-    import json
-
-    inquiry = Command("metadata", (Option("--no-deps"), *command.only("--manifest-path")))
-    answer = run_once(inquiry, context, timeout)
-    if not answer.ok:
-        raise RefusedError(
-            f"`cargo clean` is refused: what it would delete is unknown.\n{answer.stderr.strip()}"
-        )
-    metadata = json.loads(answer.stdout)
-    root = metadata["workspace_root"]
-    for folder in filter(None, (metadata["target_directory"], metadata.get("build_directory"))):
-        if folder == os.path.join(root, "target") or not os.path.exists(folder):
-            continue
-        if contains(folder, root) or not _made_by_cargo(folder):
-            raise RefusedError(
-                f"`cargo clean` is refused: it would delete {folder}, which Cargo did not create. "
-                "Check build.target-dir in .cargo/config.toml and CARGO_TARGET_DIR."
-            )
-
-
-def _made_by_cargo(folder: str) -> bool:
-    try:
-        with open(os.path.join(folder, "CACHEDIR.TAG"), "rb") as tag:
-            return bool(re.match(_CACHE_TAG + rb"\s+#.* created by cargo", tag.read(200)))
-    except OSError:
-        return False

@@ -13,6 +13,7 @@ from grammar.errors import CbhError, InputError
 from plugin.operation import Context, Printed
 from plugin.runner.output import Excerpt, Log, WholeLines, plain
 from resolver.cargo.logins import masked
+from resolver.child_process import python_command
 
 Stopped = Literal["timeout", "cancelled"]
 LineFilter = Callable[[bytes], bytes]
@@ -20,16 +21,6 @@ LineFilter = Callable[[bytes], bytes]
 _POLL_SECONDS = 0.05
 _DRAIN_SECONDS = 1.0
 _GRACE_SECONDS = 1.0
-# Windows has no process groups to signal.
-_WATCH_A_TREE = """
-import contextlib, sys
-if not sys.stdin.readline():
-    import psutil
-    root = psutil.Process(int(sys.argv[1]))
-    for process in [root, *root.children(recursive=True)]:
-        with contextlib.suppress(psutil.Error):
-            process.kill()
-"""
 
 
 class Finished(NamedTuple):
@@ -152,7 +143,7 @@ def _start(
 def _watchdog(group: int) -> "subprocess.Popen[bytes]":
     """Ends the group if we die without sending it a line, which covers the signals that we cannot catch."""
     if sys.platform == "win32":
-        command = [sys.executable, "-P", "-c", _WATCH_A_TREE, str(group)]
+        command = python_command("plugin.runner.windows_watchdog", str(group))
     else:
         command = ["/bin/sh", "-c", 'read done || kill -s KILL -- "-$0"', str(group)]
     return subprocess.Popen(

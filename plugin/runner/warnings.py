@@ -11,7 +11,7 @@ from grammar.errors import InputError
 from plugin.operation import Context
 from plugin.runner.cargo import CargoResult, run_once
 from plugin.runner.diagnostics import cargo_error
-from plugin.runner.flags import SUBCOMMANDS
+from plugin.runner.flags import COMPILING, SUBCOMMANDS
 from plugin.runner.guard import Command, Option
 from resolver.cargo.config import Config
 from resolver.cargo.logins import masked
@@ -21,14 +21,24 @@ _TALLY = r"(?m)^(?:warning|error): `.*` \(.*\) generated \d+ warning.*\n?"
 _TARGETS = "--lib --bin --bins --example --examples --test --tests --bench --benches --all-targets"
 
 
-def has_warning_policy(cwd: str) -> bool:
+def run_confined(
+    command: Command, context: Context, timeout: float, env: Mapping[str, str] | None
+) -> CargoResult:
+    """Within the sandbox, if there is one, and under the warning policy, if there is one."""
+    compiles = command.subcommand in COMPILING and not command.is_inquiry
+    if compiles and not command.wants_json and _has_warning_policy(context.cwd):
+        return _run_under_policy(command, context, timeout, env)
+    return run_once(command, context, timeout, env)
+
+
+def _has_warning_policy(cwd: str) -> bool:
     try:
         return Config.load(cwd).text("build", "warnings") not in (None, "warn")
     except InputError:  # Cargo will say what is wrong with its configuration
         return False
 
 
-def run_under_policy(
+def _run_under_policy(
     command: Command, context: Context, timeout: float, env: Mapping[str, str] | None
 ) -> CargoResult:
     real = run_once(command, context, timeout, env, message_format="json-render-diagnostics")

@@ -92,7 +92,7 @@ def run_recipe(found: Scan, declared: Declared, arguments: Sequence[str], contex
     )
     advice = None
     if context.sandbox and not done.ok:
-        from plugin.runner.downloads import was_denied_a_download
+        from plugin.building.downloads import was_denied_a_download
 
         if was_denied_a_download(done.stderr):
             advice = (

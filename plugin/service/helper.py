@@ -70,6 +70,6 @@ def _enter(folder: str) -> str:
         return folder
 
 
-if __name__ == "__main__":
+def main() -> None:
     _Helper(Channel.claim_stdio()).serve()
     os._exit(0)  # freeing the caches one object at a time would only delay the exit

@@ -17,6 +17,7 @@ import psutil
 from plugin.operation import Context
 from plugin.service.channel import Channel, Message
 from plugin.service.jobs import GRACE_SECONDS, Answer, Job
+from resolver.child_process import python_command
 
 MEMORY_LIMIT = 280_000_000  # for this process and its idle helpers together
 
@@ -90,10 +91,8 @@ class Pool:
 
 class _Helper:
     def __init__(self) -> None:
-        # Either flag keeps the current folder, which may be a workspace, off the import path.
-        isolation = "-I" if sys.flags.isolated else "-P"
         self._process = subprocess.Popen(
-            [sys.executable, isolation, "-m", "plugin.service.helper"],
+            python_command("plugin.service.helper"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,  # so that it survives a kill of our group, and ends its own children

@@ -8,8 +8,8 @@ import zlib
 import pytest
 
 from grammar.errors import CbhError
+from plugin.building.pipeline import run_cargo
 from plugin.operation import Context
-from plugin.runner.cargo import run_cargo
 from resolver.cargo.logins import masked, without_logins
 from resolver.cargo.registry import OUR_INDEX_HEADER
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from plugin.building.pipeline import run_cargo
 from plugin.operation import Context
-from plugin.runner.cargo import run_cargo
 from resolver.api.history.earlier_releases import former
 from resolver.api.library import open_library
 from resolver.cargo import BuildOptions, Hooks

@@ -19,6 +19,7 @@ from plugin.cli.arguments import flags, parse
 from plugin.cli.options import parse_options
 from plugin.operation import Arg
 from plugin.schema import fields
+from resolver.child_process import python_command
 
 # An operation that prints what it is told to, or fails as it is told to.
 ECHO = '''
@@ -238,3 +239,18 @@ def test_a_command_loads_only_what_it_needs():
     loaded = set(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr.split())
     assert {name for name in loaded if name.startswith("plugin.operations.")} == {"plugin.operations.check"}
     assert not loaded & {"rich", "httpx", "lark", "mcp", "asyncio"}
+
+
+def test_the_users_own_python_files_do_not_hide_ours(tmp_path):
+    for name in ("plugin", "grammar", "resolver"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('the wrong file')")
+    (tmp_path / "a.rs").write_text("macro_rules! one { () => { 1 } }\nconst A: u8 = one!();\n")
+    command = [sys.executable, "-m", "expander", "a.rs", "--no-origin"]
+    assert "const A: u8 = 1;" in subprocess.check_output(command, cwd=tmp_path, text=True)
+
+
+def test_a_child_process_loads_our_code_whatever_is_on_the_path(tmp_path, monkeypatch):
+    (tmp_path / "plugin.py").write_text("raise SystemExit('the wrong file')")
+    monkeypatch.syspath_prepend(tmp_path)
+    helper = subprocess.run(python_command("plugin.service.helper"), cwd=tmp_path, stdin=subprocess.DEVNULL)
+    assert helper.returncode == 0

@@ -2,8 +2,8 @@
 
 import pytest
 
+from plugin.building.pipeline import run_cargo
 from plugin.operation import Context
-from plugin.runner.cargo import run_cargo
 from plugin.runner.guard import RefusedError
 from plugin.runner.report import text
 from tests.cargo.conftest import registry, serve  # noqa: F401

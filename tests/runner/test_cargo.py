@@ -10,10 +10,10 @@ from contextlib import suppress
 import pytest
 
 from grammar.errors import CbhError
+from plugin.building.compiler_expansion import compiler_expansion
+from plugin.building.pipeline import run_cargo
 from plugin.cli import main
 from plugin.operation import Context
-from plugin.runner.cargo import run_cargo
-from plugin.runner.compiler_expansion import compiler_expansion
 from plugin.runner.guard import RefusedError
 from plugin.runner.report import text
 

@@ -12,9 +12,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from plugin.building.pipeline import run_cargo
 from plugin.operation import Context
 from plugin.operations import fetch
-from plugin.runner.cargo import run_cargo
 from plugin.runner.report import text
 from tests.tools import from_conda
 

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from plugin.building.pipeline import run_cargo
 from plugin.operation import Context
-from plugin.runner.cargo import run_cargo
 from plugin.runner.guard import RefusedError, guard
 from plugin.runner.programs import MissingProgramError
 

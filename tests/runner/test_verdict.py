@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
+from plugin.building.pipeline import run_cargo
 from plugin.operation import Context
-from plugin.runner.cargo import run_cargo
 from plugin.runner.guard import RefusedError
 from plugin.runner.report import text
 

@@ -17,14 +17,12 @@ from resolver.api.library import ApiCrate, Library
 from resolver.api.store import source_files
 from resolver.cargo import BuildOptions, CargoCrate, Workspace, confinement
 from resolver.cargo.lockfile import PackageId
+from resolver.child_process import python_command
 
 _WORTH_A_WORKER = 1 << 20  # bytes of source
 _WORTH_A_NOTICE = 16 << 20  # a few seconds
 _MOST_WORKERS = 12
 _MOST_BLOCKS = 3_000_000  # of Python's allocator: about 250 MB
-_START = (
-    "import sys; sys.path[:] = sys.argv[1:]; from resolver.api.search.parallel_indexing import serve; serve()"
-)
 
 
 def _size(crate: ApiCrate) -> int:
@@ -81,7 +79,7 @@ class _Crew:
         self._setting: Any = workspace.directory, tuple(options), confined and tuple(confined)
 
     def keep_one_busy(self) -> None:
-        command = [sys.executable, "-P", "-c", _START, *map(os.path.abspath, sys.path)]
+        command = python_command(__name__)
         pipe = subprocess.PIPE
         with suppress(OSError, EOFError, ValueError, IndexError):
             while self.waiting:
@@ -103,7 +101,7 @@ class _Crew:
             self.done.put((crate, unsaved and marshal.loads(unsaved)))
 
 
-def serve() -> None:
+def main() -> None:
     """Collecting a crate's trees takes half as long as making them, so a full worker is replaced instead."""
     from expander.stack import with_deep_stack
 

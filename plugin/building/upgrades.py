@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 
 from grammar.errors import CbhError
+from plugin.building.execution import execute
 from plugin.hooks import hooks_for
 from plugin.operation import Context
-from plugin.runner.cargo import CargoResult, execute
+from plugin.runner.cargo import CargoResult
 from plugin.runner.guard import Command, RefusedError
 from resolver.cargo import BuildOptions, Hooks, Workspace
 from resolver.cargo.packages import Use

@@ -9,10 +9,11 @@ from typing import Literal, NamedTuple
 from grammar.access import ACCESS, OutsideError
 from grammar.errors import CbhError
 from grammar.literals import string_literal
+from plugin.building.dep_info import DepInfo, split_dep_info
+from plugin.building.execution import execute
 from plugin.operation import Context
 from plugin.runner import report
-from plugin.runner.cargo import DEFAULT_TIMEOUT, CargoResult, execute
-from plugin.runner.dep_info import DepInfo, split_dep_info
+from plugin.runner.cargo import DEFAULT_TIMEOUT, CargoResult
 from plugin.runner.guard import Command
 from plugin.runner.placing import placed
 from resolver.cargo.environment import is_existing_path, is_from_process

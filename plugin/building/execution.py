@@ -1,0 +1,23 @@
+"""Runs a Cargo command within the caller's permissions."""
+
+from collections.abc import Mapping
+
+from plugin.operation import Context
+from plugin.runner.cargo import CargoResult
+from plugin.runner.guard import Command
+from plugin.runner.permissions import without_writing
+from plugin.runner.warnings import run_confined
+
+
+def execute(
+    command: Command, context: Context, timeout: float, env: Mapping[str, str] | None = None
+) -> CargoResult:
+    """For commands from `guard`, and our own fixed ones."""
+    if context.read_only:
+        command = without_writing(command)
+    result = run_confined(command, context, timeout, env)
+    if context.sandbox and not result.stopped:
+        from plugin.building.downloads import download_if_denied
+
+        return download_if_denied(command, result, context, timeout, env)
+    return result
