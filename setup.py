@@ -38,7 +38,11 @@ def extensions() -> list[Extension]:
     from mypyc.build import mypycify
 
     found = [file for pattern in COMPILED for file in glob.glob(pattern, recursive=True)]
-    files = [file for file in found if not file.endswith(INTERPRETED) and "debugging" not in file]
+    files = [
+        file
+        for file in found
+        if not file.endswith(INTERPRETED) and "diagnose" not in file and "trace" not in file
+    ]
     options = ["--config-file=", "--ignore-missing-imports", "--follow-imports=silent"]
     return mypycify(
         [*options, *sorted(files)], opt_level="1", debug_level="0", group_name="expander.compiled"

@@ -6,17 +6,17 @@ import os
 from typing import NamedTuple
 
 from expander.crates import Crate
-from expander.resolving import declarations, descent
-from expander.resolving.files import root_directory
-from expander.resolving.items import find_items
-from expander.resolving.modules import Entry, Module, Site, Unit
-from expander.resolving.session import Session
-from expander.reuse.memory import Memory
+from expander.expand.finishing import finish
+from expander.expand.journal import Journal
+from expander.expand.partial import check_places
+from expander.expand.walk import Walker
+from expander.incremental.memory import Memory
+from expander.nameres import declarations, module_search
+from expander.nameres.item_paths import find_items
+from expander.nameres.module_files import root_directory
+from expander.nameres.modules import Entry, Module, Site, Unit
+from expander.nameres.session import Session
 from expander.selection import Selection
-from expander.walking.finishing import finish
-from expander.walking.folding import check_places
-from expander.walking.records import Journal
-from expander.walking.walk import Walker
 from grammar.parser.entry import parse_file
 from grammar.printer.formatting import Printer
 from grammar.printer.parentheses import punctuate
@@ -47,7 +47,7 @@ def expand_crate(session: Session, crate: Crate, options: Options) -> Expansion:
 
 def find_module(session: Session, crate: Crate, file: str, search_everywhere: bool) -> Module | None:
     """The module that a file is in this crate, under its configuration."""
-    return descent.module_of_file(session.unit(crate), os.path.normpath(file), search_everywhere)
+    return module_search.module_of_file(session.unit(crate), os.path.normpath(file), search_everywhere)
 
 
 def expand_module(module: Module, options: Options) -> Expansion:
@@ -59,7 +59,7 @@ def expand_beside(module: Module, source: Source, options: Options, is_block: bo
     """Text that is not part of the crate, as if it stood at the end of one of its modules."""
     declarations.load(module)
     body = parse_file(source)
-    if is_block or body.slips or any(isinstance(part, Unparsed) for part in body.parts):
+    if is_block or body.recovered or any(isinstance(part, Unparsed) for part in body.parts):
         body = parse_file(source, "block")  # statements, or an expression
     declarations.configure_crate(declarations.inner_attributes(body, module), module.unit)
     directory = root_directory(source.path) if os.path.isabs(source.path) else module.directory
@@ -93,7 +93,7 @@ def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options:
     printer = Printer(unit.crate.edition)
     if options.item is not None:
         entries = find_items(entries, options.item, source.path)
-    walker.note_slips(body)
+    walker.note_recovered(body)
     if body.kind == "block":
         walker.snippet(body, entries)
     else:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from expander.resolving.modules import Definition
-from expander.walking.records import Record
+from expander.expand.journal import Record
+from expander.nameres.modules import Definition
 from grammar.tree import MacroCall, first_token
 
 

@@ -81,7 +81,7 @@ class Delimited(Node):
 class Body(Delimited):
     """Braces that are parsed only by `open_body`: a block, items, members, fields or variants."""
 
-    __slots__ = ("is_open", "role", "slips")
+    __slots__ = ("is_open", "recovered", "role")
 
     def __init__(self, kind: str, group: Group) -> None:
         self.kind = kind
@@ -90,7 +90,7 @@ class Body(Delimited):
         self.parenthesized = False
         self.group = group
         self.is_open = False
-        self.slips: list[tuple[str, Token]] | None = None  # syntax errors that the parser passed over
+        self.recovered: list[tuple[str, Token]] | None = None  # syntax errors that the parser passed over
         self.role = ""  # of a block: `operand` where it is an expression, `marked` after a keyword or a label
 
 

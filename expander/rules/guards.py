@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from expander.rules.repeated import Binding, Repeated, pieces_of, trees_from, unroll
+from expander.rules.repetitions import Binding, Repeated, pieces_of, trees_from, unroll
 from expander.rules.specifiers import SINGLE_TOKEN, captured_name, may_begin
 from expander.rules.syntax import Element, Nested, Repetition, Variable
 from grammar.lexer import WrittenGroup

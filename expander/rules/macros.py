@@ -10,14 +10,14 @@ from expander.rules.budget import Budget
 from expander.rules.guards import FAILS, MATCHES
 from expander.rules.marks import Step
 from expander.rules.matcher import Match
-from expander.rules.repeated import Binding, pieces_of
+from expander.rules.repetitions import Binding, pieces_of
 from expander.rules.transcriber import Template
 from grammar.parser.cursor import Gate
 from grammar.tokens import PLACEHOLDER, Group, Token, describe, name_of
 from grammar.tree import Item
 
 if TYPE_CHECKING:
-    from expander.resolving.modules import Unit
+    from expander.nameres.modules import Unit
 
 
 class Rule:

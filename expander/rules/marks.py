@@ -9,9 +9,9 @@ from grammar.source import Origin
 from grammar.tokens import AS_WRITTEN, DETACHED, IDENT, Group, Token
 
 if TYPE_CHECKING:
-    from expander.resolving.modules import Unit
+    from expander.nameres.modules import Unit
     from expander.rules.macros import Macro
-    from expander.rules.repeated import Binding
+    from expander.rules.repetitions import Binding
 
 
 class Step:

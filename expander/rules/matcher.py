@@ -10,7 +10,7 @@ from __future__ import annotations
 from expander.failures import INVALID, Failure
 from expander.rules.automaton import CLOSE, Automaton, Loop, Metavariable, Move, State
 from expander.rules.budget import Budget
-from expander.rules.repeated import Binding, Cycles, Repeated, pieces_of, trees_from, unroll
+from expander.rules.repetitions import Binding, Cycles, Repeated, pieces_of, trees_from, unroll
 from expander.rules.specifiers import capture, captured_name, may_begin
 from grammar.parser.cursor import Gate, ParseError
 from grammar.tokens import CLOSERS, END, PLACEHOLDER, Group, Token, describe

@@ -3,7 +3,7 @@
 from typing import Final
 
 from expander.failures import INVALID, Failure
-from expander.rules.repeated import Capture, Deferred, unroll
+from expander.rules.repetitions import Capture, Deferred, unroll
 from grammar.keywords import begins_expression, begins_literal, begins_pattern, begins_type
 from grammar.parser.cursor import Cursor, Gate, ParseError
 from grammar.parser.entry import CATEGORIES

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Final
 from expander.failures import INVALID, Failure
 from expander.rules.automaton import Automaton, Metavariable, shape_of, with_separator
 from expander.rules.budget import Budget, too_large
-from expander.rules.computed import Round, compute
 from expander.rules.marks import CrateToken, Marked, Step
-from expander.rules.repeated import (
+from expander.rules.metavar_expressions import Round, compute
+from expander.rules.repetitions import (
     LONG,
     Binding,
     Capture,
@@ -29,7 +29,7 @@ from grammar.source import Origin
 from grammar.tokens import CAPTURED, DETACHED, LIFETIME, LITERAL, Decomposed, Fragment, Group, Token
 
 if TYPE_CHECKING:
-    from expander.resolving.modules import Unit
+    from expander.nameres.modules import Unit
 
 _SHARED: Final = 0  # tokens that no hygiene applies to, so every expansion uses the same ones
 _NAME: Final = 1

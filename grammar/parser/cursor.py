@@ -47,9 +47,9 @@ class Cursor:
         "in_predicate",
         "index",
         "outer",
+        "recovered",
         "skimming",
         "skips_values",
-        "slips",
         "stop",
         "tok",
         "tokens",
@@ -64,7 +64,9 @@ class Cursor:
         self.outer = outer
         self.skimming = skimming
         self.skips_values = False  # of named constants and statics, which may be tables of any size
-        self.slips: list[ParseError] | None = None  # in a person's text, the separators that they left out
+        self.recovered: list[ParseError] | None = (
+            None  # in a person's text, the separators that they left out
+        )
         self.in_predicate = False  # in the type before the `:` of a `where` clause
         self.gates: list[Gate] | None = None  # collected only for the matcher
         self.depth = depth
@@ -97,13 +99,13 @@ class Cursor:
     def lacks(self, separator: str) -> None:
         """An error, unless a person left it out in front of what plainly starts something new."""
         error = self.expected(f"`{separator}`")
-        if self.slips is None or not (self.at_end() or self.tok.text == "let" or self.at_line_start()):
+        if self.recovered is None or not (self.at_end() or self.tok.text == "let" or self.at_line_start()):
             raise error
-        self.slips.append(error)
+        self.recovered.append(error)
 
     def reject(self, problem: str, at: Token) -> None:
         """For an error that leaves the meaning plain. A person's text is copied, so rustc still sees it."""
-        if self.slips is None:
+        if self.recovered is None:
             raise ParseError(problem, at)
 
     def gate(self, feature: str) -> None:
@@ -178,7 +180,7 @@ class Cursor:
     def inside(self, outer: Group | Fragment) -> Cursor:
         tokens = outer.tokens
         inner = Cursor(tokens, 0, len(tokens), outer, self.skimming, self.depth)
-        inner.slips = self.slips
+        inner.recovered = self.recovered
         inner.gates = self.gates
         return inner
 

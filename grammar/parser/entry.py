@@ -50,15 +50,15 @@ def open_body(body: Body, skips_values: bool = False) -> Body:
         recover = isinstance(group, WrittenGroup)
         p = cursor_over(group.syntax_tokens() if isinstance(group, WrittenGroup) else group.tokens, group)
         p.skips_values = skips_values and recover
-        p.slips = [] if recover else None
+        p.recovered = [] if recover else None
         try:
             body.parts = items.elements(p, body.kind, recover)
         except ParseError as error:
             if not recover:
                 raise
             body.parts = [Unparsed(p.tokens, error.problem, error.at)]
-        if p.slips:
-            body.slips = [(slip.problem, slip.at) for slip in p.slips]
+        if p.recovered:
+            body.recovered = [(error.problem, error.at) for error in p.recovered]
         body.is_open = True
     return body
 

@@ -87,7 +87,7 @@ def _dyn_is_keyword(p: Cursor) -> bool:
 
 def _binder_precedes_fn(p: Cursor) -> bool:
     ahead = Cursor(p.tokens, p.index, p.stop, p.outer, True, p.depth)
-    ahead.slips = p.slips
+    ahead.recovered = p.recovered
     binder(ahead, [])
     return ahead.tok.text in _FN_STARTS
 

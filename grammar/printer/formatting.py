@@ -7,7 +7,7 @@ from typing import Final
 from grammar.keywords import LATE_KEYWORDS, spelled_lifetime, words
 from grammar.lexer import WrittenGroup
 from grammar.parser.entry import open_body
-from grammar.parser.soup import soup
+from grammar.parser.token_stream import parse_stream
 from grammar.precedence import precedence
 from grammar.printer.copying import Copying
 from grammar.printer.inlining import InlinedFile, mark_for
@@ -32,7 +32,7 @@ from grammar.printer.layout import (
     lines,
     render,
 )
-from grammar.printer.spacing import soup_doc
+from grammar.printer.spacing import stream_doc
 from grammar.tokens import CLOSERS, IDENT, LIFETIME, LITERAL, DocComment, DocText, Fragment, Group, Token
 from grammar.tokens import without_fragments as unwrapped
 from grammar.tree import (
@@ -109,7 +109,7 @@ class Printer(Copying):
         elif isinstance(part, WrittenGroup):
             return self.written(Delimited("tokens", [], part))
         elif isinstance(part, Group):
-            return self.doc(soup(part))
+            return self.doc(parse_stream(part))
         elif isinstance(part, Fragment):
             return self.spaced(list(part.tokens))
         return text
@@ -154,7 +154,7 @@ class Printer(Copying):
         if kind == "sequence":
             return box(self.elements(node, False)[1:])
         if kind == "tokens":
-            return soup_doc(node, self.part)
+            return stream_doc(node, self.part)
         return self.other(node)
 
     def other(self, node: Node) -> Doc:

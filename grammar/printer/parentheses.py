@@ -92,7 +92,7 @@ def _visit(node: Node, floor: int, around: int) -> None:
     elif kind == "copied":
         _visit(node.node(0), floor, around)
     elif kind == "tokens":
-        _in_soup(node, moved)
+        _in_stream(node, moved)
     else:
         last = len(node.parts) - 1
         for index, part in enumerate(node.parts):
@@ -336,7 +336,7 @@ def _enclose(statement: Node) -> None:
         statement.parts[0] = made_block([statement.node(0)])
 
 
-def _in_soup(node: Node, moved: int) -> None:
+def _in_stream(node: Node, moved: int) -> None:
     """A fragment among unknown syntax stays bare only where it has a list's element to itself."""
     for index, part in enumerate(node.parts):
         if not isinstance(part, Node):

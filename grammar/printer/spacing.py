@@ -13,7 +13,7 @@ _NO_SPACE_BEFORE: Final = frozenset({",", ";", ".", "?", ":", "::"})
 _NO_SPACE_AFTER: Final = frozenset({".", "::", "$", "#", "!", "&", "@"})
 
 
-def soup_doc(node: Node, part_doc: Callable[[Node | Token], Doc]) -> Doc:
+def stream_doc(node: Node, part_doc: Callable[[Node | Token], Doc]) -> Doc:
     opener = node.group.text if isinstance(node, Delimited) else ""
     parts = [part for index, part in enumerate(node.parts) if not _belongs_to_comment(node, index)]
     pieces: Pieces = []

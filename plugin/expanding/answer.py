@@ -3,11 +3,11 @@
 from collections import Counter
 from functools import partial
 
-from expander.debugging.diagnostics import Diagnostic
-from expander.debugging.focus import calls_on
+from expander.call_summary import Call
+from expander.diagnose.diagnostics import Diagnostic
 from expander.failures import EXPANDED, IN_PROC_MACRO, INACTIVE, PROC_MACRO, SKIPPED, STD
-from expander.report import Call
 from expander.stack import with_deep_stack
+from expander.trace.focus import calls_on
 from grammar.tree import first_token
 from grammar.wording import clipped, counted
 from plugin.expanding.report import inventory_of

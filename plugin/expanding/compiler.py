@@ -3,9 +3,9 @@
 import os
 from typing import Any
 
-from expander.debugging.narrowing import item_on_line, narrowed
-from expander.resolving.descent import module_of_file
-from expander.resolving.session import Session
+from expander.diagnose.compiler_excerpt import item_on_line, narrowed
+from expander.nameres.module_search import module_of_file
+from expander.nameres.session import Session
 from grammar.errors import InputError
 from plugin.building.compiler_expansion import compiler_expansion
 from plugin.expanding.request import Request

@@ -2,11 +2,11 @@
 
 from difflib import get_close_matches
 
-from expander.debugging.focus import encloses
+from expander.expand.journal import Record
 from expander.failures import SKIPPED
-from expander.resolving.calls import is_written
+from expander.nameres.calls import is_written
 from expander.selection import Selection
-from expander.walking.records import Record
+from expander.trace.focus import encloses
 from grammar.tree import first_token
 from plugin.expanding.result import Result
 

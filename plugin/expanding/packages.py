@@ -8,11 +8,11 @@ from expander.crates import Crate
 from resolver.cargo import CargoCrate
 
 if TYPE_CHECKING:
-    from expander.debugging.causes import Cause
+    from expander.diagnose.no_match import Cause
 
 
 class CargoPackages:
-    """Implements `expander.debugging.missing.Packages`."""
+    """Implements `expander.diagnose.unresolved.Packages`."""
 
     def is_at_hand(self, crate: Crate) -> bool:
         if not isinstance(crate, CargoCrate) or not crate.is_immutable:
@@ -20,7 +20,7 @@ class CargoPackages:
         return crate.id.is_known and bool(crate.build.facts(crate.id).manifest)
 
     def why_absent(self, crate: Crate, dependency: str) -> Cause | None:
-        from expander.debugging.causes import Cause
+        from expander.diagnose.no_match import Cause
 
         if not isinstance(crate, CargoCrate):
             return None

@@ -1,6 +1,6 @@
 """Keeps the expander's memory in our cache, from one process to the next."""
 
-from expander.reuse.memory import Memory
+from expander.incremental.memory import Memory
 from grammar.limits import LIMITS
 from plugin.expanding.request import Request
 from resolver.cargo import Workspace, confinement

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from expander import report
-from expander.debugging.diagnostics import Diagnostic
-from expander.debugging.places import Places
-from expander.debugging.proc_macros import ProcMacro, proc_macros_left
-from expander.report import Call
+from expander import call_summary
+from expander.call_summary import Call
+from expander.diagnose.diagnostics import Diagnostic
+from expander.diagnose.places import Places
+from expander.diagnose.proc_macros_left import ProcMacro, proc_macros_left
 from expander.stack import with_deep_stack
 from plugin.expanding.result import Result
 
@@ -46,9 +46,9 @@ def _take_inventory(result: Result) -> Inventory:
         return Inventory([], {}, [], [])
     expansion, places = result.expansion, Places(result.subject.context.cwd)
     return Inventory(
-        [call._replace(file=places.file(call.file)) for call in report.calls_of(expansion)],
-        report.counts_of(expansion),
-        report.kept_macros(expansion),
+        [call._replace(file=places.file(call.file)) for call in call_summary.calls_of(expansion)],
+        call_summary.counts_of(expansion),
+        call_summary.kept_macros(expansion),
         proc_macros_left(expansion.journal, places),
     )
 
@@ -68,7 +68,7 @@ def report_of(result: Result) -> Report:
 
 
 def _trace(result: Result) -> list[object]:
-    from expander.debugging.steps import Describer
+    from expander.trace.steps import Describer
 
     describer = Describer.for_all(result.branches, Places(result.subject.context.cwd))
     return [describer.data(branch) for branch in result.branches]

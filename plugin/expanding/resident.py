@@ -1,7 +1,7 @@
 """What one process keeps between expansions: a workspace, and the dependencies that it has read."""
 
-from expander.resolving.modules import Unit
-from expander.resolving.session import Session
+from expander.nameres.modules import Unit
+from expander.nameres.session import Session
 from plugin.hooks import hooks_for
 from plugin.operation import Context
 from resolver.cargo import BuildOptions, Workspace

@@ -8,8 +8,8 @@ from expander.expansion import Expansion
 from plugin.expanding.subject import Subject
 
 if TYPE_CHECKING:
-    from expander.debugging.diagnostics import Diagnostic
-    from expander.debugging.steps import Branch
+    from expander.diagnose.diagnostics import Diagnostic
+    from expander.trace.steps import Branch
     from plugin.expanding.report import Inventory
 
 

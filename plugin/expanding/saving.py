@@ -2,8 +2,8 @@
 
 import os
 
-from expander.debugging.page import SIGNATURE, page_of
-from expander.debugging.places import Places
+from expander.diagnose.places import Places
+from expander.trace.page import SIGNATURE, page_of
 from grammar.errors import InputError
 from plugin.expanding.result import Result
 from plugin.operation import Context

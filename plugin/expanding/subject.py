@@ -8,12 +8,12 @@ from functools import cached_property, partial
 
 from expander.crates import Crate
 from expander.expansion import Expansion, Options, expand_beside, expand_crate, expand_module, find_module
-from expander.resolving.calls import is_written
-from expander.resolving.items import NoSuchItem
-from expander.resolving.modules import Module
-from expander.resolving.session import Session
-from expander.reuse.memory import Memory
-from expander.reuse.separability import Outdated
+from expander.incremental.memory import Memory
+from expander.incremental.separability import Outdated
+from expander.nameres.calls import is_written
+from expander.nameres.item_paths import NoSuchItem
+from expander.nameres.modules import Module
+from expander.nameres.session import Session
 from expander.selection import Entangled, Selection
 from grammar.access import ACCESS
 from grammar.errors import CbhError, InputError

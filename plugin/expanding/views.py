@@ -3,9 +3,9 @@
 import os
 from collections import Counter
 
-from expander.debugging.diagnostics import Diagnostic, diagnostics_of, summary_of_notes
-from expander.debugging.places import Label, Places, excerpt
-from expander.debugging.proc_macros import proc_macros_left
+from expander.diagnose.diagnostics import Diagnostic, diagnostics_of, summary_of_notes
+from expander.diagnose.places import Label, Places, excerpt
+from expander.diagnose.proc_macros_left import proc_macros_left
 from expander.selection import Selection
 from expander.stack import with_deep_stack
 from grammar.errors import InputError
@@ -35,7 +35,7 @@ def examine(result: Result) -> None:
         Diagnostic("warning", remark, "", file, request.line or 1, 1) for remark in remarks
     ]
     if request.trace or request.html is not None:
-        from expander.debugging.steps import branches_of
+        from expander.trace.steps import branches_of
 
         result.branches = branches_of(expansion.journal, request.line)
     if request.diff:
@@ -54,7 +54,7 @@ def unreadable(error: LexError, cwd: str) -> InputError:
 
 def difference(result: Result) -> str:
     """An item, or the compiler's text of a crate, is compared with how it prints when nothing is expanded."""
-    from expander.debugging.difference import unified
+    from expander.diagnose.unified_diff import unified
 
     request, source, context = result.request, result.expansion.source, result.subject.context
     is_crate = request.file is None and request.code is None
@@ -71,7 +71,7 @@ def difference(result: Result) -> str:
 
 def _difference_by_file(result: Result) -> str:
     """A file that is several modules stays as it is, since a call in it may mean something else in each."""
-    from expander.debugging.difference import unified
+    from expander.diagnose.unified_diff import unified
 
     modules = [result.expansion.unit.root]
     for module in modules:
@@ -96,7 +96,7 @@ def shown(result: Result, trace_room: int = 60) -> str:
     """The code, unless a trace or a diff takes its place."""
     parts = [result.diff] if result.diff is not None else []
     if result.request.trace:
-        from expander.debugging.trace import trace_text
+        from expander.trace.text_tree import trace_text
 
         places = Places(result.subject.context.cwd)
         trace = with_deep_stack(lambda: trace_text(result.branches, places, trace_room))

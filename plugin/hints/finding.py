@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from expander.resolving.files import bytes_of
+from expander.nameres.module_files import bytes_of
 from grammar.errors import CbhError
 from plugin.hints.case import Case
 from resolver.api.index import HIDDEN, PRIVATE, ROOT, TYPE_KINDS, ApiItem

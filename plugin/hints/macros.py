@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from expander.failures import INACTIVE
 from expander.rules.marks import Marked, Step
-from expander.standard import STD_PRELUDE_MACROS
+from expander.std_names import STD_PRELUDE_MACROS
 from grammar.tokens import Token
 from grammar.tree import Delimited, Node
 from plugin.hints.case import Case
@@ -75,7 +75,7 @@ def _expansion(case: Case, call: Span) -> "Iterator[Expansion]":
 
 
 def _mismatch(case: Case, call: Span) -> Iterator[Hint]:
-    from expander.debugging.diagnostics import diagnostics_of
+    from expander.diagnose.diagnostics import diagnostics_of
     from plugin.expanding.packages import CargoPackages
 
     with _expansion(case, call) as expansion:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from grammar.errors import CbhError
 from grammar.parser.entry import cursor_over, open_body
 from grammar.parser.expressions import bracketed
-from grammar.parser.soup import soup
+from grammar.parser.token_stream import parse_stream
 from grammar.tokens import IDENT, Group, Token, name_of
 from grammar.tree import Body, Delimited, MacroCall, Node, first_token, last_token, split_attributes
 
@@ -139,7 +139,7 @@ def _parsed(group: Group) -> Node:
     try:
         return bracketed(cursor_over([group], group), "macro_arguments")
     except CbhError:
-        return soup(group)
+        return parse_stream(group)
 
 
 def _segments(node: Node) -> list[str]:

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from expander.report import calls_of
+from expander.call_summary import calls_of
 from plugin.expanding import resident
 from plugin.expanding.request import Request
 from plugin.operation import Context

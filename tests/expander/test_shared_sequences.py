@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from expander.rules import repeated, transcriber
+from expander.rules import repetitions, transcriber
 
 # A matcher for one round, the transcriber's spelling of it, and values for it.
 ROUNDS = [
@@ -59,7 +59,7 @@ def munchers(draw):
 def test_sharing_changes_nothing(expand, text, threshold):
     def outcome(long):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(repeated, "LONG", long)
+            patch.setattr(repetitions, "LONG", long)
             patch.setattr(transcriber, "LONG", long)
             report = expand(f"// {long:07}\n{text}")  # another text, so that no result is reused
         return report.text.partition("\n")[2], [each.message for each in report.diagnostics]

@@ -6,7 +6,7 @@ from lark import Tree, UnexpectedInput
 from grammar import terminals
 from grammar.keywords import words
 from grammar.lexer import LexError, fuses, lex, opens_doc_comment
-from grammar.parser.soup import soup
+from grammar.parser.token_stream import parse_stream
 from grammar.printer.formatting import Printer
 from grammar.tokens import CLOSERS, IDENT, LIFETIME, LITERAL, PUNCT, DocComment, Group, made_group
 
@@ -94,7 +94,7 @@ def test_printing_then_lexing_gives_the_same_tokens(text, random):
     if not any(isinstance(token, DocComment) for token in tokens):
         random.shuffle(tokens)  # new neighbours, as in an expansion
     group = made_group("(", tokens)
-    assert scanned(Printer(2024).text(soup(group))) == spellings([group])
+    assert scanned(Printer(2024).text(parse_stream(group))) == spellings([group])
 
 
 @pytest.mark.parametrize("text", TOKENS)

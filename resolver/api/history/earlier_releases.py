@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from expander.resolving.files import bytes_of
+from expander.nameres.module_files import bytes_of
 from grammar.errors import CbhError
 from resolver.api.history.changelog import names_in
 from resolver.api.index import ROOT, TYPE_KINDS

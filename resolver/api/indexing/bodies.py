@@ -3,7 +3,7 @@
 import re
 from typing import Final
 
-from expander.resolving.modules import Unit
+from expander.nameres.modules import Unit
 from grammar.lexer import WrittenGroup, spelling
 from grammar.tokens import Fragment, Group, Token
 from grammar.tree import Body, MacroCall, Node

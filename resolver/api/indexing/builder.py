@@ -2,9 +2,9 @@
 
 import os
 
-from expander.resolving import declarations
-from expander.resolving.cfg import CERTAIN, Meta
-from expander.resolving.modules import Definition, Entry, Module, Named, Unit
+from expander.nameres import declarations
+from expander.nameres.cfg import CERTAIN, Meta
+from expander.nameres.modules import Definition, Entry, Module, Named, Unit
 from grammar.literals import only_string
 from grammar.tokens import Token, name_of
 from grammar.tree import Item as ItemNode

@@ -3,9 +3,9 @@
 import heapq
 from typing import NamedTuple
 
-from expander.resolving import names
-from expander.resolving.cfg import CERTAIN, Conditions
-from expander.resolving.modules import MACROS, TYPES, VALUES, Definition, Module, Named
+from expander.nameres import names
+from expander.nameres.cfg import CERTAIN, Conditions
+from expander.nameres.modules import MACROS, TYPES, VALUES, Definition, Module, Named
 from resolver.api.index import NONE, joined
 from resolver.api.indexing.gate_table import Gates
 from resolver.api.indexing.item_text import deprecation, has_doc_word

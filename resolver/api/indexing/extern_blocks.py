@@ -13,8 +13,8 @@ Of any other macro's block, only what has no sign of being more than a plain dec
 import re
 from typing import Final, NamedTuple
 
-from expander.resolving.cfg import Meta
-from expander.resolving.modules import Entry
+from expander.nameres.cfg import Meta
+from expander.nameres.modules import Entry
 from grammar.literals import only_string
 from grammar.tokens import Group, Token, name_of, split_at, without_fragments
 from grammar.tree import Item, Node, resolved, split_attributes

@@ -1,8 +1,8 @@
 """The expander's unknown conditions, as numbered gates from which the platform's part is gone."""
 
 from expander.crates import Crate
-from expander.resolving.cfg import CERTAIN, Conditions
-from expander.resolving.names import GUESSED
+from expander.nameres.cfg import CERTAIN, Conditions
+from expander.nameres.names import GUESSED
 from grammar.lexer import lex
 from grammar.literals import only_string
 from grammar.tokens import Group, Token, name_of, split_at

@@ -1,7 +1,7 @@
 """Adds a crate's impls, written and derived, to its index."""
 
-from expander.resolving import declarations
-from expander.resolving.modules import Entry
+from expander.nameres import declarations
+from expander.nameres.modules import Entry
 from grammar.lexer import WrittenGroup
 from grammar.tokens import Token, name_of
 from grammar.tree import Item as ItemNode

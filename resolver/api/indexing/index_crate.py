@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from expander.resolving.modules import Module
-from expander.resolving.session import Session
+from expander.nameres.modules import Module
+from expander.nameres.session import Session
 from expander.stack import with_deep_stack
 from resolver.api.index import NONE, Index
 from resolver.api.indexing.builder import Builder

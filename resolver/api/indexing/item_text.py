@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from expander.resolving import calls, eager
-from expander.resolving.cfg import Attributes, Meta
-from expander.resolving.modules import Site, Unit
+from expander.nameres import calls, eager
+from expander.nameres.cfg import Attributes, Meta
+from expander.nameres.modules import Site, Unit
 from expander.rules.marks import CrateToken
 from grammar.access import OutsideError
 from grammar.errors import CbhError

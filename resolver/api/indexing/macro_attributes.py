@@ -2,9 +2,9 @@
 
 from typing import Final
 
-from expander.resolving.cfg import Meta
-from expander.resolving.modules import Entry
-from expander.standard import BUILTIN_ATTRIBUTES, TOOLS
+from expander.nameres.cfg import Meta
+from expander.nameres.modules import Entry
+from expander.std_names import BUILTIN_ATTRIBUTES, TOOLS
 from grammar.keywords import words
 from grammar.tokens import Token, name_of, split_at, without_fragments
 from resolver.api.std_names import DERIVES, SYSROOT, is_standard

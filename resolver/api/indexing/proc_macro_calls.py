@@ -1,6 +1,6 @@
 """Lists a crate's calls of derives and attribute macros, and the modules that they may add names to."""
 
-from expander.resolving.modules import Entry, Module
+from expander.nameres.modules import Entry, Module
 from grammar.tokens import name_of
 from grammar.tree import Item
 from resolver.api.index import NONE, Unrun

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from expander.resolving import declarations
-from expander.resolving.calls import Outcome
-from expander.resolving.cfg import Attributes, Conditions, condition_text
-from expander.resolving.modules import Definition, Entry, Module, Unit
+from expander.nameres import declarations
+from expander.nameres.calls import Outcome
+from expander.nameres.cfg import Attributes, Conditions, condition_text
+from expander.nameres.modules import Definition, Entry, Module, Unit
 from grammar.lexer import WrittenGroup
 from grammar.parser.cursor import ParseError
 from grammar.parser.entry import open_body

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from expander.resolving import calls, names
-from expander.resolving.cfg import contradict
-from expander.resolving.modules import TYPES, Definition, Entry, Site
+from expander.nameres import calls, names
+from expander.nameres.cfg import contradict
+from expander.nameres.modules import TYPES, Definition, Entry, Site
 from grammar.tokens import LIFETIME, Token, name_of
 from grammar.tree import Item, MacroCall, Node, resolved, split_attributes, tokens_of
 from resolver.api.index import NONE, Ref, Refs, Shape

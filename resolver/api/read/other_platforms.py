@@ -4,7 +4,7 @@ import os
 import re
 from contextlib import suppress
 
-from expander.resolving.files import bytes_of
+from expander.nameres.module_files import bytes_of
 from grammar.errors import CbhError
 from resolver.api.index import ANY_NAME, NONE, UNNAMEABLE, WHOLE_CRATE, ApiItem
 from resolver.api.library import ApiCrate

@@ -1,0 +1,95 @@
+"""Cuts one file's or one item's share out of the text of a whole crate."""
+
+from __future__ import annotations
+
+from expander.diagnose.token_text import words
+from expander.nameres import declarations
+from expander.nameres.item_paths import find_items, item_name
+from expander.nameres.modules import Entry, Module
+from grammar.errors import CbhError
+from grammar.source import Source
+from grammar.tree import Item, first_token, last_token, tokens_of
+
+
+def item_on_line(module: Module, line: int) -> str | None:
+    """The path, from this module, of the item around a line. None for one without a name, such as a call."""
+    for entry in module.entries:
+        start, stop = _span(entry)
+        source = first_token(entry.node).origin.source
+        if isinstance(entry.node, Item) and source.place(start).line <= line <= source.place(stop).line:
+            inner = entry.definition
+            is_inline = isinstance(inner, Module) and not inner.file
+            rest = (
+                item_on_line(declarations.load(inner), line)
+                if isinstance(inner, Module) and is_inline
+                else None
+            )
+            return "::".join(filter(None, [item_name(entry), rest])) or None
+    return None
+
+
+def narrowed(whole: Module, original: Module | None, item: str | None) -> str:
+    """`whole` is the compiler's text, and `original` the file's module in the crate as it is written."""
+    if declarations.load(whole).error is not None:
+        raise CbhError(f"the compiler's text cannot be read: {whole.error}")
+    assert whole.body is not None
+    source = whole.body.group.origin.source
+    module = whole
+    for name in original.path()[1:] if original is not None else []:
+        inner = next((child for child in module.children if child.name == name), None)
+        if inner is None:
+            raise CbhError(f"the compiler's text has no module `{name}`; a `cfg` or an attribute removed it")
+        module = declarations.load(inner)
+    if item is not None:
+        found = find_items(module.entries, item, "the compiler's text")
+        return "".join([_cut(source, [_span(entry)]) for entry in _with_derived(found)])
+    if original is None:
+        return source.text
+    assert module.body is not None
+    spans = [(max(0, module.body.group.pos + 1), module.body.group.close)]
+    for body in _in_other_files(module, original):
+        spans[-1:] = [(spans[-1][0], body[0]), (body[1], spans[-1][1])]
+    return _cut(source, spans)
+
+
+def _in_other_files(module: Module, original: Module) -> list[tuple[int, int]]:
+    """The bodies of the modules that have files of their own."""
+    written = {child.name: child for child in declarations.expand_calls(original).children}
+    bodies: list[tuple[int, int]] = []
+    for child in module.children:
+        if child.name in written and child.body is not None:
+            if written[child.name].file:
+                bodies.append((child.body.group.pos, child.body.group.end))
+            else:
+                bodies += _in_other_files(declarations.load(child), written[child.name])
+    return bodies
+
+
+def _with_derived(found: list[Entry]) -> list[Entry]:
+    """Derives often wrap their impls in a `const _`, or make items that only mention the type."""
+    chosen = set(found)
+    for entry in found:
+        if entry.node.kind in ("struct", "enum", "union"):
+            name, siblings = item_name(entry), entry.site.module.entries
+            for other in siblings[siblings.index(entry) + 1 :] if entry in siblings else []:
+                if other.node.kind != "impl" and item_name(other) != "_":
+                    break
+                if any(word.text.removeprefix("r#") == name for word in words(tokens_of(other.node))):
+                    chosen.add(other)
+    outermost: list[Entry] = []
+    for entry in sorted(chosen, key=_span):
+        if not outermost or _span(entry)[0] >= _span(outermost[-1])[1]:
+            outermost.append(entry)
+    return outermost
+
+
+def _span(entry: Entry) -> tuple[int, int]:
+    return first_token([*entry.attribute_nodes, entry.node][0]).pos, last_token(entry.node).end
+
+
+def _cut(source: Source, spans: list[tuple[int, int]]) -> str:
+    """The spans with a `;` for each gap, less the indentation of their first line."""
+    text = source.text
+    joined = ";".join([text[start:stop].rstrip() for start, stop in spans])
+    start = spans[0][0] + len(joined) - len(joined.lstrip())
+    return joined.lstrip().replace("\n" + source.indent_at(start), "\n") + "\n"

@@ -1,0 +1,20 @@
+"""What a call that has to stay would have become."""
+
+from expander.emit.hygiene import Plan
+from expander.emit.scopes import Scopes
+from expander.emit.semantics.variables import bound_names
+from expander.emit.surroundings import Surroundings
+from expander.expand.journal import Journal
+from expander.nameres.modules import Site
+from grammar.printer.formatting import Printer
+from grammar.printer.parentheses import punctuate
+from grammar.tree import Node
+
+
+def preview_text(output: Node, site: Site) -> str:
+    """Its variables are kept apart among themselves, since the code around it is not shown."""
+    scopes = Scopes(bound_names(output), Surroundings(site, []), {}, set(), False)
+    scopes.visit(output)
+    Plan(scopes, False).carry_out(Journal())
+    punctuate(Node("block", output.parts) if output.kind == "sequence" else output)
+    return Printer(site.module.unit.crate.edition).text(output)

@@ -1,0 +1,41 @@
+"""Notes the calls that read `Location::caller`, which moves with the text and is outside the promise."""
+
+from __future__ import annotations
+
+from expander.expand.journal import Journal
+from expander.nameres import names
+from expander.nameres.cached_queries import answered_by
+from expander.nameres.modules import VALUES, Site
+from expander.rules.marks import CrateToken
+from grammar.tokens import IDENT, Token
+from grammar.tree import MacroCall, Node
+
+
+def note_caller_location(call: Node, site: Site, journal: Journal) -> None:
+    """A macro learns where it was called from `Location::caller()`, or from a bare helper around it."""
+    callee = call.node(0)
+    if callee.kind != "path" or call.node(1).parts or len(callee.parts) < 3:
+        return
+    path = [part for part in callee.parts if isinstance(part, Token) and part.kind == IDENT]
+    is_location = [token.text for token in path[-2:]] == ["Location", "caller"]
+    first = path[0]
+    if not is_location and isinstance(first, CrateToken):
+        question = ("tracks", *[token.text for token in path])
+        is_location = answered_by(first.unit, site.module.unit, question, lambda: _tracks_caller(path, site))
+    if is_location:
+        journal.remark(
+            "note", "this call reads `Location::caller`, which is now its place in the output", path[-1]
+        )
+
+
+def _tracks_caller(path: list[Token], site: Site) -> bool:
+    entries = [named.definition.entry for named in names.resolve(path, site, VALUES, names.WRITTEN)]
+    return any(entry is not None and entry.attributes.find("track_caller") is not None for entry in entries)
+
+
+def note_folded_line(call: MacroCall, journal: Journal) -> None:
+    text = call.arguments.origin.source.text
+    if "track_caller" in text or "Location" in text:
+        journal.remark(
+            "note", "`line!()` keeps its value, while `Location::caller` moves with the text", call.name()
+        )

@@ -1,0 +1,312 @@
+"""Spells the paths in an expansion so that the calling crate reaches the same items.
+
+`$crate` is easy when the caller depends on that crate. When it does not, the path is resolved to its item,
+and a public way to the item is looked for through the crates that the caller can name.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from expander.crates import Crate
+from expander.failures import UNNAMEABLE, Failure
+from expander.nameres import names
+from expander.nameres.cached_queries import answered
+from expander.nameres.modules import MACROS, TYPES, VALUES, Definition, Module, Named, Site, Unit
+from expander.rules.marks import CrateToken
+from grammar.errors import CbhError
+from grammar.keywords import PATH_KEYWORDS, spelled
+from grammar.parser.cursor import Parts
+from grammar.tokens import IDENT, Token, made, made_group, name_of
+from grammar.tree import Delimited, Node
+
+Route = list[str]  # segments; an empty first one stands for a leading `::`
+
+
+class Namer:
+    def __init__(self, unit: Unit) -> None:
+        self.unit = unit
+        self.edition = unit.crate.edition
+        self.routes: dict[tuple[Definition, tuple[Unit, ...]], Route | None] = {}
+        self.crate_names: dict[Unit, str] = {}
+
+    def respell(self, path: Node, site: Site, is_lenient: bool, is_call: bool = False) -> None:
+        """When `is_lenient`, the code is not compiled, so any crate can go by its own name."""
+        first = path.parts[0]
+        if isinstance(first, CrateToken):
+            try:
+                self._respell_crate(path, first, site, is_call)
+            except Failure:
+                if not is_lenient:
+                    raise
+                path.parts[:1] = self._tokens(["", first.unit.crate.name])
+        elif (
+            isinstance(first, Token)
+            and first.text == "::"
+            and (first.origin.edition == 2015) != (self.edition == 2015)
+        ):
+            self._respell_global(path, site, is_call)
+
+    def name_std_macro(self, path: Node, definition: Definition) -> None:
+        """`$crate::__format!` is printed as the `format!` that it is."""
+        route = self._std_route(definition.name.split("::"), False) if definition.kind == "std" else None
+        if route is not None and self.edition > 2015:
+            path.parts[:] = self._tokens(route)
+
+    def respell_import(self, tree: Node, site: Site) -> None:
+        """A 2015 `use a::b` starts at the crate root; a later one in the module, or at another crate."""
+        first = tree.parts[0]
+        if isinstance(first, Node):
+            for branch in first.children():
+                self.respell_import(branch, site)
+        elif (
+            first.kind == IDENT
+            and first.text not in PATH_KEYWORDS
+            and (first.origin.edition == 2015) != (self.edition == 2015)
+        ):
+            name = name_of(first)
+            if first.origin.edition == 2015:
+                tree.parts[:1] = self._tokens(["crate" if self._is_in_root(name) else "", name])
+            elif any(names.member(site.module.named_ancestor(), name, space) for space in (TYPES, VALUES)):
+                tree.parts[:1] = self._tokens(["self", name])
+            elif names.extern_prelude(name, self.unit):
+                tree.parts[:1] = self._tokens(self._other_crate(name, site, True, first))
+
+    def _respell_global(self, path: Node, site: Site, is_call: bool) -> None:
+        segment = path.parts[1] if len(path.parts) > 1 else None
+        if not isinstance(segment, Token) or segment.kind != IDENT:
+            return
+        name = name_of(segment)
+        if self.edition == 2015:
+            if names.extern_prelude(name, self.unit):
+                path.parts[:2] = self._tokens(self._other_crate(name, site, path.kind == "use_tree", segment))
+        elif self._is_in_root(name) or (is_call and len(path.parts) == 2):
+            path.parts.insert(0, made("crate"))
+
+    def _is_in_root(self, name: str) -> bool:
+        is_item = any(names.member(self.unit.root, name, space) for space in (TYPES, VALUES))
+        return is_item and name not in self.unit.extern_crates
+
+    def _other_crate(self, name: str, site: Site, in_use: bool, at: Token) -> Route:
+        route = self._route_to(names.extern_prelude(name, self.unit)[0].definition, site, in_use)
+        if route is None:
+            message = f"a 2015 crate can only import from `{name}` after `extern crate {name};`"
+            raise Failure(UNNAMEABLE, message, at, "add that line to the crate root")
+        return route
+
+    def _respell_crate(self, path: Node, first: CrateToken, site: Site, is_call: bool) -> None:
+        in_use = path.kind == "use_tree"
+        direct = self._crate_route(first.unit, site, in_use)
+        if direct is not None:
+            path.parts[:1] = self._tokens(direct)
+            return
+        segments = _leading_segments(path)
+        spaces = (MACROS,) if is_call else (VALUES, TYPES) if path.kind == "path" else (TYPES, VALUES, MACROS)
+
+        def look_for() -> tuple[int, Route]:
+            return self._longest_route(first.unit, segments, spaces, site, in_use)
+
+        # In 2015 the names in scope have a say.
+        chain = tuple([unit.crate.root for unit in _macro_homes(site)])
+        question = ("route", first.unit.crate.root, chain, spaces, in_use, *segments)
+        count, route = answered(self.unit, question, look_for) if self.edition > 2015 else look_for()
+        if route:
+            is_renamed = in_use and len(path.parts) == 2 * count + 1 and count and route[-1] != segments[-1]
+            alias: Parts = [made("as"), path.parts[-1]] if is_renamed else []
+            path.parts[: 2 * count + 1] = self._tokens(route) + alias
+            return
+        group = path.parts[-1]
+        if in_use and isinstance(group, Delimited):
+            self._distribute(path, group, first, site)
+            return
+        crate = first.unit.crate
+        message = (
+            f"the expansion uses `{'::'.join([crate.name, *segments])}`, which this crate has no way to name"
+        )
+        raise Failure(
+            UNNAMEABLE,
+            message,
+            first,
+            f"to expand it, depend on it directly: `cargo add {crate.package}@{crate.version}`",
+        )
+
+    def _longest_route(
+        self, unit: Unit, segments: list[str], last_spaces: tuple[int, ...], site: Site, in_use: bool
+    ) -> tuple[int, Route]:
+        """How many of the segments lead to something that has a name here, and that name, or none."""
+        reached: list[Definition] = [unit.root]
+        for index, segment in enumerate(segments):
+            spaces = last_spaces if index == len(segments) - 1 else (TYPES,)
+            found = [named for space in spaces for named in names.member(reached[-1], segment, space)]
+            found = found or _through_std_glob(reached[-1], segment)
+            if not found:
+                break
+            reached.append(found[0].definition)
+        for count in range(len(reached) - 1, -1, -1):
+            route = self._route_to(reached[count], site, in_use)
+            if route is not None:
+                return count, route
+        return 0, []
+
+    def _distribute(self, tree: Node, group: Delimited, first: CrateToken, site: Site) -> None:
+        """`use $crate::{a, b}` becomes `use {x::a, y::b}`."""
+        branches: Parts = []
+        for branch in group.children():
+            whole = Node("use_tree", [*tree.parts[:-1], *branch.parts])
+            self._respell_crate(whole, first, site, False)
+            branches.append(whole)
+        tree.parts[:] = [Delimited("use_group", branches, made_group("{", []))]
+
+    def _crate_route(self, unit: Unit, site: Site, in_use: bool) -> Route | None:
+        if unit is self.unit:
+            return ["crate"]
+        if unit.crate in unit.session.std_crates.values():
+            return ["", unit.crate.name]  # std's macros are only opened for reading
+        if unit not in self.crate_names:
+            self.crate_names[unit] = self._name_of_crate(unit)
+        name = self.crate_names[unit]
+        if not name:
+            return None
+        if self.edition > 2015 or name in self.unit.extern_crates or (name == "std" and self.unit.has_std):
+            return ["", name]
+        # In 2015 `::` means the crate root, and other crates are only in scope outside of imports.
+        visible = names.lexical(name, site, TYPES, names.WRITTEN)
+        if not in_use and visible and visible[0].definition is unit.root:
+            return [name]
+        return next(
+            (["", *route] for module, route in self._modules(self.unit.root) if module is unit.root), None
+        )
+
+    def _name_of_crate(self, unit: Unit) -> str:
+        crates = {**self.unit.session.std_crates, **self.unit.crate.dependencies}
+        known = [name for name, crate in crates.items() if crate is unit.crate]
+        for name in (
+            [*self.unit.extern_crates, *known] if self.edition == 2015 else [*known, *self.unit.extern_crates]
+        ):
+            found = names.extern_prelude(name, self.unit) if name != "_" else []
+            if found and found[0].definition is unit.root:
+                return name
+        return ""
+
+    def _route_to(self, definition: Definition, site: Site, in_use: bool) -> Route | None:
+        if definition.kind == "std":
+            return self._std_route(definition.name.split("::"), in_use)
+        if isinstance(definition, Module) and definition.parent is None:
+            route = self._crate_route(definition.unit, site, in_use)
+            if route is not None:
+                return route
+        key = (definition, _macro_homes(site))
+        if key not in self.routes:
+            self.routes[key] = self._search(definition, site)
+        return self.routes[key]
+
+    def _std_route(self, path: list[str], in_use: bool) -> Route | None:
+        crate = path[0]
+        is_declared = crate in self.unit.extern_crates
+        if crate == "core" and self.edition == 2015 and self.unit.has_std and not is_declared:
+            return ["", "std", *path[1:]] if in_use else path
+        if is_declared or crate == "core" or self.unit.has_std:
+            return ["", "std" if crate == "alloc" and not is_declared else crate, *path[1:]]
+        return None
+
+    def _search(self, definition: Definition, site: Site) -> Route | None:
+        """Items are nearly always re-exported under their own name, which is far cheaper to look for."""
+        for gateway in self._gateways(definition.home, site):
+            start = self._crate_route(gateway, site, True)
+            if start is None:
+                continue
+            for by_own_name in (True, False):
+                for module, route in self._modules(gateway.root):
+                    for name in [definition.name] if by_own_name else sorted(names.all_names(module)):
+                        if any(
+                            _is_public(module, name, space, definition) for space in (TYPES, VALUES, MACROS)
+                        ):
+                            return [*start, *route, name]
+        return None
+
+    def _gateways(self, home: Unit | None, site: Site) -> Iterator[Unit]:
+        """The dependencies that may lead to a crate: first those whose macros led here."""
+        tried = _macro_homes(site)
+        yield from tried
+        for _, crate in sorted(self.unit.crate.dependencies.items(), key=lambda item: item[0]):
+            unit = self.unit.session.unit(crate)
+            if unit not in tried and home is not None and _depends_on(crate, home.crate, set()):
+                yield unit
+
+    def _modules(self, root: Module) -> Iterator[tuple[Module, Route]]:
+        """The modules that can be reached from a crate's root, nearest first."""
+        queue: list[tuple[Module, Route]] = [(root, [])]
+        seen = {root}
+        yield queue[0]
+        for module, route in queue:
+            for name in sorted(names.all_names(module)):
+                for named in names.member(module, name, TYPES):
+                    inner = named.definition
+                    is_usable = self.unit.root.is_within(named.visibility) and not named.conditions
+                    if isinstance(inner, Module) and inner not in seen and is_usable:
+                        seen.add(inner)
+                        queue.append((inner, [*route, name]))
+                        yield queue[-1]
+
+    def _tokens(self, route: Route) -> Parts:
+        tokens: Parts = []
+        for index, segment in enumerate(route):
+            if index:
+                tokens.append(made("::"))
+            if segment:
+                tokens.append(made(spelled(segment, self.edition)))
+        return tokens
+
+
+def _macro_homes(site: Site) -> tuple[Unit, ...]:
+    """The other crates whose macros led to a place, from the innermost out."""
+    homes: list[Unit] = []
+    step = site.step
+    while step is not None:
+        if step.macro.unit is not site.module.unit and step.macro.unit not in homes:
+            homes.append(step.macro.unit)
+        step = step.parent
+    return tuple(homes)
+
+
+def _leading_segments(path: Node) -> list[str]:
+    """The plain segments after the first."""
+    segments: list[str] = []
+    for index in range(2, len(path.parts), 2):
+        colons, segment = path.parts[index - 1], path.parts[index]
+        if not (
+            isinstance(colons, Token)
+            and colons.text == "::"
+            and isinstance(segment, Token)
+            and segment.kind == IDENT
+        ):
+            break
+        segments.append(name_of(segment))
+    return segments
+
+
+def _through_std_glob(owner: Definition, name: str) -> list[Named]:
+    """A name that a module does not have itself must come from its glob of std, if it has just one."""
+    globs = owner.imports.get("*", []) if isinstance(owner, Module) else []
+    sources = [named for glob in globs for named in names.resolve_import(glob, TYPES)]
+    sources = [named for named in sources if named.definition.kind == "std"]
+    return names.step_into(sources, name, TYPES) if len(sources) == 1 else []
+
+
+def _is_public(module: Module, name: str, namespace: int, definition: Definition) -> bool:
+    if (namespace == MACROS) != (definition.macro is not None or definition.kind.endswith("macro")):
+        return False
+    found = names.member(module, name, namespace)
+    return any(named.definition is definition and named.visibility is None for named in found)
+
+
+def _depends_on(crate: Crate, other: Crate, seen: set[int]) -> bool:
+    seen.add(id(crate))
+    try:
+        dependencies = crate.dependencies.values()
+    except CbhError:
+        return False
+    return any(
+        inner is other or (id(inner) not in seen and _depends_on(inner, other, seen))
+        for inner in dependencies
+    )

@@ -1,0 +1,177 @@
+"""Respells what a macro of one edition wrote, for a crate of another.
+
+This has the syntax that changed. Words that became keywords are the printer's to escape, and `panics` and
+`semantics` have what reads the same and means something else.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from expander.failures import UNNAMEABLE, Failure
+from expander.nameres import names
+from expander.nameres.modules import TYPES, Site, Unit
+from expander.rules.marks import written_call
+from expander.std_names import OBJECT_SAFE_TRAITS
+from grammar.keywords import LATE_KEYWORDS, PATH_KEYWORDS, spelled_lifetime, words
+from grammar.tokens import (
+    IDENT,
+    LIFETIME,
+    Group,
+    Token,
+    made,
+    made_group,
+    name_of,
+    split_at,
+    without_fragments,
+)
+from grammar.tree import Delimited, Node, first_token, last_token, resolved, without_attributes
+
+KINDS: Final = words(
+    "closure await async_block bounds_type pointer_type generic_arguments type_alias qualifier "
+    "range_pattern function literal visibility generic_parameter labeled"
+)
+_UNSAFE_ATTRIBUTES: Final = ("no_mangle", "export_name", "link_section")
+
+
+def respell(node: Node, site: Site) -> None:
+    kind = node.kind
+    target = site.module.unit.crate.edition
+    if kind in ("pointer_type", "generic_arguments", "type_alias", "qualifier", "impl"):
+        _add_dyn(node, site)
+        return
+    if kind == "function" and target > 2015:
+        _name_parameters(node)
+    token = _deciding_token(node)
+    if token is None:
+        return
+    written = token.origin.edition
+    if kind == "bounds_type":
+        _respell_bounds(node, target)
+    elif written == target:
+        return
+    elif kind == "foreign_block" and target >= 2024 and not node.has("unsafe"):
+        node.parts.insert(node.find("extern"), made("unsafe"))
+    elif kind == "range_pattern" and token.text == "..." and target >= 2021:
+        node.parts[node.find("...")] = made("..=")
+    elif kind == "literal" and token.text[0] == "c" and target < 2021:
+        raise Failure(UNNAMEABLE, f"the expansion has a C string, which edition {target} cannot spell", token)
+    elif kind == "visibility":
+        _respell_visibility(node, written)
+    elif kind == "generic_parameter" or kind == "labeled":
+        _check_lifetime(first_token(node), site)
+    elif target == 2015 and (kind == "await" or (node.has("async") and written >= LATE_KEYWORDS["async"])):
+        raise Failure(UNNAMEABLE, "the expansion is `async` code, which a 2015 crate cannot spell", token)
+
+
+def _deciding_token(node: Node) -> Token | None:
+    if isinstance(node, Delimited):
+        return node.group
+    if node.kind == "visibility":
+        return last_token(node) if len(node.parts) > 1 else None
+    if node.kind == "foreign_block":
+        return node.token(node.find("extern"))
+    for part in node.parts:
+        if isinstance(part, Token) and part.origin.source.path:
+            return part
+    return first_token(node) if node.kind != "bounds_type" or node.node(-1).parts else None
+
+
+def _check_lifetime(name: Token, site: Site) -> None:
+    """Before 2021 a lifetime that is a keyword can only get another name, which has to be free."""
+    target = site.module.unit.crate.edition
+    if name.kind != LIFETIME or site.step is None or target >= 2021:
+        return
+    spelled = spelled_lifetime(name.text, target)
+    sources = (name.origin.source, written_call(site.step.path, site.step.arguments).origin.source)
+    if spelled != name_of(name) and any(re.search(rf"{spelled}\b", source.text) for source in sources):
+        message = f"edition {target} cannot spell `{name.text}`, and `{spelled}` is taken"
+        raise Failure(UNNAMEABLE, message, name)
+
+
+def _name_parameters(function: Node) -> None:
+    """A trait of 2015 may give only their types."""
+    listed = function.child("parameters")
+    for parameter in map(without_attributes, listed.children() if listed is not None else []):
+        if parameter.kind == "unnamed_parameter" and first_token(parameter).text != "...":
+            parameter.parts[:0] = [made("_"), made(":")]
+
+
+def _respell_visibility(node: Node, written: int) -> None:
+    """In 2015 the path of `pub(in a)` starts at the crate root."""
+    scope = node.parts[-1]
+    if written == 2015 and isinstance(scope, Node) and scope.has("in"):
+        first = first_token(scope.parts[1])
+        if first.text not in PATH_KEYWORDS:
+            path = scope.node(1)
+            path.kind = "type_path"
+            path.parts[:0] = [made("crate")] if first.text == "::" else [made("crate"), made("::")]
+
+
+def _respell_bounds(node: Node, target: int) -> None:
+    if len(node.parts) == 1 and first_token(node).origin.edition < 2021 <= target:
+        node.parts.insert(0, made("dyn"))
+    elif (
+        target == 2015 and node.has("dyn") and node.node(-1).parts and first_token(node.node(-1)).text == "::"
+    ):
+        node.node(-1).node(0).parenthesized = True  # or it reads as the path `dyn::…`
+
+
+def _add_dyn(parent: Node, site: Site) -> None:
+    """Before 2021, `&Trait` and `Box<Trait>` were trait objects."""
+    if site.module.unit.crate.edition < 2021 or site.step is None:
+        return
+    children = parent.children()
+    may_be_parameter = parent.kind != "impl" or parent.child("generics") is not None
+    if parent.kind == "impl":
+        children = [child for child in children if child.kind not in ("where", "members")][-1:]
+    elif parent.kind == "qualifier":
+        children = children[:1]
+    # A `$path` or an `$ident` counts as written where the macro uses it, and a `$ty` does not.
+    is_in_old_code = any(isinstance(part, Token) and part.origin.edition < 2021 for part in parent.parts)
+    for child in children:
+        path = resolved(child)
+        if path.kind != "type_path":
+            continue
+        is_old = (is_in_old_code and child is path) or first_token(path).origin.edition < 2021
+        if is_old and _is_trait_name(path, site, may_be_parameter):
+            path.replacement = Node(
+                "bounds_type", [made("dyn"), Node("bounds", [Node("type_path", path.parts)])]
+            )
+
+
+def _is_trait_name(path: Node, site: Site, may_be_parameter: bool) -> bool:
+    tokens = [part for part in path.parts if isinstance(part, Token)]
+    segments = [token for index, token in enumerate(tokens) if token.kind == IDENT or index == 0]
+    if not isinstance(path.parts[0], Token):
+        return False
+    if path.child("call_signature") is not None:
+        return True
+    name = segments[-1].text
+    if (len(name) < 3 and may_be_parameter) or name == "Self" or not name[0].isupper():
+        return False
+    found = names.resolve(segments, site, TYPES, names.WRITTEN)
+    if found and found[0].definition.kind != "std":
+        return found[0].definition.kind == "trait"
+    if name == "Error":
+        return bool(found) and found[0].definition.name.endswith("error::Error")
+    return name in OBJECT_SAFE_TRAITS and (
+        bool(found) or name in ("Iterator", "ToString", "Send", "Sync", "AsRef")
+    )
+
+
+def respell_attribute(group: Group, unit: Unit) -> Group:
+    """`#[no_mangle]` is `#[unsafe(no_mangle)]` from 2024."""
+    tokens = without_fragments(group.tokens)
+    if unit.crate.edition < 2024 or not tokens or tokens[0].origin.edition >= 2024:
+        return group
+    if tokens[0].text in _UNSAFE_ATTRIBUTES:
+        return group.holding([made("unsafe"), made_group("(", group.tokens)])
+    arguments = tokens[-1]
+    if tokens[0].text != "cfg_attr" or not isinstance(arguments, Group):
+        return group
+    respelled: list[Token] = []
+    for piece in split_at(arguments.tokens, ","):
+        respelled += [*respell_attribute(group.holding(piece), unit).tokens, made(",")]
+    return group.holding([tokens[0], arguments.holding(respelled[:-1])])

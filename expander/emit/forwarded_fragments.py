@@ -1,0 +1,40 @@
+"""Captured fragments in a proc macro's input. Text cannot spell the invisible delimiters around `$e`."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from expander.failures import UNNAMEABLE, Failure
+from expander.nameres.modules import Definition
+from grammar.tokens import Fragment, Group, Token
+from grammar.tree import MacroCall
+
+# These only copy what they do not paste, so it is the compiler that reads the fragments.
+_PASTING: Final = ("paste", "pastey")
+
+
+def only_pastes(definition: Definition | None) -> bool:
+    return (
+        definition is not None and definition.home is not None and definition.home.crate.package in _PASTING
+    )
+
+
+def check_forwarded_fragments(call: MacroCall, definition: Definition | None) -> None:
+    """syn looks through the delimiters. A proc macro that parses by itself may count on them."""
+    crate = definition.home.crate if definition is not None and definition.home is not None else None
+    if crate is None or only_pastes(definition) or not _loses_grouping(call.arguments.tokens):
+        return
+    if not any(dependency.package == "syn" for dependency in crate.dependencies.values()):
+        name = call.name()
+        message = f"the proc macro `{name.text}!` gets captured fragments, which text cannot keep grouped"
+        raise Failure(UNNAMEABLE, message, name)
+
+
+def _loses_grouping(tokens: list[Token]) -> bool:
+    """In `($e)` the parentheses still show where the fragment ends."""
+    return any(
+        len(tokens) > 1
+        if isinstance(token, Fragment)
+        else isinstance(token, Group) and _loses_grouping(token.tokens)
+        for token in tokens
+    )

@@ -1,0 +1,76 @@
+"""`panic!` and its kin across edition 2021. Before, a lone argument was no format string, and any value."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from expander.nameres.modules import Unit
+from expander.std_names import FORMAT_INDEX
+from grammar.literals import is_string, string_literal, string_value
+from grammar.parser.cursor import Parts
+from grammar.tokens import Token, made, made_group
+from grammar.tree import Delimited, MacroCall, Node, made_block, resolved
+
+PANICS: Final = ("panic", "unreachable", "assert", "debug_assert")
+
+
+def respell_panic(name: str, call: MacroCall, unit: Unit, is_constant: bool) -> None:
+    """Where the code `is_constant`, the value can only be a string, and only `panic!` may be called."""
+    is_old = call.arguments.origin.edition < 2021
+    arguments = call.node(2)
+    given = arguments.children()
+    if name not in PANICS or is_old == (unit.crate.edition < 2021) or len(given) != FORMAT_INDEX[name] + 1:
+        return
+    index = arguments.parts.index(given[-1])
+    literal = _respelled_literal(resolved(given[-1]), is_old)
+    if name == "unreachable" and (is_old or literal is not None):
+        _respell_unreachable(call, index, literal if not is_old else None)
+        return
+    if literal is not None:
+        arguments.parts[index] = literal
+        return
+    is_of_core = any(isinstance(part, Token) and part.text == "core" for part in call.node(0).parts)
+    value = given[-1]
+    if not is_old:
+        value = _formatted(value)
+    elif unit.has_std and not is_constant and not (is_of_core and name == "panic"):
+        path = Node("path", [made(word) for word in ("::", "std", "::", "panic", "::", "panic_any")])
+        value = Node("call", [path, Delimited("arguments", [value], made_group("(", []))])
+        if name == "panic":
+            call.replace_by(value)
+            return
+    display: Parts = [Node("literal", [made('"{}"')]), made(","), value]
+    arguments.parts[index : index + 1] = display
+
+
+def _respell_unreachable(call: MacroCall, index: int, new_literal: Node | None) -> None:
+    """Its payload is a `String` before 2021. From then on a constant message is a `&str`."""
+    arguments = call.node(2)
+    if new_literal is not None:
+        text = "internal error: entered unreachable code: " + string_value(new_literal.token(0))
+        arguments.parts[index] = Node("literal", [made(string_literal(text))])
+        call.node(0).parts[-1] = made("panic")
+        return
+    value = arguments.node(index)
+    if resolved(value).kind in ("literal", "macro_call"):
+        value = made_block([value])  # or the compiler would fold it into the template
+    arguments.parts[index : index + 1] = [Node("literal", [made('"{}"')]), made(","), value]
+
+
+def _respelled_literal(message: Node, is_old: bool) -> Node | None:
+    """None unless the message is a literal that captures nothing."""
+    if message.kind not in ("literal", "format_string") or not is_string(message.token(0)):
+        return None
+    text = string_value(message.token(0))
+    if not is_old and "{" in text.replace("{{", ""):
+        return None
+    respelled = (
+        text.replace("{", "{{").replace("}", "}}") if is_old else text.replace("{{", "{").replace("}}", "}")
+    )
+    return message if respelled == text else Node("literal", [made(string_literal(respelled))])
+
+
+def _formatted(message: Node) -> Node:
+    call = MacroCall(Node("type_path", [made("format_args")]), made("!"), made_group("(", []), "expression")
+    call.parts[2] = Delimited("format_arguments", [message], call.arguments)
+    return call

@@ -1,0 +1,183 @@
+"""`ref`, `mut` and `&` in a pattern that looks through a reference, which 2024 rejects.
+
+Whether a pattern does is up to the types. It is left alone where syntax shows that it does not, and otherwise
+written in a way that is right in both cases:
+
+    match e { Some(ref a) => … }    becomes    match &e { Some(a) => … }
+    |&(ref a, _)| …                 becomes    |(a, _)| …
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from expander.emit.scopes import name_index
+from expander.emit.semantics.builders import borrowed, substitute
+from expander.emit.semantics.crossings import Crossing, Inexpressible
+from expander.emit.semantics.inference import Inference, Shape, Value
+from expander.emit.semantics.variables import descendants
+from grammar.keywords import words
+from grammar.parser.cursor import Parts
+from grammar.tokens import made
+from grammar.tree import Delimited, MacroCall, Node, resolved, without_attributes
+
+OWNERS: Final = words("let let_condition match for parameter macro_call")
+_CONSTRUCTORS: Final = words("tuple_pattern slice_pattern tuple_struct_pattern struct_pattern")
+
+
+class BindingModes:
+    def __init__(self, crossings: dict[Node, Crossing], inference: Inference) -> None:
+        self.crossings = crossings
+        self.inference = inference
+
+    def keep(self, owner: Node) -> None:
+        """For the patterns of one `let`, `match`, `for`, `matches!` or parameter."""
+        holder, scrutinee, patterns = _parts_of(owner)
+        modified = [node for pattern in patterns for node in descendants(pattern) if node in self.crossings]
+        if not modified:
+            return
+        crossing = self.crossings[modified[0]]
+        typed = owner.node(owner.find(":") + 1) if owner.has(":") else scrutinee
+        value = Value(typed, crossing.site) if typed is not None else None
+        doubtful = [pattern for pattern in patterns if not self._is_explicit(pattern, value)]
+        if not doubtful:
+            return
+        if (
+            scrutinee is not None
+            and typed is scrutinee
+            and all(_only_borrows(each, False) for each in patterns)
+        ):
+            substitute(holder, scrutinee, borrowed(scrutinee))
+            for pattern in patterns:
+                _strip_modifiers(pattern)
+            return
+        if not all(self._rewrite(pattern, value) for pattern in doubtful):
+            problem = "a pattern with `ref`, `mut` or `&` valid, since it may look through a reference"
+            raise Inexpressible(crossing, modified[0], problem)
+
+    def _is_modified(self, pattern: Node) -> bool:
+        return any(node in self.crossings for node in descendants(pattern))
+
+    def _is_explicit(self, pattern: Node, value: Value | None) -> bool:
+        """Whether no constructor with a modifier below it can meet a reference."""
+        node = resolved(pattern)
+        if not self._is_modified(node):
+            return True
+        is_constructor = node.kind in _CONSTRUCTORS and not _is_parenthesized(node)
+        if is_constructor and (
+            value is None or self.inference.shape(value) in (Shape.UNKNOWN, Shape.REFERENCE)
+        ):
+            return False
+        return all(self._is_explicit(inner, part) for inner, part in self._subpatterns(node, value))
+
+    def _subpatterns(self, node: Node, value: Value | None) -> list[tuple[Node, Value | None]]:
+        """Each with the part of the value that it matches, where that is known."""
+        if node.kind == "ref_pattern":
+            return [(node.node(-1), self.inference.referent(value) if value and node.has("&") else None)]
+        if node.kind in ("binding", "or_pattern") or _is_parenthesized(node):
+            return [(child, value) for child in node.children()]
+        fields = _fields(node)
+        if value is None or node.kind not in ("tuple_pattern", "tuple_struct_pattern"):
+            return [(field, None) for field in fields]
+        return [
+            (field, self.inference.element(value, index, len(fields))) for index, field in enumerate(fields)
+        ]
+
+    def _rewrite(self, pattern: Node, value: Value | None) -> bool:
+        """Makes a pattern valid whatever the types are, if there is a way."""
+        node = resolved(pattern)
+        if self._is_explicit(node, value):
+            return True
+        if node.kind == "ref_pattern" and _only_borrows(node, node.has("mut")):
+            _strip_modifiers(node)
+            return True
+        if node.kind in _CONSTRUCTORS and not _is_parenthesized(node):
+            if value is not None and self.inference.shape(value) is Shape.REFERENCE:
+                return self._spell_reference(node, value)
+            if value is None or self.inference.shape(value) is Shape.UNKNOWN:
+                return self._strip_references(node)
+        return all(self._rewrite(inner, part) for inner, part in self._subpatterns(node, value))
+
+    def _strip_references(self, node: Node) -> bool:
+        """`Some(&(ref a, _))` is `Some((a, _))`, in whatever mode the `&` is reached."""
+        node = resolved(node)
+        if (
+            node.kind == "ref_pattern"
+            and node.node(-1).kind != "binding"
+            and _only_borrows(node, node.has("mut"))
+        ):
+            _strip_modifiers(node)
+            return True
+        return node not in self.crossings and all(self._strip_references(child) for child in node.children())
+
+    def _spell_reference(self, node: Node, value: Value) -> bool:
+        """`(mut a, b)` against `&pair` is `&(mut a, ref b)`."""
+        referent = self.inference.referent(value)
+        fields = [resolved(field) for field in _fields(node)]
+        if referent is None or not self._is_explicit(node, referent):
+            return False
+        if any(_variables(field) and field.kind not in ("binding", "ref_pattern") for field in fields):
+            return False
+        mutability: Parts = [made("mut")] if self.inference.source(value).node.has("mut") else []
+        for field in fields:
+            if field in _variables(field) and name_index(field) == 0:
+                field.parts[:0] = [made("ref"), *mutability]
+        node.replacement = Node("ref_pattern", [made("&"), *mutability, _copy(node)])
+        return True
+
+
+def _parts_of(owner: Node) -> tuple[Node, Node | None, list[Node]]:
+    """The scrutinee with the node that holds it, and the patterns."""
+    if isinstance(owner, MacroCall):
+        arguments = owner.child("macro_arguments")
+        test = arguments.child("pattern_test") if arguments is not None else None
+        return (arguments, arguments.node(0), [test.node(0)]) if arguments and test else (owner, None, [])
+    if owner.kind == "match":
+        arms = [without_attributes(arm) for arm in owner.node(2).children()]
+        return owner, owner.node(1), [arm.node(0) for arm in arms if arm.kind == "arm"]
+    return owner, owner.node(owner.find("=") + 1) if owner.has("=") else None, owner.children()[:1]
+
+
+def _copy(node: Node) -> Node:
+    if isinstance(node, Delimited):
+        return Delimited(node.kind, node.parts, node.group)
+    return Node(node.kind, node.parts)
+
+
+def _is_parenthesized(node: Node) -> bool:
+    return node.kind == "tuple_pattern" and len(node.parts) == 1
+
+
+def _fields(node: Node) -> list[Node]:
+    if node.kind not in _CONSTRUCTORS:
+        return []
+    if node.kind != "struct_pattern":
+        return (node.node(1) if node.kind == "tuple_struct_pattern" else node).children()
+    fields = [without_attributes(field) for field in node.node(1).children()]
+    return [field.node(-1) for field in fields if field.kind != "word"]
+
+
+def _variables(pattern: Node) -> list[Node]:
+    """A bare name with a capital is a constant or a variant."""
+    bindings = [node for node in descendants(pattern) if node.kind == "binding"]
+    return [node for node in bindings if len(node.parts) > 1 or not node.token(0).text[0].isupper()]
+
+
+def _only_borrows(pattern: Node, is_mutable: bool) -> bool:
+    """Whether the pattern binds the same without its modifiers, once a reference leads to it."""
+    for node in descendants(pattern):
+        if node.kind == "ref_pattern":
+            # In `&ref a` the reference would become part of the type of `a`.
+            if resolved(node.node(-1)).kind not in _CONSTRUCTORS or (is_mutable and not node.has("mut")):
+                return False
+            if node.has("mut") and not is_mutable and node is resolved(pattern):
+                return False
+    return all(node.has("ref") and node.has("mut") == is_mutable for node in _variables(pattern))
+
+
+def _strip_modifiers(pattern: Node) -> None:
+    for node in list(descendants(pattern)):
+        if node.kind == "ref_pattern":
+            node.replacement = node.node(-1)
+        elif node.kind == "binding":
+            del node.parts[: name_index(node)]

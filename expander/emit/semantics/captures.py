@@ -1,0 +1,81 @@
+"""What a closure or an async block captures: whole variables before 2021, then only the parts it uses.
+
+move || pair.0    becomes    move || { let _ = &pair; pair.0 }
+"""
+
+from __future__ import annotations
+
+from expander.emit.semantics.builders import block_of, borrowed, prepend, substitute, variable, wildcard
+from expander.emit.semantics.crossings import Crossing, Inexpressible
+from expander.emit.semantics.variables import Variables, descendants
+from grammar.lexer import WrittenGroup
+from grammar.parser.entry import open_body
+from grammar.tokens import Token, made
+from grammar.tree import Body, MacroCall, Node, resolved
+
+
+def keep_captures(closure: Node, crossing: Crossing, variables: Variables) -> None:
+    names = _partly_used(closure, variables)
+    if not names:
+        return
+    if crossing.edition >= 2021:
+        raise Inexpressible(crossing, closure, f"a closure from capturing all of `{names[0].text}`")
+    mentions = [
+        Node("let", [made("let"), wildcard(), made("="), borrowed(variable(name)), made(";")])
+        for name in names
+    ]
+    body = closure.node(-1)
+    if isinstance(body, Body) and not isinstance(body.group, WrittenGroup):
+        prepend(body, mentions)
+    else:
+        substitute(closure, body, block_of(mentions, body))
+
+
+def _partly_used(closure: Node, variables: Variables) -> list[Token]:
+    """The variables from outside of which the closure never uses the whole."""
+    partial: set[Node] = set()
+    _find_partial_uses(closure, partial)
+    if not partial:
+        return []
+    inside = list(descendants(closure))
+    own = set(inside)
+    first_uses: dict[Node, Token] = {}
+    whole: set[Node] = set()
+    for use in inside:
+        binding = variables.binding_of(use) if use.kind == "path" else None
+        if binding is None or binding in own:
+            continue
+        if use in partial:
+            first_uses.setdefault(binding, use.token(0))
+        else:
+            whole.add(binding)
+    return [name for binding, name in first_uses.items() if binding not in whole]
+
+
+def _find_partial_uses(node: Node, found: set[Node]) -> None:
+    node = resolved(node)
+    if isinstance(node, Body) and node.kind == "block":
+        open_body(node)
+    place = _place_taken_apart(node)
+    while place is not None and resolved(place).kind == "paren":
+        place = resolved(place).node(0)
+    if place is not None and resolved(place).kind == "path":
+        found.add(resolved(place))
+    for child in node.children():
+        _find_partial_uses(child, found)
+
+
+def _place_taken_apart(node: Node) -> Node | None:
+    """The `a` of `a.b`, `match a {…}`, `let (b, _) = a` and `_ = a`."""
+    kind = node.kind
+    if kind == "member":
+        return node.node(0)
+    if kind == "match":
+        return node.node(1)
+    if (kind == "let" or kind == "let_condition") and node.has("="):
+        return node.node(node.find("=") + 1) if resolved(node.node(1)).kind != "binding" else None
+    if kind == "binary" and node.has("=") and resolved(node.node(0)).kind in ("word", "tuple"):
+        return node.node(2)
+    if isinstance(node, MacroCall) and node.name().text == "matches" and node.child("macro_arguments"):
+        return node.node(2).node(0)
+    return None

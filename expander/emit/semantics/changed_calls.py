@@ -1,0 +1,36 @@
+"""Calls that mean something else in another edition: `into_iter`, and functions that became unsafe."""
+
+from __future__ import annotations
+
+from expander.emit.semantics.builders import block_of
+from expander.emit.semantics.crossings import Crossing, Inexpressible
+from expander.emit.semantics.inference import Inference, Shape, Value, definition_of
+from expander.nameres.modules import VALUES
+from grammar.tokens import made, made_group
+from grammar.tree import Delimited, Node
+
+
+def keep_into_iter(call: Node, crossing: Crossing, inference: Inference) -> None:
+    """`a.into_iter()` borrows an array before 2021, and a boxed slice before 2024."""
+    target = crossing.site.module.unit.crate.edition
+    shape = inference.shape(Value(call.node(0), crossing.site))
+    if shape is Shape.UNKNOWN:
+        problem = "what `into_iter` yields, since its receiver may be an array or a boxed slice"
+        raise Inexpressible(crossing, call, problem, "a receiver whose type is written out can be expanded")
+    since = {Shape.ARRAY: 2021, Shape.BOXED_SLICE: 2024}.get(shape, 0)
+    if crossing.edition < since <= target:
+        call.replacement = Node("method", [*call.parts[:2], made("iter"), *call.parts[3:]])
+    elif target < since <= crossing.edition:
+        path = Node("path", [made("IntoIterator"), made("::"), made("into_iter")])
+        call.replacement = Node("call", [path, Delimited("arguments", call.parts[:1], made_group("(", []))])
+
+
+def keep_safe(call: Node, crossing: Crossing) -> Node | None:
+    """`env::set_var` needs `unsafe` from 2024. Gives the block that now holds the call."""
+    definition = definition_of(call.node(0), crossing.site, VALUES)
+    if definition is None or not definition.name.startswith("std::env::"):
+        return None
+    block = block_of([], Node("call", call.parts))
+    block.role = "marked"
+    call.replacement = Node("keyword_block", [made("unsafe"), block])
+    return block

@@ -1,0 +1,389 @@
+"""Keeps the moment when each temporary is dropped, which 2024 moved for a block's tail and for `if let`.
+
+This finds each scope of temporaries in an item, from the inside out. `slots` has the rewritings for an older
+macro in a 2024 crate. A macro of 2024 only needs narrower scopes, which any edition can spell.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import Enum
+from typing import NamedTuple
+
+from expander.emit.semantics import if_let
+from expander.emit.semantics.builders import block_of, in_own_scope, prepend, substitute
+from expander.emit.semantics.crossings import Crossing, Inexpressible
+from expander.emit.semantics.inference import Inference
+from expander.emit.semantics.slots import Plan, Unkeepable, Way, has_destructible_locals
+from expander.emit.semantics.temporaries import (
+    Operand,
+    Scope,
+    Statement,
+    Use,
+    expression_of,
+    has_own_scope,
+    is_opaque,
+    is_place,
+    statements_of,
+    tail_of,
+)
+from expander.emit.semantics.variables import descendants
+from expander.nameres.cfg import read_attributes
+from expander.nameres.modules import Site
+from grammar.precedence import AND, OR, precedence
+from grammar.printer.parentheses import terminate
+from grammar.tree import Body, Item, MacroCall, Node, resolved, split_attributes
+
+
+class Room(Enum):
+    """Where a scope's declarations can go."""
+
+    EXPRESSION = 0  # in a block around its expression
+    STATEMENT = 1  # in a block around its statement
+    OWNER = 2  # in a block around the `if let`, the `for` or the macro call that it belongs to
+    OWNER_FOR_ITEMS = 3  # the same, but slots would outlive an `else` or a round of the loop
+    NONE = 4
+
+
+class Root(NamedTuple):
+    """The expression that a scope of temporaries is made for."""
+
+    parent: Node
+    child: Node
+    use: Use = Use.VALUE
+    room: Room = Room.EXPRESSION
+    is_extending: bool = False
+    statement: Statement | None = None
+    owner: tuple[Node, Node] | None = None  # after the node that holds it
+
+
+class DropScopes:
+    def __init__(
+        self,
+        crossings: dict[Node, Crossing],
+        site: Site,
+        inference: Inference,
+        refuse: Callable[[Inexpressible], bool],
+    ) -> None:
+        self.crossings = crossings
+        self.site = site
+        self.inference = inference
+        self.refuse = refuse  # says whether the call is gone from the tree at once
+        self.is_target_new = site.module.unit.crate.edition >= 2024
+        self.leaky = {node for node in crossings if node.kind in ("block", "if")}
+        self.entangled: set[Node] = set()  # the calls that cannot be turned back into calls on their own
+        self.relevant: set[Node] = set()  # the nodes with a crossing at or below them
+        self.written: set[Node] = set()  # those of them outside any expansion
+
+    def keep(self, item: Node) -> None:
+        self._mark_relevant(item, True)
+        if item.kind == "block":
+            self._block(item, False, False, True)
+        else:
+            self._descend(item, item, False)
+
+    def _mark_relevant(self, node: Node, is_written: bool) -> bool:
+        inner = node.replacement
+        found = node in self.leaky or (node.kind == "while" and node in self.crossings)
+        for child in [inner] if inner is not None else node.children():
+            found |= self._mark_relevant(child, is_written and inner is None)
+        if found:
+            self.relevant.add(node)
+            if is_written and inner is None:
+                self.written.add(node)
+        return found
+
+    def _scope(self, root: Root) -> None:
+        if root.child not in self.relevant:
+            return
+        self._descend(root.parent, root.child, root.is_extending, True)
+        if not has_own_scope(resolved(root.child)):
+            self._settle(root)
+
+    def _descend(self, parent: Node, child: Node, is_extending: bool, is_root: bool = False) -> None:
+        """Settles the scopes inside an expression or an item."""
+        if child not in self.relevant:
+            return
+        node = resolved(child)
+        kind = node.kind
+        if (
+            kind == "attributed"
+            and not read_attributes(split_attributes(node)[0], self.site.module.unit.crate).active
+        ):
+            return
+        if kind == "block":
+            self._block(node, is_extending, node in self.leaky and self.is_target_new, is_root)
+        elif kind == "if" or kind == "while":
+            self._conditional(parent, child, is_extending, is_root)
+        elif kind == "for":
+            self._scope(Root(node, node.node(3), Use.VALUE, Room.OWNER, owner=(parent, child)))
+            self._scope(Root(node, node.node(4)))
+        elif kind == "arm":
+            for index, each in enumerate(node.children()[1:], 2):
+                self._scope(Root(node, each, is_extending=is_extending and index == len(node.children())))
+        elif _ends_temporaries(node):
+            extends = kind in ("const", "static", "keyword_block")
+            for each in node.children():
+                self._scope(Root(node, each, is_extending=extends))
+        else:
+            for index, each in enumerate(node.children()):
+                self._descend(
+                    node, each, is_extending and _passes_extension(node, index), is_root and kind == "paren"
+                )
+            if has_own_scope(node):
+                self._settle(Root(parent, child))
+
+    def _block(self, block: Node, is_extending: bool, leaks: bool, is_root: bool) -> None:
+        outer = self.site
+        if block in self.crossings:
+            self.site = self.crossings[block].site
+        self._statements(block, is_extending, leaks, is_root)
+        self.site = outer
+
+    def _statements(self, block: Node, is_extending: bool, leaks: bool, is_root: bool) -> None:
+        statements = statements_of(block, self.site)
+        tail = tail_of(statements)
+        for statement in statements:
+            node = statement.node
+            if node not in self.relevant:
+                continue
+            if node.kind == "let":
+                self._let(statement)
+            elif node.kind != "expression_statement" and not isinstance(node, MacroCall):
+                self._descend(statement.listing, node, False)
+            elif statement is tail and leaks:
+                ends_the_scope = is_root and not _has_locals(statements)
+                self._descend(*expression_of(statement), is_extending, ends_the_scope)
+            else:
+                extends = is_extending and statement is tail
+                self._scope(Root(*expression_of(statement), Use.VALUE, Room.STATEMENT, extends, statement))
+        if block in self.crossings and not self.is_target_new:
+            self._narrow_tail(block, is_extending)
+
+    def _let(self, statement: Statement) -> None:
+        let = statement.node
+        index = let.find("=") + 1
+        for child in let.children():
+            if not index or child is not let.parts[index]:
+                self._scope(Root(let, child))
+            elif not let.has("else") and _takes_the_whole(let.node(1), child):
+                self._scope(Root(let, child, is_extending=True))
+            else:
+                binds = any(node.kind == "binding" for node in descendants(let.node(1)))
+                room = Room.NONE if binds else Room.STATEMENT
+                self._scope(Root(let, child, Use.PLACE, room, True, statement))
+
+    def _conditional(self, parent: Node, child: Node, is_extending: bool, is_root: bool) -> None:
+        node = resolved(child)
+        for branch in node.children()[1:]:
+            self._scope(Root(node, branch, is_extending=is_extending and node.kind == "if"))
+        tests = if_let.tests_of(node.node(1))
+        lets = [test for test in tests if test.kind == "let_condition"]
+        if not lets:
+            self._scope(Root(node, node.node(1)))
+            return
+        crossing = self.crossings.get(node)
+        if crossing is not None and self.is_target_new and node.kind == "if":
+            self._descend(lets[0], lets[0].node(3), False)
+            if (node.has("else") or not is_root) and self._temporaries(lets[0], lets[0].node(3), Use.PLACE):
+                node.replacement = if_let.as_match(node)
+            return
+        room = (
+            Room.OWNER
+            if node.kind == "if" and not node.has("else") and len(tests) == 1
+            else Room.OWNER_FOR_ITEMS
+        )
+        for test in tests:
+            if test in lets:
+                self._scope(Root(test, test.node(3), Use.PLACE, room, owner=(parent, child)))
+            else:
+                self._descend(node, test, False)
+        if crossing is not None and not self.is_target_new:
+            self._narrow_condition(node, crossing, is_extending, is_root)
+
+    def _temporaries(self, parent: Node, child: Node, use: Use, is_extending: bool = False) -> list[Operand]:
+        """As the older of the two editions has them."""
+        scope = Scope(self.site, self.inference, self.crossings)
+        scope.read(parent, child, use, is_extending)
+        return scope.temporaries()
+
+    def _narrow_condition(self, node: Node, crossing: Crossing, is_extending: bool, is_root: bool) -> None:
+        tests = if_let.tests_of(node.node(1))
+        lets = [test for test in tests if test.kind == "let_condition"]
+        leaks = node.kind == "if" and any(self._temporaries(test, test.node(3), Use.PLACE) for test in lets)
+        new = Node(node.kind, node.parts)
+        try:
+            if len(tests) > 1 or (leaks and node.has("else")):
+                new = if_let.as_nested_ifs(node, crossing, is_extending)
+        except Inexpressible as failure:
+            self.refuse(failure)
+        if leaks and not is_root and new.kind == "if":
+            new = in_own_scope(new)
+        if new.parts is not node.parts:
+            node.replacement = new
+
+    def _narrow_tail(self, block: Node, is_extending: bool) -> None:
+        statements = statements_of(block, self.site)
+        # The body of a function, a branch or a loop ends its temporaries in every edition.
+        if not isinstance(block, Body) or not (_has_locals(statements) or block.role):
+            return
+        for tail in _possible_tails(statements):
+            holder, value = expression_of(tail)
+            if self._temporaries(holder, value, Use.VALUE, is_extending):
+                new = in_own_scope(value)
+                substitute(holder, value, _as_statement(new) if value is tail.node else new)
+
+    def _settle(self, root: Root) -> None:
+        """Rewrites one scope. A call that has to stay changes the scope, so it is then read again."""
+        while self.is_target_new and root.child in root.parent.parts:
+            try:
+                self._rewrite(root)
+                return
+            except Unkeepable as unkeepable:
+                block = unkeepable.block.braces()
+                problem = "the temporaries of a block's last expression alive"
+                if not self.refuse(Inexpressible(self.crossings[block], block, problem)):
+                    return
+
+    def _rewrite(self, root: Root) -> None:
+        scope = Scope(self.site, self.inference, self.crossings)
+        top = scope.read(root.parent, root.child, root.use, root.is_extending)
+        if not any(operand.statements for operand in scope.members):
+            return
+        temporaries = [each for each in scope.temporaries() if each.blocks()]
+        if not temporaries:
+            return
+        ending = _ending_blocks(top) if root.use is Use.VALUE else []
+        discards = root.statement is not None and root.statement.is_terminated
+        has_destructors = any(each.has_destructor for each in temporaries)
+        if ending and not (has_destructors and has_destructible_locals(ending[0], scope)):
+            self._rewrite_tail(ending[0], discards and has_destructors)
+            return
+        for block in [operand for operand in scope.members if operand.statements]:
+            if len(_possible_tails(block.statements)) > 1:
+                raise Unkeepable(block)
+        code = root.owner[1] if root.owner is not None else root.child
+        plan = _first_plan(scope, top, ending, code)
+        if not plan.edits:
+            return
+        declarations = plan.declarations()
+        if declarations and (root.room is Room.NONE or (root.room is Room.OWNER_FOR_ITEMS and plan.slots)):
+            raise Unkeepable(
+                plan.blamed if plan.slots else next(each for each in plan.opened if plan.opened[each])
+            )
+        self.entangled.update(scope.calls)
+        self._apply(plan, root, ending[0] if ending and not discards else None)
+
+    def _rewrite_tail(self, block: Operand, discards: bool) -> None:
+        """The block ends with its scope and drops nothing itself, so its tail is as good as the scope."""
+        tail = block.statements[-1]
+        if discards:
+            terminate(tail.node)  # or the value would outlive the temporaries that it was made from
+            tail = tail._replace(is_terminated=True)
+        outer, self.site = self.site, block.site
+        self._settle(Root(*expression_of(tail), Use.VALUE, Room.STATEMENT, block.is_extending, tail))
+        self.site = outer
+
+    def _apply(self, plan: Plan, root: Root, ending: Operand | None) -> None:
+        index = root.parent.parts.index(root.child)
+        plan.apply()
+        declarations, child = plan.declarations(), root.parent.node(index)
+        if not declarations:
+            return
+        if ending is not None and not plan.items:
+            prepend(ending.braces(), declarations)
+            return
+        ahead = declarations + plan.assignments
+        if root.room is Room.STATEMENT:
+            assert root.statement is not None
+            listing, whole = root.statement.listing, root.statement.whole
+            whole = child if listing is root.parent else whole
+            if root.statement.is_terminated:
+                terminate(root.statement.node)
+            attributes, bare = split_attributes(whole)
+            new = Node("expression_statement", [block_of([*ahead, self._as_written(bare)])])
+            covered = Node("attributed", [*attributes, new]) if attributes else new
+            substitute(listing, whole, Node("sequence", [covered]))
+        else:
+            parent, child = root.owner or (root.parent, child)
+            block = block_of(ahead, self._as_written(child))
+            is_statement = isinstance(child, MacroCall) and child.position == "statements"
+            substitute(parent, child, _as_statement(block) if is_statement else block)
+
+    def _as_written(self, node: Node) -> Node:
+        """A person's code keeps its layout and its comments."""
+        return Node("copied", [node]) if node in self.written else node
+
+
+def _has_locals(statements: list[Statement]) -> bool:
+    return any(each.node.kind == "let" or is_opaque(each.node) for each in statements[:-1])
+
+
+def _as_statement(value: Node) -> Node:
+    return Node("sequence", [Node("expression_statement", [value])])
+
+
+def _first_plan(scope: Scope, top: Operand, ending: list[Operand], code: Node) -> Plan:
+    for way in (Way.FEW_SLOTS, Way.ALL_SLOTS):
+        try:
+            return Plan(scope, top, ending, code, way)
+        except Unkeepable:
+            continue
+    return Plan(scope, top, ending, code, Way.TUPLES)
+
+
+def _ending_blocks(top: Operand) -> list[Operand]:
+    """The blocks after which nothing more happens in the scope, from the outermost in."""
+    ending: list[Operand] = []
+    while top.statements or top.node.kind in ("paren", "attributed"):
+        if top.statements:
+            ending.append(top)
+        top = top.operands[0]
+    return ending
+
+
+def _possible_tails(statements: list[Statement]) -> list[Statement]:
+    """There are several where an unknown cfg may remove the last statements."""
+    tails: list[Statement] = []
+    for index in range(len(statements), 0, -1):
+        tail = tail_of(statements[index - 1 : index])
+        if tail is not None:
+            tails.append(tail)
+        if not statements[index - 1].is_conditional:
+            break
+    return tails
+
+
+def _ends_temporaries(node: Node) -> bool:
+    """Whether each expression directly in this node has a scope of its own."""
+    if node.kind == "binary":
+        return precedence(node) in (AND, OR)
+    if node.kind == "keyword_block":
+        return node.has("const")
+    return isinstance(node, Item) or node.kind in (
+        "closure",
+        "async_block",
+        "loop",
+        "array_type",
+        "const_argument",
+    )
+
+
+def _passes_extension(node: Node, index: int) -> bool:
+    """Whether a `let` that keeps this node's borrows alive does so for those of its child."""
+    if node.kind == "unary":
+        return node.token(0).text[0] == "&"
+    if node.kind == "match":
+        return index == 1
+    if node.kind == "call":
+        callee = resolved(node.node(0)).parts[-1]
+        return not isinstance(callee, Node) and callee.text[0].isupper()
+    return node.kind not in ("method", "binary", "try", "await", "jump", "range", "index", "member")
+
+
+def _takes_the_whole(pattern: Node, initializer: Node) -> bool:
+    """Whether nothing of the value is left to be dropped at the end of the `let`."""
+    node = resolved(pattern)
+    if node.kind == "tuple_pattern" and not is_place(initializer):
+        return all(_takes_the_whole(child, initializer) for child in node.children())
+    return node.kind == "binding" and not node.has("ref") and not node.has("@")

@@ -1,0 +1,94 @@
+"""Whether a block's items can be declared further out without changing what other code means."""
+
+from __future__ import annotations
+
+from expander.emit.scopes import name_index
+from expander.emit.semantics.inference import segments_of
+from expander.emit.semantics.temporaries import Statement, is_opaque
+from expander.nameres import declarations, names
+from expander.nameres.cached_queries import answered_by
+from expander.nameres.modules import TYPES, Site
+from expander.std_names import STD_CRATES
+from grammar.format_strings import captured_names
+from grammar.parser.entry import open_body
+from grammar.tokens import IDENT, Token, leaves, name_of
+from grammar.tree import Body, Item, MacroCall, Node, resolved
+
+
+class Vocabulary:
+    """The words of some code: `names` are looked up in scope, and `members` in types and traits."""
+
+    def __init__(self, code: Node, without: Node | None) -> None:
+        self.names: set[str] = set()
+        self.members: set[str] = set()
+        self.without = without
+        self._read(code)
+
+    def _read(self, node: Node) -> None:
+        node = resolved(node)
+        kind = node.kind
+        if node is self.without:
+            return
+        if isinstance(node, Body):
+            open_body(node)
+        if kind in ("path", "type_path", "use_tree"):
+            segments = segments_of(node)
+            self.names.update([name_of(each) for each in segments[:1]])
+            self.members.update([name_of(each) for each in node.parts[1:] if isinstance(each, Token)])
+        elif kind == "binding":
+            self.names.add(name_of(node.token(name_index(node))))
+        elif kind == "method":
+            self.members.add(name_of(node.token(2)))
+        elif kind == "format_string":
+            self.names.update(captured_names(node.token(0)))
+        elif isinstance(node, Item) and node.name is not None:
+            self.names.add(name_of(node.name))
+        elif isinstance(node, MacroCall) and (is_opaque(node) or node.name().text in ("write", "writeln")):
+            spelled = {name_of(token) for token in leaves([node.arguments]) if token.kind == IDENT}
+            self.names |= spelled
+            self.members |= spelled | {"write_fmt"}
+        for child in node.children():
+            self._read(child)
+
+
+def can_hoist(items: list[Statement], around: Vocabulary, site: Site) -> bool:
+    return all(not item.calls and _is_unnoticed(item.node, around, site) for item in items)
+
+
+def _is_unnoticed(item: Node, around: Vocabulary, site: Site) -> bool:
+    assert isinstance(item, Item)
+    if item.kind == "use":
+        return all(
+            name != "*" and name not in around.names and not _may_lend_methods(path, around, site)
+            for name, path, _ in declarations.use_leaves(item.node(-2), [])
+        )
+    if item.kind in ("macro_rules", "foreign_block"):
+        return False
+    if item.kind == "trait" and not around.members.isdisjoint(Vocabulary(item, None).names):
+        return False
+    return item.name is None or name_of(item.name) not in around.names
+
+
+def _may_lend_methods(path: list[Token], around: Vocabulary, site: Site) -> bool:
+    """An imported trait brings its methods into scope."""
+    if not around.members or not path[-1].text.lstrip("_")[:1].isupper():
+        return False
+    unit = site.module.unit
+    crates = names.extern_prelude(path[1].text, unit) if path[0].text == "::" else []
+    home = crates[0].definition.home if crates and path[1].text not in STD_CRATES else None
+    question = ("methods", *[token.text for token in path])
+    methods = (
+        answered_by(home, unit, question, lambda: _methods(path, site)) if home else _methods(path, site)
+    )
+    return methods is None or not around.members.isdisjoint(methods)
+
+
+def _methods(path: list[Token], site: Site) -> list[str] | None:
+    """None where they cannot be read."""
+    found = names.resolve(path, site, TYPES, names.EXPANDED, True)
+    entry = found[0].definition.entry if len(found) == 1 else None
+    if entry is None or entry.node.kind != "trait":
+        return [] if entry is not None else None
+    members = [member.node for member in declarations.members(entry)]
+    named = [name_of(each.name) for each in members if isinstance(each, Item) and each.name is not None]
+    return named if len(named) == len(members) else None

@@ -1,0 +1,355 @@
+"""What syntax alone shows of an expression's type. Whatever it does not show is `UNKNOWN`."""
+
+from __future__ import annotations
+
+import os
+import re
+from enum import Enum
+from typing import Final, NamedTuple
+
+from expander.emit.semantics.variables import Variables
+from expander.nameres import names
+from expander.nameres.cached_queries import answered_by, answered_in_scope
+from expander.nameres.module_files import bytes_of, rust_files
+from expander.nameres.modules import TYPES, VALUES, Definition, Site, Unit
+from expander.rules.marks import Marked
+from grammar.errors import CbhError
+from grammar.keywords import words
+from grammar.lexer import lex
+from grammar.parser.entry import parse
+from grammar.precedence import AND, COMPARE, OR, precedence
+from grammar.tokens import IDENT, Token, name_of
+from grammar.tree import Body, MacroCall, Node, resolved, without_attributes
+
+
+class Shape(Enum):
+    UNKNOWN = 0
+    REFERENCE = 1
+    SCALAR = 2  # a number, `bool`, `char` or a raw pointer
+    ARRAY = 3
+    BOXED_SLICE = 4
+    OTHER = 5  # some type that is none of those
+
+
+class Value(NamedTuple):
+    """An expression or a type, with the place where its names are looked up."""
+
+    node: Node
+    site: Site
+
+
+_SCALARS: Final = words("bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize")
+_PRELUDE_TYPES: Final = words("Option Result String Vec")
+PRELUDE_VARIANTS: Final = words("Some None Ok Err")
+_CONSTRUCTORS: Final = words("new default from with_capacity")
+# std gives these names only to methods that return an iterator, an `Option`, a `Result`, a tuple or a `Vec`.
+_RETURN_NO_REFERENCE_OR_ARRAY: Final = words(
+    "and_then bytes chain char_indices chars chunks cloned copied drain enumerate filter filter_map find "
+    "first flat_map flatten into_iter iter iter_mut keys last lines lock map_err next next_back ok ok_or "
+    "ok_or_else parse peek peekable poll pop position recv rev skip split split_at split_first split_once "
+    "split_whitespace take to_string to_vec try_lock try_recv values values_mut windows zip"
+)
+# A crate's own method of such a name says nothing, since the receiver may be one of std's types.
+_MAY_RETURN_ANYTHING: Final = words(
+    "as_mut as_ref borrow borrow_mut clone deref deref_mut expect get get_mut index into into_inner map "
+    "remove replace unwrap unwrap_or"
+)
+_LONGEST_CHAIN: Final = 32
+
+
+def segments_of(path: Node) -> list[Token]:
+    """A path's names, after a `::` if it starts with one. Empty for `<T>::name`."""
+    if not isinstance(path.parts[0], Token):
+        return []
+    tokens = [part for part in path.parts if isinstance(part, Token)]
+    return [token for index, token in enumerate(tokens) if token.kind == IDENT or index == 0]
+
+
+def last_name(path: Node) -> str:
+    tokens = [part for part in path.parts if isinstance(part, Token) and part.kind == IDENT]
+    return name_of(tokens[-1]) if tokens else ""
+
+
+def is_capitalized(path: Node) -> bool:
+    return path.kind in ("path", "type_path") and last_name(path).lstrip("_")[:1].isupper()
+
+
+def is_boolean(node: Node) -> bool:
+    return node.kind == "binary" and precedence(node) in (COMPARE, AND, OR)
+
+
+def definition_of(path: Node, site: Site, namespace: int) -> Definition | None:
+    segments = segments_of(path)
+    found = names.resolve(segments, site, namespace) if segments else []
+    return found[0].definition if len(found) == 1 else None
+
+
+class Inference:
+    def __init__(self, variables: Variables, container: Node | None) -> None:
+        self.variables = variables
+        self.container = container
+
+    def source(self, value: Value) -> Value:
+        """The expression or the written type that a value has its type from."""
+        for _ in range(_LONGEST_CHAIN):
+            following = self._step(Value(without_attributes(resolved(value.node)), value.site))
+            if following is None:
+                break
+            value = following
+        return Value(without_attributes(resolved(value.node)), value.site)
+
+    def _step(self, value: Value) -> Value | None:
+        node, site = value
+        kind = node.kind
+        if kind == "paren" or (kind == "tuple_type" and len(node.parts) == 1) or kind == "cast":
+            return Value(node.node(-1), site)
+        if isinstance(node, Body) and node.is_open and node.parts:
+            last = node.node(-1)
+            is_tail = last.kind == "expression_statement" and not last.has(";")
+            return Value(last.node(0), site) if is_tail else None
+        if kind == "path" and not is_capitalized(node):
+            declared = self.variables.type_source(node)
+            return Value(declared, site) if declared is not None else None
+        if kind == "type_path" and last_name(node) == "Self" and len(node.parts) == 1:
+            return self._own_type(site)
+        if kind == "unary" and node.token(0).text == "*":
+            return self.referent(Value(node.node(1), site))
+        if kind == "call" and (closure := self.source(Value(node.node(0), site)).node).kind == "closure":
+            returned = closure.child("return_type")
+            return Value(returned.node(1), site) if returned is not None else None
+        return _declared_type(value) if kind in ("call", "path", "type_path") else None
+
+    def _own_type(self, site: Site) -> Value | None:
+        impl = self.container
+        if impl is None or impl.kind != "impl":
+            return None
+        return Value([child for child in impl.children() if child.kind not in ("where", "members")][-1], site)
+
+    def referent(self, value: Value) -> Value | None:
+        """The `a` of `&a`, and the `T` of `&T`."""
+        source = self.source(value)
+        if source.node.kind in ("unary", "pointer_type") and source.node.token(0).text == "&":
+            return Value(source.node.node(-1), source.site)
+        return None
+
+    def element(self, value: Value, index: int, count: int) -> Value | None:
+        """Of a tuple of `count` elements, or of what a variant of the prelude holds."""
+        node, site = self.source(value)
+        if node.kind == "call" and last_name(resolved(node.node(0))) in PRELUDE_VARIANTS:
+            node = node.node(1)
+        elif node.kind not in ("tuple", "tuple_type"):
+            return None
+        return Value(node.children()[index], site) if len(node.children()) == count else None
+
+    def shape(self, value: Value) -> Shape:
+        node, site = self.source(value)
+        kind = node.kind
+        if kind == "literal" or kind == "format_string":
+            return Shape.REFERENCE if '"' in node.token(0).text[:4].replace("'\"", "") else Shape.SCALAR
+        if kind == "negative" or is_boolean(node):
+            return Shape.SCALAR
+        if kind == "pointer_type" or (kind == "unary" and node.token(0).text[0] == "&"):
+            return Shape.SCALAR if node.has("*") or node.has("raw") else Shape.REFERENCE
+        if kind == "array" or (kind == "array_type" and node.has(";")):
+            return Shape.ARRAY
+        if kind in (
+            "tuple",
+            "tuple_type",
+            "struct_literal",
+            "range",
+            "closure",
+            "async_block",
+            "bounds_type",
+        ):
+            return Shape.OTHER
+        if isinstance(node, MacroCall):
+            is_read = node.child("format_arguments") or node.child("macro_arguments")
+            return Shape.OTHER if is_read and node.name().text in ("vec", "format") else Shape.UNKNOWN
+        if kind == "method":
+            return _shape_of_method(node, site)
+        if kind == "call":
+            return self._shape_of_call(resolved(node.node(0)), site)
+        if kind == "path":
+            return Shape.OTHER if last_name(node) == "None" else Shape.UNKNOWN
+        return self._shape_of_named_type(node, site) if kind == "type_path" else Shape.UNKNOWN
+
+    def _shape_of_call(self, callee: Node, site: Site) -> Shape:
+        if is_capitalized(callee):
+            return Shape.OTHER
+        segments = segments_of(callee) if callee.kind == "path" else []
+        if len(segments) < 2 or segments[-1].text not in _CONSTRUCTORS:
+            return Shape.UNKNOWN
+        return self._shape_of_named_type(Node("type_path", callee.parts[:-2]), site)
+
+    def _shape_of_named_type(self, path: Node, site: Site) -> Shape:
+        name = last_name(path)
+        if len(path.parts) == 1 and name in self.variables.type_parameters():
+            return Shape.OTHER
+        definition = definition_of(path, site, TYPES)
+        if definition is not None and definition.kind != "std":
+            return Shape.OTHER if definition.kind in ("struct", "enum", "union") else Shape.UNKNOWN
+        if name == "Box":
+            arguments = path.child("generic_arguments")
+            inner = resolved(arguments.node(1)) if arguments is not None else None
+            is_slice = inner is not None and inner.kind == "array_type" and not inner.has(";")
+            return Shape.BOXED_SLICE if is_slice else Shape.UNKNOWN
+        if name in _SCALARS:
+            return Shape.SCALAR
+        is_of_std = definition is not None and name not in ("Default", "From")
+        return Shape.OTHER if is_of_std or name in _PRELUDE_TYPES else Shape.UNKNOWN
+
+    def may_borrow(self, value: Value) -> bool:
+        """Whether the value's type may have a lifetime."""
+        node, site = self.source(value)
+        if node.kind == "call" and (callee := resolved(node.node(0))).kind == "path":
+            definition = definition_of(callee, site, VALUES)
+            item = definition.entry.node if definition is not None and definition.entry is not None else None
+            return (
+                item is None
+                or item.kind != "function"
+                or item.has("async")
+                or bool(item.child("return_type"))
+            )
+        if node.kind == "type_path" and self.shape(Value(node, site)) is Shape.OTHER:
+            definition = definition_of(node, site, TYPES)
+            entry = definition.entry if definition is not None else None
+            if entry is not None:
+                return entry.node.child("generics") is not None
+            return last_name(node) != "String"
+        return self.shape(Value(node, site)) is not Shape.SCALAR
+
+    def may_have_destructor(self, value: Value) -> bool:
+        node, site = without_attributes(resolved(value.node)), value.site
+        if node.kind in ("paren", "tuple", "array", "range"):
+            return any(self.may_have_destructor(Value(child, site)) for child in node.children())
+        if node.kind == "cast" and resolved(node.node(2)).kind != "type_path":
+            return False
+        if isinstance(node, MacroCall):
+            return node.name().text not in _MAKE_NO_DESTRUCTOR
+        callee = resolved(node.node(0)) if node.kind in ("call", "struct_literal") else node
+        if is_capitalized(callee):
+            fields = fields_of(node) if callee is not node else []
+            return implements_drop(callee, site) or any(
+                self.may_have_destructor(Value(field, site)) for field in fields
+            )
+        return self.shape(value) not in (Shape.REFERENCE, Shape.SCALAR)
+
+
+_MAKE_NO_DESTRUCTOR: Final = words(
+    "cfg column concat env file format_args include_bytes include_str line matches module_path option_env "
+    "stringify"
+)
+
+
+def fields_of(constructor: Node) -> list[Node]:
+    """The values in `A(a, b)` or `A { a: b, c }`."""
+    listed = [without_attributes(child) for child in constructor.node(1).children()]
+    return listed if constructor.kind == "call" else [each.node(-1) for each in listed if each.children()]
+
+
+def _shape_of_method(call: Node, site: Site) -> Shape:
+    name = call.token(2).text
+    if name == "into_boxed_slice":
+        return Shape.BOXED_SLICE
+    arguments = call.child("generic_arguments")
+    if name == "collect" and arguments is not None and last_name(resolved(arguments.node(1))) == "Vec":
+        return Shape.OTHER
+    if name in _RETURN_NO_REFERENCE_OR_ARRAY:
+        return Shape.OTHER
+    origin = call.token(2).origin
+    if name in _MAY_RETURN_ANYTHING or not isinstance(origin, Marked):
+        return Shape.UNKNOWN
+    home = origin.step.macro.unit
+    is_other = answered_by(home, site.module.unit, ("method", name), lambda: _returns_a_compound(name, home))
+    return Shape.OTHER if is_other else Shape.UNKNOWN
+
+
+def _returns_a_compound(method: str, unit: Unit) -> bool:
+    """Whether the macro's crate has such methods, and each returns a tuple or a type of the prelude."""
+    heading = re.compile(rf"\bfn\s+{re.escape(method)}\b[^{{;]*")
+    returned: list[Node | None] = []
+    for signature in [found for text in _texts_of(unit) for found in heading.findall(text)]:
+        try:
+            tokens = lex(signature + ";", unit.crate.edition)
+            returned.append(parse("item", tokens, tokens[0]).child("return_type"))
+        except CbhError:
+            return False
+    types = [each.node(1) for each in returned if each is not None]
+    compounds = [each for each in types if each.kind == "tuple_type" or last_name(each) in _PRELUDE_TYPES]
+    return bool(returned) and len(compounds) == len(returned)
+
+
+def _texts_of(unit: Unit) -> list[str]:
+    files = rust_files(os.path.dirname(unit.crate.root))
+    if not unit.crate.is_immutable:
+        unit.watched.update(files)
+    return [bytes_of(file).decode(errors="replace") for file in files]
+
+
+def _declared_type(value: Value) -> Value | None:
+    """What a function returns, a constant's or a static's type, or what an alias stands for."""
+    node = value.node
+    path = resolved(node.node(0)) if node.kind == "call" else node
+    if path.kind not in ("path", "type_path"):
+        return None
+    definition = definition_of(path, value.site, TYPES if path.kind == "type_path" else VALUES)
+    entry = definition.entry if definition is not None else None
+    if entry is None:
+        return None
+    item = entry.node
+    if item.kind == "function" and node.kind == "call" and not item.has("async"):
+        returned = item.child("return_type")
+        is_generic = returned is not None and _names_a_parameter(resolved(returned.node(1)), item)
+        return Value(returned.node(1), entry.site) if returned is not None and not is_generic else None
+    if item.kind in ("const", "static") and node.kind == "path":
+        return Value(item.node(item.find(":") + 1), entry.site)
+    if item.kind == "type_alias" and item.has("="):
+        aliased = resolved(item.node(item.find("=") + 1))
+        return Value(aliased, entry.site) if not _names_a_parameter(aliased, item) else None
+    return None
+
+
+def _names_a_parameter(written: Node, item: Node) -> bool:
+    """Whether a part of the type is up to the caller, as the `T` of `-> (T, u8)` is."""
+    generics = item.child("generics")
+    declared = [without_attributes(each) for each in generics.children()] if generics is not None else []
+    if written.kind == "type_path":
+        return any(
+            each.token(0).text == segment.text for each in declared for segment in segments_of(written)
+        )
+    return any(_names_a_parameter(resolved(child), item) for child in written.children())
+
+
+def implements_drop(path: Node, site: Site) -> bool:
+    """Whether the value that a constructor or a constant names may have a `Drop` of its own."""
+    segments = segments_of(path)
+    if last_name(path) in PRELUDE_VARIANTS:
+        return False
+    if not segments:
+        return True
+    question = ("drop", *[segment.text for segment in segments])
+    return answered_in_scope(site, question, lambda: _look_for_drop(path, site))
+
+
+def _look_for_drop(path: Node, site: Site) -> bool:
+    definition = definition_of(path, site, VALUES) or definition_of(path, site, TYPES)
+    if definition is not None and definition.kind == "const":
+        declared = _declared_type(Value(Node("path", path.parts), site))
+        written = resolved(declared.node) if declared is not None else None
+        if declared is None or written is None or written.kind != "type_path":
+            return False
+        definition = definition_of(written, declared.site, TYPES)
+        if definition is None:
+            return False
+    elif definition is None or definition.kind == "variant":
+        owner = Node("type_path", path.parts[:-2])  # of a variant or an associated constant
+        if last_name(owner) in _SCALARS:
+            return False
+        definition = definition_of(owner, site, TYPES) if owner.parts else None
+    if definition is None:
+        return not last_name(path).isupper()
+    unit = definition.home
+    if unit is None or definition.kind in ("static", "trait"):
+        return False
+    pattern = re.compile(rf"\bDrop\s+for\s+(?:[\w$]+\s*::\s*)*(?:\$|{re.escape(definition.name)}\b)")
+    return any(pattern.search(text) for text in _texts_of(unit))

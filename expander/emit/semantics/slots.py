@@ -1,0 +1,302 @@
+"""Keeps the temporaries of an older block's tail alive in 2024, where the block would end them.
+
+Before 2024 they outlive the block and its locals. There are three ways to say so, tried in this order:
+
+    f({ use a::B; B::new().c() });       { use a::B; f(B::new().c()); }            drop the braces
+    { let g = a(); b().c }               { let mut temp1; let g = a(); temp1 = b(); temp1.c }     a slot
+    f({ a(); format_args!("{b}") })      f(({ a(); }, format_args!("{b}")).1)      a tuple
+"""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import Final, NamedTuple
+
+from expander.emit.scopes import name_index
+from expander.emit.semantics import hoisting
+from expander.emit.semantics.builders import (
+    block_of,
+    borrowed,
+    statement_of,
+    substitute,
+    tuple_of,
+    variable,
+)
+from expander.emit.semantics.inference import Shape, Value, is_boolean, is_capitalized, last_name
+from expander.emit.semantics.temporaries import Operand, Scope, Statement, Use, is_opaque, is_place
+from expander.emit.semantics.variables import descendants
+from expander.nameres.modules import Site
+from expander.rules.marks import identity
+from grammar.keywords import words
+from grammar.tokens import Token, made
+from grammar.tree import Item, MacroCall, Node, contains, resolved
+
+_BORROW_NOTHING: Final = words("assert_eq assert_ne write writeln matches format")
+
+
+class Unkeepable(Exception):
+    def __init__(self, block: Operand) -> None:
+        super().__init__()
+        self.block = block
+
+
+class Way(Enum):
+    FEW_SLOTS = 0
+    ALL_SLOTS = 1
+    TUPLES = 2
+
+
+class _Edit(NamedTuple):
+    parent: Node | None  # not needed where the child is no part of what replaces it
+    child: Node
+    new: Node
+
+
+class Plan:
+    """The edits for one scope. Making a plan changes nothing, and raises `Unkeepable` if its way fails.
+
+    `ending` are the blocks that end with the scope, and `code` is all that declarations ahead would cover.
+    """
+
+    def __init__(self, scope: Scope, root: Operand, ending: list[Operand], code: Node, way: Way) -> None:
+        self.scope = scope
+        self.ending = ending
+        self.code = code
+        self.way = way
+        self.edits: list[_Edit] = []
+        self.items: list[Node] = []  # to be declared ahead
+        self.slots: list[Token] = []
+        self.slotted: set[Operand] = set()
+        self.opened: dict[Operand, bool] = {}  # whether each block does without its braces
+        self.taken: set[str] | None = None
+        temporaries = scope.temporaries()
+        hindered = [(each, block) for each in temporaries if (block := self._hindrance(each)) is not None]
+        self.blamed = hindered[0][1] if hindered else root
+        if hindered:
+            last = len(temporaries) if way is Way.ALL_SLOTS else temporaries.index(hindered[-1][0]) + 1
+            needed = {each for each, _ in hindered}
+            for each in temporaries[:last]:
+                if each.has_destructor or each in needed or (way is Way.ALL_SLOTS and _can_slot(each)):
+                    self._slot(each)
+        assignments, new = self._rewritten(root)
+        if new is not root.child:
+            self.edits.append(_Edit(root.parent, root.child, new))
+        self.assignments = assignments  # to be run just ahead of the scope's expression
+
+    def declarations(self) -> list[Node]:
+        slots = [
+            Node("let", [made("let"), Node("binding", [made("mut"), name]), made(";")]) for name in self.slots
+        ]
+        return self.items + slots
+
+    def apply(self) -> None:
+        for parent, child, new in self.edits:
+            if parent is None:
+                child.replacement = new
+            else:
+                substitute(parent, child, new)
+
+    def _hindrance(self, temporary: Operand) -> Operand | None:
+        """The innermost block that would drop it too early."""
+        for block in temporary.blocks():
+            if block in self.ending:
+                if temporary.has_destructor and has_destructible_locals(block, self.scope):
+                    return block
+            elif (temporary.has_destructor or self._may_borrow(block)) and not self._opens(block):
+                return block
+        return None
+
+    def _may_borrow(self, block: Operand) -> bool:
+        """Whether the block's value may refer to a temporary of its tail."""
+        node = block.operands[0].node
+        if isinstance(node, MacroCall):
+            return node.name().text not in _BORROW_NOTHING
+        return not is_boolean(node) and self.scope.inference.may_borrow(Value(node, block.site))
+
+    def _opens(self, block: Operand) -> bool:
+        if block not in self.opened:
+            self.opened[block] = self._can_open(block)
+        return self.opened[block]
+
+    def _can_open(self, block: Operand) -> bool:
+        *leading, tail = block.statements
+        items = [each for each in leading if isinstance(each.node, Item)]
+        if block.node.kind != "block" or block.parent.kind == "attributed" or tail.whole is not tail.node:
+            return False
+        if any(each.node.kind == "let" or is_opaque(each.node) or each.is_conditional for each in leading):
+            return False
+        needs_tuple = len(items) < len(leading) or is_place(block.operands[0].node)
+        if needs_tuple and (
+            self.way is not Way.TUPLES or block.is_extending or any(each.calls for each in leading)
+        ):
+            return False
+        around = hoisting.Vocabulary(self.code, block.node) if items else None
+        return around is None or hoisting.can_hoist(items, around, block.site)
+
+    def _slot(self, temporary: Operand) -> None:
+        """What a slot's value borrows has to live as long."""
+        if not _can_slot(temporary):
+            raise Unkeepable(self.blamed)
+        self.slotted.add(temporary)
+        for inner in _temporaries_in(temporary):
+            if inner not in self.slotted:
+                self._slot(inner)
+
+    def _rewritten(self, operand: Operand) -> tuple[list[Node], Node]:
+        """The assignments that must run just before an operand, and what then stands for it."""
+        if operand.statements:
+            assignments, new = self._rewritten_block(operand)
+        else:
+            assignments, new = self._rewritten_operands(operand), operand.child
+        if operand not in self.slotted:
+            return assignments, new
+        name = self._fresh_name()
+        self.slots.append(name)
+        return [*assignments, statement_of(Node("binary", [variable(name), made("="), new]))], variable(name)
+
+    def _rewritten_operands(self, operand: Operand) -> list[Node]:
+        ahead: list[Node] = []
+        for index, inner in enumerate(operand.operands):
+            assignments, new = self._rewritten(inner)
+            if assignments and (inner.is_lazy or not self._may_go_first(inner, operand.operands[:index])):
+                new = self._in_place(inner, assignments, new)
+            else:
+                ahead += assignments
+            if new is not inner.child:
+                self.edits.append(_Edit(inner.parent, inner.child, new))
+        return ahead
+
+    def _in_place(self, operand: Operand, assignments: list[Node], new: Node) -> Node:
+        """`f(a(), &b())` becomes `f(a(), { temp1 = b(); &temp1 })`."""
+        is_place_wanted = operand.use is not Use.VALUE
+        ended = [*_temporaries_in(operand), *([operand] if operand.is_temporary else [])]
+        if operand.use is Use.PLACE or not self.slotted.issuperset(ended):
+            raise Unkeepable(self.blamed)
+        if not is_place_wanted:
+            return block_of(assignments, new)
+        return Node("unary", [made("*"), block_of(assignments, borrowed(new, operand.use is Use.MUTABLE))])
+
+    def _may_go_first(self, operand: Operand, earlier: list[Operand]) -> bool:
+        mentioned = hoisting.Vocabulary(operand.node, None).names if earlier else set()
+        return all(self._is_inert(each, mentioned) for each in earlier)
+
+    def _is_inert(self, operand: Operand, mentioned: set[str]) -> bool:
+        """Whether it can as well be evaluated after code that has these names."""
+        kind = operand.node.kind
+        if kind == "path" and operand not in self.slotted:
+            return not is_capitalized(operand.node) and last_name(operand.node) not in mentioned
+        if operand in self.slotted or kind in ("literal", "negative", "format_string"):
+            return True
+        is_borrow = kind == "unary" and operand.node.token(0).text[0] == "&"
+        return (is_borrow or kind == "paren") and self._is_inert(operand.operands[0], mentioned)
+
+    def _rewritten_block(self, block: Operand) -> tuple[list[Node], Node]:
+        *leading, tail = block.statements
+        inner = block.operands[0]
+        assignments, new = self._rewritten(inner)
+        if self.opened.get(block) and not self.slotted.issuperset(_temporaries_in(block)):
+            return self._without_braces(block, leading, assignments, new)
+        if assignments or new is not inner.child:
+            if tail.is_conditional:
+                raise Unkeepable(block)
+            last = Node("expression_statement", [new])
+            self.edits.append(_Edit(tail.listing, tail.whole, Node("sequence", [*assignments, last])))
+        return [], block.child
+
+    def _without_braces(
+        self, block: Operand, leading: list[Statement], assignments: list[Node], tail: Node
+    ) -> tuple[list[Node], Node]:
+        self.items += [each.whole for each in leading if isinstance(each.node, Item)]
+        others = [each.whole for each in leading if not isinstance(each.node, Item)]
+        if others or is_place(tail):
+            pair = tuple_of([block_of(others + assignments), tail])
+            tail, assignments = Node("member", [pair, made("."), made("1")]), []
+        self.edits.append(_Edit(None, block.node, tail))
+        return assignments, block.child
+
+    def _fresh_name(self) -> Token:
+        if self.taken is None:
+            self.taken = hoisting.Vocabulary(self.code, None).names
+        number = len(self.slots) + 1
+        while f"temp{number}" in self.taken:
+            number += 1
+        self.taken.add(f"temp{number}")
+        return made(f"temp{number}")
+
+
+def _temporaries_in(operand: Operand) -> list[Operand]:
+    found: list[Operand] = []
+    for inner in operand.operands:
+        found += _temporaries_in(inner)
+        if inner.is_temporary or inner.has_unseen:
+            found.append(inner)
+    return found
+
+
+def _can_slot(temporary: Operand) -> bool:
+    """In `f(&[a, b])` the parameter's type coerces `a` and `b`, which an assignment would not."""
+    outer = temporary.outer
+    while outer is not None and outer.node.kind == "paren":
+        outer = outer.outer
+    is_borrowed = outer is not None and outer.node.kind == "unary" and outer.node.token(0).text[0] == "&"
+    parameters = temporary.node.child("closure_parameters")
+    is_guided = temporary.node.kind in ("array", "tuple") or (
+        parameters is not None and parameters.children()
+    )
+    return not temporary.has_unseen and not (is_borrowed and is_guided)
+
+
+def has_destructible_locals(block: Operand, scope: Scope) -> bool:
+    """Whether anything may be dropped when the block ends."""
+    moved = _moved_variables(block.operands[0])
+    for statement in block.statements[:-1]:
+        node = statement.node
+        if is_opaque(node) or (node.kind == "let" and _leaves_a_destructor(node, moved, block.site, scope)):
+            return True
+    return False
+
+
+def _leaves_a_destructor(let: Node, moved: set[tuple[str, object]], site: Site, scope: Scope) -> bool:
+    initializer = let.node(let.find("=") + 1) if let.has("=") else None
+    if initializer is not None and _may_extend(initializer):
+        return True
+    pattern = resolved(let.node(1))
+    bindings = [node for node in descendants(pattern) if node.kind == "binding" and not node.has("ref")]
+    names = [node.token(name_index(node)) for node in bindings]
+    if all((name.text, identity(name.origin)) in moved for name in names):
+        is_borrowing = any(node.has("ref") for node in descendants(pattern))
+        return is_borrowing and initializer is not None and not is_place(initializer)
+    typed = let.node(let.find(":") + 1) if let.has(":") else initializer
+    shape = scope.inference.shape(Value(typed, site)) if typed is not None else Shape.UNKNOWN
+    return shape not in (Shape.REFERENCE, Shape.SCALAR)
+
+
+def _may_extend(initializer: Node) -> bool:
+    """`let a = &f();` keeps the value of `f()` to the end of the block."""
+    node = resolved(initializer)
+    if node.kind == "unary" and node.token(0).text[0] == "&":
+        return contains(node, {"call", "method", "macro_call", "struct_literal", "block", "tuple", "array"})
+    if isinstance(node, MacroCall):
+        return node.name().text in ("pin", "format_args")
+    is_passed_on = node.kind not in ("method", "closure", "binary", "let", "try", "await") and not node.has(
+        ";"
+    )
+    if node.kind == "call":
+        is_passed_on = (
+            resolved(node.node(0)).kind == "path" and resolved(node.node(0)).token(0).text[0].isupper()
+        )
+    return is_passed_on and any(_may_extend(child) for child in node.children())
+
+
+def _moved_variables(tail: Operand) -> set[tuple[str, object]]:
+    """Those that the tail is sure to take by value: each is then gone, or has no destructor."""
+    if contains(tail.node, {"try", "jump"}):
+        return set()
+    moved: set[tuple[str, object]] = set()
+    waiting = [tail]
+    for operand in waiting:
+        name = operand.node.parts[0] if operand.node.kind == "path" and len(operand.node.parts) == 1 else None
+        if isinstance(name, Token) and operand.use is Use.VALUE and not operand.is_lazy:
+            moved.add((name.text, identity(name.origin)))
+        waiting += operand.operands
+    return moved

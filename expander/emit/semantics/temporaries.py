@@ -1,0 +1,323 @@
+"""The temporaries of one scope, in the order in which they are made.
+
+A value becomes a temporary where a place is wanted: in `lock().len()`, `&f()` or `match f() {…}`. It lives
+to the end of the nearest statement, arm, condition or body. From 2024 a block's tail and an `if let` end
+theirs too.
+"""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import Final, NamedTuple
+
+from expander.emit.semantics.crossings import Crossing
+from expander.emit.semantics.inference import Inference, Value, fields_of, is_capitalized
+from expander.nameres.cfg import read_attributes
+from expander.nameres.modules import Site
+from grammar.format_strings import captured_names
+from grammar.keywords import words
+from grammar.parser.entry import open_body
+from grammar.precedence import AND, ASSIGN, COMPARE, OR, precedence
+from grammar.tree import Body, MacroCall, Node, resolved, split_attributes
+
+
+class Use(Enum):
+    VALUE = 0
+    PLACE = 1  # moved from or borrowed, as the types decide
+    SHARED = 2
+    MUTABLE = 3
+
+
+class Statement(NamedTuple):
+    """`whole` has the attributes and stands in `listing`, which is the block or a call's output in it."""
+
+    listing: Node
+    whole: Node
+    node: Node
+    is_terminated: bool
+    is_conditional: bool  # under a cfg that is not known
+    calls: tuple[Node, ...]  # those that it came out of
+
+
+class Operand:
+    """An expression in the scope. `child` is what stands for it in `parent`."""
+
+    def __init__(self, parent: Node, child: Node, use: Use, outer: Operand | None, site: Site) -> None:
+        self.parent = parent
+        self.child = child
+        self.node = resolved(child)
+        self.use = use
+        self.outer = outer
+        self.site = site  # where its names are looked up; for a block, inside it
+        self.operands: list[Operand] = []
+        self.statements: list[Statement] = []  # of a block whose tail is in the scope
+        self.is_extending = False  # a `let` keeps what it borrows alive
+        self.is_lazy = False  # not always evaluated, or not in the order of the text
+        self.is_temporary = False
+        self.has_destructor = False
+        self.has_unseen = False  # it is a macro call with temporaries of its own
+
+    def braces(self) -> Node:
+        """Of a block, which may stand after `unsafe` or a label."""
+        return self.node if self.node.kind == "block" else resolved(self.node.node(-1))
+
+    def blocks(self) -> list[Operand]:
+        """Those whose tail it is in, from the innermost out."""
+        found: list[Operand] = []
+        outer = self.outer
+        while outer is not None:
+            if outer.statements:
+                found.append(outer)
+            outer = outer.outer
+        return found
+
+
+# std's macros whose operands' temporaries outlive the call. The others have a scope of their own.
+_BORROW_OPERANDS: Final = words("format_args assert_eq assert_ne")
+_WRITE: Final = words("write writeln")
+_MATCH: Final = words("matches assert_matches addr_of addr_of_mut")
+_MOVE_OPERANDS: Final = words("vec dbg try r#try pin ready")
+_OWN_SCOPE: Final = words(
+    "assert debug_assert debug_assert_eq debug_assert_ne debug_assert_matches eprint eprintln format panic "
+    "print println todo unimplemented unreachable"
+)
+_CONSTANT: Final = words(
+    "cfg column compile_error concat env file include_bytes include_str line module_path offset_of "
+    "option_env stringify thread_local"
+)
+_AGGREGATES: Final = words("tuple array cast range paren attributed")
+
+
+def has_own_scope(node: Node) -> bool:
+    return isinstance(node, MacroCall) and node.name().text in _OWN_SCOPE and not is_opaque(node)
+
+
+def is_opaque(node: Node) -> bool:
+    """A call that stays, and is not one of std's whose arguments were read."""
+    if not isinstance(node, MacroCall) or node.name().text in _CONSTANT:
+        return False
+    return node.child("format_arguments") is None and node.child("macro_arguments") is None
+
+
+def is_place(node: Node) -> bool:
+    node = resolved(node)
+    if node.kind == "paren" or node.kind == "attributed":
+        return is_place(node.node(-1))
+    return node.kind in ("path", "member", "index") or (node.kind == "unary" and node.has("*"))
+
+
+def statements_of(block: Node, site: Site) -> list[Statement]:
+    """Those that are compiled, through the calls that were expanded."""
+    statements: list[Statement] = []
+    _list_statements(block, site, False, (), statements)
+    return statements
+
+
+def _list_statements(
+    listing: Node, site: Site, is_conditional: bool, calls: tuple[Node, ...], statements: list[Statement]
+) -> None:
+    for whole in listing.children():
+        nodes, node = split_attributes(whole)
+        attributes = read_attributes(nodes, site.module.unit.crate)
+        if not attributes.active or node.kind == "inner_attribute":
+            continue
+        conditional = is_conditional or bool(attributes.conditions)
+        if node.replacement is None or node.replacement.kind != "sequence":
+            statements.append(Statement(listing, whole, node, node.has(";"), conditional, calls))
+            continue
+        count = len(statements)
+        _list_statements(node.replacement, site, conditional, (*calls, node), statements)
+        if node.has(";") and len(statements) > count:
+            statements[-1] = statements[-1]._replace(is_terminated=True)
+        elif node.has(";"):
+            statements.append(Statement(listing, whole, Node("empty", []), True, conditional, calls))
+
+
+def tail_of(statements: list[Statement]) -> Statement | None:
+    last = statements[-1] if statements else None
+    is_value = last is not None and last.node.kind in ("expression_statement", "macro_call")
+    return last if last is not None and is_value and not last.is_terminated else None
+
+
+def expression_of(statement: Statement) -> tuple[Node, Node]:
+    """The expression of a statement, after the node that holds it."""
+    if not isinstance(statement.node, MacroCall):
+        return statement.node, statement.node.node(0)
+    holder = statement.listing if statement.whole is statement.node else statement.whole
+    while statement.node not in holder.parts:
+        holder = holder.node(-1)
+    return holder, statement.node
+
+
+class Scope:
+    """`temporaries` are in the order of their making, and so are dropped in reverse."""
+
+    def __init__(self, site: Site, inference: Inference, crossings: dict[Node, Crossing]) -> None:
+        self.site = site
+        self.crossings = crossings
+        self.inference = inference
+        self.members: list[Operand] = []  # each after its operands
+        self.calls: list[Node] = []  # the expanded ones that the scope reaches into
+
+    def read(self, parent: Node, child: Node, use: Use, is_extending: bool) -> Operand:
+        return self._operand(parent, child, use, None, is_extending)
+
+    def temporaries(self) -> list[Operand]:
+        for operand in self.members:
+            if operand.use is not Use.VALUE and not operand.is_temporary:
+                self._weigh(operand)
+        return [operand for operand in self.members if operand.is_temporary or operand.has_unseen]
+
+    def _weigh(self, operand: Operand) -> None:
+        node = operand.node
+        if operand.is_extending or node.kind in ("paren", "attributed", "word"):
+            return
+        if is_place(node) and not is_capitalized(node):
+            return
+        operand.has_destructor |= self.inference.may_have_destructor(Value(node, operand.site))
+        operand.is_temporary = operand.has_destructor or not _is_constant(node)
+
+    def _operand(
+        self, parent: Node, child: Node, use: Use, outer: Operand | None, is_extending: bool = False
+    ) -> Operand:
+        operand = Operand(parent, child, use, outer, outer.site if outer is not None else self.site)
+        operand.is_extending = is_extending
+        if operand.node is not child:
+            self._note_calls(child)
+        if outer is not None:
+            outer.operands.append(operand)
+        self._read_operands(operand)
+        self.members.append(operand)
+        return operand
+
+    def _note_calls(self, node: Node) -> None:
+        while node.replacement is not None or node.kind == "inserted":
+            if isinstance(node, MacroCall):
+                self.calls.append(node)
+            node = node.replacement or node.node(0)
+
+    def _read_operands(self, operand: Operand) -> None:
+        node, extends = operand.node, operand.is_extending
+        kind = node.kind
+        if kind == "paren" or kind == "attributed":
+            self._operand(node, node.node(-1), operand.use, operand, extends)
+        elif is_place(node):
+            self._read_projection(operand)
+        elif kind in _AGGREGATES:
+            for child in node.children()[:1] if kind == "cast" or node.has(";") else node.children():
+                self._operand(node, child, Use.VALUE, operand, extends and kind != "range")
+        elif kind == "unary":
+            is_borrow = node.token(0).text[0] == "&"
+            use = Use.VALUE if not is_borrow else Use.MUTABLE if node.has("mut") else Use.SHARED
+            self._operand(node, node.node(-1), use, operand, extends and is_borrow)
+        elif kind == "call" or kind == "method":
+            self._read_call(operand)
+        elif kind == "struct_literal":
+            for field in [split_attributes(each)[1] for each in node.node(1).children()]:
+                for child in field.children():
+                    use = Use.PLACE if field.kind == "base" else Use.VALUE
+                    self._operand(field, child, use, operand, extends and use is Use.VALUE)
+        elif kind == "binary":
+            self._read_binary(operand)
+        elif kind in ("try", "await", "jump"):
+            for child in [child for child in node.children() if child.kind != "label"]:
+                self._operand(node, child, Use.VALUE, operand)
+        elif kind == "match":
+            self._operand(node, node.node(1), Use.PLACE, operand)
+        elif kind == "if":
+            test = resolved(node.node(1))
+            if test.kind == "let_condition" and self._is_leaky(node):
+                self._operand(test, test.node(3), Use.PLACE, operand)
+        elif isinstance(node, MacroCall):
+            self._read_macro_call(operand, node)
+        elif kind in ("block", "keyword_block", "labeled") and not node.has("const"):
+            self._read_block(operand, operand.braces())
+
+    def _is_leaky(self, node: Node) -> bool:
+        """Whether a block or an `if let` lets its temporaries out, in the older of the two editions."""
+        return node in self.crossings or self.site.module.unit.crate.edition < 2024
+
+    def _read_projection(self, operand: Operand) -> None:
+        node = operand.node
+        if node.kind == "path":
+            return
+        is_extended = operand.is_extending and operand.use is not Use.VALUE and node.kind != "unary"
+        self._operand(node, node.children()[0], Use.PLACE, operand, is_extended)
+        if node.kind == "index":
+            self._operand(node.node(1), node.node(1).node(0), Use.VALUE, operand)
+
+    def _read_call(self, operand: Operand) -> None:
+        node = operand.node
+        callee = resolved(node.node(0))
+        if node.kind == "method" or callee.kind != "path":
+            self._operand(node, node.node(0), Use.PLACE, operand)
+        is_constructor = node.kind == "call" and is_capitalized(callee)
+        arguments = node.node(-1)
+        for child in arguments.children():
+            self._operand(arguments, child, Use.VALUE, operand, operand.is_extending and is_constructor)
+
+    def _read_binary(self, operand: Operand) -> None:
+        node = operand.node
+        level = precedence(node)
+        if level == ASSIGN:
+            self._operand(node, node.node(2), Use.VALUE, operand).is_lazy = not node.has("=")
+            if is_place(node.node(0)):
+                self._operand(node, node.node(0), Use.MUTABLE, operand)
+        elif level != AND and level != OR:
+            for child in node.children():
+                self._operand(node, child, Use.SHARED if level == COMPARE else Use.VALUE, operand)
+
+    def _read_macro_call(self, operand: Operand, call: MacroCall) -> None:
+        name = call.name().text
+        if name in _CONSTANT or (has_own_scope(call) and operand.outer is not None):
+            return
+        is_known = name in _BORROW_OPERANDS | _WRITE | _MATCH | _MOVE_OPERANDS | _OWN_SCOPE
+        if is_opaque(call) or not is_known:
+            operand.has_unseen = operand.has_destructor = True
+            return
+        arguments = call.node(2)
+        given = arguments.children()
+        always = 0 if name.startswith("debug_") else len(given) if not name.startswith("assert") else 2
+        for index, child in enumerate(given[:1] if name in _MATCH or arguments.has(";") else given):
+            use = Use.VALUE if name in _MOVE_OPERANDS else Use.SHARED
+            if index == 0 and (name in _WRITE or name in _MATCH):
+                use = Use.PLACE
+            elif index == 0 and name in ("assert", "debug_assert"):
+                use, always = Use.VALUE, min(always, 1)
+            holder = child if child.kind == "named_argument" else arguments
+            value = child.node(-1) if holder is child else child
+            extends = operand.is_extending and name in ("format_args", "pin")
+            self._operand(holder, value, use, operand, extends).is_lazy = index >= always
+        if name == "format_args" and given and not operand.is_extending:
+            operand.has_unseen = len(given) > 1 or _captures(resolved(given[0]))
+
+    def _read_block(self, operand: Operand, block: Node) -> None:
+        if not isinstance(block, Body) or block.kind != "block" or not self._is_leaky(block):
+            return
+        if block in self.crossings:
+            operand.site = self.crossings[block].site
+        statements = statements_of(open_body(block), self.site)
+        tail = tail_of(statements)
+        if tail is not None:
+            operand.statements = statements
+            self.calls += tail.calls
+            self._operand(*expression_of(tail), Use.VALUE, operand, operand.is_extending)
+
+
+def _captures(template: Node) -> bool:
+    return template.kind == "format_string" and bool(captured_names(template.token(0)))
+
+
+def _is_constant(node: Node) -> bool:
+    """Whether a borrow of it is promoted to `'static`, given that it has no destructor."""
+    node = resolved(node)
+    if node.kind in ("literal", "negative", "format_string") or is_capitalized(node):
+        return True
+    if isinstance(node, MacroCall):
+        return node.name().text in _CONSTANT
+    if node.kind in ("call", "struct_literal"):
+        return is_capitalized(resolved(node.node(0))) and all(map(_is_constant, fields_of(node)))
+    if node.kind == "cast" or (node.kind == "array" and node.has(";")):
+        return _is_constant(node.node(0))
+    is_compound = node.kind in _AGGREGATES or node.kind == "binary" or node.kind == "unary"
+    return is_compound and not node.has("mut") and all(map(_is_constant, node.children()))

@@ -1,0 +1,101 @@
+"""Which binding each variable of an item means, and what its declaration says."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from expander.emit.scopes import Local, Scopes, name_index
+from expander.emit.surroundings import Surroundings
+from expander.nameres.modules import Site
+from grammar.tokens import made, name_of
+from grammar.tree import Node, resolved, without_attributes
+
+
+def descendants(node: Node) -> Iterator[Node]:
+    """The node and all below it as they will be printed, each before its children."""
+    waiting = [node]
+    while waiting:
+        node = resolved(waiting.pop())
+        yield node
+        waiting += reversed(node.children())
+
+
+def bound_names(code: Node) -> set[str]:
+    bindings = [node for node in descendants(code) if node.kind == "binding"]
+    return {"self", *[name_of(node.token(name_index(node))) for node in bindings]}
+
+
+class _Recording(Scopes):
+    def __init__(self, followed: set[str], site: Site) -> None:
+        super().__init__(followed, Surroundings(site, []), {}, set(), False)
+        self.locals: list[Local] = []
+
+    def push(self, local: Local) -> None:
+        self.locals.append(local)
+        super().push(local)
+
+
+class Variables:
+    """Nothing is worked out before the first question."""
+
+    def __init__(self, item: Node, site: Site, container: Node | None) -> None:
+        self.item = item
+        self.site = site
+        self.container = container
+        self.is_consulted = False
+        self.bindings: dict[Node, Node] = {}  # by each use
+        self.sources: dict[Node, Node] = {}  # by binding: its written type, or else its initializer
+        self.generics: set[str] = set()
+
+    def binding_of(self, use: Node) -> Node | None:
+        self._read()
+        return self.bindings.get(use)
+
+    def type_source(self, use: Node) -> Node | None:
+        binding = self.binding_of(use)
+        return self.sources.get(binding) if binding is not None else None
+
+    def type_parameters(self) -> set[str]:
+        self._read()
+        return self.generics
+
+    def _read(self) -> None:
+        if self.is_consulted:
+            return
+        self.is_consulted = True
+        scopes = _Recording(bound_names(self.item), self.site)
+        scopes.visit(self.item)
+        for local in scopes.locals:
+            for node, _ in local.occurrences if local.token is not None else []:
+                self.bindings[node] = local.occurrences[0][0]
+        header = self.container.child("generics") if self.container is not None else None
+        for node in [*descendants(self.item), *(descendants(header) if header is not None else [])]:
+            if node.kind == "let" or node.kind == "parameter":
+                self._note_declaration(node)
+            elif node.kind == "self_parameter":
+                self.sources[node] = _type_of_receiver(node)
+            elif node.kind == "generic_parameter":
+                self.generics.add(name_of(node.token(0)))
+
+    def _note_declaration(self, declaration: Node) -> None:
+        pattern = resolved(declaration.children()[0])
+        mark = declaration.find(":") if declaration.has(":") else declaration.find("=")
+        if mark >= 0:
+            self._note_pattern(pattern, declaration.node(mark + 1))
+
+    def _note_pattern(self, pattern: Node, source: Node) -> None:
+        if pattern.kind == "binding" and not pattern.has("ref"):
+            self.sources[pattern] = source
+        elif pattern.kind == "tuple_pattern" and resolved(source).kind in ("tuple", "tuple_type"):
+            parts, values = pattern.children(), resolved(source).children()
+            for part, value in zip(parts, values, strict=True) if len(parts) == len(values) > 1 else ():
+                self._note_pattern(without_attributes(resolved(part)), value)
+
+
+def _type_of_receiver(receiver: Node) -> Node:
+    if receiver.has(":"):
+        return receiver.node(-1)
+    own = Node("type_path", [made("Self")])
+    if not receiver.has("&"):
+        return own
+    return Node("pointer_type", [made("&"), made("mut"), own] if receiver.has("mut") else [made("&"), own])

@@ -1,0 +1,78 @@
+"""Macro calls inside attributes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from expander.emit import editions, readable
+from expander.failures import IN_PROC_MACRO, INACTIVE
+from expander.nameres.cfg import evaluate
+from expander.nameres.modules import Site
+from expander.rules.repetitions import MadeGroup
+from grammar.lexer import WrittenGroup
+from grammar.parser.token_stream import parse_stream
+from grammar.tokens import DocComment, Fragment, Group, Token, split_at, without_fragments
+from grammar.tree import Delimited, Node
+
+if TYPE_CHECKING:
+    from expander.expand.walk import Walker
+
+
+def walk_attribute(walker: Walker, attribute: Node, site: Site) -> None:
+    """Only the value in `#[name = value]` is expanded. Any other argument is a proc macro's to read."""
+    group = attribute.parts[-1]
+    if not isinstance(group, Group) or isinstance(group, DocComment):
+        return
+    if walker.selection.is_readable and readable.is_lint_attribute(attribute):
+        attribute.replacement = Node("sequence", [])
+        return
+    if isinstance(group, WrittenGroup) and "!" not in group.written():
+        return
+    # A macro often writes the same attributes on every item. In 2015 their paths depend on the place.
+    is_shared = isinstance(group, MadeGroup) and group.is_constant and walker.unit.crate.edition > 2015
+    key = (group.origin.source, group.pos, walker.leaving)
+    if is_shared and key in walker.attributes:
+        attribute.parts[-1] = walker.attributes[key]
+        return
+    tokens = without_fragments(group.tokens)
+    if len(tokens) == 3 and tokens[1].text == "=":
+        return
+    content = parse_stream(_without_meta_fragments(editions.respell_attribute(group, walker.unit)))
+    attribute.parts[-1] = content
+    _metas(walker, content, site)
+    if is_shared:
+        walker.attributes[key] = content
+
+
+def _metas(walker: Walker, content: Delimited, site: Site) -> None:
+    parts = content.parts
+    for index, part in enumerate(parts):
+        if not isinstance(part, Node):
+            continue
+        before = parts[index - 1] if index else None
+        word = before.token(0).text if isinstance(before, Node) and before.kind == "path" else ""
+        if isinstance(before, Token) and before.text == "=":
+            walker.node(part, site)
+        elif isinstance(part, Delimited) and (
+            word == "cfg_attr" or (isinstance(before, Token) and before.text == "unsafe")
+        ):
+            pieces = split_at(part.group.tokens, ",")
+            if word and pieces and evaluate(pieces[0], walker.unit.crate) is False:
+                walker.keep([part], site, INACTIVE)
+            else:
+                _metas(walker, part, site)
+        elif part.kind != "path":
+            walker.keep([part], site, IN_PROC_MACRO)
+
+
+def _without_meta_fragments(group: Group) -> Group:
+    """A `$meta` needs no protecting, and is easier to read into as plain tokens."""
+    if isinstance(group, WrittenGroup):
+        return group
+    tokens: list[Token] = []
+    for token in group.tokens:
+        if isinstance(token, Fragment) and token.text == "$meta":
+            tokens += _without_meta_fragments(group.holding(token.tokens)).tokens
+        else:
+            tokens.append(_without_meta_fragments(token) if isinstance(token, Group) else token)
+    return group.holding(tokens)

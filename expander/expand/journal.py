@@ -1,0 +1,141 @@
+"""What a walk has met: each call with its fate, and remarks about places."""
+
+from __future__ import annotations
+
+from expander.failures import EXPANDED, Failure
+from expander.nameres.calls import Outcome, is_written
+from expander.nameres.eager import place_of
+from expander.nameres.modules import Definition, Entry, Location, Site
+from expander.rules.marks import Marked, written_call
+from grammar.printer.formatting import Printer
+from grammar.tokens import Token, name_of
+from grammar.tree import MacroCall, Node, first_token
+
+ProcMacroDetails = tuple[str, Location | None]  # its kind and its source; the message is its name
+# A written call: name, file, line, column, last line, status, definition, and the text put in its place.
+CallSummary = tuple[str, str, int, int, int, str, Location | None, str | None]
+
+
+class Record:
+    """One call. `parent` is the call in whose output it stands."""
+
+    __slots__ = (
+        "call",
+        "definition",
+        "depth",
+        "entry",
+        "failure",
+        "is_copy",
+        "is_provisional",
+        "may_stay",
+        "outcome",
+        "parent",
+        "preview",
+        "refusal",
+        "renamed",
+        "site",
+        "status",
+    )
+
+    def __init__(self, call: MacroCall, site: Site, parent: Record | None, status: str) -> None:
+        self.call = call
+        self.site = site
+        self.parent = parent
+        self.depth: int = parent.depth + 1 if parent is not None else 1
+        self.is_copy: bool = parent is not None and parent.is_copy  # of a written call, or within such a copy
+        self.is_provisional = False  # not selected, and expanded only in case it cannot stay a call
+        self.status = status
+        self.definition: Definition | None = None
+        self.entry: Entry | None = None
+        self.outcome: Outcome | None = None
+        self.failure: Failure | None = None
+        self.may_stay = False  # a failure below it ends here
+        self.refusal: Failure | None = None  # found while its output was still being walked
+        self.preview: Node | None = None  # what it would have become, had it not had to stay
+        self.renamed: list[Renamed] = []  # in the whole item around the call
+
+
+class Renamed:
+    """A variable or label that had to be given another name."""
+
+    __slots__ = ("new", "old", "token")
+
+    def __init__(self, token: Token, old: str, new: str) -> None:
+        self.token = token
+        self.old = old
+        self.new = new
+
+
+class Remark:
+    """An error, a warning or a note that is not the failure of a call; or a use of a proc macro."""
+
+    __slots__ = ("at", "details", "help", "level", "message", "within")
+
+    def __init__(self, level: str, message: str, at: Token, help: str, within: Record | None) -> None:
+        self.level = level
+        self.message = message
+        self.at = at
+        self.help = help
+        self.within = within
+        self.details: ProcMacroDetails | None = None
+
+    def written(self) -> Token:
+        """Where a person is to look: at their own token, or else at their call."""
+        origin = self.at.origin
+        if isinstance(origin, Marked):
+            return written_call(origin.step.path, origin.step.arguments)
+        return place_of(self.within.call) if self.level == "note" and self.within is not None else self.at
+
+
+class Journal:
+    def __init__(self) -> None:
+        self.records: list[Record] = []
+        self.remarks: list[Remark] = []
+        self.assertions: list[MacroCall] = []  # the `assert!`s that quote their condition
+        self.attribute_arguments: list[Token] = []  # of proc macros, which may call a macro that these name
+        self.has_other_files = False  # modules that stay in their own files, with their calls
+        self.recalled_calls: list[CallSummary] = []  # in text that was reused, and so has no records
+        self.current: Record | None = None
+
+    def remark(self, level: str, message: str, at: Token, help: str = "") -> None:
+        self.remarks.append(Remark(level, message, at, help, self.current))
+
+    def printed(self) -> list[Record]:
+        """The records of calls that reach the output: not those in an expansion that was given up."""
+        shown: set[Record] = set()
+        records: list[Record] = []
+        for record in self.records:
+            if record.parent is None or record.parent in shown:
+                records.append(record)
+                if record.status == EXPANDED or record.call.replacement is not None:
+                    shown.add(record)
+        return records
+
+    def printed_remarks(self) -> list[Remark]:
+        shown = {record for record in self.printed() if record.call.replacement is not None}
+        return [remark for remark in self.remarks if remark.within is None or remark.within in shown]
+
+    def written_calls(self, printer: Printer) -> list[CallSummary]:
+        """Each once, file by file in the order of the text."""
+        files: dict[str, dict[tuple[int, int], CallSummary]] = {}
+        made = [_summary(record, printer) for record in self.printed() if is_written(record.call)]
+        for call in made + self.recalled_calls:
+            files.setdefault(call[1], {}).setdefault((call[2], call[3]), call)
+        return [calls[place] for calls in files.values() for place in sorted(calls)]
+
+
+def _summary(record: Record, printer: Printer) -> CallSummary:
+    call = record.call
+    file, line, column = first_token(call).place()
+    last = call.arguments.origin.source.place(call.arguments.close).line
+    location = record.definition.location() if record.definition is not None else None
+    return (
+        name_of(call.name()),
+        file,
+        line,
+        column,
+        last,
+        record.status,
+        location,
+        printer.replacements.get(call),
+    )

@@ -1,0 +1,492 @@
+"""Walks the code that is to be printed, meeting each call with the scope that it stands in."""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from expander.emit import caller_location, editions, generated_macros, globs, macro_inputs, readable
+from expander.emit.crate_paths import Namer
+from expander.emit.scopes import Findings
+from expander.emit.semantics import crossings
+from expander.emit.semantics.crossings import Crossing, Inexpressible
+from expander.expand import attribute_values, item_hygiene, proc_macro_uses, replacing, submodules
+from expander.expand.journal import Journal, Record
+from expander.failures import IN_DEFINITION, IN_PROC_MACRO, INACTIVE, INVALID, Failure
+from expander.incremental.memory import Memory
+from expander.incremental.outline import checksum, checksum_of_items
+from expander.incremental.separability import Outdated, calls_make_items, is_outdated, settle_statements
+from expander.nameres import declarations, module_search, rejections
+from expander.nameres.cfg import read_attributes
+from expander.nameres.modules import Entry, Site, Unit
+from expander.rules.budget import Budget
+from expander.rules.macros import Macro
+from expander.rules.marks import CrateToken, Marked
+from expander.selection import Selection
+from grammar.format_strings import captured_names
+from grammar.lexer import WrittenGroup
+from grammar.parser.entry import open_body
+from grammar.parser.token_stream import parse_stream, stream_parts
+from grammar.source import Source
+from grammar.tokens import DocComment, Group, Token, name_of
+from grammar.tree import (
+    Body,
+    Delimited,
+    Item,
+    MacroCall,
+    Node,
+    Unparsed,
+    first_token,
+    last_token,
+    may_be_variable,
+    split_attributes,
+    without_attributes,
+)
+
+_MAY_HOLD_A_CALL: Final = re.compile(r"![\s]*[(\[{/]")
+_MAY_BE_A_PROC_MACRO: Final = re.compile(
+    r"#\[(?!cfg\(|inline|allow|doc|must_use|track_caller|cold|deprecated)"
+)
+_CONTAINERS: Final = ("impl", "trait", "foreign_block")
+_NOT_COMPILED: Final = (INACTIVE, IN_DEFINITION)
+_OWN_TIME: Final = frozenset({"closure", "keyword_block", "array", "array_type"})
+_NAMES: Final = ("path", "binding", "label", "format_string", "self_parameter")
+_PATHS: Final = ("path", "type_path", "use_tree")
+
+
+class Walker:
+    """`output_file` is the file that the text will stand in for; with `inlines`, other files go into it."""
+
+    def __init__(
+        self, unit: Unit, output_file: str, inlines: bool, selection: Selection, memory: Memory | None = None
+    ) -> None:
+        self.unit = unit
+        self.output_file = output_file
+        self.inlines = inlines
+        self.selection = selection
+        self.memory = memory
+        self.may_recall = memory is not None  # in text that is copied, and in no block with imports or macros
+        self.recalled: dict[Node, list[str]] = {}  # statements of the current item, with their free names
+        self.recalled_fresh_names: list[str] = []
+        self.block_items = 0  # a checksum of those in the blocks around, which a statement's names may mean
+        self.journal = Journal()
+        self.copies = Budget()  # for the written calls that the outermost one repeats
+        self.met_calls: set[Group] = set()  # the arguments of those inside it
+        self.attributes: dict[tuple[Source, int, str], Delimited] = {}  # by their place in a macro's rules
+        self.reached: dict[Macro, set[str]] = {}  # the names that a macro may call, at any depth
+        self.namer = Namer(unit)
+        self.leaving = ""  # why the calls met now stay as they are, if they do
+        self.is_optional = False  # in a test that this configuration does not compile
+        self.is_constant = False  # in code that may run at compile time
+        self.marked_names: set[str] | None = None  # the names that macros wrote in the current item
+        self.blocks: list[Site] = []  # the insides of its blocks that declare anything
+        self.copying: set[Node] = set()  # the calls of proc macros that are known to pass their input on
+        self.has_attribute_macro = False  # the current item, which is a function
+        self.crossings: dict[Node, Crossing] = {}  # in the current item
+        self.container: Node | None = None  # the `impl` or the trait whose members are being walked
+        self.entangled: set[Node] = set()  # the calls whose output depends on text outside it
+        self.open_calls: list[Record] = []  # those being expanded that would stay if something in them failed
+
+    def entries(self, entries: list[Entry]) -> None:
+        for entry in entries:
+            self.entry(entry)
+
+    def entry(self, entry: Entry) -> None:
+        node, site = entry.node, entry.site
+        if entry.attributes.misplaced is not None:
+            raise rejections.misplaced_in_attribute(entry.attributes.misplaced)
+        if not entry.attributes.active:
+            self.keep([*entry.attribute_nodes, node], site, INACTIVE)
+            return
+        for attribute in entry.attribute_nodes:
+            attribute_values.walk_attribute(self, attribute, site)
+        memory = self.memory
+        if memory is None or not self.may_recall or not self.is_piece(entry):
+            self.element(entry)
+            return
+        start = first_token(node)
+        attributes = start.origin.source.text[first_token([*entry.attribute_nodes, node][0]).pos : start.pos]
+        context = checksum(attributes, self.block_items)
+        flags = f"{self.is_optional} {self.is_constant} {self.marked_names is None} {context}"
+        span = memory.begin(node, site, flags, self.journal)
+        if span.reused is None:
+            self.element(entry)
+            memory.end(span, self.journal)
+        elif self.marked_names is not None:
+            self.marked_names.update(span.reused.free_names)
+            self.recalled[node] = span.reused.free_names
+            self.recalled_fresh_names += span.reused.fresh_names
+
+    def is_piece(self, entry: Entry) -> bool:
+        """Whether this has calls, and a text that does not depend on its neighbours."""
+        node = entry.node
+        if isinstance(node, MacroCall):
+            return not entry.attribute_nodes
+        is_statement = node.kind == "let" or node.kind == "expression_statement"
+        if not (
+            is_statement or (isinstance(node, Item) and node.kind != "module" and self.marked_names is None)
+        ):
+            return False
+        first = first_token(node)
+        text = first.origin.source.text
+        return proc_macro_uses.may_have_proc_macros(entry) or _may_hold_macros(
+            text, first.pos, last_token(node).end
+        )
+
+    def element(self, entry: Entry) -> None:
+        node, site = entry.node, entry.site
+        if proc_macro_uses.may_have_proc_macros(entry):
+            proc_macro_uses.note_attributes(entry, self.journal)
+        if isinstance(node, MacroCall):
+            replacing.walk_call(self, node, site, entry)
+        elif not isinstance(node, Item):
+            self.node(node, site)
+        elif node.kind in ("module", "macro_rules") and entry.definition is None:
+            what = "a module" if node.kind == "module" else "a macro's definition"
+            self.journal.remark("error", f"{what} cannot stand in a trait or an `impl`", first_token(node))
+        elif node.kind == "module":
+            submodules.walk_module(self, node, entry)
+        elif node.kind == "macro_rules":
+            self.definition(node, entry)
+        elif node.kind in _CONTAINERS and isinstance(node.parts[-1], Body):
+            self.isolated(Node("header", node.parts[:-1]), site)
+            if self.opens(node.parts[-1], site):
+                outer, self.container = self.container, node
+                try:
+                    self.entries(declarations.members(entry))
+                finally:
+                    self.container = outer
+            self.respell(node, site)
+        else:
+            self.item(node, entry)
+
+    def snippet(self, body: Body, entries: list[Entry]) -> None:
+        """Statements outside any function, which are one unit of hygiene."""
+        names = self.marked_names = set()
+        self.entries(entries)
+        if entries:
+            self.keep_meaning(body, entries[0].site)
+        if names:
+            self.rename(body, names, entries[0].site, 0)
+
+    def keep_meaning(self, item: Node, site: Site) -> bool:
+        """Says whether a statement's text may now depend on the item's other statements."""
+        found, self.crossings = self.crossings, {}
+        if not found:
+            return False
+        from expander.emit.semantics.rewriting import keep_meaning
+
+        rewritten = keep_meaning(item, found, site, self.refuse_later)
+        self.entangled |= rewritten.entangled
+        is_inseparable = rewritten.has_read_variables or rewritten.has_refused
+        if is_inseparable and self.recalled:
+            raise Outdated
+        return is_inseparable
+
+    def refuse(self, failure: Failure) -> None:
+        """The call under way has to stay. It is still walked to its end, to show what it would become."""
+        if not self.open_calls:
+            raise failure
+        record = self.open_calls[-1]
+        if record.refusal is None and not self.selection.is_readable:
+            record.refusal = failure
+
+    def refuse_later(self, failure: Inexpressible) -> bool:
+        return replacing.refuse(self, failure.record, failure)
+
+    def respell(self, node: Node, site: Site) -> None:
+        try:
+            editions.respell(node, site)
+        except Failure as failure:
+            self.refuse(failure.during(site.step))
+
+    def respell_path(self, path: Node, site: Site, is_call: bool = False) -> None:
+        if self.selection.is_readable:
+            readable.shorten(path, is_call)
+            return
+        try:
+            self.namer.respell(path, site, self.leaving in _NOT_COMPILED, is_call)
+        except Failure as failure:
+            self.refuse(failure.during(site.step))
+            self.namer.respell(path, site, True, is_call)
+
+    def respell_import(self, tree: Node, site: Site) -> None:
+        try:
+            self.namer.respell_import(tree, site)
+        except Failure as failure:
+            self.refuse(failure.during(site.step))
+
+    def note_crossing(self, node: Node, site: Site) -> None:
+        edition = crossings.differing_edition(node, self.unit.crate.edition)
+        record = self.journal.current
+        if edition is not None and record is not None and not self.selection.is_readable:
+            self.crossings[node] = Crossing(edition, record, site, self.container)
+
+    def rename(self, node: Node, names: set[str], site: Site, first_record: int) -> Findings:
+        findings = item_hygiene.separate_names(self, node, names, site, first_record)
+        for record in self.journal.records[first_record:] if findings.renamed else []:
+            record.renamed = findings.renamed
+        outer = self.journal.current  # the calls that produced this item
+        while outer is not None and findings.renamed and not self.selection.is_everything():
+            outer.renamed = outer.renamed + findings.renamed
+            outer = outer.parent
+        if self.recalled and is_outdated(self.recalled, self.recalled_fresh_names, findings):
+            raise Outdated
+        return findings
+
+    def item(self, item: Item, entry: Entry) -> None:
+        if entry.site.step is not None and item.name is not None:
+            globs.settle_clashes(item.name, entry, self.journal)
+        was_optional, was_constant = self.is_optional, self.is_constant
+        self.is_constant = item.kind != "function" or item.has("const")
+        if item.kind == "function" and not self.unit.crate.cfg("test", None):
+            self.is_optional |= any(meta.name.endswith(("test", "bench")) for meta in entry.attributes.metas)
+        had_macro = self.has_attribute_macro
+        self.has_attribute_macro = item.kind == "function" and bool(proc_macro_uses.proc_macro_on(entry))
+        try:
+            self.isolated(item, entry.site)
+        finally:
+            self.is_optional, self.is_constant = was_optional, was_constant
+            self.has_attribute_macro = had_macro
+
+    def isolated(self, node: Node, site: Site) -> None:
+        """Code outside any item is a unit of hygiene, with the items in its body."""
+        outer_names = self.marked_names
+        names = self.marked_names = outer_names if outer_names is not None else set()
+        if outer_names is None:
+            self.blocks = []
+        first_record, known_macros = len(self.journal.records), len(self.unit.macros)
+        first_span = len(self.memory.spans) if self.memory is not None else 0
+        try:
+            self.node(node, site)
+        except Failure:
+            if outer_names is None:
+                self.crossings = {}
+            raise
+        finally:
+            self.marked_names = outer_names
+        if outer_names is not None:
+            return
+        is_inseparable = self.keep_meaning(node, site)
+        findings = (
+            self.rename(node, names, site, first_record) if names or self.recalled_fresh_names else Findings()
+        )
+        self.recalled, self.recalled_fresh_names = {}, []
+        if self.memory is not None and len(self.memory.spans) > first_span:
+            scopes = [each.entry.site.module.kind for each in self.unit.macros[known_macros:] if each.entry]
+            spans = self.memory.spans[first_span:]
+            makes_items = calls_make_items(spans, self.journal.records[first_record:], self.journal.current)
+            is_inseparable |= makes_items or findings.is_delicate or "block" in scopes
+            settle_statements(spans, findings, is_inseparable)
+
+    def definition(self, item: Item, entry: Entry) -> None:
+        assert entry.definition is not None and entry.definition.macro is not None
+        try:
+            entry.definition.macro.check()
+            rejections.check_definition(entry.definition.macro)
+        except Failure as failure:
+            self.journal.remark("error", failure.message, failure.at, failure.help)
+        rules = item.parts[3]
+        if isinstance(rules, Group) and not isinstance(rules, WrittenGroup):
+            printed = Node("macro_rules", list(item.parts))
+            printed.parts[3] = parse_stream(generated_macros.printable_rules(rules, self.unit))
+            self.keep(printed.children(), entry.site, IN_DEFINITION)
+            item.replacement = printed
+
+    def keep(self, nodes: list[Node], site: Site, reason: str) -> None:
+        """Makes code printable without expanding anything in it."""
+        outer = self.leaving
+        self.leaving = outer if outer in _NOT_COMPILED else reason
+        try:
+            for node in nodes:
+                self.node(node, site)
+        finally:
+            self.leaving = outer
+
+    def node(self, node: Node, site: Site) -> None:
+        kind = node.kind
+        if kind == "word" or (kind == "literal" and self.unit.crate.edition >= 2021):
+            return
+        if isinstance(node, MacroCall):
+            replacing.walk_call(self, node, site, None)
+        elif isinstance(node, Body):
+            inner = self.body(node, site)
+            if site.step is not None and kind == "block" and not self.leaving:
+                self.note_crossing(node, inner)
+        elif kind == "attributed":
+            attributes = read_attributes(split_attributes(node)[0], self.unit.crate)
+            if attributes.misplaced is not None and not self.leaving:
+                raise rejections.misplaced_in_attribute(attributes.misplaced)
+            if attributes.active:
+                self.parts(node, site.under(attributes.conditions))
+            else:
+                self.keep(node.children(), site, INACTIVE)
+        elif kind == "attribute" or kind == "inner_attribute":
+            attribute_values.walk_attribute(self, node, site)
+        elif isinstance(node, Unparsed):
+            self.unparsed(node, site)
+        else:
+            if kind in _NAMES:
+                self.note_names(node)
+            elif kind == "call" and site.step is not None and not self.leaving:
+                caller_location.note_caller_location(node, site, self.journal)
+            elif kind == "constant_pattern" and not self.leaving:
+                self.parts(node, site)
+                rejections.check_pattern(node)
+                return
+            elif kind == "use" and site.step is not None and not self.leaving:
+                self.respell_import(node.node(-2), site)
+            if kind in _OWN_TIME:
+                self.deferred(node, site)
+            elif len(node.parts) > 1 or isinstance(node.parts[0] if node.parts else None, Node | CrateToken):
+                self.parts(node, site)
+                if kind in _PATHS and site.step is not None:
+                    self.respell_path(node, site)
+            if site.step is not None and kind in editions.KINDS and self.leaving != IN_DEFINITION:
+                self.respell(node, site)
+            if site.step is not None and kind in crossings.KINDS and self.leaving not in _NOT_COMPILED:
+                self.note_crossing(node, site)
+
+    def deferred(self, node: Node, site: Site) -> None:
+        """A closure always runs at run time, and a `const` block or an array's length at compile time."""
+        was_constant = self.is_constant
+        self.is_constant = node.kind != "closure" and (was_constant or node.has("const") or node.has(";"))
+        try:
+            self.parts(node, site)
+        finally:
+            self.is_constant = was_constant
+
+    def parts(self, node: Node, site: Site) -> None:
+        parts = node.parts
+        if site.budget is not None and site.step is not None:
+            site.budget.spend(len(parts), site.step.path[-1])
+        for index in range(len(parts)):
+            part = parts[index]
+            if isinstance(part, Node):
+                self.node(part, site)
+            elif isinstance(part, Group) and not isinstance(part, WrittenGroup | DocComment):
+                tokens = parts[index] = parse_stream(part)
+                self.keep([tokens], site, IN_DEFINITION if node.kind == "macro_rules" else IN_PROC_MACRO)
+
+    def note_names(self, node: Node) -> None:
+        names = self.marked_names
+        if names is not None and (node.kind in ("binding", "self_parameter") or may_be_variable(node)):
+            for part in node.parts:
+                if isinstance(part, Token) and isinstance(part.origin, Marked):
+                    if node.kind == "format_string":
+                        names.update(captured_names(part))
+                    else:
+                        names.add(name_of(part))
+
+    def note_input(self, call: MacroCall, site: Site, is_copied: bool) -> None:
+        """A proc macro's input may hold variables, and among items whole functions."""
+        if isinstance(call.arguments, WrittenGroup):
+            return
+        if is_copied:
+            self.copying.add(call)
+        found = macro_inputs.marks_by_name(call.arguments)
+        if self.marked_names is not None:
+            self.marked_names.update([name for name, marks in found.items() if marks != {None}])
+        elif shared := {name for name, marks in found.items() if len(marks) > 1}:
+            self.blocks = []
+            self.rename(call, shared, site, len(self.journal.records))
+
+    def opens(self, body: Body, site: Site) -> bool:
+        return self.needs_opening(body) and not self.is_switched_off(open_body(body), site)
+
+    def needs_opening(self, body: Body) -> bool:
+        group = body.group
+        if not isinstance(group, WrittenGroup):
+            return True
+        if self.leaving:
+            return False
+        text = group.origin.source.text
+        has_module = self.inlines and text.find("mod ", group.pos, group.close) >= 0
+        return has_module or _may_hold_macros(text, group.pos, group.close)
+
+    def is_switched_off(self, body: Body, site: Site) -> bool:
+        """Keeps a body that has an inner `cfg` which is off."""
+        if declarations.inner_attributes(body, site.module).active:
+            self.note_recovered(body)
+            return False
+        self.keep(body.children(), site, INACTIVE)
+        return True
+
+    def body(self, body: Body, site: Site) -> Site:
+        """Gives the site inside it."""
+        if not self.opens(body, site):
+            return site
+        if isinstance(body.group, WrittenGroup) and site.budget is not None:
+            site = site.copy()
+            site.budget = None  # a person's own text is as long as it is
+        if self.leaving or body.kind != "block" or not (self.may_recall or _declares(body)):
+            self.parts(body, site)
+            return site
+        entries = module_search.declare_block(body, site)
+        self.blocks += [entry.site for entry in entries[:1] if _declares(body)]
+        could_recall, outer_items = self.may_recall, self.block_items
+        self.may_recall = could_recall and self.marked_names is not None and all(map(_is_plain, entries))
+        if self.may_recall:
+            self.block_items = checksum_of_items(entries, outer_items)
+        closing = _closing_calls(entries)
+        try:
+            self.entries(entries[: len(entries) - closing])
+            self.may_recall = False
+            self.entries(entries[len(entries) - closing :])
+        finally:
+            self.may_recall, self.block_items = could_recall, outer_items
+        return entries[-1].site if entries else site
+
+    def note_recovered(self, body: Body) -> None:
+        for problem, at in body.recovered or []:
+            self.journal.remark("warning", f"syntax error: {problem}", at)
+
+    def unparsed(self, node: Unparsed, site: Site) -> None:
+        if self.leaving:
+            return
+        count = len(self.journal.records)
+        self.keep(
+            [Node("tokens", stream_parts([part for part in node.parts if isinstance(part, Token)]))],
+            site,
+            INVALID,
+        )
+        has_calls = any(record.status == INVALID for record in self.journal.records[count:])
+        help = "the macro calls in this statement or item stay as written" if has_calls else ""
+        self.journal.remark(
+            "error" if has_calls else "warning", f"syntax error: {node.problem}", node.at, help
+        )
+        for body in node.children():
+            self.isolated(body, site)
+
+
+def _may_hold_macros(text: str, start: int, stop: int) -> bool:
+    return (
+        _MAY_HOLD_A_CALL.search(text, start, stop) is not None
+        or _MAY_BE_A_PROC_MACRO.search(text, start, stop) is not None
+        or text.find("macro_rules", start, stop) >= 0
+    )
+
+
+def _is_plain(statement: Entry) -> bool:
+    """It does not change what its neighbours' calls mean, nor need to know what follows it."""
+    node = statement.node
+    if isinstance(node, MacroCall):
+        return node.has(";")
+    return node.kind not in ("use", "macro_rules", "extern_crate", "module")
+
+
+def _closing_calls(statements: list[Entry]) -> int:
+    """How many calls end a block after an expression with no `;`. If they make nothing, one keeps its `;`."""
+    for count, statement in enumerate(reversed(statements)):
+        if not isinstance(statement.node, MacroCall):
+            return (
+                count if statement.node.kind == "expression_statement" and not statement.node.has(";") else 0
+            )
+    return 0
+
+
+def _declares(block: Body) -> bool:
+    for part in block.parts:
+        if isinstance(part, Node) and isinstance(without_attributes(part), Item | MacroCall):
+            return True
+    return False

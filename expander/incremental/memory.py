@@ -1,0 +1,206 @@
+"""Reuses the text of the files, items and statements that an edit did not touch.
+
+A piece is reused if its text, its column and its place in textual scope are the same, and `past` has found
+nothing that it depends on to have changed. Only pieces without failures are kept.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+from bisect import bisect_left
+from typing import Any, Final
+
+from expander.expand.journal import Journal
+from expander.failures import INACTIVE
+from expander.incremental.outline import Outline
+from expander.incremental.past import Past, PastFile, Whole, digest_at, digest_of
+from expander.incremental.pieces import Inlined, Key, Piece, Span, moved, note_of, remark_of
+from expander.nameres.modules import MACROS, Module, Site, Unit
+from grammar.printer.formatting import Printer
+from grammar.tree import Body, Node, first_token, last_token
+
+NOT_KEPT: Final[Inlined] = ("", "")
+
+
+class Memory:
+    """One run's use of the `past`, and what it adds to it."""
+
+    def __init__(self, data: Any, keeps_calls: bool) -> None:
+        self.past = Past(data)
+        self.keeps_calls = keeps_calls  # for one file only
+        self.spans: list[Span] = []
+        self.modules: list[Span] = []
+        self.inlined: list[Inlined] = []
+        self.used: list[set[str]] = []  # the macros of each piece or module that is reused
+        self.module_texts: dict[str, str] = {}
+
+    def begin(self, node: Node, site: Site, flags: str, journal: Journal) -> Span:
+        """Looks an item or a statement up. If it is not `reused`, walk it and then call `end`."""
+        first = first_token(node)
+        source = first.origin.source
+        setting = f"{flags} {len(source.newline())} {site.module.path()} {sorted(site.conditions)}"
+        span = Span(node, source, first.pos, last_token(node).end, setting)
+        file = self.past.files.get(source.path)
+        found = file.pieces().get(span.key(file.positions)) if file is not None and file.outline else None
+        piece = moved(Piece(*found), first.place().line) if found is not None else None
+        if piece is not None:
+            span.reused, span.is_fit = piece, True
+            self.used.append(piece.macros)
+            journal.remarks += [
+                remark_of(said, source, span.start + offset) for said, _, offset in piece.notes
+            ]
+            journal.recalled_calls += piece.calls
+        self.spans.append(span)
+        span.counts = self._counts(journal)
+        return span
+
+    def _counts(self, journal: Journal) -> tuple[int, int, int, int, int]:
+        return (
+            len(journal.records),
+            len(journal.remarks),
+            len(self.spans),
+            len(self.inlined),
+            len(self.used),
+        )
+
+    def end(self, span: Span, journal: Journal) -> None:
+        span.inner = self.spans[span.counts[2] :]
+        span.is_fit = self._gather(span, journal) and not span.files
+        span.is_fit &= all(path == span.source.path and at < span.stop for _, path, at in span.notes)
+
+    def _gather(self, span: Span, journal: Journal) -> bool:
+        records, remarks = journal.records[span.counts[0] :], journal.remarks[span.counts[1] :]
+        span.files = self.inlined[span.counts[3] :]
+        outcomes = [record.outcome for record in records if record.outcome is not None]
+        for macros in self.used[span.counts[4] :] + [each.own_macros for each in outcomes if each.own_macros]:
+            span.macros |= macros
+        span.notes = [note_of(remark) for remark in remarks]
+        # A test that is not compiled may have been given up quietly, and with it its notes.
+        is_quiet = any(record.status == INACTIVE and record.outcome is not None for record in records)
+        has_failed = any(record.failure is not None for record in records)
+        return not has_failed and all(remark.level == "note" and not is_quiet for remark in remarks)
+
+    def recall_module(self, module: Module, key: str, journal: Journal) -> bool:
+        """Whether the printer will be given a module's text, because none of its files has changed."""
+        whole = self._whole((module.file, key))
+        if whole is None:
+            return False
+        for inlined in whole[1]:
+            inner = self._whole(inlined)
+            if inner is None:
+                return False
+            self.module_texts[inlined[1]] = inner[0]
+        self.inlined += whole[1]
+        self.used.append(whole[3])
+        unit = module.unit
+        for said, path, offset in whole[2]:
+            source = unit.sources.get(path) or unit.session.read(path, unit.crate.edition)
+            journal.remarks.append(remark_of(said, source, offset))
+        return True
+
+    def _whole(self, inlined: Inlined) -> Whole | None:
+        file = self.past.files.get(inlined[0])
+        return file.wholes.get(inlined[1]) if file is not None and not file.is_changed else None
+
+    def begin_module(self, body: Body, key: str, journal: Journal) -> Span:
+        span = Span(body, body.group.origin.source, 0, 0, key)
+        span.counts = self._counts(journal)
+        self.inlined.append((span.source.path, key))
+        self.modules.append(span)
+        return span
+
+    def end_module(self, span: Span, journal: Journal) -> None:
+        span.is_fit = self._gather(span, journal) and NOT_KEPT not in span.files
+
+    def prepare(self, printer: Printer) -> None:
+        """Tells the printer which texts it is given, and which to keep."""
+        printer.files.update(self.module_texts)
+        for span in self.spans:
+            if span.reused is not None:
+                span.node.replacement = Node("sequence", [])
+                printer.given[span.node] = span.reused.text
+            elif span.is_fit:
+                printer.kept[span.node] = ""
+
+    def updated(self, unit: Unit, journal: Journal, printer: Printer) -> Any:
+        """What to remember now. None if nothing can be, or if the old memory still saves most of the work."""
+        session = unit.session
+        editable = [each for each in session.units.values() if each is unit or not each.crate.is_immutable]
+        published = [each for each in session.units.values() if each not in editable]
+        exports = [
+            named.entry for each in editable for found in each.root.names[MACROS].values() for named in found
+        ]
+        if any(entry is not None and entry.site.module.kind == "block" for entry in exports):
+            return None  # outlines do not look into functions
+        steps = [record.outcome.steps for record in journal.records if record.outcome is not None]
+        work = sum(steps) + len(self.modules)
+        is_worthwhile = work > (self.past.weight // 4 if self.modules else 0) or not self.past.files
+        if any(each.has_failed for each in session.units.values()) or not is_worthwhile:
+            return None
+        self._remember_files(unit, editable)
+        self._remember_pieces(journal, printer)
+        folders = [each.crate.root for each in editable if each is unit or each.export_hints is not None]
+        past = self.past
+        past.unread = {folder: {} for folder in [*past.unread, *map(os.path.dirname, folders)]}
+        past.asked |= unit.asked
+        past.weight = max(work, past.weight)
+        past.has_patches |= any(each.reaches.intersection(editable) for each in published)
+        return past.data()
+
+    def _remember_files(self, unit: Unit, editable: list[Unit]) -> None:
+        modules: dict[str, list[Module]] = {}
+        waiting = [unit.root]
+        for module in waiting:
+            if module.is_loaded and module.file:
+                modules.setdefault(module.file, []).append(module)
+            waiting += module.children
+        for path in [path for each in editable for path in each.watched]:
+            self.past.files.setdefault(path, PastFile()).digest = digest_at(path, unit)
+        for path, source in [pair for each in editable for pair in each.sources.items()]:
+            file = self.past.files.setdefault(path, PastFile())
+            file.digest = digest_of(source)
+            if len(modules.get(path, [])) == 1:
+                outline = Outline(file.calls, False).add(modules[path][0].entries)
+                file.outline = outline.contribution()
+                file.calls, file.positions = outline.calls, outline.positions
+            elif path in modules or file.is_changed:
+                file.outline = None
+                for module in modules.get(path, []):  # with no outline to compare, any edit to these counts
+                    unit.asked |= Outline({}, False).add(module.entries).macros
+
+    def _remember_pieces(self, journal: Journal, printer: Printer) -> None:
+        calls = journal.written_calls(printer) if self.keeps_calls else []
+        places = [(call[2], call[3]) for call in calls]
+        pieces: dict[str, dict[Key, Any]] = {}
+        for span in self.spans:
+            file, kept = self.past.files[span.source.path], pieces.setdefault(span.source.path, {})
+            if span.reused is not None:
+                kept[span.key(file.positions)] = tuple(span.reused)
+                kept.update({key: file.pieces()[key] for key in span.reused.inner if key in file.pieces()})
+            elif span.is_fit and printer.kept[span.node]:
+                notes = [(message, "", offset - span.start) for message, _, offset in span.notes]
+                inner = [each.key(file.positions) for each in span.inner if each.is_fit]
+                inner += [key for each in span.inner if each.reused is not None for key in each.reused.inner]
+                start, stop = span.source.place(span.start), span.source.place(span.stop)
+                own = calls[bisect_left(places, start[1:]) : bisect_left(places, stop[1:])]
+                piece = Piece(
+                    printer.kept[span.node],
+                    start.line,
+                    span.free_names,
+                    span.fresh_names,
+                    notes,
+                    inner,
+                    own,
+                    span.macros,
+                )
+                kept[span.key(file.positions)] = tuple(piece)
+        for path, kept in pieces.items():
+            self.past.files[path].packed = marshal.dumps(kept)
+        stale = {path for path, file in self.past.files.items() if file.is_changed}
+        for path in stale | {span.source.path for span in self.modules}:
+            self.past.files[path].wholes = {}
+        for span in self.modules:
+            if span.is_fit and span.setting in printer.files:
+                whole = (printer.files[span.setting], span.files, span.notes, span.macros)
+                self.past.files[span.source.path].wholes[span.setting] = whole

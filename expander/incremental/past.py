@@ -1,0 +1,135 @@
+"""What the last run left, less what the edits since may have changed.
+
+A changed file's outline has to be the same for each name that was ever looked up. If only the rules of some
+macros differ, what those wrote is dropped, and the files that called them among their items are checked too.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import re
+from binascii import crc32
+from typing import Any
+
+from expander.incremental.outline import Contribution, Outline, checksum
+from expander.incremental.pieces import Inlined, Key, Note, Piece
+from expander.nameres import module_search
+from expander.nameres.cached_queries import about_published_crates
+from expander.nameres.module_files import bytes_of, rust_files
+from expander.nameres.modules import Unit
+from grammar.source import Source
+
+# A module's own text. Then, for it and all below it: the files, their notes, and the macros that they used.
+Whole = tuple[str, list[Inlined], list[Note], set[str]]
+
+
+class PastFile:
+    """`outline` is None where any change to the file counts."""
+
+    def __init__(self, data: Any = (0, None, None, None, None, b"")) -> None:
+        self.digest: int = data[0]
+        self.outline: Contribution | None = data[1]
+        self.calls: dict[int, Contribution] = data[2] or {}
+        self.positions: list[int] = data[3] or []
+        self.wholes: dict[str, Whole] = data[4] or {}
+        self.packed: bytes = data[5]  # its pieces, which are only unpacked if the file is walked
+        self.unpacked: dict[Key, Any] | None = None
+        self.is_changed = False
+
+    def pieces(self) -> dict[Key, Any]:
+        pieces = self.unpacked
+        if pieces is None:
+            pieces = self.unpacked = marshal.loads(self.packed) if self.packed else {}
+        return pieces
+
+    def forget_output_of(self, macros: set[str]) -> None:
+        self.wholes = {key: whole for key, whole in self.wholes.items() if macros.isdisjoint(whole[3])}
+        if any(name.encode() in self.packed for name in macros):
+            pieces = self.pieces().items()
+            self.unpacked = {key: piece for key, piece in pieces if macros.isdisjoint(Piece(*piece).macros)}
+            self.packed = marshal.dumps(self.unpacked)
+
+    def data(self) -> Any:
+        return (self.digest, self.outline, self.calls, self.positions, self.wholes, self.packed)
+
+
+class Past:
+    """Takes and gives plain data. The caller vouches that the crates' configuration is the same."""
+
+    def __init__(self, data: Any) -> None:
+        self.files = {path: PastFile(each) for path, each in data[0].items()} if data else {}
+        self.asked: set[str] = data[1] if data else set()
+        self.unread: dict[str, dict[str, tuple[int, int]]] = data[2] if data else {}
+        self.weight: int = data[3] if data else 0
+        self.answers: dict[object, Any] = data[4] if data else {}
+        self.has_patches: bool = data[5] if data else False  # a published crate has led to an editable one
+
+    def data(self) -> Any:
+        files = {path: file.data() for path, file in self.files.items()}
+        unread = {folder: self._stamps(folder) for folder in self.unread}
+        return (files, self.asked, unread, self.weight, self.answers, self.has_patches)
+
+    def check(self, unit: Unit) -> None:
+        if not self._files_hold(unit) or not self._unread_hold():
+            self.files, self.asked, self.unread, self.weight = {}, set(), {}, 0
+            self.answers = {} if self.has_patches else about_published_crates(self.answers)
+        unit.answers = self.answers
+
+    def _files_hold(self, unit: Unit) -> bool:
+        edited: set[str] = set()  # macros
+        doubted = [path for path, file in self.files.items() if digest_at(path, unit) != file.digest]
+        while doubted:
+            changed: set[str] = set()
+            for path in doubted:
+                names = self._changed_names(path, unit)
+                if names is None or "*" in names or not names.isdisjoint(self.asked):
+                    return False
+                changed |= names
+            macros = {name for name in changed if name.endswith("!")} - edited
+            edited |= macros
+            doubted = [path for path, file in self.files.items() if file.outline and macros & file.outline[2]]
+            for path in doubted:
+                file = self.files[path]
+                file.calls = {key: call for key, call in file.calls.items() if macros.isdisjoint(call[2])}
+        for file in self.files.values() if edited else []:
+            file.forget_output_of(edited)
+        return True
+
+    def _changed_names(self, path: str, unit: Unit) -> set[str] | None:
+        """None if more has changed than what some names stand for."""
+        file = self.files[path]
+        module = module_search.module_of_file(unit, os.path.normpath(path), False) if file.outline else None
+        if module is None or file.outline is None or module.error is not None:
+            return None
+        outline = Outline(file.calls, True).add(module.entries)
+        ordered, named, _ = file.outline
+        file.is_changed, file.positions = True, outline.positions
+        if ordered != outline.ordered:
+            return None
+        return {name for name in {*named, *outline.named} if named.get(name) != outline.named.get(name)}
+
+    def _unread_hold(self) -> bool:
+        """A file that nothing needed can only come to matter by exporting a macro."""
+        for folder, stamps in self.unread.items():
+            for path, stamp in self._stamps(folder).items():
+                if stamps.get(path) != stamp and re.search(rb"macro_(?:export|use)", bytes_of(path)):
+                    return False
+        return True
+
+    def _stamps(self, folder: str) -> dict[str, tuple[int, int]]:
+        stamps: dict[str, tuple[int, int]] = {}
+        for path in rust_files(folder):
+            if path not in self.files and os.path.exists(path):
+                status = os.stat(path)
+                stamps[path] = (status.st_mtime_ns, status.st_size)
+        return stamps
+
+
+def digest_of(source: Source) -> int:
+    return checksum(source.bom + source.text)
+
+
+def digest_at(path: str, unit: Unit) -> int:
+    source = unit.sources.get(path)
+    return digest_of(source) if source is not None else crc32(bytes_of(path))

@@ -1,0 +1,91 @@
+"""A piece is an item or a statement whose printed text can be used again, perhaps on another line."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from typing import NamedTuple
+
+from expander.expand.journal import CallSummary, ProcMacroDetails, Remark
+from expander.incremental.outline import checksum
+from grammar.printer.line_numbers import shifted
+from grammar.source import Source
+from grammar.tokens import PUNCT, Token
+from grammar.tree import Node
+
+Key = tuple[int, int, int, str]  # place in textual scope, length, checksum, and all else that it depends on
+Said = tuple[str, ProcMacroDetails | None]  # a remark's message and details
+Note = tuple[Said, str, int]  # with its file and offset
+
+
+class Piece(NamedTuple):
+    text: str
+    line: int
+    free_names: list[str]
+    fresh_names: list[str]
+    notes: list[Note]
+    inner: list[Key]
+    calls: list[CallSummary]
+    macros: set[str]  # the crate's own that wrote it, as `name!`
+
+
+Inlined = tuple[str, str]  # a module's file, and the key of its text
+
+
+class Span:
+    """A piece that this run has met: reused, or being walked."""
+
+    def __init__(self, node: Node, source: Source, start: int, stop: int, setting: str) -> None:
+        self.node = node
+        self.source = source
+        self.start = start
+        self.stop = stop
+        self.setting = setting
+        self.reused: Piece | None = None
+        self.free_names: list[str] = []
+        self.fresh_names: list[str] = []
+        self.notes: list[Note] = []
+        self.inner: list[Span] = []
+        self.files: list[Inlined] = []
+        self.counts = (0, 0, 0, 0, 0)  # of records, remarks, spans, files and reuses when it began
+        self.macros: set[str] = set()
+        self.is_fit = False
+
+    def key(self, positions: list[int]) -> Key:
+        text = self.source.text
+        line_start = self.source.line_start(self.start)
+        width = self.start - line_start
+        own = checksum(text[max(line_start, self.start - 400) : self.stop], width)
+        return (bisect_left(positions, self.start), self.stop - self.start, own, self.setting)
+
+
+def moved(piece: Piece, line: int) -> Piece | None:
+    """None if its line numbers change length, since it may then break into lines differently."""
+    shift = line - piece.line
+    text = shifted(piece.text, shift)
+    if len(text) != len(piece.text):
+        return None
+    calls = [
+        (
+            name,
+            file,
+            first + shift,
+            column,
+            last + shift,
+            status,
+            location,
+            shown and shifted(shown, shift),
+        )
+        for name, file, first, column, last, status, location, shown in piece.calls
+    ]
+    return piece._replace(text=text, line=line, calls=calls)
+
+
+def remark_of(said: Said, source: Source, offset: int) -> Remark:
+    remark = Remark("note", said[0], Token(PUNCT, "", offset, source, 0), "", None)
+    remark.details = said[1]
+    return remark
+
+
+def note_of(remark: Remark) -> Note:
+    at = remark.written()
+    return ((remark.message, remark.details), at.origin.source.path, at.pos)

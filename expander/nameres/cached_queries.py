@@ -1,0 +1,145 @@
+"""What name resolution has told the crate that is printed, kept as plain data for the run after an edit.
+
+An edited statement is expanded again, and most of that time would go into reading its macros' crates.
+`memory` drops the answers whenever an edit may have changed one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Final, TypeVar
+
+from expander.nameres.cfg import CERTAIN
+from expander.nameres.modules import Definition, Named, Site, Unit
+from expander.rules.macros import Macro
+from grammar.lexer import WrittenGroup, lex_group
+from grammar.tokens import IDENT, Token, made
+from grammar.tree import Item
+
+T = TypeVar("T")
+
+_PUBLISHED: Final = "published"
+
+# The dependencies that lead to its crate, its file, where its name and rules start, and `local_inner_macros`.
+_Whereabouts = tuple[list[str], str, int, int, bool]
+_Exported = tuple[str, str, _Whereabouts | None]  # kind, name, and for what is not std's, where it is
+
+
+def answered(asker: Unit, question: tuple[object, ...], work: Callable[[], T]) -> T:
+    """The answer must depend on nothing but the question and the names in modules."""
+    answers = asker.answers
+    if answers is None:
+        return work()
+    if question not in answers:
+        answers[question] = work()
+    answer: T = answers[question]
+    return answer
+
+
+def answered_by(owner: Unit, asker: Unit, question: tuple[object, ...], work: Callable[[], T]) -> T:
+    """For a question about one crate alone."""
+    return answered(asker, (*_about(owner, asker), *question), work)
+
+
+def _about(owner: Unit, asker: Unit) -> tuple[str, str]:
+    return (_PUBLISHED if owner.crate.is_immutable and owner is not asker else "editable", owner.crate.root)
+
+
+def about_published_crates(answers: dict[Any, Any]) -> dict[Any, Any]:
+    """Those that outlast any edit."""
+    return {question: answer for question, answer in answers.items() if question[0] == _PUBLISHED}
+
+
+def answered_in_scope(site: Site, question: tuple[object, ...], work: Callable[[], T]) -> T:
+    """For a question whose answer also depends on the module that asks. No path tells blocks apart."""
+    module = site.module
+    while module.parent is not None and module.kind != "block":
+        module = module.parent
+    if module.kind == "block":
+        return work()
+    return answered(module.unit, (*question, *site.module.path(), *sorted(site.conditions)), work)
+
+
+def exported_macro(
+    asker: Unit, owner: Unit, path: str, misses_count: bool, work: Callable[[], list[Named]]
+) -> list[Named]:
+    """The macro at a path in a published crate. When it is known, only its own rules are read."""
+    answers = asker.answers
+    if answers is None or owner is asker or not owner.crate.is_immutable:
+        return work()
+    question = (*_about(owner, asker), "macro", path)
+    known: Any = answers.get(question)
+    if known == () and misses_count and not owner.root.is_loaded:
+        return []
+    definition = _recalled(owner, known) if known and not owner.root.is_loaded else None
+    if definition is not None:
+        return [Named(definition, None, CERTAIN, None)]
+    found = work()
+    if len(found) == 1 and found[0].visibility is None and not found[0].conditions:
+        answers[question] = _described(owner, found[0].definition)
+    elif not found and misses_count:
+        answers[question] = ()
+    return found
+
+
+def _described(owner: Unit, definition: Definition) -> _Exported | None:
+    home, macro, name = definition.home, definition.macro, definition.token()
+    if home is None or name is None:
+        return (definition.kind, definition.name, None)
+    route = _route(owner, home, {owner})
+    rules = macro.item.token(3) if macro is not None else name
+    source = name.origin.source
+    is_written = name.origin is source and (
+        macro is None or (isinstance(rules, WrittenGroup) and rules.origin is source)
+    )
+    if route is None or not is_written or home.sources.get(source.path) is not source:
+        return None
+    is_local = macro is not None and macro.has_local_inner_macros
+    return (definition.kind, definition.name, (route, source.path, name.pos, rules.pos, is_local))
+
+
+def _route(start: Unit, goal: Unit, seen: set[Unit]) -> list[str] | None:
+    if start is goal:
+        return []
+    for name, crate in start.crate.dependencies.items():
+        unit = start.session.units.get(id(crate))
+        if unit is not None and unit in start.reaches and unit not in seen and crate.is_immutable:
+            seen.add(unit)
+            rest = _route(unit, goal, seen)
+            if rest is not None:
+                return [name, *rest]
+    return None
+
+
+class _Recalled(Definition):
+    def __init__(self, kind: str, name: str, home: Unit, at: Token) -> None:
+        super().__init__(kind, name, None)
+        self.home = home
+        self.at = at
+
+    def token(self) -> Token | None:
+        return self.at
+
+
+def _recalled(owner: Unit, exported: _Exported) -> Definition | None:
+    kind, name, whereabouts = exported
+    if whereabouts is None:
+        return Definition(kind, name, None)
+    route, file, start, rules, is_local = whereabouts
+    home = owner
+    for dependency in route:
+        following = home.session.unit(home.crate.dependencies[dependency])
+        home.reaches.add(following)
+        home = following
+    definition = home.recalled.get((name, file, start))
+    if definition is None:
+        source = home.sources.get(file) or home.read(file)
+        is_in_place = name in source.text[start:rules] and source.text.startswith(("(", "[", "{"), rules)
+        if kind == "macro_rules" and not is_in_place:
+            return None  # someone has edited the crate after all
+        token = Token(IDENT, name, start, source, 0)
+        definition = home.recalled[name, file, start] = _Recalled(kind, name, home, token)
+        if kind == "macro_rules":
+            item = Item(kind, [made(kind), made("!"), token, lex_group(source, rules)], token)
+            definition.macro = Macro(item, home, is_local)
+    return definition

@@ -1,0 +1,388 @@
+"""Reads a module's items into names, imports and textual macro scope, and expands its calls when asked."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Final
+
+from expander.nameres import calls
+from expander.nameres.cfg import Attributes, read_attributes
+from expander.nameres.module_files import bytes_of, root_directory
+from expander.nameres.modules import (
+    MACROS,
+    TYPES,
+    VALUES,
+    Definition,
+    Entry,
+    Import,
+    Link,
+    Module,
+    Named,
+    Site,
+    Unit,
+)
+from expander.nameres.session import Cancelled
+from expander.rules.macros import Macro
+from grammar.errors import CbhError
+from grammar.lexer import WrittenGroup
+from grammar.literals import only_string
+from grammar.parser.entry import open_body, parse_file
+from grammar.tokens import Group, Token, name_of
+from grammar.tree import Body, Item, MacroCall, Node, split_attributes
+
+_NAMESPACES: Final = {
+    **dict.fromkeys(("struct", "enum", "union", "trait", "type_alias", "module", "variant"), TYPES),
+    **dict.fromkeys(("function", "const", "static"), VALUES),
+    "macro": MACROS,
+}
+_PROC_MACRO_KINDS: Final = {
+    "proc_macro": "proc_macro",
+    "proc_macro_attribute": "attribute_macro",
+    "proc_macro_derive": "derive_macro",
+}
+
+
+def load(module: Module) -> Module:
+    """Declares a module's own items, without expanding any. What goes wrong is kept in `module.error`."""
+    if not module.is_loaded and module.error is None:
+        module.is_loaded = True
+        try:
+            _load(module)
+        except Cancelled:
+            module.is_loaded = False
+            raise
+        except CbhError as error:
+            module.error = error
+            module.unit.has_failed = True
+    return module
+
+
+def _load(module: Module) -> None:
+    unit, entry = module.unit, module.entry
+    if entry is None:
+        module.file = unit.crate.root
+        module.directory = root_directory(module.file)
+    assert module.directory is not None
+    if module.body is None:
+        module.body = parse_file(unit.read(module.file), "items", unit.session.skips_values)
+    body = open_body(module.body, unit.session.skips_values)
+    inner = module.inner = inner_attributes(body, module)
+    if entry is None:
+        site = Site(module, None, module.directory)
+        configure_crate(inner, unit)
+    else:
+        site = entry.site.copy()
+        site.module, site.directory = module, module.directory
+        if module.file:
+            site.budget = site.step = None  # a person's own text, whatever declared it
+    module.end = site.macros
+    if inner.active:
+        module.entries, module.end = declare(body, site.under(inner.conditions), None)
+
+
+def configure_crate(attributes: Attributes, unit: Unit) -> None:
+    no_std = attributes.find("no_std")
+    unit.has_std &= no_std is None or not no_std.is_certain
+    unit.is_nightly |= attributes.find("feature") is not None
+    limit = attributes.find("recursion_limit")
+    value = (only_string(limit.value) or "") if limit is not None else ""
+    if value.isdecimal():
+        unit.recursion_limit = int(value)
+
+
+def inner_attributes(body: Node, module: Module) -> Attributes:
+    nodes: list[Node] = []
+    for part in body.parts:
+        if not isinstance(part, Node) or part.kind != "inner_attribute":
+            break
+        nodes.append(part)
+    return read_attributes(nodes, module.unit.crate)
+
+
+def declare(listing: Node, site: Site, parent: Entry | None) -> tuple[list[Entry], Link | None]:
+    """An entry for each element of a list, and the textual scope after the last."""
+    entries: list[Entry] = []
+    crate = site.module.unit.crate
+    for part in listing.parts:
+        if not isinstance(part, Node):
+            continue
+        nodes, node = split_attributes(part)
+        attributes = read_attributes(nodes, crate)
+        entry = Entry(node, nodes, attributes, site.under(attributes.conditions), parent)
+        entries.append(entry)
+        if not attributes.active:
+            continue
+        if isinstance(node, MacroCall):
+            if node.position != "members" or _is_foreign(parent):
+                site.module.calls.append(entry)
+                entry.link = Link(site.macros, None, entry)
+        elif isinstance(node, Item) and (_is_foreign(parent) or not _is_member(parent)):
+            if node.kind == "module" and site.module.unit.session.follows_rivals:
+                entries.pop()
+                for rival in attributes.per_path():
+                    entry = Entry(node, nodes, rival, site.under(rival.conditions), parent)
+                    entries.append(entry)
+                    _declare_item(node, entry)
+            else:
+                _declare_item(node, entry)
+        if entry.link is not None:
+            site = site.copy()
+            site.macros = entry.link
+    return entries, site.macros
+
+
+def _container(entry: Entry | None) -> str:
+    """The kind of the item whose members these are, looking through the calls that produced them."""
+    while entry is not None and isinstance(entry.node, MacroCall):
+        if entry.node.position != "members":
+            return ""
+        entry = entry.parent
+    return entry.node.kind if entry is not None else ""
+
+
+def _is_foreign(parent: Entry | None) -> bool:
+    return _container(parent) == "foreign_block"
+
+
+def _is_member(parent: Entry | None) -> bool:
+    return _container(parent) != ""
+
+
+def _declare_item(item: Item, entry: Entry) -> None:
+    module = entry.site.module
+    kind = item.kind
+    if kind == "use":
+        visibility = visibility_of(item, module)
+        for name, path, is_self in use_leaves(item.node(-2), []):
+            declared = Import(name, path, entry, visibility)
+            declared.types_only = is_self
+            module.imports.setdefault(name, []).append(declared)
+    elif kind == "foreign_block":
+        module.foreign_blocks.append(entry)
+    elif item.name is None:
+        return
+    elif kind == "extern_crate":
+        _declare_extern_crate(item, name_of(item.name), entry)
+    elif kind == "macro_rules":
+        _declare_macro(item, entry)
+    else:
+        name = name_of(item.name)
+        definition = entry.definition = (
+            _module(item, name, entry) if kind == "module" else Definition(kind, name, entry)
+        )
+        named = Named(definition, visibility_of(item, module), entry.site.conditions, entry)
+        _name(module, _NAMESPACES[kind], name, named)
+        if kind == "struct" and item.body() is None:
+            _name(module, VALUES, name, named)
+        elif kind == "function" and module.unit.crate.is_proc_macro:
+            _declare_proc_macro(name, entry)
+
+
+def _name(module: Module, namespace: int, name: str, named: Named) -> None:
+    module.names[namespace].setdefault(name, []).append(named)
+
+
+def visibility_of(item: Item, module: Module) -> Module | None:
+    home = module.named_ancestor()
+    first = item.parts[0]
+    if not isinstance(first, Node) or first.kind != "visibility":
+        return home
+    scope = first.parts[-1]
+    if not isinstance(scope, Group):
+        return None
+    word = scope.tokens[-1].text if len(scope.tokens) <= 2 else "crate"
+    if word == "super" and home.parent is not None:
+        return home.parent.named_ancestor()
+    return home if word == "self" else module.unit.root
+
+
+def _module(item: Item, name: str, entry: Entry) -> Module:
+    site = entry.site
+    module = Module(name, site.module, site.module.unit, entry)
+    site.module.children.append(module)
+    entry.link = Link(site.macros, None, entry)
+    module.body = item.body()
+    attribute = entry.attributes.find("path")
+    path = only_string(attribute.value) if attribute is not None else None
+    try:
+        if attribute is not None and not attribute.is_certain:
+            raise CbhError(f"the file of the module `{name}` depends on a cfg that a build script sets")
+        if module.body is not None:
+            module.directory = site.directory.of_inline_module(name, path)
+        else:
+            module.file, module.directory = site.directory.find_module(name, path)
+    except CbhError as error:
+        module.error = error
+        module.unit.watched.update(site.directory.files_for(name))
+    return module
+
+
+def _declare_macro(item: Item, entry: Entry) -> None:
+    unit = entry.site.module.unit
+    export = entry.attributes.find("macro_export")
+    macro = Macro(item, unit, export is not None and "local_inner_macros" in export.words())
+    if export is None:  # other crates read an exported one in the edition of this crate
+        macro.edition = item.token(0).origin.edition
+    definition = entry.definition = Definition("macro_rules", macro.name, entry)
+    definition.macro = macro
+    unit.macros.append(definition)
+    entry.link = Link(entry.site.macros, definition, None)
+    if export is not None:
+        conditions = entry.site.conditions | export.conditions
+        _name(unit.root, MACROS, macro.name, Named(definition, None, conditions, entry))
+
+
+def _declare_proc_macro(function: str, entry: Entry) -> None:
+    for meta in entry.attributes.metas:
+        if meta.name in _PROC_MACRO_KINDS:
+            name = meta.words()[0] if meta.words() else function
+            named = Named(
+                Definition(_PROC_MACRO_KINDS[meta.name], name, entry), None, entry.site.conditions, entry
+            )
+            _name(entry.site.module, MACROS, name, named)
+
+
+def _declare_extern_crate(item: Item, name: str, entry: Entry) -> None:
+    module = entry.site.module
+    declared = Import(name, [item.token(item.find("crate") + 1)], entry, visibility_of(item, module))
+    declared.types_only = True
+    module.imports.setdefault(name, []).append(declared)
+    if module.parent is None:
+        module.unit.extern_crates[name] = declared
+    if entry.attributes.find("macro_use") is not None:
+        module.unit.macro_use.append(declared)
+
+
+def use_leaves(tree: Node, prefix: list[Token]) -> list[tuple[str, list[Token], bool]]:
+    """Each name that a `use` tree makes, with its path, and whether that ended in `self`."""
+    path = list(prefix)
+    name = ""
+    for index, part in enumerate(tree.parts):
+        if isinstance(part, Node):
+            return [leaf for branch in part.children() for leaf in use_leaves(branch, path)]
+        if part.text == "as" or part.text == "*":
+            name = name_of(tree.token(-1))
+            break
+        if part.text != "::" or (index == 0 and not prefix):
+            path.append(part)
+    is_self = len(path) > 1 and path[-1].text == "self" and name != "*"
+    if is_self:
+        path.pop()
+    return [(name or name_of(path[-1]), path, is_self)] if path else []
+
+
+def members(entry: Entry) -> list[Entry]:
+    """The members of a trait, impl or `extern` block. Calls among them are left for `expand_entry`."""
+    body = entry.node.parts[-1]
+    if not entry.entries and isinstance(body, Body):
+        entry.entries = declare(open_body(body), entry.site, entry)[0]
+    return entry.entries
+
+
+def variants(enum: Definition) -> Module:
+    if enum.members is None:
+        entry = enum.entry
+        assert entry is not None
+        site = entry.site
+        scope = enum.members = Module(enum.name, site.module, site.module.unit, entry)
+        scope.is_loaded = True
+        scope.entries = members(entry)
+        for member in scope.entries:
+            item = member.node
+            if member.attributes.active and isinstance(item, Item) and item.name is not None:
+                member.definition = Definition("variant", name_of(item.name), member)
+                named = Named(member.definition, None, member.site.conditions, member)
+                _name(scope, TYPES, member.definition.name, named)
+                _name(scope, VALUES, member.definition.name, named)
+    return enum.members
+
+
+def expand_entry(entry: Entry) -> calls.Outcome | None:
+    """Expands a call among items or statements, once, and declares what it produced.
+
+    None while it is under way, and for a name that one of the calls under way may yet define.
+    """
+    if entry.outcome is not None or entry.is_busy:
+        return entry.outcome
+    call = entry.node
+    assert isinstance(call, MacroCall)
+    session = entry.site.module.unit.session
+    if session.busy_calls and session.missed_calls.get(entry, 2) <= min(session.busy_imports, 1):
+        return None  # or n unknown names would try each other in all n! orders
+    entry.is_busy = True
+    session.busy_calls += 1
+    try:
+        outcome = calls.expand_call(call, entry.site, entry.attributes)
+    finally:
+        entry.is_busy = False
+        session.busy_calls -= 1
+    if outcome.status == "unresolved" and session.busy_calls:
+        session.missed_calls[entry] = min(session.busy_imports, 1)
+        return None
+    entry.outcome = outcome
+    end = entry.site.macros
+    if outcome.result is not None:
+        entry.entries, end = declare(outcome.result, outcome.site, entry)
+    elif outcome.status == "unknown-cfg" and session.follows_rivals:
+        for rival in calls.expand_rivals(call, entry.site):
+            if rival.result is not None:
+                rival.site.macros = end
+                produced, end = declare(rival.result, rival.site, entry)
+                entry.entries += produced
+    if any(isinstance(made.node, Item | MacroCall) for made in entry.entries):
+        session.note_progress()
+    if entry.link is not None:
+        entry.link.next, entry.link.unsettled = end, None
+    return outcome
+
+
+def expand_calls(module: Module) -> Module:
+    """Loads a module, expands the calls among its items and opens its `extern` blocks: all that has names."""
+    session = load(module).unit.session
+    while not module.is_complete():
+        # Asked again by one of its own calls, or after a pass that left some, it has nothing new to try.
+        state = (session.progress, min(session.busy_imports, 1))
+        if session.busy_calls and (module.is_expanding or module.stalled_at == state):
+            break
+        was_expanding, module.is_expanding = module.is_expanding, session.busy_calls > 0
+        try:
+            _expand_each(module)
+        finally:
+            module.is_expanding = was_expanding
+        module.stalled_at = state
+        if session.progress == state[0]:
+            break
+    return module
+
+
+def _expand_each(module: Module) -> None:
+    index = module.expanded_calls
+    while module.foreign_blocks or index < len(module.calls):
+        if module.foreign_blocks:
+            members(module.foreign_blocks.pop(0))
+            continue
+        if expand_entry(module.calls[index]) is not None and index == module.expanded_calls:
+            module.expanded_calls += 1
+        index += 1
+
+
+def settle_module(link: Link, module: Module) -> None:
+    """Leads the textual scope through a module if that has `macro_use`, outside or inside."""
+    assert module.entry is not None
+    link.unsettled = None
+    is_open = module.entry.attributes.find("macro_use") is not None
+    if is_open or _may_open_itself(module):
+        inner = load(module).inner
+        if inner is not None and (is_open or inner.find("macro_use") is not None):
+            link.next = module.end
+
+
+def _may_open_itself(module: Module) -> bool:
+    if module.body is not None or module.error is not None:
+        group = module.body.group if module.body is not None else None
+        return not isinstance(group, WrittenGroup) or "macro_use" in group.written()
+    if not os.path.normpath(module.file).startswith(os.path.dirname(module.unit.crate.root) + os.sep):
+        module.unit.watched.add(module.file)  # the crate's own folder is searched for edits anyway
+    data = bytes_of(module.file)
+    return b"macro_use" in data and re.search(rb"#\s*!\s*\[[^\]]*macro_use", data) is not None

@@ -1,0 +1,183 @@
+"""The std macros whose value the expander itself needs: strings, places, `include!` and `cfg_select!`."""
+
+from __future__ import annotations
+
+import os
+
+from expander.failures import INVALID, UNKNOWN_CFG, Failure
+from expander.nameres import calls
+from expander.nameres.cfg import evaluate
+from expander.nameres.modules import Site
+from expander.nameres.session import Cancelled
+from expander.rules.marks import written_call
+from grammar.errors import CbhError
+from grammar.lexer import lex_file
+from grammar.literals import is_string, string_literal, string_value
+from grammar.parser.cursor import ParseError
+from grammar.parser.entry import cursor_over, parse, parse_at
+from grammar.parser.expressions import STATEMENT, expression, restricted
+from grammar.precedence import ANY
+from grammar.printer.stringify import stringify
+from grammar.tokens import Group, Token, made, split_at
+from grammar.tree import Included, MacroCall, Node, resolved, tokens_of
+
+
+def place_of(call: MacroCall, site: Site | None = None) -> Token:
+    around = site.step if site is not None else None
+    return written_call([call.node(0).token(0), call.name()], call.arguments, around)
+
+
+def literal_for(builtin: str, call: MacroCall, site: Site) -> str | None:
+    """The literal that a call stands for, if moving the call would change it."""
+    if builtin == "stringify":
+        return string_literal(stringify(call.arguments))
+    if builtin not in ("line", "column", "file") or call.arguments.tokens:
+        return None
+    place = place_of(call, site).place()
+    if builtin == "file":
+        unit = site.module.unit
+        return string_literal(
+            place.file if place.file in unit.absolute_files else unit.crate.compiler_path(place.file)
+        )
+    return f"{place.line if builtin == 'line' else place.column}u32"
+
+
+def text_of(tokens: list[Token], at: Token, site: Site) -> str | None:
+    """The string that an argument comes to, through `concat!`, `env!` and any `macro_rules!`."""
+    try:
+        return _text(parse("expr", tokens, at), site)
+    except ParseError:
+        return None
+
+
+def _text(node: Node, site: Site) -> str | None:
+    node = resolved(node)
+    if node.kind in ("literal", "negative"):
+        token = tokens_of(node)[-1]
+        if is_string(token) or token.text[0] == "'":
+            return string_value(token)
+        return "".join([part.text for part in tokens_of(node)]).removesuffix("u32")
+    if not isinstance(node, MacroCall):
+        return None
+    if site.step is not None and site.budget is not None:
+        site.budget.check_depth(site.step.depth, node.name())
+    outcome = calls.expand_call(node, site)
+    site.module.unit.asked.update(outcome.own_macros or ())  # no record will say that they had a part
+    builtin = calls.std_name(outcome.definition)
+    if outcome.result is not None:
+        return _text(outcome.result, outcome.site)
+    if builtin == "concat" or builtin == "env":
+        texts = [text_of(piece, node.arguments, site) for piece in split_at(node.arguments.tokens, ",")]
+        known = [text for text in texts if text is not None]
+        if len(known) < len(texts):
+            return None
+        return "".join(known) if builtin == "concat" else site.module.unit.crate.env("".join(known[:1]))
+    literal = literal_for(builtin, node, site)
+    return None if literal is None else _text(Node("literal", [made(literal)]), site)
+
+
+def included_path(call: MacroCall, site: Site) -> str | None:
+    """The file that an `include*!` reads: its argument is relative to the file with the written call."""
+    pieces = split_at(call.arguments.tokens, ",")
+    path = text_of(pieces[0], call.arguments, site) if len(pieces) == 1 else None
+    if path is None:
+        return None
+    includer, unit = place_of(call, site).origin.source.path, site.module.unit
+    file = os.path.join(os.path.dirname(includer), path)
+    if os.path.isabs(path) or includer in unit.absolute_files:
+        unit.absolute_files.add(file)
+    return file
+
+
+def is_relative_path(node: Node, site: Site) -> bool:
+    """For a path that only a build will know: whether it is seen to start in its file's folder."""
+    node = resolved(node)
+    if (text := _text(node, site)) is not None:
+        return bool(text) and not os.path.isabs(text)
+    if not isinstance(node, MacroCall):
+        return False
+    outcome = calls.expand_call(node, site)
+    if outcome.result is not None:
+        return is_relative_path(outcome.result, outcome.site)
+    builtin, pieces = calls.std_name(outcome.definition), split_at(node.arguments.tokens, ",")
+    if builtin == "env" and pieces:  # the value itself may be a secret
+        value = os.environ.get(text_of(pieces[0], node.arguments, site) or "")
+        return value is not None and not os.path.isabs(value)
+    try:
+        first = parse("expr", pieces[0] if pieces else [], node.arguments)
+        return builtin == "concat" and is_relative_path(first, site)
+    except ParseError:
+        return False
+
+
+def open_builtin(builtin: str, call: MacroCall, outcome: calls.Outcome) -> None:
+    """Gives a result to the two std macros that stand for code, in which macros may be defined and called."""
+    try:
+        if builtin == "include":
+            _include(call, outcome)
+        elif builtin == "cfg_select":
+            outcome.result = parse_at(call.position, _selected(call, outcome.site), call.arguments)
+    except ParseError as error:
+        raise Failure(INVALID, error.problem, error.at) from error
+
+
+def _include(call: MacroCall, outcome: calls.Outcome) -> None:
+    site = outcome.site
+    path = included_path(call, site)
+    if path is None:
+        site.module.unit.lacks_build = True
+        message = "the file that this `include!` reads is only known in a build"
+        raise Failure(UNKNOWN_CFG, message, call.name(), "run `cargo check` once, so that `OUT_DIR` exists")
+    unit = site.module.unit
+    try:
+        directory = site.directory.of_file(path)
+        file = lex_file(unit.read(path))
+        tokens = file.tokens
+    except Cancelled:
+        raise
+    except CbhError as error:
+        unit.watched.add(path)
+        raise Failure(INVALID, str(error), call.name()) from error
+    result = _included(call, tokens, file)
+    outcome.result = Included(result.parts, file) if call.position == "items" and result.parts else result
+    outcome.site = site.copy()
+    outcome.site.directory, outcome.site.budget = directory, None
+
+
+def _included(call: MacroCall, tokens: list[Token], file: Group) -> Node:
+    """Items, or else the file's first expression: only a lint objects to what follows that."""
+    if call.position == "items":
+        return parse_at("items", tokens, file)
+    if call.position not in ("expression", "statements"):
+        raise Failure(INVALID, "`include!` stands only for an expression or a module's items", call.name())
+    value = expression(cursor_over(tokens, file))
+    return (
+        value if call.position == "expression" else Node("sequence", [Node("expression_statement", [value])])
+    )
+
+
+def _selected(call: MacroCall, site: Site) -> list[Token]:
+    p = cursor_over(call.arguments.tokens, call.arguments)
+    while not p.at_end():
+        predicate: list[Token] = []
+        while p.tok.text != "=>" and not p.at_end():
+            predicate.append(p.bump())
+        if not predicate:
+            raise p.expected("a `cfg` predicate")
+        p.expect("=>")
+        start = p.index
+        if p.tok.text == "{":
+            body = p.group("{").tokens
+        else:
+            restricted(p, STATEMENT, ANY)
+            body = p.tokens[start : p.index]
+        p.take(",", [])
+        holds = predicate[0].text == "_" or evaluate(predicate, site.module.unit.crate)
+        if holds is None:
+            message = "which arm of this `cfg_select!` applies is for a build script to decide"
+            raise Failure(
+                UNKNOWN_CFG, message, predicate[0], "run `cargo check` once, or settle it with `--cfg`"
+            )
+        if holds:
+            return body
+    raise Failure(INVALID, "no arm of this `cfg_select!` applies", call.name())

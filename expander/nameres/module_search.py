@@ -1,0 +1,135 @@
+"""Finds things in a crate while reading as few of its modules as possible."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable
+
+from expander.nameres import declarations
+from expander.nameres.module_files import bytes_of, rust_files
+from expander.nameres.modules import MACROS, Entry, Module, Site, Unit
+from grammar.lexer import WrittenGroup
+from grammar.parser.entry import open_body
+from grammar.tree import Body, MacroCall, Node
+
+
+def descend(module: Module, files: list[str] | None, is_found: Callable[[Module], bool]) -> Module | None:
+    """Visits the modules on the way to some files, or with None all of them, until one satisfies `is_found`.
+
+    A module's calls are only expanded after its plainly declared children have been tried, and those that
+    spell a `mod` before the others.
+    """
+    if is_found(declarations.load(module)):
+        return module
+    visited = likely = expanded = 0
+    while visited < len(module.children) or expanded < len(module.calls):
+        if visited < len(module.children):
+            child = module.children[visited]
+            visited += 1
+            found = descend(child, files, is_found) if files is None or _leads_to(child, files) else None
+            if found is not None:
+                return found
+            continue
+        if files is not None and likely < len(module.calls):
+            entry = module.calls[likely]
+            likely += 1
+            if not _may_spell_a_module(entry):
+                continue
+        else:
+            entry = module.calls[expanded]
+            expanded += 1
+        declarations.expand_entry(entry)
+        if is_found(module):
+            return module
+    return None
+
+
+def _may_spell_a_module(entry: Entry) -> bool:
+    group = entry.node.arguments if isinstance(entry.node, MacroCall) else None
+    return not isinstance(group, WrittenGroup) or "mod " in group.written()
+
+
+def _leads_to(module: Module, files: list[str]) -> bool:
+    if module.directory is None:
+        return False
+    own, folder = module.directory.open_files[-1], os.path.normpath(module.directory.modules()) + os.sep
+    return any(file == own or file.startswith(folder) for file in files)
+
+
+def module_of_file(unit: Unit, file: str, search_everywhere: bool) -> Module | None:
+    def is_found(module: Module) -> bool:
+        if not module.file or module.error is not None or not search_everywhere:
+            return bool(module.file) and os.path.normpath(module.file) == file
+        return os.path.samefile(module.file, file)  # by another case, or through a link
+
+    return descend(unit.root, None if search_everywhere else [file], is_found)
+
+
+def find_export(unit: Unit, name: str, search_everywhere: bool) -> None:
+    """Reads the crate until its `#[macro_export]` of this name is declared, if it has one."""
+    effort = 3 if search_everywhere else 1 if unit.crate.version else 2
+    if unit.searched_exports.get(name, 0) >= effort or unit.root.error is not None:
+        return
+    unit.searched_exports[name] = effort
+
+    def is_found(module: Module) -> bool:
+        return any(not named.conditions for named in unit.root.names[MACROS].get(name, []))
+
+    if effort > 1:
+        if descend(unit.root, None, is_found) is None and search_everywhere and unit.session.busy_calls <= 1:
+            _declare_inner_exports(unit.root.entries, name)
+    elif name in export_hints(unit):
+        descend(unit.root, export_hints(unit)[name], is_found)
+    if unit.session.busy_calls > 1:  # a call under way may have hidden it, so do not remember a miss
+        unit.searched_exports.pop(name, None)
+
+
+def _declare_inner_exports(entries: list[Entry], name: str) -> None:
+    """`#[macro_export]` reaches the root from inside a function or a constant too."""
+    for entry in entries:
+        if isinstance(entry.definition, Module):
+            _declare_inner_exports(declarations.load(entry.definition).entries, name)
+        elif isinstance(entry.node, MacroCall):
+            _declare_inner_exports(entry.entries, name)
+        elif entry.attributes.active:
+            _open_exporting_bodies(entry.node, entry.site, name)
+
+
+def _open_exporting_bodies(node: Node, site: Site, name: str) -> None:
+    if not isinstance(node, Body):
+        for child in node.children():
+            _open_exporting_bodies(child, site, name)
+        return
+    group = node.group
+    text = group.origin.source.text[group.pos : group.close]
+    if isinstance(group, WrittenGroup) and "macro_export" in text and name in text:
+        _declare_inner_exports(declare_block(open_body(node), site), name)
+
+
+def declare_block(body: Node, site: Site) -> list[Entry]:
+    """The elements of a block, declared in a scope of their own."""
+    site = site.copy()
+    scope = site.module = Module("", site.module, site.module.unit, None)
+    scope.is_loaded = True
+    scope.entries = declarations.declare(body, site, None)[0]
+    return scope.entries
+
+
+def export_hints(unit: Unit) -> dict[str, list[str]]:
+    """The files whose text could export each macro name."""
+    if unit.export_hints is None:
+        hints: dict[str, list[str]] = {}
+        for path in rust_files(os.path.dirname(unit.crate.root)):
+            data = bytes_of(path)
+            if b"macro_export" in data:
+                for name in names_defined(data):
+                    hints.setdefault(name, []).append(path)
+        unit.export_hints = hints
+    return unit.export_hints
+
+
+def names_defined(text: bytes) -> set[str]:
+    """The macros that a file seems to define, without parsing it."""
+    found = re.findall(rb"macro_rules\s*!\s*(?:r#)?([^\s({\[$]+)", text)
+    return {name.decode(errors="replace") for name in found}

@@ -1,0 +1,269 @@
+"""What is known about a crate's modules and the names in them. All of it is filled in on demand."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Final
+
+from expander.crates import Crate
+from expander.nameres.cfg import CERTAIN, Attributes, Conditions
+from expander.rules.budget import Budget
+from expander.rules.marks import Step
+from grammar.errors import CbhError
+from grammar.source import Source
+from grammar.tokens import Token
+from grammar.tree import Body, Node, first_token
+
+if TYPE_CHECKING:
+    from expander.nameres.calls import Outcome
+    from expander.nameres.module_files import Directory
+    from expander.nameres.session import Session
+    from expander.rules.macros import Macro
+
+TYPES: Final = 0  # modules too
+VALUES: Final = 1
+MACROS: Final = 2
+
+Location = tuple[str, str, str, int]  # package, version, file, line
+
+
+class Definition:
+    """Something that a path can name.
+
+    `kind` is an item's kind, or proc_macro, attribute_macro, derive_macro, or `std` for an item of the
+    standard library whose source is not read; then `name` is its whole path.
+    """
+
+    def __init__(self, kind: str, name: str, entry: Entry | None) -> None:
+        self.kind = kind
+        self.name = name
+        self.entry = entry
+        self.home: Unit | None = entry.site.module.unit if entry is not None else None
+        self.macro: Macro | None = None
+        self.members: Module | None = None  # a module's own self, or an enum's variants once they are read
+
+    def sees_locals(self) -> bool:
+        return self.entry is not None and self.entry.site.module.kind == "block"
+
+    def token(self) -> Token | None:
+        if self.macro is not None:
+            return self.macro.token
+        return first_token(self.entry.node) if self.entry is not None else None
+
+    def location(self) -> Location | None:
+        token = self.token()
+        if token is None or self.home is None:
+            return None
+        crate, place = self.home.crate, token.place()
+        return (crate.package, crate.version, place.file, place.line)
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.name}>"
+
+
+class Named:
+    """A definition under a name. `visibility` is the module that it is confined to, or None if public."""
+
+    __slots__ = ("conditions", "definition", "entry", "visibility")
+
+    def __init__(
+        self, definition: Definition, visibility: Module | None, conditions: Conditions, entry: Entry | None
+    ) -> None:
+        self.definition = definition
+        self.visibility = visibility
+        self.conditions = conditions
+        self.entry = entry  # the item or import that made the name
+
+
+class Import:
+    """One leaf of a `use` tree, or an `extern crate`. A glob has the name `*`."""
+
+    __slots__ = ("entry", "found", "is_busy", "name", "path", "types_only", "visibility")
+
+    def __init__(self, name: str, path: list[Token], entry: Entry, visibility: Module | None) -> None:
+        self.name = name
+        self.path = path
+        self.entry = entry
+        self.visibility = visibility
+        self.types_only = False
+        # By namespace; then the same again, with other crates hidden.
+        self.found: list[list[Named]] = [[], [], [], [], [], []]
+        self.is_busy = [False] * 6
+
+
+class Module(Definition):
+    """A module, or the nameless scope of a block that holds items."""
+
+    def __init__(self, name: str, parent: Module | None, unit: Unit, entry: Entry | None) -> None:
+        super().__init__("module" if name else "block", name, entry)
+        self.members = self
+        self.parent = parent
+        self.unit = self.home = unit
+        self.is_loaded = False
+        self.file = ""  # empty unless it has a file of its own
+        self.directory: Directory | None = None
+        self.body: Body | None = None
+        self.error: CbhError | None = None  # why it could not be loaded
+        self.inner: Attributes | None = None
+        self.entries: list[Entry] = []
+        self.calls: list[Entry] = []  # the macro calls among its items, nested ones included
+        self.expanded_calls = 0  # how many of those, from the front, need no more work
+        self.is_expanding = False  # for the sake of a call that is under way
+        self.stalled_at = (-1, 0)  # the state of the session when they were last all tried
+        self.foreign_blocks: list[Entry] = []  # those whose members may not be declared yet
+        self.children: list[Module] = []
+        self.names: list[dict[str, list[Named]]] = [{}, {}, {}]  # by namespace
+        self.imports: dict[str, list[Import]] = {}
+        self.end: Link | None = None  # the macros in textual scope after its last item
+
+    def named_ancestor(self) -> Module:
+        module = self
+        while module.kind == "block" and module.parent is not None:
+            module = module.parent
+        return module
+
+    def is_complete(self) -> bool:
+        return self.expanded_calls == len(self.calls) and not self.foreign_blocks
+
+    def home_file(self) -> str:
+        return self.file or (self.parent.home_file() if self.parent is not None else "")
+
+    def path(self) -> list[str]:
+        path = self.parent.path() if self.parent is not None else []
+        if self.name:
+            path.append(self.name)
+        return path
+
+    def is_within(self, other: Module | None) -> bool:
+        module: Module | None = self
+        while module is not None and module is not other:
+            module = module.parent
+        return other is None or module is other
+
+
+class Unit:
+    """A crate, as far as it has been read."""
+
+    def __init__(self, crate: Crate, session: Session) -> None:
+        self.crate = crate
+        self.session = session
+        self.root = Module(crate.name, None, self, None)
+        self.recursion_limit = 128
+        self.has_std = True
+        self.is_nightly = False  # it turns on some feature. Their names change too often to go by.
+        self.lacks_build = False  # it includes a file that only its build script makes
+        self.has_failed = False  # some file of it could not be read
+        self.reaches: set[Unit] = set()  # the crates that its names have led to
+        self.macro_use: list[Import] = []
+        self.extern_crates: dict[str, Import] = {}  # those in the root, which every module can name
+        self.macros: list[Definition] = []
+        self.export_hints: dict[str, list[str]] | None = None
+        self.searched_exports: dict[str, int] = {}
+        self.sources: dict[str, Source] = {}  # the files that have been read
+        self.watched: set[str] = set()  # those that have not, though an edit or their appearing may matter
+        self.absolute_files: set[str] = set()  # included by an absolute path, which `file!` then gives
+        self.asked: set[str] = set()  # the names that have been looked up in its modules
+        self.exports: dict[str, Definition] = {}  # what `$crate::name!` has been found to mean
+        self.answers: dict[object, Any] | None = None  # if it is printed with a memory
+        self.recalled: dict[tuple[str, str, int], Definition] = {}  # by name, file and offset
+
+    def read(self, path: str) -> Source:
+        source = self.sources[path] = self.session.read(path, self.crate.edition)
+        source.keeps_docs = self.session.keeps_docs
+        source.has_compiled = self.crate.is_immutable
+        source.joins_docs = self.session.skips_values
+        return source
+
+
+class Link:
+    """`macro_rules!` scope runs down the text, as a chain of these from a place back to the crate's start.
+
+    A link is a definition, or a call or module that may hold some. Once that is settled, `next` leads
+    through what it holds.
+    """
+
+    __slots__ = ("definition", "next", "unsettled")
+
+    def __init__(self, next: Link | None, definition: Definition | None, unsettled: Entry | None) -> None:
+        self.next = next
+        self.definition = definition
+        self.unsettled = unsettled
+
+
+class Site:
+    """All that decides what a call at some place means."""
+
+    __slots__ = ("budget", "conditions", "directory", "macros", "module", "std_calls", "step")
+
+    def __init__(
+        self,
+        module: Module,
+        macros: Link | None,
+        directory: Directory,
+        conditions: Conditions = CERTAIN,
+        step: Step | None = None,
+        budget: Budget | None = None,
+    ) -> None:
+        self.module = module
+        self.macros = macros
+        self.directory = directory
+        self.conditions = conditions
+        self.step = step  # the expansion that this place is inside
+        self.budget = budget
+        self.std_calls = 0  # the expansions of std's macros that it is inside
+
+    def copy(self) -> Site:
+        site = Site(self.module, self.macros, self.directory, self.conditions, self.step, self.budget)
+        site.std_calls = self.std_calls
+        return site
+
+    def inside_std(self, levels: int) -> Site:
+        site = self.copy()
+        site.std_calls += levels
+        return site
+
+    def depth(self) -> int:
+        """That of a call here; 1 outside any expansion."""
+        return self.step.depth + 1 if self.step is not None else 1
+
+    def under(self, conditions: Conditions) -> Site:
+        if not conditions:
+            return self
+        site = self.copy()
+        site.conditions = self.conditions | conditions
+        return site
+
+
+class Entry:
+    """One item or statement of a list: `node` without its outer attributes, and what it declared."""
+
+    __slots__ = (
+        "attribute_nodes",
+        "attributes",
+        "definition",
+        "entries",
+        "is_busy",
+        "link",
+        "node",
+        "outcome",
+        "parent",
+        "site",
+    )
+
+    def __init__(
+        self,
+        node: Node,
+        attribute_nodes: list[Node],
+        attributes: Attributes,
+        site: Site,
+        parent: Entry | None,
+    ) -> None:
+        self.node = node
+        self.attribute_nodes = attribute_nodes
+        self.attributes = attributes
+        self.site = site
+        self.parent = parent  # the call that produced it, or the block of members that it is in
+        self.definition: Definition | None = None
+        self.link: Link | None = None
+        self.outcome: Outcome | None = None
+        self.is_busy = False
+        self.entries: list[Entry] = []  # what a call produced, or the members of an `extern` block

@@ -1,0 +1,452 @@
+"""The one name resolver, for macro calls and API paths alike.
+
+A look-up gives a list: several definitions can share a name under conditions that are unknown.
+
+rustc rejects a macro name whose meaning would depend on the order of expansion: one that a call or a glob
+defines over an outer one. So a look-up that succeeds without expanding anything is right, and a higher
+effort is only spent after a lower one found nothing.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from expander.nameres import cached_queries, declarations, module_search
+from expander.nameres.cfg import CERTAIN, Conditions
+from expander.nameres.modules import (
+    MACROS,
+    TYPES,
+    Definition,
+    Entry,
+    Import,
+    Link,
+    Module,
+    Named,
+    Site,
+    Unit,
+)
+from expander.rules.marks import CrateToken
+from expander.std_names import CORE_PRELUDE_MACROS, STD_CRATES, STD_PRELUDE_MACROS, is_std_macro
+from grammar.errors import CbhError
+from grammar.tokens import Token, name_of
+
+WRITTEN: Final = 0  # what is declared plainly, or has been expanded already
+EXPANDED: Final = 1  # also what the calls in the modules on the way produce
+EVERYWHERE: Final = 2  # also exported macros that no text search can find
+
+GUESSED: Final = "?"  # the condition that a glob of a hidden crate has the name
+
+MAY_BE_GENERATED: Final = "may define it in code that its build script makes; run `cargo check` once"
+
+_NOT_CALLABLE: Final = ("attribute_macro", "derive_macro")
+
+_Seen = dict[Module, list[Named]]  # what each module has of a name; nothing while its globs are being tried
+
+
+def resolve(
+    path: list[Token], site: Site, namespace: int, effort: int = EXPANDED, in_use: bool = False
+) -> list[Named]:
+    """`path` is the segments, after a `::` if it starts with one."""
+    first = path[0]
+    unit = site.module.unit
+    rest = path[1:]
+    inner = TYPES if len(path) > (2 if first.text == "::" else 1) else namespace
+    if first.text == "::":
+        if not rest:
+            return []
+        found = _from_root(name_of(rest[0]), unit, inner, effort, first.origin.edition)
+        rest = rest[1:]
+    elif isinstance(first, CrateToken):
+        is_hidden = unit.session.hides_other_crates and first.unit is not unit
+        found = _plainly(
+            Definition("std", "$" + first.unit.crate.package, None) if is_hidden else first.unit.root
+        )
+    elif first.text == "crate":
+        found = _plainly(unit.root)
+    elif first.text == "self" or first.text == "super":
+        found = _plainly(site.module.named_ancestor())
+        rest = rest if first.text == "self" else path
+    elif in_use and first.origin.edition == 2015:
+        found = _from_root(name_of(first), unit, inner, effort, 2015)
+    else:
+        found = lexical(name_of(first), site, inner, effort)
+    if not rest and inner != TYPES and first.text in ("crate", "$crate", "self"):
+        return []
+    segments = [name_of(segment) for segment in rest]
+    return (
+        macro_in(found, segments, unit, effort)
+        if namespace == MACROS
+        else _follow(found, segments, namespace, effort)
+    )
+
+
+def _follow(found: list[Named], segments: list[str], namespace: int, effort: int) -> list[Named]:
+    for index, segment in enumerate(segments):
+        found = step_into(found, segment, namespace if index == len(segments) - 1 else TYPES, effort)
+    return found
+
+
+def macro_in(start: list[Named], segments: list[str], asker: Unit, effort: int = EXPANDED) -> list[Named]:
+    root = start[0].definition if len(start) == 1 and segments and not start[0].conditions else None
+    if not isinstance(root, Module) or root.parent is not None:
+        return _follow(start, segments, MACROS, effort)
+    return cached_queries.exported_macro(
+        asker,
+        root.unit,
+        "::".join(segments),
+        effort == WRITTEN,
+        lambda: _follow(start, segments, MACROS, effort),
+    )
+
+
+def step_into(outer: list[Named], name: str, namespace: int, effort: int = EXPANDED) -> list[Named]:
+    found: list[Named] = []
+    for named in outer:
+        found += _under(member(named.definition, name, namespace, effort), named.conditions)
+    return found
+
+
+def member(owner: Definition, name: str, namespace: int, effort: int = EXPANDED) -> list[Named]:
+    """What `owner::name` is, whatever its visibility."""
+    if owner.kind == "std":
+        return [] if name == "super" else _plainly(_std_child(owner, name))
+    module = declarations.variants(owner) if owner.kind == "enum" else owner.members
+    if module is None:
+        return []
+    if name == "super":
+        return (
+            _plainly(module.parent.named_ancestor())
+            if module.parent is not None and namespace == TYPES
+            else []
+        )
+    return _in_module(module, name, namespace, effort, {})
+
+
+def all_names(module: Module, seen: set[Module] | None = None) -> set[str]:
+    """Every name that `member` may find in a module. Exported macros count once their modules are loaded."""
+    seen = seen if seen is not None else set()
+    seen.add(declarations.expand_calls(module))
+    names = {name for table in module.names for name in table} | set(module.imports)
+    for glob in module.imports.get("*", []):
+        for source in resolve_import(glob, TYPES):
+            owner = source.definition
+            inner = declarations.variants(owner) if owner.kind == "enum" else owner.members
+            if inner is not None and inner not in seen:
+                names |= all_names(inner, seen)
+    return names - {"*", "_"}
+
+
+def lexical(name: str, site: Site, namespace: int, effort: int = EXPANDED) -> list[Named]:
+    """What a name means on its own: in textual scope, the blocks and module around it, or a prelude."""
+    found = _textual(name, site, effort) if namespace == MACROS else []
+    if _is_settled(found, site):
+        return found
+    scopes = [site.module]
+    while scopes[-1].kind == "block" and scopes[-1].parent is not None:
+        scopes.append(scopes[-1].parent)
+    for scope in scopes:
+        declared = _declared(scope, name, namespace, effort)
+        if not declared and effort > WRITTEN:
+            declared = _in_module(scope, name, namespace, effort, {})
+        if namespace == MACROS:
+            declared = [named for named in declared if named.definition.kind not in _NOT_CALLABLE]
+        found += declared
+        if _is_settled(found, site):
+            return found
+    unit = site.module.unit
+    if namespace == MACROS:
+        return found + _macro_prelude(name, unit, effort)
+    return found + (extern_prelude(name, unit, effort) if namespace == TYPES else [])
+
+
+def is_in_textual_scope(definition: Definition, site: Site) -> bool:
+    return any(named.definition is definition for named in _textual(definition.name, site, WRITTEN))
+
+
+def own_source(glob: Import) -> Module | None:
+    """The module that a glob opens, if that is of the same crate."""
+    unit = glob.entry.site.module.unit
+    if any(name_of(token) in unit.crate.dependencies for token in glob.path[:2]):
+        return None
+    found = resolve_import(glob, TYPES, WRITTEN)
+    module = found[0].definition if len(found) == 1 and not found[0].conditions else None
+    return module if isinstance(module, Module) and module.unit is unit else None
+
+
+def _spelled_macros(module: Module, name: str) -> list[Named]:
+    is_spelled = name in declarations.load(module).imports or name in module.names[MACROS]
+    return _declared(module, name, MACROS, WRITTEN) if is_spelled else []
+
+
+def macros_through_own_globs(scope: Module, name: str) -> list[Named]:
+    """One level deep, so that no other crate is read. Nothing if the scope has the macro by name."""
+    found: list[Named] = []
+    for glob in scope.imports.get("*", []):
+        source = own_source(glob)
+        if source is not None:
+            found += [named for named in _spelled_macros(source, name) if scope.is_within(named.visibility)]
+    if found and _spelled_macros(scope, name):
+        return []
+    return [named for named in found if named.definition.kind not in _NOT_CALLABLE and not named.conditions]
+
+
+def shadowed_macros(name: str, inner: Entry, site: Site, is_late: bool) -> list[tuple[Named, Module | None]]:
+    """What a name would mean without one `macro_rules!`, each with the scope that imports it, if one does."""
+    found: list[tuple[Named, Module | None]] = []
+    scope: Module | None = site.module
+    while scope is not None:
+        imported = _spelled_macros(scope, name) or macros_through_own_globs(scope, name)
+        found += [(named, scope) for named in imported]
+        scope = scope.parent if scope.kind == "block" else None
+    if is_late:
+        outer = _textual(name, inner.site, WRITTEN) + _macro_prelude(name, site.module.unit, WRITTEN)
+        found += [(named, None) for named in outer]
+    return [
+        (named, scope)
+        for named, scope in found
+        if named.definition.kind not in _NOT_CALLABLE and (scope is None or named.definition.kind != "std")
+    ]
+
+
+def extern_prelude(name: str, unit: Unit, effort: int = WRITTEN) -> list[Named]:
+    is_known = name in unit.crate.dependencies or name in ("core", "std", "proc_macro")
+    if effort > WRITTEN and not is_known and name not in unit.extern_crates:
+        declarations.expand_calls(unit.root)  # one of them may make the `extern crate`
+    declared = unit.extern_crates.get(name)
+    found = resolve_import(declared, TYPES) if declared is not None else []
+    if declared is not None and not declared.entry.site.conditions:
+        return found
+    return (_extern_crate(name, unit) if is_known else []) or found
+
+
+def resolve_import(declared: Import, namespace: int, effort: int = EXPANDED) -> list[Named]:
+    """What an import names; for a glob, in TYPES, the module or enum that it opens."""
+    site = declared.entry.site
+    session = site.module.unit.session
+    slot = namespace + 3 if session.hides_other_crates else namespace
+    found = declared.found[slot]
+    if found or declared.is_busy[slot] or (declared.types_only and namespace != TYPES):
+        return found
+    if (declared, slot, effort) in session.failed_imports:
+        return found
+    declared.is_busy[slot] = True
+    session.busy_imports += 1
+    try:
+        if declared.entry.node.kind == "extern_crate":
+            targets = _extern_crate(name_of(declared.path[0]), site.module.unit)
+        else:
+            # Globs are consulted for many names, so they must not expand their module just to find `std`.
+            targets = resolve(declared.path, site, namespace, WRITTEN, True) if declared.name == "*" else []
+            targets = targets or resolve(declared.path, site, namespace, effort, True)
+    finally:
+        declared.is_busy[slot] = False
+        session.busy_imports -= 1
+    found = declared.found[slot] = [
+        Named(
+            target.definition,
+            declared.visibility or (None if _is_extern_crate(target) else target.visibility),
+            target.conditions | site.conditions,
+            declared.entry,
+        )
+        for target in (without_guesses(targets) if session.hides_other_crates else targets)
+        if _can_import(target, namespace, site.module)
+    ]
+    # Every look-up passes through the globs, so one that leads nowhere is remembered for longer.
+    if found or (not session.busy_imports and declared.name != "*"):
+        session.failed_imports.clear()
+    else:
+        session.failed_imports.add((declared, slot, effort))
+    return found
+
+
+def without_guesses(found: list[Named]) -> list[Named]:
+    """Guesses stay only if there is nothing else."""
+    return [named for named in found if GUESSED not in named.conditions] or found
+
+
+def _can_import(target: Named, namespace: int, into: Module) -> bool:
+    definition = target.definition
+    if definition.kind == "std" and namespace == MACROS:
+        return is_std_macro(definition.name.rpartition("::")[2])
+    return into.is_within(target.visibility)
+
+
+def _is_extern_crate(named: Named) -> bool:
+    return named.entry is not None and named.entry.node.kind == "extern_crate"
+
+
+def _plainly(definition: Definition) -> list[Named]:
+    return [Named(definition, None, CERTAIN, None)]
+
+
+def _under(found: list[Named], conditions: Conditions) -> list[Named]:
+    if not conditions:
+        return found
+    return [
+        Named(named.definition, named.visibility, named.conditions | conditions, named.entry)
+        for named in found
+    ]
+
+
+def _is_settled(found: list[Named], site: Site) -> bool:
+    return bool(found) and any(named.conditions <= site.conditions for named in found)
+
+
+def _std_child(owner: Definition, name: str) -> Definition:
+    return Definition("std", f"{owner.name}::{name}", None)
+
+
+def _extern_crate(name: str, unit: Unit) -> list[Named]:
+    session = unit.session
+    if name == "self":
+        return _plainly(unit.root)
+    crate = unit.crate.dependencies.get(name) or session.std_crates.get(name)
+    if crate is not None and session.hides_other_crates:
+        return _plainly(Definition("std", name, None))
+    if crate is not None:
+        unit.reaches.add(session.unit(crate))
+        return _plainly(session.unit(crate).root)
+    return _plainly(Definition("std", name, None)) if name in STD_CRATES else []
+
+
+def _from_root(name: str, unit: Unit, namespace: int, effort: int, edition: int) -> list[Named]:
+    """`::name` is another crate; in 2015 it is first an item of this crate's root."""
+    found = member(unit.root, name, namespace, effort) if edition == 2015 else []
+    return found or (extern_prelude(name, unit, effort) if namespace == TYPES else [])
+
+
+def _textual(name: str, site: Site, effort: int) -> list[Named]:
+    found: list[Named] = []
+    link = site.macros
+    while link is not None:
+        definition = link.definition
+        if definition is None:
+            link = _past(link, effort)
+            continue
+        if definition.name == name and definition.entry is not None:
+            conditions = definition.entry.site.conditions
+            found.append(Named(definition, None, conditions, definition.entry))
+            if conditions <= site.conditions:
+                break
+        link = link.next
+    return found
+
+
+def _past(link: Link, effort: int) -> Link | None:
+    entry = link.unsettled
+    if entry is not None:
+        if isinstance(entry.definition, Module):
+            declarations.settle_module(link, entry.definition)
+        elif effort > WRITTEN:
+            declarations.expand_entry(entry)
+    following = link.next
+    # Settled links only pass on, so they are cut out of the chain.
+    while following is not None and following.definition is None and following.unsettled is None:
+        following = following.next
+    if link.unsettled is None:
+        link.next = following
+    return following
+
+
+def _declared(module: Module, name: str, namespace: int, effort: int) -> list[Named]:
+    """Items and named imports, without expanding the module's calls."""
+    if not module.is_loaded:
+        declarations.load(module)
+    if module.error is not None:
+        module.unit.session.obstacles.append(module.error)
+    module.unit.asked.add(name)
+    found = module.names[namespace].get(name, [])
+    if namespace == MACROS and module.parent is None and (not found or found[0].conditions):
+        module_search.find_export(module.unit, name, effort == EVERYWHERE)
+        found = module.names[namespace].get(name, [])
+        if not found and module.unit.lacks_build:
+            module.unit.session.obstacles.append(CbhError(f"`{module.name}` {MAY_BE_GENERATED}"))
+    if name in module.imports and (not found or found[0].conditions):
+        for declared in module.imports[name]:
+            found = found + resolve_import(declared, namespace, effort)
+    unit = module.unit
+    is_implicit = namespace == TYPES and module.parent is None and unit.crate.edition == 2015
+    if is_implicit and not found and name == ("std" if unit.has_std else "core"):
+        # rustc puts this `extern crate` into the root of a 2015 crate.
+        return [Named(named.definition, module, CERTAIN, None) for named in _extern_crate(name, unit)]
+    return found
+
+
+def _in_module(module: Module, name: str, namespace: int, effort: int, seen: _Seen) -> list[Named]:
+    found = _declared(module, name, namespace, effort)
+    if effort > WRITTEN and (not found or found[0].conditions) and not module.is_complete():
+        found = _declared(declarations.expand_calls(module), name, namespace, effort)
+    if found and not found[0].conditions:
+        return found
+    seen[module] = []
+    wants_public = module.unit.session.hides_other_crates  # a later glob may export what this one imports
+    for glob in module.imports.get("*", []):
+        for source in resolve_import(glob, TYPES, effort):
+            for named in _through_glob(glob, source, name, namespace, effort, seen):
+                if not any(_covers(earlier, named) for earlier in found):
+                    found = [*found, named]
+        if found and not found[-1].conditions and not (wants_public and found[-1].visibility):
+            break
+    seen[module] = found
+    return found
+
+
+def _covers(first: Named, second: Named) -> bool:
+    is_as_visible = first.visibility is None or first.visibility is second.visibility
+    one, other = first.definition, second.definition
+    is_same = one is other or (one.kind == other.kind == "std" and one.name == other.name)
+    return is_same and is_as_visible and first.conditions <= second.conditions
+
+
+def _through_glob(
+    glob: Import, source: Named, name: str, namespace: int, effort: int, seen: _Seen
+) -> list[Named]:
+    owner = source.definition
+    if owner.kind == "std":  # its names are not known, except for its macros
+        if namespace != MACROS and glob.entry.site.module.unit.session.hides_other_crates:
+            return [
+                Named(_std_child(owner, name), glob.visibility, source.conditions | {GUESSED}, glob.entry)
+            ]
+        is_known = (
+            namespace == MACROS and is_std_macro(name) and ("::" not in owner.name or "prelude" in owner.name)
+        )
+        return (
+            [Named(_std_child(owner, name), glob.visibility, source.conditions, glob.entry)]
+            if is_known
+            else []
+        )
+    module = declarations.variants(owner) if owner.kind == "enum" else owner.members
+    if module is None:
+        return []
+    home = glob.entry.site.module
+    found: list[Named] = []
+    for named in seen[module] if module in seen else _in_module(module, name, namespace, effort, seen):
+        if home.is_within(named.visibility):
+            is_narrower = glob.visibility is not None and glob.visibility.is_within(named.visibility)
+            visibility = glob.visibility if is_narrower else named.visibility
+            found.append(
+                Named(named.definition, visibility, named.conditions | source.conditions, glob.entry)
+            )
+    return found
+
+
+def _macro_prelude(name: str, unit: Unit, effort: int) -> list[Named]:
+    found: list[Named] = []
+    if effort > WRITTEN:
+        declarations.expand_calls(unit.root)
+    has_std_macros = unit.has_std
+    for declared in reversed(unit.macro_use):
+        metas = [meta for meta in declared.entry.attributes.metas if meta.name == "macro_use"]
+        if not any(not meta.has_list or name in meta.words() for meta in metas):
+            continue
+        for named in macro_in(resolve_import(declared, TYPES), [name], unit, effort):
+            if named.definition.kind == "std":
+                has_std_macros = True
+            elif named.visibility is None and named.definition.kind not in _NOT_CALLABLE:
+                found.append(named)
+        if found and not found[-1].conditions:
+            return found
+    if name in (STD_PRELUDE_MACROS if has_std_macros else CORE_PRELUDE_MACROS):
+        home = _extern_crate("core" if name in CORE_PRELUDE_MACROS else "std", unit)
+        found += step_into(home, name, MACROS, EXPANDED) or _plainly(Definition("std", "std::" + name, None))
+    return found

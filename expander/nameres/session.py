@@ -1,0 +1,88 @@
+"""The crates that one question has touched."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from expander.crates import Crate
+from expander.nameres.modules import Entry, Import, Unit
+from grammar.errors import CbhError
+from grammar.source import Source, read_source
+from grammar.tokens import Token
+
+
+class Cancelled(CbhError):
+    def __init__(self) -> None:
+        super().__init__("cancelled")
+
+
+def _never() -> bool:
+    return False
+
+
+class Session:
+    """Use one from one thread at a time, inside `with_deep_stack`.
+
+    With `std_crates` (std, core, alloc by name) the standard library is read like any dependency.
+    """
+
+    def __init__(self, std_crates: Mapping[str, Crate] | None = None) -> None:
+        self.std_crates = std_crates or {}
+        self.cancelled: Callable[[], bool] = _never
+        self.unsaved: dict[str, str] = {}  # text that stands in for a file
+        self.keeps_steps = False
+        self.keeps_docs = True  # on items; reading is much faster without
+        # By a name that has no rules: what such a macro makes of its arguments.
+        self.models: dict[str, Callable[[list[Token]], list[Token]]] = {}
+        self.skips_values = False  # for a reader of declarations only
+        self.follows_rivals = False  # where an unknown cfg chooses a macro or a module's file, read each one
+        self.hides_other_crates = False  # while set, their items resolve unread, as those of std do
+        self.units: dict[int, Unit] = {}
+        self.runaways: set[object] = set()  # macros that ran past a limit, and are not tried again
+        self.progress = 0  # how often a call has declared something
+        self.busy_calls = 0
+        # Unresolved inside another call, with nothing declared since; 1 if an import was under way too.
+        self.missed_calls: dict[Entry, int] = {}
+        self.busy_imports = 0
+        self.failed_imports: set[tuple[Import, int, int]] = set()  # with nothing declared or imported since
+        self.obstacles: list[CbhError] = []  # what could not be read during the current look-up
+
+    def unit(self, crate: Crate) -> Unit:
+        unit = self.units.get(id(crate))
+        if unit is None:
+            unit = self.units[id(crate)] = Unit(crate, self)
+        return unit
+
+    def forget_editable(self, printed: Unit) -> None:
+        """Keeps what cannot go stale: published crates that could be read and lead to nothing editable."""
+        stale = {
+            unit
+            for unit in self.units.values()
+            if unit is printed or unit.has_failed or not unit.crate.is_immutable
+        }
+        while dependents := {
+            unit for unit in self.units.values() if unit not in stale and unit.reaches & stale
+        }:
+            stale |= dependents
+        self.units = {key: unit for key, unit in self.units.items() if unit not in stale}
+        self.unsaved.clear()
+        self.runaways.clear()
+        self.obstacles.clear()
+        self.note_progress()
+
+    def note_progress(self) -> None:
+        """What has failed is worth another try."""
+        self.progress += 1
+        if self.missed_calls or self.failed_imports:
+            self.missed_calls.clear()
+            self.failed_imports.clear()
+
+    def read(self, path: str, edition: int) -> Source:
+        self.check_cancelled()
+        if path in self.unsaved:
+            return Source(path, self.unsaved[path], edition)
+        return read_source(path, edition)
+
+    def check_cancelled(self) -> None:
+        if self.cancelled():
+            raise Cancelled
