@@ -275,7 +275,9 @@ class _Judge:
         # With no call left in the text, those that rustc still sees are made by proc macros.
         left = calls if trial.uses is None else remaining if written else 0
         compared = trial.uses is not None and not self.options.check_only
-        stays = [call for call in expansion.calls if call["status"] not in _NOT_STAYING]
+        statuses = [(last_segment(call["name"]), call["status"]) for call in expansion.calls]
+        if trial.uses is None:
+            statuses = [(name, "not compiled" if was == "expanded" else was) for name, was in statuses]
         return UnitResult(
             label=each.unit.label,
             file=str(self._file(each.unit)),
@@ -288,8 +290,8 @@ class _Judge:
             left=left,
             left_written=written,
             from_proc_macros=0 if written else remaining,
-            written_expanded=sum(call["status"] == "expanded" for call in expansion.calls),
-            staying=dict(Counter(f"{last_segment(call['name'])}! ({call['status']})" for call in stays)),
+            written_expanded=sum(status == "expanded" for _, status in statuses),
+            staying=dict(Counter(f"{name}! ({why})" for name, why in statuses if why not in _NOT_STAYING)),
             expander_counts=expansion.counts,
             expander_seconds=round(self.seconds.get(each.unit, 0), 2),
         )

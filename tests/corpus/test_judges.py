@@ -230,6 +230,12 @@ def test_what_stays_is_reported_by_macro_and_reason():
     assert any("rustc's count" in line and "(0.000% expanded)" in line for line in lines)
 
 
+def test_no_call_counts_as_expanded_in_a_text_that_does_not_compile():
+    calls = [{"name": "hashmap", "status": "expanded"}]
+    [unit] = judged(lambda unit, left: left._replace(text="fn", calls=calls), 2024).units
+    assert (unit.written_expanded, unit.staying, unit.left) == (0, {"hashmap! (not compiled)": 1}, unit.calls)
+
+
 @pytest.mark.parametrize(("edition", "dropped"), [(2024, 3), (2018, 2)])
 def test_examples_that_do_not_compile_are_dropped_one_by_one(tmp_path, edition, dropped):
     write(tmp_path / "elsewhere.rs", "const WRONG: u8 = ();")
