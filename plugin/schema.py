@@ -16,6 +16,23 @@ class Field(NamedTuple):
     required: bool
     default: object
 
+    @property
+    def is_positional(self) -> bool:
+        return self.arg.positional or self.arg.rest
+
+    @property
+    def flags(self) -> list[str]:
+        """How a command line spells it, shortest first. A switch that is on by default has a `--no-` too."""
+        if self.is_positional:
+            return []
+        name = self.name.replace("_", "-")
+        negation = [f"--no-{name}"] if self.kind is bool and self.default is not False else []
+        return sorted([*self.arg.flags, f"--{name}", *negation], key=len)
+
+    @property
+    def metavar(self) -> str:
+        return self.arg.metavar or self.name.upper()
+
 
 @cache
 def fields(request: Any) -> tuple[Field, ...]:

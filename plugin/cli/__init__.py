@@ -8,7 +8,7 @@ from typing import Any
 
 from grammar.errors import InputError
 from plugin import operations
-from plugin.cli.arguments import HelpWanted, parse
+from plugin.cli.command_line import HelpWanted, parse
 from plugin.cli.output import as_json, json_lines, line, write
 from plugin.operation import Context, Operation, Printed, explain
 from plugin.schema import description

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 from grammar.errors import InputError
-from plugin.cli.arguments import parse
+from plugin.cli.command_line import parse
 from plugin.operation import Arg
 from resolver.cargo.confinement import Confinement
 

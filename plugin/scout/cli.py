@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from grammar.errors import InputError
 from grammar.wording import counted
 from plugin import cli
-from plugin.cli.arguments import HelpWanted
+from plugin.cli.command_line import HelpWanted
 from plugin.cli.output import line
 from plugin.operation import Arg, Context, Operation, Printed
 from plugin.runner.guard import RefusedError

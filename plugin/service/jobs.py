@@ -51,7 +51,7 @@ def _tool(job: Job, context: Context) -> Answer:
 
 
 def _slash_command(job: Job, context: Context) -> Answer:
-    from plugin.cli.arguments import HelpWanted, parse
+    from plugin.cli.command_line import HelpWanted, parse
     from plugin.cli.output import as_json
 
     operation = operations.load(operations.SLASH_COMMANDS[job.name])

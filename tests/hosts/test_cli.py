@@ -3,7 +3,6 @@
 import json
 import os
 import pty
-import random
 import signal
 import subprocess
 import sys
@@ -13,12 +12,9 @@ from typing import Annotated, Literal, NamedTuple
 import pytest
 
 from grammar.errors import InputError
-from plugin import operations
 from plugin.cli import main
-from plugin.cli.arguments import flags, parse
-from plugin.cli.options import parse_options
+from plugin.cli.command_line import parse
 from plugin.operation import Arg
-from plugin.schema import fields
 from resolver.child_process import python_command
 
 # An operation that prints what it is told to, or fails as it is told to.
@@ -108,6 +104,8 @@ class Reader(NamedTuple):
         ("a --json b", Reader(("a", "b")), True),
         ("-o x --only-in=y a --view source --no-links", Reader(("a",), ("x", "y"), "source", False), False),
         ("-- -a", Reader(("-a",)), False),
+        ("a -- --json", Reader(("a", "--json")), False),
+        ("- -1.5 -ox=y -o=z -o -2 --links", Reader(("-", "-1.5"), ("x=y", "z", "-2")), False),
     ],
 )
 def test_a_line_becomes_a_request(line, request_, as_json):
@@ -115,39 +113,19 @@ def test_a_line_becomes_a_request(line, request_, as_json):
 
 
 @pytest.mark.parametrize(
-    ("line", "cause"), [("", "required: ITEMS"), ("a --view x", "invalid choice"), ("a --vie docs", "--vie")]
+    ("line", "cause"),
+    [
+        ("", "required: ITEMS"),
+        ("a --view x", "invalid choice"),
+        ("a --vie docs", "--vie"),
+        ("a -o", "-o/--only-in: expected one"),
+        ("a -o --json", "expected one"),
+        ("a --links=no", "takes no value"),
+    ],
 )
 def test_a_wrong_line_names_the_cause_and_the_usage(line, cause):
     with pytest.raises(InputError, match=rf"{cause}.*\nusage: cbh \[OPTIONS\] ITEMS\.\.\."):
         parse("cbh", Reader, line.split())
-
-
-@pytest.mark.parametrize("command", operations.COMMANDS)
-def test_the_quick_way_reads_a_line_as_argparse_reads_it(command):
-    request = operations.load(command).request
-
-    def outcome(read, words):
-        try:
-            return read("cbh", request, words)
-        except InputError as error:
-            return str(error)
-
-    options = [flag for field in fields(request) for flag in flags(field)]
-    values = [choice for field in fields(request) for choice in field.choices]
-    values += ["a", "a b", "", "3", "1.5", "--json"] * 2 + ["-", "--", "-1", "--json=1"]
-    rng = random.Random(1)
-    for _ in range(150):
-        words = [rng.choice(rng.choice([options or values, values, values])) for _ in range(rng.randrange(6))]
-        assert outcome(parse, words) == outcome(parse_options, words), words
-
-
-def test_the_usual_line_does_not_load_argparse():
-    code = (
-        "import sys; from plugin.cli.arguments import parse; from plugin.operations import load\n"
-        "call = parse('cbh', load('expand').request, 'a.rs --line 3 -p b --trace --json'.split())\n"
-        "print(call.request.line, call.as_json, 'argparse' in sys.modules)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "3 True False\n"
 
 
 def test_the_servers_help_does_not_promise_a_result(capsys):
@@ -238,7 +216,7 @@ def test_a_command_loads_only_what_it_needs():
     )
     loaded = set(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr.split())
     assert {name for name in loaded if name.startswith("plugin.operations.")} == {"plugin.operations.check"}
-    assert not loaded & {"rich", "httpx", "lark", "mcp", "asyncio"}
+    assert not loaded & {"rich", "httpx", "lark", "mcp", "asyncio", "argparse"}
 
 
 def test_the_users_own_python_files_do_not_hide_ours(tmp_path):
