@@ -5,7 +5,7 @@ import pkgutil
 import sys
 from importlib import import_module
 
-from corpus import commands, tools
+from corpus import commands, processes
 from grammar.errors import CbhError
 
 DEFAULT = "crates"
@@ -28,7 +28,7 @@ def main(argv: list[str]) -> int:
         print(f"error: {error}", file=sys.stderr)
         return error.exit_status
     except KeyboardInterrupt:
-        tools.interrupted.set()
+        processes.interrupted.set()
         return 130
 
 

@@ -3,7 +3,7 @@
 from collections import deque
 from typing import Any, NamedTuple
 
-from corpus.api.workspace import References
+from corpus.api.rustdoc_reference import References
 from resolver.api.index import namespace
 from resolver.api.library import ApiCrate
 from resolver.api.rustdoc_index import is_hidden, kind_of, member_ids

@@ -5,13 +5,13 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from corpus.bench.bench import Bench, Row
+from corpus.bench.benchmark import Bench, Row
 from corpus.bench.hosts import HOSTS, Host
 from corpus.bench.inputs.applications import APPLICATIONS, LIBRARIES, WITH_RULES_EDITED
 from corpus.bench.inputs.long_calls import JSON, LONG_CALLS, LongCall
 from corpus.bench.projects import Edit, Project
 from corpus.bench.timing import Measurement, Sample, Target, timed
-from corpus.tools import read
+from corpus.processes import read
 from grammar.errors import CbhError
 
 Expand = Callable[[str], Sample]  # takes a name that the expansion has to hold

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import psutil
 
-from corpus.bench.bench import Bench
+from corpus.bench.benchmark import Bench
 from corpus.bench.timing import Sample
 from grammar.errors import CbhError
 from plugin.service.channel import Channel, Message

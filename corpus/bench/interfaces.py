@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from corpus.bench.bench import Bench, Row
+from corpus.bench.benchmark import Bench, Row
 from corpus.bench.hosts import HOSTS, Dsh
 from corpus.bench.inputs.workspaces import SMALL, WORKSPACES
 from corpus.bench.projects import Project, size_of

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import cycle
 from pathlib import Path
 
-from corpus.bench.bench import Bench, Row
+from corpus.bench.benchmark import Bench, Row
 from corpus.bench.hosts import HOSTS
 from corpus.bench.inputs.workspaces import LARGE, READS, SEARCHES, TOKIO_ITEMS, WORKSPACES
 from corpus.bench.projects import Project, dependencies, size_of

@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from corpus.tools import CHECKOUT, EXE, checked, read, run, write
+from corpus.processes import CHECKOUT, EXE, checked, read, run, write
 
 _PACKAGES = ("grammar", "expander", "resolver", "plugin")
 _FILES = ("pyproject.toml", "setup.py", "README.md", "LICENSE")

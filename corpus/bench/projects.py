@@ -12,7 +12,7 @@ import tomli_w
 
 from corpus.crates.package import fetch, keep_only_dev_dependencies, metadata
 from corpus.crates.pins import Pin
-from corpus.tools import checked, read, run, write
+from corpus.processes import checked, read, run, write
 from grammar.errors import CbhError
 
 _serial = itertools.count(1)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from corpus.tools import checked, read
+from corpus.processes import checked, read
 from grammar.errors import CbhError
 from plugin.operation import Context
 from plugin.runner import process

@@ -3,10 +3,17 @@
 import argparse
 from pathlib import Path
 
-from corpus.api import queries
+from corpus.api import search_scores
 from corpus.api.comparison import compare
 from corpus.api.expected import Expected
-from corpus.api.workspace import PINNED, WIDE, References, library_in, make_workspace, pinned_workspace
+from corpus.api.rustdoc_reference import (
+    PINNED,
+    WIDE,
+    References,
+    library_in,
+    make_workspace,
+    pinned_workspace,
+)
 from corpus.crates import pins
 from grammar.errors import CbhError
 from resolver.api.library import NO_STD_SOURCE
@@ -62,21 +69,23 @@ def _score(lines: int) -> int:
         raise CbhError(NO_STD_SOURCE)
     shares = {}
     for path in (
-        queries.PLAIN,
-        queries.VAGUE,
-        queries.PLAIN_HELD_OUT,
-        queries.VAGUE_HELD_OUT,
-        queries.VAGUE_WIDE,
+        search_scores.PLAIN,
+        search_scores.VAGUE,
+        search_scores.PLAIN_HELD_OUT,
+        search_scores.VAGUE_HELD_OUT,
+        search_scores.VAGUE_WIDE,
     ):
-        asked = queries.load(path)
-        failed = queries.failures(
-            library_in(pinned_workspace(WIDE)) if path == queries.VAGUE_WIDE else library, asked
+        asked = search_scores.load(path)
+        failed = search_scores.failures(
+            library_in(pinned_workspace(WIDE)) if path == search_scores.VAGUE_WIDE else library, asked
         )
         shares[path] = 1 - len(failed) / len(asked)
         print(f"{path.name}: {len(asked) - len(failed)} of {len(asked)} in the first three")
-        for line in failed[:lines] if path in (queries.PLAIN, queries.VAGUE) else ():  # the rest stay unseen
+        for line in (
+            failed[:lines] if path in (search_scores.PLAIN, search_scores.VAGUE) else ()
+        ):  # the rest stay unseen
             print(f"  {line}")
-    return int(shares[queries.PLAIN] < _TOP_THREE)
+    return int(shares[search_scores.PLAIN] < _TOP_THREE)
 
 
 def run(arguments: argparse.Namespace) -> int:

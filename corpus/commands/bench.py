@@ -4,9 +4,9 @@ import argparse
 import shutil
 from pathlib import Path
 
-from corpus.bench import expanding, interfaces, lookups, product, report
-from corpus.bench.bench import Bench, Row
-from corpus.tools import CACHE, write
+from corpus.bench import expanding, interfaces, lookups, product, tables
+from corpus.bench.benchmark import Bench, Row
+from corpus.processes import CACHE, write
 from grammar.errors import CbhError, InputError
 
 ROWS = (*expanding.ROWS, *lookups.ROWS, *interfaces.ROWS)
@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"--samples must be at least 1, not {arguments.samples}")
     # Not resolved: an environment's interpreter is a link to one that does not have the install.
     python = arguments.python.absolute() if arguments.python else product.install(FOLDER / "product")
-    setting = f"{report.machine()}, {product.describe(python)}"
+    setting = f"{tables.machine()}, {product.describe(python)}"
     command = " ".join(
         [
             "python -m corpus bench",
@@ -60,8 +60,8 @@ def run(arguments: argparse.Namespace) -> int:
     for row in ROWS:
         if row.name.startswith(tuple(arguments.rows or [""])):
             results.append(_measure(row, bench, arguments.input))
-            write(arguments.report, report.as_json(results, command, setting))
-            write(table, report.markdown(results, command, setting))
+            write(arguments.report, tables.as_json(results, command, setting))
+            write(table, tables.markdown(results, command, setting))
     shutil.rmtree(bench.scratch, ignore_errors=True)
     held = [each for result in results for each in result.measurements if each.target]
     missed = sum(each.margin < 0 for each in held)
@@ -71,13 +71,13 @@ def run(arguments: argparse.Namespace) -> int:
     return int(failed > 0)
 
 
-def _measure(row: Row, bench: Bench, words: list[str]) -> report.Results:
-    results = report.Results(row, [], {})
+def _measure(row: Row, bench: Bench, words: list[str]) -> tables.Results:
+    results = tables.Results(row, [], {})
     for subject in row.inputs:
         if any(word in subject.name for word in words or [""]):
             try:
                 for measurement in row.measure(bench, subject):
-                    print(report.line(row, measurement), flush=True)
+                    print(tables.line(row, measurement), flush=True)
                     results.measurements.append(measurement)
             except CbhError as error:
                 print(f"FAILED {row.name}, {subject.name}: {error}", flush=True)

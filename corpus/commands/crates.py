@@ -11,13 +11,13 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import Progress
 
-from corpus import tools
-from corpus.crates import baseline, judge, pins, reference, report
+from corpus import processes
+from corpus.crates import baseline, judge, pins, reference, summary
 from corpus.crates.judge import CrateResult
 from corpus.crates.pins import Pin
 from grammar.errors import InputError
 
-LAST_REPORT = tools.CACHE / "report.json"
+LAST_REPORT = processes.CACHE / "report.json"
 PARTS = ("libraries", *map(str, pins.CALLER_EDITIONS), "applications")
 
 
@@ -67,10 +67,10 @@ def run(arguments: argparse.Namespace) -> int:
 
     results = _run_all(chosen, lambda pin: judge.judge(pin, options), arguments)
     results = [result for result in results if not result.is_empty]
-    tools.write(arguments.report, json.dumps(report.as_json(results), indent=1))
+    processes.write(arguments.report, json.dumps(summary.as_json(results), indent=1))
     console = Console(markup=False, highlight=False, emoji=False)
     console.width = max(console.width, 110)
-    console.print(report.table(results), "", *report.closing_lines(results), sep="\n", soft_wrap=True)
+    console.print(summary.table(results), "", *summary.closing_lines(results), sep="\n", soft_wrap=True)
     console.print(f"Report: {arguments.report}", soft_wrap=True)
 
     pinned = pins.everything()
@@ -100,7 +100,7 @@ def _chosen(arguments: argparse.Namespace) -> list[Pin]:
     if arguments.failed:
         if not arguments.report.is_file():
             raise InputError(f"--failed needs an earlier report, and {arguments.report} is not there")
-        crates = json.loads(tools.read(arguments.report))["crates"]
+        crates = json.loads(processes.read(arguments.report))["crates"]
         failed = [name for name, crate in crates.items() if crate["verdict"] != "pass"]
         chosen = [pin for pin in pins.select(failed, known) if str(pin) in failed]
     elif arguments.crates:
@@ -128,11 +128,11 @@ def _run_all(
                 made = arguments.reference_only and not result.error
                 verdict = "reference ready" if made else "no example" if result.is_empty else result.verdict
                 console.print(f"[{count}/{len(chosen)}] {result.pin}: {verdict} ({result.seconds:.0f} s)")
-                for line in report.explanation(result, arguments.errors):
+                for line in summary.explanation(result, arguments.errors):
                     console.print(f"    {line}")
                 progress.advance(task)
         except BaseException:
-            tools.interrupted.set()
+            processes.interrupted.set()
             pool.shutdown(cancel_futures=True)
             raise
     return [future.result() for future in futures]

@@ -2,8 +2,8 @@
 
 import argparse
 
+from corpus.processes import CACHE
 from corpus.programs.editions import EDITIONS
-from corpus.tools import CACHE
 from grammar.errors import InputError
 
 

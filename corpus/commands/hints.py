@@ -3,7 +3,7 @@
 import argparse
 
 from corpus.hints import judge
-from corpus.hints.programs import SETS, load
+from corpus.hints.broken_programs import SETS, load
 from grammar.errors import InputError
 
 _SHARE_REQUIRED = 0.9

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from corpus.processes import CACHE
 from corpus.programs import editions, traps, workspaces
 from corpus.programs.program import Failure
-from corpus.tools import CACHE
 from grammar.errors import CbhError, InputError
 
 Check = Callable[[Path], list[Failure] | None]

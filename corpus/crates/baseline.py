@@ -7,8 +7,8 @@ import tomli
 import tomli_w
 
 from corpus.crates.judge import CrateResult, UnitResult
-from corpus.crates.report import first_line, total
-from corpus.tools import read, write
+from corpus.crates.summary import first_line, total
+from corpus.processes import read, write
 
 BASELINE = Path(__file__).with_name("baseline.toml")
 _HEADER = """\

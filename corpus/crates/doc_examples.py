@@ -8,10 +8,10 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corpus.crates.compiler import UNSTABLE, Flags, Unit, rustc
 from corpus.crates.package import CALL, DOC_EXAMPLES, SOCKETS, defined_macros
-from corpus.rust import errors_by_line
-from corpus.tools import checked, run, toolchain, write
+from corpus.crates.rustc_unit import UNSTABLE, Flags, Unit, rustc
+from corpus.processes import checked, run, toolchain, write
+from corpus.rust_text import errors_by_line
 
 LIMIT = 80
 

@@ -9,11 +9,11 @@ import tomli
 import tomli_w
 
 from corpus.crates import doc_examples, package, pins
-from corpus.crates.compiler import Flags, Unit
 from corpus.crates.doc_examples import Example
 from corpus.crates.package import DOC_EXAMPLES, PROBE, Build
 from corpus.crates.pins import Pin
-from corpus.tools import read, write
+from corpus.crates.rustc_unit import Flags, Unit
+from corpus.processes import read, write
 from grammar.errors import CbhError
 
 _EXPORT = re.compile(r"(?m)^\s*#\[(?:cfg_attr\(.*)?macro_export")

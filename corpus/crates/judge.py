@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from corpus.crates import libtest, programs, reference
-from corpus.crates.compiler import Flags, Unit, macro_uses, rustc
+from corpus.crates import reference, run_application, run_tests
 from corpus.crates.pins import Pin
 from corpus.crates.reference import Reference, UnitReference
-from corpus.expansion import Expansion, expand
-from corpus.rust import STD_MACROS, Source, last_segment
-from corpus.tools import read, write
+from corpus.crates.rustc_unit import Flags, Unit, macro_uses, rustc
+from corpus.processes import read, write
+from corpus.run_expander import Expansion, expand
+from corpus.rust_text import STD_MACROS, Source, last_segment
 from grammar.errors import CbhError
 
 TRIES = 3  # a test that draws random inputs may fail once in either version
@@ -258,7 +258,7 @@ class _Judge:
             if not differences:
                 product.unlink()
             return differences
-        return programs.differences(self.pin, product, self.source, each.expected)
+        return run_application.differences(self.pin, product, self.source, each.expected)
 
     def _result(self, each: UnitReference, trial: Trial) -> UnitResult:
         def declarative(counts: dict[str, int] | None) -> dict[str, int]:
@@ -297,7 +297,7 @@ class _Judge:
         )
 
 
-def _differences(binary: libtest.Binary, original: UnitReference) -> dict[str, str]:
+def _differences(binary: run_tests.Binary, original: UnitReference) -> dict[str, str]:
     """What went wrong, by the name of the test."""
     try:
         names = binary.names()

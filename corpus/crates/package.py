@@ -12,10 +12,10 @@ import tomli
 import tomli_w
 from filelock import FileLock
 
-from corpus.crates.compiler import Flags, Unit
 from corpus.crates.pins import Pin
-from corpus.rust import is_std_macro
-from corpus.tools import BUILD_ENV, CACHE, EXE, checked, read, run, toolchain, write
+from corpus.crates.rustc_unit import Flags, Unit
+from corpus.processes import BUILD_ENV, CACHE, EXE, checked, read, run, toolchain, write
+from corpus.rust_text import is_std_macro
 from grammar.errors import CbhError
 
 DOC_EXAMPLES = "cbh_doc_examples"

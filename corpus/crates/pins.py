@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import tomli
 
-from corpus.tools import read
+from corpus.processes import read
 from grammar.errors import InputError
 
 PINNED = Path(__file__).with_name("pins.txt")

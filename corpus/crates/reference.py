@@ -8,12 +8,12 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corpus.crates import doc_examples, downstream, libtest, package, programs
-from corpus.crates.compiler import Flags, Unit, macro_uses, rustc
+from corpus.crates import doc_examples, downstream, package, run_application, run_tests
 from corpus.crates.doc_examples import Example
 from corpus.crates.package import Build
 from corpus.crates.pins import Pin
-from corpus.tools import CACHE, read, rustc_says, write
+from corpus.crates.rustc_unit import Flags, Unit, macro_uses, rustc
+from corpus.processes import CACHE, read, rustc_says, write
 from grammar.errors import CbhError
 
 FORMAT = 2  # raise it when a change here or in the selection rules makes kept references wrong
@@ -58,9 +58,9 @@ def folder_of(pin: Pin, test_limit: int) -> Path:
     return CACHE / "crates" / f"{name}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:6]}"
 
 
-def test_binary(pin: Pin, unit: Unit, flags: Flags, folder: Path) -> libtest.Binary:
-    private = programs.private_folders(folder / "output") if pin.is_application else {}
-    return libtest.Binary(unit.executable(folder / "output"), folder / "source", flags.env | private)
+def test_binary(pin: Pin, unit: Unit, flags: Flags, folder: Path) -> run_tests.Binary:
+    private = run_application.private_folders(folder / "output") if pin.is_application else {}
+    return run_tests.Binary(unit.executable(folder / "output"), folder / "source", flags.env | private)
 
 
 def obtain(pin: Pin, folder: Path, test_limit: int) -> Reference:
@@ -122,7 +122,7 @@ class _Maker:
         if unit.kind == "bin":
             program = unit.executable(self.output)
             shutil.copy(self.built.executable(unit), program)
-            expected = programs.steady_transcripts(self.pin, program, self.source)
+            expected = run_application.steady_transcripts(self.pin, program, self.source)
         uses, _ = macro_uses(unit, flags, self.source, self.output)
         self.units.append(UnitReference(unit, flags, uses, None, expected))
 
@@ -158,7 +158,7 @@ class _Maker:
         expected: dict[str, str | None] = {}
         if self.pin.run_tests:
             seconds = APPLICATION_TEST_SECONDS if self.pin.is_application else LIBRARY_TEST_SECONDS
-            expected, excluded = libtest.steady_tests(binary, names, seconds)
+            expected, excluded = run_tests.steady_tests(binary, names, seconds)
         else:
             excluded = Counter({"only compiled": len(names)})
         self.excluded_tests.update(excluded)

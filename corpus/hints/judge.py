@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from corpus.hints.programs import Program, lay_out
-from corpus.tools import CACHE, CHECKOUT, checked, run
+from corpus.hints.broken_programs import Program, lay_out
+from corpus.processes import CACHE, CHECKOUT, checked, run
 from grammar.errors import CbhError
 
 _HOME = CACHE / "hints"

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from corpus.expansion import Expansion
+from corpus.processes import difference, write
 from corpus.programs.program import Failure, Program
-from corpus.rust import Source, errors_by_line, lines_of
-from corpus.tools import difference, write
+from corpus.run_expander import Expansion
+from corpus.rust_text import Source, errors_by_line, lines_of
 from grammar.errors import CbhError
 from grammar.lexer import lex
 from grammar.tokens import Group

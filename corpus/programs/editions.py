@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import tomli_w
 
+from corpus.processes import checked, run, toolchain, write
 from corpus.programs.batch import Batch, Case
 from corpus.programs.program import Failure, Program
-from corpus.tools import checked, run, toolchain, write
 
 EDITIONS = (2015, 2018, 2021, 2024)
 _CASES = Path(__file__).parent.parent / "workspaces" / "editions.txt"

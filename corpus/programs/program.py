@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from corpus import expansion
-from corpus.tools import EXE, checked, run, toolchain
+from corpus import run_expander
+from corpus.processes import EXE, checked, run, toolchain
 from plugin.runner.process import Finished
 
 
@@ -35,7 +35,7 @@ class Program(NamedTuple):
         finally:
             program.unlink()
 
-    def expand(self) -> expansion.Expansion:
+    def expand(self) -> run_expander.Expansion:
         in_package = (self.folder / "Cargo.toml").exists()
         edition = [] if in_package else [f"--edition={self.edition}"]
-        return expansion.expand([self.root, *edition], self.folder)
+        return run_expander.expand([self.root, *edition], self.folder)

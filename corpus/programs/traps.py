@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from corpus.processes import checked, difference, read, write
 from corpus.programs.program import Program
-from corpus.rust import Source
-from corpus.tools import checked, difference, read, write
+from corpus.rust_text import Source
 from grammar.errors import CbhError
 
 TRAPS = sorted((Path(__file__).parent.parent / "traps").glob("*/*.rs"))

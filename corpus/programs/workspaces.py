@@ -6,9 +6,9 @@ from typing import Any
 
 import tomli
 
-from corpus.expansion import expand
-from corpus.rust import Source, last_segment
-from corpus.tools import CACHE, checked, difference, read, run, write
+from corpus.processes import CACHE, checked, difference, read, run, write
+from corpus.run_expander import expand
+from corpus.rust_text import Source, last_segment
 from grammar.errors import CbhError
 
 WORKSPACES = sorted(

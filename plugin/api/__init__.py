@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 from grammar.errors import CbhError
 from plugin.hooks import hooks_for
 from plugin.operation import Arg, Context
-from plugin.project import start_of
+from plugin.project_folder import start_of
 from resolver.api.library import Library, open_library
 from resolver.cargo import BuildOptions
 

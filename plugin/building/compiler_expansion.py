@@ -12,10 +12,10 @@ from grammar.literals import string_literal
 from plugin.building.dep_info import DepInfo, split_dep_info
 from plugin.building.execution import execute
 from plugin.operation import Context
-from plugin.runner import report
+from plugin.runner import result_text
 from plugin.runner.cargo import DEFAULT_TIMEOUT, CargoResult
 from plugin.runner.guard import Command
-from plugin.runner.placing import placed
+from plugin.runner.working_folder import placed
 from resolver.cargo.environment import is_existing_path, is_from_process
 from resolver.cargo.inputs import Inputs
 from resolver.cargo.layout import Manifests, package_folder
@@ -99,7 +99,7 @@ def _expand(
 
 
 def _errors(result: CargoResult) -> str:
-    return "" if result.ok else report.text(result, with_stdout=False)
+    return "" if result.ok else result_text.text(result, with_stdout=False)
 
 
 def _forget(result: CargoResult) -> None:

@@ -8,7 +8,7 @@ from plugin.operation import Context
 from plugin.runner.cargo import CargoResult, run_once
 from plugin.runner.guard import Command
 from plugin.runner.toolchain import rust_program
-from plugin.runner.warnings import run_confined
+from plugin.runner.warning_policy import run_confined
 from resolver.cargo.config import read_config
 from resolver.cargo.inputs import Inputs, Table
 from resolver.cargo.logins import without_logins

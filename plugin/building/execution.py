@@ -6,7 +6,7 @@ from plugin.operation import Context
 from plugin.runner.cargo import CargoResult
 from plugin.runner.guard import Command
 from plugin.runner.permissions import without_writing
-from plugin.runner.warnings import run_confined
+from plugin.runner.warning_policy import run_confined
 
 
 def execute(

@@ -8,7 +8,7 @@ from plugin.operation import Context
 from plugin.runner.cargo import DEFAULT_TIMEOUT, CargoResult
 from plugin.runner.guard import Command
 from plugin.runner.permissions import refuse_foreign_target
-from plugin.runner.placing import placed
+from plugin.runner.working_folder import placed
 
 
 def run_cargo(

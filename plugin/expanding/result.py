@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from expander.expansion import Expansion
-from plugin.expanding.subject import Subject
+from plugin.expanding.driver import Subject
 
 if TYPE_CHECKING:
     from expander.diagnose.diagnostics import Diagnostic
     from expander.trace.steps import Branch
-    from plugin.expanding.report import Inventory
+    from plugin.expanding.json_data import Inventory
 
 
 class Result:

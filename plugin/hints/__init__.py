@@ -15,7 +15,7 @@ from grammar.errors import CbhError
 from plugin.operation import Context
 from plugin.runner import process
 from plugin.runner.cargo import CargoResult
-from plugin.runner.diagnostics import Diagnostic, Hint
+from plugin.runner.compiler_messages import Diagnostic, Hint
 from plugin.runner.guard import Command
 from resolver.cargo.confinement import Confinement, current
 from resolver.cargo.options import BuildOptions

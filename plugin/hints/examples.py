@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from plugin.hints.finding import Named
-from plugin.runner.diagnostics import Hint
+from plugin.hints.index_lookup import Named
+from plugin.runner.compiler_messages import Hint
 from resolver.api.index import last_segment
 from resolver.api.read.path_walk import Found
 from resolver.api.std_names import SYSROOT

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from plugin.hints import ranking, wording
-from plugin.hints.case import Case
-from plugin.hints.finding import Named, is_visible
-from plugin.hints.members import offered
-from plugin.hints.ranking import Grounds, Guess, Wanted
-from plugin.hints.site import UNWRAPPING, Site
-from plugin.runner.diagnostics import Hint
+from plugin.hints import hint_text, likely_items
+from plugin.hints.error_case import Case
+from plugin.hints.index_lookup import Named, is_visible
+from plugin.hints.likely_items import Grounds, Guess, Wanted
+from plugin.hints.missing_members import offered
+from plugin.hints.written_code import UNWRAPPING, Site
+from plugin.runner.compiler_messages import Hint
 from resolver.api.history.changelog import history, is_among
 from resolver.api.index import MACRO_KINDS, TYPE_KINDS, last_segment
 from resolver.api.library import ApiCrate
@@ -39,12 +39,12 @@ class Gap(NamedTuple):
 def hints(case: Case, gap: Gap, pool: list[Named], crate: ApiCrate, lost_module: str = "") -> Iterator[Hint]:
     """`lost_module` is the first module on the way to the name that does not exist either."""
     changes = history(crate, gap.name) or (history(crate, lost_module) if lost_module else [])
-    yield from wording.changelog(changes)
+    yield from hint_text.changelog(changes)
     successors = changes[-1].successors if changes else frozenset()
     path = [*gap.module.split("::")[1:], gap.name]
     was = None if successors else case.former(crate, path)
     if not (changes and was and was.home):  # the changelog knows whether that crate still serves
-        yield from wording.earlier(was, gap.name)
+        yield from hint_text.earlier(was, gap.name)
     uses = _uses(gap)
     calls = [site for site in uses if site.arguments() is not None and site.path()[-1:] == [gap.name]]
     wanted = (
@@ -57,25 +57,27 @@ def hints(case: Case, gap: Gap, pool: list[Named], crate: ApiCrate, lost_module:
             facts = [
                 hint
                 for name in sorted(asked)
-                for hint in wording.earlier(case.former(crate, [*path, name]), name)
+                for hint in hint_text.earlier(case.former(crate, [*path, name]), name)
             ]
             yield from facts[:_MOST_MEMBERS]
             if facts:
                 return
     guesses: dict[object, Guess[Named]] = {}
     for one, bonus, has_members in _candidates(gap, wanted, asked, pool, crate):
-        guess = ranking.guess(wanted, last_segment(one.path), one.found, one, bonus, has_members)
+        guess = likely_items.guess(wanted, last_segment(one.path), one.found, one, bonus, has_members)
         key = one.found.crate, one.found.number, one.found.stand_in
         if key not in guesses or guess.points > guesses[key].points:
             guesses[key] = guess
-    best, others, grounds = ranking.chosen(wanted, guesses.values())
+    best, others, grounds = likely_items.chosen(wanted, guesses.values())
     # Where the authors have said where it went, no guess is needed.
     if successors or (was and was.home):
         best = [one for one in _successors(successors, pool) if last_segment(one.path) != gap.name]
         others, grounds = [], Grounds.SURE
-    lines = [wording.annotated(wording.signature(one.found, one.path), one.found) for one in best]
+    lines = [hint_text.annotated(hint_text.signature(one.found, one.path), one.found) for one in best]
     names = [one.path.removeprefix(f"{gap.module}::") for one in others]
-    yield from wording.nearest(case, f"to `{gap.name}` in {wording.release(crate)}", lines, names, grounds)
+    yield from hint_text.nearest(
+        case, f"to `{gap.name}` in {hint_text.release(crate)}", lines, names, grounds
+    )
 
 
 def _successors(successors: frozenset[str], pool: list[Named]) -> list[Named]:
@@ -127,8 +129,8 @@ def _candidates(
             continue
         # An unlike name counts only in the same module, and if the code shows how it is used.
         least = 0 if is_near and (asked or is_called) else ALIKE + 0.15 * (not gap.module)
-        is_unlike = ranking.likeness_of(gap.name, name, one.found) < least - 0.1 * is_near
-        if is_unlike and not ranking.keeps_docs(wanted, name, one.found):
+        is_unlike = likely_items.likeness_of(gap.name, name, one.found) < least - 0.1 * is_near
+        if is_unlike and not likely_items.keeps_docs(wanted, name, one.found):
             continue
         if family(one.found.crate) != family(crate) and not is_near:  # hardly in what it only re-exports
             continue

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 
-from plugin.hints import wording
-from plugin.hints.case import Case
-from plugin.hints.finding import Named, bare_path, declares, is_visible, public, resolve
-from plugin.hints.site import Site
-from plugin.runner.diagnostics import Hint
+from plugin.hints import hint_text
+from plugin.hints.error_case import Case
+from plugin.hints.index_lookup import Named, bare_path, declares, is_visible, public, resolve
+from plugin.hints.written_code import Site
+from plugin.runner.compiler_messages import Hint
 from resolver.api.index import BLANKET, CONDITIONAL, TYPE_KINDS, Impl, last_segment
 from resolver.api.library import ApiCrate
 from resolver.api.read import type_members
@@ -35,11 +35,11 @@ def out_of_scope(case: Case, method: str, spelled: str, owner: Named | None) -> 
     if case.offers_import:
         return
     for trait, impl in islice(_candidates(case, method, spelled, owner), _MOST_TRAITS):
-        why = f"`{method}` comes from `{wording.header(impl)}`"
+        why = f"`{method}` comes from `{hint_text.header(impl)}`"
         is_unchecked = impl.flags & CONDITIONAL or (impl.flags & BLANKET and owner is None)
-        yield from wording.use_line(case, trait, f"{why}, if its bounds hold" if is_unchecked else why)
+        yield from hint_text.use_line(case, trait, f"{why}, if its bounds hold" if is_unchecked else why)
         if not trait.found.is_built:
-            yield from wording.switch_on(f"`{trait.path}`", trait.found.gates)
+            yield from hint_text.switch_on(f"`{trait.path}`", trait.found.gates)
 
 
 def _candidates(case: Case, method: str, spelled: str, owner: Named | None) -> Iterator[tuple[Named, Impl]]:

@@ -10,9 +10,17 @@ from collections import deque
 from collections.abc import Callable, Iterator
 
 from expander.stack import with_deep_stack
-from plugin.hints import Job, bounds, construction, macros, members, paths, signatures
-from plugin.hints.case import Case
-from plugin.runner.diagnostics import Hint
+from plugin.hints import (
+    Job,
+    macro_errors,
+    missing_members,
+    struct_literals,
+    unmet_bounds,
+    unresolved_paths,
+    wrong_calls,
+)
+from plugin.hints.error_case import Case
+from plugin.runner.compiler_messages import Hint
 from resolver.cargo.confinement import confine
 
 _SECONDS_FOR_MACROS = 2.0  # each expansion reads a whole file
@@ -25,12 +33,18 @@ def _serve(job: Job) -> None:
     unexpanded, until = deque(cases), time.monotonic() + _SECONDS_FOR_MACROS
     while unexpanded and time.monotonic() < until:
         number = unexpanded.popleft()
-        _apply(macros.hints, number, cases[number])
+        _apply(macro_errors.hints, number, cases[number])
     for number, case in cases.items():
-        for rule in (paths.hints, members.hints, construction.hints, signatures.hints, bounds.hints):
+        for rule in (
+            unresolved_paths.hints,
+            missing_members.hints,
+            struct_literals.hints,
+            wrong_calls.hints,
+            unmet_bounds.hints,
+        ):
             _apply(rule, number, case)
     for number in unexpanded:
-        _apply(macros.hints, number, cases[number])
+        _apply(macro_errors.hints, number, cases[number])
 
 
 def _apply(rule: Callable[[Case], Iterator[Hint]], number: int, case: Case) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple
 
 from plugin.building.pipeline import run_cargo
 from plugin.operation import Arg, Context, Operation
-from plugin.runner import report
+from plugin.runner import result_text
 from plugin.runner.cargo import DEFAULT_TIMEOUT, CargoResult
 from plugin.runner.flags import SUBCOMMANDS
 
@@ -36,4 +36,4 @@ def run(request: Request, context: Context) -> CargoResult:
     return run_cargo([request.command, *request.args], context, request.timeout, request.manifest_path)
 
 
-OPERATION = Operation(Request, run, report.text, read_only=False, printed=report.printed)
+OPERATION = Operation(Request, run, result_text.text, read_only=False, printed=result_text.printed)

@@ -4,8 +4,8 @@ from typing import Annotated, NamedTuple
 
 from plugin.building.pipeline import run_cargo
 from plugin.operation import Arg, Context, Operation
-from plugin.project import ManifestPath
-from plugin.runner import report
+from plugin.project_folder import ManifestPath
+from plugin.runner import result_text
 from plugin.runner.cargo import DEFAULT_TIMEOUT, CargoResult
 
 
@@ -35,4 +35,4 @@ def run(request: Request, context: Context) -> CargoResult:
     return run_cargo(words, context, request.timeout, request.manifest_path)
 
 
-OPERATION = Operation(Request, run, report.text, read_only=False)
+OPERATION = Operation(Request, run, result_text.text, read_only=False)

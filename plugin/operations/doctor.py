@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 from grammar.errors import CbhError
 from grammar.wording import counted, listing
 from plugin.operation import Context, Operation
-from plugin.project import ManifestPath, start_of
+from plugin.project_folder import ManifestPath, start_of
 from plugin.runner import process
-from plugin.runner.output import plain
+from plugin.runner.capture import plain
 from plugin.runner.toolchain import COMPONENTS, ENVIRONMENT, rust_program
 from resolver.cargo import BuildOptions, Workspace, cache_dir
 from resolver.cargo.discovery import workspaces_below

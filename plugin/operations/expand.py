@@ -2,9 +2,9 @@
 
 from expander.stack import with_deep_stack
 from grammar.lexer import LexError
+from plugin.expanding.driver import Subject, normalized
 from plugin.expanding.request import Request
 from plugin.expanding.result import Result
-from plugin.expanding.subject import Subject, normalized
 from plugin.operation import Context, Operation, Printed
 
 
@@ -14,18 +14,18 @@ def run(request: Request, context: Context) -> Result:
 
 def _run(request: Request, context: Context) -> Result:
     if request.proc_macros:
-        from plugin.expanding.compiler import ask_compiler
+        from plugin.expanding.from_compiler import ask_compiler
 
         return ask_compiler(request, context)
     subject = Subject(request, context, keeps_steps=request.trace or request.html is not None)
     try:
         result = Result(subject, subject.expand())
     except LexError as error:
-        from plugin.expanding.views import unreadable
+        from plugin.expanding.terminal_text import unreadable
 
         raise unreadable(error, context.cwd) from error
     if not result.is_plain():
-        from plugin.expanding.views import examine
+        from plugin.expanding.terminal_text import examine
 
         examine(result)
     return result
@@ -40,19 +40,19 @@ def printed(result: Result) -> Printed:
 def _printed(result: Result) -> Printed:
     if result.is_plain():
         return Printed(result.text, is_rust=True)
-    from plugin.expanding.views import for_terminal
+    from plugin.expanding.terminal_text import for_terminal
 
     return for_terminal(result)
 
 
 def text(result: Result) -> str:
-    from plugin.expanding.answer import for_model
+    from plugin.expanding.model_text import for_model
 
     return for_model(result)
 
 
 def as_data(result: Result) -> list[object]:
-    from plugin.expanding.report import report_of
+    from plugin.expanding.json_data import report_of
 
     return [report_of(result)]
 

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, NamedTuple
 from grammar.errors import CbhError, InputError
 from plugin.hooks import hooks_for
 from plugin.operation import Arg, Context, Operation
-from plugin.project import ManifestPath, start_of
-from plugin.runner.programs import MissingProgramError
+from plugin.project_folder import ManifestPath, start_of
+from plugin.runner.path_search import MissingProgramError
 from resolver.cargo import BuildOptions, Workspace
 from resolver.cargo.inputs import Inputs
 from resolver.cargo.packages import rustdoc_json_path
@@ -76,12 +76,12 @@ def _is_dependency(workspace: Workspace, spec: str) -> bool:
 def _cargo_fetch(workspace: Workspace, context: Context) -> bool:
     """Whether Cargo had something to download."""
     from plugin.building.pipeline import run_cargo
-    from plugin.runner import report
+    from plugin.runner import result_text
 
     words = ["fetch", *["--offline"] * workspace.options.offline]
     result = run_cargo(words, context._replace(cwd=workspace.directory))
     if not result.ok:
-        raise CbhError(report.text(result))
+        raise CbhError(result_text.text(result))
     return "Downloaded" in result.stderr
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 from plugin import api
 from plugin.operation import Arg, Context, Operation
 from plugin.operations import read
-from plugin.project import ManifestPath
+from plugin.project_folder import ManifestPath
 from resolver.api.read.details import View
 
 

@@ -6,7 +6,7 @@ from grammar.errors import CbhError
 from plugin import api
 from plugin.api.text import miss_text, render
 from plugin.operation import Arg, Context, Operation, Printed
-from plugin.project import ManifestPath
+from plugin.project_folder import ManifestPath
 from plugin.table import MODEL_BUDGET
 from resolver.api.read.details import ItemAnswer, NoAnswer, View, read
 from resolver.cargo.sources import DownloadFailed

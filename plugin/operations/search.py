@@ -5,7 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 from grammar.wording import counted
 from plugin import api
 from plugin.operation import Arg, Context, Operation
-from plugin.project import ManifestPath, start_of
+from plugin.project_folder import ManifestPath, start_of
 from resolver.api.search.questions import MOST_HITS, Hit, Hits, search
 
 Kind = Literal[

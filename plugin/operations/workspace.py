@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 from grammar.errors import InputError
 from grammar.wording import counted
 from plugin.operation import Arg, Context, Operation, Printed
-from plugin.project import ManifestPath, start_of
+from plugin.project_folder import ManifestPath, start_of
 from plugin.table import MODEL_BUDGET, table
 from resolver.cargo import BuildOptions, Workspace
 from resolver.cargo.packages import Package, Role, Use

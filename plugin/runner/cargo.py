@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from plugin.operation import Context
 from plugin.runner import process
-from plugin.runner.diagnostics import BuildMessages, Diagnostic, cargo_error
+from plugin.runner.capture import Excerpt
+from plugin.runner.compiler_messages import BuildMessages, Diagnostic, cargo_error
 from plugin.runner.flags import COMPILING
 from plugin.runner.guard import Command, Option
 from plugin.runner.libtest import Harness, Tests
-from plugin.runner.output import Excerpt
 from plugin.runner.process import Stopped
 from plugin.runner.toolchain import ENVIRONMENT, rust_program
 from resolver.cargo.inputs import ancestors

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from plugin.runner.output import Excerpt, uncoloured
+from plugin.runner.capture import Excerpt, uncoloured
 
 _FAILURES_KEPT = 500
 _PRINTED_BYTES = 1500

@@ -11,7 +11,7 @@ from typing import IO, Literal, NamedTuple
 
 from grammar.errors import CbhError, InputError
 from plugin.operation import Context, Printed
-from plugin.runner.output import Excerpt, Log, WholeLines, plain
+from plugin.runner.capture import Excerpt, Log, WholeLines, plain
 from resolver.cargo.logins import masked
 from resolver.child_process import python_command
 

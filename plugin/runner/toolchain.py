@@ -3,7 +3,7 @@
 import os
 
 from plugin.runner.guard import RefusedError
-from plugin.runner.programs import MissingProgramError, find_program
+from plugin.runner.path_search import MissingProgramError, find_program
 from resolver.cargo.inputs import ancestors
 from resolver.cargo.store import cargo_home
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from grammar.errors import InputError
 from plugin.runner import flags
-from plugin.runner.programs import find_program
+from plugin.runner.path_search import find_program
 from plugin.runner.toolchain import COMPONENTS
 from plugin.scout import cargo_aliases
 from plugin.scout.quoting import inert

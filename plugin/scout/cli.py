@@ -14,10 +14,10 @@ from plugin.cli.output import line
 from plugin.operation import Arg, Context, Operation, Printed
 from plugin.runner.guard import RefusedError
 from plugin.schema import plain
-from plugin.scout import tools
-from plugin.scout.listing import Listing, heading, is_generated, listing, markdown, table
+from plugin.scout import recipe_tools
 from plugin.scout.recipe import Declared
 from plugin.scout.scan import Scan, scan
+from plugin.scout.scan_text import Listing, heading, is_generated, listing, markdown, table
 from plugin.scout.settings import read_settings
 from resolver.cargo.inputs import read_bytes
 
@@ -109,7 +109,7 @@ def _docs(request: DocsRequest, context: Context) -> Written:
     return Written(path, len(found.commands))
 
 
-def _run(request: RunRequest, context: Context) -> tools.Ran:
+def _run(request: RunRequest, context: Context) -> recipe_tools.Ran:
     if not 0 < request.timeout < float("inf"):
         raise InputError(f"--timeout must be a number of seconds above zero, not {request.timeout:g}")
     settings = read_settings({"root": request.root})._replace(timeout_ms=round(request.timeout * 1000))
@@ -121,7 +121,7 @@ def _run(request: RunRequest, context: Context) -> tools.Ran:
         raise RefusedError(
             f"`{declared.recipe.command}` is refused: {reason}. To run it, put --allow before its name."
         )
-    ran = tools.run_recipe(found, declared, request.args[request.args[:1] == ("--",) :], context)
+    ran = recipe_tools.run_recipe(found, declared, request.args[request.args[:1] == ("--",) :], context)
     return ran._replace(stdout="", stderr="") if context.echo else ran  # the terminal has shown them
 
 
@@ -135,9 +135,9 @@ def _named(found: Scan, name: str) -> Declared:
     raise InputError(f"`{name}` {problem}. The choices: {choices}.")
 
 
-def _ran_printed(ran: tools.Ran) -> Printed:
+def _ran_printed(ran: recipe_tools.Ran) -> Printed:
     log = f"\nFull output: {ran.log}" if ran.log and "bytes cut ...]" in ran.stdout + ran.stderr else ""
-    return Printed(ran.stdout, line(ran.stderr) + tools.verdict(ran) + log)
+    return Printed(ran.stdout, line(ran.stderr) + recipe_tools.verdict(ran) + log)
 
 
 COMMANDS: dict[str, Operation[Any, Any]] = {
@@ -145,5 +145,5 @@ COMMANDS: dict[str, Operation[Any, Any]] = {
     "docs": Operation(
         DocsRequest, _docs, lambda done: f"Wrote {counted(done.commands, 'command')} to {done.path}", False
     ),
-    "run": Operation(RunRequest, _run, tools.text, False, _ran_printed),
+    "run": Operation(RunRequest, _run, recipe_tools.text, False, _ran_printed),
 }

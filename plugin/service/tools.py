@@ -9,7 +9,7 @@ from grammar.errors import InputError
 from plugin import operations
 from plugin.operation import Operation, explain
 from plugin.schema import description
-from plugin.scout import tools as scout
+from plugin.scout import recipe_tools as scout
 from plugin.service.arguments import json_schema, well_formed
 from resolver.cargo.confinement import Confinement, confined
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from corpus.api import queries
+from corpus.api import search_scores
 from corpus.api.comparison import compare
 from corpus.api.expected import Expected
-from corpus.api.workspace import PINNED, References, library_in, make_workspace, pinned_workspace
+from corpus.api.rustdoc_reference import PINNED, References, library_in, make_workspace, pinned_workspace
 
 pytestmark = pytest.mark.usefixtures("with_std")
 
@@ -23,10 +23,10 @@ def test_the_index_agrees_with_rustdoc():
 
 
 @pytest.mark.parametrize(
-    ("path", "least"), [(queries.PLAIN, 93), (queries.VAGUE, 78)], ids=["plain", "vague"]
+    ("path", "least"), [(search_scores.PLAIN, 93), (search_scores.VAGUE, 78)], ids=["plain", "vague"]
 )
 def test_the_wanted_item_is_among_the_first_three(path, least):
     """A few less than measured: the pinned crates' own dependencies move, and a close call with them."""
-    asked = queries.load(path)
-    failed = queries.failures(library_in(pinned_workspace()), asked)
+    asked = search_scores.load(path)
+    failed = search_scores.failures(library_in(pinned_workspace()), asked)
     assert len(asked) - len(failed) >= least, failed

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from corpus.bench import report
-from corpus.bench.bench import Bench, Row
+from corpus.bench import tables
+from corpus.bench.benchmark import Bench, Row
 from corpus.bench.expanding import ROWS
 from corpus.bench.projects import Edit, Project, dependencies, manifest
 from corpus.bench.timing import Measurement, Sample, Target, Timing, timed
 from corpus.crates.package import metadata
-from corpus.tools import write
+from corpus.processes import write
 from grammar.errors import CbhError
 
 
@@ -54,12 +54,12 @@ def test_the_table_shows_the_worst_variant_and_the_json_all():
         Measurement("app", seconds(ours), "rustc", seconds(1), Target("faster", 2), variant)
         for variant, ours in [("easy", 0.1), ("hard", 0.8)]
     ]
-    results = [report.Results(Row("row", "Work", (), list), measurements, {"other": "it broke"})]
-    assert report.markdown(results, "", "").splitlines()[4:] == [
+    results = [tables.Results(Row("row", "Work", (), list), measurements, {"other": "it broke"})]
+    assert tables.markdown(results, "", "").splitlines()[4:] == [
         "| Work | app (hard) | 800 ms | rustc | 1 s | 1.2x | 2x, **missed** |",
         "|  | other | **failed** |  |  |  |  |",
     ]
-    (row,) = json.loads(report.as_json(results, "", ""))["rows"]
+    (row,) = json.loads(tables.as_json(results, "", ""))["rows"]
     assert [each["met"] for each in row["measurements"]] == [True, False]
 
 

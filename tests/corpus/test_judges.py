@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from corpus.crates import baseline, doc_examples, judge, pins, reference, report
-from corpus.crates.compiler import Flags
-from corpus.expansion import Expansion, expand
+from corpus.crates import baseline, doc_examples, judge, pins, reference, summary
+from corpus.crates.rustc_unit import Flags
+from corpus.processes import read, write
 from corpus.programs.batch import Batch, Case
 from corpus.programs.program import Program
-from corpus.rust import Source
-from corpus.tools import read, write
+from corpus.run_expander import Expansion, expand
+from corpus.rust_text import Source
 from grammar.errors import CbhError, InputError
 from plugin.runner.process import Finished
 
@@ -40,7 +40,7 @@ def test_plain_output_has_to_agree_with_the_json(tmp_path, monkeypatch):
         printed = json.dumps(expansion("a\nb")._asdict()) if "--json" in command else "a\nstale"
         return Finished(0, None, printed, "", 0, None)
 
-    monkeypatch.setattr("corpus.expansion.run", run)
+    monkeypatch.setattr("corpus.run_expander.run", run)
     with pytest.raises(CbhError, match="prints 'stale' where the JSON has 'b'"):
         expand([], tmp_path)
 
@@ -223,7 +223,7 @@ def test_a_call_to_a_dependency_that_is_left_in_silence_is_noticed():
 def test_what_stays_is_reported_by_macro_and_reason():
     statuses = ["expanded", "expanded", "expanded", "unnameable", "std", "inactive", "proc-macro"]
     calls = [{"name": "maplit::hashmap", "status": status} for status in statuses]
-    lines = list(report.closing_lines([judged(lambda unit, left: left._replace(calls=calls), 2024)]))
+    lines = list(summary.closing_lines([judged(lambda unit, left: left._replace(calls=calls), 2024)]))
     assert lines[0] == "Doc examples from edition 2024"
     assert "  Written calls by the expander's count: 4, of which 1 are left (75.000% expanded)" in lines
     assert "  Those left, by macro and reason: hashmap! (unnameable) 1" in lines

@@ -1,7 +1,7 @@
 import pytest
 
+from corpus.processes import CACHE
 from corpus.programs import editions, workspaces
-from corpus.tools import CACHE
 
 
 @pytest.mark.parametrize("workspace", workspaces.WORKSPACES, ids=lambda path: path.name)

@@ -2,7 +2,7 @@ from textwrap import dedent
 
 import pytest
 
-from plugin.expanding.report import report_of
+from plugin.expanding.json_data import report_of
 from plugin.expanding.request import Request
 from plugin.operation import Context
 from plugin.operations.expand import OPERATION

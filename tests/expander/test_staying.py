@@ -2,7 +2,7 @@
 
 import pytest
 
-from plugin.expanding.report import report_of
+from plugin.expanding.json_data import report_of
 
 MACROS = """
     pub fn guard() -> String { String::new() }

@@ -11,7 +11,7 @@ import pytest
 
 from plugin.cli import main
 from plugin.operation import Context
-from plugin.runner import report
+from plugin.runner import result_text
 
 BROKEN = 'pub fn f() { parts::Button.set_label("a"); parts::Button.set_label("b"); }'
 
@@ -29,7 +29,7 @@ def worker(tmp_path, monkeypatch):
 
 
 def test_text_gives_a_hint_once_and_json_gives_it_for_each_error(checked, root, monkeypatch, capfd):
-    text = report.text(checked(BROKEN))
+    text = result_text.text(checked(BROKEN))
     assert text.count("  hint: nearest on `Button` in widgets 2.0.0:\n    fn with_label(") == 1
     monkeypatch.chdir(root / "src")
     assert main(["cargo", "--json", "build"]) == 1
@@ -49,7 +49,7 @@ def test_slow_hints_are_left_behind(checked, worker, monkeypatch):
     result = checked(BROKEN)
     assert [len(error.hints) for error in result.diagnostics[:2]] == [1, 0]
     assert result.stopped is None
-    assert "not ready in 1 s" in report.text(result)
+    assert "not ready in 1 s" in result_text.text(result)
 
 
 def test_a_cancel_during_the_hints_keeps_the_errors(checked, root, worker, tmp_path):
@@ -96,13 +96,13 @@ def test_features_of_other_members_are_passed_over(checked, root, tmp_path):
 def test_hints_outlast_other_details_when_room_is_short(checked):
     call = f'b.resize("{"wide " * 30}", 1.5);'
     wrong = "".join(f"fn f{n}(b: parts::Button) {{ {call} }}\n" for n in range(18))
-    said = report.text(checked(wrong + 'fn last() { parts::Button.set_label("a"); }'))
+    said = result_text.text(checked(wrong + 'fn last() { parts::Button.set_label("a"); }'))
     assert "details cut" in said and "fn with_label" in said
 
 
 def test_each_mismatch_keeps_its_types_when_room_is_short(checked):
     wrong = "".join(f'fn f{n}(b: parts::Button) {{ b.resize("{"wide " * 30}", 1); }}\n' for n in range(30))
-    said = report.text(checked(wrong))
+    said = result_text.text(checked(wrong))
     assert "details cut" in said and said.count("expected `u32`, found `&str`") == 30
 
 
@@ -110,5 +110,5 @@ def test_a_similar_name_is_not_offered_beside_the_import_that_mends_it(checked):
     code = (
         "mod m { pub trait T { fn go(&self) {} fn go_on(&self) {} } impl T for u8 {} } fn f() { 1u8.go(); }"
     )
-    said = report.text(checked(code))
+    said = result_text.text(checked(code))
     assert "use crate::m::T;" in said and "similar name" not in said and "can only be used" not in said

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from corpus.hints import judge
-from corpus.hints.programs import SETS, load
+from corpus.hints.broken_programs import SETS, load
 
 NAMES = ("rand-", "uuid-", "serde-json-", "json-", "clap-app", "clap-derive", "clap-value", "lazy-")
 SLICE = [program for program in load(SETS["tuned"]) if program.name.startswith(NAMES)]

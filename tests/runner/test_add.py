@@ -5,7 +5,7 @@ import pytest
 from plugin.building.pipeline import run_cargo
 from plugin.operation import Context
 from plugin.runner.guard import RefusedError
-from plugin.runner.report import text
+from plugin.runner.result_text import text
 from tests.cargo.conftest import registry, serve  # noqa: F401
 
 

@@ -15,7 +15,7 @@ from plugin.building.pipeline import run_cargo
 from plugin.cli import main
 from plugin.operation import Context
 from plugin.runner.guard import RefusedError
-from plugin.runner.report import text
+from plugin.runner.result_text import text
 
 PACKAGE = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
 

@@ -15,7 +15,7 @@ import pytest
 from plugin.building.pipeline import run_cargo
 from plugin.operation import Context
 from plugin.operations import fetch
-from plugin.runner.report import text
+from plugin.runner.result_text import text
 from tests.tools import from_conda
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confines with bubblewrap")

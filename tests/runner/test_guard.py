@@ -9,7 +9,7 @@ import pytest
 from plugin.building.pipeline import run_cargo
 from plugin.operation import Context
 from plugin.runner.guard import RefusedError, guard
-from plugin.runner.programs import MissingProgramError
+from plugin.runner.path_search import MissingProgramError
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a script")
 

@@ -10,9 +10,9 @@ import pytest
 
 from grammar.errors import CbhError, InputError
 from plugin.operation import Context
-from plugin.runner.output import clip, plain
+from plugin.runner.capture import clip, plain
+from plugin.runner.path_search import find_program
 from plugin.runner.process import run
-from plugin.runner.programs import find_program
 from resolver.cargo.ownership import claim
 
 SLEEP = "import os, time; os.write(1, b'%d\\n' % os.getpid()); time.sleep(60)"
@@ -134,7 +134,7 @@ def test_an_unwritable_cache_costs_only_the_log(tmp_path, monkeypatch):
 
 
 def test_a_log_has_a_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr("plugin.runner.output._LARGEST_LOG", 100_000)
+    monkeypatch.setattr("plugin.runner.capture._LARGEST_LOG", 100_000)
     done = python("print('x' * 1_000_000, 'last')", tmp_path)
     assert done.stdout.strip().endswith("last") and os.path.getsize(done.log) < 200_000
 

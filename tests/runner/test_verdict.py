@@ -8,7 +8,7 @@ import pytest
 from plugin.building.pipeline import run_cargo
 from plugin.operation import Context
 from plugin.runner.guard import RefusedError
-from plugin.runner.report import text
+from plugin.runner.result_text import text
 
 WARNS = 'fn main() { let idle = 1; println!("it ran"); }\n#[test] fn one() { println!("it ran"); }'
 

@@ -4,10 +4,10 @@ import os
 import pytest
 
 from grammar.errors import InputError
-from plugin.scout.listing import listing
+from plugin.scout.recipe_tools import offered_tools
 from plugin.scout.scan import MOST_TOOLS, scan
+from plugin.scout.scan_text import listing
 from plugin.scout.settings import read_settings
-from plugin.scout.tools import offered_tools
 
 
 def found(root, **settings):

@@ -15,7 +15,7 @@ from grammar.errors import InputError
 from plugin.operation import Context
 from plugin.runner.guard import RefusedError
 from plugin.scout.cli import main
-from plugin.scout.tools import Request, offered_tools, text
+from plugin.scout.recipe_tools import Request, offered_tools, text
 
 pytestmark = pytest.mark.usefixtures("real_tools")
 

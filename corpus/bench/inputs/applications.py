@@ -5,7 +5,7 @@ from pathlib import Path
 
 from corpus.bench.projects import Edit, Project, manifest
 from corpus.crates import pins
-from corpus.tools import CHECKOUT, read
+from corpus.processes import CHECKOUT, read
 
 MAIN = "src/main.rs"
 SERDE = {"serde": {"version": "1", "features": ["derive"]}, "serde_json": "1"}

@@ -5,9 +5,9 @@ import shlex
 import shutil
 from pathlib import Path
 
-from corpus.crates.libtest import isolation
 from corpus.crates.pins import Pin
-from corpus.tools import difference, run
+from corpus.crates.run_tests import isolation
+from corpus.processes import difference, run
 from grammar.errors import CbhError
 from plugin.runner.process import ending
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import psutil
 
-from corpus.bench.bench import Row
+from corpus.bench.benchmark import Row
 from corpus.bench.timing import Measurement, Timing
-from corpus.tools import read, rustc_says
+from corpus.processes import read, rustc_says
 from plugin.schema import plain
 
 _HEADINGS = ("Work", "Input", "Ours", "Baseline", "Its time", "Result", "Target")

@@ -11,8 +11,8 @@ from grammar.parser.entry import parse_file
 from grammar.source import Source, read_source
 from grammar.tree import Body
 from plugin.hints import Job
-from plugin.hints.site import Site
-from plugin.runner.diagnostics import Diagnostic, Span, own_span
+from plugin.hints.written_code import Site
+from plugin.runner.compiler_messages import Diagnostic, Span, own_span
 from resolver.api.history.earlier_releases import Former, former
 from resolver.api.library import ApiCrate, Library
 from resolver.api.std_names import SYSROOT

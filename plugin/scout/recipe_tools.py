@@ -8,9 +8,9 @@ from grammar.errors import InputError
 from grammar.wording import clipped
 from plugin.operation import Arg, Context, Operation
 from plugin.runner import process
+from plugin.runner.capture import plain, streams_text, where_is_the_rest
 from plugin.runner.guard import RefusedError
-from plugin.runner.output import plain, streams_text, where_is_the_rest
-from plugin.runner.programs import MissingProgramError, find_program
+from plugin.runner.path_search import MissingProgramError, find_program
 from plugin.runner.toolchain import ENVIRONMENT, rust_program
 from plugin.scout.recipe import Declared, Recipe
 from plugin.scout.risk import overreach

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from plugin.hints import examples, ranking, traits, wording
-from plugin.hints.case import Case
-from plugin.hints.finding import OWNERS, Named, bare_path, is_visible, public, resolve, type_spelled
-from plugin.hints.ranking import Choice, Grounds, Guess, Wanted
-from plugin.hints.site import Site
-from plugin.runner.diagnostics import Hint
+from plugin.hints import examples, hint_text, likely_items, traits
+from plugin.hints.error_case import Case
+from plugin.hints.index_lookup import OWNERS, Named, bare_path, is_visible, public, resolve, type_spelled
+from plugin.hints.likely_items import Choice, Grounds, Guess, Wanted
+from plugin.hints.written_code import Site
+from plugin.runner.compiler_messages import Hint
 from resolver.api.history.changelog import history, is_among
 from resolver.api.index import NONE, last_segment
 from resolver.api.likeness import ALIKE
@@ -117,14 +117,14 @@ def _unusable(case: Case, owner: Named, member: Member) -> Iterator[Hint]:
     path = f"{last_segment(owner.path)}::{found.item.name}"
     if not found.is_built:
         gates = trait.found.gates if trait and not trait.found.is_built else found.gates
-        yield from wording.switch_on(f"`{path}`", gates)
+        yield from hint_text.switch_on(f"`{path}`", gates)
     if trait and "exists for" not in case.error.message and not traits.is_imported(case, trait):
-        yield from wording.use_line(case, trait, f"`{found.item.name}` comes from a trait")
+        yield from hint_text.use_line(case, trait, f"`{found.item.name}` comes from a trait")
     elif found.is_built and not trait and not case.suggested:
         inherent = None if found.item.impl == NONE else found.crate.index.impl(found.item.impl)
         impl = member.source.impl if member.source else inherent
-        where = f" in `{wording.header(impl)}`" if impl else ""
-        yield Hint("signature", f"it is `{wording.signature(found)}`{where}")
+        where = f" in `{hint_text.header(impl)}`" if impl else ""
+        yield Hint("signature", f"it is `{hint_text.signature(found)}`{where}")
 
 
 def _replacements(
@@ -136,12 +136,12 @@ def _replacements(
         owner = owners[0].found
         names = {owner.item.name, *(one.source.impl.trait_name for one in available if one.source)}
         changes = history(owner.crate, name, names)
-        yield from wording.changelog(changes)
+        yield from hint_text.changelog(changes)
         successors = changes[-1].successors if changes else frozenset()
         first, *path = owners[0].path.split("::")
         if not successors and first in case.dependencies:
             was = case.former(case.dependencies[first], [*path, name])
-            yield from wording.earlier(was, name)
+            yield from hint_text.earlier(was, name)
             successors = was.successors if was else successors
         if successors:
             yield from _successors(case, owners, available, successors)
@@ -183,17 +183,17 @@ def _nearest(case: Case, owners: list[Named], wanted: Wanted, available: list[Me
         # A field that was asked for may have become a getter.
         use = Wanted(wanted.name, [], True) if is_field and item.kind == "method" else wanted
         bonus = 0.3 * (item.kind == "field") - 0.35 * bool(member.source and member.source.std_path)
-        guess = ranking.guess(use, item.name, member.found, member, bonus)
+        guess = likely_items.guess(use, item.name, member.found, member, bonus)
         if item.name not in scored or guess.points > scored[item.name].points:
             scored[item.name] = guess
     # Without the type's own methods to compare with, only a like name is evidence.
-    choice = ranking.chosen(wanted, (one for one in scored.values() if owners or one.likeness >= ALIKE))
+    choice = likely_items.chosen(wanted, (one for one in scored.values() if owners or one.likeness >= ALIKE))
     first = choice.best[0].found.item if choice.best else None
     variants = [one.found for one in available if one.found.item.kind == "variant" and is_visible(one.found)]
     is_guess = not first or (not wanted.arguments and scored[first.name].likeness < ALIKE)
     if is_guess and wanted.name[:1].isupper() and 0 < len(variants) <= _MOST_VARIANTS:
-        listed = ", ".join(wording.signature(found) for found in variants if found.is_built)
-        yield Hint("nearest", f"`{_names(owners)}` in {wording.release(variants[0].crate)} has {listed}")
+        listed = ", ".join(hint_text.signature(found) for found in variants if found.is_built)
+        yield Hint("nearest", f"`{_names(owners)}` in {hint_text.release(variants[0].crate)} has {listed}")
         return
     if first and first.name in case.suggested:
         choice = choice._replace(others=[])
@@ -209,9 +209,9 @@ def _worded(case: Case, owners: list[Named], choice: Choice[Member]) -> Iterator
     lines = []
     for member in choice.best:
         trait = _trait_of(case, member)
-        imports = [wording.import_of(case, trait)] if trait and not traits.is_imported(case, trait) else []
-        lines.append(wording.annotated(wording.signature(member.found), member.found, *imports))
-    place = f"in {wording.release((owners or choice.best)[0].found.crate)}"
+        imports = [hint_text.import_of(case, trait)] if trait and not traits.is_imported(case, trait) else []
+        lines.append(hint_text.annotated(hint_text.signature(member.found), member.found, *imports))
+    place = f"in {hint_text.release((owners or choice.best)[0].found.crate)}"
     place = f"on `{_names(owners)}` {place}" if owners else place
     others = [member.found.item.name for member in choice.others]
-    yield from wording.nearest(case, place, lines, others, choice.grounds)
+    yield from hint_text.nearest(case, place, lines, others, choice.grounds)

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from corpus.tools import read
+from corpus.processes import read
 from resolver.api.library import Library
 from resolver.api.search.questions import search
 

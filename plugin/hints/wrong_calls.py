@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Iterator
 
-from plugin.hints import wording
-from plugin.hints.case import Case
-from plugin.runner.diagnostics import Hint, Span
+from plugin.hints import hint_text
+from plugin.hints.error_case import Case
+from plugin.runner.compiler_messages import Hint, Span
 from resolver.api.index import ApiItem
 from resolver.api.read.path_walk import Found
 from resolver.cargo.layout import package_folder
@@ -19,9 +19,9 @@ def hints(case: Case) -> Iterator[Hint]:
         return
     for span in case.spans():
         if span.replacement is None and (found := _function_at(case, span)):
-            text = wording.signature(found)
+            text = hint_text.signature(found)
             if not case.has_shown(found.item.signature):
-                yield Hint("signature", f"{wording.release(found.crate)} has `{text}`")
+                yield Hint("signature", f"{hint_text.release(found.crate)} has `{text}`")
             return
 
 

@@ -8,9 +8,9 @@ from expander.nameres.module_search import module_of_file
 from expander.nameres.session import Session
 from grammar.errors import InputError
 from plugin.building.compiler_expansion import compiler_expansion
+from plugin.expanding.driver import Subject
 from plugin.expanding.request import Request
 from plugin.expanding.result import Result
-from plugin.expanding.subject import Subject
 from plugin.operation import Context
 from resolver.cargo import CargoCrate, lone_crate
 
@@ -42,7 +42,7 @@ def ask_compiler(request: Request, context: Context) -> Result:
     result.request, result.compiler_errors = request._replace(item=item, line=None), errors
     result.text = narrowed(session.unit(output).root, module, item)
     if request.diff:
-        from plugin.expanding.views import difference
+        from plugin.expanding.terminal_text import difference
 
         result.diff = difference(result)
     return result

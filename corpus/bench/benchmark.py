@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from corpus.bench.projects import Project
 from corpus.bench.timing import Measurement, Sample, Timing, timed
-from corpus.tools import EXE, read, write
+from corpus.processes import EXE, read, write
 
 _PATIENCE_SECONDS = 3.0  # a side that has used this much on one input gets no further sample
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from grammar.errors import InputError
-from plugin.project import start_of
+from plugin.project_folder import start_of
 from plugin.runner.guard import Command, RefusedError, confined_manifest, guard
 from resolver.cargo.layout import MANIFEST
 

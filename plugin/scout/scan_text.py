@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from grammar.wording import clipped
-from plugin.runner.output import plain
+from plugin.runner.capture import plain
 from plugin.scout.recipe import Recipe
 from plugin.scout.scan import KINDS, SURPLUS, Scan
 from plugin.table import table as aligned

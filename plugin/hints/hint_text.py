@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from plugin.hints.case import Case
-from plugin.hints.finding import Named
-from plugin.hints.ranking import Grounds
-from plugin.runner.diagnostics import Hint
+from plugin.hints.error_case import Case
+from plugin.hints.index_lookup import Named
+from plugin.hints.likely_items import Grounds
+from plugin.runner.compiler_messages import Hint
 from resolver.api.history.changelog import Change
 from resolver.api.history.earlier_releases import Former
 from resolver.api.index import ALWAYS, Impl

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from corpus.tools import CACHE, checked, read, run, write
+from corpus.processes import CACHE, checked, read, run, write
 from resolver.api.library import ApiCrate, Library
 from resolver.cargo import BuildOptions, Workspace
 

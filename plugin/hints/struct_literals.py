@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from plugin.hints import ranking, wording
-from plugin.hints.case import Case
-from plugin.hints.finding import OWNERS, is_visible, resolve
-from plugin.hints.members import offered
-from plugin.runner.diagnostics import Hint
+from plugin.hints import hint_text, likely_items
+from plugin.hints.error_case import Case
+from plugin.hints.index_lookup import OWNERS, is_visible, resolve
+from plugin.hints.missing_members import offered
+from plugin.runner.compiler_messages import Hint
 from resolver.api.read.type_members import takes_self
 
 _FAULT = r"missing fields? |cannot create non-exhaustive struct|cannot construct `.*` with struct literal"
@@ -33,12 +33,14 @@ def hints(case: Case) -> Iterator[Hint]:
         if found.item.kind == "method"
         and found.item.deprecated is None
         and not takes_self(found.item.signature)
-        and any(ranking.gives(found, name) for name in ("Self", owner.item.name))
+        and any(likely_items.gives(found, name) for name in ("Self", owner.item.name))
     ]
-    makers.sort(key=lambda found: (found.item.name != "new", -ranking.prominence(found, found.item.name)))
-    lines = [wording.signature(found) for found in makers[:_MOST_CONSTRUCTORS]]
+    makers.sort(
+        key=lambda found: (found.item.name != "new", -likely_items.prominence(found, found.item.name))
+    )
+    lines = [hint_text.signature(found) for found in makers[:_MOST_CONSTRUCTORS]]
     if fields and case.code == "E0063":
-        lines.insert(0, ", ".join(wording.signature(found) for found in fields[:_MOST_FIELDS]))
+        lines.insert(0, ", ".join(hint_text.signature(found) for found in fields[:_MOST_FIELDS]))
     if lines:
-        heading = f"`{path[-1]}` in {wording.release(owner.crate)} has:"
+        heading = f"`{path[-1]}` in {hint_text.release(owner.crate)} has:"
         yield Hint("signature", "\n".join([heading, *lines]))

@@ -10,9 +10,9 @@ from expander.selection import Selection
 from expander.stack import with_deep_stack
 from grammar.errors import InputError
 from grammar.lexer import LexError
-from plugin.expanding.packages import CargoPackages
+from plugin.expanding.driver import Subject
+from plugin.expanding.manifest_advice import CargoPackages
 from plugin.expanding.result import Result
-from plugin.expanding.subject import Subject
 from plugin.operation import Printed
 
 FROM_THE_COMPILER = (
@@ -41,7 +41,7 @@ def examine(result: Result) -> None:
     if request.diff:
         result.diff = difference(result)
     if request.html is not None:
-        from plugin.expanding.saving import save_page
+        from plugin.expanding.html_page import save_page
 
         result.page = save_page(result, request.html)
 

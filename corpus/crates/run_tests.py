@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from corpus.crates.compiler import UNSTABLE
-from corpus.tools import CHECKOUT, checked, run, rustc_says
+from corpus.crates.rustc_unit import UNSTABLE
+from corpus.processes import CHECKOUT, checked, run, rustc_says
 from plugin.runner.process import Finished
 
 SLOW_TEST_SECONDS = 0.5

@@ -3,12 +3,21 @@
 import re
 from collections.abc import Iterator
 
-from plugin.hints import bounds, examples, renamed, wording
-from plugin.hints.case import Case
-from plugin.hints.finding import Named, contents, declares, descend, may_inherit, resolve, root_of, surface
+from plugin.hints import examples, hint_text, renamed, unmet_bounds
+from plugin.hints.error_case import Case
+from plugin.hints.index_lookup import (
+    Named,
+    contents,
+    declares,
+    descend,
+    may_inherit,
+    resolve,
+    root_of,
+    surface,
+)
 from plugin.hints.renamed import Gap
-from plugin.hints.site import Site
-from plugin.runner.diagnostics import Hint
+from plugin.hints.written_code import Site
+from plugin.runner.compiler_messages import Hint
 from resolver.api.index import MACRO_KINDS, last_segment
 from resolver.api.library import ApiCrate
 from resolver.api.likeness import likeness
@@ -52,7 +61,7 @@ def _feature_in_message(case: Case) -> Iterator[Hint]:
             call._replace(byte_start=call.byte_start + 2 * call.text[0].startswith("#[", call.column - 1))
         )
         if crate := case.dependencies.get("".join(site.in_full(site.path())[:1])):
-            yield from wording.feature_of(crate, feature)
+            yield from hint_text.feature_of(crate, feature)
 
 
 def _in_crate(case: Case, site: Site, path: list[str], root: Found, is_macro: bool) -> Iterator[Hint]:
@@ -61,7 +70,7 @@ def _in_crate(case: Case, site: Site, path: list[str], root: Found, is_macro: bo
     if is_macro and not missing:
         reached = _macro_that_is_off(case, reached) or reached
     if not reached.found.is_built:
-        yield from wording.switch_on(f"`{reached.path}`", reached.found.gates)
+        yield from hint_text.switch_on(f"`{reached.path}`", reached.found.gates)
     elif missing and reached.found.item.kind in ("module", "crate"):
         for rest in site.imported_below()[:_MOST_IMPORTS] or [[]]:
             names = [*missing, *rest]
@@ -90,11 +99,11 @@ def _moved(case: Case, gap: Gap, module: Named, root: Found) -> Iterator[Hint]:
     for one in same:
         lacks_member = descend(one.found, gap.after)[1] < len(gap.after)
         if one.found.item.kind == "trait" and (lacks_member or "cannot find type" in case.error.message):
-            types = ", ".join(bounds.implementors(case, one.found, gap.name))
+            types = ", ".join(unmet_bounds.implementors(case, one.found, gap.name))
             text = f"`{one.path}` is a trait, not a type" + f"; it is implemented for {types}" * bool(types)
             yield Hint("implementors", text)
         else:
-            yield from _place(case, one, f"`{gap.name}` is in {wording.release(root.crate)}")
+            yield from _place(case, one, f"`{gap.name}` is in {hint_text.release(root.crate)}")
     is_distinctive = gap.name[:1].isupper() or gap.module != module.path
     if not same and (
         elsewhere := on_other_platforms(module.found, lost_module or gap.name, only_if_sure=True)
@@ -150,6 +159,6 @@ def _named_so(case: Case, gap: Gap, pool: list[Named]) -> list[Named]:
 
 
 def _place(case: Case, one: Named, why: str) -> Iterator[Hint]:
-    yield from wording.use_line(case, one, why)
+    yield from hint_text.use_line(case, one, why)
     if not one.found.is_built:
-        yield from wording.switch_on(f"`{one.path}`", one.found.gates)
+        yield from hint_text.switch_on(f"`{one.path}`", one.found.gates)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from grammar.wording import counted
 from plugin.operation import Printed
+from plugin.runner.capture import clip, plain, streams_text, where_is_the_rest
 from plugin.runner.cargo import CargoResult
-from plugin.runner.diagnostics import Diagnostic, Note, Span, own_span
+from plugin.runner.compiler_messages import Diagnostic, Note, Span, own_span
 from plugin.runner.flags import COMPILING
 from plugin.runner.libtest import FailedTest
-from plugin.runner.output import clip, plain, streams_text, where_is_the_rest
 from plugin.runner.process import ending
 
 BUDGET = 7400

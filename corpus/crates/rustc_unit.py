@@ -6,8 +6,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from corpus.rust import is_std_macro, last_segment
-from corpus.tools import EXE, checked, read, run, toolchain
+from corpus.processes import EXE, checked, read, run, toolchain
+from corpus.rust_text import is_std_macro, last_segment
 from plugin.runner.process import Finished
 
 # For asking questions only. What is judged is always compiled without it.

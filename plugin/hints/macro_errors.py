@@ -11,9 +11,9 @@ from expander.rules.marks import Marked, Step
 from expander.std_names import STD_PRELUDE_MACROS
 from grammar.tokens import Token
 from grammar.tree import Delimited, Node
-from plugin.hints.case import Case
+from plugin.hints.error_case import Case
 from plugin.operation import Context
-from plugin.runner.diagnostics import Hint, Span
+from plugin.runner.compiler_messages import Hint, Span
 from resolver.api.words import one_line, shortened
 
 if TYPE_CHECKING:
@@ -47,8 +47,8 @@ def _is_readable(span: Span) -> bool:
 
 @contextmanager
 def _expansion(case: Case, call: Span) -> "Iterator[Expansion]":
+    from plugin.expanding.driver import Subject
     from plugin.expanding.request import Request
-    from plugin.expanding.subject import Subject
 
     build = case.build
     for tests in (False, True):
@@ -76,7 +76,7 @@ def _expansion(case: Case, call: Span) -> "Iterator[Expansion]":
 
 def _mismatch(case: Case, call: Span) -> Iterator[Hint]:
     from expander.diagnose.diagnostics import diagnostics_of
-    from plugin.expanding.packages import CargoPackages
+    from plugin.expanding.manifest_advice import CargoPackages
 
     with _expansion(case, call) as expansion:
         found = diagnostics_of(expansion.journal, os.path.join(case.job.root, ""), CargoPackages())

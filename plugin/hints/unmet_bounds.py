@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from plugin.hints import ranking, wording
-from plugin.hints.case import Case
-from plugin.hints.finding import bare_path, is_visible, public, type_spelled
-from plugin.runner.diagnostics import Hint
+from plugin.hints import hint_text, likely_items
+from plugin.hints.error_case import Case
+from plugin.hints.index_lookup import bare_path, is_visible, public, type_spelled
+from plugin.runner.compiler_messages import Hint
 from resolver.api.index import BLANKET, TYPE_KINDS, UNNAMEABLE
 from resolver.api.likeness import likeness
 from resolver.api.read import type_members
@@ -41,7 +41,7 @@ def hints(case: Case) -> Iterator[Hint]:
     impls = [one for one in named if (_is_of(one, trait.found) if trait else one.std_path)]
     if subject and impls and not any(one.is_built for one in impls):
         gates = (*subject.found.hops, (impls[0].crate, impls[0].impl.gate))
-        yield from wording.switch_on(f"`impl {name} for {type_path[-1]}`", gates)
+        yield from hint_text.switch_on(f"`impl {name} for {type_path[-1]}`", gates)
         return
     is_listed = re.search("implements? trait|is implemented for", case.words) and " others" not in case.words
     is_derived = case.is_about_own_type and "#[derive" in case.words
@@ -72,6 +72,6 @@ def implementors(case: Case, trait: Found, wanted: str) -> list[str]:
             name = found.item.name
             is_listed = re.search(rf"(?m)^\s+`?(\w+::)*{name}\b", case.words)
             if is_visible(found) and not found.item.flags & UNNAMEABLE and not is_listed:
-                scored[found] = likeness(wanted, name) + ranking.prominence(found, name)
+                scored[found] = likeness(wanted, name) + likely_items.prominence(found, name)
     best = sorted(scored, key=lambda found: -scored[found])[:_MOST_TYPES]
     return [public(case, found).path for found in best if scored[found] > scored[best[0]] - 0.4]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from expander.nameres.module_files import bytes_of
 from grammar.errors import CbhError
-from plugin.hints.case import Case
+from plugin.hints.error_case import Case
 from resolver.api.index import HIDDEN, PRIVATE, ROOT, TYPE_KINDS, ApiItem
 from resolver.api.library import ApiCrate
 from resolver.api.read import type_members

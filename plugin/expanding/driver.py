@@ -23,7 +23,7 @@ from plugin.expanding.recall import Recall
 from plugin.expanding.request import Request
 from plugin.expanding.resident import borrow, hand_back
 from plugin.operation import Context
-from plugin.project import start_of
+from plugin.project_folder import start_of
 from resolver.cargo import BuildOptions, Workspace, lone_crate
 
 

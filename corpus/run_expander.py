@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corpus.tools import CACHE, CHECKOUT, difference, run
+from corpus.processes import CACHE, CHECKOUT, difference, run
 from grammar.errors import CbhError
 from plugin.runner.process import ending
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import tomli
 import tomli_w
 
-from corpus.tools import read, write
+from corpus.processes import read, write
 
 _FOLDER = Path(__file__).parent
 SETS = {name: _FOLDER / f"{name}.toml" for name in ("tuned", "fresh", "wider", "later")}

@@ -10,9 +10,9 @@ from expander.stack import with_deep_stack
 from expander.trace.focus import calls_on
 from grammar.tree import first_token
 from grammar.wording import clipped, counted
-from plugin.expanding.report import inventory_of
+from plugin.expanding.json_data import inventory_of
 from plugin.expanding.result import Result
-from plugin.expanding.views import asides, shown
+from plugin.expanding.terminal_text import asides, shown
 
 BUDGET = 7_900
 _FOR_DIAGNOSTICS = 4_500
