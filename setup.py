@@ -13,7 +13,7 @@ from setuptools.errors import BaseError, CCompilerError
 
 COMPILED = ("grammar/**/*.py", "expander/**/*.py", "resolver/api/indexing/*.py")
 # Other packages subclass or implement these, or they only run once.
-INTERPRETED = ("__init__.py", "__main__.py", "crates.py", "errors.py", "terminals.py", "view.py")
+INTERPRETED = ("__init__.py", "__main__.py", "crates.py", "errors.py", "terminals.py", "open_crate.py")
 
 
 def can_compile() -> bool:
