@@ -15,6 +15,8 @@ CORE_PRELUDE_MACROS: Final = words(
 STD_PRELUDE_MACROS: Final = CORE_PRELUDE_MACROS | words(
     "dbg eprint eprintln format is_x86_feature_detected print println thread_local vec"
 )
+# No module of std has these. It matters for them alone, since their calls are replaced by their values.
+ONLY_AT_THE_ROOT: Final = words("cfg_select column file include line stringify")
 _OTHER_MACROS: Final = words(
     "addr_of addr_of_mut asm assert_matches debug_assert_matches global_asm naked_asm offset_of pin ready"
 )
@@ -36,7 +38,7 @@ TAKE_EXPRESSIONS: Final = words(
     "option_env pin ready try vec"
 )
 # These pass their arguments on to `format_args!`, which is a second level toward the recursion limit.
-FORWARD_TO_FORMAT_ARGS: Final = words("eprint eprintln format print println write writeln")
+FORWARD_TO_FORMAT_ARGS: Final = words("eprint eprintln format panic print println write writeln")
 TAKE_A_PATTERN: Final = words("matches assert_matches debug_assert_matches")
 
 # Before 2021 a trait's name alone was also a type. These are the ones that can be.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from expander.nameres.modules import Unit
 from expander.rules.marks import CrateToken, identity
+from expander.rules.specifiers import edition_of
 from grammar.keywords import LATE_KEYWORDS
 from grammar.lexer import WrittenGroup
 from grammar.tokens import IDENT, PUNCT, Group, Token, name_of
@@ -48,9 +49,9 @@ def _rewrite(group: Group, unit: Unit, variables: dict[str, list[object]]) -> Gr
             number = marks.index(identity(token.origin))
             token = token.respelled(f"{name_of(token)}__{number}") if number else token
         elif before[:1] == ["$"] and before[2:] == [":"]:
-            if token.text == "expr" and token.origin.edition < 2024 <= edition:
+            if token.text == "expr" and edition_of(token, group) < 2024 <= edition:
                 token = token.respelled("expr_2021")
-            elif token.text == "pat" and token.origin.edition < 2021 <= edition:
+            elif token.text == "pat" and edition_of(token, group) < 2021 <= edition:
                 token = token.respelled("pat_param")
         tokens.append(token)
     return group.holding(tokens)

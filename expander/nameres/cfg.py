@@ -110,6 +110,8 @@ def _misplaced(tokens: list[Token], meta: Meta) -> Token | None:
     """An `expr` is no attribute, and rustc's own attributes list one only if it is a literal."""
     if tokens and tokens[0].kind == FRAGMENT and tokens[0].text not in ("$meta", "$path", "$ty"):
         return tokens[0]
+    if len(tokens) > 1 and tokens[0].text == "$meta":
+        return tokens[0]
     if meta.name == "cfg_attr":
         return _expression_in([token for piece in split_at(meta.arguments, ",")[:1] for token in piece])
     return _expression_in(meta.arguments) if meta.name in _READ_BY_RUSTC else None

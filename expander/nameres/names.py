@@ -26,7 +26,13 @@ from expander.nameres.modules import (
     Unit,
 )
 from expander.rules.marks import CrateToken
-from expander.std_names import CORE_PRELUDE_MACROS, STD_CRATES, STD_PRELUDE_MACROS, is_std_macro
+from expander.std_names import (
+    CORE_PRELUDE_MACROS,
+    ONLY_AT_THE_ROOT,
+    STD_CRATES,
+    STD_PRELUDE_MACROS,
+    is_std_macro,
+)
 from grammar.errors import CbhError
 from grammar.tokens import Token, name_of
 
@@ -109,6 +115,9 @@ def step_into(outer: list[Named], name: str, namespace: int, effort: int = EXPAN
 def member(owner: Definition, name: str, namespace: int, effort: int = EXPANDED) -> list[Named]:
     """What `owner::name` is, whatever its visibility."""
     if owner.kind == "std":
+        is_inner = owner.name.startswith(("std::", "core::")) and "prelude" not in owner.name
+        if namespace == MACROS and is_inner and name in ONLY_AT_THE_ROOT:
+            return []
         return [] if name == "super" else _plainly(_std_child(owner, name))
     module = declarations.variants(owner) if owner.kind == "enum" else owner.members
     if module is None:

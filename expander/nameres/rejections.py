@@ -28,7 +28,7 @@ def check_definition(macro: Macro) -> None:
 
 def misplaced_in_attribute(fragment: Token) -> Failure:
     message = f"{describe(fragment)} cannot stand here in an attribute"
-    return Failure(INVALID, message, fragment, "match it as `meta`")
+    return Failure(INVALID, message, fragment, "match all that is between the brackets as one `meta`")
 
 
 def check_pattern(constant: Node) -> None:

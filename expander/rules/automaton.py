@@ -13,7 +13,7 @@ from typing import Final
 
 from expander.failures import INVALID, Failure
 from expander.rules.guards import Guards
-from expander.rules.specifiers import FOLLOWERS, SINGLE_TOKEN, fragment_text, specifier_of
+from expander.rules.specifiers import FOLLOWERS, SINGLE_TOKEN, edition_of, fragment_text, specifier_of
 from expander.rules.syntax import Element, Nested, Repetition, Variable, VariableKey, elements
 from grammar.keywords import begins_type
 from grammar.tokens import FRAGMENT, IDENT, PUNCT, Group, Token
@@ -100,6 +100,7 @@ class State:
 
 class Automaton:
     def __init__(self, matcher: Group) -> None:
+        self.matcher = matcher
         self.slots: list[_Slot] = []
         self.variables: list[Metavariable] = []
         self.by_key: dict[VariableKey, Metavariable] = {}
@@ -137,7 +138,8 @@ class Automaton:
         if written.key in self.by_key:
             message = f"the matcher binds `${written.name.text}` twice"
             raise Failure(INVALID, message, written.dollar, "give one of them another name")
-        variable = Metavariable(written, len(self.variables), specifier_of(written.specifier), depth)
+        specifier = specifier_of(written.specifier, edition_of(written.specifier, self.matcher))
+        variable = Metavariable(written, len(self.variables), specifier, depth)
         self.by_key[written.key] = variable
         self.variables.append(variable)
         self._add(_VARIABLE, written.dollar, variable)

@@ -3,6 +3,7 @@
 from typing import Final
 
 from expander.failures import INVALID, Failure
+from expander.rules.marks import Marked
 from expander.rules.repetitions import Capture, Deferred, unroll
 from grammar.keywords import begins_expression, begins_literal, begins_pattern, begins_type
 from grammar.parser.cursor import Cursor, Gate, ParseError
@@ -16,6 +17,7 @@ from grammar.tokens import (
     LITERAL,
     PLACEHOLDER,
     Fragment,
+    Group,
     Token,
     name_of,
 )
@@ -41,15 +43,21 @@ FOLLOWERS: Final[dict[str, tuple[str, ...]]] = {
 }
 
 
-def specifier_of(token: Token) -> str:
+def edition_of(specifier: Token, matcher: Group) -> int:
+    """A specifier that a caller gave to a generated definition is read in that definition's edition."""
+    is_macros_own = isinstance(specifier.origin, Marked) and specifier.spacing != CAPTURED
+    return (specifier if is_macros_own else matcher).origin.edition
+
+
+def specifier_of(token: Token, edition: int) -> str:
     """With the edition settled: `expr` means `expr_2021` before 2024, and `pat` `pat_param` before 2021."""
     name = name_of(token)
     if name not in _NAMES:
         help = "the specifiers are " + ", ".join(sorted(_NAMES - {"guard"}))
         raise Failure(INVALID, f"`{name}` is not a fragment specifier", token, help)
-    if name == "expr" and token.origin.edition < 2024:
+    if name == "expr" and edition < 2024:
         return "expr_2021"
-    return "pat_param" if name == "pat" and token.origin.edition < 2021 else name
+    return "pat_param" if name == "pat" and edition < 2021 else name
 
 
 def fragment_text(specifier: str) -> str:

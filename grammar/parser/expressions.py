@@ -172,7 +172,7 @@ def builtin(p: Cursor) -> Node:
     group = p.group("(")
     inner = p.inside(group)
     listed: Parts
-    if name.text == "offset_of":
+    if name.text == "offset_of" or name.text == "field_of":
         listed = [types.type_(inner), inner.expect(","), Node("word", list(group.tokens[inner.index :]))]
         return Node("builtin", [*parts, name, Delimited("arguments", listed, group)])
     if name.text not in ("deref", "type_ascribe", "wrap_binder", "unwrap_binder"):
@@ -256,6 +256,9 @@ def primary(p: Cursor, limits: int) -> Node:
     if text == "try" and p.peek(1).text == "bikeshed":
         p.gate("try_blocks_heterogeneous")
         return Node("keyword_block", [p.bump(), p.bump(), types.type_(p), _block_as(p, "marked")])
+    if text == "move" and p.peek(1).text == "(":
+        p.gate("move_expr")
+        return Node("builtin", [p.bump(), p.listed("arguments", "(", expression)])
     if text in ("|", "||", "move", "async", "static", "const", "gen", "use"):
         return _closure(p, limits)
     raise p.expected("an expression")
@@ -391,7 +394,7 @@ def _arms(p: Cursor) -> Node:
         value = patterns.pattern(inner)
         parts: Parts = [value]
         guard(inner, parts)
-        if inner.tok.text == "=>" or not patterns.may_be_never(value):
+        if inner.tok.text == "=>" or not patterns.may_be_never(value, p.skimming):
             parts.append(inner.expect("=>"))
             value = restricted(inner, STATEMENT, ANY)
             parts.append(value)

@@ -60,9 +60,9 @@ def item_list(p: Cursor, position: str, recover: bool, container: str = "") -> P
             call = without_attributes(node)
             if isinstance(call, MacroCall):
                 call.position = position
-            elif container and (
+            elif not recover and (
                 call.kind not in (*_MEMBERS, "attributed")
-                or (call.kind == "static" and container != "foreign_block")
+                or (call.kind == "static" and container in ("impl", "trait"))
             ):
                 raise ParseError("this kind of item cannot be a member here", first_token(call))
         parts.append(node)
@@ -85,7 +85,7 @@ def at_item(p: Cursor) -> bool:
         is_block = following.text == "gen" and p.peek(2).text in ("{", "move")
         return following.text in _AFTER_QUALIFIER and text not in ("default", "safe") and not is_block
     if text == "reuse":
-        return is_segment(following)
+        return is_segment(following) or following.text == "impl"
     if text == "macro_rules":
         return following.text == "!" and p.peek(2).kind == IDENT
     return text == "union" and is_name(following)
@@ -147,6 +147,13 @@ def _qualifiers(p: Cursor, parts: Parts) -> None:
 
 def _bare_item(p: Cursor, may_be_in_trait: bool) -> Node:
     parts = attributes.leading_visibility(p)
+    if (
+        p.tok.text == "impl"
+        and p.peek(1).text == "("
+        and p.peek(2).text in ("trait", "unsafe", "auto", "const")
+    ):
+        p.gate("impl_restriction")
+        parts.append(Node("word", [p.bump(), p.bump()]))
     count = len(parts)
     if p.tok.text in _QUALIFIERS or p.tok.text == "extern":
         _qualifiers(p, parts)
@@ -164,12 +171,8 @@ def _bare_item(p: Cursor, may_be_in_trait: bool) -> Node:
         p.gate("min_generic_const_args")
         parts.append(p.bump())
         return _value(p, parts)
-    if text == "reuse" and is_segment(p.peek(1)):
-        p.gate("fn_delegation")
-        parts += [p.bump(), _use_tree(p)]
-        return Item(
-            "delegation", [*parts, expressions.block(p) if p.tok.text == "{" else p.expect(";")], None
-        )
+    if text == "reuse" and _begins_delegation(p.peek(1)):
+        return _delegation(p, parts)
     if text == "const" or text == "static":
         return _value(p, parts)
     if text == "use":
@@ -209,6 +212,22 @@ def _bare_item(p: Cursor, may_be_in_trait: bool) -> Node:
     if call.arguments.text != "{":
         call.parts.append(p.expect(";"))
     return call
+
+
+def _begins_delegation(token: Token) -> bool:
+    return is_segment(token) or token.text in ("<", "impl")
+
+
+def _delegation(p: Cursor, parts: Parts) -> Node:
+    """`reuse a::b;` or `reuse impl A for B { self.0 }`"""
+    p.gate("fn_delegation")
+    parts.append(p.bump())
+    if p.take("impl", parts):
+        types.generics(p, parts)
+        parts += [types.type_(p), p.expect("for"), types.type_(p)]
+    else:
+        parts.append(paths.value_path(p) if p.tok.text == "<" else _use_tree(p))
+    return Item("delegation", [*parts, expressions.block(p) if p.tok.text == "{" else p.expect(";")], None)
 
 
 def _named(p: Cursor, parts: Parts) -> Token:

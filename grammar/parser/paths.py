@@ -137,6 +137,9 @@ def generic_argument(p: Cursor) -> Node:
         return Node("word", [p.bump()])
     if token.text == "{" or token.text == "$block":
         return expressions.block(p)
+    if token.text == "const" and p.peek(1).text == "{":
+        p.gate("min_generic_const_args")
+        return expressions.primary(p, 0)
     if token.text == "$expr":
         if isinstance(token, Fragment) and token.shape not in _CONST_ARGUMENTS:
             p.reject("this expression needs braces to be a generic argument", token)

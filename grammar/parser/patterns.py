@@ -157,9 +157,9 @@ def _field(p: Cursor) -> Node:
     return attributes.attributed(marks, node)
 
 
-def may_be_never(node: Node) -> bool:
+def may_be_never(node: Node, counts_calls: bool) -> bool:
     """Whether a pattern holds `!`, so that its arm needs no body."""
     node = resolved(node)
-    if isinstance(node, MacroCall) or (node.kind == "word" and node.has("!")):
+    if (counts_calls and isinstance(node, MacroCall)) or (node.kind == "word" and node.has("!")):
         return True
-    return any(may_be_never(child) for child in node.children())
+    return any(may_be_never(child, counts_calls) for child in node.children())

@@ -65,6 +65,8 @@ def _type(p: Cursor, allow_plus: bool) -> Node:
         return Node("unsafe_binder", [p.bump(), _generic_parameters(p), type_(p)])
     if text in _FN_STARTS or (text == "for" and _binder_precedes_fn(p)):
         return _fn_type(p)
+    if text == "builtin" and p.peek(1).text == "#":
+        return expressions.builtin(p)
     if begins_path(token):
         node = paths.type_path(p)
         if p.tok.text == "!" and not paths.is_qualified(node):

@@ -300,3 +300,164 @@ mod rejected_forwarded_fragment_against_itself {
     macro_rules! outer { ($e:expr) => { macro_rules! inner { ($e) => {}; } inner!($e); }; }
     pub fn run() { outer!(1); }
 }
+
+mod definitions_made_in_a_repetition {
+    macro_rules! table { ($($group:ident: $($name:ident = $value:tt)+);*) => { $($(macro_rules! $name { () => { $value }; })+)* }; }
+    macro_rules! keyed { ($key:tt) => { macro_rules! lookup { ($key:tt) => { "literal tokens" }; } }; }
+    macro_rules! adder { ($name:ident $x:expr) => { macro_rules! $name { ($y:expr) => { $x * $y }; } }; }
+    table!(low: one = 1 two = 2; high: nine = 9);
+    keyed!(k);
+    adder!(triple 1 + 2);
+    pub fn run() { println!("{} {} {}", one!() + two!() + nine!(), lookup!(k:tt), triple!(2 + 2)); }
+}
+
+mod inner_cfg_from_a_meta {
+    macro_rules! gated { ($name:ident, $when:meta, $i:item) => { mod $name { #![$when] $i } }; }
+    gated!(choice, cfg(any()), pub fn get() -> u8 { missing() });
+    gated!(choice, cfg(all()), pub fn get() -> u8 { 2 });
+    pub fn run() { println!("{}", choice::get()); }
+}
+
+mod visibility_forwarded_alone {
+    macro_rules! show { ($v:vis) => { stringify!($v) }; }
+    macro_rules! before { ($v:vis struct) => { show!($v) }; }
+    macro_rules! fields { ($($v:vis $t:ty),*) => { struct Row($($v $t),*); }; }
+    fields!(pub(crate) u8, (u8, u8), pub (u8), pub(in crate) fn() -> u8);
+    pub fn run() { println!("[{}] [{}] {}", before!(struct), before!(pub(in crate) struct), size_of::<Row>()); }
+}
+
+mod statement_fragments_with_attributes {
+    macro_rules! each { ($($s:stmt;)*) => { $($s;)* }; }
+    pub fn run() {
+        let mut n = 1;
+        each! { #[cfg(any())] missing(); #[allow(unused)] let step = 2; #[cfg(all())] (n += step); ;; #[cfg(any())] let n = 0; }
+        println!("{n}");
+    }
+}
+
+mod operators_after_a_call_that_starts_a_statement {
+    macro_rules! same { ($e:expr) => { $e }; }
+    pub fn run() {
+        let mut list = [1, 2];
+        same![list][0] = 5;
+        same!(list[1]) <<= 2;
+        same!(|n: i32| println!("{n}"))(list[0]);
+        same!{ list }.reverse();
+        same!(list[0] > 9) || { println!("small"); true };
+        println!("{list:?}");
+    }
+}
+
+mod doc_comments_as_metas {
+    macro_rules! text { ($(#[doc = $line:literal])*) => { concat!($($line),*) }; }
+    macro_rules! whole { ($(#[$m:meta])*) => { stringify!($($m)*) }; }
+    pub fn run() {
+        println!("{} {}", text! {
+            /// \q "#\x"
+            /** block */
+        }, whole! {
+            /// \u{zz}
+        });
+    }
+}
+
+mod lifetimes_in_every_place {
+    macro_rules! with {
+        ($a:lifetime, $b:lifetime) => {{
+            fn pick<$a: $b, $b>(x: &$a u8, _: &(dyn Send + $b)) -> &$b u8 where $a: $b +, u8: $a { x }
+            $a: loop { $b: while true { break $a *pick(&1, &()); } }
+        }};
+    }
+    pub fn run() { println!("{}", with!('long, 'short)); }
+}
+
+mod calls_among_foreign_items_and_members {
+    macro_rules! declare { ($name:ident($($p:ident: $t:ty),*) -> $r:ty) => { fn $name($($p: $t),*) -> $r; }; }
+    macro_rules! keep { ($($i:item)*) => { $($i)* }; }
+    extern "C" { declare!(abs(n: i32) -> i32); keep! { fn labs(n: i64) -> i64; } }
+    trait Sized2 { keep! { const N: u8; type T: Copy; fn get(&self) -> u8 { Self::N } } }
+    impl Sized2 for () { keep! { const N: u8 = 3; type T = u8; } }
+    pub fn run() { println!("{} {}", unsafe { abs(-2) }, ().get()); }
+}
+
+mod rejected_struct_among_members {
+    macro_rules! make { () => { struct Inner; }; }
+    struct Outer;
+    impl Outer { make!(); }
+    pub fn run() {}
+}
+
+mod rejected_two_ways_to_match {
+    macro_rules! last { ($($front:ident)* $back:ident) => {}; }
+    pub fn run() { last!(a); }
+}
+
+mod rejected_type_before_a_repetition_of_trees {
+    macro_rules! typed { () => {}; ($t:ty $($rest:tt)*) => {}; }
+    pub fn run() { typed!(); }
+}
+
+mod rejected_separator_that_may_not_follow {
+    macro_rules! typed { ($($t:ty)-+) => {}; }
+    pub fn run() { typed!(u8); }
+}
+
+mod rejected_macro_of_a_type {
+    pub fn run() { Vec::new!(); }
+}
+
+mod rejected_macro_through_a_module_of_std {
+    pub fn run() { println!("{}", std::mem::line!()); }
+}
+
+mod rejected_macro_of_a_crate_that_is_not_linked {
+    macro_rules! one { () => { 1 }; }
+    pub fn run() { let _ = alloc::stringify!(one!()); }
+}
+
+mod rejected_broken_expression_that_is_only_quoted {
+    macro_rules! drop_it { ($e:expr) => { stringify!($e) }; }
+    pub fn run() { println!("{}", drop_it!(1 +)); }
+}
+
+mod rejected_statement_fragment_as_an_expression {
+    macro_rules! value { ($s:stmt) => { 1 + $s }; }
+    pub fn run() { println!("{}", value!(2)); }
+}
+
+mod rejected_type_fragment_before_more_segments {
+    macro_rules! deeper { ($p:path) => { $p::new() }; }
+    pub fn run() { let _: String = deeper!(String); }
+}
+
+mod rejected_type_fragment_with_arguments {
+    macro_rules! of_bytes { ($t:path) => { $t<u8> }; }
+    pub fn run() { let _: of_bytes!(Vec) = Vec::new(); }
+}
+
+mod rejected_meta_fragment_with_arguments {
+    macro_rules! marked { ($m:meta) => { #[$m(unused)] pub fn run() {} }; }
+    marked!(allow);
+}
+
+mod rejected_expression_fragment_as_a_name {
+    macro_rules! bind { ($e:expr) => { let $e = 1; }; }
+    pub fn run() { bind!(a); }
+}
+
+mod rejected_call_as_a_field {
+    macro_rules! field { () => { a: u8 }; }
+    macro_rules! outer { () => { struct S { field!() } }; }
+    outer!();
+    pub fn run() {}
+}
+
+mod rejected_empty_output_as_an_expression {
+    macro_rules! nothing { () => {}; }
+    pub fn run() { let _ = (nothing!(), 1); }
+}
+
+mod rejected_let_condition_from_a_call {
+    macro_rules! test { () => { let Some(_) = Some(1) }; }
+    pub fn run() { if test!() {} }
+}
