@@ -14,7 +14,7 @@ from plugin.runner.process import ending
 _FAILURES = ("unresolved", "no-match", "invalid", "unnameable", "limit", "unknown-cfg")
 
 
-class Expansion(NamedTuple):
+class ExpanderRun(NamedTuple):
     ok: bool
     text: str
     calls: list[dict[str, Any]]
@@ -34,7 +34,7 @@ class Expansion(NamedTuple):
 
 def expand(
     arguments: Sequence[str | Path], cwd: Path, env: dict[str, str] | None = None, json_only: bool = False
-) -> Expansion:
+) -> ExpanderRun:
     """The JSON result. The plain output, which is made another way and uses the cache, has to agree."""
     # -P: a crate's own folders must not shadow our packages.
     installed = os.environ.get("CORPUS_PYTHON")  # judges an installation in place of the checkout
@@ -43,7 +43,7 @@ def expand(
     finished = run([*command, "--json"], cwd, own | (env or {}), timeout=300)
     try:
         fields = json.loads(finished.stdout)
-        expansion = Expansion(*(fields[name] for name in Expansion._fields))
+        expansion = ExpanderRun(*(fields[name] for name in ExpanderRun._fields))
     except (ValueError, KeyError):
         said = (finished.stdout[:1000] + finished.stderr[-3000:]).strip()
         raise CbhError(f"the expander {ending(finished.exit_code, finished.stopped)}: {said}") from None

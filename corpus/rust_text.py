@@ -43,7 +43,7 @@ def errors_by_line(diagnostics: str, file: str) -> dict[int, str]:
     return errors
 
 
-class Source:
+class MacrosInText:
     """The macro definitions and calls that stand in a text, found from its tokens alone."""
 
     def __init__(self, text: str, edition: int) -> None:

@@ -3,7 +3,7 @@
 from collections import deque
 from typing import Any, NamedTuple
 
-from corpus.api.rustdoc_reference import References
+from corpus.api.rustdoc_reference import RustdocReferences
 from resolver.api.index import namespace
 from resolver.api.library import ApiCrate
 from resolver.api.rustdoc_index import is_hidden, kind_of, member_ids
@@ -20,13 +20,13 @@ class Described(NamedTuple):
     kind: str
 
 
-class Entry(NamedTuple):
+class ExpectedItem(NamedTuple):
     described: Described
     is_hidden: bool
 
 
 class Expected:
-    def __init__(self, references: References) -> None:
+    def __init__(self, references: RustdocReferences) -> None:
         self._references = references
         self._by_path: dict[ApiCrate, dict[tuple[tuple[str, ...], str], str]] = {}
 
@@ -54,12 +54,14 @@ class Expected:
                 return described
         return Described(None, None, _SUMMARY_KINDS.get(summary["kind"], summary["kind"]))
 
-    def names(self, module: Described, seen: frozenset[int] = frozenset()) -> dict[tuple[str, str], Entry]:
+    def names(
+        self, module: Described, seen: frozenset[int] = frozenset()
+    ) -> dict[tuple[str, str], ExpectedItem]:
         """A module's public names with their kinds. Its own shadow those of its globs."""
         crate, content = module.crate, next(iter(module.item["inner"].values()))
         assert crate is not None
-        own: dict[tuple[str, str], Entry] = {}
-        globbed: dict[tuple[str, str], Entry] = {}
+        own: dict[tuple[str, str], ExpectedItem] = {}
+        globbed: dict[tuple[str, str], ExpectedItem] = {}
         for identifier in content.get("items") or content.get("variants") or ():
             child = self._described(crate, identifier)
             if child is None or child.item is None or child.kind == "impl":
@@ -82,13 +84,15 @@ class Expected:
                 if target is None:  # rustdoc names it, but leaves it out even with hidden items
                     target, hidden = Described(None, None, UNDESCRIBED), True
             if target is not None and name != "_":
-                own[name, target.kind] = Entry(target, hidden or bool(target.item and is_hidden(target.item)))
+                own[name, target.kind] = ExpectedItem(
+                    target, hidden or bool(target.item and is_hidden(target.item))
+                )
         shadowing = {(name, namespace(kind)) for name, kind in own if kind != UNDESCRIBED}
         return {
             key: entry for key, entry in globbed.items() if (key[0], namespace(key[1])) not in shadowing
         } | own
 
-    def members(self, owner: Described) -> dict[tuple[str, str], Entry]:
+    def members(self, owner: Described) -> dict[tuple[str, str], ExpectedItem]:
         """Fields, variants, a trait's items, and the items of inherent impls."""
         crate, content = owner.crate, next(iter(owner.item["inner"].values()))
         assert crate is not None
@@ -97,19 +101,19 @@ class Expected:
             impl = self._references.of(crate)["index"].get(str(identifier))
             if impl is not None and impl["inner"]["impl"]["trait"] is None:
                 listed += [(member, is_hidden(impl)) for member in member_ids(impl)]
-        found: dict[tuple[str, str], Entry] = {}
+        found: dict[tuple[str, str], ExpectedItem] = {}
         for identifier, in_hidden_impl in listed:
             if (member := self._described(crate, identifier, is_member=True)) and member.item:
-                found[member.item["name"], member.kind] = Entry(
+                found[member.item["name"], member.kind] = ExpectedItem(
                     member, in_hidden_impl or is_hidden(member.item)
                 )
         return found
 
-    def paths(self, crate: ApiCrate) -> dict[tuple[str, str], Entry]:
+    def paths(self, crate: ApiCrate) -> dict[tuple[str, str], ExpectedItem]:
         """Each module and type is opened once, by its shortest path that is not hidden."""
-        found: dict[tuple[str, str], Entry] = {}
-        start = crate.name, Entry(self.root(crate), False)
-        visible, hidden = deque([start]), deque[tuple[str, Entry]]()
+        found: dict[tuple[str, str], ExpectedItem] = {}
+        start = crate.name, ExpectedItem(self.root(crate), False)
+        visible, hidden = deque([start]), deque[tuple[str, ExpectedItem]]()
         opened: set[int] = set()
         while visible or hidden:
             path, (outer, outer_is_hidden) = (visible or hidden).popleft()

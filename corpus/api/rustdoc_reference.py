@@ -41,7 +41,7 @@ def library_in(folder: Path, cfg: tuple[str, ...] = ()) -> Library:
     return Library(Workspace.around(str(folder), BuildOptions(cfg=cfg, offline=True)))
 
 
-class References:
+class RustdocReferences:
     """Made once for each crate, as the workspace builds it."""
 
     def __init__(self, folder: Path) -> None:

@@ -10,7 +10,7 @@ from corpus.bench.hosts import HOSTS, Host
 from corpus.bench.inputs.applications import APPLICATIONS, LIBRARIES, WITH_RULES_EDITED
 from corpus.bench.inputs.long_calls import JSON, LONG_CALLS, LongCall
 from corpus.bench.projects import Edit, Project
-from corpus.bench.timing import Measurement, Sample, Target, timed
+from corpus.bench.timing import Goal, Measurement, Sample, timed
 from corpus.processes import read
 from grammar.errors import CbhError
 
@@ -54,7 +54,7 @@ def _first(bench: Bench, project: Project, faster: float) -> Iterator[Measuremen
     command = _our_command(bench, project)
     (ours,) = bench.repeat(lambda: timed(command, folder, bench.environment(folder, built=False)))
     theirs = bench.unbuilt(_compiler_command(project), folder, bench.nightly(folder))
-    yield Measurement(_label(project, folder), ours, "compiler, unbuilt", theirs, Target("faster", faster))
+    yield Measurement(_label(project, folder), ours, "compiler, unbuilt", theirs, Goal("faster", faster))
 
 
 def _edited(
@@ -64,7 +64,7 @@ def _edited(
     for edit in project.edits:
         theirs, *timings = bench.repeat(*(_after(edit, folder, side) for side in (compiler, *ours.values())))
         for label, timing in zip(ours, timings, strict=True):
-            yield Measurement(label, timing, "compiler, built", theirs, Target("faster", faster), edit.kind)
+            yield Measurement(label, timing, "compiler, built", theirs, Goal("faster", faster), edit.kind)
 
 
 def _new_process(bench: Bench, project: Project) -> Iterator[Measurement]:
@@ -112,7 +112,7 @@ def _growth(bench: Bench, call: LongCall) -> Iterator[Measurement]:
         )
     )
     baseline = f"ours, {size:,} {call.unit}"
-    yield Measurement(call.describe(10 * size), larger, baseline, smaller, Target("growth", 12))
+    yield Measurement(call.describe(10 * size), larger, baseline, smaller, Goal("growth", 12))
 
 
 ROWS = (

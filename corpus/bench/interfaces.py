@@ -8,7 +8,7 @@ from corpus.bench.benchmark import Bench, Row
 from corpus.bench.hosts import HOSTS, Dsh
 from corpus.bench.inputs.workspaces import SMALL, WORKSPACES
 from corpus.bench.projects import Project, size_of
-from corpus.bench.timing import Measurement, Sample, Target, Timing, timed
+from corpus.bench.timing import Goal, Measurement, Sample, Timing, timed
 from plugin import operations
 
 _ITEM = "serde_json::from_str"
@@ -41,7 +41,7 @@ def _check(bench: Bench, project: Project) -> Iterator[Measurement]:
     for side in sides:
         side()
     ours, theirs = bench.repeat(*sides)
-    yield Measurement(size_of(folder), ours, "`cargo check`", theirs, Target("extra", 0.05))
+    yield Measurement(size_of(folder), ours, "`cargo check`", theirs, Goal("extra", 0.05))
 
 
 def _everything(bench: Bench, project: Project) -> Iterator[Measurement]:

@@ -11,12 +11,12 @@ from corpus.bench.benchmark import Bench, Row
 from corpus.bench.hosts import HOSTS
 from corpus.bench.inputs.workspaces import LARGE, READS, SEARCHES, TOKIO_ITEMS, WORKSPACES
 from corpus.bench.projects import Project, dependencies, size_of
-from corpus.bench.timing import Measurement, Sample, Target, Timing, timed
+from corpus.bench.timing import Goal, Measurement, Sample, Timing, timed
 
 _AS_JSON = {"RUSTDOCFLAGS": "-Zunstable-options --output-format=json"}
 _RUSTDOC = "`cargo doc`, unbuilt"
 _GREPS = {
-    "`grep -rn`": (["grep", "-rn", "--include=*.rs"], Target("faster", 5)),
+    "`grep -rn`": (["grep", "-rn", "--include=*.rs"], Goal("faster", 5)),
     "ripgrep": (["rg", "-n", "--type=rust"], None),
 }
 _FIRST_QUERY = "interval tick"
@@ -34,14 +34,14 @@ def _first_read(bench: Bench, project: Project) -> Iterator[Measurement]:
     theirs = bench.unbuilt(command, folder, bench.nightly(folder) | _AS_JSON)
     for item in TOKIO_ITEMS:
         (ours,) = bench.repeat(partial(_cold, bench, folder, "read", item, prints=item))
-        yield Measurement(size_of(folder), ours, _RUSTDOC, theirs, Target("faster", 10), f"`{item}`")
+        yield Measurement(size_of(folder), ours, _RUSTDOC, theirs, Goal("faster", 10), f"`{item}`")
 
 
 def _first_search(bench: Bench, project: Project) -> Iterator[Measurement]:
     folder = bench.lay_out(project)
     (ours,) = bench.repeat(partial(_cold, bench, folder, "search", _FIRST_QUERY, prints="Interval"))
     theirs = bench.unbuilt(["cargo", "doc"], folder, bench.nightly(folder) | _AS_JSON)
-    target = Target("faster", 10) if project is LARGE else None
+    target = Goal("faster", 10) if project is LARGE else None
     yield Measurement(size_of(folder), ours, _RUSTDOC, theirs, target)
 
 
@@ -71,9 +71,9 @@ def _resident(bench: Bench, project: Project) -> Iterator[Measurement]:
                 timed([*grep, "TcpListener", *sources], folder)  # the files are in memory, as our index is
                 theirs = Timing.of([timed([*grep, text, *sources], folder) for text in asked.values()])
                 for kind in HOSTS:
-                    subject = f"{tool}, {len(sources)} dependencies"
+                    measured = f"{tool}, {len(sources)} dependencies"
                     held = target if project is LARGE else None
-                    yield Measurement(subject, ours[tool, kind.name], name, theirs, held, kind.name)
+                    yield Measurement(measured, ours[tool, kind.name], name, theirs, held, kind.name)
 
 
 def _memory(bench: Bench, project: Project) -> Iterator[Measurement]:
@@ -100,9 +100,7 @@ def _memory(bench: Bench, project: Project) -> Iterator[Measurement]:
                     found = _ITEM_ID.findall(host.last_answer) or found
                 else:
                     samples.append(host.call("cargo_read", {"item": found[number % len(found)]}))
-        yield Measurement(
-            f"{size_of(folder)}, {host.name}", Timing.of(samples), target=Target("memory", 300e6)
-        )
+        yield Measurement(f"{size_of(folder)}, {host.name}", Timing.of(samples), target=Goal("memory", 300e6))
 
 
 ROWS = (

@@ -29,7 +29,7 @@ class Timing(NamedTuple):
         return cls(statistics.median(seconds), max(sample.peak_bytes for sample in samples), seconds)
 
 
-class Target(NamedTuple):
+class Goal(NamedTuple):
     """`faster`: the baseline's time over ours. `growth`: the reverse. `extra`: our seconds beyond it."""
 
     kind: Literal["faster", "growth", "extra", "memory"]
@@ -41,7 +41,7 @@ class Measurement(NamedTuple):
     ours: Timing
     baseline_name: str = ""
     baseline: Timing | None = None
-    target: Target | None = None
+    target: Goal | None = None
     variant: str = ""  # the kind of edit or the query; the table shows each input's worst
 
     @property

@@ -9,7 +9,7 @@ from corpus.api.expected import Expected
 from corpus.api.rustdoc_reference import (
     PINNED,
     WIDE,
-    References,
+    RustdocReferences,
     library_in,
     make_workspace,
     pinned_workspace,
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _compare(folder: Path, names: list[str], lines: int) -> int:
-    library, references = library_in(folder, cfg=("doc",)), References(folder)  # as rustdoc sets it
+    library, references = library_in(folder, cfg=("doc",)), RustdocReferences(folder)  # as rustdoc sets it
     crates = [library.named(name) for name in names] or library.direct
     references.make(crates)
     verdicts = []

@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
         if not any(row.name.startswith(word) for row in ROWS):
             raise InputError(f"there is no row {word}; there are {', '.join(row.name for row in ROWS)}")
     for word in arguments.input:
-        if not any(word in subject.name for row in ROWS for subject in row.inputs):
+        if not any(word in measured.name for row in ROWS for measured in row.inputs):
             raise InputError(f"no input has {word} in its name")
     if arguments.samples < 1:
         raise InputError(f"--samples must be at least 1, not {arguments.samples}")
@@ -73,13 +73,13 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _measure(row: Row, bench: Bench, words: list[str]) -> tables.Results:
     results = tables.Results(row, [], {})
-    for subject in row.inputs:
-        if any(word in subject.name for word in words or [""]):
+    for measured in row.inputs:
+        if any(word in measured.name for word in words or [""]):
             try:
-                for measurement in row.measure(bench, subject):
+                for measurement in row.measure(bench, measured):
                     print(tables.line(row, measurement), flush=True)
                     results.measurements.append(measurement)
             except CbhError as error:
-                print(f"FAILED {row.name}, {subject.name}: {error}", flush=True)
-                results.errors[subject.name] = str(error)
+                print(f"FAILED {row.name}, {measured.name}: {error}", flush=True)
+                results.errors[measured.name] = str(error)
     return results

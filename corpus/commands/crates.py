@@ -58,7 +58,9 @@ def run(arguments: argparse.Namespace) -> int:
     expander = (
         judge.leave_unit if arguments.control else partial(judge.expand_unit, json_only=arguments.json_only)
     )
-    options = judge.Options(expander, arguments.check_only, not arguments.no_reuse, arguments.test_binaries)
+    options = judge.JudgeOptions(
+        expander, arguments.check_only, not arguments.no_reuse, arguments.test_binaries
+    )
     if arguments.reference_only:
         made = _run_all(
             chosen, lambda pin: judge.with_reference(pin, options.test_limit, lambda *_: []), arguments

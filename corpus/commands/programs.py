@@ -9,10 +9,10 @@ from pathlib import Path
 
 from corpus.processes import CACHE
 from corpus.programs import editions, traps, workspaces
-from corpus.programs.program import Failure
+from corpus.programs.program import Mismatch
 from grammar.errors import CbhError, InputError
 
-Check = Callable[[Path], list[Failure] | None]
+Check = Callable[[Path], list[Mismatch] | None]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,11 +33,11 @@ def run(arguments: argparse.Namespace) -> int:
     if not names:
         raise InputError(f"no program has {' or '.join(arguments.words)} in its name")
 
-    def attempt(name: str) -> list[Failure]:
+    def attempt(name: str) -> list[Mismatch]:
         try:
             return checks[name](CACHE / "programs" / name) or []
         except CbhError as error:
-            return [Failure(name, str(error))]
+            return [Mismatch(name, str(error))]
 
     failed = 0
     with ThreadPoolExecutor(os.cpu_count()) as pool:

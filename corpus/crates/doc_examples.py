@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from corpus.crates.package import CALL, DOC_EXAMPLES, SOCKETS, defined_macros
-from corpus.crates.rustc_unit import UNSTABLE, Flags, Unit, rustc
+from corpus.crates.rustc_unit import UNSTABLE, CompilationUnit, Flags, rustc
 from corpus.processes import checked, run, toolchain, write
 from corpus.rust_text import errors_by_line
 
@@ -25,12 +25,12 @@ class Example(NamedTuple):
 
 
 class Gathered(NamedTuple):
-    unit: Unit | None
+    unit: CompilationUnit | None
     kept: int
     dropped: int
 
 
-def extract(library: Unit, flags: Flags, source: Path) -> list[Example]:
+def extract(library: CompilationUnit, flags: Flags, source: Path) -> list[Example]:
     command = [*flags.arguments(library), "-Zunstable-options", "--output-format=doctest"]
     printed = checked(run([toolchain("rustdoc"), *command], source, flags.env | UNSTABLE), "rustdoc")
     own = defined_macros((source / library.root).parent)
@@ -40,7 +40,7 @@ def extract(library: Unit, flags: Flags, source: Path) -> list[Example]:
 
 def gather(examples: list[Example], edition: int, flags: Flags, source: Path, scratch: Path) -> Gathered:
     """Write the file, without the examples that do not compile in it."""
-    unit = Unit("test", DOC_EXAMPLES, f"{DOC_EXAMPLES}.rs", edition)
+    unit = CompilationUnit("test", DOC_EXAMPLES, f"{DOC_EXAMPLES}.rs", edition)
 
     def blamed(some: list[Example]) -> set[int] | None:
         """The examples that rustc's errors point at, or None when all compile."""
@@ -63,7 +63,7 @@ def gather(examples: list[Example], edition: int, flags: Flags, source: Path, sc
     return Gathered(unit if kept else None, len(kept), len(examples) - len(kept))
 
 
-def _example(test: Any, library: Unit, own: set[str]) -> Example | None:
+def _example(test: Any, library: CompilationUnit, own: set[str]) -> Example | None:
     attributes, code = test["doctest_attributes"], test["doctest_code"]
     if not code or attributes["ignore"] != "None" or attributes["compile_fail"]:
         return None

@@ -10,9 +10,9 @@ import tomli_w
 
 from corpus.crates import doc_examples, package, pins
 from corpus.crates.doc_examples import Example
-from corpus.crates.package import DOC_EXAMPLES, PROBE, Build
+from corpus.crates.package import DOC_EXAMPLES, PROBE, CargoBuild
 from corpus.crates.pins import Pin
-from corpus.crates.rustc_unit import Flags, Unit
+from corpus.crates.rustc_unit import CompilationUnit, Flags
 from corpus.processes import read, write
 from grammar.errors import CbhError
 
@@ -24,7 +24,7 @@ def exports_macros(published: Path) -> bool:
     return bool(_EXPORT.search(_code_of(published)))
 
 
-def prepare(pin: Pin, published: Path, source: Path) -> tuple[Build, list[Example]]:
+def prepare(pin: Pin, published: Path, source: Path) -> tuple[CargoBuild, list[Example]]:
     """Build the crate, and then those of its own dependencies that the examples name."""
     alone = {pin.name: {"version": f"={pin.version}", "features": list(pin.features)}}
     manifest = tomli.loads(read(published / "Cargo.toml"))
@@ -57,7 +57,7 @@ def _code_of(published: Path) -> str:
     return "\n".join(read(path) for path in published.rglob("*.rs"))
 
 
-def _build(pin: Pin, source: Path, dependencies: dict[str, Any], features: list[str]) -> Build:
+def _build(pin: Pin, source: Path, dependencies: dict[str, Any], features: list[str]) -> CargoBuild:
     """The package gets the crate's features, because its examples test them with `cfg`."""
     shutil.rmtree(source, ignore_errors=True)
     manifest = {
@@ -73,7 +73,7 @@ def _build(pin: Pin, source: Path, dependencies: dict[str, Any], features: list[
     return package.build(source, [], [])
 
 
-def _as_built(built: Build, published: Path, source: Path) -> tuple[Unit, Flags, list[str]]:
+def _as_built(built: CargoBuild, published: Path, source: Path) -> tuple[CompilationUnit, Flags, list[str]]:
     """The crate's library and features, and flags for rustdoc. Cargo runs no command for a fresh library."""
     graph = package.metadata(source, "--filter-platform=host-tuple")
     [crate] = [each for each in graph["packages"] if Path(each["manifest_path"]).parent == published]

@@ -15,10 +15,10 @@ from filelock import FileLock
 from corpus.crates import reference, run_application, run_tests
 from corpus.crates.pins import Pin
 from corpus.crates.reference import Reference, UnitReference
-from corpus.crates.rustc_unit import Flags, Unit, macro_uses, rustc
+from corpus.crates.rustc_unit import CompilationUnit, Flags, macro_uses, rustc
 from corpus.processes import read, write
-from corpus.run_expander import Expansion, expand
-from corpus.rust_text import STD_MACROS, Source, last_segment
+from corpus.run_expander import ExpanderRun, expand
+from corpus.rust_text import STD_MACROS, MacrosInText, last_segment
 from grammar.errors import CbhError
 
 TRIES = 3  # a test that draws random inputs may fail once in either version
@@ -29,10 +29,10 @@ TRIAL_FORMAT = 3  # raise it when a change here makes kept trials wrong
 # The expander's other statuses are reasons for which a call of a `macro_rules!` macro stays.
 _NOT_STAYING = ("expanded", "std", "inactive", "proc-macro")
 
-Expander = Callable[[Pin, Unit, Path], Expansion]
+Expander = Callable[[Pin, CompilationUnit, Path], ExpanderRun]
 
 
-def expand_unit(pin: Pin, unit: Unit, source: Path, json_only: bool = False) -> Expansion:
+def expand_unit(pin: Pin, unit: CompilationUnit, source: Path, json_only: bool = False) -> ExpanderRun:
     target = {
         "test": ["--test", unit.name],
         "unit-tests": ["--lib", "--tests"],
@@ -43,13 +43,13 @@ def expand_unit(pin: Pin, unit: Unit, source: Path, json_only: bool = False) -> 
     return expand(["--manifest-path", source / "Cargo.toml", *target, *features], source, json_only=json_only)
 
 
-def leave_unit(pin: Pin, unit: Unit, source: Path) -> Expansion:
+def leave_unit(pin: Pin, unit: CompilationUnit, source: Path) -> ExpanderRun:
     """The control: no expansion at all, honestly reported. Every crate must pass, with no call expanded."""
     names = {name for path in source.rglob("*.rs") for name in re.findall(r"\w+", read(path))}
-    return Expansion(True, read(source / unit.root), [], {}, sorted(names), [])
+    return ExpanderRun(True, read(source / unit.root), [], {}, sorted(names), [])
 
 
-class Options(NamedTuple):
+class JudgeOptions(NamedTuple):
     expander: Expander = expand_unit
     check_only: bool = False
     reuse: bool = True
@@ -126,18 +126,18 @@ def with_reference(
     return CrateResult(pin, edition, units, *excluded, time.monotonic() - started, original.examples)
 
 
-def judge(pin: Pin, options: Options) -> CrateResult:
+def judge(pin: Pin, options: JudgeOptions) -> CrateResult:
     return with_reference(pin, options.test_limit, lambda *found: _Judge(pin, options, *found).results())
 
 
 class _Judge:
-    def __init__(self, pin: Pin, options: Options, original: Reference, folder: Path) -> None:
+    def __init__(self, pin: Pin, options: JudgeOptions, original: Reference, folder: Path) -> None:
         self.pin, self.options, self.original, self.folder = pin, options, original, folder
         self.source, self.output = folder / "source", folder / "output"
-        self.expansions: dict[Unit, Expansion] = {}
-        self.seconds: dict[Unit, float] = {}
-        self.texts: dict[Unit, str] = {}
-        self.products: dict[Unit, Path] = {}
+        self.expansions: dict[CompilationUnit, ExpanderRun] = {}
+        self.seconds: dict[CompilationUnit, float] = {}
+        self.texts: dict[CompilationUnit, str] = {}
+        self.products: dict[CompilationUnit, Path] = {}
 
     def results(self) -> list[UnitResult]:
         (self.output / "deps").mkdir(parents=True, exist_ok=True)
@@ -148,10 +148,10 @@ class _Judge:
                 trials[each.unit] = Trial() if blocked else self._remembered_trial(each)
         return [self._result(each, trials[each.unit]) for each in self.original.units]
 
-    def _needed(self, unit: Unit) -> list[UnitReference]:
+    def _needed(self, unit: CompilationUnit) -> list[UnitReference]:
         return [each for each in self.original.units if unit.needs(each.unit)]
 
-    def _expand_all(self) -> dict[Unit, Trial]:
+    def _expand_all(self) -> dict[CompilationUnit, Trial]:
         """Write each unit's text, definitions emptied. Returns the units that fail before any compile."""
         failed, sources = {}, {}
         for unit in (each.unit for each in self.original.units):
@@ -161,7 +161,7 @@ class _Judge:
                 self.seconds[unit] = time.monotonic() - started
                 write(self.output / f"{unit.label}.json", json.dumps(expansion._asdict(), indent=1))
                 write(self._file(unit), expansion.text)
-                sources[unit] = Source(expansion.text, unit.edition)
+                sources[unit] = MacrosInText(expansion.text, unit.edition)
             except CbhError as error:
                 failed[unit] = Trial("no output", str(error))
         for unit, source in sources.items():
@@ -169,26 +169,26 @@ class _Judge:
             callers = self.expansions.values() if unit.is_library else [self.expansions[unit]]
             keep = {name for caller in callers for name in caller.kept_macros}
             generated = [file for each in sources for file in self._generated_modules(each, self.source)]
-            words = [name for file in generated for name in Source(read(file), unit.edition).calls]
+            words = [name for file in generated for name in MacrosInText(read(file), unit.edition).calls]
             self.texts[unit] = source.emptied(
                 keep | source.needed_by([*self.original.proc_macro_words, *words])
             )
             write(self._file(unit), self.texts[unit])
         return failed
 
-    def _generated_modules(self, unit: Unit, tree: Path) -> list[Path]:
+    def _generated_modules(self, unit: CompilationUnit, tree: Path) -> list[Path]:
         """The files of a folder that a proc macro is given by name, and may make modules of."""
         folders = re.findall(r'\w!\("(\w[\w/]*)"\)', self.expansions[unit].text)
         return [file for folder in set(folders) for file in sorted((tree / folder).glob("*.rs"))]
 
-    def _tree(self, unit: Unit) -> Path:
+    def _tree(self, unit: CompilationUnit) -> Path:
         """A copy of the package in which the unit's text replaces its root file."""
         tree = self.folder / ("expanded-unit-tests" if unit.is_test and unit.kind != "test" else "expanded")
         if not tree.exists():
             shutil.copytree(self.source, self.folder / "copy", dirs_exist_ok=True).rename(tree)
         return tree
 
-    def _file(self, unit: Unit) -> Path:
+    def _file(self, unit: CompilationUnit) -> Path:
         return self._tree(unit) / unit.root
 
     def _remembered_trial(self, each: UnitReference) -> Trial:
@@ -244,7 +244,7 @@ class _Judge:
         generated = {file.resolve() for file in self._generated_modules(unit, tree)}
         files = [file for file in files if file.resolve() not in generated]
         for file in files if uses.keys() - self.original.proc_macros else ():
-            written += Source(read(file), unit.edition).calls
+            written += MacrosInText(read(file), unit.edition).calls
         differences = {} if self.options.check_only else self._run(each, product)
         detail = "\n\n".join(f"{name} {what}" for name, what in differences.items())
         return Trial("differs" if differences else "", detail, uses, written & uses, tuple(differences))
@@ -265,7 +265,7 @@ class _Judge:
             others = STD_MACROS.union(self.original.proc_macros)
             return {name: n for name, n in (counts or {}).items() if name not in others}
 
-        expansion = self.expansions.get(each.unit, Expansion(False, "", [], {}, [], []))
+        expansion = self.expansions.get(each.unit, ExpanderRun(False, "", [], {}, [], []))
         calls, remaining = (sum(declarative(uses).values()) for uses in (each.uses, trial.uses))
         written = declarative(trial.written)
         admitted = {last_segment(call["name"]) for call in expansion.calls if call["status"] != "expanded"}

@@ -13,7 +13,7 @@ import tomli_w
 from filelock import FileLock
 
 from corpus.crates.pins import Pin
-from corpus.crates.rustc_unit import Flags, Unit
+from corpus.crates.rustc_unit import CompilationUnit, Flags
 from corpus.processes import BUILD_ENV, CACHE, EXE, checked, read, run, toolchain, write
 from corpus.rust_text import is_std_macro
 from grammar.errors import CbhError
@@ -34,12 +34,12 @@ CALL = re.compile(r"\b(\w+)!\s*[(\[{]")
 _DEFINITION = re.compile(r"macro_rules!\s*(\w+)")
 
 
-class Build(NamedTuple):
-    flags: dict[Unit, Flags]  # of the library and the programs, in that order
+class CargoBuild(NamedTuple):
+    flags: dict[CompilationUnit, Flags]  # of the library and the programs, in that order
     test_flags: Flags
     messages: list[Any]  # Cargo's
 
-    def executable(self, program: Unit) -> Path:
+    def executable(self, program: CompilationUnit) -> Path:
         built = [each for each in self.messages if each.get("executable")]
         return next(Path(each["executable"]) for each in built if each["target"]["name"] == program.name)
 
@@ -48,7 +48,7 @@ class Build(NamedTuple):
         return sorted({Path(target["src_path"]) for target in targets if target["kind"] == ["proc-macro"]})
 
 
-def prepare(pin: Pin, source: Path, test_limit: int) -> tuple[Build, list[Unit]]:
+def prepare(pin: Pin, source: Path, test_limit: int) -> tuple[CargoBuild, list[CompilationUnit]]:
     """Also gives the integration tests, the most telling first."""
     shutil.copytree(fetch(pin, source.with_name("fetch")), source)
     (source / "Cargo.lock").unlink(missing_ok=True)  # the newest dependencies are the ones that crates share
@@ -115,15 +115,15 @@ def fetch(pin: Pin, folder: Path) -> Path:
     raise CbhError(f"{pin} has no library")
 
 
-def unit_of(target: Any, source: Path) -> Unit:
+def unit_of(target: Any, source: Path) -> CompilationUnit:
     root = Path(target["src_path"]).relative_to(source).as_posix()
     kind = {"rlib": "lib", "cdylib": "lib", "staticlib": "lib"}.get(target["kind"][0], target["kind"][0])
-    return Unit(kind, target["name"], root, int(target["edition"]))
+    return CompilationUnit(kind, target["name"], root, int(target["edition"]))
 
 
 def _targets(
     pin: Pin, source: Path, manifest: dict[str, Any], test_limit: int
-) -> tuple[list[Unit], list[Unit]]:
+) -> tuple[list[CompilationUnit], list[CompilationUnit]]:
     own_harness = {test.get("name") for test in manifest.get("test", []) if not test.get("harness", True)}
     products, tests = [], []
     for target in metadata(source, "--no-deps")["packages"][0]["targets"]:
@@ -137,7 +137,7 @@ def _targets(
     products.sort(key=lambda unit: not unit.is_library)
     own = defined_macros((source / products[0].root).parent)
 
-    def rank(test: Unit) -> tuple[int, int, int]:
+    def rank(test: CompilationUnit) -> tuple[int, int, int]:
         text = read(source / test.root)
         called = called_macros(text)
         return sum(called[name] for name in own), len(called), len(text)
@@ -147,7 +147,7 @@ def _targets(
 
 
 def _keep_only_targets(
-    source: Path, manifest: dict[str, Any], products: list[Unit], tests: list[Unit]
+    source: Path, manifest: dict[str, Any], products: list[CompilationUnit], tests: list[CompilationUnit]
 ) -> None:
     for table in ("bin", "bench", "example", "profile", "lints"):
         manifest.pop(table, None)
@@ -161,7 +161,9 @@ def _keep_only_targets(
         write(source / f"{name}.rs", "")
 
 
-def _compiled_files(source: Path, products: list[Unit], tests: list[Unit]) -> list[Path]:
+def _compiled_files(
+    source: Path, products: list[CompilationUnit], tests: list[CompilationUnit]
+) -> list[Path]:
     return [
         *(path for each in products for path in (source / each.root).parent.rglob("*.rs")),
         *source.glob("tests/**/*.rs" if products[-1].kind == "bin" else "tests/*/**/*.rs"),
@@ -203,7 +205,7 @@ def _recorder() -> Path:
     return program
 
 
-def build(source: Path, products: list[Unit], features: list[str]) -> Build:
+def build(source: Path, products: list[CompilationUnit], features: list[str]) -> CargoBuild:
     """Build the probe, and with it the products and all dependencies; keep the commands."""
     records = source.with_name("records")
     records.mkdir(exist_ok=True)
@@ -223,4 +225,6 @@ def build(source: Path, products: list[Unit], features: list[str]) -> Build:
             by_root[Path(root)] = Flags.from_command(arguments, dict(sorted(added)))
     shutil.rmtree(records)
     flags = {unit: by_root[Path(unit.root)] for unit in products}
-    return Build(flags, by_root[Path(f"{PROBE}.rs")], [json.loads(line) for line in printed.splitlines()])
+    return CargoBuild(
+        flags, by_root[Path(f"{PROBE}.rs")], [json.loads(line) for line in printed.splitlines()]
+    )

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from corpus.crates import doc_examples, downstream, package, run_application, run_tests
 from corpus.crates.doc_examples import Example
-from corpus.crates.package import Build
+from corpus.crates.package import CargoBuild
 from corpus.crates.pins import Pin
-from corpus.crates.rustc_unit import Flags, Unit, macro_uses, rustc
+from corpus.crates.rustc_unit import CompilationUnit, Flags, macro_uses, rustc
 from corpus.processes import CACHE, read, rustc_says, write
 from grammar.errors import CbhError
 
@@ -28,7 +28,7 @@ _PROC_MACRO = re.compile(r"#\[proc_macro\](?:\s*(?:#\[.*\]|//.*))*\s*pub fn (\w+
 
 
 class UnitReference(NamedTuple):
-    unit: Unit
+    unit: CompilationUnit
     flags: Flags
     uses: dict[str, int]
     names: list[str] | None  # every test in the binary; None for what is only compiled
@@ -58,7 +58,7 @@ def folder_of(pin: Pin, test_limit: int) -> Path:
     return CACHE / "crates" / f"{name}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:6]}"
 
 
-def test_binary(pin: Pin, unit: Unit, flags: Flags, folder: Path) -> run_tests.Binary:
+def test_binary(pin: Pin, unit: CompilationUnit, flags: Flags, folder: Path) -> run_tests.Binary:
     private = run_application.private_folders(folder / "output") if pin.is_application else {}
     return run_tests.Binary(unit.executable(folder / "output"), folder / "source", flags.env | private)
 
@@ -78,7 +78,7 @@ def obtain(pin: Pin, folder: Path, test_limit: int) -> Reference:
 
 
 def _decode(fields: Any) -> Reference:
-    units = [UnitReference(Unit(*unit), Flags(*flags), *rest) for unit, flags, *rest in fields[0]]
+    units = [UnitReference(CompilationUnit(*unit), Flags(*flags), *rest) for unit, flags, *rest in fields[0]]
     return Reference(units, *fields[1:])
 
 
@@ -108,7 +108,7 @@ def _make(pin: Pin, folder: Path, test_limit: int) -> Reference:
 
 
 class _Maker:
-    def __init__(self, pin: Pin, folder: Path, built: Build) -> None:
+    def __init__(self, pin: Pin, folder: Path, built: CargoBuild) -> None:
         self.pin, self.folder, self.built = pin, folder, built
         self.source, self.output = folder / "source", folder / "output"
         (self.output / "deps").mkdir(parents=True)
@@ -117,7 +117,7 @@ class _Maker:
         self.excluded_units: dict[str, str] = {}
         self.examples = 0
 
-    def add_product(self, unit: Unit, flags: Flags) -> None:
+    def add_product(self, unit: CompilationUnit, flags: Flags) -> None:
         expected: dict[str, str | None] = {}
         if unit.kind == "bin":
             program = unit.executable(self.output)
@@ -126,7 +126,7 @@ class _Maker:
         uses, _ = macro_uses(unit, flags, self.source, self.output)
         self.units.append(UnitReference(unit, flags, uses, None, expected))
 
-    def add_own_examples(self, library: Unit, flags: Flags) -> None:
+    def add_own_examples(self, library: CompilationUnit, flags: Flags) -> None:
         for_rustdoc = flags._replace(externs=self.built.test_flags.externs | flags.externs)
         try:
             examples = doc_examples.extract(library, for_rustdoc, self.source)
@@ -142,7 +142,7 @@ class _Maker:
         if unit and not self.add_test(unit):
             self.excluded_tests[DROPPED], self.examples = len(examples), 0
 
-    def add_test(self, unit: Unit) -> int:
+    def add_test(self, unit: CompilationUnit) -> int:
         """The size of the unit's binary, or 0 if it is of no use."""
         started = [each for each in self.built.flags if each.kind == "bin"]
         flags = self.built.test_flags.for_tests_of(unit, started, self.output)

@@ -20,7 +20,7 @@ ROUNDS = 5  # each hang or crash costs one
 _LOOPBACK_ONLY = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
 
-class Outcome(NamedTuple):
+class LibtestOutcome(NamedTuple):
     status: str  # ok, failed or ignored; "started" when the process hung or died in it
     output: str = ""
     seconds: float = 0.0
@@ -35,7 +35,7 @@ class Binary(NamedTuple):
         lines = checked(self._start(["--list", "--format=terse"], 120), "listing the tests").splitlines()
         return sorted(line.removesuffix(": test") for line in lines if line.endswith(": test"))
 
-    def run(self, names: Iterable[str], timeout: float) -> dict[str, Outcome]:
+    def run(self, names: Iterable[str], timeout: float) -> dict[str, LibtestOutcome]:
         chosen = list(names)
         if not chosen:
             return {}
@@ -49,7 +49,7 @@ class Binary(NamedTuple):
                 event = json.loads(line[start:])
                 if event["event"] != "timeout":
                     output, seconds = event.get("stdout", ""), event.get("exec_time", 0.0)
-                    outcomes[event["name"]] = Outcome(event["event"], output, seconds)
+                    outcomes[event["name"]] = LibtestOutcome(event["event"], output, seconds)
         return outcomes
 
     def _start(self, arguments: list[str], timeout: float) -> Finished:
@@ -73,14 +73,14 @@ def steady_tests(
     binary: Binary, names: list[str], seconds: float
 ) -> tuple[dict[str, str | None], Counter[str]]:
     """The quick tests that pass twice, with their output if that is steady; and the rest, by reason."""
-    first: dict[str, Outcome] = {}
+    first: dict[str, LibtestOutcome] = {}
     for _ in range(ROUNDS):
         first |= binary.run((name for name in names if name not in first), ROUND_SECONDS)
     reasons = {"failed": "fails unexpanded", "ignored": "ignored"}
     excluded: Counter[str] = Counter()
     quick, spent = [], 0.0
     for name in sorted(names, key=lambda name: first[name].seconds if name in first else 0):
-        outcome = first.get(name, Outcome("started"))
+        outcome = first.get(name, LibtestOutcome("started"))
         if outcome.status == "ok" and outcome.seconds <= min(SLOW_TEST_SECONDS, seconds - spent):
             quick.append(name)
             spent += outcome.seconds

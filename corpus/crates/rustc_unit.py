@@ -18,7 +18,7 @@ _PER_RUN = re.compile("CARGO_MAKEFLAGS|CBH_RUN_")
 _STATISTIC = re.compile(r"^macro-stats (\S+)!\s+(?:macro-stats\s+)?([\d_]+)\s", re.MULTILINE)
 
 
-class Unit(NamedTuple):
+class CompilationUnit(NamedTuple):
     kind: str  # lib, proc-macro, bin, unit-tests, bin-tests or test
     name: str
     root: str
@@ -40,10 +40,10 @@ class Unit(NamedTuple):
     def is_test(self) -> bool:
         return self.kind in ("unit-tests", "bin-tests", "test")
 
-    def with_tests(self) -> "Unit":
+    def with_tests(self) -> "CompilationUnit":
         return self._replace(kind="unit-tests" if self.is_library else "bin-tests")
 
-    def needs(self, other: "Unit") -> bool:
+    def needs(self, other: "CompilationUnit") -> bool:
         """Whether it links to the other unit, or may start it."""
         if other.is_library:
             return self.kind in ("bin", "bin-tests", "test")
@@ -68,13 +68,13 @@ class Flags(NamedTuple):
         externs = dict(value.partition("=")[::2] for flag, value in pairs if flag == "--extern")
         return cls(options, externs, {name: value for name, value in env.items() if not _PER_RUN.match(name)})
 
-    def arguments(self, unit: Unit) -> list[str]:
+    def arguments(self, unit: CompilationUnit) -> list[str]:
         externs = [f"--extern={name}={path}".removesuffix("=") for name, path in self.externs.items()]
         naming = [f"--crate-name={unit.crate_name}", f"--edition={unit.edition}"]
         kind = "--test" if unit.is_test else f"--crate-type={unit.kind}"
         return [unit.root, *naming, kind, "--cap-lints=allow", *self.options, *externs]
 
-    def for_tests_of(self, unit: Unit, programs: list[Unit], output: Path) -> "Flags":
+    def for_tests_of(self, unit: CompilationUnit, programs: list[CompilationUnit], output: Path) -> "Flags":
         """From the probe's flags, those of another test."""
         externs = dict(self.externs)
         if unit.kind == "unit-tests":
@@ -83,12 +83,16 @@ class Flags(NamedTuple):
         return self._replace(externs=externs, env=self.env | paths)
 
 
-def rustc(unit: Unit, flags: Flags, cwd: Path, *more: str, env: dict[str, str] | None = None) -> Finished:
+def rustc(
+    unit: CompilationUnit, flags: Flags, cwd: Path, *more: str, env: dict[str, str] | None = None
+) -> Finished:
     command: list[str | Path] = [toolchain("rustc"), *flags.arguments(unit), *_CHEAP, *more]
     return run(command, cwd, {**flags.env, "CARGO_CRATE_NAME": unit.crate_name, **(env or {})}, timeout=600)
 
 
-def macro_uses(unit: Unit, flags: Flags, cwd: Path, scratch: Path) -> tuple[Counter[str], list[Path]]:
+def macro_uses(
+    unit: CompilationUnit, flags: Flags, cwd: Path, scratch: Path
+) -> tuple[Counter[str], list[Path]]:
     """How often rustc expands each macro outside std, nested calls included; and the files it reads."""
     only_expand = ["-Zmacro-stats", "-Zno-analysis", f"--emit=dep-info={scratch / 'uses.d'}"]
     answer = rustc(unit, flags, cwd, *only_expand, env=UNSTABLE)

@@ -14,7 +14,7 @@ _FOLDER = Path(__file__).parent
 SETS = {name: _FOLDER / f"{name}.toml" for name in ("tuned", "fresh", "wider", "later")}
 
 
-class Program(NamedTuple):
+class BrokenProgram(NamedTuple):
     name: str
     code: str
     fix: Sequence[Sequence[str]] = ()  # pairs of old and new text
@@ -39,11 +39,11 @@ class Program(NamedTuple):
         return all(re.search(pattern, output) for pattern in self.patterns())
 
 
-def load(file: Path) -> list[Program]:
-    return [Program(name, **fields) for name, fields in tomli.loads(read(file)).items()]
+def load(file: Path) -> list[BrokenProgram]:
+    return [BrokenProgram(name, **fields) for name, fields in tomli.loads(read(file)).items()]
 
 
-def lay_out(programs: Sequence[Program], folder: Path, fixed: bool) -> None:
+def lay_out(programs: Sequence[BrokenProgram], folder: Path, fixed: bool) -> None:
     """One package with a binary for each program, and only the dependencies that they name."""
     sources = {program.name: program.fixed() if fixed else program.code for program in programs}
     named = set(re.findall(r"(\w+)::", "".join(sources.values())))

@@ -6,9 +6,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from corpus.processes import difference, write
-from corpus.programs.program import Failure, Program
-from corpus.run_expander import Expansion
-from corpus.rust_text import Source, errors_by_line, lines_of
+from corpus.programs.program import Mismatch, Program
+from corpus.run_expander import ExpanderRun
+from corpus.rust_text import MacrosInText, errors_by_line, lines_of
 from grammar.errors import CbhError
 from grammar.lexer import lex
 from grammar.tokens import Group
@@ -49,11 +49,11 @@ class Batch:
     def original(self) -> Outcomes:
         return self._outcomes(self._text(range(len(self.cases))), {})
 
-    def failures(self, original: Outcomes, must_fail_too: bool = False) -> list[Failure]:
+    def failures(self, original: Outcomes, must_fail_too: bool = False) -> list[Mismatch]:
         """The cases whose expansion differs. Those that rustc rejects are left out, or must be reported."""
         chosen = [*original.printed, *(original.rejected if must_fail_too else ())]
         problems = self._problems(sorted(chosen), original)
-        return [Failure(self.cases[index].name, problem) for index, problem in sorted(problems.items())]
+        return [Mismatch(self.cases[index].name, problem) for index, problem in sorted(problems.items())]
 
     def _problems(self, chosen: list[int], original: Outcomes) -> dict[int, str]:
         text = self._text(chosen)
@@ -74,14 +74,14 @@ class Batch:
             return found
 
     def _compare(
-        self, chosen: list[int], text: str, expanded: Expansion, original: Outcomes
+        self, chosen: list[int], text: str, expanded: ExpanderRun, original: Outcomes
     ) -> dict[int, str]:
         owner = self._owners(text)
         failed = {owner.get(call["line"]) for call in expanded.failed_calls()}
         said: dict[int | None, str] = {}
         for diagnostic, message in zip(expanded.diagnostics, expanded.messages(), strict=True):
             said.setdefault(owner.get(diagnostic["line"]), message)
-        output = Source(expanded.text, self.program.edition).emptied()
+        output = MacrosInText(expanded.text, self.program.edition).emptied()
         bodies = self._bodies(output)
 
         problems = {}
@@ -93,7 +93,9 @@ class Batch:
                 problems[index] = f"is not expanded: {said.get(index, 'no diagnostic at the call')}"
             elif index not in bodies:
                 raise CbhError("a module is missing from the output")
-            elif left := Source(_spelling(output, bodies[index]), self.program.edition).calls_outside_std():
+            elif left := MacrosInText(
+                _spelling(output, bodies[index]), self.program.edition
+            ).calls_outside_std():
                 problems[index] = f"still calls {', '.join(sorted(left))}"
         outcomes = self._outcomes(output, original.rejected | problems)
         for index in original.printed.keys() & chosen - problems.keys():

@@ -9,7 +9,7 @@ from corpus.processes import EXE, checked, run, toolchain
 from plugin.runner.process import Finished
 
 
-class Failure(NamedTuple):
+class Mismatch(NamedTuple):
     name: str
     problem: str
 
@@ -35,7 +35,7 @@ class Program(NamedTuple):
         finally:
             program.unlink()
 
-    def expand(self) -> run_expander.Expansion:
+    def expand(self) -> run_expander.ExpanderRun:
         in_package = (self.folder / "Cargo.toml").exists()
         edition = [] if in_package else [f"--edition={self.edition}"]
         return run_expander.expand([self.root, *edition], self.folder)

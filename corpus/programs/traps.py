@@ -4,7 +4,7 @@ from pathlib import Path
 
 from corpus.processes import checked, difference, read, write
 from corpus.programs.program import Program
-from corpus.rust_text import Source
+from corpus.rust_text import MacrosInText
 from grammar.errors import CbhError
 
 TRAPS = sorted((Path(__file__).parent.parent / "traps").glob("*/*.rs"))
@@ -26,7 +26,7 @@ def check_expansion(trap: Path, folder: Path) -> None:
         if expanded.ok or not expanded.failed_calls() or not expanded.diagnostics:
             raise CbhError("rustc rejects it, and the expander reports no failed call")
         return
-    write(folder / program.root, Source(expanded.text, program.edition).emptied())
+    write(folder / program.root, MacrosInText(expanded.text, program.edition).emptied())
     if not expanded.ok:
         raise CbhError("\n".join(expanded.messages()))
     _check_output(trap, program)

@@ -8,7 +8,7 @@ import tomli
 
 from corpus.processes import CACHE, checked, difference, read, run, write
 from corpus.run_expander import expand
-from corpus.rust_text import Source, last_segment
+from corpus.rust_text import MacrosInText, last_segment
 from grammar.errors import CbhError
 
 WORKSPACES = sorted(
@@ -45,7 +45,7 @@ def _expanded(folder: Path, way: dict[str, Any], edition: int, copy: Path) -> st
     target = _target(folder) if way.get("built") else folder / "never-built"
     expanded = expand(way.get("arguments", []), folder, {"CARGO_TARGET_DIR": str(target)})
     write(copy, expanded.text)
-    source = Source(expanded.text, edition)
+    source = MacrosInText(expanded.text, edition)
     reported, left = set(way.get("reports", ())), source.calls_outside_std()
     failed = {last_segment(call["name"]) for call in expanded.failed_calls()}
     if failed - reported or expanded.ok != (not failed) or (reported and not failed):

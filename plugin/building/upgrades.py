@@ -11,7 +11,7 @@ from plugin.operation import Context
 from plugin.runner.cargo import CargoResult
 from plugin.runner.guard import Command, RefusedError
 from resolver.cargo import BuildOptions, Hooks, Workspace
-from resolver.cargo.packages import Use
+from resolver.cargo.packages import DirectDependency
 from resolver.cargo.semver import are_compatible, parse_version
 
 
@@ -42,7 +42,7 @@ def add(command: Command, context: Context, timeout: float) -> CargoResult:
     return result._replace(advice="\n".join(lines) or None)
 
 
-def _direct(command: Command, context: Context) -> dict[tuple[Use, str], str]:
+def _direct(command: Command, context: Context) -> dict[tuple[DirectDependency, str], str]:
     """The version of each dependency that a member names, as far as the disk tells."""
     manifest = next((option.value for option in command.only("--manifest-path")), None)
     start = os.path.normpath(os.path.join(context.cwd, manifest or ""))
@@ -62,7 +62,9 @@ def _lost_features(result: CargoResult, command: Command) -> Iterator[str]:
         yield f"Cargo.toml turns on {', '.join(kept)} for {lost[1]}. Take that out, then add it again."
 
 
-def _breaking(before: dict[tuple[Use, str], str], after: dict[tuple[Use, str], str]) -> Iterator[str]:
+def _breaking(
+    before: dict[tuple[DirectDependency, str], str], after: dict[tuple[DirectDependency, str], str]
+) -> Iterator[str]:
     """The compiler does not find a change of behaviour, such as a route's new syntax."""
     moved = {
         f"{key[1]} from {old}": None

@@ -25,7 +25,7 @@ from plugin.runner.shell import shell_refusal
 from plugin.schema import plain
 from plugin.service import tools
 from plugin.service.channel import Channel, Message
-from plugin.service.jobs import Answer, Job
+from plugin.service.jobs import Job, Reply
 from plugin.service.pool import Pool
 from resolver.cargo.confinement import Confinement
 
@@ -90,7 +90,7 @@ class Worker:
                 return self._call(message, request)
         raise ValueError(f"the shim sent an unknown request, {message['method']}")
 
-    def _call(self, message: Message, request: _Request) -> Answer:
+    def _call(self, message: Message, request: _Request) -> Reply:
         mode = message["sandbox"]["mode"]
         job = Job(
             message["name"],
@@ -109,7 +109,7 @@ class Worker:
             approve = _consent
         answer = self._pool.run(job, Context(job.cwd, request.cancelled.is_set, approve=approve))
         if job.operation == "doctor" and (problem := tools.of_project(job.cwd, message["scouting"])[1]):
-            return Answer(f"The project's commands are not offered: {problem}\n\n{answer.text}")
+            return Reply(f"The project's commands are not offered: {problem}\n\n{answer.text}")
         return answer
 
 

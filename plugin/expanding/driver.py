@@ -47,7 +47,7 @@ def normalized(request: Request, cwd: str) -> Request:
     return request
 
 
-class Subject:
+class Driver:
     """Use inside `with_deep_stack`. With `keeps_steps`, each step keeps its bindings and output."""
 
     def __init__(self, request: Request, context: Context, keeps_steps: bool = False) -> None:

@@ -8,16 +8,16 @@ from expander.nameres.module_search import module_of_file
 from expander.nameres.session import Session
 from grammar.errors import InputError
 from plugin.building.compiler_expansion import compiler_expansion
-from plugin.expanding.driver import Subject
+from plugin.expanding.driver import Driver
 from plugin.expanding.request import Request
-from plugin.expanding.result import Result
+from plugin.expanding.result import ExpandResult
 from plugin.operation import Context
 from resolver.cargo import CargoCrate, lone_crate
 
 _OURS_ALONE = ("code", "only", "skip", "depth", "trace", "html", "std", "cfg")
 
 
-def ask_compiler(request: Request, context: Context) -> Result:
+def ask_compiler(request: Request, context: Context) -> ExpandResult:
     for name in _OURS_ALONE:
         if getattr(request, name) != Request._field_defaults[name]:
             raise InputError(
@@ -26,11 +26,11 @@ def ask_compiler(request: Request, context: Context) -> Result:
     if request.file == "-":
         raise InputError("`proc_macros` needs a saved file, since the compiler reads the whole target")
     # Our own reading finds the target and the module. The item may be one that only a proc macro makes.
-    subject = Subject(request._replace(depth=0, item=None, line=None), context)
-    expansion = subject.expand()
+    driver = Driver(request._replace(depth=0, item=None, line=None), context)
+    expansion = driver.expand()
     crate = expansion.unit.crate
-    module = module_of_file(expansion.unit, subject.file, True) if subject.file else None
-    if not isinstance(crate, CargoCrate) or (subject.file and module is None):
+    module = module_of_file(expansion.unit, driver.file, True) if driver.file else None
+    if not isinstance(crate, CargoCrate) or (driver.file and module is None):
         raise InputError(f"`proc_macros` needs a Cargo target, and {request.file} is part of none")
     item = request.item
     if item is None and module is not None and request.line is not None:
@@ -38,7 +38,7 @@ def ask_compiler(request: Request, context: Context) -> Result:
     text, errors = _compile(crate, request, context)
     session, output = Session(), lone_crate("-", crate.edition)
     session.unsaved[output.root] = text
-    result = Result(subject, expansion)
+    result = ExpandResult(driver, expansion)
     result.request, result.compiler_errors = request._replace(item=item, line=None), errors
     result.text = narrowed(session.unit(output).root, module, item)
     if request.diff:

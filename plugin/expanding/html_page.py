@@ -5,14 +5,14 @@ import os
 from expander.diagnose.places import Places
 from expander.trace.page import SIGNATURE, page_of
 from grammar.errors import InputError
-from plugin.expanding.result import Result
+from plugin.expanding.result import ExpandResult
 from plugin.operation import Context
 from resolver.cargo.inputs import is_within
 from resolver.cargo.store import write_atomically
 
 
-def save_page(result: Result, name: str) -> str:
-    context = result.subject.context
+def save_page(result: ExpandResult, name: str) -> str:
+    context = result.driver.context
     path = _destination(name, context)
     places = Places(context.cwd)
     reports = {

@@ -8,7 +8,7 @@ from expander.diagnose.diagnostics import Diagnostic
 from expander.diagnose.places import Places
 from expander.diagnose.proc_macros_left import ProcMacro, proc_macros_left
 from expander.stack import with_deep_stack
-from plugin.expanding.result import Result
+from plugin.expanding.result import ExpandResult
 
 
 class Inventory(NamedTuple):
@@ -18,7 +18,7 @@ class Inventory(NamedTuple):
     proc_macros: list[ProcMacro]
 
 
-class Report(NamedTuple):
+class ExpandReport(NamedTuple):
     ok: bool
     text: str
     calls: list[Call]
@@ -33,18 +33,18 @@ class Report(NamedTuple):
     compiler_errors: str
 
 
-def inventory_of(result: Result) -> Inventory:
+def inventory_of(result: ExpandResult) -> Inventory:
     """The last use of the expansion's crates, after which they can serve the next call."""
     if result.inventory is None:
         result.inventory = with_deep_stack(lambda: _take_inventory(result))
-        result.subject.close(result.expansion)
+        result.driver.close(result.expansion)
     return result.inventory
 
 
-def _take_inventory(result: Result) -> Inventory:
+def _take_inventory(result: ExpandResult) -> Inventory:
     if result.request.proc_macros:
         return Inventory([], {}, [], [])
-    expansion, places = result.expansion, Places(result.subject.context.cwd)
+    expansion, places = result.expansion, Places(result.driver.context.cwd)
     return Inventory(
         [call._replace(file=places.file(call.file)) for call in call_summary.calls_of(expansion)],
         call_summary.counts_of(expansion),
@@ -53,8 +53,8 @@ def _take_inventory(result: Result) -> Inventory:
     )
 
 
-def report_of(result: Result) -> Report:
-    return Report(
+def report_of(result: ExpandResult) -> ExpandReport:
+    return ExpandReport(
         result.ok,
         result.text,
         *inventory_of(result),
@@ -67,8 +67,8 @@ def report_of(result: Result) -> Report:
     )
 
 
-def _trace(result: Result) -> list[object]:
+def _trace(result: ExpandResult) -> list[object]:
     from expander.trace.steps import Describer
 
-    describer = Describer.for_all(result.branches, Places(result.subject.context.cwd))
+    describer = Describer.for_all(result.branches, Places(result.driver.context.cwd))
     return [describer.data(branch) for branch in result.branches]

@@ -8,10 +8,10 @@ from expander.nameres.calls import is_written
 from expander.selection import Selection
 from expander.trace.focus import encloses
 from grammar.tree import first_token
-from plugin.expanding.result import Result
+from plugin.expanding.result import ExpandResult
 
 
-def selection_misses(result: Result) -> list[str]:
+def selection_misses(result: ExpandResult) -> list[str]:
     request, records = result.request, result.expansion.journal.records
     misses: list[str] = []
     if request.line is not None:
@@ -36,7 +36,7 @@ def selection_misses(result: Result) -> list[str]:
     return misses + _out_of_reach(result) if request.only else misses
 
 
-def _out_of_reach(result: Result) -> list[str]:
+def _out_of_reach(result: ExpandResult) -> list[str]:
     """A wanted call in the arguments of one that stays."""
     wanted = Selection(only=result.request.only, skip=result.request.skip)
     left = [

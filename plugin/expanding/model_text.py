@@ -11,7 +11,7 @@ from expander.trace.focus import calls_on
 from grammar.tree import first_token
 from grammar.wording import clipped, counted
 from plugin.expanding.json_data import inventory_of
-from plugin.expanding.result import Result
+from plugin.expanding.result import ExpandResult
 from plugin.expanding.terminal_text import asides, shown
 
 BUDGET = 7_900
@@ -27,7 +27,7 @@ _LEFT = {
 }
 
 
-def for_model(result: Result) -> str:
+def for_model(result: ExpandResult) -> str:
     calls = _chosen(result, inventory_of(result).calls)
     is_continued = (result.request.offset or 1) > 1
     head = [_verdict(result, calls)]
@@ -43,9 +43,9 @@ def for_model(result: Result) -> str:
     return f"{text}\n\n{_body(result, calls, BUDGET - len(text))}".rstrip()
 
 
-def _verdict(result: Result, calls: list[Call]) -> str:
+def _verdict(result: ExpandResult, calls: list[Call]) -> str:
     request = result.request
-    file = result.expansion.source.path.removeprefix(result.subject.context.cwd).lstrip("/\\")
+    file = result.expansion.source.path.removeprefix(result.driver.context.cwd).lstrip("/\\")
     place = clipped(
         f"`{request.item}`" if request.item else file + f":{request.line}" * bool(request.line), 200
     )
@@ -62,7 +62,7 @@ def _verdict(result: Result, calls: list[Call]) -> str:
     )
 
 
-def _chosen(result: Result, calls: list[Call]) -> list[Call]:
+def _chosen(result: ExpandResult, calls: list[Call]) -> list[Call]:
     """With a line, the calls that it means, which may stand inside another's expansion."""
     line, expansion = result.request.line, result.expansion
     if line is None:
@@ -98,7 +98,7 @@ def _reports(diagnostics: list[Diagnostic]) -> list[str]:
     return reports
 
 
-def _body(result: Result, calls: list[Call], room: int) -> str:
+def _body(result: ExpandResult, calls: list[Call], room: int) -> str:
     request = result.request
     is_code = not (request.trace or request.diff or request.proc_macros)
     text = shown(result, 30).removeprefix("\ufeff")

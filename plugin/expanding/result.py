@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from expander.expansion import Expansion
-from plugin.expanding.driver import Subject
+from plugin.expanding.driver import Driver
 
 if TYPE_CHECKING:
     from expander.diagnose.diagnostics import Diagnostic
@@ -13,10 +13,10 @@ if TYPE_CHECKING:
     from plugin.expanding.json_data import Inventory
 
 
-class Result:
-    def __init__(self, subject: Subject, expansion: Expansion) -> None:
-        self.subject = subject
-        self.request = subject.request
+class ExpandResult:
+    def __init__(self, driver: Driver, expansion: Expansion) -> None:
+        self.driver = driver
+        self.request = driver.request
         self.expansion = expansion
         self.text = expansion.text
         self.diagnostics: list[Diagnostic] = []
@@ -36,7 +36,7 @@ class Result:
         return not (
             any((r.line, r.only, r.skip, r.depth, r.trace, r.diff, r.proc_macros, r.offset))
             or r.html is not None
-            or self.subject.remarks
+            or self.driver.remarks
             or journal.remarks
             or any(record.failure is not None for record in journal.records)
         )

@@ -10,9 +10,9 @@ from expander.selection import Selection
 from expander.stack import with_deep_stack
 from grammar.errors import InputError
 from grammar.lexer import LexError
-from plugin.expanding.driver import Subject
+from plugin.expanding.driver import Driver
 from plugin.expanding.manifest_advice import CargoPackages
-from plugin.expanding.result import Result
+from plugin.expanding.result import ExpandResult
 from plugin.operation import Printed
 
 FROM_THE_COMPILER = (
@@ -21,10 +21,10 @@ FROM_THE_COMPILER = (
 )
 
 
-def examine(result: Result) -> None:
+def examine(result: ExpandResult) -> None:
     request, expansion = result.request, result.expansion
-    folder = os.path.join(result.subject.context.cwd, "")
-    remarks = list(result.subject.remarks)
+    folder = os.path.join(result.driver.context.cwd, "")
+    remarks = list(result.driver.remarks)
     if request.line or request.only or request.skip or request.depth:
         from plugin.expanding.misses import selection_misses
 
@@ -52,24 +52,24 @@ def unreadable(error: LexError, cwd: str) -> InputError:
     return InputError("\n".join([f"{places.of(error.at)}: {error.problem}", *lines]))
 
 
-def difference(result: Result) -> str:
+def difference(result: ExpandResult) -> str:
     """An item, or the compiler's text of a crate, is compared with how it prints when nothing is expanded."""
     from expander.diagnose.unified_diff import unified
 
-    request, source, context = result.request, result.expansion.source, result.subject.context
+    request, source, context = result.request, result.expansion.source, result.driver.context
     is_crate = request.file is None and request.code is None
     if is_crate and request.item is None and not request.proc_macros:
         return _difference_by_file(result)
     before = source.bom + source.text
     if request.item is not None or is_crate:
         code = before if request.file == "-" else request.code
-        plain = Subject(request._replace(depth=0, code=code, std=False), context)
+        plain = Driver(request._replace(depth=0, code=code, std=False), context)
         plain.options = plain.options._replace(selection=Selection(depth=0, is_for_reading=True))
         before = plain.expand().text
     return unified(before, result.text, _name_in(context.cwd, source.path))
 
 
-def _difference_by_file(result: Result) -> str:
+def _difference_by_file(result: ExpandResult) -> str:
     """A file that is several modules stays as it is, since a call in it may mean something else in each."""
     from expander.diagnose.unified_diff import unified
 
@@ -77,14 +77,14 @@ def _difference_by_file(result: Result) -> str:
     for module in modules:
         modules += module.children
     uses = Counter(os.path.normpath(each.file) for each in modules if each.file and each.body is not None)
-    subject = Subject(result.request, result.subject.context)
-    assert subject.workspace is not None
-    folder = subject.context.cwd
+    driver = Driver(result.request, result.driver.context)
+    assert driver.workspace is not None
+    folder = driver.context.cwd
     if not all(file.startswith(os.path.join(folder, "")) for file in uses):
-        folder = os.path.commonpath([subject.workspace.directory, *map(os.path.dirname, uses)])
+        folder = os.path.commonpath([driver.workspace.directory, *map(os.path.dirname, uses)])
     return "".join(
         unified(each.source.bom + each.source.text, each.text, _name_in(folder, each.source.path))
-        for each in subject.expand_files(sorted(file for file in uses if uses[file] == 1))
+        for each in driver.expand_files(sorted(file for file in uses if uses[file] == 1))
     )
 
 
@@ -92,19 +92,19 @@ def _name_in(folder: str, file: str) -> str:
     return os.path.normpath(file).removeprefix(os.path.join(folder, "")).replace(os.sep, "/").lstrip("/")
 
 
-def shown(result: Result, trace_room: int = 60) -> str:
+def shown(result: ExpandResult, trace_room: int = 60) -> str:
     """The code, unless a trace or a diff takes its place."""
     parts = [result.diff] if result.diff is not None else []
     if result.request.trace:
         from expander.trace.text_tree import trace_text
 
-        places = Places(result.subject.context.cwd)
+        places = Places(result.driver.context.cwd)
         trace = with_deep_stack(lambda: trace_text(result.branches, places, trace_room))
         parts.insert(0, trace or "No macro_rules! call was expanded.\n")
     return "\n".join(parts) if parts else result.text
 
 
-def asides(result: Result) -> list[str]:
+def asides(result: ExpandResult) -> list[str]:
     """What is worth a line each, after the errors and warnings."""
     lines = [summary_of_notes([each for each in result.diagnostics if each.level == "note"])]
     if result.page is not None:
@@ -113,7 +113,7 @@ def asides(result: Result) -> list[str]:
         lines.append(FROM_THE_COMPILER)
     else:
         line = result.request.line
-        left = proc_macros_left(result.expansion.journal, Places(result.subject.context.cwd))
+        left = proc_macros_left(result.expansion.journal, Places(result.driver.context.cwd))
         left = [each for each in left if not line or any(use.endswith(f":{line}") for use in each.uses)]
         lines += ["Proc macros left as written (`--proc-macros` asks the compiler for them):"] * bool(left)
         lines += [f"  {each.text()}" for each in left[:8]]
@@ -121,7 +121,7 @@ def asides(result: Result) -> list[str]:
     return [line for line in lines if line]
 
 
-def for_terminal(result: Result) -> Printed:
+def for_terminal(result: ExpandResult) -> Printed:
     request = result.request
     reports = [each.rendered() for each in result.diagnostics if each.level != "note"]
     stderr = [*reports, result.compiler_errors, "\n".join(asides(result))]

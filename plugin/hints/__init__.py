@@ -15,7 +15,7 @@ from grammar.errors import CbhError
 from plugin.operation import Context
 from plugin.runner import process
 from plugin.runner.cargo import CargoResult
-from plugin.runner.compiler_messages import Diagnostic, Hint
+from plugin.runner.compiler_messages import CompilerDiagnostic, Hint
 from plugin.runner.guard import Command
 from resolver.cargo.confinement import Confinement, current
 from resolver.cargo.options import BuildOptions
@@ -25,8 +25,8 @@ _ERRORS_HINTED = 20
 _SECONDS = 8.0
 
 
-class Job(NamedTuple):
-    errors: dict[int, Diagnostic]  # by their places in the result
+class HintJob(NamedTuple):
+    errors: dict[int, CompilerDiagnostic]  # by their places in the result
     root: str  # what their relative paths start from
     build: BuildOptions
     half_time: float  # by `time.time`
@@ -39,7 +39,7 @@ def with_hints(result: CargoResult, command: Command, context: Context) -> Cargo
     seconds = _seconds()
     if not errors or seconds <= 0 or context.cancelled():
         return result
-    job = Job(
+    job = HintJob(
         dict(errors[:_ERRORS_HINTED]),
         result.root or context.cwd,
         _build(command, context),
@@ -82,7 +82,7 @@ def _build(command: Command, context: Context) -> BuildOptions:
     )
 
 
-def _run(job: Job, context: Context, seconds: float) -> process.Finished:
+def _run(job: HintJob, context: Context, seconds: float) -> process.Finished:
     def report(block: bytes) -> bytes:
         if block.strip():
             context.progress(block.strip().rpartition(b"\n")[2].decode(errors="replace"))

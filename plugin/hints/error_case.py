@@ -10,9 +10,9 @@ from functools import cache, cached_property
 from grammar.parser.entry import parse_file
 from grammar.source import Source, read_source
 from grammar.tree import Body
-from plugin.hints import Job
-from plugin.hints.written_code import Site
-from plugin.runner.compiler_messages import Diagnostic, Span, own_span
+from plugin.hints import HintJob
+from plugin.hints.written_code import WrittenCode
+from plugin.runner.compiler_messages import CompilerDiagnostic, DiagnosticSpan, own_span
 from resolver.api.history.earlier_releases import Former, former
 from resolver.api.library import ApiCrate, Library
 from resolver.api.std_names import SYSROOT
@@ -21,20 +21,20 @@ from resolver.cargo import BuildOptions, CargoCrate, Hooks, Workspace
 _AT_DEFINITION = r"not found (for this (?!type parameter)|here)|^the trait `.*` is not implemented for"
 
 
-class Case:
-    def __init__(self, error: Diagnostic, job: Job) -> None:
+class ErrorCase:
+    def __init__(self, error: CompilerDiagnostic, job: HintJob) -> None:
         assert error.primary and error.manifest_path
         self.error = error
         self.job = job
         self.code = error.code
-        self.primary: Span = error.primary
+        self.primary: DiagnosticSpan = error.primary
         self.package = os.path.dirname(error.manifest_path)
         self.file = self.path_of(own_span(self.primary, error))
 
-    def path_of(self, span: Span) -> str:
+    def path_of(self, span: DiagnosticSpan) -> str:
         return os.path.normpath(os.path.join(self.job.root, span.file))
 
-    def spans(self) -> Iterator[Span]:
+    def spans(self) -> Iterator[DiagnosticSpan]:
         yield from self.error.spans
         for note in self.error.children:
             yield from note.spans
@@ -121,9 +121,9 @@ class Case:
         """Indexing old releases must not use up the time that later errors need for the locked ones."""
         return former(crate, names, may_index=time.time() < self.job.half_time)
 
-    def site(self, span: Span) -> Site:
+    def site(self, span: DiagnosticSpan) -> WrittenCode:
         file = _parsed(self.path_of(span), self.crate.edition)
-        return Site(file, offset_of(file.group.origin.source, span.byte_start))
+        return WrittenCode(file, offset_of(file.group.origin.source, span.byte_start))
 
 
 def offset_of(source: Source, byte: int) -> int:

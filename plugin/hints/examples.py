@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from plugin.hints.index_lookup import Named
+from plugin.hints.index_lookup import ItemAtPath
 from plugin.runner.compiler_messages import Hint
 from resolver.api.index import last_segment
 from resolver.api.read.path_walk import Found
@@ -11,7 +11,7 @@ from resolver.api.std_names import SYSROOT
 from resolver.api.words import shortened, words
 
 
-def hints(name: str, place: Named, near: Iterable[Found] = ()) -> Iterator[Hint]:
+def hints(name: str, place: ItemAtPath, near: Iterable[Found] = ()) -> Iterator[Hint]:
     """From the docs of `place`, a type or module, and of the items `near` it."""
     if len(words(name)) < 2:  # one word is a method of too many other types
         return

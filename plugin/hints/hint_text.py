@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from plugin.hints.error_case import Case
-from plugin.hints.index_lookup import Named
+from plugin.hints.error_case import ErrorCase
+from plugin.hints.index_lookup import ItemAtPath
 from plugin.hints.likely_items import Grounds
 from plugin.runner.compiler_messages import Hint
 from resolver.api.history.changelog import Change
@@ -51,13 +51,13 @@ def switch_on(what: str, hops: tuple[Hop, ...]) -> Iterator[Hint]:
         yield Hint("feature", f"{what} exists only under {shortened(found.cfg, _WIDEST)}")
 
 
-def import_of(case: Case, named: Named) -> str:
+def import_of(case: ErrorCase, named: ItemAtPath) -> str:
     if named.path.partition("::")[0] in case.dependencies or named.found.crate.is_std:
         return f"`use {named.path};`"
     return f"`use {named.path};` after `{availability(((named.found.crate, ALWAYS),)).command}`"
 
 
-def use_line(case: Case, named: Named, why: str) -> Iterator[Hint]:
+def use_line(case: ErrorCase, named: ItemAtPath, why: str) -> Iterator[Hint]:
     """Unless rustc has offered that name from that crate."""
     first, *_, last = named.path.split("::")
     if not any(re.search(rf"\b{first}::(\w+::)*{last}\b", text) for text in case.suggested):
@@ -75,7 +75,7 @@ def annotated(text: str, found: Found, *remarks: str) -> str:
 
 
 def nearest(
-    case: Case, place: str, lines: Sequence[str], others: Sequence[str], grounds: Grounds
+    case: ErrorCase, place: str, lines: Sequence[str], others: Sequence[str], grounds: Grounds
 ) -> Iterator[Hint]:
     """The best guess stays even if rustc has shown it, or the next would pass for the best."""
     if others or not all(map(case.has_shown, lines)):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from expander.nameres.module_files import bytes_of
 from grammar.errors import CbhError
-from plugin.hints.error_case import Case
+from plugin.hints.error_case import ErrorCase
 from resolver.api.index import HIDDEN, PRIVATE, ROOT, TYPE_KINDS, ApiItem
 from resolver.api.library import ApiCrate
 from resolver.api.read import type_members
@@ -23,12 +23,12 @@ OWNERS = TYPE_KINDS | {"trait"}
 _LARGEST_SURFACE = 50_000  # names
 
 
-class Named(NamedTuple):
+class ItemAtPath(NamedTuple):
     path: str  # as the user would write it
     found: Found
 
 
-def root_of(case: Case, name: str) -> Found | None:
+def root_of(case: ErrorCase, name: str) -> Found | None:
     crate = case.dependencies.get(name) or case.library.std(name)
     return None if crate is None else Found(crate, ROOT)
 
@@ -50,7 +50,7 @@ def descend(start: Found, names: list[str]) -> tuple[list[Found], int]:
     return found, len(names)
 
 
-def resolve(case: Case, path: list[str]) -> list[Found]:
+def resolve(case: ErrorCase, path: list[str]) -> list[Found]:
     root = root_of(case, path[0]) if path else None
     found, length = descend(root, path[1:]) if root else ([], -1)
     return found if length == len(path) - 1 else []
@@ -60,10 +60,10 @@ def is_visible(found: Found) -> bool:
     return not (found.is_hidden or found.item.flags & (HIDDEN | PRIVATE) or found.item.unstable)
 
 
-def contents(module: Named) -> list[Named]:
+def contents(module: ItemAtPath) -> list[ItemAtPath]:
     walk = Walk()
     return [
-        Named(f"{module.path}::{name}", found)
+        ItemAtPath(f"{module.path}::{name}", found)
         for name in dict.fromkeys(walk.names(module.found))
         for found in walk.child(module.found, name)
         if is_visible(found)
@@ -71,10 +71,10 @@ def contents(module: Named) -> list[Named]:
 
 
 @cache
-def surface(name: str, crate: ApiCrate) -> list[Named]:
+def surface(name: str, crate: ApiCrate) -> list[ItemAtPath]:
     """A crate's public items, re-exports included, each by its shortest path that is not a prelude's."""
-    queue, preludes = deque([Named(name, Found(crate, ROOT))]), deque[Named]()
-    named: dict[object, Named] = {}
+    queue, preludes = deque([ItemAtPath(name, Found(crate, ROOT))]), deque[ItemAtPath]()
+    named: dict[object, ItemAtPath] = {}
     while (queue or preludes) and len(named) < _LARGEST_SURFACE:
         for one in contents((queue or preludes).popleft()):
             found, last = one.found, one.path.rpartition("::")[2]
@@ -131,7 +131,7 @@ def bare_path(spelled: str) -> list[str]:
     return found[1].replace("r#", "").strip(":").split("::") if found else []
 
 
-def type_spelled(case: Case, spelled: str, kinds: frozenset[str] = OWNERS) -> Named | None:
+def type_spelled(case: ErrorCase, spelled: str, kinds: frozenset[str] = OWNERS) -> ItemAtPath | None:
     """A type or trait as rustc prints it: by its name alone when no other crate has that name."""
     path = bare_path(spelled)
     if not path:
@@ -140,7 +140,7 @@ def type_spelled(case: Case, spelled: str, kinds: frozenset[str] = OWNERS) -> Na
     if path == [name] and name in PRELUDE:
         path = PRELUDE[name].split("::")
     if len(path) > 1 and (found := [one for one in resolve(case, path) if one.item.kind in kinds]):
-        return Named("::".join(path), found[0])
+        return ItemAtPath("::".join(path), found[0])
     if path[0] in SYSROOT or name in PRIMITIVES or len(name) == 1:
         return None
     for crate in _homes(case, name, kinds):
@@ -151,7 +151,7 @@ def type_spelled(case: Case, spelled: str, kinds: frozenset[str] = OWNERS) -> Na
     return None
 
 
-def _homes(case: Case, name: str, kinds: frozenset[str]) -> Iterator[ApiCrate]:
+def _homes(case: ErrorCase, name: str, kinds: frozenset[str]) -> Iterator[ApiCrate]:
     direct = case.dependencies
     mentioned = [crate for key, crate in direct.items() if key in case.mentioned]
     std = [case.library.std(name) for name in ("std", "alloc", "core")]
@@ -162,10 +162,10 @@ def _homes(case: Case, name: str, kinds: frozenset[str]) -> Iterator[ApiCrate]:
     yield from mentioned  # a macro may have declared it
 
 
-def public(case: Case, found: Found) -> Named:
+def public(case: ErrorCase, found: Found) -> ItemAtPath:
     """By way of a dependency, if the user cannot name the crate that defines it."""
     direct = case.dependencies
     if found.crate in direct.values():
-        return Named(*named_for_user(found))
+        return ItemAtPath(*named_for_user(found))
     facades = [crate for crate in direct.values() if found.crate in crate.below]
-    return Named(*named_for_user(found, facades[0] if facades else None))
+    return ItemAtPath(*named_for_user(found, facades[0] if facades else None))

@@ -167,14 +167,14 @@ class Guess(NamedTuple, Generic[T]):
 
 
 class Grounds(Enum):
-    """Why the items of a `Choice` are shown."""
+    """Why the items of a `Shortlist` are shown."""
 
     SURE = auto()  # the authors name them, or the name is nearly right
     ALIKE = auto()  # they share words with the missing name, in their own or in their docs
     FIT = auto()  # they only take the call's arguments
 
 
-class Choice(NamedTuple, Generic[T]):
+class Shortlist(NamedTuple, Generic[T]):
     best: list[T]  # that deserve a signature
     others: list[T]  # the next few
     grounds: Grounds
@@ -198,7 +198,7 @@ def guess(
     return Guess(points, alike, fit >= 0, is_tied, is_vouched, candidate)
 
 
-def chosen(wanted: Wanted, guesses: Iterable[Guess[T]]) -> Choice[T]:
+def chosen(wanted: Wanted, guesses: Iterable[Guess[T]]) -> Shortlist[T]:
     """Nothing is offered for its fame alone: it has a tie to the missing name, or it fits the call.
 
     Unless a name is nearly right the item may have been renamed outright, so half of the places go to
@@ -209,7 +209,7 @@ def chosen(wanted: Wanted, guesses: Iterable[Guess[T]]) -> Choice[T]:
     kept = [one for one in guesses if one.points > 0 and (one.is_tied or (may_fit and one.fits))]
     ranked = sorted(kept, key=lambda one: -one.points)
     if not ranked:
-        return Choice([], [], Grounds.FIT)
+        return Shortlist([], [], Grounds.FIT)
     first = ranked[0]
     lead = first.points - ranked[1].points if len(ranked) > 1 else 1
     stands_out = first.likeness >= _NEARLY_RIGHT or (
@@ -217,11 +217,13 @@ def chosen(wanted: Wanted, guesses: Iterable[Guess[T]]) -> Choice[T]:
     )
     if first.is_tied and (first.is_vouched or first.likeness > _SAME or (first.fits and stands_out)):
         equals = [one for one in ranked[:_DETAILED] if one.likeness >= first.likeness and one.is_tied]
-        return Choice([one.candidate for one in equals if one.points > first.points - 0.15], [], Grounds.SURE)
+        return Shortlist(
+            [one.candidate for one in equals if one.points > first.points - 0.15], [], Grounds.SURE
+        )
     by_use = sorted(ranked, key=lambda one: one.likeness - one.points)
     turns = {id(one): one for pair in zip(ranked, by_use, strict=True) for one in pair}
     mixed = [one for one in turns.values() if one.points > first.points - 0.7]
     tied = [one for one in mixed if one.is_tied]
     best = (tied or mixed)[:_DETAILED]
     others = [one.candidate for one in mixed if one not in best][:_LISTED]
-    return Choice([one.candidate for one in best], others, Grounds.ALIKE if tied else Grounds.FIT)
+    return Shortlist([one.candidate for one in best], others, Grounds.ALIKE if tied else Grounds.FIT)

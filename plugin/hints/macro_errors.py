@@ -11,9 +11,9 @@ from expander.rules.marks import Marked, Step
 from expander.std_names import STD_PRELUDE_MACROS
 from grammar.tokens import Token
 from grammar.tree import Delimited, Node
-from plugin.hints.error_case import Case
+from plugin.hints.error_case import ErrorCase
 from plugin.operation import Context
-from plugin.runner.compiler_messages import Hint, Span
+from plugin.runner.compiler_messages import DiagnosticSpan, Hint
 from resolver.api.words import one_line, shortened
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ _CONTAINERS = frozenset({"block", "items", "members", "sequence", "arms", "field
 Trail = tuple[Node, ...]  # from a call's expansion down to a token's own node
 
 
-def hints(case: Case) -> Iterator[Hint]:
+def hints(case: ErrorCase) -> Iterator[Hint]:
     chain = list(case.primary.outwards())
     calls = [span.expansion.macro for span in chain if span.expansion]
     is_in_rules = any(name.endswith("!") for name in calls) and any(map(_is_readable, chain[:-1]))
@@ -41,13 +41,13 @@ def hints(case: Case) -> Iterator[Hint]:
         yield from _excerpts(case, chain)
 
 
-def _is_readable(span: Span) -> bool:
+def _is_readable(span: DiagnosticSpan) -> bool:
     return bool(span.text) and not span.file.startswith("/rustc/")
 
 
 @contextmanager
-def _expansion(case: Case, call: Span) -> "Iterator[Expansion]":
-    from plugin.expanding.driver import Subject
+def _expansion(case: ErrorCase, call: DiagnosticSpan) -> "Iterator[Expansion]":
+    from plugin.expanding.driver import Driver
     from plugin.expanding.request import Request
 
     build = case.build
@@ -63,18 +63,18 @@ def _expansion(case: Case, call: Span) -> "Iterator[Expansion]":
             target=build.target,
             offline=True,
         )
-        subject = Subject(request, Context(case.package, read_only=build.read_only))
-        expansion = subject.expand()
-        here = [r for r in expansion.journal.records if subject.options.selection.covers(r.call)]
-        is_active = any(record.status != INACTIVE for record in here) and not subject.remarks
+        driver = Driver(request, Context(case.package, read_only=build.read_only))
+        expansion = driver.expand()
+        here = [r for r in expansion.journal.records if driver.options.selection.covers(r.call)]
+        is_active = any(record.status != INACTIVE for record in here) and not driver.remarks
         if is_active or tests:
             yield expansion
-        subject.close(expansion)
+        driver.close(expansion)
         if is_active:
             return
 
 
-def _mismatch(case: Case, call: Span) -> Iterator[Hint]:
+def _mismatch(case: ErrorCase, call: DiagnosticSpan) -> Iterator[Hint]:
     from expander.diagnose.diagnostics import diagnostics_of
     from plugin.expanding.manifest_advice import CargoPackages
 
@@ -93,7 +93,7 @@ def _mismatch(case: Case, call: Span) -> Iterator[Hint]:
             yield Hint("macro", "\n".join(["the closest rules take:", *listed]))
 
 
-def _excerpts(case: Case, chain: list[Span]) -> Iterator[Hint]:
+def _excerpts(case: ErrorCase, chain: list[DiagnosticSpan]) -> Iterator[Hint]:
     with _expansion(case, chain[-1]) as expansion:
         records = [record for record in expansion.journal.printed() if record.parent is None]
         leaves = [
@@ -129,7 +129,7 @@ def _leaves(node: Node, above: Trail, is_expanded: bool) -> Iterator[tuple[Token
             yield part, trail
 
 
-def _is_within(token: Token, span: Span, case: Case) -> bool:
+def _is_within(token: Token, span: DiagnosticSpan, case: ErrorCase) -> bool:
     source = token.origin.source
     if not source.path or os.path.basename(source.path) != os.path.basename(span.file):
         return False
@@ -137,7 +137,9 @@ def _is_within(token: Token, span: Span, case: Case) -> bool:
     return is_there and os.path.realpath(source.path) == os.path.realpath(case.path_of(span))
 
 
-def _blamed(case: Case, leaves: list[tuple[Token, Trail]], span: Span, calls: list[Span]) -> list[Trail]:
+def _blamed(
+    case: ErrorCase, leaves: list[tuple[Token, Trail]], span: DiagnosticSpan, calls: list[DiagnosticSpan]
+) -> list[Trail]:
     """A rule may be used many times. Of its uses, those that rustc's chain of calls fits best."""
     uses: dict[tuple[int, object], list[Trail]] = {}
     seen: dict[tuple[object, int], int] = {}
@@ -162,7 +164,7 @@ def _step_of(token: Token, trail: Trail) -> Step | None:
     return None
 
 
-def _fit(case: Case, step: Step | None, calls: list[Span]) -> int:
+def _fit(case: ErrorCase, step: Step | None, calls: list[DiagnosticSpan]) -> int:
     fit = 0
     for call in calls:
         if step is None:

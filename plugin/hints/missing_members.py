@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import cache
 
 from plugin.hints import examples, hint_text, likely_items, traits
-from plugin.hints.error_case import Case
-from plugin.hints.index_lookup import OWNERS, Named, bare_path, is_visible, public, resolve, type_spelled
-from plugin.hints.likely_items import Choice, Grounds, Guess, Wanted
-from plugin.hints.written_code import Site
+from plugin.hints.error_case import ErrorCase
+from plugin.hints.index_lookup import OWNERS, ItemAtPath, bare_path, is_visible, public, resolve, type_spelled
+from plugin.hints.likely_items import Grounds, Guess, Shortlist, Wanted
+from plugin.hints.written_code import WrittenCode
 from plugin.runner.compiler_messages import Hint
 from resolver.api.history.changelog import history, is_among
 from resolver.api.index import NONE, last_segment
@@ -34,7 +34,7 @@ _OF_FIELDS = ("E0609", "E0560", "E0026", "E0616")
 _POINTERS = r"(?:&(?:'\w+ )?(?:mut )?)*(?:(?:std|alloc)::\w+::)?(?:Box|Arc|Rc|Pin|MutexGuard)<(?:'\w+, )?"
 
 
-def hints(case: Case) -> Iterator[Hint]:
+def hints(case: ErrorCase) -> Iterator[Hint]:
     asked = re.match(_MESSAGES.get(case.code or "", "(?!)"), case.error.message)
     if not asked:
         return
@@ -68,12 +68,12 @@ def _obstacles(member: Member) -> tuple[bool, bool]:
     return not member.found.is_built, bool(member.source and member.source.is_conditional)
 
 
-def _owners(case: Case, site: Site, spelled: str) -> list[Named]:
+def _owners(case: ErrorCase, site: WrittenCode, spelled: str) -> list[ItemAtPath]:
     """The type, or a type parameter's bounds. The source's path is surer than rustc's, which may be cut."""
     written = site.path()[:-1] if case.code == "E0599" else []
     for paths in ([written], site.bounds_of(bare_path(spelled)), [bare_path(spelled)]):
         if owners := [
-            Named("::".join(path), found)
+            ItemAtPath("::".join(path), found)
             for path in map(site.in_full, paths)
             for found in [one for one in resolve(case, path) if one.item.kind in OWNERS][:1]
         ]:
@@ -104,12 +104,12 @@ def offered(owner: Found, with_traits: bool = True) -> list[Member]:
     return found
 
 
-def _trait_of(case: Case, member: Member) -> Named | None:
+def _trait_of(case: ErrorCase, member: Member) -> ItemAtPath | None:
     trait = member.source.trait() if member.source and not member.source.std_path else None
     return public(case, trait) if trait else None
 
 
-def _unusable(case: Case, owner: Named, member: Member) -> Iterator[Hint]:
+def _unusable(case: ErrorCase, owner: ItemAtPath, member: Member) -> Iterator[Hint]:
     """The member exists, so something keeps it from this call."""
     found, trait = member.found, _trait_of(case, member)
     if found.is_built and case.offers_import:
@@ -128,7 +128,7 @@ def _unusable(case: Case, owner: Named, member: Member) -> Iterator[Hint]:
 
 
 def _replacements(
-    case: Case, site: Site, name: str, owners: list[Named], available: list[Member]
+    case: ErrorCase, site: WrittenCode, name: str, owners: list[ItemAtPath], available: list[Member]
 ) -> Iterator[Hint]:
     """What the authors say of the name, and our guesses unless they name its successor."""
     was = None
@@ -156,7 +156,7 @@ def _replacements(
 
 
 def _successors(
-    case: Case, owners: list[Named], available: list[Member], successors: frozenset[str]
+    case: ErrorCase, owners: list[ItemAtPath], available: list[Member], successors: frozenset[str]
 ) -> Iterator[Hint]:
     """Those that are members of this type: `Other::new` is not its `new`."""
     holders = {last_segment(one.path) for one in owners}
@@ -168,10 +168,12 @@ def _successors(
         if is_visible(member.found) and any(is_among(path, successors) for path in paths):
             named.setdefault(item.name, member)
     if named:
-        yield from _worded(case, owners, Choice(list(named.values()), [], Grounds.SURE))
+        yield from _worded(case, owners, Shortlist(list(named.values()), [], Grounds.SURE))
 
 
-def _nearest(case: Case, owners: list[Named], wanted: Wanted, available: list[Member]) -> Iterator[Hint]:
+def _nearest(
+    case: ErrorCase, owners: list[ItemAtPath], wanted: Wanted, available: list[Member]
+) -> Iterator[Hint]:
     is_field = case.code in _OF_FIELDS
     scored: dict[str, Guess[Member]] = {}
     for member in available:
@@ -201,11 +203,11 @@ def _nearest(case: Case, owners: list[Named], wanted: Wanted, available: list[Me
         yield from _worded(case, owners, choice)
 
 
-def _names(owners: list[Named]) -> str:
+def _names(owners: list[ItemAtPath]) -> str:
     return " + ".join(last_segment(one.path) for one in owners)
 
 
-def _worded(case: Case, owners: list[Named], choice: Choice[Member]) -> Iterator[Hint]:
+def _worded(case: ErrorCase, owners: list[ItemAtPath], choice: Shortlist[Member]) -> Iterator[Hint]:
     lines = []
     for member in choice.best:
         trait = _trait_of(case, member)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from plugin.hints import hint_text, likely_items
-from plugin.hints.error_case import Case
-from plugin.hints.index_lookup import Named, is_visible
+from plugin.hints.error_case import ErrorCase
+from plugin.hints.index_lookup import ItemAtPath, is_visible
 from plugin.hints.likely_items import Grounds, Guess, Wanted
 from plugin.hints.missing_members import offered
-from plugin.hints.written_code import UNWRAPPING, Site
+from plugin.hints.written_code import UNWRAPPING, WrittenCode
 from plugin.runner.compiler_messages import Hint
 from resolver.api.history.changelog import history, is_among
 from resolver.api.index import MACRO_KINDS, TYPE_KINDS, last_segment
@@ -25,7 +25,7 @@ _MOST_MEMBERS = 4
 class Gap(NamedTuple):
     """`module::name::after…` was written, and there is no such `name`."""
 
-    site: Site
+    site: WrittenCode
     module: str
     name: str
     after: list[str]
@@ -36,7 +36,9 @@ class Gap(NamedTuple):
         return kind == "reexport" or self.site.is_in_use or (kind in MACRO_KINDS) == self.is_macro
 
 
-def hints(case: Case, gap: Gap, pool: list[Named], crate: ApiCrate, lost_module: str = "") -> Iterator[Hint]:
+def hints(
+    case: ErrorCase, gap: Gap, pool: list[ItemAtPath], crate: ApiCrate, lost_module: str = ""
+) -> Iterator[Hint]:
     """`lost_module` is the first module on the way to the name that does not exist either."""
     changes = history(crate, gap.name) or (history(crate, lost_module) if lost_module else [])
     yield from hint_text.changelog(changes)
@@ -62,7 +64,7 @@ def hints(case: Case, gap: Gap, pool: list[Named], crate: ApiCrate, lost_module:
             yield from facts[:_MOST_MEMBERS]
             if facts:
                 return
-    guesses: dict[object, Guess[Named]] = {}
+    guesses: dict[object, Guess[ItemAtPath]] = {}
     for one, bonus, has_members in _candidates(gap, wanted, asked, pool, crate):
         guess = likely_items.guess(wanted, last_segment(one.path), one.found, one, bonus, has_members)
         key = one.found.crate, one.found.number, one.found.stand_in
@@ -80,31 +82,35 @@ def hints(case: Case, gap: Gap, pool: list[Named], crate: ApiCrate, lost_module:
     )
 
 
-def _successors(successors: frozenset[str], pool: list[Named]) -> list[Named]:
+def _successors(successors: frozenset[str], pool: list[ItemAtPath]) -> list[ItemAtPath]:
     owners = {successor.rpartition("::")[0] for successor in successors}
     members = [
-        Named(f"{one.path}::{member.found.item.name}", member.found)
+        ItemAtPath(f"{one.path}::{member.found.item.name}", member.found)
         for one in pool
         if last_segment(one.path) in owners and one.found.item.kind in TYPE_KINDS
         for member in offered(one.found)
     ]
-    named: dict[str, Named] = {}
+    named: dict[str, ItemAtPath] = {}
     for one in sorted((*pool, *members), key=lambda one: one.found.item.kind == "module"):
         if is_among(one.path, successors) and is_visible(one.found):
             named.setdefault(last_segment(one.path), one)
     return list(named.values())
 
 
-def _uses(gap: Gap) -> list[Site]:
+def _uses(gap: Gap) -> list[WrittenCode]:
     """rustc reports a failed import once, and says nothing of the code that depends on it."""
     if not gap.site.is_in_use:
         return [gap.site]
     file = gap.site.file
     mentions = list(re.finditer(rf"\b{re.escape(gap.name)}(?=\(|::)", file.group.origin.source.text))
-    return [site for mention in mentions[:_USES_READ] if not (site := Site(file, mention.start())).is_in_use]
+    return [
+        site
+        for mention in mentions[:_USES_READ]
+        if not (site := WrittenCode(file, mention.start())).is_in_use
+    ]
 
 
-def _members_asked(gap: Gap, uses: list[Site]) -> set[str]:
+def _members_asked(gap: Gap, uses: list[WrittenCode]) -> set[str]:
     """What the code calls on a type that does not exist. The type that has the most of it was meant."""
     if not gap.name[:1].isupper():
         return set()
@@ -113,8 +119,8 @@ def _members_asked(gap: Gap, uses: list[Site]) -> set[str]:
 
 
 def _candidates(
-    gap: Gap, wanted: Wanted, asked: set[str], pool: list[Named], crate: ApiCrate
-) -> Iterator[tuple[Named, float, bool]]:
+    gap: Gap, wanted: Wanted, asked: set[str], pool: list[ItemAtPath], crate: ApiCrate
+) -> Iterator[tuple[ItemAtPath, float, bool]]:
     """Each with what its place and its members add to its points, and whether it has the members asked."""
     is_called = wanted.arguments is not None
     imported = {binding for binding, _ in gap.site.imports()}
@@ -146,7 +152,7 @@ def _candidates(
             # A function may have become a constructor, though hardly of another crate's type.
             if is_called and "::" in gap.module and family(one.found.crate) == family(crate):
                 yield from (
-                    (Named(f"{one.path}::{found.item.name}", found), -0.2, False) for found in members
+                    (ItemAtPath(f"{one.path}::{found.item.name}", found), -0.2, False) for found in members
                 )
         elif kind == "trait" and asked and asked.isdisjoint(m.found.item.name for m in offered(one.found)):
             continue

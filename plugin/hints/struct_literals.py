@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from plugin.hints import hint_text, likely_items
-from plugin.hints.error_case import Case
+from plugin.hints.error_case import ErrorCase
 from plugin.hints.index_lookup import OWNERS, is_visible, resolve
 from plugin.hints.missing_members import offered
 from plugin.runner.compiler_messages import Hint
@@ -15,7 +15,7 @@ _MOST_FIELDS = 12
 _MOST_CONSTRUCTORS = 3
 
 
-def hints(case: Case) -> Iterator[Hint]:
+def hints(case: ErrorCase) -> Iterator[Hint]:
     if not re.match(_FAULT, case.error.message):
         return
     site = case.site(case.primary)

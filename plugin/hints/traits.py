@@ -6,9 +6,9 @@ from functools import cache
 from itertools import islice
 
 from plugin.hints import hint_text
-from plugin.hints.error_case import Case
-from plugin.hints.index_lookup import Named, bare_path, declares, is_visible, public, resolve
-from plugin.hints.written_code import Site
+from plugin.hints.error_case import ErrorCase
+from plugin.hints.index_lookup import ItemAtPath, bare_path, declares, is_visible, public, resolve
+from plugin.hints.written_code import WrittenCode
 from plugin.runner.compiler_messages import Hint
 from resolver.api.index import BLANKET, CONDITIONAL, TYPE_KINDS, Impl, last_segment
 from resolver.api.library import ApiCrate
@@ -22,7 +22,7 @@ _MOST_TRAITS = 2
 _MARKERS = frozenset({"Sized", "Send", "Sync", "Unpin"})
 
 
-def is_imported(case: Case, trait: Named) -> bool:
+def is_imported(case: ErrorCase, trait: ItemAtPath) -> bool:
     name, site = last_segment(trait.path), case.site(case.primary)
     paths = [site.in_full([*path, name] if binding == "*" else path) for binding, path in site.imports()]
     return any(
@@ -30,7 +30,7 @@ def is_imported(case: Case, trait: Named) -> bool:
     )
 
 
-def out_of_scope(case: Case, method: str, spelled: str, owner: Named | None) -> Iterator[Hint]:
+def out_of_scope(case: ErrorCase, method: str, spelled: str, owner: ItemAtPath | None) -> Iterator[Hint]:
     """rustc looks only in crates that the code mentions, skips what is off, and ignores renames."""
     if case.offers_import:
         return
@@ -42,7 +42,9 @@ def out_of_scope(case: Case, method: str, spelled: str, owner: Named | None) -> 
             yield from hint_text.switch_on(f"`{trait.path}`", trait.found.gates)
 
 
-def _candidates(case: Case, method: str, spelled: str, owner: Named | None) -> Iterator[tuple[Named, Impl]]:
+def _candidates(
+    case: ErrorCase, method: str, spelled: str, owner: ItemAtPath | None
+) -> Iterator[tuple[ItemAtPath, Impl]]:
     for key, dependency in case.dependencies.items():
         for found in (one for part in with_relatives(dependency) for one in _declaring(part, method)):
             trait = public(case, found)
@@ -57,7 +59,7 @@ def _candidates(case: Case, method: str, spelled: str, owner: Named | None) -> I
                 yield trait, impl
 
 
-def crates_in_use(case: Case, site: Site, owner: Named | None) -> list[ApiCrate]:
+def crates_in_use(case: ErrorCase, site: WrittenCode, owner: ItemAtPath | None) -> list[ApiCrate]:
     """Those that the code takes a trait from, by an import or as the owner."""
     found = [one for _, path in site.imports() for one in resolve(case, site.in_full(path))]
     crates = [one.crate for one in found if one.item.kind == "trait" or one.item.name == "prelude"]
@@ -66,7 +68,7 @@ def crates_in_use(case: Case, site: Site, owner: Named | None) -> list[ApiCrate]
     return [crate for crate in dict.fromkeys(crates) if not crate.is_std]
 
 
-def extending(crates: list[ApiCrate], spelled: str, owner: Named | None) -> list[Member]:
+def extending(crates: list[ApiCrate], spelled: str, owner: ItemAtPath | None) -> list[Member]:
     """The methods that these crates' traits may give a type which is known only by its name or its bound."""
     found = []
     for crate in crates:
@@ -82,7 +84,7 @@ def _traits(crate: ApiCrate) -> list[Found]:
     return [one for one in owners if one.item.kind == "trait" and is_visible(one)]
 
 
-def _covering(trait: Found, spelled: str, owner: Named | None) -> Impl | None:
+def _covering(trait: Found, spelled: str, owner: ItemAtPath | None) -> Impl | None:
     index = trait.crate.index
     impls = map(index.impl, index.impls_by_trait.get(trait.number, ()))
     return next((impl for impl in impls if _may_cover(trait.crate, impl, spelled, owner)), None)
@@ -96,7 +98,7 @@ def _declaring(crate: ApiCrate, method: str) -> list[Found]:
     )
 
 
-def _may_cover(crate: ApiCrate, impl: Impl, spelled: str, owner: Named | None) -> bool:
+def _may_cover(crate: ApiCrate, impl: Impl, spelled: str, owner: ItemAtPath | None) -> bool:
     if not impl.flags & BLANKET:
         if re.match(r"\((?!dyn )", spelled):
             return bool(re.search(r" for \(", impl.header))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from plugin.hints import hint_text, likely_items
-from plugin.hints.error_case import Case
+from plugin.hints.error_case import ErrorCase
 from plugin.hints.index_lookup import bare_path, is_visible, public, type_spelled
 from plugin.runner.compiler_messages import Hint
 from resolver.api.index import BLANKET, TYPE_KINDS, UNNAMEABLE
@@ -18,7 +18,7 @@ _UNMET = r"the trait `(?P<trait>[^`]+)` is not implemented for (?:[\w ]+ )?`(?P<
 _MOST_TYPES = 6
 
 
-def hints(case: Case) -> Iterator[Hint]:
+def hints(case: ErrorCase) -> Iterator[Hint]:
     unmet = re.search(_UNMET, case.words) if case.code == "E0277" else None
     if not unmet:
         return
@@ -59,7 +59,7 @@ def _is_of(one: type_members.Implementation, trait: Found) -> bool:
     return any(start.partition("_")[0] == family(trait.crate) for start in starts)
 
 
-def implementors(case: Case, trait: Found, wanted: str) -> list[str]:
+def implementors(case: ErrorCase, trait: Found, wanted: str) -> list[str]:
     """Those that rustc left out, the most like the failing type first."""
     scored: dict[Found, float] = {}
     for one in type_members.implementors(trait):

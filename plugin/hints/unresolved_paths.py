@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from plugin.hints import examples, hint_text, renamed, unmet_bounds
-from plugin.hints.error_case import Case
+from plugin.hints.error_case import ErrorCase
 from plugin.hints.index_lookup import (
-    Named,
+    ItemAtPath,
     contents,
     declares,
     descend,
@@ -16,7 +16,7 @@ from plugin.hints.index_lookup import (
     surface,
 )
 from plugin.hints.renamed import Gap
-from plugin.hints.written_code import Site
+from plugin.hints.written_code import WrittenCode
 from plugin.runner.compiler_messages import Hint
 from resolver.api.index import MACRO_KINDS, last_segment
 from resolver.api.library import ApiCrate
@@ -32,7 +32,7 @@ _MOST_PLACES = 3
 _MOST_IMPORTS = 12  # of one group
 
 
-def hints(case: Case) -> Iterator[Hint]:
+def hints(case: ErrorCase) -> Iterator[Hint]:
     if case.code in _CODES or re.match(_MACRO, case.error.message):
         for span in case.error.spans:
             if span.is_primary and span.text:
@@ -41,7 +41,7 @@ def hints(case: Case) -> Iterator[Hint]:
         yield from _feature_in_message(case)
 
 
-def _at(case: Case, site: Site) -> Iterator[Hint]:
+def _at(case: ErrorCase, site: WrittenCode) -> Iterator[Hint]:
     written = site.path()
     path = site.in_full(written)
     if not path or path[0] in ("crate", "self", "super", "Self"):
@@ -53,7 +53,7 @@ def _at(case: Case, site: Site) -> Iterator[Hint]:
         yield from _unimported(case, Gap(site, "", path[0], path[1:], is_macro))
 
 
-def _feature_in_message(case: Case) -> Iterator[Hint]:
+def _feature_in_message(case: ErrorCase) -> Iterator[Hint]:
     """A dependency's macro may itself complain that a feature is off."""
     for feature in re.findall(r"[`'\"]([\w-]+)[`'\"] feature", case.error.message):
         call = list(case.primary.outwards())[-1]
@@ -64,9 +64,11 @@ def _feature_in_message(case: Case) -> Iterator[Hint]:
             yield from hint_text.feature_of(crate, feature)
 
 
-def _in_crate(case: Case, site: Site, path: list[str], root: Found, is_macro: bool) -> Iterator[Hint]:
+def _in_crate(
+    case: ErrorCase, site: WrittenCode, path: list[str], root: Found, is_macro: bool
+) -> Iterator[Hint]:
     found, length = descend(root, path[1:])
-    reached, missing = Named("::".join(path[: length + 1]), found[0]), path[length + 1 :]
+    reached, missing = ItemAtPath("::".join(path[: length + 1]), found[0]), path[length + 1 :]
     if is_macro and not missing:
         reached = _macro_that_is_off(case, reached) or reached
     if not reached.found.is_built:
@@ -80,18 +82,18 @@ def _in_crate(case: Case, site: Site, path: list[str], root: Found, is_macro: bo
             yield from _moved(case, gap, reached, root)
 
 
-def _macro_that_is_off(case: Case, named: Named) -> Named | None:
+def _macro_that_is_off(case: ErrorCase, named: ItemAtPath) -> ItemAtPath | None:
     """A derive has the name of its trait, which hides it from a look-up."""
     *outer, name = named.path.split("::")
     for module in resolve(case, outer):
         for export in module.crate.index.scopes.get(module.number, {}).get(name, ()):
             for found in Walk().export(module, export):
                 if not found.is_built and found.item.kind in (*MACRO_KINDS, "reexport"):
-                    return Named(named.path, found)
+                    return ItemAtPath(named.path, found)
     return None
 
 
-def _moved(case: Case, gap: Gap, module: Named, root: Found) -> Iterator[Hint]:
+def _moved(case: ErrorCase, gap: Gap, module: ItemAtPath, root: Found) -> Iterator[Hint]:
     """`module` is the part of the path that exists."""
     everything = surface(module.path.partition("::")[0], root.crate)
     same = _named_so(case, gap, everything)
@@ -124,7 +126,7 @@ def _moved(case: Case, gap: Gap, module: Named, root: Found) -> Iterator[Hint]:
         yield from renamed.hints(case, gap, pool, root.crate, lost_module)
 
 
-def _unimported(case: Case, gap: Gap) -> Iterator[Hint]:
+def _unimported(case: ErrorCase, gap: Gap) -> Iterator[Hint]:
     is_variable = gap.name[:1].islower() and not (gap.after or gap.is_macro) and gap.site.arguments() is None
     if is_variable or case.offers_import:
         return
@@ -137,7 +139,7 @@ def _unimported(case: Case, gap: Gap) -> Iterator[Hint]:
             yield from renamed.hints(case, gap, surface(key, crate), crate)
 
 
-def _in_dependencies(case: Case, gap: Gap, crates: dict[str, ApiCrate]) -> list[Named]:
+def _in_dependencies(case: ErrorCase, gap: Gap, crates: dict[str, ApiCrate]) -> list[ItemAtPath]:
     pool = [
         one
         for key, crate in crates.items()
@@ -150,7 +152,7 @@ def _in_dependencies(case: Case, gap: Gap, crates: dict[str, ApiCrate]) -> list[
     return whole or (same if not gap.module and gap.name[:1].isupper() else [])
 
 
-def _named_so(case: Case, gap: Gap, pool: list[Named]) -> list[Named]:
+def _named_so(case: ErrorCase, gap: Gap, pool: list[ItemAtPath]) -> list[ItemAtPath]:
     """The likeliest first: those that are built, in a module like the one that was written."""
     same = [one for one in pool if one.path.endswith(f"::{gap.name}")]
     same = [(gap.is_macro and _macro_that_is_off(case, one)) or one for one in same]
@@ -158,7 +160,7 @@ def _named_so(case: Case, gap: Gap, pool: list[Named]) -> list[Named]:
     return [*{one.path: one for one in same if gap.admits(one.found)}.values()][:_MOST_PLACES]
 
 
-def _place(case: Case, one: Named, why: str) -> Iterator[Hint]:
+def _place(case: ErrorCase, one: ItemAtPath, why: str) -> Iterator[Hint]:
     yield from hint_text.use_line(case, one, why)
     if not one.found.is_built:
         yield from hint_text.switch_on(f"`{one.path}`", one.found.gates)

@@ -1,4 +1,4 @@
-"""The process that finds hints. It reads a `Job`, and prints each hint as soon as it has it."""
+"""The process that finds hints. It reads a `HintJob`, and prints each hint as soon as it has it."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 
 from expander.stack import with_deep_stack
 from plugin.hints import (
-    Job,
+    HintJob,
     macro_errors,
     missing_members,
     struct_literals,
@@ -19,16 +19,16 @@ from plugin.hints import (
     unresolved_paths,
     wrong_calls,
 )
-from plugin.hints.error_case import Case
+from plugin.hints.error_case import ErrorCase
 from plugin.runner.compiler_messages import Hint
 from resolver.cargo.confinement import confine
 
 _SECONDS_FOR_MACROS = 2.0  # each expansion reads a whole file
 
 
-def _serve(job: Job) -> None:
+def _serve(job: HintJob) -> None:
     confine(job.confinement)
-    cases = {number: Case(error, job) for number, error in job.errors.items()}
+    cases = {number: ErrorCase(error, job) for number, error in job.errors.items()}
     # Macros need no index, so they have the first turn, and the last if that was too short.
     unexpanded, until = deque(cases), time.monotonic() + _SECONDS_FOR_MACROS
     while unexpanded and time.monotonic() < until:
@@ -47,7 +47,7 @@ def _serve(job: Job) -> None:
         _apply(macro_errors.hints, number, cases[number])
 
 
-def _apply(rule: Callable[[Case], Iterator[Hint]], number: int, case: Case) -> None:
+def _apply(rule: Callable[[ErrorCase], Iterator[Hint]], number: int, case: ErrorCase) -> None:
     """One rule's failure costs only its own hints."""
     try:
         for hint in rule(case):

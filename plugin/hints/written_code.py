@@ -14,7 +14,7 @@ UNWRAPPING = ("unwrap", "expect")
 _PATHS = ("path", "type_path", "use_tree")
 
 
-class Site:
+class WrittenCode:
     """`nodes` lead from the file down to `token`, the one at the offset."""
 
     def __init__(self, file: Body, offset: int) -> None:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from plugin.hints import hint_text
-from plugin.hints.error_case import Case
-from plugin.runner.compiler_messages import Hint, Span
+from plugin.hints.error_case import ErrorCase
+from plugin.runner.compiler_messages import DiagnosticSpan, Hint
 from resolver.api.index import ApiItem
 from resolver.api.read.path_walk import Found
 from resolver.cargo.layout import package_folder
@@ -14,7 +14,7 @@ from resolver.cargo.layout import package_folder
 _CODES = r"E0(050|053|057|061|107|195|271|276|277|28[234]|308|593|631)"  # of arguments, generics and bounds
 
 
-def hints(case: Case) -> Iterator[Hint]:
+def hints(case: ErrorCase) -> Iterator[Hint]:
     if not re.fullmatch(_CODES, case.code or ""):
         return
     for span in case.spans():
@@ -25,7 +25,7 @@ def hints(case: Case) -> Iterator[Hint]:
             return
 
 
-def _function_at(case: Case, span: Span) -> Found | None:
+def _function_at(case: ErrorCase, span: DiagnosticSpan) -> Found | None:
     path = case.path_of(span)
     folder = package_folder(path) if span.text and os.path.isfile(path) else None
     package = case.library.workspace.packages.in_folder(folder) if folder and folder != case.package else None

@@ -11,7 +11,7 @@ from plugin.operation import Arg, Context, Operation, Printed
 from plugin.table import MODEL_BUDGET, table
 from resolver.cargo import BuildOptions, Workspace, cache_dir, cargo_home, inventory
 from resolver.cargo.inputs import list_names
-from resolver.cargo.inventory import Entry
+from resolver.cargo.inventory import CacheEntry
 from resolver.cargo.store import sweep_once
 from resolver.cargo.verify import Check, verify
 
@@ -42,7 +42,7 @@ class CacheResult(NamedTuple):
     totals: tuple[Total, ...] = ()
     workspaces: tuple[str, ...] = ()
     unreadable_workspaces: tuple[str, ...] = ()
-    entries: tuple[Entry, ...] = ()  # list: all of ours; prune: those removed
+    entries: tuple[CacheEntry, ...] = ()  # list: all of ours; prune: those removed
     cargo_crates: tuple[str, ...] = ()  # list: what Cargo has, as `<name>-<version>`
     dry_run: bool = False
     checks: tuple[Check, ...] = ()
@@ -61,8 +61,8 @@ def _cargos(area: str) -> list[str]:
     ]
 
 
-def _totals(entries: list[Entry]) -> tuple[Total, ...]:
-    kinds: dict[str, list[Entry]] = {}
+def _totals(entries: list[CacheEntry]) -> tuple[Total, ...]:
+    kinds: dict[str, list[CacheEntry]] = {}
     for entry in entries:
         kinds.setdefault(entry.kind, []).append(entry)
     return tuple(

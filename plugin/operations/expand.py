@@ -2,24 +2,24 @@
 
 from expander.stack import with_deep_stack
 from grammar.lexer import LexError
-from plugin.expanding.driver import Subject, normalized
+from plugin.expanding.driver import Driver, normalized
 from plugin.expanding.request import Request
-from plugin.expanding.result import Result
+from plugin.expanding.result import ExpandResult
 from plugin.operation import Context, Operation, Printed
 
 
-def run(request: Request, context: Context) -> Result:
+def run(request: Request, context: Context) -> ExpandResult:
     return with_deep_stack(lambda: _run(normalized(request, context.cwd), context))
 
 
-def _run(request: Request, context: Context) -> Result:
+def _run(request: Request, context: Context) -> ExpandResult:
     if request.proc_macros:
         from plugin.expanding.from_compiler import ask_compiler
 
         return ask_compiler(request, context)
-    subject = Subject(request, context, keeps_steps=request.trace or request.html is not None)
+    driver = Driver(request, context, keeps_steps=request.trace or request.html is not None)
     try:
-        result = Result(subject, subject.expand())
+        result = ExpandResult(driver, driver.expand())
     except LexError as error:
         from plugin.expanding.terminal_text import unreadable
 
@@ -31,13 +31,13 @@ def _run(request: Request, context: Context) -> Result:
     return result
 
 
-def printed(result: Result) -> Printed:
+def printed(result: ExpandResult) -> Printed:
     shown = _printed(result)
     is_unterminated = result.request.code is not None and not shown.stdout.endswith("\n")
     return shown._replace(stdout=shown.stdout + "\n") if is_unterminated else shown
 
 
-def _printed(result: Result) -> Printed:
+def _printed(result: ExpandResult) -> Printed:
     if result.is_plain():
         return Printed(result.text, is_rust=True)
     from plugin.expanding.terminal_text import for_terminal
@@ -45,13 +45,13 @@ def _printed(result: Result) -> Printed:
     return for_terminal(result)
 
 
-def text(result: Result) -> str:
+def text(result: ExpandResult) -> str:
     from plugin.expanding.model_text import for_model
 
     return for_model(result)
 
 
-def as_data(result: Result) -> list[object]:
+def as_data(result: ExpandResult) -> list[object]:
     from plugin.expanding.json_data import report_of
 
     return [report_of(result)]

@@ -22,7 +22,7 @@ class Request(NamedTuple):
     offline: api.Offline = False
 
 
-def run(request: Request, context: Context) -> read.Answers:
+def run(request: Request, context: Context) -> read.ReadResult:
     view: View = "source" if request.source else "overview"
     shared = {name: value for name, value in request._asdict().items() if name not in ("item", "source")}
     return read.run(read.Request((request.item,), view, **shared), context)

@@ -43,7 +43,7 @@ class Request(NamedTuple):
     offline: api.Offline = False
 
 
-class Answers(NamedTuple):
+class ReadResult(NamedTuple):
     answers: tuple[ItemAnswer | NoAnswer, ...]
     view: View
     from_line: int
@@ -53,7 +53,7 @@ class Answers(NamedTuple):
         return all(isinstance(answer, ItemAnswer) for answer in self.answers)
 
 
-def run(request: Request, context: Context) -> Answers:
+def run(request: Request, context: Context) -> ReadResult:
     def answer(item: str) -> ItemAnswer | NoAnswer:
         try:
             return api.ask(request, context, lambda library: read(library, item, request.view))
@@ -62,10 +62,10 @@ def run(request: Request, context: Context) -> Answers:
                 raise
             return NoAnswer(item, str(error), is_unavailable=isinstance(error, DownloadFailed))
 
-    return Answers(tuple(map(answer, request.item)), request.view, request.from_line)
+    return ReadResult(tuple(map(answer, request.item)), request.view, request.from_line)
 
 
-def text(result: Answers) -> str:
+def text(result: ReadResult) -> str:
     """The answers share the budget, and what a short one leaves goes to the longer ones."""
 
     def rendered(answer: ItemAnswer | NoAnswer, budget: int | None) -> str:
@@ -83,7 +83,7 @@ def text(result: Answers) -> str:
     return "\n\n".join(texts)
 
 
-def printed(result: Answers) -> Printed:
+def printed(result: ReadResult) -> Printed:
     found = [
         render(one, result.view, None, result.from_line)
         for one in result.answers

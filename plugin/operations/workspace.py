@@ -9,7 +9,7 @@ from plugin.operation import Arg, Context, Operation, Printed
 from plugin.project_folder import ManifestPath, start_of
 from plugin.table import MODEL_BUDGET, table
 from resolver.cargo import BuildOptions, Workspace
-from resolver.cargo.packages import Package, Role, Use
+from resolver.cargo.packages import DirectDependency, Package, Role
 from resolver.cargo.platforms import host_triple
 from resolver.cargo.versions import LOCKED, MEMBER, lockfile_path
 
@@ -44,7 +44,7 @@ class PackageInfo(NamedTuple):
     role: Role
     reason: str
     on_disk: bool
-    used_by: tuple[Use, ...]
+    used_by: tuple[DirectDependency, ...]
     features: tuple[str, ...]  # those that are on
     other_features: tuple[str, ...]
     targets: tuple[TargetInfo, ...]  # of members

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from plugin.operation import Context
 from plugin.runner import process
 from plugin.runner.capture import Excerpt
-from plugin.runner.compiler_messages import BuildMessages, Diagnostic, cargo_error
+from plugin.runner.compiler_messages import BuildMessages, CompilerDiagnostic, cargo_error
 from plugin.runner.flags import COMPILING
 from plugin.runner.guard import Command, Option
 from plugin.runner.libtest import Harness, Tests
@@ -28,7 +28,7 @@ class CargoResult(NamedTuple):
     built: bool | None  # whether compiling succeeded; None if it did not begin or end
     errors: int
     warnings: int
-    diagnostics: tuple[Diagnostic, ...]
+    diagnostics: tuple[CompilerDiagnostic, ...]
     tests: Tests | None
     root: str | None  # what relative paths start from, when that is not the working folder
     stdout: str  # without the compiler's messages
@@ -115,7 +115,7 @@ def run_once(
     )
 
 
-def _root(diagnostics: list[Diagnostic], tests: Tests | None, cwd: str) -> str | None:
+def _root(diagnostics: list[CompilerDiagnostic], tests: Tests | None, cwd: str) -> str | None:
     """Cargo's paths start from the workspace's root, which it does not name."""
     files = [(os.path.dirname(d.manifest_path), d.file) for d in diagnostics if d.manifest_path]
     files += [(cwd, failure.file) for failure in tests.failures] if tests else []

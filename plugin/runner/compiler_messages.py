@@ -13,15 +13,15 @@ _SUMMARY = r"aborting due to|\d+ warnings? emitted"
 _PACKAGE_ID = rb'"package_id":"[^"]*"'
 
 
-class Expansion(NamedTuple):
+class MacroCallSite(NamedTuple):
     """The macro call that produced a span."""
 
     macro: str
-    call: "Span"
-    definition: "Span | None"
+    call: "DiagnosticSpan"
+    definition: "DiagnosticSpan | None"
 
 
-class Span(NamedTuple):
+class DiagnosticSpan(NamedTuple):
     """Lines and columns count from 1, columns in characters. Bytes count in the file as it is saved."""
 
     file: str  # relative to the workspace's root for its members, absolute otherwise
@@ -36,13 +36,13 @@ class Span(NamedTuple):
     text: tuple[str, ...]  # the whole source lines
     replacement: str | None  # empty means delete
     applicability: str | None
-    expansion: Expansion | None
+    expansion: MacroCallSite | None
 
     @property
     def place(self) -> str:
         return f"{self.file}:{self.line}:{self.column}"
 
-    def outwards(self) -> Iterator["Span"]:
+    def outwards(self) -> Iterator["DiagnosticSpan"]:
         """This span, then each macro call that led to it."""
         span = self
         yield span
@@ -56,7 +56,7 @@ class Note(NamedTuple):
 
     level: str
     message: str
-    spans: tuple[Span, ...]
+    spans: tuple[DiagnosticSpan, ...]
 
 
 class Hint(NamedTuple):
@@ -76,7 +76,7 @@ class Hint(NamedTuple):
     text: str
 
 
-class Diagnostic(NamedTuple):
+class CompilerDiagnostic(NamedTuple):
     level: str
     code: str | None
     message: str
@@ -84,7 +84,7 @@ class Diagnostic(NamedTuple):
     file: str | None = None
     line: int | None = None
     column: int | None = None
-    spans: tuple[Span, ...] = ()
+    spans: tuple[DiagnosticSpan, ...] = ()
     children: tuple[Note, ...] = ()
     package_id: str | None = None
     manifest_path: str | None = None
@@ -92,7 +92,7 @@ class Diagnostic(NamedTuple):
     hints: tuple[Hint, ...] = ()
 
     @property
-    def primary(self) -> Span | None:
+    def primary(self) -> DiagnosticSpan | None:
         return next((span for span in self.spans if span.is_primary), None)
 
 
@@ -104,7 +104,7 @@ class BuildMessages:
         self.counts = {"error": 0, "warning": 0}
         self._keep_json = keep_json
         self._seen: set[int] = set()
-        self._diagnostics: list[Diagnostic] = []
+        self._diagnostics: list[CompilerDiagnostic] = []
 
     def read(self, block: bytes) -> tuple[bytes, bytes]:
         """Takes whole lines. Gives the compiler's own text, and what is not Cargo's: the program's output."""
@@ -127,7 +127,7 @@ class BuildMessages:
                     other.append(line)  # cut short by a timeout, or printed by a proc macro
         return b"".join(rendered), b"".join(other)
 
-    def diagnostics(self) -> list[Diagnostic]:
+    def diagnostics(self) -> list[CompilerDiagnostic]:
         """Errors first, then by place, so that the order does not depend on which target finished first."""
         return sorted(self._diagnostics, key=_order)
 
@@ -136,7 +136,7 @@ class BuildMessages:
         level = message["level"].partition(":")[0]  # "error: internal compiler error"
         if level not in self.counts or (not message["spans"] and re.match(_SUMMARY, message["message"])):
             return ""
-        found = Diagnostic(
+        found = CompilerDiagnostic(
             level,
             message["code"] and message["code"]["code"],
             message["message"],
@@ -161,7 +161,7 @@ class BuildMessages:
         return found.rendered
 
 
-def own_span(span: Span, diagnostic: Diagnostic) -> Span:
+def own_span(span: DiagnosticSpan, diagnostic: CompilerDiagnostic) -> DiagnosticSpan:
     """The first span on the way out of macros that is in the user's code, or else the outermost."""
     package = os.path.join(os.path.dirname(diagnostic.manifest_path or ""), "")
     for candidate in span.outwards():
@@ -172,13 +172,13 @@ def own_span(span: Span, diagnostic: Diagnostic) -> Span:
     return candidate
 
 
-def cargo_error(stderr: str) -> Diagnostic | None:
+def cargo_error(stderr: str) -> CompilerDiagnostic | None:
     """Cargo's own first error, such as a broken manifest or a failed build script."""
     found = re.search(r"(?m)^error(?:\[\w+\])?: (.*)(?:\n\s*--> (.+?)(?::(\d+):(\d+))?$)?", stderr)
     if not found:
         return None
     message, file, line, column = found.groups()
-    return Diagnostic(
+    return CompilerDiagnostic(
         "error",
         None,
         message,
@@ -189,7 +189,7 @@ def cargo_error(stderr: str) -> Diagnostic | None:
     )
 
 
-def _order(diagnostic: Diagnostic) -> tuple[Any, ...]:
+def _order(diagnostic: CompilerDiagnostic) -> tuple[Any, ...]:
     """Also its identity: each target repeats a diagnostic, and so does a macro that uses a value twice."""
     calls = own_span(diagnostic.primary, diagnostic).outwards() if diagnostic.primary else ()
     labels = {(own_span(span, diagnostic).place, span.label or "") for span in diagnostic.spans}
@@ -206,12 +206,12 @@ def _order(diagnostic: Diagnostic) -> tuple[Any, ...]:
     )
 
 
-def _span(data: dict[str, Any], depth: int = 0) -> Span:
+def _span(data: dict[str, Any], depth: int = 0) -> DiagnosticSpan:
     expansion = data["expansion"]
     # A recursive macro nests as deep as its recursion: the first steps and the user's call say it all.
     while expansion and depth >= 16 and expansion["span"]["expansion"]:
         expansion = expansion["span"]["expansion"]
-    return Span(
+    return DiagnosticSpan(
         data["file_name"],
         data["line_start"],
         data["column_start"],
@@ -225,7 +225,7 @@ def _span(data: dict[str, Any], depth: int = 0) -> Span:
         data["suggested_replacement"],
         data["suggestion_applicability"],
         expansion
-        and Expansion(
+        and MacroCallSite(
             expansion["macro_decl_name"],
             _span(expansion["span"], depth + 1),
             expansion["def_site_span"] and _span(expansion["def_site_span"], depth + 1),

@@ -9,7 +9,7 @@ from grammar.wording import counted
 from plugin.operation import Printed
 from plugin.runner.capture import clip, plain, streams_text, where_is_the_rest
 from plugin.runner.cargo import CargoResult
-from plugin.runner.compiler_messages import Diagnostic, Note, Span, own_span
+from plugin.runner.compiler_messages import CompilerDiagnostic, DiagnosticSpan, Note, own_span
 from plugin.runner.flags import COMPILING
 from plugin.runner.libtest import FailedTest
 from plugin.runner.process import ending
@@ -149,7 +149,7 @@ def _entry(heading: Sequence[str | None], message: str, details: Sequence[str]) 
     return _Entry(" ".join(filter(None, (*heading, clip(first, 400)))), clip(body, _DETAILS_LIMIT))
 
 
-def _place(record: Diagnostic | FailedTest) -> str:
+def _place(record: CompilerDiagnostic | FailedTest) -> str:
     return ":".join(str(part) for part in (record.file, record.line, record.column) if part)
 
 
@@ -174,7 +174,7 @@ def _focused(message: str) -> str:
     return message.replace(found[0], f"  left: {left}\n right: {right}")
 
 
-def _diagnostics(diagnostics: Sequence[Diagnostic]) -> list[_Entry]:
+def _diagnostics(diagnostics: Sequence[CompilerDiagnostic]) -> list[_Entry]:
     """One mistake often makes several errors, so a long note or a hint is given once."""
     entries: list[_Entry] = []
     said: set[str] = set()
@@ -200,7 +200,7 @@ def _diagnostics(diagnostics: Sequence[Diagnostic]) -> list[_Entry]:
     return entries
 
 
-def _telling(diagnostic: Diagnostic) -> list[Note]:
+def _telling(diagnostic: CompilerDiagnostic) -> list[Note]:
     """Where the name is right and only its trait is not imported, a similar name would mislead."""
     notes = [note for note in diagnostic.children if not re.match(_BOILERPLATE, note.message)]
     if any("implemented but not in scope" in note.message for note in notes):
@@ -212,7 +212,7 @@ def _has_edit(note: Note) -> bool:
     return any(span.replacement is not None for span in note.spans)
 
 
-def _labels(diagnostic: Diagnostic) -> Iterator[str]:
+def _labels(diagnostic: CompilerDiagnostic) -> Iterator[str]:
     if not (primary := diagnostic.primary):
         return
     own = own_span(primary, diagnostic)
@@ -230,9 +230,9 @@ def _labels(diagnostic: Diagnostic) -> Iterator[str]:
         yield f"in {macro}, called at {call.place}{source}"
 
 
-def _note(note: Note, diagnostic: Diagnostic) -> Iterator[str]:
+def _note(note: Note, diagnostic: CompilerDiagnostic) -> Iterator[str]:
     message = "\n  ".join(clip(line, 400) for line in clip(note.message.strip(), 1500).splitlines())
-    edits: dict[tuple[str, int, int], list[Span]] = {}  # several for one place are alternatives
+    edits: dict[tuple[str, int, int], list[DiagnosticSpan]] = {}  # several for one place are alternatives
     for span in note.spans:
         if span.replacement is not None:
             edits.setdefault((span.file, span.byte_start, span.byte_end), []).append(span)
@@ -249,7 +249,7 @@ def _note(note: Note, diagnostic: Diagnostic) -> Iterator[str]:
             yield f"  {_quote(span, diagnostic)}: {clip(span.label, 400)}"
 
 
-def _edit(choices: list[Span], diagnostic: Diagnostic) -> str:
+def _edit(choices: list[DiagnosticSpan], diagnostic: CompilerDiagnostic) -> str:
     span = choices[0]
     new = _some([f"`{clip((choice.replacement or '').strip() or ' ', 500)}`" for choice in choices], " or ")
     if span.byte_start == span.byte_end:
@@ -264,13 +264,13 @@ def _some(parts: list[str], separator: str) -> str:
     return separator.join([*parts[:_EDITS_SHOWN], *more])
 
 
-def _where(span: Span, diagnostic: Diagnostic) -> str:
+def _where(span: DiagnosticSpan, diagnostic: CompilerDiagnostic) -> str:
     if span.file == diagnostic.file:
         return f"{span.line}:{span.column}"
     return re.sub(_LIBRARY_FOLDER, "", span.place)
 
 
-def _quote(span: Span, diagnostic: Diagnostic) -> str:
+def _quote(span: DiagnosticSpan, diagnostic: CompilerDiagnostic) -> str:
     """A span's place and its code. Of a long one, its start and where it ends."""
     where = _where(span, diagnostic)
     if not span.text:
@@ -281,7 +281,7 @@ def _quote(span: Span, diagnostic: Diagnostic) -> str:
     return f"{where} `{code}`" if code else where
 
 
-def _source_line(span: Span) -> str:
+def _source_line(span: DiagnosticSpan) -> str:
     line = span.text[0] if span.text else ""
     start = max(0, span.column - 80) if len(line) > 200 else 0
     return "…" * bool(start) + line[start : start + 200].strip() + "…" * (len(line) > start + 200)

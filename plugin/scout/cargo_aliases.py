@@ -7,7 +7,7 @@ from functools import partial
 
 from plugin.runner import flags
 from plugin.runner.guard import guard
-from plugin.scout.recipe import Call, Declared, Folder, appended, recipe, strings, table
+from plugin.scout.recipe import Declared, Folder, RecipeCall, appended, recipe, strings, table
 
 
 def collect(folder: Folder) -> Iterator[Declared]:
@@ -29,8 +29,8 @@ def collect(folder: Folder) -> Iterator[Declared]:
         yield Declared(found, shlex.join(["cargo", *expansion]), partial(_bind, folder, name, expansion))
 
 
-def _bind(folder: Folder, name: str, expansion: list[str], arguments: Sequence[str]) -> Call:
+def _bind(folder: Folder, name: str, expansion: list[str], arguments: Sequence[str]) -> RecipeCall:
     """The alias is the project's own, but what a caller adds to it meets the guard."""
     if flags.ABBREVIATIONS.get(expansion[0], expansion[0]) in flags.SUBCOMMANDS:
         guard([expansion[0], *["--"] * ("--" in expansion), *arguments], folder.root)
-    return Call(["cargo", name, *arguments], appended(shlex.join(["cargo", *expansion]), arguments))
+    return RecipeCall(["cargo", name, *arguments], appended(shlex.join(["cargo", *expansion]), arguments))

@@ -14,7 +14,7 @@ from plugin.runner.path_search import find_program
 from plugin.runner.toolchain import COMPONENTS
 from plugin.scout import cargo_aliases
 from plugin.scout.quoting import inert
-from plugin.scout.recipe import Call, Declared, Folder, marked, recipe, relative, strings, table
+from plugin.scout.recipe import Declared, Folder, RecipeCall, marked, recipe, relative, strings, table
 from resolver.cargo.inputs import Table
 from resolver.cargo.store import cargo_home
 
@@ -156,7 +156,7 @@ def _is_missing(program: str, folder: Folder) -> bool:
     return program not in COMPONENTS and not find_program(program, programs)
 
 
-def _bind(makefile: _Makefile, name: str, arguments: Sequence[str]) -> Call:
+def _bind(makefile: _Makefile, name: str, arguments: Sequence[str]) -> RecipeCall:
     text = " ".join(marked(inert(argument, "cargo-make pastes it into a script")) for argument in arguments)
     scripts, reached = [], [name]
     for each in reached:  # every task on the way gets the same arguments
@@ -165,7 +165,7 @@ def _bind(makefile: _Makefile, name: str, arguments: Sequence[str]) -> Call:
         inner = _names(task.get("dependencies")) + _names(task.get("run_task"))
         reached += [other for other in dict.fromkeys(inner) if other not in reached]
     pasted = re.sub(r"""['"]?\$\{?(@|\*|\d|CARGO_MAKE_TASK_ARGS)\}?['"]?""", text, "\n".join(scripts))
-    return Call(["cargo", "make", "--disable-check-for-updates", name, *arguments], pasted)
+    return RecipeCall(["cargo", "make", "--disable-check-for-updates", name, *arguments], pasted)
 
 
 def _each(value: Any) -> list[Any]:

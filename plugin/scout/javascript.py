@@ -9,7 +9,7 @@ from typing import Any
 
 from grammar.errors import InputError
 from plugin.scout.quoting import inert, inert_in_double_quotes
-from plugin.scout.recipe import Call, Declared, Folder, appended, recipe
+from plugin.scout.recipe import Declared, Folder, RecipeCall, appended, recipe
 from plugin.scout.settings import RUNNERS
 
 _LOCKFILES = {
@@ -70,14 +70,14 @@ def collect_tasks(folder: Folder) -> Iterator[Declared]:
         return
 
 
-def _bind(argv: list[str], script: str, arguments: Sequence[str]) -> Call:
+def _bind(argv: list[str], script: str, arguments: Sequence[str]) -> RecipeCall:
     arguments = arguments[1:] if arguments and arguments[0] == "--" else arguments  # a habit from npm
     if argv[0] != "npm":  # deno and older releases of pnpm only put double quotes around each
         for argument in arguments:
             check = inert if argv[0] == "bun" else inert_in_double_quotes
             check(argument, f"{argv[0]} adds it to a shell command")
     separator = ["--"] if argv[0] == "npm" and arguments else []
-    return Call([*argv, *separator, *arguments], appended(script, arguments))
+    return RecipeCall([*argv, *separator, *arguments], appended(script, arguments))
 
 
 def _runner(package: dict[str, Any], folder: Folder) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from grammar.errors import InputError
 from plugin.runner.guard import RefusedError
 from plugin.scout.quoting import POSIX_SHELL, PROBE, UNQUOTABLE, is_inert, quoted
-from plugin.scout.recipe import Call, Declared, Folder, marked, recipe, relative
+from plugin.scout.recipe import Declared, Folder, RecipeCall, marked, recipe, relative
 
 _STRING = r"""'''.*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\"|```.*?```|'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`"""
 _TOKEN = re.compile(
@@ -282,7 +282,7 @@ def _is_for_posix_shell(found: _Recipe) -> bool:
     return "script" not in found.attributes and bool(re.search(POSIX_SHELL, shell))
 
 
-def _bind(recipes: dict[str, _Recipe], name: str, arguments: Sequence[str]) -> Call:
+def _bind(recipes: dict[str, _Recipe], name: str, arguments: Sequence[str]) -> RecipeCall:
     parameters = recipes[name].parameters
     has_options = bool({"long", "short"} & {*recipes[name].attributes.get("arg", ())})
     if len(arguments) > len(parameters) and not (has_options or any(each.repeats for each in parameters)):
@@ -303,4 +303,4 @@ def _bind(recipes: dict[str, _Recipe], name: str, arguments: Sequence[str]) -> C
             if PROBE in probed:
                 words[position] = quoted(argument, probed, f"`just {name}` pastes it into a script")
     # With options, counting cannot tell whether a word is left over to name another recipe.
-    return Call(["just", *["--one"] * has_options, name, *words], script(given))
+    return RecipeCall(["just", *["--one"] * has_options, name, *words], script(given))

@@ -27,7 +27,7 @@ _DIRECTIVE = re.compile(r"(-?include|sinclude|export|unexport|vpath|undefine|-?l
 _Branch = tuple[bool | None, bool | None]
 
 
-class Rule:
+class MakeRule:
     __slots__ = ("body", "description", "is_literal", "order_only", "prerequisites", "settings", "source")
 
     def __init__(self) -> None:
@@ -42,7 +42,7 @@ class Rule:
 
 class Makefile:
     def __init__(self, folder: Folder, name: str, overrides: dict[str, str]) -> None:
-        self.rules: dict[str, Rule] = {}
+        self.rules: dict[str, MakeRule] = {}
         self.values = Values(folder.root, self._wildcard, lambda text: self._read(text, self._files[-1]))
         self.values.overrides = overrides
         self._folder = folder
@@ -63,7 +63,7 @@ class Makefile:
     def _read(self, text: str, source: str) -> None:
         # For each open conditional: whether this branch is the one, and whether any has been. None is maybe.
         branches: list[_Branch] = []
-        current: list[Rule] = []
+        current: list[MakeRule] = []
         comments: list[str] = []
         lines, inherited_doubt = _logical_lines(text), self._doubt
         for line in lines:
@@ -125,7 +125,7 @@ class Makefile:
             return None
         return (values[0] == values[1]) == (test == "ifeq")
 
-    def _statement(self, code: str, source: str) -> list[Rule]:
+    def _statement(self, code: str, source: str) -> list[MakeRule]:
         """The rules that the following recipe lines belong to."""
         if "=" in code and (assignment := _ASSIGNMENT.fullmatch(code)):
             self._assign(*assignment.groups())
@@ -157,9 +157,9 @@ class Makefile:
             definitions[name] = literal(self.values.expand(text))
             self._simple.add(name)
 
-    def _rule(self, targets: str, rest: str, source: str) -> list[Rule]:
+    def _rule(self, targets: str, rest: str, source: str) -> list[MakeRule]:
         names = [name for name in _words(self.values.text(targets)) if UNKNOWN not in name]
-        rules = [self.rules.setdefault(name, Rule()) for name in names]
+        rules = [self.rules.setdefault(name, MakeRule()) for name in names]
         semicolon = next(outside_references(rest, ";"), len(rest))
         if "=" in rest[:semicolon] and (setting := _ASSIGNMENT.fullmatch(rest)):
             for rule in rules:
@@ -185,7 +185,7 @@ class Makefile:
             rule.source = rule.source or source
             rule.is_literal |= name in spelled and not self.values.locals
             rule.body += [rest[semicolon + 1 :]] if semicolon < len(rest) else []
-        return rules or [Rule()]
+        return rules or [MakeRule()]
 
     def _include(self, operands: str, source: str, is_optional: bool) -> None:
         # The root's own path may hold spaces.

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from plugin.runner.guard import RefusedError
-from plugin.scout.make_reader import Makefile, Rule
+from plugin.scout.make_reader import Makefile, MakeRule
 from plugin.scout.make_values import DOUBTFUL, Values, literal
 from plugin.scout.quoting import POSIX_SHELL, PROBE, UNQUOTABLE, defused, is_inert, quoted
-from plugin.scout.recipe import CALLERS, Call, Declared, Folder, marked, recipe
+from plugin.scout.recipe import CALLERS, Declared, Folder, RecipeCall, marked, recipe
 
 _FLAG = r"-[BknsiS]+|-j\d*|--(jobs(=\d+)?|always-make|keep-going|dry-run|silent|ignore-errors)"
 _MAKES_OWN = r"MAKE.*|GNUMAKEFLAGS|MFLAGS|SHELL|CURDIR|PATH|LD_(PRELOAD|LIBRARY_PATH)|\W.*|.*\W.*|\d+"
@@ -18,10 +18,10 @@ def collect(folder: Folder, file: str | None = None) -> Iterator[Declared]:
     if not (file := file or folder.first("GNUmakefile", "makefile", "Makefile")):
         return
     makefile = Makefile(folder, file, {})
-    phony = set(makefile.rules.get(".PHONY", Rule()).prerequisites)
+    phony = set(makefile.rules.get(".PHONY", MakeRule()).prerequisites)
     patterns = _patterns(makefile)
     for name in phony - makefile.rules.keys():
-        makefile.rules[name] = Rule()
+        makefile.rules[name] = MakeRule()
     for name, rule in list(makefile.rules.items()):
         if name.startswith(".") and name != ".DEFAULT":
             continue
@@ -48,19 +48,19 @@ def collect(folder: Folder, file: str | None = None) -> Iterator[Declared]:
         )
 
 
-def _patterns(makefile: Makefile) -> list[tuple[str, str, Rule]]:
+def _patterns(makefile: Makefile) -> list[tuple[str, str, MakeRule]]:
     halves = ((name.partition("%"), rule) for name, rule in makefile.rules.items())
     return [(start, end, rule) for (start, percent, end), rule in halves if percent]
 
 
-def _rules_for(name: str, makefile: Makefile, patterns: list[tuple[str, str, Rule]]) -> list[Rule]:
+def _rules_for(name: str, makefile: Makefile, patterns: list[tuple[str, str, MakeRule]]) -> list[MakeRule]:
     """A target's own rule, and the patterns that may give it a body."""
-    own = makefile.rules.get(name, Rule())
+    own = makefile.rules.get(name, MakeRule())
     fitting = (rule for start, end, rule in patterns if name.startswith(start) and name.endswith(end))
     return [own] if own.body else [own, *fitting]
 
 
-def _script(name: str, makefile: Makefile, rules: list[Rule]) -> str:
+def _script(name: str, makefile: Makefile, rules: list[MakeRule]) -> str:
     values, own = makefile.values, rules[0]
     names = {"@": name, "<": "".join(own.prerequisites[:1]), "^": " ".join(own.prerequisites)}
     for variable, text in own.settings.items():
@@ -71,10 +71,10 @@ def _script(name: str, makefile: Makefile, rules: list[Rule]) -> str:
     return "\n".join([re.sub(r"(?m)(?<!\\\n)^[ \t@+-]+", "", body), *values.shell_calls[earlier:]])
 
 
-def _bind(folder: Folder, file: str, name: str, arguments: Sequence[str]) -> Call:
+def _bind(folder: Folder, file: str, name: str, arguments: Sequence[str]) -> RecipeCall:
     flags, given = _read_arguments(name, arguments)
     if not given:
-        return Call(["make", name, *flags], "")
+        return RecipeCall(["make", name, *flags], "")
 
     def read(values: dict[str, str]) -> tuple[Values, str]:
         makefile = Makefile(Folder(folder.root, folder.settings), file, values)
@@ -105,7 +105,7 @@ def _bind(folder: Folder, file: str, name: str, arguments: Sequence[str]) -> Cal
                 probed_script = UNQUOTABLE
             value = literal(quoted(value, probed_script, f"make pastes {variable} into a shell command"))
         assignments.append(f"{variable}={value}")
-    return Call(["make", name, *flags, *assignments], script)
+    return RecipeCall(["make", name, *flags, *assignments], script)
 
 
 def _in_implicit_rules(makefile: Makefile) -> Iterator[str]:

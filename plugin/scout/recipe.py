@@ -34,7 +34,7 @@ class Recipe(NamedTuple):
     withheld: str | None = None  # why it is not offered to a model
 
 
-class Call(NamedTuple):
+class RecipeCall(NamedTuple):
     """A recipe with a caller's arguments."""
 
     argv: list[str]
@@ -44,7 +44,9 @@ class Call(NamedTuple):
 class Declared(NamedTuple):
     recipe: Recipe
     script: str  # the shell text that it runs itself, as far as reading can tell
-    bind: Callable[[Sequence[str]], Call]  # raises `RefusedError` for arguments that would not stay text
+    bind: Callable[
+        [Sequence[str]], RecipeCall
+    ]  # raises `RefusedError` for arguments that would not stay text
     is_listed: bool = True  # a private recipe counts only when another one runs it
     also_runs: tuple[str, ...] = ()  # names, beyond `dependsOn`
 

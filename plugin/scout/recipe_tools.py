@@ -47,7 +47,7 @@ class Ran(NamedTuple):
         return self.exitCode == 0
 
 
-class Tool(NamedTuple):
+class RecipeTool(NamedTuple):
     name: str
     description: str
     operation: Operation[Request, Ran]
@@ -55,11 +55,11 @@ class Tool(NamedTuple):
 
 def offered_tools(
     cwd: str, settings: Mapping[str, Any] | None = None, reserved: Collection[str] = ()
-) -> list[Tool]:
+) -> list[RecipeTool]:
     """What a model may run in `cwd`. Cheap enough for every request. Avoids `reserved` names."""
     found = scan(cwd, read_settings(settings), reserved)
     return [
-        Tool(
+        RecipeTool(
             each.recipe.tool,
             _description(each.recipe),
             Operation(Request, partial(_call, found, each), text, False),

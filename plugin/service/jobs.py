@@ -27,30 +27,30 @@ class Job(NamedTuple):
         return (operations.SLASH_COMMANDS if self.typed else operations.TOOLS).get(self.name)
 
 
-class Answer(NamedTuple):
+class Reply(NamedTuple):
     text: str
     ok: bool = False
     has_result: bool = False  # a build that fails has one; a refused call has none
 
 
-def perform(job: Job, context: Context) -> Answer:
+def perform(job: Job, context: Context) -> Reply:
     try:
         with confined(job.confinement):
             answer = _slash_command(job, context) if job.typed else _tool(job, context)
     except Exception as error:
-        answer = Answer(explain(error))
+        answer = Reply(explain(error))
     return answer._replace(text=well_formed(answer.text))
 
 
-def _tool(job: Job, context: Context) -> Answer:
+def _tool(job: Job, context: Context) -> Reply:
     from plugin.service.tools import operation_of
 
     operation = operation_of(job.name, job.cwd, job.scouting or {})
     result = operation.run(validate(operation.request, job.arguments), context._replace(wants_text=True))
-    return Answer(operation.text(result), result.ok, has_result=True)
+    return Reply(operation.text(result), result.ok, has_result=True)
 
 
-def _slash_command(job: Job, context: Context) -> Answer:
+def _slash_command(job: Job, context: Context) -> Reply:
     from plugin.cli.command_line import HelpWanted, parse
     from plugin.cli.output import as_json
 
@@ -62,7 +62,7 @@ def _slash_command(job: Job, context: Context) -> Answer:
     try:
         call = parse(f"/{job.name}", operation.request, words)
     except HelpWanted as wanted:
-        return Answer(str(wanted), ok=True, has_result=True)
+        return Reply(str(wanted), ok=True, has_result=True)
     result = operation.run(call.request, context._replace(wants_text=not call.as_json))
     text = as_json(operation, result) if call.as_json else operation.text(result)
-    return Answer(text, result.ok, has_result=True)
+    return Reply(text, result.ok, has_result=True)

@@ -16,7 +16,7 @@ import psutil
 
 from plugin.operation import Context
 from plugin.service.channel import Channel, Message
-from plugin.service.jobs import GRACE_SECONDS, Answer, Job
+from plugin.service.jobs import GRACE_SECONDS, Job, Reply
 from resolver.child_process import python_command
 
 MEMORY_LIMIT = 280_000_000  # for this process and its idle helpers together
@@ -29,7 +29,7 @@ MOST_JOBS = sum(_WIDTHS.values())
 _PATIENCE_SECONDS = 0.05  # waiting this long for a warm helper beats starting a cold one
 _POLL_SECONDS = 0.05
 
-CANCELLED = Answer("cancelled")
+CANCELLED = Reply("cancelled")
 
 
 class Pool:
@@ -37,12 +37,12 @@ class Pool:
 
     def __init__(self, memory_limit: int = MEMORY_LIMIT) -> None:
         self._memory_limit = memory_limit
-        self._idle: dict[str, _Helper] = {}
+        self._idle: dict[str, _HelperProcess] = {}
         self._busy: Counter[str] = Counter()
         self._changed = threading.Condition()
         self._process = psutil.Process()
 
-    def run(self, job: Job, caller: Context) -> Answer:
+    def run(self, job: Job, caller: Context) -> Reply:
         """Of `caller`, the job gets `cancelled`, `progress` and `approve`; the rest travels in `job`."""
         lane = _LANES.get(job.operation, _OTHER_LANE)
         helper = self._acquire(lane, caller.cancelled)
@@ -62,7 +62,7 @@ class Pool:
             while self._idle:
                 self._idle.popitem()[1].dismiss()
 
-    def _acquire(self, lane: str, cancelled: Callable[[], bool]) -> "_Helper | None":
+    def _acquire(self, lane: str, cancelled: Callable[[], bool]) -> "_HelperProcess | None":
         with self._changed:
             self._changed.wait_for(lambda: lane in self._idle or not self._busy[lane], _PATIENCE_SECONDS)
             while self._busy[lane] >= _WIDTHS[lane] and not cancelled():
@@ -71,11 +71,11 @@ class Pool:
                 return None
             helper = self._idle.pop(lane, None)
             if helper is None or not helper.is_alive():
-                helper = _Helper()
+                helper = _HelperProcess()
             self._busy[lane] += 1
             return helper
 
-    def _release(self, lane: str, helper: "_Helper") -> None:
+    def _release(self, lane: str, helper: "_HelperProcess") -> None:
         helper.measure()
         with self._changed:
             self._busy[lane] -= 1
@@ -89,7 +89,7 @@ class Pool:
             self._changed.notify_all()
 
 
-class _Helper:
+class _HelperProcess:
     def __init__(self) -> None:
         self._process = subprocess.Popen(
             python_command("plugin.service.helper"),
@@ -106,7 +106,7 @@ class _Helper:
         self.jobs_done = 0
         threading.Thread(target=self._listen, daemon=True).start()
 
-    def run(self, job: Job, caller: Context) -> Answer:
+    def run(self, job: Job, caller: Context) -> Reply:
         self._channel.send({"job": job, "can_ask": caller.approve is not None})
         deadline = None
         while True:
@@ -123,13 +123,13 @@ class _Helper:
             match message:
                 case {"answer": answer}:
                     self.jobs_done += 1
-                    return Answer(*answer)
+                    return Reply(*answer)
                 case {"progress": text}:
                     caller.progress(text)
                 case {"ask": reason}:
                     self._channel.send({"allowed": caller.approve is not None and caller.approve(reason)})
                 case _:
-                    return Answer(
+                    return Reply(
                         f"the process that ran {job.name} ended early (status {self._process.returncode}). "
                         "The next call starts a new one."
                     )

@@ -54,7 +54,7 @@ def operation_of(name: str, folder: str, scouting: Mapping[str, Any]) -> Operati
     return scouted[name]
 
 
-def _scouted(folder: str, scouting: Mapping[str, Any]) -> list[scout.Tool]:
+def _scouted(folder: str, scouting: Mapping[str, Any]) -> list[scout.RecipeTool]:
     return scout.offered_tools(folder, scouting.get("settings"), scouting.get("reserved", ()))
 
 

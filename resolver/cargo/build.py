@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from grammar.errors import CbhError
 from resolver.cargo.crate import CargoCrate
-from resolver.cargo.graph import Facts, Graph, Link, Root, plain, resolve
+from resolver.cargo.graph import DependencyEdge, Graph, PackageFacts, Root, plain, resolve
 from resolver.cargo.inputs import Inputs
 from resolver.cargo.layout import Manifests
 from resolver.cargo.lockfile import PackageId
@@ -85,16 +85,16 @@ class Build:
             self._crates[key] = CargoCrate(self, *key)
         return self._crates[key]
 
-    def facts(self, package: PackageId) -> Facts:
-        return Facts._make(self.graph.packages.get(package) or ("", "", "", b""))
+    def facts(self, package: PackageId) -> PackageFacts:
+        return PackageFacts._make(self.graph.packages.get(package) or ("", "", "", b""))
 
-    def unit(self, package: PackageId, for_host: bool) -> tuple[frozenset[str], list[Link]]:
+    def unit(self, package: PackageId, for_host: bool) -> tuple[frozenset[str], list[DependencyEdge]]:
         # A package turns out to be for the host when its source arrives and shows it to be a proc macro.
         units = self.graph.units
         features, links = units.get((package, for_host)) or units.get(
             (package, not for_host), (frozenset(), [])
         )
-        return features, list(map(Link._make, links))
+        return features, list(map(DependencyEdge._make, links))
 
     def manifest(self, package: PackageId) -> Manifest:
         """Gets the source first if it has to."""

@@ -24,14 +24,14 @@ class Root(NamedTuple):
     tested: bool = False  # and with the test profile, which an example is not
 
 
-class Facts(NamedTuple):
+class PackageFacts(NamedTuple):
     reason: str  # why this version
     checksum: str
     directory: str  # empty unless it was on disk and unpacked
     manifest: bytes  # packed; empty unless the source was on disk
 
 
-class Link(NamedTuple):
+class DependencyEdge(NamedTuple):
     extern_name: str  # empty for a package with no library
     key: str  # in the dependent's manifest
     kind: str

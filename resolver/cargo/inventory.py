@@ -23,7 +23,7 @@ _ABANDONED_AFTER = 3600  # seconds; a younger temporary file may still be writte
 _EXPANDER_DATA_LASTS = 30 * 86400  # it does not say which workspace it is for
 
 
-class Entry(NamedTuple):
+class CacheEntry(NamedTuple):
     kind: (
         str  # archive, source, index, rustdoc, api, expand, workspace, graph, script, log, temporary or other
     )
@@ -34,7 +34,7 @@ class Entry(NamedTuple):
     in_use: bool
 
 
-class References(NamedTuple):
+class CacheReferences(NamedTuple):
     workspaces: list[str]
     unreadable: list[str]  # while there is one, any package may be in use
     packages: set[tuple[str, str]]
@@ -71,10 +71,10 @@ def _recorded_workspace(path: str) -> str | None:
     return folder if folder and os.path.isfile(os.path.join(folder, MANIFEST)) else None
 
 
-def references(cwd: str) -> References:
+def references(cwd: str) -> CacheReferences:
     """A workspace is known from the first command that ran in it until its manifest is gone."""
     folders = [_recorded_workspace(path) for _, path in _children(cache_dir(), "workspaces")]
-    found = References([], [], set())
+    found = CacheReferences([], [], set())
     for folder in sorted(set(filter(None, [*folders, package_folder(cwd)]))):
         try:
             workspace = Workspace.around(folder, BuildOptions(read_only=True))
@@ -116,7 +116,7 @@ def _package_of(kind: str, name: str) -> tuple[str, str] | None:
     return split_stem(name.removesuffix({"archive": ".crate", "rustdoc": ".json"}.get(kind, "")))
 
 
-def entries(known: References) -> list[Entry]:
+def entries(known: CacheReferences) -> list[CacheEntry]:
     names = {name.lower() for name, _ in known.packages}
     found = []
     for kind, name, path in _files():
@@ -140,11 +140,11 @@ def entries(known: References) -> list[Entry]:
             (name, version), in_use = package, package in known.packages or bool(known.unreadable)
         else:
             kind, in_use = "other", True
-        found.append(Entry(kind, name, version, path, size_of(path), in_use))
+        found.append(CacheEntry(kind, name, version, path, size_of(path), in_use))
     return found
 
 
-def remove(entry: Entry) -> None:
+def remove(entry: CacheEntry) -> None:
     """A folder is renamed first, so that nobody finds half of it."""
     try:
         if os.path.isdir(entry.path) and not os.path.islink(entry.path):

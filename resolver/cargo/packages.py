@@ -8,7 +8,7 @@ from grammar.errors import CbhError, InputError
 from grammar.wording import listing
 from resolver.cargo.build import Build
 from resolver.cargo.crate import CargoCrate
-from resolver.cargo.graph import Link, Root, plain
+from resolver.cargo.graph import DependencyEdge, Root, plain
 from resolver.cargo.inputs import Inputs
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import PUBLIC_REGISTRY
@@ -23,7 +23,7 @@ Role = Literal["member", "direct", "indirect", "inactive"]
 _ROLES: tuple[Role, ...] = ("member", "direct", "indirect", "inactive")
 
 
-class Use(NamedTuple):
+class DirectDependency(NamedTuple):
     """A member's own dependency on a package: what a `cargo add` line needs."""
 
     member: str
@@ -35,7 +35,7 @@ class Use(NamedTuple):
 class Package(NamedTuple):
     id: PackageId
     role: Role
-    uses: tuple[Use, ...] = ()
+    uses: tuple[DirectDependency, ...] = ()
 
 
 def _fold(name: str) -> str:
@@ -98,11 +98,11 @@ class Packages:
         """Members first, then direct, indirect and inactive dependencies; each group by name."""
         members = set(self._workspace.members.values())
         graph = self._with_tests.graph
-        uses: dict[PackageId, dict[Use, None]] = {}
+        uses: dict[PackageId, dict[DirectDependency, None]] = {}
         for (package, _), (_, links) in graph.units.items():
-            for link in map(Link._make, links) if package in members else ():
+            for link in map(DependencyEdge._make, links) if package in members else ():
                 uses.setdefault(PackageId(*link.node[0]), {})[
-                    Use(package[0], link.key, link.extern_name, link.kind)
+                    DirectDependency(package[0], link.key, link.extern_name, link.kind)
                 ] = None
         hidden = set().union(*graph.undescribed.values())
         roles: dict[PackageId, Role] = {

@@ -5,7 +5,13 @@ import pytest
 from corpus.api import search_scores
 from corpus.api.comparison import compare
 from corpus.api.expected import Expected
-from corpus.api.rustdoc_reference import PINNED, References, library_in, make_workspace, pinned_workspace
+from corpus.api.rustdoc_reference import (
+    PINNED,
+    RustdocReferences,
+    library_in,
+    make_workspace,
+    pinned_workspace,
+)
 
 pytestmark = pytest.mark.usefixtures("with_std")
 
@@ -15,7 +21,7 @@ SLICE = ("bitflags", "clap", "futures", "libc", "serde", "tokio")
 def test_the_index_agrees_with_rustdoc():
     lines = [line for line in PINNED.read_text().splitlines(keepends=True) if line.partition(" ")[0] in SLICE]
     folder = make_workspace("slice", "".join(lines))
-    library, references = library_in(folder, cfg=("doc",)), References(folder)
+    library, references = library_in(folder, cfg=("doc",)), RustdocReferences(folder)
     references.make(library.direct)
     verdicts = [compare(crate, Expected(references)) for crate in library.direct]
     assert [(verdict.missed, verdict.invented) for verdict in verdicts] == [([], [])] * len(SLICE)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from grammar.errors import CbhError, InputError
-from resolver.cargo.packages import Use
+from resolver.cargo.packages import DirectDependency
 from resolver.cargo.platforms import host_triple
 
 APP = """
@@ -37,8 +37,8 @@ def test_packages_know_their_place_in_the_graph(app, registry):
     packages = app.open().packages
     assert [(package.id.name, package.role, package.uses) for package in packages.all()] == [
         ("app", "member", ()),
-        ("leaf", "direct", (Use("app", "leaf", "leaf", "dev"),)),
-        ("twig", "direct", (Use("app", "short", "short", "normal"),)),
+        ("leaf", "direct", (DirectDependency("app", "leaf", "leaf", "dev"),)),
+        ("twig", "direct", (DirectDependency("app", "short", "short", "normal"),)),
         ("stem", "indirect", ()),
         ("idle", "inactive", ()),
     ]

@@ -11,7 +11,7 @@ from corpus.bench import tables
 from corpus.bench.benchmark import Bench, Row
 from corpus.bench.expanding import ROWS
 from corpus.bench.projects import Edit, Project, dependencies, manifest
-from corpus.bench.timing import Measurement, Sample, Target, Timing, timed
+from corpus.bench.timing import Goal, Measurement, Sample, Timing, timed
 from corpus.crates.package import metadata
 from corpus.processes import write
 from grammar.errors import CbhError
@@ -38,11 +38,11 @@ def test_peak_memory_is_the_commands_own(tmp_path):
 @pytest.mark.parametrize(
     ("target", "is_met"),
     [
-        (Target("faster", 4), True),
-        (Target("faster", 5), False),
-        (Target("growth", 0.2), False),
-        (Target("extra", -3), True),
-        (Target("extra", -3.5), False),
+        (Goal("faster", 4), True),
+        (Goal("faster", 5), False),
+        (Goal("growth", 0.2), False),
+        (Goal("extra", -3), True),
+        (Goal("extra", -3.5), False),
     ],
 )
 def test_a_target_is_held_to_the_medians(target, is_met):
@@ -51,7 +51,7 @@ def test_a_target_is_held_to_the_medians(target, is_met):
 
 def test_the_table_shows_the_worst_variant_and_the_json_all():
     measurements = [
-        Measurement("app", seconds(ours), "rustc", seconds(1), Target("faster", 2), variant)
+        Measurement("app", seconds(ours), "rustc", seconds(1), Goal("faster", 2), variant)
         for variant, ours in [("easy", 0.1), ("hard", 0.8)]
     ]
     results = [tables.Results(Row("row", "Work", (), list), measurements, {"other": "it broke"})]

@@ -9,19 +9,19 @@ from corpus.crates.rustc_unit import Flags
 from corpus.processes import read, write
 from corpus.programs.batch import Batch, Case
 from corpus.programs.program import Program
-from corpus.run_expander import Expansion, expand
-from corpus.rust_text import Source
+from corpus.run_expander import ExpanderRun, expand
+from corpus.rust_text import MacrosInText
 from grammar.errors import CbhError, InputError
 from plugin.runner.process import Finished
 
 
 def expansion(text, kept=(), diagnostics=()):
-    return Expansion(True, text, [], {}, list(kept), list(diagnostics))
+    return ExpanderRun(True, text, [], {}, list(kept), list(diagnostics))
 
 
 def test_emptying_keeps_lines_and_spares_text_and_kept_macros():
     text = "macro_rules! a {\n() => { b!() }\n}\nmacro_rules! b ( () => {} );\nstringify!(macro_rules! c {})"
-    source = Source(text, 2021)
+    source = MacrosInText(text, 2021)
     emptied = source.emptied(["b"]).splitlines()
     assert "b!()" not in "".join(emptied)
     assert emptied[3:] == text.splitlines()[3:]
@@ -29,7 +29,7 @@ def test_emptying_keeps_lines_and_spares_text_and_kept_macros():
 
 
 def test_calls_are_counted_outside_definitions():
-    source = Source(
+    source = MacrosInText(
         'macro_rules! a { () => { b!() } } fn f() { if !(x != (y)) { vec![a!(), "c!()"] } }', 2021
     )
     assert source.calls_outside_std() == {"a"}
@@ -96,7 +96,7 @@ def judged(change, caller=0):
         return change(unit, judge.leave_unit(pin, unit, source))
 
     [pin] = pins.select(["maplit"], pins.load())
-    return judge.judge(pin._replace(caller=caller), judge.Options(expander, reuse=False))
+    return judge.judge(pin._replace(caller=caller), judge.JudgeOptions(expander, reuse=False))
 
 
 def test_leaving_calls_alone_passes_but_scores_nothing_and_is_a_regression():
@@ -284,7 +284,7 @@ def judge_greeter(tmp_path_factory):
             patch.setattr("corpus.crates.package.fetch", lambda *_: folder / "published")
             patch.setattr(reference, "CACHE", folder)
             pin = pins.Pin("greeter", "1.0.0", runs=("--help",), unpromised=r"place \d")
-            return judge.judge(pin, judge.Options(expander))
+            return judge.judge(pin, judge.JudgeOptions(expander))
 
     return judge_with
 
