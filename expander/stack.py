@@ -17,77 +17,72 @@ _OBJECTS_BETWEEN_COLLECTIONS: Final = 200_000
 _IDLE_SECONDS: Final = 0.5
 
 
-class _RecursionLimit:
-    """It is the whole process's. Left high, it would let deep JSON overflow an ordinary stack."""
+class _Interpreter:
+    """The settings of the whole process that deep work changes. The last worker to leave puts them back.
 
-    def __init__(self) -> None:
-        self.lock = _thread.allocate_lock()
-        self.holders = 0
-        self.usual = 0
+    The recursion limit is lifted. Left high, it would let deep JSON overflow an ordinary stack.
 
-    def lift(self) -> None:
-        with self.lock:
-            self.holders += 1
-            if self.holders == 1:
-                self.usual = sys.getrecursionlimit()
-            sys.setrecursionlimit(max(sys.getrecursionlimit(), 20 * max(LIMITS.steps, LIMITS.nesting)))
-
-    def restore(self) -> None:
-        with self.lock:
-            self.holders -= 1
-            if self.holders == 0:
-                sys.setrecursionlimit(self.usual)
-
-
-class _Collector:
-    """Work builds trees and frees little, so the cycle collector rests meanwhile.
-
-    Freeing a deep tree recurses too. So what work leaves behind is hidden from the collector, and only
-    collected on a deep stack: in a pause after the work, or before the next if there is never a pause.
+    The cycle collector is paused, since work builds trees and frees little. Freeing a deep tree recurses too.
+    So what work leaves behind is frozen, and only collected on a deep stack: in a pause after the work, or
+    before the next if there is never a pause.
     """
 
     def __init__(self) -> None:
         self.lock = _thread.allocate_lock()
         self.workers = 0
         self.started = 0
-        self.hidden = 0
-        self.was_enabled = False
+        self.usual_limit = 0
+        self.was_collecting = False
+        self.frozen = 0
+        self.may_freeze = True
 
-    def pause(self) -> None:
+    def enter(self) -> None:
         with self.lock:
             self.workers += 1
             self.started += 1
-            if self.workers == 1:
-                self.was_enabled = gc.isenabled()
+            is_first = self.workers == 1
+            if is_first:
+                self.usual_limit = sys.getrecursionlimit()
+                self.was_collecting = gc.isenabled()
                 gc.disable()
-        if self.workers == 1 and self.hidden > 3 * _OBJECTS_BETWEEN_COLLECTIONS:
+            sys.setrecursionlimit(max(sys.getrecursionlimit(), 20 * max(LIMITS.steps, LIMITS.nesting)))
+        if is_first and self.may_freeze and self.frozen > 3 * _OBJECTS_BETWEEN_COLLECTIONS:
             self.collect()
 
-    def resume(self) -> None:
+    def leave(self) -> None:
         with self.lock:
             self.workers -= 1
-            self.hidden += gc.get_count()[0]
-            gc.freeze()
-            if self.workers == 0 and self.was_enabled:
-                gc.enable()
+            if self.may_freeze:
+                self.frozen += gc.get_count()[0]
+                gc.freeze()
+            if self.workers == 0:
+                if self.was_collecting and not self.may_freeze:
+                    gc.collect(0)  # all that the work made is still in the youngest generation
+                sys.setrecursionlimit(self.usual_limit)
+                if self.was_collecting:
+                    gc.enable()
 
     def collect_if_idle(self) -> None:
         started = self.started
-        if self.hidden > _OBJECTS_BETWEEN_COLLECTIONS:
+        if self.may_freeze and self.frozen > _OBJECTS_BETWEEN_COLLECTIONS:
             time.sleep(_IDLE_SECONDS)
             if self.started == started and self.workers == 0:
                 self.collect()
 
     def collect(self) -> None:
-        self.hidden = 0
+        self.frozen = 0
         gc.unfreeze()
         gc.collect()
         gc.freeze()
 
 
-_COLLECTOR: Final = _Collector()
-_RECURSION_LIMIT: Final = _RecursionLimit()
+_INTERPRETER: Final = _Interpreter()
 _STARTING: Final = _thread.allocate_lock()
+
+
+def never_freeze() -> None:
+    """For a process that is someone else's: `gc.freeze` would hide their objects from the collector too."""
+    _INTERPRETER.may_freeze = False
 
 
 def with_deep_stack(work: Callable[[], T]) -> T:
@@ -100,16 +95,14 @@ def with_deep_stack(work: Callable[[], T]) -> T:
 
     def run() -> None:
         try:
-            _RECURSION_LIMIT.lift()
-            _COLLECTOR.pause()
+            _INTERPRETER.enter()
             results.append(work())
         except BaseException as error:
             errors.append(error)
         finally:
-            _COLLECTOR.resume()
-            _RECURSION_LIMIT.restore()
+            _INTERPRETER.leave()
             done.release()
-        _COLLECTOR.collect_if_idle()
+        _INTERPRETER.collect_if_idle()
 
     with _STARTING:
         usual = _thread.stack_size(_STACK_BYTES)

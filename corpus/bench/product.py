@@ -7,7 +7,7 @@ from pathlib import Path
 
 from corpus.processes import CHECKOUT, EXE, checked, read, run, write
 
-_PACKAGES = ("grammar", "expander", "resolver", "plugin")
+_PACKAGES = ("grammar", "expander", "resolver", "plugin", "cargo_by_harness")
 _FILES = ("pyproject.toml", "setup.py", "README.md", "LICENSE")
 
 

@@ -5,6 +5,7 @@ import shlex
 from typing import Any
 
 from grammar.errors import InputError
+from grammar.wording import clipped
 from plugin.schema import Field, fields
 
 _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
@@ -23,9 +24,9 @@ def json_schema(request: type) -> dict[str, Any]:
     return schema
 
 
-def validate(request: type, arguments: object) -> Any:
+def validate(request: type, arguments: object, for_model: bool = True) -> Any:
     """The request that `arguments` spell. A null stands for an argument left out."""
-    offered = _offered(request)
+    offered = _offered(request) if for_model else {field.name: field for field in fields(request)}
     if not isinstance(arguments, dict):
         raise InputError(f"the arguments must be a JSON object, not {_brief(arguments)}")
     given = {name: value for name, value in arguments.items() if value is not None}
@@ -105,5 +106,4 @@ def _scalar(field: Field, value: Any) -> object:
 
 
 def _brief(value: object) -> str:
-    text = json.dumps(value)
-    return text if len(text) <= 80 else text[:77] + "..."
+    return clipped(json.dumps(value, default=repr), 80)

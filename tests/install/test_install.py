@@ -82,6 +82,9 @@ def test_an_installation_expands_a_package(way, is_compiled, request, tmp_path):
     assert succeed(scripts / "python", "-m", "expander", "src/main.rs", **user) == expected
     assert succeed(scripts / "cbh", "expand", **user) == expected
 
+    library = "from cargo_by_harness import Project; print(Project().expand().text, end='')"
+    assert succeed(scripts / "python", "-c", library, **user) == expected
+
     where = succeed(scripts / "python", "-c", "import expander.rules.matcher as m; print(m.__file__)", **user)
     module = Path(where.strip())
     assert module.is_relative_to(scripts.parent)

@@ -1,0 +1,30 @@
+"""Rust macro expansion and API look-up, with no compiler. `docs/python.md` is the manual.
+
+>>> expand("macro_rules! two { () => { 2 } } const N: u8 = two!();").ok
+True
+"""
+
+from cargo_by_harness import _packages  # noqa: F401
+
+# isort: split
+from cargo_by_harness._api import ItemNotFound, Project, expand
+from expander.call_summary import Call
+from expander.diagnose.diagnostics import Diagnostic
+from grammar.errors import CbhError, InputError
+from plugin.expanding.json_data import ExpandReport
+from resolver.api.read.details import ItemAnswer
+from resolver.api.search.questions import Hit, Hits
+
+__all__ = [
+    "Call",
+    "CbhError",
+    "Diagnostic",
+    "ExpandReport",
+    "Hit",
+    "Hits",
+    "InputError",
+    "ItemAnswer",
+    "ItemNotFound",
+    "Project",
+    "expand",
+]

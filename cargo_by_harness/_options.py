@@ -1,0 +1,60 @@
+"""The commands' options as keyword arguments, for type checkers. The operations' requests define them."""
+
+import os
+from collections.abc import Sequence
+from typing import TypedDict
+
+from plugin.operations.search import Kind
+from resolver.api.read.details import View
+
+Path = str | os.PathLike[str]
+Names = str | Sequence[str]
+
+
+class SnippetOptions(TypedDict, total=False):
+    line: int | None
+    item: str | None
+    only: Names
+    skip: Names
+    depth: int | None
+    trace: bool
+    diff: bool
+    html: Path | None
+    readable: bool
+    std: bool
+    no_origin: bool
+    tests: bool
+    target: str | None
+    cfg: Names
+
+
+class _WorkspaceOptions(TypedDict, total=False):
+    manifest_path: Path | None
+    features: Names
+    all_features: bool
+    no_default_features: bool
+    offline: bool
+
+
+class ExpandOptions(SnippetOptions, _WorkspaceOptions, total=False):
+    code: str | None
+    proc_macros: bool
+    package: str | None
+    lib: bool
+    bin: str | None
+    example: str | None
+    test: str | None
+    bench: str | None
+    edition: int | None
+
+
+class ReadOptions(_WorkspaceOptions, total=False):
+    view: View
+    target: str | None
+
+
+class SearchOptions(_WorkspaceOptions, total=False):
+    kind: Kind | None
+    crate: str | None
+    limit: int
+    target: str | None
