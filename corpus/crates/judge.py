@@ -77,6 +77,7 @@ class UnitResult(NamedTuple):
     calls: int  # in the original, by rustc's count
     left: int
     left_written: dict[str, int]
+    left_nested: dict[str, int]  # all that rustc still expands in a unit with such calls
     from_proc_macros: int
     written_expanded: int  # of the calls that a person wrote, by the expander's count
     staying: dict[str, int]  # the rest of those, by macro and reason
@@ -289,6 +290,7 @@ class _Judge:
             calls=calls,
             left=left,
             left_written=written,
+            left_nested=declarative(trial.uses) if written else {},
             from_proc_macros=0 if written else remaining,
             written_expanded=sum(status == "expanded" for _, status in statuses),
             staying=dict(Counter(f"{name}! ({why})" for name, why in statuses if why not in _NOT_STAYING)),

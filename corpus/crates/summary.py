@@ -39,6 +39,7 @@ def summary(results: list[CrateResult]) -> dict[str, Any]:
         "passed_with_no_call": sum(not any(unit.calls for unit in result.units) for result in passed),
         **{field: sum(getattr(unit, field) for unit in units) for field in _SUMMED},
         "left_written": total(unit.left_written for unit in units),
+        "left_nested": total(unit.left_nested for unit in units),
         "examples": sum(result.examples for result in results),
         "staying": total(unit.staying for unit in units),
         "expander_counts": total(unit.expander_counts for unit in units),
@@ -130,6 +131,7 @@ def _figures(results: list[CrateResult]) -> Iterator[str]:
     yield f"Those left, by macro and reason: {listed(sums['staying'])}"
     yield f"Calls that proc macros make, not counted: {sums['from_proc_macros']:,}"
     yield f"Left in the text: {listed(sums['left_written'])}"
+    yield f"Still expanded by rustc in those units: {listed(sums['left_nested'])}"
     yield f"Calls by the expander's count: {listed(sums['expander_counts'])}"
 
 

@@ -227,6 +227,7 @@ def test_what_stays_is_reported_by_macro_and_reason():
     assert lines[0] == "Doc examples from edition 2024"
     assert "  Written calls by the expander's count: 4, of which 1 are left (75.000% expanded)" in lines
     assert "  Those left, by macro and reason: hashmap! (unnameable) 1" in lines
+    assert any(line.startswith("  Still expanded by rustc") and "hashmap" in line for line in lines)
     assert any("rustc's count" in line and "(0.000% expanded)" in line for line in lines)
 
 
