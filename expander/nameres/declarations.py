@@ -312,9 +312,11 @@ def expand_entry(entry: Entry) -> calls.Outcome | None:
         return None  # or n unknown names would try each other in all n! orders
     entry.is_busy = True
     session.busy_calls += 1
+    was_hiding, session.hides_other_crates = session.hides_other_crates, False  # the macro may be theirs
     try:
         outcome = calls.expand_call(call, entry.site, entry.attributes)
     finally:
+        session.hides_other_crates = was_hiding
         entry.is_busy = False
         session.busy_calls -= 1
     if outcome.status == "unresolved" and session.busy_calls:

@@ -389,7 +389,7 @@ def _in_module(module: Module, name: str, namespace: int, effort: int, seen: _Se
         return found
     seen[module] = []
     wants_public = module.unit.session.hides_other_crates  # a later glob may export what this one imports
-    for glob in module.imports.get("*", []):
+    for glob in module.unit.session.globs_for(module, name):
         for source in resolve_import(glob, TYPES, effort):
             for named in _through_glob(glob, source, name, namespace, effort, seen):
                 if not any(_covers(earlier, named) for earlier in found):

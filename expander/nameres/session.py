@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 
 from expander.crates import Crate
-from expander.nameres.modules import Entry, Import, Unit
+from expander.nameres.modules import Entry, Import, Module, Unit
 from grammar.errors import CbhError
 from grammar.source import Source, read_source
 from grammar.tokens import Token
@@ -18,6 +18,10 @@ class Cancelled(CbhError):
 
 def _never() -> bool:
     return False
+
+
+def _every_glob(module: Module, name: str) -> list[Import]:
+    return module.imports.get("*", [])
 
 
 class Session:
@@ -37,6 +41,7 @@ class Session:
         self.skips_values = False  # for a reader of declarations only
         self.follows_rivals = False  # where an unknown cfg chooses a macro or a module's file, read each one
         self.hides_other_crates = False  # while set, their items resolve unread, as those of std do
+        self.globs_for: Callable[[Module, str], list[Import]] = _every_glob  # that may bring in a name
         self.units: dict[int, Unit] = {}
         self.runaways: set[object] = set()  # macros that ran past a limit, and are not tried again
         self.progress = 0  # how often a call has declared something
