@@ -41,7 +41,7 @@ _QUALIFIERS_OF: Final = {
     "mod": "unsafe",
     "{": "unsafe extern",
 }
-_MEMBERS: Final = ("function", "const", "type_alias", "macro_call", "static", "delegation")
+_MEMBERS: Final = ("function", "const", "type_alias", "macro_call", "static", "delegation", "attributed")
 
 
 def item_list(p: Cursor, position: str, recover: bool, container: str = "") -> Parts:
@@ -61,8 +61,7 @@ def item_list(p: Cursor, position: str, recover: bool, container: str = "") -> P
             if isinstance(call, MacroCall):
                 call.position = position
             elif not recover and (
-                call.kind not in (*_MEMBERS, "attributed")
-                or (call.kind == "static" and container in ("impl", "trait"))
+                call.kind not in _MEMBERS or (call.kind == "static" and container in ("impl", "trait"))
             ):
                 raise ParseError("this kind of item cannot be a member here", first_token(call))
         parts.append(node)
