@@ -17,6 +17,7 @@ from expander.nameres.module_files import root_directory
 from expander.nameres.modules import Entry, Module, Site, Unit
 from expander.nameres.session import Session
 from expander.selection import Selection
+from grammar.kinds import Kind
 from grammar.parser.entry import parse_file
 from grammar.printer.formatting import Printer
 from grammar.printer.parentheses import punctuate
@@ -60,7 +61,7 @@ def expand_beside(module: Module, source: Source, options: Options, is_block: bo
     declarations.load(module)
     body = parse_file(source)
     if is_block or body.recovered or any(isinstance(part, Unparsed) for part in body.parts):
-        body = parse_file(source, "block")  # statements, or an expression
+        body = parse_file(source, Kind.BLOCK)  # statements, or an expression
     declarations.configure_crate(declarations.inner_attributes(body, module), module.unit)
     directory = root_directory(source.path) if os.path.isabs(source.path) else module.directory
     site = Site(module, module.end, directory or root_directory(source.path))
@@ -94,7 +95,7 @@ def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options:
     if options.item is not None:
         entries = find_items(entries, options.item, source.path)
     walker.note_recovered(body)
-    if body.kind == "block":
+    if body.kind is Kind.BLOCK:
         walker.snippet(body, entries)
     else:
         walker.entries(entries)
@@ -106,8 +107,8 @@ def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options:
         text = printer.file(body)
         check_places(walker, printer)
     else:
-        nodes = [Node("attributed", [*entry.attribute_nodes, entry.node]) for entry in entries]
-        punctuate(Node("items", list(nodes)))
+        nodes = [Node(Kind.ATTRIBUTED, [*entry.attribute_nodes, entry.node]) for entry in entries]
+        punctuate(Node(Kind.ITEMS, list(nodes)))
         is_written = [entry.site.step is None for entry in entries]
         text = "\n\n".join(map(printer.excerpt, nodes, is_written)) + "\n"
     return Expansion(text, source, unit, walker.journal, printer)

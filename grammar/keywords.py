@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from grammar.kinds import Kind
 from grammar.tokens import IDENT, LIFETIME, LITERAL, Fragment, Token
 
 
@@ -78,5 +79,5 @@ def begins_pattern(token: Token) -> bool:
 
 def begins_literal(token: Token) -> bool:
     if isinstance(token, Fragment):
-        return token.shape in ("literal", "negative") and token.text in ("$literal", "$expr")
+        return token.shape in (Kind.LITERAL, Kind.NEGATIVE) and token.text in ("$literal", "$expr")
     return token.kind == LITERAL or token.text in ("-", "true", "false")

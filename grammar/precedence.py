@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from grammar.kinds import Kind
 from grammar.tree import Node
 
 ANY: Final = 0
@@ -30,13 +31,21 @@ OPERATORS: Final = {
 }
 
 # At the start of a statement these are the whole statement: `if a {} - 1` is two of them.
-BLOCK_LIKE: Final = frozenset({"block", "keyword_block", "if", "match", "while", "loop", "for", "labeled"})
+BLOCK_LIKE: Final = frozenset(
+    {Kind.BLOCK, Kind.KEYWORD_BLOCK, Kind.IF, Kind.MATCH, Kind.WHILE, Kind.LOOP, Kind.FOR, Kind.LABELED}
+)
 
-_FIXED: Final = {"range": RANGE, "cast": CAST, "unary": PREFIX, "negative": PREFIX, "attributed": PREFIX}
+_FIXED: Final = {
+    Kind.RANGE: RANGE,
+    Kind.CAST: CAST,
+    Kind.UNARY: PREFIX,
+    Kind.NEGATIVE: PREFIX,
+    Kind.ATTRIBUTED: PREFIX,
+}
 
 
 def precedence(node: Node) -> int:
     """Closures and jumps count as tight: they only need parentheses when something follows them."""
-    if node.kind == "binary":
+    if node.kind is Kind.BINARY:
         return OPERATORS[node.token(1).text]
     return _FIXED.get(node.kind, POSTFIX)

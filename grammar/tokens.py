@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from grammar.kinds import Kind
 from grammar.source import Origin, Place, Source
 
 IDENT: Final = 0  # keywords and `_` too
@@ -139,7 +140,7 @@ class Fragment(Token):
 
     __slots__ = ("shape", "tokens")
 
-    def __init__(self, text: str, tokens: list[Token], shape: str, at: Token) -> None:
+    def __init__(self, text: str, tokens: list[Token], shape: Kind, at: Token) -> None:
         self.kind = FRAGMENT
         self.text = text
         self.pos = at.pos

@@ -1,17 +1,5 @@
 """The syntax tree. A node's parts are its tokens and child nodes in source order, so nothing is lost.
 
-Items        function struct enum union trait impl module use extern_crate foreign_block const static
-             type_alias macro_rules macro; and their members field and variant. All are `Item`s.
-Statements   let expression_statement empty, items, and macro_call
-Expressions  literal negative path unary binary range cast call method member index try closure jump
-             let_condition if while loop for match labeled block keyword_block struct_literal
-             async_block await paren tuple array
-Patterns     binding or_pattern ref_pattern range_pattern struct_pattern tuple_struct_pattern
-             tuple_pattern slice_pattern
-Types        type_path pointer_type array_type tuple_type fn_type bounds_type
-Anywhere     attributed (attributes, then what they are on), inserted (a fragment), macro_call,
-             word (`_`, `..`, `!` or a lifetime), unparsed (tokens skipped after a syntax error)
-
 A `path` names a value; every other path is a `type_path`. A tree is edited by giving nodes a `replacement`.
 """
 
@@ -19,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Set
 
+from grammar.kinds import BlockRole, Kind, Position
 from grammar.lexer import WrittenGroup
 from grammar.tokens import Group, Token, made_group, without_fragments
 
@@ -26,7 +15,7 @@ from grammar.tokens import Group, Token, made_group, without_fragments
 class Node:
     __slots__ = ("kind", "parenthesized", "parts", "replacement")
 
-    def __init__(self, kind: str, parts: list[Node | Token]) -> None:
+    def __init__(self, kind: Kind, parts: list[Node | Token]) -> None:
         self.kind = kind
         self.parts = parts
         self.replacement: Node | None = None
@@ -35,7 +24,7 @@ class Node:
     def children(self) -> list[Node]:
         return [part for part in self.parts if isinstance(part, Node)]
 
-    def child(self, kind: str) -> Node | None:
+    def child(self, kind: Kind) -> Node | None:
         for part in self.parts:
             if isinstance(part, Node) and part.kind == kind:
                 return part
@@ -62,7 +51,7 @@ class Node:
         return -1
 
     def __repr__(self) -> str:
-        return f"{self.kind}{self.parts}"
+        return f"{self.kind.value}{self.parts}"
 
 
 class Delimited(Node):
@@ -70,7 +59,7 @@ class Delimited(Node):
 
     __slots__ = ("group",)
 
-    def __init__(self, kind: str, parts: list[Node | Token], group: Group) -> None:
+    def __init__(self, kind: Kind, parts: list[Node | Token], group: Group) -> None:
         self.kind = kind
         self.parts = parts
         self.replacement = None
@@ -83,7 +72,7 @@ class Body(Delimited):
 
     __slots__ = ("is_open", "recovered", "role")
 
-    def __init__(self, kind: str, group: Group) -> None:
+    def __init__(self, kind: Kind, group: Group) -> None:
         self.kind = kind
         self.parts = []
         self.replacement = None
@@ -91,7 +80,7 @@ class Body(Delimited):
         self.group = group
         self.is_open = False
         self.recovered: list[tuple[str, Token]] | None = None  # syntax errors that the parser passed over
-        self.role = ""  # of a block: `operand` where it is an expression, `marked` after a keyword or a label
+        self.role = BlockRole.BODY
 
 
 class Included(Delimited):
@@ -100,14 +89,14 @@ class Included(Delimited):
     __slots__ = ("is_whole",)
 
     def __init__(self, parts: list[Node | Token], file: Group) -> None:
-        super().__init__("sequence", parts, file)
+        super().__init__(Kind.SEQUENCE, parts, file)
         self.is_whole = True
 
 
 class Item(Node):
     __slots__ = ("name",)
 
-    def __init__(self, kind: str, parts: list[Node | Token], name: Token | None) -> None:
+    def __init__(self, kind: Kind, parts: list[Node | Token], name: Token | None) -> None:
         self.kind = kind
         self.parts = parts
         self.replacement = None
@@ -127,8 +116,8 @@ class MacroCall(Node):
 
     __slots__ = ("arguments", "note", "position")
 
-    def __init__(self, path: Node, bang: Token, arguments: Group, position: str) -> None:
-        self.kind = "macro_call"
+    def __init__(self, path: Node, bang: Token, arguments: Group, position: Position) -> None:
+        self.kind = Kind.MACRO_CALL
         self.parts = [path, bang, arguments]
         self.replacement = None
         self.parenthesized = False
@@ -142,8 +131,8 @@ class MacroCall(Node):
         return last if isinstance(last, Token) else first_token(path)  # `m::<T>!`, which rustc rejects
 
     def replace_by(self, value: Node) -> None:
-        if self.position == "statements":
-            value = Node("sequence", [Node("expression_statement", [value])])
+        if self.position is Position.STATEMENTS:
+            value = Node(Kind.SEQUENCE, [Node(Kind.EXPRESSION_STATEMENT, [value])])
         self.replacement = value
 
 
@@ -153,14 +142,14 @@ class Unparsed(Node):
     __slots__ = ("at", "problem")
 
     def __init__(self, tokens: list[Token], problem: str, at: Token) -> None:
-        super().__init__("unparsed", list(tokens))
+        super().__init__(Kind.UNPARSED, list(tokens))
         self.problem = problem
         self.at = at
 
 
 def made_block(values: list[Node]) -> Node:
-    block = Body("block", made_group("{", []))
-    block.parts = [Node("expression_statement", [value]) for value in values]
+    block = Body(Kind.BLOCK, made_group("{", []))
+    block.parts = [Node(Kind.EXPRESSION_STATEMENT, [value]) for value in values]
     block.is_open = True
     return block
 
@@ -170,7 +159,7 @@ def resolved(node: Node) -> Node:
     while True:
         if node.replacement is not None:
             node = node.replacement
-        elif node.kind == "inserted":
+        elif node.kind is Kind.INSERTED:
             node = node.node(0)
         else:
             return node
@@ -179,14 +168,14 @@ def resolved(node: Node) -> Node:
 def split_attributes(node: Node) -> tuple[list[Node], Node]:
     """The outer attributes, and what they are on."""
     attributes: list[Node] = []
-    while node.kind == "attributed":
+    while node.kind is Kind.ATTRIBUTED:
         attributes += node.children()
         node = attributes.pop()
     return attributes, node
 
 
 def without_attributes(node: Node) -> Node:
-    while node.kind == "attributed":
+    while node.kind is Kind.ATTRIBUTED:
         node = node.node(-1)
     return node
 
@@ -208,10 +197,12 @@ def attribute_name(attribute: Node) -> str:
     return "".join([token.text for token in without_fragments(brackets(attribute).tokens)[:1]])
 
 
-def contains(node: Node, kinds: Set[str], starts: tuple[str, ...] = ()) -> bool:
+def contains(node: Node, kinds: Set[Kind], starts: tuple[str, ...] = ()) -> bool:
     """Whether it may hold a node of these kinds; given `starts`, one that starts so and names no label."""
     node = resolved(node)
-    if node.kind in kinds and (not starts or (first_token(node).text in starts and not node.child("label"))):
+    if node.kind in kinds and (
+        not starts or (first_token(node).text in starts and not node.child(Kind.LABEL))
+    ):
         return True
     if isinstance(node, Body) and not node.is_open and isinstance(node.group, WrittenGroup):
         return any(word in node.group.written() for word in starts)

@@ -7,6 +7,7 @@ from expander.nameres import declarations
 from expander.nameres.item_paths import find_items, item_name
 from expander.nameres.modules import Entry, Module
 from grammar.errors import CbhError
+from grammar.kinds import Kind
 from grammar.source import Source
 from grammar.tree import Item, first_token, last_token, tokens_of
 
@@ -69,10 +70,10 @@ def _with_derived(found: list[Entry]) -> list[Entry]:
     """Derives often wrap their impls in a `const _`, or make items that only mention the type."""
     chosen = set(found)
     for entry in found:
-        if entry.node.kind in ("struct", "enum", "union"):
+        if entry.node.kind in (Kind.STRUCT, Kind.ENUM, Kind.UNION):
             name, siblings = item_name(entry), entry.site.module.entries
             for other in siblings[siblings.index(entry) + 1 :] if entry in siblings else []:
-                if other.node.kind != "impl" and item_name(other) != "_":
+                if other.node.kind is not Kind.IMPL and item_name(other) != "_":
                     break
                 if any(word.text.removeprefix("r#") == name for word in words(tokens_of(other.node))):
                     chosen.add(other)

@@ -13,6 +13,7 @@ from expander.failures import Failure
 from expander.rules.budget import Budget
 from expander.rules.marks import Marked, Step
 from grammar.errors import CbhError
+from grammar.kinds import Position
 from grammar.parser.entry import parse_at
 from grammar.tokens import IDENT, Group, Token, made_group
 
@@ -22,7 +23,7 @@ _WHOLE = (
 )
 
 
-def mistake_in(step: Step, failure: Failure, position: str) -> Cause | None:
+def mistake_in(step: Step, failure: Failure, position: Position) -> Cause | None:
     return (
         _unbound(failure.at, step)
         or _later_rule(step)
@@ -43,7 +44,7 @@ def misplaced_call(at: Token, problem: str) -> Cause | None:
     return Cause("misplaced-call", "a macro cannot stand for a match arm or a field", _WHOLE)
 
 
-def _wrong_position(step: Step, position: str) -> Cause | None:
+def _wrong_position(step: Step, position: Position) -> Cause | None:
     """By what else the output parses as."""
     name = step.macro.name
     try:
@@ -52,21 +53,23 @@ def _wrong_position(step: Step, position: str) -> Cause | None:
         return None
     if _parses(position, output, step.arguments):
         return None
-    if position in ("items", "members") and _parses("statements", output, step.arguments):
+    if position in (Position.ITEMS, Position.MEMBERS) and _parses(
+        Position.STATEMENTS, output, step.arguments
+    ):
         text = f"`{name}!` writes statements or an expression, and is called outside any function"
         return Cause("wrong-position", text, "move the call into a function, or into a `const` or `static`")
-    if position != "expression":
+    if position is not Position.EXPRESSION:
         return None
     if not output:
         return Cause(
             "wrong-position", "this rule writes nothing where a value is needed", "let it write `()`"
         )
-    if _parses("statements", output, step.arguments):
+    if _parses(Position.STATEMENTS, output, step.arguments):
         text = (
             "the rule's outer braces only delimit it, so it writes statements where one expression is needed"
         )
         return Cause("missing-block", text, "put them in a block: `=> {{ … }}`")
-    if _parses("expression", [made_group("(", output)], step.arguments):
+    if _parses(Position.EXPRESSION, [made_group("(", output)], step.arguments):
         text = f"`{name}!` writes a list, and a call can only stand for one expression"
         return Cause(
             "several-values", text, "let the macro write the brackets, or the call around the list, too"
@@ -76,7 +79,7 @@ def _wrong_position(step: Step, position: str) -> Cause | None:
     return None
 
 
-def _parses(position: str, tokens: list[Token], outer: Group) -> bool:
+def _parses(position: Position, tokens: list[Token], outer: Group) -> bool:
     try:
         parse_at(position, tokens, outer)
     except CbhError:

@@ -6,6 +6,7 @@ from expander.emit.semantics.variables import bound_names
 from expander.emit.surroundings import Surroundings
 from expander.expand.journal import Journal
 from expander.nameres.modules import Site
+from grammar.kinds import Kind
 from grammar.printer.formatting import Printer
 from grammar.printer.parentheses import punctuate
 from grammar.tree import Node
@@ -16,5 +17,5 @@ def preview_text(output: Node, site: Site) -> str:
     scopes = Scopes(bound_names(output), Surroundings(site, []), {}, set(), False)
     scopes.visit(output)
     Plan(scopes, False).carry_out(Journal())
-    punctuate(Node("block", output.parts) if output.kind == "sequence" else output)
+    punctuate(Node(Kind.BLOCK, output.parts) if output.kind is Kind.SEQUENCE else output)
     return Printer(site.module.unit.crate.edition).text(output)

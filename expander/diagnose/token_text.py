@@ -9,6 +9,7 @@ from typing import Final
 
 from expander.rules.repetitions import Deferred, pieces_of
 from grammar.keywords import is_name
+from grammar.kinds import Kind
 from grammar.lexer import fuses
 from grammar.tokens import CLOSERS, IDENT, LITERAL, PUNCT, DocComment, Fragment, Group, Token
 
@@ -66,7 +67,15 @@ def words(tokens: Iterable[Token], variable: int = PLAIN) -> Iterator[Word]:
             stack.append((trees(pieces_of(token)), Word(CLOSERS[token.text], token, token.close, variable)))
         elif not isinstance(token, Fragment):
             yield Word(token.text, token, token.pos, variable)
-        elif token.shape in ("binary", "cast", "range", "closure", "jump", "unary", "or_pattern"):
+        elif token.shape in (
+            Kind.BINARY,
+            Kind.CAST,
+            Kind.RANGE,
+            Kind.CLOSURE,
+            Kind.JUMP,
+            Kind.UNARY,
+            Kind.OR_PATTERN,
+        ):
             yield Word("«", variable=variable)
             stack.append((trees(token.tokens), Word("»", variable=variable)))
         else:

@@ -16,8 +16,9 @@ from expander.expand.unseen_names import Maker, unseen_makers
 from expander.nameres import declarations, module_search, names
 from expander.nameres.cfg import condition_text, evaluate
 from expander.nameres.module_files import bytes_of, rust_files
-from expander.nameres.modules import MACROS, TYPES, VALUES, Definition, Entry, Module, Site, Unit
+from expander.nameres.modules import MACROS, TYPES, VALUES, Definition, DefKind, Entry, Module, Site, Unit
 from expander.std_names import STD_PRELUDE_MACROS
+from grammar.kinds import Kind
 from grammar.tokens import Token, name_of
 from grammar.tree import Item, MacroCall, first_token, tokens_of
 
@@ -173,7 +174,7 @@ class _Search:
             return Cause("defined-later", f"{defined}, which comes later", help)
         if entry.attributes.find("macro_export"):
             return Cause("missing-use", f"{defined}, but not imported here", f"add `use crate::{name};`")
-        if home.kind == "block":
+        if home.kind is DefKind.BLOCK:
             text = f"{defined}, inside a block, and ends with it"
             return Cause("defined-in-block", text, "move it out of that function or block")
         path = "::".join(["crate", *home.path()[1:], name])
@@ -198,7 +199,7 @@ class _Search:
         module_search.descend(unit.root, None, lambda module: False)
         scope = self.site.module
         entries = [
-            *(scope.entries if scope.kind == "block" and unit is self.unit else []),
+            *(scope.entries if scope.kind is DefKind.BLOCK and unit is self.unit else []),
             *unit.root.entries,
         ]
         for entry in _inactive(entries):
@@ -208,14 +209,14 @@ class _Search:
 
     def would_provide(self, entry: Entry) -> bool:
         node = entry.node
-        if isinstance(node, Item) and node.name is not None and node.kind in ("macro_rules", "module"):
+        if isinstance(node, Item) and node.name is not None and node.kind in (Kind.MACRO_RULES, Kind.MODULE):
             if name_of(node.name) == self.name:
                 return True
-            if node.kind == "module" and node.body() is None:
+            if node.kind is Kind.MODULE and node.body() is None:
                 stem = os.path.normpath(os.path.join(entry.site.directory.modules(), name_of(node.name)))
                 return _is_defined_under(stem, self.name)
         texts = [word.text for word in words(tokens_of(node))]
-        if node.kind == "use":
+        if node.kind is Kind.USE:
             return self.name in texts
         return any(texts[i - 2] == "macro_rules" for i, text in enumerate(texts) if text == self.name)
 
@@ -247,7 +248,10 @@ class _Search:
                 continue
             unit = self.unit.session.unit(dependency)
             for named in names.member(unit.root, self.name, MACROS, names.WRITTEN):
-                if named.visibility is None and named.definition.kind in ("macro_rules", "proc_macro"):
+                if named.visibility is None and named.definition.kind in (
+                    DefKind.MACRO_RULES,
+                    DefKind.PROC_MACRO,
+                ):
                     old = f"put `#[macro_use]` on `extern crate {name};`"
                     help = old if crate.edition == 2015 else f"add `use {name}::{self.name};`"
                     return Cause("missing-use", f"`{name}` has `{self.name}!`, but it is not imported", help)
@@ -267,7 +271,7 @@ class _Search:
 
     def not_a_macro(self) -> Cause | None:
         for named in names.lexical(self.name, self.site, VALUES):
-            if named.definition.kind == "function":
+            if named.definition.kind is DefKind.FUNCTION:
                 return Cause("not-a-macro", f"`{self.name}` is a function", "remove the `!`")
         return None
 

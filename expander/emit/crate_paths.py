@@ -12,10 +12,22 @@ from expander.crates import Crate
 from expander.failures import UNNAMEABLE, Failure
 from expander.nameres import names
 from expander.nameres.cached_queries import answered
-from expander.nameres.modules import MACROS, TYPES, VALUES, Definition, Module, Named, Site, Unit
+from expander.nameres.modules import (
+    MACRO_KINDS,
+    MACROS,
+    TYPES,
+    VALUES,
+    Definition,
+    DefKind,
+    Module,
+    Named,
+    Site,
+    Unit,
+)
 from expander.rules.marks import CrateToken
 from grammar.errors import CbhError
 from grammar.keywords import PATH_KEYWORDS, spelled
+from grammar.kinds import Kind
 from grammar.parser.cursor import Parts
 from grammar.tokens import IDENT, Token, made, made_group, name_of
 from grammar.tree import Delimited, Node
@@ -49,7 +61,9 @@ class Namer:
 
     def name_std_macro(self, path: Node, definition: Definition) -> None:
         """`$crate::__format!` is printed as the `format!` that it is."""
-        route = self._std_route(definition.name.split("::"), False) if definition.kind == "std" else None
+        route = (
+            self._std_route(definition.name.split("::"), False) if definition.kind is DefKind.STD else None
+        )
         if route is not None and self.edition > 2015:
             path.parts[:] = self._tokens(route)
 
@@ -79,7 +93,9 @@ class Namer:
         name = name_of(segment)
         if self.edition == 2015:
             if names.extern_prelude(name, self.unit):
-                path.parts[:2] = self._tokens(self._other_crate(name, site, path.kind == "use_tree", segment))
+                path.parts[:2] = self._tokens(
+                    self._other_crate(name, site, path.kind is Kind.USE_TREE, segment)
+                )
         elif self._is_in_root(name) or (is_call and len(path.parts) == 2):
             path.parts.insert(0, made("crate"))
 
@@ -95,13 +111,15 @@ class Namer:
         return route
 
     def _respell_crate(self, path: Node, first: CrateToken, site: Site, is_call: bool) -> None:
-        in_use = path.kind == "use_tree"
+        in_use = path.kind is Kind.USE_TREE
         direct = self._crate_route(first.unit, site, in_use)
         if direct is not None:
             path.parts[:1] = self._tokens(direct)
             return
         segments = _leading_segments(path)
-        spaces = (MACROS,) if is_call else (VALUES, TYPES) if path.kind == "path" else (TYPES, VALUES, MACROS)
+        spaces = (
+            (MACROS,) if is_call else (VALUES, TYPES) if path.kind is Kind.PATH else (TYPES, VALUES, MACROS)
+        )
 
         def look_for() -> tuple[int, Route]:
             return self._longest_route(first.unit, segments, spaces, site, in_use)
@@ -152,10 +170,10 @@ class Namer:
         """`use $crate::{a, b}` becomes `use {x::a, y::b}`."""
         branches: Parts = []
         for branch in group.children():
-            whole = Node("use_tree", [*tree.parts[:-1], *branch.parts])
+            whole = Node(Kind.USE_TREE, [*tree.parts[:-1], *branch.parts])
             self._respell_crate(whole, first, site, False)
             branches.append(whole)
-        tree.parts[:] = [Delimited("use_group", branches, made_group("{", []))]
+        tree.parts[:] = [Delimited(Kind.USE_GROUP, branches, made_group("{", []))]
 
     def _crate_route(self, unit: Unit, site: Site, in_use: bool) -> Route | None:
         if unit is self.unit:
@@ -189,7 +207,7 @@ class Namer:
         return ""
 
     def _route_to(self, definition: Definition, site: Site, in_use: bool) -> Route | None:
-        if definition.kind == "std":
+        if definition.kind is DefKind.STD:
             return self._std_route(definition.name.split("::"), in_use)
         if isinstance(definition, Module) and definition.parent is None:
             route = self._crate_route(definition.unit, site, in_use)
@@ -289,12 +307,12 @@ def _through_std_glob(owner: Definition, name: str) -> list[Named]:
     """A name that a module does not have itself must come from its glob of std, if it has just one."""
     globs = owner.imports.get("*", []) if isinstance(owner, Module) else []
     sources = [named for glob in globs for named in names.resolve_import(glob, TYPES)]
-    sources = [named for named in sources if named.definition.kind == "std"]
+    sources = [named for named in sources if named.definition.kind is DefKind.STD]
     return names.step_into(sources, name, TYPES) if len(sources) == 1 else []
 
 
 def _is_public(module: Module, name: str, namespace: int, definition: Definition) -> bool:
-    if (namespace == MACROS) != (definition.macro is not None or definition.kind.endswith("macro")):
+    if (namespace == MACROS) != (definition.macro is not None or definition.kind in MACRO_KINDS):
         return False
     found = names.member(module, name, namespace)
     return any(named.definition is definition and named.visibility is None for named in found)

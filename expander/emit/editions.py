@@ -11,10 +11,11 @@ from typing import Final
 
 from expander.failures import UNNAMEABLE, Failure
 from expander.nameres import names
-from expander.nameres.modules import TYPES, Site, Unit
+from expander.nameres.modules import TYPES, DefKind, Site, Unit
 from expander.rules.marks import written_call
 from expander.std_names import OBJECT_SAFE_TRAITS
-from grammar.keywords import LATE_KEYWORDS, PATH_KEYWORDS, spelled_lifetime, words
+from grammar.keywords import LATE_KEYWORDS, PATH_KEYWORDS, spelled_lifetime
+from grammar.kinds import Kind
 from grammar.tokens import (
     IDENT,
     LIFETIME,
@@ -28,9 +29,23 @@ from grammar.tokens import (
 )
 from grammar.tree import Delimited, Node, first_token, last_token, resolved, without_attributes
 
-KINDS: Final = words(
-    "closure await async_block bounds_type pointer_type generic_arguments type_alias qualifier "
-    "range_pattern function literal visibility generic_parameter labeled"
+KINDS: Final = frozenset(
+    {
+        Kind.CLOSURE,
+        Kind.AWAIT,
+        Kind.ASYNC_BLOCK,
+        Kind.BOUNDS_TYPE,
+        Kind.POINTER_TYPE,
+        Kind.GENERIC_ARGUMENTS,
+        Kind.TYPE_ALIAS,
+        Kind.QUALIFIER,
+        Kind.RANGE_PATTERN,
+        Kind.FUNCTION,
+        Kind.LITERAL,
+        Kind.VISIBILITY,
+        Kind.GENERIC_PARAMETER,
+        Kind.LABELED,
+    }
 )
 _UNSAFE_ATTRIBUTES: Final = ("no_mangle", "export_name", "link_section")
 
@@ -38,44 +53,44 @@ _UNSAFE_ATTRIBUTES: Final = ("no_mangle", "export_name", "link_section")
 def respell(node: Node, site: Site) -> None:
     kind = node.kind
     target = site.module.unit.crate.edition
-    if kind in ("pointer_type", "generic_arguments", "type_alias", "qualifier", "impl"):
+    if kind in (Kind.POINTER_TYPE, Kind.GENERIC_ARGUMENTS, Kind.TYPE_ALIAS, Kind.QUALIFIER, Kind.IMPL):
         _add_dyn(node, site)
         return
-    if kind == "function" and target > 2015:
+    if kind is Kind.FUNCTION and target > 2015:
         _name_parameters(node)
     token = _deciding_token(node)
     if token is None:
         return
     written = token.origin.edition
-    if kind == "bounds_type":
+    if kind is Kind.BOUNDS_TYPE:
         _respell_bounds(node, target)
     elif written == target:
         return
-    elif kind == "foreign_block" and target >= 2024 and not node.has("unsafe"):
+    elif kind is Kind.FOREIGN_BLOCK and target >= 2024 and not node.has("unsafe"):
         node.parts.insert(node.find("extern"), made("unsafe"))
-    elif kind == "range_pattern" and token.text == "..." and target >= 2021:
+    elif kind is Kind.RANGE_PATTERN and token.text == "..." and target >= 2021:
         node.parts[node.find("...")] = made("..=")
-    elif kind == "literal" and token.text[0] == "c" and target < 2021:
+    elif kind is Kind.LITERAL and token.text[0] == "c" and target < 2021:
         raise Failure(UNNAMEABLE, f"the expansion has a C string, which edition {target} cannot spell", token)
-    elif kind == "visibility":
+    elif kind is Kind.VISIBILITY:
         _respell_visibility(node, written)
-    elif kind == "generic_parameter" or kind == "labeled":
+    elif kind is Kind.GENERIC_PARAMETER or kind is Kind.LABELED:
         _check_lifetime(first_token(node), site)
-    elif target == 2015 and (kind == "await" or (node.has("async") and written >= LATE_KEYWORDS["async"])):
+    elif target == 2015 and (kind is Kind.AWAIT or (node.has("async") and written >= LATE_KEYWORDS["async"])):
         raise Failure(UNNAMEABLE, "the expansion is `async` code, which a 2015 crate cannot spell", token)
 
 
 def _deciding_token(node: Node) -> Token | None:
     if isinstance(node, Delimited):
         return node.group
-    if node.kind == "visibility":
+    if node.kind is Kind.VISIBILITY:
         return last_token(node) if len(node.parts) > 1 else None
-    if node.kind == "foreign_block":
+    if node.kind is Kind.FOREIGN_BLOCK:
         return node.token(node.find("extern"))
     for part in node.parts:
         if isinstance(part, Token) and part.origin.source.path:
             return part
-    return first_token(node) if node.kind != "bounds_type" or node.node(-1).parts else None
+    return first_token(node) if node.kind is not Kind.BOUNDS_TYPE or node.node(-1).parts else None
 
 
 def _check_lifetime(name: Token, site: Site) -> None:
@@ -92,9 +107,9 @@ def _check_lifetime(name: Token, site: Site) -> None:
 
 def _name_parameters(function: Node) -> None:
     """A trait of 2015 may give only their types."""
-    listed = function.child("parameters")
+    listed = function.child(Kind.PARAMETERS)
     for parameter in map(without_attributes, listed.children() if listed is not None else []):
-        if parameter.kind == "unnamed_parameter" and first_token(parameter).text != "...":
+        if parameter.kind is Kind.UNNAMED_PARAMETER and first_token(parameter).text != "...":
             parameter.parts[:0] = [made("_"), made(":")]
 
 
@@ -105,7 +120,7 @@ def _respell_visibility(node: Node, written: int) -> None:
         first = first_token(scope.parts[1])
         if first.text not in PATH_KEYWORDS:
             path = scope.node(1)
-            path.kind = "type_path"
+            path.kind = Kind.TYPE_PATH
             path.parts[:0] = [made("crate")] if first.text == "::" else [made("crate"), made("::")]
 
 
@@ -123,21 +138,21 @@ def _add_dyn(parent: Node, site: Site) -> None:
     if site.module.unit.crate.edition < 2021 or site.step is None:
         return
     children = parent.children()
-    may_be_parameter = parent.kind != "impl" or parent.child("generics") is not None
-    if parent.kind == "impl":
-        children = [child for child in children if child.kind not in ("where", "members")][-1:]
-    elif parent.kind == "qualifier":
+    may_be_parameter = parent.kind is not Kind.IMPL or parent.child(Kind.GENERICS) is not None
+    if parent.kind is Kind.IMPL:
+        children = [child for child in children if child.kind not in (Kind.WHERE, Kind.MEMBERS)][-1:]
+    elif parent.kind is Kind.QUALIFIER:
         children = children[:1]
     # A `$path` or an `$ident` counts as written where the macro uses it, and a `$ty` does not.
     is_in_old_code = any(isinstance(part, Token) and part.origin.edition < 2021 for part in parent.parts)
     for child in children:
         path = resolved(child)
-        if path.kind != "type_path":
+        if path.kind is not Kind.TYPE_PATH:
             continue
         is_old = (is_in_old_code and child is path) or first_token(path).origin.edition < 2021
         if is_old and _is_trait_name(path, site, may_be_parameter):
             path.replacement = Node(
-                "bounds_type", [made("dyn"), Node("bounds", [Node("type_path", path.parts)])]
+                Kind.BOUNDS_TYPE, [made("dyn"), Node(Kind.BOUNDS, [Node(Kind.TYPE_PATH, path.parts)])]
             )
 
 
@@ -146,14 +161,14 @@ def _is_trait_name(path: Node, site: Site, may_be_parameter: bool) -> bool:
     segments = [token for index, token in enumerate(tokens) if token.kind == IDENT or index == 0]
     if not isinstance(path.parts[0], Token):
         return False
-    if path.child("call_signature") is not None:
+    if path.child(Kind.CALL_SIGNATURE) is not None:
         return True
     name = segments[-1].text
     if (len(name) < 3 and may_be_parameter) or name == "Self" or not name[0].isupper():
         return False
     found = names.resolve(segments, site, TYPES, names.WRITTEN)
-    if found and found[0].definition.kind != "std":
-        return found[0].definition.kind == "trait"
+    if found and found[0].definition.kind is not DefKind.STD:
+        return found[0].definition.kind is DefKind.TRAIT
     if name == "Error":
         return bool(found) and found[0].definition.name.endswith("error::Error")
     return name in OBJECT_SAFE_TRAITS and (

@@ -12,7 +12,8 @@ from __future__ import annotations
 from expander.expand.journal import Journal
 from expander.failures import UNNAMEABLE, Failure
 from expander.nameres import module_search, names
-from expander.nameres.modules import TYPES, VALUES, Definition, Entry, Import, Module
+from expander.nameres.modules import TYPES, VALUES, Definition, DefKind, Entry, Import, Module
+from grammar.kinds import Kind
 from grammar.parser.cursor import Parts
 from grammar.tokens import Token, made, name_of
 from grammar.tree import Item, Node
@@ -21,9 +22,9 @@ from grammar.tree import Item, Node
 def settle_clashes(name: Token, entry: Entry, journal: Journal) -> None:
     """For an item that a macro made."""
     home, definition = entry.site.module, entry.definition
-    if definition is None or home.kind != "module" or "*" not in home.imports:
+    if definition is None or home.kind is not DefKind.MODULE or "*" not in home.imports:
         return
-    namespace = VALUES if definition.kind in ("function", "const", "static") else TYPES
+    namespace = VALUES if definition.kind in (DefKind.FUNCTION, DefKind.CONST, DefKind.STATIC) else TYPES
     if _rival_glob(home, definition, namespace) is None:
         return
 
@@ -67,7 +68,7 @@ def _import_by_name(name: Token, glob: Import, home: Module, journal: Journal) -
     path: Parts = []
     for segment in glob.path:
         path += [segment] if segment.text == "::" else [segment, made("::")]
-    named = Item("use", [*item.parts[:-2], Node("use_tree", [*path, name]), made(";")], None)
-    before = item.replacement.parts if item.replacement is not None else [Item("use", item.parts, None)]
-    item.replacement = Node("sequence", [*before, named])
+    named = Item(Kind.USE, [*item.parts[:-2], Node(Kind.USE_TREE, [*path, name]), made(";")], None)
+    before = item.replacement.parts if item.replacement is not None else [Item(Kind.USE, item.parts, None)]
+    item.replacement = Node(Kind.SEQUENCE, [*before, named])
     journal.remark("warning", f"{problem}, so the one that it picks is now imported by name", keyword)

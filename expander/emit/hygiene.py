@@ -16,6 +16,7 @@ from expander.expand.unseen_names import Maker
 from expander.failures import INVALID, UNNAMEABLE, Failure
 from expander.rules.marks import Marked
 from grammar.format_strings import with_capture_renamed
+from grammar.kinds import Kind
 from grammar.tokens import LIFETIME, LITERAL, Token, made
 from grammar.tree import Node
 
@@ -144,4 +145,4 @@ def _rename(node: Node, shorthand: Node | None, local: Local) -> None:
     if shorthand is None:
         node.replacement = renamed
     else:
-        shorthand.replacement = Node("named_field", [token, made(":"), renamed])
+        shorthand.replacement = Node(Kind.NAMED_FIELD, [token, made(":"), renamed])

@@ -17,6 +17,7 @@ from typing import Final
 from expander.rules.marks import Marked, identity, written_call
 from grammar.format_strings import captured_names
 from grammar.keywords import is_name, words
+from grammar.kinds import Kind, Position
 from grammar.literals import is_string, string_value
 from grammar.parser import expressions, patterns, statements
 from grammar.parser.cursor import Cursor, NestingError, ParseError, Parts
@@ -114,12 +115,12 @@ def _in_case(name: str, case: str) -> str:
     return name.upper() if case == "upper" else name.lower()
 
 
-def read_input(group: Group, position: str = "statements") -> Parts:
+def read_input(group: Group, position: Position = Position.STATEMENTS) -> Parts:
     """As syntax if all of it parses, or else piece by piece."""
     try:
         return [parse_at(position, group.tokens, group)]
     except (ParseError, NestingError):
-        return _pieces(group) if position == "statements" else read_input(group)
+        return _pieces(group) if position is Position.STATEMENTS else read_input(group)
 
 
 def _pieces(group: Group) -> Parts:
@@ -138,14 +139,14 @@ def _pieces(group: Group) -> Parts:
             inner = parse(token.text[1:], token.tokens, token)
             parts.append(_bound(inner) if token.text.startswith("$pat") else inner)
         elif is_string(token):
-            parts.append(Node("literal", [token]))
+            parts.append(Node(Kind.LITERAL, [token]))
         elif token.kind == LIFETIME and index and tokens[index - 1].text in ("break", "continue"):
-            parts.append(Node("label", [token]))
+            parts.append(Node(Kind.LABEL, [token]))
         elif _is_variable(token):
             before = tokens[index - 1].text if index else ""
             after = tokens[index + 1].text if index + 1 < len(tokens) else ""
             if before not in (".", "::", "$") and after not in ("::", "!"):
-                parts.append(Node("key" if after == ":" else "path", [token]))
+                parts.append(Node(Kind.KEY if after == ":" else Kind.PATH, [token]))
         index = index + 1 if binder is None else binder[1]
     return parts
 
@@ -165,7 +166,7 @@ def _binder(group: Group, start: int) -> tuple[Node, int] | None:
 
 
 def _bound(pattern: Node) -> Node:
-    return Node("let", [made("let"), pattern])
+    return Node(Kind.LET, [made("let"), pattern])
 
 
 def _is_variable(token: Token) -> bool:

@@ -6,6 +6,7 @@ from typing import Final
 
 from expander.nameres.modules import Unit
 from expander.std_names import FORMAT_INDEX
+from grammar.kinds import Kind, Position
 from grammar.literals import is_string, string_literal, string_value
 from grammar.parser.cursor import Parts
 from grammar.tokens import Token, made, made_group
@@ -34,12 +35,12 @@ def respell_panic(name: str, call: MacroCall, unit: Unit, is_constant: bool) -> 
     if not is_old:
         value = _formatted(value)
     elif unit.has_std and not is_constant and not (is_of_core and name == "panic"):
-        path = Node("path", [made(word) for word in ("::", "std", "::", "panic", "::", "panic_any")])
-        value = Node("call", [path, Delimited("arguments", [value], made_group("(", []))])
+        path = Node(Kind.PATH, [made(word) for word in ("::", "std", "::", "panic", "::", "panic_any")])
+        value = Node(Kind.CALL, [path, Delimited(Kind.ARGUMENTS, [value], made_group("(", []))])
         if name == "panic":
             call.replace_by(value)
             return
-    display: Parts = [Node("literal", [made('"{}"')]), made(","), value]
+    display: Parts = [Node(Kind.LITERAL, [made('"{}"')]), made(","), value]
     arguments.parts[index : index + 1] = display
 
 
@@ -48,18 +49,18 @@ def _respell_unreachable(call: MacroCall, index: int, new_literal: Node | None) 
     arguments = call.node(2)
     if new_literal is not None:
         text = "internal error: entered unreachable code: " + string_value(new_literal.token(0))
-        arguments.parts[index] = Node("literal", [made(string_literal(text))])
+        arguments.parts[index] = Node(Kind.LITERAL, [made(string_literal(text))])
         call.node(0).parts[-1] = made("panic")
         return
     value = arguments.node(index)
-    if resolved(value).kind in ("literal", "macro_call"):
+    if resolved(value).kind in (Kind.LITERAL, Kind.MACRO_CALL):
         value = made_block([value])  # or the compiler would fold it into the template
-    arguments.parts[index : index + 1] = [Node("literal", [made('"{}"')]), made(","), value]
+    arguments.parts[index : index + 1] = [Node(Kind.LITERAL, [made('"{}"')]), made(","), value]
 
 
 def _respelled_literal(message: Node, is_old: bool) -> Node | None:
     """None unless the message is a literal that captures nothing."""
-    if message.kind not in ("literal", "format_string") or not is_string(message.token(0)):
+    if message.kind not in (Kind.LITERAL, Kind.FORMAT_STRING) or not is_string(message.token(0)):
         return None
     text = string_value(message.token(0))
     if not is_old and "{" in text.replace("{{", ""):
@@ -67,10 +68,12 @@ def _respelled_literal(message: Node, is_old: bool) -> Node | None:
     respelled = (
         text.replace("{", "{{").replace("}", "}}") if is_old else text.replace("{{", "{").replace("}}", "}")
     )
-    return message if respelled == text else Node("literal", [made(string_literal(respelled))])
+    return message if respelled == text else Node(Kind.LITERAL, [made(string_literal(respelled))])
 
 
 def _formatted(message: Node) -> Node:
-    call = MacroCall(Node("type_path", [made("format_args")]), made("!"), made_group("(", []), "expression")
-    call.parts[2] = Delimited("format_arguments", [message], call.arguments)
+    call = MacroCall(
+        Node(Kind.TYPE_PATH, [made("format_args")]), made("!"), made_group("(", []), Position.EXPRESSION
+    )
+    call.parts[2] = Delimited(Kind.FORMAT_ARGUMENTS, [message], call.arguments)
     return call

@@ -7,6 +7,7 @@ from typing import Final
 from expander.rules.marks import CrateToken, Marked
 from expander.std_names import STD_CRATES, is_std_macro
 from grammar.keywords import words
+from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.tokens import IDENT, Token, made
 from grammar.tree import Node, attribute_name, brackets
@@ -27,7 +28,7 @@ def shorten(path: Node, is_call: bool) -> None:
         path.parts[0] = made(first.unit.crate.name)
     elif not _is_absolute_in_a_macro(path):
         return
-    if path.kind == "use_tree":
+    if path.kind is Kind.USE_TREE:
         return
     names: list[Token] = []
     for part in path.parts:

@@ -13,6 +13,7 @@ from expander.nameres.declarations import inner_attributes
 from expander.rules.marks import Marked, identity
 from expander.std_names import FORMAT_INDEX
 from grammar.format_strings import captured_names
+from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup
 from grammar.literals import is_string
 from grammar.parser.entry import open_body
@@ -31,10 +32,10 @@ from grammar.tree import (
 )
 
 _SKIPPED: Final = frozenset(
-    {"literal", "word", "attribute", "inner_attribute", "use", "visibility", "module"}
+    {Kind.LITERAL, Kind.WORD, Kind.ATTRIBUTE, Kind.INNER_ATTRIBUTE, Kind.USE, Kind.VISIBILITY, Kind.MODULE}
 )
 _ITEM: Final = "item"  # in place of marks
-_SCOPES: Final = frozenset({"arm", "pattern_test", "while", "function", "closure"})
+_SCOPES: Final = frozenset({Kind.ARM, Kind.PATTERN_TEST, Kind.WHILE, Kind.FUNCTION, Kind.CLOSURE})
 
 
 class Local:
@@ -132,51 +133,51 @@ class Scopes:
             self.findings.captures_recalled |= any(
                 local.token and not self.is_constant(local) for local in hiding
             )
-        while node.replacement is not None and node.kind != "macro_rules":
+        while node.replacement is not None and node.kind is not Kind.MACRO_RULES:
             node = node.replacement
         kind = node.kind
         if kind in _SKIPPED:
-            if kind == "use":
+            if kind is Kind.USE:
                 self.surroundings.note_imports(node.node(-2))
-            elif kind == "literal" and self.is_in_input and is_string(node.token(0)):
+            elif kind is Kind.LITERAL and self.is_in_input and is_string(node.token(0)):
                 self.captures(node, set())
-        elif (kind == "path" or kind == "label") and may_be_variable(node):
+        elif (kind is Kind.PATH or kind is Kind.LABEL) and may_be_variable(node):
             for name in names_of(node.token(0)):
                 self.use(name, node, shorthand)
             self.children(node)
-        elif kind == "binding":
+        elif kind is Kind.BINDING:
             self.bind(node, shorthand)
             self.children(node)
-        elif kind == "self_parameter":
+        elif kind is Kind.SELF_PARAMETER:
             self.bind_name("self", node.token(node.find("self")), node, None)
             self.children(node)
-        elif kind == "key":
+        elif kind is Kind.KEY:
             self.pin(name_of(node.token(0)), node.token(0).origin)
-        elif kind == "shorthand":
+        elif kind is Kind.SHORTHAND:
             self.visit(node.node(0), node)
-        elif kind == "let" or kind == "let_condition":
+        elif kind is Kind.LET or kind is Kind.LET_CONDITION:
             for child in node.children()[1:]:
                 self.visit(child)
-            self.visit_pattern(node.node(1), kind != "let" or node.has("else"))
-        elif kind == "attributed":
+            self.visit_pattern(node.node(1), kind is not Kind.LET or node.has("else"))
+        elif kind is Kind.ATTRIBUTED:
             self.attributed(node)
-        elif kind == "format_string":
+        elif kind is Kind.FORMAT_STRING:
             self.captures(node, set())
-        elif kind == "format_arguments":
+        elif kind is Kind.FORMAT_ARGUMENTS:
             self.format_arguments(node)
-        elif kind == "macro_rules":
+        elif kind is Kind.MACRO_RULES:
             self.order += 1
             self.definitions[node] = self.order
             if isinstance(node, Item) and node.name is not None:
                 self.local_macros[name_of(node.name)] = self.seen_by(node.token(3))
         elif isinstance(node, MacroCall):
             self.call(node)
-        elif kind in _SCOPES or kind in ("block", "if", "for", "labeled", "tokens"):
+        elif kind in _SCOPES or kind in (Kind.BLOCK, Kind.IF, Kind.FOR, Kind.LABELED, Kind.TOKENS):
             mark = len(self.trail)
             self.scoped(node, mark)
             self.leave(mark)
         else:
-            if kind == "generic_parameter" and node.has("const"):
+            if kind is Kind.GENERIC_PARAMETER and node.has("const"):
                 self.surroundings.declared.add(name_of(node.token(node.find("const") + 1)))
             self.children(node)
 
@@ -191,7 +192,7 @@ class Scopes:
         self.is_certain &= not has_attribute_macro(attributes)  # such as `#[test]`
         self.visit(inner)
         self.is_active, self.is_certain = was_active, was_certain
-        if len(self.trail) == mark or inner.kind not in ("let", "macro_call"):
+        if len(self.trail) == mark or inner.kind not in (Kind.LET, Kind.MACRO_CALL):
             return
         if attributes.active and not attributes.conditions:
             return
@@ -224,7 +225,7 @@ class Scopes:
                 return False
         if not self.is_in_input:
             open_body(body)
-        elif body.kind != "fields" and body.kind != "variants":
+        elif body.kind is not Kind.FIELDS and body.kind is not Kind.VARIANTS:
             body.parts = read_input(body.group)
         return True
 
@@ -239,27 +240,27 @@ class Scopes:
                 self.hoist_items(node)
                 self.children(node)
                 self.is_certain = was_certain
-        elif kind == "if":
+        elif kind is Kind.IF:
             self.visit(children[0])
             self.visit(children[1])
             self.leave(mark)
             for child in children[2:]:
                 self.visit(child)
-        elif kind == "for":
+        elif kind is Kind.FOR:
             self.visit(children[1])
             self.visit_pattern(children[0], False)
             self.visit(children[2])
-        elif kind == "labeled":
+        elif kind is Kind.LABELED:
             self.bind_alone(children[0])
             self.visit(children[1])
-        elif kind == "tokens":
+        elif kind is Kind.TOKENS:
             self.children(node)
         else:
             for index, child in enumerate(children):
-                is_pattern = index == 0 and kind in ("arm", "pattern_test")
-                if is_pattern or child.kind in ("parameters", "closure_parameters"):
+                is_pattern = index == 0 and kind in (Kind.ARM, Kind.PATTERN_TEST)
+                if is_pattern or child.kind in (Kind.PARAMETERS, Kind.CLOSURE_PARAMETERS):
                     self.visit_pattern(child, is_pattern)
-                    for local in self.trail[mark:] if self.pins_parameters and kind == "function" else []:
+                    for local in self.trail[mark:] if self.pins_parameters and kind is Kind.FUNCTION else []:
                         local.is_pinned = True
                 else:
                     self.visit(child)
@@ -280,26 +281,26 @@ class Scopes:
             node = without_attributes(child)
             if isinstance(node, MacroCall) and node.replacement is not None:
                 self.hoist_items(node.replacement)
-            elif node.kind == "sequence":
+            elif node.kind is Kind.SEQUENCE:
                 self.hoist_items(node)
-            elif node.kind == "foreign_block":
+            elif node.kind is Kind.FOREIGN_BLOCK:
                 self.surroundings.declared.update(map(name_of, leaves(tokens_of(node))))
             elif (
                 isinstance(node, Item)
                 and node.name is not None
-                and node.kind in ("function", "const", "static", "struct")
+                and node.kind in (Kind.FUNCTION, Kind.CONST, Kind.STATIC, Kind.STRUCT)
             ):
                 name = name_of(node.name)
                 self.findings.spellings.add(name)
-                if name in self.followed and not (node.kind == "struct" and node.body() is not None):
+                if name in self.followed and not (node.kind is Kind.STRUCT and node.body() is not None):
                     self.order += 1
-                    self.push(Local(name, None, self.order, node.kind != "function"))
+                    self.push(Local(name, None, self.order, node.kind is not Kind.FUNCTION))
 
     def call(self, call: MacroCall) -> None:
         arguments = call.parts[2]
         if call.name().text in ("stringify", "cfg"):  # their words are not variables
             return
-        if isinstance(arguments, Node) and arguments.kind != "tokens":
+        if isinstance(arguments, Node) and arguments.kind is not Kind.TOKENS:
             self.visit(arguments)
         elif self.is_active or self.is_in_input:
             self.input(call)
@@ -321,14 +322,14 @@ class Scopes:
             self.copied = None
         self.is_in_input = True
         read = read_input(group if was_in_input else group.holding(pasted(group.tokens)), call.position)
-        listing = Node("sequence", read)
+        listing = Node(Kind.SEQUENCE, read)
         self.hoist_items(listing)
-        if call.position == "pattern":
+        if call.position is Position.PATTERN:
             self.children(listing)
         else:
             self.visit_pattern(listing, False)
         self.is_in_input, self.copied = was_in_input, outer
-        if call.position != "statements" and call.position != "pattern":
+        if call.position is not Position.STATEMENTS and call.position is not Position.PATTERN:
             self.leave(mark)
 
     def seen_by(self, rules: Token) -> list[Local]:
@@ -341,13 +342,13 @@ class Scopes:
         return [local for local in found if local is not None]
 
     def format_arguments(self, node: Node) -> None:
-        given = {name_of(child.token(0)) for child in node.children() if child.kind == "named_argument"}
+        given = {name_of(child.token(0)) for child in node.children() if child.kind is Kind.NAMED_ARGUMENT}
         for child in node.children():
-            while child.kind == "inserted" or child.replacement is not None:
+            while child.kind is Kind.INSERTED or child.replacement is not None:
                 child = child.replacement or child.node(0)
-            if child.kind == "format_string":
+            if child.kind is Kind.FORMAT_STRING:
                 self.captures(child, given)
-            elif child.kind == "pattern_test":  # `assert_matches!` quotes it
+            elif child.kind is Kind.PATTERN_TEST:  # `assert_matches!` quotes it
                 was_quoted, self.is_quoted = self.is_quoted, True
                 self.visit(child)
                 self.is_quoted = was_quoted

@@ -6,7 +6,7 @@ from expander.expand.unseen_names import Maker, Unseen, unseen_makers
 from expander.nameres import names
 from expander.nameres.cached_queries import answered_in_scope
 from expander.nameres.declarations import load, use_leaves
-from expander.nameres.modules import TYPES, VALUES, Module, Site
+from expander.nameres.modules import TYPES, VALUES, DefKind, Module, Site
 from expander.std_names import PRELUDE_VALUES, may_have_constant
 from grammar.tree import Node
 
@@ -22,10 +22,10 @@ class Surroundings:
     def note_imports(self, tree: Node) -> None:
         self.imported.update([leaf[0] for leaf in use_leaves(tree, [])])
 
-    def kinds_of(self, name: str) -> set[str]:
+    def kinds_of(self, name: str) -> set[DefKind | None]:
         """Of the values that the name means around the item, or that one of its blocks imports."""
         importing = [block for block in self.blocks if block.module.imports]
-        return {_kind_of(name, site) for site in [self.site, *importing]} - {""}
+        return {_kind_of(name, site) for site in [self.site, *importing]} - {None}
 
     def has_value(self, name: str) -> bool:
         """Whether an item of this name is in sight, anywhere in the item."""
@@ -45,10 +45,10 @@ class Surroundings:
     def is_constant(self, name: str, is_refutable: bool) -> bool:
         """Whether a bare name in a pattern is a constant or a unit variant, and so binds nothing."""
         kind = _kind_of(name, self.site)
-        if is_refutable and "*" in self.imported and self.kinds_of(name) - {"std", "function"}:
+        if is_refutable and "*" in self.imported and self.kinds_of(name) - {DefKind.STD, DefKind.FUNCTION}:
             return True
-        if kind not in ("", "std"):
-            return kind != "function"
+        if kind is not None and kind is not DefKind.STD:
+            return kind is not DefKind.FUNCTION
         is_capitalized = name[0].isupper()
         if kind or name in self.imported:
             return is_capitalized or (is_refutable and not kind)
@@ -62,12 +62,13 @@ class Surroundings:
         )
 
 
-def _kind_of(name: str, site: Site) -> str:
+def _kind_of(name: str, site: Site) -> DefKind | None:
     def look_up() -> str:
         found = names.lexical(name, site, VALUES)
-        return found[0].definition.kind if found else ""
+        return found[0].definition.kind.value if found else ""
 
-    return answered_in_scope(site, ("value", name), look_up)
+    stored = answered_in_scope(site, ("value", name), look_up)
+    return DefKind(stored) if stored else None
 
 
 def _has_unread_constant(module: Module, name: str, seen: set[Module]) -> bool:
@@ -76,7 +77,9 @@ def _has_unread_constant(module: Module, name: str, seen: set[Module]) -> bool:
     for glob in module.imports.get("*", []):
         sources = [named.definition for named in names.resolve_import(glob, TYPES)]
         for source in sources:
-            if source.kind == "type_alias" or (source.kind == "std" and may_have_constant(source.name, name)):
+            if source.kind is DefKind.TYPE_ALIAS or (
+                source.kind is DefKind.STD and may_have_constant(source.name, name)
+            ):
                 return True
             if isinstance(source, Module) and source not in seen and _has_unread_constant(source, name, seen):
                 return True

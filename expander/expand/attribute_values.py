@@ -9,6 +9,7 @@ from expander.failures import IN_PROC_MACRO, INACTIVE
 from expander.nameres.cfg import evaluate
 from expander.nameres.modules import Site
 from expander.rules.repetitions import MadeGroup
+from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.parser.token_stream import parse_stream
 from grammar.tokens import DocComment, Fragment, Group, Token, split_at, without_fragments
@@ -24,7 +25,7 @@ def walk_attribute(walker: Walker, attribute: Node, site: Site) -> None:
     if not isinstance(group, Group) or isinstance(group, DocComment):
         return
     if walker.selection.is_readable and readable.is_lint_attribute(attribute):
-        attribute.replacement = Node("sequence", [])
+        attribute.replacement = Node(Kind.SEQUENCE, [])
         return
     if isinstance(group, WrittenGroup) and "!" not in group.written():
         return
@@ -50,7 +51,7 @@ def _metas(walker: Walker, content: Delimited, site: Site) -> None:
         if not isinstance(part, Node):
             continue
         before = parts[index - 1] if index else None
-        word = before.token(0).text if isinstance(before, Node) and before.kind == "path" else ""
+        word = before.token(0).text if isinstance(before, Node) and before.kind is Kind.PATH else ""
         if isinstance(before, Token) and before.text == "=":
             walker.node(part, site)
         elif isinstance(part, Delimited) and (
@@ -61,7 +62,7 @@ def _metas(walker: Walker, content: Delimited, site: Site) -> None:
                 walker.keep([part], site, INACTIVE)
             else:
                 _metas(walker, part, site)
-        elif part.kind != "path":
+        elif part.kind is not Kind.PATH:
             walker.keep([part], site, IN_PROC_MACRO)
 
 

@@ -7,6 +7,7 @@ from expander.expand.origin_comments import Origins, comment
 from expander.expand.partial import fold_back
 from expander.expand.walk import Walker
 from expander.nameres.calls import is_written
+from grammar.kinds import Kind
 from grammar.parser.cursor import Parts
 from grammar.tokens import DocComment, made
 from grammar.tree import (
@@ -43,11 +44,11 @@ def _hand_down_attributes(attributes: list[Node], result: Node) -> None:
         group = brackets(attribute)
         if isinstance(group, DocComment):
             words = " ".join(group.comment()[3:].removesuffix("*/").split())
-            attribute.replacement = Node("word", [made(comment(words))])
+            attribute.replacement = Node(Kind.WORD, [made(comment(words))])
             continue
         if attribute_name(attribute) == "cfg":
             _cover(result, attribute.parts)
-        attribute.replacement = Node("sequence", [])
+        attribute.replacement = Node(Kind.SEQUENCE, [])
 
 
 def _cover(sequence: Node, attribute: Parts) -> None:
@@ -57,5 +58,5 @@ def _cover(sequence: Node, attribute: Parts) -> None:
         node = without_attributes(element)
         if isinstance(node, MacroCall) and node.replacement is not None:
             _cover(node.replacement, attribute)
-        elif node.kind not in ("empty", "inner_attribute"):
-            sequence.parts[index] = Node("attributed", [Node("attribute", list(attribute)), element])
+        elif node.kind not in (Kind.EMPTY, Kind.INNER_ATTRIBUTE):
+            sequence.parts[index] = Node(Kind.ATTRIBUTED, [Node(Kind.ATTRIBUTE, list(attribute)), element])

@@ -18,6 +18,7 @@ from expander.rules.marks import CrateToken, identity
 from expander.selection import Entangled, Selection
 from grammar.errors import CbhError
 from grammar.format_strings import captured_names
+from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup, lex
 from grammar.literals import is_string
 from grammar.parser.token_stream import parse_stream
@@ -215,7 +216,9 @@ def _bare(group: Group) -> Group:
     """The arguments as the compiler will read them: with parentheses in place of fragments."""
     tree = parse_stream(group)
     punctuate(tree)
-    wrapped = iter([resolved(child).parenthesized for child in tree.children() if child.kind == "inserted"])
+    wrapped = iter(
+        [resolved(child).parenthesized for child in tree.children() if child.kind is Kind.INSERTED]
+    )
     tokens: list[Token] = []
     for token in group.tokens:
         if isinstance(token, Fragment) and token.tokens:
@@ -229,7 +232,7 @@ def _bare(group: Group) -> Group:
 def _expanded_afresh(record: Record, arguments: Group) -> list[Record]:
     """The call with these arguments, and those below it, expanded in a scope of their own."""
     original = record.call
-    path = Node("type_path", list(original.node(0).parts))
+    path = Node(Kind.TYPE_PATH, list(original.node(0).parts))
     site = record.site.copy()
     site.module = Module("", site.module, site.module.unit, None)
     site.module.is_loaded = True
@@ -257,5 +260,5 @@ def _text(record: Record, arguments: Group) -> str:
     call = _expanded_afresh(record, arguments)[0].call
     if call.replacement is None:
         raise Failure(INVALID, "the printed call does not expand", call.name())
-    punctuate(Node("block", [call]) if call.replacement.kind == "sequence" else call)
+    punctuate(Node(Kind.BLOCK, [call]) if call.replacement.kind is Kind.SEQUENCE else call)
     return Printer(record.site.module.unit.crate.edition).one_line(call)

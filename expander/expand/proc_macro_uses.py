@@ -7,7 +7,7 @@ from typing import Final
 from expander.expand.journal import Journal, Remark
 from expander.nameres import names
 from expander.nameres.cfg import Meta, read_attributes
-from expander.nameres.modules import MACROS, TYPES, Definition, Entry, Site
+from expander.nameres.modules import MACROS, TYPES, Definition, DefKind, Entry, Site
 from expander.rules.marks import written_call
 from expander.std_names import BUILTIN_ATTRIBUTES, TOOLS
 from grammar.keywords import words
@@ -41,7 +41,7 @@ def proc_macro_on(entry: Entry) -> str:
         for path in _paths(meta):
             if meta.name == "derive":
                 return f"#[derive({path[-1].text})]"
-            if len(path) > 1 or _resolve(path, entry.site, "attribute_macro") is not None:
+            if len(path) > 1 or _resolve(path, entry.site, DefKind.ATTRIBUTE_MACRO) is not None:
                 return f"#[{meta.name}]"
     return ""
 
@@ -54,7 +54,9 @@ def note_attributes(entry: Entry, journal: Journal) -> None:
             kind = "derive" if meta.name == "derive" else "attribute"
             for path in _paths(meta):
                 journal.attribute_arguments += meta.arguments
-                found = _resolve(path, site, kind + "_macro")
+                found = _resolve(
+                    path, site, DefKind.DERIVE_MACRO if kind == "derive" else DefKind.ATTRIBUTE_MACRO
+                )
                 if kind == "derive":
                     note_use(found.name if found else path[-1].text, kind, found, at, journal)
                 elif found is not None:  # or it is some derive's helper
@@ -67,13 +69,13 @@ def note_use(name: str, kind: str, definition: Definition | None, at: Token, jou
     journal.remarks.append(remark)
 
 
-def _resolve(path: list[Token], site: Site, kind: str) -> Definition | None:
+def _resolve(path: list[Token], site: Site, kind: DefKind) -> Definition | None:
     if len(path) > 1:
         found = names.resolve(path, site, MACROS)
     else:  # a look-up for a call passes over derives and attributes
         name, scope = path[0].text, site.module
         found = names.member(scope, name, MACROS, names.WRITTEN)
-        while scope.kind == "block" and scope.parent is not None:
+        while scope.kind is DefKind.BLOCK and scope.parent is not None:
             scope = scope.parent
             found = found + names.member(scope, name, MACROS, names.WRITTEN)
         for declared in scope.unit.macro_use:

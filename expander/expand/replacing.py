@@ -38,10 +38,11 @@ from expander.nameres.calls import (
 )
 from expander.nameres.cfg import read_attributes
 from expander.nameres.eager import place_of
-from expander.nameres.modules import Entry, Site
+from expander.nameres.modules import DefKind, Entry, Site
 from expander.rules.budget import Budget
 from expander.rules.repetitions import size
 from expander.std_names import FORWARD_TO_FORMAT_ARGS
+from grammar.kinds import Kind
 from grammar.limits import LIMITS
 from grammar.parser.cursor import NestingError, ParseError
 from grammar.parser.token_stream import parse_stream
@@ -176,11 +177,11 @@ def _is_unwanted(walker: Walker, record: Record) -> bool:
 
 
 def _defines_local_macros(entry: Entry | None) -> bool:
-    if entry is None or entry.site.module.kind != "block" or not entry.attributes.active:
+    if entry is None or entry.site.module.kind is not DefKind.BLOCK or not entry.attributes.active:
         return False
     if isinstance(entry.node, MacroCall):
         declarations.expand_entry(entry)
-    return entry.node.kind == "macro_rules" or any(_defines_local_macros(each) for each in entry.entries)
+    return entry.node.kind is Kind.MACRO_RULES or any(_defines_local_macros(each) for each in entry.entries)
 
 
 def _replace(walker: Walker, record: Record, outcome: Outcome, result: Node) -> None:
@@ -196,7 +197,7 @@ def _replace(walker: Walker, record: Record, outcome: Outcome, result: Node) -> 
     try:
         if record.entry is not None:
             walker.entries(record.entry.entries)
-        elif result.kind == "sequence":
+        elif result.kind is Kind.SEQUENCE:
             walker.entries(declarations.declare(result, outcome.site, None)[0])
         else:
             walker.node(result, outcome.site)
@@ -211,7 +212,7 @@ def _without_inert_attributes(walker: Walker, result: Node) -> Node:
     nodes, expression = split_attributes(resolved(result))
     attributes = read_attributes(nodes, walker.unit.crate)
     is_inert = attributes.active and not attributes.conditions and not has_attribute_macro(attributes)
-    return expression if nodes and is_inert and result.kind != "sequence" else result
+    return expression if nodes and is_inert and result.kind is not Kind.SEQUENCE else result
 
 
 def _std_call(walker: Walker, record: Record, name: str) -> None:
@@ -301,5 +302,5 @@ def _name_call(walker: Walker, call: MacroCall, site: Site) -> None:
         path = call.node(0)
         segments = call_path(call)
         if len(path.parts) == 1 and len(segments) == 2:
-            path = call.parts[0] = Node("type_path", [segments[0], made("::"), segments[1]])
+            path = call.parts[0] = Node(Kind.TYPE_PATH, [segments[0], made("::"), segments[1]])
         walker.respell_path(path, site, True)

@@ -12,6 +12,7 @@ from expander.nameres.modules import Site, Unit
 from expander.rules.marks import CrateToken
 from expander.rules.repetitions import MadeGroup
 from expander.std_names import FORMAT_INDEX, TAKE_A_PATTERN, TAKE_EXPRESSIONS
+from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup
 from grammar.literals import is_string, string_literal
 from grammar.parser import attributes, expressions, items, patterns, types
@@ -32,7 +33,7 @@ PLACED = ("line", "column", "file", *_INCLUDES)  # their value depends on where 
 def fold(name: str, call: MacroCall, site: Site) -> bool:
     """Replaces a call by its value, if that depends on where the call stands or how it is spaced."""
     if name == "stringify" and isinstance(call.arguments, WrittenGroup):
-        call.parts[2] = Node("word", [call.arguments])  # copied as it is, it gives the same
+        call.parts[2] = Node(Kind.WORD, [call.arguments])  # copied as it is, it gives the same
         return True
     literal = eager.literal_for(name, call, site)
     if literal is None:
@@ -41,7 +42,7 @@ def fold(name: str, call: MacroCall, site: Site) -> bool:
     # A line of an included file does not move with the piece that it is printed in.
     if place is not None and place.file == site.module.home_file():
         literal = movable(place.line)
-    call.replace_by(Node("literal", [made(literal)]))
+    call.replace_by(Node(Kind.LITERAL, [made(literal)]))
     return True
 
 
@@ -51,19 +52,21 @@ def parse_arguments(name: str, call: MacroCall) -> Delimited | None:
     p = cursor_over(group.tokens, group)
     try:
         if name in TAKE_A_PATTERN:
-            kind = "format_arguments" if name in FORMAT_INDEX else "macro_arguments"
+            kind = Kind.FORMAT_ARGUMENTS if name in FORMAT_INDEX else Kind.MACRO_ARGUMENTS
             return Delimited(kind, _pattern_arguments(p), group)
         if name in FORMAT_INDEX:
-            return Delimited("format_arguments", p.comma_separated(_format_argument), group)
+            return Delimited(Kind.FORMAT_ARGUMENTS, p.comma_separated(_format_argument), group)
         if name in TAKE_EXPRESSIONS:
-            return expressions.bracketed(cursor_over([group], group), "macro_arguments")
+            return expressions.bracketed(cursor_over([group], group), Kind.MACRO_ARGUMENTS)
         if name == "thread_local":
             return _thread_local(group)
         if name == "offset_of":
             parts: Parts = [types.type_(p), p.expect(",")]
-            return Delimited("macro_arguments", [*parts, Node("word", list(p.tokens[p.index :]))], group)
+            return Delimited(
+                Kind.MACRO_ARGUMENTS, [*parts, Node(Kind.WORD, list(p.tokens[p.index :]))], group
+            )
         if name.endswith("asm"):
-            return Delimited("macro_arguments", p.comma_separated(_asm_argument), group)
+            return Delimited(Kind.MACRO_ARGUMENTS, p.comma_separated(_asm_argument), group)
     except ParseError:
         is_known = name in FORMAT_INDEX or name in TAKE_EXPRESSIONS or name in TAKE_A_PATTERN
         if is_known and has_fragment(group.tokens):
@@ -73,7 +76,7 @@ def parse_arguments(name: str, call: MacroCall) -> Delimited | None:
 
 def _format_argument(p: Cursor) -> Node:
     if p.tok.kind == IDENT and p.peek(1).text == "=":
-        return Node("named_argument", [p.bump(), p.bump(), expressions.expression(p)])
+        return Node(Kind.NAMED_ARGUMENT, [p.bump(), p.bump(), expressions.expression(p)])
     return expressions.expression(p)
 
 
@@ -82,21 +85,21 @@ def _asm_argument(p: Cursor) -> Node:
     marks = attributes.outer_attributes(p)
     parts: Parts = [p.bump(), p.bump()] if p.tok.kind == IDENT and p.peek(1).text == "=" else []
     if p.tok.kind == IDENT and p.peek(1).text == "(":
-        parts.append(Node("word", [p.bump(), p.bump()]))
+        parts.append(Node(Kind.WORD, [p.bump(), p.bump()]))
     elif p.tok.text in ("const", "sym", "label"):
         parts.append(p.bump())
     if not parts or not (p.at_end() or p.tok.text == ","):
         parts.append(expressions.expression(p))
     if p.take("=>", parts):
         parts.append(expressions.expression(p))
-    return attributes.attributed(marks, Node("asm_argument", parts))
+    return attributes.attributed(marks, Node(Kind.ASM_ARGUMENT, parts))
 
 
 def _pattern_arguments(p: Cursor) -> Parts:
     parts: Parts = [expressions.expression(p), p.expect(",")]
     test: Parts = [patterns.pattern(p)]
     expressions.guard(p, test)
-    parts.append(Node("pattern_test", test))
+    parts.append(Node(Kind.PATTERN_TEST, test))
     if p.take(",", parts):
         parts += p.comma_separated(_format_argument)
     p.expect_end()
@@ -107,7 +110,7 @@ def _thread_local(group: Group) -> Delimited:
     tokens = group.tokens
     is_open = bool(tokens) and tokens[-1].text != ";"
     p = cursor_over([*tokens, made(";")] if is_open else tokens, group)
-    return Delimited("statics", items.item_list(p, "items", False), group)
+    return Delimited(Kind.STATICS, items.item_list(p, Position.ITEMS, False), group)
 
 
 def format_string(name: str, arguments: Delimited) -> Node | None:
@@ -115,11 +118,11 @@ def format_string(name: str, arguments: Delimited) -> Node | None:
     given = arguments.children()
     index = FORMAT_INDEX.get(name, len(given))
     literal = resolved(given[index]) if index < len(given) else None
-    if literal is None or literal.kind != "literal" or not is_string(literal.token(0)):
+    if literal is None or literal.kind is not Kind.LITERAL or not is_string(literal.token(0)):
         return None
     if name in PANICS and arguments.group.origin.edition < 2021 and len(given) == index + 1:
         return None  # the message as it is
-    literal.kind = "format_string"
+    literal.kind = Kind.FORMAT_STRING
     return literal
 
 
@@ -157,33 +160,35 @@ def _rebase(call: MacroCall, site: Site, output_file: str) -> None:
     path = eager.included_path(call, site)
     if path is not None and argument is not None and not os.path.isabs(argument):
         relative = os.path.relpath(path, folder).replace(os.sep, "/")
-        given[0].replacement = Node("literal", [made(string_literal(relative))])
+        given[0].replacement = Node(Kind.LITERAL, [made(string_literal(relative))])
     elif argument is None and given and eager.is_relative_path(given[0], site):
         start = os.path.relpath(os.path.dirname(eager.place_of(call).origin.source.path), folder)
-        prefix = Node("literal", [made(string_literal(start.replace(os.sep, "/") + "/"))])
-        joined = Delimited("format_arguments", [prefix, made(","), given[0]], call.arguments)
-        concat = MacroCall(Node("type_path", [made("concat")]), made("!"), call.arguments, "expression")
+        prefix = Node(Kind.LITERAL, [made(string_literal(start.replace(os.sep, "/") + "/"))])
+        joined = Delimited(Kind.FORMAT_ARGUMENTS, [prefix, made(","), given[0]], call.arguments)
+        concat = MacroCall(
+            Node(Kind.TYPE_PATH, [made("concat")]), made("!"), call.arguments, Position.EXPRESSION
+        )
         concat.parts[2] = joined
-        call.node(2).replacement = Delimited("format_arguments", [concat], call.arguments)
+        call.node(2).replacement = Delimited(Kind.FORMAT_ARGUMENTS, [concat], call.arguments)
 
 
 def keep_assertion_message(call: MacroCall, unit: Unit) -> None:
     """`assert!` quotes its condition, so one that now reads differently is given its original words."""
     arguments = call.node(2)
-    test = arguments.child("pattern_test")
+    test = arguments.child(Kind.PATTERN_TEST)
     if test is not None:
         if not isinstance(call.arguments, WrittenGroup):
-            test.replacement = Node("word", [made("_").respelled(_quoted_pattern(call, unit))])
+            test.replacement = Node(Kind.WORD, [made("_").respelled(_quoted_pattern(call, unit))])
         return
     condition = arguments.node(0)
-    if arguments.kind != "format_arguments" or not _is_edited(condition):
+    if arguments.kind is not Kind.FORMAT_ARGUMENTS or not _is_edited(condition):
         return
     original = _format_argument(cursor_over(with_crates_named(call.arguments.tokens, unit), call.arguments))
     message = "assertion failed: " + expression_text(original)
     if unit.crate.edition >= 2021:
         message = message.replace("{", "{{").replace("}", "}}")
-    parts: Parts = [condition, made(","), Node("literal", [made(string_literal(message))])]
-    arguments.replacement = Delimited("format_arguments", parts, call.arguments)
+    parts: Parts = [condition, made(","), Node(Kind.LITERAL, [made(string_literal(message))])]
+    arguments.replacement = Delimited(Kind.FORMAT_ARGUMENTS, parts, call.arguments)
 
 
 def _quoted_pattern(call: MacroCall, unit: Unit) -> str:
@@ -200,7 +205,7 @@ def _quoted_pattern(call: MacroCall, unit: Unit) -> str:
 
 def _check_quoted_pattern(call: MacroCall, unit: Unit) -> None:
     """Its spacing can be restored, but no other change."""
-    test = call.node(2).child("pattern_test")
+    test = call.node(2).child(Kind.PATTERN_TEST)
     assert test is not None
     punctuate(test)
     printed = Printer(unit.crate.edition).one_line(test)
@@ -231,7 +236,7 @@ def with_crates_named(tokens: list[Token], unit: Unit) -> list[Token]:
 def _is_edited(node: Node) -> bool:
     if (
         node.replacement is not None
-        or node.kind == "tokens"
+        or node.kind is Kind.TOKENS
         or (isinstance(node, MacroCall) and not isinstance(node.arguments, WrittenGroup))
     ):
         return True

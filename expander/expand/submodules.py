@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from expander.incremental.memory import NOT_KEPT
 from expander.nameres import declarations
 from expander.nameres.modules import Entry, Module
+from grammar.kinds import Kind
 from grammar.parser.cursor import ParseError
 from grammar.printer.inlining import InlinedFile
 from grammar.tree import Item, Node, attribute_name
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 def walk_module(walker: Walker, item: Item, entry: Entry) -> None:
     module = entry.definition
     assert isinstance(module, Module) and item.name is not None
-    walker.parts(Node("module", item.parts[:1]), entry.site)
+    walker.parts(Node(Kind.MODULE, item.parts[:1]), entry.site)
     if item.body() is None and not walker.inlines:
         walker.journal.has_other_files = True
         return
@@ -52,7 +53,7 @@ def walk_module(walker: Walker, item: Item, entry: Entry) -> None:
 def _inline(walker: Walker, item: Item, entry: Entry, file: Node) -> None:
     if walker.memory is not None and walker.marked_names is not None:
         walker.memory.inlined.append(NOT_KEPT)  # so that no piece around it is kept
-    item.replacement = Node("module", [*item.parts[:-1], file])
+    item.replacement = Node(Kind.MODULE, [*item.parts[:-1], file])
     for attribute in entry.attribute_nodes:
         if attribute_name(attribute) == "path":
-            attribute.replacement = Node("sequence", [])
+            attribute.replacement = Node(Kind.SEQUENCE, [])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from expander.expand.proc_macro_uses import proc_macro_on
 from expander.failures import EXPANDED, IN_PROC_MACRO, PROC_MACRO, STD
 from expander.nameres import declarations, names
-from expander.nameres.modules import MACROS, TYPES, Entry, Import, Module
+from expander.nameres.modules import MACROS, TYPES, DefKind, Entry, Import, Module
 from expander.std_names import may_have_value
 from grammar.tokens import Token, leaves
 from grammar.tree import MacroCall, first_token
@@ -43,7 +43,7 @@ def unseen_makers(
     yield from _among(module.entries, name)
     for declared in [*module.imports.get(name, []), *module.imports.get("*", [])]:
         yield from _through(declared, name, namespace, seen)
-    if module.kind == "block" and module.parent is not None:
+    if module.kind is DefKind.BLOCK and module.parent is not None:
         yield from unseen_makers(module.parent, name, namespace, seen)
 
 
@@ -58,7 +58,9 @@ def _through(declared: Import, name: str, namespace: int, seen: set[tuple[Module
     for source in [named.definition for named in sources]:
         if isinstance(source, Module):
             yield from unseen_makers(source, name, namespace, seen)
-        elif source.kind == "type_alias" or (source.kind == "std" and may_have_value(source.name, name)):
+        elif source.kind is DefKind.TYPE_ALIAS or (
+            source.kind is DefKind.STD and may_have_value(source.name, name)
+        ):
             yield Unseen(Maker.UNREAD, source.name)
 
 

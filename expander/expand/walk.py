@@ -18,12 +18,13 @@ from expander.incremental.outline import checksum, checksum_of_items
 from expander.incremental.separability import Outdated, calls_make_items, is_outdated, settle_statements
 from expander.nameres import declarations, module_search, rejections
 from expander.nameres.cfg import read_attributes
-from expander.nameres.modules import Entry, Site, Unit
+from expander.nameres.modules import DefKind, Entry, Site, Unit
 from expander.rules.budget import Budget
 from expander.rules.macros import Macro
 from expander.rules.marks import CrateToken, Marked
 from expander.selection import Selection
 from grammar.format_strings import captured_names
+from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.parser.entry import open_body
 from grammar.parser.token_stream import parse_stream, stream_parts
@@ -47,11 +48,11 @@ _MAY_HOLD_A_CALL: Final = re.compile(r"![\s]*[(\[{/]")
 _MAY_BE_A_PROC_MACRO: Final = re.compile(
     r"#\[(?!cfg\(|inline|allow|doc|must_use|track_caller|cold|deprecated)"
 )
-_CONTAINERS: Final = ("impl", "trait", "foreign_block")
+_CONTAINERS: Final = (Kind.IMPL, Kind.TRAIT, Kind.FOREIGN_BLOCK)
 _NOT_COMPILED: Final = (INACTIVE, IN_DEFINITION)
-_OWN_TIME: Final = frozenset({"closure", "keyword_block", "array", "array_type"})
-_NAMES: Final = ("path", "binding", "label", "format_string", "self_parameter")
-_PATHS: Final = ("path", "type_path", "use_tree")
+_OWN_TIME: Final = frozenset({Kind.CLOSURE, Kind.KEYWORD_BLOCK, Kind.ARRAY, Kind.ARRAY_TYPE})
+_NAMES: Final = (Kind.PATH, Kind.BINDING, Kind.LABEL, Kind.FORMAT_STRING, Kind.SELF_PARAMETER)
+_PATHS: Final = (Kind.PATH, Kind.TYPE_PATH, Kind.USE_TREE)
 
 
 class Walker:
@@ -122,9 +123,10 @@ class Walker:
         node = entry.node
         if isinstance(node, MacroCall):
             return not entry.attribute_nodes
-        is_statement = node.kind == "let" or node.kind == "expression_statement"
+        is_statement = node.kind is Kind.LET or node.kind is Kind.EXPRESSION_STATEMENT
         if not (
-            is_statement or (isinstance(node, Item) and node.kind != "module" and self.marked_names is None)
+            is_statement
+            or (isinstance(node, Item) and node.kind is not Kind.MODULE and self.marked_names is None)
         ):
             return False
         first = first_token(node)
@@ -141,15 +143,15 @@ class Walker:
             replacing.walk_call(self, node, site, entry)
         elif not isinstance(node, Item):
             self.node(node, site)
-        elif node.kind in ("module", "macro_rules") and entry.definition is None:
-            what = "a module" if node.kind == "module" else "a macro's definition"
+        elif node.kind in (Kind.MODULE, Kind.MACRO_RULES) and entry.definition is None:
+            what = "a module" if node.kind is Kind.MODULE else "a macro's definition"
             self.journal.remark("error", f"{what} cannot stand in a trait or an `impl`", first_token(node))
-        elif node.kind == "module":
+        elif node.kind is Kind.MODULE:
             submodules.walk_module(self, node, entry)
-        elif node.kind == "macro_rules":
+        elif node.kind is Kind.MACRO_RULES:
             self.definition(node, entry)
         elif node.kind in _CONTAINERS and isinstance(node.parts[-1], Body):
-            self.isolated(Node("header", node.parts[:-1]), site)
+            self.isolated(Node(Kind.HEADER, node.parts[:-1]), site)
             if self.opens(node.parts[-1], site):
                 outer, self.container = self.container, node
                 try:
@@ -238,11 +240,11 @@ class Walker:
         if entry.site.step is not None and item.name is not None:
             globs.settle_clashes(item.name, entry, self.journal)
         was_optional, was_constant = self.is_optional, self.is_constant
-        self.is_constant = item.kind != "function" or item.has("const")
-        if item.kind == "function" and not self.unit.crate.cfg("test", None):
+        self.is_constant = item.kind is not Kind.FUNCTION or item.has("const")
+        if item.kind is Kind.FUNCTION and not self.unit.crate.cfg("test", None):
             self.is_optional |= any(meta.name.endswith(("test", "bench")) for meta in entry.attributes.metas)
         had_macro = self.has_attribute_macro
-        self.has_attribute_macro = item.kind == "function" and bool(proc_macro_uses.proc_macro_on(entry))
+        self.has_attribute_macro = item.kind is Kind.FUNCTION and bool(proc_macro_uses.proc_macro_on(entry))
         try:
             self.isolated(item, entry.site)
         finally:
@@ -276,7 +278,7 @@ class Walker:
             scopes = [each.entry.site.module.kind for each in self.unit.macros[known_macros:] if each.entry]
             spans = self.memory.spans[first_span:]
             makes_items = calls_make_items(spans, self.journal.records[first_record:], self.journal.current)
-            is_inseparable |= makes_items or findings.is_delicate or "block" in scopes
+            is_inseparable |= makes_items or findings.is_delicate or DefKind.BLOCK in scopes
             settle_statements(spans, findings, is_inseparable)
 
     def definition(self, item: Item, entry: Entry) -> None:
@@ -288,7 +290,7 @@ class Walker:
             self.journal.remark("error", failure.message, failure.at, failure.help)
         rules = item.parts[3]
         if isinstance(rules, Group) and not isinstance(rules, WrittenGroup):
-            printed = Node("macro_rules", list(item.parts))
+            printed = Node(Kind.MACRO_RULES, list(item.parts))
             printed.parts[3] = parse_stream(generated_macros.printable_rules(rules, self.unit))
             self.keep(printed.children(), entry.site, IN_DEFINITION)
             item.replacement = printed
@@ -305,15 +307,15 @@ class Walker:
 
     def node(self, node: Node, site: Site) -> None:
         kind = node.kind
-        if kind == "word" or (kind == "literal" and self.unit.crate.edition >= 2021):
+        if kind is Kind.WORD or (kind is Kind.LITERAL and self.unit.crate.edition >= 2021):
             return
         if isinstance(node, MacroCall):
             replacing.walk_call(self, node, site, None)
         elif isinstance(node, Body):
             inner = self.body(node, site)
-            if site.step is not None and kind == "block" and not self.leaving:
+            if site.step is not None and kind is Kind.BLOCK and not self.leaving:
                 self.note_crossing(node, inner)
-        elif kind == "attributed":
+        elif kind is Kind.ATTRIBUTED:
             attributes = read_attributes(split_attributes(node)[0], self.unit.crate)
             if attributes.misplaced is not None and not self.leaving:
                 raise rejections.misplaced_in_attribute(attributes.misplaced)
@@ -321,20 +323,20 @@ class Walker:
                 self.parts(node, site.under(attributes.conditions))
             else:
                 self.keep(node.children(), site, INACTIVE)
-        elif kind == "attribute" or kind == "inner_attribute":
+        elif kind is Kind.ATTRIBUTE or kind is Kind.INNER_ATTRIBUTE:
             attribute_values.walk_attribute(self, node, site)
         elif isinstance(node, Unparsed):
             self.unparsed(node, site)
         else:
             if kind in _NAMES:
                 self.note_names(node)
-            elif kind == "call" and site.step is not None and not self.leaving:
+            elif kind is Kind.CALL and site.step is not None and not self.leaving:
                 caller_location.note_caller_location(node, site, self.journal)
-            elif kind == "constant_pattern" and not self.leaving:
+            elif kind is Kind.CONSTANT_PATTERN and not self.leaving:
                 self.parts(node, site)
                 rejections.check_pattern(node)
                 return
-            elif kind == "use" and site.step is not None and not self.leaving:
+            elif kind is Kind.USE and site.step is not None and not self.leaving:
                 self.respell_import(node.node(-2), site)
             if kind in _OWN_TIME:
                 self.deferred(node, site)
@@ -350,7 +352,9 @@ class Walker:
     def deferred(self, node: Node, site: Site) -> None:
         """A closure always runs at run time, and a `const` block or an array's length at compile time."""
         was_constant = self.is_constant
-        self.is_constant = node.kind != "closure" and (was_constant or node.has("const") or node.has(";"))
+        self.is_constant = node.kind is not Kind.CLOSURE and (
+            was_constant or node.has("const") or node.has(";")
+        )
         try:
             self.parts(node, site)
         finally:
@@ -366,14 +370,14 @@ class Walker:
                 self.node(part, site)
             elif isinstance(part, Group) and not isinstance(part, WrittenGroup | DocComment):
                 tokens = parts[index] = parse_stream(part)
-                self.keep([tokens], site, IN_DEFINITION if node.kind == "macro_rules" else IN_PROC_MACRO)
+                self.keep([tokens], site, IN_DEFINITION if node.kind is Kind.MACRO_RULES else IN_PROC_MACRO)
 
     def note_names(self, node: Node) -> None:
         names = self.marked_names
-        if names is not None and (node.kind in ("binding", "self_parameter") or may_be_variable(node)):
+        if names is not None and (node.kind in (Kind.BINDING, Kind.SELF_PARAMETER) or may_be_variable(node)):
             for part in node.parts:
                 if isinstance(part, Token) and isinstance(part.origin, Marked):
-                    if node.kind == "format_string":
+                    if node.kind is Kind.FORMAT_STRING:
                         names.update(captured_names(part))
                     else:
                         names.add(name_of(part))
@@ -419,7 +423,7 @@ class Walker:
         if isinstance(body.group, WrittenGroup) and site.budget is not None:
             site = site.copy()
             site.budget = None  # a person's own text is as long as it is
-        if self.leaving or body.kind != "block" or not (self.may_recall or _declares(body)):
+        if self.leaving or body.kind is not Kind.BLOCK or not (self.may_recall or _declares(body)):
             self.parts(body, site)
             return site
         entries = module_search.declare_block(body, site)
@@ -446,7 +450,7 @@ class Walker:
             return
         count = len(self.journal.records)
         self.keep(
-            [Node("tokens", stream_parts([part for part in node.parts if isinstance(part, Token)]))],
+            [Node(Kind.TOKENS, stream_parts([part for part in node.parts if isinstance(part, Token)]))],
             site,
             INVALID,
         )
@@ -472,7 +476,7 @@ def _is_plain(statement: Entry) -> bool:
     node = statement.node
     if isinstance(node, MacroCall):
         return node.has(";")
-    return node.kind not in ("use", "macro_rules", "extern_crate", "module")
+    return node.kind not in (Kind.USE, Kind.MACRO_RULES, Kind.EXTERN_CRATE, Kind.MODULE)
 
 
 def _closing_calls(statements: list[Entry]) -> int:
@@ -480,7 +484,9 @@ def _closing_calls(statements: list[Entry]) -> int:
     for count, statement in enumerate(reversed(statements)):
         if not isinstance(statement.node, MacroCall):
             return (
-                count if statement.node.kind == "expression_statement" and not statement.node.has(";") else 0
+                count
+                if statement.node.kind is Kind.EXPRESSION_STATEMENT and not statement.node.has(";")
+                else 0
             )
     return 0
 

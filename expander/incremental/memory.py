@@ -16,7 +16,8 @@ from expander.failures import INACTIVE
 from expander.incremental.outline import Outline
 from expander.incremental.past import Past, PastFile, Whole, digest_at, digest_of
 from expander.incremental.pieces import Inlined, Key, Piece, Span, moved, note_of, remark_of
-from expander.nameres.modules import MACROS, Module, Site, Unit
+from expander.nameres.modules import MACROS, DefKind, Module, Site, Unit
+from grammar.kinds import Kind
 from grammar.printer.formatting import Printer
 from grammar.tree import Body, Node, first_token, last_token
 
@@ -118,7 +119,7 @@ class Memory:
         printer.files.update(self.module_texts)
         for span in self.spans:
             if span.reused is not None:
-                span.node.replacement = Node("sequence", [])
+                span.node.replacement = Node(Kind.SEQUENCE, [])
                 printer.given[span.node] = span.reused.text
             elif span.is_fit:
                 printer.kept[span.node] = ""
@@ -131,7 +132,7 @@ class Memory:
         exports = [
             named.entry for each in editable for found in each.root.names[MACROS].values() for named in found
         ]
-        if any(entry is not None and entry.site.module.kind == "block" for entry in exports):
+        if any(entry is not None and entry.site.module.kind is DefKind.BLOCK for entry in exports):
             return None  # outlines do not look into functions
         steps = [record.outcome.steps for record in journal.records if record.outcome is not None]
         work = sum(steps) + len(self.modules)

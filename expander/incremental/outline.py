@@ -13,6 +13,7 @@ from expander.nameres import declarations
 from expander.nameres.modules import Entry, Module
 from expander.rules.marks import Marked
 from grammar.keywords import words
+from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup, spelling
 from grammar.tokens import DocComment, Token, leaves, name_of
 from grammar.tree import Item, MacroCall, Node, attribute_name, brackets, first_token, last_token, tokens_of
@@ -50,11 +51,11 @@ class Outline:
                 continue
             if isinstance(node, MacroCall):
                 self._add_call(entry, node)
-            elif node.kind == "macro_rules":
+            elif node.kind is Kind.MACRO_RULES:
                 name = name_of(node.token(2))
                 self._add_ordered(f"{_attributes(entry)} {name}", first_token(node).pos)
                 self._add_named(name + "!", _rules(node.token(3)))
-            elif node.kind in ("extern_crate", "inner_attribute"):
+            elif node.kind in (Kind.EXTERN_CRATE, Kind.INNER_ATTRIBUTE):
                 if not isinstance(last_token(node), DocComment):
                     self._add_ordered(_attributes(entry) + spelling(tokens_of(node)), first_token(node).pos)
             elif isinstance(entry.definition, Module) and isinstance(node, Item):
@@ -98,16 +99,16 @@ class Outline:
             self._add_ordered("}", last_token(item).end)
 
     def _add_item(self, entry: Entry, item: Item) -> None:
-        if item.kind == "use":
-            setting = f"{_attributes(entry)} {_spelled(item.child('visibility'))}"
+        if item.kind is Kind.USE:
+            setting = f"{_attributes(entry)} {_spelled(item.child(Kind.VISIBILITY))}"
             for name, path, is_self in declarations.use_leaves(item.node(-2), []):
                 self._add_named(name, f"{setting} {spelling(path)} {is_self}")
-        elif item.kind == "foreign_block":
+        elif item.kind is Kind.FOREIGN_BLOCK:
             self.add(declarations.members(entry))
         elif item.name is not None:
             # Variants can be imported. Of other items, only what they are matters, and who may see them.
-            shown = item if item.kind == "enum" else item.child("visibility")
-            text = f"{item.kind} {item.body() is None} {_attributes(entry)}"
+            shown = item if item.kind is Kind.ENUM else item.child(Kind.VISIBILITY)
+            text = f"{item.kind.value} {item.body() is None} {_attributes(entry)}"
             self._add_named(name_of(item.name), text + _spelled(shown))
 
 

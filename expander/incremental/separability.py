@@ -9,6 +9,7 @@ from expander.expand.journal import Record
 from expander.incremental.pieces import Span
 from expander.nameres.modules import Entry
 from expander.rules.marks import Marked, written_call
+from grammar.kinds import Kind
 from grammar.tree import Item, Node, first_token, last_token, without_attributes
 
 
@@ -79,11 +80,11 @@ def _declares(statement: Node) -> bool:
     result = statement.replacement
     produced = [without_attributes(node) for node in result.children()] if result is not None else []
     return any(
-        node.kind == "let" or isinstance(node, Item) or _is_unread(node) or _declares(node)
+        node.kind is Kind.LET or isinstance(node, Item) or _is_unread(node) or _declares(node)
         for node in produced
     )
 
 
 def _is_unread(node: Node) -> bool:
     """A proc macro's call, whose input may have a `let`."""
-    return node.replacement is None and node.kind == "macro_call" and node.child("tokens") is not None
+    return node.replacement is None and node.kind is Kind.MACRO_CALL and node.child(Kind.TOKENS) is not None

@@ -10,8 +10,9 @@ from collections.abc import Callable
 from typing import Any, Final, TypeVar
 
 from expander.nameres.cfg import CERTAIN
-from expander.nameres.modules import Definition, Named, Site, Unit
+from expander.nameres.modules import Definition, DefKind, Named, Site, Unit
 from expander.rules.macros import Macro
+from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup, lex_group
 from grammar.tokens import IDENT, Token, made
 from grammar.tree import Item
@@ -53,9 +54,9 @@ def about_published_crates(answers: dict[Any, Any]) -> dict[Any, Any]:
 def answered_in_scope(site: Site, question: tuple[object, ...], work: Callable[[], T]) -> T:
     """For a question whose answer also depends on the module that asks. No path tells blocks apart."""
     module = site.module
-    while module.parent is not None and module.kind != "block":
+    while module.parent is not None and module.kind is not DefKind.BLOCK:
         module = module.parent
-    if module.kind == "block":
+    if module.kind is DefKind.BLOCK:
         return work()
     return answered(module.unit, (*question, *site.module.path(), *sorted(site.conditions)), work)
 
@@ -85,7 +86,7 @@ def exported_macro(
 def _described(owner: Unit, definition: Definition) -> _Exported | None:
     home, macro, name = definition.home, definition.macro, definition.token()
     if home is None or name is None:
-        return (definition.kind, definition.name, None)
+        return (definition.kind.value, definition.name, None)
     route = _route(owner, home, {owner})
     rules = macro.item.token(3) if macro is not None else name
     source = name.origin.source
@@ -95,7 +96,7 @@ def _described(owner: Unit, definition: Definition) -> _Exported | None:
     if route is None or not is_written or home.sources.get(source.path) is not source:
         return None
     is_local = macro is not None and macro.has_local_inner_macros
-    return (definition.kind, definition.name, (route, source.path, name.pos, rules.pos, is_local))
+    return (definition.kind.value, definition.name, (route, source.path, name.pos, rules.pos, is_local))
 
 
 def _route(start: Unit, goal: Unit, seen: set[Unit]) -> list[str] | None:
@@ -112,7 +113,7 @@ def _route(start: Unit, goal: Unit, seen: set[Unit]) -> list[str] | None:
 
 
 class _Recalled(Definition):
-    def __init__(self, kind: str, name: str, home: Unit, at: Token) -> None:
+    def __init__(self, kind: DefKind, name: str, home: Unit, at: Token) -> None:
         super().__init__(kind, name, None)
         self.home = home
         self.at = at
@@ -122,7 +123,7 @@ class _Recalled(Definition):
 
 
 def _recalled(owner: Unit, exported: _Exported) -> Definition | None:
-    kind, name, whereabouts = exported
+    kind, name, whereabouts = DefKind(exported[0]), exported[1], exported[2]
     if whereabouts is None:
         return Definition(kind, name, None)
     route, file, start, rules, is_local = whereabouts
@@ -135,11 +136,13 @@ def _recalled(owner: Unit, exported: _Exported) -> Definition | None:
     if definition is None:
         source = home.sources.get(file) or home.read(file)
         is_in_place = name in source.text[start:rules] and source.text.startswith(("(", "[", "{"), rules)
-        if kind == "macro_rules" and not is_in_place:
+        if kind is DefKind.MACRO_RULES and not is_in_place:
             return None  # someone has edited the crate after all
         token = Token(IDENT, name, start, source, 0)
         definition = home.recalled[name, file, start] = _Recalled(kind, name, home, token)
-        if kind == "macro_rules":
-            item = Item(kind, [made(kind), made("!"), token, lex_group(source, rules)], token)
+        if kind is DefKind.MACRO_RULES:
+            item = Item(
+                Kind.MACRO_RULES, [made("macro_rules"), made("!"), token, lex_group(source, rules)], token
+            )
             definition.macro = Macro(item, home, is_local)
     return definition

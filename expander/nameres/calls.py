@@ -15,11 +15,12 @@ from expander.failures import (
 )
 from expander.nameres import eager, names, rejections
 from expander.nameres.cfg import Attributes, contradict
-from expander.nameres.modules import MACROS, Definition, Named, Site, Unit
+from expander.nameres.modules import MACROS, Definition, DefKind, Named, Site, Unit
 from expander.rules.budget import Budget
 from expander.rules.macros import Macro
 from expander.rules.marks import CrateToken, Marked, Step
 from expander.std_names import BUILTIN_ATTRIBUTES, TOOLS
+from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup, spelling
 from grammar.parser.cursor import NestingError, ParseError
 from grammar.parser.entry import parse_at
@@ -74,10 +75,12 @@ def std_name(definition: Definition | None) -> str:
     """The name of a macro of the standard library that has no rules to apply, or an empty string."""
     if definition is None:
         return ""
-    if definition.kind == "std":
+    if definition.kind is DefKind.STD:
         return definition.name.rpartition("::")[2]
     entry = definition.entry
-    if entry is not None and (definition.kind == "macro" or entry.attributes.find("rustc_builtin_macro")):
+    if entry is not None and (
+        definition.kind is DefKind.MACRO or entry.attributes.find("rustc_builtin_macro")
+    ):
         return definition.name
     return ""
 
@@ -186,7 +189,7 @@ def find_macro(path: list[Token], site: Site, arguments: Group | None = None) ->
 
 def _settled(path: list[Token], definition: Definition) -> Definition:
     first = path[0]
-    if isinstance(first, CrateToken) and len(path) == 2 and definition.kind != "std":
+    if isinstance(first, CrateToken) and len(path) == 2 and definition.kind is not DefKind.STD:
         first.unit.exports[path[1].text] = definition
     return definition
 
@@ -207,7 +210,7 @@ def _agree(found: list[Named], path: list[Token], arguments: Group | None) -> bo
 
 
 def _is_same(first: Definition, second: Definition) -> bool:
-    return first is second or (first.kind == "std" and std_name(first) == std_name(second))
+    return first is second or (first.kind is DefKind.STD and std_name(first) == std_name(second))
 
 
 def _apply(macro: Macro, path: list[Token], call: MacroCall, outcome: Outcome) -> None:
@@ -230,9 +233,9 @@ def _apply(macro: Macro, path: list[Token], call: MacroCall, outcome: Outcome) -
         if step.gate is not None and not unit.is_nightly and not step.gate.at.origin.source.has_compiled:
             raise rejections.unstable(step.gate)
         result = _parse_output(call.position, output, step)
-        if len(result.parts) > 1 and result.kind == "sequence" and _may_step_over(step, unit):
+        if len(result.parts) > 1 and result.kind is Kind.SEQUENCE and _may_step_over(step, unit):
             result.parts = [part for part in result.parts if not _steps_over(part, outcome)]
-        inner = result.node(0) if result.kind == "sequence" and len(result.parts) == 1 else result
+        inner = result.node(0) if result.kind is Kind.SEQUENCE and len(result.parts) == 1 else result
         if not isinstance(inner, MacroCall) or unit.session.keeps_steps or is_written(inner):
             break
         path = call_path(inner)
@@ -248,7 +251,7 @@ def _apply(macro: Macro, path: list[Token], call: MacroCall, outcome: Outcome) -
             rejections.check_call(inner, path, definition, site)
         macro, arguments = following, inner.arguments
         is_terminated |= inner.has(";")
-    if is_terminated and call.position == "statements" and result.parts:
+    if is_terminated and call.position is Position.STATEMENTS and result.parts:
         terminate(result.node(-1))  # the `;` of a call that was stepped over
     outcome.result = result
 
@@ -285,9 +288,9 @@ def _check_limits(step: Step, site: Site, budget: Budget) -> None:
         unit.session.check_cancelled()
 
 
-def _parse_output(position: str, output: list[Token], step: Step) -> Node:
-    if not output and position == "statements":
-        return Node("sequence", [])
+def _parse_output(position: Position, output: list[Token], step: Step) -> Node:
+    if not output and position is Position.STATEMENTS:
+        return Node(Kind.SEQUENCE, [])
     body: Group = step.macro.rules()[step.rule].body
     try:
         if len(output) > 1 and output[0].text == "#" and output[1].text == "!":
@@ -299,16 +302,13 @@ def _parse_output(position: str, output: list[Token], step: Step) -> Node:
         raise Failure(LIMIT, too_deep.problem, step.path[-1]) from too_deep
 
 
-def not_valid(position: str, error: ParseError, step: Step | None) -> Failure:
+def not_valid(position: Position, error: ParseError, step: Step | None) -> Failure:
     name = f"`{step.macro.name}!`" if step is not None else "the macro"
-    wanted = {
-        "expression": "one expression",
-        "pattern": "one pattern",
-        "type": "one type",
-        "members": "items",
-    }
-    message = f"{name} does not produce {wanted.get(position, position)} here: {error.problem}"
-    is_statements = position == "expression" and (error.at.text == "let" or "to end" in error.problem)
+    wanted = {Position.MEMBERS: "items", Position.ITEMS: "items", Position.STATEMENTS: "statements"}
+    message = (
+        f"{name} does not produce {wanted.get(position) or 'one ' + position.value} here: {error.problem}"
+    )
+    is_statements = position is Position.EXPRESSION and (error.at.text == "let" or "to end" in error.problem)
     help = (
         "to run several statements as one expression, put them in a block: `=> {{ … }}`"
         if is_statements

@@ -14,6 +14,7 @@ from expander.nameres.modules import (
     TYPES,
     VALUES,
     Definition,
+    DefKind,
     Entry,
     Import,
     Link,
@@ -25,21 +26,30 @@ from expander.nameres.modules import (
 from expander.nameres.session import Cancelled
 from expander.rules.macros import Macro
 from grammar.errors import CbhError
+from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup
 from grammar.literals import only_string
 from grammar.parser.entry import open_body, parse_file
 from grammar.tokens import Group, Token, name_of
 from grammar.tree import Body, Item, MacroCall, Node, split_attributes
 
-_NAMESPACES: Final = {
-    **dict.fromkeys(("struct", "enum", "union", "trait", "type_alias", "module", "variant"), TYPES),
-    **dict.fromkeys(("function", "const", "static"), VALUES),
-    "macro": MACROS,
+_DEFINED: Final = {
+    Kind.STRUCT: (DefKind.STRUCT, TYPES),
+    Kind.ENUM: (DefKind.ENUM, TYPES),
+    Kind.UNION: (DefKind.UNION, TYPES),
+    Kind.TRAIT: (DefKind.TRAIT, TYPES),
+    Kind.TYPE_ALIAS: (DefKind.TYPE_ALIAS, TYPES),
+    Kind.MODULE: (DefKind.MODULE, TYPES),
+    Kind.VARIANT: (DefKind.VARIANT, TYPES),
+    Kind.FUNCTION: (DefKind.FUNCTION, VALUES),
+    Kind.CONST: (DefKind.CONST, VALUES),
+    Kind.STATIC: (DefKind.STATIC, VALUES),
+    Kind.MACRO: (DefKind.MACRO, MACROS),
 }
 _PROC_MACRO_KINDS: Final = {
-    "proc_macro": "proc_macro",
-    "proc_macro_attribute": "attribute_macro",
-    "proc_macro_derive": "derive_macro",
+    "proc_macro": DefKind.PROC_MACRO,
+    "proc_macro_attribute": DefKind.ATTRIBUTE_MACRO,
+    "proc_macro_derive": DefKind.DERIVE_MACRO,
 }
 
 
@@ -65,7 +75,7 @@ def _load(module: Module) -> None:
         module.directory = root_directory(module.file)
     assert module.directory is not None
     if module.body is None:
-        module.body = parse_file(unit.read(module.file), "items", unit.session.skips_values)
+        module.body = parse_file(unit.read(module.file), Kind.ITEMS, unit.session.skips_values)
     body = open_body(module.body, unit.session.skips_values)
     inner = module.inner = inner_attributes(body, module)
     if entry is None:
@@ -94,7 +104,7 @@ def configure_crate(attributes: Attributes, unit: Unit) -> None:
 def inner_attributes(body: Node, module: Module) -> Attributes:
     nodes: list[Node] = []
     for part in body.parts:
-        if not isinstance(part, Node) or part.kind != "inner_attribute":
+        if not isinstance(part, Node) or part.kind is not Kind.INNER_ATTRIBUTE:
             break
         nodes.append(part)
     return read_attributes(nodes, module.unit.crate)
@@ -114,11 +124,11 @@ def declare(listing: Node, site: Site, parent: Entry | None) -> tuple[list[Entry
         if not attributes.active:
             continue
         if isinstance(node, MacroCall):
-            if node.position != "members" or _is_foreign(parent):
+            if node.position is not Position.MEMBERS or _is_foreign(parent):
                 site.module.calls.append(entry)
                 entry.link = Link(site.macros, None, entry)
         elif isinstance(node, Item) and (_is_foreign(parent) or not _is_member(parent)):
-            if node.kind == "module" and site.module.unit.session.follows_rivals:
+            if node.kind is Kind.MODULE and site.module.unit.session.follows_rivals:
                 entries.pop()
                 for rival in attributes.per_path():
                     entry = Entry(node, nodes, rival, site.under(rival.conditions), parent)
@@ -132,50 +142,51 @@ def declare(listing: Node, site: Site, parent: Entry | None) -> tuple[list[Entry
     return entries, site.macros
 
 
-def _container(entry: Entry | None) -> str:
+def _container(entry: Entry | None) -> Kind | None:
     """The kind of the item whose members these are, looking through the calls that produced them."""
     while entry is not None and isinstance(entry.node, MacroCall):
-        if entry.node.position != "members":
-            return ""
+        if entry.node.position is not Position.MEMBERS:
+            return None
         entry = entry.parent
-    return entry.node.kind if entry is not None else ""
+    return entry.node.kind if entry is not None else None
 
 
 def _is_foreign(parent: Entry | None) -> bool:
-    return _container(parent) == "foreign_block"
+    return _container(parent) is Kind.FOREIGN_BLOCK
 
 
 def _is_member(parent: Entry | None) -> bool:
-    return _container(parent) != ""
+    return _container(parent) is not None
 
 
 def _declare_item(item: Item, entry: Entry) -> None:
     module = entry.site.module
     kind = item.kind
-    if kind == "use":
+    if kind is Kind.USE:
         visibility = visibility_of(item, module)
         for name, path, is_self in use_leaves(item.node(-2), []):
             declared = Import(name, path, entry, visibility)
             declared.types_only = is_self
             module.imports.setdefault(name, []).append(declared)
-    elif kind == "foreign_block":
+    elif kind is Kind.FOREIGN_BLOCK:
         module.foreign_blocks.append(entry)
     elif item.name is None:
         return
-    elif kind == "extern_crate":
+    elif kind is Kind.EXTERN_CRATE:
         _declare_extern_crate(item, name_of(item.name), entry)
-    elif kind == "macro_rules":
+    elif kind is Kind.MACRO_RULES:
         _declare_macro(item, entry)
     else:
         name = name_of(item.name)
+        defined, namespace = _DEFINED[kind]
         definition = entry.definition = (
-            _module(item, name, entry) if kind == "module" else Definition(kind, name, entry)
+            _module(item, name, entry) if kind is Kind.MODULE else Definition(defined, name, entry)
         )
         named = Named(definition, visibility_of(item, module), entry.site.conditions, entry)
-        _name(module, _NAMESPACES[kind], name, named)
-        if kind == "struct" and item.body() is None:
+        _name(module, namespace, name, named)
+        if kind is Kind.STRUCT and item.body() is None:
             _name(module, VALUES, name, named)
-        elif kind == "function" and module.unit.crate.is_proc_macro:
+        elif kind is Kind.FUNCTION and module.unit.crate.is_proc_macro:
             _declare_proc_macro(name, entry)
 
 
@@ -186,7 +197,7 @@ def _name(module: Module, namespace: int, name: str, named: Named) -> None:
 def visibility_of(item: Item, module: Module) -> Module | None:
     home = module.named_ancestor()
     first = item.parts[0]
-    if not isinstance(first, Node) or first.kind != "visibility":
+    if not isinstance(first, Node) or first.kind is not Kind.VISIBILITY:
         return home
     scope = first.parts[-1]
     if not isinstance(scope, Group):
@@ -224,7 +235,7 @@ def _declare_macro(item: Item, entry: Entry) -> None:
     macro = Macro(item, unit, export is not None and "local_inner_macros" in export.words())
     if export is None:  # other crates read an exported one in the edition of this crate
         macro.edition = item.token(0).origin.edition
-    definition = entry.definition = Definition("macro_rules", macro.name, entry)
+    definition = entry.definition = Definition(DefKind.MACRO_RULES, macro.name, entry)
     definition.macro = macro
     unit.macros.append(definition)
     entry.link = Link(entry.site.macros, definition, None)
@@ -291,7 +302,7 @@ def variants(enum: Definition) -> Module:
         for member in scope.entries:
             item = member.node
             if member.attributes.active and isinstance(item, Item) and item.name is not None:
-                member.definition = Definition("variant", name_of(item.name), member)
+                member.definition = Definition(DefKind.VARIANT, name_of(item.name), member)
                 named = Named(member.definition, None, member.site.conditions, member)
                 _name(scope, TYPES, member.definition.name, named)
                 _name(scope, VALUES, member.definition.name, named)

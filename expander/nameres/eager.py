@@ -11,6 +11,7 @@ from expander.nameres.modules import Site
 from expander.nameres.session import Cancelled
 from expander.rules.marks import written_call
 from grammar.errors import CbhError
+from grammar.kinds import Kind, Position
 from grammar.lexer import lex_file
 from grammar.literals import is_string, string_literal, string_value
 from grammar.parser.cursor import ParseError
@@ -52,7 +53,7 @@ def text_of(tokens: list[Token], at: Token, site: Site) -> str | None:
 
 def _text(node: Node, site: Site) -> str | None:
     node = resolved(node)
-    if node.kind in ("literal", "negative"):
+    if node.kind in (Kind.LITERAL, Kind.NEGATIVE):
         token = tokens_of(node)[-1]
         if is_string(token) or token.text[0] == "'":
             return string_value(token)
@@ -73,7 +74,7 @@ def _text(node: Node, site: Site) -> str | None:
             return None
         return "".join(known) if builtin == "concat" else site.module.unit.crate.env("".join(known[:1]))
     literal = literal_for(builtin, node, site)
-    return None if literal is None else _text(Node("literal", [made(literal)]), site)
+    return None if literal is None else _text(Node(Kind.LITERAL, [made(literal)]), site)
 
 
 def included_path(call: MacroCall, site: Site) -> str | None:
@@ -139,20 +140,24 @@ def _include(call: MacroCall, outcome: calls.Outcome) -> None:
         unit.watched.add(path)
         raise Failure(INVALID, str(error), call.name()) from error
     result = _included(call, tokens, file)
-    outcome.result = Included(result.parts, file) if call.position == "items" and result.parts else result
+    outcome.result = (
+        Included(result.parts, file) if call.position is Position.ITEMS and result.parts else result
+    )
     outcome.site = site.copy()
     outcome.site.directory, outcome.site.budget = directory, None
 
 
 def _included(call: MacroCall, tokens: list[Token], file: Group) -> Node:
     """Items, or else the file's first expression: only a lint objects to what follows that."""
-    if call.position == "items":
-        return parse_at("items", tokens, file)
-    if call.position not in ("expression", "statements"):
+    if call.position is Position.ITEMS:
+        return parse_at(Position.ITEMS, tokens, file)
+    if call.position not in (Position.EXPRESSION, Position.STATEMENTS):
         raise Failure(INVALID, "`include!` stands only for an expression or a module's items", call.name())
     value = expression(cursor_over(tokens, file))
     return (
-        value if call.position == "expression" else Node("sequence", [Node("expression_statement", [value])])
+        value
+        if call.position is Position.EXPRESSION
+        else Node(Kind.SEQUENCE, [Node(Kind.EXPRESSION_STATEMENT, [value])])
     )
 
 

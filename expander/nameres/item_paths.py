@@ -6,6 +6,7 @@ from expander.nameres import declarations
 from expander.nameres.module_search import declare_block
 from expander.nameres.modules import Entry, Module
 from grammar.errors import CbhError
+from grammar.kinds import Kind
 from grammar.parser.entry import open_body
 from grammar.tokens import IDENT, Token, name_of
 from grammar.tree import Body, Item, MacroCall, resolved
@@ -44,10 +45,10 @@ def _items(entries: list[Entry]) -> list[Entry]:
         if isinstance(entry.node, MacroCall):
             declarations.expand_entry(entry)
             items += _items(entry.entries)
-        elif entry.node.kind == "const" and item_name(entry) == "_":
-            items += [inner for inner in _items(_in_constant(entry)) if inner.node.kind == "impl"]
+        elif entry.node.kind is Kind.CONST and item_name(entry) == "_":
+            items += [inner for inner in _items(_in_constant(entry)) if inner.node.kind is Kind.IMPL]
         elif isinstance(entry.node, Item):
-            items += _items(declarations.members(entry)) if entry.node.kind == "foreign_block" else [entry]
+            items += _items(declarations.members(entry)) if entry.node.kind is Kind.FOREIGN_BLOCK else [entry]
     return items
 
 
@@ -60,14 +61,16 @@ def _in_constant(entry: Entry) -> list[Entry]:
 def _inside(entry: Entry) -> list[Entry]:
     if isinstance(entry.definition, Module):
         return _items(declarations.load(entry.definition).entries)
-    return _items(declarations.members(entry)) if entry.node.kind in ("impl", "trait") else []
+    return _items(declarations.members(entry)) if entry.node.kind in (Kind.IMPL, Kind.TRAIT) else []
 
 
 def item_name(entry: Entry) -> str:
     item = entry.node
     assert isinstance(item, Item)
-    if item.kind != "impl":
+    if item.kind is not Kind.IMPL:
         return name_of(item.name) if item.name is not None else ""
-    implementor = resolved([child for child in item.children() if child.kind not in ("where", "members")][-1])
+    implementor = resolved(
+        [child for child in item.children() if child.kind not in (Kind.WHERE, Kind.MEMBERS)][-1]
+    )
     words = [part for part in implementor.parts if isinstance(part, Token) and part.kind == IDENT]
-    return name_of(words[-1]) if words and implementor.kind == "type_path" else ""
+    return name_of(words[-1]) if words and implementor.kind is Kind.TYPE_PATH else ""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from enum import Enum
 from typing import TYPE_CHECKING, Any, Final
 
 from expander.crates import Crate
@@ -26,14 +27,38 @@ MACROS: Final = 2
 Location = tuple[str, str, str, int]  # package, version, file, line
 
 
+class DefKind(Enum):
+    FUNCTION = "function"
+    STRUCT = "struct"
+    ENUM = "enum"
+    UNION = "union"
+    VARIANT = "variant"
+    TRAIT = "trait"
+    MODULE = "module"
+    BLOCK = "block"  # the nameless scope of a block that holds items
+    CONST = "const"
+    STATIC = "static"
+    TYPE_ALIAS = "type_alias"
+    MACRO_RULES = "macro_rules"
+    MACRO = "macro"
+    PROC_MACRO = "proc_macro"
+    ATTRIBUTE_MACRO = "attribute_macro"
+    DERIVE_MACRO = "derive_macro"
+    STD = "std"  # an item of the standard library, whose source is not read
+
+
+MACRO_KINDS: Final = frozenset(
+    {DefKind.MACRO_RULES, DefKind.MACRO, DefKind.PROC_MACRO, DefKind.ATTRIBUTE_MACRO, DefKind.DERIVE_MACRO}
+)
+
+
 class Definition:
     """Something that a path can name.
 
-    `kind` is an item's kind, or proc_macro, attribute_macro, derive_macro, or `std` for an item of the
-    standard library whose source is not read; then `name` is its whole path.
+    For `DefKind.STD`, `name` is the whole path.
     """
 
-    def __init__(self, kind: str, name: str, entry: Entry | None) -> None:
+    def __init__(self, kind: DefKind, name: str, entry: Entry | None) -> None:
         self.kind = kind
         self.name = name
         self.entry = entry
@@ -42,7 +67,7 @@ class Definition:
         self.members: Module | None = None  # a module's own self, or an enum's variants once they are read
 
     def sees_locals(self) -> bool:
-        return self.entry is not None and self.entry.site.module.kind == "block"
+        return self.entry is not None and self.entry.site.module.kind is DefKind.BLOCK
 
     def token(self) -> Token | None:
         if self.macro is not None:
@@ -57,7 +82,7 @@ class Definition:
         return (crate.package, crate.version, place.file, place.line)
 
     def __repr__(self) -> str:
-        return f"<{self.kind} {self.name}>"
+        return f"<{self.kind.value} {self.name}>"
 
 
 class Named:
@@ -94,7 +119,7 @@ class Module(Definition):
     """A module, or the nameless scope of a block that holds items."""
 
     def __init__(self, name: str, parent: Module | None, unit: Unit, entry: Entry | None) -> None:
-        super().__init__("module" if name else "block", name, entry)
+        super().__init__(DefKind.MODULE if name else DefKind.BLOCK, name, entry)
         self.members = self
         self.parent = parent
         self.unit = self.home = unit
@@ -117,7 +142,7 @@ class Module(Definition):
 
     def named_ancestor(self) -> Module:
         module = self
-        while module.kind == "block" and module.parent is not None:
+        while module.kind is DefKind.BLOCK and module.parent is not None:
             module = module.parent
         return module
 

@@ -17,6 +17,7 @@ from expander.nameres.modules import (
     MACROS,
     TYPES,
     Definition,
+    DefKind,
     Entry,
     Import,
     Link,
@@ -34,6 +35,7 @@ from expander.std_names import (
     is_std_macro,
 )
 from grammar.errors import CbhError
+from grammar.kinds import Kind
 from grammar.tokens import Token, name_of
 
 WRITTEN: Final = 0  # what is declared plainly, or has been expanded already
@@ -44,7 +46,7 @@ GUESSED: Final = "?"  # the condition that a glob of a hidden crate has the name
 
 MAY_BE_GENERATED: Final = "may define it in code that its build script makes; run `cargo check` once"
 
-_NOT_CALLABLE: Final = ("attribute_macro", "derive_macro")
+_NOT_CALLABLE: Final = (DefKind.ATTRIBUTE_MACRO, DefKind.DERIVE_MACRO)
 
 _Seen = dict[Module, list[Named]]  # what each module has of a name; nothing while its globs are being tried
 
@@ -65,7 +67,7 @@ def resolve(
     elif isinstance(first, CrateToken):
         is_hidden = unit.session.hides_other_crates and first.unit is not unit
         found = _plainly(
-            Definition("std", "$" + first.unit.crate.package, None) if is_hidden else first.unit.root
+            Definition(DefKind.STD, "$" + first.unit.crate.package, None) if is_hidden else first.unit.root
         )
     elif first.text == "crate":
         found = _plainly(unit.root)
@@ -114,12 +116,12 @@ def step_into(outer: list[Named], name: str, namespace: int, effort: int = EXPAN
 
 def member(owner: Definition, name: str, namespace: int, effort: int = EXPANDED) -> list[Named]:
     """What `owner::name` is, whatever its visibility."""
-    if owner.kind == "std":
+    if owner.kind is DefKind.STD:
         is_inner = owner.name.startswith(("std::", "core::")) and "prelude" not in owner.name
         if namespace == MACROS and is_inner and name in ONLY_AT_THE_ROOT:
             return []
         return [] if name == "super" else _plainly(_std_child(owner, name))
-    module = declarations.variants(owner) if owner.kind == "enum" else owner.members
+    module = declarations.variants(owner) if owner.kind is DefKind.ENUM else owner.members
     if module is None:
         return []
     if name == "super":
@@ -139,7 +141,7 @@ def all_names(module: Module, seen: set[Module] | None = None) -> set[str]:
     for glob in module.imports.get("*", []):
         for source in resolve_import(glob, TYPES):
             owner = source.definition
-            inner = declarations.variants(owner) if owner.kind == "enum" else owner.members
+            inner = declarations.variants(owner) if owner.kind is DefKind.ENUM else owner.members
             if inner is not None and inner not in seen:
                 names |= all_names(inner, seen)
     return names - {"*", "_"}
@@ -151,7 +153,7 @@ def lexical(name: str, site: Site, namespace: int, effort: int = EXPANDED) -> li
     if _is_settled(found, site):
         return found
     scopes = [site.module]
-    while scopes[-1].kind == "block" and scopes[-1].parent is not None:
+    while scopes[-1].kind is DefKind.BLOCK and scopes[-1].parent is not None:
         scopes.append(scopes[-1].parent)
     for scope in scopes:
         declared = _declared(scope, name, namespace, effort)
@@ -206,14 +208,15 @@ def shadowed_macros(name: str, inner: Entry, site: Site, is_late: bool) -> list[
     while scope is not None:
         imported = _spelled_macros(scope, name) or macros_through_own_globs(scope, name)
         found += [(named, scope) for named in imported]
-        scope = scope.parent if scope.kind == "block" else None
+        scope = scope.parent if scope.kind is DefKind.BLOCK else None
     if is_late:
         outer = _textual(name, inner.site, WRITTEN) + _macro_prelude(name, site.module.unit, WRITTEN)
         found += [(named, None) for named in outer]
     return [
         (named, scope)
         for named, scope in found
-        if named.definition.kind not in _NOT_CALLABLE and (scope is None or named.definition.kind != "std")
+        if named.definition.kind not in _NOT_CALLABLE
+        and (scope is None or named.definition.kind is not DefKind.STD)
     ]
 
 
@@ -241,7 +244,7 @@ def resolve_import(declared: Import, namespace: int, effort: int = EXPANDED) -> 
     declared.is_busy[slot] = True
     session.busy_imports += 1
     try:
-        if declared.entry.node.kind == "extern_crate":
+        if declared.entry.node.kind is Kind.EXTERN_CRATE:
             targets = _extern_crate(name_of(declared.path[0]), site.module.unit)
         else:
             # Globs are consulted for many names, so they must not expand their module just to find `std`.
@@ -275,13 +278,13 @@ def without_guesses(found: list[Named]) -> list[Named]:
 
 def _can_import(target: Named, namespace: int, into: Module) -> bool:
     definition = target.definition
-    if definition.kind == "std" and namespace == MACROS:
+    if definition.kind is DefKind.STD and namespace == MACROS:
         return is_std_macro(definition.name.rpartition("::")[2])
     return into.is_within(target.visibility)
 
 
 def _is_extern_crate(named: Named) -> bool:
-    return named.entry is not None and named.entry.node.kind == "extern_crate"
+    return named.entry is not None and named.entry.node.kind is Kind.EXTERN_CRATE
 
 
 def _plainly(definition: Definition) -> list[Named]:
@@ -302,7 +305,7 @@ def _is_settled(found: list[Named], site: Site) -> bool:
 
 
 def _std_child(owner: Definition, name: str) -> Definition:
-    return Definition("std", f"{owner.name}::{name}", None)
+    return Definition(DefKind.STD, f"{owner.name}::{name}", None)
 
 
 def _extern_crate(name: str, unit: Unit) -> list[Named]:
@@ -311,11 +314,11 @@ def _extern_crate(name: str, unit: Unit) -> list[Named]:
         return _plainly(unit.root)
     crate = unit.crate.dependencies.get(name) or session.std_crates.get(name)
     if crate is not None and session.hides_other_crates:
-        return _plainly(Definition("std", name, None))
+        return _plainly(Definition(DefKind.STD, name, None))
     if crate is not None:
         unit.reaches.add(session.unit(crate))
         return _plainly(session.unit(crate).root)
-    return _plainly(Definition("std", name, None)) if name in STD_CRATES else []
+    return _plainly(Definition(DefKind.STD, name, None)) if name in STD_CRATES else []
 
 
 def _from_root(name: str, unit: Unit, namespace: int, effort: int, edition: int) -> list[Named]:
@@ -403,7 +406,7 @@ def _in_module(module: Module, name: str, namespace: int, effort: int, seen: _Se
 def _covers(first: Named, second: Named) -> bool:
     is_as_visible = first.visibility is None or first.visibility is second.visibility
     one, other = first.definition, second.definition
-    is_same = one is other or (one.kind == other.kind == "std" and one.name == other.name)
+    is_same = one is other or (one.kind == other.kind is DefKind.STD and one.name == other.name)
     return is_same and is_as_visible and first.conditions <= second.conditions
 
 
@@ -411,7 +414,7 @@ def _through_glob(
     glob: Import, source: Named, name: str, namespace: int, effort: int, seen: _Seen
 ) -> list[Named]:
     owner = source.definition
-    if owner.kind == "std":  # its names are not known, except for its macros
+    if owner.kind is DefKind.STD:  # its names are not known, except for its macros
         if namespace != MACROS and glob.entry.site.module.unit.session.hides_other_crates:
             return [
                 Named(_std_child(owner, name), glob.visibility, source.conditions | {GUESSED}, glob.entry)
@@ -424,7 +427,7 @@ def _through_glob(
             if is_known
             else []
         )
-    module = declarations.variants(owner) if owner.kind == "enum" else owner.members
+    module = declarations.variants(owner) if owner.kind is DefKind.ENUM else owner.members
     if module is None:
         return []
     home = glob.entry.site.module
@@ -449,7 +452,7 @@ def _macro_prelude(name: str, unit: Unit, effort: int) -> list[Named]:
         if not any(not meta.has_list or name in meta.words() for meta in metas):
             continue
         for named in macro_in(resolve_import(declared, TYPES), [name], unit, effort):
-            if named.definition.kind == "std":
+            if named.definition.kind is DefKind.STD:
                 has_std_macros = True
             elif named.visibility is None and named.definition.kind not in _NOT_CALLABLE:
                 found.append(named)
@@ -457,5 +460,7 @@ def _macro_prelude(name: str, unit: Unit, effort: int) -> list[Named]:
             return found
     if name in (STD_PRELUDE_MACROS if has_std_macros else CORE_PRELUDE_MACROS):
         home = _extern_crate("core" if name in CORE_PRELUDE_MACROS else "std", unit)
-        found += step_into(home, name, MACROS, EXPANDED) or _plainly(Definition("std", "std::" + name, None))
+        found += step_into(home, name, MACROS, EXPANDED) or _plainly(
+            Definition(DefKind.STD, "std::" + name, None)
+        )
     return found

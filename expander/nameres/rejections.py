@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from expander.failures import INVALID, Failure
 from expander.nameres import names
-from expander.nameres.modules import TYPES, Definition, Entry, Module, Named, Site
+from expander.nameres.modules import TYPES, Definition, DefKind, Entry, Module, Named, Site
 from expander.rules.macros import Macro
 from expander.rules.marks import Step
 from grammar.invalid_tokens import first_invalid
+from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.parser.cursor import Gate
 from grammar.tokens import Token, describe, name_of
@@ -34,7 +35,7 @@ def misplaced_in_attribute(fragment: Token) -> Failure:
 def check_pattern(constant: Node) -> None:
     """A forwarded `expr` is a pattern only if it is a literal."""
     value = resolved(constant.node(0))
-    if value.kind not in ("literal", "negative", "macro_call", "keyword_block"):
+    if value.kind not in (Kind.LITERAL, Kind.NEGATIVE, Kind.MACRO_CALL, Kind.KEYWORD_BLOCK):
         message = "an `expr` fragment is a pattern only if it is a literal"
         raise Failure(INVALID, message, first_token(value), "match it as `pat`")
 
@@ -95,7 +96,7 @@ def _check_shadowing(name: Token, definition: Definition, entry: Entry, site: Si
 
 def _has_imports(scope: Module) -> bool:
     """Whether a block around the place imports anything."""
-    return scope.kind == "block" and (
+    return scope.kind is DefKind.BLOCK and (
         bool(scope.imports) or (scope.parent is not None and _has_imports(scope.parent))
     )
 

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Final
 
 from expander.rules.budget import Budget
+from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.source import Origin
 from grammar.tokens import (
@@ -223,7 +224,7 @@ class Capture(Fragment):
 
     __slots__ = ("known_size",)
 
-    def __init__(self, text: str, tokens: list[Token], shape: str, at: Token) -> None:
+    def __init__(self, text: str, tokens: list[Token], shape: Kind, at: Token) -> None:
         super().__init__(text, tokens, shape, at)
         self.known_size = 0
 

@@ -6,6 +6,7 @@ from expander.failures import INVALID, Failure
 from expander.rules.marks import Marked
 from expander.rules.repetitions import Capture, Deferred, unroll
 from grammar.keywords import begins_expression, begins_literal, begins_pattern, begins_type
+from grammar.kinds import Kind
 from grammar.parser.cursor import Cursor, Gate, ParseError
 from grammar.parser.entry import CATEGORIES
 from grammar.tokens import (
@@ -119,7 +120,7 @@ def capture(
     if first.text == text and (start + 1 == len(pieces) or pieces[start + 1].text in _AFTER_EXPRESSION):
         return Parsed(first, start + 1, None)
     if first.kind == LITERAL and text == "$literal":
-        return Parsed(Capture(text, [first], "literal", first), start + 1, None)
+        return Parsed(Capture(text, [first], Kind.LITERAL, first), start + 1, None)
     count = 8
     while True:
         stop = start if has_deferred else len(pieces)

@@ -1,5 +1,6 @@
 """Attributes and visibility, which go in front of almost anything."""
 
+from grammar.kinds import Kind
 from grammar.parser import expressions, paths
 from grammar.parser.cursor import Cursor, Parts
 from grammar.tokens import GROUP, DocComment, Group, Token, without_fragments
@@ -9,14 +10,14 @@ from grammar.tree import Delimited, Node
 def outer_attributes(p: Cursor) -> Parts:
     attributes: Parts = []
     while p.tok.text == "#":
-        attributes.append(Node("attribute", [p.bump(), _brackets(p)]))
+        attributes.append(Node(Kind.ATTRIBUTE, [p.bump(), _brackets(p)]))
     return attributes
 
 
 def inner_attributes(p: Cursor) -> Parts:
     attributes: Parts = []
     while p.tok.text == "#" and p.peek(1).text == "!":
-        attributes.append(Node("inner_attribute", [p.bump(), p.bump(), _brackets(p)]))
+        attributes.append(Node(Kind.INNER_ATTRIBUTE, [p.bump(), p.bump(), _brackets(p)]))
     return attributes
 
 
@@ -33,7 +34,7 @@ def attributed(attributes: Parts, node: Node) -> Node:
     if not attributes:
         return node
     attributes.append(node)
-    return Node("attributed", attributes)
+    return Node(Kind.ATTRIBUTED, attributes)
 
 
 def meta(p: Cursor) -> Node:
@@ -45,7 +46,7 @@ def meta(p: Cursor) -> Node:
         inner = p.inside(group)
         content = _plain_meta(inner)
         inner.expect_end()
-        return Node("meta", [keyword, Delimited("arguments", [content], group)])
+        return Node(Kind.META, [keyword, Delimited(Kind.ARGUMENTS, [content], group)])
     return _plain_meta(p)
 
 
@@ -57,7 +58,7 @@ def _plain_meta(p: Cursor) -> Node:
         parts.append(p.bump())
     elif p.take("=", parts):
         parts.append(expressions.expression(p))
-    return Node("meta", parts)
+    return Node(Kind.META, parts)
 
 
 def visibility(p: Cursor) -> Node:
@@ -77,7 +78,7 @@ def visibility(p: Cursor) -> Node:
                 inner.bump()
                 paths.simple_path(inner)
                 inner.expect_end()
-    return Node("visibility", parts)
+    return Node(Kind.VISIBILITY, parts)
 
 
 def leading_visibility(p: Cursor) -> Parts:

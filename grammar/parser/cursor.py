@@ -7,6 +7,7 @@ from typing import Final
 
 from grammar.errors import CbhError
 from grammar.keywords import is_name
+from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.limits import LIMITS
 from grammar.tokens import CLOSERS, END, GROUP, NOWHERE, PUNCT, Fragment, Group, Token, describe
@@ -195,7 +196,7 @@ class Cursor:
         inner.expect_end()
         return node
 
-    def listed(self, kind: str, delimiter: str, element: Callable[[Cursor], Node]) -> Delimited:
+    def listed(self, kind: Kind, delimiter: str, element: Callable[[Cursor], Node]) -> Delimited:
         """A group of elements with commas between them."""
         group = self.group(delimiter)
         return Delimited(kind, self.inside(group).comma_separated(element), group)

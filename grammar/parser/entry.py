@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Final
 
+from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup, lex_file
 from grammar.parser import attributes, expressions, items, paths, patterns, statements, types
 from grammar.parser.cursor import Cursor, ParseError
@@ -31,7 +32,7 @@ def cursor_over(tokens: list[Token], outer: Token) -> Cursor:
     return Cursor(tokens, 0, len(tokens), outer, False, 0)
 
 
-def parse_file(source: Source, kind: str = "items", skips_values: bool = False) -> Body:
+def parse_file(source: Source, kind: Kind = Kind.ITEMS, skips_values: bool = False) -> Body:
     return open_body(Body(kind, lex_file(source)), skips_values)
 
 
@@ -63,18 +64,18 @@ def open_body(body: Body, skips_values: bool = False) -> Body:
     return body
 
 
-def parse_at(position: str, tokens: list[Token], outer: Token) -> Node:
+def parse_at(position: Position, tokens: list[Token], outer: Token) -> Node:
     """All of `tokens` as what stands in a macro call's position. Lists come as a `sequence` node."""
     p = cursor_over(tokens, outer)
-    if position == "statements":
-        return Node("sequence", statements.statement_list(p, False, False))
-    if position == "items" or position == "members":
-        return Node("sequence", items.item_list(p, position, False))
-    if position == "expression":
+    if position is Position.STATEMENTS:
+        return Node(Kind.SEQUENCE, statements.statement_list(p, False, False))
+    if position is Position.ITEMS or position is Position.MEMBERS:
+        return Node(Kind.SEQUENCE, items.item_list(p, position, False))
+    if position is Position.EXPRESSION:
         node = expressions.expression(p)
         p.take(";", [])  # only a lint objects to it
     else:
-        node = types.type_(p) if position == "type" else patterns.pattern(p)
+        node = types.type_(p) if position is Position.TYPE else patterns.pattern(p)
     if not p.at_end():
-        raise p.expected(f"the {position} to end")
+        raise p.expected(f"the {position.value} to end")
     return node

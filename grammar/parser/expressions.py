@@ -3,6 +3,7 @@
 from typing import Final
 
 from grammar.keywords import begins_expression, begins_literal, begins_path, is_name
+from grammar.kinds import BlockRole, Kind, Position
 from grammar.parser import attributes, paths, patterns, statements, types
 from grammar.parser.cursor import Cursor, ParseError, Parts
 from grammar.precedence import AND, ANY, ASSIGN, BLOCK_LIKE, CAST, COMPARE, OPERATORS, RANGE
@@ -64,7 +65,7 @@ def _operators(p: Cursor, left: Node, limits: int, floor: int) -> Node:
             left = _range(p, [left], limits)
             break
         if level == CAST:
-            left = Node("cast", [left, p.bump(), types.type_without_plus(p)])
+            left = Node(Kind.CAST, [left, p.bump(), types.type_without_plus(p)])
             if p.tok.text in (".", "?", "[", "("):
                 raise ParseError(f"a cast needs parentheses before `{p.tok.text}`", p.tok)
         elif level == COMPARE and previous == COMPARE:
@@ -73,7 +74,7 @@ def _operators(p: Cursor, left: Node, limits: int, floor: int) -> Node:
             operator = p.bump()
             inner = limits if level == AND else limits & ~ALLOW_LET
             left = Node(
-                "binary", [left, operator, restricted(p, inner, level if level == ASSIGN else level + 1)]
+                Kind.BINARY, [left, operator, restricted(p, inner, level if level == ASSIGN else level + 1)]
             )
         previous = level
         p.descend()
@@ -86,7 +87,7 @@ def _range(p: Cursor, parts: Parts, limits: int) -> Node:
     parts.append(operator)
     if operator.text == "..=" or _at_operand(p, limits):
         parts.append(restricted(p, limits & NO_STRUCT, RANGE + 1))
-    return Node("range", parts)
+    return Node(Kind.RANGE, parts)
 
 
 def _at_operand(p: Cursor, limits: int) -> bool:
@@ -108,7 +109,9 @@ def _prefixed(p: Cursor, limits: int) -> Node:
             p.take_pin(parts)
     operand = restricted(p, limits & NO_STRUCT, CAST + 1)
     parts.append(operand)
-    return Node("negative" if text == "-" and resolved(operand).kind == "literal" else "unary", parts)
+    return Node(
+        Kind.NEGATIVE if text == "-" and resolved(operand).kind is Kind.LITERAL else Kind.UNARY, parts
+    )
 
 
 def _postfix(p: Cursor, node: Node, limits: int) -> Node:
@@ -118,16 +121,16 @@ def _postfix(p: Cursor, node: Node, limits: int) -> Node:
         if text == ".":
             node = _after_dot(p, node)
         elif text == "?":
-            node = Node("try", [node, p.bump()])
+            node = Node(Kind.TRY, [node, p.bump()])
         elif (text != "(" and text != "[") or (limits & STATEMENT and is_block_like(node)):
             p.depth = depth
             return node
         elif text == "(":
-            node = Node("call", [node, p.listed("arguments", "(", expression)])
+            node = Node(Kind.CALL, [node, p.listed(Kind.ARGUMENTS, "(", expression)])
         else:
             group = p.group("[")
             inner = p.inside(group)
-            node = Node("index", [node, Delimited("subscript", [expression(inner)], group)])
+            node = Node(Kind.INDEX, [node, Delimited(Kind.SUBSCRIPT, [expression(inner)], group)])
             inner.expect_end()
         p.descend()
 
@@ -137,22 +140,22 @@ def _after_dot(p: Cursor, receiver: Node) -> Node:
     token = p.tok
     if token.kind == LITERAL and token.text.endswith("."):  # in `a.0.$b`, the dot was lexed with the number
         p.tok = Token(PUNCT, ".", token.end - 1, token.origin, token.spacing)
-        return Node("member", [*parts, token.respelled(token.text[:-1])])
+        return Node(Kind.MEMBER, [*parts, token.respelled(token.text[:-1])])
     if token.kind == LITERAL:  # `1.0` is two indexes at once
-        return Node("member", [*parts, field_name(p)])
+        return Node(Kind.MEMBER, [*parts, field_name(p)])
     if token.text == "await" and not is_name(token):
-        return Node("await", [*parts, p.bump()])
+        return Node(Kind.AWAIT, [*parts, p.bump()])
     if token.text in _POSTFIX_FEATURES:
         p.gate(_POSTFIX_FEATURES[token.text])
         parts.append(p.bump())
-        return Node("member", [*parts, _arms(p)] if token.text == "match" else parts)
+        return Node(Kind.MEMBER, [*parts, _arms(p)] if token.text == "match" else parts)
     parts.append(paths.segment(p))
     if p.take("::", parts):
         parts.append(paths.generic_arguments(p))
     elif p.tok.text != "(":
-        return Node("member", parts)
-    parts.append(p.listed("arguments", "(", expression))
-    return Node("method", parts)
+        return Node(Kind.MEMBER, parts)
+    parts.append(p.listed(Kind.ARGUMENTS, "(", expression))
+    return Node(Kind.METHOD, parts)
 
 
 def field_name(p: Cursor) -> Token:
@@ -173,15 +176,15 @@ def builtin(p: Cursor) -> Node:
     inner = p.inside(group)
     listed: Parts
     if name.text == "offset_of" or name.text == "field_of":
-        listed = [types.type_(inner), inner.expect(","), Node("word", list(group.tokens[inner.index :]))]
-        return Node("builtin", [*parts, name, Delimited("arguments", listed, group)])
+        listed = [types.type_(inner), inner.expect(","), Node(Kind.WORD, list(group.tokens[inner.index :]))]
+        return Node(Kind.BUILTIN, [*parts, name, Delimited(Kind.ARGUMENTS, listed, group)])
     if name.text not in ("deref", "type_ascribe", "wrap_binder", "unwrap_binder"):
         raise ParseError(f"there is no `builtin # {name.text}`", name)
     listed = [patterns.pattern(inner) if name.text == "deref" else expression(inner)]
     if inner.take(",", listed):
         listed.append(types.type_(inner))
     inner.expect_end()
-    return Node("builtin", [*parts, name, Delimited("arguments", listed, group)])
+    return Node(Kind.BUILTIN, [*parts, name, Delimited(Kind.ARGUMENTS, listed, group)])
 
 
 def literal(p: Cursor) -> Node:
@@ -189,11 +192,11 @@ def literal(p: Cursor) -> Node:
     if p.tok.text == "-":
         minus = p.bump()
         if p.tok.text != "-":
-            return Node("negative", [minus, literal(p)])
+            return Node(Kind.NEGATIVE, [minus, literal(p)])
     if not begins_literal(p.tok) or p.tok.text == "-":
         raise p.expected("a literal")
     if p.tok.kind == LITERAL or p.tok.kind == IDENT:
-        return Node("literal", [p.bump()])
+        return Node(Kind.LITERAL, [p.bump()])
     return resolved(p.fragment(expression))
 
 
@@ -201,7 +204,7 @@ def primary(p: Cursor, limits: int) -> Node:
     token = p.tok
     text = token.text
     if token.kind == LITERAL or text == "true" or text == "false":
-        return Node("literal", [p.bump()])
+        return Node(Kind.LITERAL, [p.bump()])
     if begins_path(token) or paths.at_path_fragment(p):
         if text == "builtin" and p.peek(1).text == "#":
             return builtin(p)
@@ -210,24 +213,24 @@ def primary(p: Cursor, limits: int) -> Node:
         return path if text == "$path" and not limits & STATEMENT else _after_path(p, path, limits)
     if text == "$expr" or text == "$literal":
         node = p.fragment(expression)
-        return node if p.skimming else Node("inserted", [node])
+        return node if p.skimming else Node(Kind.INSERTED, [node])
     if text == "(":
-        node = p.listed("tuple", "(", expression)
+        node = p.listed(Kind.TUPLE, "(", expression)
         if len(node.parts) == 1:
-            node.kind = "paren"
+            node.kind = Kind.PAREN
         return node
     if text == "{" or text == "$block":
-        return _block_as(p, "operand")
+        return _block_as(p, BlockRole.OPERAND)
     if text == "[":
-        return bracketed(p, "array")
+        return bracketed(p, Kind.ARRAY)
     if text == "if":
         return _if(p)
     if text == "match":
-        return Node("match", [p.bump(), restricted(p, NO_STRUCT, ANY), _arms(p)])
+        return Node(Kind.MATCH, [p.bump(), restricted(p, NO_STRUCT, ANY), _arms(p)])
     if text == "loop":
-        return Node("loop", [p.bump(), block(p)])
+        return Node(Kind.LOOP, [p.bump(), block(p)])
     if text == "while":
-        return Node("while", [p.bump(), _condition(p, token), block(p)])
+        return Node(Kind.WHILE, [p.bump(), _condition(p, token), block(p)])
     if text == "for" and p.peek(1).text != "<":
         return _for(p)
     if text == "for":
@@ -239,26 +242,27 @@ def primary(p: Cursor, limits: int) -> Node:
         return _jump(p, limits)
     if text == "let" and limits & ALLOW_LET:
         head: Parts = [p.bump(), patterns.pattern(p), p.expect("=")]
-        return Node("let_condition", [*head, restricted(p, limits & NO_STRUCT, AND + 1)])
+        return Node(Kind.LET_CONDITION, [*head, restricted(p, limits & NO_STRUCT, AND + 1)])
     if text == "_":
-        return Node("word", [p.bump()])
+        return Node(Kind.WORD, [p.bump()])
     if token.kind == LIFETIME:
         label: Parts = [_label(p), p.expect(":")]
         if p.tok.text not in ("loop", "while", "for", "{", "$block"):
             raise p.expected("a loop or a block")
         is_block = p.tok.text == "{" or p.tok.text == "$block"
-        return Node("labeled", [*label, _braces(p, "marked") if is_block else primary(p, limits)])
+        return Node(Kind.LABELED, [*label, _braces(p, BlockRole.MARKED) if is_block else primary(p, limits)])
     if text in ("unsafe", "const", "try") and p.peek(1).text in ("{", "$block"):
         keyword = p.bump()
         return Node(
-            "keyword_block", [keyword, _braces(p, "marked") if text == "unsafe" else _block_as(p, "marked")]
+            Kind.KEYWORD_BLOCK,
+            [keyword, _braces(p, BlockRole.MARKED) if text == "unsafe" else _block_as(p, BlockRole.MARKED)],
         )
     if text == "try" and p.peek(1).text == "bikeshed":
         p.gate("try_blocks_heterogeneous")
-        return Node("keyword_block", [p.bump(), p.bump(), types.type_(p), _block_as(p, "marked")])
+        return Node(Kind.KEYWORD_BLOCK, [p.bump(), p.bump(), types.type_(p), _block_as(p, BlockRole.MARKED)])
     if text == "move" and p.peek(1).text == "(":
         p.gate("move_expr")
-        return Node("builtin", [p.bump(), p.listed("arguments", "(", expression)])
+        return Node(Kind.BUILTIN, [p.bump(), p.listed(Kind.ARGUMENTS, "(", expression)])
     if text in ("|", "||", "move", "async", "static", "const", "gen", "use"):
         return _closure(p, limits)
     raise p.expected("an expression")
@@ -268,7 +272,7 @@ def _label(p: Cursor) -> Node:
     token = p.bump()
     if not is_name(Token(IDENT, token.text[1:], token.pos, token.origin, token.spacing)):
         p.reject(f"a label cannot be called `{token.text}`", token)
-    return Node("label", [token])
+    return Node(Kind.LABEL, [token])
 
 
 def _for(p: Cursor) -> Node:
@@ -276,7 +280,7 @@ def _for(p: Cursor) -> Node:
     if is_async:
         p.gate("async_for_loop")
     head: Parts = [p.two_words() if is_async else p.bump(), patterns.pattern(p), p.expect("in")]
-    return Node("for", [*head, restricted(p, NO_STRUCT, ANY), block(p)])
+    return Node(Kind.FOR, [*head, restricted(p, NO_STRUCT, ANY), block(p)])
 
 
 def _after_path(p: Cursor, path: Node, limits: int) -> Node:
@@ -284,28 +288,30 @@ def _after_path(p: Cursor, path: Node, limits: int) -> Node:
     if text == "!":
         if paths.is_qualified(path):
             raise ParseError("a macro cannot have a qualified path", p.tok)
-        return MacroCall(Node("type_path", path.parts), p.bump(), p.any_group(), "expression")
+        return MacroCall(Node(Kind.TYPE_PATH, path.parts), p.bump(), p.any_group(), Position.EXPRESSION)
     if text == "{" and not limits & NO_STRUCT:
         if paths.is_qualified(path):
             p.gate("more_qualified_paths")
-        return Node("struct_literal", [Node("type_path", path.parts), p.listed("field_list", "{", _field)])
+        return Node(
+            Kind.STRUCT_LITERAL, [Node(Kind.TYPE_PATH, path.parts), p.listed(Kind.FIELD_LIST, "{", _field)]
+        )
     return path
 
 
 def _field(p: Cursor) -> Node:
     marks = attributes.outer_attributes(p)
     if p.tok.text == "..":
-        node = Node("base", [p.bump()] if p.index + 1 == p.stop else [p.bump(), expression(p)])
+        node = Node(Kind.BASE, [p.bump()] if p.index + 1 == p.stop else [p.bump(), expression(p)])
         if marks or not p.at_end():
             p.reject("`..base` comes last, with no attribute and no comma", node.token(0))
     elif p.peek(1).text == ":":
-        node = Node("named_field", [field_name(p), p.bump(), expression(p)])
+        node = Node(Kind.NAMED_FIELD, [field_name(p), p.bump(), expression(p)])
     else:
-        node = Node("shorthand", [Node("path", [p.name()])])
+        node = Node(Kind.SHORTHAND, [Node(Kind.PATH, [p.name()])])
     return attributes.attributed(marks, node)
 
 
-def bracketed(p: Cursor, kind: str) -> Delimited:
+def bracketed(p: Cursor, kind: Kind) -> Delimited:
     """`[a, b]` or `[a; n]`, between any delimiters."""
     group = p.any_group()
     inner = p.inside(group)
@@ -325,7 +331,7 @@ def bracketed(p: Cursor, kind: str) -> Delimited:
 def block(p: Cursor) -> Node:
     if p.tok.text == "$block":
         return p.fragment(block)
-    body = Body("block", p.group("{"))
+    body = Body(Kind.BLOCK, p.group("{"))
     if p.must_check(body.group):
         statements.statement_list(p.inside(body.group), True, False)
     return body
@@ -341,14 +347,14 @@ def plain_block(p: Cursor) -> Node:
     return body
 
 
-def _braces(p: Cursor, role: str) -> Node:
+def _braces(p: Cursor, role: BlockRole) -> Node:
     """A block whose braces have to be written out."""
     if p.tok.text == "$block":
         raise ParseError("a `block` fragment cannot stand here; put it in braces of its own", p.tok)
     return _block_as(p, role)
 
 
-def _block_as(p: Cursor, role: str) -> Node:
+def _block_as(p: Cursor, role: BlockRole) -> Node:
     body = block(p)
     if isinstance(body, Body):
         body.role = role
@@ -362,25 +368,25 @@ def _if(p: Cursor) -> Node:
         p.descend()
         parts.append(_if(p) if p.tok.text == "if" else plain_block(p))
         p.depth -= 1
-    return Node("if", parts)
+    return Node(Kind.IF, parts)
 
 
 def _condition(p: Cursor, keyword: Token | None) -> Node:
     """Without a keyword it is a guard, where every edition may chain `let`s."""
     node = restricted(p, ALLOW_LET if keyword is None else NO_STRUCT | ALLOW_LET, ANY)
-    if node.kind != "let_condition":
+    if node.kind is not Kind.LET_CONDITION:
         _check_lets(p, node, keyword, True)
     return node
 
 
 def _check_lets(p: Cursor, node: Node, keyword: Token | None, is_chained: bool) -> None:
-    if node.kind == "let_condition":
+    if node.kind is Kind.LET_CONDITION:
         let = node.token(0)
         if not is_chained:
             p.reject("only `&&` can join a `let` to another condition", let)
         elif keyword is not None and min(keyword.origin.edition, let.origin.edition) < 2024:
             p.reject("a `let` chain needs edition 2024 in the crate that wrote it", let)
-    elif node.kind == "binary" or node.kind == "range":
+    elif node.kind is Kind.BINARY or node.kind is Kind.RANGE:
         for operand in node.children():
             _check_lets(p, operand, keyword, is_chained and node.has("&&"))
 
@@ -398,10 +404,10 @@ def _arms(p: Cursor) -> Node:
             parts.append(inner.expect("=>"))
             value = restricted(inner, STATEMENT, ANY)
             parts.append(value)
-        arms.append(attributes.attributed(marks, Node("arm", parts)))
+        arms.append(attributes.attributed(marks, Node(Kind.ARM, parts)))
         if not inner.take(",", arms) and not inner.at_end() and not is_block_like(value):
             inner.lacks(",")
-    return Delimited("arms", arms, group)
+    return Delimited(Kind.ARMS, arms, group)
 
 
 def guard(p: Cursor, parts: Parts) -> None:
@@ -415,7 +421,7 @@ def lone_guard(p: Cursor) -> Node:
     p.gate("macro_guard_matcher")
     parts: Parts = []
     guard(p, parts)
-    return Node("guard", parts)
+    return Node(Kind.GUARD, parts)
 
 
 def _jump(p: Cursor, limits: int) -> Node:
@@ -430,7 +436,7 @@ def _jump(p: Cursor, limits: int) -> Node:
             p.reject("a labelled value after `break` needs parentheses", p.tok)
     if keyword.text != "continue" and _at_operand(p, limits if keyword.text == "break" else 0):
         parts.append(expression(p))
-    return Node("jump", parts)
+    return Node(Kind.JUMP, parts)
 
 
 def _closure(p: Cursor, limits: int) -> Node:
@@ -447,7 +453,7 @@ def _closure(p: Cursor, limits: int) -> Node:
         else:
             parts.append(p.bump())
     if is_async and (p.tok.text == "{" or p.tok.text == "$block"):
-        return Node("async_block", [*parts, block(p)])
+        return Node(Kind.ASYNC_BLOCK, [*parts, block(p)])
     parameters: Parts = []
     if not p.take("||", parameters):
         parameters.append(p.expect("|"))
@@ -456,14 +462,14 @@ def _closure(p: Cursor, limits: int) -> Node:
             parameter: Parts = [patterns.single_pattern(p)]
             if p.take(":", parameter):
                 parameter.append(types.type_(p))
-            parameters.append(attributes.attributed(marks, Node("parameter", parameter)))
+            parameters.append(attributes.attributed(marks, Node(Kind.PARAMETER, parameter)))
             if not p.take(",", parameters):
                 break
         parameters.append(p.split("|"))
-    parts.append(Node("closure_parameters", parameters))
+    parts.append(Node(Kind.CLOSURE_PARAMETERS, parameters))
     if p.tok.text == "->":
         types.return_type(p, parts, True)
-        parts.append(_braces(p, ""))
+        parts.append(_braces(p, BlockRole.BODY))
     else:
         parts.append(restricted(p, limits & NO_STRUCT, ANY))
-    return Node("closure", parts)
+    return Node(Kind.CLOSURE, parts)

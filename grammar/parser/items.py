@@ -3,6 +3,7 @@
 from typing import Final
 
 from grammar.keywords import is_name, is_segment
+from grammar.kinds import Kind, Position
 from grammar.parser import attributes, expressions, paths, patterns, statements, types
 from grammar.parser.cursor import Cursor, ParseError, Parts
 from grammar.parser.recovery import skip_broken
@@ -41,12 +42,20 @@ _QUALIFIERS_OF: Final = {
     "mod": "unsafe",
     "{": "unsafe extern",
 }
-_MEMBERS: Final = ("function", "const", "type_alias", "macro_call", "static", "delegation", "attributed")
+_MEMBERS: Final = (
+    Kind.FUNCTION,
+    Kind.CONST,
+    Kind.TYPE_ALIAS,
+    Kind.MACRO_CALL,
+    Kind.STATIC,
+    Kind.DELEGATION,
+    Kind.ATTRIBUTED,
+)
 
 
-def item_list(p: Cursor, position: str, recover: bool, container: str = "") -> Parts:
+def item_list(p: Cursor, position: Position, recover: bool, container: Kind | None = None) -> Parts:
     """`container` is the kind of the item whose members these are, if that is known."""
-    may_be_in_trait = position == "members" and container in ("", "trait")
+    may_be_in_trait = position is Position.MEMBERS and container in (None, Kind.TRAIT)
     parts = attributes.inner_attributes(p)
     while not p.at_end():
         start = p.index
@@ -56,12 +65,13 @@ def item_list(p: Cursor, position: str, recover: bool, container: str = "") -> P
             if not recover:
                 raise
             node = skip_broken(p, start, error)
-        if position != "items":
+        if position is not Position.ITEMS:
             call = without_attributes(node)
             if isinstance(call, MacroCall):
                 call.position = position
             elif not recover and (
-                call.kind not in _MEMBERS or (call.kind == "static" and container in ("impl", "trait"))
+                call.kind not in _MEMBERS
+                or (call.kind is Kind.STATIC and container in (Kind.IMPL, Kind.TRAIT))
             ):
                 raise ParseError("this kind of item cannot be a member here", first_token(call))
         parts.append(node)
@@ -100,18 +110,18 @@ def _item(p: Cursor, may_be_in_trait: bool) -> Node:
     return attributes.attributed(marks, node)
 
 
-def elements(p: Cursor, kind: str, recover: bool, container: str = "") -> Parts:
+def elements(p: Cursor, kind: Kind, recover: bool, container: Kind | None = None) -> Parts:
     """The inside of a `Body`."""
-    if kind == "block":
+    if kind is Kind.BLOCK:
         return statements.statement_list(p, True, recover)
-    if kind == "fields":
+    if kind is Kind.FIELDS:
         return p.comma_separated(field)
-    if kind == "variants":
+    if kind is Kind.VARIANTS:
         return p.comma_separated(variant)
-    return item_list(p, kind, recover, container)
+    return item_list(p, Position.ITEMS if kind is Kind.ITEMS else Position.MEMBERS, recover, container)
 
 
-def _body(p: Cursor, kind: str, container: str = "") -> Body:
+def _body(p: Cursor, kind: Kind, container: Kind | None = None) -> Body:
     body = Body(kind, p.group("{"))
     if p.must_check(body.group):
         p.descend()
@@ -152,7 +162,7 @@ def _bare_item(p: Cursor, may_be_in_trait: bool) -> Node:
         and p.peek(2).text in ("trait", "unsafe", "auto", "const")
     ):
         p.gate("impl_restriction")
-        parts.append(Node("word", [p.bump(), p.bump()]))
+        parts.append(Node(Kind.WORD, [p.bump(), p.bump()]))
     count = len(parts)
     if p.tok.text in _QUALIFIERS or p.tok.text == "extern":
         _qualifiers(p, parts)
@@ -162,10 +172,10 @@ def _bare_item(p: Cursor, may_be_in_trait: bool) -> Node:
     if text == "extern":
         return _extern_crate(p, parts)
     if text == "{" and len(parts) > count:
-        return Item("foreign_block", [*parts, _body(p, "members", "foreign_block")], None)
+        return Item(Kind.FOREIGN_BLOCK, [*parts, _body(p, Kind.MEMBERS, Kind.FOREIGN_BLOCK)], None)
     if text == "const" and p.peek(1).text in ("{", "$block"):
         p.gate("const_block_items")
-        return Item("const_block", [*parts, p.bump(), expressions.block(p)], None)
+        return Item(Kind.CONST_BLOCK, [*parts, p.bump(), expressions.block(p)], None)
     if text == "type" and p.peek(1).text == "const":
         p.gate("min_generic_const_args")
         parts.append(p.bump())
@@ -175,7 +185,7 @@ def _bare_item(p: Cursor, may_be_in_trait: bool) -> Node:
     if text == "const" or text == "static":
         return _value(p, parts)
     if text == "use":
-        return Item("use", [*parts, p.bump(), _use_tree(p), p.expect(";")], None)
+        return Item(Kind.USE, [*parts, p.bump(), _use_tree(p), p.expect(";")], None)
     if text == "impl":
         return _impl(p, parts)
     if text == "struct" or text == "enum" or (text == "union" and is_name(p.peek(1))):
@@ -184,13 +194,13 @@ def _bare_item(p: Cursor, may_be_in_trait: bool) -> Node:
         return _alias_or_trait(p, parts)
     if text == "mod":
         name = _named(p, parts)
-        parts.append(_body(p, "items") if p.tok.text == "{" else p.expect(";"))
-        return Item("module", parts, name)
+        parts.append(_body(p, Kind.ITEMS) if p.tok.text == "{" else p.expect(";"))
+        return Item(Kind.MODULE, parts, name)
     if text == "macro":
         name = _named(p, parts)
         if p.tok.text == "(":
             parts.append(p.bump())
-        return Item("macro", [*parts, p.group("{")], name)
+        return Item(Kind.MACRO, [*parts, p.group("{")], name)
     if text == "macro_rules" and p.peek(1).text == "!" and p.peek(2).kind == IDENT:
         if parts:
             p.reject("`macro_rules!` takes no visibility; use `#[macro_export]` or `use`", p.tok)
@@ -200,14 +210,14 @@ def _bare_item(p: Cursor, may_be_in_trait: bool) -> Node:
         parts.append(rules)
         if rules.text != "{":
             parts.append(p.expect(";"))
-        return Item("macro_rules", parts, name)
+        return Item(Kind.MACRO_RULES, parts, name)
     path = statements.macro_path(p)
     if path is None:
         raise p.expected("an item")
     if parts:
         problem = "a macro call takes no visibility; pass it to the macro, to put on the items that it makes"
         raise ParseError(problem, first_token(parts[0]))
-    call = MacroCall(path, p.bump(), p.any_group(), "items")
+    call = MacroCall(path, p.bump(), p.any_group(), Position.ITEMS)
     if call.arguments.text != "{":
         call.parts.append(p.expect(";"))
     return call
@@ -226,7 +236,7 @@ def _delegation(p: Cursor, parts: Parts) -> Node:
         parts += [types.type_(p), p.expect("for"), types.type_(p)]
     else:
         parts.append(paths.value_path(p) if p.tok.text == "<" else _use_tree(p))
-    return Item("delegation", [*parts, expressions.block(p) if p.tok.text == "{" else p.expect(";")], None)
+    return Item(Kind.DELEGATION, [*parts, expressions.block(p) if p.tok.text == "{" else p.expect(";")], None)
 
 
 def _named(p: Cursor, parts: Parts) -> Token:
@@ -248,7 +258,7 @@ def _extern_crate(p: Cursor, parts: Parts) -> Node:
     if p.take("as", parts):
         name = _name_or_underscore(p)
         parts.append(name)
-    return Item("extern_crate", [*parts, p.expect(";")], name)
+    return Item(Kind.EXTERN_CRATE, [*parts, p.expect(";")], name)
 
 
 def _function(p: Cursor, parts: Parts, may_be_in_trait: bool) -> Node:
@@ -260,31 +270,31 @@ def _function(p: Cursor, parts: Parts, may_be_in_trait: bool) -> Node:
         check_plain_names(p, listed)
     for each in listed.children() if may_be_in_trait else []:
         first = first_token(without_attributes(each))
-        is_nameless = without_attributes(each).kind == "unnamed_parameter" and first.text != "..."
+        is_nameless = without_attributes(each).kind is Kind.UNNAMED_PARAMETER and first.text != "..."
         if is_nameless and min(first.origin.edition, listed.group.origin.edition) > 2015:
             p.reject("a parameter needs a name since edition 2018, as in `_: Type`", first)
     types.return_type(p, parts, True)
     types.where_clause(p, parts)
     if p.tok.text == "{":
-        parts.append(_body(p, "block"))
+        parts.append(_body(p, Kind.BLOCK))
     elif not p.take(";", parts):
         parts.append(expressions.block(p))
-    return Item("function", parts, name)
+    return Item(Kind.FUNCTION, parts, name)
 
 
 def parameters(p: Cursor, may_be_nameless: bool) -> Delimited:
     """Function pointers and 2015 traits may give a type alone."""
-    return p.listed("parameters", "(", _any_parameter if may_be_nameless else _named_parameter)
+    return p.listed(Kind.PARAMETERS, "(", _any_parameter if may_be_nameless else _named_parameter)
 
 
 def check_plain_names(p: Cursor, listed: Delimited) -> None:
     """Where a type may stand alone, a parameter cannot be a pattern."""
     for each in map(without_attributes, listed.children()):
-        if each.kind == "parameter" and each.node(0).kind not in (
-            "binding",
-            "word",
-            "ref_pattern",
-            "inserted",
+        if each.kind is Kind.PARAMETER and each.node(0).kind not in (
+            Kind.BINDING,
+            Kind.WORD,
+            Kind.REF_PATTERN,
+            Kind.INSERTED,
         ):
             p.reject("this parameter takes a name, not a pattern", first_token(each))
 
@@ -306,9 +316,9 @@ def _parameter(p: Cursor, may_be_nameless: bool) -> Node:
         if not is_first:
             p.reject("`self` has to be the first parameter", start)
     elif _parameter_is_named(p):
-        node = Node("parameter", [patterns.single_pattern(p), p.expect(":"), _parameter_type(p)])
+        node = Node(Kind.PARAMETER, [patterns.single_pattern(p), p.expect(":"), _parameter_type(p)])
     else:
-        node = Node("unnamed_parameter", [_parameter_type(p)])
+        node = Node(Kind.UNNAMED_PARAMETER, [_parameter_type(p)])
         if not may_be_nameless and start.text != "...":
             p.reject("a parameter needs a name and a type, as in `name: Type`", start)
     return attributes.attributed(marks, node)
@@ -327,11 +337,11 @@ def _self_parameter(p: Cursor) -> Node | None:
             parts.append(p.bump())
     if not is_borrowed and p.take(":", parts):
         parts.append(types.type_(p))
-    return Node("self_parameter", parts)
+    return Node(Kind.SELF_PARAMETER, parts)
 
 
 def _parameter_type(p: Cursor) -> Node:
-    return Node("word", [p.bump()]) if p.tok.text == "..." else types.type_(p)
+    return Node(Kind.WORD, [p.bump()]) if p.tok.text == "..." else types.type_(p)
 
 
 def _parameter_is_named(p: Cursor) -> bool:
@@ -361,14 +371,14 @@ def _value(p: Cursor, parts: Parts) -> Node:
     if is_const and p.tok.text == "where":
         p.gate("generic_const_items")
         types.where_clause(p, parts)
-    return Item(keyword.text, [*parts, p.expect(";")], name)
+    return Item(Kind(keyword.text), [*parts, p.expect(";")], name)
 
 
 def _skipped(p: Cursor) -> Node:
     parts: Parts = [p.bump()]
     while p.tok.text != ";" and not p.at_end():
         parts.append(p.bump())
-    return Node("skipped", parts)
+    return Node(Kind.SKIPPED, parts)
 
 
 def _use_tree(p: Cursor) -> Node:
@@ -383,14 +393,14 @@ def _use_tree(p: Cursor) -> Node:
         more = True
     while more:
         if p.take("*", parts):
-            return Node("use_tree", parts)
+            return Node(Kind.USE_TREE, parts)
         if p.tok.text == "{":
-            return Node("use_tree", [*parts, p.listed("use_group", "{", _use_tree)])
+            return Node(Kind.USE_TREE, [*parts, p.listed(Kind.USE_GROUP, "{", _use_tree)])
         parts.append(paths.segment(p))
         more = p.take("::", parts)
     if p.take("as", parts):
         parts.append(_name_or_underscore(p))
-    return Node("use_tree", parts)
+    return Node(Kind.USE_TREE, parts)
 
 
 def _impl(p: Cursor, parts: Parts) -> Node:
@@ -407,13 +417,13 @@ def _impl(p: Cursor, parts: Parts) -> Node:
     first = types.type_(p)
     parts.append(first)
     if p.take("for", parts):
-        if resolved(first).kind != "type_path" or paths.is_qualified(resolved(first)):
+        if resolved(first).kind is not Kind.TYPE_PATH or paths.is_qualified(resolved(first)):
             p.reject("expected a trait before `for`", first_token(first))
         parts.append(types.type_(p))
     elif needs_trait:
         p.reject("only the `impl` of a trait can be negative, `unsafe` or `default`", first_token(first))
     types.where_clause(p, parts)
-    return Item("impl", [*parts, _body(p, "members", "impl")], None)
+    return Item(Kind.IMPL, [*parts, _body(p, Kind.MEMBERS, Kind.IMPL)], None)
 
 
 def _data_type(p: Cursor, parts: Parts) -> Node:
@@ -422,19 +432,19 @@ def _data_type(p: Cursor, parts: Parts) -> Node:
     types.generics(p, parts)
     is_tuple = kind == "struct" and p.tok.text == "("
     if is_tuple:
-        parts.append(p.listed("tuple_fields", "(", _tuple_field))
+        parts.append(p.listed(Kind.TUPLE_FIELDS, "(", _tuple_field))
     types.where_clause(p, parts)
     if is_tuple or (kind == "struct" and p.tok.text == ";"):
         parts.append(p.expect(";"))
     else:
-        parts.append(_body(p, "variants" if kind == "enum" else "fields"))
-    return Item(kind, parts, name)
+        parts.append(_body(p, Kind.VARIANTS if kind == "enum" else Kind.FIELDS))
+    return Item(Kind(kind), parts, name)
 
 
 def _tuple_field(p: Cursor) -> Node:
     marks = attributes.outer_attributes(p)
     return attributes.attributed(
-        marks, Item("field", [*attributes.leading_visibility(p), types.type_(p)], None)
+        marks, Item(Kind.FIELD, [*attributes.leading_visibility(p), types.type_(p)], None)
     )
 
 
@@ -449,7 +459,7 @@ def field(p: Cursor) -> Node:
     if p.tok.text == "=":
         p.gate("default_field_values")
         parts += [p.bump(), expressions.expression(p)]
-    return attributes.attributed(marks, Item("field", parts, name))
+    return attributes.attributed(marks, Item(Kind.FIELD, parts, name))
 
 
 def variant(p: Cursor) -> Node:
@@ -458,12 +468,12 @@ def variant(p: Cursor) -> Node:
     name = p.name()
     parts.append(name)
     if p.tok.text == "(":
-        parts.append(p.listed("tuple_fields", "(", _tuple_field))
+        parts.append(p.listed(Kind.TUPLE_FIELDS, "(", _tuple_field))
     elif p.tok.text == "{":
-        parts.append(p.listed("field_list", "{", field))
+        parts.append(p.listed(Kind.FIELD_LIST, "{", field))
     if p.take("=", parts):
         parts.append(expressions.expression(p))
-    return attributes.attributed(marks, Item("variant", parts, name))
+    return attributes.attributed(marks, Item(Kind.VARIANT, parts, name))
 
 
 def _alias_or_trait(p: Cursor, parts: Parts) -> Node:
@@ -478,5 +488,5 @@ def _alias_or_trait(p: Cursor, parts: Parts) -> Node:
         types.where_clause(p, parts)
         parts.append(p.expect(";"))
     else:
-        parts.append(_body(p, "members", "trait") if is_trait else p.expect(";"))
-    return Item("trait" if is_trait else "type_alias", parts, name)
+        parts.append(_body(p, Kind.MEMBERS, Kind.TRAIT) if is_trait else p.expect(";"))
+    return Item(Kind.TRAIT if is_trait else Kind.TYPE_ALIAS, parts, name)

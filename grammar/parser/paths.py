@@ -1,18 +1,27 @@
 """Paths, and the generic arguments in them."""
 
 from grammar.keywords import begins_literal, is_segment
+from grammar.kinds import Kind
 from grammar.parser import expressions, types
 from grammar.parser.cursor import Cursor, ParseError, Parts
 from grammar.tokens import LIFETIME, Fragment, Group, Token, made
 from grammar.tree import Node
 
 _ANGLES = ("<", "<<", "<-")
-_CONST_ARGUMENTS = ("block", "keyword_block", "labeled", "literal", "negative", "path", "macro_call")
+_CONST_ARGUMENTS = (
+    Kind.BLOCK,
+    Kind.KEYWORD_BLOCK,
+    Kind.LABELED,
+    Kind.LITERAL,
+    Kind.NEGATIVE,
+    Kind.PATH,
+    Kind.MACRO_CALL,
+)
 
 
 def at_path_fragment(p: Cursor) -> bool:
     token = p.tok
-    return isinstance(token, Fragment) and token.shape == "type_path" and token.text in ("$path", "$ty")
+    return isinstance(token, Fragment) and token.shape is Kind.TYPE_PATH and token.text in ("$path", "$ty")
 
 
 def simple_path(p: Cursor) -> Node:
@@ -31,12 +40,12 @@ def simple_path(p: Cursor) -> Node:
     parts.append(segment(p))
     while p.take("::", parts):
         parts.append(segment(p))
-    return Node("type_path", parts)
+    return Node(Kind.TYPE_PATH, parts)
 
 
 def is_qualified(path: Node) -> bool:
     first = path.parts[0]
-    return isinstance(first, Node) and first.kind == "qualifier"
+    return isinstance(first, Node) and first.kind is Kind.QUALIFIER
 
 
 def segment(p: Cursor) -> Token:
@@ -48,19 +57,19 @@ def segment(p: Cursor) -> Token:
 def type_path(p: Cursor) -> Node:
     if at_path_fragment(p):
         return p.fragment(type_path)
-    return Node("type_path", _segments(p, True))
+    return Node(Kind.TYPE_PATH, _segments(p, True))
 
 
 def value_path(p: Cursor) -> Node:
     """A path in an expression or a pattern, where generic arguments need `::` in front."""
     if not at_path_fragment(p):
-        return Node("path", _segments(p, False))
+        return Node(Kind.PATH, _segments(p, False))
     parts: Parts = []
     for part in p.fragment(type_path).parts:
-        if isinstance(part, Node) and part.kind == "generic_arguments" and not _ends_in_colons(parts):
+        if isinstance(part, Node) and part.kind is Kind.GENERIC_ARGUMENTS and not _ends_in_colons(parts):
             parts.append(made("::"))
         parts.append(part)
-    return Node("path", parts)
+    return Node(Kind.PATH, parts)
 
 
 def _ends_in_colons(parts: Parts) -> bool:
@@ -75,7 +84,7 @@ def _segments(p: Cursor, in_type: bool) -> Parts:
         if p.take("as", qualifier):
             qualifier.append(type_path(p))
         qualifier.append(p.split(">"))
-        parts += [Node("qualifier", qualifier), p.expect("::")]
+        parts += [Node(Kind.QUALIFIER, qualifier), p.expect("::")]
     elif p.tok.text == "::":
         parts.append(p.bump())
     while True:
@@ -97,10 +106,10 @@ def _arguments(p: Cursor) -> Node:
     group = p.tok
     if isinstance(group, Group) and len(group.tokens) == 1 and group.tokens[0].text == "..":
         p.gate("return_type_notation")
-        return Node("word", [p.bump()])
-    parts: Parts = [p.listed("parameters", "(", types.type_)]
+        return Node(Kind.WORD, [p.bump()])
+    parts: Parts = [p.listed(Kind.PARAMETERS, "(", types.type_)]
     types.return_type(p, parts, False)
-    return Node("call_signature", parts)
+    return Node(Kind.CALL_SIGNATURE, parts)
 
 
 def generic_arguments(p: Cursor) -> Node:
@@ -113,28 +122,28 @@ def generic_arguments(p: Cursor) -> Node:
         if not p.take(",", parts):
             break
     parts.append(p.split(">"))
-    return Node("generic_arguments", parts)
+    return Node(Kind.GENERIC_ARGUMENTS, parts)
 
 
 def _constraint(p: Cursor, name: Node) -> Node:
     """The rest of `Item = u8` or `Item: Copy`."""
     words = [part for part in name.parts if isinstance(part, Token) and part.text != "::"]
-    if name.kind != "type_path" or len(words) != 1 or words[0] is not name.parts[0]:
+    if name.kind is not Kind.TYPE_PATH or len(words) != 1 or words[0] is not name.parts[0]:
         p.reject("only the name of an associated item can be constrained", p.tok)
     mark = p.bump()
     if mark.text == ":":
-        return Node("constraint", [name, mark, types.bounds(p, True)])
+        return Node(Kind.CONSTRAINT, [name, mark, types.bounds(p, True)])
     if p.tok.text == "{" or begins_literal(p.tok):
         p.gate("min_generic_const_args")
     elif p.tok.kind == LIFETIME and p.peek(1).text != "+":
         p.reject("an associated type cannot be a lifetime", p.tok)
-    return Node("constraint", [name, mark, generic_argument(p)])
+    return Node(Kind.CONSTRAINT, [name, mark, generic_argument(p)])
 
 
 def generic_argument(p: Cursor) -> Node:
     token = p.tok
     if token.kind == LIFETIME and p.peek(1).text != "+":
-        return Node("word", [p.bump()])
+        return Node(Kind.WORD, [p.bump()])
     if token.text == "{" or token.text == "$block":
         return expressions.block(p)
     if token.text == "const" and p.peek(1).text == "{":
@@ -143,7 +152,7 @@ def generic_argument(p: Cursor) -> Node:
     if token.text == "$expr":
         if isinstance(token, Fragment) and token.shape not in _CONST_ARGUMENTS:
             p.reject("this expression needs braces to be a generic argument", token)
-        return Node("const_argument", [expressions.primary(p, 0)])
+        return Node(Kind.CONST_ARGUMENT, [expressions.primary(p, 0)])
     if begins_literal(token):
         return expressions.literal(p)
     return types.type_(p)

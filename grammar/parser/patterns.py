@@ -1,6 +1,7 @@
 """Patterns."""
 
 from grammar.keywords import begins_literal, begins_path, is_name
+from grammar.kinds import Kind, Position
 from grammar.parser import attributes, expressions, paths
 from grammar.parser.cursor import Cursor, ParseError, Parts
 from grammar.tokens import made
@@ -22,7 +23,7 @@ def pattern(p: Cursor) -> Node:
     parts.append(first)
     while p.take("|", parts):
         parts.append(single_pattern(p))
-    return Node("or_pattern", parts)
+    return Node(Kind.OR_PATTERN, parts)
 
 
 def _nested(p: Cursor) -> Node:
@@ -31,7 +32,7 @@ def _nested(p: Cursor) -> Node:
     if p.tok.text != "if":
         return node
     p.gate("guard_patterns")
-    return Node("guard_pattern", [node, p.bump(), expressions.expression(p)])
+    return Node(Kind.GUARD_PATTERN, [node, p.bump(), expressions.expression(p)])
 
 
 def single_pattern(p: Cursor) -> Node:
@@ -58,41 +59,41 @@ def _single_pattern(p: Cursor) -> Node:
     if text == "_" or text == "!":
         if text == "!":
             p.gate("never_patterns")
-        return Node("word", [p.bump()])
+        return Node(Kind.WORD, [p.bump()])
     if text == "(":
-        return p.listed("tuple_pattern", "(", _nested)
+        return p.listed(Kind.TUPLE_PATTERN, "(", _nested)
     if text == "[":
-        return p.listed("slice_pattern", "[", _nested)
+        return p.listed(Kind.SLICE_PATTERN, "[", _nested)
     if text == "$pat":
         node = p.fragment(pattern)
-        return node if p.skimming else Node("inserted", [node])
+        return node if p.skimming else Node(Kind.INSERTED, [node])
     if text == "&" or text == "&&" or text == "box":
         return _reference(p)
     if text in _RANGES:
         if text == ".." and not _at_range_end(p, 1):
-            return Node("word", [p.bump()])
+            return Node(Kind.WORD, [p.bump()])
         if text == "...":
             p.reject("a range with no start is written `..=`", token)
-        return Node("range_pattern", [p.bump(), _as_bound(_range_end(p))])
+        return Node(Kind.RANGE_PATTERN, [p.bump(), _as_bound(_range_end(p))])
     if not _at_range_end(p, 0) and text != "const":
         raise p.expected("a pattern")
     node = _range_end(p)
     text = p.tok.text
-    if node.kind == "type_path":
+    if node.kind is Kind.TYPE_PATH:
         if text == "!" and not paths.is_qualified(node):
-            return MacroCall(node, p.bump(), p.any_group(), "pattern")
+            return MacroCall(node, p.bump(), p.any_group(), Position.PATTERN)
         if (text == "(" or text == "{") and paths.is_qualified(node):
             p.gate("more_qualified_paths")
         if text == "(":
-            return Node("tuple_struct_pattern", [node, p.listed("arguments", "(", _nested)])
+            return Node(Kind.TUPLE_STRUCT_PATTERN, [node, p.listed(Kind.ARGUMENTS, "(", _nested)])
         if text == "{":
-            return Node("struct_pattern", [node, p.listed("field_list", "{", _field)])
+            return Node(Kind.STRUCT_PATTERN, [node, p.listed(Kind.FIELD_LIST, "{", _field)])
     if text not in _RANGES:
         return node
     parts: Parts = [_as_bound(node), p.bump()]
     if text != ".." or _at_range_end(p, 0):
         parts.append(_as_bound(_range_end(p)))
-    return Node("range_pattern", parts)
+    return Node(Kind.RANGE_PATTERN, parts)
 
 
 def _reference(p: Cursor) -> Node:
@@ -102,9 +103,9 @@ def _reference(p: Cursor) -> Node:
         p.take_pin(parts)
     is_whole = p.tok.text == "$pat"
     inner = single_pattern(p)
-    if inner.kind == "range_pattern" and not is_whole and not inner.has("..."):
+    if inner.kind is Kind.RANGE_PATTERN and not is_whole and not inner.has("..."):
         p.reject(f"a range after `{mark.text}` needs parentheses", first_token(inner))
-    return Node("ref_pattern", [*parts, inner])
+    return Node(Kind.REF_PATTERN, [*parts, inner])
 
 
 def _at_range_end(p: Cursor, distance: int) -> bool:
@@ -116,18 +117,18 @@ def _range_end(p: Cursor) -> Node:
     if p.tok.text == "const":
         p.reject("a `const` block is not a pattern", p.tok)
     if p.tok.text == "$expr" or p.tok.text == "const":
-        return Node("constant_pattern", [expressions.primary(p, 0)])
+        return Node(Kind.CONSTANT_PATTERN, [expressions.primary(p, 0)])
     if begins_literal(p.tok):
         return expressions.literal(p)
-    return Node("type_path", paths.value_path(p).parts)
+    return Node(Kind.TYPE_PATH, paths.value_path(p).parts)
 
 
 def _as_bound(node: Node) -> Node:
     """A forwarded `expr` may be a constant's name at the end of a range, though not as a whole pattern."""
-    value = resolved(node.node(0)) if node.kind == "constant_pattern" else node
+    value = resolved(node.node(0)) if node.kind is Kind.CONSTANT_PATTERN else node
     if isinstance(value, MacroCall):
         return node.node(0)
-    return Node("type_path", value.parts) if value.kind == "path" else node
+    return Node(Kind.TYPE_PATH, value.parts) if value.kind is Kind.PATH else node
 
 
 def _binding(p: Cursor) -> Node:
@@ -138,28 +139,30 @@ def _binding(p: Cursor) -> Node:
     if not (p.take("ref", parts) and p.take_pin(parts)):
         p.take("mut", parts)
     parts.append(p.name())
-    return Node("binding", parts)
+    return Node(Kind.BINDING, parts)
 
 
 def _field(p: Cursor) -> Node:
     marks = attributes.outer_attributes(p)
     if p.tok.text == "..":
-        node = Node("word", [p.bump()])
+        node = Node(Kind.WORD, [p.bump()])
         if not p.at_end():
             p.reject("`..` comes last, with no comma after it", p.tok)
     elif p.peek(1).text == ":":
-        node = Node("named_field", [expressions.field_name(p), p.bump(), _nested(p)])
+        node = Node(Kind.NAMED_FIELD, [expressions.field_name(p), p.bump(), _nested(p)])
     elif p.tok.text == "box":
         keyword, binding = p.bump(), _binding(p)
-        node = Node("named_field", [binding.parts[-1], made(":"), Node("ref_pattern", [keyword, binding])])
+        node = Node(
+            Kind.NAMED_FIELD, [binding.parts[-1], made(":"), Node(Kind.REF_PATTERN, [keyword, binding])]
+        )
     else:
-        node = Node("shorthand", [_binding(p)])
+        node = Node(Kind.SHORTHAND, [_binding(p)])
     return attributes.attributed(marks, node)
 
 
 def may_be_never(node: Node, counts_calls: bool) -> bool:
     """Whether a pattern holds `!`, so that its arm needs no body."""
     node = resolved(node)
-    if (counts_calls and isinstance(node, MacroCall)) or (node.kind == "word" and node.has("!")):
+    if (counts_calls and isinstance(node, MacroCall)) or (node.kind is Kind.WORD and node.has("!")):
         return True
     return any(may_be_never(child, counts_calls) for child in node.children())

@@ -3,12 +3,13 @@
 from typing import Final
 
 from grammar.keywords import words
+from grammar.kinds import Kind
 from grammar.parser.cursor import Cursor, ParseError
 from grammar.tokens import Group, Token
 from grammar.tree import Body, Node, Unparsed
 
 _STARTS: Final = words("let fn pub struct enum trait impl mod use macro_rules #")
-_BODIES: Final = {"fn": "block", "impl": "members", "trait": "members"}
+_BODIES: Final = {"fn": Kind.BLOCK, "impl": Kind.MEMBERS, "trait": Kind.MEMBERS}
 
 
 def skip_broken(p: Cursor, start: int, error: ParseError) -> Node:

@@ -1,6 +1,7 @@
 """Statements."""
 
 from grammar.keywords import is_segment
+from grammar.kinds import Kind, Position
 from grammar.parser import attributes, expressions, items, paths, patterns, types
 from grammar.parser.cursor import Cursor, ParseError, Parts
 from grammar.parser.recovery import skip_broken
@@ -29,18 +30,18 @@ def _terminated(p: Cursor, in_block: bool) -> Node:
     node = without_attributes(whole)
     if p.skimming and is_fragment:
         return whole
-    if node.kind == "let":
+    if node.kind is Kind.LET:
         if not p.take(";", node.parts) and not is_fragment and (in_block or not p.at_end()):
             p.lacks(";")
     elif isinstance(node, MacroCall):
         if not node.has(";"):
             p.take(";", node.parts)
-    elif node.kind == "expression_statement":
+    elif node.kind is Kind.EXPRESSION_STATEMENT:
         value = node.node(0)
         if p.take(";", node.parts):
             call = resolved(value)
             if isinstance(call, MacroCall):  # `$e;` lets a captured call produce statements
-                call.position = "statements"
+                call.position = Position.STATEMENTS
                 call.parts.append(node.parts[1])
                 return attributes.attributed(list(split_attributes(whole)[0]), call)
         elif not (is_fragment or p.at_end() or expressions.is_block_like(value) or _is_braced_call(value)):
@@ -65,25 +66,25 @@ def _statement(p: Cursor, in_block: bool) -> Node:
         if p.tok.text == ";":
             p.reject("expected a statement after this attribute", p.tok)
         node = _statement(p, in_block)
-        return node if node.kind == "empty" else attributes.attributed(marks, node)
+        return node if node.kind is Kind.EMPTY else attributes.attributed(marks, node)
     if text == "let" or (text == "super" and p.peek(1).text == "let"):
         return _let(p)
     if attributes.is_empty_visibility(p.tok) and not p.peek(1).text.startswith("$"):
         fragment = p.bump()
-        return Node("empty", [fragment]) if p.at_end() else _statement(p, in_block)
+        return Node(Kind.EMPTY, [fragment]) if p.at_end() else _statement(p, in_block)
     if text == ";":
-        return Node("empty", [p.bump()])
+        return Node(Kind.EMPTY, [p.bump()])
     if text == "$stmt":
         return p.fragment(statement)
     path = macro_path(p)
     if path is not None:
         return _macro_statement(p, path, in_block)
     if not items.at_item(p):
-        return Node("expression_statement", [expressions.restricted(p, expressions.STATEMENT, ANY)])
+        return Node(Kind.EXPRESSION_STATEMENT, [expressions.restricted(p, expressions.STATEMENT, ANY)])
     node = items.item(p)
     call = without_attributes(node)
     if isinstance(call, MacroCall):
-        call.position = "statements"
+        call.position = Position.STATEMENTS
     return node
 
 
@@ -99,18 +100,18 @@ def macro_path(p: Cursor) -> Node | None:
     for index in range(length - 1, -1, -2):
         if not is_segment(p.peek(index)):
             return None
-    return Node("type_path", [p.bump() for _ in range(length)])
+    return Node(Kind.TYPE_PATH, [p.bump() for _ in range(length)])
 
 
 def _macro_statement(p: Cursor, path: Node, in_block: bool) -> Node:
-    call = MacroCall(path, p.bump(), p.any_group(), "statements")
+    call = MacroCall(path, p.bump(), p.any_group(), Position.STATEMENTS)
     following = p.tok.text
     if following == ";" or (call.arguments.text == "{" and following != "." and following != "?"):
         return call
     if p.at_end() and not in_block:
         return call
-    call.position = "expression"
-    return Node("expression_statement", [expressions.continued(p, call)])
+    call.position = Position.EXPRESSION
+    return Node(Kind.EXPRESSION_STATEMENT, [expressions.continued(p, call)])
 
 
 def _let(p: Cursor) -> Node:
@@ -125,9 +126,9 @@ def _let(p: Cursor) -> Node:
         value = expressions.expression(p)
         parts.append(value)
         if p.tok.text == "else":
-            is_lazy = value.kind == "binary" and (value.has("&&") or value.has("||"))
+            is_lazy = value.kind is Kind.BINARY and (value.has("&&") or value.has("||"))
             if is_lazy or p.peek(-1).text == "{":
                 p.reject("this value needs parentheses before `else`", p.tok)
             parts.append(p.bump())
             parts.append(expressions.block(p))
-    return Node("let", parts)
+    return Node(Kind.LET, parts)

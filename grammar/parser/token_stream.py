@@ -1,6 +1,7 @@
 """Tokens whose syntax is unknown, such as a proc macro's input, as a tree that can be edited and printed."""
 
 from grammar.keywords import begins_path, is_name, is_segment
+from grammar.kinds import Kind, Position
 from grammar.literals import is_string
 from grammar.parser import entry
 from grammar.parser.cursor import Parts
@@ -10,7 +11,7 @@ from grammar.tree import Delimited, MacroCall, Node
 
 def parse_stream(group: Group) -> Delimited:
     """Picks out what can be told without a grammar: fragments, paths, macro calls, and possible variables."""
-    return Delimited("tokens", stream_parts(group.tokens), group)
+    return Delimited(Kind.TOKENS, stream_parts(group.tokens), group)
 
 
 def stream_parts(tokens: list[Token]) -> Parts:
@@ -24,22 +25,22 @@ def stream_parts(tokens: list[Token]) -> Parts:
             parts.append(token if isinstance(token, DocComment) else parse_stream(token))
         elif isinstance(token, Fragment):
             if token.tokens:
-                parts.append(Node("inserted", [entry.parse(token.text[1:], token.tokens, token)]))
+                parts.append(Node(Kind.INSERTED, [entry.parse(token.text[1:], token.tokens, token)]))
         elif is_string(token):
-            parts.append(Node("format_string", [token]))
+            parts.append(Node(Kind.FORMAT_STRING, [token]))
         elif token.kind == LIFETIME and previous in ("break", "continue"):
-            parts.append(Node("label", [token]))
+            parts.append(Node(Kind.LABEL, [token]))
         elif begins_path(token) and token.text[0] != "<" and previous not in (".", "$", ">", "::"):
             stop = _path_end(tokens, index)
-            path = Node("type_path", list(tokens[index:stop]))
+            path = Node(Kind.TYPE_PATH, list(tokens[index:stop]))
             following = [token.text for token in tokens[stop : stop + 2]]
             if following[:1] == ["!"] and len(following) == 2 and tokens[stop + 1].kind == GROUP:
                 arguments = tokens[stop + 1]
                 assert isinstance(arguments, Group)
-                path = MacroCall(path, tokens[stop], arguments, "expression")
+                path = MacroCall(path, tokens[stop], arguments, Position.EXPRESSION)
                 stop += 2
             elif stop == index + 1 and is_name(token) and following[:1] != [":"]:
-                path.kind = "path"
+                path.kind = Kind.PATH
             parts.append(path)
         else:
             parts.append(token)

@@ -1,6 +1,7 @@
 """Types, bounds, generic parameters and where clauses."""
 
 from grammar.keywords import begins_path, begins_type, is_name, is_segment
+from grammar.kinds import Kind, Position
 from grammar.literals import only_string
 from grammar.parser import attributes, expressions, items, paths
 from grammar.parser.cursor import Cursor, ParseError, Parts
@@ -23,7 +24,7 @@ def _nested_type(p: Cursor, allow_plus: bool) -> Node:
     p.descend()
     is_whole = p.tok.text == "$ty"
     node = _type(p, allow_plus)
-    if allow_plus and p.at_mark("+") and node.kind != "bounds_type" and not is_whole:
+    if allow_plus and p.at_mark("+") and node.kind is not Kind.BOUNDS_TYPE and not is_whole:
         raise ParseError("only a trait can stand before `+`; a type around it needs parentheses", p.tok)
     p.depth -= 1
     return node
@@ -34,35 +35,35 @@ def _type(p: Cursor, allow_plus: bool) -> Node:
     text = token.text
     if text == "$ty":
         node = p.fragment(type_)
-        return node if p.skimming else Node("inserted", [node])
+        return node if p.skimming else Node(Kind.INSERTED, [node])
     if text == "&" or text == "&&":
         parts: Parts = [p.bump()]
         if p.tok.kind == LIFETIME:
             parts.append(p.bump())
         if not p.take("mut", parts):
             p.take_pin(parts)
-        return Node("pointer_type", [*parts, type_without_plus(p)])
+        return Node(Kind.POINTER_TYPE, [*parts, type_without_plus(p)])
     if text == "(":
-        node = p.listed("tuple_type", "(", type_)
-        is_bound = len(node.parts) == 1 and resolved(node.node(0)).kind in ("type_path", "bounds_type")
+        node = p.listed(Kind.TUPLE_TYPE, "(", type_)
+        is_bound = len(node.parts) == 1 and resolved(node.node(0)).kind in (Kind.TYPE_PATH, Kind.BOUNDS_TYPE)
         return _more_bounds(p, node) if allow_plus and is_bound else node
     if text == "[":
         return _array_type(p)
     if text == "*":
         return Node(
-            "pointer_type",
+            Kind.POINTER_TYPE,
             [p.bump(), p.expect("mut" if p.tok.text == "mut" else "const"), type_without_plus(p)],
         )
     if text == "!" or text == "_":
-        return Node("word", [p.bump()])
+        return Node(Kind.WORD, [p.bump()])
     if text == "impl" or (text == "dyn" and _dyn_is_keyword(p)):
-        node = Node("bounds_type", [p.bump(), bounds(p, True)])
+        node = Node(Kind.BOUNDS_TYPE, [p.bump(), bounds(p, True)])
         if not allow_plus and node.node(1).has("+"):
             p.reject(f"this `+` is ambiguous; put the `{text}` type in parentheses", token)
         return node
     if text == "unsafe" and p.peek(1).text == "<":
         p.gate("unsafe_binders")
-        return Node("unsafe_binder", [p.bump(), _generic_parameters(p), type_(p)])
+        return Node(Kind.UNSAFE_BINDER, [p.bump(), _generic_parameters(p), type_(p)])
     if text in _FN_STARTS or (text == "for" and _binder_precedes_fn(p)):
         return _fn_type(p)
     if text == "builtin" and p.peek(1).text == "#":
@@ -70,10 +71,10 @@ def _type(p: Cursor, allow_plus: bool) -> Node:
     if begins_path(token):
         node = paths.type_path(p)
         if p.tok.text == "!" and not paths.is_qualified(node):
-            return MacroCall(node, p.bump(), p.any_group(), "type")
+            return MacroCall(node, p.bump(), p.any_group(), Position.TYPE)
         return _more_bounds(p, node) if allow_plus else node
     if text == "for" or text == "?" or (token.kind == LIFETIME and p.peek(1).text == "+"):
-        return Node("bounds_type", [bounds(p, allow_plus)])
+        return Node(Kind.BOUNDS_TYPE, [bounds(p, allow_plus)])
     raise p.expected("a type")
 
 
@@ -98,7 +99,7 @@ def _more_bounds(p: Cursor, first: Node) -> Node:
     """`Error + Send` is a trait object without `dyn`."""
     if not p.at_mark("+") or paths.is_qualified(first):
         return first
-    return Node("bounds_type", [Node("bounds", [first, p.split("+"), *bounds(p, True).parts])])
+    return Node(Kind.BOUNDS_TYPE, [Node(Kind.BOUNDS, [first, p.split("+"), *bounds(p, True).parts])])
 
 
 def _array_type(p: Cursor) -> Node:
@@ -108,7 +109,7 @@ def _array_type(p: Cursor) -> Node:
     if inner.take(";", parts):
         parts.append(expressions.expression(inner))
     inner.expect_end()
-    return Delimited("array_type", parts, group)
+    return Delimited(Kind.ARRAY_TYPE, parts, group)
 
 
 def _fn_type(p: Cursor) -> Node:
@@ -122,7 +123,7 @@ def _fn_type(p: Cursor) -> Node:
     if p.tok.text == ":" and p.skimming and not p.in_predicate:
         raise ParseError("a return type follows `->`", p.tok)
     return_type(p, parts, False)
-    return Node("fn_type", parts)
+    return Node(Kind.FN_TYPE, parts)
 
 
 def abi(p: Cursor, parts: Parts) -> None:
@@ -140,7 +141,7 @@ def binder(p: Cursor, parts: Parts) -> None:
 
 def return_type(p: Cursor, parts: Parts, allow_plus: bool) -> None:
     if p.tok.text == "->":
-        parts.append(Node("return_type", [p.bump(), _nested_type(p, allow_plus)]))
+        parts.append(Node(Kind.RETURN_TYPE, [p.bump(), _nested_type(p, allow_plus)]))
 
 
 def bounds(p: Cursor, allow_plus: bool) -> Node:
@@ -151,7 +152,7 @@ def bounds(p: Cursor, allow_plus: bool) -> Node:
         p.depth -= 1
         if not (allow_plus and p.take_plus(parts)):
             break
-    return Node("bounds", parts)
+    return Node(Kind.BOUNDS, parts)
 
 
 def _at_maybe_const(p: Cursor) -> bool:
@@ -168,17 +169,17 @@ def _parenthesized_bound(p: Cursor) -> Node:
         p.reject("a lifetime bound takes no parentheses", group)
     bound = _bound(inner)
     inner.expect_end()
-    return Delimited("tuple_type", [bound], group)
+    return Delimited(Kind.TUPLE_TYPE, [bound], group)
 
 
 def _bound(p: Cursor) -> Node:
     if p.tok.kind == LIFETIME:
-        return Node("word", [p.bump()])
+        return Node(Kind.WORD, [p.bump()])
     if p.tok.text == "use":
         keyword, captures = p.bump(), paths.generic_arguments(p)
         if any(len(each.parts) > 1 for each in captures.children()):
             p.reject("`use<…>` lists only the names of parameters", keyword)
-        return Node("bound", [keyword, captures])
+        return Node(Kind.BOUND, [keyword, captures])
     parts: Parts = []
     binder(p, parts)
     if p.tok.text in ("~", "const") or _at_maybe_const(p):
@@ -196,16 +197,16 @@ def _bound(p: Cursor) -> Node:
     if p.tok.text in ("<", "<<", "$ty"):
         raise p.expected("a trait")
     path = paths.type_path(p)
-    return Node("bound", [*parts, path]) if parts else path
+    return Node(Kind.BOUND, [*parts, path]) if parts else path
 
 
 def _outlived(p: Cursor, parts: Parts) -> None:
     """The `: 'b + 'c` after a lifetime."""
     if p.take(":", parts) and p.tok.kind == LIFETIME:
-        listed: Parts = [Node("word", [p.bump()])]
+        listed: Parts = [Node(Kind.WORD, [p.bump()])]
         while p.take_plus(listed) and p.tok.kind == LIFETIME:
-            listed.append(Node("word", [p.bump()]))
-        parts.append(Node("bounds", listed))
+            listed.append(Node(Kind.WORD, [p.bump()]))
+        parts.append(Node(Kind.BOUNDS, listed))
 
 
 def colon_bounds(p: Cursor, parts: Parts) -> None:
@@ -246,11 +247,11 @@ def _generic_parameters(p: Cursor) -> Node:
             colon_bounds(p, parameter)
             if p.take("=", parameter):
                 parameter.append(type_(p))
-        parts.append(attributes.attributed(marks, Node("generic_parameter", parameter)))
+        parts.append(attributes.attributed(marks, Node(Kind.GENERIC_PARAMETER, parameter)))
         if not p.take(",", parts):
             break
     parts.append(p.split(">"))
-    return Node("generics", parts)
+    return Node(Kind.GENERICS, parts)
 
 
 def where_clause(p: Cursor, parts: Parts) -> None:
@@ -265,7 +266,7 @@ def where_clause(p: Cursor, parts: Parts) -> None:
         clause.append(attributes.attributed(attributes.outer_attributes(p), _predicate(p)))
         if not p.take(",", clause):
             break
-    parts.append(Node("where", clause))
+    parts.append(Node(Kind.WHERE, clause))
 
 
 def _predicate(p: Cursor) -> Node:
@@ -279,11 +280,11 @@ def _predicate(p: Cursor) -> Node:
         parts.append(type_(p))
         p.in_predicate = False
         if p.take("=", parts) or p.take("==", parts):
-            return Node("predicate", [*parts, type_(p)])
+            return Node(Kind.PREDICATE, [*parts, type_(p)])
     if p.tok.text != ":":
         raise p.expected("`:`")
     if is_lifetime:
         _outlived(p, parts)
     else:
         colon_bounds(p, parts)
-    return Node("predicate", parts)
+    return Node(Kind.PREDICATE, parts)

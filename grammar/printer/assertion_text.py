@@ -6,6 +6,7 @@ Where its lines break follows from how rustc nests its blocks of words, so these
 import re
 from typing import Final
 
+from grammar.kinds import Kind
 from grammar.parser.entry import open_body
 from grammar.printer.formatting import Printer
 from grammar.printer.layout import RIGID_NEWLINE, render
@@ -25,8 +26,8 @@ from grammar.tree import (
     tokens_of,
 )
 
-_POSTFIX: Final = ("call", "method", "member", "await", "try", "index", "range")
-_LISTS: Final = ("arguments", "tuple", "array", "paren", "subscript")
+_POSTFIX: Final = (Kind.CALL, Kind.METHOD, Kind.MEMBER, Kind.AWAIT, Kind.TRY, Kind.INDEX, Kind.RANGE)
+_LISTS: Final = (Kind.ARGUMENTS, Kind.TUPLE, Kind.ARRAY, Kind.PAREN, Kind.SUBSCRIPT)
 _BEFORE_CLOSER: Final = Space(1, -4)
 
 
@@ -43,14 +44,14 @@ def can_quote(node: Node, is_statement: bool = False) -> bool:
         return not attributes
     if attributes and not (is_statement and all(_is_plain(each) for each in attributes)):
         return False
-    if node.kind == "use":
-        group = node.node(-2).child("use_group")
+    if node.kind is Kind.USE:
+        group = node.node(-2).child(Kind.USE_GROUP)
         return len(tokens_of(node)) < 12 and (group is None or 2 < len(leaves(tokens_of(group))) < 8)
-    if node.kind == "inner_attribute" or (isinstance(node, Item) and not _is_simple(node)):
+    if node.kind is Kind.INNER_ATTRIBUTE or (isinstance(node, Item) and not _is_simple(node)):
         return False
     if isinstance(node, Body):
         open_body(node)
-    return all(can_quote(child, node.kind == "block") for child in node.children())
+    return all(can_quote(child, node.kind is Kind.BLOCK) for child in node.children())
 
 
 def _is_plain(attribute: Node) -> bool:
@@ -59,9 +60,9 @@ def _is_plain(attribute: Node) -> bool:
 
 
 def _is_simple(item: Item) -> bool:
-    if item.kind == "function":
-        return item.find("fn") == 0 and not item.child("generics") and not item.child("where")
-    return item.kind in ("const", "static") and item.find(":") == 2 and item.has("=")
+    if item.kind is Kind.FUNCTION:
+        return item.find("fn") == 0 and not item.child(Kind.GENERICS) and not item.child(Kind.WHERE)
+    return item.kind in (Kind.CONST, Kind.STATIC) and item.find(":") == 2 and item.has("=")
 
 
 def _expression(node: Node) -> Words:
@@ -75,29 +76,29 @@ def _words(node: Node) -> Words:
     kind = node.kind
     if isinstance(node, MacroCall):
         return _call(node)
-    if kind == "binary" or kind == "cast":
-        right = _expression(node.node(2)) if kind == "binary" else _type(node.node(2))
+    if kind is Kind.BINARY or kind is Kind.CAST:
+        right = _expression(node.node(2)) if kind is Kind.BINARY else _type(node.node(2))
         return [*_expression(node.node(0)), SPACE, node.token(1).text, SPACE, *right]
-    if kind == "unary" or kind == "negative":
+    if kind is Kind.UNARY or kind is Kind.NEGATIVE:
         marks = [node.token(index).text for index in range(len(node.parts) - 1)]
         return ["".join([mark + " " * mark.isalpha() for mark in marks]), *_expression(node.node(-1))]
-    if kind == "path":
+    if kind is Kind.PATH:
         return _path(node)
-    if kind == "closure":
+    if kind is Kind.CLOSURE:
         return _closure(node)
-    if kind == "struct_literal":
+    if kind is Kind.STRUCT_LITERAL:
         return [*_path(node.node(0)), " {", *_fields(node.node(1).children()), "}"]
-    if kind == "let_condition":
+    if kind is Kind.LET_CONDITION:
         return ["let ", *_pattern(node.node(1)), SPACE, "=", SPACE, *_expression(node.node(3))]
-    if kind == "jump":
+    if kind is Kind.JUMP:
         words: Words = [node.token(0).text]
         for child in node.children():
             words += [" " if node.has("return") else SPACE, *_jump_operand(child)]
         return words
-    if kind == "labeled":
+    if kind is Kind.LABELED:
         label: Words = [_flat(node.node(0)) + ":", SPACE]
         inner = resolved(node.node(2))
-        return _braced(inner, label) if inner.kind == "loop" else [*label, *_braced(inner, [])]
+        return _braced(inner, label) if inner.kind is Kind.LOOP else [*label, *_braced(inner, [])]
     if isinstance(node, Delimited) and kind in _LISTS:
         return _list(node)
     if kind not in _POSTFIX:
@@ -106,9 +107,9 @@ def _words(node: Node) -> Words:
     for part in node.parts:
         if not isinstance(part, Node):
             words.append(part.text)
-        elif part.kind == "generic_arguments":
+        elif part.kind is Kind.GENERIC_ARGUMENTS:
             words += _generic_arguments(part)
-        elif part.kind in ("arguments", "subscript"):
+        elif part.kind in (Kind.ARGUMENTS, Kind.SUBSCRIPT):
             words += _words(part)
         else:
             words += _expression(part)
@@ -116,7 +117,7 @@ def _words(node: Node) -> Words:
 
 
 def _jump_operand(node: Node) -> Words:
-    return [_flat(node)] if node.kind == "label" else _expression(node)
+    return [_flat(node)] if node.kind is Kind.LABEL else _expression(node)
 
 
 def _call(call: MacroCall) -> Words:
@@ -135,11 +136,11 @@ def _list(node: Delimited) -> Words:
     elements = [_expression(child) for child in node.children()]
     if node.has(";"):
         return [Block(4, ["[", *elements[0], ";", SPACE, *elements[1], "]"])]
-    if node.kind == "paren" or node.kind == "subscript":
+    if node.kind is Kind.PAREN or node.kind is Kind.SUBSCRIPT:
         return [node.group.text, *elements[0], CLOSERS[node.group.text]]
-    comma = "," if node.kind == "tuple" and len(elements) == 1 else ""
+    comma = "," if node.kind is Kind.TUPLE and len(elements) == 1 else ""
     words: Words = [node.group.text, _separated(elements), comma + CLOSERS[node.group.text]]
-    return [Block(4, words)] if node.kind == "array" else words
+    return [Block(4, words)] if node.kind is Kind.ARRAY else words
 
 
 def _fields(fields: list[Node]) -> Words:
@@ -147,13 +148,13 @@ def _fields(fields: list[Node]) -> Words:
         return []
     words: Words = []
     for field in fields:
-        if field.kind == "named_field":
+        if field.kind is Kind.NAMED_FIELD:
             words += [SPACE, field.token(0).text + ": ", *_expression(field.node(2)), ","]
-        elif field.kind == "base" and field.children():
+        elif field.kind is Kind.BASE and field.children():
             words += [SPACE, "..", *_expression(field.node(1)), ","]
         else:
             words += [SPACE, _flat(field), ","]
-    return [Block(0, [*words[:-1], Space(1, -4, "" if fields[-1].kind == "base" else ",")], True)]
+    return [Block(0, [*words[:-1], Space(1, -4, "" if fields[-1].kind is Kind.BASE else ",")], True)]
 
 
 def _closure(node: Node) -> Words:
@@ -161,9 +162,9 @@ def _closure(node: Node) -> Words:
     for part in node.parts[:-1]:
         if isinstance(part, Token):
             words += [part.text, SPACE if part.text in ("move", "static") else " "]
-        elif part.kind == "closure_parameters":
+        elif part.kind is Kind.CLOSURE_PARAMETERS:
             words += ["|", _separated([[Block(4, _parameter(each))] for each in part.children()]), "|"]
-        elif part.kind == "return_type":
+        elif part.kind is Kind.RETURN_TYPE:
             words += _return_type(part)
         else:
             words.append(_flat(part) + " ")
@@ -171,8 +172,8 @@ def _closure(node: Node) -> Words:
 
 
 def _parameter(node: Node) -> Words:
-    if node.kind != "parameter":
-        return _type(node.node(0)) if node.kind == "unnamed_parameter" else [_flat(node)]
+    if node.kind is not Kind.PARAMETER:
+        return _type(node.node(0)) if node.kind is Kind.UNNAMED_PARAMETER else [_flat(node)]
     return [*_pattern(node.node(0)), *([":", SPACE, *_type(node.node(2))] if node.has(":") else [])]
 
 
@@ -188,26 +189,26 @@ def _return_type(node: Node) -> Words:
 def _braced(node: Node, label: Words) -> Words:
     """The expressions that end in a block."""
     kind = node.kind
-    if kind == "block":
+    if kind is Kind.BLOCK:
         return [_block([], node)]
-    if kind == "if":
+    if kind is Kind.IF:
         return _if(node, "if ")
-    if kind == "while":
+    if kind is Kind.WHILE:
         return [_block(["while ", *_expression(node.node(1)), SPACE], node.node(2))]
-    if kind == "for":
+    if kind is Kind.FOR:
         pattern, values = _pattern(node.node(1)), _expression(node.node(3))
         return [_block(["for ", *pattern, SPACE, "in", SPACE, *values, SPACE], node.node(4))]
-    if kind == "loop":
+    if kind is Kind.LOOP:
         return [_block([*label, "loop "], node.node(1))]
-    if kind == "match":
+    if kind is Kind.MATCH:
         arms = [word for arm in node.node(2).children() for word in _arm(arm)]
         head = Block(0, ["match ", *_expression(node.node(1)), SPACE, "{"])
         return [Block(0, [head, *arms, *([_BEFORE_CLOSER] if arms else []), "}"], True)]
-    if kind == "keyword_block":
+    if kind is Kind.KEYWORD_BLOCK:
         if node.has("const"):
             return [Block(4, ["const ", _block([], node.node(-1))])]
         return [_block([node.token(0).text, SPACE], node.node(-1))]
-    if kind == "async_block":
+    if kind is Kind.ASYNC_BLOCK:
         capture: Words = ["move", SPACE] if node.has("move") else []
         return ["async ", *capture, _block([], node.node(-1))]
     return [_flat(node)]
@@ -218,7 +219,7 @@ def _if(node: Node, opening: str) -> Words:
     if not node.has("else"):
         return words
     otherwise = node.node(4)
-    if otherwise.kind == "if":
+    if otherwise.kind is Kind.IF:
         return [*words, *_if(otherwise, " else if ")]
     return [*words, _block([" else "], otherwise)]
 
@@ -232,7 +233,7 @@ def _inside(body: Node) -> Words:
     words: Words = []
     for statement in open_body(body).children() if isinstance(body, Body) else []:
         attributes, statement = split_attributes(statement)
-        if statement.kind == "expression_statement" or not (attributes or isinstance(statement, Item)):
+        if statement.kind is Kind.EXPRESSION_STATEMENT or not (attributes or isinstance(statement, Item)):
             words.append(SPACE)
         for attribute in attributes:
             name, *arguments = brackets(attribute).tokens
@@ -248,20 +249,20 @@ def _statement(node: Node) -> Words:
     ending = ";" if node.has(";") else ""
     if isinstance(node, MacroCall):
         return [*_call(node), ending]
-    if node.kind == "expression_statement":
+    if node.kind is Kind.EXPRESSION_STATEMENT:
         return [*_expression(node.node(0)), ending]
-    if node.kind == "function":
-        output = node.child("return_type")
+    if node.kind is Kind.FUNCTION:
+        output = node.child(Kind.RETURN_TYPE)
         head: Words = ["fn " + node.token(1).text, *_signature(node.node(2), output), " {"]
         return [Block(4, [Block(0, head), *_inside(node.node(-1))], True)]
-    if node.kind == "const" or node.kind == "static":
-        head = [node.kind, SPACE, node.token(1).text + ":", SPACE, *_type(node.node(3)), SPACE]
+    if node.kind is Kind.CONST or node.kind is Kind.STATIC:
+        head = [node.kind.value, SPACE, node.token(1).text + ":", SPACE, *_type(node.node(3)), SPACE]
         return [Block(4, [Block(0, head), "=", SPACE, *_expression(node.node(5)), ";"], True)]
-    if node.kind != "let":
+    if node.kind is not Kind.LET:
         return [_flat(node)]
     words: Words = [
         "let ",
-        Block(4, _parameter(Node("parameter", node.parts[1 : 4 if node.has(":") else 2]))),
+        Block(4, _parameter(Node(Kind.PARAMETER, node.parts[1 : 4 if node.has(":") else 2]))),
     ]
     if node.has("="):
         words += [" =", SPACE, *_expression(node.node(node.find("=") + 1))]
@@ -271,16 +272,16 @@ def _statement(node: Node) -> Words:
 
 
 def _arm(node: Node) -> Words:
-    if node.kind != "arm" or not node.has("=>"):
+    if node.kind is not Kind.ARM or not node.has("=>"):
         return [SPACE, _flat(node) + ","]
     head: Words = [*_pattern(node.node(0)), SPACE]
     if node.has("if"):
         head += ["if", SPACE, *_expression(node.node(2)), SPACE]
     head += ["=>", SPACE]
     value = resolved(node.node(-1))
-    if value.kind == "block":
+    if value.kind is Kind.BLOCK:
         return [SPACE, Block(4, [Block(0, [*head, "{"]), *_inside(value)], True)]
-    if value.kind == "keyword_block" and value.has("unsafe"):
+    if value.kind is Kind.KEYWORD_BLOCK and value.has("unsafe"):
         return [
             SPACE,
             Block(4, [Block(0, [*head, "unsafe", SPACE, "{"]), *_inside(value.node(1)), ","], True),
@@ -297,24 +298,24 @@ def _pattern(node: Node) -> Words:
     if isinstance(node, MacroCall):
         return _call(node)
     if isinstance(node, Delimited):
-        comma = "," if kind == "tuple_pattern" and len(node.parts) == 2 else ""
+        comma = "," if kind is Kind.TUPLE_PATTERN and len(node.parts) == 2 else ""
         return [
             node.group.text,
             _separated([_pattern(each) for each in node.children()]),
             comma + CLOSERS[node.group.text],
         ]
-    if kind == "or_pattern":
+    if kind is Kind.OR_PATTERN:
         words: Words = [word for each in node.children() for word in (SPACE, "|", SPACE, *_pattern(each))]
         return [Block(0, words[3:])]
-    if kind == "tuple_struct_pattern":
+    if kind is Kind.TUPLE_STRUCT_PATTERN:
         return [*_path(node.node(0)), *_pattern(node.node(1))]
-    if kind == "struct_pattern":
+    if kind is Kind.STRUCT_PATTERN:
         return [*_path(node.node(0)), " {", *_field_patterns(node.node(1).children()), "}"]
-    if kind == "ref_pattern":
+    if kind is Kind.REF_PATTERN:
         return ["&mut " if node.has("mut") else node.token(0).text, *_pattern(node.node(-1))]
-    if kind == "binding" and node.has("@"):
+    if kind is Kind.BINDING and node.has("@"):
         return [_flat(Node(kind, node.parts[:-2])), SPACE, "@", SPACE, *_pattern(node.node(-1))]
-    return _path(node) if kind == "type_path" else [_flat(node)]
+    return _path(node) if kind is Kind.TYPE_PATH else [_flat(node)]
 
 
 def _field_patterns(fields: list[Node]) -> Words:
@@ -322,10 +323,10 @@ def _field_patterns(fields: list[Node]) -> Words:
         return []
     listed: list[Words] = [
         [Block(4, [each.token(0).text + ": ", *_pattern(each.node(2))], True)]
-        if each.kind == "named_field"
+        if each.kind is Kind.NAMED_FIELD
         else [_flat(each)]
         for each in fields
-        if each.kind != "word"
+        if each.kind is not Kind.WORD
     ]
     rest: Words = [] if len(listed) == len(fields) else [",", SPACE, ".."] if listed else [".."]
     return [SPACE, _separated(listed, True), *rest, SPACE]
@@ -336,12 +337,12 @@ def _path(node: Node) -> Words:
     for part in node.parts:
         if isinstance(part, Token):
             words.append(part.text)
-        elif part.kind == "generic_arguments":
+        elif part.kind is Kind.GENERIC_ARGUMENTS:
             words += _generic_arguments(part)
-        elif part.kind == "call_signature":
+        elif part.kind is Kind.CALL_SIGNATURE:
             words += ["(", _separated([_type(each) for each in part.node(0).children()]), ")"]
             words += [word for output in part.children()[1:] for word in _return_type(output)]
-        elif part.kind == "qualifier":
+        elif part.kind is Kind.QUALIFIER:
             trait: Words = [SPACE, "as", SPACE, *_path(part.node(3))] if part.has("as") else []
             words += ["<", *_type(part.node(1)), *trait, ">"]
         else:
@@ -360,23 +361,23 @@ def _type(node: Node) -> Words:
         words = [_flat(node)]
     elif isinstance(node, MacroCall):
         words = _call(node)
-    elif node.kind == "type_path":
+    elif node.kind is Kind.TYPE_PATH:
         words = _path(node)
-    elif node.kind == "tuple_type":
+    elif node.kind is Kind.TUPLE_TYPE:
         comma = "," if len(node.parts) == 2 else ""
         words = ["(", _separated([_type(each) for each in node.children()]), comma + ")"]
-    elif node.kind == "array_type":
+    elif node.kind is Kind.ARRAY_TYPE:
         length: Words = [";", SPACE, *_expression(node.node(2))] if node.has(";") else []
         words = ["[", *_type(node.node(0)), *length, "]"]
-    elif node.kind == "fn_type" and node.find("fn") == 0:
-        words = [Block(4, ["fn", *_signature(node.node(1), node.child("return_type"))])]
-    elif node.kind == "bounds_type":
+    elif node.kind is Kind.FN_TYPE and node.find("fn") == 0:
+        words = [Block(4, ["fn", *_signature(node.node(1), node.child(Kind.RETURN_TYPE))])]
+    elif node.kind is Kind.BOUNDS_TYPE:
         words = [node.token(0).text + " "] if len(node.parts) > 1 else []
         for index, bound in enumerate(node.node(-1).children()):
             words += [" +", SPACE] if index else []
-            words += _path(bound) if bound.kind == "type_path" else [_flat(bound)]
-    elif node.kind == "pointer_type":
-        first, *marks = [token.text for token in tokens_of(Node("marks", node.parts[:-1]))]
+            words += _path(bound) if bound.kind is Kind.TYPE_PATH else [_flat(bound)]
+    elif node.kind is Kind.POINTER_TYPE:
+        first, *marks = [token.text for token in tokens_of(Node(Kind.TOKENS, node.parts[:-1]))]
         words = [first + "".join([mark + " " for mark in marks]), *_type(node.node(-1))]
     else:
         words = [_flat(node)]

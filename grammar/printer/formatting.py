@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from grammar.keywords import LATE_KEYWORDS, spelled_lifetime, words
+from grammar.keywords import LATE_KEYWORDS, spelled_lifetime
+from grammar.kinds import BlockRole, Kind
 from grammar.lexer import WrittenGroup
 from grammar.parser.entry import open_body
 from grammar.parser.token_stream import parse_stream
@@ -49,21 +50,71 @@ from grammar.tree import (
     without_attributes,
 )
 
-_TIGHT: Final = words(
-    "path type_path index call range range_pattern negative base visibility tuple_struct_pattern label "
-    "literal word format_string shorthand constant_pattern unexpanded"
+_TIGHT: Final = frozenset(
+    {
+        Kind.PATH,
+        Kind.TYPE_PATH,
+        Kind.INDEX,
+        Kind.CALL,
+        Kind.RANGE,
+        Kind.RANGE_PATTERN,
+        Kind.NEGATIVE,
+        Kind.BASE,
+        Kind.VISIBILITY,
+        Kind.TUPLE_STRUCT_PATTERN,
+        Kind.LABEL,
+        Kind.LITERAL,
+        Kind.WORD,
+        Kind.FORMAT_STRING,
+        Kind.SHORTHAND,
+        Kind.CONSTANT_PATTERN,
+        Kind.UNEXPANDED,
+    }
 )
-_PREFIXED: Final = words("unary pointer_type ref_pattern self_parameter")
-_CHAINED: Final = words("method member await try")
-_LISTS: Final = words(
-    "arguments parameters tuple paren array tuple_type tuple_pattern slice_pattern tuple_fields use_group "
-    "field_list subscript array_type macro_arguments format_arguments"
+_PREFIXED: Final = frozenset({Kind.UNARY, Kind.POINTER_TYPE, Kind.REF_PATTERN, Kind.SELF_PARAMETER})
+_CHAINED: Final = frozenset({Kind.METHOD, Kind.MEMBER, Kind.AWAIT, Kind.TRY})
+_LISTS: Final = frozenset(
+    {
+        Kind.ARGUMENTS,
+        Kind.PARAMETERS,
+        Kind.TUPLE,
+        Kind.PAREN,
+        Kind.ARRAY,
+        Kind.TUPLE_TYPE,
+        Kind.TUPLE_PATTERN,
+        Kind.SLICE_PATTERN,
+        Kind.TUPLE_FIELDS,
+        Kind.USE_GROUP,
+        Kind.FIELD_LIST,
+        Kind.SUBSCRIPT,
+        Kind.ARRAY_TYPE,
+        Kind.MACRO_ARGUMENTS,
+        Kind.FORMAT_ARGUMENTS,
+    }
 )
-_TAKES_NO_TRAILING_COMMA: Final = words("paren subscript array_type macro_arguments format_arguments")
-_ATTACHED: Final = words("generics generic_arguments parameters arguments tuple_fields")
-_HUGGED: Final = words("closure block keyword_block async_block")
-_HUGGED_ALONE: Final = _HUGGED | words("match struct_literal call macro_call array tuple unary if loop")
-_ONE_PER_LINE: Final = words("block items members arms fields variants statics")
+_TAKES_NO_TRAILING_COMMA: Final = frozenset(
+    {Kind.PAREN, Kind.SUBSCRIPT, Kind.ARRAY_TYPE, Kind.MACRO_ARGUMENTS, Kind.FORMAT_ARGUMENTS}
+)
+_ATTACHED: Final = frozenset(
+    {Kind.GENERICS, Kind.GENERIC_ARGUMENTS, Kind.PARAMETERS, Kind.ARGUMENTS, Kind.TUPLE_FIELDS}
+)
+_HUGGED: Final = frozenset({Kind.CLOSURE, Kind.BLOCK, Kind.KEYWORD_BLOCK, Kind.ASYNC_BLOCK})
+_HUGGED_ALONE: Final = _HUGGED | frozenset(
+    {
+        Kind.MATCH,
+        Kind.STRUCT_LITERAL,
+        Kind.CALL,
+        Kind.MACRO_CALL,
+        Kind.ARRAY,
+        Kind.TUPLE,
+        Kind.UNARY,
+        Kind.IF,
+        Kind.LOOP,
+    }
+)
+_ONE_PER_LINE: Final = frozenset(
+    {Kind.BLOCK, Kind.ITEMS, Kind.MEMBERS, Kind.ARMS, Kind.FIELDS, Kind.VARIANTS, Kind.STATICS}
+)
 
 
 class Printer(Copying):
@@ -107,7 +158,7 @@ class Printer(Copying):
         elif isinstance(part, DocComment):
             return part.comment().replace("\r\n", "\n").replace("\n", RIGID_NEWLINE)
         elif isinstance(part, WrittenGroup):
-            return self.written(Delimited("tokens", [], part))
+            return self.written(Delimited(Kind.TOKENS, [], part))
         elif isinstance(part, Group):
             return self.doc(parse_stream(part))
         elif isinstance(part, Fragment):
@@ -116,7 +167,7 @@ class Printer(Copying):
 
     def doc(self, node: Node) -> Doc:
         note = ""
-        while node.replacement is not None or node.kind == "inserted":
+        while node.replacement is not None or node.kind is Kind.INSERTED:
             if isinstance(node, MacroCall):
                 note = note or node.note
             node = node.replacement or node.node(0)
@@ -133,7 +184,7 @@ class Printer(Copying):
         if isinstance(node, Delimited):
             if isinstance(node, InlinedFile):
                 return self.inlined_file(node)
-            if isinstance(node.group, WrittenGroup) and (isinstance(node, Body) or kind == "tokens"):
+            if isinstance(node.group, WrittenGroup) and (isinstance(node, Body) or kind is Kind.TOKENS):
                 return self.written(node)
             if kind in _LISTS:
                 return self.listed(node, node.group.text, CLOSERS[node.group.text])
@@ -143,17 +194,17 @@ class Printer(Copying):
             return self.chain(node)
         if kind in _PREFIXED:
             return self.prefixed(parts)
-        if kind == "binary" or kind == "or_pattern" or kind == "bounds":
+        if kind is Kind.BINARY or kind is Kind.OR_PATTERN or kind is Kind.BOUNDS:
             return self.operators(node)
-        if kind == "generics" or kind == "generic_arguments":
+        if kind is Kind.GENERICS or kind is Kind.GENERIC_ARGUMENTS:
             return self.listed(Node(kind, parts[1:-1]), "<", ">")
-        if kind == "attributed":
+        if kind is Kind.ATTRIBUTED:
             return self.attributed(node)
-        if kind == "attribute" or kind == "inner_attribute":
+        if kind is Kind.ATTRIBUTE or kind is Kind.INNER_ATTRIBUTE:
             return self.attribute(node)
-        if kind == "sequence":
+        if kind is Kind.SEQUENCE:
             return box(self.elements(node, False)[1:])
-        if kind == "tokens":
+        if kind is Kind.TOKENS:
             return stream_doc(node, self.part)
         return self.other(node)
 
@@ -163,32 +214,32 @@ class Printer(Copying):
         if isinstance(node, MacroCall):
             gap = " " if node.arguments.text == "{" else ""
             return box([self.tight(parts[:2]), gap, self.tight(parts[2:])])
-        if kind == "copied":
+        if kind is Kind.COPIED:
             return lines(self.copy(node, first_token(node).pos, last_token(node).end))
-        if kind == "macro_rules":
+        if kind is Kind.MACRO_RULES:
             return box(["macro_rules! ", self.spaced(parts[2:])])
-        if kind == "use_tree":
+        if kind is Kind.USE_TREE:
             alias = node.find("as")
             return (
                 self.tight(parts)
                 if alias < 0
                 else box([self.tight(parts[:alias]), " ", self.spaced(parts[alias:])])
             )
-        if kind == "qualifier" or (kind == "closure_parameters" and len(parts) > 1):
+        if kind is Kind.QUALIFIER or (kind is Kind.CLOSURE_PARAMETERS and len(parts) > 1):
             return box([self.part(parts[0]), self.spaced(parts[1:-1]), self.part(parts[-1])])
-        if kind == "meta" and not node.has("="):
+        if kind is Kind.META and not node.has("="):
             return self.tight(parts)
-        if kind == "const_argument":
+        if kind is Kind.CONST_ARGUMENT:
             return box(["{ ", self.part(parts[0]), " }"])
-        if kind == "where":
+        if kind is Kind.WHERE:
             clause = [piece for each in node.children() for piece in (",", LINE_IN, self.doc(each))]
             return box(["where", *clause[1:]])
-        if kind == "if":
+        if kind is Kind.IF:
             one_line = flat_text(doc := self.spaced(parts))
             if one_line is not None and len(one_line) <= 60 and node.has("else"):
                 return doc
             return _with_blocks_broken(doc)
-        return self.spaced(parts, kind in ("function", "while", "for", "loop"))
+        return self.spaced(parts, kind in (Kind.FUNCTION, Kind.WHILE, Kind.FOR, Kind.LOOP))
 
     def tight(self, parts: list[Node | Token]) -> Doc:
         pieces: Pieces = []
@@ -214,38 +265,39 @@ class Printer(Copying):
 
     def spaced(self, parts: list[Node | Token], break_blocks: bool = False) -> Doc:
         pieces: Pieces = []
-        previous = ""
+        previous: Node | Token | None = None
         for part in parts:
-            text = part.text if isinstance(part, Token) else part.kind
-            is_token = isinstance(part, Token)
-            if text == "where" and not is_token:
-                if isinstance(part, Node) and len(part.parts) == 1:
+            text = part.text if isinstance(part, Token) else ""
+            kind = part.kind if isinstance(part, Node) else None
+            if isinstance(part, Node) and kind is Kind.WHERE:
+                if len(part.parts) == 1:
                     continue
                 pieces.append(LINE)
-            elif previous == "where" and text != ";":
+            elif isinstance(previous, Node) and previous.kind is Kind.WHERE and text != ";":
                 pieces += [",", LINE]
-            elif previous == "node" and not is_token and (text == "block" or text == "arms"):
+            elif isinstance(previous, Node) and (kind is Kind.BLOCK or kind is Kind.ARMS):
                 pieces.append(BEFORE_BRACE)
             elif (
                 pieces
-                and previous not in ("?", "~", "!")
-                and text not in ((",", ";", ":") if is_token else _ATTACHED)
+                and not (isinstance(previous, Token) and previous.text in ("?", "~", "!"))
+                and text not in (",", ";", ":")
+                and kind not in _ATTACHED
             ):
                 pieces.append(" ")
             if break_blocks and isinstance(part, Body) and _is_made_body(part):
                 pieces.append(self.braced(part, True))
-            elif is_token and text == "dyn" and not previous and len(parts) == 2 and _is_bounds(parts[1]):
+            elif text == "dyn" and previous is None and len(parts) == 2 and _is_bounds(parts[1]):
                 pieces.append("dyn")  # a keyword even where 2015 code wrote it
             else:
                 pieces.append(self.part(part))
-            previous = text if is_token or text == "where" else "node"
+            previous = part
         return box(pieces)
 
     def operators(self, node: Node) -> Doc:
         """Operands of one precedence break together, each operator starting a line."""
-        if node.kind != "binary":
+        if node.kind is not Kind.BINARY:
             operands = [self.doc(child) for child in node.children()]
-            mark = "| " if node.kind == "or_pattern" else "+ "
+            mark = "| " if node.kind is Kind.OR_PATTERN else "+ "
             pieces: Pieces = list(operands[:1])
             for operand in operands[1:]:
                 pieces += [SPACE_IN, mark, operand]
@@ -257,7 +309,12 @@ class Printer(Copying):
         while True:
             pieces += [self.part(node.parts[2]), node.token(1).text + " ", SPACE_IN]
             left = node.node(0)
-            if left.kind != "binary" or left.replacement or left.parenthesized or precedence(left) != level:
+            if (
+                left.kind is not Kind.BINARY
+                or left.replacement
+                or left.parenthesized
+                or precedence(left) != level
+            ):
                 break
             node = left
         pieces.append(self.doc(left))
@@ -271,12 +328,12 @@ class Printer(Copying):
             links.append(node)
             node = node.node(0)
         pieces: Pieces = [self.doc(node)]
-        calls = sum([link.kind == "method" for link in links])
+        calls = sum([link.kind is Kind.METHOD for link in links])
         for link in reversed(links):
             is_stub = (
                 len(pieces) == 1 and isinstance(pieces[0], str) and len(pieces[0]) <= 4
             )  # `self.first()`
-            if calls > 1 and link.kind in ("method", "await") and not is_stub:
+            if calls > 1 and link.kind in (Kind.METHOD, Kind.AWAIT) and not is_stub:
                 pieces.append(IN)
             pieces.append(self.tight(link.parts[1:]))
         last = pieces[-1]
@@ -291,14 +348,14 @@ class Printer(Copying):
             return opener + closer
         docs = [self.doc(element) for element in elements]
         is_alone = len(elements) == 1
-        is_tuple = kind in ("tuple", "tuple_type", "tuple_pattern")
+        is_tuple = kind in (Kind.TUPLE, Kind.TUPLE_TYPE, Kind.TUPLE_PATTERN)
         if is_alone and is_tuple and node.has(","):
             return box([opener, IN, docs[0], ",", OUT, closer])
         last = resolved(without_attributes(elements[-1]))
-        is_open_ended = last.kind == "base" or (last.kind == "word" and kind == "field_list")
+        is_open_ended = last.kind is Kind.BASE or (last.kind is Kind.WORD and kind is Kind.FIELD_LIST)
         comma = not (kind in _TAKES_NO_TRAILING_COMMA or (is_alone and is_tuple) or is_open_ended)
         is_packed = len(docs) > 4 and all(isinstance(doc, str) and len(doc) <= 10 for doc in docs)
-        padded = kind == "field_list" or (opener == "{" and kind != "use_group")
+        padded = kind is Kind.FIELD_LIST or (opener == "{" and kind is not Kind.USE_GROUP)
         pieces: Pieces = [opener, SPACE_IN if padded else IN]
         for doc in docs:
             pieces += [doc, ",", FILL_IN if is_packed else SPACE_IN]
@@ -315,7 +372,7 @@ class Printer(Copying):
         if not pieces:
             return "{}"
         only = node.parts[0]
-        is_value = isinstance(only, Node) and only.kind == "expression_statement" and len(only.parts) == 1
+        is_value = isinstance(only, Node) and only.kind is Kind.EXPRESSION_STATEMENT and len(only.parts) == 1
         if node.group.text != "{":
             return box([node.group.text, *pieces, LINE, CLOSERS[node.group.text]])
         if len(pieces) == 2 and is_value and not force:
@@ -331,12 +388,14 @@ class Printer(Copying):
         for element, doc in docs:
             core = without_attributes(element)
             is_tall = (
-                isinstance(core, Item) and core.kind not in ("field", "variant") and flat_text(doc) is None
+                isinstance(core, Item)
+                and core.kind not in (Kind.FIELD, Kind.VARIANT)
+                and flat_text(doc) is None
             )
             if pieces and (is_tall or was_tall):
                 pieces.append(EMPTY_LINE)
-            if core.kind in ("field", "variant") or (
-                core.kind == "arm" and not _is_plain_block(core.node(-1))
+            if core.kind in (Kind.FIELD, Kind.VARIANT) or (
+                core.kind is Kind.ARM and not _is_plain_block(core.node(-1))
             ):
                 doc = box([doc, ","])
             pieces += [LINE_IN if indent else LINE, doc]
@@ -351,7 +410,7 @@ class Printer(Copying):
             return
         for element in node.children():
             attributes, core = split_attributes(element)
-            if core.replacement is not None and core.replacement.kind == "sequence":
+            if core.replacement is not None and core.replacement.kind is Kind.SEQUENCE:
                 note = core.note if isinstance(core, MacroCall) else ""
                 docs += [(attribute, doc) for attribute in attributes if (doc := self.doc(attribute))]
                 count = len(docs)
@@ -360,13 +419,13 @@ class Printer(Copying):
                     docs[-1] = (docs[-1][0], box([docs[-1][1], " ", note]))
                 elif note:
                     docs.append((core, note))
-            elif element.kind != "empty":
+            elif element.kind is not Kind.EMPTY:
                 docs.append((element, self.doc(element)))
 
     def attributed(self, node: Node) -> Doc:
         attributes, core = split_attributes(node)
-        is_inline = core.kind in ("parameter", "generic_parameter") or (
-            isinstance(core, Item) and core.kind == "field" and core.name is None
+        is_inline = core.kind in (Kind.PARAMETER, Kind.GENERIC_PARAMETER) or (
+            isinstance(core, Item) and core.kind is Kind.FIELD and core.name is None
         )
         pieces: Pieces = []
         for attribute in attributes:
@@ -378,7 +437,7 @@ class Printer(Copying):
 
     def attribute(self, node: Node) -> Doc:
         brackets = node.parts[-1]
-        opener = "//!" if node.kind == "inner_attribute" else "///"
+        opener = "//!" if node.kind is Kind.INNER_ATTRIBUTE else "///"
         group = brackets.group if isinstance(brackets, Delimited) else brackets
         if isinstance(group, Group) and (
             isinstance(group, DocComment) or not isinstance(group, WrittenGroup)
@@ -390,7 +449,7 @@ class Printer(Copying):
                 if "\n" not in content and not content.startswith("/"):
                     return opener + content
                 brackets = group.holding(tokens)
-        if not isinstance(brackets, Delimited) or node.kind == "inner_attribute":
+        if not isinstance(brackets, Delimited) or node.kind is Kind.INNER_ATTRIBUTE:
             return self.tight([*node.parts[:-1], brackets])
         if brackets not in self.attributes:
             self.attributes[brackets] = self.tight(node.parts)
@@ -427,13 +486,13 @@ def _with_blocks_broken(doc: Doc) -> Doc:
 
 
 def _is_made_body(block: Body) -> bool:
-    return not block.role and not isinstance(block.group, WrittenGroup)
+    return block.role is BlockRole.BODY and not isinstance(block.group, WrittenGroup)
 
 
 def _is_bounds(part: Node | Token) -> bool:
-    return isinstance(part, Node) and part.kind == "bounds"
+    return isinstance(part, Node) and part.kind is Kind.BOUNDS
 
 
 def _is_plain_block(value: Node) -> bool:
     inner = resolved(value)
-    return inner.kind == "block" and not inner.parenthesized
+    return inner.kind is Kind.BLOCK and not inner.parenthesized

@@ -6,6 +6,7 @@ however deep it lies.
 
 from typing import Final
 
+from grammar.kinds import Kind
 from grammar.printer.layout import RIGID_NEWLINE, indented
 from grammar.source import indent_of
 from grammar.tokens import made_group
@@ -21,9 +22,9 @@ class InlinedFile(Delimited):
 
     def __init__(self, key: str, body: Body | None) -> None:
         if body is None:
-            super().__init__("file", [], made_group("{", []))
+            super().__init__(Kind.INLINED_FILE, [], made_group("{", []))
         else:
-            super().__init__("file", [body], body.group)
+            super().__init__(Kind.INLINED_FILE, [body], body.group)
         self.key = key  # on one line
 
 

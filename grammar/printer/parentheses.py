@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from grammar.kinds import Kind
 from grammar.precedence import AND, ANY, ASSIGN, BLOCK_LIKE, CAST, COMPARE, POSTFIX, PREFIX, RANGE, precedence
 from grammar.tokens import Token, made
 from grammar.tree import (
@@ -44,12 +45,12 @@ _RIGHT_EDGE: Final = (
     _MOVED | _IN_CONDITION | _BEFORE_OPERATOR | _BEFORE_ANGLE | _BEFORE_PLUS | _BEFORE_ELSE | _BEFORE_BODY
 )
 _CONDITION: Final = _IN_CONDITION | _BEFORE_BODY
-_FOLLOWS: Final = {"call": _BEFORE_ARGUMENTS, "index": _BEFORE_SUBSCRIPT, "cast": 0}
+_FOLLOWS: Final = {Kind.CALL: _BEFORE_ARGUMENTS, Kind.INDEX: _BEFORE_SUBSCRIPT, Kind.CAST: 0}
 _CONTINUES_A_TYPE: Final = {"<": _BEFORE_ANGLE, "<<": _BEFORE_ANGLE, "+": _BEFORE_PLUS}
-_LEAVES: Final = frozenset({"literal", "word", "label", "visibility", "use"})
-_MAY_BE_GENERIC: Final = frozenset({"call", "method", "try", "await"})
+_LEAVES: Final = frozenset({Kind.LITERAL, Kind.WORD, Kind.LABEL, Kind.VISIBILITY, Kind.USE})
+_MAY_BE_GENERIC: Final = frozenset({Kind.CALL, Kind.METHOD, Kind.TRY, Kind.AWAIT})
 _SEPARATORS: Final = frozenset({"", ",", ";", "=>"})
-_TIGHT_ENOUGH_FOR_GENERICS: Final = frozenset({"literal", "negative", "block"})
+_TIGHT_ENOUGH_FOR_GENERICS: Final = frozenset({Kind.LITERAL, Kind.NEGATIVE, Kind.BLOCK})
 
 
 def punctuate(node: Node) -> None:
@@ -63,35 +64,35 @@ def _visit(node: Node, floor: int, around: int) -> None:
         around |= _MOVED
     kind = node.kind
     if (around & _MOVED and _conflicts(node, floor, around)) or (
-        kind == "cast" and _opens_generics(node, around)
+        kind is Kind.CAST and _opens_generics(node, around)
     ):
         node.parenthesized = True
         around = _MOVED
     if kind in _LEAVES:
         return
     moved = around & _MOVED
-    if kind == "block":
+    if kind is Kind.BLOCK:
         _statements(node, _Sequel(_NOTHING), moved)
-    elif kind == "binary" or kind == "range":
+    elif kind is Kind.BINARY or kind is Kind.RANGE:
         _operands(node, around)
-    elif kind in ("method", "member", "await", "try", "call", "index", "cast"):
+    elif kind in (Kind.METHOD, Kind.MEMBER, Kind.AWAIT, Kind.TRY, Kind.CALL, Kind.INDEX, Kind.CAST):
         follows = _FOLLOWS.get(kind, _BEFORE_DOT)
         _visit(
             node.node(0),
-            CAST if kind == "cast" else POSTFIX,
+            CAST if kind is Kind.CAST else POSTFIX,
             around & _LEFT_EDGE | _BEFORE_OPERATOR | follows,
         )
-        _children(node, 1, moved | (_NO_PLUS | around & _BEFORE_PLUS if kind == "cast" else 0))
-    elif kind == "unary" or kind == "negative":
+        _children(node, 1, moved | (_NO_PLUS | around & _BEFORE_PLUS if kind is Kind.CAST else 0))
+    elif kind is Kind.UNARY or kind is Kind.NEGATIVE:
         leading = _AFTER_LEADING_PREFIX if around & (_STATEMENT_START | _AFTER_LEADING_PREFIX) else 0
         _visit(node.node(-1), PREFIX, around & _RIGHT_EDGE | leading)
-    elif kind == "attributed":
+    elif kind is Kind.ATTRIBUTED:
         _attributed(node, around)
-    elif kind == "copied" and node.node(0).kind in ("let", "expression_statement", "macro_call"):
+    elif kind is Kind.COPIED and node.node(0).kind in (Kind.LET, Kind.EXPRESSION_STATEMENT, Kind.MACRO_CALL):
         _statements(node, _Sequel(_NOTHING), moved)
-    elif kind == "copied":
+    elif kind is Kind.COPIED:
         _visit(node.node(0), floor, around)
-    elif kind == "tokens":
+    elif kind is Kind.TOKENS:
         _in_stream(node, moved)
     else:
         last = len(node.parts) - 1
@@ -110,46 +111,48 @@ def _part(parent: Node, part: Node, index: int, is_last: bool, around: int) -> N
     kind = parent.kind
     floor = ANY
     inner = 0
-    if kind == "let":
+    if kind is Kind.LET:
         if index == 1:
             inner = _NO_ALTERNATIVES
         elif _text_at(parent, index + 1) == "else":
             inner = _BEFORE_ELSE
             value = resolved(part)
-            if value.kind == "binary" and value.token(1).text in ("&&", "||"):
+            if value.kind is Kind.BINARY and value.token(1).text in ("&&", "||"):
                 floor = COMPARE
-    elif kind in ("if", "while", "match", "for"):
-        inner = _CONDITION if index == (3 if kind == "for" else 1) else 0
-    elif kind == "let_condition" and is_last:
+    elif kind in (Kind.IF, Kind.WHILE, Kind.MATCH, Kind.FOR):
+        inner = _CONDITION if index == (3 if kind is Kind.FOR else 1) else 0
+    elif kind is Kind.LET_CONDITION and is_last:
         floor, inner = AND + 1, around & _RIGHT_EDGE
-    elif kind == "closure" and is_last:
+    elif kind is Kind.CLOSURE and is_last:
         inner = around & _RIGHT_EDGE
-    elif kind == "jump" and is_last:
+    elif kind is Kind.JUMP and is_last:
         inner = around & _RIGHT_EDGE | (_OPTIONAL if index == 1 and parent.has("break") else 0)
-    elif kind == "labeled":
+    elif kind is Kind.LABELED:
         inner = around & _IN_CONDITION
-    elif kind == "arm" and is_last:
+    elif kind is Kind.ARM and is_last:
         inner = _STATEMENT_START
-    elif kind == "parameter" and index == 0:
+    elif kind is Kind.PARAMETER and index == 0:
         inner = _NO_ALTERNATIVES
-    elif kind == "binding":
+    elif kind is Kind.BINDING:
         inner = _NO_ALTERNATIVES | around & _IN_SLICE
-    elif kind == "ref_pattern":
+    elif kind is Kind.REF_PATTERN:
         inner = _NO_ALTERNATIVES | _AFTER_AMPERSAND
-    elif kind == "slice_pattern":
+    elif kind is Kind.SLICE_PATTERN:
         inner = _IN_SLICE
-    elif kind == "pointer_type" or (kind in ("fn_type", "call_signature") and part.kind == "return_type"):
+    elif kind is Kind.POINTER_TYPE or (
+        kind in (Kind.FN_TYPE, Kind.CALL_SIGNATURE) and part.kind is Kind.RETURN_TYPE
+    ):
         inner = _NO_PLUS | around & _BEFORE_PLUS
-    elif kind in ("return_type", "type_path", "bound", "bounds_type") and is_last:
-        inner = around & (_BEFORE_PLUS | (_NO_PLUS if kind == "return_type" else 0))
-    elif kind == "bounds":
+    elif kind in (Kind.RETURN_TYPE, Kind.TYPE_PATH, Kind.BOUND, Kind.BOUNDS_TYPE) and is_last:
+        inner = around & (_BEFORE_PLUS | (_NO_PLUS if kind is Kind.RETURN_TYPE else 0))
+    elif kind is Kind.BOUNDS:
         inner = around & _BEFORE_PLUS if is_last else _BEFORE_PLUS
-    elif kind == "predicate" and _text_at(parent, index + 1) == ":":
+    elif kind is Kind.PREDICATE and _text_at(parent, index + 1) == ":":
         inner = _BOUNDED
-    elif kind == "format_arguments":
+    elif kind is Kind.FORMAT_ARGUMENTS:
         floor = ASSIGN + 1  # or `a = 1` would name an argument
-    elif kind == "const_argument" and resolved(part).kind in _TIGHT_ENOUGH_FOR_GENERICS:
-        parent.kind = "inserted"  # a bare name keeps its braces, or a type of that name would win
+    elif kind is Kind.CONST_ARGUMENT and resolved(part).kind in _TIGHT_ENOUGH_FOR_GENERICS:
+        parent.kind = Kind.INSERTED  # a bare name keeps its braces, or a type of that name would win
     _visit(part, floor, inner | around & _MOVED)
 
 
@@ -171,7 +174,7 @@ def _operands(node: Node, around: int) -> None:
             follows = _CONTINUES_A_TYPE.get(node.token(1).text, 0)
             _visit(part, floor, around & _LEFT_EDGE | _BEFORE_OPERATOR | follows)
         else:
-            optional = _OPTIONAL if node.kind == "range" and around & _IN_CONDITION else 0
+            optional = _OPTIONAL if node.kind is Kind.RANGE and around & _IN_CONDITION else 0
             _visit(part, level if level == ASSIGN else level + 1, around & _RIGHT_EDGE | optional)
 
 
@@ -189,40 +192,40 @@ def _conflicts(node: Node, floor: int, around: int) -> bool:
             (followed and around & _STATEMENT_START != 0 and not around & _BEFORE_DOT)
             or (around & _AFTER_LEADING_PREFIX != 0 and around & (_BEFORE_ARGUMENTS | _BEFORE_SUBSCRIPT) != 0)
             or around & _BEFORE_ELSE != 0
-            or (kind == "labeled" and around & _OPTIONAL != 0)
-            or (kind == "block" and around & _OPTIONAL != 0 and around & _IN_CONDITION != 0)
+            or (kind is Kind.LABELED and around & _OPTIONAL != 0)
+            or (kind is Kind.BLOCK and around & _OPTIONAL != 0 and around & _IN_CONDITION != 0)
         )
-    if kind == "struct_literal":  # `if (A {}) == b {}`
+    if kind is Kind.STRUCT_LITERAL:  # `if (A {}) == b {}`
         return around & (_IN_CONDITION | _BEFORE_ELSE) != 0
-    if kind == "async_block":
+    if kind is Kind.ASYNC_BLOCK:
         return around & _BEFORE_ELSE != 0
-    if kind == "closure":  # `(|| a)()`
+    if kind is Kind.CLOSURE:  # `(|| a)()`
         return followed
-    if kind == "jump":  # `(return a) || b` and `if (return) {}`
+    if kind is Kind.JUMP:  # `(return a) || b` and `if (return) {}`
         return followed or around & _BEFORE_BODY != 0
-    if kind == "range":  # `(a..) = b` would be a different operator
+    if kind is Kind.RANGE:  # `(a..) = b` would be a different operator
         return followed and isinstance(node.parts[-1], Token)
-    if kind == "member":  # `(a.field)()`
+    if kind is Kind.MEMBER:  # `(a.field)()`
         return around & _BEFORE_ARGUMENTS != 0 and not _text_at(node, 2)[0].isdigit()
-    if kind == "literal":  # `(2.).abs()`
+    if kind is Kind.LITERAL:  # `(2.).abs()`
         return around & _BEFORE_DOT != 0 and node.token(0).text.endswith(".")
     return _pattern_or_type_conflicts(node, around)
 
 
 def _pattern_or_type_conflicts(node: Node, around: int) -> bool:
     kind = node.kind
-    if kind == "or_pattern":  # `a @ (1 | 2)`
+    if kind is Kind.OR_PATTERN:  # `a @ (1 | 2)`
         return around & _NO_ALTERNATIVES != 0
-    if kind == "range_pattern":  # `&(1..=2)` and `[(1..)]`
+    if kind is Kind.RANGE_PATTERN:  # `&(1..=2)` and `[(1..)]`
         return around & _AFTER_AMPERSAND != 0 or (
             around & _IN_SLICE != 0 and isinstance(node.parts[-1], Token)
         )
-    if kind == "binding":  # `&(mut a)`
+    if kind is Kind.BINDING:  # `&(mut a)`
         return around & _AFTER_AMPERSAND != 0 and _text_at(node, 0) == "mut"
-    if kind == "bounds_type":  # `&(dyn A + B)` and `dyn Fn() -> (impl A) + B`
+    if kind is Kind.BOUNDS_TYPE:  # `&(dyn A + B)` and `dyn Fn() -> (impl A) + B`
         return around & _BEFORE_PLUS != 0 or (around & _NO_PLUS != 0 and node.node(-1).has("+"))
     # `where (for<'a> fn(&'a A)): B`
-    return kind == "fn_type" and around & _BOUNDED != 0 and node.has("for")
+    return kind is Kind.FN_TYPE and around & _BOUNDED != 0 and node.has("for")
 
 
 def _opens_generics(cast: Node, around: int) -> bool:
@@ -230,21 +233,21 @@ def _opens_generics(cast: Node, around: int) -> bool:
     if not around & _BEFORE_ANGLE:
         return False
     last: Node | Token = cast
-    kind = ""
+    kind = Kind.CAST
     while isinstance(last, Node):
         node = resolved(last)
         if node.kind not in (
-            "cast",
-            "pointer_type",
-            "type_path",
-            "fn_type",
-            "return_type",
-            "bounds_type",
-            "bounds",
+            Kind.CAST,
+            Kind.POINTER_TYPE,
+            Kind.TYPE_PATH,
+            Kind.FN_TYPE,
+            Kind.RETURN_TYPE,
+            Kind.BOUNDS_TYPE,
+            Kind.BOUNDS,
         ):
             return False
         kind, last = node.kind, node.parts[-1]
-    return kind == "type_path"
+    return kind is Kind.TYPE_PATH
 
 
 def _attributed(node: Node, around: int) -> None:
@@ -256,7 +259,7 @@ def _attributed(node: Node, around: int) -> None:
 def terminate(statement: Node) -> None:
     """Gives a statement its `;`, if it can take one and has none."""
     node = without_attributes(statement)
-    if node.kind in ("let", "expression_statement", "macro_call") and not node.has(";"):
+    if node.kind in (Kind.LET, Kind.EXPRESSION_STATEMENT, Kind.MACRO_CALL) and not node.has(";"):
         node.parts.append(made(";"))
 
 
@@ -275,7 +278,7 @@ def _statements(block: Node, sequel: _Sequel, moved: int) -> None:
         for attribute in attributes:
             _visit(attribute, ANY, moved)
         replacement = node.replacement
-        if replacement is not None and replacement.kind == "sequence":
+        if replacement is not None and replacement.kind is Kind.SEQUENCE:
             if replacement.parts and node.has(";"):
                 terminate(replacement.node(-1))
             elif node.has(";"):
@@ -283,25 +286,25 @@ def _statements(block: Node, sequel: _Sequel, moved: int) -> None:
             _statements(replacement, sequel, _MOVED)
             continue
         followed = sequel.followed
-        if node.kind == "empty" and moved:
+        if node.kind is Kind.EMPTY and moved:
             sequel.empty = block
         elif sequel.empty is not None:
             if followed != _SURELY:
                 _keep_statement(node, sequel.empty, moved)
             sequel.empty = None
-        if moved and (node.kind == "let" or (followed and _is_open_ended(node))):
-            if node.kind != "let" and (followed == _PERHAPS or _is_typed_by_place(node)):
+        if moved and (node.kind is Kind.LET or (followed and _is_open_ended(node))):
+            if node.kind is not Kind.LET and (followed == _PERHAPS or _is_typed_by_place(node)):
                 _enclose(node)
             else:
                 terminate(node)
-        if node.kind == "expression_statement":
+        if node.kind is Kind.EXPRESSION_STATEMENT:
             # `#[a] (b = c);`, or the attribute would be on `b`
             _visit(node.node(0), PREFIX if attributes else ANY, moved | _STATEMENT_START)
         else:
             _visit(node, ANY, moved)
-        if followed != _SURELY and node.kind != "empty":
+        if followed != _SURELY and node.kind is not Kind.EMPTY:
             may_be_empty = (
-                isinstance(node, MacroCall) and node.child("tokens") is not None and not node.has(";")
+                isinstance(node, MacroCall) and node.child(Kind.TOKENS) is not None and not node.has(";")
             )
             is_doubtful = may_be_empty or "cfg" in map(attribute_name, attributes)
             sequel.followed = _PERHAPS if is_doubtful else _SURELY
@@ -311,8 +314,8 @@ def _keep_statement(node: Node, following: Node, moved: int) -> None:
     """In `match a {…} m!();` the `match` is no tail, even if the call makes nothing."""
     if moved:
         terminate(node)
-    elif node.kind in ("expression_statement", "macro_call") and not node.has(";"):
-        following.parts.append(Node("word", [made(";")]))
+    elif node.kind in (Kind.EXPRESSION_STATEMENT, Kind.MACRO_CALL) and not node.has(";"):
+        following.parts.append(Node(Kind.WORD, [made(";")]))
 
 
 def _is_open_ended(statement: Node) -> bool:
@@ -320,18 +323,18 @@ def _is_open_ended(statement: Node) -> bool:
         return False
     if isinstance(statement, MacroCall):
         return statement.arguments.text != "{"
-    return statement.kind == "expression_statement" and resolved(statement.node(0)).kind not in BLOCK_LIKE
+    return statement.kind is Kind.EXPRESSION_STATEMENT and resolved(statement.node(0)).kind not in BLOCK_LIKE
 
 
 def _is_typed_by_place(statement: Node) -> bool:
     """`m! {}` without a `;` has to be `()`, which may be all that tells `f()` its type."""
-    return statement.kind == "expression_statement" and resolved(statement.node(0)).kind in _MAY_BE_GENERIC
+    return statement.kind is Kind.EXPRESSION_STATEMENT and resolved(statement.node(0)).kind in _MAY_BE_GENERIC
 
 
 def _enclose(statement: Node) -> None:
     """`{ value }` is the block's value if `cfg` removes all that follows, and a statement if not."""
     if isinstance(statement, MacroCall):
-        statement.replacement = made_block([Node("unexpanded", statement.parts)])
+        statement.replacement = made_block([Node(Kind.UNEXPANDED, statement.parts)])
     else:
         statement.parts[0] = made_block([statement.node(0)])
 
@@ -342,16 +345,16 @@ def _in_stream(node: Node, moved: int) -> None:
         if not isinstance(part, Node):
             continue
         before, after = _text_at(node, index - 1), _text_at(node, index + 1)
-        if part.kind != "inserted" or (
+        if part.kind is not Kind.INSERTED or (
             after in _SEPARATORS and (before in _SEPARATORS or before in ("=", ":"))
         ):
             _visit(part, ANY, moved)
-        elif without_attributes(resolved(part)).kind in ("let", "expression_statement"):
+        elif without_attributes(resolved(part)).kind in (Kind.LET, Kind.EXPRESSION_STATEMENT):
             sequel = _Sequel(_NOTHING if after in _SEPARATORS else _SURELY)
-            _statements(Node("sequence", [resolved(part)]), sequel, _MOVED)
+            _statements(Node(Kind.SEQUENCE, [resolved(part)]), sequel, _MOVED)
         else:
             prefixed = _NO_PLUS | _NO_ALTERNATIVES if before in ("&", "mut", "const", "@") else 0
             is_tight = resolved(part).kind in BLOCK_LIKE or (
-                resolved(part).kind == "negative" and after != "."
+                resolved(part).kind is Kind.NEGATIVE and after != "."
             )
             _visit(part, ANY if is_tight else POSTFIX, _BEFORE_OPERATOR | prefixed)

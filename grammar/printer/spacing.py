@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Final
 
 from grammar.keywords import is_name
+from grammar.kinds import Kind
 from grammar.lexer import fuses
 from grammar.printer.layout import FILL_IN, IN, LINE_IN, OUT, SPACE_IN, SPACE_OUT, Doc, Pieces, box
 from grammar.tokens import CLOSERS, GROUP, NOWHERE, PUNCT, DocComment, Token
@@ -69,7 +70,7 @@ def _wants_space(previous: Node | Token, part: Node | Token, left: Token, right:
         return False
     if left.kind != GROUP and fuses(left.text, right.text):
         return True
-    if isinstance(previous, Node) and previous.kind == "inserted" and right.kind == GROUP:
+    if isinstance(previous, Node) and previous.kind is Kind.INSERTED and right.kind == GROUP:
         return True
     if right.text in _NO_SPACE_BEFORE and left.kind != PUNCT:
         return right.text == "::" and not is_name(left)

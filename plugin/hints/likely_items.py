@@ -9,6 +9,7 @@ from functools import cache
 from typing import Generic, NamedTuple, TypeVar
 
 from grammar.errors import CbhError
+from grammar.kinds import Kind
 from grammar.parser.entry import parse_file
 from grammar.source import Source
 from grammar.tree import Node, first_token, tokens_of
@@ -124,7 +125,7 @@ def _payload(variant: str) -> list[str]:
         item = parse_file(Source("", f"struct {variant};", 2021)).children()[0]
     except CbhError:
         return []
-    fields = item.child("tuple_fields")
+    fields = item.child(Kind.TUPLE_FIELDS)
     return [" ".join(token.text for token in tokens_of(node)) for node in fields.children()] if fields else []
 
 
@@ -135,7 +136,7 @@ def gives(found: Found, type_name: str) -> bool:
 
 def _literal_fit(argument: Node, declared: str) -> float:
     pattern = _LITERAL_TYPES.get(first_token(argument).text[0], r"\b[iuf](\d+|size)\b")
-    if argument.kind not in ("literal", "array"):
+    if argument.kind not in (Kind.LITERAL, Kind.ARRAY):
         return 0
     return 0.08 if re.search(pattern, declared) else 0 if re.match(r"impl\b|[A-Z]$", declared) else -0.2
 
@@ -144,15 +145,15 @@ def _literal_fit(argument: Node, declared: str) -> float:
 def parameters(signature: str) -> tuple[bool, list[str]]:
     """Whether a function takes `self`, and its other parameters' types."""
     try:
-        item = parse_file(Source("", signature + ";", 2021), "members").children()[0]
+        item = parse_file(Source("", signature + ";", 2021), Kind.MEMBERS).children()[0]
     except CbhError:
         return False, []
-    listed = item.child("parameters")
+    listed = item.child(Kind.PARAMETERS)
     nodes = listed.children() if listed else []
     types = [
         " ".join(token.text for token in tokens_of(node.children()[-1]))
         for node in nodes
-        if node.kind != "self_parameter"
+        if node.kind is not Kind.SELF_PARAMETER
     ]
     return len(types) < len(nodes), types
 

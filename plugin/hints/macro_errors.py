@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from expander.failures import INACTIVE
 from expander.rules.marks import Marked, Step
 from expander.std_names import STD_PRELUDE_MACROS
+from grammar.kinds import Kind
 from grammar.tokens import Token
 from grammar.tree import Delimited, Node
 from plugin.hints.error_case import ErrorCase
@@ -25,8 +26,21 @@ _MOST_PIECES = 3
 _MOST_RULES = 3
 _NO_MATCH = r"no rules expected|unexpected end of macro invocation|cannot find macro"
 # What reads well alone. An excerpt grows up to the first of these around the fault.
-_WHOLE = frozenset({"let", "expression_statement", "arm", "field", "static", "const", "use", "type_alias"})
-_CONTAINERS = frozenset({"block", "items", "members", "sequence", "arms", "fields", "variants"})
+_WHOLE = frozenset(
+    {
+        Kind.LET,
+        Kind.EXPRESSION_STATEMENT,
+        Kind.ARM,
+        Kind.FIELD,
+        Kind.STATIC,
+        Kind.CONST,
+        Kind.USE,
+        Kind.TYPE_ALIAS,
+    }
+)
+_CONTAINERS = frozenset(
+    {Kind.BLOCK, Kind.ITEMS, Kind.MEMBERS, Kind.SEQUENCE, Kind.ARMS, Kind.FIELDS, Kind.VARIANTS}
+)
 
 Trail = tuple[Node, ...]  # from a call's expansion down to a token's own node
 
@@ -118,7 +132,7 @@ def _excerpts(case: ErrorCase, chain: list[DiagnosticSpan]) -> Iterator[Hint]:
 def _leaves(node: Node, above: Trail, is_expanded: bool) -> Iterator[tuple[Token, Trail]]:
     """The tokens that expansions put in place of `node`."""
     while node.replacement is not None:
-        node, is_expanded = node.replacement, is_expanded or node.kind == "macro_call"
+        node, is_expanded = node.replacement, is_expanded or node.kind is Kind.MACRO_CALL
     trail = (*above[-24:], node) if is_expanded else ()
     if is_expanded and isinstance(node, Delimited):
         yield node.group, trail

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from grammar.kinds import Kind
 from plugin.hints import examples, hint_text, likely_items, traits
 from plugin.hints.error_case import ErrorCase
 from plugin.hints.index_lookup import OWNERS, ItemAtPath, bare_path, is_visible, public, resolve, type_spelled
@@ -150,7 +151,7 @@ def _replacements(
             yield from shown
             return
     arguments = site.arguments() if case.code in ("E0599", "E0618") else None
-    has_receiver = site.nodes[-1].kind == "method" or case.code in ("E0618", "E0609", "E0616")
+    has_receiver = site.nodes[-1].kind is Kind.METHOD or case.code in ("E0618", "E0609", "E0616")
     wanted = Wanted(name, arguments, has_receiver, site.expected_type(), was)
     yield from _nearest(case, owners, wanted, available)
 

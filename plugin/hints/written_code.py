@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from grammar.errors import CbhError
+from grammar.kinds import Kind
 from grammar.parser.entry import cursor_over, open_body
 from grammar.parser.expressions import bracketed
 from grammar.parser.token_stream import parse_stream
@@ -11,7 +12,7 @@ from grammar.tokens import IDENT, Group, Token, name_of
 from grammar.tree import Body, Delimited, MacroCall, Node, first_token, last_token, split_attributes
 
 UNWRAPPING = ("unwrap", "expect")
-_PATHS = ("path", "type_path", "use_tree")
+_PATHS = (Kind.PATH, Kind.TYPE_PATH, Kind.USE_TREE)
 
 
 class WrittenCode:
@@ -37,30 +38,30 @@ class WrittenCode:
         is_called = any(
             isinstance(node, MacroCall) and node.parts[0] is self.nodes[-1] for node in self.nodes
         )
-        return is_called or any(node.kind == "attribute" for node in self.nodes)
+        return is_called or any(node.kind is Kind.ATTRIBUTE for node in self.nodes)
 
     @property
     def is_in_use(self) -> bool:
-        return self.nodes[-1].kind == "use_tree"
+        return self.nodes[-1].kind is Kind.USE_TREE
 
     def path(self) -> list[str]:
         """The whole path that the token is a segment of, with the outer parts of a `use` tree."""
         if self.is_in_use:
-            names = [name for node in self.nodes if node.kind == "use_tree" for name in _segments(node)]
+            names = [name for node in self.nodes if node.kind is Kind.USE_TREE for name in _segments(node)]
             return names[:-1] if names[-1:] == ["self"] else names
         return _segments(self.nodes[-1]) if self.nodes[-1].kind in _PATHS else []
 
     def imported_below(self) -> list[list[str]]:
         """For `a` in `use a::{B, c::D}`, the rest of each path."""
-        group = self.nodes[-1].child("use_group")
+        group = self.nodes[-1].child(Kind.USE_GROUP)
         return [path for tree in group.children() for _, path in _leaves(tree, [])] if group else []
 
     def arguments(self) -> list[Node] | None:
         """Of the call whose function or method is at the token."""
         inner = self.nodes[-1]
         outer = self.nodes[max(0, len(self.nodes) - 2)]
-        call = outer if outer.kind == "call" and outer.parts[0] is inner else inner
-        listed = call.child("arguments") if call.kind in ("call", "method") else None
+        call = outer if outer.kind is Kind.CALL and outer.parts[0] is inner else inner
+        listed = call.child(Kind.ARGUMENTS) if call.kind in (Kind.CALL, Kind.METHOD) else None
         return listed.children() if listed else None
 
     def fields(self) -> set[str]:
@@ -74,22 +75,30 @@ class WrittenCode:
         """The methods that are called on the result."""
         names = []
         for inner, outer in zip(self.nodes[:0:-1], self.nodes[-2::-1], strict=True):
-            if outer.kind not in ("call", "method", "try", "await") or outer.parts[0] is not inner:
+            if (
+                outer.kind not in (Kind.CALL, Kind.METHOD, Kind.TRY, Kind.AWAIT)
+                or outer.parts[0] is not inner
+            ):
                 break
-            names += [name_of(outer.token(2))] if outer.kind == "method" else []
+            names += [name_of(outer.token(2))] if outer.kind is Kind.METHOD else []
         return names
 
     def expected_type(self) -> str:
         """The name of the type that a `let` or the function's end asks of the call, once it is unwrapped."""
         for inner, outer in zip(self.nodes[:0:-1], self.nodes[-2::-1], strict=True):
-            is_unwrapping = outer.kind == "method" and outer.token(2).text in UNWRAPPING
-            if outer.kind in ("let", "function"):
-                declared = (outer.child("return_type") or outer).child("type_path")
+            is_unwrapping = outer.kind is Kind.METHOD and outer.token(2).text in UNWRAPPING
+            if outer.kind in (Kind.LET, Kind.FUNCTION):
+                declared = (outer.child(Kind.RETURN_TYPE) or outer).child(Kind.TYPE_PATH)
                 return _segments(declared)[-1] if declared else ""
-            is_tail = outer.kind == "block" and outer.parts[-1] is inner
-            is_passing = outer.kind in ("try", "await", "expression_statement") and not outer.has(";")
+            is_tail = outer.kind is Kind.BLOCK and outer.parts[-1] is inner
+            is_passing = outer.kind in (Kind.TRY, Kind.AWAIT, Kind.EXPRESSION_STATEMENT) and not outer.has(
+                ";"
+            )
             if not (
-                is_unwrapping or is_tail or is_passing or (outer.kind == "call" and inner.kind == "path")
+                is_unwrapping
+                or is_tail
+                or is_passing
+                or (outer.kind is Kind.CALL and inner.kind is Kind.PATH)
             ):
                 break
         return ""
@@ -97,13 +106,16 @@ class WrittenCode:
     def bounds_of(self, name: list[str]) -> list[list[str]]:
         """The traits that a type parameter must have, by the items around here."""
         lists = [
-            part for node in self.nodes for part in (node.child("generics"), node.child("where")) if part
+            part
+            for node in self.nodes
+            for part in (node.child(Kind.GENERICS), node.child(Kind.WHERE))
+            if part
         ]
         clauses = [
             clause for each in lists for clause in each.children() if [first_token(clause).text] == name
         ]
-        listed = [bounds for clause in clauses if (bounds := clause.child("bounds"))]
-        paths = [bound.child("type_path") or bound for bounds in listed for bound in bounds.children()]
+        listed = [bounds for clause in clauses if (bounds := clause.child(Kind.BOUNDS))]
+        paths = [bound.child(Kind.TYPE_PATH) or bound for bounds in listed for bound in bounds.children()]
         return [_segments(path) for path in paths]
 
     def imports(self) -> list[tuple[str, list[str]]]:
@@ -114,7 +126,7 @@ class WrittenCode:
             if isinstance(body, Body)
             for item in body.children()
         ]
-        return [leaf for item in items if item.kind == "use" for leaf in _leaves(item.node(-2), [])]
+        return [leaf for item in items if item.kind is Kind.USE for leaf in _leaves(item.node(-2), [])]
 
     def in_full(self, path: list[str]) -> list[str]:
         """`path` with its first segment replaced by what it was imported as."""
@@ -137,7 +149,7 @@ def _holds(part: Node | Token, offset: int) -> bool:
 def _parsed(group: Group) -> Node:
     """A macro's or an attribute's arguments: expressions, if that is what they are."""
     try:
-        return bracketed(cursor_over([group], group), "macro_arguments")
+        return bracketed(cursor_over([group], group), Kind.MACRO_ARGUMENTS)
     except CbhError:
         return parse_stream(group)
 
@@ -149,7 +161,7 @@ def _segments(node: Node) -> list[str]:
 
 def _leaves(tree: Node, prefix: list[str]) -> Iterator[tuple[str, list[str]]]:
     path = [*prefix, *_segments(tree)]
-    if group := tree.child("use_group"):
+    if group := tree.child(Kind.USE_GROUP):
         for inner in group.children():
             yield from _leaves(inner, path)
     elif tree.has("*"):

@@ -1,5 +1,6 @@
 import pytest
 
+from grammar.kinds import Kind
 from grammar.lexer import lex_file
 from grammar.parser.cursor import ParseError
 from grammar.parser.entry import parse
@@ -15,7 +16,7 @@ def parsed(category, text):
 
 def grouped(node):
     """The text with each operation in brackets."""
-    if node.kind not in ("binary", "unary", "cast", "range", "closure", "jump"):
+    if node.kind not in (Kind.BINARY, Kind.UNARY, Kind.CAST, Kind.RANGE, Kind.CLOSURE, Kind.JUMP):
         return Printer(2024).one_line(node)
     return f"[{' '.join(grouped(part) if isinstance(part, Node) else part.text for part in node.parts)}]"
 

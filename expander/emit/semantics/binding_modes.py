@@ -16,13 +16,17 @@ from expander.emit.semantics.builders import borrowed, substitute
 from expander.emit.semantics.crossings import Crossing, Inexpressible
 from expander.emit.semantics.inference import Inference, Shape, Value
 from expander.emit.semantics.variables import descendants
-from grammar.keywords import words
+from grammar.kinds import Kind
 from grammar.parser.cursor import Parts
 from grammar.tokens import made
 from grammar.tree import Delimited, MacroCall, Node, resolved, without_attributes
 
-OWNERS: Final = words("let let_condition match for parameter macro_call")
-_CONSTRUCTORS: Final = words("tuple_pattern slice_pattern tuple_struct_pattern struct_pattern")
+OWNERS: Final = frozenset(
+    {Kind.LET, Kind.LET_CONDITION, Kind.MATCH, Kind.FOR, Kind.PARAMETER, Kind.MACRO_CALL}
+)
+_CONSTRUCTORS: Final = frozenset(
+    {Kind.TUPLE_PATTERN, Kind.SLICE_PATTERN, Kind.TUPLE_STRUCT_PATTERN, Kind.STRUCT_PATTERN}
+)
 
 
 class BindingModes:
@@ -72,12 +76,12 @@ class BindingModes:
 
     def _subpatterns(self, node: Node, value: Value | None) -> list[tuple[Node, Value | None]]:
         """Each with the part of the value that it matches, where that is known."""
-        if node.kind == "ref_pattern":
+        if node.kind is Kind.REF_PATTERN:
             return [(node.node(-1), self.inference.referent(value) if value and node.has("&") else None)]
-        if node.kind in ("binding", "or_pattern") or _is_parenthesized(node):
+        if node.kind in (Kind.BINDING, Kind.OR_PATTERN) or _is_parenthesized(node):
             return [(child, value) for child in node.children()]
         fields = _fields(node)
-        if value is None or node.kind not in ("tuple_pattern", "tuple_struct_pattern"):
+        if value is None or node.kind not in (Kind.TUPLE_PATTERN, Kind.TUPLE_STRUCT_PATTERN):
             return [(field, None) for field in fields]
         return [
             (field, self.inference.element(value, index, len(fields))) for index, field in enumerate(fields)
@@ -88,7 +92,7 @@ class BindingModes:
         node = resolved(pattern)
         if self._is_explicit(node, value):
             return True
-        if node.kind == "ref_pattern" and _only_borrows(node, node.has("mut")):
+        if node.kind is Kind.REF_PATTERN and _only_borrows(node, node.has("mut")):
             _strip_modifiers(node)
             return True
         if node.kind in _CONSTRUCTORS and not _is_parenthesized(node):
@@ -102,8 +106,8 @@ class BindingModes:
         """`Some(&(ref a, _))` is `Some((a, _))`, in whatever mode the `&` is reached."""
         node = resolved(node)
         if (
-            node.kind == "ref_pattern"
-            and node.node(-1).kind != "binding"
+            node.kind is Kind.REF_PATTERN
+            and node.node(-1).kind is not Kind.BINDING
             and _only_borrows(node, node.has("mut"))
         ):
             _strip_modifiers(node)
@@ -116,25 +120,25 @@ class BindingModes:
         fields = [resolved(field) for field in _fields(node)]
         if referent is None or not self._is_explicit(node, referent):
             return False
-        if any(_variables(field) and field.kind not in ("binding", "ref_pattern") for field in fields):
+        if any(_variables(field) and field.kind not in (Kind.BINDING, Kind.REF_PATTERN) for field in fields):
             return False
         mutability: Parts = [made("mut")] if self.inference.source(value).node.has("mut") else []
         for field in fields:
             if field in _variables(field) and name_index(field) == 0:
                 field.parts[:0] = [made("ref"), *mutability]
-        node.replacement = Node("ref_pattern", [made("&"), *mutability, _copy(node)])
+        node.replacement = Node(Kind.REF_PATTERN, [made("&"), *mutability, _copy(node)])
         return True
 
 
 def _parts_of(owner: Node) -> tuple[Node, Node | None, list[Node]]:
     """The scrutinee with the node that holds it, and the patterns."""
     if isinstance(owner, MacroCall):
-        arguments = owner.child("macro_arguments")
-        test = arguments.child("pattern_test") if arguments is not None else None
+        arguments = owner.child(Kind.MACRO_ARGUMENTS)
+        test = arguments.child(Kind.PATTERN_TEST) if arguments is not None else None
         return (arguments, arguments.node(0), [test.node(0)]) if arguments and test else (owner, None, [])
-    if owner.kind == "match":
+    if owner.kind is Kind.MATCH:
         arms = [without_attributes(arm) for arm in owner.node(2).children()]
-        return owner, owner.node(1), [arm.node(0) for arm in arms if arm.kind == "arm"]
+        return owner, owner.node(1), [arm.node(0) for arm in arms if arm.kind is Kind.ARM]
     return owner, owner.node(owner.find("=") + 1) if owner.has("=") else None, owner.children()[:1]
 
 
@@ -145,28 +149,28 @@ def _copy(node: Node) -> Node:
 
 
 def _is_parenthesized(node: Node) -> bool:
-    return node.kind == "tuple_pattern" and len(node.parts) == 1
+    return node.kind is Kind.TUPLE_PATTERN and len(node.parts) == 1
 
 
 def _fields(node: Node) -> list[Node]:
     if node.kind not in _CONSTRUCTORS:
         return []
-    if node.kind != "struct_pattern":
-        return (node.node(1) if node.kind == "tuple_struct_pattern" else node).children()
+    if node.kind is not Kind.STRUCT_PATTERN:
+        return (node.node(1) if node.kind is Kind.TUPLE_STRUCT_PATTERN else node).children()
     fields = [without_attributes(field) for field in node.node(1).children()]
-    return [field.node(-1) for field in fields if field.kind != "word"]
+    return [field.node(-1) for field in fields if field.kind is not Kind.WORD]
 
 
 def _variables(pattern: Node) -> list[Node]:
     """A bare name with a capital is a constant or a variant."""
-    bindings = [node for node in descendants(pattern) if node.kind == "binding"]
+    bindings = [node for node in descendants(pattern) if node.kind is Kind.BINDING]
     return [node for node in bindings if len(node.parts) > 1 or not node.token(0).text[0].isupper()]
 
 
 def _only_borrows(pattern: Node, is_mutable: bool) -> bool:
     """Whether the pattern binds the same without its modifiers, once a reference leads to it."""
     for node in descendants(pattern):
-        if node.kind == "ref_pattern":
+        if node.kind is Kind.REF_PATTERN:
             # In `&ref a` the reference would become part of the type of `a`.
             if resolved(node.node(-1)).kind not in _CONSTRUCTORS or (is_mutable and not node.has("mut")):
                 return False
@@ -177,7 +181,7 @@ def _only_borrows(pattern: Node, is_mutable: bool) -> bool:
 
 def _strip_modifiers(pattern: Node) -> None:
     for node in list(descendants(pattern)):
-        if node.kind == "ref_pattern":
+        if node.kind is Kind.REF_PATTERN:
             node.replacement = node.node(-1)
-        elif node.kind == "binding":
+        elif node.kind is Kind.BINDING:
             del node.parts[: name_index(node)]

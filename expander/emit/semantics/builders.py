@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from grammar.kinds import BlockRole, Kind
 from grammar.parser.cursor import Parts
 from grammar.tokens import Token, made, made_group
 from grammar.tree import Body, Delimited, Node
@@ -9,48 +10,48 @@ from grammar.tree import Body, Delimited, Node
 
 def substitute(parent: Node, child: Node, new: Node) -> None:
     """Prints `new`, which may hold the child, in the child's place."""
-    holder = Node("inserted", [child])
+    holder = Node(Kind.INSERTED, [child])
     holder.replacement = new
     parent.parts[parent.parts.index(child)] = holder
 
 
 def prepend(block: Node, statements: list[Node]) -> None:
-    start = sum([each.kind == "inner_attribute" for each in block.children()])
+    start = sum([each.kind is Kind.INNER_ATTRIBUTE for each in block.children()])
     block.parts[start:start] = statements
 
 
 def block_of(statements: list[Node], tail: Node | None = None) -> Body:
-    block = Body("block", made_group("{", []))
-    block.parts = [*statements, Node("expression_statement", [tail])] if tail else list(statements)
+    block = Body(Kind.BLOCK, made_group("{", []))
+    block.parts = [*statements, Node(Kind.EXPRESSION_STATEMENT, [tail])] if tail else list(statements)
     block.is_open = True
-    block.role = "operand"
+    block.role = BlockRole.OPERAND
     return block
 
 
 def statement_of(value: Node) -> Node:
-    return Node("expression_statement", [value, made(";")])
+    return Node(Kind.EXPRESSION_STATEMENT, [value, made(";")])
 
 
 def variable(name: Token) -> Node:
-    return Node("path", [name])
+    return Node(Kind.PATH, [name])
 
 
 def borrowed(place: Node, is_mutable: bool = False) -> Node:
-    return Node("unary", [made("&"), made("mut"), place] if is_mutable else [made("&"), place])
+    return Node(Kind.UNARY, [made("&"), made("mut"), place] if is_mutable else [made("&"), place])
 
 
 def wildcard() -> Node:
-    return Node("word", [made("_")])
+    return Node(Kind.WORD, [made("_")])
 
 
 def tuple_of(elements: list[Node]) -> Node:
     parts: Parts = [part for element in elements for part in (element, made(","))]
-    return Delimited("tuple", parts, made_group("(", []))
+    return Delimited(Kind.TUPLE, parts, made_group("(", []))
 
 
 def match_of(scrutinee: Node, arms: list[tuple[Node, Node]]) -> Node:
-    parts: Parts = [Node("arm", [pattern, made("=>"), value]) for pattern, value in arms]
-    return Node("match", [made("match"), scrutinee, Delimited("arms", parts, made_group("{", []))])
+    parts: Parts = [Node(Kind.ARM, [pattern, made("=>"), value]) for pattern, value in arms]
+    return Node(Kind.MATCH, [made("match"), scrutinee, Delimited(Kind.ARMS, parts, made_group("{", []))])
 
 
 def in_own_scope(value: Node) -> Node:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from expander.emit.semantics.builders import block_of, borrowed, prepend, substitute, variable, wildcard
 from expander.emit.semantics.crossings import Crossing, Inexpressible
 from expander.emit.semantics.variables import Variables, descendants
+from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.parser.entry import open_body
 from grammar.tokens import Token, made
@@ -21,7 +22,7 @@ def keep_captures(closure: Node, crossing: Crossing, variables: Variables) -> No
     if crossing.edition >= 2021:
         raise Inexpressible(crossing, closure, f"a closure from capturing all of `{names[0].text}`")
     mentions = [
-        Node("let", [made("let"), wildcard(), made("="), borrowed(variable(name)), made(";")])
+        Node(Kind.LET, [made("let"), wildcard(), made("="), borrowed(variable(name)), made(";")])
         for name in names
     ]
     body = closure.node(-1)
@@ -42,7 +43,7 @@ def _partly_used(closure: Node, variables: Variables) -> list[Token]:
     first_uses: dict[Node, Token] = {}
     whole: set[Node] = set()
     for use in inside:
-        binding = variables.binding_of(use) if use.kind == "path" else None
+        binding = variables.binding_of(use) if use.kind is Kind.PATH else None
         if binding is None or binding in own:
             continue
         if use in partial:
@@ -54,12 +55,12 @@ def _partly_used(closure: Node, variables: Variables) -> list[Token]:
 
 def _find_partial_uses(node: Node, found: set[Node]) -> None:
     node = resolved(node)
-    if isinstance(node, Body) and node.kind == "block":
+    if isinstance(node, Body) and node.kind is Kind.BLOCK:
         open_body(node)
     place = _place_taken_apart(node)
-    while place is not None and resolved(place).kind == "paren":
+    while place is not None and resolved(place).kind is Kind.PAREN:
         place = resolved(place).node(0)
-    if place is not None and resolved(place).kind == "path":
+    if place is not None and resolved(place).kind is Kind.PATH:
         found.add(resolved(place))
     for child in node.children():
         _find_partial_uses(child, found)
@@ -68,14 +69,14 @@ def _find_partial_uses(node: Node, found: set[Node]) -> None:
 def _place_taken_apart(node: Node) -> Node | None:
     """The `a` of `a.b`, `match a {…}`, `let (b, _) = a` and `_ = a`."""
     kind = node.kind
-    if kind == "member":
+    if kind is Kind.MEMBER:
         return node.node(0)
-    if kind == "match":
+    if kind is Kind.MATCH:
         return node.node(1)
-    if (kind == "let" or kind == "let_condition") and node.has("="):
-        return node.node(node.find("=") + 1) if resolved(node.node(1)).kind != "binding" else None
-    if kind == "binary" and node.has("=") and resolved(node.node(0)).kind in ("word", "tuple"):
+    if (kind is Kind.LET or kind is Kind.LET_CONDITION) and node.has("="):
+        return node.node(node.find("=") + 1) if resolved(node.node(1)).kind is not Kind.BINDING else None
+    if kind is Kind.BINARY and node.has("=") and resolved(node.node(0)).kind in (Kind.WORD, Kind.TUPLE):
         return node.node(2)
-    if isinstance(node, MacroCall) and node.name().text == "matches" and node.child("macro_arguments"):
+    if isinstance(node, MacroCall) and node.name().text == "matches" and node.child(Kind.MACRO_ARGUMENTS):
         return node.node(2).node(0)
     return None

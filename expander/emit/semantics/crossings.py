@@ -7,11 +7,24 @@ from typing import Final, NamedTuple
 from expander.expand.journal import Record
 from expander.failures import UNNAMEABLE, Failure
 from expander.nameres.modules import Site
-from grammar.keywords import words
+from grammar.kinds import Kind
 from grammar.tokens import Token
 from grammar.tree import Delimited, Node, first_token
 
-KINDS: Final = words("block if while closure async_block method call function binding ref_pattern")
+KINDS: Final = frozenset(
+    {
+        Kind.BLOCK,
+        Kind.IF,
+        Kind.WHILE,
+        Kind.CLOSURE,
+        Kind.ASYNC_BLOCK,
+        Kind.METHOD,
+        Kind.CALL,
+        Kind.FUNCTION,
+        Kind.BINDING,
+        Kind.REF_PATTERN,
+    }
+)
 UNSAFE_SINCE_2024: Final = ("set_var", "remove_var")
 
 
@@ -43,13 +56,13 @@ def differing_edition(node: Node, target: int) -> int | None:
     written, kind = token.origin.edition, node.kind
     crosses_2021 = (written < 2021) != (target < 2021)
     crosses_2024 = (written < 2024) != (target < 2024)
-    if kind == "closure" or kind == "async_block":
+    if kind is Kind.CLOSURE or kind is Kind.ASYNC_BLOCK:
         differs = crosses_2021
-    elif kind == "method":
+    elif kind is Kind.METHOD:
         differs = token.text == "into_iter" and (crosses_2021 or crosses_2024)
-    elif kind == "call":
+    elif kind is Kind.CALL:
         differs = token.text in UNSAFE_SINCE_2024 and written < 2024 <= target
-    elif kind == "binding" or kind == "ref_pattern":
+    elif kind is Kind.BINDING or kind is Kind.REF_PATTERN:
         differs = token.text in ("ref", "mut", "&", "&&") and written < 2024 <= target
     else:
         differs = crosses_2024
@@ -59,11 +72,11 @@ def differing_edition(node: Node, target: int) -> int | None:
 def _deciding_token(node: Node) -> Token | None:
     if isinstance(node, Delimited):
         return node.group
-    if node.kind == "method":
+    if node.kind is Kind.METHOD:
         return node.token(2)
-    if node.kind == "call":
-        last = node.node(0).parts[-1] if node.node(0).kind == "path" else None
+    if node.kind is Kind.CALL:
+        last = node.node(0).parts[-1] if node.node(0).kind is Kind.PATH else None
         return last if isinstance(last, Token) else None
-    if node.kind == "function":
-        return node.token(node.find("fn")) if node.child("return_type") is not None else None
+    if node.kind is Kind.FUNCTION:
+        return node.token(node.find("fn")) if node.child(Kind.RETURN_TYPE) is not None else None
     return first_token(node)

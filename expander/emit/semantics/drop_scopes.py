@@ -30,6 +30,7 @@ from expander.emit.semantics.temporaries import (
 from expander.emit.semantics.variables import descendants
 from expander.nameres.cfg import read_attributes
 from expander.nameres.modules import Site
+from grammar.kinds import BlockRole, Kind, Position
 from grammar.precedence import AND, OR, precedence
 from grammar.printer.parentheses import terminate
 from grammar.tree import Body, Item, MacroCall, Node, resolved, split_attributes
@@ -70,21 +71,21 @@ class DropScopes:
         self.inference = inference
         self.refuse = refuse  # says whether the call is gone from the tree at once
         self.is_target_new = site.module.unit.crate.edition >= 2024
-        self.leaky = {node for node in crossings if node.kind in ("block", "if")}
+        self.leaky = {node for node in crossings if node.kind in (Kind.BLOCK, Kind.IF)}
         self.entangled: set[Node] = set()  # the calls that cannot be turned back into calls on their own
         self.relevant: set[Node] = set()  # the nodes with a crossing at or below them
         self.written: set[Node] = set()  # those of them outside any expansion
 
     def keep(self, item: Node) -> None:
         self._mark_relevant(item, True)
-        if item.kind == "block":
+        if item.kind is Kind.BLOCK:
             self._block(item, False, False, True)
         else:
             self._descend(item, item, False)
 
     def _mark_relevant(self, node: Node, is_written: bool) -> bool:
         inner = node.replacement
-        found = node in self.leaky or (node.kind == "while" and node in self.crossings)
+        found = node in self.leaky or (node.kind is Kind.WHILE and node in self.crossings)
         for child in [inner] if inner is not None else node.children():
             found |= self._mark_relevant(child, is_written and inner is None)
         if found:
@@ -107,28 +108,31 @@ class DropScopes:
         node = resolved(child)
         kind = node.kind
         if (
-            kind == "attributed"
+            kind is Kind.ATTRIBUTED
             and not read_attributes(split_attributes(node)[0], self.site.module.unit.crate).active
         ):
             return
-        if kind == "block":
+        if kind is Kind.BLOCK:
             self._block(node, is_extending, node in self.leaky and self.is_target_new, is_root)
-        elif kind == "if" or kind == "while":
+        elif kind is Kind.IF or kind is Kind.WHILE:
             self._conditional(parent, child, is_extending, is_root)
-        elif kind == "for":
+        elif kind is Kind.FOR:
             self._scope(Root(node, node.node(3), Use.VALUE, Room.OWNER, owner=(parent, child)))
             self._scope(Root(node, node.node(4)))
-        elif kind == "arm":
+        elif kind is Kind.ARM:
             for index, each in enumerate(node.children()[1:], 2):
                 self._scope(Root(node, each, is_extending=is_extending and index == len(node.children())))
         elif _ends_temporaries(node):
-            extends = kind in ("const", "static", "keyword_block")
+            extends = kind in (Kind.CONST, Kind.STATIC, Kind.KEYWORD_BLOCK)
             for each in node.children():
                 self._scope(Root(node, each, is_extending=extends))
         else:
             for index, each in enumerate(node.children()):
                 self._descend(
-                    node, each, is_extending and _passes_extension(node, index), is_root and kind == "paren"
+                    node,
+                    each,
+                    is_extending and _passes_extension(node, index),
+                    is_root and kind is Kind.PAREN,
                 )
             if has_own_scope(node):
                 self._settle(Root(parent, child))
@@ -147,9 +151,9 @@ class DropScopes:
             node = statement.node
             if node not in self.relevant:
                 continue
-            if node.kind == "let":
+            if node.kind is Kind.LET:
                 self._let(statement)
-            elif node.kind != "expression_statement" and not isinstance(node, MacroCall):
+            elif node.kind is not Kind.EXPRESSION_STATEMENT and not isinstance(node, MacroCall):
                 self._descend(statement.listing, node, False)
             elif statement is tail and leaks:
                 ends_the_scope = is_root and not _has_locals(statements)
@@ -169,28 +173,28 @@ class DropScopes:
             elif not let.has("else") and _takes_the_whole(let.node(1), child):
                 self._scope(Root(let, child, is_extending=True))
             else:
-                binds = any(node.kind == "binding" for node in descendants(let.node(1)))
+                binds = any(node.kind is Kind.BINDING for node in descendants(let.node(1)))
                 room = Room.NONE if binds else Room.STATEMENT
                 self._scope(Root(let, child, Use.PLACE, room, True, statement))
 
     def _conditional(self, parent: Node, child: Node, is_extending: bool, is_root: bool) -> None:
         node = resolved(child)
         for branch in node.children()[1:]:
-            self._scope(Root(node, branch, is_extending=is_extending and node.kind == "if"))
+            self._scope(Root(node, branch, is_extending=is_extending and node.kind is Kind.IF))
         tests = if_let.tests_of(node.node(1))
-        lets = [test for test in tests if test.kind == "let_condition"]
+        lets = [test for test in tests if test.kind is Kind.LET_CONDITION]
         if not lets:
             self._scope(Root(node, node.node(1)))
             return
         crossing = self.crossings.get(node)
-        if crossing is not None and self.is_target_new and node.kind == "if":
+        if crossing is not None and self.is_target_new and node.kind is Kind.IF:
             self._descend(lets[0], lets[0].node(3), False)
             if (node.has("else") or not is_root) and self._temporaries(lets[0], lets[0].node(3), Use.PLACE):
                 node.replacement = if_let.as_match(node)
             return
         room = (
             Room.OWNER
-            if node.kind == "if" and not node.has("else") and len(tests) == 1
+            if node.kind is Kind.IF and not node.has("else") and len(tests) == 1
             else Room.OWNER_FOR_ITEMS
         )
         for test in tests:
@@ -209,15 +213,17 @@ class DropScopes:
 
     def _narrow_condition(self, node: Node, crossing: Crossing, is_extending: bool, is_root: bool) -> None:
         tests = if_let.tests_of(node.node(1))
-        lets = [test for test in tests if test.kind == "let_condition"]
-        leaks = node.kind == "if" and any(self._temporaries(test, test.node(3), Use.PLACE) for test in lets)
+        lets = [test for test in tests if test.kind is Kind.LET_CONDITION]
+        leaks = node.kind is Kind.IF and any(
+            self._temporaries(test, test.node(3), Use.PLACE) for test in lets
+        )
         new = Node(node.kind, node.parts)
         try:
             if len(tests) > 1 or (leaks and node.has("else")):
                 new = if_let.as_nested_ifs(node, crossing, is_extending)
         except Inexpressible as failure:
             self.refuse(failure)
-        if leaks and not is_root and new.kind == "if":
+        if leaks and not is_root and new.kind is Kind.IF:
             new = in_own_scope(new)
         if new.parts is not node.parts:
             node.replacement = new
@@ -225,7 +231,7 @@ class DropScopes:
     def _narrow_tail(self, block: Node, is_extending: bool) -> None:
         statements = statements_of(block, self.site)
         # The body of a function, a branch or a loop ends its temporaries in every edition.
-        if not isinstance(block, Body) or not (_has_locals(statements) or block.role):
+        if not isinstance(block, Body) or not (_has_locals(statements) or block.role is not BlockRole.BODY):
             return
         for tail in _possible_tails(statements):
             holder, value = expression_of(tail)
@@ -301,26 +307,26 @@ class DropScopes:
             if root.statement.is_terminated:
                 terminate(root.statement.node)
             attributes, bare = split_attributes(whole)
-            new = Node("expression_statement", [block_of([*ahead, self._as_written(bare)])])
-            covered = Node("attributed", [*attributes, new]) if attributes else new
-            substitute(listing, whole, Node("sequence", [covered]))
+            new = Node(Kind.EXPRESSION_STATEMENT, [block_of([*ahead, self._as_written(bare)])])
+            covered = Node(Kind.ATTRIBUTED, [*attributes, new]) if attributes else new
+            substitute(listing, whole, Node(Kind.SEQUENCE, [covered]))
         else:
             parent, child = root.owner or (root.parent, child)
             block = block_of(ahead, self._as_written(child))
-            is_statement = isinstance(child, MacroCall) and child.position == "statements"
+            is_statement = isinstance(child, MacroCall) and child.position is Position.STATEMENTS
             substitute(parent, child, _as_statement(block) if is_statement else block)
 
     def _as_written(self, node: Node) -> Node:
         """A person's code keeps its layout and its comments."""
-        return Node("copied", [node]) if node in self.written else node
+        return Node(Kind.COPIED, [node]) if node in self.written else node
 
 
 def _has_locals(statements: list[Statement]) -> bool:
-    return any(each.node.kind == "let" or is_opaque(each.node) for each in statements[:-1])
+    return any(each.node.kind is Kind.LET or is_opaque(each.node) for each in statements[:-1])
 
 
 def _as_statement(value: Node) -> Node:
-    return Node("sequence", [Node("expression_statement", [value])])
+    return Node(Kind.SEQUENCE, [Node(Kind.EXPRESSION_STATEMENT, [value])])
 
 
 def _first_plan(scope: Scope, top: Operand, ending: list[Operand], code: Node) -> Plan:
@@ -335,7 +341,7 @@ def _first_plan(scope: Scope, top: Operand, ending: list[Operand], code: Node) -
 def _ending_blocks(top: Operand) -> list[Operand]:
     """The blocks after which nothing more happens in the scope, from the outermost in."""
     ending: list[Operand] = []
-    while top.statements or top.node.kind in ("paren", "attributed"):
+    while top.statements or top.node.kind in (Kind.PAREN, Kind.ATTRIBUTED):
         if top.statements:
             ending.append(top)
         top = top.operands[0]
@@ -356,34 +362,43 @@ def _possible_tails(statements: list[Statement]) -> list[Statement]:
 
 def _ends_temporaries(node: Node) -> bool:
     """Whether each expression directly in this node has a scope of its own."""
-    if node.kind == "binary":
+    if node.kind is Kind.BINARY:
         return precedence(node) in (AND, OR)
-    if node.kind == "keyword_block":
+    if node.kind is Kind.KEYWORD_BLOCK:
         return node.has("const")
     return isinstance(node, Item) or node.kind in (
-        "closure",
-        "async_block",
-        "loop",
-        "array_type",
-        "const_argument",
+        Kind.CLOSURE,
+        Kind.ASYNC_BLOCK,
+        Kind.LOOP,
+        Kind.ARRAY_TYPE,
+        Kind.CONST_ARGUMENT,
     )
 
 
 def _passes_extension(node: Node, index: int) -> bool:
     """Whether a `let` that keeps this node's borrows alive does so for those of its child."""
-    if node.kind == "unary":
+    if node.kind is Kind.UNARY:
         return node.token(0).text[0] == "&"
-    if node.kind == "match":
+    if node.kind is Kind.MATCH:
         return index == 1
-    if node.kind == "call":
+    if node.kind is Kind.CALL:
         callee = resolved(node.node(0)).parts[-1]
         return not isinstance(callee, Node) and callee.text[0].isupper()
-    return node.kind not in ("method", "binary", "try", "await", "jump", "range", "index", "member")
+    return node.kind not in (
+        Kind.METHOD,
+        Kind.BINARY,
+        Kind.TRY,
+        Kind.AWAIT,
+        Kind.JUMP,
+        Kind.RANGE,
+        Kind.INDEX,
+        Kind.MEMBER,
+    )
 
 
 def _takes_the_whole(pattern: Node, initializer: Node) -> bool:
     """Whether nothing of the value is left to be dropped at the end of the `let`."""
     node = resolved(pattern)
-    if node.kind == "tuple_pattern" and not is_place(initializer):
+    if node.kind is Kind.TUPLE_PATTERN and not is_place(initializer):
         return all(_takes_the_whole(child, initializer) for child in node.children())
-    return node.kind == "binding" and not node.has("ref") and not node.has("@")
+    return node.kind is Kind.BINDING and not node.has("ref") and not node.has("@")

@@ -10,6 +10,7 @@ from expander.nameres.cached_queries import answered_by
 from expander.nameres.modules import TYPES, Site
 from expander.std_names import STD_CRATES
 from grammar.format_strings import captured_names
+from grammar.kinds import Kind
 from grammar.parser.entry import open_body
 from grammar.tokens import IDENT, Token, leaves, name_of
 from grammar.tree import Body, Item, MacroCall, Node, resolved
@@ -31,15 +32,15 @@ class Vocabulary:
             return
         if isinstance(node, Body):
             open_body(node)
-        if kind in ("path", "type_path", "use_tree"):
+        if kind in (Kind.PATH, Kind.TYPE_PATH, Kind.USE_TREE):
             segments = segments_of(node)
             self.names.update([name_of(each) for each in segments[:1]])
             self.members.update([name_of(each) for each in node.parts[1:] if isinstance(each, Token)])
-        elif kind == "binding":
+        elif kind is Kind.BINDING:
             self.names.add(name_of(node.token(name_index(node))))
-        elif kind == "method":
+        elif kind is Kind.METHOD:
             self.members.add(name_of(node.token(2)))
-        elif kind == "format_string":
+        elif kind is Kind.FORMAT_STRING:
             self.names.update(captured_names(node.token(0)))
         elif isinstance(node, Item) and node.name is not None:
             self.names.add(name_of(node.name))
@@ -57,14 +58,14 @@ def can_hoist(items: list[Statement], around: Vocabulary, site: Site) -> bool:
 
 def _is_unnoticed(item: Node, around: Vocabulary, site: Site) -> bool:
     assert isinstance(item, Item)
-    if item.kind == "use":
+    if item.kind is Kind.USE:
         return all(
             name != "*" and name not in around.names and not _may_lend_methods(path, around, site)
             for name, path, _ in declarations.use_leaves(item.node(-2), [])
         )
-    if item.kind in ("macro_rules", "foreign_block"):
+    if item.kind in (Kind.MACRO_RULES, Kind.FOREIGN_BLOCK):
         return False
-    if item.kind == "trait" and not around.members.isdisjoint(Vocabulary(item, None).names):
+    if item.kind is Kind.TRAIT and not around.members.isdisjoint(Vocabulary(item, None).names):
         return False
     return item.name is None or name_of(item.name) not in around.names
 
@@ -87,7 +88,7 @@ def _methods(path: list[Token], site: Site) -> list[str] | None:
     """None where they cannot be read."""
     found = names.resolve(path, site, TYPES, names.EXPANDED, True)
     entry = found[0].definition.entry if len(found) == 1 else None
-    if entry is None or entry.node.kind != "trait":
+    if entry is None or entry.node.kind is not Kind.TRAIT:
         return [] if entry is not None else None
     members = [member.node for member in declarations.members(entry)]
     named = [name_of(each.name) for each in members if isinstance(each, Item) and each.name is not None]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from expander.emit.semantics.builders import block_of, in_own_scope, match_of, wildcard
 from expander.emit.semantics.crossings import Crossing, Inexpressible
+from grammar.kinds import Kind
 from grammar.parser.cursor import Parts
 from grammar.tokens import made
 from grammar.tree import Node, contains, resolved
@@ -11,7 +12,7 @@ from grammar.tree import Node, contains, resolved
 
 def tests_of(condition: Node) -> list[Node]:
     """The operands of a chain of `&&`."""
-    if condition.kind == "binary" and condition.token(1).text == "&&":
+    if condition.kind is Kind.BINARY and condition.token(1).text == "&&":
         return tests_of(condition.node(0)) + tests_of(condition.node(2))
     return [condition]
 
@@ -27,18 +28,20 @@ def as_nested_ifs(node: Node, crossing: Crossing, is_extending: bool) -> Node:
     """An `if` or a `while` of 2024, with each test in a scope that ends before the `else`."""
     otherwise = node.node(4) if node.has("else") else None
     inner = node.node(2)
-    label = Node("label", [made("'condition")])
-    if node.kind == "while" or otherwise is not None:
-        has_jump = contains(node, {"jump"}, ("break", "continue"))
-        if node.kind == "if" and (has_jump or (is_extending and contains(inner, {"unary"}, ("&", "&&")))):
+    label = Node(Kind.LABEL, [made("'condition")])
+    if node.kind is Kind.WHILE or otherwise is not None:
+        has_jump = contains(node, {Kind.JUMP}, ("break", "continue"))
+        if node.kind is Kind.IF and (
+            has_jump or (is_extending and contains(inner, {Kind.UNARY}, ("&", "&&")))
+        ):
             raise Inexpressible(crossing, node, "the temporaries of an `if let` from outliving it")
-        jump: Parts = [made("continue")] if node.kind == "while" else [made("break"), label, inner]
-        inner = block_of([inner] if node.kind == "while" else [], Node("jump", jump))
+        jump: Parts = [made("continue")] if node.kind is Kind.WHILE else [made("break"), label, inner]
+        inner = block_of([inner] if node.kind is Kind.WHILE else [], Node(Kind.JUMP, jump))
     for index, test in enumerate(reversed(tests_of(node.node(1)))):
-        inner = Node("if", [made("if"), test, block_of([], inner) if index else inner])
-    first = Node("expression_statement", [inner])
-    if node.kind == "while":
-        return Node("loop", [made("loop"), block_of([first], Node("jump", [made("break")]))])
+        inner = Node(Kind.IF, [made("if"), test, block_of([], inner) if index else inner])
+    first = Node(Kind.EXPRESSION_STATEMENT, [inner])
+    if node.kind is Kind.WHILE:
+        return Node(Kind.LOOP, [made("loop"), block_of([first], Node(Kind.JUMP, [made("break")]))])
     if otherwise is None:
         return inner
-    return Node("labeled", [label, made(":"), block_of([first], in_own_scope(otherwise))])
+    return Node(Kind.LABELED, [label, made(":"), block_of([first], in_own_scope(otherwise))])

@@ -11,10 +11,11 @@ from expander.emit.semantics.variables import Variables
 from expander.nameres import names
 from expander.nameres.cached_queries import answered_by, answered_in_scope
 from expander.nameres.module_files import bytes_of, rust_files
-from expander.nameres.modules import TYPES, VALUES, Definition, Site, Unit
+from expander.nameres.modules import TYPES, VALUES, Definition, DefKind, Site, Unit
 from expander.rules.marks import Marked
 from grammar.errors import CbhError
 from grammar.keywords import words
+from grammar.kinds import Kind
 from grammar.lexer import lex
 from grammar.parser.entry import parse
 from grammar.precedence import AND, COMPARE, OR, precedence
@@ -71,11 +72,11 @@ def last_name(path: Node) -> str:
 
 
 def is_capitalized(path: Node) -> bool:
-    return path.kind in ("path", "type_path") and last_name(path).lstrip("_")[:1].isupper()
+    return path.kind in (Kind.PATH, Kind.TYPE_PATH) and last_name(path).lstrip("_")[:1].isupper()
 
 
 def is_boolean(node: Node) -> bool:
-    return node.kind == "binary" and precedence(node) in (COMPARE, AND, OR)
+    return node.kind is Kind.BINARY and precedence(node) in (COMPARE, AND, OR)
 
 
 def definition_of(path: Node, site: Site, namespace: int) -> Definition | None:
@@ -101,97 +102,106 @@ class Inference:
     def _step(self, value: Value) -> Value | None:
         node, site = value
         kind = node.kind
-        if kind == "paren" or (kind == "tuple_type" and len(node.parts) == 1) or kind == "cast":
+        if kind is Kind.PAREN or (kind is Kind.TUPLE_TYPE and len(node.parts) == 1) or kind is Kind.CAST:
             return Value(node.node(-1), site)
         if isinstance(node, Body) and node.is_open and node.parts:
             last = node.node(-1)
-            is_tail = last.kind == "expression_statement" and not last.has(";")
+            is_tail = last.kind is Kind.EXPRESSION_STATEMENT and not last.has(";")
             return Value(last.node(0), site) if is_tail else None
-        if kind == "path" and not is_capitalized(node):
+        if kind is Kind.PATH and not is_capitalized(node):
             declared = self.variables.type_source(node)
             return Value(declared, site) if declared is not None else None
-        if kind == "type_path" and last_name(node) == "Self" and len(node.parts) == 1:
+        if kind is Kind.TYPE_PATH and last_name(node) == "Self" and len(node.parts) == 1:
             return self._own_type(site)
-        if kind == "unary" and node.token(0).text == "*":
+        if kind is Kind.UNARY and node.token(0).text == "*":
             return self.referent(Value(node.node(1), site))
-        if kind == "call" and (closure := self.source(Value(node.node(0), site)).node).kind == "closure":
-            returned = closure.child("return_type")
+        if (
+            kind is Kind.CALL
+            and (closure := self.source(Value(node.node(0), site)).node).kind is Kind.CLOSURE
+        ):
+            returned = closure.child(Kind.RETURN_TYPE)
             return Value(returned.node(1), site) if returned is not None else None
-        return _declared_type(value) if kind in ("call", "path", "type_path") else None
+        return _declared_type(value) if kind in (Kind.CALL, Kind.PATH, Kind.TYPE_PATH) else None
 
     def _own_type(self, site: Site) -> Value | None:
         impl = self.container
-        if impl is None or impl.kind != "impl":
+        if impl is None or impl.kind is not Kind.IMPL:
             return None
-        return Value([child for child in impl.children() if child.kind not in ("where", "members")][-1], site)
+        return Value(
+            [child for child in impl.children() if child.kind not in (Kind.WHERE, Kind.MEMBERS)][-1], site
+        )
 
     def referent(self, value: Value) -> Value | None:
         """The `a` of `&a`, and the `T` of `&T`."""
         source = self.source(value)
-        if source.node.kind in ("unary", "pointer_type") and source.node.token(0).text == "&":
+        if source.node.kind in (Kind.UNARY, Kind.POINTER_TYPE) and source.node.token(0).text == "&":
             return Value(source.node.node(-1), source.site)
         return None
 
     def element(self, value: Value, index: int, count: int) -> Value | None:
         """Of a tuple of `count` elements, or of what a variant of the prelude holds."""
         node, site = self.source(value)
-        if node.kind == "call" and last_name(resolved(node.node(0))) in PRELUDE_VARIANTS:
+        if node.kind is Kind.CALL and last_name(resolved(node.node(0))) in PRELUDE_VARIANTS:
             node = node.node(1)
-        elif node.kind not in ("tuple", "tuple_type"):
+        elif node.kind not in (Kind.TUPLE, Kind.TUPLE_TYPE):
             return None
         return Value(node.children()[index], site) if len(node.children()) == count else None
 
     def shape(self, value: Value) -> Shape:
         node, site = self.source(value)
         kind = node.kind
-        if kind == "literal" or kind == "format_string":
+        if kind is Kind.LITERAL or kind is Kind.FORMAT_STRING:
             return Shape.REFERENCE if '"' in node.token(0).text[:4].replace("'\"", "") else Shape.SCALAR
-        if kind == "negative" or is_boolean(node):
+        if kind is Kind.NEGATIVE or is_boolean(node):
             return Shape.SCALAR
-        if kind == "pointer_type" or (kind == "unary" and node.token(0).text[0] == "&"):
+        if kind is Kind.POINTER_TYPE or (kind is Kind.UNARY and node.token(0).text[0] == "&"):
             return Shape.SCALAR if node.has("*") or node.has("raw") else Shape.REFERENCE
-        if kind == "array" or (kind == "array_type" and node.has(";")):
+        if kind is Kind.ARRAY or (kind is Kind.ARRAY_TYPE and node.has(";")):
             return Shape.ARRAY
         if kind in (
-            "tuple",
-            "tuple_type",
-            "struct_literal",
-            "range",
-            "closure",
-            "async_block",
-            "bounds_type",
+            Kind.TUPLE,
+            Kind.TUPLE_TYPE,
+            Kind.STRUCT_LITERAL,
+            Kind.RANGE,
+            Kind.CLOSURE,
+            Kind.ASYNC_BLOCK,
+            Kind.BOUNDS_TYPE,
         ):
             return Shape.OTHER
         if isinstance(node, MacroCall):
-            is_read = node.child("format_arguments") or node.child("macro_arguments")
+            is_read = node.child(Kind.FORMAT_ARGUMENTS) or node.child(Kind.MACRO_ARGUMENTS)
             return Shape.OTHER if is_read and node.name().text in ("vec", "format") else Shape.UNKNOWN
-        if kind == "method":
+        if kind is Kind.METHOD:
             return _shape_of_method(node, site)
-        if kind == "call":
+        if kind is Kind.CALL:
             return self._shape_of_call(resolved(node.node(0)), site)
-        if kind == "path":
+        if kind is Kind.PATH:
             return Shape.OTHER if last_name(node) == "None" else Shape.UNKNOWN
-        return self._shape_of_named_type(node, site) if kind == "type_path" else Shape.UNKNOWN
+        return self._shape_of_named_type(node, site) if kind is Kind.TYPE_PATH else Shape.UNKNOWN
 
     def _shape_of_call(self, callee: Node, site: Site) -> Shape:
         if is_capitalized(callee):
             return Shape.OTHER
-        segments = segments_of(callee) if callee.kind == "path" else []
+        segments = segments_of(callee) if callee.kind is Kind.PATH else []
         if len(segments) < 2 or segments[-1].text not in _CONSTRUCTORS:
             return Shape.UNKNOWN
-        return self._shape_of_named_type(Node("type_path", callee.parts[:-2]), site)
+        return self._shape_of_named_type(Node(Kind.TYPE_PATH, callee.parts[:-2]), site)
 
     def _shape_of_named_type(self, path: Node, site: Site) -> Shape:
         name = last_name(path)
         if len(path.parts) == 1 and name in self.variables.type_parameters():
             return Shape.OTHER
         definition = definition_of(path, site, TYPES)
-        if definition is not None and definition.kind != "std":
-            return Shape.OTHER if definition.kind in ("struct", "enum", "union") else Shape.UNKNOWN
+        if definition is not None and definition.kind is not DefKind.STD:
+            return (
+                Shape.OTHER
+                if definition.kind in (DefKind.STRUCT, DefKind.ENUM, DefKind.UNION)
+                else Shape.UNKNOWN
+            )
         if name == "Box":
-            arguments = path.child("generic_arguments")
+            arguments = path.child(Kind.GENERIC_ARGUMENTS)
             inner = resolved(arguments.node(1)) if arguments is not None else None
-            is_slice = inner is not None and inner.kind == "array_type" and not inner.has(";")
+            is_slice = inner is not None and inner.kind is Kind.ARRAY_TYPE and not inner.has(";")
             return Shape.BOXED_SLICE if is_slice else Shape.UNKNOWN
         if name in _SCALARS:
             return Shape.SCALAR
@@ -201,32 +211,32 @@ class Inference:
     def may_borrow(self, value: Value) -> bool:
         """Whether the value's type may have a lifetime."""
         node, site = self.source(value)
-        if node.kind == "call" and (callee := resolved(node.node(0))).kind == "path":
+        if node.kind is Kind.CALL and (callee := resolved(node.node(0))).kind is Kind.PATH:
             definition = definition_of(callee, site, VALUES)
             item = definition.entry.node if definition is not None and definition.entry is not None else None
             return (
                 item is None
-                or item.kind != "function"
+                or item.kind is not Kind.FUNCTION
                 or item.has("async")
-                or bool(item.child("return_type"))
+                or bool(item.child(Kind.RETURN_TYPE))
             )
-        if node.kind == "type_path" and self.shape(Value(node, site)) is Shape.OTHER:
+        if node.kind is Kind.TYPE_PATH and self.shape(Value(node, site)) is Shape.OTHER:
             definition = definition_of(node, site, TYPES)
             entry = definition.entry if definition is not None else None
             if entry is not None:
-                return entry.node.child("generics") is not None
+                return entry.node.child(Kind.GENERICS) is not None
             return last_name(node) != "String"
         return self.shape(Value(node, site)) is not Shape.SCALAR
 
     def may_have_destructor(self, value: Value) -> bool:
         node, site = without_attributes(resolved(value.node)), value.site
-        if node.kind in ("paren", "tuple", "array", "range"):
+        if node.kind in (Kind.PAREN, Kind.TUPLE, Kind.ARRAY, Kind.RANGE):
             return any(self.may_have_destructor(Value(child, site)) for child in node.children())
-        if node.kind == "cast" and resolved(node.node(2)).kind != "type_path":
+        if node.kind is Kind.CAST and resolved(node.node(2)).kind is not Kind.TYPE_PATH:
             return False
         if isinstance(node, MacroCall):
             return node.name().text not in _MAKE_NO_DESTRUCTOR
-        callee = resolved(node.node(0)) if node.kind in ("call", "struct_literal") else node
+        callee = resolved(node.node(0)) if node.kind in (Kind.CALL, Kind.STRUCT_LITERAL) else node
         if is_capitalized(callee):
             fields = fields_of(node) if callee is not node else []
             return implements_drop(callee, site) or any(
@@ -244,14 +254,14 @@ _MAKE_NO_DESTRUCTOR: Final = words(
 def fields_of(constructor: Node) -> list[Node]:
     """The values in `A(a, b)` or `A { a: b, c }`."""
     listed = [without_attributes(child) for child in constructor.node(1).children()]
-    return listed if constructor.kind == "call" else [each.node(-1) for each in listed if each.children()]
+    return listed if constructor.kind is Kind.CALL else [each.node(-1) for each in listed if each.children()]
 
 
 def _shape_of_method(call: Node, site: Site) -> Shape:
     name = call.token(2).text
     if name == "into_boxed_slice":
         return Shape.BOXED_SLICE
-    arguments = call.child("generic_arguments")
+    arguments = call.child(Kind.GENERIC_ARGUMENTS)
     if name == "collect" and arguments is not None and last_name(resolved(arguments.node(1))) == "Vec":
         return Shape.OTHER
     if name in _RETURN_NO_REFERENCE_OR_ARRAY:
@@ -271,11 +281,11 @@ def _returns_a_compound(method: str, unit: Unit) -> bool:
     for signature in [found for text in _texts_of(unit) for found in heading.findall(text)]:
         try:
             tokens = lex(signature + ";", unit.crate.edition)
-            returned.append(parse("item", tokens, tokens[0]).child("return_type"))
+            returned.append(parse("item", tokens, tokens[0]).child(Kind.RETURN_TYPE))
         except CbhError:
             return False
     types = [each.node(1) for each in returned if each is not None]
-    compounds = [each for each in types if each.kind == "tuple_type" or last_name(each) in _PRELUDE_TYPES]
+    compounds = [each for each in types if each.kind is Kind.TUPLE_TYPE or last_name(each) in _PRELUDE_TYPES]
     return bool(returned) and len(compounds) == len(returned)
 
 
@@ -289,21 +299,21 @@ def _texts_of(unit: Unit) -> list[str]:
 def _declared_type(value: Value) -> Value | None:
     """What a function returns, a constant's or a static's type, or what an alias stands for."""
     node = value.node
-    path = resolved(node.node(0)) if node.kind == "call" else node
-    if path.kind not in ("path", "type_path"):
+    path = resolved(node.node(0)) if node.kind is Kind.CALL else node
+    if path.kind not in (Kind.PATH, Kind.TYPE_PATH):
         return None
-    definition = definition_of(path, value.site, TYPES if path.kind == "type_path" else VALUES)
+    definition = definition_of(path, value.site, TYPES if path.kind is Kind.TYPE_PATH else VALUES)
     entry = definition.entry if definition is not None else None
     if entry is None:
         return None
     item = entry.node
-    if item.kind == "function" and node.kind == "call" and not item.has("async"):
-        returned = item.child("return_type")
+    if item.kind is Kind.FUNCTION and node.kind is Kind.CALL and not item.has("async"):
+        returned = item.child(Kind.RETURN_TYPE)
         is_generic = returned is not None and _names_a_parameter(resolved(returned.node(1)), item)
         return Value(returned.node(1), entry.site) if returned is not None and not is_generic else None
-    if item.kind in ("const", "static") and node.kind == "path":
+    if item.kind in (Kind.CONST, Kind.STATIC) and node.kind is Kind.PATH:
         return Value(item.node(item.find(":") + 1), entry.site)
-    if item.kind == "type_alias" and item.has("="):
+    if item.kind is Kind.TYPE_ALIAS and item.has("="):
         aliased = resolved(item.node(item.find("=") + 1))
         return Value(aliased, entry.site) if not _names_a_parameter(aliased, item) else None
     return None
@@ -311,9 +321,9 @@ def _declared_type(value: Value) -> Value | None:
 
 def _names_a_parameter(written: Node, item: Node) -> bool:
     """Whether a part of the type is up to the caller, as the `T` of `-> (T, u8)` is."""
-    generics = item.child("generics")
+    generics = item.child(Kind.GENERICS)
     declared = [without_attributes(each) for each in generics.children()] if generics is not None else []
-    if written.kind == "type_path":
+    if written.kind is Kind.TYPE_PATH:
         return any(
             each.token(0).text == segment.text for each in declared for segment in segments_of(written)
         )
@@ -333,23 +343,23 @@ def implements_drop(path: Node, site: Site) -> bool:
 
 def _look_for_drop(path: Node, site: Site) -> bool:
     definition = definition_of(path, site, VALUES) or definition_of(path, site, TYPES)
-    if definition is not None and definition.kind == "const":
-        declared = _declared_type(Value(Node("path", path.parts), site))
+    if definition is not None and definition.kind is DefKind.CONST:
+        declared = _declared_type(Value(Node(Kind.PATH, path.parts), site))
         written = resolved(declared.node) if declared is not None else None
-        if declared is None or written is None or written.kind != "type_path":
+        if declared is None or written is None or written.kind is not Kind.TYPE_PATH:
             return False
         definition = definition_of(written, declared.site, TYPES)
         if definition is None:
             return False
-    elif definition is None or definition.kind == "variant":
-        owner = Node("type_path", path.parts[:-2])  # of a variant or an associated constant
+    elif definition is None or definition.kind is DefKind.VARIANT:
+        owner = Node(Kind.TYPE_PATH, path.parts[:-2])  # of a variant or an associated constant
         if last_name(owner) in _SCALARS:
             return False
         definition = definition_of(owner, site, TYPES) if owner.parts else None
     if definition is None:
         return not last_name(path).isupper()
     unit = definition.home
-    if unit is None or definition.kind in ("static", "trait"):
+    if unit is None or definition.kind in (DefKind.STATIC, DefKind.TRAIT):
         return False
     pattern = re.compile(rf"\bDrop\s+for\s+(?:[\w$]+\s*::\s*)*(?:\$|{re.escape(definition.name)}\b)")
     return any(pattern.search(text) for text in _texts_of(unit))

@@ -8,6 +8,7 @@ from __future__ import annotations
 from expander.emit.semantics.crossings import Crossing, Inexpressible
 from expander.emit.semantics.inference import Inference, Shape, Value
 from expander.emit.semantics.variables import descendants
+from grammar.kinds import Kind
 from grammar.parser.cursor import Parts
 from grammar.tokens import LIFETIME, Token, made
 from grammar.tree import Node, resolved, without_attributes
@@ -16,20 +17,20 @@ from grammar.tree import Node, resolved, without_attributes
 def keep_captured_lifetimes(function: Node, crossing: Crossing, inference: Inference) -> None:
     container, returned, parameters = (
         crossing.container,
-        function.child("return_type"),
-        function.child("parameters"),
+        function.child(Kind.RETURN_TYPE),
+        function.child(Kind.PARAMETERS),
     )
     assert returned is not None and parameters is not None
     opaque_types = [each for each in _opaque_types(returned) if not _lists_captures(each)]
     # A trait's methods, and those that implement them, capture everything in every edition.
-    if not opaque_types or (container is not None and (container.kind == "trait" or container.has("for"))):
+    if not opaque_types or (container is not None and (container.kind is Kind.TRAIT or container.has("for"))):
         return
     declared = _generic_parameters(container) + _generic_parameters(function)
     lifetimes = [name for name in declared if name.kind == LIFETIME]
     elided = _elided_lifetimes(parameters)
     if not lifetimes and not elided and not _may_hide_a_lifetime(parameters, crossing, inference):
         return
-    has_receiver = any(each.kind == "self_parameter" and each.has("&") for each in descendants(parameters))
+    has_receiver = any(each.kind is Kind.SELF_PARAMETER and each.has("&") for each in descendants(parameters))
     for opaque in opaque_types:
         if crossing.edition < 2024:
             named = {token.text for token in _lifetimes_in(opaque)}
@@ -50,7 +51,7 @@ def keep_captured_lifetimes(function: Node, crossing: Crossing, inference: Infer
 
 
 def _opaque_types(within: Node) -> list[Node]:
-    return [node for node in descendants(within) if node.kind == "bounds_type" and node.has("impl")]
+    return [node for node in descendants(within) if node.kind is Kind.BOUNDS_TYPE and node.has("impl")]
 
 
 def _lists_captures(opaque: Node) -> bool:
@@ -58,14 +59,14 @@ def _lists_captures(opaque: Node) -> bool:
 
 
 def _list_captures(opaque: Node, names: list[Token]) -> None:
-    arguments: Parts = [made("<"), *[Node("word", [name]) for name in names], made(">")]
-    bound = Node("bound", [made("use"), Node("generic_arguments", arguments)])
-    bounds = Node("bounds", [*opaque.node(-1).parts, made("+"), bound])
-    opaque.replacement = Node("bounds_type", [opaque.parts[0], bounds])
+    arguments: Parts = [made("<"), *[Node(Kind.WORD, [name]) for name in names], made(">")]
+    bound = Node(Kind.BOUND, [made("use"), Node(Kind.GENERIC_ARGUMENTS, arguments)])
+    bounds = Node(Kind.BOUNDS, [*opaque.node(-1).parts, made("+"), bound])
+    opaque.replacement = Node(Kind.BOUNDS_TYPE, [opaque.parts[0], bounds])
 
 
 def _generic_parameters(item: Node | None) -> list[Token]:
-    generics = item.child("generics") if item is not None else None
+    generics = item.child(Kind.GENERICS) if item is not None else None
     declared = [without_attributes(each) for each in generics.children()] if generics is not None else []
     return [each.token(1 if each.has("const") else 0) for each in declared]
 
@@ -77,16 +78,16 @@ def _lifetimes_in(within: Node) -> list[Token]:
 
 def _elided_lifetimes(node: Node) -> int:
     node = resolved(node)
-    if node.kind in ("fn_type", "call_signature"):
+    if node.kind in (Kind.FN_TYPE, Kind.CALL_SIGNATURE):
         return 0  # theirs are their own
     tokens = [part for part in node.parts if isinstance(part, Token)]
     count = sum([token.text == "'_" for token in tokens])
-    if node.kind in ("pointer_type", "self_parameter") and tokens[0].text[0] == "&":
+    if node.kind in (Kind.POINTER_TYPE, Kind.SELF_PARAMETER) and tokens[0].text[0] == "&":
         count += len(tokens[0].text) - any(token.kind == LIFETIME for token in tokens)
     return count + sum([_elided_lifetimes(child) for child in node.children()])
 
 
 def _may_hide_a_lifetime(parameters: Node, crossing: Crossing, inference: Inference) -> bool:
     """As `Formatter` does."""
-    paths = [node for node in descendants(parameters) if node.kind == "type_path"]
+    paths = [node for node in descendants(parameters) if node.kind is Kind.TYPE_PATH]
     return any(inference.shape(Value(path, crossing.site)) is not Shape.SCALAR for path in paths)

@@ -11,6 +11,7 @@ from expander.emit.semantics.drop_scopes import DropScopes
 from expander.emit.semantics.inference import Inference
 from expander.emit.semantics.variables import Variables, descendants
 from expander.nameres.modules import Site
+from grammar.kinds import Kind
 from grammar.tree import Node
 
 
@@ -34,16 +35,18 @@ def keep_meaning(
     container = containers.pop() if len(containers) == 1 else None
     variables = Variables(item, site, container)
     inference = Inference(variables, container)
-    patterns = {node: each for node, each in crossings.items() if node.kind in ("binding", "ref_pattern")}
+    patterns = {
+        node: each for node, each in crossings.items() if node.kind in (Kind.BINDING, Kind.REF_PATTERN)
+    }
     for node, crossing in list(crossings.items()):
         try:
-            if node.kind == "closure" or node.kind == "async_block":
+            if node.kind is Kind.CLOSURE or node.kind is Kind.ASYNC_BLOCK:
                 captures.keep_captures(node, crossing, variables)
-            elif node.kind == "function":
+            elif node.kind is Kind.FUNCTION:
                 opaque_types.keep_captured_lifetimes(node, crossing, inference)
-            elif node.kind == "method":
+            elif node.kind is Kind.METHOD:
                 changed_calls.keep_into_iter(node, crossing, inference)
-            elif node.kind == "call" and (block := changed_calls.keep_safe(node, crossing)) is not None:
+            elif node.kind is Kind.CALL and (block := changed_calls.keep_safe(node, crossing)) is not None:
                 crossings[block] = crossing
         except Inexpressible as failure:
             refuse(failure)

@@ -28,6 +28,7 @@ from expander.emit.semantics.variables import descendants
 from expander.nameres.modules import Site
 from expander.rules.marks import identity
 from grammar.keywords import words
+from grammar.kinds import Kind
 from grammar.tokens import Token, made
 from grammar.tree import Item, MacroCall, Node, contains, resolved
 
@@ -85,7 +86,8 @@ class Plan:
 
     def declarations(self) -> list[Node]:
         slots = [
-            Node("let", [made("let"), Node("binding", [made("mut"), name]), made(";")]) for name in self.slots
+            Node(Kind.LET, [made("let"), Node(Kind.BINDING, [made("mut"), name]), made(";")])
+            for name in self.slots
         ]
         return self.items + slots
 
@@ -121,9 +123,13 @@ class Plan:
     def _can_open(self, block: Operand) -> bool:
         *leading, tail = block.statements
         items = [each for each in leading if isinstance(each.node, Item)]
-        if block.node.kind != "block" or block.parent.kind == "attributed" or tail.whole is not tail.node:
+        if (
+            block.node.kind is not Kind.BLOCK
+            or block.parent.kind is Kind.ATTRIBUTED
+            or tail.whole is not tail.node
+        ):
             return False
-        if any(each.node.kind == "let" or is_opaque(each.node) or each.is_conditional for each in leading):
+        if any(each.node.kind is Kind.LET or is_opaque(each.node) or each.is_conditional for each in leading):
             return False
         needs_tuple = len(items) < len(leading) or is_place(block.operands[0].node)
         if needs_tuple and (
@@ -152,7 +158,9 @@ class Plan:
             return assignments, new
         name = self._fresh_name()
         self.slots.append(name)
-        return [*assignments, statement_of(Node("binary", [variable(name), made("="), new]))], variable(name)
+        return [*assignments, statement_of(Node(Kind.BINARY, [variable(name), made("="), new]))], variable(
+            name
+        )
 
     def _rewritten_operands(self, operand: Operand) -> list[Node]:
         ahead: list[Node] = []
@@ -174,7 +182,7 @@ class Plan:
             raise Unkeepable(self.blamed)
         if not is_place_wanted:
             return block_of(assignments, new)
-        return Node("unary", [made("*"), block_of(assignments, borrowed(new, operand.use is Use.MUTABLE))])
+        return Node(Kind.UNARY, [made("*"), block_of(assignments, borrowed(new, operand.use is Use.MUTABLE))])
 
     def _may_go_first(self, operand: Operand, earlier: list[Operand]) -> bool:
         mentioned = hoisting.Vocabulary(operand.node, None).names if earlier else set()
@@ -183,12 +191,12 @@ class Plan:
     def _is_inert(self, operand: Operand, mentioned: set[str]) -> bool:
         """Whether it can as well be evaluated after code that has these names."""
         kind = operand.node.kind
-        if kind == "path" and operand not in self.slotted:
+        if kind is Kind.PATH and operand not in self.slotted:
             return not is_capitalized(operand.node) and last_name(operand.node) not in mentioned
-        if operand in self.slotted or kind in ("literal", "negative", "format_string"):
+        if operand in self.slotted or kind in (Kind.LITERAL, Kind.NEGATIVE, Kind.FORMAT_STRING):
             return True
-        is_borrow = kind == "unary" and operand.node.token(0).text[0] == "&"
-        return (is_borrow or kind == "paren") and self._is_inert(operand.operands[0], mentioned)
+        is_borrow = kind is Kind.UNARY and operand.node.token(0).text[0] == "&"
+        return (is_borrow or kind is Kind.PAREN) and self._is_inert(operand.operands[0], mentioned)
 
     def _rewritten_block(self, block: Operand) -> tuple[list[Node], Node]:
         *leading, tail = block.statements
@@ -199,8 +207,8 @@ class Plan:
         if assignments or new is not inner.child:
             if tail.is_conditional:
                 raise Unkeepable(block)
-            last = Node("expression_statement", [new])
-            self.edits.append(_Edit(tail.listing, tail.whole, Node("sequence", [*assignments, last])))
+            last = Node(Kind.EXPRESSION_STATEMENT, [new])
+            self.edits.append(_Edit(tail.listing, tail.whole, Node(Kind.SEQUENCE, [*assignments, last])))
         return [], block.child
 
     def _without_braces(
@@ -210,7 +218,7 @@ class Plan:
         others = [each.whole for each in leading if not isinstance(each.node, Item)]
         if others or is_place(tail):
             pair = tuple_of([block_of(others + assignments), tail])
-            tail, assignments = Node("member", [pair, made("."), made("1")]), []
+            tail, assignments = Node(Kind.MEMBER, [pair, made("."), made("1")]), []
         self.edits.append(_Edit(None, block.node, tail))
         return assignments, block.child
 
@@ -236,11 +244,11 @@ def _temporaries_in(operand: Operand) -> list[Operand]:
 def _can_slot(temporary: Operand) -> bool:
     """In `f(&[a, b])` the parameter's type coerces `a` and `b`, which an assignment would not."""
     outer = temporary.outer
-    while outer is not None and outer.node.kind == "paren":
+    while outer is not None and outer.node.kind is Kind.PAREN:
         outer = outer.outer
-    is_borrowed = outer is not None and outer.node.kind == "unary" and outer.node.token(0).text[0] == "&"
-    parameters = temporary.node.child("closure_parameters")
-    is_guided = temporary.node.kind in ("array", "tuple") or (
+    is_borrowed = outer is not None and outer.node.kind is Kind.UNARY and outer.node.token(0).text[0] == "&"
+    parameters = temporary.node.child(Kind.CLOSURE_PARAMETERS)
+    is_guided = temporary.node.kind in (Kind.ARRAY, Kind.TUPLE) or (
         parameters is not None and parameters.children()
     )
     return not temporary.has_unseen and not (is_borrowed and is_guided)
@@ -251,7 +259,9 @@ def has_destructible_locals(block: Operand, scope: Scope) -> bool:
     moved = _moved_variables(block.operands[0])
     for statement in block.statements[:-1]:
         node = statement.node
-        if is_opaque(node) or (node.kind == "let" and _leaves_a_destructor(node, moved, block.site, scope)):
+        if is_opaque(node) or (
+            node.kind is Kind.LET and _leaves_a_destructor(node, moved, block.site, scope)
+        ):
             return True
     return False
 
@@ -261,7 +271,7 @@ def _leaves_a_destructor(let: Node, moved: set[tuple[str, object]], site: Site, 
     if initializer is not None and _may_extend(initializer):
         return True
     pattern = resolved(let.node(1))
-    bindings = [node for node in descendants(pattern) if node.kind == "binding" and not node.has("ref")]
+    bindings = [node for node in descendants(pattern) if node.kind is Kind.BINDING and not node.has("ref")]
     names = [node.token(name_index(node)) for node in bindings]
     if all((name.text, identity(name.origin)) in moved for name in names):
         is_borrowing = any(node.has("ref") for node in descendants(pattern))
@@ -274,28 +284,46 @@ def _leaves_a_destructor(let: Node, moved: set[tuple[str, object]], site: Site, 
 def _may_extend(initializer: Node) -> bool:
     """`let a = &f();` keeps the value of `f()` to the end of the block."""
     node = resolved(initializer)
-    if node.kind == "unary" and node.token(0).text[0] == "&":
-        return contains(node, {"call", "method", "macro_call", "struct_literal", "block", "tuple", "array"})
+    if node.kind is Kind.UNARY and node.token(0).text[0] == "&":
+        return contains(
+            node,
+            {
+                Kind.CALL,
+                Kind.METHOD,
+                Kind.MACRO_CALL,
+                Kind.STRUCT_LITERAL,
+                Kind.BLOCK,
+                Kind.TUPLE,
+                Kind.ARRAY,
+            },
+        )
     if isinstance(node, MacroCall):
         return node.name().text in ("pin", "format_args")
-    is_passed_on = node.kind not in ("method", "closure", "binary", "let", "try", "await") and not node.has(
-        ";"
-    )
-    if node.kind == "call":
+    is_passed_on = node.kind not in (
+        Kind.METHOD,
+        Kind.CLOSURE,
+        Kind.BINARY,
+        Kind.LET,
+        Kind.TRY,
+        Kind.AWAIT,
+    ) and not node.has(";")
+    if node.kind is Kind.CALL:
         is_passed_on = (
-            resolved(node.node(0)).kind == "path" and resolved(node.node(0)).token(0).text[0].isupper()
+            resolved(node.node(0)).kind is Kind.PATH and resolved(node.node(0)).token(0).text[0].isupper()
         )
     return is_passed_on and any(_may_extend(child) for child in node.children())
 
 
 def _moved_variables(tail: Operand) -> set[tuple[str, object]]:
     """Those that the tail is sure to take by value: each is then gone, or has no destructor."""
-    if contains(tail.node, {"try", "jump"}):
+    if contains(tail.node, {Kind.TRY, Kind.JUMP}):
         return set()
     moved: set[tuple[str, object]] = set()
     waiting = [tail]
     for operand in waiting:
-        name = operand.node.parts[0] if operand.node.kind == "path" and len(operand.node.parts) == 1 else None
+        name = (
+            operand.node.parts[0] if operand.node.kind is Kind.PATH and len(operand.node.parts) == 1 else None
+        )
         if isinstance(name, Token) and operand.use is Use.VALUE and not operand.is_lazy:
             moved.add((name.text, identity(name.origin)))
         waiting += operand.operands

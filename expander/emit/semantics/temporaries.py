@@ -16,6 +16,7 @@ from expander.nameres.cfg import read_attributes
 from expander.nameres.modules import Site
 from grammar.format_strings import captured_names
 from grammar.keywords import words
+from grammar.kinds import Kind
 from grammar.parser.entry import open_body
 from grammar.precedence import AND, ASSIGN, COMPARE, OR, precedence
 from grammar.tree import Body, MacroCall, Node, resolved, split_attributes
@@ -59,7 +60,7 @@ class Operand:
 
     def braces(self) -> Node:
         """Of a block, which may stand after `unsafe` or a label."""
-        return self.node if self.node.kind == "block" else resolved(self.node.node(-1))
+        return self.node if self.node.kind is Kind.BLOCK else resolved(self.node.node(-1))
 
     def blocks(self) -> list[Operand]:
         """Those whose tail it is in, from the innermost out."""
@@ -85,7 +86,7 @@ _CONSTANT: Final = words(
     "cfg column compile_error concat env file include_bytes include_str line module_path offset_of "
     "option_env stringify thread_local"
 )
-_AGGREGATES: Final = words("tuple array cast range paren attributed")
+_AGGREGATES: Final = frozenset({Kind.TUPLE, Kind.ARRAY, Kind.CAST, Kind.RANGE, Kind.PAREN, Kind.ATTRIBUTED})
 
 
 def has_own_scope(node: Node) -> bool:
@@ -96,14 +97,14 @@ def is_opaque(node: Node) -> bool:
     """A call that stays, and is not one of std's whose arguments were read."""
     if not isinstance(node, MacroCall) or node.name().text in _CONSTANT:
         return False
-    return node.child("format_arguments") is None and node.child("macro_arguments") is None
+    return node.child(Kind.FORMAT_ARGUMENTS) is None and node.child(Kind.MACRO_ARGUMENTS) is None
 
 
 def is_place(node: Node) -> bool:
     node = resolved(node)
-    if node.kind == "paren" or node.kind == "attributed":
+    if node.kind is Kind.PAREN or node.kind is Kind.ATTRIBUTED:
         return is_place(node.node(-1))
-    return node.kind in ("path", "member", "index") or (node.kind == "unary" and node.has("*"))
+    return node.kind in (Kind.PATH, Kind.MEMBER, Kind.INDEX) or (node.kind is Kind.UNARY and node.has("*"))
 
 
 def statements_of(block: Node, site: Site) -> list[Statement]:
@@ -119,10 +120,10 @@ def _list_statements(
     for whole in listing.children():
         nodes, node = split_attributes(whole)
         attributes = read_attributes(nodes, site.module.unit.crate)
-        if not attributes.active or node.kind == "inner_attribute":
+        if not attributes.active or node.kind is Kind.INNER_ATTRIBUTE:
             continue
         conditional = is_conditional or bool(attributes.conditions)
-        if node.replacement is None or node.replacement.kind != "sequence":
+        if node.replacement is None or node.replacement.kind is not Kind.SEQUENCE:
             statements.append(Statement(listing, whole, node, node.has(";"), conditional, calls))
             continue
         count = len(statements)
@@ -130,12 +131,12 @@ def _list_statements(
         if node.has(";") and len(statements) > count:
             statements[-1] = statements[-1]._replace(is_terminated=True)
         elif node.has(";"):
-            statements.append(Statement(listing, whole, Node("empty", []), True, conditional, calls))
+            statements.append(Statement(listing, whole, Node(Kind.EMPTY, []), True, conditional, calls))
 
 
 def tail_of(statements: list[Statement]) -> Statement | None:
     last = statements[-1] if statements else None
-    is_value = last is not None and last.node.kind in ("expression_statement", "macro_call")
+    is_value = last is not None and last.node.kind in (Kind.EXPRESSION_STATEMENT, Kind.MACRO_CALL)
     return last if last is not None and is_value and not last.is_terminated else None
 
 
@@ -170,7 +171,7 @@ class Scope:
 
     def _weigh(self, operand: Operand) -> None:
         node = operand.node
-        if operand.is_extending or node.kind in ("paren", "attributed", "word"):
+        if operand.is_extending or node.kind in (Kind.PAREN, Kind.ATTRIBUTED, Kind.WORD):
             return
         if is_place(node) and not is_capitalized(node):
             return
@@ -191,7 +192,7 @@ class Scope:
         return operand
 
     def _note_calls(self, node: Node) -> None:
-        while node.replacement is not None or node.kind == "inserted":
+        while node.replacement is not None or node.kind is Kind.INSERTED:
             if isinstance(node, MacroCall):
                 self.calls.append(node)
             node = node.replacement or node.node(0)
@@ -199,38 +200,38 @@ class Scope:
     def _read_operands(self, operand: Operand) -> None:
         node, extends = operand.node, operand.is_extending
         kind = node.kind
-        if kind == "paren" or kind == "attributed":
+        if kind is Kind.PAREN or kind is Kind.ATTRIBUTED:
             self._operand(node, node.node(-1), operand.use, operand, extends)
         elif is_place(node):
             self._read_projection(operand)
         elif kind in _AGGREGATES:
-            for child in node.children()[:1] if kind == "cast" or node.has(";") else node.children():
-                self._operand(node, child, Use.VALUE, operand, extends and kind != "range")
-        elif kind == "unary":
+            for child in node.children()[:1] if kind is Kind.CAST or node.has(";") else node.children():
+                self._operand(node, child, Use.VALUE, operand, extends and kind is not Kind.RANGE)
+        elif kind is Kind.UNARY:
             is_borrow = node.token(0).text[0] == "&"
             use = Use.VALUE if not is_borrow else Use.MUTABLE if node.has("mut") else Use.SHARED
             self._operand(node, node.node(-1), use, operand, extends and is_borrow)
-        elif kind == "call" or kind == "method":
+        elif kind is Kind.CALL or kind is Kind.METHOD:
             self._read_call(operand)
-        elif kind == "struct_literal":
+        elif kind is Kind.STRUCT_LITERAL:
             for field in [split_attributes(each)[1] for each in node.node(1).children()]:
                 for child in field.children():
-                    use = Use.PLACE if field.kind == "base" else Use.VALUE
+                    use = Use.PLACE if field.kind is Kind.BASE else Use.VALUE
                     self._operand(field, child, use, operand, extends and use is Use.VALUE)
-        elif kind == "binary":
+        elif kind is Kind.BINARY:
             self._read_binary(operand)
-        elif kind in ("try", "await", "jump"):
-            for child in [child for child in node.children() if child.kind != "label"]:
+        elif kind in (Kind.TRY, Kind.AWAIT, Kind.JUMP):
+            for child in [child for child in node.children() if child.kind is not Kind.LABEL]:
                 self._operand(node, child, Use.VALUE, operand)
-        elif kind == "match":
+        elif kind is Kind.MATCH:
             self._operand(node, node.node(1), Use.PLACE, operand)
-        elif kind == "if":
+        elif kind is Kind.IF:
             test = resolved(node.node(1))
-            if test.kind == "let_condition" and self._is_leaky(node):
+            if test.kind is Kind.LET_CONDITION and self._is_leaky(node):
                 self._operand(test, test.node(3), Use.PLACE, operand)
         elif isinstance(node, MacroCall):
             self._read_macro_call(operand, node)
-        elif kind in ("block", "keyword_block", "labeled") and not node.has("const"):
+        elif kind in (Kind.BLOCK, Kind.KEYWORD_BLOCK, Kind.LABELED) and not node.has("const"):
             self._read_block(operand, operand.braces())
 
     def _is_leaky(self, node: Node) -> bool:
@@ -239,19 +240,19 @@ class Scope:
 
     def _read_projection(self, operand: Operand) -> None:
         node = operand.node
-        if node.kind == "path":
+        if node.kind is Kind.PATH:
             return
-        is_extended = operand.is_extending and operand.use is not Use.VALUE and node.kind != "unary"
+        is_extended = operand.is_extending and operand.use is not Use.VALUE and node.kind is not Kind.UNARY
         self._operand(node, node.children()[0], Use.PLACE, operand, is_extended)
-        if node.kind == "index":
+        if node.kind is Kind.INDEX:
             self._operand(node.node(1), node.node(1).node(0), Use.VALUE, operand)
 
     def _read_call(self, operand: Operand) -> None:
         node = operand.node
         callee = resolved(node.node(0))
-        if node.kind == "method" or callee.kind != "path":
+        if node.kind is Kind.METHOD or callee.kind is not Kind.PATH:
             self._operand(node, node.node(0), Use.PLACE, operand)
-        is_constructor = node.kind == "call" and is_capitalized(callee)
+        is_constructor = node.kind is Kind.CALL and is_capitalized(callee)
         arguments = node.node(-1)
         for child in arguments.children():
             self._operand(arguments, child, Use.VALUE, operand, operand.is_extending and is_constructor)
@@ -284,7 +285,7 @@ class Scope:
                 use = Use.PLACE
             elif index == 0 and name in ("assert", "debug_assert"):
                 use, always = Use.VALUE, min(always, 1)
-            holder = child if child.kind == "named_argument" else arguments
+            holder = child if child.kind is Kind.NAMED_ARGUMENT else arguments
             value = child.node(-1) if holder is child else child
             extends = operand.is_extending and name in ("format_args", "pin")
             self._operand(holder, value, use, operand, extends).is_lazy = index >= always
@@ -292,7 +293,7 @@ class Scope:
             operand.has_unseen = len(given) > 1 or _captures(resolved(given[0]))
 
     def _read_block(self, operand: Operand, block: Node) -> None:
-        if not isinstance(block, Body) or block.kind != "block" or not self._is_leaky(block):
+        if not isinstance(block, Body) or block.kind is not Kind.BLOCK or not self._is_leaky(block):
             return
         if block in self.crossings:
             operand.site = self.crossings[block].site
@@ -305,19 +306,19 @@ class Scope:
 
 
 def _captures(template: Node) -> bool:
-    return template.kind == "format_string" and bool(captured_names(template.token(0)))
+    return template.kind is Kind.FORMAT_STRING and bool(captured_names(template.token(0)))
 
 
 def _is_constant(node: Node) -> bool:
     """Whether a borrow of it is promoted to `'static`, given that it has no destructor."""
     node = resolved(node)
-    if node.kind in ("literal", "negative", "format_string") or is_capitalized(node):
+    if node.kind in (Kind.LITERAL, Kind.NEGATIVE, Kind.FORMAT_STRING) or is_capitalized(node):
         return True
     if isinstance(node, MacroCall):
         return node.name().text in _CONSTANT
-    if node.kind in ("call", "struct_literal"):
+    if node.kind in (Kind.CALL, Kind.STRUCT_LITERAL):
         return is_capitalized(resolved(node.node(0))) and all(map(_is_constant, fields_of(node)))
-    if node.kind == "cast" or (node.kind == "array" and node.has(";")):
+    if node.kind is Kind.CAST or (node.kind is Kind.ARRAY and node.has(";")):
         return _is_constant(node.node(0))
-    is_compound = node.kind in _AGGREGATES or node.kind == "binary" or node.kind == "unary"
+    is_compound = node.kind in _AGGREGATES or node.kind is Kind.BINARY or node.kind is Kind.UNARY
     return is_compound and not node.has("mut") and all(map(_is_constant, node.children()))

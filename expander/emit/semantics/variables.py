@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from expander.emit.scopes import Local, Scopes, name_index
 from expander.emit.surroundings import Surroundings
 from expander.nameres.modules import Site
+from grammar.kinds import Kind
 from grammar.tokens import made, name_of
 from grammar.tree import Node, resolved, without_attributes
 
@@ -21,7 +22,7 @@ def descendants(node: Node) -> Iterator[Node]:
 
 
 def bound_names(code: Node) -> set[str]:
-    bindings = [node for node in descendants(code) if node.kind == "binding"]
+    bindings = [node for node in descendants(code) if node.kind is Kind.BINDING]
     return {"self", *[name_of(node.token(name_index(node))) for node in bindings]}
 
 
@@ -68,13 +69,13 @@ class Variables:
         for local in scopes.locals:
             for node, _ in local.occurrences if local.token is not None else []:
                 self.bindings[node] = local.occurrences[0][0]
-        header = self.container.child("generics") if self.container is not None else None
+        header = self.container.child(Kind.GENERICS) if self.container is not None else None
         for node in [*descendants(self.item), *(descendants(header) if header is not None else [])]:
-            if node.kind == "let" or node.kind == "parameter":
+            if node.kind is Kind.LET or node.kind is Kind.PARAMETER:
                 self._note_declaration(node)
-            elif node.kind == "self_parameter":
+            elif node.kind is Kind.SELF_PARAMETER:
                 self.sources[node] = _type_of_receiver(node)
-            elif node.kind == "generic_parameter":
+            elif node.kind is Kind.GENERIC_PARAMETER:
                 self.generics.add(name_of(node.token(0)))
 
     def _note_declaration(self, declaration: Node) -> None:
@@ -84,9 +85,9 @@ class Variables:
             self._note_pattern(pattern, declaration.node(mark + 1))
 
     def _note_pattern(self, pattern: Node, source: Node) -> None:
-        if pattern.kind == "binding" and not pattern.has("ref"):
+        if pattern.kind is Kind.BINDING and not pattern.has("ref"):
             self.sources[pattern] = source
-        elif pattern.kind == "tuple_pattern" and resolved(source).kind in ("tuple", "tuple_type"):
+        elif pattern.kind is Kind.TUPLE_PATTERN and resolved(source).kind in (Kind.TUPLE, Kind.TUPLE_TYPE):
             parts, values = pattern.children(), resolved(source).children()
             for part, value in zip(parts, values, strict=True) if len(parts) == len(values) > 1 else ():
                 self._note_pattern(without_attributes(resolved(part)), value)
@@ -95,7 +96,7 @@ class Variables:
 def _type_of_receiver(receiver: Node) -> Node:
     if receiver.has(":"):
         return receiver.node(-1)
-    own = Node("type_path", [made("Self")])
+    own = Node(Kind.TYPE_PATH, [made("Self")])
     if not receiver.has("&"):
         return own
-    return Node("pointer_type", [made("&"), made("mut"), own] if receiver.has("mut") else [made("&"), own])
+    return Node(Kind.POINTER_TYPE, [made("&"), made("mut"), own] if receiver.has("mut") else [made("&"), own])

@@ -4,6 +4,7 @@ import re
 from typing import Final
 
 from expander.nameres.modules import Unit
+from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup, spelling
 from grammar.tokens import Fragment, Group, Token
 from grammar.tree import Body, MacroCall, Node
@@ -44,11 +45,11 @@ class Bodies:
     def blocks(self, node: Node) -> list[Body]:
         """The outermost ones in a function, a value or a statement."""
         if isinstance(node, Body):
-            return [node] if node.kind == "block" and self.may_hold_an_impl(node.group) else []
-        if node.kind == "skipped":  # a value that was not parsed
+            return [node] if node.kind is Kind.BLOCK and self.may_hold_an_impl(node.group) else []
+        if node.kind is Kind.SKIPPED:  # a value that was not parsed
             last = node.parts[-1]
             is_block = isinstance(last, Group) and last.text == "{" and len(node.parts) == 1
-            return self.blocks(Body("block", last)) if is_block and isinstance(last, Group) else []
+            return self.blocks(Body(Kind.BLOCK, last)) if is_block and isinstance(last, Group) else []
         if isinstance(node, MacroCall):
             return []
         return [block for child in node.children() for block in self.blocks(child)]

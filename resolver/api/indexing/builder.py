@@ -4,7 +4,8 @@ import os
 
 from expander.nameres import declarations
 from expander.nameres.cfg import CERTAIN, Meta
-from expander.nameres.modules import Definition, Entry, Module, Named, Unit
+from expander.nameres.modules import Definition, DefKind, Entry, Module, Named, Unit
+from grammar.kinds import Kind
 from grammar.literals import only_string
 from grammar.tokens import Token, name_of
 from grammar.tree import Item as ItemNode
@@ -37,7 +38,7 @@ _KINDS = {
     "attribute_macro": "attribute",
     "derive_macro": "derive",
 }
-_MEMBER_KINDS = {"function": "method", "const": "assoc_const", "type_alias": "assoc_type"}
+_MEMBER_KINDS = {Kind.FUNCTION: "method", Kind.CONST: "assoc_const", Kind.TYPE_ALIAS: "assoc_type"}
 _HAS_IMPLS = ("struct", "enum", "union", "trait", "type_alias")
 _INHERITED = HIDDEN | PRIVATE | UNNAMEABLE | SOMETIMES_DEPRECATED
 
@@ -89,7 +90,7 @@ class Builder:
         exports: dict[Export, None] = {}
         for named in found:
             definition = named.definition
-            ref = definition.name if definition.kind == "std" else self.number_of(definition)
+            ref = definition.name if definition.kind is DefKind.STD else self.number_of(definition)
             gate = self.gates.number(named.conditions)
             if NONE not in (ref, gate):
                 exports[ref, gate, is_hidden(named) if inside is None else _is_private_import(named)] = None
@@ -102,7 +103,7 @@ class Builder:
             self.numbers[definition] = NONE
             if entry is None:
                 self._add_root()
-            elif definition.kind != "variant":
+            elif definition.kind is not DefKind.VARIANT:
                 self._add(definition, entry)
             elif entry.parent is not None and entry.parent.definition is not None:
                 self.number_of(entry.parent.definition)
@@ -123,7 +124,9 @@ class Builder:
 
     def _inner_docs(self, module: Module) -> str:
         nodes = [
-            part for part in (module.body.children() if module.body else ()) if part.kind == "inner_attribute"
+            part
+            for part in (module.body.children() if module.body else ())
+            if part.kind is Kind.INNER_ATTRIBUTE
         ]
         return self.docs.of(nodes, module.entries[0].site) if module.entries else ""
 
@@ -132,7 +135,7 @@ class Builder:
         assert isinstance(node, ItemNode)
         is_imported = definition in self.survey.imported_types
         kind, name = (
-            "struct" if is_imported else _KINDS.get(definition.kind, definition.kind),
+            "struct" if is_imported else _KINDS.get(definition.kind.value, definition.kind.value),
             definition.name,
         )
         route = self._exports.routes.get(definition)
@@ -160,9 +163,9 @@ class Builder:
             item = item._replace(signature=item.signature.replace("type ", "struct ", 1))
         elif isinstance(definition, Module):
             item = self._as_module(item, definition)
-        elif kind in ("derive", "attribute") or definition.kind == "proc_macro":
+        elif kind in ("derive", "attribute") or definition.kind is DefKind.PROC_MACRO:
             item = item._replace(signature=_proc_macro_usage(kind, name, entry.attributes.metas))
-        elif kind == "macro" and node.kind == "macro" and name[:1].isupper():  # std's own derives
+        elif kind == "macro" and node.kind is Kind.MACRO and name[:1].isupper():  # std's own derives
             item = item._replace(kind="derive", signature=f"#[derive({name})]")
         number = self.numbers[definition] = self.index.add_item(item)
         if route is None:
@@ -208,18 +211,18 @@ class Builder:
         return item_text.instability(metas, self._instability(module.parent), self.unit)
 
     def _add_members(self, definition: Definition, entry: Entry, number: int, owner: ApiItem) -> None:
-        if definition.kind == "enum":
+        if definition.kind is DefKind.ENUM:
             declarations.variants(definition)
         self.index.members[number] = self.members(entry, owner, number)
 
     def members(self, entry: Entry, owner: ApiItem, number: int, impl: int = NONE) -> list[int]:
         """Adds the fields, variants or associated items of `entry` that a user can reach."""
         node = entry.node
-        fields = node.child("tuple_fields") if node.kind == "struct" else node.child("field_list")
+        fields = node.child(Kind.TUPLE_FIELDS) if node.kind is Kind.STRUCT else node.child(Kind.FIELD_LIST)
         entries = (
             declarations.declare(fields, entry.site, entry)[0] if fields else declarations.members(entry)
         )
-        all_are_public = node.kind in ("trait", "enum", "variant")
+        all_are_public = node.kind in (Kind.TRAIT, Kind.ENUM, Kind.VARIANT)
         numbers = []
         for position, member in enumerate(self.expanded(entries)):
             item = member.node
@@ -229,18 +232,18 @@ class Builder:
                 continue
             name = name_of(item.name) if item.name else str(position)
             row = self.described(
-                member, _MEMBER_KINDS.get(item.kind, item.kind), joined(owner.path, name), owner
+                member, _MEMBER_KINDS.get(item.kind, item.kind.value), joined(owner.path, name), owner
             )
             if row.gate == NONE:
                 continue
             flags = row.flags | PRIVATE * (not is_public)
-            if node.kind == "trait" and item.body() is None and not item.has("="):
+            if node.kind is Kind.TRAIT and item.body() is None and not item.has("="):
                 flags |= REQUIRED
             row = row._replace(flags=flags, owner=number, impl=impl)
             numbers.append(self.index.add_item(row))
             if member.definition is not None:
                 self.numbers[member.definition] = numbers[-1]
-            if item.kind == "variant" and item.child("field_list"):
+            if item.kind is Kind.VARIANT and item.child(Kind.FIELD_LIST):
                 self.index.members[numbers[-1]] = self.members(member, row, numbers[-1])
         return numbers
 
@@ -332,12 +335,16 @@ class Builder:
 
 
 def _is_in_a_block(module: Module) -> bool:
-    return module.kind == "block" or (module.parent is not None and _is_in_a_block(module.parent))
+    return module.kind is DefKind.BLOCK or (module.parent is not None and _is_in_a_block(module.parent))
 
 
 def _is_private_import(named: Named) -> bool:
     node = named.entry.node if named.entry is not None else None
-    return node is not None and node.kind in ("use", "extern_crate") and node.child("visibility") is None
+    return (
+        node is not None
+        and node.kind in (Kind.USE, Kind.EXTERN_CRATE)
+        and node.child(Kind.VISIBILITY) is None
+    )
 
 
 def _written_call(entry: Entry) -> MacroCall | None:

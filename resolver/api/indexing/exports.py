@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from expander.nameres import names
 from expander.nameres.cfg import CERTAIN, Conditions
-from expander.nameres.modules import MACROS, TYPES, VALUES, Definition, Module, Named
+from expander.nameres.modules import MACROS, TYPES, VALUES, Definition, DefKind, Module, Named
 from resolver.api.index import NONE, joined
 from resolver.api.indexing.gate_table import Gates
 from resolver.api.indexing.item_text import deprecation, has_doc_word
@@ -63,7 +63,7 @@ def _by_each_glob(module: Module, name: str, namespace: int, seen: set[Module]) 
     for glob in module.imports.get("*", []):
         for source in names.resolve_import(glob, TYPES) if glob.visibility is None else []:
             owner = source.definition
-            if owner.kind == "std" or owner in seen:
+            if owner.kind is DefKind.STD or owner in seen:
                 continue
             if isinstance(owner, Module) and not _is_declared(owner, name):
                 inner = _by_each_glob(owner, name, namespace, seen)
@@ -81,7 +81,7 @@ def _by_each_glob(module: Module, name: str, namespace: int, seen: set[Module]) 
 
 
 def _key(definition: Definition) -> object:
-    return definition.name if definition.kind == "std" else definition
+    return definition.name if definition.kind is DefKind.STD else definition
 
 
 def internal_names(module: Module) -> tuple[dict[str, list[Named]], list[Named]]:
@@ -150,7 +150,7 @@ class Exports:
             for name, found in self._scope(definition).items():
                 for named in found:
                     target = named.definition
-                    if target.kind == "std" or target in self.routes:
+                    if target.kind is DefKind.STD or target in self.routes:
                         continue
                     own = target.entry.site.conditions if target.entry else CERTAIN
                     ways = [
@@ -208,7 +208,7 @@ class Exports:
                 is_from_glob = names.GUESSED in named.conditions and not any(
                     declared.entry is named.entry for declared in module.imports.get(name, ())
                 )
-                if definition.kind == "function" and module.unit.crate.is_proc_macro:
+                if definition.kind is DefKind.FUNCTION and module.unit.crate.is_proc_macro:
                     continue  # only the macro that it defines is exported
                 if named.visibility is None and (name == _NO_NAME or not is_from_glob):
                     found[_key(definition), named.conditions] = named

@@ -15,6 +15,7 @@ from typing import Final, NamedTuple
 
 from expander.nameres.cfg import Meta
 from expander.nameres.modules import Entry
+from grammar.kinds import Kind
 from grammar.literals import only_string
 from grammar.tokens import Group, Token, name_of, split_at, without_fragments
 from grammar.tree import Item, Node, resolved, split_attributes
@@ -51,24 +52,24 @@ def _path(tokens: list[Token]) -> list[Token]:
 
 
 def _first_parameter(function: Node) -> Node | None:
-    listed = function.child("parameters")
+    listed = function.child(Kind.PARAMETERS)
     return split_attributes(listed.children()[0])[1] if listed and listed.children() else None
 
 
 def _path_in(node: Node, is_in_result: bool) -> list[Token]:
     node = resolved(node)
-    if node.kind == "pointer_type":
+    if node.kind is Kind.POINTER_TYPE:
         return _path_in(node.node(-1), False)
-    arguments = node.child("generic_arguments")
+    arguments = node.child(Kind.GENERIC_ARGUMENTS)
     if is_in_result and arguments and arguments.children():
         return _path_in(arguments.children()[0], False)
-    return segments(node) if node.kind == "type_path" else []
+    return segments(node) if node.kind is Kind.TYPE_PATH else []
 
 
 def binding(entry: Entry, block: Entry, types: dict[str, Token]) -> Binding | None:
     """None for a free function. `types` are those that the block declares."""
     options = dict([*_options(block), *_options(entry)])
-    parameter, result = _first_parameter(entry.node), entry.node.child("return_type")
+    parameter, result = _first_parameter(entry.node), entry.node.child(Kind.RETURN_TYPE)
     if "method" in options and parameter:
         return Binding(entry, _path_in(parameter.node(-1), False), True)
     if "constructor" in options and result:
@@ -113,5 +114,5 @@ def is_plain(entry: Entry) -> bool:
     """Whether the compiler would take the member as it is written."""
     node = entry.node
     parameter = _first_parameter(node)
-    is_method = parameter is not None and parameter.kind == "self_parameter"
+    is_method = parameter is not None and parameter.kind is Kind.SELF_PARAMETER
     return isinstance(node, Item) and not is_method and not attribute_macros(entry)

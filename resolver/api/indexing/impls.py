@@ -1,7 +1,8 @@
 """Adds a crate's impls, written and derived, to its index."""
 
 from expander.nameres import declarations
-from expander.nameres.modules import Entry
+from expander.nameres.modules import DefKind, Entry
+from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.tokens import Token, name_of
 from grammar.tree import Item as ItemNode
@@ -34,7 +35,7 @@ def add_impls(builder: Builder) -> None:
         if number == NONE or definition.entry is None:
             continue
         is_imported = definition in builder.survey.imported_types
-        if is_imported or definition.kind in ("struct", "enum", "union"):
+        if is_imported or definition.kind in (DefKind.STRUCT, DefKind.ENUM, DefKind.UNION):
             _add_derives(builder, definition.entry, number)
         if is_imported:
             _add_parents(builder, definition.entry, number)
@@ -110,7 +111,7 @@ def _add_bindings(builder: Builder) -> None:
 
 
 def _arguments(item: Node) -> str:
-    generics = item.child("generics")
+    generics = item.child(Kind.GENERICS)
     listed = [split_attributes(parameter)[1] for parameter in generics.children()] if generics else []
     names = [parameter.token(1 if parameter.has("const") else 0).text for parameter in listed]
     return f"<{', '.join(names)}>" if names else ""
@@ -121,7 +122,11 @@ def _add_impl(builder: Builder, entry: Entry) -> None:
     assert isinstance(node, ItemNode)
     gate = builder.gates.number(site.conditions)
     generics = parameters(node)
-    types = [child for child in node.children()[:-1] if child.kind not in ("generics", "where", "visibility")]
+    types = [
+        child
+        for child in node.children()[:-1]
+        if child.kind not in (Kind.GENERICS, Kind.WHERE, Kind.VISIBILITY)
+    ]
     subject = builder.references.of_type(types[-1], site, generics)
     if subject.is_private or gate == NONE:
         return
@@ -143,7 +148,7 @@ def _add_impl(builder: Builder, entry: Entry) -> None:
     header = " ".join(item_text.signature(node, site).split()).removesuffix(",")
     impl = Impl(header, trait.name, trait.refs, subject.name, subject.refs, flags, gate, span)
     bare = resolved(types[-1])
-    while bare.kind == "pointer_type" and subject.is_reference:
+    while bare.kind is Kind.POINTER_TYPE and subject.is_reference:
         bare = resolved(bare.node(-1))
     # Nearly every crate names std's types, which would make a list of no use.
     mentions = [
@@ -173,7 +178,7 @@ def _with_bounds(builder: Builder, entry: Entry, impl: Impl, generics: dict[str,
     """What a blanket impl asks of its type."""
     name, flags = impl.type_name, impl.flags
     asked = generics[name]
-    clause = entry.node.child("where")
+    clause = entry.node.child(Kind.WHERE)
     predicates = [one for one in (clause.children() if clause else ()) if isinstance(one.parts[0], Node)]
     subjects = {one: [token.text for token in tokens_of(one.node(0))] for one in predicates}
     others = [one for one, subject in subjects.items() if subject != [name]]
@@ -215,7 +220,7 @@ def _with_definitions(builder: Builder, entry: Entry, impl: Impl, generics: dict
         item = member.node
         assert isinstance(item, ItemNode)
         name: Token | None = item.name
-        if name is None or (is_local and item.kind != "type_alias"):
+        if name is None or (is_local and item.kind is not Kind.TYPE_ALIAS):
             continue
         defines.append((name_of(name), item_text.signature(item, member.site)))
         if impl.trait_name == "Deref" and name.text == "Target" and item.has("="):

@@ -9,6 +9,7 @@ from expander.nameres.modules import Site, Unit
 from expander.rules.marks import CrateToken
 from grammar.access import OutsideError
 from grammar.errors import CbhError
+from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.literals import only_string
 from grammar.parser.cursor import ParseError
@@ -35,7 +36,7 @@ def is_in_a_call(site: Site) -> bool:
 
 def is_as_written(parts: Parts) -> bool:
     """Whether tokens that came out of a macro still stand side by side in one file."""
-    tokens = tokens_of(Node("", parts))
+    tokens = tokens_of(Node(Kind.TOKENS, parts))
     source = tokens[0].origin.source
     text = source.text
     end = tokens[0].pos
@@ -61,9 +62,9 @@ def _copied(first: Token, last: Token) -> str:
     return "\n".join([line for line in lines if line and not line.lstrip().startswith("//")])
 
 
-def text_of(parts: Parts, kind: str, site: Site) -> str:
+def text_of(parts: Parts, kind: Kind, site: Site) -> str:
     """As the source has it, or printed where a macro put it together."""
-    is_skipped = isinstance(parts[-1], Node) and parts[-1].kind == "skipped"
+    is_skipped = isinstance(parts[-1], Node) and parts[-1].kind is Kind.SKIPPED
     if not is_in_a_call(site) or is_skipped or is_as_written(parts):
         return _copied(first_token(parts[0]), last_token(parts[-1]))
     node = Node(kind, parts)
@@ -88,13 +89,15 @@ def _homes(node: Node) -> Iterator[str]:
 def signature(item: Item, site: Site) -> str:
     """Without a body, or a long value."""
     parts = item.parts
-    if item.kind == "macro_rules":
+    if item.kind is Kind.MACRO_RULES:
         return _rules(item)
     last = parts[-1]
-    has_body = item.kind in ("function", "macro") or (isinstance(last, Body) and item.kind != "variant")
+    has_body = item.kind in (Kind.FUNCTION, Kind.MACRO) or (
+        isinstance(last, Body) and item.kind is not Kind.VARIANT
+    )
     if has_body or (isinstance(last, Token) and last.text == ";"):
         parts = parts[:-1]
-    if item.kind in ("const", "static") and item.has("="):
+    if item.kind in (Kind.CONST, Kind.STATIC) and item.has("="):
         value = parts[-1]
         length = last_token(value).end - first_token(value).pos
         is_short = length <= _LONGEST_VALUE or first_token(value).origin is not last_token(value).origin

@@ -6,6 +6,7 @@ from expander.nameres.cfg import Meta
 from expander.nameres.modules import Entry
 from expander.std_names import BUILTIN_ATTRIBUTES, TOOLS
 from grammar.keywords import words
+from grammar.kinds import Kind
 from grammar.tokens import Token, name_of, split_at, without_fragments
 from resolver.api.std_names import DERIVES, SYSROOT, is_standard
 
@@ -42,7 +43,7 @@ def attribute_macros(entry: Entry) -> list[Meta]:
     module = entry.site.module
     if not entry.attributes.metas or module.unit.crate.package in SYSROOT:
         return found
-    has_helpers = entry.node.kind in ("field", "variant")
+    has_helpers = entry.node.kind in (Kind.FIELD, Kind.VARIANT)
     for meta in entry.attributes.metas:
         name = _name(meta)
         if name == "derive":

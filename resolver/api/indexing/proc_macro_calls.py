@@ -1,6 +1,7 @@
 """Lists a crate's calls of derives and attribute macros, and the modules that they may add names to."""
 
 from expander.nameres.modules import Entry, Module
+from grammar.kinds import Kind
 from grammar.tokens import name_of
 from grammar.tree import Item
 from resolver.api.index import NONE, Unrun
@@ -18,7 +19,7 @@ def add_unrun(builder: Builder) -> None:
     defining = [definition.entry for definition in survey.definitions if definition.entry is not None]
     by_module: dict[Module, list[int]] = {}
     for entry in [*defining, *survey.impls, *survey.foreign_blocks]:
-        is_member = entry.parent is not None and entry.parent.node.kind == "foreign_block"
+        is_member = entry.parent is not None and entry.parent.node.kind is Kind.FOREIGN_BLOCK
         for call in _calls(builder, entry) if entry.attributes.metas and not is_member else []:
             for module in (entry.site.module, entry.definition):
                 if isinstance(module, Module):
@@ -47,5 +48,5 @@ def _subject(entry: Entry) -> str:
     node = entry.node
     if isinstance(node, Item) and node.name is not None:
         return name_of(node.name)
-    paths = [child for child in node.children() if child.kind == "type_path"]
+    paths = [child for child in node.children() if child.kind is Kind.TYPE_PATH]
     return name_of(segments(paths[-1])[-1]) if paths else ""

@@ -6,7 +6,8 @@ from contextlib import suppress
 from expander.nameres import declarations
 from expander.nameres.calls import Outcome
 from expander.nameres.cfg import Attributes, Conditions, condition_text
-from expander.nameres.modules import Definition, Entry, Module, Unit
+from expander.nameres.modules import Definition, DefKind, Entry, Module, Unit
+from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup
 from grammar.parser.cursor import ParseError
 from grammar.parser.entry import open_body
@@ -54,13 +55,13 @@ class Survey:
             self._note_platform(module.entry, module.inner)
         for entry in self.items(module.entries):
             item = entry.node
-            if item.kind == "impl":
+            if item.kind is Kind.IMPL:
                 self.impls.append(entry)
             self._look_inside(entry)
-            if item.kind == "const" and isinstance(item, Item) and item.name and item.name.text == "_":
+            if item.kind is Kind.CONST and isinstance(item, Item) and item.name and item.name.text == "_":
                 self._anonymous_constant(item, entry)
             elif entry.definition is not None:
-                if module.kind != "block":
+                if module.kind is not DefKind.BLOCK:
                     self.definitions.append(entry.definition)
                 if isinstance(entry.definition, Module):
                     self._module(entry.definition)
@@ -77,7 +78,7 @@ class Survey:
         scope = site.module = Module("", site.module, site.module.unit, entry)
         scope.is_loaded = True
         statements = [_as_statement(part) for part in open_body(block).children()]
-        scope.entries, scope.end = declarations.declare(Node("block", list(statements)), site, None)
+        scope.entries, scope.end = declarations.declare(Node(Kind.BLOCK, list(statements)), site, None)
         self._module(scope)
         for statement in scope.entries:
             if statement.attributes.active and not isinstance(statement.node, Item):
@@ -88,11 +89,13 @@ class Survey:
         node = entry.node
         if isinstance(node, Item):
             body = node.body()
-            if node.kind in ("impl", "trait") and body and self._bodies.may_hold_an_impl(body.group):
+            if node.kind in (Kind.IMPL, Kind.TRAIT) and body and self._bodies.may_hold_an_impl(body.group):
                 for member in declarations.members(entry):
                     if member.attributes.active:
                         self._look_inside(member)
-            if node.kind not in ("function", "const", "static") or (node.name and node.name.text == "_"):
+            if node.kind not in (Kind.FUNCTION, Kind.CONST, Kind.STATIC) or (
+                node.name and node.name.text == "_"
+            ):
                 return
         known_gaps = len(self.gaps)
         for block in self._bodies.blocks(node):
@@ -112,7 +115,7 @@ class Survey:
         types = {
             name_of(member.node.name): member.node.name
             for member in members
-            if isinstance(member.node, Item) and member.node.kind == "type_alias" and member.node.name
+            if isinstance(member.node, Item) and member.node.kind is Kind.TYPE_ALIAS and member.node.name
         }
         kept: list[Entry] = []
         for member in members:
@@ -120,12 +123,16 @@ class Survey:
             if definition is None:
                 continue
             if is_modelled:
-                bound = extern_blocks.binding(member, block, types) if definition.kind == "function" else None
+                bound = (
+                    extern_blocks.binding(member, block, types)
+                    if definition.kind is DefKind.FUNCTION
+                    else None
+                )
                 if bound is not None:
                     self.bindings.append(bound)
                     _undeclare(definition, member)
                     continue
-                if definition.kind == "type_alias":
+                if definition.kind is DefKind.TYPE_ALIAS:
                     self.imported_types.add(definition)
             elif not extern_blocks.is_plain(member):
                 self.withheld.setdefault(caller, []).append(definition.name)
@@ -143,7 +150,7 @@ class Survey:
             elif isinstance(node, MacroCall):
                 self._expand(node, entry)
                 yield from self.items(entry.entries)
-            elif node.kind == "foreign_block":
+            elif node.kind is Kind.FOREIGN_BLOCK:
                 self.foreign_blocks.append(entry)
                 yield from self._foreign_items(entry)
             elif isinstance(node, Item):
@@ -179,9 +186,9 @@ def _names_left_out(entry: Entry) -> list[str]:
     """The keys of `Index.elsewhere` for an item that this platform does not have."""
     node, module = entry.node, entry.site.module
     here = module.name if module.parent else module.unit.crate.name
-    if not isinstance(node, Item) or node.kind in ("foreign_block", "impl"):
+    if not isinstance(node, Item) or node.kind in (Kind.FOREIGN_BLOCK, Kind.IMPL):
         return [ANY_NAME]
-    inside = [ANY_NAME] if node.kind == "module" else []
+    inside = [ANY_NAME] if node.kind is Kind.MODULE else []
     if declarations.visibility_of(node, module):
         return inside
     names = [name_of(node.name)] if node.name else _imported(tokens_of(node))
@@ -220,8 +227,8 @@ def _undeclare(definition: Definition, entry: Entry) -> None:
 def _as_statement(statement: Node) -> Node:
     """A call that ends a block is parsed as its value, though it may as well make items."""
     attributes, node = split_attributes(statement)
-    call = node.parts[0] if node.kind == "expression_statement" else None
+    call = node.parts[0] if node.kind is Kind.EXPRESSION_STATEMENT else None
     if not isinstance(call, MacroCall):
         return statement
-    call.position = "statements"
-    return Node("attributed", [*attributes, call])
+    call.position = Position.STATEMENTS
+    return Node(Kind.ATTRIBUTED, [*attributes, call])

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from expander.nameres import calls, names
 from expander.nameres.cfg import contradict
-from expander.nameres.modules import TYPES, Definition, Entry, Site
+from expander.nameres.modules import TYPES, Definition, DefKind, Entry, Site
+from grammar.kinds import Kind
 from grammar.tokens import LIFETIME, Token, name_of
 from grammar.tree import Item, MacroCall, Node, resolved, split_attributes, tokens_of
 from resolver.api.index import NONE, Ref, Refs, Shape
@@ -33,7 +34,7 @@ def segments(path: Node) -> list[Token]:
 def parameters(item: Item) -> dict[str, list[Node]]:
     """An item's generic parameters with their bounds, those of the where clause included."""
     found: dict[str, list[Node]] = {}
-    generics, clause = item.child("generics"), item.child("where")
+    generics, clause = item.child(Kind.GENERICS), item.child(Kind.WHERE)
     for parameter in generics.children() if generics else ():
         parameter = split_attributes(parameter)[1]
         found[parameter.token(1 if parameter.has("const") else 0).text] = list(bounds(parameter))
@@ -46,12 +47,12 @@ def parameters(item: Item) -> dict[str, list[Node]]:
 
 def bounds(owner: Node) -> Iterator[Node]:
     """The traits that are asked for; `?Sized` and lifetimes ask for nothing."""
-    listed = owner.child("bounds")
+    listed = owner.child(Kind.BOUNDS)
     for bound in listed.children() if listed else ():
         bound = resolved(bound)
-        if bound.kind == "type_path":
+        if bound.kind is Kind.TYPE_PATH:
             yield bound
-        elif bound.kind == "bound" and not bound.has("?") and not bound.has("use"):
+        elif bound.kind is Kind.BOUND and not bound.has("?") and not bound.has("use"):
             yield bound.node(-1)
 
 
@@ -68,7 +69,7 @@ def _is_lifetime(node: Node) -> bool:
 
 def type_parameters(item: Node) -> list[Node]:
     """Those for types and constants."""
-    generics = item.child("generics")
+    generics = item.child(Kind.GENERICS)
     listed = [split_attributes(parameter)[1] for parameter in generics.children()] if generics else []
     return [parameter for parameter in listed if not _is_lifetime(parameter)]
 
@@ -79,17 +80,17 @@ def parameter_names(item: Node) -> list[str]:
 
 def arguments(node: Node) -> list[Node]:
     """The types and constants that a type is made of."""
-    if node.kind != "type_path":
-        return node.children() if node.kind in ("array_type", "tuple_type", "pointer_type") else []
+    if node.kind is not Kind.TYPE_PATH:
+        return node.children() if node.kind in (Kind.ARRAY_TYPE, Kind.TUPLE_TYPE, Kind.POINTER_TYPE) else []
     last = node.parts[-1]
-    listed = last.children() if isinstance(last, Node) and last.kind == "generic_arguments" else []
-    return [one for one in listed if one.kind != "constraint" and not _is_lifetime(one)]
+    listed = last.children() if isinstance(last, Node) and last.kind is Kind.GENERIC_ARGUMENTS else []
+    return [one for one in listed if one.kind is not Kind.CONSTRAINT and not _is_lifetime(one)]
 
 
 def _alias(path: list[Token], site: Site) -> Entry | None:
     for named in names.resolve(path, site, TYPES):
         entry = named.definition.entry
-        if entry is not None and entry.node.kind == "type_alias" and entry.node.has("="):
+        if entry is not None and entry.node.kind is Kind.TYPE_ALIAS and entry.node.has("="):
             return entry
     return None
 
@@ -109,9 +110,9 @@ class TypeReferences:
                 if outcome.result is None
                 else self.of_type(outcome.result, outcome.site, generics)
             )
-        if kind == "type_path":
+        if kind is Kind.TYPE_PATH:
             path = segments(node)
-            if node.child("qualifier"):
+            if node.child(Kind.QUALIFIER):
                 return Mention(path[-1].text)
             if path[0].text in generics:
                 return Mention(path[-1].text, is_parameter=len(path) == 1)
@@ -126,31 +127,31 @@ class TypeReferences:
             )
             self._open_aliases.remove(alias)
             return Mention(mention.name) if mention.is_parameter else mention
-        if kind == "pointer_type" and node.token(0).text != "*":
+        if kind is Kind.POINTER_TYPE and node.token(0).text != "*":
             return self.of_type(node.node(-1), site, generics)._replace(is_reference=True)
-        if kind == "bounds_type":  # `dyn Trait`
+        if kind is Kind.BOUNDS_TYPE:  # `dyn Trait`
             principal = next(bounds(node), None)
             return self.of_type(principal, site, generics) if principal else Mention("")
-        if kind == "tuple_type" and len(node.parts) == 1:
+        if kind is Kind.TUPLE_TYPE and len(node.parts) == 1:
             return self.of_type(node.node(0), site, generics)
         name = {
-            "pointer_type": "pointer",
-            "array_type": "array" if node.has(";") else "slice",
-            "tuple_type": "tuple" if node.parts else "unit",
-            "fn_type": "fn",
+            Kind.POINTER_TYPE: "pointer",
+            Kind.ARRAY_TYPE: "array" if node.has(";") else "slice",
+            Kind.TUPLE_TYPE: "tuple" if node.parts else "unit",
+            Kind.FN_TYPE: "fn",
         }.get(kind, "never")
         return Mention(name, ("!" + name,))
 
     def shape(self, node: Node, site: Site, generics: list[str]) -> Shape:
         node = resolved(node)
         kind = node.kind
-        if kind == "literal":
+        if kind is Kind.LITERAL:
             text = node.token(0).text
             return ((f"={text}",), ()) if text in ("true", "false") or text.isdecimal() else None
-        if kind == "tuple_type" and len(node.parts) == 1:
+        if kind is Kind.TUPLE_TYPE and len(node.parts) == 1:
             return self.shape(node.node(0), site, generics)
         refs: Refs = ()
-        if kind == "type_path" and not node.child("qualifier"):
+        if kind is Kind.TYPE_PATH and not node.child(Kind.QUALIFIER):
             path = segments(node)
             if path[0].text in generics:
                 return generics.index(path[0].text) if len(path) == 1 else None
@@ -164,11 +165,11 @@ class TypeReferences:
                 self._open_aliases.remove(alias)
                 return _substituted(target, [self.shape(one, site, generics) for one in arguments(node)])
             refs = mention.refs
-        elif kind == "pointer_type":
+        elif kind is Kind.POINTER_TYPE:
             refs = ("!pointer" if node.token(0).text == "*" else "!reference",)
-        elif kind == "tuple_type":
+        elif kind is Kind.TUPLE_TYPE:
             refs = (f"!tuple of {len(node.children())}",)
-        elif kind == "array_type":
+        elif kind is Kind.ARRAY_TYPE:
             refs = self.of_type(node, site, {}).refs
         return (refs, tuple([self.shape(one, site, generics) for one in arguments(node)])) if refs else None
 
@@ -183,7 +184,7 @@ class TypeReferences:
         """`Mine` and `Vec` in `From<Vec<&Mine>>`."""
         found: list[Mention] = []
         for inner in arguments(resolved(node)):
-            if resolved(inner).kind == "type_path":
+            if resolved(inner).kind is Kind.TYPE_PATH:
                 found.append(self.of_type(inner, site, generics))
             found += self.in_arguments(inner, site, generics)
         return found
@@ -195,14 +196,14 @@ class TypeReferences:
             found = [named for named in found if not contradict(named.conditions, site.conditions)]
         if len(path) == 1 and name in PRIMITIVES:
             # Beside `use std::str`, the type `str` is still the primitive.
-            if not any(named.definition.kind not in ("std", "module") for named in found):
+            if not any(named.definition.kind not in (DefKind.STD, DefKind.MODULE) for named in found):
                 return Mention(name, ("!" + name,))
         elif len(path) == 1 and name in implicit and (not found or names.GUESSED in found[0].conditions):
             return Mention(name, (implicit[name],))
         refs: dict[Ref, None] = {}
         for named in found:
             definition = named.definition
-            if definition.kind != "std":
+            if definition.kind is not DefKind.STD:
                 refs[self._number_of(definition)] = None
             elif len(refs) < _MOST_GUESSES:
                 refs[without_detour(definition.name)] = None
