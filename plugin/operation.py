@@ -52,6 +52,8 @@ class Context(NamedTuple):
     echo: Callable[["Printed"], None] | None = None  # shows a program's output as it comes, on a terminal
     is_command_line: bool = False  # a person's own command, which may write outside the workspace
     wants_text: bool = False  # the result will be shown as text, and never as JSON
+    writable: Sequence[str] = ()  # folders that the sandbox is known to leave writable
+    host_faults: Sequence[tuple[str, str]] = ()  # for the doctor: what fails in the host, and each fix
 
 
 class Printed(NamedTuple):

@@ -1,6 +1,7 @@
 """Makes the plugin's private Python environment. It stops when its stdin closes.
 
     python -I bootstrap.py FOLDER              prints the best interpreter that there is, within seconds
+    python -I bootstrap.py FOLDER --find       the same, but prints nothing where one would have to be made
     python -I bootstrap.py FOLDER --compile    makes a better one, whose expander is compiled by mypyc
 
 It runs before anything is installed, so it uses the standard library alone. An environment is built
@@ -28,11 +29,13 @@ class StepFailed(Exception):
     """Says which step, and what it printed."""
 
 
-def provide(folder: Path) -> Path:
+def provide(folder: Path, may_build: bool) -> Path | None:
     sources = _sources()
     plain, compiled = _places(folder, sources)
     environment = compiled if _interpreter(compiled).exists() else plain
     if not _interpreter(environment).exists():
+        if not may_build:
+            return None
         _build(environment, sources, compiled=False)
     os.utime(environment)
     for other in folder.iterdir():
@@ -154,7 +157,7 @@ if __name__ == "__main__":
     try:
         if "--compile" in sys.argv[2:]:
             compile_engine(Path(sys.argv[1]))
-        else:
-            sys.stdout.buffer.write(str(provide(Path(sys.argv[1]))).encode())
+        elif python := provide(Path(sys.argv[1]), may_build="--find" not in sys.argv[2:]):
+            sys.stdout.buffer.write(str(python).encode())
     except (OSError, StepFailed) as error:
         sys.exit(str(error))

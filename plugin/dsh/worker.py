@@ -7,15 +7,15 @@ send `{id, ask}`, which `{id, allowed}` answers, and the shim may send `{id, can
 |-----------|------------------------------------|------------------------------------------|
 | `hello`   |                                    | null, once the worker is up              |
 | `refusal` | command                            | why a shell line may not run, or null    |
-| `tools`   | cwd, scouting, sandbox, allow      | `{builtin, project}`, two lists of tools |
-| `tool`    | those, with name and arguments     | `{text, ok, has_result}`                 |
+| `recipes` | cwd, scouting, sandbox, allow      | the project's own commands, as tools     |
+| `tool`    | those, name, arguments, failures   | `{text, ok}`                             |
 | `command` | the same, for a slash command      | the same                                 |
 """
 
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from queue import SimpleQueue
 
@@ -79,11 +79,10 @@ class Worker:
         match message:
             case {"method": "hello"}:
                 return None
-            case {"method": "tools", "cwd": cwd, "scouting": scouting}:
-                project = []
+            case {"method": "recipes", "cwd": cwd, "scouting": scouting}:
                 with suppress(InputError):  # each call reports a wrong setting
-                    project = tools.of_project(cwd, scouting, readable(message))[0]
-                return {"builtin": tools.builtin(), "project": project}
+                    return tools.of_project(cwd, scouting, readable(message))[0]
+                return []
             case {"method": "refusal", "command": command}:
                 return shell_refusal(command)
             case {"method": "tool" | "command"}:
@@ -101,16 +100,27 @@ class Worker:
             scouting=message["scouting"],
             typed=message["method"] == "command",
             confinement=readable(message),
+            writable=tuple(message["sandbox"]["roots"]),
         )
+        if job.operation == "doctor":
+            job = job._replace(host_faults=tuple(_faults(message)))
         approve: Callable[[str], bool] | None = None
         if mode == "workspace-write" and not job.typed:
             approve = request.ask
         elif mode == "workspace-write" and job.operation == "fetch":
             approve = _consent
-        answer = self._pool.run(job, Context(job.cwd, request.cancelled.is_set, approve=approve))
-        if job.operation == "doctor" and (problem := tools.of_project(job.cwd, message["scouting"])[1]):
-            return Reply(f"The project's commands are not offered: {problem}\n\n{answer.text}")
-        return answer
+        return self._pool.run(job, Context(job.cwd, request.cancelled.is_set, approve=approve))
+
+
+def _faults(message: Message) -> Iterator[tuple[str, str]]:
+    """What the shim found not to work, and what is wrong with the settings."""
+    for part, cause in message["failures"].items():
+        yield f"{part}: {cause}", "Update the plugin. If that does not help, report this with DSH's version."
+    if problem := tools.of_project(message["cwd"], message["scouting"])[1]:
+        yield (
+            f"the project's commands are not offered: {problem}",
+            "Correct the setting `scout`, and restart DSH.",
+        )
 
 
 def _consent(reason: str) -> bool:
@@ -127,7 +137,7 @@ def readable(message: Message) -> Confinement | None:
         isinstance(folder, str) and os.path.isabs(os.path.expanduser(folder)) for folder in added
     ):
         raise InputError("the setting `allow` must be a list of absolute folders, such as [~/shared]")
-    folders = (message["cwd"], *map(os.path.expanduser, added))
+    folders = (message["cwd"], message["sandbox"]["roots"][0], *map(os.path.expanduser, added))
     return Confinement(folders, "The user can add a folder with the plugin's setting `allow`.")
 
 

@@ -60,6 +60,7 @@ def run(request: Request, context: Context) -> Health:
     findings.append(
         _folder("cache", cache_dir(), "note", "Set CBH_CACHE_DIR to a folder that you can write.")
     )
+    findings += [Finding("host", "problem", fault, fix) for fault, fix in context.host_faults]
     return Health(tuple(findings))
 
 

@@ -51,6 +51,7 @@ class RecipeTool(NamedTuple):
     name: str
     description: str
     operation: Operation[Request, Ran]
+    command: str
 
 
 def offered_tools(
@@ -63,6 +64,7 @@ def offered_tools(
             each.recipe.tool,
             _description(each.recipe),
             Operation(Request, partial(_call, found, each), text, False),
+            each.recipe.command,
         )
         for each in found.listed
         if not each.recipe.withheld

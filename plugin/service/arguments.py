@@ -24,6 +24,10 @@ def json_schema(request: type) -> dict[str, Any]:
     return schema
 
 
+def positional_names(request: type) -> tuple[str, ...]:
+    return tuple(name for name, field in _offered(request).items() if field.arg.positional or field.arg.rest)
+
+
 def validate(request: type, arguments: object, for_model: bool = True) -> Any:
     """The request that `arguments` spell. A null stands for an argument left out."""
     offered = _offered(request) if for_model else {field.name: field for field in fields(request)}

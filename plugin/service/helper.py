@@ -30,7 +30,14 @@ class _Helper:
             confinement = job.confinement and Confinement(tuple(folders), how_to_add)
             job = job._replace(cwd=_enter(job.cwd), confinement=confinement)
             context = Context(
-                job.cwd, self._cancelled.is_set, self._progress, job.sandbox, job.read_only, approve
+                job.cwd,
+                self._cancelled.is_set,
+                self._progress,
+                job.sandbox,
+                job.read_only,
+                approve,
+                writable=job.writable,
+                host_faults=job.host_faults,
             )
             answer = perform(job, context)
             _enter(os.sep)  # Windows cannot delete a folder that a process is in

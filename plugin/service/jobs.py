@@ -20,6 +20,8 @@ class Job(NamedTuple):
     scouting: dict[str, Any] | None = None  # see `tools.of_project`
     typed: bool = False  # a slash command from the user, not a model's tool call
     confinement: Confinement | None = None  # None lets it read every file
+    writable: tuple[str, ...] = ()
+    host_faults: tuple[tuple[str, str], ...] = ()
 
     @property
     def operation(self) -> str | None:
@@ -30,7 +32,6 @@ class Job(NamedTuple):
 class Reply(NamedTuple):
     text: str
     ok: bool = False
-    has_result: bool = False  # a build that fails has one; a refused call has none
 
 
 def perform(job: Job, context: Context) -> Reply:
@@ -47,7 +48,7 @@ def _tool(job: Job, context: Context) -> Reply:
 
     operation = operation_of(job.name, job.cwd, job.scouting or {})
     result = operation.run(validate(operation.request, job.arguments), context._replace(wants_text=True))
-    return Reply(operation.text(result), result.ok, has_result=True)
+    return Reply(operation.text(result), result.ok)
 
 
 def _slash_command(job: Job, context: Context) -> Reply:
@@ -62,7 +63,7 @@ def _slash_command(job: Job, context: Context) -> Reply:
     try:
         call = parse(f"/{job.name}", operation.request, words)
     except HelpWanted as wanted:
-        return Reply(str(wanted), ok=True, has_result=True)
+        return Reply(str(wanted), ok=True)
     result = operation.run(call.request, context._replace(wants_text=not call.as_json))
     text = as_json(operation, result) if call.as_json else operation.text(result)
-    return Reply(text, result.ok, has_result=True)
+    return Reply(text, result.ok)

@@ -10,7 +10,8 @@ from plugin import operations
 from plugin.operation import Operation, explain
 from plugin.schema import description
 from plugin.scout import recipe_tools as scout
-from plugin.service.arguments import json_schema, well_formed
+from plugin.scout.settings import read_settings
+from plugin.service.arguments import json_schema, positional_names, well_formed
 from resolver.cargo.confinement import Confinement, confined
 
 _SCANNING = threading.Lock()  # a confinement holds for the whole process, and sessions' threads share it
@@ -22,12 +23,16 @@ class Tool(NamedTuple):
     parameters: dict[str, Any]
     read_only: bool
     may_overlap: bool  # with the other calls of one model reply
+    command: str  # a host shows a call as this, then its positional arguments
+    positional: tuple[str, ...]
 
 
 @cache
 def builtin() -> list[Tool]:
     loaded = {name: operations.load(command) for name, command in operations.TOOLS.items()}
-    return [_tool(name, description(operation.request), operation) for name, operation in loaded.items()]
+    return [
+        _tool(name, description(operation.request), operation, name) for name, operation in loaded.items()
+    ]
 
 
 def of_project(
@@ -35,12 +40,13 @@ def of_project(
 ) -> tuple[list[Tool], str | None]:
     """The project's tools, or why there are none: that must not cost the other tools.
 
-    `scouting` holds the user's `settings` for the scout, and the names that the host has `reserved`.
+    `scouting` holds the user's `settings` for the scout, and the names that the host has `reserved`,
+    which are None if it will not tell.
     """
     try:
         with _SCANNING, confined(confinement):
             scouted = _scouted(folder, scouting)
-        return [_tool(tool.name, tool.description, tool.operation) for tool in scouted], None
+        return [_tool(tool.name, tool.description, tool.operation, tool.command) for tool in scouted], None
     except Exception as error:
         return [], explain(error)
 
@@ -55,10 +61,16 @@ def operation_of(name: str, folder: str, scouting: Mapping[str, Any]) -> Operati
 
 
 def _scouted(folder: str, scouting: Mapping[str, Any]) -> list[scout.RecipeTool]:
-    return scout.offered_tools(folder, scouting.get("settings"), scouting.get("reserved", ()))
+    settings, reserved = scouting.get("settings"), scouting.get("reserved", ())
+    if reserved is None and read_settings(settings).is_flat:
+        raise InputError("flat names could hide the host's own tools, which it does not list")
+    return scout.offered_tools(folder, settings, reserved or ())
 
 
-def _tool(name: str, text: str, operation: Operation[Any, Any]) -> Tool:
+def _tool(name: str, text: str, operation: Operation[Any, Any], command: str) -> Tool:
     # An expansion may be asked to build, but it changes no source, and a long one must not hold up look-ups.
     may_overlap = operation.read_only or operations.TOOLS.get(name) == "expand"
-    return Tool(name, well_formed(text), json_schema(operation.request), operation.read_only, may_overlap)
+    schema, positional = json_schema(operation.request), positional_names(operation.request)
+    return Tool(
+        name, well_formed(text), schema, operation.read_only, may_overlap, well_formed(command), positional
+    )

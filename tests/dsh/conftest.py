@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -60,6 +62,12 @@ def installed(node_env, scratch):
         if (ROOT / name).is_file():
             (repository / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, repository / name)
+    # Here one compiled module shows as much as all would. tests/install takes the minutes for those.
+    setup, found = re.subn(
+        r"(?m)^COMPILED = .*", 'COMPILED = ("grammar/wording.py",)', (ROOT / "setup.py").read_text()
+    )
+    assert found
+    (repository / "setup.py").write_text(setup)
     url = Project(repository).committed()
 
     cargo_home = scratch / "cargo"  # empty, so that a dependency really is new
@@ -74,7 +82,7 @@ def installed(node_env, scratch):
         },
         "CARGO_HOME": str(cargo_home),
         "CARGO_PROFILE_DEV_DEBUG": "false",
-        "CBH_COMPILE": "0",  # takes a minute, so only its own tests turn it on
+        "CBH_COMPILE": "0",  # only its own tests turn it on
         "DSH_HOME": str(scratch / "dsh"),
         "DSH_AGENTS_HOME": str(scratch / "agents"),
         "DSH_TELEMETRY_DISABLED": "1",
@@ -86,7 +94,7 @@ def installed(node_env, scratch):
 
 @pytest.fixture(scope="session")
 def dsh(installed, scratch):
-    """DSH as installed. Its first session sets up the private Python environment."""
+    """DSH as installed. It sets up the private Python environment."""
     with Host(installed, scratch) as host:
         yield host
 
@@ -101,6 +109,23 @@ def start_dsh(installed, scratch, tmp_path):
         return Host({**installed, **env}, scratch, "--patch", patch)
 
     return start
+
+
+@pytest.fixture
+def held_set_up(start_dsh, installed, tmp_path):
+    """A DSH in the middle of its one-time set-up, and the function that lets that end."""
+    python, gate = tmp_path / "bin/python3", tmp_path / "released"
+    python.parent.mkdir()
+    python.write_text(f"""#!/bin/sh
+        case "$*" in
+            *--find) exit ;;
+            *bootstrap.py*) until [ -e "{gate}" ]; do sleep 0.1; done ;;
+        esac
+        exec "{sys.executable}" "$@"
+    """)
+    python.chmod(0o755)
+    with start_dsh(PATH=f"{python.parent}{os.pathsep}{installed['PATH']}") as host:
+        yield host, gate.touch
 
 
 @pytest.fixture

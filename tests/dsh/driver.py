@@ -77,6 +77,7 @@ class Host:
     def __init__(self, env, cwd, *options):
         self.model = Model()
         self.sessions = {}
+        self._is_set_up = False
         urls = dict.fromkeys(("DEEPSEEK_BASE_URL", "DEEPSEEK_SEARCH_BASE_URL"), self.model.url)
         self.process = psutil.Popen(
             ["dsh", "--profile", "web", *options, "--port", "0", "--no-open"],
@@ -124,13 +125,16 @@ class Host:
     def modes(self):
         return {mode["id"]: mode for mode in self.rpc("agentPreset.list")["presets"]}
 
-    def session(self, cwd, mode="cbh"):
-        """Made as the page makes it: a standard session first, then the choice of mode."""
+    def session(self, cwd, mode="cbh", wait=True):
+        """Made as the page makes it: a standard session, then the choice of mode. Waits for the set-up."""
         session = Session(self, self.rpc("session.create", cwd=str(cwd))["sessionId"])
         self.sessions[session.id] = session
         if mode != "standard":
             until(lambda: mode in self.modes(), 10)
             self.rpc("agentPreset.select", sessionId=session.id, agentPreset=mode)
+        if mode == "cbh" and wait and not self._is_set_up:
+            until(lambda: "still going on" not in session.command("/cargo-doctor --help")["text"])
+            self._is_set_up = True
         return session
 
     def processes(self, word):

@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from plugin import operations
 from tests.dsh.driver import until
 
 WORKER, HELPER = "plugin.dsh", "plugin.service.helper"
@@ -18,7 +19,9 @@ WORKER, HELPER = "plugin.dsh", "plugin.service.helper"
 
 def start_long_job(dsh, project):
     """A session in the middle of a recipe that does not end, its turn, and the recipe's process."""
-    (project / "Makefile").write_text("wait:\n\t@sleep 600\ngreet:\n\t@echo hello from make\n")
+    (project / "Makefile").write_text(
+        "wait:\n\t@echo begun at last; sleep 600\ngreet:\n\t@echo hello from make\n"
+    )
     session = dsh.session(project)
     turn = session.begin(("make_wait", {}))
     return session, turn, until(lambda: dsh.processes("600"))[0]
@@ -41,6 +44,7 @@ def test_a_long_job_blocks_nobody_and_can_be_cancelled(dsh, project):
     session.cancel()
     assert turn.wait()["kind"] == "aborted"
     assert have_ended(job)
+    assert "begun at last" in str(session.turn().requests[0]["messages"])
     assert "hello from make" in session.call("make_greet")
 
 
@@ -83,15 +87,26 @@ def test_a_ready_interpreter_is_used_and_imports_nothing_from_the_workspace(star
         assert [worker.cmdline()[:2] for worker in dsh.processes(WORKER)] == [[sys.executable, "-I"]]
 
 
-@pytest.mark.parametrize("is_switched", [False, True])
-def test_the_worker_starts_when_the_mode_is_chosen(start_dsh, project, is_switched):
+def test_the_worker_starts_with_dsh(start_dsh):
     with start_dsh({"python": sys.executable}) as dsh:
-        if is_switched:
-            dsh.session(project)
-        else:
-            until(lambda: "cbh" in dsh.modes())
-            dsh.rpc("session.create", cwd=str(project), agentPreset="cbh")
         assert until(lambda: dsh.processes(WORKER))
+
+
+def test_set_up_holds_no_message_and_a_call_that_waits_says_so(held_set_up, project):
+    dsh, release = held_set_up
+    session = dsh.session(project, wait=False)
+    first = session.turn(("bash", {"command": "echo early", "description": "Greet"}))
+    assert set(operations.TOOLS) <= set(first.tools)
+    assert "early" in first.results[0]
+
+    turn = session.begin(("cargo_read", {"item": "demo::tile_area"}), ("make_greet", {}))
+    assert "set-up is still going on" in session.command("/cargo-doctor")["text"]
+    release()
+    assert turn.wait()["kind"] == "completed"
+    read, greeting = turn.results
+    assert "with its grout" in read
+    assert read.endswith("s for the plugin's one-time set-up.")
+    assert "hello from make" in greeting
 
 
 def test_without_python_the_mode_loads_and_the_doctor_says_what_to_do(

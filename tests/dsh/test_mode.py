@@ -133,10 +133,10 @@ def test_an_edited_lockfile_changes_the_version_that_is_read(dsh, project):
 
 def test_a_setting_offers_project_tools_in_every_mode(start_dsh, project):
     with start_dsh({"scoutEverywhere": True}) as dsh:
+        assert {"cargo", "make_greet"} <= set(dsh.session(project).turn().tools)
         standard = dsh.session(project, "standard").turn(("make_greet", {}))
         assert "hello from make" in standard.results[0]
         assert "cargo" not in standard.tools
-        assert {"cargo", "make_greet"} <= set(dsh.session(project).turn().tools)
 
 
 def test_a_subagent_has_the_tools_too(dsh, project):
@@ -164,4 +164,4 @@ def test_a_wrong_scout_setting_costs_only_its_tools_and_the_doctor_names_it(star
         offered = session.turn().tools
         assert "cargo" in offered
         assert "make_greet" not in offered
-        assert "naming.style" in session.command("/cargo-doctor")["text"].splitlines()[0]
+        assert "naming.style" in session.command("/cargo-doctor")["text"].splitlines()[1]

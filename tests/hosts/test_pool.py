@@ -48,7 +48,7 @@ def test_one_helper_serves_calls_that_follow_each_other(pool, project):
     assert "hello from make" in call(pool, project, "make_greet").text
     first = helpers()
     refused = call(pool, project, "make_nothing")
-    assert not refused.has_result
+    assert not refused.ok
     assert "there is no tool make_nothing" in refused.text
     assert helpers() == first
     assert len(first) == 1

@@ -10,16 +10,22 @@ import '@deepseek-ai/dsh-skill'
 import '@deepseek-ai/dsh-system-prompt'
 import '@deepseek-ai/dsh-tools'
 import '@deepseek-ai/dsh-user-approval'
+import type { Context } from '@deepseek-ai/cordis'
+import type { Agent } from '@deepseek-ai/dsh-agent'
+import type { Dsh } from './dsh.js'
+import type { Recipes } from './recipes.js'
 import type { Toolbox } from './toolbox.js'
 import type { Worker } from './worker.js'
 
-export type { Context } from '@deepseek-ai/cordis'
-export type { Agent } from '@deepseek-ai/dsh-agent'
 export type { SubprocessHandle as Child } from '@deepseek-ai/dsh-subprocess'
+export type { Agent, Context }
+export type Definition = Parameters<Context['tools']['register']>[0]
 
 declare module '@deepseek-ai/cordis' {
   interface Context {
-    cargoByHarness: { worker: Worker; toolbox: Toolbox }
+    cargoByHarness: { dsh: Dsh; worker: Worker; toolbox: Toolbox; recipes: Recipes }
+    /** From DSH 0.2.1 on. */
+    workingDirectory: { ensure(agent: Agent, signal?: AbortSignal): Promise<string> }
   }
 }
 
@@ -39,19 +45,40 @@ export interface Tool {
   description: string
   parameters: Record<string, unknown>
   may_overlap: boolean
+  /** The start of the command line that a call is shown as, and the arguments that continue it. */
+  command: string
+  positional: string[]
+}
+
+/** What ../schema.py writes. */
+export interface Schema {
+  tools: Tool[]
+  commands: { name: string; description: string }[]
+  /** Cargo's subcommands that the shell may not run. */
+  outward: string[]
 }
 
 export type Call = { name: string; arguments: unknown }
-type Scouting = { settings: unknown; reserved: string[] }
-type Place = { cwd: string; scouting: Scouting; sandbox: Sandbox; allow: unknown }
-type Sandbox = { mode: string; prefix?: string[]; problem?: string }
+/** The names of a session's other tools; null where DSH would not list them. */
+export type Reserved = string[] | null
+type Scouting = { settings: unknown; reserved: Reserved }
+export type Place = { cwd: string; scouting: Scouting; sandbox: Sandbox; allow: unknown }
+type Sandbox = { mode: string; roots: string[]; prefix?: string[]; problem?: string | undefined }
 
 /** What ../worker.py answers. */
 export interface Requests {
-  tools(parameters: Place): { builtin: Tool[]; project: Tool[] }
+  recipes(parameters: Place): Tool[]
   refusal(parameters: { command: string }): string | null
-  tool(parameters: Call & Place): { text: string; ok: boolean; has_result: boolean }
+  tool(parameters: Call & Place & { failures: Record<string, string> }): { text: string; ok: boolean }
   command: Requests['tool']
+}
+
+/** Later releases add the folders besides the root. */
+export type Policy = ReturnType<Context['sandboxPolicy']['resolve']> & { additionalWritableRoots?: string[] }
+
+/** `ctx.tools` from DSH 0.2.3 on. */
+export interface ToolRegistry {
+  getAll?(agent: Agent): readonly { name: string }[]
 }
 
 /** `ctx.agentPresets` from DSH 0.1.7 on. */

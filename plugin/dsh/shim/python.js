@@ -31,14 +31,17 @@ export function withHome(path) {
  * The interpreter that is ready soonest, and a way to have a faster one made for the next worker.
  * @param {import('./host.js').Context} ctx
  * @param {AbortSignal} signal
+ * @param {() => void} onInstalling called if there is none yet
  * @returns {Promise<{python: string, compile?: () => Promise<unknown>}>}
  */
-export async function privatePython(ctx, signal) {
+export async function privatePython(ctx, signal, onInstalling) {
   for (const python of CANDIDATES) {
     const probe = await run(ctx, [...python, '-I', '-c', IS_RECENT], signal).catch(() => undefined)
     if (!probe?.ok) continue
     const bootstrap = [...python, '-I', BOOTSTRAP, join(stateFolder(), 'python')]
-    const { ok, stdout, stderr } = await run(ctx, bootstrap, signal)
+    const found = await run(ctx, [...bootstrap, '--find'], signal)
+    if (!found.stdout) onInstalling()
+    const { ok, stdout, stderr } = found.stdout ? found : await run(ctx, bootstrap, signal)
     if (ok) return { python: stdout, compile: () => run(ctx, [...bootstrap, '--compile'], signal) }
     throw new Error(`Its Python environment could not be set up: ${stderr.trim()}`)
   }

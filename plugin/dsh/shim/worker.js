@@ -1,16 +1,20 @@
 // The connection to the resident Python process; ../worker.py describes the messages.
 
-import { once } from 'node:events'
+import { EventEmitter, once } from 'node:events'
 import { createInterface } from 'node:readline'
+import { messageOf } from './dsh.js'
 import { privatePython, SETTING_HINT, withHome } from './python.js'
 
 /**
  * @typedef {import('./host.js').Requests} Requests
- * @typedef {{signal?: AbortSignal | undefined, ask?: (reason: string) => Promise<boolean>}} Caller
+ * @typedef {{signal?: AbortSignal | undefined, ask?: (reason: string) => Promise<boolean | null>}} Caller
  * @typedef {{resolve: (result: any) => void, reject: (error: Error) => void} & Caller} Pending
  */
 
-export class Worker {
+const START_PATIENCE_MS = 5000
+
+/** Emits `installing` and `installed` around the one-time set-up of its Python environment. */
+export class Worker extends EventEmitter {
   #ctx
   #python
   #closing = new AbortController()
@@ -20,12 +24,15 @@ export class Worker {
   #compiling
   /** True from a start that failed until the next attempt. */
   failed = false
+  isInstalling = false
 
   /**
    * @param {import('./host.js').Context} ctx
    * @param {string | undefined} python
    */
   constructor(ctx, python) {
+    super()
+    this.setMaxListeners(0) // one for each session that waits
     this.#ctx = ctx
     this.#python = python
   }
@@ -48,6 +55,24 @@ export class Worker {
     return this.#connection
   }
 
+  /** @param {AbortSignal | undefined} signal */
+  started(signal) {
+    return unlessAborted(this.start(), signal)
+  }
+
+  /** Whether a request would be answered at once. It waits for a start, but not for an installation. */
+  async isAtHand() {
+    if (this.failed || this.isInstalling) return false
+    const installing = new AbortController()
+    const giveUp = () => installing.abort()
+    const timer = setTimeout(giveUp, START_PATIENCE_MS)
+    this.once('installing', giveUp)
+    const connection = await this.started(installing.signal).catch(() => undefined)
+    clearTimeout(timer)
+    this.off('installing', giveUp)
+    return Boolean(connection)
+  }
+
   /**
    * @template {keyof Requests} Method
    * @param {Method} method
@@ -56,7 +81,7 @@ export class Worker {
    * @returns {Promise<ReturnType<Requests[Method]>>}
    */
   async request(method, parameters, caller) {
-    const connection = await unlessAborted(this.start(), caller.signal)
+    const connection = await this.started(caller.signal)
     return connection.request({ method, ...parameters }, caller)
   }
 
@@ -68,10 +93,14 @@ export class Worker {
 
   async #connect() {
     const { signal } = this.#closing
+    const onInstalling = () => {
+      this.isInstalling = true
+      this.emit('installing')
+    }
     try {
       const { python, compile } = this.#python
         ? { python: withHome(String(this.#python)) }
-        : await privatePython(this.#ctx, signal)
+        : await privatePython(this.#ctx, signal, onInstalling)
       const connection = new Connection(
         this.#ctx.subprocess.spawn({
           argv: [python, '-I', '-m', 'plugin.dsh'],
@@ -85,12 +114,14 @@ export class Worker {
         throw new Error(`${python} could not run it: ${error.cause ?? error.message}`)
       })
       this.#compiling ??= compile?.().catch(() => {}) // without it, workers are only slower
+      if (this.isInstalling) setImmediate(() => this.emit('installed'))
       return connection
     } catch (error) {
-      const reason = /** @type {Error} */ (error).message
       throw new Error(
-        `Cargo by Harness cannot start. ${reason}\n\n${SETTING_HINT}\nThen run /cargo-doctor again.`,
+        `Cargo by Harness cannot start. ${messageOf(error)}\n\n${SETTING_HINT}\nThen run /cargo-doctor again.`,
       )
+    } finally {
+      this.isInstalling = false
     }
   }
 }
@@ -160,8 +191,7 @@ class Connection {
     if (!pending) return
     if ('result' in message) pending.resolve(message.result)
     else if ('error' in message) pending.reject(new Error(message.error))
-    else
-      this.#send({ id: message.id, allowed: (await pending.ask?.(message.ask).catch(() => false)) === true })
+    else this.#send({ id: message.id, allowed: (await pending.ask?.(message.ask)) ?? null })
   }
 }
 
