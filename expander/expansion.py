@@ -87,6 +87,7 @@ def _expand(module: Module, inlines: bool, options: Options) -> Expansion:
 
 def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options: Options) -> Expansion:
     source = body.group.origin.source
+    unit.is_printed = True
     memory = options.memory
     if memory is not None:
         memory.past.check(unit)

@@ -13,9 +13,9 @@ from expander.diagnose.no_match import Cause
 from expander.diagnose.places import Places
 from expander.diagnose.token_text import words
 from expander.expand.unseen_names import Maker, unseen_makers
+from expander.incremental.inputs import Inputs
 from expander.nameres import declarations, module_search, names
 from expander.nameres.cfg import condition_text, evaluate
-from expander.nameres.module_files import bytes_of, rust_files
 from expander.nameres.modules import MACROS, TYPES, VALUES, Definition, DefKind, Entry, Module, Site, Unit
 from expander.std_names import STD_PRELUDE_MACROS
 from grammar.kinds import Kind
@@ -303,6 +303,6 @@ def _inactive(entries: list[Entry]) -> Iterator[Entry]:
 
 def _is_defined_under(stem: str, name: str) -> bool:
     """Among the files of a module that is not read."""
-    return any(
-        name in module_search.names_defined(bytes_of(path)) for path in [stem + ".rs", *rust_files(stem)]
-    )
+    inputs = Inputs()
+    files = [stem + ".rs", *inputs.rust_files(stem)]
+    return any(name in inputs.search(path, "macro_rules", module_search.MACRO_DEFINITION) for path in files)

@@ -7,14 +7,13 @@ nothing that it depends on to have changed. Only pieces without failures are kep
 from __future__ import annotations
 
 import marshal
-import os
 from bisect import bisect_left
 from typing import Any, Final
 
 from expander.expand.journal import Journal
 from expander.failures import INACTIVE
 from expander.incremental.outline import Outline
-from expander.incremental.past import Past, PastFile, Whole, digest_at, digest_of
+from expander.incremental.past import Past, PastFile, Whole, exported_names
 from expander.incremental.pieces import Inlined, Key, Piece, Span, moved, note_of, remark_of
 from expander.nameres.modules import MACROS, DefKind, Module, Site, Unit
 from grammar.kinds import Kind
@@ -96,7 +95,7 @@ class Memory:
         self.used.append(whole[3])
         unit = module.unit
         for said, path, offset in whole[2]:
-            source = unit.sources.get(path) or unit.session.read(path, unit.crate.edition)
+            source = unit.sources.get(path) or unit.session.read(path, unit)
             journal.remarks.append(remark_of(said, source, offset))
         return True
 
@@ -141,9 +140,9 @@ class Memory:
             return None
         self._remember_files(unit, editable)
         self._remember_pieces(journal, printer)
-        folders = [each.crate.root for each in editable if each is unit or each.export_hints is not None]
         past = self.past
-        past.unread = {folder: {} for folder in [*past.unread, *map(os.path.dirname, folders)]}
+        for each in editable:
+            past.inputs.include(each.inputs.seen)
         past.asked |= unit.asked
         past.weight = max(work, past.weight)
         past.has_patches |= any(each.reaches.intersection(editable) for each in published)
@@ -156,11 +155,11 @@ class Memory:
             if module.is_loaded and module.file:
                 modules.setdefault(module.file, []).append(module)
             waiting += module.children
-        for path in [path for each in editable for path in each.watched]:
-            self.past.files.setdefault(path, PastFile()).digest = digest_at(path, unit)
         for path, source in [pair for each in editable for pair in each.sources.items()]:
             file = self.past.files.setdefault(path, PastFile())
-            file.digest = digest_of(source)
+            file.exports = exported_names(source)
+            if unit.crate.is_immutable:  # so it has not recorded its files, but someone is looking into them
+                self.past.inputs.text(path)
             if len(modules.get(path, [])) == 1:
                 outline = Outline(file.calls, False).add(modules[path][0].entries)
                 file.outline = outline.contribution()

@@ -9,14 +9,13 @@ from __future__ import annotations
 import marshal
 import os
 import re
-from binascii import crc32
 from typing import Any
 
-from expander.incremental.outline import Contribution, Outline, checksum
+from expander.incremental.inputs import Inputs, source_paths
+from expander.incremental.outline import Contribution, Outline
 from expander.incremental.pieces import Inlined, Key, Note, Piece
 from expander.nameres import module_search
 from expander.nameres.cached_queries import about_published_crates
-from expander.nameres.module_files import bytes_of, rust_files
 from expander.nameres.modules import Unit
 from grammar.source import Source
 
@@ -27,8 +26,8 @@ Whole = tuple[str, list[Inlined], list[Note], set[str]]
 class PastFile:
     """`outline` is None where any change to the file counts."""
 
-    def __init__(self, data: Any = (0, None, None, None, None, b"")) -> None:
-        self.digest: int = data[0]
+    def __init__(self, data: Any = ([], None, None, None, None, b"")) -> None:
+        self.exports: list[str] = data[0]
         self.outline: Contribution | None = data[1]
         self.calls: dict[int, Contribution] = data[2] or {}
         self.positions: list[int] = data[3] or []
@@ -51,7 +50,7 @@ class PastFile:
             self.packed = marshal.dumps(self.unpacked)
 
     def data(self) -> Any:
-        return (self.digest, self.outline, self.calls, self.positions, self.wholes, self.packed)
+        return (self.exports, self.outline, self.calls, self.positions, self.wholes, self.packed)
 
 
 class Past:
@@ -60,25 +59,30 @@ class Past:
     def __init__(self, data: Any) -> None:
         self.files = {path: PastFile(each) for path, each in data[0].items()} if data else {}
         self.asked: set[str] = data[1] if data else set()
-        self.unread: dict[str, dict[str, tuple[int, int]]] = data[2] if data else {}
+        self.inputs = Inputs()  # what the editable crates have read
+        self.inputs.seen = data[2] if data else {}
         self.weight: int = data[3] if data else 0
         self.answers: dict[object, Any] = data[4] if data else {}
         self.has_patches: bool = data[5] if data else False  # a published crate has led to an editable one
 
     def data(self) -> Any:
         files = {path: file.data() for path, file in self.files.items()}
-        unread = {folder: self._stamps(folder) for folder in self.unread}
-        return (files, self.asked, unread, self.weight, self.answers, self.has_patches)
+        return (files, self.asked, self.inputs.seen, self.weight, self.answers, self.has_patches)
 
     def check(self, unit: Unit) -> None:
-        if not self._files_hold(unit) or not self._unread_hold():
-            self.files, self.asked, self.unread, self.weight = {}, set(), {}, 0
+        if not self._files_hold(unit):
+            self.files, self.asked, self.inputs, self.weight = {}, set(), Inputs(), 0
             self.answers = {} if self.has_patches else about_published_crates(self.answers)
         unit.answers = self.answers
 
     def _files_hold(self, unit: Unit) -> bool:
         edited: set[str] = set()  # macros
-        doubted = [path for path, file in self.files.items() if digest_at(path, unit) != file.digest]
+        probes = list(unit.inputs.changed(self.inputs.seen))
+        doubted = [path for path in source_paths(probes) if path in self.files]
+        if len(doubted) < len(probes):
+            return False
+        for probe in probes:
+            del self.inputs.seen[probe]  # this run reads the file again
         while doubted:
             changed: set[str] = set()
             for path in doubted:
@@ -102,6 +106,8 @@ class Past:
         module = module_search.module_of_file(unit, os.path.normpath(path), False) if file.outline else None
         if module is None or file.outline is None or module.error is not None:
             return None
+        if exported_names(unit.sources[module.file]) != file.exports:
+            return None
         outline = Outline(file.calls, True).add(module.entries)
         ordered, named, _ = file.outline
         file.is_changed, file.positions = True, outline.positions
@@ -109,27 +115,7 @@ class Past:
             return None
         return {name for name in {*named, *outline.named} if named.get(name) != outline.named.get(name)}
 
-    def _unread_hold(self) -> bool:
-        """A file that nothing needed can only come to matter by exporting a macro."""
-        for folder, stamps in self.unread.items():
-            for path, stamp in self._stamps(folder).items():
-                if stamps.get(path) != stamp and re.search(rb"macro_(?:export|use)", bytes_of(path)):
-                    return False
-        return True
 
-    def _stamps(self, folder: str) -> dict[str, tuple[int, int]]:
-        stamps: dict[str, tuple[int, int]] = {}
-        for path in rust_files(folder):
-            if path not in self.files and os.path.exists(path):
-                status = os.stat(path)
-                stamps[path] = (status.st_mtime_ns, status.st_size)
-        return stamps
-
-
-def digest_of(source: Source) -> int:
-    return checksum(source.bom + source.text)
-
-
-def digest_at(path: str, unit: Unit) -> int:
-    source = unit.sources.get(path)
-    return digest_of(source) if source is not None else crc32(bytes_of(path))
+def exported_names(source: Source) -> list[str]:
+    """From the text, since an outline does not look into functions, which can export macros too."""
+    return re.findall(r"(?s)macro_export.*?(?:macro_rules\s*!\s*([^\s({\[]*)|\Z)", source.text)

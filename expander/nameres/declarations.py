@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import os
-import re
 from typing import Final
 
 from expander.nameres import calls
 from expander.nameres.cfg import Attributes, read_attributes
-from expander.nameres.module_files import bytes_of, root_directory
+from expander.nameres.module_files import root_directory
 from expander.nameres.modules import (
     MACROS,
     TYPES,
@@ -222,10 +220,9 @@ def _module(item: Item, name: str, entry: Entry) -> Module:
         if module.body is not None:
             module.directory = site.directory.of_inline_module(name, path)
         else:
-            module.file, module.directory = site.directory.find_module(name, path)
+            module.file, module.directory = site.directory.find_module(name, path, module.unit.inputs)
     except CbhError as error:
         module.error = error
-        module.unit.watched.update(site.directory.files_for(name))
     return module
 
 
@@ -395,7 +392,4 @@ def _may_open_itself(module: Module) -> bool:
     if module.body is not None or module.error is not None:
         group = module.body.group if module.body is not None else None
         return not isinstance(group, WrittenGroup) or "macro_use" in group.written()
-    if not os.path.normpath(module.file).startswith(os.path.dirname(module.unit.crate.root) + os.sep):
-        module.unit.watched.add(module.file)  # the crate's own folder is searched for edits anyway
-    data = bytes_of(module.file)
-    return b"macro_use" in data and re.search(rb"#\s*!\s*\[[^\]]*macro_use", data) is not None
+    return bool(module.unit.inputs.search(module.file, "macro_use", r"#\s*!\s*\[[^\]]*macro_use"))

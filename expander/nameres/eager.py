@@ -74,6 +74,8 @@ def _text(node: Node, site: Site) -> str | None:
             return None
         return "".join(known) if builtin == "concat" else site.module.unit.crate.env("".join(known[:1]))
     literal = literal_for(builtin, node, site)
+    if literal is not None and builtin in ("line", "column"):  # so it matters when the call only moves
+        site.module.unit.inputs.text(place_of(node).origin.source.path)
     return None if literal is None else _text(Node(Kind.LITERAL, [made(literal)]), site)
 
 
@@ -102,7 +104,7 @@ def is_relative_path(node: Node, site: Site) -> bool:
         return is_relative_path(outcome.result, outcome.site)
     builtin, pieces = calls.std_name(outcome.definition), split_at(node.arguments.tokens, ",")
     if builtin == "env" and pieces:  # the value itself may be a secret
-        value = os.environ.get(text_of(pieces[0], node.arguments, site) or "")
+        value = site.module.unit.inputs.env(text_of(pieces[0], node.arguments, site) or "")
         return value is not None and not os.path.isabs(value)
     try:
         first = parse("expr", pieces[0] if pieces else [], node.arguments)
@@ -137,7 +139,6 @@ def _include(call: MacroCall, outcome: calls.Outcome) -> None:
     except Cancelled:
         raise
     except CbhError as error:
-        unit.watched.add(path)
         raise Failure(INVALID, str(error), call.name()) from error
     result = _included(call, tokens, file)
     outcome.result = (

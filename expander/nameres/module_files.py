@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from expander.incremental.inputs import Inputs
 from grammar.access import ACCESS, OutsideError, read_file
 from grammar.errors import CbhError
 
@@ -37,13 +38,16 @@ class Directory:
     def files_for(self, module: str) -> tuple[str, str]:
         return os.path.join(self.modules(), module + ".rs"), os.path.join(self.modules(), module, "mod.rs")
 
-    def find_module(self, name: str, path_attribute: str | None) -> tuple[str, Directory]:
+    def find_module(self, name: str, path_attribute: str | None, inputs: Inputs) -> tuple[str, Directory]:
         if path_attribute is not None:
             file = os.path.join(self.path, path_attribute)
             return file, self.of_file(file)
         flat, nested = self.files_for(name)
-        is_flat = os.path.isfile(flat)
-        if is_flat == os.path.isfile(nested):
+        is_flat = inputs.is_file(flat)
+        if is_flat == inputs.is_file(nested):
+            if not is_flat:
+                inputs.missing(flat)
+                inputs.missing(nested)
             ACCESS.check(flat)
             problem = "has two files, {} and {}" if is_flat else "has no file: neither {} nor {} exists"
             raise CbhError(f"the module `{name}` " + problem.format(flat, nested))
@@ -54,23 +58,8 @@ def root_directory(file: str) -> Directory:
     return Directory("", "", ()).of_file(file)
 
 
-def rust_files(folder: str) -> list[str]:
-    """Those that can be listed. Like `bytes_of`, this only guides a search, so it raises nothing."""
-    files: list[str] = []
-    folders = [os.path.normpath(folder)]
-    for current in folders:
-        try:
-            for entry in list(os.scandir(current)):
-                if entry.name.endswith(".rs") and entry.is_file():
-                    files.append(entry.path)
-                elif entry.is_dir(follow_symlinks=False) and entry.name[0] != "." and entry.name != "target":
-                    folders.append(entry.path)
-        except OSError:
-            continue
-    return files
-
-
 def bytes_of(path: str) -> bytes:
+    """For a search whose result is not stored."""
     try:
         return read_file(path)
     except (OSError, OutsideError):

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable
+from typing import Final
 
 from expander.nameres import declarations
-from expander.nameres.module_files import bytes_of, rust_files
 from expander.nameres.modules import MACROS, Entry, Module, Site, Unit
 from grammar.lexer import WrittenGroup
 from grammar.parser.entry import open_body
 from grammar.tree import Body, MacroCall, Node
+
+MACRO_DEFINITION: Final = r"macro_rules\s*!\s*(?:r#)?([^\s({\[$]+)"  # finds the names without parsing
 
 
 def descend(module: Module, files: list[str] | None, is_found: Callable[[Module], bool]) -> Module | None:
@@ -120,16 +121,8 @@ def export_hints(unit: Unit) -> dict[str, list[str]]:
     """The files whose text could export each macro name."""
     if unit.export_hints is None:
         hints: dict[str, list[str]] = {}
-        for path in rust_files(os.path.dirname(unit.crate.root)):
-            data = bytes_of(path)
-            if b"macro_export" in data:
-                for name in names_defined(data):
-                    hints.setdefault(name, []).append(path)
+        for path in unit.rust_files():
+            for name in set(unit.inputs.search(path, "macro_export", MACRO_DEFINITION)):
+                hints.setdefault(name, []).append(path)
         unit.export_hints = hints
     return unit.export_hints
-
-
-def names_defined(text: bytes) -> set[str]:
-    """The macros that a file seems to define, without parsing it."""
-    found = re.findall(rb"macro_rules\s*!\s*(?:r#)?([^\s({\[$]+)", text)
-    return {name.decode(errors="replace") for name in found}

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from enum import Enum
 from typing import TYPE_CHECKING, Any, Final
 
 from expander.crates import Crate
+from expander.incremental.inputs import Inputs
 from expander.nameres.cfg import CERTAIN, Attributes, Conditions
 from expander.rules.budget import Budget
 from expander.rules.marks import Step
@@ -184,15 +186,24 @@ class Unit:
         self.export_hints: dict[str, list[str]] | None = None
         self.searched_exports: dict[str, int] = {}
         self.sources: dict[str, Source] = {}  # the files that have been read
-        self.watched: set[str] = set()  # those that have not, though an edit or their appearing may matter
+        self.inputs = Inputs(self._is_published_file)  # every look at the file system goes through it
+        self.is_printed = False
         self.absolute_files: set[str] = set()  # included by an absolute path, which `file!` then gives
         self.asked: set[str] = set()  # the names that have been looked up in its modules
         self.exports: dict[str, Definition] = {}  # what `$crate::name!` has been found to mean
         self.answers: dict[object, Any] | None = None  # if it is printed with a memory
         self.recalled: dict[tuple[str, str, int], Definition] = {}  # by name, file and offset
 
+    def _is_published_file(self, path: str) -> bool:
+        """Not what a published crate includes by an absolute path, such as its build script's output."""
+        return self.crate.is_immutable and path.startswith(os.path.dirname(self.crate.root) + os.sep)
+
+    def rust_files(self) -> list[str]:
+        """Those beside and below its root, whether they are its modules or not."""
+        return self.inputs.rust_files(os.path.dirname(self.crate.root), with_inner_packages=True)
+
     def read(self, path: str) -> Source:
-        source = self.sources[path] = self.session.read(path, self.crate.edition)
+        source = self.sources[path] = self.session.read(path, self)
         source.keeps_docs = self.session.keeps_docs
         source.has_compiled = self.crate.is_immutable
         source.joins_docs = self.session.skips_values

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from expander.crates import Crate
 from expander.nameres.modules import Entry, Import, Module, Unit
 from grammar.errors import CbhError
-from grammar.source import Source, read_source
+from grammar.source import Source, decode_source
 from grammar.tokens import Token
 
 
@@ -58,19 +58,18 @@ class Session:
             unit = self.units[id(crate)] = Unit(crate, self)
         return unit
 
-    def forget_editable(self, printed: Unit) -> None:
+    def forget_editable(self) -> None:
         """Keeps what cannot go stale: published crates that could be read and lead to nothing editable."""
         stale = {
             unit
             for unit in self.units.values()
-            if unit is printed or unit.has_failed or not unit.crate.is_immutable
+            if unit.is_printed or unit.has_failed or not unit.crate.is_immutable
         }
         while dependents := {
             unit for unit in self.units.values() if unit not in stale and unit.reaches & stale
         }:
             stale |= dependents
         self.units = {key: unit for key, unit in self.units.items() if unit not in stale}
-        self.unsaved.clear()
         self.runaways.clear()
         self.obstacles.clear()
         self.note_progress()
@@ -82,11 +81,12 @@ class Session:
             self.missed_calls.clear()
             self.failed_imports.clear()
 
-    def read(self, path: str, edition: int) -> Source:
+    def read(self, path: str, unit: Unit) -> Source:
         self.check_cancelled()
         if path in self.unsaved:
-            return Source(path, self.unsaved[path], edition)
-        return read_source(path, edition)
+            unit.inputs.mark_volatile()
+            return Source(path, self.unsaved[path], unit.crate.edition)
+        return decode_source(path, unit.inputs.source(path), unit.crate.edition)
 
     def check_cancelled(self) -> None:
         if self.cancelled():

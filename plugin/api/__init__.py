@@ -8,8 +8,9 @@ from grammar.errors import CbhError
 from plugin.hooks import hooks_for
 from plugin.operation import Arg, Context
 from plugin.project_folder import start_of
-from resolver.api.library import Library, open_library
+from resolver.api.library import Library
 from resolver.cargo import BuildOptions
+from resolver.project import open_project
 
 if TYPE_CHECKING:
     from plugin.operations import read, search
@@ -36,7 +37,8 @@ def ask(request: "read.Request | search.Request", context: Context, question: Ca
         read_only=context.read_only,
     )
     start = start_of(context.cwd, request.manifest_path, needs_project=False)
-    library = open_library(start, options, hooks_for(context))
+    project = open_project(start, options, hooks_for(context))
+    library = project.library
     library.announce = _on_stderr if context.is_command_line else context.progress
     try:
         return question(library)
@@ -50,7 +52,7 @@ def ask(request: "read.Request | search.Request", context: Context, question: Ca
         except sqlite3.Error as again:
             raise CbhError(f"the search index cannot be used ({again}); it needs SQLite with FTS5") from None
     finally:
-        library.release()
+        project.close()
 
 
 def _on_stderr(message: str) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from expander.incremental.inputs import Inputs
 from grammar.access import ACCESS, OutsideError
 from grammar.errors import CbhError
 from grammar.literals import string_literal
@@ -17,7 +18,6 @@ from plugin.runner.cargo import DEFAULT_TIMEOUT, CargoResult
 from plugin.runner.guard import Command
 from plugin.runner.working_folder import placed
 from resolver.cargo.environment import is_existing_path, is_from_process
-from resolver.cargo.inputs import Inputs
 from resolver.cargo.layout import Manifests, package_folder
 
 

@@ -4,15 +4,16 @@ import os
 import re
 from collections.abc import Mapping
 
+from expander.incremental.inputs import Inputs
 from plugin.operation import Context
 from plugin.runner.cargo import CargoResult, run_once
 from plugin.runner.guard import Command
 from plugin.runner.toolchain import rust_program
 from plugin.runner.warning_policy import run_confined
 from resolver.cargo.config import read_config
-from resolver.cargo.inputs import Inputs, Table
-from resolver.cargo.logins import without_logins
-from resolver.cargo.store import cargo_home
+from resolver.filesystem import Table
+from resolver.logins import without_logins
+from resolver.store import cargo_home
 
 _DENIED = r"(?i)permission denied|read-only file system|operation not permitted|access is denied"
 _DOWNLOADING = (

@@ -19,12 +19,13 @@ from grammar.access import ACCESS
 from grammar.errors import CbhError, InputError
 from grammar.limits import LIMITS
 from grammar.source import decode_source, read_source
-from plugin.expanding.recall import Recall
 from plugin.expanding.request import Request
-from plugin.expanding.resident import borrow, hand_back
+from plugin.hooks import hooks_for
 from plugin.operation import Context
 from plugin.project_folder import start_of
 from resolver.cargo import BuildOptions, Workspace, lone_crate
+from resolver.project import open_project
+from resolver.store import Key
 
 
 def normalized(request: Request, cwd: str) -> Request:
@@ -69,17 +70,18 @@ class Driver:
         start = self.file
         if request.manifest_path or (self.file is None and request.edition is None):
             start = start_of(context.cwd, request.manifest_path)
-        self.resident = borrow(start, self.build, context)
-        self.workspace: Workspace | None = self.resident.workspace
+        self.project = open_project(start or context.cwd, self.build, hooks_for(context))
+        self.workspace = self.project.workspace if start and self.project.has_manifest else None
         selection = Selection(request.line, request.only, request.skip, request.depth, request.std)
         selection = selection._replace(
             is_for_reading=request.trace or request.std or request.readable or request.item is not None,
             is_readable=request.readable,
         )
         self.options = Options(selection, request.item, not request.no_origin)
-        self.session = self._std_session() if request.std else self.resident.session
+        self.session = self._std_session() if request.std else self.project.session
         if request.item is not None and not request.std:
-            self.session = Session()  # an item is shown with its docs, which a resident session has left out
+            self.session = Session()  # an item is shown with its docs, which the project's session lacks
+        self.session.unsaved = self.project.unsaved
         self.session.keeps_docs = request.item is not None
         self.session.cancelled = context.cancelled
         self.session.keeps_steps = keeps_steps or selection.is_partial()
@@ -131,11 +133,15 @@ class Driver:
 
     def _start_afresh(self) -> None:
         """An expansion edits the trees that it has read, so a second try needs new ones."""
-        used, self.session = self.session, Session(self.session.std_crates)
+        used = self.session
+        if used is self.project.session:
+            self.project.forget_session()
+            self.session = self.project.session
+        else:
+            self.session = Session(used.std_crates)
+            self.session.unsaved = used.unsaved
         self.session.cancelled, self.session.keeps_docs = used.cancelled, used.keeps_docs
         self.session.keeps_steps = used.keeps_steps
-        if self.resident.session is used:
-            self.resident.session = self.session
         self.remarks.clear()
 
     def _expand(self) -> Expansion:
@@ -150,21 +156,24 @@ class Driver:
             self.workspace is None
             or not is_whole
             or not self.context.wants_text
+            or self.project.unsaved
             or (lists_calls and not self.file)
         ):
             return self._file_or_crate()
-        recall = Recall(self.workspace, r, self.context.cwd, lists_calls)
+        key = Key("expand", (tuple(r), self.context.cwd, lists_calls, sorted(LIMITS.values().items())))
         try:
-            return self._remembering(recall, recall.memory)
+            return self._incrementally(key, Memory(self.project.load(key), lists_calls))
         except Outdated:
             self._start_afresh()
-            return self._remembering(recall, Memory(None, lists_calls))
+            return self._incrementally(key, Memory(None, lists_calls))
 
-    def _remembering(self, recall: Recall, memory: Memory) -> Expansion:
+    def _incrementally(self, key: Key, memory: Memory) -> Expansion:
         self.options = self.options._replace(memory=memory)
         expansion = self._file_or_crate()
         if self.options.memory is not None:
-            recall.save(memory.updated(expansion.unit, expansion.journal, expansion.printer))
+            data = memory.updated(expansion.unit, expansion.journal, expansion.printer)
+            if data is not None:
+                self.project.save(key, data)
         return expansion
 
     def _file_or_crate(self) -> Expansion:
@@ -176,12 +185,12 @@ class Driver:
             )
         return expand_crate(self.session, self._selected(self.workspace), self.options)
 
-    def close(self, expansion: Expansion) -> None:
+    def close(self) -> None:
         """Once nothing more is asked of the expansion, what it read can serve the next one."""
-        hand_back(self.resident, expansion.unit)
+        self.project.close()
 
     def _std_session(self) -> Session:
-        sysroot = (self.workspace or Workspace.around(self.context.cwd, self.build)).sysroot
+        sysroot = self.project.workspace.sysroot
         if not sysroot:
             raise CbhError("std's source is not installed; add it with `rustup component add rust-src`")
         return Session(sysroot)
@@ -235,7 +244,7 @@ class Driver:
             module = self.session.unit(self._snippet_crate(self.workspace)).root
         if module is None:
             crate = self._lone("-")
-            self.session.unsaved[crate.root] = ""
+            self.project.unsaved[crate.root] = ""
             module = self.session.unit(crate).root
         name = "<stdin>" if self.request.code is None else "<code>"
         source = decode_source(name, self._input, module.unit.crate.edition)

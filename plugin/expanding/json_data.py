@@ -37,7 +37,7 @@ def inventory_of(result: ExpandResult) -> Inventory:
     """The last use of the expansion's crates, after which they can serve the next call."""
     if result.inventory is None:
         result.inventory = with_deep_stack(lambda: _take_inventory(result))
-        result.driver.close(result.expansion)
+        result.driver.close()
     return result.inventory
 
 

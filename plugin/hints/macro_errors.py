@@ -83,7 +83,7 @@ def _expansion(case: ErrorCase, call: DiagnosticSpan) -> "Iterator[Expansion]":
         is_active = any(record.status != INACTIVE for record in here) and not driver.remarks
         if is_active or tests:
             yield expansion
-        driver.close(expansion)
+        driver.close()
         if is_active:
             return
 

@@ -4,16 +4,16 @@ import os
 from contextlib import suppress
 from typing import Annotated, Literal, NamedTuple
 
+from expander.incremental.inputs import list_names
 from grammar.errors import InputError
 from grammar.wording import counted
 from plugin.hooks import hooks_for
 from plugin.operation import Arg, Context, Operation, Printed
 from plugin.table import MODEL_BUDGET, table
 from resolver.cargo import BuildOptions, Workspace, cache_dir, cargo_home, inventory
-from resolver.cargo.inputs import list_names
 from resolver.cargo.inventory import CacheEntry
-from resolver.cargo.store import sweep_once
 from resolver.cargo.verify import Check, verify
+from resolver.store import sweep_once
 
 Action = Literal["status", "list", "prune", "verify"]
 

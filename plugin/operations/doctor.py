@@ -14,10 +14,10 @@ from plugin.runner.capture import plain
 from plugin.runner.toolchain import COMPONENTS, ENVIRONMENT, rust_program
 from resolver.cargo import BuildOptions, Workspace, cache_dir
 from resolver.cargo.discovery import workspaces_below
-from resolver.cargo.inputs import ancestors
 from resolver.cargo.layout import MANIFEST
 from resolver.cargo.sysroot import HOW_TO_INSTALL
 from resolver.cargo.versions import lockfile_path
+from resolver.filesystem import ancestors
 
 _TIMEOUT = 20
 _FIRST_RUST_OF_EDITION = {2018: "1.31", 2021: "1.56", 2024: "1.85"}

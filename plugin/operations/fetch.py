@@ -3,13 +3,13 @@
 import os
 from typing import Annotated, Literal, NamedTuple
 
+from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError, InputError
 from plugin.hooks import hooks_for
 from plugin.operation import Arg, Context, Operation
 from plugin.project_folder import ManifestPath, start_of
 from plugin.runner.path_search import MissingProgramError
 from resolver.cargo import BuildOptions, Workspace
-from resolver.cargo.inputs import Inputs
 from resolver.cargo.packages import rustdoc_json_path
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import BinaryIO
 
 from resolver.cargo.ownership import LOG_NAME, claim, is_ours, release
-from resolver.cargo.store import cache_dir, sweep_once
+from resolver.store import cache_dir, sweep_once
 
 # Output shorter than this is always shown whole, so it needs no file.
 _LOG_FROM_BYTES = 400

@@ -13,7 +13,7 @@ from plugin.runner.guard import Command, Option
 from plugin.runner.libtest import Harness, Tests
 from plugin.runner.process import Stopped
 from plugin.runner.toolchain import ENVIRONMENT, rust_program
-from resolver.cargo.inputs import ancestors
+from resolver.filesystem import ancestors
 
 DEFAULT_TIMEOUT = 600.0
 _KEPT_BYTES = 500_000

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from resolver.cargo.logins import masked
+from resolver.logins import masked
 
 _KEPT_PER_LEVEL = 2000
 _SUMMARY = r"aborting due to|\d+ warnings? emitted"

@@ -8,11 +8,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from expander.incremental.inputs import Inputs
 from grammar.errors import InputError
 from plugin.runner import flags
 from plugin.runner.flags import Flags, Takes
-from resolver.cargo.inputs import Inputs, is_within
-from resolver.cargo.logins import without_logins
+from resolver.filesystem import is_within
+from resolver.logins import without_logins
 
 _FORMAT = r"(human|short|json(-diagnostic-short|-diagnostic-rendered-ansi|-render-diagnostics)?)"
 _PATTERNS = {

@@ -12,8 +12,8 @@ from typing import IO, Literal, NamedTuple
 from grammar.errors import CbhError, InputError
 from plugin.operation import Context, Printed
 from plugin.runner.capture import Excerpt, Log, WholeLines, plain
-from resolver.cargo.logins import masked
 from resolver.child_process import python_command
+from resolver.logins import masked
 
 Stopped = Literal["timeout", "cancelled"]
 LineFilter = Callable[[bytes], bytes]

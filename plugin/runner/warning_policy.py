@@ -14,7 +14,7 @@ from plugin.runner.compiler_messages import cargo_error
 from plugin.runner.flags import COMPILING, SUBCOMMANDS
 from plugin.runner.guard import Command, Option
 from resolver.cargo.config import Config
-from resolver.cargo.logins import masked
+from resolver.logins import masked
 
 _HEADLINE = r"(?m)^(?:warning|error)(?:\[\w+\])?: "
 _TALLY = r"(?m)^(?:warning|error): `.*` \(.*\) generated \d+ warning.*\n?"

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, NamedTuple
 
+from expander.incremental.inputs import read_bytes
 from grammar.errors import InputError
 from grammar.wording import counted
 from plugin import cli
@@ -19,7 +20,6 @@ from plugin.scout.recipe import Declared
 from plugin.scout.scan import Scan, scan
 from plugin.scout.scan_text import Listing, heading, is_generated, listing, markdown, table
 from plugin.scout.settings import read_settings
-from resolver.cargo.inputs import read_bytes
 
 _USAGE = """\
 usage: command-scout scan [--root DIR] [--format table|json|markdown]

@@ -5,12 +5,13 @@ import shlex
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from expander.incremental.inputs import Inputs
 from grammar.access import ACCESS
 from grammar.errors import InputError
 from plugin.scout.quoting import defused
 from plugin.scout.settings import Settings
-from resolver.cargo.inputs import Inputs, Table, parse_toml
-from resolver.cargo.logins import without_logins
+from resolver.filesystem import Table, parse_toml
+from resolver.logins import without_logins
 
 LARGEST_FILE = 8 << 20
 # Follows a caller's text through a recipe, so that we can see where it lands. A private-use character.

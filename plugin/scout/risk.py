@@ -13,7 +13,7 @@ from plugin.runner.shell import SHELLS, cargo_call, commands, program_name
 from plugin.scout import makefile
 from plugin.scout.recipe import CALLERS, Declared, Folder, relative
 from plugin.scout.settings import RUNNERS
-from resolver.cargo.logins import without_logins
+from resolver.logins import without_logins
 
 _NAME = r"(?:^|[^a-z])(?:pre|post|un|re)?(install|publish|deploy|upload|yank)(?:ation|ment)?(?:$|[^a-z])"
 _SYSTEM_FOLDER = r"(/usr|/opt|/etc|/s?bin|/lib|/Library|/Applications|~|\$\{?HOME\}?)(/|$)"

@@ -6,13 +6,13 @@ import zlib
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
+from expander.incremental.inputs import is_unchanged
 from grammar.errors import CbhError, InputError
 from plugin.operations import TOOLS
 from plugin.scout import cargo_aliases, cargo_make, javascript, justfile, makefile
 from plugin.scout.recipe import Declared, Folder, Recipe
 from plugin.scout.risk import Risks
 from plugin.scout.settings import Settings
-from resolver.cargo.inputs import Inputs
 
 # Model APIs take names of up to 64 characters, and 128 tools in all.
 LONGEST_NAME = 60
@@ -54,7 +54,7 @@ def scan(cwd: str, settings: Settings, reserved: Collection[str] = ()) -> Scan:
         raise InputError(f"{root} is not a folder")
     key = (root, settings, frozenset(reserved))
     found = _scans.pop(key, None)
-    if not found or not Inputs().adopt(found.folder.inputs.seen):
+    if not found or not is_unchanged(found.folder.inputs.seen):
         found = _scan(Folder(root, settings), {"run_code", *TOOLS, *reserved})
     _scans[key] = found
     for old in list(_scans)[:-_SCANS_KEPT]:

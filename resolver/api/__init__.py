@@ -1,1 +1,1 @@
-"""What is in a crate: the item index, search and read. Start at `library.open_library`."""
+"""What is in a crate: the item index, search and read. Start at `library.Library`."""

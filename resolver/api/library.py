@@ -10,19 +10,18 @@ from grammar.errors import CbhError
 from resolver.api import gates
 from resolver.api.index import Index
 from resolver.api.std_names import SYSROOT
-from resolver.api.store import Record, Shelf
-from resolver.cargo import BuildOptions, CargoCrate, Hooks, Workspace
+from resolver.api.stored_index import IndexSlots, StoredIndex
+from resolver.cargo import CargoCrate, Hooks, Workspace
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.packages import Package
-from resolver.cargo.store import short_hash
 from resolver.cargo.sysroot import HOW_TO_INSTALL, SysrootCrate
+from resolver.store import short_hash
 
 if TYPE_CHECKING:
     from resolver.api.script_choice import ScriptChoice
     from resolver.api.search.catalog import Catalog
 
 NO_STD_SOURCE: Final = f"the standard library's source is not installed; add it with `{HOW_TO_INSTALL}`"
-_MOST_LIBRARIES: Final = 4
 _MOST_OPEN_FEATURES: Final = 100
 
 
@@ -41,7 +40,7 @@ class ApiCrate:
         self.narrow = narrow
         self.is_std = isinstance(crate, SysrootCrate)
         self.place = library.packages.get(crate.id) if isinstance(crate, CargoCrate) else None  # in the graph
-        self._record: Record | None = None
+        self._record: StoredIndex | None = None
         self._holds: dict[int, bool | None] = {}
         self.was_built = False  # by the current question
 
@@ -68,13 +67,13 @@ class ApiCrate:
         return next((use.extern_name for use in uses if use.extern_name), self.crate.name)
 
     @cached_property
-    def shelf(self) -> Shelf:
-        return Shelf(
+    def slots(self) -> IndexSlots:
+        return IndexSlots(
             self.crate, self.library.platform, with_private=self.role == "member", narrow=self.narrow
         )
 
     @property
-    def record(self) -> Record:
+    def record(self) -> StoredIndex:
         if self._record is None and self.layer:
             from resolver.api.rustdoc_index import layer_record
 
@@ -82,7 +81,7 @@ class ApiCrate:
         elif not self.is_indexed:
             hooks = self.library.hooks
             hooks.progress(f"indexing {self.package} {self.version}")
-            self.adopt(self.shelf.build(hooks.cancelled, self.library.may_write))
+            self.adopt(self.slots.build(hooks.cancelled, self.library.may_write))
             self.was_built = True
         assert self._record is not None
         return self._record
@@ -94,11 +93,11 @@ class ApiCrate:
     @property
     def is_indexed(self) -> bool:
         with suppress(CbhError):
-            if self._record is None and (record := self.shelf.find()):
+            if self._record is None and (record := self.slots.find()):
                 self.adopt(record)
         return self._record is not None
 
-    def adopt(self, record: Record) -> None:
+    def adopt(self, record: StoredIndex) -> None:
         self._record = record
         self.library.in_use.append(self)
 
@@ -237,18 +236,23 @@ class Library:
         return repr(sorted(map(repr, self.workspace.platform(for_host=False).cfgs)))
 
     @cached_property
+    def toolchain(self) -> list[tuple[str, str]]:
+        """Where std's source is, and its version."""
+        return [(crate.directory, crate.version) for crate in self.workspace.sysroot.values()]
+
+    @cached_property
     def fingerprint(self) -> str:
         """Of all in the graph that decides how an item is named and whether it is built."""
         members = list(self.workspace.members.values())
         crates = [crate.crate for crate in (*map(self.of_package, members), *self.direct)]
         builds = {crate.build: None for crate in crates if isinstance(crate, CargoCrate)}
         units = [
-            (node, sorted(features), links, bool(build.graph.packages[node[0]][3]))
+            (node, sorted(features), links, node[0] in members or build.manifest_hash(PackageId(*node[0])))
             for build in builds
             for node, (features, links) in build.graph.units.items()
         ]
         targets = [self.workspace.member_manifest(member)[3:9] for member in members]
-        return short_hash(repr((self.platform, list(self.packages.values()), units, targets)))
+        return short_hash(repr((self.platform, list(self.packages.values()), units, targets, self.toolchain)))
 
     def crate(self, crate: CargoCrate | SysrootCrate) -> ApiCrate:
         """One for each library, though a workspace may build it in several ways."""
@@ -335,20 +339,3 @@ class Library:
     @cached_property
     def direct(self) -> list[ApiCrate]:
         return [self.of_package(package.id) for package in self.packages.values() if package.role == "direct"]
-
-
-_libraries: dict[tuple[str, BuildOptions], Library] = {}
-
-
-def open_library(directory: str, options: BuildOptions, hooks: Hooks) -> Library:
-    """For one question. A process that stays keeps what it has read for as long as that holds."""
-    for other in _libraries.values():
-        other.release()
-    library = _libraries.pop((directory, options), None)
-    if library is None or not library.workspace.is_fresh():
-        library = Library(Workspace.around(directory, options, hooks))
-    library.workspace.sources.hooks = hooks
-    _libraries[directory, options] = library
-    if len(_libraries) > _MOST_LIBRARIES:
-        del _libraries[next(iter(_libraries))]
-    return library

@@ -3,7 +3,9 @@
 import os
 from collections import deque
 
-from resolver.api import rustdoc_text, store
+from expander.incremental.inputs import Inputs, source_paths
+from resolver import store
+from resolver.api import rustdoc_text
 from resolver.api.index import (
     ALWAYS,
     BLANKET,
@@ -20,7 +22,7 @@ from resolver.api.index import (
 )
 from resolver.api.library import ApiCrate
 from resolver.api.rustdoc_text import Json, variant
-from resolver.cargo.inputs import Inputs
+from resolver.api.stored_index import NO_NEEDS, StoredIndex, api_key, save_index
 
 _KINDS = {
     "constant": "const",
@@ -181,15 +183,15 @@ def _converted(path: str, version: str) -> Index:
     return index
 
 
-def layer_record(layer: ApiCrate) -> store.Record:
+def layer_record(layer: ApiCrate) -> StoredIndex:
     library, inputs = layer.library, Inputs()
-    written = inputs.modified(layer.layer) or 0
     if not layer.crate.is_immutable:  # JSON from before an edit would bring back what was deleted
-        edited = [Inputs().modified(file) for _, file in library.crate(layer.crate).record.seen if file]
+        written = Inputs().modified(layer.layer) or 0
+        edited = map(Inputs().modified, source_paths(library.crate(layer.crate).record.seen))
         if any(time is not None and time > written for time in edited):
-            return store.Record(Index(), {}, (), "", 0)
-    key = repr((layer.layer, layer.version))
-    path = store.file_for(layer.package, layer.version, key, "rustdoc")
-    return store.load(key, path, lambda record: Inputs().adopt(record.seen)) or store.save(
-        key, path, _converted(layer.layer, layer.version), inputs.seen, (), library.may_write
-    )
+            return StoredIndex(Index(), NO_NEEDS, {}, "")
+    key = api_key(layer.package, layer.version, (layer.layer, layer.version), "rustdoc")
+    if record := store.load(key, inputs):
+        return StoredIndex.of(record)
+    inputs.modified(layer.layer)
+    return save_index(key, _converted(layer.layer, layer.version), NO_NEEDS, inputs.seen, library.may_write)

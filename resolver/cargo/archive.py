@@ -9,10 +9,10 @@ import zlib
 from collections.abc import Iterator
 from typing import IO
 
+from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError
-from resolver.cargo.inputs import Inputs
 from resolver.cargo.registry import UNPACKED_MARKER, is_unpacked
-from resolver.cargo.store import temporary_name
+from resolver.store import temporary_name
 
 # Cargo's own limits.
 MAX_UNPACKED_BYTES = 512 << 20

@@ -3,15 +3,15 @@
 import os
 from typing import TYPE_CHECKING
 
+from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError
 from resolver.cargo.crate import CargoCrate
 from resolver.cargo.graph import DependencyEdge, Graph, PackageFacts, Root, plain, resolve
-from resolver.cargo.inputs import Inputs
 from resolver.cargo.layout import Manifests
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import Manifest, Target
 from resolver.cargo.semver import matches
-from resolver.cargo.store import remember
+from resolver.store import Key, cached, short_hash
 
 if TYPE_CHECKING:
     from resolver.cargo.workspace import Workspace
@@ -34,17 +34,17 @@ class Build:
             self.inputs = Inputs()
             roots = self._unified_roots()
             host, target = workspace.platform(for_host=True), workspace.platform(for_host=False)
-            self.inputs.seen.update(workspace.inputs.seen)  # so that none of it is read twice
+            self.inputs.include(workspace.inputs.seen)  # so that none of it is read twice
 
             def compute() -> tuple[object, ...]:
                 versions = workspace.versions(self.inputs)
                 graph = resolve(roots, versions, workspace.layout.resolver, host, target)
-                self.inputs.seen.update(workspace.inputs.seen)
+                self.inputs.include(workspace.inputs.seen)
                 return tuple(graph)
 
             key = workspace.directory, roots, host.target, host.flags, target.target, target.flags
             self._graph = Graph._make(
-                remember("graphs", key, self.inputs, compute, read_only=workspace.options.read_only)
+                cached(Key("graphs", key), self.inputs, compute, read_only=workspace.options.read_only)
             )
         return self._graph
 
@@ -87,6 +87,14 @@ class Build:
 
     def facts(self, package: PackageId) -> PackageFacts:
         return PackageFacts._make(self.graph.packages.get(package) or ("", "", "", b""))
+
+    def manifest_hash(self, package: PackageId) -> str:
+        """Changes when the package's source arrives, and when its manifest is edited."""
+        packed = self.facts(package).manifest
+        if not packed:
+            return ""
+        is_immutable = self.workspace.sources.is_immutable(package.source)
+        return "published" if is_immutable else short_hash(repr(Manifest.unpack(packed)))
 
     def unit(self, package: PackageId, for_host: bool) -> tuple[frozenset[str], list[DependencyEdge]]:
         # A package turns out to be for the host when its source arrives and shows it to be a proc macro.

@@ -4,11 +4,12 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+from expander.incremental.inputs import Inputs
 from grammar.errors import InputError
-from resolver.cargo.inputs import Inputs, Table, ancestors
-from resolver.cargo.logins import table_without_logins
 from resolver.cargo.platforms import Platform, host_triple, platform, triple_of
-from resolver.cargo.store import cargo_home
+from resolver.filesystem import Table, ancestors, read_toml
+from resolver.logins import table_without_logins
+from resolver.store import cargo_home
 
 # Settings that hold a path relative to the folder above the file's `.cargo`; `*` is any key.
 _PATHS = (
@@ -48,7 +49,7 @@ def merge(farther: Any, nearer: Any) -> Any:
 def _read_file(path: str, inputs: Inputs, including: tuple[str, ...] = ()) -> Table | None:
     if path in including:
         raise InputError(f"{path} includes itself")
-    table = inputs.toml(path)
+    table = read_toml(path, inputs)
     if table is None:
         return None
     base = os.path.dirname(os.path.dirname(path))
@@ -143,7 +144,7 @@ class Config:
     def target(self, chosen: str | None) -> str | None:
         """The target to build for; None for the host when nothing names one."""
         target = chosen or self.text("build", "target")
-        return host_triple() if target == "host-tuple" else target
+        return host_triple(self.inputs) if target == "host-tuple" else target
 
     def platform(self, target: str, extra_cfgs: Sequence[str]) -> Platform:
         """The target with the rustflags that apply to it."""

@@ -8,12 +8,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from expander.incremental.inputs import Inputs, list_names
 from grammar.access import ACCESS
 from grammar.errors import CbhError
-from resolver.cargo.inputs import Inputs, ancestors, is_within, list_names
 from resolver.cargo.layout import MANIFEST, Manifests, package_folder
 from resolver.cargo.options import BuildOptions
-from resolver.cargo.store import cache_dir, cargo_home
+from resolver.cargo.platforms import host_triple, platform, rustup_home
+from resolver.filesystem import ancestors, is_within
+from resolver.store import cache_dir, cargo_home
 
 if TYPE_CHECKING:
     from resolver.cargo.workspace import Workspace
@@ -86,8 +88,7 @@ def _published_sources() -> list[str]:
     homes = (cargo_home(), cache_dir(), *_unpacked_elsewhere)
     folders = [os.path.join(home, "registry", "src") for home in homes]
     folders.append(os.path.join(cargo_home(), "git", "checkouts"))
-    rustup = os.environ.get("RUSTUP_HOME") or os.path.expanduser(os.path.join("~", ".rustup"))
-    toolchains = os.path.join(rustup, "toolchains")
+    toolchains = os.path.join(rustup_home(Inputs()), "toolchains")
     folders += [os.path.join(toolchains, name, "lib", "rustlib", "src") for name in list_names(toolchains)]
     return list(map(os.path.realpath, folders))
 
@@ -173,11 +174,10 @@ def _used(workspace: "Workspace") -> Iterator[str]:
 
 def _standard_library(folder: str) -> list[str]:
     """It need not be rustup's."""
-    from resolver.cargo.platforms import host_triple, platform
     from resolver.cargo.sysroot import sysroot_crates
 
     with suppress(CbhError):
-        if core := sysroot_crates(folder, platform(host_triple(), []), read_only=True).get("core"):
+        if core := sysroot_crates(folder, platform(host_triple(), []), Inputs(), read_only=True).get("core"):
             return [os.path.dirname(core.directory)]
     return []
 

@@ -3,19 +3,24 @@
 import os
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from grammar.errors import CbhError
 from resolver.cargo.config import Config
 from resolver.cargo.environment import is_existing_path, is_from_process
-from resolver.cargo.inputs import is_within
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import ABOUT, Manifest, Target
 from resolver.cargo.platforms import BUILT_IN, Platform, platform, triple_of
+from resolver.filesystem import is_within
+from resolver.store import short_hash
 
 if TYPE_CHECKING:
     from resolver.cargo.build import Build
     from resolver.cargo.script import BuildScript
+
+# A package, whether it is built for the host, `cfg` or `env`, the name, and a cfg's value.
+Query = tuple[tuple[str, str, str], bool, Literal["cfg", "env"], str, str | None]
+Queries = dict[Query, object]  # each with its answer, or the hash of a variable's value
 
 _READMES = ("README.md", "README.txt", "README")
 
@@ -67,7 +72,7 @@ class CargoCrate:
         except CbhError as error:
             self._failure = error
             if not self.build.workspace.sources.download_ban():  # the next try may succeed
-                self.build.workspace.watched.never_again()
+                self.build.workspace.watched.mark_volatile()
             raise
 
     @cached_property
@@ -185,7 +190,14 @@ class CargoCrate:
         holds = self._platform.holds(name, value)
         if holds is not False or name in BUILT_IN or self.script is None:
             return holds
-        return self.script.sets(name, value)
+        holds = self.script.sets(name, value)
+        self.build.workspace.crate_queries[self.id[:], self.for_host, "cfg", name, value] = holds
+        return holds
+
+    def answer(self, query: Query) -> object:
+        """Puts a recorded query again, to see whether what rests on it still holds."""
+        _, _, kind, name, value = query
+        return self.cfg(name, value) if kind == "cfg" else _hashed(self.env(name))
 
     @cached_property
     def _cargo_env(self) -> dict[str, str]:
@@ -217,11 +229,18 @@ class CargoCrate:
         return env
 
     def env(self, name: str) -> str | None:
+        value = self._env(name)
+        if not (self.is_immutable and name.startswith(("CARGO_PKG_", "CARGO_MANIFEST_", "CARGO_CRATE_"))):
+            self.build.workspace.crate_queries[self.id[:], self.for_host, "env", name, None] = _hashed(value)
+        return value
+
+    def _env(self, name: str) -> str | None:
         with suppress(CbhError):
             if name in self._cargo_env:
                 return self._cargo_env[name]
         if self.script and self.script.output and name in self.script.output.env:
             value = self.script.output.env[name]
+            self.build.workspace.watched.env(name)
             return None if is_from_process(name, value) and not is_existing_path(value) else value
         workspace = self.build.workspace
         if name not in workspace.config.table("env"):
@@ -240,3 +259,7 @@ class CargoCrate:
             if not (generated and is_within(path, generated)):
                 return path[len(os.path.join(root, "")) :]
         return path
+
+
+def _hashed(value: str | None) -> str | None:
+    return None if value is None else short_hash(value)

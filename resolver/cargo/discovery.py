@@ -8,13 +8,14 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 
+from expander.incremental.inputs import Inputs
 from grammar.errors import InputError
 from grammar.wording import listing
-from resolver.cargo.inputs import Inputs, is_within
 from resolver.cargo.layout import MANIFEST, Manifests, load_layout, package_folder
 from resolver.cargo.manifest import Manifest
 from resolver.cargo.semver import matches
-from resolver.cargo.store import cache_dir, cargo_home
+from resolver.filesystem import is_within
+from resolver.store import cache_dir, cargo_home
 
 MOST_DEPTH = 6
 MOST_FOLDERS = 3_000

@@ -10,11 +10,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from expander.incremental.inputs import Inputs, list_names, read_bytes
 from grammar.errors import CbhError
 from resolver.cargo.config import Config
-from resolver.cargo.inputs import Inputs, Table, list_names, read_bytes
 from resolver.cargo.lockfile import PackageId
-from resolver.cargo.logins import without_logins
 from resolver.cargo.manifest import PUBLIC_REGISTRY, registry_source
 from resolver.cargo.ownership import claim
 from resolver.cargo.registry import (
@@ -28,7 +27,9 @@ from resolver.cargo.registry import (
 )
 from resolver.cargo.semver import matches, parse_version
 from resolver.cargo.sources import DownloadFailed, NotFound, Sources
-from resolver.cargo.store import write_atomically
+from resolver.filesystem import Table
+from resolver.logins import without_logins
+from resolver.store import write_atomically
 
 if TYPE_CHECKING:
     from resolver.cargo.network import Network

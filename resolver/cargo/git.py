@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from resolver.cargo.inputs import Inputs
-from resolver.cargo.store import cargo_home
+from expander.incremental.inputs import Inputs
+from resolver.store import cargo_home
 
 
 def split_git(source: str) -> tuple[str, str, str]:

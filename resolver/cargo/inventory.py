@@ -7,14 +7,14 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from expander.incremental.inputs import Inputs, list_names
 from grammar.errors import CbhError
-from resolver.cargo.inputs import Inputs, list_names
 from resolver.cargo.layout import MANIFEST, package_folder
 from resolver.cargo.options import BuildOptions
 from resolver.cargo.ownership import RECEIPTS, TEMPORARY_SUFFIX, is_ours, release
 from resolver.cargo.semver import split_stem
-from resolver.cargo.store import SWEPT, cache_dir, is_current, read_record, temporary_name
 from resolver.cargo.workspace import Workspace
+from resolver.store import SWEPT, cache_dir, is_current, read_record, temporary_name
 
 _AREAS = ("rustdoc", "api", "expand", "workspaces", "graphs", "scripts", "logs")
 _HASHED = re.compile(r"[0-9a-f]{8}")
@@ -67,7 +67,7 @@ def _children(*parts: str) -> list[tuple[str, str]]:
 def _recorded_workspace(path: str) -> str | None:
     """The folder that a stored layout is for, while it still has a manifest."""
     record = read_record(path)
-    folder = record and (record[3][1] or record[3][0])
+    folder = record and (record.value[1] or record.value[0])
     return folder if folder and os.path.isfile(os.path.join(folder, MANIFEST)) else None
 
 

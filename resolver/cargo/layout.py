@@ -3,12 +3,13 @@
 import os
 from typing import Any, NamedTuple
 
+from expander.incremental.inputs import Inputs
 from grammar.errors import InputError
 from resolver.cargo.config import read_config, without_secrets
-from resolver.cargo.inputs import Inputs, Table, ancestors, is_within
-from resolver.cargo.logins import table_without_logins
 from resolver.cargo.manifest import Fields, Manifest, is_package, read_manifest
-from resolver.cargo.store import cache_dir, cargo_home, remember
+from resolver.filesystem import Table, ancestors, is_within, read_toml
+from resolver.logins import table_without_logins
+from resolver.store import Key, cache_dir, cached, cargo_home
 
 MANIFEST = "Cargo.toml"
 _SOURCES = os.path.join("registry", "src")
@@ -39,7 +40,7 @@ class Manifests:
     def table(self, directory: str) -> Fields | None:
         if directory not in self._tables:
             path = os.path.join(directory, MANIFEST)
-            values = self._inputs.toml(path)
+            values = read_toml(path, self._inputs)
             self._tables[directory] = None if values is None else Fields(values, path)
         return self._tables[directory]
 
@@ -194,7 +195,7 @@ def _read_layout(start: str, inputs: Inputs) -> Layout:
 
 def load_layout(start: str, inputs: Inputs, read_only: bool) -> Layout:
     """The workspace around the manifest in the folder `start`."""
-    plain: tuple[Any, ...] = remember(
-        "workspaces", start, inputs, lambda: tuple(_read_layout(start, inputs)), read_only=read_only
+    plain: tuple[Any, ...] = cached(
+        Key("workspaces", start), inputs, lambda: tuple(_read_layout(start, inputs)), read_only=read_only
     )
     return Layout(*plain)

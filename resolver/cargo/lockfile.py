@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+from expander.incremental.inputs import Inputs
 from grammar.errors import InputError
-from resolver.cargo.inputs import Inputs
-from resolver.cargo.logins import without_logins
 from resolver.cargo.manifest import Fields, registry_source
 from resolver.cargo.semver import is_version
+from resolver.filesystem import read_toml
+from resolver.logins import without_logins
 
 _NEWEST_FORMAT = 4
 
@@ -46,7 +47,7 @@ class Lockfile:
     """Empty when there is no file."""
 
     def __init__(self, path: str, inputs: Inputs) -> None:
-        values = inputs.toml(path)
+        values = read_toml(path, inputs)
         self.exists = values is not None
         top = Fields(values or {}, path)
         if (format_ := top.values.get("version", 1)) not in range(1, _NEWEST_FORMAT + 1):

@@ -2,9 +2,9 @@
 
 import os
 
-from resolver.cargo.inputs import is_within
 from resolver.cargo.options import BuildOptions
 from resolver.cargo.platforms import host_triple, platform
+from resolver.filesystem import is_within
 
 
 class LoneCrate:

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from grammar.errors import InputError
-from resolver.cargo.inputs import Table
-from resolver.cargo.logins import without_logins
 from resolver.cargo.semver import check_requirement, is_version
+from resolver.filesystem import Table
+from resolver.logins import without_logins
 
 T = TypeVar("T")
 

@@ -11,10 +11,10 @@ import httpx
 
 from grammar.errors import CbhError, InputError
 from resolver.cargo.config import Config
-from resolver.cargo.logins import without_logins
 from resolver.cargo.options import Hooks
 from resolver.cargo.proxy import configured_proxy
 from resolver.cargo.sources import DownloadFailed, NotFound
+from resolver.logins import without_logins
 
 MAX_DOWNLOAD_BYTES = 256 << 20
 _MAX_SECONDS = 600

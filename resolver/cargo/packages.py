@@ -4,16 +4,17 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError, InputError
 from grammar.wording import listing
+from resolver import store
 from resolver.cargo.build import Build
 from resolver.cargo.crate import CargoCrate
 from resolver.cargo.graph import DependencyEdge, Root, plain
-from resolver.cargo.inputs import Inputs
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import PUBLIC_REGISTRY
 from resolver.cargo.semver import matches, parse_version, split_spec
-from resolver.cargo.store import cache_dir, remember
+from resolver.store import cache_dir
 
 if TYPE_CHECKING:
     from resolver.cargo.workspace import Workspace
@@ -83,15 +84,18 @@ class Packages:
 
         def read() -> list[tuple[tuple[str, str, str], str]]:
             checksums = workspace.versions(inputs).lockfile.checksums
-            inputs.seen.update(workspace.inputs.seen)
+            inputs.include(workspace.inputs.seen)
             return [(plain(package), checksum) for package, checksum in checksums.items() if package.source]
 
         if not workspace.members:
             return {}
-        entries = remember(
-            "graphs", ("locked", workspace.directory), inputs, read, read_only=workspace.options.read_only
+        entries = store.cached(
+            store.Key("graphs", ("locked", workspace.directory)),
+            inputs,
+            read,
+            read_only=workspace.options.read_only,
         )
-        workspace.watched.seen.update(inputs.seen)
+        workspace.watched.include(inputs.seen)
         return {PackageId(*package): checksum for package, checksum in entries}
 
     def all(self) -> list[Package]:

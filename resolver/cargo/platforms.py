@@ -3,11 +3,10 @@
 import os
 import sys
 from collections.abc import Iterable, Sequence
-from functools import cache
 from typing import NamedTuple
 
+from expander.incremental.inputs import Inputs, read_bytes
 from grammar.errors import InputError
-from resolver.cargo.inputs import read_bytes
 
 Cfg = tuple[str, str | None]
 
@@ -75,14 +74,18 @@ class Platform(NamedTuple):
         return value == ("not", "cfg").index(name)
 
 
-@cache
-def host_triple() -> str:
+def rustup_home(inputs: Inputs) -> str:
+    return inputs.env("RUSTUP_HOME") or os.path.expanduser(os.path.join("~", ".rustup"))
+
+
+def host_triple(inputs: Inputs | None = None) -> str:
     """rustup's default toolchain may be for another platform than Python is, as `windows-gnu` is."""
-    home = os.environ.get("RUSTUP_HOME") or os.path.expanduser(os.path.join("~", ".rustup"))
-    lines = (read_bytes(os.path.join(home, "settings.toml")) or b"").decode(errors="replace").splitlines()
+    inputs = inputs or Inputs()
+    path = os.path.join(rustup_home(inputs), "settings.toml")
+    lines = (inputs.read(path) or b"").decode(errors="replace").splitlines()
     settings = {key.strip(): value.strip(" \"'") for key, _, value in (line.partition("=") for line in lines)}
     for name in (
-        os.environ.get("RUSTUP_TOOLCHAIN"),
+        inputs.env("RUSTUP_TOOLCHAIN"),
         *map(settings.get, ("default_toolchain", "default_host_triple")),
     ):
         parts = (name or "").split("-")  # as in nightly-2025-01-01-x86_64-pc-windows-gnu

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
+from expander.incremental.inputs import read_bytes
 from resolver.cargo.config import Config
-from resolver.cargo.inputs import read_bytes
 
 _CURL_PORT = 1080
 _DEEPEST_INCLUDE = 10  # git's own limit

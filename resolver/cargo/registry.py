@@ -7,8 +7,8 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError
-from resolver.cargo.inputs import Inputs, Table
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import (
     PUBLIC_REGISTRY,
@@ -19,7 +19,8 @@ from resolver.cargo.manifest import (
     registry_source,
 )
 from resolver.cargo.semver import is_version, split_stem
-from resolver.cargo.store import short_hash
+from resolver.filesystem import Table
+from resolver.store import short_hash
 
 UNPACKED_MARKER = ".cargo-ok"
 INDEX_HEADER = b"\x03\x02\x00\x00\x00"

@@ -6,13 +6,13 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from expander.incremental.inputs import Inputs
 from grammar.errors import InputError
 from resolver.cargo.config import Config, target_keys
-from resolver.cargo.inputs import Inputs
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import Fields, Manifest
-from resolver.cargo.platforms import host_triple, parse_cfg, triple_of
-from resolver.cargo.store import remember
+from resolver.cargo.platforms import parse_cfg, triple_of
+from resolver.store import Key, cached
 
 if TYPE_CHECKING:
     from resolver.cargo.crate import CargoCrate
@@ -52,7 +52,7 @@ class BuildScript:
                 break
             facts = self._crate.build.facts(helper)
             if not facts.directory:
-                inputs.never_again()
+                inputs.mark_volatile()
                 possible.prefixes.add("")
             elif (lib := Manifest.unpack(facts.manifest).lib) and prints_cfgs(
                 os.path.join(facts.directory, lib.path),
@@ -67,10 +67,14 @@ class BuildScript:
 
         inputs = Inputs()
         read_only = self._workspace.options.read_only
-        plain = remember(
-            "scripts", (self._path, self._helpers), inputs, lambda: self._scan(inputs), read_only=read_only
+        plain = cached(
+            Key("scripts", (self._path, self._helpers)),
+            inputs,
+            lambda: self._scan(inputs),
+            read_only=read_only,
         )
-        self._workspace.watched.seen.update(probe for probe in inputs.seen.items() if probe[0][1])
+        # A helper that is not on disk makes the scan volatile, but the graph notices its arrival.
+        self._workspace.watched.include(inputs.seen, with_volatile=False)
         return Possible(*plain)
 
     def _is_source(self, recorded: str) -> bool:
@@ -109,7 +113,7 @@ class BuildScript:
         host = os.path.join(workspace.build_dir, name)
         triple = triple_of(workspace.platform(self._crate.for_host).target)
         folders = [os.path.join(workspace.build_dir, triple, name)]
-        if triple == host_triple():
+        if triple == workspace.host:
             folders.insert(1 if workspace.target and not self._crate.for_host else 0, host)
         return [
             (host, folder) for folder in folders if workspace.watched.names(os.path.join(folder, "build"))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from resolver.cargo.inputs import Inputs
+from expander.incremental.inputs import Inputs
 
 # By convention these are passed by hand or by a tool. A script is taken to set one only if it names it.
 _SET_BY_TOOLS = re.compile(

@@ -4,16 +4,19 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
+from expander.incremental.inputs import Inputs, list_names
 from grammar.errors import InputError
-from resolver.cargo.inputs import Inputs, Table, list_names
 from resolver.cargo.platforms import Cfg, parse_cfg
+from resolver.filesystem import Table, ancestors
 
 # rustup, Cargo and our runner set these before the script's run, so our own values say nothing.
 _SET_ON_THE_WAY = (
     r"(?i:PATH)$|(?:DY)?LD_\w*LIBRARY_PATH|RUSTUP_|RUST_RECURSION|CARGO(?:$|_HOME|_TERM_)|SSL_CERT_"
 )
+_TICK_NS = 20_000_000  # how far apart the times of one change to the file system can be
 
 
 class Output(NamedTuple):
@@ -91,9 +94,9 @@ def _directives(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _watched_files(path: str, inputs: Inputs) -> Iterator[str]:
-    """A file, or the files of a folder apart from those of other packages and of builds."""
+    """A file, or a folder and what is in it, apart from other packages and builds."""
+    yield path
     if not os.path.isdir(path):
-        yield path
         return
     for name in inputs.names(path):
         child = os.path.join(path, name)
@@ -111,8 +114,24 @@ def _inputs_of(script: Script, directives: list[tuple[str, str]], inputs: Inputs
     for path in [script.directory] if watches_nothing else named:
         for file in _watched_files(path, inputs):
             is_asked_for = file == path or not (watches_nothing or file.endswith(".rs"))
-            if is_asked_for or script.reads(file):
+            if os.path.isdir(file):
+                if not watches_nothing:  # otherwise Cargo does not notice a deletion either
+                    yield file
+            elif is_asked_for or script.reads(file):
                 yield file
+
+
+def _last_change(path: str, inputs: Inputs) -> int:
+    """When a file was last written or may have been deleted, or when a folder may have lost a file."""
+    modified = inputs.modified(path)
+    if modified is None:
+        return next(filter(None, map(inputs.modified, ancestors(os.path.normpath(path)))), 0)
+    if os.path.isdir(path):
+        # Creating a file changes the folder's time too, as when an editor saves by renaming.
+        with suppress(OSError), os.scandir(path) as entries:
+            if any(abs(entry.stat().st_ctime_ns - modified) <= _TICK_NS for entry in entries):
+                return 0
+    return modified
 
 
 def _has_other_variables(script: Script, fingerprint: Table) -> bool:
@@ -144,7 +163,7 @@ def _runs(script: Script, host: str, target: str, inputs: Inputs) -> Iterator[tu
         if script.base is not None:
             watched = [os.path.join(script.base, file) for file in compilations[used[0]]]
             watched += _inputs_of(script, directives, inputs)
-            if any((inputs.modified(file) or 0) > finished for file in filter(os.path.isfile, watched)):
+            if any(_last_change(path, inputs) > finished for path in watched):
                 continue
         env = dict(value.partition("=")[::2] for key, value in directives if key == "rustc-env")
         cfgs = {parse_cfg(value) for key, value in directives if key == "rustc-cfg"}

@@ -6,10 +6,10 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError, InputError
 from resolver.cargo import confinement, git
 from resolver.cargo.config import Config
-from resolver.cargo.inputs import Inputs, parse_toml
 from resolver.cargo.layout import MANIFEST, Manifests
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import (
@@ -23,7 +23,8 @@ from resolver.cargo.manifest import (
 from resolver.cargo.options import BuildOptions, Hooks
 from resolver.cargo.registry import Registry
 from resolver.cargo.semver import matches, split_stem
-from resolver.cargo.store import cache_dir, cargo_home
+from resolver.filesystem import parse_toml
+from resolver.store import cache_dir, cargo_home
 
 if TYPE_CHECKING:
     from resolver.cargo.download import Downloader
@@ -144,7 +145,7 @@ class Sources:
         looks = Inputs()
         located = registry.find(package, checksum, looks)
         if located is None:
-            inputs.seen.update(looks.seen)  # a published package never changes, so only its absence matters
+            inputs.include(looks.seen)  # a published package never changes, so only its absence matters
             return None
         path = located[1]
         is_archive = path.endswith(".crate") and os.path.isfile(path)

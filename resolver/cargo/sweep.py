@@ -6,10 +6,10 @@ import re
 from contextlib import suppress
 from glob import escape, iglob
 
-from resolver.cargo.logins import LOGIN
 from resolver.cargo.ownership import LOG_NAME, is_derived, is_ours
 from resolver.cargo.registry import OUR_INDEX_HEADER
-from resolver.cargo.store import cache_dir, code_version, read_record, write_atomically
+from resolver.logins import LOGIN
+from resolver.store import cache_dir, code_version, read_record, write_atomically
 
 
 def _files(*pattern: str) -> list[str]:
@@ -24,7 +24,7 @@ def _has_login(path: str) -> bool:
 
 def _is_outdated(path: str) -> bool:
     record = read_record(path)
-    return record is None or record[0] != code_version()
+    return record is None or record.version != code_version()
 
 
 def _clean_log(path: str) -> None:

@@ -3,9 +3,11 @@
 import os
 import re
 
-from resolver.cargo.inputs import Inputs, Table, ancestors, list_names, read_bytes
-from resolver.cargo.platforms import Platform, host_triple
-from resolver.cargo.store import cargo_home, remember
+from expander.incremental.inputs import Inputs, read_bytes
+from resolver.cargo.platforms import Platform, host_triple, rustup_home
+from resolver.filesystem import Table, ancestors, read_toml
+from resolver.logins import table_without_logins
+from resolver.store import Key, cached, cargo_home
 
 HOW_TO_INSTALL = "rustup component add rust-src"
 _LIBRARY = os.path.join("lib", "rustlib", "src", "rust", "library")
@@ -61,37 +63,46 @@ def _named_toolchain(directory: str, settings: Table, inputs: Inputs) -> str:
             )
             if "=" not in text and text:
                 return text
-            toolchain = (Inputs().toml(os.path.join(folder, name)) or {}).get("toolchain")
+            toolchain = (read_toml(os.path.join(folder, name), inputs) or {}).get("toolchain")
             if isinstance(toolchain, dict) and (chosen := toolchain.get("channel") or toolchain.get("path")):
                 return str(chosen)
     return str(settings.get("default_toolchain", ""))
 
 
+def _rustup_settings(home: str, read_only: bool, inputs: Inputs) -> Table:
+    """Stored, because loading a TOML parser takes longer than finding the toolchain."""
+    path, own = os.path.join(home, "settings.toml"), Inputs()
+
+    def read() -> Table:
+        return dict(table_without_logins(read_toml(path, own) or {}))
+
+    settings = cached(Key("graphs", path), own, read, read_only=read_only)
+    inputs.include(own.seen)
+    return settings
+
+
 def _find_sysroot(directory: str, read_only: bool, inputs: Inputs) -> str | None:
     suffix = ".exe" if os.name == "nt" else ""
-    folders = [*os.get_exec_path(), os.path.join(cargo_home(), "bin")]
-    programs = [os.environ.get("RUSTC", ""), *(os.path.join(folder, f"rustc{suffix}") for folder in folders)]
-    if rustc := next(filter(os.path.isfile, programs), None):
-        prefix = os.path.dirname(os.path.dirname(os.path.realpath(rustc)))
-        if os.path.isdir(os.path.join(prefix, "lib", "rustlib")):  # a real compiler, not rustup's proxy
+    folders = [*(inputs.env("PATH") or os.defpath).split(os.pathsep), os.path.join(cargo_home(), "bin")]
+    programs = [inputs.env("RUSTC"), *(os.path.join(folder, f"rustc{suffix}") for folder in folders)]
+    if rustc := next(filter(inputs.is_file, filter(None, programs)), None):
+        prefix = os.path.dirname(os.path.dirname(inputs.real_path(rustc)))
+        if inputs.is_folder(os.path.join(prefix, "lib", "rustlib")):  # a real compiler, not rustup's proxy
             return prefix
-    home = os.environ.get("RUSTUP_HOME") or os.path.expanduser(os.path.join("~", ".rustup"))
-    path, read = os.path.join(home, "settings.toml"), Inputs()
-    # Kept, because loading a TOML parser takes longer than the rest of this.
-    settings = remember("graphs", path, read, lambda: read.toml(path) or {}, read_only=read_only)
-    inputs.seen.update(read.seen)
+    home = rustup_home(inputs)
+    settings = _rustup_settings(home, read_only, inputs)
     name = _named_toolchain(directory, settings, inputs)
-    host = settings.get("default_host_triple") or host_triple()
+    host = settings.get("default_host_triple") or host_triple(inputs)
     places = (os.path.join(home, "toolchains", full) for full in (name, f"{name}-{host}") if name)
-    return next(filter(os.path.isdir, places), None)
+    return next(filter(inputs.is_folder, places), None)
 
 
-def _version(prefix: str) -> str:
+def _version(prefix: str, inputs: Inputs) -> str:
     """From the installer's own records. A nightly is told from the next by its commit."""
-    manifest = read_bytes(os.path.join(prefix, "lib", "rustlib", "multirust-channel-manifest.toml")) or b""
+    manifest = inputs.read(os.path.join(prefix, "lib", "rustlib", "multirust-channel-manifest.toml")) or b""
     if found := re.search(rb'\[pkg\.rustc\]\s+version = "([\d.]+)(-[\w.]+)? \((\w+)', manifest):
         return (found[1] + (found[2] + b"+" + found[3] if found[2] else b"")).decode()
-    packages = " ".join(list_names(os.path.join(prefix, "conda-meta")))
+    packages = " ".join(inputs.names(os.path.join(prefix, "conda-meta")))
     conda = re.search(r"\brust-src-(\d+\.\d+\.\d+)-", packages)
     return conda[1] if conda else ""
 
@@ -99,22 +110,21 @@ def _version(prefix: str) -> str:
 def compiler_version(directory: str, inputs: Inputs) -> str:
     """The folder's, such as `1.90.0` or `1.92.0-nightly+abc123`; empty if it cannot be told."""
     prefix = _find_sysroot(directory, True, inputs)
-    if prefix is None:
-        return ""
-    inputs.modified(os.path.join(prefix, "lib", "rustlib", "components"))  # an update rewrites it
-    return _version(prefix)
+    return "" if prefix is None else _version(prefix, inputs)
 
 
-def sysroot_crates(directory: str, platform: Platform, read_only: bool) -> dict[str, SysrootCrate]:
-    library = os.environ.get("RUST_SRC_PATH")
-    if not library and (sysroot := _find_sysroot(directory, read_only, Inputs())):
+def sysroot_crates(
+    directory: str, platform: Platform, inputs: Inputs, read_only: bool
+) -> dict[str, SysrootCrate]:
+    library = inputs.env("RUST_SRC_PATH")
+    if not library and (sysroot := _find_sysroot(directory, read_only, inputs)):
         library = os.path.join(sysroot, _LIBRARY)
-    if not library or not os.path.isfile(os.path.join(library, "core", "src", "lib.rs")):
+    if not library or not inputs.is_file(os.path.abspath(os.path.join(library, "core", "src", "lib.rs"))):
         return {}
     library = os.path.abspath(library)
-    version = _version(library.removesuffix(_LIBRARY))
+    version = _version(library.removesuffix(_LIBRARY), inputs)
     crates: dict[str, SysrootCrate] = {}
     for name in _CRATES:
-        if os.path.isfile(os.path.join(library, name, "src", "lib.rs")):
+        if inputs.is_file(os.path.join(library, name, "src", "lib.rs")):
             crates[name] = SysrootCrate(name, library, version, platform, crates)
     return {name: crate for name, crate in crates.items() if name in _PUBLIC}

@@ -2,9 +2,9 @@
 
 import os
 
+from expander.incremental.inputs import Inputs
 from grammar.errors import InputError
 from grammar.wording import listing
-from resolver.cargo.inputs import Inputs
 from resolver.cargo.manifest import TARGET_KINDS, Manifest, Target
 
 _FOLDERS = {"bin": os.path.join("src", "bin"), "test": "tests", "example": "examples", "bench": "benches"}

@@ -5,16 +5,17 @@ import os
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from expander.incremental.inputs import Inputs, list_names, read_bytes
 from grammar.errors import CbhError
 from grammar.wording import listing
 from resolver.cargo.archive import differences, sha256_of
-from resolver.cargo.inputs import Inputs, is_within, list_names, read_bytes
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import PUBLIC_REGISTRY
 from resolver.cargo.registry import UNPACKED_MARKER, Registry
 from resolver.cargo.semver import split_stem
-from resolver.cargo.store import cache_dir, cargo_home
 from resolver.cargo.workspace import Workspace
+from resolver.filesystem import is_within
+from resolver.store import cache_dir, cargo_home
 
 
 class Check(NamedTuple):

@@ -4,10 +4,10 @@ import os
 from functools import cached_property
 from typing import NoReturn
 
+from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError, InputError
 from resolver.cargo import git
 from resolver.cargo.config import Config
-from resolver.cargo.inputs import Inputs
 from resolver.cargo.layout import MANIFEST, Layout, is_unpacked_archive
 from resolver.cargo.lockfile import Lockfile, PackageId
 from resolver.cargo.manifest import (
@@ -122,7 +122,7 @@ class Versions:
                     self._found[package] = self._sources.find(package, self.checksum(package), self._inputs)
                 except CbhError:
                     self._found[package] = None  # reported when its source is asked for
-                    self._inputs.never_again()
+                    self._inputs.mark_volatile()
         return self._found.get(package)
 
     def manifest(self, package: PackageId) -> Manifest | None:

@@ -1,18 +1,19 @@
 """A Cargo workspace, read without running Cargo."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from expander.incremental.inputs import Inputs, is_unchanged
 from grammar.errors import InputError
 from grammar.wording import listing
 from resolver.cargo import confinement
 from resolver.cargo.build import Build
 from resolver.cargo.config import Config, read_config, without_secrets
-from resolver.cargo.crate import CargoCrate
+from resolver.cargo.crate import CargoCrate, Queries, Query
 from resolver.cargo.graph import Root
-from resolver.cargo.inputs import Inputs, Observations, ancestors, is_within
 from resolver.cargo.layout import MANIFEST, Layout, is_unpacked_archive, load_layout, package_folder
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import Manifest, Target
@@ -20,8 +21,9 @@ from resolver.cargo.options import BuildOptions, Hooks
 from resolver.cargo.platforms import Platform, host_triple, platform
 from resolver.cargo.semver import is_meant
 from resolver.cargo.sources import Sources
-from resolver.cargo.store import cargo_home
 from resolver.cargo.targets import choose_target, discover_targets, likeliest_first
+from resolver.filesystem import ancestors, is_within
+from resolver.store import cargo_home
 
 if TYPE_CHECKING:
     from resolver.cargo.packages import Packages
@@ -51,8 +53,12 @@ class Workspace:
             for folder, (name, version, _) in layout.members.items()
         }
         self._builds: dict[tuple[Root, ...], Build] = {}
+        self._others: dict[str, Workspace] = {}  # those that a file which was asked for belongs to
         self._platforms: dict[bool, Platform] = {}
         self._targets: dict[PackageId, list[Target]] = {}
+        if self.target and self.target.endswith(".json"):
+            self.watched.read(os.path.abspath(self.target))
+        self.crate_queries: Queries = {}  # what its crates have said that their manifests do not settle
         for name in ("CARGO_HOME", "CBH_CACHE_DIR"):
             self.watched.env(name)
         self._confinement = confinement.current()
@@ -96,19 +102,38 @@ class Workspace:
             return False
         if self.members:
             confinement.enter(self.directory)
-        now = Inputs()
-        return all(now.adopt(seen) for seen in self.observations())
+        return is_unchanged(self.all_inputs().seen)
 
-    def observations(self) -> list[Observations]:
-        parts = (self.inputs, self.watched, *(build.inputs for build in self._builds.values()))
-        return [part.seen for part in parts]
+    def all_inputs(self) -> Inputs:
+        """All that was read so far, source files aside."""
+        inputs = Inputs()
+        for part in (self.inputs, self.watched, *(build.inputs for build in self._builds.values())):
+            inputs.include(part.seen)
+        for other in self._others.values():
+            inputs.include(other.all_inputs().seen)
+        return inputs
+
+    @contextmanager
+    def recording_queries(self) -> Iterator[Queries]:
+        """The queries that one piece of work puts to the crates."""
+        earlier, self.crate_queries = self.crate_queries, {}
+        try:
+            yield self.crate_queries
+        finally:
+            self.crate_queries = earlier | self.crate_queries
+
+    def answers(self, queries: Iterable[Query]) -> Queries:
+        """What the packages' libraries say now."""
+        return {query: self.packages.library(PackageId(*query[0])).answer(query) for query in queries}
 
     @cached_property
     def sysroot(self) -> "dict[str, SysrootCrate]":
         """core, alloc, std and proc_macro; empty when `rust-src` is not installed."""
         from resolver.cargo.sysroot import sysroot_crates
 
-        return sysroot_crates(self.directory, self.platform(for_host=False), self.options.read_only)
+        return sysroot_crates(
+            self.directory, self.platform(for_host=False), self.watched, self.options.read_only
+        )
 
     @cached_property
     def packages(self) -> "Packages":
@@ -121,13 +146,17 @@ class Workspace:
 
         return Versions(self.layout, self.config, self.sources, inputs)
 
+    @cached_property
+    def host(self) -> str:
+        return host_triple(self.watched)
+
     def platform(self, for_host: bool) -> Platform:
         if for_host not in self._platforms:
             cfgs = self.options.cfg
             if for_host and self.target:  # with a target named, rustflags are for it alone
-                self._platforms[for_host] = platform(host_triple(), [f"--cfg={cfg}" for cfg in cfgs])
+                self._platforms[for_host] = platform(self.host, [f"--cfg={cfg}" for cfg in cfgs])
             else:
-                self._platforms[for_host] = self.config.platform(self.target or host_triple(), cfgs)
+                self._platforms[for_host] = self.config.platform(self.target or self.host, cfgs)
         return self._platforms[for_host]
 
     def profile_flags(self, package: PackageId, for_host: bool, is_test_build: bool) -> list[str]:
@@ -316,6 +345,7 @@ class Workspace:
             and folder != self.directory
             and (other := Workspace.find(folder, self.options, self.sources.hooks))
         ):
+            self._others[other.directory] = other
             yield from other.candidates(file)
             return
         else:

@@ -98,7 +98,7 @@ def test_the_host_is_that_of_rustups_default_toolchain(tmp_path, monkeypatch, se
     (tmp_path / "settings.toml").write_text(settings)
     monkeypatch.setenv("RUSTUP_HOME", str(tmp_path))
     monkeypatch.delenv("RUSTUP_TOOLCHAIN", raising=False)
-    assert host_triple.__wrapped__() == "x86_64-pc-windows-gnu"
+    assert host_triple() == "x86_64-pc-windows-gnu"
 
 
 def test_a_lone_file_needs_no_toolchain_and_writes_nothing(home, monkeypatch):

@@ -10,8 +10,8 @@ import pytest
 from grammar.errors import CbhError
 from plugin.building.pipeline import run_cargo
 from plugin.operation import Context
-from resolver.cargo.logins import masked, without_logins
 from resolver.cargo.registry import OUR_INDEX_HEADER
+from resolver.logins import masked, without_logins
 
 SECRET = "made-up-s3cret"
 

@@ -6,10 +6,10 @@ import subprocess
 import pytest
 
 from expander.call_summary import calls_of
-from plugin.expanding import resident
 from plugin.expanding.request import Request
 from plugin.operation import Context
 from plugin.operations.expand import OPERATION
+from resolver.project import forget_projects
 from tests.projects import manifest
 
 FILES = {
@@ -244,7 +244,7 @@ def test_an_edited_call_reads_only_its_macros_of_a_published_crate(project):
     subprocess.run(["cargo", "fetch", "--quiet"], cwd=project.folder, check=True)
     project.expand("src/main.rs")
     project.edit("src/main.rs", '"a"', '"b"')
-    resident._idle.clear()  # as in a new process
+    forget_projects()  # as in a new process
     result = OPERATION.run(Request(file="src/main.rs"), project.terminal)
     assert '"b"' in result.text and "::tracing::metadata::Kind::EVENT" in result.text
     units = result.expansion.unit.session.units.values()

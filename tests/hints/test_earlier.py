@@ -5,8 +5,8 @@ import pytest
 from plugin.building.pipeline import run_cargo
 from plugin.operation import Context
 from resolver.api.history.earlier_releases import former
-from resolver.api.library import open_library
 from resolver.cargo import BuildOptions, Hooks
+from resolver.project import open_project
 from tests.cargo.conftest import registry, serve  # noqa: F401
 from tests.projects import Project
 
@@ -96,7 +96,7 @@ def test_hints_quote_it(upgraded):
 
 
 def test_it_is_not_indexed_when_time_is_short(upgraded):
-    library = open_library(str(upgraded), BuildOptions(), Hooks())
+    library = open_project(str(upgraded), BuildOptions(), Hooks()).library
     assert former(library.named("dice"), ["Board"], may_index=False) is None
     assert former(library.named("dice"), ["Board"]).note == "Replaced with `Table`"
     assert former(library.named("dice"), ["Board"], may_index=False).note == "Replaced with `Table`"

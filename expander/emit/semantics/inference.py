@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from enum import Enum
 from typing import Final, NamedTuple
@@ -10,7 +9,6 @@ from typing import Final, NamedTuple
 from expander.emit.semantics.variables import Variables
 from expander.nameres import names
 from expander.nameres.cached_queries import answered_by, answered_in_scope
-from expander.nameres.module_files import bytes_of, rust_files
 from expander.nameres.modules import TYPES, VALUES, Definition, DefKind, Site, Unit
 from expander.rules.marks import Marked
 from grammar.errors import CbhError
@@ -276,9 +274,11 @@ def _shape_of_method(call: Node, site: Site) -> Shape:
 
 def _returns_a_compound(method: str, unit: Unit) -> bool:
     """Whether the macro's crate has such methods, and each returns a tuple or a type of the prelude."""
-    heading = re.compile(rf"\bfn\s+{re.escape(method)}\b[^{{;]*")
+    heading = rf"\bfn\s+{re.escape(method)}\b[^{{;]*"
     returned: list[Node | None] = []
-    for signature in [found for text in _texts_of(unit) for found in heading.findall(text)]:
+    for signature in [
+        found for file in unit.rust_files() for found in unit.inputs.search(file, method, heading)
+    ]:
         try:
             tokens = lex(signature + ";", unit.crate.edition)
             returned.append(parse("item", tokens, tokens[0]).child(Kind.RETURN_TYPE))
@@ -287,13 +287,6 @@ def _returns_a_compound(method: str, unit: Unit) -> bool:
     types = [each.node(1) for each in returned if each is not None]
     compounds = [each for each in types if each.kind is Kind.TUPLE_TYPE or last_name(each) in _PRELUDE_TYPES]
     return bool(returned) and len(compounds) == len(returned)
-
-
-def _texts_of(unit: Unit) -> list[str]:
-    files = rust_files(os.path.dirname(unit.crate.root))
-    if not unit.crate.is_immutable:
-        unit.watched.update(files)
-    return [bytes_of(file).decode(errors="replace") for file in files]
 
 
 def _declared_type(value: Value) -> Value | None:
@@ -361,5 +354,5 @@ def _look_for_drop(path: Node, site: Site) -> bool:
     unit = definition.home
     if unit is None or definition.kind in (DefKind.STATIC, DefKind.TRAIT):
         return False
-    pattern = re.compile(rf"\bDrop\s+for\s+(?:[\w$]+\s*::\s*)*(?:\$|{re.escape(definition.name)}\b)")
-    return any(pattern.search(text) for text in _texts_of(unit))
+    pattern = rf"\bDrop\s+for\s+(?:[\w$]+\s*::\s*)*(?:\$|{re.escape(definition.name)}\b)"
+    return any(unit.inputs.search(file, "Drop", pattern) for file in unit.rust_files())

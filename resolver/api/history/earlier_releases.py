@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from expander.incremental.inputs import Inputs
 from expander.nameres.module_files import bytes_of
 from grammar.errors import CbhError
 from resolver.api.history.changelog import names_in
@@ -13,7 +14,6 @@ from resolver.api.library import ApiCrate
 from resolver.api.read import type_members
 from resolver.api.read.path_walk import Found, Walk
 from resolver.api.read.user_paths import family, family_of, relatives_on_disk
-from resolver.api.store import source_files
 from resolver.api.words import shortened, summary
 from resolver.cargo import CargoCrate
 from resolver.cargo.semver import are_compatible, parse_version
@@ -70,7 +70,7 @@ def _has_word(release: ApiCrate, name: str) -> bool:
     """A look at the text, which spares indexing old releases for a slip of the pen."""
     word = re.compile(rb"\b%b\b" % re.escape(name.encode()))
     for crate in (release, *relatives_on_disk(release)):
-        for path in source_files(crate.crate.directory):
+        for path in Inputs().rust_files(crate.crate.directory):
             if name.encode() in (text := bytes_of(path)) and word.search(text):
                 return True
     return False

@@ -1,10 +1,10 @@
 """Indexes one crate, and says what besides its version the result depends on."""
 
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
-from expander.nameres.modules import Module
+from expander.incremental.inputs import Inputs
 from expander.nameres.session import Session
 from expander.stack import with_deep_stack
 from resolver.api.index import NONE, Index
@@ -15,6 +15,7 @@ from resolver.api.indexing.open_crate import OpenCrate, Unbuilt
 from resolver.api.indexing.proc_macro_calls import add_unrun
 from resolver.api.indexing.survey import Survey
 from resolver.cargo import CargoCrate
+from resolver.cargo.crate import Queries
 from resolver.cargo.sysroot import SysrootCrate
 
 
@@ -22,19 +23,26 @@ class Built(NamedTuple):
     contents: Index
     providers: list[CargoCrate]  # the dependencies in which macros were looked for
     unbuilt: list[str]  # and those that are off
-    variables: dict[str, str | None]
-    files: list[str]
-    missed: list[str]  # files that were wanted and could not be read
+    queries: Queries
+    inputs: Inputs
 
 
 def build_index(
     crate: CargoCrate | SysrootCrate, with_private: bool, narrow: bool, cancelled: Callable[[], bool]
 ) -> Built:
-    return with_deep_stack(lambda: _build(crate, with_private, narrow, cancelled))
+    recording: AbstractContextManager[Queries] = nullcontext({})
+    if isinstance(crate, CargoCrate):
+        recording = crate.build.workspace.recording_queries()
+    with recording as queries:
+        return with_deep_stack(lambda: _build(crate, with_private, narrow, cancelled, queries))
 
 
 def _build(
-    crate: CargoCrate | SysrootCrate, with_private: bool, narrow: bool, cancelled: Callable[[], bool]
+    crate: CargoCrate | SysrootCrate,
+    with_private: bool,
+    narrow: bool,
+    cancelled: Callable[[], bool],
+    queries: Queries,
 ) -> Built:
     session = Session()
     session.cancelled, session.models, session.follows_rivals = cancelled, dict(MODELS), True
@@ -52,21 +60,13 @@ def _build(
     builder.index.gaps = [gap for gap in gaps if gap[0] != NONE]
     builder.index.elsewhere = survey.elsewhere
     read = [other for other in session.units.values() if other is not unit and other.root.is_loaded]
+    inputs = Inputs()
+    for each in session.units.values():
+        inputs.include(each.inputs.seen)
     return Built(
         builder.index,
         [other.crate for other in read if isinstance(other.crate, CargoCrate)],
         [other.crate.name for other in read if isinstance(other.crate, Unbuilt)],
-        view.variables if isinstance(view, OpenCrate) else {},
-        [*survey.files, *builder.docs.included],
-        [file for other in (unit, *read) for file in _missed(other.root)],
+        queries,
+        inputs,
     )
-
-
-def _missed(module: Module) -> Iterator[str]:
-    if module.error is not None and module.file:
-        yield module.file
-    elif module.error is not None and module.entry is not None:
-        stem = os.path.join(module.entry.site.directory.modules(), module.name)
-        yield from (stem + ".rs", os.path.join(stem, "mod.rs"))
-    for child in module.children:
-        yield from _missed(child)

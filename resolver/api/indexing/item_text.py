@@ -140,10 +140,7 @@ def _rules(item: Item) -> str:
 
 
 class Docs:
-    """Reads doc comments and `#[doc = …]`, and remembers the files that those include."""
-
-    def __init__(self) -> None:
-        self.included: list[str] = []
+    """Reads doc comments and `#[doc = …]`."""
 
     def of(self, attributes: list[Node], site: Site) -> str:
         lines: list[str] = []
@@ -176,8 +173,7 @@ class Docs:
                 path = eager.included_path(call, site)
                 if path is None:
                     return ""
-                self.included.append(path)
-                return site.module.unit.session.read(path, site.module.unit.crate.edition).text
+                return site.module.unit.session.read(path, site.module.unit).text
         except OutsideError as error:
             return f"[{error}]"
         except (ParseError, CbhError):

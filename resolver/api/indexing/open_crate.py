@@ -46,7 +46,6 @@ class OpenCrate:
         self.root, self.edition = crate.root, crate.edition
         self.is_proc_macro, self.is_immutable = crate.is_proc_macro, crate.is_immutable
         self.compiler_path = crate.compiler_path
-        self.variables: dict[str, str | None] = {}  # what `env!` was asked, beyond the manifest
         self.dependencies: dict[str, CargoCrate | Unbuilt] = {}
         for dependency in crate.manifest.dependencies:
             if dependency.kind == "normal" or (with_tests and dependency.kind == "dev"):
@@ -65,7 +64,4 @@ class OpenCrate:
         return holds if holds or name in BUILT_IN or name in _DOCUMENTATION_ONLY else None
 
     def env(self, name: str) -> str | None:
-        value = self._crate.env(name)
-        if not name.startswith("CARGO_"):
-            self.variables[name] = value
-        return value
+        return self._crate.env(name)

@@ -35,7 +35,6 @@ class Survey:
         self.impls: list[Entry] = []
         self.foreign_blocks: list[Entry] = []
         self.gaps: list[tuple[Conditions, str]] = []
-        self.files: list[str] = []
         self.elsewhere: dict[str, str] = {}
         self.bindings: list[extern_blocks.Binding] = []
         self.imported_types: set[Definition] = set()
@@ -45,8 +44,6 @@ class Survey:
 
     def _module(self, module: Module) -> None:
         declarations.expand_calls(module)
-        if module.file:
-            self.files.append(module.file)
         if module.error is not None:
             if module.entry is None:
                 raise module.error
@@ -170,8 +167,6 @@ class Survey:
         if outcome is not None and outcome.failure is not None and not entry.entries:
             outcome = _with_docs_apart(call, entry)
         if outcome is None or outcome.status == "std" or outcome.result is not None or entry.entries:
-            if outcome is not None and outcome.site.directory is not entry.site.directory:
-                self.files.append(outcome.site.directory.open_files[-1])  # an `include!`
             return
         if outcome.failure is None:
             problem = f"`{call.name().text}!` needs a proc macro"

@@ -9,12 +9,13 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
+from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError
-from resolver.api import store
 from resolver.api.library import ApiCrate, Library
 from resolver.api.read.user_paths import family, family_of, is_nameable, reexports
+from resolver.api.stored_index import api_key
 from resolver.cargo import CargoCrate
-from resolver.cargo.inputs import Inputs, read_bytes
+from resolver.store import cached
 
 # What stands before `for`, and what after it.
 _IMPL = rb"impl\b([^{};]{0,600})\sfor\s([^{}]{1,1000}+)\{"
@@ -99,19 +100,17 @@ def _before_and_name(start: bytes) -> tuple[bytes, bytes]:
 
 def _skimmed(crate: ApiCrate) -> Skim:
     source, is_member = crate.crate, crate.role == "member"
+    inputs = Inputs(lambda path: source.is_immutable)
 
-    def compute(inputs: Inputs) -> tuple[frozenset[str], frozenset[str]]:
-        files = list(store.source_files(os.path.dirname(source.root)))
-        for file in files if not source.is_immutable else ():
-            inputs.modified(file)
-        texts = [read_bytes(file) for file in files]
-        if None in texts or not os.path.isfile(source.root):
-            inputs.never_again()  # it is being removed
-        return _skim(b"\n".join(filter(None, texts)), is_member)[:]
+    def compute() -> tuple[frozenset[str], frozenset[str]]:
+        files = inputs.rust_files(os.path.dirname(source.root))
+        if not inputs.is_file(source.root):
+            inputs.missing(source.root)
+        return _skim(b"\n".join(filter(None, map(inputs.text, files))), is_member)[:]
 
     with suppress(CbhError):  # a source that is not on disk
-        path = store.file_for(crate.package, crate.version, repr((source.root, is_member)), "skim")
-        return Skim(*store.remembered(path, compute, crate.library.may_write))
+        key = api_key(crate.package, crate.version, (source.root, is_member), "skim")
+        return Skim(*cached(key, inputs, compute, read_only=not crate.library.may_write))
     return Skim(frozenset(), frozenset())
 
 

@@ -4,12 +4,12 @@ import os
 import re
 from contextlib import suppress
 
+from expander.incremental.inputs import Inputs
 from expander.nameres.module_files import bytes_of
 from grammar.errors import CbhError
 from resolver.api.index import ANY_NAME, NONE, UNNAMEABLE, WHOLE_CRATE, ApiItem
 from resolver.api.library import ApiCrate
 from resolver.api.read.path_walk import Found, Walk
-from resolver.api.store import source_files
 from resolver.api.words import shortened
 from resolver.cargo.platforms import platform
 
@@ -86,7 +86,7 @@ def _is_declared_unseen(outer: Found, name: str) -> bool:
     is_module = outer.item.kind in ("crate", "module")
     declaration = re.compile(rf"(?m)(?:{_IN_A_MODULE if is_module else _IN_AN_IMPL}){re.escape(name)}\b")
     with suppress(CbhError):
-        for path in source_files(os.path.dirname(crate.crate.root)):
+        for path in Inputs().rust_files(os.path.dirname(crate.crate.root)):
             text = bytes_of(path).decode(errors="replace")
             if name in text and (is_module or outer.item.name in text):
                 lines = (text.count("\n", 0, found.end()) + 1 for found in declaration.finditer(text))

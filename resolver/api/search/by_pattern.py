@@ -6,10 +6,10 @@ from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
+from expander.incremental.inputs import Inputs
 from grammar.access import OutsideError, read_file
 from grammar.errors import CbhError
 from resolver.api.library import ApiCrate
-from resolver.api.store import source_files
 
 _MOST_PER_FILE = 3
 _GAP = rb"[^;{}]{0,200}?"
@@ -50,7 +50,7 @@ def lines_with(crates: list[ApiCrate], text: str) -> Iterator[Line]:
         if crate.library.hooks.cancelled():
             raise CbhError("cancelled")
         with suppress(CbhError):  # a source that is not on disk
-            for file in source_files(crate.crate.directory):
+            for file in Inputs().rust_files(crate.crate.directory):
                 with suppress(OSError, OutsideError):
                     data = read_file(file)
                     if all(literal in data for literal in literals):

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from resolver.cargo.inputs import Inputs, Observations
-from resolver.cargo.store import temporary_name
+from expander.incremental.inputs import Inputs, Observations, is_unchanged
+from resolver.cargo.crate import Queries
+from resolver.store import temporary_name
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
@@ -71,6 +72,7 @@ class CrateFacts(NamedTuple):
     crates: list[Any]  # what the numbers in `mentions` stand for
     about: dict[str, str]  # what each package says of itself
     unread: list[str]  # why some crates are missing
+    queries: Queries  # what build scripts and `[env]` said
 
 
 class Catalog:
@@ -130,7 +132,7 @@ class Catalog:
         self._connection.close()
 
     def is_fresh(self) -> bool:
-        return (not self.path or _has_stamp(self.path, self._stamp)) and Inputs().adopt(self.facts.seen)
+        return (not self.path or _has_stamp(self.path, self._stamp)) and is_unchanged(self.facts.seen)
 
     def _rows(self, sql: str, values: Sequence[object]) -> list[CatalogRow]:
         return list(map(CatalogRow._make, self._connection.execute(sql, values)))

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal
 
+from expander.incremental.inputs import Inputs
 from resolver.api.library import ApiCrate, Library
-from resolver.api.store import file_for
-from resolver.cargo import CargoCrate
+from resolver.api.stored_index import api_key
+from resolver.cargo import BuildOptions, CargoCrate, Workspace
+from resolver.cargo.crate import Queries
 from resolver.cargo.lockfile import PackageId
-from resolver.cargo.store import code_version, short_hash
+from resolver.store import Key, cached, code_version, short_hash
 
 if TYPE_CHECKING:
     from resolver.api.search.catalog import Catalog
@@ -42,16 +44,50 @@ def _open_or_make(
     is_shared, is_one_crate = scope == "std", scope.startswith("crate ")
     options = library.workspace.options._replace(offline=False, read_only=False)
     place = library.platform if is_shared else (library.workspace.root, options)
-    path = file_for(*anchor, repr((scope, place)), "search")
-    key = repr((code_version(), scope, anchor, library.platform if is_shared else library.fingerprint))
+    path = api_key(*anchor, (scope, place), "search").path()
+    key = short_hash(repr((code_version(), scope, anchor, _setting(library, scope))))
     if not library.distrusts_catalogs and (catalog := Catalog.open(path, key)):
-        if catalog.is_fresh():
+        if catalog.is_fresh() and _has_same_answers(library.workspace, options, catalog.facts.queries):
             return catalog
         catalog.close()
     from resolver.api.search.filling import make_catalog
 
     reader = library if is_one_crate else library.without_downloads()
-    return make_catalog(reader, crates(reader), is_one_crate, path if library.may_write else "", key)
+    catalog = make_catalog(reader, crates(reader), is_one_crate, path if library.may_write else "", key)
+    if catalog.facts.queries:
+        library.workspace.watched.include(reader.workspace.all_inputs().seen, with_volatile=False)
+    return catalog
+
+
+def _setting(library: Library, scope: str) -> object:
+    """What a catalog depends on besides the files and queries that it records."""
+    if scope == "std":
+        return library.platform, library.toolchain
+    if scope == "dependencies":
+        return library.fingerprint
+    members = [crate.crate for crate in library.members if isinstance(crate.crate, CargoCrate)]
+    return library.fingerprint, [(crate.target, crate.manifest.about) for crate in members]
+
+
+def _has_same_answers(workspace: Workspace, options: BuildOptions, queries: Queries) -> bool:
+    """Most builds touch the target directory and change no answer, so the catalog does not watch it.
+
+    The workspace does, and when that is no longer fresh its catalogs are opened and checked again.
+    """
+    if not queries:
+        return True
+    inputs, read_only = Inputs(), workspace.options.read_only
+
+    def ask() -> Queries:
+        offline = Workspace.around(workspace.directory, options._replace(offline=True, read_only=read_only))
+        answers = offline.answers(queries)
+        inputs.include(offline.all_inputs().seen)
+        return answers
+
+    key = Key("scripts", (workspace.directory, options, list(queries)))
+    answers = cached(key, inputs, ask, read_only=read_only)
+    workspace.watched.include(inputs.seen, with_volatile=False)
+    return answers == queries
 
 
 def _std_crates(library: Library) -> list[ApiCrate]:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError
 from resolver.api.index import (
     HIDDEN,
@@ -28,7 +29,7 @@ from resolver.api.read.user_paths import Routes, family, is_nameable, reexports
 from resolver.api.search.catalog import Catalog, CatalogEntry, CatalogRow, CrateFacts
 from resolver.api.words import one_line, shortened, summary, words
 from resolver.cargo import CargoCrate
-from resolver.cargo.inputs import Inputs
+from resolver.cargo.crate import Queries
 
 _STANDING = {"member": 1.1, "direct": 1.0, "std": 0.85}
 _RELATIVE, _REEXPORTED, _INDIRECT = 1.0, 0.7, 0.0
@@ -61,12 +62,13 @@ def make_catalog(
         from resolver.api.search.parallel_indexing import index_all
 
         index_all(library, crates)
-    facts = CrateFacts({}, 0, [], {}, [])
+    inputs = Inputs()
+    facts = CrateFacts(inputs.seen, 0, [], {}, [], {})
     verdicts: dict[ApiCrate, bool] = {}
 
     def is_readable(crate: ApiCrate) -> bool:
         if crate not in verdicts:
-            verdicts[crate] = _is_readable(crate, facts, is_one_crate)
+            verdicts[crate] = _is_readable(crate, facts, inputs, is_one_crate)
         return verdicts[crate]
 
     routes: Routes = {}
@@ -79,13 +81,15 @@ def make_catalog(
     whole = {crate.crate: crate for crate in reached}  # for a narrow one, whose numbers are not the routes'
     crates = [whole.get(crate.crate, crate) for crate in crates]
     found: set[tuple[str, str, int]] = set()
+    queries: Queries = {}
 
     def batches() -> Iterator[list[CatalogEntry]]:
         for crate in filter(is_readable, dict.fromkeys([*crates, *(reached if is_one_crate else ())])):
             if library.hooks.cancelled():
                 raise CbhError("cancelled")
             library.hooks.progress(f"cataloguing {crate.package} {crate.version}")
-            facts.seen.update(crate.record.seen)
+            inputs.include(crate.record.seen)
+            queries.update(crate.record.needs.queries)
             if isinstance(crate.crate, CargoCrate):
                 found.update((side, name, len(facts.crates)) for side, name in _mentions(crate.index))
                 facts.crates.append(tuple(crate.crate.id))
@@ -93,6 +97,9 @@ def make_catalog(
             ways = _ways(crate, routes, crate in crates, is_one_crate)
             yield [*_entries(crate, ways), *_other_names(crate, ways, routes)]
             crate.put_down()
+        workspace, packages = library.workspace, set(facts.crates)
+        queries.update(pair for pair in workspace.crate_queries.items() if pair[0][0] in packages)
+        facts.queries.update(workspace.answers(queries))
 
     usual = gc.get_threshold()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # rows have no cycles, and looking for some took a quarter
@@ -102,7 +109,7 @@ def make_catalog(
         gc.set_threshold(*usual)
 
 
-def _is_readable(crate: ApiCrate, facts: CrateFacts, must_be: bool) -> bool:
+def _is_readable(crate: ApiCrate, facts: CrateFacts, inputs: Inputs, must_be: bool) -> bool:
     source = crate.crate
     try:
         if (
@@ -118,12 +125,10 @@ def _is_readable(crate: ApiCrate, facts: CrateFacts, must_be: bool) -> bool:
             raise
         is_ours = not isinstance(error, CbhError)
         facts.unread.append(f"{crate.package}: {f'internal error, {error!r}' if is_ours else error}")
-        inputs = Inputs()
         if crate.role == "member":
-            inputs.never_again()
+            inputs.mark_volatile()
         with suppress(CbhError):  # when it is not on disk, its arrival changes the graph
-            inputs.modified(source.root)
-        facts.seen.update(inputs.seen)
+            inputs.text(source.root)
         return False
 
 

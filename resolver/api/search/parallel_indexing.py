@@ -10,11 +10,12 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any
 
+from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError
 from grammar.wording import counted
 from resolver.api.index import Index
 from resolver.api.library import ApiCrate, Library
-from resolver.api.store import source_files
+from resolver.api.stored_index import Needs
 from resolver.cargo import BuildOptions, CargoCrate, Workspace, confinement
 from resolver.cargo.lockfile import PackageId
 from resolver.child_process import python_command
@@ -27,7 +28,7 @@ _MOST_BLOCKS = 3_000_000  # of Python's allocator: about 250 MB
 
 def _size(crate: ApiCrate) -> int:
     with suppress(CbhError, OSError):
-        return sum(map(os.path.getsize, source_files(os.path.dirname(crate.crate.root))))
+        return sum(map(os.path.getsize, Inputs().rust_files(os.path.dirname(crate.crate.root))))
     return 0
 
 
@@ -62,8 +63,8 @@ def index_all(library: Library, crates: list[ApiCrate]) -> None:
                 finished += 1
                 library.hooks.progress(f"indexing {finished}/{len(sizes)}: {crate.package} {crate.version}")
                 if unsaved:
-                    packed, seen, needs = unsaved
-                    crate.adopt(crate.shelf.put(Index.unpack(packed), seen, needs, write=False))
+                    packed, needs, seen = unsaved
+                    crate.adopt(crate.slots.put(Index.unpack(packed), Needs(*needs), seen, write=False))
     finally:
         crew.waiting.clear()
         for worker in crew.workers:
@@ -126,7 +127,7 @@ def _answer_requests() -> None:
                 library.named(wanted) if isinstance(wanted, str) else library.to_search(PackageId(*wanted))
             )
             record = crate.record
-            unsaved = None if record.path else (record.contents.pack(), record.seen, record.needs)
+            unsaved = None if record.path else (record.contents.pack(), tuple(record.needs), record.seen)
         library.release()
         is_spent = sys.getallocatedblocks() > _MOST_BLOCKS
         marshal.dump((is_spent, unsaved and marshal.dumps(unsaved)), answers)

@@ -16,12 +16,12 @@ def without_logins(text: str) -> str:
 
 
 def table_without_logins(value: Any) -> Any:
-    """For parsed TOML, where an address can also be a key."""
+    """For parsed TOML, where an address can also be a key. Dates become text, so that it can be stored."""
     if isinstance(value, dict):
         return {without_logins(key): table_without_logins(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(table_without_logins, value))
-    return without_logins(value) if isinstance(value, str) else value
+    return value if value is None or isinstance(value, int | float) else without_logins(str(value))
 
 
 def masked(output: bytes) -> bytes:

@@ -1,0 +1,131 @@
+"""A crate's index in the store: which workspaces can share one, and how it is made when none fits."""
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from expander.incremental.inputs import Inputs, Observations
+from resolver import store
+from resolver.api.index import Index
+from resolver.cargo import CargoCrate
+from resolver.cargo.confinement import watching_access
+from resolver.cargo.crate import Queries
+from resolver.cargo.lockfile import PackageId
+
+if TYPE_CHECKING:
+    from resolver.cargo.sysroot import SysrootCrate
+
+_ProviderState = tuple[list[str], str]  # its features, and its manifest's hash or "" without a source
+
+
+class Needs(NamedTuple):
+    """What a workspace has to agree on, to use an index that another one made."""
+
+    providers: list[tuple[tuple[str, str, str], bool, _ProviderState | None]]  # the crates that lent macros
+    unbuilt: list[str]  # the dependencies that were off
+    queries: Queries
+
+
+class StoredIndex(NamedTuple):
+    contents: Index
+    needs: Needs
+    seen: Observations
+    path: str  # empty if it could not be written
+
+    @classmethod
+    def of(cls, record: store.Record) -> "StoredIndex":
+        needs, packed = record.value
+        return cls(Index.unpack(packed), Needs(*needs), record.seen, record.path)
+
+
+NO_NEEDS = Needs([], [], {})
+
+
+def api_key(package: str, version: str, identity: object, suffix: str) -> store.Key:
+    """The file's name tells `prune` which package it is for."""
+    return store.Key("api", identity, f"{package}-{version}-{{}}.{suffix}", is_resident=True)
+
+
+def save_index(key: store.Key, index: Index, needs: Needs, seen: Observations, write: bool) -> StoredIndex:
+    return StoredIndex.of(store.save(key, seen, (tuple(needs), index.pack()), read_only=not write))
+
+
+class IndexSlots:
+    """The keys under which one crate's index may be stored.
+
+    The first is shared by all workspaces. The second is for those with other `Needs`.
+    """
+
+    def __init__(
+        self, crate: "CargoCrate | SysrootCrate", platform: object, with_private: bool, narrow: bool
+    ) -> None:
+        self._crate = crate
+        self._with_private = with_private
+        self._narrow = narrow
+        features = sorted(crate.features) if narrow and isinstance(crate, CargoCrate) else None
+        identity = crate.root, crate.version, crate.edition, platform, with_private, features
+        self._shared = api_key(crate.package, crate.version, identity, "index")
+
+    def _keys(self) -> list[store.Key]:
+        crate, shared = self._crate, self._shared
+        if not isinstance(crate, CargoCrate):
+            return [shared]
+        if not crate.is_immutable:  # its manifest may change as well, and the new index replaces the old
+            manifest = crate.manifest
+            identity = shared.identity, crate.name, crate.is_proc_macro, sorted(manifest.features)
+            file = os.path.basename(shared.path())
+            return [
+                shared._replace(identity=(identity, manifest.dependencies, [*crate.dependencies]), file=file)
+            ]
+        surroundings = [  # from the graph: asking a dependency for its features would download it
+            (other.id, sorted(crate.build.unit(other.id, other.for_host)[0]))
+            for other in crate.dependencies.values()
+        ]
+        build_dir = crate.manifest.build_script and crate.build.workspace.build_dir
+        return [shared, shared._replace(identity=(shared.identity, surroundings, build_dir))]
+
+    def _meets(self, value: Any) -> bool:
+        crate, needs = self._crate, Needs(*value[0])
+        if not isinstance(crate, CargoCrate):
+            return True
+        if any(name in crate.dependencies for name in needs.unbuilt):
+            return False
+        if any(_state(crate, package, for_host) != state for package, for_host, state in needs.providers):
+            return False
+        for query, answer in needs.queries.items():
+            package = PackageId(*query[0])
+            if (crate if package == crate.id else crate.build.crate(package, query[1])).answer(
+                query
+            ) != answer:
+                return False
+        return True
+
+    def find(self) -> StoredIndex | None:
+        records = (store.load(key, Inputs(), self._meets) for key in self._keys())
+        return next(map(StoredIndex.of, filter(None, records)), None)
+
+    def build(self, cancelled: Callable[[], bool], write: bool) -> StoredIndex:
+        from resolver.api.indexing.index_crate import build_index
+
+        crate, inputs = self._crate, Inputs()
+        with watching_access(inputs, crate.directory):
+            built = build_index(crate, self._with_private, self._narrow, cancelled)
+        inputs.include(built.inputs.seen)
+        providers = [
+            (provider.id[:], provider.for_host, _state(provider, provider.id[:], provider.for_host))
+            for provider in built.providers
+        ]
+        return self.put(built.contents, Needs(providers, built.unbuilt, built.queries), inputs.seen, write)
+
+    def put(self, index: Index, needs: Needs, seen: Observations, write: bool) -> StoredIndex:
+        keys = self._keys()
+        first = store.read_record(keys[0].path()) if len(keys) > 1 else None
+        is_taken = first is not None and first.version == store.code_version() and first.value[0] != needs
+        return save_index(keys[-1] if is_taken else keys[0], index, needs, seen, write)
+
+
+def _state(crate: CargoCrate, package: Any, for_host: bool) -> _ProviderState | None:
+    """None if the crate's build lacks the package."""
+    graph = crate.build.graph
+    unit = graph.units.get((package, for_host)) or graph.units.get((package, not for_host))
+    return None if unit is None else (sorted(unit[0]), crate.build.manifest_hash(PackageId(*package)))

@@ -1,0 +1,204 @@
+"""The one store of derived data, and the folder that it is in.
+
+A record is a plain value with the `Inputs` that it came from, and is only given out while those hold.
+"""
+
+import _thread
+import marshal
+import os
+import sys
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from expander.incremental.inputs import Inputs, Observations, is_unchanged
+
+T = TypeVar("T")
+SWEPT = ".cbh-swept"
+_RESIDENT_BYTES = 24 << 20  # of records; their objects take about three times as much
+
+
+def cargo_home() -> str:
+    return os.path.abspath(os.environ.get("CARGO_HOME") or os.path.expanduser(os.path.join("~", ".cargo")))
+
+
+def default_cache_dir() -> str:
+    return os.path.join(cargo_home(), "cbh-cache")
+
+
+def cache_dir() -> str:
+    """The one folder that we write to. It may not exist yet."""
+    home = cargo_home()
+    chosen = os.path.abspath(os.environ.get("CBH_CACHE_DIR") or home)
+    # Our `registry/` must never be Cargo's, by way of a link or of another case either.
+    return default_cache_dir() if _is_same_folder(chosen, home) else chosen
+
+
+def sweep_once() -> None:
+    """To be called before writing to the cache."""
+    marker = os.path.join(cache_dir(), SWEPT)
+    if not os.path.exists(marker):
+        if os.path.isdir(cache_dir()):
+            from resolver.cargo.sweep import sweep
+
+            sweep()
+        write_atomically(marker, b"")
+
+
+def _is_same_folder(one: str, other: str) -> bool:
+    try:
+        return one == other or os.path.samefile(one, other)
+    except OSError:
+        return False
+
+
+def short_hash(text: str) -> str:
+    data = text.encode("utf-8", "surrogatepass")
+    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
+
+
+def temporary_name(path: str) -> str:
+    """Where `path` is prepared before it is renamed into place."""
+    return f"{path}.{os.urandom(6).hex()}.tmp"
+
+
+def write_atomically(path: str, data: bytes) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    temporary = temporary_name(path)
+    try:
+        with open(temporary, "wb") as file:
+            file.write(data)
+        os.replace(temporary, path)
+    except BaseException:
+        if os.path.exists(temporary):
+            os.unlink(temporary)
+        raise
+
+
+@cache
+def code_version() -> str:
+    """Changes whenever the code that derives data is installed again or edited."""
+    top = os.path.dirname(os.path.dirname(__file__))
+    folders = [os.path.join(top, package) for package in ("grammar", "expander", "resolver")]
+    total = 0
+    for folder in folders:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.name.endswith((".py", ".lark", ".tsv")):
+                    total += entry.stat().st_mtime_ns + entry.stat().st_size
+                elif entry.name != "__pycache__" and entry.is_dir():
+                    folders.append(entry.path)
+    return f"{sys.hexversion:x}-{total:x}"
+
+
+class Key(NamedTuple):
+    area: Literal["workspaces", "graphs", "scripts", "expand", "api"]  # a folder of the cache
+    identity: object  # all that the value depends on besides its inputs; its `repr` is compared
+    file: str = "{}"  # the file's name, around a hash of the identity
+    is_resident: bool = False  # the value stays in memory too, so nobody may change it
+
+    def text(self) -> str:
+        return repr((self.identity, cargo_home()))
+
+    def path(self) -> str:
+        return os.path.join(cache_dir(), self.area, self.file.format(short_hash(self.text())))
+
+
+class Record(NamedTuple):
+    version: str  # of our code
+    key: str
+    seen: Observations
+    value: Any
+    path: str  # empty if it is only in memory
+    size: int
+
+
+class _Resident:
+    """The records that were used last, up to a size."""
+
+    def __init__(self) -> None:
+        self._records: dict[str, Record] = {}  # by the key's path, the least recently used first
+        self._size = 0
+        self._lock = _thread.allocate_lock()
+
+    def get(self, path: str) -> Record | None:
+        return self._records.get(path)
+
+    def put(self, path: str, record: Record) -> None:
+        with self._lock:
+            replaced = self._records.pop(path, None)
+            self._records[path] = record
+            self._size += record.size - (replaced.size if replaced else 0)
+            while self._size > _RESIDENT_BYTES and len(self._records) > 1:
+                self._size -= self._records.pop(next(iter(self._records))).size
+
+    def clear(self) -> None:
+        with self._lock:
+            self._records.clear()
+            self._size = 0
+
+
+RESIDENT = _Resident()
+
+
+def read_record(path: str) -> Record | None:
+    """Whatever its age; None if the file is absent or damaged."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            data = memoryview(file.read())
+        if zlib.crc32(data[4:]).to_bytes(4) != data[:4]:
+            return None
+        version, key, seen, value = marshal.loads(data[4:])
+    except (OSError, ValueError, EOFError, TypeError):
+        return None
+    return Record(version, key, seen, value, path, len(data))
+
+
+def is_current(path: str) -> bool:
+    record = read_record(path)
+    return record is not None and record.version == code_version() and is_unchanged(record.seen)
+
+
+def load(key: Key, inputs: Inputs, accepts: Callable[[Any], bool] = lambda value: True) -> Record | None:
+    """The record, if nothing that it came from has changed. `inputs` then includes what that was."""
+    path, text = key.path(), key.text()
+    for read in (RESIDENT.get, read_record):
+        record = read(path)
+        is_same = record is not None and (record.version, record.key) == (code_version(), text)
+        if record and is_same and accepts(record.value) and inputs.adopt(record.seen):
+            if key.is_resident:
+                RESIDENT.put(path, record)
+            return record
+    return None
+
+
+def save(key: Key, seen: Observations, value: Any, *, read_only: bool) -> Record:
+    """`value` must be plain data: tuples, lists, dicts, sets, strings, bytes and numbers."""
+    path, text = key.path(), key.text()
+    plain: Any = code_version(), text, seen, value
+    try:
+        data = marshal.dumps(plain)
+    except ValueError as error:
+        raise TypeError(f"a value for the cache's `{key.area}` is not plain data: {error}") from error
+    written = ""
+    if not read_only:
+        with suppress(OSError):  # a cache that cannot be written only makes the next call slower
+            sweep_once()
+            write_atomically(path, zlib.crc32(data).to_bytes(4) + data)
+            written = path
+    record = Record(code_version(), text, seen, value, written, len(data))
+    if key.is_resident:
+        RESIDENT.put(path, record)
+    return record
+
+
+def cached(key: Key, inputs: Inputs, compute: Callable[[], T], *, read_only: bool) -> T:
+    """`compute()`, or its stored result while nothing that it read through `inputs` has changed."""
+    record = load(key, inputs)
+    if record is None:
+        computed = compute()
+        record = save(key, inputs.seen, computed, read_only=read_only)
+    value: T = record.value
+    return value
