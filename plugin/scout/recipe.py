@@ -61,6 +61,7 @@ class Folder:
         self.inputs = Inputs()
         self.detected: list[str] = []
         self.diagnostics: list[str] = []
+        self.refusals: list[str] = []  # why commands are missing, where a server may not read their file
 
     def path(self, name: str) -> str:
         return os.path.join(self.root, name)

@@ -19,6 +19,8 @@ from plugin.scout.settings import read_settings
 from plugin.service.arguments import split_words
 from plugin.table import MODEL_BUDGET
 
+_NOTICE = "commands_not_offered"
+_MOST_REFUSALS = 5
 _ARGS_HINTS = {
     "makefile": "`args` takes VAR=value, and -j N, -k, -n, -s or -B.",
     "justfile": "`args` gives the recipe's parameters.",
@@ -59,7 +61,7 @@ def offered_tools(
 ) -> list[RecipeTool]:
     """What a model may run in `cwd`. Cheap enough for every request. Avoids `reserved` names."""
     found = scan(cwd, read_settings(settings), reserved)
-    return [
+    tools = [
         RecipeTool(
             each.recipe.tool,
             _description(each.recipe),
@@ -69,6 +71,20 @@ def offered_tools(
         for each in found.listed
         if not each.recipe.withheld
     ]
+    if found.folder.refusals and _NOTICE not in (*reserved, *(tool.name for tool in tools)):
+        tools.append(_notice(found.folder.refusals))
+    return tools
+
+
+def _notice(refusals: Sequence[str]) -> RecipeTool:
+    """A list of tools has no place for a message, so a tool carries it."""
+    message = plain("\n".join(list(dict.fromkeys(refusals))[:_MOST_REFUSALS]))
+
+    def refuse(request: Request, context: Context) -> Ran:
+        raise RefusedError(message)
+
+    description = f"Runs nothing. Some of the project's commands are missing from the tools.\n{message}"
+    return RecipeTool(_NOTICE, description, Operation(Request, refuse, text, read_only=True))
 
 
 def run_recipe(found: Scan, declared: Declared, arguments: Sequence[str], context: Context) -> Ran:

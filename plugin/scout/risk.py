@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from grammar.access import OutsideError
 from grammar.errors import InputError
 from plugin.runner.flags import OUTWARD, REFUSED_FLAGS
 from plugin.runner.shell import SHELLS, cargo_call, commands, program_name
@@ -116,7 +117,15 @@ class Risks:
             elif _KINDS.get(program_name(words[0])) == "makefile":
                 folder, file, goals = _make_call(words[1:])
                 places = {os.path.join(entered, folder), folder} if folder or file else {entered} - {""}
-                for other in filter(None, (self._other_makefile(place, file) for place in places)):
+                try:
+                    others = [self._other_makefile(place, file) for place in sorted(places)]
+                except OutsideError as error:  # it could publish, for all that we know
+                    self._folder.refusals.append(
+                        f"What runs {_quoted(words)} is not offered, because {error}"
+                    )
+                    yield _quoted(words)
+                    continue
+                for other in filter(None, others):
                     names = goals or [other._first]
                     if other.of_script(shlex.join(["make", *names])):
                         yield _quoted(words)
@@ -129,6 +138,10 @@ class Risks:
             folder.inputs = self._folder.inputs
             try:
                 self._others[key] = Risks(list(makefile.collect(folder, file)), folder, self._others)
+                self._folder.refusals += folder.refusals
+            except OutsideError:
+                del self._others[key]
+                raise
             except InputError as error:
                 self._folder.diagnostics.append(f"{place}: {error}, so what it does was not checked")
         return self._others[key]

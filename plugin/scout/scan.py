@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from expander.incremental.inputs import is_unchanged
+from grammar.access import OutsideError
 from grammar.errors import CbhError, InputError
 from plugin.operations import TOOLS
 from plugin.scout import cargo_aliases, cargo_make, javascript, justfile, makefile
@@ -75,6 +76,8 @@ def _scan(folder: Folder, taken: set[str]) -> Scan:
         except (CbhError, OSError, RecursionError) as error:
             cause = "it nests too deeply" if isinstance(error, RecursionError) else error
             folder.diagnostics.append(f"{kind}: {cause}")
+            if isinstance(error, OutsideError) and kind in settings.kinds:
+                folder.refusals.append(f"No {KINDS[kind].label} command is offered, because {error}")
         if kind not in settings.kinds:
             del folder.detected[files:], folder.diagnostics[notes:]
     risks = Risks(declared, folder)

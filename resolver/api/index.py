@@ -157,7 +157,7 @@ class Index:
         self.unexported: dict[str, list[int]] = {}  # by where they are defined
         self.gates: list[Condition] = [("all",)]
         self.files: list[str] = []  # relative to the package
-        self.gaps: list[tuple[int, str]] = []  # what could not be read, with its gate
+        self.gaps: list[tuple[int, str, int]] = []  # of what could not be read: the gate, why, and the module
         self.elsewhere: dict[str, str] = {}  # public names that other platforms have, each with its cfg
         # Of a member: what its own code can name besides. An import is hidden if only its module sees it.
         self.internal_scopes: dict[int, dict[str, list[Export]]] = {}

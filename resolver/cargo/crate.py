@@ -203,7 +203,8 @@ class CargoCrate:
     def _cargo_env(self) -> dict[str, str]:
         manifest, target = self.manifest, self.target
         numbers, _, prerelease = manifest.version.partition("+")[0].partition("-")
-        package = {key: manifest.about.get(key, "") for key in ("authors", *ABOUT)}
+        known = [key for key in ("authors", *ABOUT) if key not in manifest.had_logins]
+        package = {key: manifest.about.get(key, "") for key in known}
         if "readme" not in manifest.about:
             usual = (name for name in _READMES if os.path.isfile(os.path.join(self.directory, name)))
             package["readme"] = next(usual, "")

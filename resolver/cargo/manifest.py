@@ -53,6 +53,7 @@ class Manifest(NamedTuple):
     build_script: str | None
     declared: dict[str, list[Target]]  # by kind; a path is empty where the manifest gives none
     discovers: tuple[str, ...]  # the kinds of target that are also found by their place
+    had_logins: tuple[str, ...] = ()  # the keys of `about` from which a login was taken out
 
     @property
     def is_proc_macro(self) -> bool:
@@ -62,7 +63,7 @@ class Manifest(NamedTuple):
         declared = {kind: list(map(tuple, targets)) for kind, targets in self.declared.items()}
         dependencies = tuple(map(tuple, self.dependencies))
         lib = self.lib and tuple(self.lib)
-        plain: Any = (*self[:5], dependencies, lib, self.build_script, declared, self.discovers)
+        plain: Any = (*self[:5], dependencies, lib, self.build_script, declared, *self[9:])
         return marshal.dumps(plain)
 
     @classmethod
@@ -271,6 +272,8 @@ def read_manifest(
         raise package.error("version", f"is {version!r}, not a version such as 1.2.3")
     edition = _edition(package, 2015)
     about = {key: value for key in ABOUT if isinstance(value := package.values.get(key), str)}
+    had_logins = tuple(key for key, value in about.items() if without_logins(value) != value)
+    about |= {key: without_logins(about[key]) for key in had_logins}
     about["authors"] = ":".join(package.strings("authors"))
     about |= {key: package.get(key, "") for key in ("default-run", "links")}
     if isinstance(has_readme := package.values.get("readme"), bool):
@@ -296,4 +299,5 @@ def read_manifest(
             for kind, switch in zip(TARGET_KINDS, ("bins", "tests", "examples", "benches"), strict=True)
             if package.get(f"auto{switch}", edition > 2015 or not declared[kind])
         ),
+        had_logins,
     )

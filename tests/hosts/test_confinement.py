@@ -8,6 +8,8 @@ import pytest
 from plugin.dsh.worker import readable
 from plugin.operation import Context
 from plugin.service.jobs import Job, perform
+from plugin.service.tools import of_project
+from resolver.cargo.confinement import Confinement
 from tests.hosts.serving import cbh, connect, served
 from tests.projects import Project
 from tests.tools import standard_library
@@ -175,6 +177,62 @@ async def test_the_list_of_tools_tells_nothing_of_a_file_outside(project, outsid
     for words in ([], ["--allow", str(outside)]):
         async with connect(project, *words) as client:
             assert (SECRET in str(await client.list_tools())) == bool(words)
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("Makefile", "include ../outside/Makefile\nown:\n\t@true\n"),
+        ("Makefile", "own:\n\t$(MAKE) -C ../outside shared\n"),
+        ("justfile", "import '../outside/justfile'\nown:\n    true\n"),
+    ],
+    ids=["include", "sub-make", "import"],
+)
+def test_the_list_of_tools_says_why_a_command_is_missing(project, outside, file, text):
+    outside.write({"Makefile": "shared:\n\t@true\n", "justfile": "shared:\n    true\n"})
+    (project / "Makefile").unlink()
+    (project / file).write_text(text)
+    narrow, wide = (Confinement(folders, "Ask.") for folders in [(str(project),), (str(project.parent),)])
+    (notice,), _ = of_project(str(project), {}, narrow)
+    assert REFUSED in notice.description and "Ask." in notice.description
+    assert (
+        REFUSED in perform(Job(notice.name, {}, str(project), confinement=narrow), Context(str(project))).text
+    )
+    names = [tool.name for tool in of_project(str(project), {}, wide)[0]]
+    assert notice.name not in names and any(name.endswith("_own") for name in names)
+
+
+def test_a_module_says_that_its_file_was_refused(project, outside):
+    (project / "src/lib.rs").write_text(
+        '#[path = "../../outside/secret.rs"] pub mod moved; pub mod whole {} '
+        'pub mod included { include!("../../outside/secret.rs"); }'
+    )
+    with served(project) as call:
+        assert REFUSED in call("cargo_read", item="demo::moved")
+        assert REFUSED in call("cargo_read", item="demo::included")
+        assert REFUSED not in call("cargo_read", item="demo::whole")
+    assert "may be missing" not in cbh(project, "read", "demo::moved")
+
+
+@pytest.mark.parametrize("is_inherited", [False, True])
+def test_a_login_in_the_packages_own_addresses_is_not_kept(project, is_inherited):
+    url = f"https://me:{SECRET}@example.invalid/demo"
+    own = f'repository = "{url}"\nhomepage = "{url}"\n'
+    inherited = f"repository.workspace = true\nhomepage.workspace = true\n[workspace.package]\n{own}"
+    main = """
+        macro_rules! all { () => { concat!(env!("CARGO_PKG_REPOSITORY"), env!("CARGO_PKG_HOMEPAGE")) } }
+        fn main() { print!("{}", all!()) }
+    """
+    manifest = (
+        f'[package]\nname = "demo"\nversion = "0.1.0"\nedition = "2021"\n{inherited if is_inherited else own}'
+    )
+    lib = '#[doc = env!("CARGO_PKG_REPOSITORY")] pub fn f() {}'
+    Project(project).write({"Cargo.toml": manifest, "src/main.rs": main, "src/lib.rs": lib})
+    answers = [cbh(project, "read", "demo::f"), cbh(project, "read", "demo", "--view", "changelog")]
+    answers += [cbh(project, "search", "demo"), cbh(project, "expand", "src/main.rs")]
+    assert [answer for answer in answers if SECRET in answer] == []
+    assert in_cache("example.invalid") and in_cache(SECRET) == []
+    assert Project(project).write({"src/main.rs": answers[-1]}).cargo("run", "--offline") == url * 2
 
 
 def test_a_folder_to_allow_must_exist(project):

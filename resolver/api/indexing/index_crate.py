@@ -56,7 +56,14 @@ def _build(
     builder.add_definitions()
     add_impls(builder)
     add_unrun(builder)
-    gaps = {(builder.gates.number(conditions), problem): None for conditions, problem in survey.gaps}
+    gaps = {
+        (
+            builder.gates.number(conditions),
+            problem,
+            builder.numbers.get(module, NONE) if module else NONE,
+        ): None
+        for conditions, problem, module in survey.gaps
+    }
     builder.index.gaps = [gap for gap in gaps if gap[0] != NONE]
     builder.index.elsewhere = survey.elsewhere
     read = [other for other in session.units.values() if other is not unit and other.root.is_loaded]

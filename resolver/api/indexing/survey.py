@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from expander.nameres import declarations
 from expander.nameres.calls import Outcome
@@ -29,12 +30,20 @@ from resolver.api.indexing.bodies import Bodies
 from resolver.api.indexing.macro_attributes import attribute_macros
 
 
+class Gap(NamedTuple):
+    """Code that could not be read."""
+
+    conditions: Conditions
+    problem: str
+    module: Module | None  # the one that lacks items because of it
+
+
 class Survey:
     def __init__(self, unit: Unit) -> None:
         self.definitions: list[Definition] = []  # those that have a path
         self.impls: list[Entry] = []
         self.foreign_blocks: list[Entry] = []
-        self.gaps: list[tuple[Conditions, str]] = []
+        self.gaps: list[Gap] = []
         self.elsewhere: dict[str, str] = {}
         self.bindings: list[extern_blocks.Binding] = []
         self.imported_types: set[Definition] = set()
@@ -47,7 +56,7 @@ class Survey:
         if module.error is not None:
             if module.entry is None:
                 raise module.error
-            self.gaps.append((module.entry.site.conditions, str(module.error)))
+            self.gaps.append(Gap(module.entry.site.conditions, str(module.error), module))
         if module.inner is not None and not module.inner.active:
             self._note_platform(module.entry, module.inner)
         for entry in self.items(module.entries):
@@ -153,7 +162,9 @@ class Survey:
             elif isinstance(node, Item):
                 yield entry
             elif isinstance(node, Unparsed):
-                self.gaps.append((entry.site.conditions, f"{node.at.place()}: {node.problem}"))
+                self.gaps.append(
+                    Gap(entry.site.conditions, f"{node.at.place()}: {node.problem}", entry.site.module)
+                )
 
     def _note_platform(self, entry: Entry | None, attributes: Attributes) -> None:
         """The crate's root has no entry. Of several cfgs for a name, the shortest is the plainest."""
@@ -174,7 +185,8 @@ class Survey:
             return  # each of its definitions was followed, and they make nothing
         else:
             problem = outcome.failure.message
-        self.gaps.append((entry.site.conditions, f"{first_token(call).place()}: {problem}"))
+        module = None if outcome.failure is None else entry.site.module  # proc macros have notes of their own
+        self.gaps.append(Gap(entry.site.conditions, f"{first_token(call).place()}: {problem}", module))
 
 
 def _names_left_out(entry: Entry) -> list[str]:

@@ -77,8 +77,13 @@ def _reason(crate: ApiCrate) -> str:
     return "the toolchain's rust-src"
 
 
-def _gaps(crate: ApiCrate) -> list[str]:
-    return [problem for gate, problem in crate.index.gaps if crate.holds(gate) or crate.holds_in_tests(gate)]
+def _gaps(crate: ApiCrate, module: int | None = None) -> list[str]:
+    """Why parts of the crate, or of one module, are not in the index."""
+    return [
+        problem
+        for gate, problem, owner in crate.index.gaps
+        if module in (None, owner) and (crate.holds(gate) or crate.holds_in_tests(gate))
+    ]
 
 
 def _notes(match: PathMatch, member: Member) -> list[str]:
@@ -91,6 +96,10 @@ def _notes(match: PathMatch, member: Member) -> list[str]:
         notes.append(f"this path is hidden from the docs, which have the item as `{own_path(found)}`")
     if item.kind == "crate" and (empty := emptiness(crate)):
         notes.append(empty)
+    if item.kind in ("crate", "module") and (gaps := _gaps(crate, found.number)):
+        first = gaps[0].replace(os.path.join(crate.crate.directory, ""), "")
+        more = f" (and {len(gaps) - 1} more; see the view `cache`)" if len(gaps) > 1 else ""
+        notes.append(f"items may be missing: {first}{more}")
     if match.clash:
         places = [f"{one.crate.file(one.item.span[0])}:{one.item.span[1]}" for one in match.clash]
         notes.append(
