@@ -36,6 +36,7 @@ class Failure(CbhError):
         self.at = at
         self.help = help
         self.step: Step | None = None
+        self.is_misplaced = False  # the macro wrote something that cannot stand where its call does
 
     def during(self, step: Step | None) -> Failure:
         if self.step is None:

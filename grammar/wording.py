@@ -1,8 +1,9 @@
 """The turns of phrase that messages in every layer share."""
 
 
-def clipped(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 1].rstrip() + "…"
+def clipped(text: str, width: int, mark: str = "…") -> str:
+    """At most `width` characters, of which the last are `mark` if any text is left out."""
+    return text if len(text) <= width else text[: max(width - len(mark), 0)].rstrip() + mark
 
 
 def counted(number: int, singular: str, plural: str | None = None) -> str:

@@ -6,6 +6,8 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from grammar.errors import CbhError
 
+MODEL_BUDGET = 7_400  # characters of one answer; with the lines that mark its cuts, it stays under 8,000
+
 
 class Arg(NamedTuple):
     """Describes one field of a request: `limit: Annotated[int, Arg("How many to list.")] = 20`.

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-MODEL_BUDGET = 7000  # characters
-
 
 def table(
     rows: Sequence[Sequence[str]], budget: int | None = None, rest: str = "--json has all"

@@ -314,4 +314,6 @@ def not_valid(position: Position, error: ParseError, step: Step | None) -> Failu
         if is_statements
         else ""
     )
-    return Failure(INVALID, message, error.at, help).during(step)
+    failure = Failure(INVALID, message, error.at, help)
+    failure.is_misplaced = True
+    return failure.during(step)

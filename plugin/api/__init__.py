@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import Annotated, Protocol, TypeVar
 
 from grammar.errors import CbhError
 from plugin.hooks import hooks_for
@@ -11,9 +11,6 @@ from plugin.project_folder import start_of
 from resolver.api.library import Library
 from resolver.cargo import BuildOptions
 from resolver.project import open_project
-
-if TYPE_CHECKING:
-    from plugin.operations import read, search
 
 T = TypeVar("T")
 
@@ -26,7 +23,24 @@ Target = Annotated[str | None, Arg("Answer for this target triple, not the host'
 Offline = Annotated[bool, Arg("Download nothing.", terminal_only=True)]
 
 
-def ask(request: "read.Request | search.Request", context: Context, question: Callable[[Library], T]) -> T:
+class LookupRequest(Protocol):
+    """The fields that say which workspace is asked, and for which build."""
+
+    @property
+    def manifest_path(self) -> str | None: ...
+    @property
+    def features(self) -> tuple[str, ...]: ...
+    @property
+    def all_features(self) -> bool: ...
+    @property
+    def no_default_features(self) -> bool: ...
+    @property
+    def target(self) -> str | None: ...
+    @property
+    def offline(self) -> bool: ...
+
+
+def ask(request: LookupRequest, context: Context, question: Callable[[Library], T]) -> T:
     """Puts a question to the workspace around the caller, and again if a catalog proves to be damaged."""
     options = BuildOptions(
         features=request.features,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
+from grammar.wording import clipped
 from plugin.api.markdown import readable
 from resolver.api.read.details import CacheStatus, ItemAnswer, NoAnswer, View
 from resolver.api.read.listing import ImplLine, Listed, MethodGroup
@@ -39,7 +40,7 @@ def _availability(answer: ItemAnswer) -> list[str]:
         lines.append("needs: cfg(test) (only in tests)")
     elif answer.features or answer.cfg:
         state = {True: "on", False: "OFF", None: "for a build script to decide"}[answer.enabled]
-        state += " by default" if "not in this workspace's graph" in answer.reason else " in this workspace"
+        state += " in this workspace" if answer.in_graph else " by default"
         lines.append(f"needs: {answer.cfg or 'feature ' + ', '.join(answer.features)} ({state})")
         if answer.cfg and answer.features_off:
             lines[-1] += f"; missing: {', '.join(answer.features_off)}"
@@ -67,8 +68,8 @@ def _with_remark(text: str, remark: str) -> str:
 
 def _names(listed: Sequence[Listed], most: int | None) -> str:
     """A bare name has no room for a warning, so what needs one is left out, unless all of them do."""
-    usable = [one for one in listed if "nightly only" not in one.remark and "deprecated" not in one.remark]
-    names = list(dict.fromkeys(one.name + "*" * one.remark.startswith("needs") for one in usable or listed))
+    usable = [one for one in listed if not one.is_discouraged]
+    names = list(dict.fromkeys(f"{one.name}*" if one.needs_feature else one.name for one in usable or listed))
     shown = names if most is None else names[:most]
     return ", ".join(shown) + (f", … {len(names) - len(shown)} more" if len(shown) < len(names) else "")
 
@@ -143,7 +144,7 @@ def _cut(lines: list[str], budget: int | None, first: int, view: str) -> list[st
     for count, line in enumerate(lines):
         used += len(line) + 1
         if budget is not None and used > budget:
-            kept = lines[:count] or [line[:budget] + "…"]
+            kept = lines[:count] or [clipped(line, budget)]
             fence = ["```"] * (sum(line.lstrip().startswith("```") for line in kept) % 2 * (view == "docs"))
             rest = f"view `{view}` with from_line {max(first, 1) + len(kept)}"
             return [*kept, *fence, f"[… {len(lines) - len(kept)} more lines: read it again in the {rest}]"]

@@ -1,7 +1,6 @@
 """The compiler's own expansion of a target, which is the only way to see what proc macros make."""
 
 import os
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
@@ -86,7 +85,7 @@ def _expand(
     text, read = split_dep_info(result.stdout)
     if result.stopped or read is None:
         raise CbhError(f"the compiler gave no expansion: {_errors(result)}")
-    if re.search(r"(?m)^\[\.\.\. [\d,]+ bytes cut \.\.\.\]$", text):
+    if result.is_stdout_cut:
         raise CbhError(f"the compiler's expansion is above the limit of 64 MiB. It is in {result.log}")
     root = Manifests(Inputs()).root_of(package_folder(context.cwd) or context.cwd)
     try:

@@ -249,11 +249,11 @@ class Driver:
         name = "<stdin>" if self.request.code is None else "<code>"
         source = decode_source(name, self._input, module.unit.crate.edition)
         as_items = expand_beside(module, source, self.options)
-        if not _failures(as_items) or "fn main" in source.text:
+        if not _misplaced_calls(as_items) or "fn main" in source.text:
             return as_items
         # `info!("x");` reads as an item too, and only its expansion tells that it is a statement.
         as_block = expand_beside(module, source, self.options, is_block=True)
-        return as_block if _failures(as_block) <= _failures(as_items) else as_items
+        return as_block if _misplaced_calls(as_block) <= _misplaced_calls(as_items) else as_items
 
     @cached_property
     def _input(self) -> bytes:
@@ -277,7 +277,7 @@ class Driver:
             return found
 
 
-def _failures(expansion: Expansion) -> int:
+def _misplaced_calls(expansion: Expansion) -> int:
     """How many calls wrote something that cannot stand where they do."""
     failures = [record.failure for record in expansion.journal.records if record.failure is not None]
-    return sum(["does not produce" in failure.message for failure in failures])
+    return sum(failure.is_misplaced for failure in failures)

@@ -8,14 +8,7 @@ from expander.diagnose.diagnostics import Diagnostic
 from expander.diagnose.places import Places
 from expander.diagnose.proc_macros_left import ProcMacro, proc_macros_left
 from expander.stack import with_deep_stack
-from plugin.expanding.result import ExpandResult
-
-
-class Inventory(NamedTuple):
-    calls: list[Call]
-    counts: dict[str, int]
-    kept_macros: list[str]
-    proc_macros: list[ProcMacro]
+from plugin.expanding.result import ExpandResult, Inventory
 
 
 class ExpandReport(NamedTuple):

@@ -13,8 +13,8 @@ from grammar.wording import clipped, counted
 from plugin.expanding.json_data import inventory_of
 from plugin.expanding.result import ExpandResult
 from plugin.expanding.terminal_text import asides, shown
+from plugin.operation import MODEL_BUDGET
 
-BUDGET = 7_900
 _FOR_DIAGNOSTICS = 4_500
 _FOR_A_MARK = 160  # what a line that marks a cut may take
 
@@ -33,14 +33,16 @@ def for_model(result: ExpandResult) -> str:
     head = [_verdict(result, calls)]
     if not is_continued:
         reports = _reports([each for each in result.diagnostics if each.level != "note"])
-        errors = _shortened(result.compiler_errors, 3_000, "the `cargo` tool's `check` has them all")
+        errors = clipped(
+            result.compiler_errors, 3_000, "\n[the rest is cut; the `cargo` tool's `check` has them all]"
+        )
         head += [
             *reports,
             errors,
-            _shortened("\n".join(asides(result)), 1_500, "`--json` has the rest"),
+            clipped("\n".join(asides(result)), 1_500, "\n[the rest is cut; `--json` has it]"),
         ]
     text = "\n\n".join(filter(None, head))
-    return f"{text}\n\n{_body(result, calls, BUDGET - len(text))}".rstrip()
+    return f"{text}\n\n{_body(result, calls, MODEL_BUDGET - len(text))}".rstrip()
 
 
 def _verdict(result: ExpandResult, calls: list[Call]) -> str:
@@ -153,9 +155,9 @@ def _entry(call: Call, has_file: bool, room: int | None) -> str:
         body = "\n".join([first, *[line.removeprefix(" " * margin) for line in rest]])
         return f"{label}{origin} =>{chr(10) if rest else ' '}{body}"
     flat, room = " ".join((call.expansion or "").split()), room - len(label) - 4
-    if len(flat) <= room:
-        return f"{label} => {flat}"
-    return f"{label} => {flat[: room - 8]} [cut…]" if room > 28 else f"{label} [cut]"
+    if len(flat) > room and room <= 28:
+        return f"{label} [cut]"
+    return f"{label} => {clipped(flat, room, ' [cut…]')}"
 
 
 def _page(text: str, offset: int, room: int, hint: str) -> str:
@@ -170,7 +172,3 @@ def _page(text: str, offset: int, room: int, hint: str) -> str:
     before = f"[lines 1-{offset - 1:,} cut]\n" * (offset > 1)
     after = f"\n[{len(lines) - stop:,} more lines cut: `offset: {stop + 1}` continues, and {hint}]"
     return before + "".join(lines[offset - 1 : stop]).rstrip() + after * (stop < len(lines))
-
-
-def _shortened(text: str, room: int, hint: str) -> str:
-    return text if len(text) <= room else f"{text[: room - 80]}\n[the rest is cut; {hint}]"

@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from expander.expansion import Expansion
 from plugin.expanding.driver import Driver
 
 if TYPE_CHECKING:
+    from expander.call_summary import Call
     from expander.diagnose.diagnostics import Diagnostic
+    from expander.diagnose.proc_macros_left import ProcMacro
     from expander.trace.steps import Branch
-    from plugin.expanding.json_data import Inventory
+
+
+class Inventory(NamedTuple):
+    calls: list[Call]
+    counts: dict[str, int]
+    kept_macros: list[str]
+    proc_macros: list[ProcMacro]
 
 
 class ExpandResult:

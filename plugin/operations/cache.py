@@ -8,8 +8,8 @@ from expander.incremental.inputs import list_names
 from grammar.errors import InputError
 from grammar.wording import counted
 from plugin.hooks import hooks_for
-from plugin.operation import Arg, Context, Operation, Printed
-from plugin.table import MODEL_BUDGET, table
+from plugin.operation import MODEL_BUDGET, Arg, Context, Operation, Printed
+from plugin.table import table
 from resolver.cargo import BuildOptions, Workspace, cache_dir, cargo_home, inventory
 from resolver.cargo.inventory import CacheEntry
 from resolver.cargo.verify import Check, verify

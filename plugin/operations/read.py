@@ -2,12 +2,11 @@
 
 from typing import Annotated, NamedTuple
 
-from grammar.errors import CbhError
+from grammar.errors import CbhError, InputError
 from plugin import api
 from plugin.api.text import miss_text, render
-from plugin.operation import Arg, Context, Operation, Printed
+from plugin.operation import MODEL_BUDGET, Arg, Context, Operation, Printed
 from plugin.project_folder import ManifestPath
-from plugin.table import MODEL_BUDGET
 from resolver.api.read.details import ItemAnswer, NoAnswer, View, read
 from resolver.cargo.sources import DownloadFailed
 
@@ -58,7 +57,9 @@ def run(request: Request, context: Context) -> ReadResult:
         try:
             return api.ask(request, context, lambda library: read(library, item, request.view))
         except CbhError as error:
-            if context.cancelled() or (error.exit_status == 2 and len(request.item) == 1):
+            if context.cancelled() or (
+                error.exit_status == InputError.exit_status and len(request.item) == 1
+            ):
                 raise
             return NoAnswer(item, str(error), is_unavailable=isinstance(error, DownloadFailed))
 

@@ -5,9 +5,9 @@ from typing import Annotated, Literal, NamedTuple
 
 from grammar.errors import InputError
 from grammar.wording import counted
-from plugin.operation import Arg, Context, Operation, Printed
+from plugin.operation import MODEL_BUDGET, Arg, Context, Operation, Printed
 from plugin.project_folder import ManifestPath, start_of
-from plugin.table import MODEL_BUDGET, table
+from plugin.table import table
 from resolver.cargo import BuildOptions, Workspace
 from resolver.cargo.packages import DirectDependency, Package, Role
 from resolver.cargo.platforms import host_triple

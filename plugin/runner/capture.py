@@ -38,8 +38,11 @@ class Excerpt:
         self._tail += data[room:]
         del self._tail[: -self._keep]
 
+    def bytes_cut(self) -> int:
+        return self._size - len(self._head) - len(self._tail)
+
     def text(self) -> str:
-        cut = self._size - len(self._head) - len(self._tail)
+        cut = self.bytes_cut()
         mark = f"\n[... {cut:,} bytes cut ...]\n".encode() if cut else b""
         return (self._head + mark + self._tail).decode(errors="replace")
 
@@ -131,7 +134,7 @@ def plain(text: str) -> str:
     return re.sub(_CONTROLS, "", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def clip(text: str, limit: int) -> str:
+def without_middle(text: str, limit: int) -> str:
     """About `limit` characters: a third from the start and the rest from the end, where failures are."""
     if len(text) <= limit:
         return text
@@ -148,7 +151,7 @@ def streams_text(stdout: str, stderr: str, limit: int) -> list[str]:
     """The streams that are not blank, under their names. What one leaves of `limit` goes to the other."""
     stdout, stderr = plain(stdout).strip("\n"), plain(stderr).strip("\n")
     return [
-        f"{name}:\n{clip(text.rstrip(), max(limit // 2, limit - len(other)))}"
+        f"{name}:\n{without_middle(text.rstrip(), max(limit // 2, limit - len(other)))}"
         for name, text, other in (("stdout", stdout, stderr), ("stderr", stderr, stdout))
         if text.strip()
     ]

@@ -37,6 +37,8 @@ class CargoResult(NamedTuple):
     seconds: float
     advice: str | None = None
     echoed: bool = False  # both streams were shown on the terminal as they came
+    is_stdout_cut: bool = False  # its middle is only in the log
+    is_stderr_cut: bool = False
 
     @property
     def ok(self) -> bool:
@@ -112,6 +114,8 @@ def run_once(
         done.log,
         done.seconds,
         echoed=echoes,
+        is_stdout_cut=stdout.bytes_cut() > 0,
+        is_stderr_cut=done.is_stderr_cut,
     )
 
 

@@ -30,6 +30,8 @@ class Finished(NamedTuple):
     stderr: str
     seconds: float
     log: str | None  # the whole output, when it is long
+    is_stdout_cut: bool
+    is_stderr_cut: bool
 
     @property
     def ok(self) -> bool:
@@ -85,6 +87,8 @@ def run(
         stderr.text(),
         round(time.monotonic() - started, 3),
         recorder.log.path,
+        stdout.bytes_cut() > 0,
+        stderr.bytes_cut() > 0,
     )
 
 

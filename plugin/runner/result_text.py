@@ -6,15 +6,14 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from grammar.wording import counted
-from plugin.operation import Printed
-from plugin.runner.capture import clip, plain, streams_text, where_is_the_rest
+from plugin.operation import MODEL_BUDGET, Printed
+from plugin.runner.capture import plain, streams_text, where_is_the_rest, without_middle
 from plugin.runner.cargo import CargoResult
 from plugin.runner.compiler_messages import CompilerDiagnostic, DiagnosticSpan, Note, own_span
 from plugin.runner.flags import COMPILING
 from plugin.runner.libtest import FailedTest
 from plugin.runner.process import ending
 
-BUDGET = 7400
 _DETAILS_LIMIT = 2400
 _EDITS_SHOWN = 8
 _PROGRESS = r"Compiling|Checking|Documenting|Downloading|Downloaded|Blocking|Finished|Fresh|Doc-tests"
@@ -72,7 +71,7 @@ def text(result: CargoResult, with_stdout: bool = True) -> str:
     failures = result.tests.failures if result.tests else ()
 
     def room() -> int:
-        return BUDGET - sum(len(line) + 1 for line in lines)
+        return MODEL_BUDGET - sum(len(line) + 1 for line in lines)
 
     for_streams = min(1500, len(stdout) + len(stderr))
     lines += _fit(_diagnostics(errors), result.errors, "error", room() - for_streams)
@@ -90,7 +89,7 @@ def printed(result: CargoResult) -> Printed:
         return Printed("", text(result))
     if result.subcommand in ("run", "tree", "metadata") or _was_given(result, "--message-format=json"):
         rest = text(result, with_stdout=False)
-        if "bytes cut ...]" in result.stdout and result.log and result.log not in rest:
+        if result.is_stdout_cut and result.log and result.log not in rest:
             rest += f"\nFull output: {result.log}"
         return Printed(result.stdout, rest)
     return Printed(text(result) + "\n")
@@ -146,7 +145,9 @@ def _fit(entries: Sequence[_Entry], total: int, noun: str, room: int) -> list[st
 def _entry(heading: Sequence[str | None], message: str, details: Sequence[str]) -> _Entry:
     first, _, rest = message.partition("\n")
     body = "\n".join(f"  {line}".rstrip() for detail in (rest, *details) for line in detail.splitlines())
-    return _Entry(" ".join(filter(None, (*heading, clip(first, 400)))), clip(body, _DETAILS_LIMIT))
+    return _Entry(
+        " ".join(filter(None, (*heading, without_middle(first, 400)))), without_middle(body, _DETAILS_LIMIT)
+    )
 
 
 def _place(record: CompilerDiagnostic | FailedTest) -> str:
@@ -154,8 +155,10 @@ def _place(record: CompilerDiagnostic | FailedTest) -> str:
 
 
 def _failure(test: FailedTest) -> _Entry:
-    details = [f"printed: {clip(test.output, 600)}"] if test.output else []
-    return _entry((f"failed [{test.name}]", _place(test)), clip(_focused(test.message), 1500), details)
+    details = [f"printed: {without_middle(test.output, 600)}"] if test.output else []
+    return _entry(
+        (f"failed [{test.name}]", _place(test)), without_middle(_focused(test.message), 1500), details
+    )
 
 
 def _focused(message: str) -> str:
@@ -221,7 +224,7 @@ def _labels(diagnostic: CompilerDiagnostic) -> Iterator[str]:
     for span in sorted(diagnostic.spans, key=lambda span: not span.is_primary):
         is_own = (span.file, span.line) == (own.file, own.line)
         if span.label and not (span.is_primary and is_own and re.match(_NOT_FOUND, span.label)):
-            yield f"{_quote(span, diagnostic)}: {clip(span.label, 400)}"
+            yield f"{_quote(span, diagnostic)}: {without_middle(span.label, 400)}"
     calls = [span.expansion for span in primary.outwards() if span.expansion]
     calls = [call for call in calls if not call.macro.startswith("desugaring")]
     if calls:
@@ -231,7 +234,9 @@ def _labels(diagnostic: CompilerDiagnostic) -> Iterator[str]:
 
 
 def _note(note: Note, diagnostic: CompilerDiagnostic) -> Iterator[str]:
-    message = "\n  ".join(clip(line, 400) for line in clip(note.message.strip(), 1500).splitlines())
+    message = "\n  ".join(
+        without_middle(line, 400) for line in without_middle(note.message.strip(), 1500).splitlines()
+    )
     edits: dict[tuple[str, int, int], list[DiagnosticSpan]] = {}  # several for one place are alternatives
     for span in note.spans:
         if span.replacement is not None:
@@ -246,12 +251,14 @@ def _note(note: Note, diagnostic: CompilerDiagnostic) -> Iterator[str]:
         yield f"  {_where(primary, diagnostic)} | {_source_line(primary)}".removesuffix(" | ")
     for span in note.spans:
         if span.label and not re.match(_RESTATING, span.label):
-            yield f"  {_quote(span, diagnostic)}: {clip(span.label, 400)}"
+            yield f"  {_quote(span, diagnostic)}: {without_middle(span.label, 400)}"
 
 
 def _edit(choices: list[DiagnosticSpan], diagnostic: CompilerDiagnostic) -> str:
     span = choices[0]
-    new = _some([f"`{clip((choice.replacement or '').strip() or ' ', 500)}`" for choice in choices], " or ")
+    new = _some(
+        [f"`{without_middle((choice.replacement or '').strip() or ' ', 500)}`" for choice in choices], " or "
+    )
     if span.byte_start == span.byte_end:
         return f"insert {new} at {_where(span, diagnostic)}"
     if not any(choice.replacement for choice in choices):

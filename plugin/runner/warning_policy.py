@@ -47,11 +47,10 @@ def _run_under_policy(
         return real
     replay = run_once(_only_compiling(command), context._replace(echo=None), left, env)
     stderr, diagnostics = re.sub(_TALLY, "", real.stderr), []
-    is_cut = "bytes cut ...]" in stderr
     for diagnostic in replay.diagnostics:
         rendered = masked(diagnostic.rendered.encode(errors="replace")).decode()
         # The second run may compile more targets, and shows the warnings that `allow` hides.
-        if diagnostic.package_id and (is_cut or rendered in real.stderr):
+        if diagnostic.package_id and (real.is_stderr_cut or rendered in real.stderr):
             diagnostics.append(diagnostic)
             stderr = stderr.replace(rendered, "")
     has_errors = any(diagnostic.level == "error" for diagnostic in diagnostics)

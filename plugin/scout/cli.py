@@ -136,7 +136,7 @@ def _named(found: Scan, name: str) -> Declared:
 
 
 def _ran_printed(ran: recipe_tools.Ran) -> Printed:
-    log = f"\nFull output: {ran.log}" if ran.log and "bytes cut ...]" in ran.stdout + ran.stderr else ""
+    log = f"\nFull output: {ran.log}" if ran.log and ran.isCut else ""
     return Printed(ran.stdout, line(ran.stderr) + recipe_tools.verdict(ran) + log)
 
 

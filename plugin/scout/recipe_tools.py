@@ -6,7 +6,7 @@ from typing import Annotated, Any, NamedTuple
 
 from grammar.errors import InputError
 from grammar.wording import clipped
-from plugin.operation import Arg, Context, Operation
+from plugin.operation import MODEL_BUDGET, Arg, Context, Operation
 from plugin.runner import process
 from plugin.runner.capture import plain, streams_text, where_is_the_rest
 from plugin.runner.guard import RefusedError
@@ -17,10 +17,10 @@ from plugin.scout.risk import overreach
 from plugin.scout.scan import KINDS, Scan, is_allowed, scan
 from plugin.scout.settings import read_settings
 from plugin.service.arguments import split_words
-from plugin.table import MODEL_BUDGET
 
 _NOTICE = "commands_not_offered"
 _MOST_REFUSALS = 5
+_LONGEST_LINE = 240  # of a tool's description
 _ARGS_HINTS = {
     "makefile": "`args` takes VAR=value, and -j N, -k, -n, -s or -B.",
     "justfile": "`args` gives the recipe's parameters.",
@@ -43,6 +43,7 @@ class Ran(NamedTuple):
     stopped: process.Stopped | None
     log: str | None
     advice: str | None
+    isCut: bool = False  # the middle of a stream is only in the log
 
     @property
     def ok(self) -> bool:
@@ -84,7 +85,7 @@ def _notice(refusals: Sequence[str]) -> RecipeTool:
         raise RefusedError(message)
 
     description = f"Runs nothing. Some of the project's commands are missing from the tools.\n{message}"
-    return RecipeTool(_NOTICE, description, Operation(Request, refuse, text, read_only=True))
+    return RecipeTool(_NOTICE, description, Operation(Request, refuse, text, read_only=True), _NOTICE)
 
 
 def run_recipe(found: Scan, declared: Declared, arguments: Sequence[str], context: Context) -> Ran:
@@ -126,6 +127,7 @@ def run_recipe(found: Scan, declared: Declared, arguments: Sequence[str], contex
         done.stopped,
         done.log,
         advice,
+        done.is_stdout_cut or done.is_stderr_cut,
     )
 
 
@@ -163,14 +165,10 @@ def _description(recipe: Recipe) -> str:
     label = " ".join(filter(None, (recipe.runner, KINDS[recipe.kind].label)))
     lines = [
         f"Runs the project's command {recipe.name} ({label}, from {recipe.source}).",
-        _shortened(recipe.description),
+        clipped(" ".join(recipe.description.split()), _LONGEST_LINE),
         f"Command: {recipe.usage}",
-        recipe.variables and f"Variables: {_shortened(', '.join(recipe.variables))}",
-        recipe.dependsOn and f"Also runs: {_shortened(', '.join(recipe.dependsOn))}",
+        recipe.variables and f"Variables: {clipped(', '.join(recipe.variables), _LONGEST_LINE)}",
+        recipe.dependsOn and f"Also runs: {clipped(', '.join(recipe.dependsOn), _LONGEST_LINE)}",
         _ARGS_HINTS.get(recipe.kind, "`args` are added after the command."),
     ]
     return plain("\n".join(line for line in lines if isinstance(line, str) and line))
-
-
-def _shortened(text: str) -> str:
-    return clipped(" ".join(text.split()), 240)

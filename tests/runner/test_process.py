@@ -10,7 +10,7 @@ import pytest
 
 from grammar.errors import CbhError, InputError
 from plugin.operation import Context
-from plugin.runner.capture import clip, plain
+from plugin.runner.capture import plain, without_middle
 from plugin.runner.path_search import find_program
 from plugin.runner.process import run
 from resolver.cargo.ownership import claim
@@ -190,6 +190,6 @@ def test_plain_drops_what_a_terminal_would_obey():
 
 
 def test_clip_keeps_whole_lines_from_both_ends():
-    lines = clip("\n".join(f"line {n}" for n in range(1000)), 90).splitlines()
+    lines = without_middle("\n".join(f"line {n}" for n in range(1000)), 90).splitlines()
     assert lines[:4] == ["line 0", "line 1", "line 2", "line 3"]
     assert lines[4:6] == ["[... cut ...]", "line 994"] and lines[-1] == "line 999"

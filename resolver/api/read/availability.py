@@ -9,6 +9,7 @@ from resolver.api.library import ApiCrate
 from resolver.api.read.path_walk import Found, Hop
 from resolver.cargo import CargoCrate
 
+ONLY_IN_TESTS = "only in tests"
 NOT_BUILT = "not in this build"
 UNDECIDED = "a build script decides"
 
@@ -154,6 +155,6 @@ def why_off(hops: tuple[Hop, ...]) -> str:
     if all(gate == ALWAYS or crate.holds(gate) is not False for crate, gate in hops):
         return ""
     if all(crate.holds(gate) is not False or crate.holds_in_tests(gate) for crate, gate in hops):
-        return "only in tests"
+        return ONLY_IN_TESTS
     missing = availability(hops).missing
     return f"needs feature {', '.join(missing)}" if missing else NOT_BUILT

@@ -60,6 +60,7 @@ class ItemAnswer(NamedTuple):
     source: str | None = None
     changelog: tuple[str, ...] = ()
     cache: CacheStatus | None = None
+    in_graph: bool = True  # if not, its features are the crate's default ones
 
 
 class NoAnswer(NamedTuple):
@@ -235,6 +236,7 @@ def _describe(library: Library, match: PathMatch, view: View) -> ItemAnswer:
         enabled=None if crate.layer else state.enabled,
         cargo_add=state.command,
         reason=reason,
+        in_graph=crate.role != "outside",
         deprecated=item.deprecated,
         use=listing.import_for(found, member.source, entry),
         notes=tuple(notes),

@@ -16,7 +16,7 @@ from resolver.api.index import (
 )
 from resolver.api.library import ApiCrate
 from resolver.api.read import type_members
-from resolver.api.read.availability import NOT_BUILT, UNDECIDED, is_undecided, why_off
+from resolver.api.read.availability import NOT_BUILT, ONLY_IN_TESTS, UNDECIDED, is_undecided, why_off
 from resolver.api.read.path_walk import Found, Hop, Walk, preferred_first
 from resolver.api.read.type_members import Implementation
 from resolver.api.read.user_paths import named_for_user
@@ -35,6 +35,8 @@ class Listed(NamedTuple):
     kind: str
     signature: str
     remark: str = ""
+    needs_feature: bool = False  # that is off
+    is_discouraged: bool = False  # deprecated, or nightly only
 
 
 class MethodGroup(NamedTuple):
@@ -84,7 +86,10 @@ def _listed(found: list[Found], outer: tuple[Hop, ...], name: str = "") -> list[
         remarks += ["nightly only" * bool(item.unstable), "private" * bool(item.flags & PRIVATE)]
         signature = one_line(item.signature)
         signature = f"{item.name}: {signature.removeprefix('pub ')}" if item.name.isdecimal() else signature
-        listed.append(Listed(name or item.name, item.kind, signature, ", ".join(filter(None, remarks))))
+        remark = ", ".join(filter(None, remarks))
+        needs_feature = off not in ("", ONLY_IN_TESTS, NOT_BUILT)
+        is_discouraged = item.deprecated is not None or bool(item.unstable)
+        listed.append(Listed(name or item.name, item.kind, signature, remark, needs_feature, is_discouraged))
     return list(dict.fromkeys(listed))
 
 
