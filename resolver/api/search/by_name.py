@@ -77,7 +77,7 @@ def _by_spelling(scope: Sequence[Catalog], name: str, kinds: Sequence[str], limi
     from difflib import get_close_matches
 
     name = name.lower()
-    names = {other for catalog in scope for other in catalog.names_from(name[:2])}
+    names = sorted({other for catalog in scope for other in catalog.names_from(name[:2])})
     near = get_close_matches(name, [other for other in names if abs(len(other) - len(name)) < 4], 4, 0.8)
     near += sorted((other for other in names if other.startswith(name)), key=len)[:limit]
     return [row for other in dict.fromkeys(near) for row in exact(scope, [other], kinds, 3)]

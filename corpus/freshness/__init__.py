@@ -1,0 +1,1 @@
+"""Cached answers beside fresh ones, over random edits to real crates."""
