@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from expander.expand.journal import Journal, Record, Remark
 from expander.failures import UNKNOWN_CFG, UNRESOLVED, Failure
 from expander.nameres.eager import place_of
+from grammar.cfg import sorted_texts
 
 if TYPE_CHECKING:
     from expander.diagnose.explanation import Explainer, Explanation, RuleMiss
@@ -88,7 +89,7 @@ def _of_failure(record: Record, failure: Failure, explainer: "Explainer", is_sai
         return bare._replace(help=f"mend the definition at {explainer.places.line(failure.at)}")
     found = _explained(bare, explainer.explain(record, failure))
     if record.status == UNKNOWN_CFG and failure.status != UNKNOWN_CFG:
-        conditions = ", ".join(sorted(record.site.conditions))
+        conditions = ", ".join(sorted_texts(record.site.conditions))
         note = f"the call only counts under `cfg({conditions})`, which a build script decides"
         return found._replace(
             notes=(*found.notes, note), help="run `cargo check` once, or settle it with `--cfg`"

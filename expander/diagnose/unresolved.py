@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Protocol
@@ -15,9 +14,9 @@ from expander.diagnose.token_text import words
 from expander.expand.unseen_names import Maker, unseen_makers
 from expander.incremental.inputs import Inputs
 from expander.nameres import declarations, module_search, names
-from expander.nameres.cfg import condition_text, evaluate
 from expander.nameres.modules import MACROS, TYPES, VALUES, Definition, DefKind, Entry, Module, Site, Unit
 from expander.std_names import STD_PRELUDE_MACROS
+from grammar.cfg import all_of, option
 from grammar.kinds import Kind
 from grammar.tokens import Token, name_of
 from grammar.tree import Item, MacroCall, first_token, tokens_of
@@ -222,19 +221,19 @@ class _Search:
 
     def gate(self, entry: Entry) -> Cause:
         crate = entry.site.module.unit.crate
-        gates = [meta.arguments for meta in entry.attributes.metas if meta.name == "cfg"]
-        condition = ", ".join([condition_text(gate) for gate in gates if evaluate(gate, crate) is False])
+        unmet = [cfg for cfg in entry.attributes.cfgs if cfg.holds(crate.cfg) is False]
+        condition = ", ".join([cfg.text for cfg in unmet])
         at = self.places.line(first_token(entry.node))
         text = f"`{self.name}` only exists under `cfg({condition})`, at {at}, which is off"
         features = [
-            feature
-            for feature in re.findall(r'feature = "([^"]*)"', condition)
-            if not crate.cfg("feature", feature)
+            tested.value
+            for tested in all_of(unmet).options()
+            if tested.name == "feature" and tested.value is not None and not tested.holds(crate.cfg)
         ]
         if not features:
-            flag = "`--tests`" if condition == "test" else "`--target` or `--cfg`"
+            flag = "`--tests`" if unmet == [option("test")] else "`--target` or `--cfg`"
             return Cause("cfg-off", text, f"put the call under the same `cfg`, or expand with {flag}")
-        listed = ",".join(features[:1] if condition.startswith("any") else features)
+        listed = ",".join(features[:1] if unmet[0].operator == "any" else features)
         if crate is self.unit.crate:
             help = f"expand with `--features {listed}`, or put the call under the same `cfg`"
         else:

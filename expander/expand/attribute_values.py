@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from expander.emit import editions, readable
 from expander.failures import IN_PROC_MACRO, INACTIVE
-from expander.nameres.cfg import evaluate
 from expander.nameres.modules import Site
 from expander.rules.repetitions import MadeGroup
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
+from grammar.parser.cfg import parse_predicate
 from grammar.parser.token_stream import parse_stream
 from grammar.tokens import DocComment, Fragment, Group, Token, split_at, without_fragments
 from grammar.tree import Delimited, Node
@@ -58,7 +58,7 @@ def _metas(walker: Walker, content: Delimited, site: Site) -> None:
             word == "cfg_attr" or (isinstance(before, Token) and before.text == "unsafe")
         ):
             pieces = split_at(part.group.tokens, ",")
-            if word and pieces and evaluate(pieces[0], walker.unit.crate) is False:
+            if word and pieces and parse_predicate(pieces[0]).holds(walker.unit.crate.cfg) is False:
                 walker.keep([part], site, INACTIVE)
             else:
                 _metas(walker, part, site)

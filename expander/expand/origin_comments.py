@@ -7,9 +7,9 @@ from typing import Final
 from expander.expand.journal import Record
 from expander.nameres.cached_queries import answered_by
 from expander.nameres.calls import is_written
-from expander.nameres.cfg import condition_text
 from expander.nameres.modules import Definition, Entry, Module, Unit
 from expander.rules.macros import Macro
+from grammar.cfg import Cfg, all_of
 from grammar.tree import MacroCall, first_token
 
 _LONGEST_NOTE: Final = 60
@@ -76,16 +76,16 @@ def _rivalled(definition: Definition) -> str:
 
 def _gates(definition: Definition, caller: Module) -> str:
     """The cfgs on a definition, on the calls that made it, and on its modules that the caller is not in."""
-    found: list[str] = []
+    found: list[Cfg] = []
     entry: Entry | None = definition.entry
     while entry is not None:
-        found += [condition_text(meta.arguments) for meta in entry.attributes.metas if meta.name == "cfg"]
+        found += entry.attributes.cfgs
         module = entry.site.module
         entry = entry.parent or (None if caller.is_within(module) else module.entry)
     conditions = list(dict.fromkeys(reversed(found)))
     if len(conditions) > 1:
-        return f"cfg(all({', '.join(conditions)}))"
-    return f"cfg({conditions[0]})" if conditions else ""
+        return f"cfg({all_of(conditions).text})"
+    return f"cfg({conditions[0].text})" if conditions else ""
 
 
 def _abridged(call: MacroCall) -> str:

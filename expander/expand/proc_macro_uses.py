@@ -6,7 +6,7 @@ from typing import Final
 
 from expander.expand.journal import Journal, Remark
 from expander.nameres import names
-from expander.nameres.cfg import Meta, read_attributes
+from expander.nameres.attributes import Meta, read_attributes
 from expander.nameres.modules import MACROS, TYPES, Definition, DefKind, Entry, Site
 from expander.rules.marks import written_call
 from expander.std_names import BUILTIN_ATTRIBUTES, TOOLS

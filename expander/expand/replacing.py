@@ -26,6 +26,7 @@ from expander.failures import (
     Failure,
 )
 from expander.nameres import declarations
+from expander.nameres.attributes import read_attributes
 from expander.nameres.calls import (
     Outcome,
     call_path,
@@ -36,7 +37,6 @@ from expander.nameres.calls import (
     not_valid,
     std_name,
 )
-from expander.nameres.cfg import read_attributes
 from expander.nameres.eager import place_of
 from expander.nameres.modules import DefKind, Entry, Site
 from expander.rules.budget import Budget

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from expander.incremental.memory import NOT_KEPT
 from expander.nameres import declarations
 from expander.nameres.modules import Entry, Module
+from grammar.cfg import sorted_texts
 from grammar.kinds import Kind
 from grammar.parser.cursor import ParseError
 from grammar.printer.inlining import InlinedFile
@@ -25,7 +26,9 @@ def walk_module(walker: Walker, item: Item, entry: Entry) -> None:
         return
     # In a function, a file's text depends on more than its module's path.
     memory = walker.memory if module.file and walker.marked_names is None else None
-    key = repr((module.file, module.path(), sorted(entry.site.conditions))) if memory else str(id(module))
+    key = (
+        repr((module.file, module.path(), sorted_texts(entry.site.conditions))) if memory else str(id(module))
+    )
     if memory is not None and memory.recall_module(module, key, walker.journal):
         _inline(walker, item, entry, InlinedFile(key, None))
         return

@@ -17,7 +17,7 @@ from expander.incremental.memory import Memory
 from expander.incremental.outline import checksum, checksum_of_items
 from expander.incremental.separability import Outdated, calls_make_items, is_outdated, settle_statements
 from expander.nameres import declarations, module_search, rejections
-from expander.nameres.cfg import read_attributes
+from expander.nameres.attributes import read_attributes
 from expander.nameres.modules import DefKind, Entry, Site, Unit
 from expander.rules.budget import Budget
 from expander.rules.macros import Macro

@@ -16,6 +16,7 @@ from expander.incremental.outline import Outline
 from expander.incremental.past import Past, PastFile, Whole, exported_names
 from expander.incremental.pieces import Inlined, Key, Piece, Span, moved, note_of, remark_of
 from expander.nameres.modules import MACROS, DefKind, Module, Site, Unit
+from grammar.cfg import sorted_texts
 from grammar.kinds import Kind
 from grammar.printer.formatting import Printer
 from grammar.tree import Body, Node, first_token, last_token
@@ -39,7 +40,7 @@ class Memory:
         """Looks an item or a statement up. If it is not `reused`, walk it and then call `end`."""
         first = first_token(node)
         source = first.origin.source
-        setting = f"{flags} {len(source.newline())} {site.module.path()} {sorted(site.conditions)}"
+        setting = f"{flags} {len(source.newline())} {site.module.path()} {sorted_texts(site.conditions)}"
         span = Span(node, source, first.pos, last_token(node).end, setting)
         file = self.past.files.get(source.path)
         found = file.pieces().get(span.key(file.positions)) if file is not None and file.outline else None

@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Final, TypeVar
 
-from expander.nameres.cfg import CERTAIN
 from expander.nameres.modules import Definition, DefKind, Named, Site, Unit
 from expander.rules.macros import Macro
+from grammar.cfg import CERTAIN, sorted_texts
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup, lex_group
 from grammar.tokens import IDENT, Token, made
@@ -58,7 +58,7 @@ def answered_in_scope(site: Site, question: tuple[object, ...], work: Callable[[
         module = module.parent
     if module.kind is DefKind.BLOCK:
         return work()
-    return answered(module.unit, (*question, *site.module.path(), *sorted(site.conditions)), work)
+    return answered(module.unit, (*question, *site.module.path(), *sorted_texts(site.conditions)), work)
 
 
 def exported_macro(

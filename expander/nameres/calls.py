@@ -14,12 +14,13 @@ from expander.failures import (
     Failure,
 )
 from expander.nameres import eager, names, rejections
-from expander.nameres.cfg import Attributes, contradict
+from expander.nameres.attributes import Attributes
 from expander.nameres.modules import MACROS, Definition, DefKind, Named, Site, Unit
 from expander.rules.budget import Budget
 from expander.rules.macros import Macro
 from expander.rules.marks import CrateToken, Marked, Step
 from expander.std_names import BUILTIN_ATTRIBUTES, TOOLS
+from grammar.cfg import contradict, sorted_texts
 from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup, spelling
 from grammar.parser.cursor import NestingError, ParseError
@@ -181,7 +182,7 @@ def find_macro(path: list[Token], site: Site, arguments: Group | None = None) ->
     first = found[0]
     rivals = [named for named in found if not _is_same(named.definition, first.definition)]
     if rivals and not first.conditions <= site.conditions and not _agree(found, path, arguments):
-        condition = ", ".join(sorted(first.conditions - site.conditions))
+        condition = ", ".join(sorted_texts(first.conditions - site.conditions))
         message = f"which `{spelled}!` applies depends on `cfg({condition})`, which a build script decides"
         raise Failure(UNKNOWN_CFG, message, path[-1], "run `cargo check` once, or settle it with `--cfg`")
     return first.definition

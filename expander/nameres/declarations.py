@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from expander.nameres import calls
-from expander.nameres.cfg import Attributes, read_attributes
+from expander.nameres.attributes import Attributes, read_attributes
 from expander.nameres.module_files import root_directory
 from expander.nameres.modules import (
     MACROS,

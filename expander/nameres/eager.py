@@ -6,7 +6,6 @@ import os
 
 from expander.failures import INVALID, UNKNOWN_CFG, Failure
 from expander.nameres import calls
-from expander.nameres.cfg import evaluate
 from expander.nameres.modules import Site
 from expander.nameres.session import Cancelled
 from expander.rules.marks import written_call
@@ -14,6 +13,7 @@ from grammar.errors import CbhError
 from grammar.kinds import Kind, Position
 from grammar.lexer import lex_file
 from grammar.literals import is_string, string_literal, string_value
+from grammar.parser.cfg import parse_predicate
 from grammar.parser.cursor import ParseError
 from grammar.parser.entry import cursor_over, parse, parse_at
 from grammar.parser.expressions import STATEMENT, expression, restricted
@@ -178,7 +178,7 @@ def _selected(call: MacroCall, site: Site) -> list[Token]:
             restricted(p, STATEMENT, ANY)
             body = p.tokens[start : p.index]
         p.take(",", [])
-        holds = predicate[0].text == "_" or evaluate(predicate, site.module.unit.crate)
+        holds = predicate[0].text == "_" or parse_predicate(predicate).holds(site.module.unit.crate.cfg)
         if holds is None:
             message = "which arm of this `cfg_select!` applies is for a build script to decide"
             raise Failure(

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Final
 
 from expander.crates import Crate
 from expander.incremental.inputs import Inputs
-from expander.nameres.cfg import CERTAIN, Attributes, Conditions
+from expander.nameres.attributes import Attributes
 from expander.rules.budget import Budget
 from expander.rules.marks import Step
+from grammar.cfg import CERTAIN, Conditions
 from grammar.errors import CbhError
 from grammar.source import Source
 from grammar.tokens import Token

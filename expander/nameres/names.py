@@ -12,7 +12,6 @@ from __future__ import annotations
 from typing import Final
 
 from expander.nameres import cached_queries, declarations, module_search
-from expander.nameres.cfg import CERTAIN, Conditions
 from expander.nameres.modules import (
     MACROS,
     TYPES,
@@ -34,6 +33,7 @@ from expander.std_names import (
     STD_PRELUDE_MACROS,
     is_std_macro,
 )
+from grammar.cfg import CERTAIN, Conditions, constant
 from grammar.errors import CbhError
 from grammar.kinds import Kind
 from grammar.tokens import Token, name_of
@@ -42,7 +42,7 @@ WRITTEN: Final = 0  # what is declared plainly, or has been expanded already
 EXPANDED: Final = 1  # also what the calls in the modules on the way produce
 EVERYWHERE: Final = 2  # also exported macros that no text search can find
 
-GUESSED: Final = "?"  # the condition that a glob of a hidden crate has the name
+GUESSED: Final = constant(True, "?")  # the condition that a glob over a hidden crate has the name
 
 MAY_BE_GENERATED: Final = "may define it in code that its build script makes; run `cargo check` once"
 

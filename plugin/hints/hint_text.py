@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from grammar.cfg import option
 from plugin.hints.error_case import ErrorCase
 from plugin.hints.index_lookup import ItemAtPath
 from plugin.hints.likely_items import Grounds
@@ -99,5 +100,5 @@ def header(impl: Impl) -> str:
 
 def feature_of(crate: ApiCrate, feature: str) -> Iterator[Hint]:
     gates = crate.index.gates
-    if (gate := ("cfg", "feature", feature)) in gates:
+    if (gate := option("feature", feature).pack()) in gates:
         yield from switch_on("this", ((crate, gates.index(gate)),))

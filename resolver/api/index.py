@@ -2,12 +2,12 @@
 
 from typing import Any, Final, NamedTuple
 
+from grammar import cfg
+
 # An item of this crate by its number, or else a path as this crate would write it: `serde::Serialize`.
 # `$bitflags::Flags` starts at the package whose macro wrote it, and `!str` is a primitive type.
 Ref = int | str
 Refs = tuple[Ref, ...]  # the alternatives that cfgs or another crate's globs choose between
-# ("all", …), ("any", …), ("not", condition), or ("cfg", name, value)
-Condition = tuple[Any, ...]
 Export = tuple[Ref, int, bool]  # what a public name stands for, its gate, and whether the name is hidden
 # A type with its generic arguments: (refs, shapes). A parameter is its position, a constant has the ref `=3`,
 # and None is what only the compiler can work out.
@@ -120,7 +120,7 @@ def _in_angles(text: str) -> tuple[str, str]:
 
 
 class Index:
-    """Rows are plain tuples, which load several times faster; `item` and `impl` name their fields."""
+    """Rows are plain tuples, which load several times faster; `item`, `impl` and `gate` read them."""
 
     __slots__ = (  # noqa: RUF023  # in the order of the record
         "items",
@@ -155,10 +155,10 @@ class Index:
         self.impls_by_trait: dict[Ref, list[int]] = {}
         self.blankets: list[int] = []
         self.unexported: dict[str, list[int]] = {}  # by where they are defined
-        self.gates: list[Condition] = [("all",)]
+        self.gates: list[cfg.PackedCfg] = [cfg.TRUE.pack()]
         self.files: list[str] = []  # relative to the package
         self.gaps: list[tuple[int, str, int]] = []  # of what could not be read: the gate, why, and the module
-        self.elsewhere: dict[str, str] = {}  # public names that other platforms have, each with its cfg
+        self.elsewhere: dict[str, cfg.PackedCfg] = {}  # public names that other platforms have
         # Of a member: what its own code can name besides. An import is hidden if only its module sees it.
         self.internal_scopes: dict[int, dict[str, list[Export]]] = {}
         self.internal_globs: dict[int, list[Export]] = {}
@@ -173,6 +173,13 @@ class Index:
 
     def impl(self, number: int) -> Impl:
         return Impl._make(self.impls[number])
+
+    def gate(self, number: int) -> cfg.Cfg:
+        return cfg.unpack(self.gates[number])
+
+    def cfg_elsewhere(self, key: str) -> cfg.Cfg | None:
+        packed = self.elsewhere.get(key)
+        return cfg.unpack(packed) if packed is not None else None
 
     def add_item(self, item: ApiItem) -> int:
         self.items.append(tuple(item))

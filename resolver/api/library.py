@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Final
 
 from grammar.errors import CbhError
-from resolver.api import gates
 from resolver.api.index import Index
 from resolver.api.std_names import SYSROOT
 from resolver.api.stored_index import IndexSlots, StoredIndex
@@ -114,7 +113,7 @@ class ApiCrate:
     def holds(self, gate: int) -> bool | None:
         """Whether the workspace builds what is behind a gate; None if only a build script knows."""
         if gate not in self._holds:
-            self._holds[gate] = gates.holds(self.index.gates[gate], self._expected_cfg)
+            self._holds[gate] = self.index.gate(gate).holds(self._expected_cfg)
         return self._holds[gate]
 
     def _expected_cfg(self, name: str, value: str | None) -> bool | None:
@@ -137,7 +136,7 @@ class ApiCrate:
         def cfg(name: str, value: str | None) -> bool | None:
             return name == "test" or self.crate.cfg(name, value)
 
-        return self.role == "member" and bool(gates.holds(self.index.gates[gate], cfg))
+        return self.role == "member" and bool(self.index.gate(gate).holds(cfg))
 
     def file(self, number: int) -> str:
         with suppress(CbhError):  # rustdoc JSON may stand in for a source that cannot be had

@@ -7,6 +7,7 @@ That is an inference: it orders what we show, and an answer still says that the 
 
 from typing import NamedTuple
 
+from grammar.cfg import unpack
 from resolver.api.index import Index
 from resolver.cargo import CargoCrate
 
@@ -34,10 +35,10 @@ def choice(crate: CargoCrate, index: Index, name: str) -> ScriptChoice | None:
 def _exclusive_values(index: Index, name: str) -> set[str]:
     """Those that give one name different meanings, so that no two can be set together."""
     values = {
-        number: part[2]
-        for number, gate in enumerate(index.gates)
-        for part in (gate[1:] if gate[0] == "all" else [gate])
-        if part[:2] == ("cfg", name) and part[2] is not None
+        number: part.value
+        for number, gate in enumerate(map(unpack, index.gates))
+        for part in (gate.operands if gate.operator == "all" else [gate])
+        if part.name == name and part.value is not None
     }
     exclusive: set[str] = set()
     for scope in index.scopes.values():

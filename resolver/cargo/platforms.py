@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from expander.incremental.inputs import Inputs, read_bytes
+from grammar.cfg import Cfg, all_of, any_of, constant, negation, option
 from grammar.errors import InputError
 
-Cfg = tuple[str, str | None]
+CfgOption = tuple[str, str | None]  # a name and its value, as a key for the set of those that are on
 
 TABLE = os.path.join(os.path.dirname(__file__), "platforms.tsv")
 _MACHINE = ("target_arch", "target_endian", "target_pointer_width", "target_has_atomic", "target_feature")
@@ -33,7 +34,7 @@ def triple_of(target: str) -> str:
 
 class Platform(NamedTuple):
     target: str  # a triple, or the path of a JSON specification
-    cfgs: frozenset[Cfg]
+    cfgs: frozenset[CfgOption]
     flags: tuple[str, ...]  # rustc's, which `cfgs` already reflects
     more_features: bool  # the flags turn on target features that only the compiler can list
 
@@ -46,32 +47,42 @@ class Platform(NamedTuple):
         """Whether a `[target.<condition>]` table applies."""
         if not condition.startswith("cfg("):
             return condition == triple_of(self.target)
-        import re
+        return bool(parse_target_cfg(condition).holds(lambda name, value: (name, value) in self.cfgs))
 
-        words = re.findall(r'"[^"]*"|[\w#]+|\S', condition)[::-1]
-        try:
-            return self._predicate(words)
-        except (IndexError, ValueError, RecursionError):
-            raise InputError(f"the target condition {condition!r} is not a valid cfg(…)") from None
 
-    def _predicate(self, words: list[str]) -> bool:
-        name = words.pop()
-        if words[-1] == "=":
-            words.pop()
-            return (name.removeprefix("r#"), words.pop().strip('"')) in self.cfgs
-        if words[-1] != "(":
-            return name == "true" or (name.removeprefix("r#"), None) in self.cfgs
+def parse_target_cfg(condition: str) -> Cfg:
+    """Cargo's `cfg(…)`, which is simpler than Rust's. Loading the lexer for it would slow every start."""
+    import re
+
+    words = re.findall(r'"[^"]*"|[\w#]+|\S', condition)[::-1]
+    try:
+        return _predicate(words)
+    except (IndexError, ValueError, RecursionError):
+        raise InputError(f"the target condition {condition!r} is not a valid cfg(…)") from None
+
+
+def _predicate(words: list[str]) -> Cfg:
+    """Takes one from the end of `words`, which are in reverse."""
+    name = words.pop()
+    if words[-1] == "=":
         words.pop()
-        values = []
-        while words[-1] != ")":
-            values.append(self._predicate(words))
-            if words[-1] != ")" and words.pop() != ",":
-                raise ValueError
-        words.pop()
-        if name in ("all", "any"):
-            return all(values) if name == "all" else any(values)
-        (value,) = values
-        return value == ("not", "cfg").index(name)
+        return option(name.removeprefix("r#"), words.pop().strip('"'))
+    if words[-1] != "(":
+        return (
+            constant(name == "true", name) if name in ("true", "false") else option(name.removeprefix("r#"))
+        )
+    words.pop()
+    operands = []
+    while words[-1] != ")":
+        operands.append(_predicate(words))
+        if words[-1] != ")" and words.pop() != ",":
+            raise ValueError
+    words.pop()
+    if name in ("all", "any"):
+        return all_of(operands) if name == "all" else any_of(operands)
+    if name not in ("not", "cfg") or len(operands) != 1:
+        raise ValueError
+    return negation(operands[0]) if name == "not" else operands[0]
 
 
 def rustup_home(inputs: Inputs) -> str:
@@ -159,7 +170,7 @@ def _custom_row(path: str) -> list[str]:
         raise InputError(f"{path} is not a valid target specification: {error!r}") from None
 
 
-def parse_cfg(text: str) -> Cfg:
+def parse_cfg(text: str) -> CfgOption:
     name, equals, value = map(str.strip, text.partition("="))
     if not name.removeprefix("r#").isidentifier():
         raise InputError(f'{text!r} is not a cfg: write name or name="value"')
@@ -172,16 +183,16 @@ def _settings(flags: Sequence[str]) -> Iterable[tuple[str, str]]:
     for flag in rest:
         if flag == "-O":
             yield "opt-level", "3"
-        for option in ("--cfg", "--codegen", "-C"):
-            if flag.startswith(option):
-                text = flag[len(option) :].removeprefix("=") or next(rest, "")
-                key, _, value = ("cfg", "", text) if option == "--cfg" else text.partition("=")
+        for prefix in ("--cfg", "--codegen", "-C"):
+            if flag.startswith(prefix):
+                text = flag[len(prefix) :].removeprefix("=") or next(rest, "")
+                key, _, value = ("cfg", "", text) if prefix == "--cfg" else text.partition("=")
                 yield key.replace("_", "-"), value
 
 
 def platform(target: str, flags: Sequence[str] = ()) -> Platform:
     is_custom = target.endswith(".json")
-    cfgs: set[Cfg] = set()
+    cfgs: set[CfgOption] = set()
     for name, cell in zip(COLUMNS, _custom_row(target) if is_custom else _row(target), strict=True):
         cfgs.update((name, value) for value in (filter(None, cell.split(",")) if name in _LISTS else [cell]))
     cfgs.update((family, None) for family in ("unix", "windows") if ("target_family", family) in cfgs)

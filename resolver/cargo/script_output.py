@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from expander.incremental.inputs import Inputs, list_names
 from grammar.errors import InputError
-from resolver.cargo.platforms import Cfg, parse_cfg
+from resolver.cargo.platforms import CfgOption, parse_cfg
 from resolver.filesystem import Table, ancestors
 
 # rustup, Cargo and our runner set these before the script's run, so our own values say nothing.
@@ -20,7 +20,7 @@ _TICK_NS = 20_000_000  # how far apart the times of one change to the file syste
 
 
 class Output(NamedTuple):
-    cfgs: set[Cfg]
+    cfgs: set[CfgOption]
     env: dict[str, str]  # with OUT_DIR, if the script ran
 
 

@@ -28,7 +28,7 @@ from expander.emit.semantics.temporaries import (
     tail_of,
 )
 from expander.emit.semantics.variables import descendants
-from expander.nameres.cfg import read_attributes
+from expander.nameres.attributes import read_attributes
 from expander.nameres.modules import Site
 from grammar.kinds import BlockRole, Kind, Position
 from grammar.precedence import AND, OR, precedence

@@ -12,7 +12,7 @@ from typing import Final, NamedTuple
 
 from expander.emit.semantics.crossings import Crossing
 from expander.emit.semantics.inference import Inference, Value, fields_of, is_capitalized
-from expander.nameres.cfg import read_attributes
+from expander.nameres.attributes import read_attributes
 from expander.nameres.modules import Site
 from grammar.format_strings import captured_names
 from grammar.keywords import words

@@ -3,8 +3,9 @@
 import os
 
 from expander.nameres import declarations
-from expander.nameres.cfg import CERTAIN, Meta
+from expander.nameres.attributes import Meta
 from expander.nameres.modules import Definition, DefKind, Entry, Module, Named, Unit
+from grammar.cfg import CERTAIN, option
 from grammar.kinds import Kind
 from grammar.literals import only_string
 from grammar.tokens import Token, name_of
@@ -272,7 +273,7 @@ class Builder:
         span, is_generated = self.span(entry)
         conditions = entry.site.conditions
         if any(meta.name == "test" and meta.is_certain for meta in metas):
-            conditions |= {"test"}
+            conditions |= {option("test")}
         return ApiItem(
             kind,
             path.rpartition("::")[2],

@@ -4,8 +4,8 @@ import heapq
 from typing import NamedTuple
 
 from expander.nameres import names
-from expander.nameres.cfg import CERTAIN, Conditions
 from expander.nameres.modules import MACROS, TYPES, VALUES, Definition, DefKind, Module, Named
+from grammar.cfg import CERTAIN, Conditions
 from resolver.api.index import NONE, joined
 from resolver.api.indexing.gate_table import Gates
 from resolver.api.indexing.item_text import deprecation, has_doc_word

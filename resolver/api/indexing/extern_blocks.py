@@ -13,7 +13,7 @@ Of any other macro's block, only what has no sign of being more than a plain dec
 import re
 from typing import Final, NamedTuple
 
-from expander.nameres.cfg import Meta
+from expander.nameres.attributes import Meta
 from expander.nameres.modules import Entry
 from grammar.kinds import Kind
 from grammar.literals import only_string

@@ -65,7 +65,8 @@ def _build(
         for conditions, problem, module in survey.gaps
     }
     builder.index.gaps = [gap for gap in gaps if gap[0] != NONE]
-    builder.index.elsewhere = survey.elsewhere
+    packed = {cfg: cfg.pack() for cfg in set(survey.elsewhere.values())}
+    builder.index.elsewhere = {key: packed[cfg] for key, cfg in survey.elsewhere.items()}
     read = [other for other in session.units.values() if other is not unit and other.root.is_loaded]
     inputs = Inputs()
     for each in session.units.values():

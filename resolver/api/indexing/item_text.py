@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from expander.nameres import calls, eager
-from expander.nameres.cfg import Attributes, Meta
+from expander.nameres.attributes import Attributes, Meta
 from expander.nameres.modules import Site, Unit
 from expander.rules.marks import CrateToken
 from grammar.access import OutsideError
+from grammar.cfg import sorted_texts
 from grammar.errors import CbhError
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
@@ -221,9 +222,9 @@ def deprecation(metas: list[Meta]) -> str | None:
             since = settings.get("since", "")
             if since != "TBD":  # std's mark for what it may deprecate one day
                 note = " ".join((only_string(meta.value) or settings.get("note", "")).split())
-                when = [f"with cfg({text})" for text in sorted(meta.conditions)] + [f"since {since}"] * bool(
-                    since
-                )
+                when = [f"with cfg({text})" for text in sorted_texts(meta.conditions)]
+                if since:
+                    when.append(f"since {since}")
                 return ": ".join(filter(None, [" ".join(when), note]))
     return None
 

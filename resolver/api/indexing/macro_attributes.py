@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from expander.nameres.cfg import Meta
+from expander.nameres.attributes import Meta
 from expander.nameres.modules import Entry
 from expander.std_names import BUILTIN_ATTRIBUTES, TOOLS
 from grammar.keywords import words

@@ -5,9 +5,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from expander.nameres import declarations
+from expander.nameres.attributes import Attributes
 from expander.nameres.calls import Outcome
-from expander.nameres.cfg import Attributes, Conditions, condition_text
 from expander.nameres.modules import Definition, DefKind, Entry, Module, Unit
+from grammar.cfg import Cfg, Conditions
 from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup
 from grammar.parser.cursor import ParseError
@@ -44,7 +45,7 @@ class Survey:
         self.impls: list[Entry] = []
         self.foreign_blocks: list[Entry] = []
         self.gaps: list[Gap] = []
-        self.elsewhere: dict[str, str] = {}
+        self.elsewhere: dict[str, Cfg] = {}
         self.bindings: list[extern_blocks.Binding] = []
         self.imported_types: set[Definition] = set()
         self.withheld: dict[Entry, list[str]] = {}  # by the item whose attribute macro has them as input
@@ -168,10 +169,11 @@ class Survey:
 
     def _note_platform(self, entry: Entry | None, attributes: Attributes) -> None:
         """The crate's root has no entry. Of several cfgs for a name, the shortest is the plainest."""
-        for text in [condition_text(meta.arguments) for meta in attributes.metas if meta.name == "cfg"]:
-            if "unix" in text or "windows" in text or "target_" in text:
+        for cfg in attributes.cfgs:
+            if any(_is_about_the_platform(tested) for tested in cfg.options()):
                 for key in [WHOLE_CRATE] if entry is None else _names_left_out(entry):
-                    self.elsewhere[key] = min(self.elsewhere.get(key, text), text, key=len)
+                    if key not in self.elsewhere or len(cfg.text) < len(self.elsewhere[key].text):
+                        self.elsewhere[key] = cfg
 
     def _expand(self, call: MacroCall, entry: Entry) -> None:
         outcome = declarations.expand_entry(entry)
@@ -187,6 +189,10 @@ class Survey:
             problem = outcome.failure.message
         module = None if outcome.failure is None else entry.site.module  # proc macros have notes of their own
         self.gaps.append(Gap(entry.site.conditions, f"{first_token(call).place()}: {problem}", module))
+
+
+def _is_about_the_platform(option: Cfg) -> bool:
+    return "unix" in option.text or "windows" in option.text or "target_" in option.text
 
 
 def _names_left_out(entry: Entry) -> list[str]:

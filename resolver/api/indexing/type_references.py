@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from expander.nameres import calls, names
-from expander.nameres.cfg import contradict
 from expander.nameres.modules import TYPES, Definition, DefKind, Entry, Site
+from grammar.cfg import contradict
 from grammar.kinds import Kind
 from grammar.tokens import LIFETIME, Token, name_of
 from grammar.tree import Item, MacroCall, Node, resolved, split_attributes, tokens_of

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from grammar.cfg import Cfg, option, simplified
 from resolver.api import gates
-from resolver.api.index import ALWAYS, Condition
+from resolver.api.index import ALWAYS
 from resolver.api.library import ApiCrate
 from resolver.api.read.path_walk import Found, Hop
 from resolver.cargo import CargoCrate
@@ -85,10 +86,10 @@ def _command(crate: ApiCrate, features: list[str]) -> str:
 
 
 def availability(hops: tuple[Hop, ...]) -> Availability:
-    conditions: dict[ApiCrate, list[Condition]] = {}
+    conditions: dict[ApiCrate, list[Cfg]] = {}
     for crate, gate in hops:
         conditions.setdefault(crate.library.crate(crate.crate) if crate.layer else crate, []).append(
-            crate.index.gates[gate]
+            crate.index.gate(gate)
         )
     crates = list(conditions)
     features: dict[str, None] = {}
@@ -97,12 +98,13 @@ def availability(hops: tuple[Hop, ...]) -> Availability:
     remarks: list[str] = []
     verdicts: list[bool | None] = []
     for position, crate in enumerate(crates):
-        condition = gates.without_met(gates.combined("all", conditions[crate]), crate.crate.cfg)
-        verdicts.append(gates.holds(condition, crate.crate.cfg))
+        condition = gates.without_met(simplified("all", conditions[crate]), crate.crate.cfg)
+        verdicts.append(condition.holds(crate.crate.cfg))
         asked = gates.features_in(condition)
-        plain = gates.combined("all", [("cfg", "feature", name) for name in asked])
+        plain = simplified("all", [option("feature", name) for name in asked])
         if condition != plain:
-            remarks.append(f"cfg({gates.spelled(condition)})" + f" in {crate.package}" * bool(position))
+            place = f" in {crate.package}" if position else ""
+            remarks.append(f"cfg({condition.text}){place}")
         needed = gates.features_to_add(condition, crate.crate.cfg) or []
         # A new dependency asks for what it uses, even if another has turned that on.
         is_new = crates[0].role == "indirect" and condition == plain
@@ -127,7 +129,7 @@ def script_notes(found: Found, rivals: int) -> list[str]:
         f'cfg({name} = "{choice.value}"), so '
         + ("that is what was read" if found.is_built else "expect this item to be left out"): None
         for crate, gate in found.gates
-        for name in sorted(gates.names_in(crate.index.gates[gate]))
+        for name in sorted(gates.names_in(crate.index.gate(gate)))
         if (choice := crate.choice(name))
     }
     undecided = (
@@ -140,7 +142,7 @@ def script_notes(found: Found, rivals: int) -> list[str]:
 def is_undecided(hops: tuple[Hop, ...]) -> bool:
     """Whether it is for a build script to say, and the features do not tell."""
     return any(
-        crate.holds(gate) is None and not any(map(crate.choice, gates.names_in(crate.index.gates[gate])))
+        crate.holds(gate) is None and not any(map(crate.choice, gates.names_in(crate.index.gate(gate))))
         for crate, gate in hops
         if gate != ALWAYS
     )

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from expander.incremental.inputs import Inputs
 from expander.nameres.module_files import bytes_of
+from grammar.cfg import Cfg
 from grammar.errors import CbhError
 from resolver.api.index import ANY_NAME, NONE, UNNAMEABLE, WHOLE_CRATE, ApiItem
 from resolver.api.library import ApiCrate
@@ -32,7 +33,7 @@ _IN_AN_IMPL = r"^[^/(\n]*\b(?:pub (?:[a-z]+ )*(?:fn|const) |fn (?=\w+_))"
 
 def emptiness(crate: ApiCrate) -> str:
     """Empty unless all of the crate is for other platforms."""
-    cfg = crate.index.elsewhere.get(WHOLE_CRATE)
+    cfg = crate.index.cfg_elsewhere(WHOLE_CRATE)
     if cfg is None:
         return ""
     return f"{crate.package} is empty on this platform: all of it is under {_with_target(cfg)}"
@@ -52,7 +53,7 @@ def _in(outer: Found, name: str, only_if_sure: bool) -> str:
     if empty := emptiness(crate):
         return empty
     elsewhere = index.elsewhere
-    if cfg := elsewhere.get(f"{outer.item.name}::{name}") or elsewhere.get(name):
+    if cfg := index.cfg_elsewhere(f"{outer.item.name}::{name}") or index.cfg_elsewhere(name):
         return f"{crate.package} has a `{name}` under {_with_target(cfg)}"
     if only_if_sure:
         return ""
@@ -65,13 +66,15 @@ def _in(outer: Found, name: str, only_if_sure: bool) -> str:
     return ""
 
 
-def _with_target(cfg: str) -> str:
-    # Features are no matter of the platform.
-    condition = re.sub(r'\bfeature = "[^"]*"', "true", f"cfg({cfg})")
-    target = "TRIPLE"
-    with suppress(CbhError):  # the crate's own cfg may be malformed
-        target = next((one for one in _USUAL_TARGETS if platform(one).selects(condition)), target)
-    return f"cfg({shortened(cfg)}); use `--target {target}`"
+def _with_target(cfg: Cfg) -> str:
+    target = next((one for one in _USUAL_TARGETS if _holds_on(one, cfg)), "TRIPLE")
+    return f"cfg({shortened(cfg.text)}); use `--target {target}`"
+
+
+def _holds_on(target: str, cfg: Cfg) -> bool:
+    """With every feature on, since features are no matter of the platform."""
+    options = platform(target).cfgs
+    return bool(cfg.holds(lambda name, value: name == "feature" or (name, value) in options))
 
 
 def _is_declared_unseen(outer: Found, name: str) -> bool:

@@ -1,4 +1,4 @@
-"""Attributes, read under a crate's configuration. A condition is true, false, or unknown (None)."""
+"""Attributes, read under a crate's configuration."""
 
 from __future__ import annotations
 
@@ -6,14 +6,12 @@ from typing import Final
 
 from expander.crates import Crate
 from expander.rules.repetitions import MadeGroup
+from grammar.cfg import CERTAIN, FALSE, Cfg, Conditions, all_of, any_of, in_order, negation
 from grammar.keywords import begins_literal, words
-from grammar.literals import only_string
+from grammar.parser.cfg import parse_cfg_arguments, parse_predicate
 from grammar.tokens import FRAGMENT, IDENT, DocComment, Group, Token, name_of, split_at, without_fragments
 from grammar.tree import Node, brackets
 
-Conditions = frozenset[str]  # the unknown conditions that something is under, as text
-
-CERTAIN: Final[Conditions] = frozenset()
 _READ_BY_RUSTC: Final = words("allow cfg deny derive doc expect forbid inline repr warn")
 
 
@@ -45,10 +43,11 @@ class Meta:
 class Attributes:
     """An item's attributes other than doc comments, with `cfg_attr` applied."""
 
-    __slots__ = ("active", "conditions", "metas", "misplaced")
+    __slots__ = ("active", "cfgs", "conditions", "metas", "misplaced")
 
     def __init__(self, nodes: list[Node], crate: Crate | None) -> None:
         self.active = True
+        self.cfgs: list[Cfg] = []  # the predicate of each `cfg`, whether it holds or not
         self.conditions = CERTAIN
         self.metas: list[Meta] = []
         self.misplaced: Token | None = None  # a fragment where rustc reads no such fragment
@@ -65,20 +64,24 @@ class Attributes:
             self._add(meta.arguments, crate, conditions)
         elif meta.name == "cfg_attr":
             pieces = split_at(meta.arguments, ",")
-            holds = evaluate(pieces[0], crate) if pieces else False
+            predicate = parse_predicate(pieces[0]) if pieces else FALSE
+            holds = predicate.holds(crate.cfg)
             for piece in pieces[1:] if holds is not False else []:
-                self._add(piece, crate, conditions if holds else conditions | {condition_text(pieces[0])})
+                self._add(piece, crate, conditions if holds else conditions | {predicate})
         else:
             self.metas.append(meta)
             if meta.name == "cfg":
-                holds = _all(meta.arguments, crate)
-                if holds is False and meta.is_certain:
-                    self.active = False
-                elif holds is not True:
-                    # `cfg_attr(a, cfg(b))` asks for `b` only where `a` holds.
-                    text = condition_text(meta.arguments)
-                    unless = [f"not({outer})" for outer in sorted(conditions)]
-                    self.conditions |= {f"any({', '.join([*unless, text])})" if unless else text}
+                self._add_cfg(parse_cfg_arguments(meta.arguments), crate, conditions)
+
+    def _add_cfg(self, predicate: Cfg, crate: Crate, conditions: Conditions) -> None:
+        self.cfgs.append(predicate)
+        holds = predicate.holds(crate.cfg)
+        if holds is False and not conditions:
+            self.active = False
+        elif holds is not True:
+            if conditions:  # `cfg_attr(a, cfg(b))` asks for `b` only where `a` holds
+                predicate = any_of([*[negation(outer) for outer in in_order(conditions)], predicate])
+            self.conditions |= {predicate}
 
     def find(self, name: str) -> Meta | None:
         for meta in self.metas:
@@ -96,12 +99,13 @@ class Attributes:
         earlier = CERTAIN
         for choice in [*choices, None]:
             rival = Attributes([], None)
-            rival.active, rival.conditions, rival.metas = self.active, self.conditions | earlier, others
+            rival.active, rival.cfgs, rival.metas = self.active, self.cfgs, others
+            rival.conditions = self.conditions | earlier
             if choice is not None:
                 path = Meta([], CERTAIN)
                 path.name, path.value = choice.name, choice.value
                 rival.conditions, rival.metas = rival.conditions | choice.conditions, [path, *others]
-                earlier |= {f"not(all({', '.join(sorted(choice.conditions))}))"}
+                earlier |= {negation(all_of(in_order(choice.conditions)))}
             rivals.append(rival)
         return rivals
 
@@ -136,49 +140,3 @@ NO_ATTRIBUTES: Final = Attributes([], None)
 
 def read_attributes(nodes: list[Node], crate: Crate) -> Attributes:
     return Attributes(nodes, crate) if nodes else NO_ATTRIBUTES
-
-
-def evaluate(predicate: list[Token], crate: Crate) -> bool | None:
-    """A malformed predicate is unknown, which keeps its code and leaves the complaint to the compiler."""
-    tokens = without_fragments(predicate)
-    if not tokens or tokens[0].kind != IDENT:
-        return None
-    name = name_of(tokens[0])
-    if len(tokens) == 1:
-        return name == "true" if tokens[0].text in ("true", "false") else crate.cfg(name, None)
-    operands = tokens[1]
-    if not isinstance(operands, Group):
-        value = only_string(tokens[2:])
-        return None if value is None else crate.cfg(name, value)
-    if name == "any":
-        results = [evaluate(piece, crate) for piece in split_at(operands.tokens, ",")]
-        return True if True in results else None if None in results else False
-    holds = _all(operands.tokens, crate)
-    if name == "not":
-        return None if holds is None else not holds
-    return holds if name == "all" else None
-
-
-def _all(tokens: list[Token], crate: Crate) -> bool | None:
-    result: bool | None = True
-    for piece in split_at(tokens, ","):
-        holds = evaluate(piece, crate)
-        if holds is False:
-            return False
-        if holds is None:
-            result = None
-    return result
-
-
-def condition_text(tokens: list[Token]) -> str:
-    texts: list[str] = []
-    for token in without_fragments(tokens):
-        if isinstance(token, Group):
-            texts.append(f"({condition_text(token.tokens)})")
-        else:
-            texts.append({",": ", ", "=": " = "}.get(token.text, token.text))
-    return "".join(texts).removesuffix(", ")
-
-
-def contradict(first: Conditions, second: Conditions) -> bool:
-    return any(f"not({text})" in second for text in first) or any(f"not({text})" in first for text in second)
