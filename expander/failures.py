@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
+from expander.rules.marks import Step
 from grammar.errors import CbhError
 from grammar.tokens import Token
-
-if TYPE_CHECKING:
-    from expander.rules.marks import Step
 
 EXPANDED: Final = "expanded"
 STD: Final = "std"

@@ -20,6 +20,7 @@ from expander.failures import LIMIT, NO_MATCH, UNRESOLVED, Failure
 from expander.nameres.calls import call_path
 from expander.nameres.eager import place_of
 from expander.nameres.names import MAY_BE_GENERATED
+from expander.rules.macros import macro_of, matched_rule
 from expander.rules.marks import Marked, Step
 from grammar.tokens import Token
 from grammar.wording import counted
@@ -67,7 +68,7 @@ class Explainer:
         if isinstance(failure, Entanglement):
             labels, cause = explain_namesakes(failure, self.places)
         elif failure.status == NO_MATCH and step is not None:
-            tried = attempts(step.macro, step.arguments)
+            tried = attempts(macro_of(step), step.arguments)
             if tried:
                 tied = [
                     each
@@ -95,8 +96,8 @@ class Explainer:
                 lines.append("      …")
                 chain = chain[: max(0, cycle.turns[0].depth - chain[0].depth + 1)] if chain else chain
         elif chain and step is not None and step.rule >= 0:
-            rule = step.macro.rules()[step.rule]
-            lines = [f"  in {rule_name(step.macro, rule)} of `{step.macro.name}!`: {matcher_text(rule)}"]
+            rule = matched_rule(step)
+            lines = [f"  in {rule_name(rule)} of `{step.macro.name}!`: {matcher_text(rule)}"]
             cause = mistake_in(step, failure, raiser.call.position)
         is_same_line = labels[0].token.place()[:2] == written.place()[:2]
         if all(label.token.place()[:2] != written.place()[:2] for label in labels):
@@ -132,7 +133,7 @@ class Explainer:
         return cause
 
     def rules(self, step: Step, tried: list[Attempt]) -> list[str]:
-        macro = step.macro
+        macro = macro_of(step)
         count = counted(len(macro.rules()), "rule") + ", closest first" * (len(tried) > 1)
         lines = [f"  `{macro.name}!` ({self.places.in_crate(macro, macro.token)}) has {count}:"]
         started = sum([attempt.progress > 0 for attempt in tried])
@@ -177,7 +178,7 @@ class Explainer:
     def link(self, step: Step) -> str:
         if step.rule < 0:
             return call_text(step)
-        rule = step.macro.rules()[step.rule]
+        rule = matched_rule(step)
         return (
             f"{call_text(step, 70)}  (rule {step.rule + 1}, {self.places.in_crate(step.macro, rule.matcher)})"
         )

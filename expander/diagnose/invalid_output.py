@@ -11,6 +11,7 @@ from expander.diagnose.rule_attempts import first_match
 from expander.diagnose.token_text import either, words
 from expander.failures import Failure
 from expander.rules.budget import Budget
+from expander.rules.macros import macro_of, matched_rule
 from expander.rules.marks import Marked, Step
 from grammar.errors import CbhError
 from grammar.kinds import Position
@@ -48,7 +49,9 @@ def _wrong_position(step: Step, position: Position) -> Cause | None:
     """By what else the output parses as."""
     name = step.macro.name
     try:
-        output = step.macro.apply(Step(step.macro, step.path, step.arguments, step.parent), Budget(), False)
+        output = macro_of(step).apply(
+            Step(step.macro, step.path, step.arguments, step.parent), Budget(), False
+        )
     except Failure:
         return None
     if _parses(position, output, step.arguments):
@@ -96,7 +99,7 @@ def dead_end(step: Step) -> Cause | None:
         or not isinstance(step.arguments.origin, Marked)
     ):
         return None
-    matcher = outer.macro.rules()[outer.rule].matcher
+    matcher = matched_rule(outer).matcher
     source = matcher.origin.source
     above = source.text[max(0, matcher.pos - 600) : source.line_start(matcher.pos)].splitlines()
     comment = [
@@ -112,7 +115,7 @@ def _unbound(at: Token, step: Step) -> Cause | None:
     """A `$name` that the matcher does not bind is copied as it is, and only fails to parse."""
     if at.text != "$":
         return None
-    rule = step.macro.rules()[step.rule]
+    rule = matched_rule(step)
     body = [word for word in words([rule.body]) if word.start >= at.pos][:2]
     if len(body) < 2 or body[0].start != at.pos or not body[1].text.isidentifier():
         return None
@@ -124,7 +127,7 @@ def _unbound(at: Token, step: Step) -> Cause | None:
 
 
 def _pasted_name(at: Token, step: Step) -> Cause | None:
-    body = list(words([step.macro.rules()[step.rule].body]))
+    body = list(words([matched_rule(step).body]))
     for index in range(1, len(body) - 2):
         before, dollar, name, after = body[index - 1 : index + 3]
         is_joined = (before.end == dollar.start and before.text.isidentifier()) or (
@@ -139,7 +142,7 @@ def _pasted_name(at: Token, step: Step) -> Cause | None:
 
 
 def _later_rule(step: Step) -> Cause | None:
-    rules = step.macro.rules()
+    rules = macro_of(step).rules()
     if first_match([rules[step.rule]], step.arguments) is not None:
         return None
     later = first_match(rules[step.rule + 1 :], step.arguments)

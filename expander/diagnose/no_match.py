@@ -9,7 +9,7 @@ from expander.diagnose.places import Places
 from expander.diagnose.rule_attempts import Attempt, bindings_of, first_match, near_miss
 from expander.diagnose.token_text import spell
 from expander.nameres.modules import Site
-from expander.rules.macros import Rule
+from expander.rules.macros import Rule, macro_of, matched_rule
 from expander.rules.marks import Step
 from expander.rules.repetitions import Binding, Repeated, flattened
 from grammar.keywords import is_name
@@ -43,7 +43,7 @@ class Miss(NamedTuple):
 
     def rule_for(self, mend: Callable[[list[Token]], list[Token]]) -> Rule | None:
         """The rule that matches once every level of the arguments has been through `mend`."""
-        return first_match(self.step.macro.rules(), _mended(self.step.arguments, mend))
+        return first_match(macro_of(self.step).rules(), _mended(self.step.arguments, mend))
 
     def around(self) -> tuple[list[Token], list[Token]]:
         """The tokens before the one at which the closest rule stopped, and those from it on."""
@@ -113,7 +113,7 @@ def _opaque_fragment(miss: Miss) -> Cause | None:
     )
     if rule is None:
         return Cause("opaque-fragment", text, f"give `{miss.step.macro.name}!` a rule for `$x:{at.text[1:]}`")
-    where = f" at {miss.places.line(capture[0].macro.rules()[capture[0].rule].matcher)}" if capture else ""
+    where = f" at {miss.places.line(matched_rule(capture[0]).matcher)}" if capture else ""
     first = at.tokens[0] if len(at.tokens) == 1 else None
     specifier = "`$($x:tt)+`" if first is None else "`ident` or `tt`" if first.kind == IDENT else "`tt`"
     help = f"capture it as {specifier}{where}; as plain tokens, it matches rule {rule.number + 1}"
@@ -124,7 +124,7 @@ def _captured_by(fragment: Fragment, step: Step | None) -> tuple[Step, str] | No
     """The outermost step that bound this fragment, which is the one that made it opaque."""
     found = None
     while step is not None:
-        rule = step.macro.rules()[step.rule]
+        rule = matched_rule(step)
         for variable, binding in zip(
             rule.automaton().variables, bindings_of(rule, step.arguments) or [], strict=False
         ):

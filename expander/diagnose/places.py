@@ -7,7 +7,8 @@ from typing import Final, NamedTuple
 from unicodedata import combining, east_asian_width
 
 from expander.diagnose.token_text import spell
-from expander.rules.macros import Macro, Rule
+from expander.rules.definition import MacroDefinition
+from expander.rules.macros import Rule
 from grammar.tokens import END, Fragment, Group, Token
 from grammar.wording import clipped
 
@@ -28,7 +29,7 @@ class Places:
         place = token.place()
         return f"{self.file(place.file)}:{place.line}"
 
-    def in_crate(self, macro: Macro, token: Token) -> str:
+    def in_crate(self, macro: MacroDefinition, token: Token) -> str:
         """`serde_json 1.0.145, src/macros.rs:54`."""
         crate = macro.unit.crate
         package = os.path.join(os.path.dirname(os.path.dirname(crate.root)), "")
@@ -43,8 +44,8 @@ class Label(NamedTuple):
     text: str
 
 
-def rule_name(macro: Macro, rule: Rule) -> str:
-    return f"rule {rule.number + 1} of {len(macro.rules())}"
+def rule_name(rule: Rule) -> str:
+    return f"rule {rule.number + 1} of {len(rule.macro.rules())}"
 
 
 def matcher_text(rule: Rule, width: int = 90) -> str:

@@ -8,7 +8,7 @@ from expander.diagnose.no_match import Cause
 from expander.diagnose.rule_attempts import first_match
 from expander.diagnose.token_text import spell, words
 from expander.failures import Failure
-from expander.rules.macros import Rule
+from expander.rules.macros import Rule, macro_of
 from expander.rules.marks import Marked, Step
 from expander.rules.repetitions import pieces_of, size
 from grammar.tokens import LITERAL
@@ -68,7 +68,7 @@ def cause_of(cycle: Cycle, remedy: str) -> Cause:
             "deep-recursion", "each turn changes the arguments, so it may only be a long one", remedy
         )
     for step in cycle.turns[: 3 * cycle.period]:
-        later = step.macro.rules()[step.rule + 1 :]
+        later = macro_of(step).rules()[step.rule + 1 :]
         rule = first_match([rule for rule in later if not _takes_anything(rule)], step.arguments)
         if rule is not None:
             text = (
@@ -81,7 +81,7 @@ def cause_of(cycle: Cycle, remedy: str) -> Cause:
         return Cause("endless-recursion", "the arguments are the same at every turn, so it never ends", help)
     has_number = any(
         token.kind == LITERAL and token.text[0].isdigit()
-        for rule in turns[0].macro.rules()
+        for rule in macro_of(turns[0]).rules()
         for token in rule.matcher.tokens
     )
     if has_number:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from expander.expand.journal import Journal
 from expander.nameres import names
 from expander.nameres.cached_queries import answered_by
-from expander.nameres.modules import VALUES, Site
+from expander.nameres.modules import VALUES, Site, unit_of
 from expander.rules.marks import CrateToken
 from grammar.kinds import Kind
 from grammar.tokens import IDENT, Token
@@ -22,7 +22,9 @@ def note_caller_location(call: Node, site: Site, journal: Journal) -> None:
     first = path[0]
     if not is_location and isinstance(first, CrateToken):
         question = ("tracks", *[token.text for token in path])
-        is_location = answered_by(first.unit, site.module.unit, question, lambda: _tracks_caller(path, site))
+        is_location = answered_by(
+            unit_of(first.unit), site.module.unit, question, lambda: _tracks_caller(path, site)
+        )
     if is_location:
         journal.remark(
             "note", "this call reads `Location::caller`, which is now its place in the output", path[-1]

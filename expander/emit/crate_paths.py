@@ -23,6 +23,7 @@ from expander.nameres.modules import (
     Named,
     Site,
     Unit,
+    unit_of,
 )
 from expander.rules.marks import CrateToken
 from grammar.errors import CbhError
@@ -112,7 +113,7 @@ class Namer:
 
     def _respell_crate(self, path: Node, first: CrateToken, site: Site, is_call: bool) -> None:
         in_use = path.kind is Kind.USE_TREE
-        direct = self._crate_route(first.unit, site, in_use)
+        direct = self._crate_route(unit_of(first.unit), site, in_use)
         if direct is not None:
             path.parts[:1] = self._tokens(direct)
             return
@@ -122,7 +123,7 @@ class Namer:
         )
 
         def look_for() -> tuple[int, Route]:
-            return self._longest_route(first.unit, segments, spaces, site, in_use)
+            return self._longest_route(unit_of(first.unit), segments, spaces, site, in_use)
 
         # In 2015 the names in scope have a say.
         chain = tuple([unit.crate.root for unit in _macro_homes(site)])
@@ -282,7 +283,7 @@ def _macro_homes(site: Site) -> tuple[Unit, ...]:
     step = site.step
     while step is not None:
         if step.macro.unit is not site.module.unit and step.macro.unit not in homes:
-            homes.append(step.macro.unit)
+            homes.append(unit_of(step.macro.unit))
         step = step.parent
     return tuple(homes)
 

@@ -14,6 +14,7 @@ from expander.emit.scopes import Clash, Local, Scopes, name_index
 from expander.expand.journal import Journal, Renamed
 from expander.expand.unseen_names import Maker
 from expander.failures import INVALID, UNNAMEABLE, Failure
+from expander.nameres.modules import unit_of
 from expander.rules.marks import Marked
 from grammar.format_strings import with_capture_renamed
 from grammar.kinds import Kind
@@ -115,7 +116,7 @@ def culprits(failure: Entanglement) -> list[Marked]:
     """The marks whose call has to stay, for the two names to be apart as they were. The best comes first."""
     marks = [token.origin for token in (failure.at, failure.namesake) if isinstance(token.origin, Marked)]
     # A macro of a function can see the variables above its definition, once those have lost their marks.
-    definitions = marks[0].step.macro.unit.macros if len(marks) > 1 else []
+    definitions = unit_of(marks[0].step.macro.unit).macros if len(marks) > 1 else []
     is_local = any(each.macro is marks[0].step.macro and each.sees_locals() for each in definitions)
     return marks[::-1] if is_local else marks
 

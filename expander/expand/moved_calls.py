@@ -8,6 +8,7 @@ from expander.expand.journal import Record
 from expander.expand.std_calls import PLACED
 from expander.failures import SKIPPED
 from expander.nameres.calls import is_written
+from expander.nameres.modules import unit_of
 from expander.rules.macros import Macro
 from expander.std_names import is_std_macro
 from grammar.keywords import is_name
@@ -49,7 +50,9 @@ def _reached(macro: Macro) -> set[str]:
     followed = [macro]
     for each in followed:
         for name in _called([each.item.token(3)]) - found:
-            others = [definition.macro for definition in macro.unit.macros if definition.name == name]
+            others = [
+                definition.macro for definition in unit_of(macro.unit).macros if definition.name == name
+            ]
             followed += [other for other in others if other is not None]
             found.update([name] if others or is_std_macro(name) else [name, _UNKNOWN])
     return found

@@ -7,8 +7,8 @@ from typing import Final
 from expander.expand.journal import Record
 from expander.nameres.cached_queries import answered_by
 from expander.nameres.calls import is_written
-from expander.nameres.modules import Definition, Entry, Module, Unit
-from expander.rules.macros import Macro
+from expander.nameres.modules import Definition, Entry, Module, Unit, unit_of
+from expander.rules.macros import Macro, macro_of
 from grammar.cfg import Cfg, all_of
 from grammar.tree import MacroCall, first_token
 
@@ -34,7 +34,7 @@ class Origins:
         choices = self.inner.setdefault(record, {})
         step = outcome.site.step
         while step is not None and step is not outcome.step.parent:
-            definition = self.own.get(step.macro)
+            definition = self.own.get(macro_of(step))
             if definition is not None and (gates := self.gates(definition, record.site.module)):
                 choices[definition.name] = gates
             step = step.parent
@@ -51,7 +51,9 @@ class Origins:
                 self.chosen[key] = _gates(definition, caller)
             else:
                 question = ("gates", macro.token.origin.source.path, macro.token.pos)
-                self.chosen[key] = answered_by(macro.unit, self.unit, question, lambda: _rivalled(definition))
+                self.chosen[key] = answered_by(
+                    unit_of(macro.unit), self.unit, question, lambda: _rivalled(definition)
+                )
         return self.chosen[key]
 
     def note(self, record: Record) -> str:
@@ -71,7 +73,7 @@ def _rivalled(definition: Definition) -> str:
     assert macro is not None
     text = macro.token.origin.source.text
     has_rival = sum([text.count(f"macro_rules! {macro.name}{after}") for after in " ({\n"]) > 1
-    return _gates(definition, macro.unit.root) if has_rival else ""
+    return _gates(definition, unit_of(macro.unit).root) if has_rival else ""
 
 
 def _gates(definition: Definition, caller: Module) -> str:

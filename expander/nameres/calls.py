@@ -15,9 +15,9 @@ from expander.failures import (
 )
 from expander.nameres import eager, names, rejections
 from expander.nameres.attributes import Attributes
-from expander.nameres.modules import MACROS, Definition, DefKind, Named, Site, Unit
+from expander.nameres.modules import MACROS, Definition, DefKind, Named, Site, Unit, unit_of
 from expander.rules.budget import Budget
-from expander.rules.macros import Macro
+from expander.rules.macros import Macro, matched_rule
 from expander.rules.marks import CrateToken, Marked, Step
 from expander.std_names import BUILTIN_ATTRIBUTES, TOOLS
 from grammar.cfg import contradict, sorted_texts
@@ -152,7 +152,11 @@ def has_attribute_macro(attributes: Attributes) -> bool:
 def _exported(path: list[Token]) -> Definition | None:
     """`$crate::name!` is what macros call each other by, and nearly always a plain export."""
     first = path[0]
-    return first.unit.exports.get(path[1].text) if isinstance(first, CrateToken) and len(path) == 2 else None
+    return (
+        unit_of(first.unit).exports.get(path[1].text)
+        if isinstance(first, CrateToken) and len(path) == 2
+        else None
+    )
 
 
 def find_macro(path: list[Token], site: Site, arguments: Group | None = None) -> Definition:
@@ -191,7 +195,7 @@ def find_macro(path: list[Token], site: Site, arguments: Group | None = None) ->
 def _settled(path: list[Token], definition: Definition) -> Definition:
     first = path[0]
     if isinstance(first, CrateToken) and len(path) == 2 and definition.kind is not DefKind.STD:
-        first.unit.exports[path[1].text] = definition
+        unit_of(first.unit).exports[path[1].text] = definition
     return definition
 
 
@@ -201,12 +205,12 @@ def _agree(found: list[Named], path: list[Token], arguments: Group | None) -> bo
         macro = named.definition.macro
         if macro is None or arguments is None:
             return False
-        macro.unit.asked.add(macro.name + "!")
+        unit_of(macro.unit).asked.add(macro.name + "!")
         try:
             output = macro.apply(Step(macro, path, arguments, None), Budget(), False)
         except Failure:
             return False
-        outputs.add((macro.unit, macro.has_local_inner_macros, spelling(output)))
+        outputs.add((unit_of(macro.unit), macro.has_local_inner_macros, spelling(output)))
     return len(outputs) == 1
 
 
@@ -292,7 +296,7 @@ def _check_limits(step: Step, site: Site, budget: Budget) -> None:
 def _parse_output(position: Position, output: list[Token], step: Step) -> Node:
     if not output and position is Position.STATEMENTS:
         return Node(Kind.SEQUENCE, [])
-    body: Group = step.macro.rules()[step.rule].body
+    body: Group = matched_rule(step).body
     try:
         if len(output) > 1 and output[0].text == "#" and output[1].text == "!":
             raise ParseError("an inner attribute cannot come from a macro", output[0])

@@ -9,7 +9,10 @@ from typing import TYPE_CHECKING, Any, Final
 from expander.crates import Crate
 from expander.incremental.inputs import Inputs
 from expander.nameres.attributes import Attributes
+from expander.nameres.module_files import Directory
 from expander.rules.budget import Budget
+from expander.rules.definition import HomeCrate
+from expander.rules.macros import Macro
 from expander.rules.marks import Step
 from grammar.cfg import CERTAIN, Conditions
 from grammar.errors import CbhError
@@ -19,9 +22,7 @@ from grammar.tree import Body, Node, first_token
 
 if TYPE_CHECKING:
     from expander.nameres.calls import Outcome
-    from expander.nameres.module_files import Directory
     from expander.nameres.session import Session
-    from expander.rules.macros import Macro
 
 TYPES: Final = 0  # modules too
 VALUES: Final = 1
@@ -168,16 +169,15 @@ class Module(Definition):
         return other is None or module is other
 
 
-class Unit:
+class Unit(HomeCrate):
     """A crate, as far as it has been read."""
 
     def __init__(self, crate: Crate, session: Session) -> None:
-        self.crate = crate
+        super().__init__(crate)
         self.session = session
         self.root = Module(crate.name, None, self, None)
         self.recursion_limit = 128
         self.has_std = True
-        self.is_nightly = False  # it turns on some feature. Their names change too often to go by.
         self.lacks_build = False  # it includes a file that only its build script makes
         self.has_failed = False  # some file of it could not be read
         self.reaches: set[Unit] = set()  # the crates that its names have led to
@@ -209,6 +209,12 @@ class Unit:
         source.has_compiled = self.crate.is_immutable
         source.joins_docs = self.session.skips_values
         return source
+
+
+def unit_of(home: HomeCrate) -> Unit:
+    """For a macro's or a `$crate`'s `unit`, which `rules` knows only as a `HomeCrate`."""
+    assert isinstance(home, Unit)
+    return home
 
 
 class Link:

@@ -24,6 +24,7 @@ from expander.nameres.modules import (
     Named,
     Site,
     Unit,
+    unit_of,
 )
 from expander.rules.marks import CrateToken
 from expander.std_names import (
@@ -67,7 +68,9 @@ def resolve(
     elif isinstance(first, CrateToken):
         is_hidden = unit.session.hides_other_crates and first.unit is not unit
         found = _plainly(
-            Definition(DefKind.STD, "$" + first.unit.crate.package, None) if is_hidden else first.unit.root
+            Definition(DefKind.STD, "$" + first.unit.crate.package, None)
+            if is_hidden
+            else unit_of(first.unit).root
         )
     elif first.text == "crate":
         found = _plainly(unit.root)

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from expander.failures import INVALID, NO_MATCH, Failure
 from expander.rules.automaton import Automaton
 from expander.rules.budget import Budget
+from expander.rules.definition import HomeCrate, MacroDefinition
 from expander.rules.guards import FAILS, MATCHES
 from expander.rules.marks import Step
 from expander.rules.matcher import Match
 from expander.rules.repetitions import Binding, pieces_of
 from expander.rules.transcriber import Template
 from grammar.parser.cursor import Gate
-from grammar.tokens import PLACEHOLDER, Group, Token, describe, name_of
+from grammar.tokens import PLACEHOLDER, Group, Token, describe
 from grammar.tree import Item
-
-if TYPE_CHECKING:
-    from expander.nameres.modules import Unit
 
 
 class Rule:
@@ -51,15 +47,9 @@ class Rule:
         return template
 
 
-class Macro:
-    def __init__(self, item: Item, unit: Unit, has_local_inner_macros: bool) -> None:
-        assert item.name is not None
-        self.item = item
-        self.token = item.name
-        self.name = name_of(item.name)
-        self.unit = unit
-        self.has_local_inner_macros = has_local_inner_macros
-        self.edition = 0  # of every token in its rules, where that is not each token's own
+class Macro(MacroDefinition):
+    def __init__(self, item: Item, unit: HomeCrate, has_local_inner_macros: bool) -> None:
+        super().__init__(item, unit, has_local_inner_macros)
         self.gate: Gate | None = None  # its first rule for an attribute or a derive
         self._rules: list[Rule] = []
         self._openings: set[str] = set()
@@ -150,6 +140,18 @@ class Macro:
             found = [rule for rule in rules if rule.opening[: len(texts)] == texts[: len(rule.opening)]]
             self._by_opening[key] = found
         return found
+
+
+def macro_of(step: Step) -> Macro:
+    """With its rules, which `step.macro` does not show."""
+    macro = step.macro
+    assert isinstance(macro, Macro)
+    return macro
+
+
+def matched_rule(step: Step) -> Rule:
+    """Of a step that got as far as one."""
+    return macro_of(step).rules()[step.rule]
 
 
 def _split_rules(body: Group, macro: Macro) -> list[Rule]:

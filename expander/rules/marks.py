@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from expander.rules.definition import HomeCrate, MacroDefinition
+from expander.rules.repetitions import Binding
 from grammar.parser.cursor import Gate
 from grammar.source import Origin
 from grammar.tokens import AS_WRITTEN, DETACHED, IDENT, Group, Token
-
-if TYPE_CHECKING:
-    from expander.nameres.modules import Unit
-    from expander.rules.macros import Macro
-    from expander.rules.repetitions import Binding
 
 
 class Step:
@@ -30,7 +25,9 @@ class Step:
         "std_calls",
     )
 
-    def __init__(self, macro: Macro, path: list[Token], arguments: Group, parent: Step | None) -> None:
+    def __init__(
+        self, macro: MacroDefinition, path: list[Token], arguments: Group, parent: Step | None
+    ) -> None:
         self.macro = macro
         self.path = path
         self.arguments = arguments
@@ -65,7 +62,7 @@ class CrateToken(Token):
 
     __slots__ = ("unit",)
 
-    def __init__(self, at: Token, unit: Unit) -> None:
+    def __init__(self, at: Token, unit: HomeCrate) -> None:
         super().__init__(IDENT, "$crate", at.pos, at.origin, DETACHED)
         self.unit = unit
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
-from expander.rules.budget import Budget
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.source import Origin
@@ -158,22 +157,12 @@ class Repeated:
             self.tokens = flattened(self.tokens)
             self.has_deferred = False
 
-    def as_run(self, budget: Budget) -> Run:
-        """All of the tokens as one run, by growing the store of the longest run among them where possible."""
-        run = _extended(self.tokens) if self.has_deferred else None
-        if run is None:
-            items = flattened(self.tokens)
-            budget.tokens -= len(items) // 8  # a copy is quick, but it is kept
-            run = Run(Store(items, True), 0, len(items))
-        self.tokens = [run]
-        self.has_deferred = True
-        return run
-
 
 Binding = Token | Repeated
 
 
-def _extended(tokens: list[Token]) -> Run | None:
+def extended_run(tokens: list[Token]) -> Run | None:
+    """The first run among the tokens, widened to hold them all. None if its store cannot."""
     index = 0
     while index < len(tokens) and tokens[index].kind != PLACEHOLDER:
         index += 1

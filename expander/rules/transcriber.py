@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from expander.failures import INVALID, Failure
 from expander.rules.automaton import Automaton, Metavariable, shape_of, with_separator
 from expander.rules.budget import Budget, too_large
+from expander.rules.definition import HomeCrate
 from expander.rules.marks import CrateToken, Marked, Step
 from expander.rules.metavar_expressions import Round, compute
 from expander.rules.repetitions import (
@@ -17,6 +18,8 @@ from expander.rules.repetitions import (
     MadeGroup,
     Repeated,
     Run,
+    Store,
+    extended_run,
     flattened,
     total_size,
 )
@@ -27,9 +30,6 @@ from grammar.limits import LIMITS
 from grammar.parser.cursor import Gate
 from grammar.source import Origin
 from grammar.tokens import CAPTURED, DETACHED, LIFETIME, LITERAL, Decomposed, Fragment, Group, Token
-
-if TYPE_CHECKING:
-    from expander.nameres.modules import Unit
 
 _SHARED: Final = 0  # tokens that no hygiene applies to, so every expansion uses the same ones
 _NAME: Final = 1
@@ -74,7 +74,7 @@ class _Piece:
 
 
 class Template:
-    def __init__(self, body: Group, automaton: Automaton, unit: Unit, edition: int) -> None:
+    def __init__(self, body: Group, automaton: Automaton, unit: HomeCrate, edition: int) -> None:
         self.edition = edition
         self.gate: Gate | None = None
         self.adopted: dict[Origin, Origin] = {}
@@ -258,12 +258,12 @@ class _Transcription:
             return _write_trees(columns[0], output, self.budget)
         for index, column in enumerate(columns):
             if column.has_deferred and piece.variables[index].specifier == "tt":
-                column.as_run(self.budget)  # its pieces may stand for any number of trees
+                _as_run(column, self.budget)  # its pieces may stand for any number of trees
         count = _count_rounds(piece, columns)
         if count and piece.leads_with_separator:
             output += piece.tokens
         if piece.shape and count > LONG:
-            self._write_cycles(piece, [column.as_run(self.budget) for column in columns], output)
+            self._write_cycles(piece, [_as_run(column, self.budget) for column in columns], output)
             return True
         for column in columns:
             column.flatten()
@@ -308,9 +308,21 @@ def _is_constant(group: Group) -> bool:
     return "$" not in text and "!" not in text
 
 
+def _as_run(column: Repeated, budget: Budget) -> Run:
+    """Makes all of its tokens one run, by growing the store of a run among them where possible."""
+    run = extended_run(column.tokens) if column.has_deferred else None
+    if run is None:
+        items = flattened(column.tokens)
+        budget.tokens -= len(items) // 8  # a copy is quick, but it is kept
+        run = Run(Store(items, True), 0, len(items))
+    column.tokens = [run]
+    column.has_deferred = True
+    return run
+
+
 def _write_trees(trees: Repeated, output: list[Token], budget: Budget) -> bool:
     if len(trees.tokens) > LONG:
-        trees.as_run(budget)
+        _as_run(trees, budget)
     output += trees.tokens
     return trees.has_deferred
 

@@ -65,7 +65,7 @@ class _Builder:
             self.numbers[rule] = len(self.rules)
             self.rules.append(
                 {
-                    "name": rule_name(step.macro, rule),
+                    "name": rule_name(rule),
                     "at": self.describer.places.in_crate(step.macro, rule.matcher),
                     "text": _runs(self.describer.substitution(rule).rule_words(), {}, None),
                     "variables": [str(variable) for variable in rule.automaton().variables],

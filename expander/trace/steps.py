@@ -12,7 +12,7 @@ from expander.expand.journal import Journal, Record
 from expander.failures import LIMIT, NO_MATCH, SKIPPED, Failure
 from expander.nameres.calls import is_written
 from expander.nameres.eager import place_of
-from expander.rules.macros import Rule
+from expander.rules.macros import Rule, macro_of, matched_rule
 from expander.rules.marks import Step
 from expander.rules.repetitions import Binding, Repeated
 from expander.trace.focus import calls_on
@@ -38,14 +38,12 @@ class Branch:
         self.size = 1
 
     def rule(self) -> Rule | None:
-        return (
-            self.step.macro.rules()[self.step.rule] if self.step is not None and self.step.rule >= 0 else None
-        )
+        return matched_rule(self.step) if self.step is not None and self.step.rule >= 0 else None
 
     def rule_count(self) -> int:
         """Zero if there is no macro, or its definition cannot be read."""
         try:
-            return len(self.step.macro.rules()) if self.step is not None else 0
+            return len(macro_of(self.step).rules()) if self.step is not None else 0
         except Failure:
             return 0
 
@@ -203,7 +201,7 @@ class Describer:
         if failure is None:
             return None
         if failure.status == NO_MATCH and branch.step is not None:
-            for closest in attempts(branch.step.macro, branch.step.arguments)[:1]:
+            for closest in attempts(macro_of(branch.step), branch.step.arguments)[:1]:
                 return f"{failure.message}; the closest, rule {closest.rule.number + 1}, {closest.summary()}"
         cycle = cycle_of(failure) if failure.status == LIMIT else None
         return failure.message + (f"; the cycle: {cycle.text()}" if cycle is not None else "")

@@ -98,9 +98,7 @@ class _Writer:
         if branch.step is not None:
             macro = branch.step.macro
             place = describer.places.in_crate(macro, rule.matcher if rule is not None else macro.token)
-            facts.append(
-                f"{rule_name(macro, rule)} ({place}): {matcher_text(rule)}" if rule else f"({place})"
-            )
+            facts.append(f"{rule_name(rule)} ({place}): {matcher_text(rule)}" if rule else f"({place})")
         facts += [f"${bound.name} = {bound.text()}" for bound in describer.bindings(branch)]
         result = describer.result(branch)
         if result is not None:

@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 from expander.emit.semantics.variables import Variables
 from expander.nameres import names
 from expander.nameres.cached_queries import answered_by, answered_in_scope
-from expander.nameres.modules import TYPES, VALUES, Definition, DefKind, Site, Unit
+from expander.nameres.modules import TYPES, VALUES, Definition, DefKind, Site, Unit, unit_of
 from expander.rules.marks import Marked
 from grammar.errors import CbhError
 from grammar.keywords import words
@@ -267,7 +267,7 @@ def _shape_of_method(call: Node, site: Site) -> Shape:
     origin = call.token(2).origin
     if name in _MAY_RETURN_ANYTHING or not isinstance(origin, Marked):
         return Shape.UNKNOWN
-    home = origin.step.macro.unit
+    home = unit_of(origin.step.macro.unit)
     is_other = answered_by(home, site.module.unit, ("method", name), lambda: _returns_a_compound(name, home))
     return Shape.OTHER if is_other else Shape.UNKNOWN
 
