@@ -56,7 +56,7 @@ def kept_macros(expansion: Expansion) -> list[str]:
     waiting = list(expansion.journal.attribute_arguments)
     for record in expansion.journal.printed():
         name = name_of(record.call.name())
-        if record.call.replacement is not None or record.status == INACTIVE:
+        if expansion.edits.is_replaced(record.call) or record.status == INACTIVE:
             continue
         if record.status != STD:
             waiting += [record.call.name(), record.call.arguments]

@@ -17,6 +17,7 @@ from expander.nameres.module_files import root_directory
 from expander.nameres.modules import Entry, Module, Site, Unit
 from expander.nameres.session import Session
 from expander.selection import Selection
+from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.parser.entry import parse_file
 from grammar.printer.formatting import Printer
@@ -37,6 +38,7 @@ class Expansion(NamedTuple):
     text: str
     source: Source
     unit: Unit
+    edits: Edits  # the replacements; the trees that were read are unchanged
     journal: Journal
     printer: Printer  # knows the text of each replaced node
 
@@ -92,7 +94,7 @@ def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options:
     if memory is not None:
         memory.past.check(unit)
     walker = Walker(unit, source.path, inlines, options.selection, memory)
-    printer = Printer(unit.crate.edition)
+    printer = Printer(unit.crate.edition, walker.edits)
     if options.item is not None:
         entries = find_items(entries, options.item, source.path)
     walker.note_recovered(body)
@@ -104,12 +106,12 @@ def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options:
         memory.prepare(printer)
     finish(walker, options.has_origin_notes)
     if options.item is None:
-        punctuate(body)
+        punctuate(body, walker.edits)
         text = printer.file(body)
         check_places(walker, printer)
     else:
         nodes = [Node(Kind.ATTRIBUTED, [*entry.attribute_nodes, entry.node]) for entry in entries]
-        punctuate(Node(Kind.ITEMS, list(nodes)))
+        punctuate(Node(Kind.ITEMS, nodes), walker.edits)
         is_written = [entry.site.step is None for entry in entries]
         text = "\n\n".join(map(printer.excerpt, nodes, is_written)) + "\n"
-    return Expansion(text, source, unit, walker.journal, printer)
+    return Expansion(text, source, unit, walker.edits, walker.journal, printer)

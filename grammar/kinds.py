@@ -148,7 +148,7 @@ class Kind(Enum):
 
     # Made while printing
     INLINED_FILE = "inlined_file"
-    UNEXPANDED = "unexpanded"  # a call inside what replaces it
+    PARENTHESIZED = "parenthesized"
     COPIED = "copied"  # a person's code inside what replaces it
 
     __hash__ = object.__hash__  # Enum's own is written in Python, and kinds are looked up all the time

@@ -1,32 +1,33 @@
 """The syntax tree. A node's parts are its tokens and child nodes in source order, so nothing is lost.
 
-A `path` names a value; every other path is a `type_path`. A tree is edited by giving nodes a `replacement`.
+A tree is a value, so one parse serves any number of expansions. What an expansion changes is in `Edits`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Set
+from collections.abc import Sequence
+from typing import Final
 
 from grammar.kinds import BlockRole, Kind, Position
-from grammar.lexer import WrittenGroup
-from grammar.tokens import Group, Token, made_group, without_fragments
+from grammar.tokens import Group, Token, made, made_group, without_fragments
 
 
 class Node:
-    __slots__ = ("kind", "parenthesized", "parts", "replacement")
+    __slots__ = ("kind", "parts")
 
-    def __init__(self, kind: Kind, parts: list[Node | Token]) -> None:
-        self.kind = kind
-        self.parts = parts
-        self.replacement: Node | None = None
-        self.parenthesized = False
+    def __init__(self, kind: Kind, parts: Sequence[Node | Token]) -> None:
+        self.kind: Final = kind
+        self.parts: tuple[Node | Token, ...] = tuple(parts)
+
+    def with_parts(self, parts: Sequence[Node | Token]) -> Node:
+        return Node(self.kind, parts)
 
     def children(self) -> list[Node]:
         return [part for part in self.parts if isinstance(part, Node)]
 
     def child(self, kind: Kind) -> Node | None:
         for part in self.parts:
-            if isinstance(part, Node) and part.kind == kind:
+            if isinstance(part, Node) and part.kind is kind:
                 return part
         return None
 
@@ -59,12 +60,12 @@ class Delimited(Node):
 
     __slots__ = ("group",)
 
-    def __init__(self, kind: Kind, parts: list[Node | Token], group: Group) -> None:
-        self.kind = kind
-        self.parts = parts
-        self.replacement = None
-        self.parenthesized = False
-        self.group = group
+    def __init__(self, kind: Kind, parts: Sequence[Node | Token], group: Group) -> None:
+        super().__init__(kind, parts)
+        self.group: Final = group
+
+    def with_parts(self, parts: Sequence[Node | Token]) -> Node:
+        return Delimited(self.kind, parts, self.group)
 
 
 class Body(Delimited):
@@ -72,36 +73,45 @@ class Body(Delimited):
 
     __slots__ = ("is_open", "recovered", "role")
 
-    def __init__(self, kind: Kind, group: Group) -> None:
-        self.kind = kind
-        self.parts = []
-        self.replacement = None
-        self.parenthesized = False
-        self.group = group
+    def __init__(self, kind: Kind, group: Group, role: BlockRole = BlockRole.BODY) -> None:
+        super().__init__(kind, (), group)
+        self.role: Final = role
         self.is_open = False
         self.recovered: list[tuple[str, Token]] | None = None  # syntax errors that the parser passed over
-        self.role = BlockRole.BODY
+
+    def fill(self, parts: Sequence[Node | Token]) -> Body:
+        """Once, when it is parsed or made."""
+        assert not self.is_open
+        self.parts = tuple(parts)
+        self.is_open = True
+        return self
+
+    def with_parts(self, parts: Sequence[Node | Token]) -> Node:
+        body = Body(self.kind, self.group, self.role)
+        return body.fill(parts) if self.is_open or parts else body
 
 
 class Included(Delimited):
-    """The items of another file, as a `sequence` whose text is copied while it `is_whole`."""
+    """The items of another file, whose text is copied. With other parts it is a plain sequence."""
 
-    __slots__ = ("is_whole",)
+    __slots__ = ()
 
-    def __init__(self, parts: list[Node | Token], file: Group) -> None:
+    def __init__(self, parts: Sequence[Node | Token], file: Group) -> None:
         super().__init__(Kind.SEQUENCE, parts, file)
-        self.is_whole = True
+
+    def with_parts(self, parts: Sequence[Node | Token]) -> Node:
+        return Node(Kind.SEQUENCE, parts)
 
 
 class Item(Node):
     __slots__ = ("name",)
 
-    def __init__(self, kind: Kind, parts: list[Node | Token], name: Token | None) -> None:
-        self.kind = kind
-        self.parts = parts
-        self.replacement = None
-        self.parenthesized = False
-        self.name = name
+    def __init__(self, kind: Kind, parts: Sequence[Node | Token], name: Token | None) -> None:
+        super().__init__(kind, parts)
+        self.name: Final = name
+
+    def with_parts(self, parts: Sequence[Node | Token]) -> Node:
+        return Item(self.kind, parts, self.name)
 
     def body(self) -> Body | None:
         last = self.parts[-1]
@@ -109,31 +119,24 @@ class Item(Node):
 
 
 class MacroCall(Node):
-    """Parts: the path, `!`, the arguments, and `;` if it has one.
+    """Parts: the path, `!`, the arguments, and `;` if it has one. In a revision the arguments are a node."""
 
-    `position` is what it must produce: expression, pattern, type, statements, items or members.
-    """
+    __slots__ = ("arguments", "position")
 
-    __slots__ = ("arguments", "note", "position")
+    def __init__(self, parts: Sequence[Node | Token], position: Position) -> None:
+        super().__init__(Kind.MACRO_CALL, parts)
+        arguments = first_token(parts[2])
+        assert isinstance(arguments, Group)
+        self.arguments: Final = arguments
+        self.position: Final = position
 
-    def __init__(self, path: Node, bang: Token, arguments: Group, position: Position) -> None:
-        self.kind = Kind.MACRO_CALL
-        self.parts = [path, bang, arguments]
-        self.replacement = None
-        self.parenthesized = False
-        self.arguments = arguments
-        self.position = position
-        self.note = ""  # a comment that is printed after the replacement
+    def with_parts(self, parts: Sequence[Node | Token]) -> Node:
+        return MacroCall(parts, self.position)
 
     def name(self) -> Token:
         path = self.node(0)
         last = path.parts[-1]
         return last if isinstance(last, Token) else first_token(path)  # `m::<T>!`, which rustc rejects
-
-    def replace_by(self, value: Node) -> None:
-        if self.position is Position.STATEMENTS:
-            value = Node(Kind.SEQUENCE, [Node(Kind.EXPRESSION_STATEMENT, [value])])
-        self.replacement = value
 
 
 class Unparsed(Node):
@@ -141,28 +144,37 @@ class Unparsed(Node):
 
     __slots__ = ("at", "problem")
 
-    def __init__(self, tokens: list[Token], problem: str, at: Token) -> None:
-        super().__init__(Kind.UNPARSED, list(tokens))
-        self.problem = problem
-        self.at = at
+    def __init__(self, parts: Sequence[Node | Token], problem: str, at: Token) -> None:
+        super().__init__(Kind.UNPARSED, parts)
+        self.problem: Final = problem
+        self.at: Final = at
 
 
 def made_block(values: list[Node]) -> Node:
-    block = Body(Kind.BLOCK, made_group("{", []))
-    block.parts = [Node(Kind.EXPRESSION_STATEMENT, [value]) for value in values]
-    block.is_open = True
-    return block
+    statements = [Node(Kind.EXPRESSION_STATEMENT, [value]) for value in values]
+    return Body(Kind.BLOCK, made_group("{", [])).fill(statements)
 
 
 def resolved(node: Node) -> Node:
-    """What a node finally stands for, through replacements and fragments."""
-    while True:
-        if node.replacement is not None:
-            node = node.replacement
-        elif node.kind is Kind.INSERTED:
-            node = node.node(0)
-        else:
-            return node
+    """What a fragment holds. Any other node stands for itself."""
+    while node.kind is Kind.INSERTED:
+        node = node.node(0)
+    return node
+
+
+def with_core(whole: Node, core: Node) -> Node:
+    """The same outer attributes, on another node."""
+    if whole.kind is not Kind.ATTRIBUTED:
+        return core
+    return Node(Kind.ATTRIBUTED, [*whole.parts[:-1], with_core(whole.node(-1), core)])
+
+
+def terminated(statement: Node, semicolon: Token | None = None) -> Node:
+    """The statement with its `;`, if it can take one and has none."""
+    node = without_attributes(statement)
+    if node.kind not in (Kind.LET, Kind.EXPRESSION_STATEMENT, Kind.MACRO_CALL) or node.has(";"):
+        return statement
+    return with_core(statement, node.with_parts([*node.parts, semicolon or made(";")]))
 
 
 def split_attributes(node: Node) -> tuple[list[Node], Node]:
@@ -195,18 +207,6 @@ def brackets(attribute: Node) -> Group:
 def attribute_name(attribute: Node) -> str:
     """The first word between its brackets."""
     return "".join([token.text for token in without_fragments(brackets(attribute).tokens)[:1]])
-
-
-def contains(node: Node, kinds: Set[Kind], starts: tuple[str, ...] = ()) -> bool:
-    """Whether it may hold a node of these kinds; given `starts`, one that starts so and names no label."""
-    node = resolved(node)
-    if node.kind in kinds and (
-        not starts or (first_token(node).text in starts and not node.child(Kind.LABEL))
-    ):
-        return True
-    if isinstance(node, Body) and not node.is_open and isinstance(node.group, WrittenGroup):
-        return any(word in node.group.written() for word in starts)
-    return any(contains(child, kinds, starts) for child in node.children())
 
 
 def first_token(part: Node | Token) -> Token:

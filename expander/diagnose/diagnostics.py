@@ -84,7 +84,7 @@ def _of_failure(record: Record, failure: Failure, explainer: "Explainer", is_sai
     if record.preview is not None:
         from expander.diagnose.preview import preview_text
 
-        bare = bare._replace(preview=preview_text(record.preview, record.site))
+        bare = bare._replace(preview=preview_text(record.preview, record.site, explainer.edits))
     if is_said:
         return bare._replace(help=f"mend the definition at {explainer.places.line(failure.at)}")
     found = _explained(bare, explainer.explain(record, failure))

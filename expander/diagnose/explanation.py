@@ -48,6 +48,7 @@ class Explanation(NamedTuple):
 
 class Explainer:
     def __init__(self, journal: Journal, places: Places, packages: Packages) -> None:
+        self.edits = journal.edits
         self.places = places
         self.packages = packages
         self.searches: dict[object, Cause | None] = {}

@@ -26,6 +26,7 @@ from expander.nameres.modules import (
     unit_of,
 )
 from expander.rules.marks import CrateToken
+from grammar.edits import Edits
 from grammar.errors import CbhError
 from grammar.keywords import PATH_KEYWORDS, spelled
 from grammar.kinds import Kind
@@ -37,7 +38,8 @@ Route = list[str]  # segments; an empty first one stands for a leading `::`
 
 
 class Namer:
-    def __init__(self, unit: Unit) -> None:
+    def __init__(self, unit: Unit, edits: Edits) -> None:
+        self.edits = edits
         self.unit = unit
         self.edition = unit.crate.edition
         self.routes: dict[tuple[Definition, tuple[Unit, ...]], Route | None] = {}
@@ -45,6 +47,7 @@ class Namer:
 
     def respell(self, path: Node, site: Site, is_lenient: bool, is_call: bool = False) -> None:
         """When `is_lenient`, the code is not compiled, so any crate can go by its own name."""
+        path = self.edits.current(path)
         first = path.parts[0]
         if isinstance(first, CrateToken):
             try:
@@ -52,7 +55,7 @@ class Namer:
             except Failure:
                 if not is_lenient:
                     raise
-                path.parts[:1] = self._tokens(["", first.unit.crate.name])
+                self._splice(path, 1, self._tokens(["", first.unit.crate.name]))
         elif (
             isinstance(first, Token)
             and first.text == "::"
@@ -60,13 +63,18 @@ class Namer:
         ):
             self._respell_global(path, site, is_call)
 
-    def name_std_macro(self, path: Node, definition: Definition) -> None:
+    def std_path(self, definition: Definition) -> Node | None:
         """`$crate::__format!` is printed as the `format!` that it is."""
         route = (
             self._std_route(definition.name.split("::"), False) if definition.kind is DefKind.STD else None
         )
-        if route is not None and self.edition > 2015:
-            path.parts[:] = self._tokens(route)
+        return (
+            Node(Kind.TYPE_PATH, self._tokens(route)) if route is not None and self.edition > 2015 else None
+        )
+
+    def _splice(self, path: Node, count: int, start: Parts) -> None:
+        """Puts `start` in place of the path's first parts."""
+        self.edits.revise_parts(path, [*start, *path.parts[count:]])
 
     def respell_import(self, tree: Node, site: Site) -> None:
         """A 2015 `use a::b` starts at the crate root; a later one in the module, or at another crate."""
@@ -81,11 +89,11 @@ class Namer:
         ):
             name = name_of(first)
             if first.origin.edition == 2015:
-                tree.parts[:1] = self._tokens(["crate" if self._is_in_root(name) else "", name])
+                self._splice(tree, 1, self._tokens(["crate" if self._is_in_root(name) else "", name]))
             elif any(names.member(site.module.named_ancestor(), name, space) for space in (TYPES, VALUES)):
-                tree.parts[:1] = self._tokens(["self", name])
+                self._splice(tree, 1, self._tokens(["self", name]))
             elif names.extern_prelude(name, self.unit):
-                tree.parts[:1] = self._tokens(self._other_crate(name, site, True, first))
+                self._splice(tree, 1, self._tokens(self._other_crate(name, site, True, first)))
 
     def _respell_global(self, path: Node, site: Site, is_call: bool) -> None:
         segment = path.parts[1] if len(path.parts) > 1 else None
@@ -94,11 +102,11 @@ class Namer:
         name = name_of(segment)
         if self.edition == 2015:
             if names.extern_prelude(name, self.unit):
-                path.parts[:2] = self._tokens(
-                    self._other_crate(name, site, path.kind is Kind.USE_TREE, segment)
+                self._splice(
+                    path, 2, self._tokens(self._other_crate(name, site, path.kind is Kind.USE_TREE, segment))
                 )
         elif self._is_in_root(name) or (is_call and len(path.parts) == 2):
-            path.parts.insert(0, made("crate"))
+            self._splice(path, 0, [made("crate")])
 
     def _is_in_root(self, name: str) -> bool:
         is_item = any(names.member(self.unit.root, name, space) for space in (TYPES, VALUES))
@@ -115,7 +123,7 @@ class Namer:
         in_use = path.kind is Kind.USE_TREE
         direct = self._crate_route(unit_of(first.unit), site, in_use)
         if direct is not None:
-            path.parts[:1] = self._tokens(direct)
+            self._splice(path, 1, self._tokens(direct))
             return
         segments = _leading_segments(path)
         spaces = (
@@ -132,7 +140,7 @@ class Namer:
         if route:
             is_renamed = in_use and len(path.parts) == 2 * count + 1 and count and route[-1] != segments[-1]
             alias: Parts = [made("as"), path.parts[-1]] if is_renamed else []
-            path.parts[: 2 * count + 1] = self._tokens(route) + alias
+            self._splice(path, 2 * count + 1, self._tokens(route) + alias)
             return
         group = path.parts[-1]
         if in_use and isinstance(group, Delimited):
@@ -171,10 +179,10 @@ class Namer:
         """`use $crate::{a, b}` becomes `use {x::a, y::b}`."""
         branches: Parts = []
         for branch in group.children():
-            whole = Node(Kind.USE_TREE, [*tree.parts[:-1], *branch.parts])
+            whole = Node(Kind.USE_TREE, [*tree.parts[:-1], *self.edits.current(branch).parts])
             self._respell_crate(whole, first, site, False)
             branches.append(whole)
-        tree.parts[:] = [Delimited(Kind.USE_GROUP, branches, made_group("{", []))]
+        self.edits.revise_parts(tree, [Delimited(Kind.USE_GROUP, branches, made_group("{", []))])
 
     def _crate_route(self, unit: Unit, site: Site, in_use: bool) -> Route | None:
         if unit is self.unit:

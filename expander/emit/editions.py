@@ -14,6 +14,7 @@ from expander.nameres import names
 from expander.nameres.modules import TYPES, DefKind, Site, Unit
 from expander.rules.marks import written_call
 from expander.std_names import OBJECT_SAFE_TRAITS
+from grammar.edits import Edits
 from grammar.keywords import LATE_KEYWORDS, PATH_KEYWORDS, spelled_lifetime
 from grammar.kinds import Kind
 from grammar.tokens import (
@@ -27,7 +28,7 @@ from grammar.tokens import (
     split_at,
     without_fragments,
 )
-from grammar.tree import Delimited, Node, first_token, last_token, resolved, without_attributes
+from grammar.tree import Delimited, Node, first_token, last_token, without_attributes
 
 KINDS: Final = frozenset(
     {
@@ -50,34 +51,39 @@ KINDS: Final = frozenset(
 _UNSAFE_ATTRIBUTES: Final = ("no_mangle", "export_name", "link_section")
 
 
-def respell(node: Node, site: Site) -> None:
+def respell(node: Node, site: Site, edits: Edits) -> None:
     kind = node.kind
     target = site.module.unit.crate.edition
     if kind in (Kind.POINTER_TYPE, Kind.GENERIC_ARGUMENTS, Kind.TYPE_ALIAS, Kind.QUALIFIER, Kind.IMPL):
-        _add_dyn(node, site)
+        _add_dyn(node, site, edits)
         return
     if kind is Kind.FUNCTION and target > 2015:
-        _name_parameters(node)
+        _name_parameters(node, edits)
     token = _deciding_token(node)
     if token is None:
         return
     written = token.origin.edition
     if kind is Kind.BOUNDS_TYPE:
-        _respell_bounds(node, target)
+        _respell_bounds(node, target, edits)
     elif written == target:
         return
     elif kind is Kind.FOREIGN_BLOCK and target >= 2024 and not node.has("unsafe"):
-        node.parts.insert(node.find("extern"), made("unsafe"))
+        _insert(node, node.find("extern"), ["unsafe"], edits)
     elif kind is Kind.RANGE_PATTERN and token.text == "..." and target >= 2021:
-        node.parts[node.find("...")] = made("..=")
+        edits.revise_part(node, node.find("..."), made("..="))
     elif kind is Kind.LITERAL and token.text[0] == "c" and target < 2021:
         raise Failure(UNNAMEABLE, f"the expansion has a C string, which edition {target} cannot spell", token)
     elif kind is Kind.VISIBILITY:
-        _respell_visibility(node, written)
+        _respell_visibility(node, written, edits)
     elif kind is Kind.GENERIC_PARAMETER or kind is Kind.LABELED:
         _check_lifetime(first_token(node), site)
     elif target == 2015 and (kind is Kind.AWAIT or (node.has("async") and written >= LATE_KEYWORDS["async"])):
         raise Failure(UNNAMEABLE, "the expansion is `async` code, which a 2015 crate cannot spell", token)
+
+
+def _insert(node: Node, index: int, words: list[str], edits: Edits) -> None:
+    parts = edits.current(node).parts
+    edits.revise_parts(node, [*parts[:index], *map(made, words), *parts[index:]])
 
 
 def _deciding_token(node: Node) -> Token | None:
@@ -105,35 +111,39 @@ def _check_lifetime(name: Token, site: Site) -> None:
         raise Failure(UNNAMEABLE, message, name)
 
 
-def _name_parameters(function: Node) -> None:
+def _name_parameters(function: Node, edits: Edits) -> None:
     """A trait of 2015 may give only their types."""
     listed = function.child(Kind.PARAMETERS)
     for parameter in map(without_attributes, listed.children() if listed is not None else []):
         if parameter.kind is Kind.UNNAMED_PARAMETER and first_token(parameter).text != "...":
-            parameter.parts[:0] = [made("_"), made(":")]
+            _insert(parameter, 0, ["_", ":"], edits)
 
 
-def _respell_visibility(node: Node, written: int) -> None:
+def _respell_visibility(node: Node, written: int, edits: Edits) -> None:
     """In 2015 the path of `pub(in a)` starts at the crate root."""
-    scope = node.parts[-1]
+    scope = edits.current(node).parts[-1]
     if written == 2015 and isinstance(scope, Node) and scope.has("in"):
-        first = first_token(scope.parts[1])
+        first = (
+            first_token(edits.current(scope.node(1))) if isinstance(scope.parts[1], Node) else scope.token(1)
+        )
         if first.text not in PATH_KEYWORDS:
-            path = scope.node(1)
-            path.kind = Kind.TYPE_PATH
-            path.parts[:0] = [made("crate")] if first.text == "::" else [made("crate"), made("::")]
+            root = [made("crate")] if first.text == "::" else [made("crate"), made("::")]
+            edits.revise(scope.node(1), Node(Kind.TYPE_PATH, [*root, *edits.current(scope.node(1)).parts]))
 
 
-def _respell_bounds(node: Node, target: int) -> None:
+def _respell_bounds(node: Node, target: int, edits: Edits) -> None:
     if len(node.parts) == 1 and first_token(node).origin.edition < 2021 <= target:
-        node.parts.insert(0, made("dyn"))
+        _insert(node, 0, ["dyn"], edits)
     elif (
-        target == 2015 and node.has("dyn") and node.node(-1).parts and first_token(node.node(-1)).text == "::"
+        target == 2015
+        and node.has("dyn")
+        and node.node(-1).parts
+        and first_token(edits.current(node.node(-1).node(0))).text == "::"
     ):
-        node.node(-1).node(0).parenthesized = True  # or it reads as the path `dyn::…`
+        edits.parenthesized.add(edits.current(node.node(-1).node(0)))  # or it reads as the path `dyn::…`
 
 
-def _add_dyn(parent: Node, site: Site) -> None:
+def _add_dyn(parent: Node, site: Site, edits: Edits) -> None:
     """Before 2021, `&Trait` and `Box<Trait>` were trait objects."""
     if site.module.unit.crate.edition < 2021 or site.step is None:
         return
@@ -146,14 +156,22 @@ def _add_dyn(parent: Node, site: Site) -> None:
     # A `$path` or an `$ident` counts as written where the macro uses it, and a `$ty` does not.
     is_in_old_code = any(isinstance(part, Token) and part.origin.edition < 2021 for part in parent.parts)
     for child in children:
-        path = resolved(child)
+        path = edits.resolved(child)
         if path.kind is not Kind.TYPE_PATH:
             continue
-        is_old = (is_in_old_code and child is path) or first_token(path).origin.edition < 2021
+        is_old = (is_in_old_code and edits.current(child) is path) or _last_name(path).origin.edition < 2021
         if is_old and _is_trait_name(path, site, may_be_parameter):
-            path.replacement = Node(
-                Kind.BOUNDS_TYPE, [made("dyn"), Node(Kind.BOUNDS, [Node(Kind.TYPE_PATH, path.parts)])]
+            edits.replace(
+                path,
+                Node(Kind.BOUNDS_TYPE, [made("dyn"), Node(Kind.BOUNDS, [Node(Kind.TYPE_PATH, path.parts)])]),
             )
+
+
+def _last_name(path: Node) -> Token:
+    return [
+        first_token(path),
+        *[part for part in path.parts if isinstance(part, Token) and part.kind == IDENT],
+    ][-1]
 
 
 def _is_trait_name(path: Node, site: Site, may_be_parameter: bool) -> bool:

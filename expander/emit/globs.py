@@ -69,6 +69,6 @@ def _import_by_name(name: Token, glob: Import, home: Module, journal: Journal) -
     for segment in glob.path:
         path += [segment] if segment.text == "::" else [segment, made("::")]
     named = Item(Kind.USE, [*item.parts[:-2], Node(Kind.USE_TREE, [*path, name]), made(";")], None)
-    before = item.replacement.parts if item.replacement is not None else [Item(Kind.USE, item.parts, None)]
-    item.replacement = Node(Kind.SEQUENCE, [*before, named])
+    before = earlier.parts if (earlier := journal.edits.sequence(item)) else (journal.edits.twin(item),)
+    journal.edits.replace(item, Node(Kind.SEQUENCE, [*before, named]))
     journal.remark("warning", f"{problem}, so the one that it picks is now imported by name", keyword)

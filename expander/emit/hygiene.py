@@ -16,6 +16,7 @@ from expander.expand.unseen_names import Maker
 from expander.failures import INVALID, UNNAMEABLE, Failure
 from expander.nameres.modules import unit_of
 from expander.rules.marks import Marked
+from grammar.edits import Edits
 from grammar.format_strings import with_capture_renamed
 from grammar.kinds import Kind
 from grammar.tokens import LIFETIME, LITERAL, Token, made
@@ -36,6 +37,7 @@ class Plan:
 
     def __init__(self, scopes: Scopes, is_compiled: bool) -> None:
         self.scopes = scopes
+        self.edits = scopes.edits
         self.renamed: list[Local] = []
         self.failures: list[Entanglement] = []
         self.doubts: list[tuple[str, Token]] = []
@@ -102,12 +104,12 @@ class Plan:
             assert local.token is not None
             self.scopes.findings.renamed.append(Renamed(local.token, local.name, local.new_name))
             for node, shorthand in local.occurrences:
-                _rename(node, shorthand, local)
+                _rename(node, shorthand, local, self.edits)
             for copied, token in local.copies:
                 copied.spellings[token] = _respelled(copied.spellings.get(token, token), local)
                 inputs.add(copied)
         for copied in inputs:
-            copied.respell(copied.call.node(2))
+            copied.respell(copied.call.node(2), self.edits)
         for message, at in self.doubts:
             journal.remark("note", message, at)
 
@@ -137,13 +139,14 @@ def _respelled(token: Token, local: Local) -> Token:
     )
 
 
-def _rename(node: Node, shorthand: Node | None, local: Local) -> None:
-    current = node.replacement or node
+def _rename(node: Node, shorthand: Node | None, local: Local, edits: Edits) -> None:
+    current = edits.resolved(node)
     index = name_index(current)
     token = current.token(index)
-    renamed = Node(node.kind, list(current.parts))
-    renamed.parts[index] = _respelled(token, local)
+    parts = list(current.parts)
+    parts[index] = _respelled(token, local)
+    renamed = Node(node.kind, parts)
     if shorthand is None:
-        node.replacement = renamed
+        edits.replace(current, renamed)
     else:
-        shorthand.replacement = Node(Kind.NAMED_FIELD, [token, made(":"), renamed])
+        edits.replace(shorthand, Node(Kind.NAMED_FIELD, [token, made(":"), renamed]))

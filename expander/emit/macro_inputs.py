@@ -15,6 +15,7 @@ from contextlib import suppress
 from typing import Final
 
 from expander.rules.marks import Marked, identity, written_call
+from grammar.edits import Edits
 from grammar.format_strings import captured_names
 from grammar.keywords import is_name, words
 from grammar.kinds import Kind, Position
@@ -54,12 +55,12 @@ class Copied:
         """Not one that is joined from others, or that stands in a second place too."""
         return isinstance(token.origin, Marked) and self.counts[token] == 1
 
-    def respell(self, node: Node) -> None:
-        for index, part in enumerate(node.parts):
+    def respell(self, node: Node, edits: Edits) -> None:
+        for index, part in enumerate(edits.current(node).parts):
             if isinstance(part, Node):
-                self.respell(part)
+                self.respell(part, edits)
             elif part in self.spellings:
-                node.parts[index] = self.spellings[part]
+                edits.revise_part(node, index, self.spellings[part])
 
 
 def names_of(token: Token) -> list[str]:

@@ -6,31 +6,35 @@ from typing import Final
 
 from expander.nameres.modules import Unit
 from expander.std_names import FORMAT_INDEX
+from grammar.edits import Edits
 from grammar.kinds import Kind, Position
 from grammar.literals import is_string, string_literal, string_value
 from grammar.parser.cursor import Parts
 from grammar.tokens import Token, made, made_group
-from grammar.tree import Delimited, MacroCall, Node, made_block, resolved
+from grammar.tree import Delimited, MacroCall, Node, made_block
 
 PANICS: Final = ("panic", "unreachable", "assert", "debug_assert")
 
 
-def respell_panic(name: str, call: MacroCall, unit: Unit, is_constant: bool) -> None:
+def respell_panic(
+    name: str, call: MacroCall, arguments: Node, unit: Unit, is_constant: bool, edits: Edits
+) -> None:
     """Where the code `is_constant`, the value can only be a string, and only `panic!` may be called."""
     is_old = call.arguments.origin.edition < 2021
-    arguments = call.node(2)
     given = arguments.children()
     if name not in PANICS or is_old == (unit.crate.edition < 2021) or len(given) != FORMAT_INDEX[name] + 1:
         return
     index = arguments.parts.index(given[-1])
-    literal = _respelled_literal(resolved(given[-1]), is_old)
+    literal = _respelled_literal(edits.resolved(given[-1]), is_old)
     if name == "unreachable" and (is_old or literal is not None):
-        _respell_unreachable(call, index, literal if not is_old else None)
+        _respell_unreachable(call, arguments, index, literal if not is_old else None, edits)
         return
     if literal is not None:
-        arguments.parts[index] = literal
+        edits.revise_part(arguments, index, literal)
         return
-    is_of_core = any(isinstance(part, Token) and part.text == "core" for part in call.node(0).parts)
+    is_of_core = any(
+        isinstance(part, Token) and part.text == "core" for part in edits.current(call.node(0)).parts
+    )
     value = given[-1]
     if not is_old:
         value = _formatted(value)
@@ -38,24 +42,29 @@ def respell_panic(name: str, call: MacroCall, unit: Unit, is_constant: bool) -> 
         path = Node(Kind.PATH, [made(word) for word in ("::", "std", "::", "panic", "::", "panic_any")])
         value = Node(Kind.CALL, [path, Delimited(Kind.ARGUMENTS, [value], made_group("(", []))])
         if name == "panic":
-            call.replace_by(value)
+            edits.replace(call, value)
             return
+    _display(value, arguments, index, edits)
+
+
+def _display(value: Node, arguments: Node, index: int, edits: Edits) -> None:
     display: Parts = [Node(Kind.LITERAL, [made('"{}"')]), made(","), value]
-    arguments.parts[index : index + 1] = display
+    edits.revise_parts(arguments, [*arguments.parts[:index], *display, *arguments.parts[index + 1 :]])
 
 
-def _respell_unreachable(call: MacroCall, index: int, new_literal: Node | None) -> None:
+def _respell_unreachable(
+    call: MacroCall, arguments: Node, index: int, new_literal: Node | None, edits: Edits
+) -> None:
     """Its payload is a `String` before 2021. From then on a constant message is a `&str`."""
-    arguments = call.node(2)
     if new_literal is not None:
         text = "internal error: entered unreachable code: " + string_value(new_literal.token(0))
-        arguments.parts[index] = Node(Kind.LITERAL, [made(string_literal(text))])
-        call.node(0).parts[-1] = made("panic")
+        edits.revise_part(arguments, index, Node(Kind.LITERAL, [made(string_literal(text))]))
+        edits.revise_part(call.node(0), -1, made("panic"))
         return
     value = arguments.node(index)
-    if resolved(value).kind in (Kind.LITERAL, Kind.MACRO_CALL):
+    if edits.resolved(value).kind in (Kind.LITERAL, Kind.MACRO_CALL):
         value = made_block([value])  # or the compiler would fold it into the template
-    arguments.parts[index : index + 1] = [Node(Kind.LITERAL, [made('"{}"')]), made(","), value]
+    _display(value, arguments, index, edits)
 
 
 def _respelled_literal(message: Node, is_old: bool) -> Node | None:
@@ -72,8 +81,5 @@ def _respelled_literal(message: Node, is_old: bool) -> Node | None:
 
 
 def _formatted(message: Node) -> Node:
-    call = MacroCall(
-        Node(Kind.TYPE_PATH, [made("format_args")]), made("!"), made_group("(", []), Position.EXPRESSION
-    )
-    call.parts[2] = Delimited(Kind.FORMAT_ARGUMENTS, [message], call.arguments)
-    return call
+    arguments = Delimited(Kind.FORMAT_ARGUMENTS, [message], made_group("(", []))
+    return MacroCall([Node(Kind.TYPE_PATH, [made("format_args")]), made("!"), arguments], Position.EXPRESSION)

@@ -9,6 +9,7 @@ from expander.std_names import STD_CRATES, is_std_macro
 from grammar.keywords import words
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
+from grammar.parser.cursor import Parts
 from grammar.tokens import IDENT, Token, made
 from grammar.tree import Node, attribute_name, brackets
 
@@ -21,24 +22,25 @@ def is_lint_attribute(attribute: Node) -> bool:
     return not isinstance(brackets(attribute), WrittenGroup) and attribute_name(attribute) in _LINT_LEVELS
 
 
-def shorten(path: Node, is_call: bool) -> None:
+def shortened(path: Node, is_call: bool) -> Parts | None:
     """`$crate::__private::Vec::new` is `Vec::new`, and `::core::mem::swap` is `mem::swap`."""
-    first = path.parts[0]
+    parts = list(path.parts)
+    first = parts[0]
     if isinstance(first, CrateToken):
-        path.parts[0] = made(first.unit.crate.name)
+        parts[0] = made(first.unit.crate.name)
     elif not _is_absolute_in_a_macro(path):
-        return
+        return None
     if path.kind is Kind.USE_TREE:
-        return
+        return parts
     names: list[Token] = []
-    for part in path.parts:
+    for part in parts:
         if not isinstance(part, Token):
             break
         if part.kind == IDENT:
             names.append(part)
     kept = _kept(names, is_call)
-    rest = path.parts[path.parts.index(names[-1]) + 1 :]
-    path.parts[:] = [*[token for name in kept for token in (made("::"), name)][1:], *rest]
+    rest = parts[parts.index(names[-1]) + 1 :]
+    return [*[token for name in kept for token in (made("::"), name)][1:], *rest]
 
 
 def _is_absolute_in_a_macro(path: Node) -> bool:

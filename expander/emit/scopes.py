@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Set
 from typing import Final, NamedTuple
 
 from expander.emit.macro_inputs import Copied, names_of, pasted, read_input
@@ -12,6 +13,7 @@ from expander.nameres.calls import has_attribute_macro
 from expander.nameres.declarations import inner_attributes
 from expander.rules.marks import Marked, identity
 from expander.std_names import FORMAT_INDEX
+from grammar.edits import Edits
 from grammar.format_strings import captured_names
 from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup
@@ -101,12 +103,14 @@ class Scopes:
         self,
         marked_names: set[str],
         surroundings: Surroundings,
-        recalled: dict[Node, list[str]],
-        copying: set[Node],
-        pins_parameters: bool,
+        edits: Edits,
+        recalled: dict[Node, list[str]] | None = None,
+        copying: Set[Group] = frozenset(),
+        pins_parameters: bool = False,
     ) -> None:
+        self.edits = edits
         self.pins_parameters = pins_parameters  # as an attribute macro may name or quote them
-        self.recalled = recalled
+        self.recalled = recalled or {}
         self.findings = Findings()
         self.followed = marked_names
         self.scope: dict[str, list[Local]] = {}
@@ -133,8 +137,8 @@ class Scopes:
             self.findings.captures_recalled |= any(
                 local.token and not self.is_constant(local) for local in hiding
             )
-        while node.replacement is not None and node.kind is not Kind.MACRO_RULES:
-            node = node.replacement
+        while node.kind is not Kind.MACRO_RULES and (new := self.edits.table.get(node)) is not None:
+            node = new
         kind = node.kind
         if kind in _SKIPPED:
             if kind is Kind.USE:
@@ -210,35 +214,34 @@ class Scopes:
                 self.push(local)
 
     def children(self, node: Node) -> None:
-        if isinstance(node, Body) and not node.is_open and not self.open(node):
-            return
-        for part in node.parts:
+        opened = self.opened(node) if isinstance(node, Body) else node
+        for part in opened.parts if opened is not None else ():
             if isinstance(part, Node):
                 self.visit(part)
 
-    def open(self, body: Body) -> bool:
+    def opened(self, body: Body) -> Node | None:
         """A person's block is only read if it spells one of the names."""
+        if body.is_open:
+            return body
         if isinstance(body.group, WrittenGroup):
             text = body.group.written()
             if not any(name in text for name in self.followed) and text.isascii():
                 self.findings.unread.append(text)
-                return False
+                return None
         if not self.is_in_input:
-            open_body(body)
-        elif body.kind is not Kind.FIELDS and body.kind is not Kind.VARIANTS:
-            body.parts = read_input(body.group)
-        return True
+            return open_body(body)
+        has_code = body.kind is not Kind.FIELDS and body.kind is not Kind.VARIANTS
+        return Body(body.kind, body.group).fill(read_input(body.group)) if has_code else None
 
     def scoped(self, node: Node, mark: int) -> None:
         kind = node.kind
         children = node.children()
         if isinstance(node, Body):
-            if node.is_open or self.open(node):
-                node.is_open = True
-                inner, was_certain = inner_attributes(node, self.surroundings.site.module), self.is_certain
+            if (block := self.opened(node)) is not None:
+                inner, was_certain = inner_attributes(block, self.surroundings.site.module), self.is_certain
                 self.is_certain &= inner.active and not inner.conditions
-                self.hoist_items(node)
-                self.children(node)
+                self.hoist_items(block)
+                self.children(block)
                 self.is_certain = was_certain
         elif kind is Kind.IF:
             self.visit(children[0])
@@ -279,8 +282,8 @@ class Scopes:
     def hoist_items(self, listing: Node) -> None:
         for child in listing.children():
             node = without_attributes(child)
-            if isinstance(node, MacroCall) and node.replacement is not None:
-                self.hoist_items(node.replacement)
+            if isinstance(node, MacroCall) and (replacement := self.edits.replacement(node)) is not None:
+                self.hoist_items(replacement)
             elif node.kind is Kind.SEQUENCE:
                 self.hoist_items(node)
             elif node.kind is Kind.FOREIGN_BLOCK:
@@ -306,7 +309,8 @@ class Scopes:
             self.input(call)
         else:
             if isinstance(arguments, Group):
-                arguments = call.parts[2] = parse_stream(arguments)
+                arguments = parse_stream(arguments)
+                self.edits.revise_part(call, 2, arguments)
             assert isinstance(arguments, Node)
             self.visit(arguments)
 
@@ -317,7 +321,7 @@ class Scopes:
             local.is_pinned |= self.is_active
         outer, name = self.copied, call.name().text
         if not was_in_input:
-            self.copied = Copied(call) if call in self.copying else None
+            self.copied = Copied(call) if group in self.copying else None
         elif name != "vec" and (name not in FORMAT_INDEX or "assert" in name):
             self.copied = None
         self.is_in_input = True
@@ -344,8 +348,7 @@ class Scopes:
     def format_arguments(self, node: Node) -> None:
         given = {name_of(child.token(0)) for child in node.children() if child.kind is Kind.NAMED_ARGUMENT}
         for child in node.children():
-            while child.kind is Kind.INSERTED or child.replacement is not None:
-                child = child.replacement or child.node(0)
+            child = self.edits.resolved(child)
             if child.kind is Kind.FORMAT_STRING:
                 self.captures(child, given)
             elif child.kind is Kind.PATTERN_TEST:  # `assert_matches!` quotes it

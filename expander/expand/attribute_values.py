@@ -25,7 +25,7 @@ def walk_attribute(walker: Walker, attribute: Node, site: Site) -> None:
     if not isinstance(group, Group) or isinstance(group, DocComment):
         return
     if walker.selection.is_readable and readable.is_lint_attribute(attribute):
-        attribute.replacement = Node(Kind.SEQUENCE, [])
+        walker.edits.remove(attribute)
         return
     if isinstance(group, WrittenGroup) and "!" not in group.written():
         return
@@ -33,13 +33,13 @@ def walk_attribute(walker: Walker, attribute: Node, site: Site) -> None:
     is_shared = isinstance(group, MadeGroup) and group.is_constant and walker.unit.crate.edition > 2015
     key = (group.origin.source, group.pos, walker.leaving)
     if is_shared and key in walker.attributes:
-        attribute.parts[-1] = walker.attributes[key]
+        walker.edits.revise_part(attribute, -1, walker.attributes[key])
         return
     tokens = without_fragments(group.tokens)
     if len(tokens) == 3 and tokens[1].text == "=":
         return
     content = parse_stream(_without_meta_fragments(editions.respell_attribute(group, walker.unit)))
-    attribute.parts[-1] = content
+    walker.edits.revise_part(attribute, -1, content)
     _metas(walker, content, site)
     if is_shared:
         walker.attributes[key] = content

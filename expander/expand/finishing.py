@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from expander.expand import std_calls
 from expander.expand.origin_comments import Origins, comment
 from expander.expand.partial import fold_back
 from expander.expand.walk import Walker
 from expander.nameres.calls import is_written
+from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.parser.cursor import Parts
-from grammar.tokens import DocComment, made
+from grammar.tokens import DocComment, Token, made
 from grammar.tree import (
-    Included,
     MacroCall,
     Node,
     attribute_name,
@@ -24,39 +26,43 @@ def finish(walker: Walker, has_origin_notes: bool) -> None:
     if not walker.selection.is_everything():
         fold_back(walker)
     for call in walker.journal.assertions:
-        std_calls.keep_assertion_message(call, walker.unit)
+        std_calls.keep_assertion_message(call, walker.unit, walker.edits)
     origins = Origins(walker.unit) if has_origin_notes else None
     for record in reversed(walker.journal.printed()):
         call = record.call
-        if call.replacement is None:
+        replacement = walker.edits.replacement(call)
+        if replacement is None:
             continue
         if record.entry is not None and record.entry.attribute_nodes:
-            _hand_down_attributes(record.entry.attribute_nodes, call.replacement)
+            _hand_down_attributes(record.entry.attribute_nodes, replacement, walker.edits)
         if origins is not None:
             origins.add(record)
             if is_written(call):
-                call.note = origins.note(record)
+                walker.edits.comments[call] = origins.note(record)
 
 
-def _hand_down_attributes(attributes: list[Node], result: Node) -> None:
+def _hand_down_attributes(attributes: list[Node], result: Node, edits: Edits) -> None:
     """A `cfg` on a call covers all that it produces. rustc drops every other attribute."""
     for attribute in reversed(attributes):
         group = brackets(attribute)
         if isinstance(group, DocComment):
             words = " ".join(group.comment()[3:].removesuffix("*/").split())
-            attribute.replacement = Node(Kind.WORD, [made(comment(words))])
+            edits.replace(attribute, Node(Kind.WORD, [made(comment(words))]))
             continue
         if attribute_name(attribute) == "cfg":
-            _cover(result, attribute.parts)
-        attribute.replacement = Node(Kind.SEQUENCE, [])
+            _cover(result, edits.current(attribute).parts, edits)
+        edits.remove(attribute)
 
 
-def _cover(sequence: Node, attribute: Parts) -> None:
-    if isinstance(sequence, Included):
-        sequence.is_whole = False
-    for index, element in enumerate(sequence.children()):
+def _cover(sequence: Node, attribute: Sequence[Node | Token], edits: Edits) -> None:
+    covered: Parts = []
+    for element in edits.current(sequence).children():
         node = without_attributes(element)
-        if isinstance(node, MacroCall) and node.replacement is not None:
-            _cover(node.replacement, attribute)
-        elif node.kind not in (Kind.EMPTY, Kind.INNER_ATTRIBUTE):
-            sequence.parts[index] = Node(Kind.ATTRIBUTED, [Node(Kind.ATTRIBUTE, list(attribute)), element])
+        inner = edits.replacement(node) if isinstance(node, MacroCall) else None
+        if inner is not None:
+            _cover(inner, attribute, edits)
+        is_bare = inner is not None or node.kind in (Kind.EMPTY, Kind.INNER_ATTRIBUTE)
+        covered.append(
+            element if is_bare else Node(Kind.ATTRIBUTED, [Node(Kind.ATTRIBUTE, attribute), element])
+        )
+    edits.revise_parts(sequence, covered)

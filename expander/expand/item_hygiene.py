@@ -26,7 +26,9 @@ def separate_names(walker: Walker, item: Node, names: set[str], site: Site, firs
     surroundings = Surroundings(site, walker.blocks)
     has_failed = False
     while True:
-        scopes = Scopes(names, surroundings, walker.recalled, walker.copying, walker.has_attribute_macro)
+        scopes = Scopes(
+            names, surroundings, walker.edits, walker.recalled, walker.copying, walker.has_attribute_macro
+        )
         scopes.visit(item)
         plan = Plan(scopes, not walker.is_optional)
         if walker.selection.is_readable:
@@ -48,7 +50,7 @@ def _take_back(walker: Walker, failures: list[Entanglement], first_record: int) 
     """Whether any call in the item was taken back. A failure of the call that made the item is raised."""
     written: dict[Step | None, Record] = {}
     for record in walker.journal.records[first_record:]:
-        if record.outcome is not None and record.call.replacement is not None and is_written(record.call):
+        if record.outcome is not None and walker.edits.is_replaced(record.call) and is_written(record.call):
             written[record.outcome.step] = record
     outer = walker.journal.current
     has_changed = False
@@ -58,12 +60,12 @@ def _take_back(walker: Walker, failures: list[Entanglement], first_record: int) 
         failure.step = marks[0].step if marks else None
         if not records and marks and outer is not None:
             raise failure
-        if records and all(record.call.replacement is not None for record in records):
+        if records and all(walker.edits.is_replaced(record.call) for record in records):
             replacing.take_back(walker, records[0], failure)
             if failure.status != UNNAMEABLE:
                 records[0].preview = None  # its text would hide the mistake
             for record in written.values():
-                if record.call.replacement is not None and _is_defined_by(record, records[0]):
+                if walker.edits.is_replaced(record.call) and _is_defined_by(record, records[0]):
                     replacing.take_back(walker, record, failure)
             has_changed = True
     return has_changed

@@ -7,6 +7,7 @@ from expander.nameres.calls import Outcome, is_written
 from expander.nameres.eager import place_of
 from expander.nameres.modules import Definition, Entry, Location, Site
 from expander.rules.marks import Marked, written_call
+from grammar.edits import Edits
 from grammar.printer.formatting import Printer
 from grammar.tokens import Token, name_of
 from grammar.tree import MacroCall, Node, first_token
@@ -88,7 +89,8 @@ class Remark:
 
 
 class Journal:
-    def __init__(self) -> None:
+    def __init__(self, edits: Edits) -> None:
+        self.edits = edits
         self.records: list[Record] = []
         self.remarks: list[Remark] = []
         self.assertions: list[MacroCall] = []  # the `assert!`s that quote their condition
@@ -107,12 +109,12 @@ class Journal:
         for record in self.records:
             if record.parent is None or record.parent in shown:
                 records.append(record)
-                if record.status == EXPANDED or record.call.replacement is not None:
+                if record.status == EXPANDED or self.edits.is_replaced(record.call):
                     shown.add(record)
         return records
 
     def printed_remarks(self) -> list[Remark]:
-        shown = {record for record in self.printed() if record.call.replacement is not None}
+        shown = {record for record in self.printed() if self.edits.is_replaced(record.call)}
         return [remark for remark in self.remarks if remark.within is None or remark.within in shown]
 
     def written_calls(self, printer: Printer) -> list[CallSummary]:

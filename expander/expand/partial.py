@@ -10,12 +10,13 @@ from expander.expand.journal import Journal, Record, Renamed
 from expander.expand.std_calls import PLACED, with_crates_named
 from expander.expand.walk import Walker
 from expander.failures import EXPANDED, INVALID, SKIPPED, Failure
+from expander.nameres import module_search
 from expander.nameres.calls import std_name
-from expander.nameres.modules import Module
 from expander.nameres.session import Cancelled
 from expander.rules.macros import Macro
 from expander.rules.marks import CrateToken, identity
 from expander.selection import Entangled, Selection
+from grammar.edits import Edits
 from grammar.errors import CbhError
 from grammar.format_strings import captured_names
 from grammar.kinds import Kind
@@ -25,7 +26,7 @@ from grammar.parser.token_stream import parse_stream
 from grammar.printer.formatting import Printer
 from grammar.printer.parentheses import punctuate
 from grammar.tokens import Fragment, Group, Token, has_fragment, leaves, made_group, name_of
-from grammar.tree import MacroCall, Node, first_token, resolved
+from grammar.tree import MacroCall, Node, first_token
 
 _Name = tuple[str, object]  # with its marks
 
@@ -34,7 +35,7 @@ def fold_back(walker: Walker) -> None:
     hazards = _Hazards(walker.journal)
     if not walker.selection.tries_local_macros and any(map(hazards.entangles, walker.journal.printed())):
         raise Entangled(walker.selection._replace(tries_local_macros=True))
-    needed = _needed_makers(walker.journal) | walker.entangled
+    needed = _needed_makers(walker.journal) | walker.edits.entangled
     folded: set[Record] = set()
     for record in list(walker.journal.records):
         may_fold = record.parent not in folded and record.call not in needed and _is_unwanted(record, walker)
@@ -87,7 +88,7 @@ def _needed_makers(journal: Journal) -> set[Node]:
 
 
 def _is_unwanted(record: Record, walker: Walker) -> bool:
-    if record.status != EXPANDED or record.definition is None or record.call.replacement is None:
+    if record.status != EXPANDED or record.definition is None or not walker.edits.is_replaced(record.call):
         return False
     return record.definition.macro is not None and not walker.selection.takes(record)
 
@@ -104,13 +105,14 @@ def _fold(record: Record, walker: Walker, hazards: _Hazards) -> bool:
     except CbhError:
         del walker.journal.records[count:]
         return False
-    record.call.replacement = None
+    walker.edits.restore(record.call)
     record.status = SKIPPED
     return True
 
 
 class _Hazards:
     def __init__(self, journal: Journal) -> None:
+        self.edits = journal.edits
         self.quoting: set[Record] = set()  # a `stringify!` below these sees how their arguments are spaced
         self.local: dict[Record, set[Macro]] = {}  # the macros of blocks that these call, at any depth
         self.placed: dict[Record, set[str]] = {}  # the macros such as `line!` below these
@@ -138,12 +140,12 @@ class _Hazards:
             return False
         maker = _maker(record)
         if record.status == EXPANDED:
-            return maker is not None and maker.replacement is None
+            return maker is not None and not self.edits.is_replaced(maker)
         return record.status == SKIPPED and self._misses_its_variables(record)
 
     def _misses_its_variables(self, record: Record) -> bool:
         is_renamed = any(self._sees(macro, record.renamed) for macro in self.local.get(record, set()))
-        return is_renamed or _has_lost_its_marks(record)
+        return is_renamed or _has_lost_its_marks(record, self.edits)
 
     def _sees(self, macro: Macro, renamed: list[Renamed]) -> bool:
         key = (macro, id(renamed))
@@ -188,13 +190,13 @@ def _sees_any(macro: Macro, variables: list[Renamed]) -> bool:
     return False
 
 
-def _has_lost_its_marks(record: Record) -> bool:
+def _has_lost_its_marks(record: Record, edits: Edits) -> bool:
     """Its macro was made in a block by a call that is expanded, so the printed definition has no hygiene."""
     definition, maker = record.definition, _maker(record)
     if definition is None or definition.macro is None or not definition.sees_locals():
         return False
     is_made = not isinstance(definition.macro.item.token(3), WrittenGroup)
-    return is_made and (maker is None or maker.replacement is not None)
+    return is_made and (maker is None or edits.is_replaced(maker))
 
 
 def _maker(record: Record) -> Node | None:
@@ -204,21 +206,20 @@ def _maker(record: Record) -> Node | None:
 
 
 def _respaced(record: Record) -> Group:
-    edition = record.site.module.unit.crate.edition
+    edition, own = record.site.module.unit.crate.edition, Edits()
     tree = parse_stream(record.call.arguments)
-    punctuate(tree)
-    printed = lex(Printer(edition).text(tree).replace("$crate", "crate"), edition)[0]
+    punctuate(tree, own)
+    printed = lex(Printer(edition, own).text(tree).replace("$crate", "crate"), edition)[0]
     assert isinstance(printed, Group)
     return printed.holding(printed.tokens)
 
 
 def _bare(group: Group) -> Group:
     """The arguments as the compiler will read them: with parentheses in place of fragments."""
-    tree = parse_stream(group)
-    punctuate(tree)
-    wrapped = iter(
-        [resolved(child).parenthesized for child in tree.children() if child.kind is Kind.INSERTED]
-    )
+    tree, own = parse_stream(group), Edits()
+    punctuate(tree, own)
+    fragments = [own.resolved(child) for child in tree.children() if child.kind is Kind.INSERTED]
+    wrapped = iter([each in own.parenthesized for each in fragments])
     tokens: list[Token] = []
     for token in group.tokens:
         if isinstance(token, Fragment) and token.tokens:
@@ -229,36 +230,31 @@ def _bare(group: Group) -> Group:
     return group.holding(tokens)
 
 
-def _expanded_afresh(record: Record, arguments: Group) -> list[Record]:
+def _expanded_afresh(record: Record, arguments: Group) -> Journal:
     """The call with these arguments, and those below it, expanded in a scope of their own."""
     original = record.call
-    path = Node(Kind.TYPE_PATH, list(original.node(0).parts))
-    site = record.site.copy()
-    site.module = Module("", site.module, site.module.unit, None)
-    site.module.is_loaded = True
+    site = module_search.inside_a_block(record.site)
     site.budget = None
     walker = Walker(site.module.unit, "", False, Selection())
-    replacing.walk_call(walker, MacroCall(path, original.token(1), arguments, original.position), site, None)
-    return walker.journal.records
+    replacing.walk_call(walker, MacroCall([*original.parts[:2], arguments], original.position), site, None)
+    return walker.journal
 
 
 def _quotations(record: Record, arguments: Group) -> list[str]:
-    calls = [each.call for each in _expanded_afresh(record, arguments)]
-    return [
-        first_token(call.replacement).text
-        for call in calls
-        if call.name().text == "stringify" and call.replacement is not None
-    ]
+    journal = _expanded_afresh(record, arguments)
+    calls = [each.call for each in journal.records if each.call.name().text == "stringify"]
+    return [first_token(value).text for value in map(journal.edits.replacement, calls) if value is not None]
 
 
 def _rules(record: Record, arguments: Group) -> list[int]:
-    outcomes = [each.outcome for each in _expanded_afresh(record, arguments)]
+    outcomes = [each.outcome for each in _expanded_afresh(record, arguments).records]
     return [outcome.step.rule for outcome in outcomes if outcome is not None and outcome.step is not None]
 
 
 def _text(record: Record, arguments: Group) -> str:
-    call = _expanded_afresh(record, arguments)[0].call
-    if call.replacement is None:
+    journal = _expanded_afresh(record, arguments)
+    call, own = journal.records[0].call, journal.edits
+    if not own.is_replaced(call):
         raise Failure(INVALID, "the printed call does not expand", call.name())
-    punctuate(Node(Kind.BLOCK, [call]) if call.replacement.kind is Kind.SEQUENCE else call)
-    return Printer(record.site.module.unit.crate.edition).one_line(call)
+    punctuate(Node(Kind.BLOCK, [call]) if own.sequence(call) else call, own)
+    return Printer(record.site.module.unit.crate.edition, own).one_line(call)

@@ -47,7 +47,7 @@ from grammar.limits import LIMITS
 from grammar.parser.cursor import NestingError, ParseError
 from grammar.parser.token_stream import parse_stream
 from grammar.tokens import made, name_of
-from grammar.tree import MacroCall, Node, resolved, split_attributes
+from grammar.tree import MacroCall, Node, split_attributes
 
 if TYPE_CHECKING:
     from expander.expand.walk import Walker
@@ -204,12 +204,12 @@ def _replace(walker: Walker, record: Record, outcome: Outcome, result: Node) -> 
     finally:
         walker.may_recall = could_recall
     walker.journal.current = record.parent
-    record.call.replacement = _without_inert_attributes(walker, result)
+    walker.edits.replace(record.call, _without_inert_attributes(walker, result))
 
 
 def _without_inert_attributes(walker: Walker, result: Node) -> Node:
     """A macro's expression may carry attributes in places where a written one may not."""
-    nodes, expression = split_attributes(resolved(result))
+    nodes, expression = split_attributes(walker.edits.resolved(result))
     attributes = read_attributes(nodes, walker.unit.crate)
     is_inert = attributes.active and not attributes.conditions and not has_attribute_macro(attributes)
     return expression if nodes and is_inert and result.kind is not Kind.SEQUENCE else result
@@ -219,22 +219,22 @@ def _std_call(walker: Walker, record: Record, name: str) -> None:
     call, site = record.call, record.site
     if name == "line" and site.step is None:
         caller_location.note_folded_line(call, walker.journal)
-    if std_calls.fold(name, call, site):
+    if std_calls.fold(name, call, site, walker.edits):
         return
     arguments = std_calls.parse_arguments(name, call)
     if arguments is None:
         leave(walker, call, site, IN_PROC_MACRO)
         return
     if site.step is not None and record.definition is not None and name_of(call.name()) != name:
-        walker.namer.name_std_macro(call.node(0), record.definition)
+        walker.edits.revise_part(call, 0, walker.namer.std_path(record.definition) or call.node(0))
     _name_call(walker, call, site)
-    call.parts[2] = arguments
+    walker.edits.revise_part(call, 2, arguments)
     walker.isolated(arguments, site.inside_std(2 if name in FORWARD_TO_FORMAT_ARGS else 1))
-    literal = std_calls.format_string(name, arguments)
+    literal = std_calls.format_string(name, arguments, walker.edits)
     if literal is not None:
         walker.note_names(literal)
     if site.step is not None and not walker.selection.is_readable:
-        respell_panic(name, call, walker.unit, walker.is_constant)
+        respell_panic(name, call, arguments, walker.unit, walker.is_constant, walker.edits)
     std_calls.finish(name, call, site, walker.output_file, walker.journal)
 
 
@@ -246,7 +246,7 @@ def take_back(walker: Walker, record: Record, failure: Failure) -> None:
 
 
 def _give_up(walker: Walker, record: Record, failure: Failure) -> None:
-    record.preview, record.call.replacement = record.call.replacement, None
+    record.preview = walker.edits.restore(record.call)
     record.status = failure.status
     if record.is_provisional:
         record.status = SKIPPED
@@ -293,14 +293,15 @@ def _leave_inner(walker: Walker, record: Record) -> None:
 def leave(walker: Walker, call: MacroCall, site: Site, reason: str) -> None:
     _name_call(walker, call, site)
     tokens = parse_stream(call.arguments)
-    call.parts[2] = tokens
+    walker.edits.revise_part(call, 2, tokens)
     walker.keep([tokens], site, reason)
 
 
 def _name_call(walker: Walker, call: MacroCall, site: Site) -> None:
     if site.step is not None:
-        path = call.node(0)
+        path = walker.edits.current(call).node(0)
         segments = call_path(call)
         if len(path.parts) == 1 and len(segments) == 2:
-            path = call.parts[0] = Node(Kind.TYPE_PATH, [segments[0], made("::"), segments[1]])
+            path = Node(Kind.TYPE_PATH, [segments[0], made("::"), segments[1]])
+            walker.edits.revise_part(call, 0, path)
         walker.respell_path(path, site, True)

@@ -12,6 +12,7 @@ from expander.nameres.modules import Site, Unit
 from expander.rules.marks import CrateToken
 from expander.rules.repetitions import MadeGroup
 from expander.std_names import FORMAT_INDEX, TAKE_A_PATTERN, TAKE_EXPRESSIONS
+from grammar.edits import Edits
 from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup
 from grammar.literals import is_string, string_literal
@@ -24,16 +25,16 @@ from grammar.printer.line_numbers import movable
 from grammar.printer.parentheses import punctuate
 from grammar.printer.stringify import stringify
 from grammar.tokens import IDENT, NOWHERE, Fragment, Group, Token, has_fragment, made
-from grammar.tree import Delimited, MacroCall, Node, first_token, resolved
+from grammar.tree import Delimited, MacroCall, Node, first_token
 
 _INCLUDES = ("include", "include_str", "include_bytes")
 PLACED = ("line", "column", "file", *_INCLUDES)  # their value depends on where they are
 
 
-def fold(name: str, call: MacroCall, site: Site) -> bool:
+def fold(name: str, call: MacroCall, site: Site, edits: Edits) -> bool:
     """Replaces a call by its value, if that depends on where the call stands or how it is spaced."""
     if name == "stringify" and isinstance(call.arguments, WrittenGroup):
-        call.parts[2] = Node(Kind.WORD, [call.arguments])  # copied as it is, it gives the same
+        edits.revise_part(call, 2, Node(Kind.WORD, [call.arguments]))  # copied as it is, it gives the same
         return True
     literal = eager.literal_for(name, call, site)
     if literal is None:
@@ -42,7 +43,7 @@ def fold(name: str, call: MacroCall, site: Site) -> bool:
     # A line of an included file does not move with the piece that it is printed in.
     if place is not None and place.file == site.module.home_file():
         literal = movable(place.line)
-    call.replace_by(Node(Kind.LITERAL, [made(literal)]))
+    edits.replace(call, Node(Kind.LITERAL, [made(literal)]))
     return True
 
 
@@ -113,33 +114,34 @@ def _thread_local(group: Group) -> Delimited:
     return Delimited(Kind.STATICS, items.item_list(p, Position.ITEMS, False), group)
 
 
-def format_string(name: str, arguments: Delimited) -> Node | None:
+def format_string(name: str, arguments: Delimited, edits: Edits) -> Node | None:
     """Marks the literal that may capture variables."""
     given = arguments.children()
     index = FORMAT_INDEX.get(name, len(given))
-    literal = resolved(given[index]) if index < len(given) else None
+    literal = edits.resolved(given[index]) if index < len(given) else None
     if literal is None or literal.kind is not Kind.LITERAL or not is_string(literal.token(0)):
         return None
     if name in PANICS and arguments.group.origin.edition < 2021 and len(given) == index + 1:
         return None  # the message as it is
-    literal.kind = Kind.FORMAT_STRING
-    return literal
+    template = Node(Kind.FORMAT_STRING, literal.parts)
+    edits.revise(literal, template)
+    return template
 
 
 def finish(name: str, call: MacroCall, site: Site, output_file: str, journal: Journal) -> None:
-    if name in ("assert", "debug_assert") and len(call.node(2).children()) == 1:
-        condition = call.node(2).node(0)
-        if _is_edited(condition) and not can_quote(condition):
+    if name in ("assert", "debug_assert") and len(arguments_of(call, journal.edits).children()) == 1:
+        condition = arguments_of(call, journal.edits).node(0)
+        if _is_edited(condition, journal.edits) and not can_quote(condition):
             problem = (
                 "`assert!` quotes this condition, whose items or attributes rustc lays out in its own way"
             )
             raise Failure(UNNAMEABLE, problem, call.name(), "give the `assert!` a message")
         journal.assertions.append(call)
     elif name in TAKE_A_PATTERN and name in FORMAT_INDEX:
-        _check_quoted_pattern(call, site.module.unit)
+        _check_quoted_pattern(call, site.module.unit, journal.edits)
         journal.assertions.append(call)
     elif name in _INCLUDES:
-        _rebase(call, site, output_file)
+        _rebase(call, site, output_file, journal.edits)
     elif name == "compile_error" and not site.conditions:
         message = (
             eager.text_of(call.arguments.tokens, call.arguments, site) if call.arguments.tokens else None
@@ -149,46 +151,45 @@ def finish(name: str, call: MacroCall, site: Site, output_file: str, journal: Jo
         )
 
 
-def _rebase(call: MacroCall, site: Site, output_file: str) -> None:
+def _rebase(call: MacroCall, site: Site, output_file: str, edits: Edits) -> None:
     folder = os.path.dirname(output_file)
     if os.path.dirname(eager.place_of(call).origin.source.path) == folder:
         return
-    given = call.node(2).children()
+    given = arguments_of(call, edits).children()
     argument = eager.text_of(
-        call.arguments.tokens[:-1] if call.node(2).has(",") else call.arguments.tokens, call.arguments, site
+        call.arguments.tokens[:-1] if arguments_of(call, edits).has(",") else call.arguments.tokens,
+        call.arguments,
+        site,
     )
     path = eager.included_path(call, site)
     if path is not None and argument is not None and not os.path.isabs(argument):
         relative = os.path.relpath(path, folder).replace(os.sep, "/")
-        given[0].replacement = Node(Kind.LITERAL, [made(string_literal(relative))])
+        edits.replace(given[0], Node(Kind.LITERAL, [made(string_literal(relative))]))
     elif argument is None and given and eager.is_relative_path(given[0], site):
         start = os.path.relpath(os.path.dirname(eager.place_of(call).origin.source.path), folder)
         prefix = Node(Kind.LITERAL, [made(string_literal(start.replace(os.sep, "/") + "/"))])
         joined = Delimited(Kind.FORMAT_ARGUMENTS, [prefix, made(","), given[0]], call.arguments)
-        concat = MacroCall(
-            Node(Kind.TYPE_PATH, [made("concat")]), made("!"), call.arguments, Position.EXPRESSION
-        )
-        concat.parts[2] = joined
-        call.node(2).replacement = Delimited(Kind.FORMAT_ARGUMENTS, [concat], call.arguments)
+        concat = MacroCall([Node(Kind.TYPE_PATH, [made("concat")]), made("!"), joined], Position.EXPRESSION)
+        edits.replace(arguments_of(call, edits), Delimited(Kind.FORMAT_ARGUMENTS, [concat], call.arguments))
 
 
-def keep_assertion_message(call: MacroCall, unit: Unit) -> None:
+def keep_assertion_message(call: MacroCall, unit: Unit, edits: Edits) -> None:
     """`assert!` quotes its condition, so one that now reads differently is given its original words."""
-    arguments = call.node(2)
+    arguments = arguments_of(call, edits)
     test = arguments.child(Kind.PATTERN_TEST)
     if test is not None:
         if not isinstance(call.arguments, WrittenGroup):
-            test.replacement = Node(Kind.WORD, [made("_").respelled(_quoted_pattern(call, unit))])
+            edits.replace(test, Node(Kind.WORD, [made("_").respelled(_quoted_pattern(call, unit))]))
         return
     condition = arguments.node(0)
-    if arguments.kind is not Kind.FORMAT_ARGUMENTS or not _is_edited(condition):
+    if arguments.kind is not Kind.FORMAT_ARGUMENTS or not _is_edited(condition, edits):
         return
     original = _format_argument(cursor_over(with_crates_named(call.arguments.tokens, unit), call.arguments))
     message = "assertion failed: " + expression_text(original)
     if unit.crate.edition >= 2021:
         message = message.replace("{", "{{").replace("}", "}}")
     parts: Parts = [condition, made(","), Node(Kind.LITERAL, [made(string_literal(message))])]
-    arguments.replacement = Delimited(Kind.FORMAT_ARGUMENTS, parts, call.arguments)
+    edits.replace(arguments, Delimited(Kind.FORMAT_ARGUMENTS, parts, call.arguments))
 
 
 def _quoted_pattern(call: MacroCall, unit: Unit) -> str:
@@ -203,12 +204,12 @@ def _quoted_pattern(call: MacroCall, unit: Unit) -> str:
     return stringify(call.arguments.holding(tokens[start : p.index]))
 
 
-def _check_quoted_pattern(call: MacroCall, unit: Unit) -> None:
+def _check_quoted_pattern(call: MacroCall, unit: Unit, edits: Edits) -> None:
     """Its spacing can be restored, but no other change."""
-    test = call.node(2).child(Kind.PATTERN_TEST)
+    test = arguments_of(call, edits).child(Kind.PATTERN_TEST)
     assert test is not None
-    punctuate(test)
-    printed = Printer(unit.crate.edition).one_line(test)
+    punctuate(test, edits)
+    printed = Printer(unit.crate.edition, edits).one_line(test)
     if _letters(printed) != _letters(_quoted_pattern(call, unit)):
         message = f"`{call.name().text}!` quotes its pattern, which would read differently once expanded"
         raise Failure(UNNAMEABLE, message, first_token(test), "move that part into a variable or a constant")
@@ -233,19 +234,24 @@ def with_crates_named(tokens: list[Token], unit: Unit) -> list[Token]:
     return named
 
 
-def _is_edited(node: Node) -> bool:
+def _is_edited(node: Node, edits: Edits) -> bool:
     if (
-        node.replacement is not None
-        or node.kind is Kind.TOKENS
+        edits.is_replaced(node)
+        or (node := edits.current(node)).kind is Kind.TOKENS
         or (isinstance(node, MacroCall) and not isinstance(node.arguments, WrittenGroup))
     ):
         return True
     if any(isinstance(part, Token) and part.origin is NOWHERE for part in node.parts):
         return True
-    return any(_is_edited(child) for child in node.children())
+    return any(_is_edited(child, edits) for child in node.children())
 
 
 def warn_if_moved(name: str, call: MacroCall, is_moved: bool, journal: Journal) -> None:
     if name in ("line", "column") or (is_moved and (name == "file" or name in _INCLUDES)):
         message = f"this `{name}!` is inside a call that stays as written, so it now refers to its new place"
         journal.remark("warning", message, eager.place_of(call))
+
+
+def arguments_of(call: MacroCall, edits: Edits) -> Node:
+    """As they are now, once they have been parsed."""
+    return edits.current(edits.current(call).node(2))

@@ -56,7 +56,7 @@ def walk_module(walker: Walker, item: Item, entry: Entry) -> None:
 def _inline(walker: Walker, item: Item, entry: Entry, file: Node) -> None:
     if walker.memory is not None and walker.marked_names is not None:
         walker.memory.inlined.append(NOT_KEPT)  # so that no piece around it is kept
-    item.replacement = Node(Kind.MODULE, [*item.parts[:-1], file])
+    walker.edits.replace(item, Node(Kind.MODULE, [*item.parts[:-1], file]))
     for attribute in entry.attribute_nodes:
         if attribute_name(attribute) == "path":
-            attribute.replacement = Node(Kind.SEQUENCE, [])
+            walker.edits.remove(attribute)

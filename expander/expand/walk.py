@@ -23,6 +23,7 @@ from expander.rules.budget import Budget
 from expander.rules.macros import Macro
 from expander.rules.marks import CrateToken, Marked
 from expander.selection import Selection
+from grammar.edits import Edits
 from grammar.format_strings import captured_names
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
@@ -70,22 +71,22 @@ class Walker:
         self.recalled: dict[Node, list[str]] = {}  # statements of the current item, with their free names
         self.recalled_fresh_names: list[str] = []
         self.block_items = 0  # a checksum of those in the blocks around, which a statement's names may mean
-        self.journal = Journal()
+        self.edits = Edits()
+        self.journal = Journal(self.edits)
         self.copies = Budget()  # for the written calls that the outermost one repeats
         self.met_calls: set[Group] = set()  # the arguments of those inside it
         self.attributes: dict[tuple[Source, int, str], Delimited] = {}  # by their place in a macro's rules
         self.reached: dict[Macro, set[str]] = {}  # the names that a macro may call, at any depth
-        self.namer = Namer(unit)
+        self.namer = Namer(unit, self.edits)
         self.leaving = ""  # why the calls met now stay as they are, if they do
         self.is_optional = False  # in a test that this configuration does not compile
         self.is_constant = False  # in code that may run at compile time
         self.marked_names: set[str] | None = None  # the names that macros wrote in the current item
         self.blocks: list[Site] = []  # the insides of its blocks that declare anything
-        self.copying: set[Node] = set()  # the calls of proc macros that are known to pass their input on
+        self.copying: set[Group] = set()  # the inputs of proc macros that are known to pass them on
         self.has_attribute_macro = False  # the current item, which is a function
         self.crossings: dict[Node, Crossing] = {}  # in the current item
         self.container: Node | None = None  # the `impl` or the trait whose members are being walked
-        self.entangled: set[Node] = set()  # the calls whose output depends on text outside it
         self.open_calls: list[Record] = []  # those being expanded that would stay if something in them failed
 
     def entries(self, entries: list[Entry]) -> None:
@@ -178,8 +179,7 @@ class Walker:
             return False
         from expander.emit.semantics.rewriting import keep_meaning
 
-        rewritten = keep_meaning(item, found, site, self.refuse_later)
-        self.entangled |= rewritten.entangled
+        rewritten = keep_meaning(item, found, site, self.edits, self.refuse_later)
         is_inseparable = rewritten.has_read_variables or rewritten.has_refused
         if is_inseparable and self.recalled:
             raise Outdated
@@ -198,13 +198,14 @@ class Walker:
 
     def respell(self, node: Node, site: Site) -> None:
         try:
-            editions.respell(node, site)
+            editions.respell(node, site, self.edits)
         except Failure as failure:
             self.refuse(failure.during(site.step))
 
     def respell_path(self, path: Node, site: Site, is_call: bool = False) -> None:
         if self.selection.is_readable:
-            readable.shorten(path, is_call)
+            if (parts := readable.shortened(self.edits.current(path), is_call)) is not None:
+                self.edits.revise_parts(path, parts)
             return
         try:
             self.namer.respell(path, site, self.leaving in _NOT_COMPILED, is_call)
@@ -279,7 +280,7 @@ class Walker:
             spans = self.memory.spans[first_span:]
             makes_items = calls_make_items(spans, self.journal.records[first_record:], self.journal.current)
             is_inseparable |= makes_items or findings.is_delicate or DefKind.BLOCK in scopes
-            settle_statements(spans, findings, is_inseparable)
+            settle_statements(spans, findings, is_inseparable, self.edits)
 
     def definition(self, item: Item, entry: Entry) -> None:
         assert entry.definition is not None and entry.definition.macro is not None
@@ -290,10 +291,10 @@ class Walker:
             self.journal.remark("error", failure.message, failure.at, failure.help)
         rules = item.parts[3]
         if isinstance(rules, Group) and not isinstance(rules, WrittenGroup):
-            printed = Node(Kind.MACRO_RULES, list(item.parts))
-            printed.parts[3] = parse_stream(generated_macros.printable_rules(rules, self.unit))
+            tokens = parse_stream(generated_macros.printable_rules(rules, self.unit))
+            printed = Node(Kind.MACRO_RULES, [*item.parts[:3], tokens, *item.parts[4:]])
             self.keep(printed.children(), entry.site, IN_DEFINITION)
-            item.replacement = printed
+            self.edits.replace(item, printed)
 
     def keep(self, nodes: list[Node], site: Site, reason: str) -> None:
         """Makes code printable without expanding anything in it."""
@@ -334,7 +335,7 @@ class Walker:
                 caller_location.note_caller_location(node, site, self.journal)
             elif kind is Kind.CONSTANT_PATTERN and not self.leaving:
                 self.parts(node, site)
-                rejections.check_pattern(node)
+                rejections.check_pattern(self.edits.resolved(node.node(0)))
                 return
             elif kind is Kind.USE and site.step is not None and not self.leaving:
                 self.respell_import(node.node(-2), site)
@@ -369,7 +370,8 @@ class Walker:
             if isinstance(part, Node):
                 self.node(part, site)
             elif isinstance(part, Group) and not isinstance(part, WrittenGroup | DocComment):
-                tokens = parts[index] = parse_stream(part)
+                tokens = parse_stream(part)
+                self.edits.revise_part(node, index, tokens)
                 self.keep([tokens], site, IN_DEFINITION if node.kind is Kind.MACRO_RULES else IN_PROC_MACRO)
 
     def note_names(self, node: Node) -> None:
@@ -387,7 +389,7 @@ class Walker:
         if isinstance(call.arguments, WrittenGroup):
             return
         if is_copied:
-            self.copying.add(call)
+            self.copying.add(call.arguments)
         found = macro_inputs.marks_by_name(call.arguments)
         if self.marked_names is not None:
             self.marked_names.update([name for name, marks in found.items() if marks != {None}])

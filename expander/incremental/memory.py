@@ -17,7 +17,6 @@ from expander.incremental.past import Past, PastFile, Whole, exported_names
 from expander.incremental.pieces import Inlined, Key, Piece, Span, moved, note_of, remark_of
 from expander.nameres.modules import MACROS, DefKind, Module, Site, Unit
 from grammar.cfg import sorted_texts
-from grammar.kinds import Kind
 from grammar.printer.formatting import Printer
 from grammar.tree import Body, Node, first_token, last_token
 
@@ -119,7 +118,7 @@ class Memory:
         printer.files.update(self.module_texts)
         for span in self.spans:
             if span.reused is not None:
-                span.node.replacement = Node(Kind.SEQUENCE, [])
+                printer.edits.remove(span.node)
                 printer.given[span.node] = span.reused.text
             elif span.is_fit:
                 printer.kept[span.node] = ""

@@ -9,11 +9,12 @@ from expander.expand.journal import Record
 from expander.incremental.pieces import Span
 from expander.nameres.modules import Entry
 from expander.rules.marks import Marked, written_call
+from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.tree import Item, Node, first_token, last_token, without_attributes
 
 
-def settle_statements(met: list[Span], findings: Findings, has_own_items: bool) -> None:
+def settle_statements(met: list[Span], findings: Findings, has_own_items: bool, edits: Edits) -> None:
     """Ends the statements of one item, once its hygiene is known.
 
     A statement may have renamed locals of its own, if nothing else had a say in their numbers.
@@ -27,12 +28,12 @@ def settle_statements(met: list[Span], findings: Findings, has_own_items: bool) 
         around = [span for span in spans if span.start <= at < span.stop]
         for span in around:
             span.fresh_names.append(renamed.new)
-        is_separable &= bool(around) and not _declares(around[-1].node)
+        is_separable &= bool(around) and not _declares(around[-1].node, edits)
         homes.setdefault(renamed.old, []).extend(around[-1:])
         is_separable &= renamed.new.endswith(f"_{len(homes[renamed.old])}")
     is_separable &= all(len(set(home)) == 1 for home in homes.values())
     for span in spans:
-        span.is_fit &= is_separable and not _declares(span.node)
+        span.is_fit &= is_separable and not _declares(span.node, edits)
         span.free_names = sorted(findings.free_names)
         span.fresh_names += [name for each in span.inner if each.reused for name in each.reused.fresh_names]
 
@@ -75,16 +76,20 @@ def is_outdated(recalled: dict[Node, list[str]], fresh_names: list[str], finding
     return False
 
 
-def _declares(statement: Node) -> bool:
+def _declares(statement: Node, edits: Edits) -> bool:
     """Whether a call leaves names behind for the statements after it."""
-    result = statement.replacement
+    result = edits.replacement(statement)
     produced = [without_attributes(node) for node in result.children()] if result is not None else []
     return any(
-        node.kind is Kind.LET or isinstance(node, Item) or _is_unread(node) or _declares(node)
+        node.kind is Kind.LET or isinstance(node, Item) or _is_unread(node, edits) or _declares(node, edits)
         for node in produced
     )
 
 
-def _is_unread(node: Node) -> bool:
+def _is_unread(node: Node, edits: Edits) -> bool:
     """A proc macro's call, whose input may have a `let`."""
-    return node.replacement is None and node.kind is Kind.MACRO_CALL and node.child(Kind.TOKENS) is not None
+    return (
+        not edits.is_replaced(node)
+        and node.kind is Kind.MACRO_CALL
+        and edits.current(node).child(Kind.TOKENS) is not None
+    )

@@ -25,9 +25,8 @@ from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup, spelling
 from grammar.parser.cursor import NestingError, ParseError
 from grammar.parser.entry import parse_at
-from grammar.printer.parentheses import terminate
 from grammar.tokens import Group, Token, name_of
-from grammar.tree import MacroCall, Node
+from grammar.tree import MacroCall, Node, terminated
 
 
 class Outcome:
@@ -239,7 +238,7 @@ def _apply(macro: Macro, path: list[Token], call: MacroCall, outcome: Outcome) -
             raise rejections.unstable(step.gate)
         result = _parse_output(call.position, output, step)
         if len(result.parts) > 1 and result.kind is Kind.SEQUENCE and _may_step_over(step, unit):
-            result.parts = [part for part in result.parts if not _steps_over(part, outcome)]
+            result = result.with_parts([part for part in result.parts if not _steps_over(part, outcome)])
         inner = result.node(0) if result.kind is Kind.SEQUENCE and len(result.parts) == 1 else result
         if not isinstance(inner, MacroCall) or unit.session.keeps_steps or is_written(inner):
             break
@@ -257,7 +256,8 @@ def _apply(macro: Macro, path: list[Token], call: MacroCall, outcome: Outcome) -
         macro, arguments = following, inner.arguments
         is_terminated |= inner.has(";")
     if is_terminated and call.position is Position.STATEMENTS and result.parts:
-        terminate(result.node(-1))  # the `;` of a call that was stepped over
+        # The `;` of a call that was stepped over.
+        result = result.with_parts([*result.parts[:-1], terminated(result.node(-1))])
     outcome.result = result
 
 

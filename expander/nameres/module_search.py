@@ -110,11 +110,16 @@ def _open_exporting_bodies(node: Node, site: Site, name: str) -> None:
 
 def declare_block(body: Node, site: Site) -> list[Entry]:
     """The elements of a block, declared in a scope of their own."""
-    site = site.copy()
-    scope = site.module = Module("", site.module, site.module.unit, None)
-    scope.is_loaded = True
-    scope.entries = declarations.declare(body, site, None)[0]
-    return scope.entries
+    inside = inside_a_block(site)
+    inside.module.entries = declarations.declare(body, inside, None)[0]
+    return inside.module.entries
+
+
+def inside_a_block(site: Site) -> Site:
+    inside = site.copy()
+    inside.module = Module("", site.module, site.module.unit, None)
+    inside.module.is_loaded = True
+    return inside
 
 
 def export_hints(unit: Unit) -> dict[str, list[str]]:

@@ -12,7 +12,7 @@ from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.parser.cursor import Gate
 from grammar.tokens import Token, describe, name_of
-from grammar.tree import MacroCall, Node, first_token, resolved
+from grammar.tree import MacroCall, Node, first_token
 
 
 def unstable(gate: Gate) -> Failure:
@@ -32,9 +32,8 @@ def misplaced_in_attribute(fragment: Token) -> Failure:
     return Failure(INVALID, message, fragment, "match all that is between the brackets as one `meta`")
 
 
-def check_pattern(constant: Node) -> None:
+def check_pattern(value: Node) -> None:
     """A forwarded `expr` is a pattern only if it is a literal."""
-    value = resolved(constant.node(0))
     if value.kind not in (Kind.LITERAL, Kind.NEGATIVE, Kind.MACRO_CALL, Kind.KEYWORD_BLOCK):
         message = "an `expr` fragment is a pattern only if it is a literal"
         raise Failure(INVALID, message, first_token(value), "match it as `pat`")

@@ -53,14 +53,14 @@ def open_body(body: Body, skips_values: bool = False) -> Body:
         p.skips_values = skips_values and recover
         p.recovered = [] if recover else None
         try:
-            body.parts = items.elements(p, body.kind, recover)
+            parts = items.elements(p, body.kind, recover)
         except ParseError as error:
             if not recover:
                 raise
-            body.parts = [Unparsed(p.tokens, error.problem, error.at)]
+            parts = [Unparsed(p.tokens, error.problem, error.at)]
         if p.recovered:
             body.recovered = [(error.problem, error.at) for error in p.recovered]
-        body.is_open = True
+        body.fill(parts)
     return body
 
 

@@ -215,10 +215,9 @@ def primary(p: Cursor, limits: int) -> Node:
         node = p.fragment(expression)
         return node if p.skimming else Node(Kind.INSERTED, [node])
     if text == "(":
-        node = p.listed(Kind.TUPLE, "(", expression)
-        if len(node.parts) == 1:
-            node.kind = Kind.PAREN
-        return node
+        group = p.group("(")
+        elements = p.inside(group).comma_separated(expression)
+        return Delimited(Kind.PAREN if len(elements) == 1 else Kind.TUPLE, elements, group)
     if text == "{" or text == "$block":
         return _block_as(p, BlockRole.OPERAND)
     if text == "[":
@@ -288,7 +287,7 @@ def _after_path(p: Cursor, path: Node, limits: int) -> Node:
     if text == "!":
         if paths.is_qualified(path):
             raise ParseError("a macro cannot have a qualified path", p.tok)
-        return MacroCall(Node(Kind.TYPE_PATH, path.parts), p.bump(), p.any_group(), Position.EXPRESSION)
+        return MacroCall([Node(Kind.TYPE_PATH, path.parts), p.bump(), p.any_group()], Position.EXPRESSION)
     if text == "{" and not limits & NO_STRUCT:
         if paths.is_qualified(path):
             p.gate("more_qualified_paths")
@@ -356,9 +355,7 @@ def _braces(p: Cursor, role: BlockRole) -> Node:
 
 def _block_as(p: Cursor, role: BlockRole) -> Node:
     body = block(p)
-    if isinstance(body, Body):
-        body.role = role
-    return body
+    return Body(Kind.BLOCK, body.group, role) if isinstance(body, Body) else body
 
 
 def _if(p: Cursor) -> Node:

@@ -8,7 +8,17 @@ from grammar.parser import attributes, expressions, paths, patterns, statements,
 from grammar.parser.cursor import Cursor, ParseError, Parts
 from grammar.parser.recovery import skip_broken
 from grammar.tokens import IDENT, LIFETIME, Token
-from grammar.tree import Body, Delimited, Item, MacroCall, Node, first_token, resolved, without_attributes
+from grammar.tree import (
+    Body,
+    Delimited,
+    Item,
+    MacroCall,
+    Node,
+    first_token,
+    resolved,
+    with_core,
+    without_attributes,
+)
 
 _ITEM_STARTS: Final = frozenset(
     {"use", "fn", "extern", "mod", "type", "struct", "enum", "trait", "impl", "pub", "macro", "$item", "$vis"}
@@ -68,7 +78,7 @@ def item_list(p: Cursor, position: Position, recover: bool, container: Kind | No
         if position is not Position.ITEMS:
             call = without_attributes(node)
             if isinstance(call, MacroCall):
-                call.position = position
+                node = with_core(node, MacroCall(call.parts, position))
             elif not recover and (
                 call.kind not in _MEMBERS
                 or (call.kind is Kind.STATIC and container in (Kind.IMPL, Kind.TRAIT))
@@ -217,10 +227,9 @@ def _bare_item(p: Cursor, may_be_in_trait: bool) -> Node:
     if parts:
         problem = "a macro call takes no visibility; pass it to the macro, to put on the items that it makes"
         raise ParseError(problem, first_token(parts[0]))
-    call = MacroCall(path, p.bump(), p.any_group(), Position.ITEMS)
-    if call.arguments.text != "{":
-        call.parts.append(p.expect(";"))
-    return call
+    bang, arguments = p.bump(), p.any_group()
+    ending = [] if arguments.text == "{" else [p.expect(";")]
+    return MacroCall([path, bang, arguments, *ending], Position.ITEMS)
 
 
 def _begins_delegation(token: Token) -> bool:

@@ -53,8 +53,8 @@ def _single_pattern(p: Cursor) -> Node:
         node = _binding(p)
         if p.tok.text in _AFTER_PATH and len(node.parts) > 1 and not node.has("@"):
             raise ParseError(f"`{text}` goes in front of a variable's name", token)
-        if p.take("@", node.parts):
-            node.parts.append(single_pattern(p))
+        if p.tok.text == "@":
+            return node.with_parts([*node.parts, p.bump(), single_pattern(p)])
         return node
     if text == "_" or text == "!":
         if text == "!":
@@ -81,7 +81,7 @@ def _single_pattern(p: Cursor) -> Node:
     text = p.tok.text
     if node.kind is Kind.TYPE_PATH:
         if text == "!" and not paths.is_qualified(node):
-            return MacroCall(node, p.bump(), p.any_group(), Position.PATTERN)
+            return MacroCall([node, p.bump(), p.any_group()], Position.PATTERN)
         if (text == "(" or text == "{") and paths.is_qualified(node):
             p.gate("more_qualified_paths")
         if text == "(":

@@ -24,11 +24,8 @@ def skip_broken(p: Cursor, start: int, error: ParseError) -> Node:
         if text == ";" or (text == "{" and p.tok.text not in (";", ".", "?", "else")):
             break
     skipped = p.tokens[start : p.index]
-    broken = Unparsed(skipped, error.problem, error.at)
     body = _body(skipped)
-    if body is not None:
-        broken.parts[-1] = body
-    return broken
+    return Unparsed(skipped if body is None else [*skipped[:-1], body], error.problem, error.at)
 
 
 def _body(tokens: list[Token]) -> Body | None:

@@ -7,7 +7,7 @@ from grammar.parser.cursor import Cursor, ParseError, Parts
 from grammar.parser.recovery import skip_broken
 from grammar.precedence import ANY
 from grammar.tokens import GROUP
-from grammar.tree import MacroCall, Node, resolved, split_attributes, without_attributes
+from grammar.tree import MacroCall, Node, resolved, terminated, with_core, without_attributes
 
 
 def statement_list(p: Cursor, in_block: bool, recover: bool) -> Parts:
@@ -30,21 +30,18 @@ def _terminated(p: Cursor, in_block: bool) -> Node:
     node = without_attributes(whole)
     if p.skimming and is_fragment:
         return whole
-    if node.kind is Kind.LET:
-        if not p.take(";", node.parts) and not is_fragment and (in_block or not p.at_end()):
+    if p.tok.text == ";" and not node.has(";"):
+        call = resolved(node.node(0)) if node.kind is Kind.EXPRESSION_STATEMENT else None
+        if isinstance(call, MacroCall):  # `$e;` lets a captured call produce statements
+            return with_core(whole, MacroCall([*call.parts, p.bump()], Position.STATEMENTS))
+        if node.kind in (Kind.LET, Kind.EXPRESSION_STATEMENT, Kind.MACRO_CALL):
+            return terminated(whole, p.bump())
+    elif node.kind is Kind.LET:
+        if not is_fragment and (in_block or not p.at_end()):
             p.lacks(";")
-    elif isinstance(node, MacroCall):
-        if not node.has(";"):
-            p.take(";", node.parts)
-    elif node.kind is Kind.EXPRESSION_STATEMENT:
+    elif node.kind is Kind.EXPRESSION_STATEMENT and not (is_fragment or p.at_end()):
         value = node.node(0)
-        if p.take(";", node.parts):
-            call = resolved(value)
-            if isinstance(call, MacroCall):  # `$e;` lets a captured call produce statements
-                call.position = Position.STATEMENTS
-                call.parts.append(node.parts[1])
-                return attributes.attributed(list(split_attributes(whole)[0]), call)
-        elif not (is_fragment or p.at_end() or expressions.is_block_like(value) or _is_braced_call(value)):
+        if not expressions.is_block_like(value) and not _is_braced_call(value):
             p.lacks(";")
     return whole
 
@@ -84,7 +81,7 @@ def _statement(p: Cursor, in_block: bool) -> Node:
     node = items.item(p)
     call = without_attributes(node)
     if isinstance(call, MacroCall):
-        call.position = Position.STATEMENTS
+        return with_core(node, MacroCall(call.parts, Position.STATEMENTS))
     return node
 
 
@@ -104,14 +101,14 @@ def macro_path(p: Cursor) -> Node | None:
 
 
 def _macro_statement(p: Cursor, path: Node, in_block: bool) -> Node:
-    call = MacroCall(path, p.bump(), p.any_group(), Position.STATEMENTS)
+    call = MacroCall([path, p.bump(), p.any_group()], Position.STATEMENTS)
     following = p.tok.text
     if following == ";" or (call.arguments.text == "{" and following != "." and following != "?"):
         return call
     if p.at_end() and not in_block:
         return call
-    call.position = Position.EXPRESSION
-    return Node(Kind.EXPRESSION_STATEMENT, [expressions.continued(p, call)])
+    first = MacroCall(call.parts, Position.EXPRESSION)
+    return Node(Kind.EXPRESSION_STATEMENT, [expressions.continued(p, first)])
 
 
 def _let(p: Cursor) -> Node:

@@ -37,10 +37,10 @@ def stream_parts(tokens: list[Token]) -> Parts:
             if following[:1] == ["!"] and len(following) == 2 and tokens[stop + 1].kind == GROUP:
                 arguments = tokens[stop + 1]
                 assert isinstance(arguments, Group)
-                path = MacroCall(path, tokens[stop], arguments, Position.EXPRESSION)
+                path = MacroCall([path, tokens[stop], arguments], Position.EXPRESSION)
                 stop += 2
             elif stop == index + 1 and is_name(token) and following[:1] != [":"]:
-                path.kind = Kind.PATH
+                path = Node(Kind.PATH, path.parts)
             parts.append(path)
         else:
             parts.append(token)

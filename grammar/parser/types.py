@@ -71,7 +71,7 @@ def _type(p: Cursor, allow_plus: bool) -> Node:
     if begins_path(token):
         node = paths.type_path(p)
         if p.tok.text == "!" and not paths.is_qualified(node):
-            return MacroCall(node, p.bump(), p.any_group(), Position.TYPE)
+            return MacroCall([node, p.bump(), p.any_group()], Position.TYPE)
         return _more_bounds(p, node) if allow_plus else node
     if text == "for" or text == "?" or (token.kind == LIFETIME and p.peek(1).text == "+"):
         return Node(Kind.BOUNDS_TYPE, [bounds(p, allow_plus)])

@@ -6,6 +6,7 @@ Where its lines break follows from how rustc nests its blocks of words, so these
 import re
 from typing import Final
 
+from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.parser.entry import open_body
 from grammar.printer.formatting import Printer
@@ -32,9 +33,18 @@ _BEFORE_CLOSER: Final = Space(1, -4)
 
 
 def expression_text(node: Node) -> str:
-    """Rewrites `node`."""
-    punctuate(node)
-    return wrapped(_expression(node))
+    edits = Edits()
+    punctuate(node, edits)
+    return wrapped(_expression(_applied(node, edits)))
+
+
+def _applied(node: Node, edits: Edits) -> Node:
+    """A tree that has the punctuation in it."""
+    while node in edits.table:
+        node = edits.table[node]
+    parts = [_applied(part, edits) if isinstance(part, Node) else part for part in node.parts]
+    new = node.with_parts(parts)
+    return Node(Kind.PARENTHESIZED, [new]) if node in edits.parenthesized else new
 
 
 def can_quote(node: Node, is_statement: bool = False) -> bool:
@@ -67,9 +77,9 @@ def _is_simple(item: Item) -> bool:
 
 def _expression(node: Node) -> Words:
     node = resolved(node)
-    is_wrapped, node.parenthesized = node.parenthesized, False
-    block = Block(4, _words(node))
-    return ["(", block, ")"] if is_wrapped else [block]
+    if node.kind is Kind.PARENTHESIZED:
+        return ["(", *_expression(node.node(0)), ")"]
+    return [Block(4, _words(node))]
 
 
 def _words(node: Node) -> Words:
@@ -291,9 +301,8 @@ def _arm(node: Node) -> Words:
 
 def _pattern(node: Node) -> Words:
     node = resolved(node)
-    if node.parenthesized:
-        node.parenthesized = False
-        return ["(", *_pattern(node), ")"]
+    if node.kind is Kind.PARENTHESIZED:
+        return ["(", *_pattern(node.node(0)), ")"]
     kind = node.kind
     if isinstance(node, MacroCall):
         return _call(node)
@@ -357,7 +366,7 @@ def _generic_arguments(node: Node) -> Words:
 def _type(node: Node) -> Words:
     node = resolved(node)
     words: Words
-    if node.parenthesized:
+    if node.kind is Kind.PARENTHESIZED:
         words = [_flat(node)]
     elif isinstance(node, MacroCall):
         words = _call(node)
@@ -385,19 +394,21 @@ def _type(node: Node) -> Words:
 
 
 def _flat(node: Node) -> str:
-    _forget_spacing(node)
-    text = render(Printer(2015).doc(node), width=1_000_000)
+    text = render(Printer(2015).doc(_without_spacing(node)), width=1_000_000)
     return re.sub(r"\s*\n\s*", " ", text).replace(RIGID_NEWLINE, "\n")
 
 
-def _forget_spacing(node: Node) -> None:
+def _without_spacing(node: Node) -> Node:
     """rustc prints syntax afresh, except for the arguments of macros."""
     if isinstance(node, MacroCall):
-        node.parts[2] = made(wrapped(argument_words(node.arguments)))
-        return
+        arguments = Delimited(Kind.WORD, [made(wrapped(argument_words(node.arguments)))], node.arguments)
+        return node.with_parts([*node.parts[:2], arguments, *node.parts[3:]])
     if isinstance(node, Body):
         open_body(node)
-    if isinstance(node, Delimited):
-        node.group = node.group.holding([])
-    for child in node.children():
-        _forget_spacing(child)
+    parts = [_without_spacing(part) if isinstance(part, Node) else part for part in node.parts]
+    if not isinstance(node, Delimited):
+        return node.with_parts(parts)
+    group = node.group.holding([])  # so that it is not copied
+    if isinstance(node, Body):
+        return Body(node.kind, group, node.role).fill(parts)
+    return Delimited(node.kind, parts, group)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 
+from grammar.edits import Edits
 from grammar.lexer import fuses
 from grammar.printer.inlining import spliced
 from grammar.printer.layout import RIGID_NEWLINE
@@ -13,7 +14,8 @@ from grammar.tree import Delimited, Node, first_token, last_token
 class Copying:
     """The half of a printer that copies. It can be `given` a node's text, and asked for one to be `kept`."""
 
-    def __init__(self) -> None:
+    def __init__(self, edits: Edits) -> None:
+        self.edits = edits
         self.given: dict[Node, str] = {}
         self.kept: dict[Node, str] = {}
         self.files: dict[str, str] = {}  # the text of each inlined file, by its key
@@ -47,13 +49,14 @@ class _Copier:
         self.source = source
         self.position = position
         self.printer = printer
+        self.edits = printer.edits
         self.is_watched = bool(printer.given or printer.kept)
         self.newline = newline
         self.out: list[str] = []
         self.after_edit = False
 
     def through(self, node: Node, stop: int) -> str:
-        self.visit_parts(node)
+        self.visit_parts(self.edits.current(node))
         self.copy_to(stop)
         return "".join(self.out)
 
@@ -76,16 +79,17 @@ class _Copier:
                     self.printer.kept[part] = "".join(self.out[mark:])
 
     def visit(self, node: Node) -> None:
-        if node.replacement is not None:
+        current = self.edits.current(node)
+        if current in self.edits.table:
             self.replace(node)
-        elif node.parenthesized:
+        elif current in self.edits.parenthesized:
             self.copy_to(first_token(node).pos)
             self.out.append("(")
-            self.visit_parts(node)
+            self.visit_parts(current)
             self.copy_to(last_token(node).end)
             self.out.append(")")
         else:
-            self.visit_parts(node)
+            self.visit_parts(current)
 
     def replace(self, node: Node) -> None:
         start = first_token(node).pos

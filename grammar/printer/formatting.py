@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Final
 
+from grammar.edits import Edits
 from grammar.keywords import LATE_KEYWORDS, spelled_lifetime
 from grammar.kinds import BlockRole, Kind
 from grammar.lexer import WrittenGroup
@@ -45,7 +47,6 @@ from grammar.tree import (
     Node,
     first_token,
     last_token,
-    resolved,
     split_attributes,
     without_attributes,
 )
@@ -68,7 +69,6 @@ _TIGHT: Final = frozenset(
         Kind.FORMAT_STRING,
         Kind.SHORTHAND,
         Kind.CONSTANT_PATTERN,
-        Kind.UNEXPANDED,
     }
 )
 _PREFIXED: Final = frozenset({Kind.UNARY, Kind.POINTER_TYPE, Kind.REF_PATTERN, Kind.SELF_PARAMETER})
@@ -120,8 +120,8 @@ _ONE_PER_LINE: Final = frozenset(
 class Printer(Copying):
     """Prints for code of one edition. Call `punctuate` on an edited tree first."""
 
-    def __init__(self, edition: int) -> None:
-        super().__init__()
+    def __init__(self, edition: int, edits: Edits | None = None) -> None:
+        super().__init__(edits or Edits())
         self.edition = edition
         self.attributes: dict[Node, Doc] = {}  # by their brackets, which many may share
         self.replacements: dict[Node, str] = {}  # what was put into copied source
@@ -167,12 +167,12 @@ class Printer(Copying):
 
     def doc(self, node: Node) -> Doc:
         note = ""
-        while node.replacement is not None or node.kind is Kind.INSERTED:
-            if isinstance(node, MacroCall):
-                note = note or node.note
-            node = node.replacement or node.node(0)
+        edits = self.edits
+        while (new := edits.table.get(node)) is not None or node.kind is Kind.INSERTED:
+            note = note or edits.comments.get(node, "")
+            node = new or node.node(0)
         doc = self.bare(node)
-        if node.parenthesized:
+        if node in edits.parenthesized:
             doc = box(["(", doc, ")"])
         return box([doc, " " if doc else "", note]) if note else doc
 
@@ -214,6 +214,8 @@ class Printer(Copying):
         if isinstance(node, MacroCall):
             gap = " " if node.arguments.text == "{" else ""
             return box([self.tight(parts[:2]), gap, self.tight(parts[2:])])
+        if kind is Kind.PARENTHESIZED:
+            return box(["(", self.part(parts[0]), ")"])
         if kind is Kind.COPIED:
             return lines(self.copy(node, first_token(node).pos, last_token(node).end))
         if kind is Kind.MACRO_RULES:
@@ -241,7 +243,7 @@ class Printer(Copying):
             return _with_blocks_broken(doc)
         return self.spaced(parts, kind in (Kind.FUNCTION, Kind.WHILE, Kind.FOR, Kind.LOOP))
 
-    def tight(self, parts: list[Node | Token]) -> Doc:
+    def tight(self, parts: Sequence[Node | Token]) -> Doc:
         pieces: Pieces = []
         for part in parts:
             doc = self.part(part)
@@ -252,7 +254,7 @@ class Printer(Copying):
             pieces.append(doc)
         return box(pieces)
 
-    def prefixed(self, parts: list[Node | Token]) -> Doc:
+    def prefixed(self, parts: Sequence[Node | Token]) -> Doc:
         pieces: Pieces = []
         for part in parts:
             pieces.append(self.part(part))
@@ -263,7 +265,7 @@ class Printer(Copying):
                 pieces.append(" ")
         return box(pieces)
 
-    def spaced(self, parts: list[Node | Token], break_blocks: bool = False) -> Doc:
+    def spaced(self, parts: Sequence[Node | Token], break_blocks: bool = False) -> Doc:
         pieces: Pieces = []
         previous: Node | Token | None = None
         for part in parts:
@@ -284,8 +286,9 @@ class Printer(Copying):
                 and kind not in _ATTACHED
             ):
                 pieces.append(" ")
-            if break_blocks and isinstance(part, Body) and _is_made_body(part):
-                pieces.append(self.braced(part, True))
+            body = self.edits.resolved(part) if break_blocks and isinstance(part, Body) else None
+            if isinstance(body, Body) and _is_made_body(body):
+                pieces.append(self.braced(body, True))
             elif text == "dyn" and previous is None and len(parts) == 2 and _is_bounds(parts[1]):
                 pieces.append("dyn")  # a keyword even where 2015 code wrote it
             else:
@@ -309,22 +312,24 @@ class Printer(Copying):
         while True:
             pieces += [self.part(node.parts[2]), node.token(1).text + " ", SPACE_IN]
             left = node.node(0)
-            if (
-                left.kind is not Kind.BINARY
-                or left.replacement
-                or left.parenthesized
-                or precedence(left) != level
-            ):
+            if left.kind is not Kind.BINARY or self.is_edited(left) or precedence(left) != level:
                 break
             node = left
         pieces.append(self.doc(left))
         pieces.reverse()
-        return box(pieces, hugs=len(pieces) == 4 and resolved(node.node(2)).kind in _HUGGED_ALONE)
+        return box(pieces, hugs=len(pieces) == 4 and self.edits.resolved(node.node(2)).kind in _HUGGED_ALONE)
+
+    def is_edited(self, node: Node) -> bool:
+        return node in self.edits.table or node in self.edits.parenthesized
+
+    def is_plain_block(self, value: Node) -> bool:
+        inner = self.edits.resolved(value)
+        return inner.kind is Kind.BLOCK and inner not in self.edits.parenthesized
 
     def chain(self, node: Node) -> Doc:
         """`a.b().c()` breaks before each call, unless only the last one needs more lines."""
         links: list[Node] = []
-        while node.kind in _CHAINED and node.replacement is None and not (links and node.parenthesized):
+        while node.kind in _CHAINED and not (links and self.is_edited(node)):
             links.append(node)
             node = node.node(0)
         pieces: Pieces = [self.doc(node)]
@@ -351,7 +356,7 @@ class Printer(Copying):
         is_tuple = kind in (Kind.TUPLE, Kind.TUPLE_TYPE, Kind.TUPLE_PATTERN)
         if is_alone and is_tuple and node.has(","):
             return box([opener, IN, docs[0], ",", OUT, closer])
-        last = resolved(without_attributes(elements[-1]))
+        last = self.edits.resolved(without_attributes(elements[-1]))
         is_open_ended = last.kind is Kind.BASE or (last.kind is Kind.WORD and kind is Kind.FIELD_LIST)
         comma = not (kind in _TAKES_NO_TRAILING_COMMA or (is_alone and is_tuple) or is_open_ended)
         is_packed = len(docs) > 4 and all(isinstance(doc, str) and len(doc) <= 10 for doc in docs)
@@ -372,7 +377,11 @@ class Printer(Copying):
         if not pieces:
             return "{}"
         only = node.parts[0]
-        is_value = isinstance(only, Node) and only.kind is Kind.EXPRESSION_STATEMENT and len(only.parts) == 1
+        is_value = (
+            isinstance(only, Node)
+            and only.kind is Kind.EXPRESSION_STATEMENT
+            and not self.edits.current(only).has(";")
+        )
         if node.group.text != "{":
             return box([node.group.text, *pieces, LINE, CLOSERS[node.group.text]])
         if len(pieces) == 2 and is_value and not force:
@@ -395,7 +404,7 @@ class Printer(Copying):
             if pieces and (is_tall or was_tall):
                 pieces.append(EMPTY_LINE)
             if core.kind in (Kind.FIELD, Kind.VARIANT) or (
-                core.kind is Kind.ARM and not _is_plain_block(core.node(-1))
+                core.kind is Kind.ARM and not self.is_plain_block(core.node(-1))
             ):
                 doc = box([doc, ","])
             pieces += [LINE_IN if indent else LINE, doc]
@@ -403,18 +412,19 @@ class Printer(Copying):
         return pieces
 
     def flatten(self, node: Node, docs: list[tuple[Node, Doc]]) -> None:
-        if isinstance(node, Included) and node.is_whole:
+        if isinstance(node, Included):
             text = self.copy(node, node.group.pos + 1, node.group.close, "").strip()
             may_end_in_a_comment = "//" in text[text.rfind("\n") + 1 :]
             docs.append((node, box([lines(text), LINE]) if may_end_in_a_comment else lines(text)))
             return
         for element in node.children():
-            attributes, core = split_attributes(element)
-            if core.replacement is not None and core.replacement.kind is Kind.SEQUENCE:
-                note = core.note if isinstance(core, MacroCall) else ""
+            attributes, core = self.edits.split_attributes(element)
+            sequence = self.edits.sequence(core)
+            if sequence is not None:
+                note = self.edits.comments.get(core, "")
                 docs += [(attribute, doc) for attribute in attributes if (doc := self.doc(attribute))]
                 count = len(docs)
-                self.flatten(core.replacement, docs)
+                self.flatten(sequence, docs)
                 if note and len(docs) > count:
                     docs[-1] = (docs[-1][0], box([docs[-1][1], " ", note]))
                 elif note:
@@ -491,8 +501,3 @@ def _is_made_body(block: Body) -> bool:
 
 def _is_bounds(part: Node | Token) -> bool:
     return isinstance(part, Node) and part.kind is Kind.BOUNDS
-
-
-def _is_plain_block(value: Node) -> bool:
-    inner = resolved(value)
-    return inner.kind is Kind.BLOCK and not inner.parenthesized

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.precedence import AND, ANY, ASSIGN, BLOCK_LIKE, CAST, COMPARE, POSTFIX, PREFIX, RANGE, precedence
 from grammar.tokens import Token, made
@@ -10,8 +11,6 @@ from grammar.tree import (
     Node,
     attribute_name,
     made_block,
-    resolved,
-    split_attributes,
     without_attributes,
 )
 
@@ -53,61 +52,62 @@ _SEPARATORS: Final = frozenset({"", ",", ";", "=>"})
 _TIGHT_ENOUGH_FOR_GENERICS: Final = frozenset({Kind.LITERAL, Kind.NEGATIVE, Kind.BLOCK})
 
 
-def punctuate(node: Node) -> None:
-    _visit(node, ANY, 0)
+def punctuate(node: Node, edits: Edits) -> None:
+    _visit(node, ANY, 0, edits)
 
 
-def _visit(node: Node, floor: int, around: int) -> None:
-    inner = resolved(node)
+def _visit(node: Node, floor: int, around: int, edits: Edits) -> None:
+    inner = edits.resolved(node)
     if inner is not node:
+        around |= 0 if inner is edits.current(node) else _MOVED
         node = inner
-        around |= _MOVED
     kind = node.kind
     if (around & _MOVED and _conflicts(node, floor, around)) or (
-        kind is Kind.CAST and _opens_generics(node, around)
+        kind is Kind.CAST and _opens_generics(node, around, edits)
     ):
-        node.parenthesized = True
+        edits.parenthesized.add(node)
         around = _MOVED
     if kind in _LEAVES:
         return
     moved = around & _MOVED
     if kind is Kind.BLOCK:
-        _statements(node, _Sequel(_NOTHING), moved)
+        _statements(node, _Sequel(_NOTHING), moved, edits)
     elif kind is Kind.BINARY or kind is Kind.RANGE:
-        _operands(node, around)
+        _operands(node, around, edits)
     elif kind in (Kind.METHOD, Kind.MEMBER, Kind.AWAIT, Kind.TRY, Kind.CALL, Kind.INDEX, Kind.CAST):
         follows = _FOLLOWS.get(kind, _BEFORE_DOT)
         _visit(
             node.node(0),
             CAST if kind is Kind.CAST else POSTFIX,
             around & _LEFT_EDGE | _BEFORE_OPERATOR | follows,
+            edits,
         )
-        _children(node, 1, moved | (_NO_PLUS | around & _BEFORE_PLUS if kind is Kind.CAST else 0))
+        _children(node, 1, moved | (_NO_PLUS | around & _BEFORE_PLUS if kind is Kind.CAST else 0), edits)
     elif kind is Kind.UNARY or kind is Kind.NEGATIVE:
         leading = _AFTER_LEADING_PREFIX if around & (_STATEMENT_START | _AFTER_LEADING_PREFIX) else 0
-        _visit(node.node(-1), PREFIX, around & _RIGHT_EDGE | leading)
+        _visit(node.node(-1), PREFIX, around & _RIGHT_EDGE | leading, edits)
     elif kind is Kind.ATTRIBUTED:
-        _attributed(node, around)
+        _attributed(node, around, edits)
     elif kind is Kind.COPIED and node.node(0).kind in (Kind.LET, Kind.EXPRESSION_STATEMENT, Kind.MACRO_CALL):
-        _statements(node, _Sequel(_NOTHING), moved)
+        _statements(node, _Sequel(_NOTHING), moved, edits)
     elif kind is Kind.COPIED:
-        _visit(node.node(0), floor, around)
+        _visit(node.node(0), floor, around, edits)
     elif kind is Kind.TOKENS:
-        _in_stream(node, moved)
+        _in_stream(node, moved, edits)
     else:
         last = len(node.parts) - 1
         for index, part in enumerate(node.parts):
             if isinstance(part, Node):
-                _part(node, part, index, index == last, around)
+                _part(node, part, index, index == last, around, edits)
 
 
-def _children(node: Node, start: int, around: int) -> None:
+def _children(node: Node, start: int, around: int, edits: Edits) -> None:
     for part in node.parts[start:]:
         if isinstance(part, Node):
-            _visit(part, ANY, around)
+            _visit(part, ANY, around, edits)
 
 
-def _part(parent: Node, part: Node, index: int, is_last: bool, around: int) -> None:
+def _part(parent: Node, part: Node, index: int, is_last: bool, around: int, edits: Edits) -> None:
     kind = parent.kind
     floor = ANY
     inner = 0
@@ -116,7 +116,7 @@ def _part(parent: Node, part: Node, index: int, is_last: bool, around: int) -> N
             inner = _NO_ALTERNATIVES
         elif _text_at(parent, index + 1) == "else":
             inner = _BEFORE_ELSE
-            value = resolved(part)
+            value = edits.resolved(part)
             if value.kind is Kind.BINARY and value.token(1).text in ("&&", "||"):
                 floor = COMPARE
     elif kind in (Kind.IF, Kind.WHILE, Kind.MATCH, Kind.FOR):
@@ -151,9 +151,11 @@ def _part(parent: Node, part: Node, index: int, is_last: bool, around: int) -> N
         inner = _BOUNDED
     elif kind is Kind.FORMAT_ARGUMENTS:
         floor = ASSIGN + 1  # or `a = 1` would name an argument
-    elif kind is Kind.CONST_ARGUMENT and resolved(part).kind in _TIGHT_ENOUGH_FOR_GENERICS:
-        parent.kind = Kind.INSERTED  # a bare name keeps its braces, or a type of that name would win
-    _visit(part, floor, inner | around & _MOVED)
+    elif kind is Kind.CONST_ARGUMENT and edits.resolved(part).kind in _TIGHT_ENOUGH_FOR_GENERICS:
+        edits.revise(
+            parent, Node(Kind.INSERTED, parent.parts)
+        )  # a name keeps its braces, or a type would win
+    _visit(part, floor, inner | around & _MOVED, edits)
 
 
 def _text_at(node: Node, index: int) -> str:
@@ -163,7 +165,7 @@ def _text_at(node: Node, index: int) -> str:
     return part.text if isinstance(part, Token) else "?"
 
 
-def _operands(node: Node, around: int) -> None:
+def _operands(node: Node, around: int, edits: Edits) -> None:
     level = precedence(node)
     for index, part in enumerate(node.parts):
         if not isinstance(part, Node):
@@ -172,10 +174,10 @@ def _operands(node: Node, around: int) -> None:
             # `(a < b) == c`, `(a..b)..c` and `(a = b) = c` do not associate to the left.
             floor = level + 1 if level in (ASSIGN, RANGE, COMPARE) else level
             follows = _CONTINUES_A_TYPE.get(node.token(1).text, 0)
-            _visit(part, floor, around & _LEFT_EDGE | _BEFORE_OPERATOR | follows)
+            _visit(part, floor, around & _LEFT_EDGE | _BEFORE_OPERATOR | follows, edits)
         else:
             optional = _OPTIONAL if node.kind is Kind.RANGE and around & _IN_CONDITION else 0
-            _visit(part, level if level == ASSIGN else level + 1, around & _RIGHT_EDGE | optional)
+            _visit(part, level if level == ASSIGN else level + 1, around & _RIGHT_EDGE | optional, edits)
 
 
 def _conflicts(node: Node, floor: int, around: int) -> bool:
@@ -228,14 +230,14 @@ def _pattern_or_type_conflicts(node: Node, around: int) -> bool:
     return kind is Kind.FN_TYPE and around & _BOUNDED != 0 and node.has("for")
 
 
-def _opens_generics(cast: Node, around: int) -> bool:
+def _opens_generics(cast: Node, around: int, edits: Edits) -> bool:
     """`(a as u32) < b`"""
     if not around & _BEFORE_ANGLE:
         return False
     last: Node | Token = cast
     kind = Kind.CAST
     while isinstance(last, Node):
-        node = resolved(last)
+        node = edits.resolved(last)
         if node.kind not in (
             Kind.CAST,
             Kind.POINTER_TYPE,
@@ -250,17 +252,10 @@ def _opens_generics(cast: Node, around: int) -> bool:
     return kind is Kind.TYPE_PATH
 
 
-def _attributed(node: Node, around: int) -> None:
+def _attributed(node: Node, around: int, edits: Edits) -> None:
     for attribute in node.children()[:-1]:
-        _visit(attribute, ANY, around & _MOVED)
-    _visit(node.node(-1), PREFIX, around)
-
-
-def terminate(statement: Node) -> None:
-    """Gives a statement its `;`, if it can take one and has none."""
-    node = without_attributes(statement)
-    if node.kind in (Kind.LET, Kind.EXPRESSION_STATEMENT, Kind.MACRO_CALL) and not node.has(";"):
-        node.parts.append(made(";"))
+        _visit(attribute, ANY, around & _MOVED, edits)
+    _visit(node.node(-1), PREFIX, around, edits)
 
 
 class _Sequel:
@@ -271,37 +266,39 @@ class _Sequel:
         self.empty: Node | None = None  # a list with an empty statement, which is not printed
 
 
-def _statements(block: Node, sequel: _Sequel, moved: int) -> None:
+def _statements(block: Node, sequel: _Sequel, moved: int, edits: Edits) -> None:
     """Goes backwards, since only a block's last statement may lack its `;`."""
     for whole in reversed(block.children()):
-        attributes, node = split_attributes(whole)
+        attributes, node = edits.split_attributes(whole)
+        node = edits.current(node)
         for attribute in attributes:
-            _visit(attribute, ANY, moved)
-        replacement = node.replacement
-        if replacement is not None and replacement.kind is Kind.SEQUENCE:
-            if replacement.parts and node.has(";"):
-                terminate(replacement.node(-1))
-            elif node.has(";"):
+            _visit(attribute, ANY, moved, edits)
+        replacement = edits.sequence(node)
+        if replacement is not None:
+            if replacement.parts and isinstance(node, MacroCall) and node.has(";"):
+                edits.terminate(replacement.node(-1))
+            elif not replacement.parts and node.has(";"):
                 sequel.empty = replacement
-            _statements(replacement, sequel, _MOVED)
+            _statements(replacement, sequel, _MOVED, edits)
             continue
         followed = sequel.followed
         if node.kind is Kind.EMPTY and moved:
             sequel.empty = block
         elif sequel.empty is not None:
             if followed != _SURELY:
-                _keep_statement(node, sequel.empty, moved)
+                _keep_statement(node, sequel.empty, moved, edits)
             sequel.empty = None
-        if moved and (node.kind is Kind.LET or (followed and _is_open_ended(node))):
-            if node.kind is not Kind.LET and (followed == _PERHAPS or _is_typed_by_place(node)):
-                _enclose(node)
+        if moved and (node.kind is Kind.LET or (followed and _is_open_ended(node, edits))):
+            if node.kind is not Kind.LET and (followed == _PERHAPS or _is_typed_by_place(node, edits)):
+                _enclose(node, edits)
             else:
-                terminate(node)
+                edits.terminate(node)
+        node = edits.current(node)
         if node.kind is Kind.EXPRESSION_STATEMENT:
             # `#[a] (b = c);`, or the attribute would be on `b`
-            _visit(node.node(0), PREFIX if attributes else ANY, moved | _STATEMENT_START)
+            _visit(node.node(0), PREFIX if attributes else ANY, moved | _STATEMENT_START, edits)
         else:
-            _visit(node, ANY, moved)
+            _visit(node, ANY, moved, edits)
         if followed != _SURELY and node.kind is not Kind.EMPTY:
             may_be_empty = (
                 isinstance(node, MacroCall) and node.child(Kind.TOKENS) is not None and not node.has(";")
@@ -310,36 +307,42 @@ def _statements(block: Node, sequel: _Sequel, moved: int) -> None:
             sequel.followed = _PERHAPS if is_doubtful else _SURELY
 
 
-def _keep_statement(node: Node, following: Node, moved: int) -> None:
+def _keep_statement(node: Node, following: Node, moved: int, edits: Edits) -> None:
     """In `match a {…} m!();` the `match` is no tail, even if the call makes nothing."""
     if moved:
-        terminate(node)
+        edits.terminate(node)
     elif node.kind in (Kind.EXPRESSION_STATEMENT, Kind.MACRO_CALL) and not node.has(";"):
-        following.parts.append(Node(Kind.WORD, [made(";")]))
+        edits.revise_parts(following, [*edits.current(following).parts, Node(Kind.WORD, [made(";")])])
 
 
-def _is_open_ended(statement: Node) -> bool:
+def _is_open_ended(statement: Node, edits: Edits) -> bool:
     if statement.has(";"):
         return False
     if isinstance(statement, MacroCall):
         return statement.arguments.text != "{"
-    return statement.kind is Kind.EXPRESSION_STATEMENT and resolved(statement.node(0)).kind not in BLOCK_LIKE
+    return (
+        statement.kind is Kind.EXPRESSION_STATEMENT
+        and edits.resolved(statement.node(0)).kind not in BLOCK_LIKE
+    )
 
 
-def _is_typed_by_place(statement: Node) -> bool:
+def _is_typed_by_place(statement: Node, edits: Edits) -> bool:
     """`m! {}` without a `;` has to be `()`, which may be all that tells `f()` its type."""
-    return statement.kind is Kind.EXPRESSION_STATEMENT and resolved(statement.node(0)).kind in _MAY_BE_GENERIC
+    return (
+        statement.kind is Kind.EXPRESSION_STATEMENT
+        and edits.resolved(statement.node(0)).kind in _MAY_BE_GENERIC
+    )
 
 
-def _enclose(statement: Node) -> None:
+def _enclose(statement: Node, edits: Edits) -> None:
     """`{ value }` is the block's value if `cfg` removes all that follows, and a statement if not."""
     if isinstance(statement, MacroCall):
-        statement.replacement = made_block([Node(Kind.UNEXPANDED, statement.parts)])
+        edits.replace(statement, made_block([edits.twin(statement)]))
     else:
-        statement.parts[0] = made_block([statement.node(0)])
+        edits.revise_part(statement, 0, made_block([statement.node(0)]))
 
 
-def _in_stream(node: Node, moved: int) -> None:
+def _in_stream(node: Node, moved: int, edits: Edits) -> None:
     """A fragment among unknown syntax stays bare only where it has a list's element to itself."""
     for index, part in enumerate(node.parts):
         if not isinstance(part, Node):
@@ -348,13 +351,13 @@ def _in_stream(node: Node, moved: int) -> None:
         if part.kind is not Kind.INSERTED or (
             after in _SEPARATORS and (before in _SEPARATORS or before in ("=", ":"))
         ):
-            _visit(part, ANY, moved)
-        elif without_attributes(resolved(part)).kind in (Kind.LET, Kind.EXPRESSION_STATEMENT):
+            _visit(part, ANY, moved, edits)
+        elif without_attributes(edits.resolved(part)).kind in (Kind.LET, Kind.EXPRESSION_STATEMENT):
             sequel = _Sequel(_NOTHING if after in _SEPARATORS else _SURELY)
-            _statements(Node(Kind.SEQUENCE, [resolved(part)]), sequel, _MOVED)
+            _statements(Node(Kind.SEQUENCE, [edits.resolved(part)]), sequel, _MOVED, edits)
         else:
             prefixed = _NO_PLUS | _NO_ALTERNATIVES if before in ("&", "mut", "const", "@") else 0
-            is_tight = resolved(part).kind in BLOCK_LIKE or (
-                resolved(part).kind is Kind.NEGATIVE and after != "."
+            is_tight = edits.resolved(part).kind in BLOCK_LIKE or (
+                edits.resolved(part).kind is Kind.NEGATIVE and after != "."
             )
-            _visit(part, ANY if is_tight else POSTFIX, _BEFORE_OPERATOR | prefixed)
+            _visit(part, ANY if is_tight else POSTFIX, _BEFORE_OPERATOR | prefixed, edits)

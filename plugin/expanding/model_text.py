@@ -76,7 +76,7 @@ def _chosen(result: ExpandResult, calls: list[Call]) -> list[Call]:
     chosen: list[Call] = []
     for call in calls:
         node = meant.get((call.line, call.column))
-        if node is not None and node.replacement is not None:
+        if node is not None and expansion.edits.is_replaced(node):
             chosen.append(call._replace(expansion=with_deep_stack(partial(expansion.printer.text, node))))
         elif call.line == line and call.status != EXPANDED:
             chosen.append(call)

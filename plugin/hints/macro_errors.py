@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from expander.failures import INACTIVE
 from expander.rules.marks import Marked, Step
 from expander.std_names import STD_PRELUDE_MACROS
+from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.tokens import Token
 from grammar.tree import Delimited, Node
@@ -113,8 +114,8 @@ def _excerpts(case: ErrorCase, chain: list[DiagnosticSpan]) -> Iterator[Hint]:
         leaves = [
             leaf
             for record in records
-            if record.call.replacement is not None or record.call.arguments is not record.call.parts[2]
-            for leaf in _leaves(record.call, (), False)
+            if record.call in expansion.edits.table
+            for leaf in _leaves(record.call, (), False, expansion.edits)
         ]
         for start, span in enumerate(chain[:-1] or chain):
             if trails := _blamed(case, leaves, span, chain[start + 1 :]):
@@ -129,16 +130,17 @@ def _excerpts(case: ErrorCase, chain: list[DiagnosticSpan]) -> Iterator[Hint]:
                 return
 
 
-def _leaves(node: Node, above: Trail, is_expanded: bool) -> Iterator[tuple[Token, Trail]]:
+def _leaves(node: Node, above: Trail, is_expanded: bool, edits: Edits) -> Iterator[tuple[Token, Trail]]:
     """The tokens that expansions put in place of `node`."""
-    while node.replacement is not None:
-        node, is_expanded = node.replacement, is_expanded or node.kind is Kind.MACRO_CALL
+    node = edits.current(node)
+    while (replacement := edits.replacement(node)) is not None:
+        node, is_expanded = replacement, is_expanded or node.kind is Kind.MACRO_CALL
     trail = (*above[-24:], node) if is_expanded else ()
     if is_expanded and isinstance(node, Delimited):
         yield node.group, trail
     for part in node.parts:
         if isinstance(part, Node):
-            yield from _leaves(part, trail, is_expanded)
+            yield from _leaves(part, trail, is_expanded, edits)
         elif is_expanded:
             yield part, trail
 

@@ -12,14 +12,14 @@ from __future__ import annotations
 from typing import Final
 
 from expander.emit.scopes import name_index
-from expander.emit.semantics.builders import borrowed, substitute
+from expander.emit.semantics.builders import borrowed
 from expander.emit.semantics.crossings import Crossing, Inexpressible
 from expander.emit.semantics.inference import Inference, Shape, Value
-from expander.emit.semantics.variables import descendants
+from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.parser.cursor import Parts
 from grammar.tokens import made
-from grammar.tree import Delimited, MacroCall, Node, resolved, without_attributes
+from grammar.tree import MacroCall, Node, without_attributes
 
 OWNERS: Final = frozenset(
     {Kind.LET, Kind.LET_CONDITION, Kind.MATCH, Kind.FOR, Kind.PARAMETER, Kind.MACRO_CALL}
@@ -33,11 +33,14 @@ class BindingModes:
     def __init__(self, crossings: dict[Node, Crossing], inference: Inference) -> None:
         self.crossings = crossings
         self.inference = inference
+        self.edits = inference.edits
 
     def keep(self, owner: Node) -> None:
         """For the patterns of one `let`, `match`, `for`, `matches!` or parameter."""
-        holder, scrutinee, patterns = _parts_of(owner)
-        modified = [node for pattern in patterns for node in descendants(pattern) if node in self.crossings]
+        scrutinee, patterns = _parts_of(owner)
+        modified = [
+            node for pattern in patterns for node in self.edits.descendants(pattern) if node in self.crossings
+        ]
         if not modified:
             return
         crossing = self.crossings[modified[0]]
@@ -49,22 +52,22 @@ class BindingModes:
         if (
             scrutinee is not None
             and typed is scrutinee
-            and all(_only_borrows(each, False) for each in patterns)
+            and all(_only_borrows(each, False, self.edits) for each in patterns)
         ):
-            substitute(holder, scrutinee, borrowed(scrutinee))
+            self.edits.substitute(scrutinee, borrowed(self.edits.twin(scrutinee)))
             for pattern in patterns:
-                _strip_modifiers(pattern)
+                _strip_modifiers(pattern, self.edits)
             return
         if not all(self._rewrite(pattern, value) for pattern in doubtful):
             problem = "a pattern with `ref`, `mut` or `&` valid, since it may look through a reference"
             raise Inexpressible(crossing, modified[0], problem)
 
     def _is_modified(self, pattern: Node) -> bool:
-        return any(node in self.crossings for node in descendants(pattern))
+        return any(node in self.crossings for node in self.edits.descendants(pattern))
 
     def _is_explicit(self, pattern: Node, value: Value | None) -> bool:
         """Whether no constructor with a modifier below it can meet a reference."""
-        node = resolved(pattern)
+        node = self.edits.resolved(pattern)
         if not self._is_modified(node):
             return True
         is_constructor = node.kind in _CONSTRUCTORS and not _is_parenthesized(node)
@@ -89,11 +92,11 @@ class BindingModes:
 
     def _rewrite(self, pattern: Node, value: Value | None) -> bool:
         """Makes a pattern valid whatever the types are, if there is a way."""
-        node = resolved(pattern)
+        node = self.edits.resolved(pattern)
         if self._is_explicit(node, value):
             return True
-        if node.kind is Kind.REF_PATTERN and _only_borrows(node, node.has("mut")):
-            _strip_modifiers(node)
+        if node.kind is Kind.REF_PATTERN and _only_borrows(node, node.has("mut"), self.edits):
+            _strip_modifiers(node, self.edits)
             return True
         if node.kind in _CONSTRUCTORS and not _is_parenthesized(node):
             if value is not None and self.inference.shape(value) is Shape.REFERENCE:
@@ -104,48 +107,45 @@ class BindingModes:
 
     def _strip_references(self, node: Node) -> bool:
         """`Some(&(ref a, _))` is `Some((a, _))`, in whatever mode the `&` is reached."""
-        node = resolved(node)
+        node = self.edits.resolved(node)
         if (
             node.kind is Kind.REF_PATTERN
             and node.node(-1).kind is not Kind.BINDING
-            and _only_borrows(node, node.has("mut"))
+            and _only_borrows(node, node.has("mut"), self.edits)
         ):
-            _strip_modifiers(node)
+            _strip_modifiers(node, self.edits)
             return True
         return node not in self.crossings and all(self._strip_references(child) for child in node.children())
 
     def _spell_reference(self, node: Node, value: Value) -> bool:
         """`(mut a, b)` against `&pair` is `&(mut a, ref b)`."""
         referent = self.inference.referent(value)
-        fields = [resolved(field) for field in _fields(node)]
+        fields = [self.edits.resolved(field) for field in _fields(node)]
         if referent is None or not self._is_explicit(node, referent):
             return False
-        if any(_variables(field) and field.kind not in (Kind.BINDING, Kind.REF_PATTERN) for field in fields):
+        if any(
+            _variables(field, self.edits) and field.kind not in (Kind.BINDING, Kind.REF_PATTERN)
+            for field in fields
+        ):
             return False
         mutability: Parts = [made("mut")] if self.inference.source(value).node.has("mut") else []
         for field in fields:
-            if field in _variables(field) and name_index(field) == 0:
-                field.parts[:0] = [made("ref"), *mutability]
-        node.replacement = Node(Kind.REF_PATTERN, [made("&"), *mutability, _copy(node)])
+            if field in _variables(field, self.edits) and name_index(field) == 0:
+                self.edits.revise_parts(field, [made("ref"), *mutability, *field.parts])
+        self.edits.replace(node, Node(Kind.REF_PATTERN, [made("&"), *mutability, self.edits.twin(node)]))
         return True
 
 
-def _parts_of(owner: Node) -> tuple[Node, Node | None, list[Node]]:
-    """The scrutinee with the node that holds it, and the patterns."""
+def _parts_of(owner: Node) -> tuple[Node | None, list[Node]]:
+    """The scrutinee and the patterns."""
     if isinstance(owner, MacroCall):
         arguments = owner.child(Kind.MACRO_ARGUMENTS)
         test = arguments.child(Kind.PATTERN_TEST) if arguments is not None else None
-        return (arguments, arguments.node(0), [test.node(0)]) if arguments and test else (owner, None, [])
+        return (arguments.node(0), [test.node(0)]) if arguments and test else (None, [])
     if owner.kind is Kind.MATCH:
         arms = [without_attributes(arm) for arm in owner.node(2).children()]
-        return owner, owner.node(1), [arm.node(0) for arm in arms if arm.kind is Kind.ARM]
-    return owner, owner.node(owner.find("=") + 1) if owner.has("=") else None, owner.children()[:1]
-
-
-def _copy(node: Node) -> Node:
-    if isinstance(node, Delimited):
-        return Delimited(node.kind, node.parts, node.group)
-    return Node(node.kind, node.parts)
+        return owner.node(1), [arm.node(0) for arm in arms if arm.kind is Kind.ARM]
+    return owner.node(owner.find("=") + 1) if owner.has("=") else None, owner.children()[:1]
 
 
 def _is_parenthesized(node: Node) -> bool:
@@ -161,27 +161,29 @@ def _fields(node: Node) -> list[Node]:
     return [field.node(-1) for field in fields if field.kind is not Kind.WORD]
 
 
-def _variables(pattern: Node) -> list[Node]:
+def _variables(pattern: Node, edits: Edits) -> list[Node]:
     """A bare name with a capital is a constant or a variant."""
-    bindings = [node for node in descendants(pattern) if node.kind is Kind.BINDING]
+    bindings = [node for node in edits.descendants(pattern) if node.kind is Kind.BINDING]
     return [node for node in bindings if len(node.parts) > 1 or not node.token(0).text[0].isupper()]
 
 
-def _only_borrows(pattern: Node, is_mutable: bool) -> bool:
+def _only_borrows(pattern: Node, is_mutable: bool, edits: Edits) -> bool:
     """Whether the pattern binds the same without its modifiers, once a reference leads to it."""
-    for node in descendants(pattern):
+    for node in edits.descendants(pattern):
         if node.kind is Kind.REF_PATTERN:
             # In `&ref a` the reference would become part of the type of `a`.
-            if resolved(node.node(-1)).kind not in _CONSTRUCTORS or (is_mutable and not node.has("mut")):
+            if edits.resolved(node.node(-1)).kind not in _CONSTRUCTORS or (
+                is_mutable and not node.has("mut")
+            ):
                 return False
-            if node.has("mut") and not is_mutable and node is resolved(pattern):
+            if node.has("mut") and not is_mutable and node is edits.resolved(pattern):
                 return False
-    return all(node.has("ref") and node.has("mut") == is_mutable for node in _variables(pattern))
+    return all(node.has("ref") and node.has("mut") == is_mutable for node in _variables(pattern, edits))
 
 
-def _strip_modifiers(pattern: Node) -> None:
-    for node in list(descendants(pattern)):
+def _strip_modifiers(pattern: Node, edits: Edits) -> None:
+    for node in list(edits.descendants(pattern)):
         if node.kind is Kind.REF_PATTERN:
-            node.replacement = node.node(-1)
+            edits.replace(node, node.node(-1))
         elif node.kind is Kind.BINDING:
-            del node.parts[: name_index(node)]
+            edits.revise_parts(node, node.parts[name_index(node) :])

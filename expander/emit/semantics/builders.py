@@ -2,30 +2,22 @@
 
 from __future__ import annotations
 
+from grammar.edits import Edits
 from grammar.kinds import BlockRole, Kind
 from grammar.parser.cursor import Parts
 from grammar.tokens import Token, made, made_group
 from grammar.tree import Body, Delimited, Node
 
 
-def substitute(parent: Node, child: Node, new: Node) -> None:
-    """Prints `new`, which may hold the child, in the child's place."""
-    holder = Node(Kind.INSERTED, [child])
-    holder.replacement = new
-    parent.parts[parent.parts.index(child)] = holder
+def prepend(block: Node, statements: list[Node], edits: Edits) -> None:
+    parts = edits.current(block).parts
+    start = sum([isinstance(each, Node) and each.kind is Kind.INNER_ATTRIBUTE for each in parts])
+    edits.revise_parts(block, [*parts[:start], *statements, *parts[start:]])
 
 
-def prepend(block: Node, statements: list[Node]) -> None:
-    start = sum([each.kind is Kind.INNER_ATTRIBUTE for each in block.children()])
-    block.parts[start:start] = statements
-
-
-def block_of(statements: list[Node], tail: Node | None = None) -> Body:
-    block = Body(Kind.BLOCK, made_group("{", []))
-    block.parts = [*statements, Node(Kind.EXPRESSION_STATEMENT, [tail])] if tail else list(statements)
-    block.is_open = True
-    block.role = BlockRole.OPERAND
-    return block
+def block_of(statements: list[Node], tail: Node | None = None, role: BlockRole = BlockRole.OPERAND) -> Body:
+    parts = [*statements, Node(Kind.EXPRESSION_STATEMENT, [tail])] if tail else statements
+    return Body(Kind.BLOCK, made_group("{", []), role).fill(parts)
 
 
 def statement_of(value: Node) -> Node:

@@ -5,40 +5,47 @@ move || pair.0    becomes    move || { let _ = &pair; pair.0 }
 
 from __future__ import annotations
 
-from expander.emit.semantics.builders import block_of, borrowed, prepend, substitute, variable, wildcard
+from expander.emit.semantics.builders import block_of, borrowed, prepend, variable, wildcard
 from expander.emit.semantics.crossings import Crossing, Inexpressible
-from expander.emit.semantics.variables import Variables, descendants
+from expander.emit.semantics.variables import Variables
+from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.parser.entry import open_body
 from grammar.tokens import Token, made
-from grammar.tree import Body, MacroCall, Node, resolved
+from grammar.tree import Body, MacroCall, Node
 
 
-def keep_captures(closure: Node, crossing: Crossing, variables: Variables) -> None:
+def variables_to_mention(closure: Node, crossing: Crossing, variables: Variables) -> list[Token]:
     names = _partly_used(closure, variables)
-    if not names:
-        return
-    if crossing.edition >= 2021:
+    if names and crossing.edition >= 2021:
         raise Inexpressible(crossing, closure, f"a closure from capturing all of `{names[0].text}`")
+    return names
+
+
+def mention(names: list[Token], closure: Node, edits: Edits) -> None:
     mentions = [
         Node(Kind.LET, [made("let"), wildcard(), made("="), borrowed(variable(name)), made(";")])
         for name in names
     ]
-    body = closure.node(-1)
-    if isinstance(body, Body) and not isinstance(body.group, WrittenGroup):
-        prepend(body, mentions)
+    body = edits.resolved(closure.node(-1))
+    if (
+        isinstance(body, Body)
+        and body is edits.current(closure.node(-1))
+        and not isinstance(body.group, WrittenGroup)
+    ):
+        prepend(body, mentions, edits)
     else:
-        substitute(closure, body, block_of(mentions, body))
+        edits.substitute(closure.node(-1), block_of(mentions, edits.twin(body)))
 
 
 def _partly_used(closure: Node, variables: Variables) -> list[Token]:
     """The variables from outside of which the closure never uses the whole."""
     partial: set[Node] = set()
-    _find_partial_uses(closure, partial)
+    _find_partial_uses(closure, partial, variables.edits)
     if not partial:
         return []
-    inside = list(descendants(closure))
+    inside = list(variables.edits.descendants(closure))
     own = set(inside)
     first_uses: dict[Node, Token] = {}
     whole: set[Node] = set()
@@ -53,20 +60,20 @@ def _partly_used(closure: Node, variables: Variables) -> list[Token]:
     return [name for binding, name in first_uses.items() if binding not in whole]
 
 
-def _find_partial_uses(node: Node, found: set[Node]) -> None:
-    node = resolved(node)
+def _find_partial_uses(node: Node, found: set[Node], edits: Edits) -> None:
+    node = edits.resolved(node)
     if isinstance(node, Body) and node.kind is Kind.BLOCK:
         open_body(node)
-    place = _place_taken_apart(node)
-    while place is not None and resolved(place).kind is Kind.PAREN:
-        place = resolved(place).node(0)
-    if place is not None and resolved(place).kind is Kind.PATH:
-        found.add(resolved(place))
+    place = _place_taken_apart(node, edits)
+    while place is not None and edits.resolved(place).kind is Kind.PAREN:
+        place = edits.resolved(place).node(0)
+    if place is not None and edits.resolved(place).kind is Kind.PATH:
+        found.add(edits.resolved(place))
     for child in node.children():
-        _find_partial_uses(child, found)
+        _find_partial_uses(child, found, edits)
 
 
-def _place_taken_apart(node: Node) -> Node | None:
+def _place_taken_apart(node: Node, edits: Edits) -> Node | None:
     """The `a` of `a.b`, `match a {…}`, `let (b, _) = a` and `_ = a`."""
     kind = node.kind
     if kind is Kind.MEMBER:
@@ -74,8 +81,10 @@ def _place_taken_apart(node: Node) -> Node | None:
     if kind is Kind.MATCH:
         return node.node(1)
     if (kind is Kind.LET or kind is Kind.LET_CONDITION) and node.has("="):
-        return node.node(node.find("=") + 1) if resolved(node.node(1)).kind is not Kind.BINDING else None
-    if kind is Kind.BINARY and node.has("=") and resolved(node.node(0)).kind in (Kind.WORD, Kind.TUPLE):
+        return (
+            node.node(node.find("=") + 1) if edits.resolved(node.node(1)).kind is not Kind.BINDING else None
+        )
+    if kind is Kind.BINARY and node.has("=") and edits.resolved(node.node(0)).kind in (Kind.WORD, Kind.TUPLE):
         return node.node(2)
     if isinstance(node, MacroCall) and node.name().text == "matches" and node.child(Kind.MACRO_ARGUMENTS):
         return node.node(2).node(0)

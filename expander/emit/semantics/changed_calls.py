@@ -6,6 +6,7 @@ from expander.emit.semantics.builders import block_of
 from expander.emit.semantics.crossings import Crossing, Inexpressible
 from expander.emit.semantics.inference import Inference, Shape, Value, definition_of
 from expander.nameres.modules import VALUES
+from grammar.edits import Edits
 from grammar.kinds import BlockRole, Kind
 from grammar.tokens import made, made_group
 from grammar.tree import Delimited, Node
@@ -20,20 +21,19 @@ def keep_into_iter(call: Node, crossing: Crossing, inference: Inference) -> None
         raise Inexpressible(crossing, call, problem, "a receiver whose type is written out can be expanded")
     since = {Shape.ARRAY: 2021, Shape.BOXED_SLICE: 2024}.get(shape, 0)
     if crossing.edition < since <= target:
-        call.replacement = Node(Kind.METHOD, [*call.parts[:2], made("iter"), *call.parts[3:]])
+        inference.edits.replace(call, Node(Kind.METHOD, [*call.parts[:2], made("iter"), *call.parts[3:]]))
     elif target < since <= crossing.edition:
         path = Node(Kind.PATH, [made("IntoIterator"), made("::"), made("into_iter")])
-        call.replacement = Node(
-            Kind.CALL, [path, Delimited(Kind.ARGUMENTS, call.parts[:1], made_group("(", []))]
+        inference.edits.replace(
+            call, Node(Kind.CALL, [path, Delimited(Kind.ARGUMENTS, call.parts[:1], made_group("(", []))])
         )
 
 
-def keep_safe(call: Node, crossing: Crossing) -> Node | None:
+def keep_safe(call: Node, crossing: Crossing, edits: Edits) -> Node | None:
     """`env::set_var` needs `unsafe` from 2024. Gives the block that now holds the call."""
     definition = definition_of(call.node(0), crossing.site, VALUES)
     if definition is None or not definition.name.startswith("std::env::"):
         return None
-    block = block_of([], Node(Kind.CALL, call.parts))
-    block.role = BlockRole.MARKED
-    call.replacement = Node(Kind.KEYWORD_BLOCK, [made("unsafe"), block])
+    block = block_of([], edits.twin(call), BlockRole.MARKED)
+    edits.replace(call, Node(Kind.KEYWORD_BLOCK, [made("unsafe"), block]))
     return block

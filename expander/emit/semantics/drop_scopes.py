@@ -11,7 +11,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from expander.emit.semantics import if_let
-from expander.emit.semantics.builders import block_of, in_own_scope, prepend, substitute
+from expander.emit.semantics.builders import block_of, in_own_scope, prepend
 from expander.emit.semantics.crossings import Crossing, Inexpressible
 from expander.emit.semantics.inference import Inference
 from expander.emit.semantics.slots import Plan, Unkeepable, Way, has_destructible_locals
@@ -27,13 +27,12 @@ from expander.emit.semantics.temporaries import (
     statements_of,
     tail_of,
 )
-from expander.emit.semantics.variables import descendants
 from expander.nameres.attributes import read_attributes
 from expander.nameres.modules import Site
-from grammar.kinds import BlockRole, Kind, Position
+from grammar.edits import Edits
+from grammar.kinds import BlockRole, Kind
 from grammar.precedence import AND, OR, precedence
-from grammar.printer.parentheses import terminate
-from grammar.tree import Body, Item, MacroCall, Node, resolved, split_attributes
+from grammar.tree import Body, Item, MacroCall, Node, split_attributes
 
 
 class Room(Enum):
@@ -49,13 +48,12 @@ class Room(Enum):
 class Root(NamedTuple):
     """The expression that a scope of temporaries is made for."""
 
-    parent: Node
     child: Node
     use: Use = Use.VALUE
     room: Room = Room.EXPRESSION
     is_extending: bool = False
     statement: Statement | None = None
-    owner: tuple[Node, Node] | None = None  # after the node that holds it
+    owner: Node | None = None
 
 
 class DropScopes:
@@ -72,7 +70,7 @@ class DropScopes:
         self.refuse = refuse  # says whether the call is gone from the tree at once
         self.is_target_new = site.module.unit.crate.edition >= 2024
         self.leaky = {node for node in crossings if node.kind in (Kind.BLOCK, Kind.IF)}
-        self.entangled: set[Node] = set()  # the calls that cannot be turned back into calls on their own
+        self.edits = inference.edits
         self.relevant: set[Node] = set()  # the nodes with a crossing at or below them
         self.written: set[Node] = set()  # those of them outside any expansion
 
@@ -81,31 +79,32 @@ class DropScopes:
         if item.kind is Kind.BLOCK:
             self._block(item, False, False, True)
         else:
-            self._descend(item, item, False)
+            self._descend(item, False)
 
     def _mark_relevant(self, node: Node, is_written: bool) -> bool:
-        inner = node.replacement
+        inner = self.edits.table.get(node)
+        is_written &= inner is None or node in self.edits.revised
         found = node in self.leaky or (node.kind is Kind.WHILE and node in self.crossings)
         for child in [inner] if inner is not None else node.children():
-            found |= self._mark_relevant(child, is_written and inner is None)
+            found |= self._mark_relevant(child, is_written)
         if found:
             self.relevant.add(node)
-            if is_written and inner is None:
+            if is_written:
                 self.written.add(node)
         return found
 
     def _scope(self, root: Root) -> None:
         if root.child not in self.relevant:
             return
-        self._descend(root.parent, root.child, root.is_extending, True)
-        if not has_own_scope(resolved(root.child)):
+        self._descend(root.child, root.is_extending, True)
+        if not has_own_scope(self.edits.resolved(root.child)):
             self._settle(root)
 
-    def _descend(self, parent: Node, child: Node, is_extending: bool, is_root: bool = False) -> None:
+    def _descend(self, child: Node, is_extending: bool, is_root: bool = False) -> None:
         """Settles the scopes inside an expression or an item."""
         if child not in self.relevant:
             return
-        node = resolved(child)
+        node = self.edits.resolved(child)
         kind = node.kind
         if (
             kind is Kind.ATTRIBUTED
@@ -115,27 +114,26 @@ class DropScopes:
         if kind is Kind.BLOCK:
             self._block(node, is_extending, node in self.leaky and self.is_target_new, is_root)
         elif kind is Kind.IF or kind is Kind.WHILE:
-            self._conditional(parent, child, is_extending, is_root)
+            self._conditional(child, is_extending, is_root)
         elif kind is Kind.FOR:
-            self._scope(Root(node, node.node(3), Use.VALUE, Room.OWNER, owner=(parent, child)))
-            self._scope(Root(node, node.node(4)))
+            self._scope(Root(node.node(3), Use.VALUE, Room.OWNER, owner=child))
+            self._scope(Root(node.node(4)))
         elif kind is Kind.ARM:
             for index, each in enumerate(node.children()[1:], 2):
-                self._scope(Root(node, each, is_extending=is_extending and index == len(node.children())))
+                self._scope(Root(each, is_extending=is_extending and index == len(node.children())))
         elif _ends_temporaries(node):
             extends = kind in (Kind.CONST, Kind.STATIC, Kind.KEYWORD_BLOCK)
             for each in node.children():
-                self._scope(Root(node, each, is_extending=extends))
+                self._scope(Root(each, is_extending=extends))
         else:
             for index, each in enumerate(node.children()):
                 self._descend(
-                    node,
                     each,
-                    is_extending and _passes_extension(node, index),
+                    is_extending and _passes_extension(node, index, self.edits),
                     is_root and kind is Kind.PAREN,
                 )
             if has_own_scope(node):
-                self._settle(Root(parent, child))
+                self._settle(Root(child))
 
     def _block(self, block: Node, is_extending: bool, leaks: bool, is_root: bool) -> None:
         outer = self.site
@@ -145,7 +143,7 @@ class DropScopes:
         self.site = outer
 
     def _statements(self, block: Node, is_extending: bool, leaks: bool, is_root: bool) -> None:
-        statements = statements_of(block, self.site)
+        statements = statements_of(block, self.site, self.edits)
         tail = tail_of(statements)
         for statement in statements:
             node = statement.node
@@ -154,13 +152,13 @@ class DropScopes:
             if node.kind is Kind.LET:
                 self._let(statement)
             elif node.kind is not Kind.EXPRESSION_STATEMENT and not isinstance(node, MacroCall):
-                self._descend(statement.listing, node, False)
+                self._descend(node, False)
             elif statement is tail and leaks:
                 ends_the_scope = is_root and not _has_locals(statements)
-                self._descend(*expression_of(statement), is_extending, ends_the_scope)
+                self._descend(expression_of(statement), is_extending, ends_the_scope)
             else:
                 extends = is_extending and statement is tail
-                self._scope(Root(*expression_of(statement), Use.VALUE, Room.STATEMENT, extends, statement))
+                self._scope(Root(expression_of(statement), Use.VALUE, Room.STATEMENT, extends, statement))
         if block in self.crossings and not self.is_target_new:
             self._narrow_tail(block, is_extending)
 
@@ -169,28 +167,28 @@ class DropScopes:
         index = let.find("=") + 1
         for child in let.children():
             if not index or child is not let.parts[index]:
-                self._scope(Root(let, child))
-            elif not let.has("else") and _takes_the_whole(let.node(1), child):
-                self._scope(Root(let, child, is_extending=True))
+                self._scope(Root(child))
+            elif not let.has("else") and _takes_the_whole(let.node(1), child, self.edits):
+                self._scope(Root(child, is_extending=True))
             else:
-                binds = any(node.kind is Kind.BINDING for node in descendants(let.node(1)))
+                binds = any(node.kind is Kind.BINDING for node in self.edits.descendants(let.node(1)))
                 room = Room.NONE if binds else Room.STATEMENT
-                self._scope(Root(let, child, Use.PLACE, room, True, statement))
+                self._scope(Root(child, Use.PLACE, room, True, statement))
 
-    def _conditional(self, parent: Node, child: Node, is_extending: bool, is_root: bool) -> None:
-        node = resolved(child)
+    def _conditional(self, child: Node, is_extending: bool, is_root: bool) -> None:
+        node = self.edits.resolved(child)
         for branch in node.children()[1:]:
-            self._scope(Root(node, branch, is_extending=is_extending and node.kind is Kind.IF))
+            self._scope(Root(branch, is_extending=is_extending and node.kind is Kind.IF))
         tests = if_let.tests_of(node.node(1))
         lets = [test for test in tests if test.kind is Kind.LET_CONDITION]
         if not lets:
-            self._scope(Root(node, node.node(1)))
+            self._scope(Root(node.node(1)))
             return
         crossing = self.crossings.get(node)
         if crossing is not None and self.is_target_new and node.kind is Kind.IF:
-            self._descend(lets[0], lets[0].node(3), False)
-            if (node.has("else") or not is_root) and self._temporaries(lets[0], lets[0].node(3), Use.PLACE):
-                node.replacement = if_let.as_match(node)
+            self._descend(lets[0].node(3), False)
+            if (node.has("else") or not is_root) and self._temporaries(lets[0].node(3), Use.PLACE):
+                self.edits.replace(node, if_let.as_match(node, self.edits))
             return
         room = (
             Room.OWNER
@@ -199,49 +197,46 @@ class DropScopes:
         )
         for test in tests:
             if test in lets:
-                self._scope(Root(test, test.node(3), Use.PLACE, room, owner=(parent, child)))
+                self._scope(Root(test.node(3), Use.PLACE, room, owner=child))
             else:
-                self._descend(node, test, False)
+                self._descend(test, False)
         if crossing is not None and not self.is_target_new:
             self._narrow_condition(node, crossing, is_extending, is_root)
 
-    def _temporaries(self, parent: Node, child: Node, use: Use, is_extending: bool = False) -> list[Operand]:
+    def _temporaries(self, child: Node, use: Use, is_extending: bool = False) -> list[Operand]:
         """As the older of the two editions has them."""
         scope = Scope(self.site, self.inference, self.crossings)
-        scope.read(parent, child, use, is_extending)
+        scope.read(child, use, is_extending)
         return scope.temporaries()
 
     def _narrow_condition(self, node: Node, crossing: Crossing, is_extending: bool, is_root: bool) -> None:
         tests = if_let.tests_of(node.node(1))
         lets = [test for test in tests if test.kind is Kind.LET_CONDITION]
-        leaks = node.kind is Kind.IF and any(
-            self._temporaries(test, test.node(3), Use.PLACE) for test in lets
-        )
-        new = Node(node.kind, node.parts)
+        leaks = node.kind is Kind.IF and any(self._temporaries(test.node(3), Use.PLACE) for test in lets)
+        new = unchanged = self.edits.twin(node)
         try:
             if len(tests) > 1 or (leaks and node.has("else")):
-                new = if_let.as_nested_ifs(node, crossing, is_extending)
+                new = if_let.as_nested_ifs(node, crossing, is_extending, self.edits)
         except Inexpressible as failure:
             self.refuse(failure)
         if leaks and not is_root and new.kind is Kind.IF:
             new = in_own_scope(new)
-        if new.parts is not node.parts:
-            node.replacement = new
+        if new is not unchanged:
+            self.edits.replace(node, new)
 
     def _narrow_tail(self, block: Node, is_extending: bool) -> None:
-        statements = statements_of(block, self.site)
+        statements = statements_of(block, self.site, self.edits)
         # The body of a function, a branch or a loop ends its temporaries in every edition.
         if not isinstance(block, Body) or not (_has_locals(statements) or block.role is not BlockRole.BODY):
             return
         for tail in _possible_tails(statements):
-            holder, value = expression_of(tail)
-            if self._temporaries(holder, value, Use.VALUE, is_extending):
-                new = in_own_scope(value)
-                substitute(holder, value, _as_statement(new) if value is tail.node else new)
+            value = expression_of(tail)
+            if self._temporaries(value, Use.VALUE, is_extending):
+                self.edits.substitute(value, in_own_scope(self.edits.twin(value)))
 
     def _settle(self, root: Root) -> None:
         """Rewrites one scope. A call that has to stay changes the scope, so it is then read again."""
-        while self.is_target_new and root.child in root.parent.parts:
+        while self.is_target_new:
             try:
                 self._rewrite(root)
                 return
@@ -253,7 +248,7 @@ class DropScopes:
 
     def _rewrite(self, root: Root) -> None:
         scope = Scope(self.site, self.inference, self.crossings)
-        top = scope.read(root.parent, root.child, root.use, root.is_extending)
+        top = scope.read(root.child, root.use, root.is_extending)
         if not any(operand.statements for operand in scope.members):
             return
         temporaries = [each for each in scope.temporaries() if each.blocks()]
@@ -268,65 +263,63 @@ class DropScopes:
         for block in [operand for operand in scope.members if operand.statements]:
             if len(_possible_tails(block.statements)) > 1:
                 raise Unkeepable(block)
-        code = root.owner[1] if root.owner is not None else root.child
+        code = root.owner or root.child
         plan = _first_plan(scope, top, ending, code)
-        if not plan.edits:
+        if not plan.substitutions:
             return
         declarations = plan.declarations()
         if declarations and (root.room is Room.NONE or (root.room is Room.OWNER_FOR_ITEMS and plan.slots)):
             raise Unkeepable(
                 plan.blamed if plan.slots else next(each for each in plan.opened if plan.opened[each])
             )
-        self.entangled.update(scope.calls)
+        self.edits.entangled.update(scope.calls)
         self._apply(plan, root, ending[0] if ending and not discards else None)
 
     def _rewrite_tail(self, block: Operand, discards: bool) -> None:
         """The block ends with its scope and drops nothing itself, so its tail is as good as the scope."""
         tail = block.statements[-1]
         if discards:
-            terminate(tail.node)  # or the value would outlive the temporaries that it was made from
+            self.edits.terminate(
+                tail.node
+            )  # or the value would outlive the temporaries that it was made from
             tail = tail._replace(is_terminated=True)
         outer, self.site = self.site, block.site
-        self._settle(Root(*expression_of(tail), Use.VALUE, Room.STATEMENT, block.is_extending, tail))
+        self._settle(Root(expression_of(tail), Use.VALUE, Room.STATEMENT, block.is_extending, tail))
         self.site = outer
 
     def _apply(self, plan: Plan, root: Root, ending: Operand | None) -> None:
-        index = root.parent.parts.index(root.child)
         plan.apply()
-        declarations, child = plan.declarations(), root.parent.node(index)
+        declarations = plan.declarations()
         if not declarations:
             return
         if ending is not None and not plan.items:
-            prepend(ending.braces(), declarations)
+            prepend(ending.braces(), declarations, self.edits)
             return
         ahead = declarations + plan.assignments
-        if root.room is Room.STATEMENT:
-            assert root.statement is not None
-            listing, whole = root.statement.listing, root.statement.whole
-            whole = child if listing is root.parent else whole
+        if (
+            root.room is Room.STATEMENT
+            and root.statement is not None
+            and not isinstance(root.statement.node, MacroCall)
+        ):
+            statement = root.statement.node
             if root.statement.is_terminated:
-                terminate(root.statement.node)
-            attributes, bare = split_attributes(whole)
-            new = Node(Kind.EXPRESSION_STATEMENT, [block_of([*ahead, self._as_written(bare)])])
-            covered = Node(Kind.ATTRIBUTED, [*attributes, new]) if attributes else new
-            substitute(listing, whole, Node(Kind.SEQUENCE, [covered]))
+                self.edits.terminate(statement)
+            block = block_of([*ahead, self._as_written(statement)])
+            self.edits.substitute(statement, Node(Kind.SEQUENCE, [Node(Kind.EXPRESSION_STATEMENT, [block])]))
         else:
-            parent, child = root.owner or (root.parent, child)
-            block = block_of(ahead, self._as_written(child))
-            is_statement = isinstance(child, MacroCall) and child.position is Position.STATEMENTS
-            substitute(parent, child, _as_statement(block) if is_statement else block)
+            covered = root.owner or root.child
+            self.edits.substitute(covered, block_of(ahead, self._as_written(covered)))
 
     def _as_written(self, node: Node) -> Node:
         """A person's code keeps its layout and its comments."""
-        return Node(Kind.COPIED, [node]) if node in self.written else node
+        twin = self.edits.twin(node)
+        return (
+            Node(Kind.COPIED, [twin]) if node in self.written and not self.edits.is_replaced(node) else twin
+        )
 
 
 def _has_locals(statements: list[Statement]) -> bool:
     return any(each.node.kind is Kind.LET or is_opaque(each.node) for each in statements[:-1])
-
-
-def _as_statement(value: Node) -> Node:
-    return Node(Kind.SEQUENCE, [Node(Kind.EXPRESSION_STATEMENT, [value])])
 
 
 def _first_plan(scope: Scope, top: Operand, ending: list[Operand], code: Node) -> Plan:
@@ -375,14 +368,14 @@ def _ends_temporaries(node: Node) -> bool:
     )
 
 
-def _passes_extension(node: Node, index: int) -> bool:
+def _passes_extension(node: Node, index: int, edits: Edits) -> bool:
     """Whether a `let` that keeps this node's borrows alive does so for those of its child."""
     if node.kind is Kind.UNARY:
         return node.token(0).text[0] == "&"
     if node.kind is Kind.MATCH:
         return index == 1
     if node.kind is Kind.CALL:
-        callee = resolved(node.node(0)).parts[-1]
+        callee = edits.resolved(node.node(0)).parts[-1]
         return not isinstance(callee, Node) and callee.text[0].isupper()
     return node.kind not in (
         Kind.METHOD,
@@ -396,9 +389,9 @@ def _passes_extension(node: Node, index: int) -> bool:
     )
 
 
-def _takes_the_whole(pattern: Node, initializer: Node) -> bool:
+def _takes_the_whole(pattern: Node, initializer: Node, edits: Edits) -> bool:
     """Whether nothing of the value is left to be dropped at the end of the `let`."""
-    node = resolved(pattern)
-    if node.kind is Kind.TUPLE_PATTERN and not is_place(initializer):
-        return all(_takes_the_whole(child, initializer) for child in node.children())
+    node = edits.resolved(pattern)
+    if node.kind is Kind.TUPLE_PATTERN and not is_place(initializer, edits):
+        return all(_takes_the_whole(child, initializer, edits) for child in node.children())
     return node.kind is Kind.BINDING and not node.has("ref") and not node.has("@")

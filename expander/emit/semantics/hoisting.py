@@ -8,25 +8,27 @@ from expander.emit.semantics.temporaries import Statement, is_opaque
 from expander.nameres import declarations, names
 from expander.nameres.cached_queries import answered_by
 from expander.nameres.modules import TYPES, Site
-from expander.std_names import STD_CRATES
+from expander.rules.marks import CrateToken
+from grammar.edits import Edits
 from grammar.format_strings import captured_names
 from grammar.kinds import Kind
 from grammar.parser.entry import open_body
 from grammar.tokens import IDENT, Token, leaves, name_of
-from grammar.tree import Body, Item, MacroCall, Node, resolved
+from grammar.tree import Body, Item, MacroCall, Node
 
 
 class Vocabulary:
     """The words of some code: `names` are looked up in scope, and `members` in types and traits."""
 
-    def __init__(self, code: Node, without: Node | None) -> None:
+    def __init__(self, code: Node, without: Node | None, edits: Edits) -> None:
+        self.edits = edits
         self.names: set[str] = set()
         self.members: set[str] = set()
         self.without = without
         self._read(code)
 
     def _read(self, node: Node) -> None:
-        node = resolved(node)
+        node = self.edits.resolved(node)
         kind = node.kind
         if node is self.without:
             return
@@ -65,7 +67,7 @@ def _is_unnoticed(item: Node, around: Vocabulary, site: Site) -> bool:
         )
     if item.kind in (Kind.MACRO_RULES, Kind.FOREIGN_BLOCK):
         return False
-    if item.kind is Kind.TRAIT and not around.members.isdisjoint(Vocabulary(item, None).names):
+    if item.kind is Kind.TRAIT and not around.members.isdisjoint(Vocabulary(item, None, around.edits).names):
         return False
     return item.name is None or name_of(item.name) not in around.names
 
@@ -75,8 +77,7 @@ def _may_lend_methods(path: list[Token], around: Vocabulary, site: Site) -> bool
     if not around.members or not path[-1].text.lstrip("_")[:1].isupper():
         return False
     unit = site.module.unit
-    crates = names.extern_prelude(path[1].text, unit) if path[0].text == "::" else []
-    home = crates[0].definition.home if crates and path[1].text not in STD_CRATES else None
+    home = path[0].unit if isinstance(path[0], CrateToken) else None
     question = ("methods", *[token.text for token in path])
     methods = (
         answered_by(home, unit, question, lambda: _methods(path, site)) if home else _methods(path, site)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from expander.emit.semantics.builders import block_of, in_own_scope, match_of, wildcard
 from expander.emit.semantics.crossings import Crossing, Inexpressible
+from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.parser.cursor import Parts
 from grammar.tokens import made
-from grammar.tree import Node, contains, resolved
+from grammar.tree import Node
 
 
 def tests_of(condition: Node) -> list[Node]:
@@ -17,22 +18,22 @@ def tests_of(condition: Node) -> list[Node]:
     return [condition]
 
 
-def as_match(node: Node) -> Node:
+def as_match(node: Node, edits: Edits) -> Node:
     """An older `if let`, whose temporaries last as those of a `match` do."""
-    test = resolved(node.node(1))
+    test = edits.resolved(node.node(1))
     otherwise = node.node(4) if node.has("else") else block_of([])
     return match_of(test.node(3), [(test.node(1), node.node(2)), (wildcard(), otherwise)])
 
 
-def as_nested_ifs(node: Node, crossing: Crossing, is_extending: bool) -> Node:
+def as_nested_ifs(node: Node, crossing: Crossing, is_extending: bool, edits: Edits) -> Node:
     """An `if` or a `while` of 2024, with each test in a scope that ends before the `else`."""
     otherwise = node.node(4) if node.has("else") else None
     inner = node.node(2)
     label = Node(Kind.LABEL, [made("'condition")])
     if node.kind is Kind.WHILE or otherwise is not None:
-        has_jump = contains(node, {Kind.JUMP}, ("break", "continue"))
+        has_jump = edits.contains(node, {Kind.JUMP}, ("break", "continue"))
         if node.kind is Kind.IF and (
-            has_jump or (is_extending and contains(inner, {Kind.UNARY}, ("&", "&&")))
+            has_jump or (is_extending and edits.contains(inner, {Kind.UNARY}, ("&", "&&")))
         ):
             raise Inexpressible(crossing, node, "the temporaries of an `if let` from outliving it")
         jump: Parts = [made("continue")] if node.kind is Kind.WHILE else [made("break"), label, inner]

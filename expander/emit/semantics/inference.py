@@ -11,6 +11,7 @@ from expander.nameres import names
 from expander.nameres.cached_queries import answered_by, answered_in_scope
 from expander.nameres.modules import TYPES, VALUES, Definition, DefKind, Site, Unit, unit_of
 from expander.rules.marks import Marked
+from grammar.edits import Edits
 from grammar.errors import CbhError
 from grammar.keywords import words
 from grammar.kinds import Kind
@@ -86,16 +87,17 @@ def definition_of(path: Node, site: Site, namespace: int) -> Definition | None:
 class Inference:
     def __init__(self, variables: Variables, container: Node | None) -> None:
         self.variables = variables
+        self.edits = variables.edits
         self.container = container
 
     def source(self, value: Value) -> Value:
         """The expression or the written type that a value has its type from."""
         for _ in range(_LONGEST_CHAIN):
-            following = self._step(Value(without_attributes(resolved(value.node)), value.site))
+            following = self._step(Value(without_attributes(self.edits.resolved(value.node)), value.site))
             if following is None:
                 break
             value = following
-        return Value(without_attributes(resolved(value.node)), value.site)
+        return Value(without_attributes(self.edits.resolved(value.node)), value.site)
 
     def _step(self, value: Value) -> Value | None:
         node, site = value
@@ -119,7 +121,7 @@ class Inference:
         ):
             returned = closure.child(Kind.RETURN_TYPE)
             return Value(returned.node(1), site) if returned is not None else None
-        return _declared_type(value) if kind in (Kind.CALL, Kind.PATH, Kind.TYPE_PATH) else None
+        return _declared_type(value, self.edits) if kind in (Kind.CALL, Kind.PATH, Kind.TYPE_PATH) else None
 
     def _own_type(self, site: Site) -> Value | None:
         impl = self.container
@@ -139,7 +141,7 @@ class Inference:
     def element(self, value: Value, index: int, count: int) -> Value | None:
         """Of a tuple of `count` elements, or of what a variant of the prelude holds."""
         node, site = self.source(value)
-        if node.kind is Kind.CALL and last_name(resolved(node.node(0))) in PRELUDE_VARIANTS:
+        if node.kind is Kind.CALL and last_name(self.edits.resolved(node.node(0))) in PRELUDE_VARIANTS:
             node = node.node(1)
         elif node.kind not in (Kind.TUPLE, Kind.TUPLE_TYPE):
             return None
@@ -170,9 +172,9 @@ class Inference:
             is_read = node.child(Kind.FORMAT_ARGUMENTS) or node.child(Kind.MACRO_ARGUMENTS)
             return Shape.OTHER if is_read and node.name().text in ("vec", "format") else Shape.UNKNOWN
         if kind is Kind.METHOD:
-            return _shape_of_method(node, site)
+            return _shape_of_method(node, site, self.edits)
         if kind is Kind.CALL:
-            return self._shape_of_call(resolved(node.node(0)), site)
+            return self._shape_of_call(self.edits.resolved(node.node(0)), site)
         if kind is Kind.PATH:
             return Shape.OTHER if last_name(node) == "None" else Shape.UNKNOWN
         return self._shape_of_named_type(node, site) if kind is Kind.TYPE_PATH else Shape.UNKNOWN
@@ -198,7 +200,7 @@ class Inference:
             )
         if name == "Box":
             arguments = path.child(Kind.GENERIC_ARGUMENTS)
-            inner = resolved(arguments.node(1)) if arguments is not None else None
+            inner = self.edits.resolved(arguments.node(1)) if arguments is not None else None
             is_slice = inner is not None and inner.kind is Kind.ARRAY_TYPE and not inner.has(";")
             return Shape.BOXED_SLICE if is_slice else Shape.UNKNOWN
         if name in _SCALARS:
@@ -209,7 +211,7 @@ class Inference:
     def may_borrow(self, value: Value) -> bool:
         """Whether the value's type may have a lifetime."""
         node, site = self.source(value)
-        if node.kind is Kind.CALL and (callee := resolved(node.node(0))).kind is Kind.PATH:
+        if node.kind is Kind.CALL and (callee := self.edits.resolved(node.node(0))).kind is Kind.PATH:
             definition = definition_of(callee, site, VALUES)
             item = definition.entry.node if definition is not None and definition.entry is not None else None
             return (
@@ -227,17 +229,17 @@ class Inference:
         return self.shape(Value(node, site)) is not Shape.SCALAR
 
     def may_have_destructor(self, value: Value) -> bool:
-        node, site = without_attributes(resolved(value.node)), value.site
+        node, site = without_attributes(self.edits.resolved(value.node)), value.site
         if node.kind in (Kind.PAREN, Kind.TUPLE, Kind.ARRAY, Kind.RANGE):
             return any(self.may_have_destructor(Value(child, site)) for child in node.children())
-        if node.kind is Kind.CAST and resolved(node.node(2)).kind is not Kind.TYPE_PATH:
+        if node.kind is Kind.CAST and self.edits.resolved(node.node(2)).kind is not Kind.TYPE_PATH:
             return False
         if isinstance(node, MacroCall):
             return node.name().text not in _MAKE_NO_DESTRUCTOR
-        callee = resolved(node.node(0)) if node.kind in (Kind.CALL, Kind.STRUCT_LITERAL) else node
+        callee = self.edits.resolved(node.node(0)) if node.kind in (Kind.CALL, Kind.STRUCT_LITERAL) else node
         if is_capitalized(callee):
             fields = fields_of(node) if callee is not node else []
-            return implements_drop(callee, site) or any(
+            return implements_drop(callee, site, self.edits) or any(
                 self.may_have_destructor(Value(field, site)) for field in fields
             )
         return self.shape(value) not in (Shape.REFERENCE, Shape.SCALAR)
@@ -255,12 +257,12 @@ def fields_of(constructor: Node) -> list[Node]:
     return listed if constructor.kind is Kind.CALL else [each.node(-1) for each in listed if each.children()]
 
 
-def _shape_of_method(call: Node, site: Site) -> Shape:
+def _shape_of_method(call: Node, site: Site, edits: Edits) -> Shape:
     name = call.token(2).text
     if name == "into_boxed_slice":
         return Shape.BOXED_SLICE
     arguments = call.child(Kind.GENERIC_ARGUMENTS)
-    if name == "collect" and arguments is not None and last_name(resolved(arguments.node(1))) == "Vec":
+    if name == "collect" and arguments is not None and last_name(edits.resolved(arguments.node(1))) == "Vec":
         return Shape.OTHER
     if name in _RETURN_NO_REFERENCE_OR_ARRAY:
         return Shape.OTHER
@@ -289,10 +291,10 @@ def _returns_a_compound(method: str, unit: Unit) -> bool:
     return bool(returned) and len(compounds) == len(returned)
 
 
-def _declared_type(value: Value) -> Value | None:
+def _declared_type(value: Value, edits: Edits) -> Value | None:
     """What a function returns, a constant's or a static's type, or what an alias stands for."""
     node = value.node
-    path = resolved(node.node(0)) if node.kind is Kind.CALL else node
+    path = edits.resolved(node.node(0)) if node.kind is Kind.CALL else node
     if path.kind not in (Kind.PATH, Kind.TYPE_PATH):
         return None
     definition = definition_of(path, value.site, TYPES if path.kind is Kind.TYPE_PATH else VALUES)
@@ -323,7 +325,7 @@ def _names_a_parameter(written: Node, item: Node) -> bool:
     return any(_names_a_parameter(resolved(child), item) for child in written.children())
 
 
-def implements_drop(path: Node, site: Site) -> bool:
+def implements_drop(path: Node, site: Site, edits: Edits) -> bool:
     """Whether the value that a constructor or a constant names may have a `Drop` of its own."""
     segments = segments_of(path)
     if last_name(path) in PRELUDE_VARIANTS:
@@ -331,13 +333,13 @@ def implements_drop(path: Node, site: Site) -> bool:
     if not segments:
         return True
     question = ("drop", *[segment.text for segment in segments])
-    return answered_in_scope(site, question, lambda: _look_for_drop(path, site))
+    return answered_in_scope(site, question, lambda: _look_for_drop(path, site, edits))
 
 
-def _look_for_drop(path: Node, site: Site) -> bool:
+def _look_for_drop(path: Node, site: Site, edits: Edits) -> bool:
     definition = definition_of(path, site, VALUES) or definition_of(path, site, TYPES)
     if definition is not None and definition.kind is DefKind.CONST:
-        declared = _declared_type(Value(Node(Kind.PATH, path.parts), site))
+        declared = _declared_type(Value(Node(Kind.PATH, path.parts), site), edits)
         written = resolved(declared.node) if declared is not None else None
         if declared is None or written is None or written.kind is not Kind.TYPE_PATH:
             return False

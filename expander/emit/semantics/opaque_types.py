@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from expander.emit.semantics.crossings import Crossing, Inexpressible
 from expander.emit.semantics.inference import Inference, Shape, Value
-from expander.emit.semantics.variables import descendants
+from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.parser.cursor import Parts
 from grammar.tokens import LIFETIME, Token, made
-from grammar.tree import Node, resolved, without_attributes
+from grammar.tree import Node, without_attributes
 
 
 def keep_captured_lifetimes(function: Node, crossing: Crossing, inference: Inference) -> None:
@@ -21,48 +21,58 @@ def keep_captured_lifetimes(function: Node, crossing: Crossing, inference: Infer
         function.child(Kind.PARAMETERS),
     )
     assert returned is not None and parameters is not None
-    opaque_types = [each for each in _opaque_types(returned) if not _lists_captures(each)]
+    opaque_types = [
+        each
+        for each in _opaque_types(returned, inference.edits)
+        if not _lists_captures(each, inference.edits)
+    ]
     # A trait's methods, and those that implement them, capture everything in every edition.
     if not opaque_types or (container is not None and (container.kind is Kind.TRAIT or container.has("for"))):
         return
     declared = _generic_parameters(container) + _generic_parameters(function)
     lifetimes = [name for name in declared if name.kind == LIFETIME]
-    elided = _elided_lifetimes(parameters)
+    elided = _elided_lifetimes(parameters, inference.edits)
     if not lifetimes and not elided and not _may_hide_a_lifetime(parameters, crossing, inference):
         return
-    has_receiver = any(each.kind is Kind.SELF_PARAMETER and each.has("&") for each in descendants(parameters))
+    has_receiver = any(
+        each.kind is Kind.SELF_PARAMETER and each.has("&") for each in inference.edits.descendants(parameters)
+    )
     for opaque in opaque_types:
         if crossing.edition < 2024:
-            named = {token.text for token in _lifetimes_in(opaque)}
+            named = {token.text for token in _lifetimes_in(opaque, inference.edits)}
             captured = [name for name in lifetimes if name.text in named]
-            captures_elided = _elided_lifetimes(opaque) > 0
+            captures_elided = _elided_lifetimes(opaque, inference.edits) > 0
             is_everything = len(captured) == len(lifetimes) and elided == captures_elided
         else:
             captured, captures_elided = lifetimes, elided > 0
             is_everything = not lifetimes and not elided
             if elided > 1 or (elided and lifetimes and not has_receiver):
                 raise Inexpressible(crossing, opaque, "the unnamed lifetimes that an `impl Trait` captures")
-        if _opaque_types(parameters):  # `use<…>` would have to name that parameter's type
+        if _opaque_types(parameters, inference.edits):  # `use<…>` would have to name that parameter's type
             if is_everything:
                 continue
             raise Inexpressible(crossing, opaque, "the lifetimes that an `impl Trait` captures")
         listed = [made("'_")] if captures_elided else []
-        _list_captures(opaque, [*captured, *listed, *[name for name in declared if name.kind != LIFETIME]])
+        _list_captures(
+            opaque,
+            [*captured, *listed, *[name for name in declared if name.kind != LIFETIME]],
+            inference.edits,
+        )
 
 
-def _opaque_types(within: Node) -> list[Node]:
-    return [node for node in descendants(within) if node.kind is Kind.BOUNDS_TYPE and node.has("impl")]
+def _opaque_types(within: Node, edits: Edits) -> list[Node]:
+    return [node for node in edits.descendants(within) if node.kind is Kind.BOUNDS_TYPE and node.has("impl")]
 
 
-def _lists_captures(opaque: Node) -> bool:
-    return any(resolved(bound).has("use") for bound in opaque.node(-1).children())
+def _lists_captures(opaque: Node, edits: Edits) -> bool:
+    return any(edits.resolved(bound).has("use") for bound in opaque.node(-1).children())
 
 
-def _list_captures(opaque: Node, names: list[Token]) -> None:
+def _list_captures(opaque: Node, names: list[Token], edits: Edits) -> None:
     arguments: Parts = [made("<"), *[Node(Kind.WORD, [name]) for name in names], made(">")]
     bound = Node(Kind.BOUND, [made("use"), Node(Kind.GENERIC_ARGUMENTS, arguments)])
     bounds = Node(Kind.BOUNDS, [*opaque.node(-1).parts, made("+"), bound])
-    opaque.replacement = Node(Kind.BOUNDS_TYPE, [opaque.parts[0], bounds])
+    edits.replace(opaque, Node(Kind.BOUNDS_TYPE, [opaque.parts[0], bounds]))
 
 
 def _generic_parameters(item: Node | None) -> list[Token]:
@@ -71,23 +81,23 @@ def _generic_parameters(item: Node | None) -> list[Token]:
     return [each.token(1 if each.has("const") else 0) for each in declared]
 
 
-def _lifetimes_in(within: Node) -> list[Token]:
-    parts = [part for node in descendants(within) for part in node.parts]
+def _lifetimes_in(within: Node, edits: Edits) -> list[Token]:
+    parts = [part for node in edits.descendants(within) for part in node.parts]
     return [part for part in parts if isinstance(part, Token) and part.kind == LIFETIME]
 
 
-def _elided_lifetimes(node: Node) -> int:
-    node = resolved(node)
+def _elided_lifetimes(node: Node, edits: Edits) -> int:
+    node = edits.resolved(node)
     if node.kind in (Kind.FN_TYPE, Kind.CALL_SIGNATURE):
         return 0  # theirs are their own
     tokens = [part for part in node.parts if isinstance(part, Token)]
     count = sum([token.text == "'_" for token in tokens])
     if node.kind in (Kind.POINTER_TYPE, Kind.SELF_PARAMETER) and tokens[0].text[0] == "&":
         count += len(tokens[0].text) - any(token.kind == LIFETIME for token in tokens)
-    return count + sum([_elided_lifetimes(child) for child in node.children()])
+    return count + sum([_elided_lifetimes(child, edits) for child in node.children()])
 
 
 def _may_hide_a_lifetime(parameters: Node, crossing: Crossing, inference: Inference) -> bool:
     """As `Formatter` does."""
-    paths = [node for node in descendants(parameters) if node.kind is Kind.TYPE_PATH]
+    paths = [node for node in inference.edits.descendants(parameters) if node.kind is Kind.TYPE_PATH]
     return any(inference.shape(Value(path, crossing.site)) is not Shape.SCALAR for path in paths)

@@ -10,7 +10,7 @@ Before 2024 they outlive the block and its locals. There are three ways to say s
 from __future__ import annotations
 
 from enum import Enum
-from typing import Final, NamedTuple
+from typing import Final
 
 from expander.emit.scopes import name_index
 from expander.emit.semantics import hoisting
@@ -18,19 +18,18 @@ from expander.emit.semantics.builders import (
     block_of,
     borrowed,
     statement_of,
-    substitute,
     tuple_of,
     variable,
 )
 from expander.emit.semantics.inference import Shape, Value, is_boolean, is_capitalized, last_name
 from expander.emit.semantics.temporaries import Operand, Scope, Statement, Use, is_opaque, is_place
-from expander.emit.semantics.variables import descendants
 from expander.nameres.modules import Site
 from expander.rules.marks import identity
+from grammar.edits import Edits
 from grammar.keywords import words
 from grammar.kinds import Kind
 from grammar.tokens import Token, made
-from grammar.tree import Item, MacroCall, Node, contains, resolved
+from grammar.tree import Item, MacroCall, Node
 
 _BORROW_NOTHING: Final = words("assert_eq assert_ne write writeln matches format")
 
@@ -47,12 +46,6 @@ class Way(Enum):
     TUPLES = 2
 
 
-class _Edit(NamedTuple):
-    parent: Node | None  # not needed where the child is no part of what replaces it
-    child: Node
-    new: Node
-
-
 class Plan:
     """The edits for one scope. Making a plan changes nothing, and raises `Unkeepable` if its way fails.
 
@@ -64,7 +57,8 @@ class Plan:
         self.ending = ending
         self.code = code
         self.way = way
-        self.edits: list[_Edit] = []
+        self.edits = scope.edits
+        self.substitutions: list[tuple[Node, Node]] = []
         self.items: list[Node] = []  # to be declared ahead
         self.slots: list[Token] = []
         self.slotted: set[Operand] = set()
@@ -81,7 +75,7 @@ class Plan:
                     self._slot(each)
         assignments, new = self._rewritten(root)
         if new is not root.child:
-            self.edits.append(_Edit(root.parent, root.child, new))
+            self.substitutions.append((root.child, new))
         self.assignments = assignments  # to be run just ahead of the scope's expression
 
     def declarations(self) -> list[Node]:
@@ -92,11 +86,8 @@ class Plan:
         return self.items + slots
 
     def apply(self) -> None:
-        for parent, child, new in self.edits:
-            if parent is None:
-                child.replacement = new
-            else:
-                substitute(parent, child, new)
+        for node, new in self.substitutions:
+            self.edits.substitute(node, new)
 
     def _hindrance(self, temporary: Operand) -> Operand | None:
         """The innermost block that would drop it too early."""
@@ -125,18 +116,18 @@ class Plan:
         items = [each for each in leading if isinstance(each.node, Item)]
         if (
             block.node.kind is not Kind.BLOCK
-            or block.parent.kind is Kind.ATTRIBUTED
+            or (block.outer is not None and block.outer.node.kind is Kind.ATTRIBUTED)
             or tail.whole is not tail.node
         ):
             return False
         if any(each.node.kind is Kind.LET or is_opaque(each.node) or each.is_conditional for each in leading):
             return False
-        needs_tuple = len(items) < len(leading) or is_place(block.operands[0].node)
+        needs_tuple = len(items) < len(leading) or is_place(block.operands[0].node, self.edits)
         if needs_tuple and (
             self.way is not Way.TUPLES or block.is_extending or any(each.calls for each in leading)
         ):
             return False
-        around = hoisting.Vocabulary(self.code, block.node) if items else None
+        around = hoisting.Vocabulary(self.code, block.node, self.edits) if items else None
         return around is None or hoisting.can_hoist(items, around, block.site)
 
     def _slot(self, temporary: Operand) -> None:
@@ -158,9 +149,10 @@ class Plan:
             return assignments, new
         name = self._fresh_name()
         self.slots.append(name)
-        return [*assignments, statement_of(Node(Kind.BINARY, [variable(name), made("="), new]))], variable(
-            name
-        )
+        return [
+            *assignments,
+            statement_of(Node(Kind.BINARY, [variable(name), made("="), self._own(operand, new)])),
+        ], variable(name)
 
     def _rewritten_operands(self, operand: Operand) -> list[Node]:
         ahead: list[Node] = []
@@ -171,11 +163,12 @@ class Plan:
             else:
                 ahead += assignments
             if new is not inner.child:
-                self.edits.append(_Edit(inner.parent, inner.child, new))
+                self.substitutions.append((inner.child, new))
         return ahead
 
     def _in_place(self, operand: Operand, assignments: list[Node], new: Node) -> Node:
         """`f(a(), &b())` becomes `f(a(), { temp1 = b(); &temp1 })`."""
+        new = self._own(operand, new)
         is_place_wanted = operand.use is not Use.VALUE
         ended = [*_temporaries_in(operand), *([operand] if operand.is_temporary else [])]
         if operand.use is Use.PLACE or not self.slotted.issuperset(ended):
@@ -184,8 +177,12 @@ class Plan:
             return block_of(assignments, new)
         return Node(Kind.UNARY, [made("*"), block_of(assignments, borrowed(new, operand.use is Use.MUTABLE))])
 
+    def _own(self, operand: Operand, new: Node) -> Node:
+        """What stands for an operand, fit to go inside its own substitute."""
+        return self.edits.twin(new) if new is operand.child else new
+
     def _may_go_first(self, operand: Operand, earlier: list[Operand]) -> bool:
-        mentioned = hoisting.Vocabulary(operand.node, None).names if earlier else set()
+        mentioned = hoisting.Vocabulary(operand.node, None, self.edits).names if earlier else set()
         return all(self._is_inert(each, mentioned) for each in earlier)
 
     def _is_inert(self, operand: Operand, mentioned: set[str]) -> bool:
@@ -207,8 +204,8 @@ class Plan:
         if assignments or new is not inner.child:
             if tail.is_conditional:
                 raise Unkeepable(block)
-            last = Node(Kind.EXPRESSION_STATEMENT, [new])
-            self.edits.append(_Edit(tail.listing, tail.whole, Node(Kind.SEQUENCE, [*assignments, last])))
+            last = Node(Kind.EXPRESSION_STATEMENT, [self.edits.twin(new) if new is tail.node else new])
+            self.substitutions.append((tail.whole, Node(Kind.SEQUENCE, [*assignments, last])))
         return [], block.child
 
     def _without_braces(
@@ -216,15 +213,14 @@ class Plan:
     ) -> tuple[list[Node], Node]:
         self.items += [each.whole for each in leading if isinstance(each.node, Item)]
         others = [each.whole for each in leading if not isinstance(each.node, Item)]
-        if others or is_place(tail):
+        if others or is_place(tail, self.edits):
             pair = tuple_of([block_of(others + assignments), tail])
             tail, assignments = Node(Kind.MEMBER, [pair, made("."), made("1")]), []
-        self.edits.append(_Edit(None, block.node, tail))
-        return assignments, block.child
+        return assignments, tail
 
     def _fresh_name(self) -> Token:
         if self.taken is None:
-            self.taken = hoisting.Vocabulary(self.code, None).names
+            self.taken = hoisting.Vocabulary(self.code, None, self.edits).names
         number = len(self.slots) + 1
         while f"temp{number}" in self.taken:
             number += 1
@@ -256,7 +252,7 @@ def _can_slot(temporary: Operand) -> bool:
 
 def has_destructible_locals(block: Operand, scope: Scope) -> bool:
     """Whether anything may be dropped when the block ends."""
-    moved = _moved_variables(block.operands[0])
+    moved = _moved_variables(block.operands[0], scope.edits)
     for statement in block.statements[:-1]:
         node = statement.node
         if is_opaque(node) or (
@@ -268,24 +264,26 @@ def has_destructible_locals(block: Operand, scope: Scope) -> bool:
 
 def _leaves_a_destructor(let: Node, moved: set[tuple[str, object]], site: Site, scope: Scope) -> bool:
     initializer = let.node(let.find("=") + 1) if let.has("=") else None
-    if initializer is not None and _may_extend(initializer):
+    if initializer is not None and _may_extend(initializer, scope.edits):
         return True
-    pattern = resolved(let.node(1))
-    bindings = [node for node in descendants(pattern) if node.kind is Kind.BINDING and not node.has("ref")]
+    pattern = scope.edits.resolved(let.node(1))
+    bindings = [
+        node for node in scope.edits.descendants(pattern) if node.kind is Kind.BINDING and not node.has("ref")
+    ]
     names = [node.token(name_index(node)) for node in bindings]
     if all((name.text, identity(name.origin)) in moved for name in names):
-        is_borrowing = any(node.has("ref") for node in descendants(pattern))
-        return is_borrowing and initializer is not None and not is_place(initializer)
+        is_borrowing = any(node.has("ref") for node in scope.edits.descendants(pattern))
+        return is_borrowing and initializer is not None and not is_place(initializer, scope.edits)
     typed = let.node(let.find(":") + 1) if let.has(":") else initializer
     shape = scope.inference.shape(Value(typed, site)) if typed is not None else Shape.UNKNOWN
     return shape not in (Shape.REFERENCE, Shape.SCALAR)
 
 
-def _may_extend(initializer: Node) -> bool:
+def _may_extend(initializer: Node, edits: Edits) -> bool:
     """`let a = &f();` keeps the value of `f()` to the end of the block."""
-    node = resolved(initializer)
+    node = edits.resolved(initializer)
     if node.kind is Kind.UNARY and node.token(0).text[0] == "&":
-        return contains(
+        return edits.contains(
             node,
             {
                 Kind.CALL,
@@ -309,14 +307,15 @@ def _may_extend(initializer: Node) -> bool:
     ) and not node.has(";")
     if node.kind is Kind.CALL:
         is_passed_on = (
-            resolved(node.node(0)).kind is Kind.PATH and resolved(node.node(0)).token(0).text[0].isupper()
+            edits.resolved(node.node(0)).kind is Kind.PATH
+            and edits.resolved(node.node(0)).token(0).text[0].isupper()
         )
-    return is_passed_on and any(_may_extend(child) for child in node.children())
+    return is_passed_on and any(_may_extend(child, edits) for child in node.children())
 
 
-def _moved_variables(tail: Operand) -> set[tuple[str, object]]:
+def _moved_variables(tail: Operand, edits: Edits) -> set[tuple[str, object]]:
     """Those that the tail is sure to take by value: each is then gone, or has no destructor."""
-    if contains(tail.node, {Kind.TRY, Kind.JUMP}):
+    if edits.contains(tail.node, {Kind.TRY, Kind.JUMP}):
         return set()
     moved: set[tuple[str, object]] = set()
     waiting = [tail]

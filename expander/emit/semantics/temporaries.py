@@ -14,12 +14,13 @@ from expander.emit.semantics.crossings import Crossing
 from expander.emit.semantics.inference import Inference, Value, fields_of, is_capitalized
 from expander.nameres.attributes import read_attributes
 from expander.nameres.modules import Site
+from grammar.edits import Edits
 from grammar.format_strings import captured_names
 from grammar.keywords import words
 from grammar.kinds import Kind
 from grammar.parser.entry import open_body
 from grammar.precedence import AND, ASSIGN, COMPARE, OR, precedence
-from grammar.tree import Body, MacroCall, Node, resolved, split_attributes
+from grammar.tree import Body, MacroCall, Node, split_attributes
 
 
 class Use(Enum):
@@ -30,10 +31,7 @@ class Use(Enum):
 
 
 class Statement(NamedTuple):
-    """`whole` has the attributes and stands in `listing`, which is the block or a call's output in it."""
-
-    listing: Node
-    whole: Node
+    whole: Node  # with its attributes
     node: Node
     is_terminated: bool
     is_conditional: bool  # under a cfg that is not known
@@ -41,12 +39,12 @@ class Statement(NamedTuple):
 
 
 class Operand:
-    """An expression in the scope. `child` is what stands for it in `parent`."""
+    """An expression in the scope. `child` is what stands for it in its parent."""
 
-    def __init__(self, parent: Node, child: Node, use: Use, outer: Operand | None, site: Site) -> None:
-        self.parent = parent
+    def __init__(self, child: Node, use: Use, outer: Operand | None, site: Site, edits: Edits) -> None:
+        self.edits = edits
         self.child = child
-        self.node = resolved(child)
+        self.node = edits.resolved(child)
         self.use = use
         self.outer = outer
         self.site = site  # where its names are looked up; for a block, inside it
@@ -60,7 +58,7 @@ class Operand:
 
     def braces(self) -> Node:
         """Of a block, which may stand after `unsafe` or a label."""
-        return self.node if self.node.kind is Kind.BLOCK else resolved(self.node.node(-1))
+        return self.node if self.node.kind is Kind.BLOCK else self.edits.resolved(self.node.node(-1))
 
     def blocks(self) -> list[Operand]:
         """Those whose tail it is in, from the innermost out."""
@@ -100,38 +98,44 @@ def is_opaque(node: Node) -> bool:
     return node.child(Kind.FORMAT_ARGUMENTS) is None and node.child(Kind.MACRO_ARGUMENTS) is None
 
 
-def is_place(node: Node) -> bool:
-    node = resolved(node)
+def is_place(node: Node, edits: Edits) -> bool:
+    node = edits.resolved(node)
     if node.kind is Kind.PAREN or node.kind is Kind.ATTRIBUTED:
-        return is_place(node.node(-1))
+        return is_place(node.node(-1), edits)
     return node.kind in (Kind.PATH, Kind.MEMBER, Kind.INDEX) or (node.kind is Kind.UNARY and node.has("*"))
 
 
-def statements_of(block: Node, site: Site) -> list[Statement]:
+def statements_of(block: Node, site: Site, edits: Edits) -> list[Statement]:
     """Those that are compiled, through the calls that were expanded."""
     statements: list[Statement] = []
-    _list_statements(block, site, False, (), statements)
+    _list_statements(block, site, False, (), statements, edits)
     return statements
 
 
 def _list_statements(
-    listing: Node, site: Site, is_conditional: bool, calls: tuple[Node, ...], statements: list[Statement]
+    listing: Node,
+    site: Site,
+    is_conditional: bool,
+    calls: tuple[Node, ...],
+    statements: list[Statement],
+    edits: Edits,
 ) -> None:
     for whole in listing.children():
-        nodes, node = split_attributes(whole)
+        nodes, original = edits.split_attributes(whole)
+        node, sequence = edits.current(original), edits.sequence(original)
         attributes = read_attributes(nodes, site.module.unit.crate)
         if not attributes.active or node.kind is Kind.INNER_ATTRIBUTE:
             continue
         conditional = is_conditional or bool(attributes.conditions)
-        if node.replacement is None or node.replacement.kind is not Kind.SEQUENCE:
-            statements.append(Statement(listing, whole, node, node.has(";"), conditional, calls))
+        if sequence is None:
+            statements.append(Statement(whole, node, node.has(";"), conditional, calls))
             continue
         count = len(statements)
-        _list_statements(node.replacement, site, conditional, (*calls, node), statements)
+        _list_statements(sequence, site, conditional, (*calls, original), statements, edits)
         if node.has(";") and len(statements) > count:
             statements[-1] = statements[-1]._replace(is_terminated=True)
         elif node.has(";"):
-            statements.append(Statement(listing, whole, Node(Kind.EMPTY, []), True, conditional, calls))
+            statements.append(Statement(whole, Node(Kind.EMPTY, []), True, conditional, calls))
 
 
 def tail_of(statements: list[Statement]) -> Statement | None:
@@ -140,14 +144,8 @@ def tail_of(statements: list[Statement]) -> Statement | None:
     return last if last is not None and is_value and not last.is_terminated else None
 
 
-def expression_of(statement: Statement) -> tuple[Node, Node]:
-    """The expression of a statement, after the node that holds it."""
-    if not isinstance(statement.node, MacroCall):
-        return statement.node, statement.node.node(0)
-    holder = statement.listing if statement.whole is statement.node else statement.whole
-    while statement.node not in holder.parts:
-        holder = holder.node(-1)
-    return holder, statement.node
+def expression_of(statement: Statement) -> Node:
+    return statement.node if isinstance(statement.node, MacroCall) else statement.node.node(0)
 
 
 class Scope:
@@ -157,11 +155,12 @@ class Scope:
         self.site = site
         self.crossings = crossings
         self.inference = inference
+        self.edits = inference.edits
         self.members: list[Operand] = []  # each after its operands
         self.calls: list[Node] = []  # the expanded ones that the scope reaches into
 
-    def read(self, parent: Node, child: Node, use: Use, is_extending: bool) -> Operand:
-        return self._operand(parent, child, use, None, is_extending)
+    def read(self, child: Node, use: Use, is_extending: bool) -> Operand:
+        return self._operand(child, use, None, is_extending)
 
     def temporaries(self) -> list[Operand]:
         for operand in self.members:
@@ -173,62 +172,54 @@ class Scope:
         node = operand.node
         if operand.is_extending or node.kind in (Kind.PAREN, Kind.ATTRIBUTED, Kind.WORD):
             return
-        if is_place(node) and not is_capitalized(node):
+        if is_place(node, self.edits) and not is_capitalized(node):
             return
         operand.has_destructor |= self.inference.may_have_destructor(Value(node, operand.site))
-        operand.is_temporary = operand.has_destructor or not _is_constant(node)
+        operand.is_temporary = operand.has_destructor or not _is_constant(node, self.edits)
 
-    def _operand(
-        self, parent: Node, child: Node, use: Use, outer: Operand | None, is_extending: bool = False
-    ) -> Operand:
-        operand = Operand(parent, child, use, outer, outer.site if outer is not None else self.site)
+    def _operand(self, child: Node, use: Use, outer: Operand | None, is_extending: bool = False) -> Operand:
+        operand = Operand(child, use, outer, outer.site if outer is not None else self.site, self.edits)
         operand.is_extending = is_extending
         if operand.node is not child:
-            self._note_calls(child)
+            self.calls += self.edits.calls_behind(child)
         if outer is not None:
             outer.operands.append(operand)
         self._read_operands(operand)
         self.members.append(operand)
         return operand
 
-    def _note_calls(self, node: Node) -> None:
-        while node.replacement is not None or node.kind is Kind.INSERTED:
-            if isinstance(node, MacroCall):
-                self.calls.append(node)
-            node = node.replacement or node.node(0)
-
     def _read_operands(self, operand: Operand) -> None:
         node, extends = operand.node, operand.is_extending
         kind = node.kind
         if kind is Kind.PAREN or kind is Kind.ATTRIBUTED:
-            self._operand(node, node.node(-1), operand.use, operand, extends)
-        elif is_place(node):
+            self._operand(node.node(-1), operand.use, operand, extends)
+        elif is_place(node, self.edits):
             self._read_projection(operand)
         elif kind in _AGGREGATES:
             for child in node.children()[:1] if kind is Kind.CAST or node.has(";") else node.children():
-                self._operand(node, child, Use.VALUE, operand, extends and kind is not Kind.RANGE)
+                self._operand(child, Use.VALUE, operand, extends and kind is not Kind.RANGE)
         elif kind is Kind.UNARY:
             is_borrow = node.token(0).text[0] == "&"
             use = Use.VALUE if not is_borrow else Use.MUTABLE if node.has("mut") else Use.SHARED
-            self._operand(node, node.node(-1), use, operand, extends and is_borrow)
+            self._operand(node.node(-1), use, operand, extends and is_borrow)
         elif kind is Kind.CALL or kind is Kind.METHOD:
             self._read_call(operand)
         elif kind is Kind.STRUCT_LITERAL:
             for field in [split_attributes(each)[1] for each in node.node(1).children()]:
                 for child in field.children():
                     use = Use.PLACE if field.kind is Kind.BASE else Use.VALUE
-                    self._operand(field, child, use, operand, extends and use is Use.VALUE)
+                    self._operand(child, use, operand, extends and use is Use.VALUE)
         elif kind is Kind.BINARY:
             self._read_binary(operand)
         elif kind in (Kind.TRY, Kind.AWAIT, Kind.JUMP):
             for child in [child for child in node.children() if child.kind is not Kind.LABEL]:
-                self._operand(node, child, Use.VALUE, operand)
+                self._operand(child, Use.VALUE, operand)
         elif kind is Kind.MATCH:
-            self._operand(node, node.node(1), Use.PLACE, operand)
+            self._operand(node.node(1), Use.PLACE, operand)
         elif kind is Kind.IF:
-            test = resolved(node.node(1))
+            test = self.edits.resolved(node.node(1))
             if test.kind is Kind.LET_CONDITION and self._is_leaky(node):
-                self._operand(test, test.node(3), Use.PLACE, operand)
+                self._operand(test.node(3), Use.PLACE, operand)
         elif isinstance(node, MacroCall):
             self._read_macro_call(operand, node)
         elif kind in (Kind.BLOCK, Kind.KEYWORD_BLOCK, Kind.LABELED) and not node.has("const"):
@@ -243,30 +234,30 @@ class Scope:
         if node.kind is Kind.PATH:
             return
         is_extended = operand.is_extending and operand.use is not Use.VALUE and node.kind is not Kind.UNARY
-        self._operand(node, node.children()[0], Use.PLACE, operand, is_extended)
+        self._operand(node.children()[0], Use.PLACE, operand, is_extended)
         if node.kind is Kind.INDEX:
-            self._operand(node.node(1), node.node(1).node(0), Use.VALUE, operand)
+            self._operand(node.node(1).node(0), Use.VALUE, operand)
 
     def _read_call(self, operand: Operand) -> None:
         node = operand.node
-        callee = resolved(node.node(0))
+        callee = self.edits.resolved(node.node(0))
         if node.kind is Kind.METHOD or callee.kind is not Kind.PATH:
-            self._operand(node, node.node(0), Use.PLACE, operand)
+            self._operand(node.node(0), Use.PLACE, operand)
         is_constructor = node.kind is Kind.CALL and is_capitalized(callee)
         arguments = node.node(-1)
         for child in arguments.children():
-            self._operand(arguments, child, Use.VALUE, operand, operand.is_extending and is_constructor)
+            self._operand(child, Use.VALUE, operand, operand.is_extending and is_constructor)
 
     def _read_binary(self, operand: Operand) -> None:
         node = operand.node
         level = precedence(node)
         if level == ASSIGN:
-            self._operand(node, node.node(2), Use.VALUE, operand).is_lazy = not node.has("=")
-            if is_place(node.node(0)):
-                self._operand(node, node.node(0), Use.MUTABLE, operand)
+            self._operand(node.node(2), Use.VALUE, operand).is_lazy = not node.has("=")
+            if is_place(node.node(0), self.edits):
+                self._operand(node.node(0), Use.MUTABLE, operand)
         elif level != AND and level != OR:
             for child in node.children():
-                self._operand(node, child, Use.SHARED if level == COMPARE else Use.VALUE, operand)
+                self._operand(child, Use.SHARED if level == COMPARE else Use.VALUE, operand)
 
     def _read_macro_call(self, operand: Operand, call: MacroCall) -> None:
         name = call.name().text
@@ -276,7 +267,7 @@ class Scope:
         if is_opaque(call) or not is_known:
             operand.has_unseen = operand.has_destructor = True
             return
-        arguments = call.node(2)
+        arguments = self.edits.current(call.node(2))
         given = arguments.children()
         always = 0 if name.startswith("debug_") else len(given) if not name.startswith("assert") else 2
         for index, child in enumerate(given[:1] if name in _MATCH or arguments.has(";") else given):
@@ -285,40 +276,41 @@ class Scope:
                 use = Use.PLACE
             elif index == 0 and name in ("assert", "debug_assert"):
                 use, always = Use.VALUE, min(always, 1)
-            holder = child if child.kind is Kind.NAMED_ARGUMENT else arguments
-            value = child.node(-1) if holder is child else child
+            value = child.node(-1) if child.kind is Kind.NAMED_ARGUMENT else child
             extends = operand.is_extending and name in ("format_args", "pin")
-            self._operand(holder, value, use, operand, extends).is_lazy = index >= always
+            self._operand(value, use, operand, extends).is_lazy = index >= always
         if name == "format_args" and given and not operand.is_extending:
-            operand.has_unseen = len(given) > 1 or _captures(resolved(given[0]))
+            operand.has_unseen = len(given) > 1 or _captures(self.edits.resolved(given[0]))
 
     def _read_block(self, operand: Operand, block: Node) -> None:
         if not isinstance(block, Body) or block.kind is not Kind.BLOCK or not self._is_leaky(block):
             return
         if block in self.crossings:
             operand.site = self.crossings[block].site
-        statements = statements_of(open_body(block), self.site)
+        statements = statements_of(open_body(block), self.site, self.edits)
         tail = tail_of(statements)
         if tail is not None:
             operand.statements = statements
             self.calls += tail.calls
-            self._operand(*expression_of(tail), Use.VALUE, operand, operand.is_extending)
+            self._operand(expression_of(tail), Use.VALUE, operand, operand.is_extending)
 
 
 def _captures(template: Node) -> bool:
     return template.kind is Kind.FORMAT_STRING and bool(captured_names(template.token(0)))
 
 
-def _is_constant(node: Node) -> bool:
+def _is_constant(node: Node, edits: Edits) -> bool:
     """Whether a borrow of it is promoted to `'static`, given that it has no destructor."""
-    node = resolved(node)
+    node = edits.resolved(node)
     if node.kind in (Kind.LITERAL, Kind.NEGATIVE, Kind.FORMAT_STRING) or is_capitalized(node):
         return True
     if isinstance(node, MacroCall):
         return node.name().text in _CONSTANT
     if node.kind in (Kind.CALL, Kind.STRUCT_LITERAL):
-        return is_capitalized(resolved(node.node(0))) and all(map(_is_constant, fields_of(node)))
+        return is_capitalized(edits.resolved(node.node(0))) and all(
+            _is_constant(each, edits) for each in fields_of(node)
+        )
     if node.kind is Kind.CAST or (node.kind is Kind.ARRAY and node.has(";")):
-        return _is_constant(node.node(0))
+        return _is_constant(node.node(0), edits)
     is_compound = node.kind in _AGGREGATES or node.kind is Kind.BINARY or node.kind is Kind.UNARY
-    return is_compound and not node.has("mut") and all(map(_is_constant, node.children()))
+    return is_compound and not node.has("mut") and all(_is_constant(each, edits) for each in node.children())

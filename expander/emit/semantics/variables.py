@@ -2,33 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from expander.emit.scopes import Local, Scopes, name_index
 from expander.emit.surroundings import Surroundings
 from expander.nameres.modules import Site
+from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.tokens import made, name_of
-from grammar.tree import Node, resolved, without_attributes
+from grammar.tree import Node, without_attributes
 
 
-def descendants(node: Node) -> Iterator[Node]:
-    """The node and all below it as they will be printed, each before its children."""
-    waiting = [node]
-    while waiting:
-        node = resolved(waiting.pop())
-        yield node
-        waiting += reversed(node.children())
-
-
-def bound_names(code: Node) -> set[str]:
-    bindings = [node for node in descendants(code) if node.kind is Kind.BINDING]
+def bound_names(code: Node, edits: Edits) -> set[str]:
+    bindings = [node for node in edits.descendants(code) if node.kind is Kind.BINDING]
     return {"self", *[name_of(node.token(name_index(node))) for node in bindings]}
 
 
 class _Recording(Scopes):
-    def __init__(self, followed: set[str], site: Site) -> None:
-        super().__init__(followed, Surroundings(site, []), {}, set(), False)
+    def __init__(self, followed: set[str], site: Site, edits: Edits) -> None:
+        super().__init__(followed, Surroundings(site, []), edits)
         self.locals: list[Local] = []
 
     def push(self, local: Local) -> None:
@@ -39,7 +29,8 @@ class _Recording(Scopes):
 class Variables:
     """Nothing is worked out before the first question."""
 
-    def __init__(self, item: Node, site: Site, container: Node | None) -> None:
+    def __init__(self, item: Node, site: Site, container: Node | None, edits: Edits) -> None:
+        self.edits = edits
         self.item = item
         self.site = site
         self.container = container
@@ -64,13 +55,16 @@ class Variables:
         if self.is_consulted:
             return
         self.is_consulted = True
-        scopes = _Recording(bound_names(self.item), self.site)
+        scopes = _Recording(bound_names(self.item, self.edits), self.site, self.edits)
         scopes.visit(self.item)
         for local in scopes.locals:
             for node, _ in local.occurrences if local.token is not None else []:
                 self.bindings[node] = local.occurrences[0][0]
         header = self.container.child(Kind.GENERICS) if self.container is not None else None
-        for node in [*descendants(self.item), *(descendants(header) if header is not None else [])]:
+        for node in [
+            *self.edits.descendants(self.item),
+            *(self.edits.descendants(header) if header is not None else []),
+        ]:
             if node.kind is Kind.LET or node.kind is Kind.PARAMETER:
                 self._note_declaration(node)
             elif node.kind is Kind.SELF_PARAMETER:
@@ -79,7 +73,7 @@ class Variables:
                 self.generics.add(name_of(node.token(0)))
 
     def _note_declaration(self, declaration: Node) -> None:
-        pattern = resolved(declaration.children()[0])
+        pattern = self.edits.resolved(declaration.children()[0])
         mark = declaration.find(":") if declaration.has(":") else declaration.find("=")
         if mark >= 0:
             self._note_pattern(pattern, declaration.node(mark + 1))
@@ -87,10 +81,13 @@ class Variables:
     def _note_pattern(self, pattern: Node, source: Node) -> None:
         if pattern.kind is Kind.BINDING and not pattern.has("ref"):
             self.sources[pattern] = source
-        elif pattern.kind is Kind.TUPLE_PATTERN and resolved(source).kind in (Kind.TUPLE, Kind.TUPLE_TYPE):
-            parts, values = pattern.children(), resolved(source).children()
+        elif pattern.kind is Kind.TUPLE_PATTERN and self.edits.resolved(source).kind in (
+            Kind.TUPLE,
+            Kind.TUPLE_TYPE,
+        ):
+            parts, values = pattern.children(), self.edits.resolved(source).children()
             for part, value in zip(parts, values, strict=True) if len(parts) == len(values) > 1 else ():
-                self._note_pattern(without_attributes(resolved(part)), value)
+                self._note_pattern(without_attributes(self.edits.resolved(part)), value)
 
 
 def _type_of_receiver(receiver: Node) -> Node:

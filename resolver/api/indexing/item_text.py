@@ -1,7 +1,7 @@
 """An item's signature, docs and notes as text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from expander.nameres import calls, eager
 from expander.nameres.attributes import Attributes, Meta
@@ -9,6 +9,7 @@ from expander.nameres.modules import Site, Unit
 from expander.rules.marks import CrateToken
 from grammar.access import OutsideError
 from grammar.cfg import sorted_texts
+from grammar.edits import Edits
 from grammar.errors import CbhError
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
@@ -35,7 +36,7 @@ def is_in_a_call(site: Site) -> bool:
     return site.budget is not None
 
 
-def is_as_written(parts: Parts) -> bool:
+def is_as_written(parts: Sequence[Node | Token]) -> bool:
     """Whether tokens that came out of a macro still stand side by side in one file."""
     tokens = tokens_of(Node(Kind.TOKENS, parts))
     source = tokens[0].origin.source
@@ -63,15 +64,16 @@ def _copied(first: Token, last: Token) -> str:
     return "\n".join([line for line in lines if line and not line.lstrip().startswith("//")])
 
 
-def text_of(parts: Parts, kind: Kind, site: Site) -> str:
+def text_of(parts: Sequence[Node | Token], kind: Kind, site: Site) -> str:
     """As the source has it, or printed where a macro put it together."""
     is_skipped = isinstance(parts[-1], Node) and parts[-1].kind is Kind.SKIPPED
     if not is_in_a_call(site) or is_skipped or is_as_written(parts):
         return _copied(first_token(parts[0]), last_token(parts[-1]))
     node = Node(kind, parts)
-    punctuate(node)
+    edits = Edits()
+    punctuate(node, edits)
     unit = site.module.unit
-    text = Printer(unit.crate.edition).text(node)
+    text = Printer(unit.crate.edition, edits).text(node)
     for home in _homes(node) if "$crate" in text else ():
         text = text.replace("$crate", home, 1)
     text = without_detour(text)

@@ -243,5 +243,4 @@ def _as_statement(statement: Node) -> Node:
     call = node.parts[0] if node.kind is Kind.EXPRESSION_STATEMENT else None
     if not isinstance(call, MacroCall):
         return statement
-    call.position = Position.STATEMENTS
-    return Node(Kind.ATTRIBUTED, [*attributes, call])
+    return Node(Kind.ATTRIBUTED, [*attributes, MacroCall(call.parts, Position.STATEMENTS)])
