@@ -188,6 +188,9 @@ def _replace(walker: Walker, record: Record, outcome: Outcome, result: Node) -> 
     name = record.call.name()
     if record.depth > LIMITS.nesting and outcome.site.budget is not None:
         outcome.site.budget.check_depth(record.depth, name)
+    budget = outcome.site.budget
+    if budget is not None and record.parent is None and record.entry is not None:
+        walker.budgets.append((budget, budget.steps, budget.tokens))
     if record.is_copy:
         walker.copies.steps -= outcome.steps
         walker.copies.spend(size(record.call.arguments), name)

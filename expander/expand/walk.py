@@ -74,6 +74,7 @@ class Walker:
         self.edits = Edits()
         self.journal = Journal(self.edits)
         self.copies = Budget()  # for the written calls that the outermost one repeats
+        self.budgets: list[tuple[Budget, int, int]] = []  # each with the steps and tokens that it had
         self.met_calls: set[Group] = set()  # the arguments of those inside it
         self.attributes: dict[tuple[Source, int, str], Delimited] = {}  # by their place in a macro's rules
         self.reached: dict[Macro, set[str]] = {}  # the names that a macro may call, at any depth
@@ -88,6 +89,12 @@ class Walker:
         self.crossings: dict[Node, Crossing] = {}  # in the current item
         self.container: Node | None = None  # the `impl` or the trait whose members are being walked
         self.open_calls: list[Record] = []  # those being expanded that would stay if something in them failed
+
+    def refund(self) -> None:
+        """Name resolution keeps the outcome of an item's call, whose budget the next walk needs whole."""
+        for budget, steps, tokens in self.budgets:
+            budget.steps, budget.tokens = steps, tokens
+        self.unit.session.runaways.clear()
 
     def entries(self, entries: list[Entry]) -> None:
         for entry in entries:

@@ -2,9 +2,9 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 
 from expander.crates import Crate
 from expander.expansion import Expansion, Options, expand_beside, expand_crate, expand_module, find_module
@@ -14,7 +14,7 @@ from expander.nameres.calls import is_written
 from expander.nameres.item_paths import NoSuchItem
 from expander.nameres.modules import Module
 from expander.nameres.session import Session
-from expander.selection import Entangled, Selection
+from expander.selection import Selection
 from grammar.access import ACCESS
 from grammar.errors import CbhError, InputError
 from grammar.limits import LIMITS
@@ -90,7 +90,7 @@ class Driver:
     def expand(self) -> Expansion:
         """A line or an item that only the tests have is expanded as they have it."""
         try:
-            expansion = self._untangled(self._expand)
+            expansion = self._expand()
         except NoSuchItem as error:
             in_tests = self._in_tests()
             if in_tests is None:
@@ -108,9 +108,9 @@ class Driver:
         if request.tests or request.code is not None or request.file == "-":
             return None
         self.request = request._replace(tests=True)
-        self._start_afresh()
+        self.remarks.clear()
         with suppress(CbhError):
-            if self._reaches_line(expansion := self._untangled(self._expand)):
+            if self._reaches_line(expansion := self._expand()):
                 self.remarks.append("only the tests have this code, so it is expanded with cfg(test)")
                 return expansion
         self.request, self.remarks = request, remarks
@@ -121,28 +121,7 @@ class Driver:
         options = self.options
         for file in files:
             self.options = options
-            yield self._untangled(partial(self._file, file))
-
-    def _untangled(self, expand: Callable[[], Expansion]) -> Expansion:
-        while True:
-            try:
-                return expand()
-            except Entangled as entangled:
-                self._start_afresh()
-                self.options = self.options._replace(selection=entangled.selection)
-
-    def _start_afresh(self) -> None:
-        """An expansion edits the trees that it has read, so a second try needs new ones."""
-        used = self.session
-        if used is self.project.session:
-            self.project.forget_session()
-            self.session = self.project.session
-        else:
-            self.session = Session(used.std_crates)
-            self.session.unsaved = used.unsaved
-        self.session.cancelled, self.session.keeps_docs = used.cancelled, used.keeps_docs
-        self.session.keeps_steps = used.keeps_steps
-        self.remarks.clear()
+            yield self._file(file)
 
     def _expand(self) -> Expansion:
         r = self.request
@@ -164,7 +143,6 @@ class Driver:
         try:
             return self._incrementally(key, Memory(self.project.load(key), lists_calls))
         except Outdated:
-            self._start_afresh()
             return self._incrementally(key, Memory(None, lists_calls))
 
     def _incrementally(self, key: Key, memory: Memory) -> Expansion:

@@ -7,7 +7,7 @@ from expander.emit.semantics.inference import segments_of
 from expander.emit.semantics.temporaries import Statement, is_opaque
 from expander.nameres import declarations, names
 from expander.nameres.cached_queries import answered_by
-from expander.nameres.modules import TYPES, Site
+from expander.nameres.modules import TYPES, Site, unit_of
 from expander.rules.marks import CrateToken
 from grammar.edits import Edits
 from grammar.format_strings import captured_names
@@ -77,7 +77,7 @@ def _may_lend_methods(path: list[Token], around: Vocabulary, site: Site) -> bool
     if not around.members or not path[-1].text.lstrip("_")[:1].isupper():
         return False
     unit = site.module.unit
-    home = path[0].unit if isinstance(path[0], CrateToken) else None
+    home = unit_of(path[0].unit) if isinstance(path[0], CrateToken) else None
     question = ("methods", *[token.text for token in path])
     methods = (
         answered_by(home, unit, question, lambda: _methods(path, site)) if home else _methods(path, site)
