@@ -15,6 +15,7 @@ def cache_of_this_run(tmp_path_factory):
     """No test reads or fills the cache of whoever runs it. One that needs an empty cache sets its own."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CBH_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("CBH_SEARCH_SECONDS", "3600")  # or what a search covers would depend on the machine
         yield
 
 

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from corpus.api import search_scores
+from corpus.api import partial, search_scores
 from corpus.api.comparison import compare
 from corpus.api.expected import Expected
 from corpus.api.rustdoc_reference import (
@@ -30,6 +30,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="only these of the pinned workspace; or others, each as NAME@VERSION",
     )
     parser.add_argument("--wide", action="store_true", help="the second workspace, whose features are on")
+    parser.add_argument(
+        "--partial",
+        type=int,
+        metavar="N",
+        help="instead, read N items of each crate from a partial index too",
+    )
     parser.add_argument("--queries", action="store_true", help="score search instead; needs rust-src")
     parser.add_argument(
         "--lines", type=int, default=5, metavar="N", help="faults to show for each crate or list"
@@ -63,6 +69,22 @@ def _compare(folder: Path, names: list[str], lines: int) -> int:
     return int(found < _RECALL * expected or invented > 0)
 
 
+def _compare_partial(folder: Path, names: list[str], count: int, lines: int) -> int:
+    library = library_in(folder)
+    asked = differing = 0
+    for name in names or [crate.name for crate in library.direct]:
+        paths = partial.sampled_paths(library, name, count)
+        library.release()
+        found = list(partial.differences(folder, name, paths))
+        wrong = len({one.path for one in found})
+        asked, differing = asked + len(paths), differing + wrong
+        print(f"{name}: {len(paths) - wrong} of {len(paths)}", flush=True)
+        for one in found[:lines]:
+            print(f"  {one}")
+    print(f"{asked - differing} of {asked} answers are the same from a partial index")
+    return int(differing > 0)
+
+
 def _score(lines: int) -> int:
     library = library_in(pinned_workspace())
     if not library.workspace.sysroot:
@@ -91,10 +113,13 @@ def _score(lines: int) -> int:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.queries:
         return _score(arguments.lines)
-    if not any("@" in name for name in arguments.crates):
-        return _compare(
-            pinned_workspace(WIDE if arguments.wide else PINNED), arguments.crates, arguments.lines
-        )
-    others = map(pins.parse, arguments.crates)
-    folder = make_workspace("others", "".join(f'{pin.name} = "={pin.version}"\n' for pin in others))
-    return _compare(folder, [], arguments.lines)
+    names = arguments.crates
+    if any("@" in name for name in names):
+        others = map(pins.parse, names)
+        folder = make_workspace("others", "".join(f'{pin.name} = "={pin.version}"\n' for pin in others))
+        names = []
+    else:
+        folder = pinned_workspace(WIDE if arguments.wide else PINNED)
+    if arguments.partial:
+        return _compare_partial(folder, names, arguments.partial, arguments.lines)
+    return _compare(folder, names, arguments.lines)

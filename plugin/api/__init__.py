@@ -1,10 +1,12 @@
 """What the operations search, read and item share."""
 
+import math
+import os
 import sys
 from collections.abc import Callable
 from typing import Annotated, Protocol, TypeVar
 
-from grammar.errors import CbhError
+from grammar.errors import CbhError, InputError
 from plugin.hooks import hooks_for
 from plugin.operation import Arg, Context
 from plugin.project_folder import start_of
@@ -21,6 +23,19 @@ AllFeatures = Annotated[bool, Arg("As if all of the package's features were on."
 NoDefaultFeatures = Annotated[bool, Arg("As if its default features were off.", terminal_only=True)]
 Target = Annotated[str | None, Arg("Answer for this target triple, not the host's.", metavar="TRIPLE")]
 Offline = Annotated[bool, Arg("Download nothing.", terminal_only=True)]
+Wait = Annotated[
+    bool, Arg("Index every crate that the question needs, however long it takes.", terminal_only=True)
+]
+
+_SECONDS_VARIABLE = "CBH_SEARCH_SECONDS"
+_SHARE_FOR_INDEXING = 0.85  # the rest is for starting up and for the query itself
+
+
+def _search_seconds() -> float:
+    seconds = os.environ.get(_SECONDS_VARIABLE) or "10"
+    if not seconds.isdecimal():
+        raise InputError(f"{_SECONDS_VARIABLE} must be a whole number, not {seconds!r}")
+    return _SHARE_FOR_INDEXING * int(seconds)
 
 
 class LookupRequest(Protocol):
@@ -38,6 +53,8 @@ class LookupRequest(Protocol):
     def target(self) -> str | None: ...
     @property
     def offline(self) -> bool: ...
+    @property
+    def wait(self) -> bool: ...
 
 
 def ask(request: LookupRequest, context: Context, question: Callable[[Library], T]) -> T:
@@ -54,6 +71,8 @@ def ask(request: LookupRequest, context: Context, question: Callable[[Library], 
     project = open_project(start, options, hooks_for(context))
     library = project.library
     library.announce = _on_stderr if context.is_command_line else context.progress
+    library.is_resident = not context.is_command_line
+    library.limit_time(math.inf if request.wait else _search_seconds())
     try:
         return question(library)
     except Exception as error:

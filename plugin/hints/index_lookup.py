@@ -11,7 +11,7 @@ from typing import NamedTuple
 from expander.nameres.module_files import bytes_of
 from grammar.errors import CbhError
 from plugin.hints.error_case import ErrorCase
-from resolver.api.index import HIDDEN, PRIVATE, ROOT, TYPE_KINDS, ApiItem
+from resolver.api.index import HIDDEN, PRIVATE, ROOT, TYPE_KINDS
 from resolver.api.library import ApiCrate
 from resolver.api.read import type_members
 from resolver.api.read.path_walk import Found, Walk, preferred_first
@@ -145,8 +145,8 @@ def type_spelled(case: ErrorCase, spelled: str, kinds: frozenset[str] = OWNERS) 
         return None
     for crate in _homes(case, name, kinds):
         if len(path) == 1 or family(crate) == path[0].partition("_")[0]:
-            for number, item in enumerate(map(ApiItem._make, crate.index.items)):
-                if item.name == name and item.kind in kinds and Found(crate, number).is_built:
+            for number in crate.index.items_named(name):
+                if crate.index.item(number).kind in kinds and Found(crate, number).is_built:
                     return public(case, Found(crate, number))
     return None
 

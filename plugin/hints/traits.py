@@ -86,7 +86,7 @@ def _traits(crate: ApiCrate) -> list[Found]:
 
 def _covering(trait: Found, spelled: str, owner: ItemAtPath | None) -> Impl | None:
     index = trait.crate.index
-    impls = map(index.impl, index.impls_by_trait.get(trait.number, ()))
+    impls = index.impls_of_trait(trait.number)
     return next((impl for impl in impls if _may_cover(trait.crate, impl, spelled, owner)), None)
 
 

@@ -86,7 +86,7 @@ def _macro_that_is_off(case: ErrorCase, named: ItemAtPath) -> ItemAtPath | None:
     """A derive has the name of its trait, which hides it from a look-up."""
     *outer, name = named.path.split("::")
     for module in resolve(case, outer):
-        for export in module.crate.index.scopes.get(module.number, {}).get(name, ()):
+        for export in module.crate.index.exports(module.number, name):
             for found in Walk().export(module, export):
                 if not found.is_built and found.item.kind in (*MACRO_KINDS, "reexport"):
                     return ItemAtPath(named.path, found)

@@ -40,6 +40,7 @@ class Request(NamedTuple):
     no_default_features: api.NoDefaultFeatures = False
     target: api.Target = None
     offline: api.Offline = False
+    wait: api.Wait = False
 
 
 class ReadResult(NamedTuple):

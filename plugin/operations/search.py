@@ -41,6 +41,7 @@ class Request(NamedTuple):
     no_default_features: api.NoDefaultFeatures = False
     target: api.Target = None
     offline: api.Offline = False
+    wait: api.Wait = False
 
 
 def run(request: Request, context: Context) -> Hits:

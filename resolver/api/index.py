@@ -1,6 +1,7 @@
 """What the index holds about one crate. It names other crates only by path, so it outlives their updates."""
 
-from typing import Any, Final, NamedTuple
+import marshal
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, Self
 
 from grammar import cfg
 
@@ -9,6 +10,7 @@ from grammar import cfg
 Ref = int | str
 Refs = tuple[Ref, ...]  # the alternatives that cfgs or another crate's globs choose between
 Export = tuple[Ref, int, bool]  # what a public name stands for, its gate, and whether the name is hidden
+Scope = dict[str, list[Export]]
 # A type with its generic arguments: (refs, shapes). A parameter is its position, a constant has the ref `=3`,
 # and None is what only the compiler can work out.
 Shape = tuple[Refs, tuple[Any, ...]] | int | None
@@ -39,6 +41,9 @@ SOMETIMES_DEPRECATED: Final = 8192  # by a `cfg_attr`
 TYPE_KINDS: Final = frozenset({"struct", "enum", "union", "type_alias", "primitive"})
 MACRO_KINDS: Final = frozenset({"macro", "derive", "attribute"})
 MEMBER_KINDS: Final = frozenset({"method", "assoc_const", "assoc_type", "field", "variant"})
+
+_ROW_TABLES: Final = ("items", "impls")
+_BLOCK_ROWS: Final = 32
 
 
 class ItemSpan(NamedTuple):
@@ -120,39 +125,24 @@ def _in_angles(text: str) -> tuple[str, str]:
 
 
 class Index:
-    """Rows are plain tuples, which load several times faster; `item`, `impl` and `gate` read them."""
+    """Rows are plain tuples, which load several times faster; `item`, `impl` and `gate` read them.
 
-    __slots__ = (  # noqa: RUF023  # in the order of the record
-        "items",
-        "impls",
-        "scopes",
-        "globs",
-        "members",
-        "impls_by_type",
-        "impls_by_trait",
-        "blankets",
-        "unexported",
-        "gates",
-        "files",
-        "gaps",
-        "elsewhere",
-        "internal_scopes",
-        "internal_globs",
-        "globbed",
-        "impls_by_mention",
-        "unrun",
-        "unrun_in",
-    )
+    A stored index is decoded in parts: a table when it is first used, and rows a block at a time. The methods
+    answer for a partial index too, whose tables hold only what has been asked for.
+    """
 
     def __init__(self) -> None:
+        self._encoded: dict[str, Any] = {}  # the tables that are not decoded yet
+        self._blocks: dict[tuple[str, int], Any] = {}
         self.items: list[tuple[Any, ...]] = []
         self.impls: list[tuple[Any, ...]] = []
-        self.scopes: dict[int, dict[str, list[Export]]] = {}  # each module's public names
+        self.scopes: dict[int, Scope] = {}  # each module's public names
         self.globs: dict[int, list[Export]] = {}  # and its public globs over other crates
         self.members: dict[int, list[int]] = {}  # fields, variants and a trait's items
         # By the item's number, or by its name when it is another crate's.
         self.impls_by_type: dict[Ref, list[int]] = {}
         self.impls_by_trait: dict[Ref, list[int]] = {}
+        self.impls_by_mention: dict[Ref, list[int]] = {}
         self.blankets: list[int] = []
         self.unexported: dict[str, list[int]] = {}  # by where they are defined
         self.gates: list[cfg.PackedCfg] = [cfg.TRUE.pack()]
@@ -160,19 +150,64 @@ class Index:
         self.gaps: list[tuple[int, str, int]] = []  # of what could not be read: the gate, why, and the module
         self.elsewhere: dict[str, cfg.PackedCfg] = {}  # public names that other platforms have
         # Of a member: what its own code can name besides. An import is hidden if only its module sees it.
-        self.internal_scopes: dict[int, dict[str, list[Export]]] = {}
+        self.internal_scopes: dict[int, Scope] = {}
         self.internal_globs: dict[int, list[Export]] = {}
         # Names that only globs bring in and another glob may have too; True where one of this crate has.
         self.globbed: dict[int, dict[str, bool]] = {}
-        self.impls_by_mention: dict[Ref, list[int]] = {}
         self.unrun: list[tuple[Any, ...]] = []
         self.unrun_in: dict[int, list[int]] = {}  # those that may add to a module's names
 
+    def pack(self) -> dict[str, Any]:
+        packed = dict(self._encoded)
+        for name, table in vars(self).items():
+            if name in _ROW_TABLES:
+                starts = range(0, len(table), _BLOCK_ROWS)
+                packed[name] = [marshal.dumps(table[start : start + _BLOCK_ROWS]) for start in starts]
+            elif name == "scopes":
+                packed[name] = {module: marshal.dumps(scope) for module, scope in table.items()}
+            elif not name.startswith("_"):
+                packed[name] = marshal.dumps(table)
+        return packed
+
+    @classmethod
+    def unpack(cls, packed: dict[str, Any]) -> Self:
+        index = cls.__new__(cls)
+        index._encoded, index._blocks = packed, {}
+        return index
+
+    def _decode(self, name: str) -> Any:
+        if name not in self._encoded:
+            raise AttributeError(name)
+        encoded = self._encoded[name]
+        table: Any
+        if name in _ROW_TABLES:
+            table = [row for block in encoded for row in marshal.loads(block)]
+        elif name == "scopes":
+            table = {module: marshal.loads(scope) for module, scope in encoded.items()}
+        else:
+            table = marshal.loads(encoded)
+        setattr(self, name, table)
+        return table
+
+    if not TYPE_CHECKING:  # or mypy would accept any attribute
+        __getattr__ = _decode
+
+    def _block(self, table: str, key: int) -> Any:
+        if (table, key) not in self._blocks:
+            self._blocks[table, key] = marshal.loads(self._encoded[table][key])
+        return self._blocks[table, key]
+
+    def _row(self, table: str, number: int) -> Any:
+        rows = self.__dict__.get(table)
+        return (
+            self._block(table, number // _BLOCK_ROWS)[number % _BLOCK_ROWS] if rows is None else rows[number]
+        )
+
     def item(self, number: int) -> ApiItem:
-        return ApiItem._make(self.items[number])
+        return ApiItem._make(self._row("items", number))
 
     def impl(self, number: int) -> Impl:
-        return Impl._make(self.impls[number])
+        return Impl._make(self._row("impls", number))
 
     def gate(self, number: int) -> cfg.Cfg:
         return cfg.unpack(self.gates[number])
@@ -193,20 +228,73 @@ class Index:
             (self.impls_by_trait, impl.trait),
             (self.impls_by_mention, impl.mentions),
         ):
-            for key in {ref if isinstance(ref, int) else last_segment(ref) for ref in refs}:
+            for key in set(map(table_key, refs)):
                 table.setdefault(key, []).append(number)
         if impl.flags & (BLANKET | BY_REFERENCE) == BLANKET:
             self.blankets.append(number)
 
-    def pack(self) -> tuple[Any, ...]:
-        return tuple(getattr(self, name) for name in self.__slots__)
+    def is_module(self, number: int) -> bool:
+        """One that a public path leads to."""
+        return number in (self.scopes if "scopes" in self.__dict__ else self._encoded["scopes"])
 
-    @classmethod
-    def unpack(cls, record: tuple[Any, ...]) -> "Index":
-        index = cls()
-        for name, value in zip(cls.__slots__, record, strict=True):
-            setattr(index, name, value)
-        return index
+    def known_scope(self, module: int) -> Scope:
+        """The names that are in the index by now."""
+        if not self.is_module(module):
+            return {}
+        return self.scopes[module] if "scopes" in self.__dict__ else self._block("scopes", module)
+
+    def scope(self, module: int) -> Scope:
+        return self.known_scope(module)
+
+    def names(self, module: int) -> list[str]:
+        """For a caller that needs no more of a scope. It may have names that lead nowhere."""
+        return list(self.known_scope(module))
+
+    def exports(self, module: int, name: str) -> list[Export]:
+        return self.known_scope(module).get(name, [])
+
+    def globs_of(self, module: int) -> list[Export]:
+        return self.globs.get(module, [])
+
+    def unexported_at(self, path: str) -> list[int]:
+        return self.unexported.get(path, [])
+
+    def impls_for(self, key: Ref) -> list[Impl]:
+        return list(map(self.impl, self.impls_by_type.get(key, ())))
+
+    def impls_of_trait(self, key: Ref) -> list[Impl]:
+        return list(map(self.impl, self.impls_by_trait.get(key, ())))
+
+    def impls_naming(self, key: Ref) -> list[Impl]:
+        """Those that have the type among the arguments of their own type or trait."""
+        return list(map(self.impl, self.impls_by_mention.get(key, ())))
+
+    def blanket_impls(self) -> list[Impl]:
+        return list(map(self.impl, self.blankets))
+
+    def calls_in(self, module: int) -> list[Unrun]:
+        return [Unrun._make(self.unrun[number]) for number in self.unrun_in.get(module, ())]
+
+    def calls_around(self, number: int) -> list[Unrun]:
+        """At least those that may add members to a type."""
+        return list(map(Unrun._make, self.unrun))
+
+    def items_named(self, name: str) -> list[int]:
+        return [number for number, row in enumerate(self.items) if row[1] == name]
+
+    def add_member_that_is_off(self, number: int, name: str) -> bool:
+        """Whether that has given `impls_for` more for the type."""
+        return False
+
+    def include_reexports(self) -> None:
+        """Afterwards `known_scope` leads to all that the crate re-exports from others."""
+
+    def include_ways_to(self, number: int) -> None:
+        """Afterwards `known_scope` has each path to the item."""
+
+
+def table_key(ref: Ref) -> Ref:
+    return ref if isinstance(ref, int) else last_segment(ref)
 
 
 def last_segment(path: str) -> str:

@@ -1,15 +1,18 @@
 """The crates that a workspace can reach, each with its index, made when first needed."""
 
+import math
 import os
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Final
 
 from grammar.errors import CbhError
+from resolver.api.growing_index import GrowingIndex
 from resolver.api.index import Index
 from resolver.api.std_names import SYSROOT
-from resolver.api.stored_index import IndexSlots, StoredIndex
+from resolver.api.stored_index import NO_NEEDS, Extent, IndexSlots, StoredIndex, source_size
 from resolver.cargo import CargoCrate, Hooks, Workspace
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.packages import Package
@@ -18,25 +21,34 @@ from resolver.store import short_hash
 
 if TYPE_CHECKING:
     from resolver.api.script_choice import ScriptChoice
-    from resolver.api.search.catalog import Catalog
+    from resolver.api.search.stored_catalogs import SearchScope, StoredCatalogs
 
 NO_STD_SOURCE: Final = f"the standard library's source is not installed; add it with `{HOW_TO_INSTALL}`"
 _MOST_OPEN_FEATURES: Final = 100
+_POLL_SECONDS: Final = 0.05
+
+# Names a crate to another process: a package and the name of a program in it, or nothing and a crate of std.
+Address = tuple[tuple[str, str, str] | None, str]
 
 
 class ApiCrate:
     """A crate with its index. With `layer`, it is the same crate as its rustdoc JSON describes it.
 
-    A `narrow` one has only what the workspace's features turn on.
+    Without an `extent`, the crate's size and the library's purpose decide how much is indexed.
     """
 
     def __init__(
-        self, library: "Library", crate: CargoCrate | SysrootCrate, layer: str = "", narrow: bool = False
+        self,
+        library: "Library",
+        crate: CargoCrate | SysrootCrate,
+        layer: str = "",
+        extent: Extent | None = None,
     ) -> None:
         self.library = library
         self.crate = crate
         self.layer = layer
-        self.narrow = narrow
+        self._extent = extent
+        self._growing: StoredIndex | None = None  # kept between questions, with the files that it has parsed
         self.is_std = isinstance(crate, SysrootCrate)
         self.place = library.packages.get(crate.id) if isinstance(crate, CargoCrate) else None  # in the graph
         self._record: StoredIndex | None = None
@@ -59,17 +71,61 @@ class ApiCrate:
         """member, direct, indirect, inactive, std, or outside."""
         return "std" if self.is_std else self.place.role if self.place else "outside"
 
+    @property
+    def address(self) -> Address:
+        source = self.crate
+        if not isinstance(source, CargoCrate):
+            return None, source.name
+        is_program = self.role == "member" and source.target is not None and source.target.kind == "bin"
+        return source.id[:], source.target.name if is_program and source.target else ""
+
     @cached_property
     def name(self) -> str:
         """What the workspace's code calls it."""
         uses = self.place.uses if self.place and self.role == "direct" else ()
         return next((use.extern_name for use in uses if use.extern_name), self.crate.name)
 
-    @cached_property
+    @property
     def slots(self) -> IndexSlots:
-        return IndexSlots(
-            self.crate, self.library.platform, with_private=self.role == "member", narrow=self.narrow
-        )
+        return IndexSlots(self.crate, self.library.platform, self.role == "member", self.extent)
+
+    @cached_property
+    def size(self) -> int:
+        """Of its source. Zero for std and for members, which are always indexed whole."""
+        if not isinstance(self.crate, CargoCrate) or self.role == "member":
+            return 0
+        return source_size(self.crate, self.library.may_write)
+
+    @property
+    def is_giant(self) -> bool:
+        with suppress(CbhError, OSError):  # its source is not there, or not yet
+            return self.size > self.library.giant_bytes
+        return False
+
+    @property
+    def extent_to_search(self) -> Extent:
+        """Bindings such as windows-sys are tens of times larger with all features than as they are built."""
+        with suppress(CbhError):
+            is_indirect = self.role == "indirect" and isinstance(self.crate, CargoCrate)
+            if self.is_giant or (
+                is_indirect
+                and isinstance(self.crate, CargoCrate)
+                and len(self.crate.manifest.features) > _MOST_OPEN_FEATURES
+            ):
+                return Extent.BUILT
+        return Extent.WHOLE
+
+    @property
+    def extent(self) -> Extent:
+        if self._extent is not None or self.layer:
+            return self._extent or Extent.WHOLE
+        if not self.is_giant:
+            return Extent.WHOLE
+        return Extent.BUILT if self.library.fills_catalogs else Extent.PARTIAL
+
+    def set_extent(self, extent: Extent) -> None:
+        """Whatever its size. To be called before it is indexed."""
+        self._extent = extent
 
     @property
     def record(self) -> StoredIndex:
@@ -77,13 +133,58 @@ class ApiCrate:
             from resolver.api.rustdoc_index import layer_record
 
             self.adopt(layer_record(self))
+        elif self._record is None and self.extent is Extent.PARTIAL:
+            self._open_partial()
         elif not self.is_indexed:
-            hooks = self.library.hooks
-            hooks.progress(f"indexing {self.package} {self.version}")
-            self.adopt(self.slots.build(hooks.cancelled, self.library.may_write))
-            self.was_built = True
+            self.library.wait_for(self)
+            self._build()
         assert self._record is not None
         return self._record
+
+    def _build(self) -> None:
+        """Unless another process is at it, which is then waited for."""
+        from resolver.file_lock import try_lock
+
+        hooks, may_write = self.library.hooks, self.library.may_write
+        while not self.is_indexed:
+            hooks.progress(f"indexing {self.package} {self.version}")
+            with try_lock(self.slots.path, may_write) as is_ours:
+                if is_ours:
+                    self.adopt(self.slots.find() or self.slots.build(hooks.cancelled, may_write))
+                    self.was_built = True
+                    return
+            if hooks.cancelled():
+                raise CbhError("cancelled")
+            time.sleep(_POLL_SECONDS)
+            self.library.wait_for(self)
+
+    def _open_partial(self) -> None:
+        assert isinstance(self.crate, CargoCrate)
+        found, kept = self.slots.find(), self._growing
+        if found and kept and found.seen is kept.seen:  # the store still has what this one saved
+            self.adopt(kept)
+            return
+        record = found or StoredIndex(GrowingIndex(self.size > self.library.huge_bytes), NO_NEEDS, {}, "")
+        assert isinstance(record.contents, GrowingIndex)
+        record.contents.attach(self.crate, self._on_growth)
+        self.adopt(record)
+
+    def _on_growth(self) -> None:
+        self.library.hooks.progress(f"indexing part of {self.package} {self.version}")
+        self.was_built = True
+
+    def _save_growth(self, record: StoredIndex, index: GrowingIndex) -> None:
+        if built := index.take_growth():
+            saved = self.slots.put_built(built, record.needs, record.seen, self.library.may_write)
+            self.library.keep_growing(self)
+            self._growing = self._record = saved._replace(contents=index)
+        if index.is_broken():
+            self._growing = None
+
+    def save(self) -> None:
+        """Stores what a partial index has gained."""
+        if self._record is not None and isinstance(self._record.contents, GrowingIndex):
+            self._save_growth(self._record, self._record.contents)
 
     @property
     def index(self) -> Index:
@@ -92,6 +193,8 @@ class ApiCrate:
     @property
     def is_indexed(self) -> bool:
         with suppress(CbhError):
+            if self._record is None and self.extent is Extent.PARTIAL:
+                return self.slots.find() is not None
             if self._record is None and (record := self.slots.find()):
                 self.adopt(record)
         return self._record is not None
@@ -102,12 +205,13 @@ class ApiCrate:
 
     def release(self) -> None:
         """The next question checks the index again; meanwhile only the store's bounded memory holds it."""
+        self.save()
         self._record, self.was_built = None, False
         self._holds.clear()
 
     def put_down(self) -> None:
         """Within a question that goes through all crates: frees the index if it can be read again."""
-        if self._record is not None and self._record.path:
+        if self._record is not None and self._record.path and self.extent is not Extent.PARTIAL:
             self._record = None
 
     def holds(self, gate: int) -> bool | None:
@@ -189,11 +293,23 @@ class ApiCrate:
 
 
 class Library:
-    def __init__(self, workspace: Workspace) -> None:
+    """One that `fills_catalogs` has no partial indexes, since a catalog lists all of a crate."""
+
+    giant_bytes = (
+        6 << 20
+    )  # of source; a larger crate is indexed in part for a read, and as built for a search
+    huge_bytes = 16 << 20  # above this, not even the text of modules that are off is searched for impls
+
+    def __init__(self, workspace: Workspace, fills_catalogs: bool = False) -> None:
+        self.fills_catalogs = fills_catalogs
         self.workspace = workspace
         self.may_write = not workspace.options.read_only
         self.in_use: list[ApiCrate] = []
-        self.catalogs: dict[str, Catalog] = {}
+        self.catalogs: dict[SearchScope, StoredCatalogs] = {}
+        self.searched: list[SearchScope] = []  # by the current question
+        self.search_seconds = self.deadline = math.inf  # the latter by `time.monotonic`
+        self.is_resident = False  # the process stays, and may go on indexing after it has answered
+        self.wait_for: Callable[[ApiCrate], None] = lambda crate: None  # in case a worker is indexing it
         self.distrusts_catalogs = False
         self.announce: Callable[[str], None] = lambda message: None  # that a long wait begins
         self.memo: dict[Any, Any] = {}  # for the current question
@@ -207,8 +323,14 @@ class Library:
         for crate in self.in_use:
             crate.release()
         self.in_use.clear()
+        self.searched.clear()
+        self.search_seconds = self.deadline = math.inf
         self.distrusts_catalogs = False
         self.memo.clear()
+
+    def limit_time(self, seconds: float) -> None:
+        """From now on, for the current question's work on catalogs."""
+        self.search_seconds, self.deadline = seconds, time.monotonic() + seconds
 
     def without_downloads(self) -> "Library":
         workspace = self.workspace
@@ -219,9 +341,21 @@ class Library:
         library.announce = self.announce
         return library
 
+    def for_catalogs(self, may_download: bool) -> "Library":
+        library = Library(self.workspace if may_download else self.without_downloads().workspace, True)
+        library.announce = self.announce
+        return library
+
+    def keep_growing(self, crate: ApiCrate) -> None:
+        """Parsed files are large, so only one crate keeps them for the next question."""
+        for other in self._crates.values():
+            if other is not crate:
+                other._growing = None
+
     def distrust_catalogs(self) -> None:
         """After one proved to be damaged: each is made anew when next needed."""
         self.catalogs.clear()
+        self.searched.clear()
         self.memo.clear()
         self.distrusts_catalogs = True
 
@@ -262,23 +396,35 @@ class Library:
         return self.of_package(crate.id) if crate.id in self.packages else self._wrapped(crate.id, crate)
 
     def _wrapped(
-        self, key: object, crate: CargoCrate | SysrootCrate, layer: str = "", narrow: bool = False
+        self, key: object, crate: CargoCrate | SysrootCrate, layer: str = "", extent: Extent | None = None
     ) -> ApiCrate:
         if key not in self._crates:
-            self._crates[key] = ApiCrate(self, crate, layer, narrow)
+            self._crates[key] = ApiCrate(self, crate, layer, extent)
         return self._crates[key]
 
     def of_package(self, package: PackageId) -> ApiCrate:
         return self._crates.get(package) or self._wrapped(package, self.workspace.packages.library(package))
 
+    def at(self, address: Address) -> ApiCrate:
+        package, name = address
+        if package is None:
+            return self.named(name)
+        if not name:
+            return self.of_package(PackageId(*package))
+        return next(crate for crate in self.own_crates(PackageId(*package)) if crate.address == address)
+
     def to_search(self, package: PackageId) -> ApiCrate:
-        """Bindings such as windows-sys are tens of times larger with all features than as they are built."""
-        crate = self.of_package(package)
-        with suppress(CbhError):
-            assert isinstance(crate.crate, CargoCrate)
-            if crate.role == "indirect" and len(crate.crate.manifest.features) > _MOST_OPEN_FEATURES:
-                return self._wrapped((package, "narrow"), crate.crate, narrow=True)
-        return crate
+        """The crate with the index that a catalog was filled from."""
+        return self.with_extent(crate := self.of_package(package), crate.extent_to_search)
+
+    def whole(self, crate: ApiCrate) -> ApiCrate:
+        """The crate with every item in its index's tables, however long that takes for a giant one."""
+        return self.with_extent(crate, Extent.WHOLE)
+
+    def with_extent(self, crate: ApiCrate, extent: Extent) -> ApiCrate:
+        return (
+            crate if crate.extent is extent else self._wrapped((crate.crate, extent), crate.crate, "", extent)
+        )
 
     def std(self, name: str) -> ApiCrate | None:
         crate = self.workspace.sysroot.get(name) if name in SYSROOT else None

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Callable
+from enum import Enum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from expander.incremental.inputs import Inputs, Observations
 from resolver import store
+from resolver.api.growing_index import GrowingIndex
 from resolver.api.index import Index
 from resolver.cargo import CargoCrate
 from resolver.cargo.confinement import watching_access
@@ -13,6 +15,7 @@ from resolver.cargo.crate import Queries
 from resolver.cargo.lockfile import PackageId
 
 if TYPE_CHECKING:
+    from resolver.api.indexing.index_crate import Built
     from resolver.cargo.sysroot import SysrootCrate
 
 _ProviderState = tuple[list[str], str]  # its features, and its manifest's hash or "" without a source
@@ -24,6 +27,14 @@ class Needs(NamedTuple):
     providers: list[tuple[tuple[str, str, str], bool, _ProviderState | None]]  # the crates that lent macros
     unbuilt: list[str]  # the dependencies that were off
     queries: Queries
+
+
+class Extent(Enum):
+    """How much of a crate an index holds."""
+
+    WHOLE = "whole"  # with every feature
+    BUILT = "built"  # only what the workspace's features turn on
+    PARTIAL = "partial"  # what questions have needed so far
 
 
 class StoredIndex(NamedTuple):
@@ -50,6 +61,20 @@ def save_index(key: store.Key, index: Index, needs: Needs, seen: Observations, w
     return StoredIndex.of(store.save(key, seen, (tuple(needs), index.pack()), read_only=not write))
 
 
+def source_size(crate: CargoCrate, write: bool) -> int:
+    """Of the files in and below the folder of its root, in bytes."""
+    folder = os.path.dirname(crate.root)
+
+    def measure() -> int:
+        return sum(map(os.path.getsize, Inputs().rust_files(folder)))
+
+    if not crate.is_immutable:
+        return measure()
+    return store.cached(
+        api_key(crate.package, crate.version, folder, "size"), Inputs(), measure, read_only=not write
+    )
+
+
 class IndexSlots:
     """The keys under which one crate's index may be stored.
 
@@ -57,14 +82,21 @@ class IndexSlots:
     """
 
     def __init__(
-        self, crate: "CargoCrate | SysrootCrate", platform: object, with_private: bool, narrow: bool
+        self, crate: "CargoCrate | SysrootCrate", platform: object, with_private: bool, extent: Extent
     ) -> None:
         self._crate = crate
         self._with_private = with_private
-        self._narrow = narrow
-        features = sorted(crate.features) if narrow and isinstance(crate, CargoCrate) else None
-        identity = crate.root, crate.version, crate.edition, platform, with_private, features
+        self._extent = extent
+        features = (
+            sorted(crate.features) if extent is not Extent.WHOLE and isinstance(crate, CargoCrate) else None
+        )
+        identity = crate.root, crate.version, crate.edition, platform, with_private, extent.value, features
+        self.identity = identity
         self._shared = api_key(crate.package, crate.version, identity, "index")
+
+    @property
+    def path(self) -> str:
+        return self._shared.path()
 
     def _keys(self) -> list[store.Key]:
         crate, shared = self._crate, self._shared
@@ -102,25 +134,44 @@ class IndexSlots:
 
     def find(self) -> StoredIndex | None:
         records = (store.load(key, Inputs(), self._meets) for key in self._keys())
-        return next(map(StoredIndex.of, filter(None, records)), None)
+        record = next(filter(None, records), None)
+        if record is None:
+            return None
+        found = StoredIndex.of(record)
+        return (
+            found._replace(contents=GrowingIndex.unpack(record.value[1]))
+            if self._extent is Extent.PARTIAL
+            else found
+        )
 
     def build(self, cancelled: Callable[[], bool], write: bool) -> StoredIndex:
         from resolver.api.indexing.index_crate import build_index
 
         crate, inputs = self._crate, Inputs()
         with watching_access(inputs, crate.directory):
-            built = build_index(crate, self._with_private, self._narrow, cancelled)
-        inputs.include(built.inputs.seen)
+            built = build_index(crate, self._with_private, self._extent is Extent.BUILT, cancelled)
+        return self.put_built(built, NO_NEEDS, inputs.seen, write)
+
+    def put_built(self, built: "Built", earlier: Needs, seen: Observations, write: bool) -> StoredIndex:
+        """`earlier` and `seen` are those of the work that `built` goes on from."""
+        built.inputs.include(seen)
         providers = [
             (provider.id[:], provider.for_host, _state(provider, provider.id[:], provider.for_host))
             for provider in built.providers
         ]
-        return self.put(built.contents, Needs(providers, built.unbuilt, built.queries), inputs.seen, write)
+        needs = Needs(
+            earlier.providers + [one for one in providers if one not in earlier.providers],
+            list(dict.fromkeys(earlier.unbuilt + built.unbuilt)),
+            earlier.queries | built.queries,
+        )
+        return self.put(built.contents, needs, built.inputs.seen, write)
 
     def put(self, index: Index, needs: Needs, seen: Observations, write: bool) -> StoredIndex:
         keys = self._keys()
         first = store.read_record(keys[0].path()) if len(keys) > 1 else None
-        is_taken = first is not None and first.version == store.code_version() and first.value[0] != needs
+        is_taken = (
+            first is not None and first.version == store.code_version() and not self._meets(first.value)
+        )
         return save_index(keys[-1] if is_taken else keys[0], index, needs, seen, write)
 
 

@@ -52,7 +52,7 @@ def test_a_long_first_search_says_so_once(project, capfd):
     prelude = "import resolver.api.search.parallel_indexing as w; w._WORTH_A_NOTICE = 1 << 20"
     for _ in range(2):
         assert_found(start(project, "search", "area", prelude=prelude))
-    assert capfd.readouterr().err == "indexing 2 crates; later searches reuse that\n"
+    assert capfd.readouterr().err == "indexing 3 crates; later searches reuse that\n"
 
 
 def test_several_processes_index_at_once(project, cache):

@@ -130,7 +130,10 @@ def _is_of_another_type(crate: ApiCrate, name: str, owners: Collection[str], ent
     holders = set(re.findall(rf"(\w+)::{re.escape(name)}\b", entry.whole))
     if not holders or not holders.isdisjoint(owners):
         return False
-    return holders <= {row[1] for row in crate.index.items if row[0] in ("struct", "enum")}
+    index = crate.index
+    return all(
+        any(index.item(n).kind in ("struct", "enum") for n in index.items_named(one)) for one in holders
+    )
 
 
 def mentions(crate: ApiCrate, name: str) -> list[str]:

@@ -19,6 +19,8 @@ from resolver.cargo import CargoCrate
 from resolver.cargo.semver import are_compatible, parse_version
 
 _MOST_RELEASES = 6
+_MOST_BYTES = 12 << 20  # for one name: a second or two
+_TEXT_IS_QUICKER = 12
 _LONGEST = 360
 
 
@@ -42,13 +44,22 @@ class Former(NamedTuple):
 
 def former(crate: ApiCrate, names: Sequence[str], may_index: bool = True) -> Former | None:
     """`names` follow the crate's in the path. Nothing is downloaded."""
+    budget = _MOST_BYTES
     for release in _releases(crate):
         with suppress(CbhError, OSError):
+            budget -= 0 if release.is_indexed and not release.is_giant else _cost(release)
+            if budget < 0:
+                break
             is_worth_it = (may_index or release.is_indexed) and _has_word(release, names[-1])
             outer = _at(release, names[:-1]) if is_worth_it else None
             if outer and (found := _child(outer, names[-1])):
                 return _described(release, outer, found)
     return None
+
+
+def _cost(release: ApiCrate) -> int:
+    """In bytes of source to index. A giant crate is mostly searched as text, which is far quicker."""
+    return release.size // _TEXT_IS_QUICKER if release.is_giant else release.size
 
 
 def _described(release: ApiCrate, outer: Found, found: Found) -> Former:
@@ -69,6 +80,8 @@ def _described(release: ApiCrate, outer: Found, found: Found) -> Former:
 def _has_word(release: ApiCrate, name: str) -> bool:
     """A look at the text, which spares indexing old releases for a slip of the pen."""
     word = re.compile(rb"\b%b\b" % re.escape(name.encode()))
+    if release.is_giant:
+        return True  # its partial index is itself a search of the text
     for crate in (release, *relatives_on_disk(release)):
         for path in Inputs().rust_files(crate.crate.directory):
             if name.encode() in (text := bytes_of(path)) and word.search(text):

@@ -27,7 +27,7 @@ from resolver.api.index import (
     joined,
 )
 from resolver.api.indexing import item_text
-from resolver.api.indexing.exports import Exports, internal_names, is_hidden
+from resolver.api.indexing.exports import Exports, Route, best_routes, internal_names, is_hidden
 from resolver.api.indexing.gate_table import Gates
 from resolver.api.indexing.macro_attributes import attribute_macros
 from resolver.api.indexing.survey import Survey
@@ -45,49 +45,67 @@ _INHERITED = HIDDEN | PRIVATE | UNNAMEABLE | SOMETIMES_DEPRECATED
 
 
 class Builder:
-    def __init__(self, unit: Unit, survey: Survey, directory: str, with_private: bool) -> None:
-        self.index = Index()
+    def __init__(self, survey: Survey, unit: Unit, directory: str, with_private: bool, index: Index) -> None:
+        self.index = index
         self.unit = unit
         self.survey = survey
         self.with_private = with_private
         self.gates = Gates(unit.crate, self.index.gates)
+        self.exports = Exports(self.gates)
         self.docs = item_text.Docs()
         self.references = TypeReferences(self.number_of)
         self.numbers: dict[Definition, int] = {}
         self._directory = os.path.join(directory, "")
-        self._files: dict[str, int] = {}
+        self._files = {os.path.join(directory, file): number for number, file in enumerate(index.files)}
         self._macros: dict[Entry, tuple[tuple[str, int], ...]] = {}
-        self._exports = Exports(unit.root, self.gates)
+        self._routes: dict[Definition, Route] = {}
+
+    def route_to(self, definition: Definition) -> Route | None:
+        return self._routes.get(definition)
 
     def add_definitions(self) -> None:
-        for definition in self._exports.routes:
+        """All of them, after a survey of the whole crate."""
+        self._routes = best_routes(self.unit.root, self.exports.scope, self.gates)
+        for definition in self._routes:
             self.number_of(definition)
         for definition in self.survey.definitions:
             self.number_of(definition)
-        for module, scope in self._exports.scopes.items():
+        for module, scope in self.exports.scopes.items():
             number = self.numbers[module]
             self.index.scopes[number] = self._scope(scope)
-            if globs := self._globs(self._exports.globs.get(module, [])):
+            if globs := self.glob_rows(self.exports.foreign_globs(module)):
                 self.index.globs[number] = globs
-            if globbed := self._exports.globbed.get(module):
+            if globbed := self.exports.globbed.get(module):
                 self.index.globbed[number] = globbed
         for module, number in self.modules() if self.with_private else []:
             scope, foreign = internal_names(module)
             self.index.internal_scopes[number] = self._scope(scope, module)
-            self.index.internal_globs[number] = self._globs(foreign)
+            self.index.internal_globs[number] = self.glob_rows(foreign)
+
+    def add_gaps(self) -> None:
+        """What the survey could not read, and what it saw of other platforms."""
+        index = self.index
+        modules = {(gate, problem): module for gate, problem, module in index.gaps}
+        for conditions, problem, lacking in self.survey.gaps:
+            key = self.gates.number(conditions), problem
+            if key[0] != NONE and modules.get(key, NONE) == NONE:
+                modules[key] = self.numbers.get(lacking, NONE) if lacking else NONE
+        index.gaps = [(gate, problem, module) for (gate, problem), module in modules.items()]
+        packed = {cfg: cfg.pack() for cfg in set(self.survey.elsewhere.values())}
+        index.elsewhere.update({key: packed[cfg] for key, cfg in self.survey.elsewhere.items()})
 
     def modules(self) -> list[tuple[Module, int]]:
         """Those in the index, with their numbers."""
         return [(one, n) for one, n in self.numbers.items() if isinstance(one, Module) and n != NONE]
 
     def _scope(self, scope: dict[str, list[Named]], inside: Module | None = None) -> dict[str, list[Export]]:
-        exported = {name: self._exported(found, inside) for name, found in scope.items()}
+        exported = {name: self.export_rows(found, inside) for name, found in scope.items()}
         return {name: exports for name, exports in exported.items() if exports}
 
-    def _globs(self, found: list[Named]) -> list[Export]:
-        return [(str(path)[:-3], gate, hidden) for path, gate, hidden in self._exported(found)]
+    def glob_rows(self, found: list[Named]) -> list[Export]:
+        return [(str(path)[:-3], gate, hidden) for path, gate, hidden in self.export_rows(found)]
 
-    def _exported(self, found: list[Named], inside: Module | None = None) -> list[Export]:
+    def export_rows(self, found: list[Named], inside: Module | None = None) -> list[Export]:
         exports: dict[Export, None] = {}
         for named in found:
             definition = named.definition
@@ -114,7 +132,7 @@ class Builder:
         root = self.unit.root
         name = self.unit.crate.name
         span = (
-            self._file(root.file),
+            self.file_number(root.file),
             1,
             len(root.body.group.origin.source.text.splitlines()) if root.body else 1,
         )
@@ -139,7 +157,7 @@ class Builder:
             "struct" if is_imported else _KINDS.get(definition.kind.value, definition.kind.value),
             definition.name,
         )
-        route = self._exports.routes.get(definition)
+        route = self.route_to(definition)
         primitive = entry.attributes.find("rustc_doc_primitive")
         if route is not None:
             path, flags = route.path, HIDDEN * route.is_hidden
@@ -154,6 +172,8 @@ class Builder:
         path_gate = ALWAYS if route is None else self.gates.any_of(route.conditions)
         outer = ApiItem("", "", "", flags, unstable=self._instability(module), path_gate=path_gate)
         item = self.described(entry, kind, path, outer)
+        if isinstance(definition, Module):
+            item = self.as_module(item, definition)
         if item.gate == NONE or (
             isinstance(definition, Module) and definition.inner and not definition.inner.active
         ):
@@ -162,9 +182,7 @@ class Builder:
             item = item._replace(signature=name)
         elif is_imported:
             item = item._replace(signature=item.signature.replace("type ", "struct ", 1))
-        elif isinstance(definition, Module):
-            item = self._as_module(item, definition)
-        elif kind in ("derive", "attribute") or definition.kind is DefKind.PROC_MACRO:
+        elif kind in ("derive", "attribute") or definition.kind == DefKind.PROC_MACRO:
             item = item._replace(signature=_proc_macro_usage(kind, name, entry.attributes.metas))
         elif kind == "macro" and node.kind is Kind.MACRO and name[:1].isupper():  # std's own derives
             item = item._replace(kind="derive", signature=f"#[derive({name})]")
@@ -187,7 +205,7 @@ class Builder:
     def traits(self, paths: list[Node], entry: Entry) -> tuple[Refs, ...]:
         return tuple([self.references.of_type(path, entry.site, {}).refs for path in paths])
 
-    def _as_module(self, item: ApiItem, module: Module) -> ApiItem:
+    def as_module(self, item: ApiItem, module: Module) -> ApiItem:
         docs = "\n\n".join(filter(None, [item.docs, self._inner_docs(module)]))
         metas = module.inner.metas if module.inner else []
         item = item._replace(docs=docs, unstable=item_text.instability(metas, item.unstable, self.unit))
@@ -198,7 +216,7 @@ class Builder:
             item = item._replace(deprecated=item_text.deprecation(metas))
         if module.file and module.body:
             item = item._replace(
-                span=(self._file(module.file), 1, module.body.group.origin.source.text.count("\n"))
+                span=(self.file_number(module.file), 1, module.body.group.origin.source.text.count("\n"))
             )
         return item
 
@@ -225,7 +243,7 @@ class Builder:
         )
         all_are_public = node.kind in (Kind.TRAIT, Kind.ENUM, Kind.VARIANT)
         numbers = []
-        for position, member in enumerate(self.expanded(entries)):
+        for position, member in enumerate(list(self.survey.items(entries))):
             item = member.node
             assert isinstance(item, ItemNode)
             is_public = all_are_public or declarations.visibility_of(item, member.site.module) is None
@@ -247,14 +265,6 @@ class Builder:
             if item.kind is Kind.VARIANT and item.child(Kind.FIELD_LIST):
                 self.index.members[numbers[-1]] = self.members(member, row, numbers[-1])
         return numbers
-
-    def expanded(self, entries: list[Entry]) -> list[Entry]:
-        """Calls among members may name the macros of other crates, which have to be read for that."""
-        session = self.unit.session
-        session.hides_other_crates = False
-        items = list(self.survey.items(entries))
-        session.hides_other_crates = True
-        return items
 
     def described(self, entry: Entry, kind: str, path: str, outer: ApiItem) -> ApiItem:
         node, metas = entry.node, entry.attributes.metas
@@ -325,13 +335,15 @@ class Builder:
     def _lines(self, first: Token, last: Token) -> tuple[int, int, int]:
         source = first.origin.source
         line = source.place(first.pos).line
-        return self._file(source.path), line, line + source.text.count("\n", first.pos, last.end)
+        return self.file_number(source.path), line, line + source.text.count("\n", first.pos, last.end)
 
-    def _file(self, path: str) -> int:
+    def file_number(self, path: str) -> int:
         number = self._files.get(path)
         if number is None:
-            number = self._files[path] = len(self.index.files)
-            self.index.files.append(os.path.normpath(path).removeprefix(self._directory))
+            plain = os.path.normpath(path)
+            number = self._files[path] = self._files.setdefault(plain, len(self.index.files))
+            if number == len(self.index.files):
+                self.index.files.append(plain.removeprefix(self._directory))
         return number
 
 

@@ -1,6 +1,7 @@
 """A crate's public names, and the path that a user would write for each item."""
 
 import heapq
+from collections.abc import Callable
 from typing import NamedTuple
 
 from expander.nameres import names
@@ -19,6 +20,17 @@ class Route(NamedTuple):
     path: str
     is_hidden: bool
     conditions: list[Conditions]  # any one will do
+
+
+class _Cost(NamedTuple):
+    """Of a route; the first field counts most."""
+
+    is_hidden: bool = False
+    is_detour: bool = False
+    is_gated: bool = False
+    length: int = 0
+    is_reexport: bool = False
+    order: int = 0
 
 
 def is_hidden(named: Named) -> bool:
@@ -60,7 +72,7 @@ def _by_each_glob(module: Module, name: str, namespace: int, seen: set[Module]) 
     """What each public glob brings in of a name. The resolver stops at the first, as valid code may."""
     seen.add(module)
     groups: list[list[Named]] = []
-    for glob in module.imports.get("*", []):
+    for glob in module.unit.session.globs_for(module, name):
         for source in names.resolve_import(glob, TYPES) if glob.visibility is None else []:
             owner = source.definition
             if owner.kind is DefKind.STD or owner in seen:
@@ -106,9 +118,9 @@ def internal_names(module: Module) -> tuple[dict[str, list[Named]], list[Named]]
     return scope, foreign
 
 
-def sources(module: Module) -> list[Module]:
+def sources(module: Module, is_wanted: Callable[[Module], bool]) -> list[Module]:
     """The modules whose names one has or would have: those of its globs, and of its imports that fail."""
-    found = [module]
+    found, seen = [module], {module}
     for outer in found:
         for name, imports in outer.imports.items():
             for declared in imports:
@@ -123,73 +135,88 @@ def sources(module: Module) -> list[Module]:
                 else:
                     continue
                 for target in targets:
-                    if isinstance(target.definition, Module) and target.definition not in found:
-                        found.append(target.definition)
+                    source = target.definition
+                    if isinstance(source, Module) and source not in seen and is_wanted(source):
+                        seen.add(source)
+                        found.append(source)
     return found
 
 
-class Exports:
+def best_routes(
+    root: Module, scope_of: Callable[[Module], dict[str, list[Named]]], gates: Gates
+) -> dict[Definition, Route]:
     """Walks the public modules, best path first."""
+    routes: dict[Definition, Route] = {}
+    queue: list[tuple[_Cost, Definition, Route]] = [(_Cost(), root, Route("", False, [CERTAIN]))]
+    count = 0
+    while queue:
+        cost, definition, route = heapq.heappop(queue)
+        if definition in routes:
+            continue
+        routes[definition] = route
+        if not isinstance(definition, Module):
+            continue
+        for name, found in scope_of(definition).items():
+            for named in found:
+                target = named.definition
+                if target.kind == DefKind.STD or target in routes:
+                    continue
+                own = target.entry.site.conditions if target.entry else CERTAIN
+                ways = [
+                    (outer | other.conditions) - own
+                    for outer in route.conditions[:_MOST_WAYS]
+                    for other in found
+                    if other.definition is target and gates.number(outer | other.conditions) != NONE
+                ]
+                if not ways:
+                    continue
+                onward = Route(joined(route.path, name), route.is_hidden or is_hidden(named), ways)
+                count += 1
+                rank = _Cost(
+                    onward.is_hidden,
+                    cost.is_detour or _is_detour(name, named),
+                    CERTAIN not in ways,
+                    cost.length + 1,
+                    named.entry is not target.entry,
+                    count,
+                )
+                heapq.heappush(queue, (rank, target, onward))
+    return routes
 
-    def __init__(self, root: Module, gates: Gates) -> None:
+
+class Exports:
+    """The public names of modules."""
+
+    def __init__(self, gates: Gates) -> None:
         self.scopes: dict[Module, dict[str, list[Named]]] = {}
-        self.globs: dict[Module, list[Named]] = {}
         self.globbed: dict[Module, dict[str, bool]] = {}
-        self.routes: dict[Definition, Route] = {}
+        self._globs: dict[Module, list[Named]] = {}
         self._gates = gates
-        start = Route("", False, [CERTAIN])
-        queue: list[tuple[tuple[int, ...], Definition, Route]] = [((0, 0, 0, 0, 0, 0), root, start)]
-        count = 0
-        while queue:
-            cost, definition, route = heapq.heappop(queue)
-            if definition in self.routes:
-                continue
-            self.routes[definition] = route
-            if not isinstance(definition, Module):
-                continue
-            for name, found in self._scope(definition).items():
-                for named in found:
-                    target = named.definition
-                    if target.kind is DefKind.STD or target in self.routes:
-                        continue
-                    own = target.entry.site.conditions if target.entry else CERTAIN
-                    ways = [
-                        (outer | other.conditions) - own
-                        for outer in route.conditions[:_MOST_WAYS]
-                        for other in found
-                        if other.definition is target and gates.number(outer | other.conditions) != NONE
-                    ]
-                    if not ways:
-                        continue
-                    onward = Route(joined(route.path, name), route.is_hidden or is_hidden(named), ways)
-                    count += 1
-                    rank = (
-                        onward.is_hidden,
-                        cost[1] or _is_detour(name, named),
-                        CERTAIN not in ways,
-                        cost[3] + 1,
-                        named.entry is not target.entry,
-                        count,
-                    )
-                    heapq.heappush(queue, (rank, target, onward))
 
-    def _scope(self, module: Module) -> dict[str, list[Named]]:
+    def scope(self, module: Module) -> dict[str, list[Named]]:
         scope = self.scopes[module] = {}
         candidates = _candidates(module)
         for name in sorted(candidates):
-            if found := self._public(module, name, sorted(set(candidates[name]))):
+            if found := self.named(module, name, candidates[name]):
                 scope[name] = found
-        if "*" in module.imports:
-            self.globs[module] = self._public(module, _NO_NAME, _NAMESPACES)
-            globbed = self.globbed[module] = {}
-            for name, found in scope.items():
-                if not _is_declared(module, name):
-                    rivals = self._rivals(module, name, candidates[name])
-                    known = {_key(named.definition) for named in found}
-                    found += [named for named in rivals if _key(named.definition) not in known]
-                    if rivals or self.globs[module]:
-                        globbed[name] = bool(rivals)
         return scope
+
+    def foreign_globs(self, module: Module) -> list[Named]:
+        if module not in self._globs:
+            has_globs = "*" in module.imports
+            self._globs[module] = self._public(module, _NO_NAME, _NAMESPACES) if has_globs else []
+        return self._globs[module]
+
+    def named(self, module: Module, name: str, namespaces: list[int] = _NAMESPACES * 2) -> list[Named]:
+        """`namespaces` is as `_candidates` gives it."""
+        found = self._public(module, name, sorted(set(namespaces)))
+        if found and "*" in module.imports and not _is_declared(module, name):
+            rivals = self._rivals(module, name, namespaces)
+            known = {_key(named.definition) for named in found}
+            found += [named for named in rivals if _key(named.definition) not in known]
+            if rivals or self.foreign_globs(module):
+                self.globbed.setdefault(module, {})[name] = bool(rivals)
+        return found
 
     def _rivals(self, module: Module, name: str, namespaces: list[int]) -> list[Named]:
         """The items that different globs bring in under one name."""

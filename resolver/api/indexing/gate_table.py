@@ -23,6 +23,9 @@ class Gates:
             number = self._by_conditions[conditions] = self._entered(gate)
         return number
 
+    def cfg(self, number: int) -> Cfg:
+        return self._gates[number]
+
     def any_of(self, alternatives: list[Conditions]) -> int:
         numbers = [self.number(conditions) for conditions in alternatives]
         if len(numbers) == 1:

@@ -1,7 +1,7 @@
 """Adds a crate's impls, written and derived, to its index."""
 
 from expander.nameres import declarations
-from expander.nameres.modules import DefKind, Entry
+from expander.nameres.modules import Definition, DefKind, Entry
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.tokens import Token, name_of
@@ -24,6 +24,7 @@ from resolver.api.index import (
 )
 from resolver.api.indexing import extern_blocks, item_text
 from resolver.api.indexing.builder import Builder
+from resolver.api.indexing.extern_blocks import Binding
 from resolver.api.indexing.macro_attributes import derives
 from resolver.api.indexing.type_references import Mention, bounds, parameter_names, parameters
 from resolver.api.std_names import DERIVES, FAMILIAR_TRAITS, PRELUDE, is_standard
@@ -31,17 +32,23 @@ from resolver.api.std_names import DERIVES, FAMILIAR_TRAITS, PRELUDE, is_standar
 
 def add_impls(builder: Builder) -> None:
     for definition in builder.survey.definitions:
-        number = builder.numbers[definition]
-        if number == NONE or definition.entry is None:
-            continue
-        is_imported = definition in builder.survey.imported_types
-        if is_imported or definition.kind in (DefKind.STRUCT, DefKind.ENUM, DefKind.UNION):
-            _add_derives(builder, definition.entry, number)
-        if is_imported:
-            _add_parents(builder, definition.entry, number)
+        add_implied_impls(builder, definition)
     for entry in builder.survey.impls:
-        _add_impl(builder, entry)
-    _add_bindings(builder)
+        add_impl(builder, entry)
+    for number, bindings in bindings_by_owner(builder, builder.survey.bindings).items():
+        add_bindings(builder, number, bindings)
+
+
+def add_implied_impls(builder: Builder, definition: Definition) -> None:
+    """Those that the attributes of a type stand for."""
+    number = builder.number_of(definition)
+    if number == NONE or definition.entry is None:
+        return
+    is_imported = definition in builder.survey.imported_types
+    if is_imported or definition.kind in (DefKind.STRUCT, DefKind.ENUM, DefKind.UNION):
+        _add_derives(builder, definition.entry, number)
+    if is_imported:
+        _add_parents(builder, definition.entry, number)
 
 
 def _add_derives(builder: Builder, entry: Entry, number: int) -> None:
@@ -82,32 +89,44 @@ def _add_parents(builder: Builder, entry: Entry, number: int) -> None:
         )
 
 
-def _add_bindings(builder: Builder) -> None:
-    """One inherent impl for each imported type."""
-    index = builder.index
-    by_owner: dict[int, list[extern_blocks.Binding]] = {}
-    for bound in builder.survey.bindings:
+def bindings_by_owner(builder: Builder, bindings: list[Binding]) -> dict[int, list[Binding]]:
+    by_owner: dict[int, list[Binding]] = {}
+    for bound in bindings:
         for ref in builder.references.of_path(bound.owner, bound.entry.site).refs if bound.owner else ():
             if isinstance(ref, int):
                 by_owner.setdefault(ref, []).append(bound)
-    for number, listed in by_owner.items():
-        owner = index.item(number)
-        members: list[int] = []
-        for entry, _, takes_self in listed:
-            node = entry.node
-            assert isinstance(node, ItemNode) and node.name is not None
-            is_public = declarations.visibility_of(node, entry.site.module) is None
-            row = builder.described(entry, "method", joined(owner.path, name_of(node.name)), owner)
-            if row.gate != NONE and (is_public or builder.with_private):
-                row = row._replace(
-                    flags=row.flags if is_public else row.flags | PRIVATE,
-                    signature=extern_blocks.with_self(row.signature) if takes_self else row.signature,
-                    owner=number,
-                    impl=len(index.impls),
-                )
-                members.append(index.add_item(row))
-        impl = Impl(f"impl {owner.name}", "", (), owner.name, (number,), GENERATED, owner.gate, owner.span)
-        index.add_impl(impl._replace(members=tuple(members)))
+    return by_owner
+
+
+def add_bindings(builder: Builder, number: int, bindings: list[Binding]) -> None:
+    """The one inherent impl of an imported type."""
+    index = builder.index
+    owner = index.item(number)
+    members: list[int] = []
+    for entry, _, takes_self in bindings:
+        node = entry.node
+        assert isinstance(node, ItemNode) and node.name is not None
+        is_public = declarations.visibility_of(node, entry.site.module) is None
+        row = builder.described(entry, "method", joined(owner.path, name_of(node.name)), owner)
+        if row.gate != NONE and (is_public or builder.with_private):
+            row = row._replace(
+                flags=row.flags if is_public else row.flags | PRIVATE,
+                signature=extern_blocks.with_self(row.signature) if takes_self else row.signature,
+                owner=number,
+                impl=len(index.impls),
+            )
+            members.append(index.add_item(row))
+    impl = Impl(f"impl {owner.name}", "", (), owner.name, (number,), GENERATED, owner.gate, owner.span)
+    index.add_impl(impl._replace(members=tuple(members)))
+
+
+def header_types(impl: Node) -> list[Node]:
+    """The trait, if there is one, and the type."""
+    return [
+        child
+        for child in impl.children()[:-1]
+        if child.kind not in (Kind.GENERICS, Kind.WHERE, Kind.VISIBILITY)
+    ]
 
 
 def _arguments(item: Node) -> str:
@@ -117,16 +136,12 @@ def _arguments(item: Node) -> str:
     return f"<{', '.join(names)}>" if names else ""
 
 
-def _add_impl(builder: Builder, entry: Entry) -> None:
+def add_impl(builder: Builder, entry: Entry) -> None:
     node, site = entry.node, entry.site
     assert isinstance(node, ItemNode)
     gate = builder.gates.number(site.conditions)
     generics = parameters(node)
-    types = [
-        child
-        for child in node.children()[:-1]
-        if child.kind not in (Kind.GENERICS, Kind.WHERE, Kind.VISIBILITY)
-    ]
+    types = header_types(node)
     subject = builder.references.of_type(types[-1], site, generics)
     if subject.is_private or gate == NONE:
         return
@@ -216,7 +231,7 @@ def _has_more_to_tell(node: ItemNode, trait: Mention) -> bool:
 def _with_definitions(builder: Builder, entry: Entry, impl: Impl, generics: dict[str, list[Node]]) -> Impl:
     is_local = bool(impl.trait) and isinstance(impl.trait[0], int)
     defines = []
-    for member in builder.expanded(declarations.members(entry)):
+    for member in list(builder.survey.items(declarations.members(entry))):
         item = member.node
         assert isinstance(item, ItemNode)
         name: Token | None = item.name

@@ -4,11 +4,15 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
+from expander.crates import Crate
 from expander.incremental.inputs import Inputs
+from expander.nameres.modules import Unit
 from expander.nameres.session import Session
 from expander.stack import with_deep_stack
-from resolver.api.index import NONE, Index
+from resolver.api.index import Index
 from resolver.api.indexing.builder import Builder
+from resolver.api.indexing.crate_text import CrateText
+from resolver.api.indexing.glob_table import GlobTable
 from resolver.api.indexing.impls import add_impls
 from resolver.api.indexing.known_macros import MODELS
 from resolver.api.indexing.open_crate import OpenCrate, Unbuilt
@@ -34,42 +38,40 @@ def build_index(
     if isinstance(crate, CargoCrate):
         recording = crate.build.workspace.recording_queries()
     with recording as queries:
-        return with_deep_stack(lambda: _build(crate, with_private, narrow, cancelled, queries))
+        return with_deep_stack(lambda: finished(_whole(crate, with_private, narrow, cancelled), queries))
 
 
-def _build(
-    crate: CargoCrate | SysrootCrate,
-    with_private: bool,
-    narrow: bool,
-    cancelled: Callable[[], bool],
-    queries: Queries,
-) -> Built:
-    session = Session()
-    session.cancelled, session.models, session.follows_rivals = cancelled, dict(MODELS), True
-    session.skips_values = True
-    view = OpenCrate(crate, narrow, with_private) if isinstance(crate, CargoCrate) else crate
-    unit = session.unit(view)
+def _whole(
+    crate: CargoCrate | SysrootCrate, with_private: bool, narrow: bool, cancelled: Callable[[], bool]
+) -> Builder:
+    unit = open_unit(
+        OpenCrate(crate, narrow, with_private) if isinstance(crate, CargoCrate) else crate, cancelled
+    )
+    unit.session.globs_for = GlobTable(CrateText(unit)).globs_for
     survey = Survey(unit)
+    survey.add(unit.root)
     unit.export_hints = {}  # every macro is declared by now
-    session.hides_other_crates = True
-    builder = Builder(unit, survey, crate.directory, with_private)
+    unit.session.hides_other_crates = True
+    builder = Builder(survey, unit, crate.directory, with_private, Index())
     builder.add_definitions()
     add_impls(builder)
     add_unrun(builder)
-    gaps = {
-        (
-            builder.gates.number(conditions),
-            problem,
-            builder.numbers.get(module, NONE) if module else NONE,
-        ): None
-        for conditions, problem, module in survey.gaps
-    }
-    builder.index.gaps = [gap for gap in gaps if gap[0] != NONE]
-    packed = {cfg: cfg.pack() for cfg in set(survey.elsewhere.values())}
-    builder.index.elsewhere = {key: packed[cfg] for key, cfg in survey.elsewhere.items()}
-    read = [other for other in session.units.values() if other is not unit and other.root.is_loaded]
+    builder.add_gaps()
+    return builder
+
+
+def open_unit(crate: Crate, cancelled: Callable[[], bool]) -> Unit:
+    session = Session()
+    session.cancelled, session.models, session.follows_rivals = cancelled, dict(MODELS), True
+    session.skips_values = True
+    return session.unit(crate)
+
+
+def finished(builder: Builder, queries: Queries) -> Built:
+    unit = builder.unit
+    read = [other for other in unit.session.units.values() if other is not unit and other.root.is_loaded]
     inputs = Inputs()
-    for each in session.units.values():
+    for each in unit.session.units.values():
         inputs.include(each.inputs.seen)
     return Built(
         builder.index,

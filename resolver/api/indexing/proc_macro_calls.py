@@ -19,18 +19,23 @@ def add_unrun(builder: Builder) -> None:
     defining = [definition.entry for definition in survey.definitions if definition.entry is not None]
     by_module: dict[Module, list[int]] = {}
     for entry in [*defining, *survey.impls, *survey.foreign_blocks]:
-        is_member = entry.parent is not None and entry.parent.node.kind is Kind.FOREIGN_BLOCK
-        for call in _calls(builder, entry) if entry.attributes.metas and not is_member else []:
+        for call in calls_on(builder, entry):
             for module in (entry.site.module, entry.definition):
                 if isinstance(module, Module):
                     by_module.setdefault(module, []).append(len(index.unrun))
             index.unrun.append(tuple(call))
     for module, number in builder.modules() if by_module else []:
-        if calls := [call for source in sources(module) for call in by_module.get(source, [])]:
+        if calls := [
+            call for source in sources(module, lambda _: True) for call in by_module.get(source, [])
+        ]:
             index.unrun_in[number] = calls
 
 
-def _calls(builder: Builder, entry: Entry) -> list[Unrun]:
+def calls_on(builder: Builder, entry: Entry) -> list[Unrun]:
+    if not entry.attributes.metas or (
+        entry.parent is not None and entry.parent.node.kind == Kind.FOREIGN_BLOCK
+    ):
+        return []
     called = [(f"#[{meta.name}]", meta) for meta in attribute_macros(entry)]
     for meta in entry.attributes.metas:
         names = [name_of(path[-1]) for path in derives(meta)]

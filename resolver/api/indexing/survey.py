@@ -40,7 +40,11 @@ class Gap(NamedTuple):
 
 
 class Survey:
-    def __init__(self, unit: Unit) -> None:
+    """With `by_file`, `add` leaves out the modules inside that have files of their own."""
+
+    def __init__(self, unit: Unit, by_file: bool = False) -> None:
+        self._by_file = by_file
+        self.entries: list[Entry] = []  # the definitions and impls together, in the order of the text
         self.definitions: list[Definition] = []  # those that have a path
         self.impls: list[Entry] = []
         self.foreign_blocks: list[Entry] = []
@@ -50,9 +54,8 @@ class Survey:
         self.imported_types: set[Definition] = set()
         self.withheld: dict[Entry, list[str]] = {}  # by the item whose attribute macro has them as input
         self._bodies = Bodies(unit)
-        self._module(unit.root)
 
-    def _module(self, module: Module) -> None:
+    def add(self, module: Module) -> None:
         declarations.expand_calls(module)
         if module.error is not None:
             if module.entry is None:
@@ -64,14 +67,17 @@ class Survey:
             item = entry.node
             if item.kind is Kind.IMPL:
                 self.impls.append(entry)
+                self.entries.append(entry)
             self._look_inside(entry)
             if item.kind is Kind.CONST and isinstance(item, Item) and item.name and item.name.text == "_":
                 self._anonymous_constant(item, entry)
             elif entry.definition is not None:
                 if module.kind is not DefKind.BLOCK:
                     self.definitions.append(entry.definition)
-                if isinstance(entry.definition, Module):
-                    self._module(entry.definition)
+                self.entries.append(entry)
+                inner = entry.definition
+                if isinstance(inner, Module) and not (self._by_file and inner.file):
+                    self.add(inner)
 
     def _anonymous_constant(self, item: Item, entry: Entry) -> None:
         """`const _: () = { impl … };` is where macros put impls that need helpers of their own."""
@@ -86,7 +92,7 @@ class Survey:
         scope.is_loaded = True
         statements = [_as_statement(part) for part in open_body(block).children()]
         scope.entries, scope.end = declarations.declare(Node(Kind.BLOCK, list(statements)), site, None)
-        self._module(scope)
+        self.add(scope)
         for statement in scope.entries:
             if statement.attributes.active and not isinstance(statement.node, Item):
                 self._look_inside(statement)

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from grammar.access import read_file
 from grammar.errors import CbhError
+from resolver.api.growing_index import omissions
 from resolver.api.index import GENERATED, HIDDEN, NONE, PRIVATE, TYPE_KINDS, UNNAMEABLE, ItemSpan
 from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
 from resolver.api.read import listing, proc_macro_notes, type_members
@@ -173,6 +174,7 @@ def _source(found: Found, member: Member) -> str:
 def _cache(library: Library, crate: ApiCrate) -> CacheStatus:
     layer = crate if crate.layer else library.layer_of(crate)
     folder = "" if crate.layer else crate.crate.directory
+    crate.save()
     record = crate.record
     return CacheStatus(
         folder,
@@ -268,16 +270,41 @@ def _describe(library: Library, match: PathMatch, view: View) -> ItemAnswer:
     return answer._replace(cache=_cache(library, crate)) if view == "cache" else answer
 
 
+def _with_omissions(library: Library, match: PathMatch, view: View) -> ItemAnswer:
+    """The answer, and what its lists lack because the crate is indexed only in part."""
+    answer, found = _describe(library, match, view), match.members[0].found
+    if view not in ("overview", "impls") or found.stand_in is not None:
+        return answer
+    return answer._replace(notes=(*answer.notes, *_omissions(found)))
+
+
+def _omissions(found: Found) -> list[str]:
+    notes = [note for one in type_members.aliased(found) for note in omissions(one.crate.index, one.number)]
+    return list(dict.fromkeys(notes))
+
+
 def read(library: Library, text: str, view: View = "overview") -> ItemAnswer | NoAnswer:
     """Raises `CbhError` for what is no path, and when the crate's source cannot be had."""
+    answer = _read(library, text, view)
+    if not library.searched:
+        return answer
+    from resolver.api.search.coverage import gaps_in_coverage
+
+    gaps = gaps_in_coverage(library)
+    if isinstance(answer, NoAnswer):
+        return answer._replace(error=". ".join([answer.error, *gaps]))
+    return answer._replace(notes=(*answer.notes, *gaps))
+
+
+def _read(library: Library, text: str, view: View) -> ItemAnswer | NoAnswer:
     try:
-        return _describe(library, find(library, text), view)
+        return _with_omissions(library, find(library, text), view)
     except PathMiss as miss:
         from resolver.api.history.earlier_releases import former
         from resolver.api.read.nearest import changes_behind, nearest, only_meaning
 
         if meant := only_meaning(library, miss):
-            answer = _describe(library, find(library, meant), view)
+            answer = _with_omissions(library, find(library, meant), view)
             return answer._replace(notes=(f"the only item in reach that `{text}` can mean", *answer.notes))
         changes = changes_behind(miss)
         successors = frozenset[str]().union(*(change.successors for change in changes))

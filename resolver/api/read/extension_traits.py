@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError
+from resolver.api.growing_index import GrowingIndex
 from resolver.api.library import ApiCrate, Library
 from resolver.api.read.user_paths import family, family_of, is_nameable, reexports
 from resolver.api.stored_index import api_key
@@ -104,12 +105,15 @@ def _skimmed(crate: ApiCrate) -> Skim:
 
     def compute() -> tuple[frozenset[str], frozenset[str]]:
         files = inputs.rust_files(os.path.dirname(source.root))
+        if crate.is_giant and isinstance(index := crate.index, GrowingIndex):
+            files = index.files_around_traits()
         if not inputs.is_file(source.root):
             inputs.missing(source.root)
         return _skim(b"\n".join(filter(None, map(inputs.text, files))), is_member)[:]
 
     with suppress(CbhError):  # a source that is not on disk
-        key = api_key(crate.package, crate.version, (source.root, is_member), "skim")
+        features = sorted(source.features) if isinstance(source, CargoCrate) and crate.is_giant else None
+        key = api_key(crate.package, crate.version, (source.root, is_member, features), "skim")
         return Skim(*cached(key, inputs, compute, read_only=not crate.library.may_write))
     return Skim(frozenset(), frozenset())
 

@@ -177,9 +177,7 @@ def _from_root(crate: ApiCrate, asked: Asked) -> PathMatch:
         index = crate.index
         for length in range(len(names), 0, -1):
             path = "::".join(names[:length])
-            numbers = [
-                n for n in index.unexported.get(path, ()) if index.item(n).flags & (PRIVATE | UNNAMEABLE)
-            ]
+            numbers = [n for n in index.unexported_at(path) if index.item(n).flags & (PRIVATE | UNNAMEABLE)]
             if numbers:
                 found = [Member(one) for one in preferred_first([Found(crate, number) for number in numbers])]
                 return _descend(PathMatch(f"{crate.name}::{path}", found, crate), names[length:], asked)
@@ -202,6 +200,8 @@ def _descend(match: PathMatch, names: list[str], asked: Asked) -> PathMatch:
             if type_members.has_members(outer) and not any(member.found.is_surely_built for member in found):
                 found += type_members.members_named(outer, name, "extensions")
                 found.sort(key=lambda member: not member.found.is_built)
+        if not found and _open_what_is_off(outers, name):
+            found = [one for outer in outers for one in type_members.members_named(outer, name, "extensions")]
         if not found:
             raise PathMiss(_why_not(match, name, walk), asked, match, name)
         clash = match.clash or _clash(outers[0], name, found[0].found)
@@ -213,9 +213,16 @@ def _descend(match: PathMatch, names: list[str], asked: Asked) -> PathMatch:
     return match._replace(members=chosen or match.members)
 
 
+def _open_what_is_off(outers: list[Found], name: str) -> bool:
+    """In a huge crate, a type may have the member in a module that the search for its impls passed over."""
+    owners = [one for outer in outers if outer.item.kind in TYPE_KINDS for one in type_members.aliased(outer)]
+    added = [one.crate.index.add_member_that_is_off(one.number, name) for one in owners]
+    return any(added)
+
+
 def _clash(module: Found, name: str, chosen: Found) -> tuple[Found, ...]:
     index = module.crate.index
-    if module.number not in index.globs and name not in index.globbed.get(module.number, ()):
+    if not index.globs_of(module.number) and name not in index.globbed.get(module.number, ()):
         return ()
     rivals = [
         one

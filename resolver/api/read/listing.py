@@ -113,8 +113,9 @@ def contents(found: Found) -> tuple[Listed, ...]:
         inner = [holder.inner(holder.crate, n) for n in holder.crate.index.members.get(holder.number, ())]
         return tuple(_listed(inner, found.gates))
     walk, listed = Walk(), []
+    scope = index.scope(found.number)
     for name in sorted(set(walk.names(found))):
-        exports = index.scopes.get(found.number, {}).get(name, [])
+        exports = scope.get(name, [])
         if (
             exports
             and all(isinstance(ref, str) and is_standard(ref) for ref, _, _ in exports)

@@ -4,17 +4,20 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from grammar.errors import CbhError
+from resolver.api.growing_index import GrowingIndex
 from resolver.api.history.changelog import Change, history, is_among
 from resolver.api.index import HIDDEN, MEMBER_KINDS, TYPE_KINDS
-from resolver.api.library import Library
+from resolver.api.library import ApiCrate, Library
 from resolver.api.likeness import ALIKE, are_opposites, is_described, likeness
 from resolver.api.read import type_members
 from resolver.api.read.item_paths import PathMiss, find
 from resolver.api.read.path_walk import Found, Walk
 from resolver.api.search import coverage
+from resolver.api.search.catalog import Catalog
 from resolver.api.words import words
 
 _NEARLY_RIGHT = 0.8
+_MOST_ALIKE = 2
 _FAR_BEHIND = 0.3
 _CLOSE = 0.58  # what a name needs when it is not in the place that was asked for
 
@@ -75,6 +78,26 @@ def _similarity(wanted: str, name: str) -> float:
     return score if wanted[:1].isupper() == name[:1].isupper() else 0.7 * score
 
 
+def _catalogs_of(crate: ApiCrate, name: str) -> list[Catalog]:
+    """Of a giant crate, only the items that have the name or one spelt nearly so."""
+    index = crate.index
+    if not isinstance(index, GrowingIndex):
+        return [] if crate.layer else coverage.of_crate(crate)
+    from difflib import get_close_matches
+
+    start = name[:2].lower()
+    alike = [
+        one for one in index.declared_names() if one[:2].lower() == start and abs(len(one) - len(name)) < 4
+    ]
+    return coverage.of_names(crate, [name, *get_close_matches(name, alike, _MOST_ALIKE, _NEARLY_RIGHT)])
+
+
+def _exists(library: Library, path: str) -> bool:
+    with suppress(CbhError):
+        return bool(find(library, path))
+    return False
+
+
 def nearest(library: Library, miss: PathMiss, successors: frozenset[str], limit: int = 5) -> list[str]:
     """Where its authors name successors, only those."""
     from resolver.api.search.by_name import symbols
@@ -84,7 +107,7 @@ def nearest(library: Library, miss: PathMiss, successors: frozenset[str], limit:
         return [reached.path]
     scored: dict[str, float] = {}
     if reached is not None:
-        scope = [coverage.of_crate(reached.entry)] if not reached.entry.layer else []
+        scope = _catalogs_of(reached.entry, asked.names[-1])
         for member in reached.members:
             for name in sorted(set(member_names(member.found))):
                 score = _similarity(miss.name, name)
@@ -121,4 +144,8 @@ def nearest(library: Library, miss: PathMiss, successors: frozenset[str], limit:
             scored.setdefault(hit.path, score + 0.2 * context - (0.4 if is_member else 0.1))
     least = max(scored.values(), default=0) - _FAR_BEHIND
     paths = [path for path in scored if (is_among(path, successors) if successors else scored[path] > least)]
-    return sorted(paths, key=lambda path: -scored[path])[:limit]
+    best = sorted(paths, key=lambda path: -scored[path])[:limit]
+    if reached is not None and isinstance(reached.entry.index, GrowingIndex):  # its names were not followed
+        spec = f"{reached.entry.package}@{reached.entry.version}"
+        return [path for path in best if _exists(library, f"{spec}::{path.partition('::')[2]}")]
+    return best

@@ -8,7 +8,7 @@ from expander.incremental.inputs import Inputs
 from expander.nameres.module_files import bytes_of
 from grammar.cfg import Cfg
 from grammar.errors import CbhError
-from resolver.api.index import ANY_NAME, NONE, UNNAMEABLE, WHOLE_CRATE, ApiItem
+from resolver.api.index import ANY_NAME, NONE, UNNAMEABLE, WHOLE_CRATE
 from resolver.api.library import ApiCrate
 from resolver.api.read.path_walk import Found, Walk
 from resolver.api.words import shortened
@@ -43,7 +43,7 @@ def on_other_platforms(outer: Found, name: str, only_if_sure: bool = False) -> s
     """Empty unless another platform may have the name that a module or a type lacks on this one."""
     if outer.stand_in or outer.crate.layer:
         return ""
-    globs = outer.crate.index.globs.get(outer.number, ())
+    globs = outer.crate.index.globs_of(outer.number)
     sources = [source for glob in globs for source in Walk().export(outer, glob) if not source.stand_in]
     return next(filter(None, (_in(one, name, only_if_sure) for one in (outer, *sources))), "")
 
@@ -52,6 +52,8 @@ def _in(outer: Found, name: str, only_if_sure: bool) -> str:
     crate, index = outer.crate, outer.crate.index
     if empty := emptiness(crate):
         return empty
+    if crate.is_giant:
+        index.items_named(name)  # which opens the files that declare it
     elsewhere = index.elsewhere
     if cfg := index.cfg_elsewhere(f"{outer.item.name}::{name}") or index.cfg_elsewhere(name):
         return f"{crate.package} has a `{name}` under {_with_target(cfg)}"
@@ -82,8 +84,8 @@ def _is_declared_unseen(outer: Found, name: str) -> bool:
     crate = outer.crate
     seen = {
         (os.path.normpath(crate.file(item.span[0])), line)
-        for item in map(ApiItem._make, crate.index.items)
-        if item.name == name and item.span[0] != NONE and not item.flags & UNNAMEABLE
+        for item in map(crate.index.item, crate.index.items_named(name))
+        if item.span[0] != NONE and not item.flags & UNNAMEABLE
         for line in range(item.span[1], item.span[2] + 1)
     }
     is_module = outer.item.kind in ("crate", "module")

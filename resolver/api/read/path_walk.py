@@ -114,13 +114,13 @@ class Walk:
         self._under_way.add(key)
         try:
             index = crate.index
-            scopes = index.internal_scopes if internal else index.scopes
-            ways = [
-                ((ref, gate, is_hidden and not internal), "")
-                for ref, gate, is_hidden in scopes.get(module.number, {}).get(name, ())
-            ]
-            globs = index.internal_globs if internal else index.globs
-            ways += [(glob, name) for glob in globs.get(module.number, ())]
+            if internal:
+                exports = index.internal_scopes.get(module.number, {}).get(name, [])
+                globs = index.internal_globs.get(module.number, [])
+            else:
+                exports, globs = index.exports(module.number, name), index.globs_of(module.number)
+            ways = [((ref, gate, is_hidden and not internal), "") for ref, gate, is_hidden in exports]
+            ways += [(glob, name) for glob in globs]
             built = [way for way in ways if crate.holds(way[0][1]) is not False]
             found = self._along(module, built)
             # Another crate that is off is entered only if need be.
@@ -144,16 +144,16 @@ class Walk:
     def through_globs(self, module: Found, name: str, seen: tuple[Found, ...] = ()) -> list[Found]:
         """All that a module's globs bring in under a name that it does not declare. They may clash."""
         index = module.crate.index
-        exports = index.scopes.get(module.number, {}).get(name, [])
+        exports = index.exports(module.number, name)
         is_clash = index.globbed.get(module.number, {}).get(name)
         own = [one for export in exports for one in self.export(module, export) if one.is_surely_built]
         found = own if is_clash else list({namespace(one.item.kind): one for one in reversed(own)}.values())
         if (exports and is_clash is None) or any(module[:2] == other[:2] for other in seen):
             return found
-        for glob in index.globs.get(module.number, ()):
+        for glob in index.globs_of(module.number):
             if module.crate.holds(glob[1]) and not is_standard(str(glob[0])):
                 for source in self.export(module, glob):
-                    is_module = source.number in source.crate.index.scopes
+                    is_module = source.crate.index.is_module(source.number)
                     found += (
                         self.through_globs(source, name, (*seen, module))
                         if is_module
@@ -209,10 +209,10 @@ class Walk:
         if outer.stand_in is not None:
             return []
         index = outer.crate.index
-        if outer.number in index.scopes:
+        if index.is_module(outer.number):
             return self.in_module(outer, name)
         members = index.members.get(outer.number, ())
-        return [outer.inner(outer.crate, number) for number in members if index.items[number][1] == name]
+        return [outer.inner(outer.crate, number) for number in members if index.item(number).name == name]
 
     def targets(self, crate: ApiCrate, refs: Refs, kinds: frozenset[str]) -> list[Found]:
         """What the references of an impl or an alias name."""
@@ -228,9 +228,9 @@ class Walk:
             return
         seen.add((module.crate, module.number))
         index = module.crate.index
-        yield from index.scopes.get(module.number, ())
-        yield from (index.items[number][1] for number in index.members.get(module.number, ()))
-        for glob in index.globs.get(module.number, ()):
+        yield from index.names(module.number)
+        yield from (index.item(number).name for number in index.members.get(module.number, ()))
+        for glob in index.globs_of(module.number):
             for source in self.export(module, glob):
                 yield from self.names(source, seen)
 

@@ -40,9 +40,9 @@ def _in_module(module: Found, name: str, seen: set[tuple[ApiCrate, int]]) -> lis
         return []
     seen.add((crate, module.number))
     index = crate.index
-    calls = [Unrun._make(index.unrun[number]) for number in index.unrun_in.get(module.number, ())]
+    calls = index.calls_in(module.number)
     lines = _described(crate, calls, name)
-    for glob in index.globs.get(module.number, ()):
+    for glob in index.globs_of(module.number):
         if not is_standard(str(glob[0])):
             lines += [
                 line for source in Walk().export(module, glob) for line in _in_module(source, name, seen)
@@ -55,7 +55,7 @@ def _on_type(found: Found, name: str) -> list[str]:
     for one in type_members.aliased(found):
         crate = one.crate
         if not crate.library.layer_of(crate):
-            calls = map(Unrun._make, crate.index.unrun)
+            calls = crate.index.calls_around(one.number)
             own = [call for call in calls if call.subject == one.item.name or name in call.withheld]
             own += [Unrun(f"#[{macro}]", one.item.name, gate) for macro, gate in one.item.macros]
             lines += _described(crate, own, name)

@@ -24,12 +24,11 @@ from resolver.api.index import (
     Refs,
     last_segment,
 )
-from resolver.api.library import ApiCrate
+from resolver.api.library import ApiCrate, Library
 from resolver.api.read import type_arguments
 from resolver.api.read.extension_traits import extending
 from resolver.api.read.path_walk import Found, Walk, preferred_first
 from resolver.api.read.user_paths import family, family_of
-from resolver.api.search import coverage
 from resolver.api.std_names import (
     DERIVES,
     FAMILIAR_TRAITS,
@@ -111,12 +110,18 @@ def _may_reach(crate: ApiCrate, path: str, home: ApiCrate) -> bool:
     return other is not None and (other is home or home in other.below)
 
 
+def _mentioning(library: Library, side: Literal["trait", "type"], name: str) -> list[ApiCrate]:
+    from resolver.api.search.coverage import mentioning  # most reads need no SQLite
+
+    return mentioning(library, side, name)
+
+
 def _neighbours(found: Found, reach: Reach) -> list[ApiCrate]:
     """The other crates whose impls may name a type or a trait."""
     library, name, is_trait = found.crate.library, found.item.name, found.item.kind == "trait"
     others = []
     if reach == "workspace":
-        others = coverage.mentioning(library, "trait" if is_trait else "type", name)
+        others = _mentioning(library, "trait" if is_trait else "type", name)
     elif reach == "extensions" and not is_trait:
         others = extending(library, found.crate, name, as_bound=False)
     return [crate for crate in dict.fromkeys(others) if crate.crate is not found.crate.crate]
@@ -170,13 +175,13 @@ def _spells(crate: ApiCrate, refs: Refs, path: str) -> bool:
 def _impls_by_spelling(found: Found, reach: Reach) -> list[Implementation]:
     library, name = found.crate.library, found.item.name
     if reach == "workspace":
-        crates = coverage.mentioning(library, "type", name)
+        crates = _mentioning(library, "type", name)
     else:
         crates = [*library.members, *extending(library, None, name, as_bound=False)]
     return [
         Implementation(crate, impl)
         for crate in dict.fromkeys(crates)
-        for impl in map(crate.index.impl, crate.index.impls_by_type.get(name, ()))
+        for impl in crate.index.impls_for(name)
         if _spells(crate, impl.type, found.item.path)
     ]
 
@@ -207,7 +212,7 @@ def unrun_derives(found: Found) -> list[Implementation]:
     derives = []
     for alias in aliased(found):
         crate = alias.crate
-        for impl in map(crate.index.impl, crate.index.impls_by_type.get(alias.number, ())):
+        for impl in crate.index.impls_for(alias.number):
             one = Implementation(crate, impl)
             is_macro = impl.flags & DERIVED and not one.std_path
             if is_macro and not (crate.library.layer_of(crate) if one.is_built else _settled(one)):
@@ -220,12 +225,10 @@ def naming(found: Found) -> list[Implementation]:
     impls = []
     for one in aliased(found)[:1] if found.stand_in is None else ():
         index = one.crate.index
-        impls += [
-            Implementation(one.crate, index.impl(n)) for n in index.impls_by_mention.get(one.number, ())
-        ]
+        impls += [Implementation(one.crate, impl) for impl in index.impls_naming(one.number)]
         for crate in one.crate.library.members if not one.crate.is_std else ():
             with suppress(CbhError):  # a member that cannot be read adds nothing
-                named = map(crate.index.impl, crate.index.impls_by_mention.get(one.item.name, ()))
+                named = crate.index.impls_naming(one.item.name)
                 impls += [
                     Implementation(crate, impl) for impl in named if _is_one_of(crate, impl.mentions, one)
                 ]
@@ -235,7 +238,7 @@ def naming(found: Found) -> list[Implementation]:
 def own_impls(found: Found) -> list[Implementation]:
     """Those in the type's own crate; for the standard library's types, in all of it."""
     index = found.crate.index
-    written = map(index.impl, index.impls_by_type.get(found.number, ()))
+    written = index.impls_for(found.number)
     applying = [
         Implementation(found.crate, one)
         for one in written
@@ -249,8 +252,7 @@ def own_impls(found: Found) -> list[Implementation]:
 
 
 def _foreign_impls(crate: ApiCrate, found: Found) -> Iterator[Implementation]:
-    for number in crate.index.impls_by_type.get(found.item.name, ()):
-        impl = crate.index.impl(number)
+    for impl in crate.index.impls_for(found.item.name):
         if _is_one_of(crate, impl.type, found) and type_arguments.may_apply(crate, impl, found):
             yield Implementation(crate, impl)
 
@@ -309,7 +311,7 @@ def _blanket_impls(found: Found, impls: list[Implementation], reach: Reach) -> l
         names = {one.impl.trait_name for one in (*impls, *applying)} | {name for _, name in _ASSUMED}
         fresh = []
         for crate in homes:
-            for impl in map(crate.index.impl, crate.index.blankets):
+            for impl in crate.index.blanket_impls():
                 if not all(refs and _name(crate, refs) in names for refs in impl.bounds):
                     continue
                 bounds = [(_identity(crate, refs), bool(impl.flags & OF_REFERENCE)) for refs in impl.bounds]
@@ -341,17 +343,15 @@ def _name(crate: ApiCrate, refs: Refs) -> str:
 
 def implementors(trait: Found, reach: Reach = "path") -> list[Implementation]:
     index, name = trait.crate.index, trait.item.name
-    impls = [Implementation(trait.crate, index.impl(n)) for n in index.impls_by_trait.get(trait.number, ())]
+    impls = [Implementation(trait.crate, impl) for impl in index.impls_of_trait(trait.number)]
     is_unread = is_unread_in_std(trait)
     if is_unread:
-        crates = coverage.mentioning(trait.crate.library, "trait", name)
+        crates = _mentioning(trait.crate.library, "trait", name)
     else:
         crates = [*_std_around(trait), trait.crate, *_neighbours(trait, reach)]
     for crate in dict.fromkeys(crates):
         verdicts: dict[Refs, bool] = {}
-        written = [
-            Implementation(crate, crate.index.impl(n)) for n in crate.index.impls_by_trait.get(name, ())
-        ]
+        written = [Implementation(crate, impl) for impl in crate.index.impls_of_trait(name)]
         for one in filter(None, map(_settled, written)):
             refs = one.impl.trait
             if refs not in verdicts:

@@ -6,6 +6,7 @@ from resolver.api.index import NONE, ROOT, joined
 from resolver.api.library import ApiCrate
 from resolver.api.read.path_walk import Found, Walk, own_path
 from resolver.api.std_names import is_standard
+from resolver.api.stored_index import Extent
 from resolver.cargo import CargoCrate
 
 Routes = dict[tuple[ApiCrate, int], tuple[str, Found]]
@@ -67,12 +68,13 @@ def _walk(facade: ApiCrate, only: ApiCrate | None, skip_nameable: bool) -> Route
             continue
         opened.add((crate, module.number))
         index = crate.index
-        for name, exports in index.scopes.get(module.number, {}).items():
+        index.include_reexports()
+        for name, exports in list(index.known_scope(module.number).items()):
             for export in exports:
                 ref, _, is_hidden = export
                 if is_hidden or (isinstance(ref, str) and not is_wanted(crate, ref)):
                     continue
-                if crate is facade and isinstance(ref, int) and ref not in index.scopes:
+                if crate is facade and isinstance(ref, int) and not index.is_module(ref):
                     continue
                 for found in walk.export(module, export):
                     if skip_nameable and found.crate is not facade and is_nameable(found.crate):
@@ -82,9 +84,9 @@ def _walk(facade: ApiCrate, only: ApiCrate | None, skip_nameable: bool) -> Route
                         known = routes.setdefault((found.crate, found.number), route)
                         if not known[1].is_built and found.is_built:
                             routes[found.crate, found.number] = route
-                    if found.number in found.crate.index.scopes:
+                    if found.crate.index.is_module(found.number):
                         (detours if name == "prelude" else queue).append(route)
-        for glob in index.globs.get(module.number, ()):
+        for glob in index.globs_of(module.number):
             if not glob[2] and is_wanted(crate, str(glob[0])):
                 queue.extendleft((path, source) for source in walk.export(module, glob))
     return routes
@@ -105,7 +107,12 @@ def named_for_user(found: Found, through: ApiCrate | None = None) -> tuple[str, 
     relatives = [other for other in library.direct if family(other) == family(crate)]
     source = library.crate(crate.crate)
     for facade in dict.fromkeys(filter(None, [*relatives, through])):
-        if source in facade.below and (route := reexports(facade, source).get((crate, found.number))):
+        if source not in facade.below:
+            continue
+        crate.index.include_ways_to(found.number)
+        # A partial index has only now got the item's names, so a walk from before would lack them.
+        routes = _walk(facade, source, True) if crate.extent is Extent.PARTIAL else reexports(facade, source)
+        if route := routes.get((crate, found.number)):
             return route
     return path, found
 

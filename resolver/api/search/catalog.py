@@ -73,6 +73,8 @@ class CrateFacts(NamedTuple):
     about: dict[str, str]  # what each package says of itself
     unread: list[str]  # why some crates are missing
     queries: Queries  # what build scripts and `[env]` said
+    covered: list[Any]  # the address of each crate that it was filled from, or that could not be read
+    crates_in_scope: int  # how many there are in this catalog and its fellows together
 
 
 class Catalog:
@@ -122,7 +124,8 @@ class Catalog:
         stamp = int(time.time()) // 2 * 2 - 2  # in the past, and exact on every file system
         connection.execute("INSERT INTO about VALUES (?,?,?)", (key, stamp, marshal.dumps(plain)))
         connection.executescript(_INDEX)
-        if path and _write(connection, path, stamp) and (written := cls.open(path, key)):
+        is_of_use = bool(facts.covered) or not facts.crates_in_scope
+        if path and is_of_use and _write(connection, path, stamp) and (written := cls.open(path, key)):
             connection.close()
             return written
         return cls(connection, facts, "", stamp)

@@ -1,140 +1,108 @@
-"""The catalogs that a search reads: of the members, of the dependencies, of std, or of one named crate."""
+"""The catalogs that a question reads, and what they do not cover yet."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from expander.incremental.inputs import Inputs
+from grammar.wording import counted, listing
+from resolver.api.growing_index import GrowingIndex
 from resolver.api.library import ApiCrate, Library
-from resolver.api.stored_index import api_key
-from resolver.cargo import BuildOptions, CargoCrate, Workspace
-from resolver.cargo.crate import Queries
+from resolver.api.search.catalog import Catalog
+from resolver.api.search.stored_catalogs import ScopeKind, SearchScope, StoredCatalogs
 from resolver.cargo.lockfile import PackageId
-from resolver.store import Key, cached, code_version, short_hash
-
-if TYPE_CHECKING:
-    from resolver.api.search.catalog import Catalog
 
 _MOST_OPEN = 24
+_MOST_NAMED = 4
+_GRAPH = [SearchScope(ScopeKind.MEMBERS), SearchScope(ScopeKind.DEPENDENCIES)]
 
 
-def _get(
-    library: Library, scope: str, anchor: tuple[str, str], crates: Callable[[Library], list[ApiCrate]]
-) -> "Catalog":
-    """A scope has one file for each workspace, which is replaced when the workspace changes."""
-    if (scope, "checked") in library.memo:
-        return library.catalogs[scope]
-    catalog = library.catalogs.pop(scope, None)
-    if catalog is None or not catalog.is_fresh():
-        if catalog is not None:
-            catalog.close()
-        catalog = _open_or_make(library, scope, anchor, crates)
-    library.catalogs[scope] = catalog
-    library.memo[scope, "checked"] = True
-    if len(library.catalogs) > _MOST_OPEN:
-        library.memo.pop((oldest := next(iter(library.catalogs)), "checked"), None)
-        del library.catalogs[oldest]
-    return catalog
+def _catalogs(library: Library, scopes: list[SearchScope]) -> list[Catalog]:
+    """The scopes are filled in their order, once for each question."""
+    unchecked = [scope for scope in scopes if scope not in library.searched]
+    library.searched += unchecked
+    for scope in unchecked:
+        stored = library.catalogs.pop(scope) if scope in library.catalogs else StoredCatalogs(library, scope)
+        library.catalogs[scope] = stored
+        stored.refresh()
+    if incomplete := [
+        library.catalogs[scope] for scope in unchecked if not library.catalogs[scope].is_complete
+    ]:
+        _go_on(library, incomplete)
+    for scope in [scope for scope in list(library.catalogs)[:-_MOST_OPEN] if scope not in library.searched]:
+        del library.catalogs[scope]
+    return [catalog for scope in scopes for catalog in library.catalogs[scope].catalogs]
 
 
-def _open_or_make(
-    library: Library, scope: str, anchor: tuple[str, str], crates: Callable[[Library], list[ApiCrate]]
-) -> "Catalog":
-    from resolver.api.search.catalog import Catalog
+def _go_on(library: Library, incomplete: list[StoredCatalogs]) -> None:
+    from resolver.api.search import background, cataloguing
 
-    is_shared, is_one_crate = scope == "std", scope.startswith("crate ")
-    options = library.workspace.options._replace(offline=False, read_only=False)
-    place = library.platform if is_shared else (library.workspace.root, options)
-    path = api_key(*anchor, (scope, place), "search").path()
-    key = short_hash(repr((code_version(), scope, anchor, _setting(library, scope))))
-    if not library.distrusts_catalogs and (catalog := Catalog.open(path, key)):
-        if catalog.is_fresh() and _has_same_answers(library.workspace, options, catalog.facts.queries):
-            return catalog
-        catalog.close()
-    from resolver.api.search.filling import make_catalog
-
-    reader = library if is_one_crate else library.without_downloads()
-    catalog = make_catalog(reader, crates(reader), is_one_crate, path if library.may_write else "", key)
-    if catalog.facts.queries:
-        library.workspace.watched.include(reader.workspace.all_inputs().seen, with_volatile=False)
-    return catalog
+    may_leave = library.is_resident and library.may_write
+    cataloguing.complete(
+        library, [one for one in incomplete if not (may_leave and background.is_under_way(one))]
+    )
+    for one in incomplete:
+        if may_leave and not one.is_complete:
+            background.go_on_with(library, one)
 
 
-def _setting(library: Library, scope: str) -> object:
-    """What a catalog depends on besides the files and queries that it records."""
-    if scope == "std":
-        return library.platform, library.toolchain
-    if scope == "dependencies":
-        return library.fingerprint
-    members = [crate.crate for crate in library.members if isinstance(crate.crate, CargoCrate)]
-    return library.fingerprint, [(crate.target, crate.manifest.about) for crate in members]
-
-
-def _has_same_answers(workspace: Workspace, options: BuildOptions, queries: Queries) -> bool:
-    """Most builds touch the target directory and change no answer, so the catalog does not watch it.
-
-    The workspace does, and when that is no longer fresh its catalogs are opened and checked again.
-    """
-    if not queries:
-        return True
-    inputs, read_only = Inputs(), workspace.options.read_only
-
-    def ask() -> Queries:
-        offline = Workspace.around(workspace.directory, options._replace(offline=True, read_only=read_only))
-        answers = offline.answers(queries)
-        inputs.include(offline.all_inputs().seen)
-        return answers
-
-    key = Key("scripts", (workspace.directory, options, list(queries)))
-    answers = cached(key, inputs, ask, read_only=read_only)
-    workspace.watched.include(inputs.seen, with_volatile=False)
-    return answers == queries
-
-
-def _std_crates(library: Library) -> list[ApiCrate]:
-    return list(filter(None, map(library.std, ("std", "core", "alloc"))))
-
-
-def _dependencies(library: Library) -> list[ApiCrate]:
-    wanted = [package.id for package in library.packages.values() if package.role in ("direct", "indirect")]
-    return list(map(library.to_search, wanted))
-
-
-def _of_std(library: Library) -> "list[Catalog]":
-    std = library.std("std")
-    return [_get(library, "std", ("std", std.version), _std_crates)] if std else []
-
-
-def _of_graph(library: Library) -> "list[Catalog]":
+def of_workspace(library: Library) -> list[Catalog]:
+    std = [SearchScope(ScopeKind.STD)] if library.std("std") else []
     if not library.workspace.members:
-        return []
-    anchor = min(library.workspace.members.values())[:2]
-    return [
-        _get(library, "dependencies", anchor, _dependencies),
-        _get(library, "members", anchor, lambda reader: reader.members),
-    ]
+        return _catalogs(library, std)
+    members, dependencies = _GRAPH
+    _catalogs(library, [members, *std, dependencies])
+    return _catalogs(library, [dependencies, members, *std])
 
 
-def of_workspace(library: Library) -> "list[Catalog]":
-    return _of_graph(library) + _of_std(library)
-
-
-def of_crate(crate: ApiCrate) -> "Catalog":
+def of_crate(crate: ApiCrate) -> list[Catalog]:
     """Its items, and those of other crates that it re-exports."""
-    library, source = crate.library, crate.crate
-    if crate.name == "std":
-        return _of_std(library)[0]
-    is_member = isinstance(source, CargoCrate) and crate.role == "member"
-    crates = library.own_crates(source.id) if isinstance(source, CargoCrate) and is_member else [crate]
-    features = sorted(source.features) if isinstance(source, CargoCrate) else []
-    scope = f"crate {short_hash(repr((source.directory, features)))}"
-    return _get(library, scope, (crate.package, crate.version), lambda _: crates)
+    scope = SearchScope(ScopeKind.STD) if crate.name == "std" else SearchScope(ScopeKind.CRATE, crate.address)
+    return _catalogs(crate.library, [scope])
+
+
+def of_names(crate: ApiCrate, names: list[str]) -> list[Catalog]:
+    """A giant crate's items of these names, whatever their features, found without indexing the rest."""
+    from resolver.api.search.filling import CatalogFiller
+
+    index = crate.index
+    if not isinstance(index, GrowingIndex):
+        return []
+    numbers = {number for name in names for number in index.items_named(name)}
+    return (
+        [CatalogFiller(crate.library, [crate], is_one_crate=True).make_of(crate, numbers)] if numbers else []
+    )
 
 
 def mentioning(library: Library, side: Literal["trait", "type"], name: str) -> list[ApiCrate]:
     """The workspace's crates with an impl that has another crate's item of this name on that side."""
-    described = [one for catalog in _of_graph(library) for one in catalog.mentioning(side, name)]
+    catalogs = _catalogs(library, _GRAPH) if library.workspace.members else []
+    described = [one for catalog in catalogs for one in catalog.mentioning(side, name)]
     crates: list[ApiCrate] = []
     for package in map(PackageId._make, dict.fromkeys(described)):
         is_member = package in library.workspace.members.values()
         crates += library.own_crates(package) if is_member else [library.to_search(package)]
     return crates
+
+
+def not_covered(library: Library) -> list[str]:
+    """The packages that this question should have searched, and had no time for."""
+    names: list[str] = []
+    for stored in map(library.catalogs.__getitem__, library.searched):
+        if not stored.is_complete:
+            covered = {address for catalog in stored.catalogs for address in catalog.facts.covered}
+            names += [crate.package for crate in stored.scope.crates(library) if crate.address not in covered]
+    return list(dict.fromkeys(names))
+
+
+def gaps_in_coverage(library: Library) -> list[str]:
+    """As a note for the answer, if there are any."""
+    if all(library.catalogs[scope].is_complete for scope in library.searched):
+        return []
+    names = not_covered(library)
+    what = (
+        f"{counted(len(names), 'crate')} ({listing(names, _MOST_NAMED)})"
+        if names
+        else "some re-exported items"
+    )
+    advice = "The work so far is kept, and `--wait` finishes it"
+    if library.is_resident:
+        advice = "Indexing goes on, so ask again shortly" if library.may_write else "Ask again to index more"
+    return [f"Not searched yet, for lack of time: {what}. {advice}"]

@@ -4,7 +4,7 @@ import gc
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -25,8 +25,9 @@ from resolver.api.index import (
 from resolver.api.library import ApiCrate, Library
 from resolver.api.read.availability import NOT_BUILT, UNDECIDED, build_remark
 from resolver.api.read.path_walk import Found, Hop, Walk, is_of_primitive, item_id
-from resolver.api.read.user_paths import Routes, family, is_nameable, reexports
+from resolver.api.read.user_paths import Routes, family
 from resolver.api.search.catalog import Catalog, CatalogEntry, CatalogRow, CrateFacts
+from resolver.api.search.parallel_indexing import NotReady
 from resolver.api.words import one_line, shortened, summary, words
 from resolver.cargo import CargoCrate
 from resolver.cargo.crate import Queries
@@ -55,61 +56,69 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _MARKS_OF_AN_ADAPTER = ("created by", "returned by", "returned from", "for the [`", "produced by")
 
 
-def make_catalog(
-    library: Library, crates: list[ApiCrate], is_one_crate: bool, path: str, key: str
-) -> Catalog:
-    if len(crates) > 1:
-        from resolver.api.search.parallel_indexing import index_all
+class CatalogFiller:
+    """`in_scope` are the crates whose own items count. Of others, only what `routes` leads to does."""
 
-        index_all(library, crates)
-    inputs = Inputs()
-    facts = CrateFacts(inputs.seen, 0, [], {}, [], {})
-    verdicts: dict[ApiCrate, bool] = {}
+    def __init__(self, library: Library, in_scope: list[ApiCrate], is_one_crate: bool) -> None:
+        self._library = library
+        self._in_scope = {crate.crate for crate in in_scope}
+        self._is_one_crate = is_one_crate
+        self._inputs = Inputs()
+        self._facts = CrateFacts(self._inputs.seen, 0, [], {}, [], {}, [], len(in_scope))
+        self._mentions: set[tuple[str, str, int]] = set()
+        self._problems: dict[ApiCrate, list[str] | None] = {}
 
-    def is_readable(crate: ApiCrate) -> bool:
-        if crate not in verdicts:
-            verdicts[crate] = _is_readable(crate, facts, inputs, is_one_crate)
-        return verdicts[crate]
+    def count_also(self, reexported: list[ApiCrate]) -> None:
+        self._facts = self._facts._replace(crates_in_scope=self._facts.crates_in_scope + len(reexported))
 
-    routes: Routes = {}
-    facades = [crate for crate in crates if is_one_crate or (is_nameable(crate) and crate.role != "member")]
-    for facade in filter(is_readable, facades):
-        for target, route in reexports(facade, skip_nameable=not is_one_crate).items():
-            if target not in routes or _cost(route) < _cost(routes[target]):
-                routes[target] = route
-    reached = dict.fromkeys(crate for crate, _ in routes)
-    whole = {crate.crate: crate for crate in reached}  # for a narrow one, whose numbers are not the routes'
-    crates = [whole.get(crate.crate, crate) for crate in crates]
-    found: set[tuple[str, str, int]] = set()
-    queries: Queries = {}
+    def is_readable(self, crate: ApiCrate) -> bool:
+        """Raises `NotReady`."""
+        if crate not in self._problems:
+            self._problems[crate] = _why_unreadable(crate, self._inputs, self._is_one_crate)
+        return self._problems[crate] is None
 
-    def batches() -> Iterator[list[CatalogEntry]]:
-        for crate in filter(is_readable, dict.fromkeys([*crates, *(reached if is_one_crate else ())])):
+    def make(self, crates: Iterable[ApiCrate], routes: Routes, path: str, key: str) -> Catalog:
+        usual = gc.get_threshold()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # rows have no cycles, and looking for some is slow
+        try:
+            return Catalog.create(path, key, self._batches(crates, routes), self._mentions, self._facts)
+        finally:
+            gc.set_threshold(*usual)
+
+    def make_of(self, crate: ApiCrate, numbers: set[int]) -> Catalog:
+        """Of only these items, in memory."""
+        ways = [way if number in numbers else None for number, way in enumerate(_ways(crate, {}, True, True))]
+        return Catalog.create("", "", [list(_entries(crate, ways))], set(), self._facts)
+
+    def _batches(self, crates: Iterable[ApiCrate], routes: Routes) -> Iterator[list[CatalogEntry]]:
+        library, facts = self._library, self._facts
+        queries: Queries = {}
+        for crate in crates:
             if library.hooks.cancelled():
                 raise CbhError("cancelled")
+            facts.covered.append(crate.address)
+            if not self.is_readable(crate):
+                facts.unread.extend(self._problems[crate] or [])
+                continue
             library.hooks.progress(f"cataloguing {crate.package} {crate.version}")
-            inputs.include(crate.record.seen)
+            self._inputs.include(crate.record.seen)
             queries.update(crate.record.needs.queries)
             if isinstance(crate.crate, CargoCrate):
-                found.update((side, name, len(facts.crates)) for side, name in _mentions(crate.index))
+                self._mentions.update(
+                    (side, name, len(facts.crates)) for side, name in _mentions(crate.index)
+                )
                 facts.crates.append(tuple(crate.crate.id))
                 facts.about[crate.package] = _description(crate)
-            ways = _ways(crate, routes, crate in crates, is_one_crate)
+            ways = _ways(crate, routes, crate.crate in self._in_scope, self._is_one_crate)
             yield [*_entries(crate, ways), *_other_names(crate, ways, routes)]
             crate.put_down()
         workspace, packages = library.workspace, set(facts.crates)
         queries.update(pair for pair in workspace.crate_queries.items() if pair[0][0] in packages)
         facts.queries.update(workspace.answers(queries))
 
-    usual = gc.get_threshold()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # rows have no cycles, and looking for some took a quarter
-    try:
-        return Catalog.create(path, key, batches(), found, facts)
-    finally:
-        gc.set_threshold(*usual)
 
-
-def _is_readable(crate: ApiCrate, facts: CrateFacts, inputs: Inputs, must_be: bool) -> bool:
+def _why_unreadable(crate: ApiCrate, inputs: Inputs, must_be: bool) -> list[str] | None:
+    """None if it can be read. A dependency without a library needs no word."""
     source = crate.crate
     try:
         if (
@@ -118,23 +127,19 @@ def _is_readable(crate: ApiCrate, facts: CrateFacts, inputs: Inputs, must_be: bo
             and not source.manifest.lib
             and not must_be
         ):
-            return False
-        return bool(crate.index)
+            return []
+        crate.index  # noqa: B018  # indexes it
+    except NotReady:
+        raise
     except Exception as error:  # even a fault of ours costs only this crate, and is reported
         if (must_be and crate.role != "member") or crate.library.hooks.cancelled():
             raise
-        is_ours = not isinstance(error, CbhError)
-        facts.unread.append(f"{crate.package}: {f'internal error, {error!r}' if is_ours else error}")
         if crate.role == "member":
             inputs.mark_volatile()
         with suppress(CbhError):  # when it is not on disk, its arrival changes the graph
             inputs.text(source.root)
-        return False
-
-
-def _cost(route: tuple[str, Found]) -> tuple[bool, bool, int]:
-    path, found = route
-    return not found.is_built, family(found.hops[0][0]) != family(found.crate), path.count("::")
+        return [f"{crate.package}: {error if isinstance(error, CbhError) else f'internal error, {error!r}'}"]
+    return None
 
 
 def _mentions(index: Index) -> Iterator[tuple[str, str]]:

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from grammar.errors import CbhError, InputError
+from grammar.wording import listing
 from resolver.api.index import MACRO_KINDS, ROOT, TYPE_KINDS, last_segment
 from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
 from resolver.api.read.other_platforms import emptiness, on_other_platforms
@@ -56,6 +57,7 @@ class Hits(NamedTuple):
     hits: tuple[Hit, ...]
     more: bool  # the limit cut the list
     notes: tuple[str, ...]
+    not_covered: tuple[str, ...] = ()  # the packages that were not indexed in time
 
     @property
     def ok(self) -> bool:
@@ -154,7 +156,33 @@ def _what_may_make(library: Library, name: str, named: list[ApiCrate], near: lis
     return [f"{sentence}."] if sentence else []
 
 
+def _only_as_built(crates: list[ApiCrate]) -> list[str]:
+    giants = [crate.package for crate in crates if crate.is_giant]
+    if not giants:
+        return []
+    return [
+        f"In {listing(giants, _MOST_CHANGES)}, what is behind a feature that is off is found only by name."
+    ]
+
+
+def _from_giants(library: Library, scope: list[Catalog], query: str, named: list[ApiCrate]) -> list[Catalog]:
+    """A catalog has only the built part of a giant crate, if that. A name that it lacks leads to the rest."""
+    path = query.strip().strip("`").removesuffix("()").removesuffix("!").split("::")
+    if not all(map(str.isidentifier, path)):
+        return []
+    if any(last_segment(row.path) == path[-1] for row in exact(scope, path, (), MOST_HITS)):
+        return []
+    giants = [crate for crate in named or library.direct if crate.is_giant]
+    return [catalog for crate in giants for catalog in coverage.of_names(crate, path[-1:])]
+
+
 def search(library: Library, query: str, kind: str | None, crate: str | None, limit: int = MOST_HITS) -> Hits:
+    found = _search(library, query, kind, crate, limit)
+    gaps = [f"{gap}." for gap in coverage.gaps_in_coverage(library)]
+    return found._replace(notes=(*gaps, *found.notes), not_covered=tuple(coverage.not_covered(library)))
+
+
+def _search(library: Library, query: str, kind: str | None, crate: str | None, limit: int) -> Hits:
     if not query.strip() or len(query) > _LONGEST_QUERY:
         raise InputError(f"a query is a name, a path or a few words, of 1 to {_LONGEST_QUERY} characters")
     if limit < 1:
@@ -165,7 +193,8 @@ def search(library: Library, query: str, kind: str | None, crate: str | None, li
     if kind == "code":
         lines = _code(library, named, query, limit + 1)
         return Hits(query, tuple(lines[:limit]), len(lines) > limit, ())
-    scope = [coverage.of_crate(named[0])] if named else coverage.of_workspace(library)
+    scope = coverage.of_crate(named[0]) if named else coverage.of_workspace(library)
+    scope += _from_giants(library, scope, query, named)
     question = _impl_question(query) if kind in (None, "impl") else None
     if question or kind == "impl":
         from resolver.api.search.by_impl import impl_hits
@@ -198,6 +227,8 @@ def search(library: Library, query: str, kind: str | None, crate: str | None, li
     is_absent = _is_absent_name(scope, name) if hits else name.isidentifier()
     if named or is_absent or not hits:
         notes += _other_platforms(name if is_absent else "", named or library.direct)
+    if (named or not hits) and not name.isidentifier():
+        notes += _only_as_built(named or library.direct)
     if unread := [problem for catalog in scope for problem in catalog.facts.unread]:
         more = f" (and {len(unread) - 1} more crates)" if len(unread) > 1 else ""
         notes.append(f"Not searched: {unread[0]}{more}")

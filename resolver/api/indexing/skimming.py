@@ -1,0 +1,235 @@
+"""What the text of a source file says about it, without a parse.
+
+A skim decides which files are worth parsing for a name. It may name too much, since the parser then decides.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Final, NamedTuple
+
+from expander.std_names import is_std_macro
+from grammar.keywords import words
+
+# Besides names, the words of a skim hold these marks.
+BLANKET_IMPL: Final = "<T>"
+NAMELESS_TYPE: Final = "[]"  # a slice, an array, a tuple or a pointer
+GLOB: Final = "*"
+OTHER_CRATE: Final = "::"
+ANY_WORD: Final = "?"  # a macro puts names together, so the text cannot tell
+
+_WORD: Final = re.compile(r"\w+")
+_COMMENT_LINES: Final = re.compile(r'\n[ \t]*+(?://.*+|#\[doc ?= ?"(?:[^"\\\n]++|\\.)*+"\](?=\r?\n))')
+_IMPL: Final = re.compile(r"impl\b(?<!\wimpl)((?:[^{]++|\{[^{}\n]*+\}(?=\s*[>,]))*+)")
+_FOR: Final = re.compile(r"\bfor\b(?!\s*<\s*')")
+_ALIAS: Final = re.compile(r"type (?<!  type )(?<!\ttype )\s*(\w+)[^;{]*?=\s*([^;]*+);")
+_USE: Final = re.compile(r"use\b(?<!\wuse)([^;]*+)")
+_PUBLIC_USE: Final = re.compile(r"pub\s++(?:use\b|extern\s+crate\b)\s*+([^;]*+)")
+_LEAF: Final = re.compile(r"(\w+)\s*(?:[,}]|$|as\b|::\s*\{[^{}]*\bself\b)")
+_DERIVE: Final = re.compile(r"derive\s*\(([^)]*+)")
+_DECLARED: Final = re.compile(
+    r"\b(?:struct|enum|union|trait|type|fn|const|static|mod|macro_rules\s*!|macro|crate)\s+(?:mut\s+)?"
+    r"(?=(?:r#)?(\w+))"
+)
+_TOP_LEVEL_TYPE: Final = re.compile(r"\n(?:pub )?(?:struct|enum|type) (\w+)")
+_BOUND_TYPE: Final = re.compile(
+    r"(?:fn \w+\s*(?:<[^(]*)?\(\s*\w+\s*:|static_method_of|js_namespace)([^,)]*)|constructor[^;]*?->([^;]*)"
+)
+_CALL: Final = re.compile(r"!(?<=\w!)\s*+[({\[]")
+_CALLED: Final = re.compile(r"(?<![\w$])((?:\$?\w*::)*)(\w+)$")
+_RULES: Final = re.compile(r"macro_rules\s*!\s*(?:r#)?(\w+)\s*[({\[]")
+_DELIMITER: Final = re.compile(r"""(?s)r(#+)".*?"\1|"(?:[^"\\]++|\\.)*+"|'\\?.'|//[^\n]*+|[(\[{}\])]""")
+_REDIRECT: Final = re.compile(r'path\s*=\s*["$][^;{]*?\bmod\b')
+_TOP_LEVEL_LINE: Final = re.compile(r"\n(?=[a-z])(?!where\b)(?:((?:pub \w* ?\w* ?)?fn |(?:unsafe )?impl\b)|)")
+_DECLARING_IN_STD: Final = words("include thread_local cfg_select")
+_KEYWORDS: Final = words("if while match return in else break")
+_OWN_ROOTS: Final = ("crate", "$crate", "self", "super")
+
+
+class Skim(NamedTuple):
+    """Each set of words is one text with spaces around every word, which is quick to store and search."""
+
+    types: str  # that its impls are for, or mention
+    traits: str  # that it implements or derives
+    aliased: str  # that it gives another name
+    exported: str  # that it re-exports
+    redirects: bool  # it may have `#[path]` or `include!`, so its modules' files may be anywhere
+
+
+def without_comments(text: str) -> str:
+    """Only whole lines go: `//` in the middle of one may be inside a string."""
+    return _COMMENT_LINES.sub("", "\n" + text)
+
+
+def macro_definitions(text: str) -> Iterator[tuple[str, set[str]]]:
+    """Each `macro_rules!` with the words of its rules. The name of a macro that it calls ends in `!`."""
+    for found in _RULES.finditer(text):
+        rules = _group(text, found.end() - 1)
+        used = set(_WORD.findall(rules))
+        used.update([f"{name}!" for name, _ in _calls(rules)])
+        if "[<" in rules:
+            used.add(ANY_WORD)
+        for header in _IMPL.findall(rules):
+            used.update(_marks(header))
+        if re.search(r"\buse\b[^;]*\*", rules):
+            used.add(GLOB)
+        yield found[1], used
+
+
+def skim(text: str, macros: dict[str, set[str]]) -> Skim:
+    """`macros` has the words that each of the crate's own macros may write, by way of others too."""
+    types, traits = _implemented(text)
+    aliased, exported = _aliased(text), _exported(text)
+    redirects = "path" in text and _REDIRECT.search(text) is not None
+    for name, start in _calls(text):
+        arguments = _group(text, start)
+        given = set(_WORD.findall(arguments))
+        written = set[str]().union(*[macros[word] for word in (name, *given) if word in macros])
+        is_foreign = name not in macros or "!" in written
+        if "[<" in arguments:
+            given.add(ANY_WORD)
+        redirects = redirects or name == "include" or "include!" in written or {"path", "mod"} <= written
+        if is_foreign or not written.isdisjoint(("impl", "derive")):
+            types.update(given, written, [NAMELESS_TYPE])
+            traits.update(given, written)
+        if not written.isdisjoint(("type", "use")):
+            aliased.update(given, written)
+        if "use" in written:
+            exported.update(given, written, [OTHER_CRATE])
+    return Skim(spaced(types), spaced(traits), spaced(aliased), spaced(exported), redirects)
+
+
+def declared_names(text: str) -> str:
+    """The names that a file may declare or import. With `ANY_WORD` if a macro or a glob may add others."""
+    names = set(_DECLARED.findall(text))
+    for tree in _USE.findall(text):
+        names.update(_WORD.findall(tree))
+    if next(_calls(text), None) or re.search(r"pub\b[\s\w():]*?\buse\b[^;]*\*", text):
+        names.add(ANY_WORD)
+    return spaced(names)
+
+
+def declares(text: str, name: str) -> bool:
+    """Whether a keyword that declares an item stands before the name."""
+    for found in re.finditer(rf"{re.escape(name)}\b", text):
+        before = _DECLARED.findall(text, max(found.start() - 24, 0), found.end())
+        if before and before[-1] == name:
+            return True
+    return False
+
+
+def spaced(found: set[str]) -> str:
+    return f" {' '.join(found)} " if found else ""
+
+
+def _implemented(text: str) -> tuple[set[str], set[str]]:
+    types: set[str] = set()
+    traits: set[str] = set()
+    own = set(_TOP_LEVEL_TYPE.findall(text))
+    for found in _IMPL.finditer(text):
+        header = found[1]
+        start = _FOR.search(header)
+        named = _WORD.findall(header)
+        if start is not None:
+            trait = _last_name(header[: start.start()])
+            traits.add(trait)
+            if trait in named:
+                named.remove(trait)
+        # Generated files each have their own `Builder` or `R`, which is no sign of another file's.
+        is_top_level = text[found.start() - 1] == "\n"
+        types.update([word for word in named if word not in own or not is_top_level or f"::{word}" in header])
+        types.update(_marks(header))
+    for listed in _DERIVE.findall(text):
+        traits.update(_WORD.findall(listed))
+    if "wasm_bindgen" in text:
+        for parameter, result in _BOUND_TYPE.findall(text):
+            types.update(_WORD.findall(parameter or result))
+    return types, traits
+
+
+def _marks(header: str) -> list[str]:
+    """What the type of an impl is, if it has no name of its own."""
+    parts = _FOR.split(header, 1)
+    if len(parts) == 1:
+        return []
+    subject = re.match(r"\s*(?:&\s*(?:'\w+\s+)?(?:mut\s+)?)*(\$?\w*)(\s*::)?", parts[1])
+    assert subject is not None
+    name = subject[1]
+    if not name or name in ("fn", "unsafe", "extern"):
+        return [NAMELESS_TYPE]
+    has_generics = header.lstrip().startswith(("<", "$")) and not subject[2]
+    generics = parts[0].rpartition(_last_name(parts[0]) or " ")[0]
+    is_parameter = has_generics and (name[0] == "$" or name in _WORD.findall(generics))
+    return [BLANKET_IMPL] if is_parameter else []
+
+
+def _last_name(path: str) -> str:
+    """`C` for `<T: A> b::C<u8>`."""
+    text = path.replace("->", "").rstrip()
+    end, depth = len(text), 0
+    while end and (depth or text[end - 1] == ">"):
+        end -= 1
+        depth += (text[end] == ">") - (text[end] == "<")
+    names = _WORD.findall(text, 0, end)
+    return str(names[-1]) if names else ""
+
+
+def _aliased(text: str) -> set[str]:
+    found: set[str] = set()
+    for _, target in _ALIAS.findall(text):
+        found.add(_last_name(target) if target[:1] not in "[(*" else NAMELESS_TYPE)
+    for tree in _USE.findall(text):
+        if " as " in tree:
+            found.update(re.findall(r"(\w+)\s+as\s+(?!_\b)", tree))
+    return found
+
+
+def _exported(text: str) -> set[str]:
+    found: set[str] = set()
+    for tree in _PUBLIC_USE.findall(text):
+        found.update(_LEAF.findall(tree))
+        if "*" in tree:
+            found.add(GLOB)
+        first = tree.partition("::")[0]
+        if first not in _OWN_ROOTS and f"mod {first};" not in text:
+            found.add(OTHER_CRATE)
+    return found
+
+
+def _calls(text: str) -> Iterator[tuple[str, int]]:
+    """The calls that may declare something, each with its name and where its arguments open.
+
+    In a function the indexer expands only the crate's own macros, so there other crates' are left out.
+    """
+    lines = _TOP_LEVEL_LINE.finditer(text)
+    following, is_in_a_body = -1, False
+    upcoming: re.Match[str] | None = None
+    for found in _CALL.finditer(text):
+        position = found.start()
+        called = _CALLED.search(
+            text,
+            max(text.rfind(" ", 0, position), text.rfind("\n", 0, position), position - 200, 0),
+            position,
+        )
+        if called is None:
+            continue
+        path, name = called[1], called[2]
+        if name in _KEYWORDS or (is_std_macro(name) and name not in _DECLARING_IN_STD):
+            continue
+        if path and not path.startswith(_OWN_ROOTS):
+            while following < position:
+                is_in_a_body = upcoming is not None and upcoming[1] is not None
+                upcoming = next(lines, None)
+                following = len(text) if upcoming is None else upcoming.start()
+            if is_in_a_body and text.startswith((" ", "\t"), text.rfind("\n", 0, position) + 1):
+                continue
+        yield name, found.end() - 1
+
+
+def _group(text: str, start: int) -> str:
+    depth = 0
+    for found in _DELIMITER.finditer(text, start):
+        character = text[found.start()]
+        depth += (character in "([{") - (character in ")]}")
+        if not depth:
+            return text[start : found.end()]
+    return text[start:]

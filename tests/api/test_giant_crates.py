@@ -1,0 +1,174 @@
+"""A giant crate is indexed as far as a question needs, and answers as it would if it were indexed whole."""
+
+import pytest
+
+from resolver.api.library import Library
+from resolver.project import forget_projects
+
+LIB = """
+#[macro_use] mod macros;
+mod net;
+mod far;
+mod made;
+mod unrelated;
+pub mod prelude;
+pub mod short;
+#[path = "elsewhere/moved.rs"] mod moved;
+include!("included.rs");
+#[cfg(feature = "extra")] pub mod extra;
+#[cfg(feature = "extra")] mod extra_impls;
+pub use net::tcp::Socket as Stream;
+pub mod deep { pub mod er { pub use crate::net::*; } }
+"""
+FILES = {
+    "macros.rs": """
+macro_rules! speak { ($t:ty) => { impl crate::prelude::Speak for $t { fn speak(&self) {} } } }
+macro_rules! fixed { () => { impl crate::Stream { pub fn from_a_macro(&self) {} } } }
+macro_rules! nested { () => { fixed!(); } }
+macro_rules! export { ($n:ident) => { pub use crate::net::tcp::$n; } }
+""",
+    "net/mod.rs": "pub mod tcp; pub fn resolve() {}",
+    "net/tcp.rs": """
+/// A socket.
+#[derive(Clone)] pub struct Socket { pub port: u16 }
+impl Socket { pub fn own(&self) {} }
+pub struct Listener;
+pub enum State { Open, Closed }
+#[macro_export] macro_rules! connect { () => {} }
+""",
+    "far/mod.rs": "mod alias; mod by_alias; mod renamed; mod body; mod blanket; mod namesake; mod line;",
+    "far/alias.rs": "pub(crate) type Wire = crate::net::tcp::Socket;",
+    "far/by_alias.rs": "impl super::alias::Wire { pub fn by_alias(&self) {} }",
+    "far/renamed.rs": "use crate::Stream as S;\nimpl S { pub fn renamed(&self) {} }\nimpl From<S> for u8 {}",
+    "far/body.rs": "fn f() {\n    impl crate::Stream { pub fn in_a_body(&self) {} }\n}",
+    "far/blanket.rs": "impl<T: crate::prelude::Speak> crate::prelude::Shout for T {}",
+    "far/namesake.rs": "pub struct Socket;\nimpl Socket { pub fn of_another(&self) {} }",
+    "far/line.rs": '#[doc = "http://a"] fn f() {} impl crate :: Stream { pub fn unformatted (& self) {} }',
+    "made.rs": "speak!(crate::Stream);\nnested!();",
+    "short.rs": "export!(Listener);\npub use crate::net::tcp::State::*;",
+    "unrelated.rs": "pub struct Other;\nimpl Other { pub fn other() {} }",
+    "prelude.rs": "pub trait Speak { fn speak(&self); }\npub trait Shout { fn shout(&self) {} }",
+    "elsewhere/moved.rs": "impl crate::Stream { pub fn moved(&self) {} }",
+    "included.rs": "impl Stream { pub fn included(&self) {} }",
+    "extra.rs": "pub struct Gadget;\npub fn gadget() {}",
+    "extra_impls.rs": """use crate::{extra::*, *};
+impl Stream { pub fn off() {} }
+impl Gadget { pub fn spin() {} }""",
+}
+PATHS = [
+    "dep",
+    "dep::Stream",
+    "dep::Stream::by_alias",
+    "dep::Stream::shout",
+    "dep::deep::er::tcp::Socket::port",
+    "dep::deep::er::tcp::Listener",
+    "dep::deep::er::resolve",
+    "dep::short",
+    "dep::short::Open",
+    "dep::connect",
+    "dep::prelude::Speak",
+    "dep::extra::Gadget",
+    "dep::unrelated::Other",
+    "dep::Stream::of_another",
+    "dep::Straem",
+    "dep::Listener",
+]
+
+
+@pytest.fixture
+def project(project):
+    project.using(LIB, "[features]\nextra = []")
+    return project.write({f"dep/src/{name}": text for name, text in FILES.items()})
+
+
+@pytest.fixture
+def giant(monkeypatch):
+    def become(is_huge=False):
+        forget_projects()
+        monkeypatch.setattr(Library, "giant_bytes", 0)
+        monkeypatch.setattr(Library, "huge_bytes", 0 if is_huge else 1 << 30)
+
+    yield become
+    forget_projects()
+
+
+def methods(answer):
+    return {method.name for group in answer.methods for method in group.methods}
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_a_first_read_answers_as_the_whole_index_does(project, giant, path):
+    whole = project.read(path)
+    giant()
+    assert project.read(path) == whole
+
+
+def test_each_process_goes_on_with_what_the_last_one_stored(project, giant):
+    asked = [(path, view) for path in PATHS for view in ("overview", "impls")]
+    whole = [project.read(*question) for question in asked]
+    for question, answer in zip(asked, whole, strict=True):
+        giant()
+        assert project.read(*question) == answer
+
+
+def test_impls_are_found_however_they_are_written(project, giant):
+    giant()
+    wanted = "own by_alias renamed in_a_body unformatted from_a_macro moved included off speak shout clone"
+    assert methods(project.read("dep::Stream")) - {"clone_from"} == set(wanted.split())
+
+
+def test_a_read_indexes_only_what_it_needs_and_then_nothing(project, giant):
+    whole = project.read("dep::deep::er::resolve", "cache").cache
+    giant()
+    first = project.read("dep::deep::er::resolve", "cache").cache
+    assert first.built_now and first.items < whole.items / 3
+    giant()
+    assert project.read("dep::deep::er::resolve", "cache").cache == first._replace(built_now=False)
+
+
+def test_in_a_huge_crate_code_that_is_off_waits_for_a_question(project, giant):
+    giant(is_huge=True)
+    stream = project.read("dep::Stream")
+    assert "off" not in methods(stream) and "whose features are off" in stream.notes[-1]
+    gadget = project.read("dep::extra::Gadget")
+    assert gadget.features_off == ("extra",) and methods(gadget) == {"spin"}
+    assert project.read("dep::Stream::off").features_off == ("extra",)
+
+
+def test_a_search_finds_what_is_off_by_its_name(project, giant):
+    giant(is_huge=True)
+    assert project.paths("socket")[0] == "dep::deep::er::tcp::Socket"
+    hit = project.hits("Gadget")[0]
+    assert (hit.path, hit.remark) == ("dep::extra::Gadget", "needs feature extra")
+
+
+def test_an_edit_to_a_file_that_was_only_skimmed_is_seen(project, giant):
+    giant()
+    assert "added" not in methods(project.read("dep::Stream"))
+    project.write({"dep/src/unrelated.rs": "impl crate::Stream { pub fn added(&self) {} }"})
+    assert "added" in methods(project.read("dep::Stream"))
+
+
+def test_a_listing_leaves_out_hundreds_of_modules_that_are_off(project, giant):
+    names = [f"T{number}" for number in range(100)]
+    root = "".join(
+        f'#[cfg(feature = "{n}")] mod m{n};\n#[cfg(feature = "{n}")] pub use m{n}::*;\n' for n in names
+    )
+    project.using(root, "[features]\n" + "".join(f"{n} = []\n" for n in names), ', features = ["T7"]')
+    project.write({f"dep/src/m{n}.rs": f"use super::*;\npub struct {n};" for n in names})
+    assert len(project.read("dep").members) == 100
+    giant()
+    listing = project.read("dep")
+    assert [one.name for one in listing.members] == ["T7"] and "99 modules" in listing.notes[-1]
+    assert project.read("dep::T50").features_off == ("T50",)
+    assert project.read("dep") == listing
+
+
+def test_of_many_aliases_each_has_its_own_impls(project, giant):
+    root = "pub struct Reg<T>(T);\nimpl<T> Reg<T> { pub fn bits(&self) {} }\n"
+    project.using(root + "".join(f"pub mod r{n};\n" for n in range(50)))
+    text = "pub struct Spec;\npub type R = crate::Reg<Spec>;\nimpl R {{ pub fn field{}(&self) {{}} }}"
+    project.write({f"dep/src/r{n}.rs": text.format(n) for n in range(50)})
+    giant()
+    assert methods(project.read("dep::r3::R")) == {"bits", "field3"}
+    assert "many aliases" in project.read("dep::Reg").notes[-1]
