@@ -51,6 +51,7 @@ class ExpandOptions(SnippetOptions, _WorkspaceOptions, total=False):
 class ReadOptions(_WorkspaceOptions, total=False):
     view: View
     target: str | None
+    wait: bool
 
 
 class SearchOptions(_WorkspaceOptions, total=False):
@@ -58,3 +59,4 @@ class SearchOptions(_WorkspaceOptions, total=False):
     crate: str | None
     limit: int
     target: str | None
+    wait: bool

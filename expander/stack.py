@@ -3,7 +3,6 @@
 import _thread
 import gc
 import sys
-import time
 from collections.abc import Callable
 from typing import Final, TypeVar
 
@@ -30,16 +29,18 @@ class _Interpreter:
     def __init__(self) -> None:
         self.lock = _thread.allocate_lock()
         self.workers = 0
-        self.started = 0
         self.usual_limit = 0
         self.was_collecting = False
         self.frozen = 0
         self.may_freeze = True
+        self.pause: _thread.LockType | None = None  # held while a thread waits to collect
 
     def enter(self) -> None:
         with self.lock:
             self.workers += 1
-            self.started += 1
+            if self.pause is not None:  # that thread ends now, or each of many would keep its stack
+                self.pause.release()
+                self.pause = None
             is_first = self.workers == 1
             if is_first:
                 self.usual_limit = sys.getrecursionlimit()
@@ -63,11 +64,15 @@ class _Interpreter:
                     gc.enable()
 
     def collect_if_idle(self) -> None:
-        started = self.started
-        if self.may_freeze and self.frozen > _OBJECTS_BETWEEN_COLLECTIONS:
-            time.sleep(_IDLE_SECONDS)
-            if self.started == started and self.workers == 0:
-                self.collect()
+        pause = _thread.allocate_lock()
+        pause.acquire()
+        with self.lock:
+            is_due = self.may_freeze and self.frozen > _OBJECTS_BETWEEN_COLLECTIONS
+            if not is_due or self.workers or self.pause is not None:
+                return
+            self.pause = pause
+        if not pause.acquire(timeout=_IDLE_SECONDS):
+            self.collect()
 
     def collect(self) -> None:
         self.frozen = 0
@@ -77,6 +82,7 @@ class _Interpreter:
 
 
 _INTERPRETER: Final = _Interpreter()
+_DEEP_THREADS: Final[set[int]] = set()  # those that are at work
 _STARTING: Final = _thread.allocate_lock()
 
 
@@ -88,6 +94,8 @@ def never_freeze() -> None:
 def with_deep_stack(work: Callable[[], T]) -> T:
     """Runs `work` on a thread with a large stack."""
     LIMITS.read_environment()
+    if _thread.get_ident() in _DEEP_THREADS:
+        return work()
     results: list[T] = []
     errors: list[BaseException] = []
     done = _thread.allocate_lock()
@@ -95,11 +103,13 @@ def with_deep_stack(work: Callable[[], T]) -> T:
 
     def run() -> None:
         try:
+            _DEEP_THREADS.add(_thread.get_ident())
             _INTERPRETER.enter()
             results.append(work())
         except BaseException as error:
             errors.append(error)
         finally:
+            _DEEP_THREADS.discard(_thread.get_ident())
             _INTERPRETER.leave()
             done.release()
         _INTERPRETER.collect_if_idle()
