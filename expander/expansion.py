@@ -16,7 +16,7 @@ from expander.nameres.item_paths import find_items
 from expander.nameres.module_files import root_directory
 from expander.nameres.modules import Entry, Module, Site, Unit
 from expander.nameres.session import Session
-from expander.selection import Selection
+from expander.selection import Entangled, Selection
 from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.parser.entry import parse_file
@@ -88,12 +88,22 @@ def _expand(module: Module, inlines: bool, options: Options) -> Expansion:
 
 
 def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options: Options) -> Expansion:
-    source = body.group.origin.source
-    unit.is_printed = True
-    memory = options.memory
-    if memory is not None:
-        memory.past.check(unit)
-    walker = Walker(unit, source.path, inlines, options.selection, memory)
+    """A partial expansion may find that it has to see into more calls. It then walks the same trees again."""
+    if options.memory is not None:
+        options.memory.past.check(unit)
+    selection = options.selection
+    while True:
+        walker = Walker(unit, body.group.origin.source.path, inlines, selection, options.memory)
+        try:
+            return _walk_and_print(walker, body, entries, options)
+        except Entangled as entangled:
+            selection = entangled.selection
+        finally:
+            walker.refund()
+
+
+def _walk_and_print(walker: Walker, body: Body, entries: list[Entry], options: Options) -> Expansion:
+    unit, source, memory = walker.unit, body.group.origin.source, options.memory
     printer = Printer(unit.crate.edition, walker.edits)
     if options.item is not None:
         entries = find_items(entries, options.item, source.path)
