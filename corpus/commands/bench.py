@@ -49,8 +49,8 @@ def run(arguments: argparse.Namespace) -> int:
             "python -m corpus bench",
             *arguments.rows,
             *(f"--input {word}" for word in arguments.input),
-            *[f"--samples {arguments.samples}"] * (arguments.samples != SAMPLES),
-            *["--reuse-unbuilt"] * arguments.reuse_unbuilt,
+            *([f"--samples {arguments.samples}"] if arguments.samples != SAMPLES else []),
+            *(["--reuse-unbuilt"] if arguments.reuse_unbuilt else []),
         ]
     )
     print(setting)

@@ -140,7 +140,7 @@ def _input(draw: st.DrawFn, parts: list[Part]) -> list[str]:
             for turn in range(
                 draw(st.sampled_from({"*": [2, 0, 1, 3], "+": [2, 1], "?": [1, 0]}[part.operator]))
             ):
-                pieces += [part.separator] * (turn > 0) + _input(draw, part.parts)
+                pieces += ([part.separator] if turn > 0 else []) + _input(draw, part.parts)
     return pieces
 
 

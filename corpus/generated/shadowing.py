@@ -68,10 +68,12 @@ class Writer:
         return self.draw(st.sampled_from(choices))
 
     def name(self, scope: Scope) -> str:
-        return self.pick(_NAMES + ["$name"] * 3 * scope.in_macro)
+        return self.pick(_NAMES + (["$name"] * 3 if scope.in_macro else []))
 
     def expression(self, scope: Scope, depth: int) -> str:
-        shape = self.pick(["name", "number", *["$value"] * scope.in_macro, *["form"] * 2 * (depth > 0)])
+        shape = self.pick(
+            ["name", "number", *(["$value"] if scope.in_macro else []), *(["form"] * 2 if depth > 0 else [])]
+        )
         if shape == "form":
             return f"({self.fill(self.pick(_EXPRESSIONS), scope, depth - 1)})"
         if shape == "number":
@@ -82,7 +84,7 @@ class Writer:
         pieces = form.replace("»", "«").split("«")
         for index in range(1, len(pieces), 2):
             if pieces[index] == "L":
-                pieces[index] = self.pick(_LABELS + ["$label"] * scope.in_macro)
+                pieces[index] = self.pick(_LABELS + (["$label"] if scope.in_macro else []))
                 scope = scope._replace(labels=(*scope.labels, pieces[index]))
             elif pieces[index] == "S":
                 pieces[index] = self.statements(scope, depth - 1)
@@ -93,9 +95,15 @@ class Writer:
         return "".join(pieces)
 
     def statement(self, scope: Scope, depth: int) -> str:
-        calls = ["call"] * 2 * (bool(scope.macros) and depth > 0)
+        calls = ["call"] * 2 if scope.macros and depth > 0 else []
         shape = self.pick(
-            ["form", "form", *calls, *["break"] * bool(scope.labels), *["$body"] * scope.in_macro]
+            [
+                "form",
+                "form",
+                *calls,
+                *(["break"] if scope.labels else []),
+                *(["$body"] if scope.in_macro else []),
+            ]
         )
         if shape == "call":
             arguments = self.fill(f"«N», «E», {self.pick(_LABELS)}, {{ «S» }}", scope, depth)

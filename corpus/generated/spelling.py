@@ -53,14 +53,14 @@ def _stream(draw: st.DrawFn, extra: list[str], depth: int = 2) -> str:
     text, after_word = "", False
     for _ in range(draw(st.integers(0, 7))):
         shape = draw(
-            st.sampled_from(["word", "word", "punctuation", "punctuation", *["group"] * (depth > 0)])
+            st.sampled_from(["word", "word", "punctuation", "punctuation", *(["group"] if depth > 0 else [])])
         )
         if shape == "group":
             piece = _stream(draw, extra, depth - 1).join(draw(st.sampled_from(["()", "[]", "{}"])))
         else:
             piece = draw(st.sampled_from(_WORDS + extra if shape == "word" else _PUNCTUATION))
         gap = draw(st.sampled_from(_GAPS))
-        text += (gap or " " * (after_word and shape == "word")) + piece
+        text += (gap or (" " if after_word and shape == "word" else "")) + piece
         after_word = shape == "word"
     return text + draw(st.sampled_from(["", " "]))
 

@@ -34,12 +34,13 @@ def readable(docs: str) -> str:
             fence = "" if found and found[1].startswith(fence) and not found[2] else fence
     text = "\n".join([*parts, *_prose(prose)])
     used = set(re.findall(r"\[([^\[\]]+)\](?!:\s*\w+://)", " ".join(text.lower().split())))
-    return re.sub(_WEB_DEFINITION, lambda found: found[0] * (found[1].lower() in used), text).strip("\n")
+    text = re.sub(_WEB_DEFINITION, lambda found: found[0] if found[1].lower() in used else "", text)
+    return text.strip("\n")
 
 
 def _prose(lines: list[str]) -> list[str]:
     text = re.sub(_CODE_OR_LINK, lambda found: found[1] or found[0], "\n".join(lines))
     unseen = rf"(`+)[^`]+\1|(?<![\w#`])(?:{_IMAGE})|{_LAYOUT}"
-    text = re.sub(unseen, lambda found: found[0] * bool(found[1]), text)
+    text = re.sub(unseen, lambda found: found[0] if found[1] else "", text)
     kept = [line.rstrip() for line in text.split("\n")] if lines else []
     return [line for number, line in enumerate(kept) if line or not number or kept[number - 1]]

@@ -56,10 +56,13 @@ def _head(answer: ItemAnswer) -> list[str]:
     if answer.deprecated is not None:
         lines.append(f"DEPRECATED {answer.deprecated}".rstrip())
     lines += _availability(answer)
-    lines += [f"import: {answer.use}"] * bool(answer.use)
+    if answer.use:
+        lines.append(f"import: {answer.use}")
     lines += [f"note: {note}" for note in answer.notes]
     lines.append(f"id: {answer.id}" + "".join(f"; also {other}" for other in answer.also))
-    return lines + [f"at: {answer.file}:{answer.line}"] * bool(answer.file)
+    if answer.file:
+        lines.append(f"at: {answer.file}:{answer.line}")
+    return lines
 
 
 def _with_remark(text: str, remark: str) -> str:
@@ -101,7 +104,8 @@ def _lists(answer: ItemAnswer, in_full: bool, most: int | None) -> list[str]:
                 lines += _section(_PLURALS.get(kind, f"{kind}s"), listed, in_full, most and 6 * most)
         elif group.origin in ("trait", "deref") and not _is_only_a_name(group):
             lines.append(_group(group, most))
-    lines += [f"also implements: {', '.join(common)}"] * bool(common)
+    if common:
+        lines.append(f"also implements: {', '.join(common)}")
     for origin, title in _OTHER_GROUPS.items():
         named = [_with_remark(group.name, group.remark) for group in answer.methods if group.origin == origin]
         shown = named[: min(most or _MOST_OTHERS, _MOST_OTHERS)]
@@ -109,7 +113,7 @@ def _lists(answer: ItemAnswer, in_full: bool, most: int | None) -> list[str]:
             rest = f"; … {len(named) - len(shown)} more in the view `impls`" if shown != named else ""
             lines.append(f"{title}: {'; '.join(shown)}{rest}")
     has_marks = any("*," in line or line.endswith("*") for line in lines if not line.startswith("  "))
-    return lines + ["* needs a feature that is off"] * has_marks
+    return [*lines, "* needs a feature that is off"] if has_marks else lines
 
 
 def _is_only_a_name(group: MethodGroup) -> bool:
@@ -120,7 +124,8 @@ def _arguments(group: MethodGroup, most: int | None) -> str:
     """`From<&str | String>`"""
     lengths = accumulate(map(len, group.arguments))
     shown = group.arguments[: max(sum(length < (60 if most else 160) for length in lengths), 1)]
-    return f"<{' | '.join([*shown, *['…'] * (len(shown) < len(group.arguments))])}>" if shown else ""
+    more = " | …" if len(shown) < len(group.arguments) else ""
+    return f"<{' | '.join(shown)}{more}>" if shown else ""
 
 
 def _group(group: MethodGroup, most: int | None) -> str:
@@ -131,7 +136,8 @@ def _group(group: MethodGroup, most: int | None) -> str:
         if group.use
         else f"from {group.name}"
     )
-    title += f" as {group.name.rpartition('::')[2]}{_arguments(group, most)}" * bool(group.arguments)
+    if group.arguments:
+        title += f" as {group.name.rpartition('::')[2]}{_arguments(group, most)}"
     types = [one.signature for one in group.methods if one.kind == "assoc_type"]
     names = _names([one for one in group.methods if one.kind != "assoc_type"], most)
     said = "; ".join(filter(None, [*types, names]))
@@ -145,7 +151,8 @@ def _cut(lines: list[str], budget: int | None, first: int, view: str) -> list[st
         used += len(line) + 1
         if budget is not None and used > budget:
             kept = lines[:count] or [clipped(line, budget)]
-            fence = ["```"] * (sum(line.lstrip().startswith("```") for line in kept) % 2 * (view == "docs"))
+            is_in_code = sum(line.lstrip().startswith("```") for line in kept) % 2 == 1
+            fence = ["```"] if is_in_code and view == "docs" else []
             rest = f"view `{view}` with from_line {max(first, 1) + len(kept)}"
             return [*kept, *fence, f"[… {len(lines) - len(kept)} more lines: read it again in the {rest}]"]
     return lines
@@ -162,7 +169,7 @@ def _overview(answer: ItemAnswer, budget: int | None, first: int) -> list[str]:
         lists.append("[lists shortened: read a name for its signature, or search this crate for the rest]")
     left = None if budget is None else max(budget - len("\n".join(lists)), 200)
     docs = _cut(answer.docs.split("\n"), left, first, "docs") if answer.docs else []
-    return [*docs, *[""] * bool(docs and lists), *lists]
+    return [*docs, "", *lists] if docs and lists else docs or lists
 
 
 def _impl(line: ImplLine, answer: ItemAnswer) -> str:
@@ -200,6 +207,6 @@ def render(answer: ItemAnswer, view: View, budget: int | None, first: int) -> st
     elif answer.cache is not None:
         body = _cut(_cache(answer.cache), left, first, view)
     else:
-        whole = answer.source if view == "source" else (answer.docs or "It has no docs.") * (view == "docs")
+        whole = {"source": answer.source, "docs": answer.docs or "It has no docs."}.get(view)
         body = _cut(whole.split("\n"), left, first, view) if whole else []
-    return "\n".join([*head, *[""] * bool(body), *body])
+    return "\n".join([*head, "", *body] if body else head)

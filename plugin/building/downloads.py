@@ -42,7 +42,9 @@ def download_if_denied(
     elif confined.ok or confined.built is not None or not was_denied_a_download(stderr):
         return confined
     else:
-        steps = [command] * (name in _RESOLVING) + [fetch] * (name != "fetch" and not is_dry_run)
+        steps = [command] if name in _RESOLVING else []
+        if name != "fetch" and not is_dry_run:
+            steps.append(fetch)
     if not (
         steps and context.approve and not context.read_only and context.approve(_question(steps, context))
     ):

@@ -31,7 +31,7 @@ class CargoPackages:
                     text = f"Cargo.toml renames `{declared.package}` to `{name}`"
                     return Cause("renamed-dependency", text, f"write `{name.replace('-', '_')}::`")
             elif declared.kind != "normal":
-                flag = ", or expand with `--tests`" * (declared.kind == "dev")
+                flag = ", or expand with `--tests`" if declared.kind == "dev" else ""
                 text = f"`{name}` is only a {declared.kind}-dependency"
                 return Cause("missing-dependency", text, f"move it to `[dependencies]`{flag}")
             elif declared.optional:

@@ -19,7 +19,7 @@ def selection_misses(result: ExpandResult) -> list[str]:
         if not any(map(Selection(request.line).covers, calls)):
             line, lines = request.line, {first_token(call).place().line for call in calls}
             nearest = sorted(sorted(lines, key=lambda other: abs(other - line))[:3])
-            hint = f"; the nearest are on {', '.join(map(str, nearest))}" * bool(nearest)
+            hint = f"; the nearest are on {', '.join(map(str, nearest))}" if nearest else ""
             misses.append(f"there is no macro call on line {line}{hint}")
     met = {record.definition for record in records if record.definition is not None}
     for name in (*request.only, *request.skip):
@@ -28,9 +28,11 @@ def selection_misses(result: ExpandResult) -> list[str]:
             close = get_close_matches(
                 name, sorted({each.name for each in met if each.macro is not None}), 3, 0.75
             )
-            hint = f"; did you mean {' or '.join(f'`{each}`' for each in close)}?" * bool(close)
-            inside = "; to reach one inside another macro's output, name that macro too" * (
-                name in request.only
+            hint = f"; did you mean {' or '.join(f'`{each}`' for each in close)}?" if close else ""
+            inside = (
+                "; to reach one inside another macro's output, name that macro too"
+                if name in request.only
+                else ""
             )
             misses.append(f"no macro or crate called `{name}` was reached{hint or inside}")
     return misses + _out_of_reach(result) if request.only else misses

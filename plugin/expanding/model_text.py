@@ -48,9 +48,8 @@ def for_model(result: ExpandResult) -> str:
 def _verdict(result: ExpandResult, calls: list[Call]) -> str:
     request = result.request
     file = result.expansion.source.path.removeprefix(result.driver.context.cwd).lstrip("/\\")
-    place = clipped(
-        f"`{request.item}`" if request.item else file + f":{request.line}" * bool(request.line), 200
-    )
+    place = f"{file}:{request.line}" if request.line else file
+    place = clipped(f"`{request.item}`" if request.item else place, 200)
     if request.proc_macros:
         said = f"the compiler expanded {place}"
         return f"OK: {said}." if result.ok else f"FAILED: {said}, with errors."
@@ -58,10 +57,8 @@ def _verdict(result: ExpandResult, calls: list[Call]) -> str:
     errors = sum([each.level == "error" for each in result.diagnostics])
     opening = f"FAILED: {counted(errors, 'error')};" if errors else "OK:"
     left = ", ".join([f"{statuses[status]:,} {words}" for status, words in _LEFT.items() if statuses[status]])
-    return (
-        f"{opening} {counted(statuses[EXPANDED], 'call')} expanded in {place}."
-        + f" Calls left: {left}." * bool(left)
-    )
+    verdict = f"{opening} {counted(statuses[EXPANDED], 'call')} expanded in {place}."
+    return f"{verdict} Calls left: {left}." if left else verdict
 
 
 def _chosen(result: ExpandResult, calls: list[Call]) -> list[Call]:
@@ -91,7 +88,7 @@ def _reports(diagnostics: list[Diagnostic]) -> list[str]:
         report = each.rendered()
         if len(report) > (room - 900 if index else room - 300):
             more = f"\n  [details cut: ask again with `line: {each.line}`]" if index else "\n  [details cut]"
-            report = clipped(each.rendered(has_details=False), 1_000) + more * bool(each.details)
+            report = clipped(each.rendered(has_details=False), 1_000) + (more if each.details else "")
         if len(report) > room - _FOR_A_MARK:
             lines = ", ".join([str(other.line) for other in diagnostics[index : index + 10]])
             return [*reports, f"[{len(diagnostics) - index:,} more cut; ask for one with `line`: {lines}]"]
@@ -110,7 +107,9 @@ def _body(result: ExpandResult, calls: list[Call], room: int) -> str:
         entries = [_entry(call, False, None) for call in calls if call.expansion is not None]
         by_item = {id(record.renamed): record.renamed for record in result.expansion.journal.records}
         renamed = {f"`{each.old}` is `{each.new}`" for shared in by_item.values() for each in shared}
-        text = "\n".join([*entries, *[f"For hygiene, {', '.join(sorted(renamed))}."] * bool(renamed)])
+        if renamed:
+            entries.append(f"For hygiene, {', '.join(sorted(renamed))}.")
+        text = "\n".join(entries)
     elif is_code and request.offset is None and len(text) > room:
         expanded = [call for call in calls if call.expansion is not None]
         if expanded:
@@ -169,6 +168,6 @@ def _page(text: str, offset: int, room: int, hint: str) -> str:
     room -= _FOR_A_MARK
     while stop < len(lines) and (room := room - len(lines[stop])) >= 0:
         stop += 1
-    before = f"[lines 1-{offset - 1:,} cut]\n" * (offset > 1)
+    before = f"[lines 1-{offset - 1:,} cut]\n" if offset > 1 else ""
     after = f"\n[{len(lines) - stop:,} more lines cut: `offset: {stop + 1}` continues, and {hint}]"
-    return before + "".join(lines[offset - 1 : stop]).rstrip() + after * (stop < len(lines))
+    return before + "".join(lines[offset - 1 : stop]).rstrip() + (after if stop < len(lines) else "")

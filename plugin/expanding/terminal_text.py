@@ -115,9 +115,11 @@ def asides(result: ExpandResult) -> list[str]:
         line = result.request.line
         left = proc_macros_left(result.expansion.journal, Places(result.driver.context.cwd))
         left = [each for each in left if not line or any(use.endswith(f":{line}") for use in each.uses)]
-        lines += ["Proc macros left as written (`--proc-macros` asks the compiler for them):"] * bool(left)
+        if left:
+            lines.append("Proc macros left as written (`--proc-macros` asks the compiler for them):")
         lines += [f"  {each.text()}" for each in left[:8]]
-        lines += [f"  … and {len(left) - 8} more; `--json` lists them"] * (len(left) > 8)
+        if len(left) > 8:
+            lines.append(f"  … and {len(left) - 8} more; `--json` lists them")
     return [line for line in lines if line]
 
 

@@ -34,7 +34,7 @@ def signature(found: Found, path: str = "") -> str:
     item = found.item
     if item.kind not in _WITH_SIGNATURES:
         kind = {"module": "mod ", "crate": "mod ", "reexport": ""}.get(item.kind, f"{item.kind} ")
-        return kind + (path or item.name) + "!" * (item.kind == "macro")
+        return kind + (path or item.name) + ("!" if item.kind == "macro" else "")
     text = re.sub(r"^pub(\(\w+\))? |\bmut (?=\w+:)|(?<=\()mut (?=self)", "", one_line(item.signature))
     if path and text.startswith("impl"):  # a method of one of std's traits is listed as its impl
         return f"fn {path}"
@@ -70,8 +70,10 @@ def use_line(case: ErrorCase, named: ItemAtPath, why: str) -> Iterator[Hint]:
 def annotated(text: str, found: Found, *remarks: str) -> str:
     """With what keeps the item from being used as it is."""
     missing = () if found.is_built else availability(found.gates).missing
-    remarks += (f"feature {', '.join(missing)} is off",) * bool(missing)
-    remarks += ("deprecated",) * (found.item.deprecated is not None)
+    if missing:
+        remarks += (f"feature {', '.join(missing)} is off",)
+    if found.item.deprecated is not None:
+        remarks += ("deprecated",)
     return f"{text}  // {', '.join(remarks)}" if remarks else text
 
 

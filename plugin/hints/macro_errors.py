@@ -125,7 +125,7 @@ def _excerpts(case: ErrorCase, chain: list[DiagnosticSpan]) -> Iterator[Hint]:
                 if len(pieces) == 1:
                     yield Hint("macro", f"the expansion fails at `{pieces[0]}`")
                 elif pieces:
-                    listed = [*pieces[:_MOST_PIECES], *["…"] * (len(pieces) > _MOST_PIECES)]
+                    listed = [*pieces[:_MOST_PIECES], "…"] if len(pieces) > _MOST_PIECES else pieces
                     yield Hint("macro", "\n".join(["the expansion fails at one of:", *listed]))
                 return
 

@@ -108,8 +108,9 @@ def _may_cover(crate: ApiCrate, impl: Impl, spelled: str, owner: ItemAtPath | No
                 one[:2] in meant for found in types for one in type_members.aliased(found)
             )
         names = bare_path(spelled)[-1:]
-        names += ["slice"] * (names == ["Vec"] or bool(re.match(r"(&(mut )?)*\[", spelled)))
-        return impl.type_name in names + ["str"] * (names == ["String"])
+        if names == ["Vec"] or re.match(r"(&(mut )?)*\[", spelled):
+            names.append("slice")
+        return impl.type_name in names or (impl.type_name == "str" and names == ["String"])
     bounds = [refs[0] for refs in impl.bounds if refs]
     if owner is None:  # the user's own type or std's: what it implements is not known
         return all(isinstance(ref, str) and is_standard(ref) for ref in bounds)

@@ -58,7 +58,9 @@ def _feature_in_message(case: ErrorCase) -> Iterator[Hint]:
     for feature in re.findall(r"[`'\"]([\w-]+)[`'\"] feature", case.error.message):
         call = list(case.primary.outwards())[-1]
         site = case.site(
-            call._replace(byte_start=call.byte_start + 2 * call.text[0].startswith("#[", call.column - 1))
+            call._replace(
+                byte_start=call.byte_start + (2 if call.text[0].startswith("#[", call.column - 1) else 0)
+            )
         )
         if crate := case.dependencies.get("".join(site.in_full(site.path())[:1])):
             yield from hint_text.feature_of(crate, feature)
@@ -102,7 +104,9 @@ def _moved(case: ErrorCase, gap: Gap, module: ItemAtPath, root: Found) -> Iterat
         lacks_member = descend(one.found, gap.after)[1] < len(gap.after)
         if one.found.item.kind == "trait" and (lacks_member or "cannot find type" in case.error.message):
             types = ", ".join(unmet_bounds.implementors(case, one.found, gap.name))
-            text = f"`{one.path}` is a trait, not a type" + f"; it is implemented for {types}" * bool(types)
+            text = f"`{one.path}` is a trait, not a type"
+            if types:
+                text += f"; it is implemented for {types}"
             yield Hint("implementors", text)
         else:
             yield from _place(case, one, f"`{gap.name}` is in {hint_text.release(root.crate)}")

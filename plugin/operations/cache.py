@@ -154,7 +154,7 @@ def _render(result: CacheResult, budget: int | None) -> str:
                     (
                         total.kind,
                         _amount(total.entries, total.bytes),
-                        f"{total.unused} unused" * bool(total.unused),
+                        f"{total.unused} unused" if total.unused else "",
                     )
                     for total in result.totals
                 ]

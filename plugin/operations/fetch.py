@@ -78,7 +78,7 @@ def _cargo_fetch(workspace: Workspace, context: Context) -> bool:
     from plugin.building.pipeline import run_cargo
     from plugin.runner import result_text
 
-    words = ["fetch", *["--offline"] * workspace.options.offline]
+    words = ["fetch", *(["--offline"] if workspace.options.offline else [])]
     result = run_cargo(words, context._replace(cwd=workspace.directory))
     if not result.ok:
         raise CbhError(result_text.text(result))

@@ -57,15 +57,15 @@ def run(request: Request, context: Context) -> Hits:
 def _lines(hit: Hit, with_signature: bool) -> list[str]:
     remark = f"; {hit.remark}" if hit.remark else ""
     head = f"{hit.path} ({hit.kind}, {hit.crate} {hit.version}{remark})"
-    said = dict.fromkeys(filter(None, [hit.signature * with_signature, hit.summary]))
-    return [head + f"  id: {hit.id}" * (hit.id != hit.path), *(f"    {line}" for line in said)]
+    said = dict.fromkeys(filter(None, [hit.signature if with_signature else "", hit.summary]))
+    return [head + (f"  id: {hit.id}" if hit.id != hit.path else ""), *(f"    {line}" for line in said)]
 
 
 def text(result: Hits) -> str:
     if not result.hits:
         verdict = f"Nothing matches {result.query!r}. Try fewer or other words, or name the crate."
     else:
-        cut = "; there are more, so narrow it by words, kind or crate" * result.more
+        cut = "; there are more, so narrow it by words, kind or crate" if result.more else ""
         verdict = f"{counted(len(result.hits), 'result')} for {result.query!r}, best first{cut}."
     lines = [line for rank, hit in enumerate(result.hits) for line in _lines(hit, rank < _WITH_SIGNATURES)]
     return "\n".join([verdict, *lines, *result.notes])

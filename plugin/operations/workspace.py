@@ -133,14 +133,20 @@ def _name(package: PackageInfo) -> str:
 def _notes(package: PackageInfo) -> str:
     notes = [use.kind for use in package.used_by if use.kind != "normal"]
     notes += [f"as {use.key}" for use in package.used_by if use.key != package.name]
-    notes += [package.source] * (not package.source.startswith(("crates-io", "path+")))
-    notes += [package.reason] * (package.role != "inactive" and package.reason not in (LOCKED, MEMBER))
-    return "; ".join(dict.fromkeys(notes + ["not on disk"] * (not package.on_disk)))
+    if not package.source.startswith(("crates-io", "path+")):
+        notes.append(package.source)
+    if package.role != "inactive" and package.reason not in (LOCKED, MEMBER):
+        notes.append(package.reason)
+    if not package.on_disk:
+        notes.append("not on disk")
+    return "; ".join(dict.fromkeys(notes))
 
 
 def _features(package: PackageInfo) -> str:
     parts = [f"on: {', '.join(package.features) or 'none'}"]
-    return "; ".join(parts + [f"off: {', '.join(package.other_features)}"] * bool(package.other_features))
+    if package.other_features:
+        parts.append(f"off: {', '.join(package.other_features)}")
+    return "; ".join(parts)
 
 
 def _targets(package: PackageInfo) -> str:

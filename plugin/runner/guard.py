@@ -205,7 +205,9 @@ def _checked(flag: str, takes: Takes, value: str | None, place: _Place) -> str |
 def _refuse_flag(flag: str, allowed: Flags, where: str) -> Takes:
     if flag in flags.REFUSED_FLAGS and not where.endswith("--"):
         raise RefusedError(f"`{where} {flag}` is refused: {flags.REFUSED_FLAGS[flag]}.")
-    hint = "Flags for the program, the test harness or the lints go after `--`. " * ("--jobs" in allowed)
+    hint = (
+        "Flags for the program, the test harness or the lints go after `--`. " if "--jobs" in allowed else ""
+    )
     names = " ".join(name for name in allowed if name.startswith("--"))
     raise RefusedError(
         f"`{where} {flag}` is refused: it is not among the checked flags. {hint}Allowed: {names}"

@@ -85,7 +85,7 @@ class _Suite:
 
     def note(self, line: re.Match[bytes]) -> None:
         name = (line["name"] or line["terse"] or b"").decode(errors="replace") or "".join(self.running[-1:])
-        outcome = line["outcome"] or line["alone"] or b"FAILED" * bool(line["terse"])
+        outcome = line["outcome"] or line["alone"] or (b"FAILED" if line["terse"] else b"")
         if marks := line["marks"]:
             self.passed += marks.count(b".")
             self.ignored += marks.count(b"i")
@@ -206,7 +206,8 @@ class Harness:
         panics = [passage for passage in passages if passage.place]
         told = panics or passages[-1:]
         message = "\nthen ".join(
-            f"at {passage.place}: " * bool(index) + passage.message() for index, passage in enumerate(told)
+            (f"at {passage.place}: " if index else "") + passage.message()
+            for index, passage in enumerate(told)
         )
         output = passages[0].message() if len(passages) > len(told) else ""
         # A doc test panics in a generated file, but its name says where it is.

@@ -77,7 +77,7 @@ def text(result: CargoResult, with_stdout: bool = True) -> str:
     lines += _fit(_diagnostics(errors), result.errors, "error", room() - for_streams)
     if result.tests:
         lines += _fit([*map(_failure, failures)], result.tests.failed, "failed test", room() - for_streams)
-    streams = streams_text(stdout, stderr, max(1000, room() - 1000 * bool(warnings)))
+    streams = streams_text(stdout, stderr, max(1000, room() - (1000 if warnings else 0)))
     for_warnings = room() - sum(map(len, streams))
     warned = _fit(_diagnostics(warnings), result.warnings, "warning", for_warnings)
     return where_is_the_rest(plain("\n".join([*lines, *streams, *warned])), result.log)
@@ -136,7 +136,7 @@ def _fit(entries: Sequence[_Entry], total: int, noun: str, room: int) -> list[st
     lines = [
         line for entry, body in zip(shown, bodies, strict=True) for line in (entry.headline, body) if line
     ]
-    cuts = ["details"] * (bodies != [entry.details for entry in shown])
+    cuts = ["details"] if bodies != [entry.details for entry in shown] else []
     if total > len(shown):
         cuts.append(counted(total - len(shown), f"more {noun}" if shown else noun))
     return [*lines, f"[... {' and '.join(cuts)} cut ...]"] if cuts else lines
@@ -169,9 +169,9 @@ def _focused(message: str) -> str:
     shared = sum(takewhile(bool, map(str.__eq__, found[1], found[2])))
     start = max(0, shared - _CONTEXT)
     left, right = (
-        f"[... {start:,} equal characters cut ...] " * bool(start)
+        (f"[... {start:,} equal characters cut ...] " if start else "")
         + side[start : start + 4 * _CONTEXT]
-        + " [... cut ...]" * (len(side) > start + 4 * _CONTEXT)
+        + (" [... cut ...]" if len(side) > start + 4 * _CONTEXT else "")
         for side in found.groups()
     )
     return message.replace(found[0], f"  left: {left}\n right: {right}")
@@ -291,7 +291,9 @@ def _quote(span: DiagnosticSpan, diagnostic: CompilerDiagnostic) -> str:
 def _source_line(span: DiagnosticSpan) -> str:
     line = span.text[0] if span.text else ""
     start = max(0, span.column - 80) if len(line) > 200 else 0
-    return "…" * bool(start) + line[start : start + 200].strip() + "…" * (len(line) > start + 200)
+    return (
+        ("…" if start else "") + line[start : start + 200].strip() + ("…" if len(line) > start + 200 else "")
+    )
 
 
 def _stdout(result: CargoResult) -> str:
@@ -313,7 +315,7 @@ def _stderr(result: CargoResult) -> str:
         stderr, program = stderr[: running.start()], stderr[running.end() :]
     if result.stopped and result.built is None:  # the last lines say what it was waiting for
         return "\n".join(stderr.splitlines()[-10:])
-    verbs = _PROGRESS + _RESOLVING * (result.subcommand in COMPILING)
+    verbs = _PROGRESS + (_RESOLVING if result.subcommand in COMPILING else "")
     stderr = re.sub(rf"(?m)^(?=.{{12}} \S) +(?:{verbs}) .*\n?", "", stderr)
     if any(diagnostic.package_id for diagnostic in result.diagnostics):
         stderr = re.sub(

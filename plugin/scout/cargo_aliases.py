@@ -32,5 +32,5 @@ def collect(folder: Folder) -> Iterator[Declared]:
 def _bind(folder: Folder, name: str, expansion: list[str], arguments: Sequence[str]) -> RecipeCall:
     """The alias is the project's own, but what a caller adds to it meets the guard."""
     if flags.ABBREVIATIONS.get(expansion[0], expansion[0]) in flags.SUBCOMMANDS:
-        guard([expansion[0], *["--"] * ("--" in expansion), *arguments], folder.root)
+        guard([expansion[0], *(["--"] if "--" in expansion else []), *arguments], folder.root)
     return RecipeCall(["cargo", name, *arguments], appended(shlex.join(["cargo", *expansion]), arguments))

@@ -110,7 +110,8 @@ class _Reader:
                 ):
                     if found := self._existing(file, _module_files(*words[:2]), "?" in rest):
                         self.read(found, f"{module}{words[0]}::", {}, (*reading, file))
-                        self.private_modules += [f"{module}{words[0]}::"] * ("private" in attributes)
+                        if "private" in attributes:
+                            self.private_modules.append(f"{module}{words[0]}::")
                 case _ if ":" in tokens and ":=" not in tokens:
                     body = _BODY.match(text, position)
                     position = body.end() if body else position
@@ -303,4 +304,4 @@ def _bind(recipes: dict[str, _Recipe], name: str, arguments: Sequence[str]) -> R
             if PROBE in probed:
                 words[position] = quoted(argument, probed, f"`just {name}` pastes it into a script")
     # With options, counting cannot tell whether a word is left over to name another recipe.
-    return RecipeCall(["just", *["--one"] * has_options, name, *words], script(given))
+    return RecipeCall(["just", *(["--one"] if has_options else []), name, *words], script(given))

@@ -206,7 +206,7 @@ class Makefile:
         for folder in self._matches(parent) if re.search(r"[*?[]", parent) else [parent]:
             present = self._folder.inputs.names(self._folder.path(folder))
             visible = [each for each in present if name.startswith(".") or not each.startswith(".")]
-            names = fnmatch.filter(visible, name) if name else [""] * bool(present)
+            names = fnmatch.filter(visible, name) if name else ([""] if present else [])
             found += [f"{folder}/{each}" if folder else each for each in names]
         return found
 

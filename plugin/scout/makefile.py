@@ -39,7 +39,7 @@ def collect(folder: Folder, file: str | None = None) -> Iterator[Declared]:
             found._replace(
                 dependsOn=tuple(dict.fromkeys(rule.prerequisites)),
                 variables=variables,
-                usage=found.usage + " [VAR=value ...]" * bool(variables),
+                usage=found.usage + (" [VAR=value ...]" if variables else ""),
             ),
             _script(name, makefile, rules),
             partial(_bind, folder, file, name),
@@ -146,5 +146,6 @@ def _reached_scripts(name: str, makefile: Makefile) -> list[str]:
             if needed not in seen:
                 seen.add(needed)
                 pending.append(needed)
-                scripts += [f"make {needed}"] * (CALLERS in needed)
+                if CALLERS in needed:
+                    scripts.append(f"make {needed}")
     return scripts

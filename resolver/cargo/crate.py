@@ -42,7 +42,8 @@ class CargoCrate:
         self._failure: CbhError | None = None
 
     def __repr__(self) -> str:
-        return f"<{self.id} {self._target.name if self._target else 'lib'}{' (test)' * self.is_test}>"
+        target = self._target.name if self._target else "lib"
+        return f"<{self.id} {target} (test)>" if self.is_test else f"<{self.id} {target}>"
 
     def forget_graph(self) -> None:
         for name in ("features", "dependencies"):

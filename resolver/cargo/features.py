@@ -42,7 +42,7 @@ class Unifier:
         starts = []
         for root in roots:
             manifest = self._versions.manifest(root.package)
-            requested = [*root.features, *["default"] * root.default_features]
+            requested = [*root.features, *(["default"] if root.default_features else [])]
             requested += manifest.features if manifest and root.all_features else ()
             for for_host in (False, True) if manifest and manifest.is_proc_macro else (False,):
                 starts.append((root.package, for_host))
@@ -85,7 +85,7 @@ class Unifier:
         return package, node[1] or dependency.kind == "build" or bool(manifest and manifest.is_proc_macro)
 
     def _use(self, node: Node, dependency: Dependency) -> None:
-        features = [*dependency.features, *["default"] * dependency.default_features]
+        features = [*dependency.features, *(["default"] if dependency.default_features else [])]
         self._request(self._follow(node, dependency), features)
 
     def _enable(self, node: Node, value: str | None) -> None:

@@ -145,7 +145,7 @@ def _members(
     top = manifests.required(root)
     members: dict[str, Manifest] = {}
     problems: dict[str, str] = {}
-    queue = [root] * is_package(top) + _listed(top, "members", inputs)
+    queue = ([root] if is_package(top) else []) + _listed(top, "members", inputs)
     for folder in queue:
         if folder in members:
             continue

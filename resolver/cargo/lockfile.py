@@ -55,7 +55,8 @@ class Lockfile:
         self.by_name: dict[str, list[PackageId]] = {}
         self.checksums: dict[PackageId, str] = {}
         self._references: dict[PackageId, tuple[str, ...]] = {}
-        for entry in top.tables("package") + [top.table("root")] * ("root" in top.values):
+        old_root = [top.table("root")] if "root" in top.values else []  # the first format lists it apart
+        for entry in [*top.tables("package"), *old_root]:
             package = _package_id(entry)
             self.by_name.setdefault(package.name, []).append(package)
             self.checksums[package] = entry.get("checksum", "")

@@ -179,7 +179,7 @@ class Packages:
         if package in self._reasons:
             return self._reasons[package]
         in_graph = self._workspace.members and self._with_tests.facts(package).reason
-        return in_graph or "locked in Cargo.lock" * (package in self.locked)
+        return in_graph or ("locked in Cargo.lock" if package in self.locked else "")
 
     def cached(self, name: str = "") -> list[PackageId]:
         """The registry packages that can be read without a download: all of them, or those of one name."""
@@ -239,7 +239,7 @@ class Packages:
     def rustdoc_json(self, crate: CargoCrate) -> list[str]:
         """The files that may describe a crate. One in a `doc` folder may be of another version: check it."""
         workspace = self._workspace
-        places = [rustdoc_json_path(crate.id)] * (crate.id.source == PUBLIC_REGISTRY)
+        places = [rustdoc_json_path(crate.id)] if crate.id.source == PUBLIC_REGISTRY else []
         for triple in dict.fromkeys((workspace.target or "", "")):
             places.append(os.path.join(workspace.target_dir, triple, "doc", f"{crate.name}.json"))
         return list(filter(os.path.isfile, places))

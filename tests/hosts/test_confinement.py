@@ -154,7 +154,14 @@ def test_one_helper_serves_dsh_sessions_with_different_rights(project, outside):
     (project / "src/lib.rs").write_text('#[path = "../../outside/secret.rs"] pub mod m;')
 
     def answers(mode, **more):
-        rights = readable({"method": "tool", "cwd": str(project), "sandbox": {"mode": mode}, **more})
+        rights = readable(
+            {
+                "method": "tool",
+                "cwd": str(project),
+                "sandbox": {"mode": mode, "roots": [str(project)]},
+                **more,
+            }
+        )
         calls = {
             "cargo_read": {"item": "demo::m::leaked"},
             "cargo_search": {"query": "leaked"},
