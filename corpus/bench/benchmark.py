@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corpus.bench.projects import Project
+from corpus.bench.projects import MeasuredProject
 from corpus.bench.timing import Measurement, Sample, Timing, timed
 from corpus.processes import EXE, read, write
 
@@ -35,7 +35,7 @@ class Bench:
     def script(self, name: str) -> Path:
         return self.python.with_name(name + EXE)
 
-    def lay_out(self, project: Project) -> Path:
+    def lay_out(self, project: MeasuredProject) -> Path:
         folder = self._folder / "projects" / project.name
         project.lay_out(folder)
         return folder

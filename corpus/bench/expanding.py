@@ -9,7 +9,7 @@ from corpus.bench.benchmark import Bench, Row
 from corpus.bench.hosts import HOSTS, Host
 from corpus.bench.inputs.applications import APPLICATIONS, LIBRARIES, WITH_RULES_EDITED
 from corpus.bench.inputs.long_calls import JSON, LONG_CALLS, LongCall
-from corpus.bench.projects import Edit, Project
+from corpus.bench.projects import Edit, MeasuredProject
 from corpus.bench.timing import Goal, Measurement, Sample, timed
 from corpus.processes import read
 from grammar.errors import CbhError
@@ -17,11 +17,11 @@ from grammar.errors import CbhError
 Expand = Callable[[str], Sample]  # takes a name that the expansion has to hold
 
 
-def _compiler_command(project: Project) -> list[str]:
+def _compiler_command(project: MeasuredProject) -> list[str]:
     return ["cargo", "rustc", "--profile=check", *project.target, "--", "-Zunpretty=expanded"]
 
 
-def _our_command(bench: Bench, project: Project) -> list[str | Path]:
+def _our_command(bench: Bench, project: MeasuredProject) -> list[str | Path]:
     return [bench.python, "-m", "expander", *([project.file] if project.file else project.target)]
 
 
@@ -30,11 +30,11 @@ def _warmed(expand: Expand) -> Expand:
     return expand
 
 
-def _compiler(bench: Bench, project: Project, folder: Path) -> Expand:
+def _compiler(bench: Bench, project: MeasuredProject, folder: Path) -> Expand:
     return _warmed(partial(timed, _compiler_command(project), folder, bench.nightly(folder)))
 
 
-def _ours(bench: Bench, project: Project, folder: Path) -> Expand:
+def _ours(bench: Bench, project: MeasuredProject, folder: Path) -> Expand:
     return _warmed(partial(timed, _our_command(bench, project), folder, bench.environment(folder)))
 
 
@@ -43,13 +43,13 @@ def _after(edit: Edit, folder: Path, expand: Expand) -> Callable[[], Sample]:
     return lambda: expand(edit.apply(folder))
 
 
-def _label(project: Project, folder: Path) -> str:
+def _label(project: MeasuredProject, folder: Path) -> str:
     if project.file is None:
         return project.name
     return f"{project.name}, {len(read(folder / project.file).splitlines())} lines"
 
 
-def _first(bench: Bench, project: Project, faster: float) -> Iterator[Measurement]:
+def _first(bench: Bench, project: MeasuredProject, faster: float) -> Iterator[Measurement]:
     folder = bench.lay_out(project)
     command = _our_command(bench, project)
     (ours,) = bench.repeat(lambda: timed(command, folder, bench.environment(folder, built=False)))
@@ -58,7 +58,7 @@ def _first(bench: Bench, project: Project, faster: float) -> Iterator[Measuremen
 
 
 def _edited(
-    bench: Bench, project: Project, folder: Path, ours: dict[str, Expand], faster: float
+    bench: Bench, project: MeasuredProject, folder: Path, ours: dict[str, Expand], faster: float
 ) -> Iterator[Measurement]:
     compiler = _compiler(bench, project, folder)
     for edit in project.edits:
@@ -67,12 +67,12 @@ def _edited(
             yield Measurement(label, timing, "compiler, built", theirs, Goal("faster", faster), edit.kind)
 
 
-def _new_process(bench: Bench, project: Project) -> Iterator[Measurement]:
+def _new_process(bench: Bench, project: MeasuredProject) -> Iterator[Measurement]:
     folder = bench.lay_out(project)
     yield from _edited(bench, project, folder, {_label(project, folder): _ours(bench, project, folder)}, 2)
 
 
-def _tool_call(bench: Bench, project: Project) -> Iterator[Measurement]:
+def _tool_call(bench: Bench, project: MeasuredProject) -> Iterator[Measurement]:
     def through(host: Host) -> Expand:
         def expand(mark: str) -> Sample:
             before = host.last_answer

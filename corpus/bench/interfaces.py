@@ -7,7 +7,7 @@ from functools import partial
 from corpus.bench.benchmark import Bench, Row
 from corpus.bench.hosts import HOSTS, Dsh
 from corpus.bench.inputs.workspaces import SMALL, WORKSPACES
-from corpus.bench.projects import Project, size_of
+from corpus.bench.projects import MeasuredProject, size_of
 from corpus.bench.timing import Goal, Measurement, Sample, Timing, timed
 from plugin import operations
 
@@ -34,7 +34,7 @@ _TOOL_CALLS = {
 }
 
 
-def _check(bench: Bench, project: Project) -> Iterator[Measurement]:
+def _check(bench: Bench, project: MeasuredProject) -> Iterator[Measurement]:
     folder = bench.lay_out(project)
     env = bench.nightly(folder)  # as rustdoc's baseline had it, or its build would be made again
     sides = [partial(timed, [program, "check"], folder, env) for program in (bench.script("cbh"), "cargo")]
@@ -44,7 +44,7 @@ def _check(bench: Bench, project: Project) -> Iterator[Measurement]:
     yield Measurement(size_of(folder), ours, "`cargo check`", theirs, Goal("extra", 0.05))
 
 
-def _everything(bench: Bench, project: Project) -> Iterator[Measurement]:
+def _everything(bench: Bench, project: MeasuredProject) -> Iterator[Measurement]:
     """Each is run once before it is timed, so that the caches and the build are there."""
     folder = bench.lay_out(project)
     env = bench.nightly(folder)

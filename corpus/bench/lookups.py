@@ -10,7 +10,7 @@ from pathlib import Path
 from corpus.bench.benchmark import Bench, Row
 from corpus.bench.hosts import HOSTS
 from corpus.bench.inputs.workspaces import LARGE, READS, SEARCHES, TOKIO_ITEMS, WORKSPACES
-from corpus.bench.projects import Project, dependencies, size_of
+from corpus.bench.projects import MeasuredProject, dependencies, size_of
 from corpus.bench.timing import Goal, Measurement, Sample, Timing, timed
 
 _AS_JSON = {"RUSTDOCFLAGS": "-Zunstable-options --output-format=json"}
@@ -28,7 +28,7 @@ def _cold(bench: Bench, folder: Path, *words: str, prints: str) -> Sample:
     return timed([bench.script("cbh"), *words], folder, bench.kept_environment(folder, fresh=True), prints)
 
 
-def _first_read(bench: Bench, project: Project) -> Iterator[Measurement]:
+def _first_read(bench: Bench, project: MeasuredProject) -> Iterator[Measurement]:
     folder = bench.lay_out(project)
     command = ["cargo", "doc", "--package=tokio", "--no-deps"]
     theirs = bench.unbuilt(command, folder, bench.nightly(folder) | _AS_JSON)
@@ -37,7 +37,7 @@ def _first_read(bench: Bench, project: Project) -> Iterator[Measurement]:
         yield Measurement(size_of(folder), ours, _RUSTDOC, theirs, Goal("faster", 10), f"`{item}`")
 
 
-def _first_search(bench: Bench, project: Project) -> Iterator[Measurement]:
+def _first_search(bench: Bench, project: MeasuredProject) -> Iterator[Measurement]:
     folder = bench.lay_out(project)
     (ours,) = bench.repeat(partial(_cold, bench, folder, "search", _FIRST_QUERY, prints="Interval"))
     theirs = bench.unbuilt(["cargo", "doc"], folder, bench.nightly(folder) | _AS_JSON)
@@ -45,7 +45,7 @@ def _first_search(bench: Bench, project: Project) -> Iterator[Measurement]:
     yield Measurement(size_of(folder), ours, _RUSTDOC, theirs, target)
 
 
-def _resident(bench: Bench, project: Project) -> Iterator[Measurement]:
+def _resident(bench: Bench, project: MeasuredProject) -> Iterator[Measurement]:
     """Each question is asked once of a process, so no answer is a repeat."""
     folder = bench.lay_out(project)
     sources = list(dependencies(folder).values())
@@ -76,7 +76,7 @@ def _resident(bench: Bench, project: Project) -> Iterator[Measurement]:
                     yield Measurement(measured, ours[tool, kind.name], name, theirs, held, kind.name)
 
 
-def _memory(bench: Bench, project: Project) -> Iterator[Measurement]:
+def _memory(bench: Bench, project: MeasuredProject) -> Iterator[Measurement]:
     """Of every ten calls four search, four read and two expand after an edit; every hundredth runs cargo.
 
     The searches go through every dependency by name, and each read takes a result of the search before it,

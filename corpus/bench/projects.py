@@ -41,7 +41,7 @@ class Edit(NamedTuple):
         return mark
 
 
-class Project(NamedTuple):
+class MeasuredProject(NamedTuple):
     name: str
     origin: Mapping[str, str] | Pin  # its files, or the published crate that it is a copy of
     target: tuple[str, ...] = ()  # the options that choose a target, for cargo and for us

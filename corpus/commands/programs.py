@@ -9,10 +9,10 @@ from pathlib import Path
 
 from corpus.processes import CACHE
 from corpus.programs import editions, traps, workspaces
-from corpus.programs.program import Mismatch
+from corpus.programs.program import JudgedFailure
 from grammar.errors import CbhError, InputError
 
-Check = Callable[[Path], list[Mismatch] | None]
+Check = Callable[[Path], list[JudgedFailure] | None]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,11 +33,11 @@ def run(arguments: argparse.Namespace) -> int:
     if not names:
         raise InputError(f"no program has {' or '.join(arguments.words)} in its name")
 
-    def attempt(name: str) -> list[Mismatch]:
+    def attempt(name: str) -> list[JudgedFailure]:
         try:
             return checks[name](CACHE / "programs" / name) or []
         except CbhError as error:
-            return [Mismatch(name, str(error))]
+            return [JudgedFailure(name, str(error))]
 
     failed = 0
     with ThreadPoolExecutor(os.cpu_count()) as pool:

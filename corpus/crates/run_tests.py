@@ -6,7 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from corpus.crates.rustc_unit import UNSTABLE
 from corpus.processes import CHECKOUT, checked, run, rustc_says
@@ -21,7 +21,7 @@ _LOOPBACK_ONLY = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link se
 
 
 class LibtestOutcome(NamedTuple):
-    status: str  # ok, failed or ignored; "started" when the process hung or died in it
+    status: Literal["ok", "failed", "ignored", "started"]  # "started" if the process hung or died in it
     output: str = ""
     seconds: float = 0.0
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from corpus.processes import EXE, checked, read, run, toolchain
 from corpus.rust_text import is_std_macro, last_segment
@@ -19,7 +19,7 @@ _STATISTIC = re.compile(r"^macro-stats (\S+)!\s+(?:macro-stats\s+)?([\d_]+)\s", 
 
 
 class CompilationUnit(NamedTuple):
-    kind: str  # lib, proc-macro, bin, unit-tests, bin-tests or test
+    kind: Literal["lib", "proc-macro", "bin", "unit-tests", "bin-tests", "test"]
     name: str
     root: str
     edition: int

@@ -8,7 +8,7 @@ from hypothesis.strategies import SearchStrategy
 
 from corpus.generated import drops, expressions, matchers, shadowing, spelling
 from corpus.programs.batch import Batch, Case
-from corpus.programs.program import Mismatch, Program
+from corpus.programs.program import JudgedFailure, Program
 from grammar.errors import CbhError
 
 _MODULES = {"matchers": matchers, "expressions": expressions, "shadowing": shadowing, "spelling": spelling}
@@ -20,7 +20,7 @@ class Judged(NamedTuple):
     accepted: int  # by rustc
     rejected: int
     stayed: int  # accepted, with a call that was reported
-    failures: list[Mismatch]  # the shortest case first
+    failures: list[JudgedFailure]  # the shortest case first
 
 
 def draw(strategy: SearchStrategy[str], count: int, number: int) -> list[str]:

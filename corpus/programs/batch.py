@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from corpus.processes import difference, write
-from corpus.programs.program import Mismatch, Program
+from corpus.programs.program import JudgedFailure, Program
 from corpus.run_expander import ExpanderRun
 from corpus.rust_text import MacrosInText, errors_by_line, lines_of
 from grammar.errors import CbhError
@@ -49,11 +49,11 @@ class Batch:
     def original(self) -> Outcomes:
         return self._outcomes(self._text(range(len(self.cases))), {})
 
-    def failures(self, original: Outcomes, must_fail_too: bool = False) -> list[Mismatch]:
+    def failures(self, original: Outcomes, must_fail_too: bool = False) -> list[JudgedFailure]:
         """The cases whose expansion differs. Those that rustc rejects are left out, or must be reported."""
         chosen = [*original.printed, *(original.rejected if must_fail_too else ())]
         problems = self._problems(sorted(chosen), original)
-        return [Mismatch(self.cases[index].name, problem) for index, problem in sorted(problems.items())]
+        return [JudgedFailure(self.cases[index].name, problem) for index, problem in sorted(problems.items())]
 
     def _problems(self, chosen: list[int], original: Outcomes) -> dict[int, str]:
         text = self._text(chosen)

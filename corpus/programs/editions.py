@@ -8,7 +8,7 @@ import tomli_w
 
 from corpus.processes import checked, run, toolchain, write
 from corpus.programs.batch import Batch, Case
-from corpus.programs.program import Mismatch, Program
+from corpus.programs.program import JudgedFailure, Program
 
 EDITIONS = (2015, 2018, 2021, 2024)
 _CASES = Path(__file__).parent.parent / "workspaces" / "editions.txt"
@@ -69,10 +69,11 @@ def _manifest(name: str, edition: int) -> dict[str, object]:
     return {"package": {"name": name, "version": "1.0.0", "edition": str(edition)}}
 
 
-def failures(caller: int, folder: Path) -> list[Mismatch]:
+def failures(caller: int, folder: Path) -> list[JudgedFailure]:
     batch = workspace(caller, folder, pairings())
     original = batch.original()
     broken = [
-        Mismatch(batch.cases[index].name, f"fails unexpanded:\n{e}") for index, e in original.rejected.items()
+        JudgedFailure(batch.cases[index].name, f"fails unexpanded:\n{e}")
+        for index, e in original.rejected.items()
     ]
     return broken or batch.failures(original)

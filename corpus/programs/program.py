@@ -9,7 +9,7 @@ from corpus.processes import EXE, checked, run, toolchain
 from plugin.runner.process import Finished
 
 
-class Mismatch(NamedTuple):
+class JudgedFailure(NamedTuple):
     name: str
     problem: str
 

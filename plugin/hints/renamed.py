@@ -22,7 +22,7 @@ _USES_READ = 10
 _MOST_MEMBERS = 4
 
 
-class Gap(NamedTuple):
+class MissingName(NamedTuple):
     """`module::name::after…` was written, and there is no such `name`."""
 
     site: WrittenCode
@@ -37,25 +37,27 @@ class Gap(NamedTuple):
 
 
 def hints(
-    case: ErrorCase, gap: Gap, pool: list[ItemAtPath], crate: ApiCrate, lost_module: str = ""
+    case: ErrorCase, missing: MissingName, pool: list[ItemAtPath], crate: ApiCrate, lost_module: str = ""
 ) -> Iterator[Hint]:
     """`lost_module` is the first module on the way to the name that does not exist either."""
-    changes = history(crate, gap.name) or (history(crate, lost_module) if lost_module else [])
+    changes = history(crate, missing.name) or (history(crate, lost_module) if lost_module else [])
     yield from hint_text.changelog(changes)
     successors = changes[-1].successors if changes else frozenset()
-    path = [*gap.module.split("::")[1:], gap.name]
+    path = [*missing.module.split("::")[1:], missing.name]
     was = None if successors else case.former(crate, path)
     if not (changes and was and was.home):  # the changelog knows whether that crate still serves
-        yield from hint_text.earlier(was, gap.name)
-    uses = _uses(gap)
-    calls = [site for site in uses if site.arguments() is not None and site.path()[-1:] == [gap.name]]
+        yield from hint_text.earlier(was, missing.name)
+    uses = _uses(missing)
+    calls = [site for site in uses if site.arguments() is not None and site.path()[-1:] == [missing.name]]
     wanted = (
-        Wanted(gap.name, calls[0].arguments(), result=calls[0].expected_type()) if calls else Wanted(gap.name)
+        Wanted(missing.name, calls[0].arguments(), result=calls[0].expected_type())
+        if calls
+        else Wanted(missing.name)
     )
-    asked = _members_asked(gap, uses)
+    asked = _members_asked(missing, uses)
     if was:
         wanted, successors = wanted._replace(was=was), was.successors
-        if not was.fact(gap.name):  # a type may have been taken apart, member by member
+        if not was.fact(missing.name):  # a type may have been taken apart, member by member
             facts = [
                 hint
                 for name in sorted(asked)
@@ -65,7 +67,7 @@ def hints(
             if facts:
                 return
     guesses: dict[object, Guess[ItemAtPath]] = {}
-    for one, bonus, has_members in _candidates(gap, wanted, asked, pool, crate):
+    for one, bonus, has_members in _candidates(missing, wanted, asked, pool, crate):
         guess = likely_items.guess(wanted, last_segment(one.path), one.found, one, bonus, has_members)
         key = one.found.crate, one.found.number, one.found.stand_in
         if key not in guesses or guess.points > guesses[key].points:
@@ -73,12 +75,12 @@ def hints(
     best, others, grounds = likely_items.chosen(wanted, guesses.values())
     # Where the authors have said where it went, no guess is needed.
     if successors or (was and was.home):
-        best = [one for one in _successors(successors, pool) if last_segment(one.path) != gap.name]
+        best = [one for one in _successors(successors, pool) if last_segment(one.path) != missing.name]
         others, grounds = [], Grounds.SURE
     lines = [hint_text.annotated(hint_text.signature(one.found, one.path), one.found) for one in best]
-    names = [one.path.removeprefix(f"{gap.module}::") for one in others]
+    names = [one.path.removeprefix(f"{missing.module}::") for one in others]
     yield from hint_text.nearest(
-        case, f"to `{gap.name}` in {hint_text.release(crate)}", lines, names, grounds
+        case, f"to `{missing.name}` in {hint_text.release(crate)}", lines, names, grounds
     )
 
 
@@ -97,12 +99,12 @@ def _successors(successors: frozenset[str], pool: list[ItemAtPath]) -> list[Item
     return list(named.values())
 
 
-def _uses(gap: Gap) -> list[WrittenCode]:
+def _uses(missing: MissingName) -> list[WrittenCode]:
     """rustc reports a failed import once, and says nothing of the code that depends on it."""
-    if not gap.site.is_in_use:
-        return [gap.site]
-    file = gap.site.file
-    mentions = list(re.finditer(rf"\b{re.escape(gap.name)}(?=\(|::)", file.group.origin.source.text))
+    if not missing.site.is_in_use:
+        return [missing.site]
+    file = missing.site.file
+    mentions = list(re.finditer(rf"\b{re.escape(missing.name)}(?=\(|::)", file.group.origin.source.text))
     return [
         site
         for mention in mentions[:_USES_READ]
@@ -110,39 +112,44 @@ def _uses(gap: Gap) -> list[WrittenCode]:
     ]
 
 
-def _members_asked(gap: Gap, uses: list[WrittenCode]) -> set[str]:
+def _members_asked(missing: MissingName, uses: list[WrittenCode]) -> set[str]:
     """What the code calls on a type that does not exist. The type that has the most of it was meant."""
-    if not gap.name[:1].isupper():
+    if not missing.name[:1].isupper():
         return set()
     names = {name for site in uses for name in (*site.path()[-1:], *site.chained())}
-    return names - {gap.name, *UNWRAPPING}
+    return names - {missing.name, *UNWRAPPING}
+
+
+class _Candidate(NamedTuple):
+    item: ItemAtPath
+    bonus: float  # the points that its place and its members earn
+    has_members: bool  # it has the members that the code calls
 
 
 def _candidates(
-    gap: Gap, wanted: Wanted, asked: set[str], pool: list[ItemAtPath], crate: ApiCrate
-) -> Iterator[tuple[ItemAtPath, float, bool]]:
-    """Each with what its place and its members add to its points, and whether it has the members asked."""
+    missing: MissingName, wanted: Wanted, asked: set[str], pool: list[ItemAtPath], crate: ApiCrate
+) -> Iterator[_Candidate]:
     is_called = wanted.arguments is not None
-    imported = {binding for binding, _ in gap.site.imports()}
+    imported = {binding for binding, _ in missing.site.imports()}
     for one in pool:
         outer, _, name = one.path.rpartition("::")
-        kind, is_near = one.found.item.kind, outer == gap.module
+        kind, is_near = one.found.item.kind, outer == missing.module
         if (
-            name == gap.name
-            or not gap.admits(one.found)
+            name == missing.name
+            or not missing.admits(one.found)
             or (kind in ("module", "crate") and (asked or is_called))
         ):
             continue
         # An unlike name counts only in the same module, and if the code shows how it is used.
-        least = 0 if is_near and (asked or is_called) else ALIKE + 0.15 * (not gap.module)
-        is_unlike = likely_items.likeness_of(gap.name, name, one.found) < least - 0.1 * is_near
+        least = 0 if is_near and (asked or is_called) else ALIKE + 0.15 * (not missing.module)
+        is_unlike = likely_items.likeness_of(missing.name, name, one.found) < least - 0.1 * is_near
         if is_unlike and not likely_items.keeps_docs(wanted, name, one.found):
             continue
         if family(one.found.crate) != family(crate) and not is_near:  # hardly in what it only re-exports
             continue
         if kind in TYPE_KINDS and name in imported:  # the code knows this one, and meant another
             continue
-        bonus = 0 if is_near or not gap.module else -0.2 - 0.05 * outer.count("::")
+        bonus = 0 if is_near or not missing.module else -0.2 - 0.05 * outer.count("::")
         has_members = False
         if is_near and kind in TYPE_KINDS and (asked or is_called):
             members = [each.found for each in offered(one.found, with_traits=False) if is_visible(each.found)]
@@ -150,11 +157,12 @@ def _candidates(
             bonus += 0.6 * len(shared) / (len(asked) or 1)
             has_members = shared == asked and len(asked) > 1  # many a type has a `new`
             # A function may have become a constructor, though hardly of another crate's type.
-            if is_called and "::" in gap.module and family(one.found.crate) == family(crate):
+            if is_called and "::" in missing.module and family(one.found.crate) == family(crate):
                 yield from (
-                    (ItemAtPath(f"{one.path}::{found.item.name}", found), -0.2, False) for found in members
+                    _Candidate(ItemAtPath(f"{one.path}::{found.item.name}", found), -0.2, False)
+                    for found in members
                 )
         elif kind == "trait" and asked and asked.isdisjoint(m.found.item.name for m in offered(one.found)):
             continue
         # A type's method may have become a function.
-        yield one, bonus + 0.7 * (name in asked), has_members or name in asked
+        yield _Candidate(one, bonus + (0.7 if name in asked else 0), has_members or name in asked)

@@ -15,7 +15,7 @@ from plugin.hints.index_lookup import (
     root_of,
     surface,
 )
-from plugin.hints.renamed import Gap
+from plugin.hints.renamed import MissingName
 from plugin.hints.written_code import WrittenCode
 from plugin.runner.compiler_messages import Hint
 from resolver.api.index import MACRO_KINDS, last_segment
@@ -50,7 +50,7 @@ def _at(case: ErrorCase, site: WrittenCode) -> Iterator[Hint]:
     if root := root_of(case, path[0]):
         yield from _in_crate(case, site, path, root, is_macro)
     elif path == written:
-        yield from _unimported(case, Gap(site, "", path[0], path[1:], is_macro))
+        yield from _unimported(case, MissingName(site, "", path[0], path[1:], is_macro))
 
 
 def _feature_in_message(case: ErrorCase) -> Iterator[Hint]:
@@ -80,7 +80,9 @@ def _in_crate(
             names = [*missing, *rest]
             # The item is the first type in the path, or else its last segment.
             at = next((n for n, name in enumerate(names) if name[:1].isupper()), len(names) - 1)
-            gap = Gap(site, "::".join([reached.path, *names[:at]]), names[at], names[at + 1 :], is_macro)
+            gap = MissingName(
+                site, "::".join([reached.path, *names[:at]]), names[at], names[at + 1 :], is_macro
+            )
             yield from _moved(case, gap, reached, root)
 
 
@@ -95,7 +97,7 @@ def _macro_that_is_off(case: ErrorCase, named: ItemAtPath) -> ItemAtPath | None:
     return None
 
 
-def _moved(case: ErrorCase, gap: Gap, module: ItemAtPath, root: Found) -> Iterator[Hint]:
+def _moved(case: ErrorCase, gap: MissingName, module: ItemAtPath, root: Found) -> Iterator[Hint]:
     """`module` is the part of the path that exists."""
     everything = surface(module.path.partition("::")[0], root.crate)
     same = _named_so(case, gap, everything)
@@ -130,7 +132,7 @@ def _moved(case: ErrorCase, gap: Gap, module: ItemAtPath, root: Found) -> Iterat
         yield from renamed.hints(case, gap, pool, root.crate, lost_module)
 
 
-def _unimported(case: ErrorCase, gap: Gap) -> Iterator[Hint]:
+def _unimported(case: ErrorCase, gap: MissingName) -> Iterator[Hint]:
     is_variable = gap.name[:1].islower() and not (gap.after or gap.is_macro) and gap.site.arguments() is None
     if is_variable or case.offers_import:
         return
@@ -143,7 +145,7 @@ def _unimported(case: ErrorCase, gap: Gap) -> Iterator[Hint]:
             yield from renamed.hints(case, gap, surface(key, crate), crate)
 
 
-def _in_dependencies(case: ErrorCase, gap: Gap, crates: dict[str, ApiCrate]) -> list[ItemAtPath]:
+def _in_dependencies(case: ErrorCase, gap: MissingName, crates: dict[str, ApiCrate]) -> list[ItemAtPath]:
     pool = [
         one
         for key, crate in crates.items()
@@ -156,7 +158,7 @@ def _in_dependencies(case: ErrorCase, gap: Gap, crates: dict[str, ApiCrate]) -> 
     return whole or (same if not gap.module and gap.name[:1].isupper() else [])
 
 
-def _named_so(case: ErrorCase, gap: Gap, pool: list[ItemAtPath]) -> list[ItemAtPath]:
+def _named_so(case: ErrorCase, gap: MissingName, pool: list[ItemAtPath]) -> list[ItemAtPath]:
     """The likeliest first: those that are built, in a module like the one that was written."""
     same = [one for one in pool if one.path.endswith(f"::{gap.name}")]
     same = [(gap.is_macro and _macro_that_is_off(case, one)) or one for one in same]

@@ -21,7 +21,7 @@ from plugin.hints import (
 )
 from plugin.hints.error_case import ErrorCase
 from plugin.runner.compiler_messages import Hint
-from resolver.cargo.confinement import confine
+from resolver.cargo.readable_folders import confine
 
 _SECONDS_FOR_MACROS = 2.0  # each expansion reads a whole file
 

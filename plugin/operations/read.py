@@ -8,7 +8,7 @@ from plugin.api.text import miss_text, render
 from plugin.operation import MODEL_BUDGET, Arg, Context, Operation, Printed
 from plugin.project_folder import ManifestPath
 from resolver.api.read.details import ItemAnswer, NoAnswer, View, read
-from resolver.cargo.sources import DownloadFailed
+from resolver.cargo.download_errors import DownloadFailed
 
 
 class Request(NamedTuple):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from plugin.runner.guard import RefusedError
 from plugin.scout.make_reader import Makefile, MakeRule
@@ -12,6 +13,12 @@ from plugin.scout.recipe import CALLERS, Declared, Folder, RecipeCall, marked, r
 
 _FLAG = r"-[BknsiS]+|-j\d*|--(jobs(=\d+)?|always-make|keep-going|dry-run|silent|ignore-errors)"
 _MAKES_OWN = r"MAKE.*|GNUMAKEFLAGS|MFLAGS|SHELL|CURDIR|PATH|LD_(PRELOAD|LIBRARY_PATH)|\W.*|.*\W.*|\d+"
+
+
+class _PatternRule(NamedTuple):
+    prefix: str  # before the `%`
+    suffix: str
+    rule: MakeRule
 
 
 def collect(folder: Folder, file: str | None = None) -> Iterator[Declared]:
@@ -48,12 +55,12 @@ def collect(folder: Folder, file: str | None = None) -> Iterator[Declared]:
         )
 
 
-def _patterns(makefile: Makefile) -> list[tuple[str, str, MakeRule]]:
+def _patterns(makefile: Makefile) -> list[_PatternRule]:
     halves = ((name.partition("%"), rule) for name, rule in makefile.rules.items())
-    return [(start, end, rule) for (start, percent, end), rule in halves if percent]
+    return [_PatternRule(start, end, rule) for (start, percent, end), rule in halves if percent]
 
 
-def _rules_for(name: str, makefile: Makefile, patterns: list[tuple[str, str, MakeRule]]) -> list[MakeRule]:
+def _rules_for(name: str, makefile: Makefile, patterns: list[_PatternRule]) -> list[MakeRule]:
     """A target's own rule, and the patterns that may give it a body."""
     own = makefile.rules.get(name, MakeRule())
     fitting = (rule for start, end, rule in patterns if name.startswith(start) and name.endswith(end))

@@ -181,8 +181,13 @@ def _quoted(words: list[str]) -> str:
     return without_logins(" ".join(words))[:80]
 
 
-def _make_call(arguments: list[str]) -> tuple[str, str | None, list[str]]:
-    """The folder, the Makefile and the goals that make's arguments name."""
+class _MakeCall(NamedTuple):
+    folder: str
+    makefile: str | None
+    goals: list[str]
+
+
+def _make_call(arguments: list[str]) -> _MakeCall:
     folder, file, goals = "", None, []
     words = iter(arguments)
     for word in words:
@@ -194,7 +199,7 @@ def _make_call(arguments: list[str]) -> tuple[str, str | None, list[str]]:
                 file = value
         elif word[:1] != "-" and "=" not in word and not word.isdecimal():
             goals.append(word)
-    return folder, file, goals
+    return _MakeCall(folder, file, goals)
 
 
 def overreach(script: str) -> str | None:

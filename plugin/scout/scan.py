@@ -23,19 +23,19 @@ _SCANS_KEPT = 16
 _COLLATION = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
 
 
-class Kind(NamedTuple):
+class RecipeKind(NamedTuple):
     collect: Callable[[Folder], Iterator[Declared]]
     prefix: str  # empty for scripts, which take their runner's name
     label: str
 
 
 KINDS = {
-    "makefile": Kind(makefile.collect, "make", "makefile"),
-    "scripts": Kind(javascript.collect_scripts, "", "scripts"),
-    "justfile": Kind(justfile.collect, "just", "just"),
-    "deno": Kind(javascript.collect_tasks, "deno", "deno"),
-    "cargo": Kind(cargo_aliases.collect, "cargo", "cargo alias"),
-    "cargo-make": Kind(cargo_make.collect, "cargo_make", "cargo-make"),
+    "makefile": RecipeKind(makefile.collect, "make", "makefile"),
+    "scripts": RecipeKind(javascript.collect_scripts, "", "scripts"),
+    "justfile": RecipeKind(justfile.collect, "just", "just"),
+    "deno": RecipeKind(javascript.collect_tasks, "deno", "deno"),
+    "cargo": RecipeKind(cargo_aliases.collect, "cargo", "cargo alias"),
+    "cargo-make": RecipeKind(cargo_make.collect, "cargo_make", "cargo-make"),
 }
 
 

@@ -6,7 +6,8 @@ from grammar.errors import InputError
 from plugin import operations
 from plugin.operation import Context, explain
 from plugin.service.arguments import split_words, validate, well_formed
-from resolver.cargo.confinement import Confinement, confined
+from resolver.cargo.confinement import Confinement
+from resolver.cargo.readable_folders import confined
 
 GRACE_SECONDS = 2.0  # for a cancelled job to stop by itself
 

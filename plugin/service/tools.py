@@ -12,7 +12,8 @@ from plugin.schema import description
 from plugin.scout import recipe_tools as scout
 from plugin.scout.settings import read_settings
 from plugin.service.arguments import json_schema, positional_names, well_formed
-from resolver.cargo.confinement import Confinement, confined
+from resolver.cargo.confinement import Confinement
+from resolver.cargo.readable_folders import confined
 
 _SCANNING = threading.Lock()  # a confinement holds for the whole process, and sessions' threads share it
 

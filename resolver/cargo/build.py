@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError
 from resolver.cargo.crate import CargoCrate
-from resolver.cargo.graph import DependencyEdge, Graph, PackageFacts, Root, plain, resolve
+from resolver.cargo.graph import BuildRoot, DependencyEdge, Graph, PackageFacts, plain
 from resolver.cargo.layout import Manifests
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import Manifest, Target
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Build:
-    def __init__(self, workspace: "Workspace", roots: tuple[Root, ...]) -> None:
+    def __init__(self, workspace: "Workspace", roots: tuple[BuildRoot, ...]) -> None:
         self.workspace = workspace
         self.roots = roots
         self.inputs = Inputs()
@@ -37,6 +37,8 @@ class Build:
             self.inputs.include(workspace.inputs.seen)  # so that none of it is read twice
 
             def compute() -> tuple[object, ...]:
+                from resolver.cargo.resolution import resolve
+
                 versions = workspace.versions(self.inputs)
                 graph = resolve(roots, versions, workspace.layout.resolver, host, target)
                 self.inputs.include(workspace.inputs.seen)
@@ -48,7 +50,7 @@ class Build:
             )
         return self._graph
 
-    def _unified_roots(self) -> tuple[Root, ...]:
+    def _unified_roots(self) -> tuple[BuildRoot, ...]:
         """Under `resolver.feature-unification = "workspace"`, every member counts as selected."""
         workspace, config = self.workspace, self.workspace.config
         members = workspace.members.values()

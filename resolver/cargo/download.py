@@ -7,14 +7,16 @@ import tempfile
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 from urllib.parse import quote
 
 from expander.incremental.inputs import Inputs, list_names, read_bytes
 from grammar.errors import CbhError
 from resolver.cargo.config import Config
+from resolver.cargo.download_errors import DownloadFailed, NotFound
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import PUBLIC_REGISTRY, registry_source
+from resolver.cargo.options import Hooks
 from resolver.cargo.ownership import claim
 from resolver.cargo.registry import (
     OUR_INDEX_HEADER,
@@ -26,7 +28,6 @@ from resolver.cargo.registry import (
     parse_index_line,
 )
 from resolver.cargo.semver import matches, parse_version
-from resolver.cargo.sources import DownloadFailed, NotFound, Sources
 from resolver.filesystem import Table
 from resolver.logins import without_logins
 from resolver.store import write_atomically
@@ -49,9 +50,20 @@ def _kept_config(registry: Registry, folder: str) -> bytes | None:
     return next(filter(None, map(read_bytes, registry.paths("index", folder, "config.json"))), None)
 
 
+class DownloadPolicy(Protocol):
+    """Whether downloads are allowed, where they go, and who hears of them. `Sources` implements it."""
+
+    hooks: Hooks
+
+    @property
+    def writable_cache(self) -> str: ...
+
+    def download_ban(self) -> str | None: ...
+
+
 class Downloader:
-    def __init__(self, sources: Sources, config: Config) -> None:
-        self._sources = sources
+    def __init__(self, policy: DownloadPolicy, config: Config) -> None:
+        self._policy = policy
         self._config = config
         self._templates: dict[str, str] = {}
 
@@ -59,10 +71,10 @@ class Downloader:
     def _network(self) -> "Network":
         from resolver.cargo.network import Network
 
-        return Network(self._config, self._sources.hooks)
+        return Network(self._config, self._policy.hooks)
 
     def _check_allowed(self, what: str, advice: str = "") -> None:
-        if ban := self._sources.download_ban():
+        if ban := self._policy.download_ban():
             raise CbhError(f"{what} is not on disk and cannot be downloaded, because {ban}{advice}")
 
     def _get(self, url: str, what: str) -> bytes:
@@ -70,7 +82,7 @@ class Downloader:
         return self._network.get(url, what)
 
     def _save(self, data: bytes, *parts: str) -> str:
-        path = os.path.join(self._sources.writable_cache, *parts)
+        path = os.path.join(self._policy.writable_cache, *parts)
         claim(path)
         try:
             write_atomically(path, data)
@@ -87,10 +99,10 @@ class Downloader:
 
     def _learn_public_registry(self, name: str) -> None:
         """Has Cargo ask for one crate, in a home of its own, and keeps the `config.json` that it records."""
-        resolve = self._sources.hooks.resolve_with_cargo
+        resolve = self._policy.hooks.resolve_with_cargo
         if resolve is None:
             return
-        self._sources.hooks.progress("Asking Cargo where its registry is")
+        self._policy.hooks.progress("Asking Cargo where its registry is")
         with tempfile.TemporaryDirectory(prefix="cbh-", ignore_cleanup_errors=True) as scratch:
             write_atomically(os.path.join(scratch, "Cargo.toml"), _PROBE.format(json.dumps(name)).encode())
             env = {

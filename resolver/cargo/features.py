@@ -3,7 +3,7 @@
 from collections import deque
 from typing import NamedTuple
 
-from resolver.cargo.graph import Root
+from resolver.cargo.graph import BuildRoot
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import Dependency
 from resolver.cargo.platforms import Platform
@@ -32,7 +32,7 @@ class Unifier:
         self._declared: dict[Node, dict[str, list[Dependency]]] = {}
         self._work: deque[tuple[Node, str | None]] = deque()
 
-    def unify(self, roots: tuple[Root, ...]) -> dict[Node, tuple[set[str], list[Edge]]]:
+    def unify(self, roots: tuple[BuildRoot, ...]) -> dict[Node, tuple[set[str], list[Edge]]]:
         """Everything that is built, with its features and dependencies."""
         self._with_dev = {
             root.package

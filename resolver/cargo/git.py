@@ -2,13 +2,19 @@
 
 import os
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from expander.incremental.inputs import Inputs
 from resolver.store import cargo_home
 
 
-def split_git(source: str) -> tuple[str, str, str]:
-    """The URL in one spelling, the `branch=…`, `tag=…` or `rev=…`, and the commit."""
+class GitSource(NamedTuple):
+    url: str  # in one spelling, however it was written
+    reference: str  # `branch=…`, `tag=…`, `rev=…`, or empty
+    commit: str
+
+
+def split_git(source: str) -> GitSource:
     rest, _, commit = source.removeprefix("git+").partition("#")
     url, _, reference = rest.partition("?")
     if "%" in rest:
@@ -16,12 +22,13 @@ def split_git(source: str) -> tuple[str, str, str]:
 
         url, reference = unquote(url), unquote(reference)
     url = url.rstrip("/").removesuffix(".git")
-    return url.lower() if "://github.com/" in url.lower() else url, reference, commit
+    return GitSource(url.lower() if "://github.com/" in url.lower() else url, reference, commit)
 
 
 def same_repository(one: str, other: str) -> bool:
     """Whether two git sources name the same repository and reference."""
-    return other.startswith("git+") and split_git(one)[:2] == split_git(other)[:2]
+    first, second = split_git(one), split_git(other)
+    return other.startswith("git+") and (first.url, first.reference) == (second.url, second.reference)
 
 
 def _folders(area: str, url: str, inputs: Inputs) -> list[str]:

@@ -5,6 +5,7 @@ import re
 import shutil
 import time
 from collections.abc import Iterator
+from enum import StrEnum
 from typing import NamedTuple
 
 from expander.incremental.inputs import Inputs, list_names
@@ -23,10 +24,23 @@ _ABANDONED_AFTER = 3600  # seconds; a younger temporary file may still be writte
 _EXPANDER_DATA_LASTS = 30 * 86400  # it does not say which workspace it is for
 
 
+class EntryKind(StrEnum):
+    ARCHIVE = "archive"
+    SOURCE = "source"
+    INDEX = "index"
+    RUSTDOC = "rustdoc"
+    API = "api"
+    EXPAND = "expand"
+    WORKSPACE = "workspace"
+    GRAPH = "graph"
+    SCRIPT = "script"
+    LOG = "log"
+    TEMPORARY = "temporary"
+    OTHER = "other"
+
+
 class CacheEntry(NamedTuple):
-    kind: (
-        str  # archive, source, index, rustdoc, api, expand, workspace, graph, script, log, temporary or other
-    )
+    kind: EntryKind
     name: str
     version: str
     path: str
@@ -94,26 +108,28 @@ def _walk(folder: str) -> Iterator[tuple[str, str]]:
         yield from _walk(path) if os.path.isdir(path) else [(name, path)]
 
 
-def _files() -> Iterator[tuple[str, str, str]]:
+def _files() -> Iterator[tuple[EntryKind, str, str]]:
     base = cache_dir()
-    for kind, area in (("archive", "cache"), ("source", "src"), ("index", "index")):
+    for kind, area in ((EntryKind.ARCHIVE, "cache"), (EntryKind.SOURCE, "src"), (EntryKind.INDEX, "index")):
         for _, folder in _children(base, "registry", area):
-            children = _walk(os.path.join(folder, ".cache")) if kind == "index" else _children(folder)
+            children = _walk(os.path.join(folder, ".cache")) if kind == EntryKind.INDEX else _children(folder)
             yield from ((kind, name, path) for name, path in children)
     for area, folder in _children(base):
         if area in _AREAS:
-            yield from ((area.removesuffix("s"), name, path) for name, path in _children(folder))
+            yield from ((EntryKind(area.removesuffix("s")), name, path) for name, path in _children(folder))
         elif area not in ("registry", RECEIPTS, SWEPT):
-            yield "other", area, folder
+            yield EntryKind.OTHER, area, folder
 
 
-def _package_of(kind: str, name: str) -> tuple[str, str] | None:
-    if kind == "api":  # <name>-<version>-<key>.*, where a suffix such as .sqlite-wal has a dash too
+def _package_of(kind: EntryKind, name: str) -> tuple[str, str] | None:
+    if kind == EntryKind.API:  # <name>-<version>-<key>.*, where a suffix such as .sqlite-wal has a dash too
         stem = re.fullmatch(
             r"(.+?-\d+\.\d+\.\d+.*)-[0-9a-f]{6,}(?:\..*)?|(.+?-\d+\.\d+\.\d+.*?)-\w+\..*", name
         )
         return split_stem(stem[1] or stem[2]) if stem else None
-    return split_stem(name.removesuffix({"archive": ".crate", "rustdoc": ".json"}.get(kind, "")))
+    return split_stem(
+        name.removesuffix({EntryKind.ARCHIVE: ".crate", EntryKind.RUSTDOC: ".json"}.get(kind, ""))
+    )
 
 
 def entries(known: CacheReferences) -> list[CacheEntry]:
@@ -122,24 +138,26 @@ def entries(known: CacheReferences) -> list[CacheEntry]:
     for kind, name, path in _files():
         version = ""
         if not is_ours(path):
-            kind, in_use = "other", True
+            kind, in_use = EntryKind.OTHER, True
         elif re.search(TEMPORARY_SUFFIX, name):
-            kind, in_use = "temporary", _age(path) < _ABANDONED_AFTER
-        elif kind == "index":
+            kind, in_use = EntryKind.TEMPORARY, _age(path) < _ABANDONED_AFTER
+        elif kind == EntryKind.INDEX:
             in_use = name in names or bool(known.unreadable)
-        elif kind == "log":
+        elif kind == EntryKind.LOG:
             in_use = True  # the runner removes old ones itself
-        elif kind == "expand" and _HASHED.search(name):
+        elif kind == EntryKind.EXPAND and _HASHED.search(name):
             in_use = bool(known.workspaces or known.unreadable) and _age(path) < _EXPANDER_DATA_LASTS
-        elif kind == "workspace" and _RECORD.fullmatch(name):
+        elif kind == EntryKind.WORKSPACE and _RECORD.fullmatch(name):
             folder = _recorded_workspace(path)
             name, in_use = folder or name, folder is not None
-        elif kind in ("graph", "script") and _RECORD.fullmatch(name):
+        elif kind in (EntryKind.GRAPH, EntryKind.SCRIPT) and _RECORD.fullmatch(name):
             in_use = is_current(path)
-        elif kind in ("archive", "source", "rustdoc", "api") and (package := _package_of(kind, name)):
+        elif kind in (EntryKind.ARCHIVE, EntryKind.SOURCE, EntryKind.RUSTDOC, EntryKind.API) and (
+            package := _package_of(kind, name)
+        ):
             (name, version), in_use = package, package in known.packages or bool(known.unreadable)
         else:
-            kind, in_use = "other", True
+            kind, in_use = EntryKind.OTHER, True
         found.append(CacheEntry(kind, name, version, path, size_of(path), in_use))
     return found
 

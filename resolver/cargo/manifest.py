@@ -3,7 +3,7 @@
 import marshal
 import os
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from grammar.errors import InputError
 from resolver.cargo.semver import check_requirement, is_version
@@ -13,9 +13,15 @@ from resolver.logins import without_logins
 T = TypeVar("T")
 
 PUBLIC_REGISTRY = "crates-io"  # Cargo's name for it, and our `source` for its packages
-TARGET_KINDS = ("bin", "test", "example", "bench")
+DependencyKind = Literal["normal", "dev", "build"]
+TargetKind = Literal["lib", "proc-macro", "build", "bin", "test", "example", "bench"]
+TARGET_KINDS: tuple[TargetKind, ...] = ("bin", "test", "example", "bench")
 _EDITIONS = ("2015", "2018", "2021", "2024")
-_DEPENDENCY_TABLES = {"dependencies": "normal", "dev-dependencies": "dev", "build-dependencies": "build"}
+_DEPENDENCY_TABLES: dict[str, DependencyKind] = {
+    "dependencies": "normal",
+    "dev-dependencies": "dev",
+    "build-dependencies": "build",
+}
 ABOUT = ("description", "homepage", "repository", "license", "license-file", "rust-version", "readme")
 _TYPE_NAMES: dict[type, str] = {str: "a string", bool: "true or false", list: "an array", dict: "a table"}
 
@@ -26,7 +32,7 @@ class Dependency(NamedTuple):
     requirement: str = ""
     # PUBLIC_REGISTRY, `named+<registry>`, `registry+<url>`, `sparse+<url>`, `git+<url>` or `path+<folder>`
     source: str = PUBLIC_REGISTRY
-    kind: str = "normal"  # or dev, or build
+    kind: DependencyKind = "normal"
     platform: str | None = None
     optional: bool = False
     default_features: bool = True
@@ -35,7 +41,7 @@ class Dependency(NamedTuple):
 
 
 class Target(NamedTuple):
-    kind: str  # lib, proc-macro, build, or one of TARGET_KINDS
+    kind: TargetKind
     name: str
     path: str  # relative to the package
     edition: int
@@ -51,8 +57,8 @@ class Manifest(NamedTuple):
     dependencies: tuple[Dependency, ...]
     lib: Target | None
     build_script: str | None
-    declared: dict[str, list[Target]]  # by kind; a path is empty where the manifest gives none
-    discovers: tuple[str, ...]  # the kinds of target that are also found by their place
+    declared: dict[TargetKind, list[Target]]  # a path is empty where the manifest gives none
+    discovers: tuple[TargetKind, ...]  # the kinds of target that are also found by their place
     had_logins: tuple[str, ...] = ()  # the keys of `about` from which a login was taken out
 
     @property
@@ -215,7 +221,7 @@ def _edition(table: Fields, default: int) -> int:
     return int(edition)
 
 
-def _target(kind: str, table: Fields, edition: int) -> Target:
+def _target(kind: TargetKind, table: Fields, edition: int) -> Target:
     path = table.get("path", "")
     return Target(
         kind,

@@ -11,9 +11,9 @@ import httpx
 
 from grammar.errors import CbhError, InputError
 from resolver.cargo.config import Config
+from resolver.cargo.download_errors import DownloadFailed, NotFound
 from resolver.cargo.options import Hooks
 from resolver.cargo.proxy import configured_proxy
-from resolver.cargo.sources import DownloadFailed, NotFound
 from resolver.logins import without_logins
 
 MAX_DOWNLOAD_BYTES = 256 << 20

@@ -10,9 +10,9 @@ from grammar.wording import listing
 from resolver import store
 from resolver.cargo.build import Build
 from resolver.cargo.crate import CargoCrate
-from resolver.cargo.graph import DependencyEdge, Root, plain
+from resolver.cargo.graph import BuildRoot, DependencyEdge, plain
 from resolver.cargo.lockfile import PackageId
-from resolver.cargo.manifest import PUBLIC_REGISTRY
+from resolver.cargo.manifest import PUBLIC_REGISTRY, DependencyKind
 from resolver.cargo.semver import matches, parse_version, split_spec
 from resolver.store import cache_dir
 
@@ -30,7 +30,7 @@ class DirectDependency(NamedTuple):
     member: str
     key: str  # the name in the member's manifest
     extern_name: str  # the name in its code
-    kind: str  # normal, dev or build
+    kind: DependencyKind
 
 
 class Package(NamedTuple):
@@ -66,7 +66,7 @@ class Packages:
         roots = workspace.requested(chosen, dev) if chosen else ()
         if is_whole:
             others = (package for package in members.values() if package not in chosen)
-            roots += tuple(Root(package, dev=dev, tested=dev) for package in others)
+            roots += tuple(BuildRoot(package, dev=dev, tested=dev) for package in others)
         return workspace.build(roots)
 
     @cached_property
@@ -172,7 +172,7 @@ class Packages:
             for for_host in (False, True):
                 if (package, for_host) in build.graph.units:
                     return build.crate(package, for_host)
-        return self._workspace.build((Root(package),)).crate(package, False)
+        return self._workspace.build((BuildRoot(package),)).crate(package, False)
 
     def reason(self, package: PackageId) -> str:
         """Why this version."""

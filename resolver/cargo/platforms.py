@@ -153,8 +153,8 @@ def _custom_row(path: str) -> list[str]:
         width = int(spec["target-pointer-width"])
         widest = spec.get("max-atomic-width", width) if spec.get("atomic-cas", True) else 0
         atomics = [str(bits) for bits in (8, 16, 32, 64, 128) if bits <= widest]
-    if width <= widest:
-        atomics.append("ptr")
+        if width <= widest:
+            atomics.append("ptr")
         family = spec.get("target-family", [])
         return [
             *(spec["arch"], spec.get("target-endian", "little"), str(width), ",".join(atomics)),

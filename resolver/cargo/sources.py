@@ -32,14 +32,6 @@ if TYPE_CHECKING:
 Found = tuple[str, Manifest]  # a package's folder, empty while it is only an archive, and its manifest
 
 
-class NotFound(CbhError):
-    """The server has no such thing."""
-
-
-class DownloadFailed(CbhError):
-    """What was asked for may well exist, but the server or the way to it failed."""
-
-
 class Sources:
     def __init__(self, config: Config, directory: str, options: BuildOptions, hooks: Hooks) -> None:
         self.hooks = hooks

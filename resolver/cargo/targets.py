@@ -5,13 +5,13 @@ import os
 from expander.incremental.inputs import Inputs
 from grammar.errors import InputError
 from grammar.wording import listing
-from resolver.cargo.manifest import TARGET_KINDS, Manifest, Target
+from resolver.cargo.manifest import TARGET_KINDS, Manifest, Target, TargetKind
 
 _FOLDERS = {"bin": os.path.join("src", "bin"), "test": "tests", "example": "examples", "bench": "benches"}
 _MAIN = os.path.join("src", "main.rs")
 
 
-def _by_place(kind: str, manifest: Manifest, directory: str, inputs: Inputs) -> dict[str, str]:
+def _by_place(kind: TargetKind, manifest: Manifest, directory: str, inputs: Inputs) -> dict[str, str]:
     found = {manifest.name: _MAIN} if kind == "bin" and inputs.is_file(os.path.join(directory, _MAIN)) else {}
     folder = _FOLDERS[kind]
     for name in inputs.names(os.path.join(directory, folder)):
@@ -28,8 +28,9 @@ def _old_place(target: Target, manifest: Manifest, directory: str, inputs: Input
     """Where the 2015 edition also looks for a target that has no path; empty if it is nowhere."""
     beside_lib = os.path.join("src", f"{target.name}.rs")
     places = {
-        "bin": [beside_lib] * (manifest.lib is None) + [_MAIN, os.path.join("src", "bin", "main.rs")],
-        "bench": [beside_lib] * (target.name == "bench"),
+        "bin": ([beside_lib] if manifest.lib is None else [])
+        + [_MAIN, os.path.join("src", "bin", "main.rs")],
+        "bench": ([beside_lib] if target.name == "bench" else []),
     }.get(target.kind, []) * (manifest.edition == 2015)
     return next((place for place in places if inputs.is_file(os.path.join(directory, place))), "")
 
@@ -63,7 +64,9 @@ def _flag(target: Target) -> str:
     return f"--{target.kind} {target.name}" if target.kind in TARGET_KINDS else "--lib"
 
 
-def choose_target(manifest: Manifest, targets: list[Target], kind: str | None, name: str | None) -> Target:
+def choose_target(
+    manifest: Manifest, targets: list[Target], kind: TargetKind | None, name: str | None
+) -> Target:
     """The target asked for; if none is, the default binary, or the only library or binary."""
     if kind is None and (default := manifest.about.get("default-run")):
         kind, name = "bin", default

@@ -50,7 +50,7 @@ def _meets(package: PackageId, wanted: Dependency) -> bool:
 
 def _address(source: str) -> str:
     """What a `[patch.<key>]` table is matched by."""
-    return git.split_git(source.removeprefix("registry+").removeprefix("sparse+"))[0]
+    return git.split_git(source.removeprefix("registry+").removeprefix("sparse+")).url
 
 
 class Versions:

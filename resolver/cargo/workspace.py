@@ -13,7 +13,7 @@ from resolver.cargo import confinement
 from resolver.cargo.build import Build
 from resolver.cargo.config import Config, read_config, without_secrets
 from resolver.cargo.crate import CargoCrate, Queries, Query
-from resolver.cargo.graph import Root
+from resolver.cargo.graph import BuildRoot
 from resolver.cargo.layout import MANIFEST, Layout, is_unpacked_archive, load_layout, package_folder
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import Manifest, Target
@@ -52,7 +52,7 @@ class Workspace:
             folder: PackageId(name, version, f"path+{folder}")
             for folder, (name, version, _) in layout.members.items()
         }
-        self._builds: dict[tuple[Root, ...], Build] = {}
+        self._builds: dict[tuple[BuildRoot, ...], Build] = {}
         self._others: dict[str, Workspace] = {}  # those that a file which was asked for belongs to
         self._platforms: dict[bool, Platform] = {}
         self._targets: dict[PackageId, list[Target]] = {}
@@ -162,8 +162,9 @@ class Workspace:
     def profile_flags(self, package: PackageId, for_host: bool, is_test_build: bool) -> list[str]:
         """The compiler flags by which the dev or test profile changes cfgs."""
         layers = [Config({"profile": self.layout.settings["profile"]}, self.inputs), self.config]
-        scopes: list[tuple[str, ...]] = [(), *[("build-override",)] * for_host]
-        scopes += [("package", "*")] * (package not in self.members.values())
+        scopes: list[tuple[str, ...]] = [(), *([("build-override",)] if for_host else [])]
+        if package not in self.members.values():
+            scopes.append(("package", "*"))
         profiles = ("dev", "test") if is_test_build else ("dev",)
         specs = {
             spec for layer in layers for name in profiles for spec in layer.table("profile", name, "package")
@@ -181,9 +182,11 @@ class Workspace:
             ]
             return next(filter(None, reversed(values)), None)
 
-        flags = ["-Cdebug-assertions=off"] * (setting("debug-assertions", scopes) == "false")
-        return flags + ["-Cpanic=abort"] * (
-            not for_host and not is_test_build and setting("panic", [()]) == "abort"
+        flags = ["-Cdebug-assertions=off"] if setting("debug-assertions", scopes) == "false" else []
+        return flags + (
+            ["-Cpanic=abort"]
+            if not for_host and not is_test_build and setting("panic", [()]) == "abort"
+            else []
         )
 
     @cached_property
@@ -205,12 +208,12 @@ class Workspace:
             chosen.replace("{workspace-root}", self.root).replace("{cargo-cache-home}", cargo_home())
         )
 
-    def build(self, roots: tuple[Root, ...]) -> Build:
+    def build(self, roots: tuple[BuildRoot, ...]) -> Build:
         if roots not in self._builds:
             self._builds[roots] = Build(self, roots)
         return self._builds[roots]
 
-    def requested(self, manifests: dict[PackageId, Manifest], dev: bool) -> tuple[Root, ...]:
+    def requested(self, manifests: dict[PackageId, Manifest], dev: bool) -> tuple[BuildRoot, ...]:
         """The packages with the options' features. Each feature goes to those that have it."""
         given: dict[PackageId, list[str]] = {package: [] for package in manifests}
         for feature in self.options.each_feature():
@@ -236,7 +239,9 @@ class Workspace:
                 )
         options = self.options
         return tuple(
-            Root(package, tuple(features), options.all_features, not options.no_default_features, dev, dev)
+            BuildRoot(
+                package, tuple(features), options.all_features, not options.no_default_features, dev, dev
+            )
             for package, features in given.items()
         )
 
@@ -248,7 +253,7 @@ class Workspace:
         roots = self.requested({package: manifest}, dev=False)
         current = self.members.get(self.layout.current or "")
         if self.layout.resolver == 1 and current and current != package:
-            roots += (Root(current),)  # resolver 1 always counts the package in the working directory
+            roots += (BuildRoot(current),)  # resolver 1 always counts the package in the working directory
         return self.build(roots).crate(package, manifest.is_proc_macro)
 
     def targets(self, library: CargoCrate) -> list[Target]:
@@ -268,7 +273,8 @@ class Workspace:
         dev = is_test or target.kind == "example"
         if dev or target.required_features:
             own = next(
-                (root for root in roots if root.package == package), Root(package, default_features=False)
+                (root for root in roots if root.package == package),
+                BuildRoot(package, default_features=False),
             )
             own = own._replace(features=own.features + target.required_features, dev=dev, tested=is_test)
             roots = (own, *(root for root in roots if root.package != package))

@@ -10,7 +10,7 @@ import pytest
 from corpus.bench import tables
 from corpus.bench.benchmark import Bench, Row
 from corpus.bench.expanding import ROWS
-from corpus.bench.projects import Edit, Project, dependencies, manifest
+from corpus.bench.projects import Edit, MeasuredProject, dependencies, manifest
 from corpus.bench.timing import Goal, Measurement, Sample, Timing, timed
 from corpus.crates.package import metadata
 from corpus.processes import write
@@ -68,7 +68,7 @@ def test_every_sample_follows_an_edit_of_its_own(tmp_path, row, sides):
     source = 'macro_rules! all { ($($word:expr),*) => { [$($word),*] } }\nfn main() { all!("first"); }\n'
     files = {"Cargo.toml": manifest("tiny", {}), "src/main.rs": source}
     edit = Edit("in a call", "src/main.rs", 'all!("first"', ', "MARK"')
-    project = Project("tiny", files, file="src/main.rs", edits=(edit,))
+    project = MeasuredProject("tiny", files, file="src/main.rs", edits=(edit,))
     bench = Bench(Path(sys.executable), tmp_path, samples=1, reuse=False)
     measure = next(each.measure for each in ROWS if each.name == row)
     assert len(list(measure(bench, project))) == sides - 1

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from corpus.bench.projects import Edit, Project, manifest
+from corpus.bench.projects import Edit, MeasuredProject, manifest
 from corpus.crates import pins
 from corpus.processes import CHECKOUT, read
 
@@ -53,7 +53,7 @@ def _gateway() -> dict[str, str]:
 _NEW_JSON = 'fn MARK() -> serde_json::Value { serde_json::json!({ "MARK": [1, 2] }) }'
 
 GREETER_SOURCE = read(_HERE / "greeter.rs")
-GREETER = Project(
+GREETER = MeasuredProject(
     "greeter",
     {
         "Cargo.toml": manifest(
@@ -64,19 +64,19 @@ GREETER = Project(
     file=MAIN,
     edits=_edits(MAIN, "async fn main() {", "json!({", ' "MARK": 1,', _NEW_JSON),
 )
-ORDERS = Project(
+ORDERS = MeasuredProject(
     "orders",
     {path: read(_ORDERS / path) for path in ("Cargo.toml", MAIN)},
     file=MAIN,
     edits=_edits(MAIN, "count: u64) -> Result<u64> {", "Ok(json!({", '\n        "MARK": 1,', _NEW_JSON),
 )
-GATEWAY = Project(
+GATEWAY = MeasuredProject(
     "gateway",
     _gateway(),
     file="src/things.rs",
     edits=_edits("src/things.rs", "Result<Json<Value>> {", "json!({", '\n        "MARK": 1,', _NEW_JSON),
 )
-MINI_REDIS = Project(
+MINI_REDIS = MeasuredProject(
     "mini-redis",
     pins.Pin("mini-redis", "0.4.1"),
     ("--lib",),
@@ -92,9 +92,11 @@ MINI_REDIS = Project(
 APPLICATIONS = (GREETER, ORDERS, GATEWAY, MINI_REDIS)
 
 
-def _library(name: str, edits: tuple[Edit, ...]) -> Project:
+def _library(name: str, edits: tuple[Edit, ...]) -> MeasuredProject:
     (pin,) = pins.select([name], pins.load())
-    return Project(name, pin, ("--lib", *(f"--features={feature}" for feature in pin.features)), edits=edits)
+    return MeasuredProject(
+        name, pin, ("--lib", *(f"--features={feature}" for feature in pin.features)), edits=edits
+    )
 
 
 _NEW_FUNCTION = "fn MARK() {}"
@@ -137,7 +139,9 @@ LIBRARIES = (
 )
 
 
-def _with_rules_edited(project: Project, file: str, anchor: str, text: str = ' #[doc = "MARK"]') -> Project:
+def _with_rules_edited(
+    project: MeasuredProject, file: str, anchor: str, text: str = ' #[doc = "MARK"]'
+) -> MeasuredProject:
     return project._replace(edits=(Edit("in a macro's rules", file, anchor, text),))
 
 

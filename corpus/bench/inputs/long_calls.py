@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from corpus.bench.projects import Edit, Project, manifest
+from corpus.bench.projects import Edit, MeasuredProject, manifest
 
 _MUNCHER = """\
 macro_rules! squares {
@@ -35,9 +35,9 @@ class LongCall(NamedTuple):
         body = f"fn main() {{\n    let _ = {self.opening}\n{parts}    {self.closing};\n}}\n"
         return f'#![recursion_limit = "{10 * size + 128}"]\n{self.definitions}\n{body}'
 
-    def project(self, size: int) -> Project:
+    def project(self, size: int) -> MeasuredProject:
         edit = Edit("in the call", self.file(size), self.opening, f"\n        {self.edit}")
-        return Project("long-calls", _FILES, (f"--bin={self.name}_{size}",), self.file(size), (edit,))
+        return MeasuredProject("long-calls", _FILES, (f"--bin={self.name}_{size}",), self.file(size), (edit,))
 
 
 JSON = LongCall(

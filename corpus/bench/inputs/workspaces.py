@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from corpus.bench.inputs.applications import GREETER, GREETER_SOURCE, MAIN, SERDE
-from corpus.bench.projects import Project, manifest
+from corpus.bench.projects import MeasuredProject, manifest
 
 
-def _workspace(name: str, dependencies: Mapping[str, Any]) -> Project:
+def _workspace(name: str, dependencies: Mapping[str, Any]) -> MeasuredProject:
     common = {**SERDE, "tokio": {"version": "1", "features": ["full"]}}
     files = {
         "Cargo.toml": manifest(name, {**common, **dependencies}),

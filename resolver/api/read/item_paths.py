@@ -12,8 +12,8 @@ from resolver.api.read.path_walk import Found, Walk, preferred_first
 from resolver.api.read.type_members import Member
 from resolver.api.std_names import NAMELESS_PRIMITIVES, PRELUDE, PRIMITIVES, SYSROOT, is_standard
 from resolver.cargo import CargoCrate
+from resolver.cargo.download_errors import DownloadFailed
 from resolver.cargo.manifest import PUBLIC_REGISTRY
-from resolver.cargo.sources import DownloadFailed
 
 _LONGEST_PATH = 1000
 _OWNERS = TYPE_KINDS | {"trait"}

@@ -19,6 +19,7 @@ from resolver.api.index import Index
 from resolver.api.library import ApiCrate, Library
 from resolver.api.stored_index import Extent, Needs
 from resolver.cargo import BuildOptions, Workspace, confinement
+from resolver.cargo.readable_folders import confine
 from resolver.child_process import python_command
 
 _WORTH_A_WORKER = 1 << 20  # bytes of source
@@ -56,7 +57,7 @@ def setting_of(workspace: Workspace) -> bytes:
 
 def workspace_from_stdin() -> Workspace:
     directory, options, confined = marshal.load(sys.stdin.buffer)
-    confinement.confine(confined and confinement.Confinement(*confined))
+    confine(confined and confinement.Confinement(*confined))
     return Workspace.around(directory, BuildOptions(*options))
 
 
