@@ -13,7 +13,7 @@ _SUMMARY_KINDS = {"proc_derive": "derive", "proc_attribute": "attribute", "const
 
 
 class Described(NamedTuple):
-    """An item of some crate's JSON. Of std's there is only a kind."""
+    """An item in a crate's rustdoc JSON. For an item of std, only the kind is known."""
 
     crate: ApiCrate | None
     item: Any

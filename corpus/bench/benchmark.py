@@ -41,7 +41,7 @@ class Bench:
         return folder
 
     def environment(self, folder: Path, built: bool = True) -> dict[str, str]:
-        """With our cache empty. Unless `built`, no build of the project is to be seen either."""
+        """An environment with an empty cache. Unless `built` is set, its target directory is empty too."""
         empty = tempfile.mkdtemp(dir=self.scratch)
         return {
             "CBH_CACHE_DIR": str(Path(empty, "cache")),
@@ -69,7 +69,7 @@ class Bench:
         return [Timing.of(samples) for samples in taken]
 
     def unbuilt(self, command: Sequence[str], folder: Path, env: Mapping[str, str]) -> Timing:
-        """A baseline from nothing. Its build stays for the next row."""
+        """Times a baseline on an unbuilt project. Its build is kept for the next row."""
 
         def from_nothing() -> Sample:
             shutil.rmtree(folder / "target", ignore_errors=True)

@@ -77,7 +77,7 @@ def _tool_call(bench: Bench, project: MeasuredProject) -> Iterator[Measurement]:
         def expand(mark: str) -> Sample:
             before = host.last_answer
             sample = host.call("cargo_expand", {"file": project.file})
-            # An answer for a model is cut to its budget, so it need not show the edit. Its figures move.
+            # An answer for a model is cut to its budget, so it may not show the edit, but its counts change.
             if host.last_answer == before:
                 raise CbhError(f"{host.name} gave its last answer again, after the edit {mark}")
             return sample

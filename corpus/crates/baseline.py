@@ -36,7 +36,7 @@ def entry(result: CrateResult) -> dict[str, Any]:
 
 
 def _failing(unit: UnitResult) -> list[str]:
-    """By test, so that a known failure does not cover for others in its unit."""
+    """Failures are listed by test, so that a known one does not hide others in its unit."""
     return [f"{unit.label}: {test}" for test in unit.failing_tests] or [unit.label]
 
 

@@ -25,7 +25,7 @@ def exports_macros(published: Path) -> bool:
 
 
 def prepare(pin: Pin, published: Path, source: Path) -> tuple[CargoBuild, list[Example]]:
-    """Build the crate, and then those of its own dependencies that the examples name."""
+    """Builds the crate, and then those of its dependencies that the examples name."""
     alone = {pin.name: {"version": f"={pin.version}", "features": list(pin.features)}}
     manifest = tomli.loads(read(published / "Cargo.toml"))
     # An example may use a crate that re-exports this one, and that the manifest cannot name.

@@ -13,7 +13,7 @@ import tomli_w
 from filelock import FileLock
 
 from corpus.crates.pins import Pin
-from corpus.crates.rustc_unit import CompilationUnit, Flags
+from corpus.crates.rustc_unit import CompilationUnit, Flags, UnitKind
 from corpus.processes import BUILD_ENV, CACHE, EXE, checked, read, run, toolchain, write
 from corpus.rust_text import is_std_macro
 from grammar.errors import CbhError
@@ -117,7 +117,7 @@ def fetch(pin: Pin, folder: Path) -> Path:
 
 def unit_of(target: Any, source: Path) -> CompilationUnit:
     root = Path(target["src_path"]).relative_to(source).as_posix()
-    kind = {"rlib": "lib", "cdylib": "lib", "staticlib": "lib"}.get(target["kind"][0], target["kind"][0])
+    kind: UnitKind = "lib" if target["kind"][0] in ("rlib", "cdylib", "staticlib") else target["kind"][0]
     return CompilationUnit(kind, target["name"], root, int(target["edition"]))
 
 

@@ -17,9 +17,11 @@ _CHEAP = ("-Ccodegen-units=1", "-Cstrip=debuginfo")
 _PER_RUN = re.compile("CARGO_MAKEFLAGS|CBH_RUN_")
 _STATISTIC = re.compile(r"^macro-stats (\S+)!\s+(?:macro-stats\s+)?([\d_]+)\s", re.MULTILINE)
 
+UnitKind = Literal["lib", "proc-macro", "bin", "unit-tests", "bin-tests", "test"]
+
 
 class CompilationUnit(NamedTuple):
-    kind: Literal["lib", "proc-macro", "bin", "unit-tests", "bin-tests", "test"]
+    kind: UnitKind
     name: str
     root: str
     edition: int

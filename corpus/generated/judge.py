@@ -13,7 +13,7 @@ from grammar.errors import CbhError
 
 _MODULES = {"matchers": matchers, "expressions": expressions, "shadowing": shadowing, "spelling": spelling}
 KINDS = (*_MODULES, "drops")
-_LEAST_ACCEPTED = 1 / 3  # below this share, a batch says more about its generator than about the expander
+_LEAST_ACCEPTED = 1 / 3  # if rustc accepts less than this share of a batch, the generator is at fault
 
 
 class Judged(NamedTuple):

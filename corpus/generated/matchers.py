@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hypothesis import strategies as st
 
-# Spacing is the business of another kind of case.
+# Spacing is tested by `spelling.py`, not here.
 PRELUDE = 'pub fn show(parts: &[&str]) { println!("{}", parts.join("|").replace(char::is_whitespace, "")) }'
 
 _EXPRESSIONS = [

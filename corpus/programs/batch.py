@@ -62,7 +62,7 @@ class Batch:
         try:
             return self._compare(chosen, text, self.program.expand(), original)
         except CbhError as error:
-            # Nothing says which case spoils the whole batch, so look for one by halves.
+            # No error names the case that breaks the whole batch, so it is found by bisection.
             if len(chosen) <= 1:
                 if not chosen:
                     raise

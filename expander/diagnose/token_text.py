@@ -12,6 +12,7 @@ from grammar.keywords import is_name
 from grammar.kinds import Kind
 from grammar.lexer import fuses
 from grammar.tokens import CLOSERS, IDENT, LITERAL, PUNCT, DocComment, Fragment, Group, Token
+from grammar.wording import clipped
 
 PLAIN: Final = -1  # a word that no metavariable stands for
 
@@ -113,7 +114,7 @@ def shown(word: Word) -> str:
     text = word.text
     if word.token is None or word.token.kind != LITERAL:
         return text
-    text = text if len(text) <= _LONGEST_LITERAL else text[: _LONGEST_LITERAL - 2] + '…"'
+    text = clipped(text, _LONGEST_LITERAL, '…"')
     return re.sub(r"\r?\n", "↵", text) if "\n" in text else text
 
 

@@ -89,6 +89,6 @@ def ask(request: LookupRequest, context: Context, question: Callable[[Library], 
 
 
 def _on_stderr(message: str) -> None:
-    """A terminal has its progress line."""
+    """Announces slow work when stderr is piped. A terminal shows the progress line instead."""
     if sys.stderr and not sys.stderr.isatty():
         print(message, file=sys.stderr, flush=True)

@@ -70,7 +70,7 @@ def _with_remark(text: str, remark: str) -> str:
 
 
 def _names(listed: Sequence[Listed], most: int | None) -> str:
-    """A bare name has no room for a warning, so what needs one is left out, unless all of them do."""
+    """Lists names only. Deprecated and nightly items are left out, unless there are no others."""
     usable = [one for one in listed if not one.is_discouraged]
     names = list(dict.fromkeys(f"{one.name}*" if one.needs_feature else one.name for one in usable or listed))
     shown = names if most is None else names[:most]

@@ -20,7 +20,7 @@ _DOWNLOADING = (
     r"failed to (download|get `|load source|unpack|query replaced|update|fetch)|unable to (update|get)"
 )
 _CACHE_WARNING = r"(?m)^warning: failed to write cache, .*\n"
-# These run none of the project's code, and it takes their own resolution to know what to download.
+# These commands run none of the project's code, and only running them tells what to download.
 _RESOLVING = ("add", "update", "fetch")
 
 
@@ -65,7 +65,7 @@ def download_if_denied(
         return confined
     if name in _RESOLVING:
         return results[0]
-    if name == "remove":  # it edits the manifest before it resolves, so only that was left
+    if name == "remove":  # `remove` has edited the manifest already, so the fetch completes it
         return results[0]._replace(subcommand=name, command=confined.command)
     return run_confined(command, context, timeout, env)
 

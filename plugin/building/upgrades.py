@@ -65,7 +65,7 @@ def _lost_features(result: CargoResult, command: Command) -> Iterator[str]:
 def _breaking(
     before: dict[tuple[DirectDependency, str], str], after: dict[tuple[DirectDependency, str], str]
 ) -> Iterator[str]:
-    """The compiler does not find a change of behaviour, such as a route's new syntax."""
+    """Warns of a breaking upgrade, since the compiler cannot find a change of behaviour."""
     moved = {
         f"{key[1]} from {old}": None
         for key, old in before.items()

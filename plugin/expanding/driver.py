@@ -66,7 +66,7 @@ class Driver:
         has_file = request.file is not None and request.file != "-"
         self.file = os.path.normpath(os.path.join(context.cwd, request.file or "")) if has_file else None
         if self.file is not None and not (ACCESS.allows(self.file) and os.path.isfile(self.file)):
-            read_source(self.file, 2021)  # says why not
+            read_source(self.file, 2021)  # raises the error that says why the file cannot be read
         start = self.file
         if request.manifest_path or (self.file is None and request.edition is None):
             start = start_of(context.cwd, request.manifest_path)
@@ -88,7 +88,7 @@ class Driver:
         self.remarks: list[str] = []
 
     def expand(self) -> Expansion:
-        """A line or an item that only the tests have is expanded as they have it."""
+        """Tries again under `cfg(test)` if the line or the item exists only there."""
         try:
             expansion = self._expand()
         except NoSuchItem as error:
@@ -130,7 +130,7 @@ class Driver:
         is_whole = self.options.selection == Selection() and not (
             r.item or r.diff or self.session.keeps_steps
         )
-        lists_calls = not self.context.is_command_line  # as a model's text does
+        lists_calls = not self.context.is_command_line  # the text for a model lists each call
         if (
             self.workspace is None
             or not is_whole

@@ -27,7 +27,7 @@ class ExpandReport(NamedTuple):
 
 
 def inventory_of(result: ExpandResult) -> Inventory:
-    """The last use of the expansion's crates, after which they can serve the next call."""
+    """Lists the calls, and then releases the expansion's crates for the next request."""
     if result.inventory is None:
         result.inventory = with_deep_stack(lambda: _take_inventory(result))
         result.driver.close()

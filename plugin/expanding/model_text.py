@@ -81,7 +81,7 @@ def _chosen(result: ExpandResult, calls: list[Call]) -> list[Call]:
 
 
 def _reports(diagnostics: list[Diagnostic]) -> list[str]:
-    """In full while there is room, then one line each."""
+    """Renders diagnostics in full while there is room, and the rest without their details."""
     reports: list[str] = []
     room = _FOR_DIAGNOSTICS
     for index, each in enumerate(diagnostics):

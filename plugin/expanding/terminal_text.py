@@ -105,7 +105,7 @@ def shown(result: ExpandResult, trace_room: int = 60) -> str:
 
 
 def asides(result: ExpandResult) -> list[str]:
-    """What is worth a line each, after the errors and warnings."""
+    """The one-line notes that follow the errors and warnings."""
     lines = [summary_of_notes([each for each in result.diagnostics if each.level == "note"])]
     if result.page is not None:
         lines.append(f"Wrote {result.page}: open it in a browser to step through the expansion.")

@@ -56,7 +56,10 @@ class ErrorCase:
 
     @property
     def offers_import(self) -> bool:
-        """One that works: rustc also offers renamed and indirect crates, by names that do not resolve."""
+        """Whether rustc suggests an import that works.
+
+        It also suggests crates by names that do not resolve.
+        """
         roots = {offer.partition("::")[0] for offer in self.offers}
         return bool(roots) and not roots.isdisjoint((*self.dependencies, "crate", *SYSROOT))
 
@@ -102,7 +105,7 @@ class ErrorCase:
 
     @cached_property
     def dependencies(self) -> dict[str, ApiCrate]:
-        """By the names that the code has for them; those that the file mentions come first."""
+        """The dependencies, by their names in the code. Those that the file mentions come first."""
         own = {name: self.library.crate(crate) for name, crate in self.crate.dependencies.items()}
         for crate in self.library.direct:  # for `#[cfg(test)]` code
             if crate.place and any(use.member == self.crate.package for use in crate.place.uses):

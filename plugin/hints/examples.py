@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from grammar.wording import clipped
 from plugin.hints.index_lookup import ItemAtPath
 from plugin.runner.compiler_messages import Hint
 from resolver.api.index import last_segment
 from resolver.api.read.path_walk import Found
 from resolver.api.std_names import SYSROOT
-from resolver.api.words import shortened, words
+from resolver.api.words import SUMMARY_WIDTH, words
 
 
 def hints(name: str, place: ItemAtPath, near: Iterable[Found] = ()) -> Iterator[Hint]:
     """From the docs of `place`, a type or module, and of the items `near` it."""
-    if len(words(name)) < 2:  # one word is a method of too many other types
+    if len(words(name)) < 2:  # a one-word name matches the methods of too many other types
         return
     used = re.compile(rf"(?m)^[^/\n]*[)?]\.{re.escape(name)}\b.*")  # on the result of another call
     for found in (place.found, *near):
@@ -25,6 +26,6 @@ def hints(name: str, place: ItemAtPath, near: Iterable[Found] = ()) -> Iterator[
                     for use in re.finditer(r"(?m)^[# ]*(use (\w+)::.*\b[A-Z].*;)", code)
                     if use[2] not in own
                 ]
-                lines = [shortened(text.strip("# ")) for text in (*imports[:2], line[0])]
+                lines = [clipped(text.strip("# "), SUMMARY_WIDTH) for text in (*imports[:2], line[0])]
                 yield Hint("example", "\n".join([f"the docs of `{last_segment(place.path)}` write:", *lines]))
                 return

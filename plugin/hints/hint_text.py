@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from grammar.cfg import option
+from grammar.wording import clipped
 from plugin.hints.error_case import ErrorCase
 from plugin.hints.index_lookup import ItemAtPath
 from plugin.hints.likely_items import Grounds
@@ -14,7 +15,7 @@ from resolver.api.index import ALWAYS, Impl
 from resolver.api.library import ApiCrate
 from resolver.api.read.availability import availability
 from resolver.api.read.path_walk import Found, Hop
-from resolver.api.words import one_line, shortened
+from resolver.api.words import one_line
 
 _WIDEST = 240
 _HEADINGS = {
@@ -30,7 +31,7 @@ def release(crate: ApiCrate) -> str:
 
 
 def signature(found: Found, path: str = "") -> str:
-    """On one line. With `path`, that stands in place of the name."""
+    """The signature on one line, with `path` in place of the item's name if it is given."""
     item = found.item
     if item.kind not in _WITH_SIGNATURES:
         kind = {"module": "mod ", "crate": "mod ", "reexport": ""}.get(item.kind, f"{item.kind} ")
@@ -40,16 +41,16 @@ def signature(found: Found, path: str = "") -> str:
         return f"fn {path}"
     if path:
         text = re.sub(rf"(?<![\w:])(r#)?{re.escape(item.name)}\b", lambda _: path, text, count=1)
-    return shortened(text, _WIDEST)
+    return clipped(text, _WIDEST)
 
 
 def switch_on(what: str, hops: tuple[Hop, ...]) -> Iterator[Hint]:
-    """For something that this build leaves out."""
+    """The hint that says how to enable an item that this build leaves out."""
     found = availability(hops)
     if found.missing:
         yield Hint("feature", f"{what} needs a feature that is off: `{found.command}`")
     elif found.cfg:
-        yield Hint("feature", f"{what} exists only under {shortened(found.cfg, _WIDEST)}")
+        yield Hint("feature", f"{what} exists only under {clipped(found.cfg, _WIDEST)}")
 
 
 def import_of(case: ErrorCase, named: ItemAtPath) -> str:
@@ -59,16 +60,16 @@ def import_of(case: ErrorCase, named: ItemAtPath) -> str:
 
 
 def use_line(case: ErrorCase, named: ItemAtPath, why: str) -> Iterator[Hint]:
-    """Unless rustc has offered that name from that crate."""
+    """The hint with a `use` line, unless rustc has suggested that name from that crate."""
     first, *_, last = named.path.split("::")
     if not any(re.search(rf"\b{first}::(\w+::)*{last}\b", text) for text in case.suggested):
         deprecated = named.found.item.deprecated
-        warning = "" if deprecated is None else f"  // deprecated: {shortened(deprecated, _WIDEST)}"
+        warning = "" if deprecated is None else f"  // deprecated: {clipped(deprecated, _WIDEST)}"
         yield Hint("import", f"{why}: {import_of(case, named)}{warning.removesuffix(': ')}")
 
 
 def annotated(text: str, found: Found, *remarks: str) -> str:
-    """With what keeps the item from being used as it is."""
+    """Adds a remark if the item needs a feature that is off, or is deprecated."""
     missing = () if found.is_built else availability(found.gates).missing
     if missing:
         remarks += (f"feature {', '.join(missing)} is off",)
@@ -80,7 +81,7 @@ def annotated(text: str, found: Found, *remarks: str) -> str:
 def nearest(
     case: ErrorCase, place: str, lines: Sequence[str], others: Sequence[str], grounds: Grounds
 ) -> Iterator[Hint]:
-    """The best guess stays even if rustc has shown it, or the next would pass for the best."""
+    """The best guess is listed even if rustc has shown it. Otherwise the second would look like the best."""
     if others or not all(map(case.has_shown, lines)):
         also = [f"also {', '.join(others)}"] if others else []
         yield Hint("nearest", "\n".join([_HEADINGS[grounds].format(place), *lines, *also]))
@@ -97,7 +98,7 @@ def earlier(former: Former | None, name: str) -> Iterator[Hint]:
 
 
 def header(impl: Impl) -> str:
-    return shortened(one_line(impl.header), _WIDEST)
+    return clipped(one_line(impl.header), _WIDEST)
 
 
 def feature_of(crate: ApiCrate, feature: str) -> Iterator[Hint]:

@@ -40,7 +40,7 @@ def children(outer: Found, name: str) -> list[Found]:
 
 
 def descend(start: Found, names: list[str]) -> tuple[list[Found], int]:
-    """What the longest part of the path that exists stands for, and that part's length."""
+    """Resolves the longest prefix of the path that exists. Gives its items and its length."""
     found = [start]
     for length, name in enumerate(names):
         inner = [one for outer in found for one in children(outer, name)]
@@ -87,7 +87,7 @@ def surface(name: str, crate: ApiCrate) -> list[ItemAtPath]:
 
 
 def declares(crate: ApiCrate, keywords: str, name: str, in_trait: bool = False) -> bool:
-    """A look at the text, which spares indexing the crates that cannot have the item."""
+    """Searches the crate's text for the name, so that a crate without it need not be indexed."""
     pattern = re.compile(rf"\b(?:{keywords})\W(?:r#)?{re.escape(name)}\b".encode())
     return any(
         not in_trait or text.rfind(b"pub trait ", 0, at.start()) > text.rfind(b"\nimpl", 0, at.start())
@@ -163,7 +163,7 @@ def _homes(case: ErrorCase, name: str, kinds: frozenset[str]) -> Iterator[ApiCra
 
 
 def public(case: ErrorCase, found: Found) -> ItemAtPath:
-    """By way of a dependency, if the user cannot name the crate that defines it."""
+    """The item's public path. It goes through a dependency if the user cannot name the defining crate."""
     direct = case.dependencies
     if found.crate in direct.values():
         return ItemAtPath(*named_for_user(found))

@@ -76,7 +76,7 @@ def _cites(item: ApiItem, name: str) -> bool:
 
 
 def prominence(found: Found, name: str) -> float:
-    """What replaced a much-used item is much used in the examples."""
+    """A bonus for a name that the docs' examples use often, as they use a popular item's successor."""
     return min(0.4, 0.07 * math.log1p(_uses(found.crate)[name]))
 
 
@@ -162,8 +162,8 @@ class Guess(NamedTuple, Generic[T]):
     points: float
     likeness: float  # the part of the points that the name earned
     fits: bool  # whether it can be used as the missing item was
-    is_tied: bool  # to the missing name, by its own name or its docs; many items merely fit the call
-    is_vouched: bool  # by the authors: it keeps the old name as an alias, or the old item's docs
+    is_tied: bool  # its name or its docs relate it to the missing name
+    is_vouched: bool  # it keeps the old name as an alias, or keeps the old item's docs
     candidate: T
 
 
@@ -176,7 +176,7 @@ class Grounds(Enum):
 
 
 class Shortlist(NamedTuple, Generic[T]):
-    best: list[T]  # that deserve a signature
+    best: list[T]  # these are shown with their signatures
     others: list[T]  # the next few
     grounds: Grounds
 
@@ -193,14 +193,14 @@ def guess(
         return Guess(0, alike, False, False, False, candidate)
     is_in_docs = is_described(wanted.name, f"{name} {summary(item.docs)}") or _cites(item, wanted.name)
     is_tied = is_tied or alike >= ALIKE or is_in_docs or keeps_docs(wanted, name, found) > 0
-    # What the build leaves out was hardly meant, unless the name is nearly right.
+    # An item that the build leaves out is unlikely, unless its name is nearly right.
     is_tied = is_tied and (found.is_built or alike >= _NEARLY_RIGHT)
     points = alike + fit + bonus + _evidence(wanted, name, found)
     return Guess(points, alike, fit >= 0, is_tied, is_vouched, candidate)
 
 
 def chosen(wanted: Wanted, guesses: Iterable[Guess[T]]) -> Shortlist[T]:
-    """Nothing is offered for its fame alone: it has a tie to the missing name, or it fits the call.
+    """A guess must relate to the missing name or fit the call. Being popular is not enough.
 
     Unless a name is nearly right the item may have been renamed outright, so half of the places go to
     those that fit best whatever their names.

@@ -13,10 +13,11 @@ from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.tokens import Token
 from grammar.tree import Delimited, Node
+from grammar.wording import clipped
 from plugin.hints.error_case import ErrorCase
 from plugin.operation import Context
 from plugin.runner.compiler_messages import DiagnosticSpan, Hint
-from resolver.api.words import one_line, shortened
+from resolver.api.words import one_line
 
 if TYPE_CHECKING:
     from expander.expansion import Expansion
@@ -26,7 +27,7 @@ _WIDEST = 140
 _MOST_PIECES = 3
 _MOST_RULES = 3
 _NO_MATCH = r"no rules expected|unexpected end of macro invocation|cannot find macro"
-# What reads well alone. An excerpt grows up to the first of these around the fault.
+# The kinds of node that read well alone. An excerpt grows to the nearest one around the fault.
 _WHOLE = frozenset(
     {
         Kind.LET,
@@ -104,7 +105,7 @@ def _mismatch(case: ErrorCase, call: DiagnosticSpan) -> Iterator[Hint]:
             yield Hint("macro", f"{failure.notes[0]}: {failure.help}")
         forms = [rule.matcher for rule in failure.rules if not rule.matcher[1:].lstrip().startswith("@")]
         if forms and not failure.cause:
-            listed = [shortened(form, _WIDEST) for form in forms[:_MOST_RULES]]
+            listed = [clipped(form, _WIDEST) for form in forms[:_MOST_RULES]]
             yield Hint("macro", "\n".join(["the closest rules take:", *listed]))
 
 
@@ -156,7 +157,7 @@ def _is_within(token: Token, span: DiagnosticSpan, case: ErrorCase) -> bool:
 def _blamed(
     case: ErrorCase, leaves: list[tuple[Token, Trail]], span: DiagnosticSpan, calls: list[DiagnosticSpan]
 ) -> list[Trail]:
-    """A rule may be used many times. Of its uses, those that rustc's chain of calls fits best."""
+    """A rule may be used many times. This gives the uses that best match rustc's chain of calls."""
     uses: dict[tuple[int, object], list[Trail]] = {}
     seen: dict[tuple[object, int], int] = {}
     for token, trail in leaves:
@@ -206,4 +207,4 @@ def _excerpt(trail: Trail, printer: "Printer") -> str:
         text = wider
         if node.kind in _WHOLE:
             break
-    return shortened(text, _WIDEST)
+    return clipped(text, _WIDEST)

@@ -30,7 +30,7 @@ _MESSAGES = {
     "E0576": r"cannot find .*? `(?P<name>[^`]+)` in trait `(?P<owner>[^`]+)`",
     "E0618": r"expected function, found (?:\w+ )?`(?P<owner>[^`]+)`(?P<name>)",
 }
-_MOST_VARIANTS = 40  # up to here, all of them say more than a guess among unlike names
+_MOST_VARIANTS = 40  # with so few members, listing them all is better than guessing
 _OF_FIELDS = ("E0609", "E0560", "E0026", "E0616")
 _POINTERS = r"(?:&(?:'\w+ )?(?:mut )?)*(?:(?:std|alloc)::\w+::)?(?:Box|Arc|Rc|Pin|MutexGuard)<(?:'\w+, )?"
 
@@ -84,7 +84,7 @@ def _owners(case: ErrorCase, site: WrittenCode, spelled: str) -> list[ItemAtPath
 
 @cache
 def offered(owner: Found, with_traits: bool = True) -> list[Member]:
-    """All that may follow a type or trait, whether or not this build has it."""
+    """Every member of a type or trait, including those that this build leaves out."""
     chain = type_members.aliased(owner)
     found = [
         Member(one) for outer in chain for name in Walk().names(outer) for one in Walk().child(outer, name)
@@ -111,7 +111,7 @@ def _trait_of(case: ErrorCase, member: Member) -> ItemAtPath | None:
 
 
 def _unusable(case: ErrorCase, owner: ItemAtPath, member: Member) -> Iterator[Hint]:
-    """The member exists, so something keeps it from this call."""
+    """Hints for a member that exists but cannot be used in this call."""
     found, trait = member.found, _trait_of(case, member)
     if found.is_built and case.offers_import:
         return
@@ -131,7 +131,10 @@ def _unusable(case: ErrorCase, owner: ItemAtPath, member: Member) -> Iterator[Hi
 def _replacements(
     case: ErrorCase, site: WrittenCode, name: str, owners: list[ItemAtPath], available: list[Member]
 ) -> Iterator[Hint]:
-    """What the authors say of the name, and our guesses unless they name its successor."""
+    """What the changelog and earlier releases say of the name.
+
+    Guesses follow unless they name a successor.
+    """
     was = None
     if owners and name:
         owner = owners[0].found
@@ -159,7 +162,7 @@ def _replacements(
 def _successors(
     case: ErrorCase, owners: list[ItemAtPath], available: list[Member], successors: frozenset[str]
 ) -> Iterator[Hint]:
-    """Those that are members of this type: `Other::new` is not its `new`."""
+    """The named successors that are members of this type. `Other::new` does not mean this type's `new`."""
     holders = {last_segment(one.path) for one in owners}
     holders |= {one.item.name for owner in owners for one in type_members.aliased(owner.found)}
     named: dict[str, Member] = {}

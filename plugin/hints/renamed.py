@@ -113,7 +113,10 @@ def _uses(missing: MissingName) -> list[WrittenCode]:
 
 
 def _members_asked(missing: MissingName, uses: list[WrittenCode]) -> set[str]:
-    """What the code calls on a type that does not exist. The type that has the most of it was meant."""
+    """The members that the code calls on the missing type.
+
+    The type that has most of them is the likeliest.
+    """
     if not missing.name[:1].isupper():
         return set()
     names = {name for site in uses for name in (*site.path()[-1:], *site.chained())}
@@ -145,9 +148,10 @@ def _candidates(
         is_unlike = likely_items.likeness_of(missing.name, name, one.found) < least - 0.1 * is_near
         if is_unlike and not likely_items.keeps_docs(wanted, name, one.found):
             continue
-        if family(one.found.crate) != family(crate) and not is_near:  # hardly in what it only re-exports
+        # The successor is unlikely to be in a crate that is only re-exported.
+        if family(one.found.crate) != family(crate) and not is_near:
             continue
-        if kind in TYPE_KINDS and name in imported:  # the code knows this one, and meant another
+        if kind in TYPE_KINDS and name in imported:  # the code imports this type already, so it meant another
             continue
         bonus = 0 if is_near or not missing.module else -0.2 - 0.05 * outer.count("::")
         has_members = False
@@ -155,7 +159,7 @@ def _candidates(
             members = [each.found for each in offered(one.found, with_traits=False) if is_visible(each.found)]
             shared = asked & {found.item.name for found in members}
             bonus += 0.6 * len(shared) / (len(asked) or 1)
-            has_members = shared == asked and len(asked) > 1  # many a type has a `new`
+            has_members = shared == asked and len(asked) > 1  # one shared name, such as `new`, proves nothing
             # A function may have become a constructor, though hardly of another crate's type.
             if is_called and "::" in missing.module and family(one.found.crate) == family(crate):
                 yield from (

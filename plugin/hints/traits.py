@@ -54,13 +54,14 @@ def _candidates(
             ):
                 continue
             impl = _covering(found, spelled, owner)
-            # A dependency can name the user's own type in no impl, so that one is for a namesake.
+            # A dependency cannot implement a trait for the user's type, so this impl is for another of that
+            # name.
             if impl and (impl.flags & BLANKET or not case.is_about_own_type):
                 yield trait, impl
 
 
 def crates_in_use(case: ErrorCase, site: WrittenCode, owner: ItemAtPath | None) -> list[ApiCrate]:
-    """Those that the code takes a trait from, by an import or as the owner."""
+    """The crates that the code imports a trait from, and the crate that defines the type."""
     found = [one for _, path in site.imports() for one in resolve(case, site.in_full(path))]
     crates = [one.crate for one in found if one.item.kind == "trait" or one.item.name == "prelude"]
     if owner and (home := case.dependencies.get(owner.path.partition("::")[0])):

@@ -60,7 +60,7 @@ def _is_of(one: type_members.Implementation, trait: Found) -> bool:
 
 
 def implementors(case: ErrorCase, trait: Found, wanted: str) -> list[str]:
-    """Those that rustc left out, the most like the failing type first."""
+    """The implementors that rustc did not list. Those most like the failing type come first."""
     scored: dict[Found, float] = {}
     for one in type_members.implementors(trait):
         own = tuple(ref for ref in one.impl.type if isinstance(ref, int))

@@ -154,7 +154,7 @@ def _in_dependencies(case: ErrorCase, gap: MissingName, crates: dict[str, ApiCra
     ]
     same = _named_so(case, gap, pool)
     whole = [one for one in same if descend(one.found, gap.after)[1] == len(gap.after)]
-    # With no path before it, a type that lacks the member is still the likely one: two mistakes in a row.
+    # For a bare name, a type that lacks the member is still offered: the member may be a second mistake.
     return whole or (same if not gap.module and gap.name[:1].isupper() else [])
 
 

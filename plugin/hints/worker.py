@@ -29,7 +29,7 @@ _SECONDS_FOR_MACROS = 2.0  # each expansion reads a whole file
 def _serve(job: HintJob) -> None:
     confine(job.confinement)
     cases = {number: ErrorCase(error, job) for number, error in job.errors.items()}
-    # Macros need no index, so they have the first turn, and the last if that was too short.
+    # Macro errors need no index, so they go first. Those left when their time is up go last.
     unexpanded, until = deque(cases), time.monotonic() + _SECONDS_FOR_MACROS
     while unexpanded and time.monotonic() < until:
         number = unexpanded.popleft()

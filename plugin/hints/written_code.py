@@ -30,7 +30,7 @@ class WrittenCode:
         self.token = part
 
     def macros(self) -> set[str]:
-        """The names of those whose calls are around here."""
+        """The names of the macros whose calls enclose the token."""
         return {name_of(node.name()) for node in self.nodes if isinstance(node, MacroCall)}
 
     @property
@@ -57,7 +57,7 @@ class WrittenCode:
         return [path for tree in group.children() for _, path in _leaves(tree, [])] if group else []
 
     def arguments(self) -> list[Node] | None:
-        """Of the call whose function or method is at the token."""
+        """The arguments of the call whose function or method is at the token."""
         inner = self.nodes[-1]
         outer = self.nodes[max(0, len(self.nodes) - 2)]
         call = outer if outer.kind is Kind.CALL and outer.parts[0] is inner else inner

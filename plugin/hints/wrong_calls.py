@@ -39,7 +39,7 @@ def _function_at(case: ErrorCase, span: DiagnosticSpan) -> Found | None:
         file, first, _ = item.span
         if file in files and first <= span.line <= first + item.signature.count("\n"):
             found = Found(crate, number)
-            # One function in a macro may be many items.
+            # A function that a macro writes may stand for many items at one place.
             is_named = item.name in case.words + "".join((*span.text, *case.primary.text))
             if item.kind in ("function", "method") and found.is_built and is_named:
                 return found

@@ -47,7 +47,7 @@ class Health(NamedTuple):
 def run(request: Request, context: Context) -> Health:
     context = context._replace(cwd=start_of(context.cwd, request.manifest_path, needs_project=False))
     findings = [_program("cargo", context)]
-    if findings[0].status == "ok":  # or the rest would only repeat its fix
+    if findings[0].status == "ok":  # otherwise the other checks would only repeat its fix
         findings += [_program(name, context) for name in ("rustc", *COMPONENTS)]
     rustc = next((each.detail for each in findings if each[:2] == ("rustc", "ok")), "")
     try:

@@ -68,7 +68,7 @@ def run(request: Request, context: Context) -> ReadResult:
 
 
 def text(result: ReadResult) -> str:
-    """The answers share the budget, and what a short one leaves goes to the longer ones."""
+    """The answers share the budget. The room that a short answer does not need goes to the longer ones."""
 
     def rendered(answer: ItemAnswer | NoAnswer, budget: int | None) -> str:
         if isinstance(answer, NoAnswer):

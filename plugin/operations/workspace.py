@@ -131,7 +131,7 @@ def _name(package: PackageInfo) -> str:
 
 
 def _notes(package: PackageInfo) -> str:
-    notes = [use.kind for use in package.used_by if use.kind != "normal"]
+    notes: list[str] = [use.kind for use in package.used_by if use.kind != "normal"]
     notes += [f"as {use.key}" for use in package.used_by if use.key != package.name]
     if not package.source.startswith(("crates-io", "path+")):
         notes.append(package.source)

@@ -74,7 +74,8 @@ def run_once(
         status = block[-200:].strip().rpartition(b"\n")[2]
         if echoes:
             process.echoing(context, "stderr")(block)
-        elif status and not status.startswith(b"Finished"):  # a run with no work loads no progress line
+        # A run with no work then need not load the progress line.
+        elif status and not status.startswith(b"Finished"):
             context.progress(status.decode(errors="replace"))
         return block
 

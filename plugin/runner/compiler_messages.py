@@ -190,7 +190,7 @@ def cargo_error(stderr: str) -> CompilerDiagnostic | None:
 
 
 def _order(diagnostic: CompilerDiagnostic) -> tuple[Any, ...]:
-    """Also its identity: each target repeats a diagnostic, and so does a macro that uses a value twice."""
+    """The sort key, which also finds duplicates. Each target repeats a diagnostic, and a macro may too."""
     calls = own_span(diagnostic.primary, diagnostic).outwards() if diagnostic.primary else ()
     labels = {(own_span(span, diagnostic).place, span.label or "") for span in diagnostic.spans}
     return (

@@ -171,7 +171,7 @@ class Harness:
         panic = _Passage(place, Excerpt(_MESSAGE_BYTES), bool(event["crash"]), stream.section is None)
         stream.text = panic.text
         if stream.section is not None:
-            stream.section[2:] = [panic]  # the first panic stays, and the latest follows it
+            stream.section[2:] = [panic]  # only the first and the latest panic are kept
         elif len(self._loose_panics) < _FAILURES_KEPT:
             self._loose_panics.setdefault(event["thread"].decode(errors="replace"), panic)
 

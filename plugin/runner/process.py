@@ -73,7 +73,7 @@ def run(
     except KeyboardInterrupt:
         pass
     finally:
-        # What still holds the pipes after the exit was left in the background, and nobody will read it.
+        # A process that holds the pipes after the exit was left in the background, so it is ended.
         if stopped or not recorder.drain():
             _end_tree(child, mark)
             recorder.drain()

@@ -96,7 +96,7 @@ def printed(result: CargoResult) -> Printed:
 
 
 def _was_given(result: CargoResult, flag: str) -> bool:
-    """To Cargo, and not to the program."""
+    """Whether the flag was given to Cargo, and not to the program after `--`."""
     return bool(re.search(rf" (?:{flag})\b", result.command.partition(" -- ")[0]))
 
 
@@ -278,7 +278,7 @@ def _where(span: DiagnosticSpan, diagnostic: CompilerDiagnostic) -> str:
 
 
 def _quote(span: DiagnosticSpan, diagnostic: CompilerDiagnostic) -> str:
-    """A span's place and its code. Of a long one, its start and where it ends."""
+    """A span's place and its code. For a long span, only the start of the code and the place of its end."""
     where = _where(span, diagnostic)
     if not span.text:
         return where
@@ -297,14 +297,14 @@ def _source_line(span: DiagnosticSpan) -> str:
 
 
 def _stdout(result: CargoResult) -> str:
-    """Without what the verdict and the failed tests already say."""
+    """Stdout, without the lines that the verdict and the failed tests repeat."""
     if not result.tests:
         return result.stdout
     return re.sub(r"\n{2,}", "\n", re.sub(_HARNESS_LINES, "", plain(result.stdout)))
 
 
 def _stderr(result: CargoResult) -> str:
-    """Without Cargo's progress, and without what the diagnostics already say."""
+    """Stderr, without Cargo's progress lines and the text of the diagnostics."""
     if _was_given(result, "-v|--verbose"):
         return plain(result.stderr)
     stderr, program = re.sub(_LIBRARY_FRAMES, "", plain(result.stderr)), ""
@@ -333,7 +333,7 @@ def _stderr(result: CargoResult) -> str:
 
 
 def _features(listed: re.Match[str]) -> str:
-    """Cargo gives each a line."""
+    """Joins the features that Cargo prints one a line."""
     lines = ""
     for sign, state in (("+", "on"), ("-", "off")):
         if names := re.findall(rf"(?m)^ +\{sign} (\S+)", listed[1]):

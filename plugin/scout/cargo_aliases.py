@@ -18,7 +18,7 @@ def collect(folder: Folder) -> Iterator[Declared]:
         words = value.split() if isinstance(value, str) else strings(value)
         if not words or not re.fullmatch(r"\w[\w:.-]*", name) or name.endswith(".rs"):
             folder.diagnostics.append(f"{file}: the alias {name!r} cannot be run")
-        elif name not in flags.BUILT_IN:  # or Cargo ignores it
+        elif name not in flags.BUILT_IN:  # Cargo ignores an alias that has a built-in command's name
             aliases[name] = words
     for name, words in aliases.items():
         expansion, followed = words, {name}

@@ -96,7 +96,7 @@ def _runner(package: dict[str, Any], folder: Folder) -> str:
 
 
 def _without_comments(text: str) -> str:
-    """And without trailing commas. Lines keep their numbers."""
+    """Removes comments and trailing commas from JSONC. Lines keep their numbers."""
     text = re.sub(
         rf"(?s){_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", lambda m: m[1] or "\n" * m[0].count("\n"), text
     )

@@ -159,7 +159,7 @@ def _tokens(expression: str) -> Tokens:
 
 
 def _split(tokens: Tokens) -> list[Tokens]:
-    """At the commas outside parentheses."""
+    """Splits at the commas outside parentheses."""
     parts: list[Tokens] = [[]]
     while tokens:
         operand, tokens = _operand(tokens)
@@ -266,7 +266,7 @@ def _script(recipes: dict[str, _Recipe], name: str, arguments: Sequence[str], se
     for needed, expressions in found.dependencies:
         passed = [_computed(_text([token], values, found.variables)) for token in expressions]
         if needed in recipes and {"(", "+", "/", "if"} & {*expressions}:
-            # Which token is which argument would take the whole grammar, so any may be any.
+            # Telling the arguments apart needs just's whole grammar, so each parameter gets all of them.
             passed = [" ".join(passed)] * len(recipes[needed].parameters)
         if passed:
             scripts.append(_script(recipes, needed, passed, {*seen, name}))

@@ -145,7 +145,8 @@ class Makefile:
         if operator == "!=":
             definitions[name] = self.values.expand(f"$(shell {text})")
         elif operator == "?=":
-            if definitions.setdefault(name, text) == UNKNOWN:  # the environment's, so probably much the same
+            # The value may come from the environment, where it is probably similar.
+            if definitions.setdefault(name, text) == UNKNOWN:
                 definitions[name] = text + DOUBTFUL
         elif operator == "+=":
             text = literal(self.values.expand(text)) if name in self._simple else text
@@ -237,7 +238,7 @@ def _without_comment(line: str) -> tuple[str, str]:
 
 
 def _unescaped(text: str, character: str) -> int:
-    """Where it first stands for itself, or the end."""
+    """The position of the first unescaped occurrence, or the length of the text."""
     places = outside_references(text, character) if character in text else ()
     return next((at for at in places if text[at - 1 : at] != "\\"), len(text))
 

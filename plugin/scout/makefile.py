@@ -32,7 +32,7 @@ def collect(folder: Folder, file: str | None = None) -> Iterator[Declared]:
     for name, rule in list(makefile.rules.items()):
         if name.startswith(".") and name != ".DEFAULT":
             continue
-        # Computed targets that are files, such as every object file, are nobody's command.
+        # A computed target that is a file, such as an object file, is not listed as a command.
         is_listed = bool(rule.source) and (rule.is_literal or name in phony)
         is_listed &= not re.search(r"^[-.]|[=%]", name)
         rules = _rules_for(name, makefile, patterns)
@@ -88,7 +88,7 @@ def _bind(folder: Folder, file: str, name: str, arguments: Sequence[str]) -> Rec
         makefile.values.computed_with.update(_in_implicit_rules(makefile))
         return makefile.values, "\n".join(_reached_scripts(name, makefile))
 
-    # With the plain values for what conditionals choose, and with marked ones for where they land.
+    # Plain values show which conditionals apply, and marked values show where the arguments land.
     plain = {variable: defused(value) for variable, value in given.items()}
     values, script = read(plain)
     script += "\n" + read({variable: marked(value) for variable, value in given.items()})[1]

@@ -81,7 +81,7 @@ class Risks:
         return by_body or next(risky, None)
 
     def _examined(self, script: str, needs: list[str]) -> tuple[str | None, list[str]]:
-        """What is wrong with it or with the project's shell scripts that it starts, and all that it runs."""
+        """Why the script, or a shell script that it starts, is withheld; and the recipes that it runs."""
         reached, seen = [self._effects(script)], set()
         for file in (file for effects in reached for file in effects.starts):
             if file not in seen:
@@ -218,7 +218,7 @@ def _by_name(name: str, declared: Declared | None = None) -> str | None:
     if re.search(r"\.\w{1,4}$", name) and (not declared or declared.recipe.kind == "makefile"):
         return None  # a file, such as docs/install.md
     if "/" in name and not (declared and declared.is_listed):
-        name = name.partition("/")[0]  # deploy/prod says it, while bin/git-upload-pack is only a file
+        name = name.partition("/")[0]  # deploy/prod names an action, while bin/git-upload-pack is only a file
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", name).lower()
     if found := re.search(_NAME, words):
         return f"its name says {found[1]}"

@@ -98,7 +98,7 @@ def _scalar(field: Field, value: Any) -> object:
     if field.choices and value not in field.choices:
         raise InputError(f"must be one of {', '.join(field.choices)}, not {_brief(value)}")
     if field.kind in (int, float) and type(value) in (int, float):
-        if not abs(value) < 2**53:  # nor is NaN
+        if not abs(value) < 2**53:  # this refuses NaN too
             raise InputError(f"is out of range: {_brief(value)}")
         if field.kind is float or value == int(value):  # JSON has one kind of number: 3.0 is 3
             value = field.kind(value)

@@ -39,7 +39,7 @@ def builtin() -> list[Tool]:
 def of_project(
     folder: str, scouting: Mapping[str, Any], confinement: Confinement | None = None
 ) -> tuple[list[Tool], str | None]:
-    """The project's tools, or why there are none: that must not cost the other tools.
+    """The project's tools, or why there are none. It raises nothing, so the built-in tools are still offered.
 
     `scouting` holds the user's `settings` for the scout, and the names that the host has `reserved`,
     which are None if it will not tell.

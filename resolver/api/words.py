@@ -6,7 +6,7 @@ from functools import lru_cache
 from grammar.wording import clipped
 
 _WORD = r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+|[^\W\d_A-Za-z]+"
-_LONGEST_SUMMARY = 160
+SUMMARY_WIDTH = 160
 
 
 def words(text: str) -> list[str]:
@@ -37,7 +37,7 @@ def summary(docs: str) -> str:
             if "[" in text:
                 text = re.sub(r"\[(`[^`]+`|[^\]`]+)\](?:\([^)]*\)|\[[^\]]*\])|\[(`[^`]+`)\]", r"\1\2", text)
             end = text.find(". ", 20)
-            return shortened(text[: end + 1] if end > 0 and text[end - 2] != "." else text)
+            return clipped(text[: end + 1] if end > 0 and text[end - 2] != "." else text, SUMMARY_WIDTH)
     return ""
 
 
@@ -46,7 +46,3 @@ def one_line(signature: str) -> str:
         return signature
     text = " ".join(signature.split()).replace("( ", "(").replace(", )", ")").replace("< ", "<")
     return text.replace(", >", ">").replace(", }", " }").removesuffix(",")
-
-
-def shortened(text: str, longest: int = _LONGEST_SUMMARY) -> str:
-    return clipped(text, longest)

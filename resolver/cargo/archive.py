@@ -20,7 +20,7 @@ _MAX_RATIO = 20
 
 
 class DamagedArchive(CbhError):
-    """Another copy of it may be sound."""
+    """An archive cannot be read or fails its checksum. Another copy of it may be sound."""
 
 
 def sha256_of(path: str) -> str:
@@ -64,7 +64,7 @@ def _files(archive: str) -> Iterator[tuple[str, IO[bytes]]]:
 
 
 def read_file(archive: str, wanted: str) -> bytes | None:
-    """Stops at the file, and a manifest comes early."""
+    """Reads one file. It stops there, which is quick for a manifest since that comes early."""
     with _reading(archive):
         return next((contents.read() for path, contents in _files(archive) if path == wanted), None)
 

@@ -49,19 +49,19 @@ def enforce(rule: Rule | None) -> None:
 
 
 def current() -> Confinement | None:
-    """To hand on to a process that works for this one."""
+    """The confinement in force, to be passed to a child process."""
     return _rule.confinement if _rule else None
 
 
 def enter(directory: str) -> None:
-    """Refuses a manifest that may not be read. What the workspace of one in our folders uses may be."""
+    """Refuses a manifest that may not be read. If it is in our folders, its dependencies become readable."""
     if _rule:
         _rule.note(directory)
         ACCESS.check(os.path.join(directory, MANIFEST))
 
 
 def add_unpacked(folder: str) -> None:
-    """A folder that stands in for our cache."""
+    """Makes readable a temporary folder that is used in place of our cache."""
     _unpacked_elsewhere.append(folder)
 
 
@@ -81,7 +81,7 @@ def watching_access(inputs: Inputs, package: str) -> Iterator[None]:
 
 
 def published_sources() -> list[str]:
-    """Not Cargo's whole home, which holds its tokens."""
+    """The folders of downloaded sources. The rest of Cargo's home is left out, because it holds tokens."""
     homes = (cargo_home(), cache_dir(), *_unpacked_elsewhere)
     folders = [os.path.join(home, "registry", "src") for home in homes]
     folders.append(os.path.join(cargo_home(), "git", "checkouts"))

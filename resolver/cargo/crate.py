@@ -196,7 +196,7 @@ class CargoCrate:
         return holds
 
     def answer(self, query: Query) -> object:
-        """Puts a recorded query again, to see whether what rests on it still holds."""
+        """Repeats a recorded query, to check that a cached result is still valid."""
         _, _, kind, name, value = query
         return self.cfg(name, value) if kind == "cfg" else _hashed(self.env(name))
 

@@ -50,7 +50,10 @@ def only_project_folder(folder: str) -> str:
 
 
 def workspaces_below(folder: str) -> list[str]:
-    """None when the folder is in a project. What lies inside a project, such as its `fuzz/`, is no rival."""
+    """The workspaces below a folder that is in no project.
+
+    One inside another, such as `fuzz/`, is left out.
+    """
     if package_folder(folder):
         return []
     found = list(_search(folder, enters_packages=False))
@@ -63,7 +66,7 @@ def packages_below(folder: str) -> Iterator[str]:
 
 
 def refuse_stranger(name: str, requirement: str, folder: str, root: str) -> None:
-    """Before the registry is asked for a name that the workspace at `root` does not use.
+    """Refuses to ask the registry for a name that belongs to another local project than the one at `root`.
 
     With a version that no package here has, the caller does mean a published crate.
     """
@@ -119,7 +122,7 @@ def _root(package: str, found: list[str]) -> str:
 
 def _search(top: str, enters_packages: bool) -> Iterator[str]:
     """The folders with a manifest, the nearest first. Links are not followed."""
-    # All that a person owns is below these, and on macOS a look into Documents opens a dialog.
+    # These folders hold all of a user's files, and on macOS listing Documents opens a dialog.
     is_everything = top in (os.path.expanduser("~"), os.path.realpath(os.path.expanduser("~")))
     most_depth = 1 if is_everything or top == os.path.dirname(top) else MOST_DEPTH
     ours = (cargo_home(), cache_dir())

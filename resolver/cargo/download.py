@@ -189,7 +189,7 @@ class Downloader:
         raise NotFound(f"the registry has no crate named {name}")
 
     def indexes(self, wanted: list[tuple[Registry, str]]) -> None:
-        self.index(*wanted[0])  # alone, because it may have to find the registry
+        self.index(*wanted[0])  # the first goes alone, because it may have to find the registry
         with ThreadPoolExecutor(8) as pool:
             list(pool.map(lambda pair: self.index(*pair), wanted[1:]))
 

@@ -23,9 +23,9 @@ def receipt_of(path: str) -> str:
 
 
 def claim(path: str) -> None:
-    """To be called before writing `path`. What is there already stays its owner's."""
+    """Marks `path` as ours, before it is written. A file that exists already is not claimed."""
     if is_within(path, cache_dir()) and not _is_in_default_folder(path) and not os.path.lexists(path):
-        with suppress(OSError):  # without a receipt, it is only never pruned
+        with suppress(OSError):  # without a receipt the file is never pruned, which does no harm
             os.makedirs(os.path.join(cache_dir(), RECEIPTS), exist_ok=True)
             open(receipt_of(path), "wb").close()
 

@@ -53,7 +53,7 @@ class Packages:
         self._reasons: dict[PackageId, str] = {}  # for packages outside the graph
 
     def _build(self, dev: bool) -> Build:
-        """Of the whole workspace, as `cargo build -p <dependency>` has it."""
+        """The build of the whole workspace, which `cargo build -p <dependency>` also uses."""
         workspace = self._workspace
         members, defaults = workspace.members, workspace.layout.default_members
         chosen = {members[folder]: workspace.member_manifest(members[folder]) for folder in defaults}
@@ -166,7 +166,7 @@ class Packages:
         return None
 
     def library(self, package: PackageId) -> CargoCrate:
-        """With the features that it has in the graph; its default ones if nothing builds it."""
+        """A package's library, with its features in the graph, or its default ones if nothing builds it."""
         for build in (self._normal, self._with_tests) if self._workspace.members else ():
             build.knows_features(package)
             for for_host in (False, True):

@@ -29,7 +29,7 @@ def configured_proxy(config: Config) -> str | None:
 
 
 def _git_files() -> list[str]:
-    """The last one wins. Cargo reads no repository's own file."""
+    """Git's configuration files, of which the last wins. Cargo does not read a repository's own."""
     home = os.environ.get("HOME") or os.path.expanduser("~")
     system = os.path.join(os.environ.get("PROGRAMFILES", ""), "Git", "etc") if os.name == "nt" else "/etc"
     return [

@@ -47,7 +47,8 @@ class ReadableFolders:
     def allows(self, path: str) -> bool:
         while not self._is_granted(path):
             if not self._widen():
-                return any(is_within(path, folder) for folder in published_sources())  # one may be new
+                # A source folder may have appeared since we started.
+                return any(is_within(path, folder) for folder in published_sources())
         return True
 
     def _is_granted(self, path: str) -> bool:
@@ -107,7 +108,7 @@ def _used(workspace: Workspace) -> Iterator[str]:
 
 
 def _standard_library(folder: str) -> list[str]:
-    """It need not be rustup's."""
+    """The folder of std's source, which may lie outside rustup's home."""
     from resolver.cargo.sysroot import sysroot_crates
 
     with suppress(CbhError):

@@ -78,7 +78,7 @@ def summary(entry: Table, source: str) -> Manifest:
 
 
 def is_unpacked(tree: str, inputs: Inputs) -> bool:
-    """The marker is written last."""
+    """Checks for the marker file, which is written after all the others."""
     return all(inputs.is_file(os.path.join(tree, name)) for name in (UNPACKED_MARKER, "Cargo.toml"))
 
 
@@ -128,7 +128,7 @@ class Registry:
         return list(dict.fromkeys(name for names in listed for name in names if "-" in name))
 
     def folders(self, inputs: Inputs) -> list[str]:
-        """Cargo's hash of a URL is its own affair, so folders are told apart by host."""
+        """Cargo's hash of a URL changes between releases, so a registry's folders are found by its host."""
         if self.local:
             return [self.own_folder]
         hosts = {_url_host(self.served_by), _url_host(self.source)}

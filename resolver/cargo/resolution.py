@@ -19,7 +19,7 @@ def _below(package: PackageId, versions: Versions, edges: dict[PackageId, list[P
 
 
 def _may_be_proc_macro(summary: Manifest) -> bool:
-    """An index entry does not say. If it is one, what it turns on counts for the host and not the target."""
+    """A guess, since an index entry does not say. A proc macro's features count for the host only."""
     return summary.name.replace("_", "-").endswith(("-derive", "-macro", "-macros", "-impl")) or any(
         dependency.kind == "normal" and dependency.package in ("proc-macro2", "quote", "syn")
         for dependency in summary.dependencies

@@ -70,7 +70,7 @@ def scan_script(root: str, inputs: Inputs) -> Possible:
             if name and following in ('"', "\\", ""):
                 possible.exact.add((name, value or None))
             else:
-                possible.prefixes.add(name + ("=" if following == "=" else ""))
+                possible.prefixes.add(f"{name}=" if following == "=" else name)
     return possible
 
 

@@ -124,7 +124,7 @@ def is_meant(spec: str, name: str, version: str) -> bool:
 
 
 def rust_version(text: str) -> tuple[int, ...]:
-    """A `rust-version` as three numbers. None at all is the oldest."""
+    """A `rust-version` as three numbers. A missing one sorts before all others."""
     return (*map(int, filter(str.isdecimal, text.split("."))), 0, 0, 0)[:3]
 
 

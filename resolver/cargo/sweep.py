@@ -42,7 +42,10 @@ def _clean_index(path: str) -> None:
 
 
 def sweep() -> None:
-    """Of the derived data only the workspaces' records stay, because they tell `prune` what is in use."""
+    """Deletes outdated derived data.
+
+    The workspaces' records stay, because they tell `prune` what is in use.
+    """
     for area in ("workspaces", "graphs", "scripts", "expand", "api"):
         for path in _files(area, "*"):
             with suppress(OSError, ValueError):  # mmap refuses an empty file

@@ -11,7 +11,7 @@ from resolver.store import Key, cached, cargo_home
 
 HOW_TO_INSTALL = "rustup component add rust-src"
 _LIBRARY = os.path.join("lib", "rustlib", "src", "rust", "library")
-# Each may use those before it.
+# Each of these crates may depend on those before it.
 _CRATES = ("core", "alloc", "std_detect", "std", "proc_macro")
 _PUBLIC = ("core", "alloc", "std", "proc_macro")
 

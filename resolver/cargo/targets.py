@@ -27,11 +27,13 @@ def _by_place(kind: TargetKind, manifest: Manifest, directory: str, inputs: Inpu
 def _old_place(target: Target, manifest: Manifest, directory: str, inputs: Inputs) -> str:
     """Where the 2015 edition also looks for a target that has no path; empty if it is nowhere."""
     beside_lib = os.path.join("src", f"{target.name}.rs")
-    places = {
-        "bin": ([beside_lib] if manifest.lib is None else [])
-        + [_MAIN, os.path.join("src", "bin", "main.rs")],
-        "bench": ([beside_lib] if target.name == "bench" else []),
-    }.get(target.kind, []) * (manifest.edition == 2015)
+    places = []
+    if manifest.edition == 2015 and target.kind == "bin":
+        places = [_MAIN, os.path.join("src", "bin", "main.rs")]
+        if manifest.lib is None:
+            places.insert(0, beside_lib)
+    elif manifest.edition == 2015 and target.kind == target.name == "bench":
+        places = [beside_lib]
     return next((place for place in places if inputs.is_file(os.path.join(directory, place))), "")
 
 

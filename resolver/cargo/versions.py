@@ -171,7 +171,7 @@ class Versions:
     def _is_binding(self, locked: PackageId) -> bool:
         if locked in self._superseded:
             return False
-        # A published crate's own lockfile binds nobody who depends on it, so it only guides.
+        # Cargo ignores a published crate's own lockfile, so it counts only as a preference.
         return not is_unpacked_archive(self._layout.root) or self.found(locked) is not None
 
     def _on_disk(self, name: str, source: str, requirement: str) -> list[PackageId]:
@@ -260,7 +260,7 @@ class Versions:
             culprits += {asker for asker, _ in self._askers.get(culprit, ()) if asker not in culprits}
         for place, package in reversed(list(enumerate(self._unlocked))):
             if package in culprits and self._steps_back < _MOST_STEPS_BACK and self._has_alternative(package):
-                # What was given up after this choice may fit once it is another.
+                # The versions that were ruled out after this choice may fit once it changes.
                 later = {other.name for other in self._unlocked[place + 1 :]} - {package.name}
                 self._given_up = [other for other in self._given_up if other.name not in later] + [package]
                 self._steps_back += 1
@@ -285,7 +285,7 @@ class Versions:
 
     @staticmethod
     def _rivals(package: PackageId, others: list[PackageId]) -> set[PackageId]:
-        """Those that Cargo does not allow beside it."""
+        """The chosen versions that Cargo does not allow in one graph with this one."""
         return {
             other
             for other in others
@@ -332,7 +332,7 @@ class Versions:
         )
 
     def _fittest(self, packages: list[PackageId], wanted: Dependency) -> PackageId:
-        """The newest with the least against it. Older ones are looked at only as far as that takes."""
+        """The newest version among those with the fewest drawbacks. It stops at the first that has none."""
         if len(packages) == 1:
             return packages[0]
         drawbacks = {}

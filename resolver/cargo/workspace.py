@@ -16,7 +16,7 @@ from resolver.cargo.crate import CargoCrate, Queries, Query
 from resolver.cargo.graph import BuildRoot
 from resolver.cargo.layout import MANIFEST, Layout, is_unpacked_archive, load_layout, package_folder
 from resolver.cargo.lockfile import PackageId
-from resolver.cargo.manifest import Manifest, Target
+from resolver.cargo.manifest import Manifest, Target, TargetKind
 from resolver.cargo.options import BuildOptions, Hooks
 from resolver.cargo.platforms import Platform, host_triple, platform
 from resolver.cargo.semver import is_meant
@@ -80,7 +80,7 @@ class Workspace:
 
     @classmethod
     def at(cls, directory: str, options: BuildOptions = _DEFAULTS, hooks: Hooks = _SILENT) -> "Workspace":
-        """The workspace of the manifest in this very folder, whoever asks."""
+        """The workspace of the manifest in exactly this folder. Confinement is not checked."""
         inputs = Inputs()
         return cls(directory, load_layout(directory, inputs, options.read_only), inputs, options, hooks)
 
@@ -123,7 +123,7 @@ class Workspace:
             self.crate_queries = earlier | self.crate_queries
 
     def answers(self, queries: Iterable[Query]) -> Queries:
-        """What the packages' libraries say now."""
+        """Repeats the recorded queries on the packages' libraries."""
         return {query: self.packages.library(PackageId(*query[0])).answer(query) for query in queries}
 
     @cached_property
@@ -162,7 +162,7 @@ class Workspace:
     def profile_flags(self, package: PackageId, for_host: bool, is_test_build: bool) -> list[str]:
         """The compiler flags by which the dev or test profile changes cfgs."""
         layers = [Config({"profile": self.layout.settings["profile"]}, self.inputs), self.config]
-        scopes: list[tuple[str, ...]] = [(), *([("build-override",)] if for_host else [])]
+        scopes: list[tuple[str, ...]] = [(), ("build-override",)] if for_host else [()]
         if package not in self.members.values():
             scopes.append(("package", "*"))
         profiles = ("dev", "test") if is_test_build else ("dev",)
@@ -183,11 +183,9 @@ class Workspace:
             return next(filter(None, reversed(values)), None)
 
         flags = ["-Cdebug-assertions=off"] if setting("debug-assertions", scopes) == "false" else []
-        return flags + (
-            ["-Cpanic=abort"]
-            if not for_host and not is_test_build and setting("panic", [()]) == "abort"
-            else []
-        )
+        if not for_host and not is_test_build and setting("panic", [()]) == "abort":
+            flags.append("-Cpanic=abort")
+        return flags
 
     @cached_property
     def target_dir(self) -> str:
@@ -316,7 +314,13 @@ class Workspace:
         tests: bool = False,
     ) -> CargoCrate:
         """One target, chosen as cargo-expand chooses. An empty name stands for the only one of its kind."""
-        flags = {"lib": "" if lib else None, "bin": bin, "example": example, "test": test, "bench": bench}
+        flags: dict[TargetKind, str | None] = {
+            "lib": "" if lib else None,
+            "bin": bin,
+            "example": example,
+            "test": test,
+            "bench": bench,
+        }
         asked = [(kind, name) for kind, name in flags.items() if name is not None]
         if len(asked) > 1:
             raise InputError(

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from grammar.access import read_file
 from grammar.errors import CbhError
+from grammar.wording import clipped
 from resolver.api.library import ApiCrate
 from resolver.api.read.user_paths import relatives_on_disk
-from resolver.api.words import shortened, words
+from resolver.api.words import words
 from resolver.cargo import CargoCrate
 from resolver.cargo.semver import are_compatible, is_version
 
@@ -63,7 +64,7 @@ class Change(NamedTuple):
     successors: frozenset[str]  # what it says to use instead, as `name` or `Type::name`
 
     def __str__(self) -> str:
-        return f"{self.version}: {shortened(self.text, _LONGEST)}"
+        return f"{self.version}: {clipped(self.text, _LONGEST)}"
 
 
 def is_among(path: str, successors: Iterable[str]) -> bool:

@@ -8,13 +8,14 @@ from typing import NamedTuple
 from expander.incremental.inputs import Inputs
 from expander.nameres.module_files import bytes_of
 from grammar.errors import CbhError
+from grammar.wording import clipped
 from resolver.api.history.changelog import names_in
 from resolver.api.index import ROOT, TYPE_KINDS
 from resolver.api.library import ApiCrate
 from resolver.api.read import type_members
 from resolver.api.read.path_walk import Found, Walk
 from resolver.api.read.user_paths import family, family_of, relatives_on_disk
-from resolver.api.words import shortened, summary
+from resolver.api.words import summary
 from resolver.cargo import CargoCrate
 from resolver.cargo.semver import are_compatible, parse_version
 
@@ -39,7 +40,7 @@ class Former(NamedTuple):
         """Empty if the release said nothing of what to use instead."""
         if self.home:
             return f"{self.release} re-exported `{name}` from {self.home}"
-        return f"{self.release} deprecated `{name}`: {shortened(self.note, _LONGEST)}" if self.note else ""
+        return f"{self.release} deprecated `{name}`: {clipped(self.note, _LONGEST)}" if self.note else ""
 
 
 def former(crate: ApiCrate, names: Sequence[str], may_index: bool = True) -> Former | None:

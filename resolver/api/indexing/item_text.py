@@ -21,6 +21,7 @@ from grammar.printer.parentheses import punctuate
 from grammar.printer.stringify import quote_arguments
 from grammar.tokens import DocComment, DocText, Group, Token, split_at, without_fragments
 from grammar.tree import Body, Item, MacroCall, Node, brackets, first_token, last_token, resolved, tokens_of
+from grammar.wording import clipped
 from resolver.api.std_names import SYSROOT, without_detour
 
 Parts = list[Node | Token]
@@ -135,7 +136,7 @@ def _rules(item: Item) -> str:
     lines = [f"macro_rules! {item.name.text if item.name else ''} {{"]
     for matcher in matchers[:_MOST_RULES]:
         text = _copied(matcher, matcher) if isinstance(matcher, WrittenGroup) else quote_arguments(matcher)
-        text = text if len(text) <= _LONGEST_RULE else text[:_LONGEST_RULE] + " …)"
+        text = clipped(text, _LONGEST_RULE, " …)")
         lines.append("    " + text.replace("\n", "\n    ") + " => { … };")
     if len(matchers) > _MOST_RULES:
         lines.append(f"    // and {len(matchers) - _MOST_RULES} more rules")

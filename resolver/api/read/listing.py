@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from grammar.wording import clipped
 from resolver.api.index import (
     BLANKET,
     DERIVED,
@@ -21,7 +22,7 @@ from resolver.api.read.path_walk import Found, Hop, Walk, preferred_first
 from resolver.api.read.type_members import Implementation
 from resolver.api.read.user_paths import named_for_user
 from resolver.api.std_names import PRELUDE, is_standard
-from resolver.api.words import one_line, shortened
+from resolver.api.words import one_line
 
 # In scope without an import in every edition.
 _ALWAYS_IN_SCOPE = set(PRELUDE.values()) - {
@@ -80,9 +81,7 @@ def _listed(found: list[Found], outer: tuple[Hop, ...], name: str = "") -> list[
             continue
         undecided = UNDECIDED if is_undecided(one.gates[-1:]) else ""
         remarks = [off or undecided, "required" * is_required(item)]
-        remarks += (
-            [] if item.deprecated is None else [shortened(f"deprecated {item.deprecated}".strip(), 100)]
-        )
+        remarks += [] if item.deprecated is None else [clipped(f"deprecated {item.deprecated}".strip(), 100)]
         remarks += ["nightly only" * bool(item.unstable), "private" * bool(item.flags & PRIVATE)]
         signature = one_line(item.signature)
         signature = f"{item.name}: {signature.removeprefix('pub ')}" if item.name.isdecimal() else signature

@@ -8,10 +8,11 @@ from expander.incremental.inputs import Inputs
 from expander.nameres.module_files import bytes_of
 from grammar.cfg import Cfg
 from grammar.errors import CbhError
+from grammar.wording import clipped
 from resolver.api.index import ANY_NAME, NONE, UNNAMEABLE, WHOLE_CRATE
 from resolver.api.library import ApiCrate
 from resolver.api.read.path_walk import Found, Walk
-from resolver.api.words import shortened
+from resolver.api.words import SUMMARY_WIDTH
 from resolver.cargo.platforms import platform
 
 _USUAL_TARGETS = (
@@ -70,7 +71,7 @@ def _in(outer: Found, name: str, only_if_sure: bool) -> str:
 
 def _with_target(cfg: Cfg) -> str:
     target = next((one for one in _USUAL_TARGETS if _holds_on(one, cfg)), "TRIPLE")
-    return f"cfg({shortened(cfg.text)}); use `--target {target}`"
+    return f"cfg({clipped(cfg.text, SUMMARY_WIDTH)}); use `--target {target}`"
 
 
 def _holds_on(target: str, cfg: Cfg) -> bool:

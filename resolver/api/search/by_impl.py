@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Literal
 
 from grammar.errors import CbhError
+from grammar.wording import clipped
 from resolver.api.index import HIDDEN, PRIVATE, TYPE_KINDS, UNNAMEABLE, last_segment
 from resolver.api.library import ApiCrate, Library
 from resolver.api.read import type_members
@@ -19,7 +20,7 @@ from resolver.api.search.catalog import Catalog
 from resolver.api.search.coverage import mentioning
 from resolver.api.search.questions import Hit
 from resolver.api.std_names import DERIVES, NAMED_BY_DERIVES, PRELUDE, PRIMITIVES
-from resolver.api.words import shortened
+from resolver.api.words import SUMMARY_WIDTH
 
 _MOST_MEANINGS = 4
 
@@ -80,9 +81,13 @@ def _hit(one: Implementation, about: Found | None) -> Hit:
     remark = why_off(((crate, impl.gate),)) or doubt(one)
     if about is None:
         path = one.std_path or impl.trait_name
-        return Hit(path, path, "impl", crate.package, crate.version, shortened(impl.header), remark)
+        return Hit(
+            path, path, "impl", crate.package, crate.version, clipped(impl.header, SUMMARY_WIDTH), remark
+        )
     identifier, path = item_id(about.crate, about.item), named_for_user(about)[0]
-    return Hit(identifier, path, "impl", crate.package, crate.version, shortened(impl.header), remark)
+    return Hit(
+        identifier, path, "impl", crate.package, crate.version, clipped(impl.header, SUMMARY_WIDTH), remark
+    )
 
 
 def impl_hits(

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError
+from grammar.wording import clipped
 from resolver.api.index import (
     HIDDEN,
     NONE,
@@ -28,7 +29,7 @@ from resolver.api.read.path_walk import Found, Hop, Walk, is_of_primitive, item_
 from resolver.api.read.user_paths import Routes, family
 from resolver.api.search.catalog import Catalog, CatalogEntry, CatalogRow, CrateFacts
 from resolver.api.search.parallel_indexing import NotReady
-from resolver.api.words import one_line, shortened, summary, words
+from resolver.api.words import SUMMARY_WIDTH, one_line, summary, words
 from resolver.cargo import CargoCrate
 from resolver.cargo.crate import Queries
 
@@ -261,9 +262,9 @@ def _entry(crate: ApiCrate, item: ApiItem, path: str, standing: float, off: str,
     line = summary(docs) if docs else ""
     more = docs[len(line) : len(line) + _SEARCHED_DOCS].partition("```")[0] if standing > _INDIRECT else ""
     if item.kind == "crate":
-        line, more = shortened(_description(crate)) or line, f"{line} {more}"
+        line, more = clipped(_description(crate), SUMMARY_WIDTH) or line, f"{line} {more}"
     context, _, name = path.rpartition("::")
-    signature = "" if item.kind in ("crate", "module", "macro") else shortened(one_line(item.signature), 300)
+    signature = "" if item.kind in ("crate", "module", "macro") else clipped(one_line(item.signature), 300)
     is_public = crate.role == "member" or not flags & (HIDDEN | UNNAMEABLE)
     identity = name.lower(), item_id(crate, item), path, item.kind, crate.package, crate.version
     row = CatalogRow(

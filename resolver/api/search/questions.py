@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from grammar.errors import CbhError, InputError
-from grammar.wording import listing
+from grammar.wording import clipped, listing
 from resolver.api.index import MACRO_KINDS, ROOT, TYPE_KINDS, last_segment
 from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
 from resolver.api.read.other_platforms import emptiness, on_other_platforms
@@ -14,7 +14,7 @@ from resolver.api.read.path_walk import Found
 from resolver.api.search import coverage
 from resolver.api.search.by_name import by_signature, exact, symbols
 from resolver.api.search.catalog import Catalog, CatalogRow
-from resolver.api.words import shortened
+from resolver.api.words import SUMMARY_WIDTH
 
 MOST_HITS = 20
 _LONGEST_QUERY = 500
@@ -65,8 +65,8 @@ class Hits(NamedTuple):
 
 
 def _hit(row: CatalogRow, with_signature: bool = False) -> Hit:
-    line = shortened(row.signature) if with_signature or not row.summary else row.summary
-    signature = shortened(row.signature) if row.kind in KINDS["function"] else ""
+    line = clipped(row.signature, SUMMARY_WIDTH) if with_signature or not row.summary else row.summary
+    signature = clipped(row.signature, SUMMARY_WIDTH) if row.kind in KINDS["function"] else ""
     return Hit(row.id, row.path, row.kind, row.crate, row.version, line, row.remark, signature)
 
 
@@ -96,7 +96,9 @@ def _code(library: Library, named: list[ApiCrate], query: str, limit: int) -> li
     crates = named[:1] or list(map(library.of_package, wanted))
     for line in islice(lines_with(crates, query), limit):
         place, crate = f"{line.file}:{line.number}", line.crate
-        hits.append(Hit(place, place, "code", crate.package, crate.version, shortened(line.text)))
+        hits.append(
+            Hit(place, place, "code", crate.package, crate.version, clipped(line.text, SUMMARY_WIDTH))
+        )
     return hits
 
 
@@ -112,7 +114,9 @@ def _cached_crates(library: Library, query: str, known: set[str], only_exact: bo
     for name in sorted(near, key=lambda name: (len(name), name))[:MOST_HITS]:
         package = library.workspace.packages.choose(name, download=False)
         found = library.workspace.sources.find(package, "", library.workspace.watched)
-        about = shortened(" ".join(found[1].about.get("description", "").split())) if found else ""
+        about = (
+            clipped(" ".join(found[1].about.get("description", "").split()), SUMMARY_WIDTH) if found else ""
+        )
         remark = "locked, but not built here" if package in library.packages else "cached, not a dependency"
         path = name.replace("-", "_")
         hits.append(
