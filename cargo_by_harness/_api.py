@@ -9,8 +9,8 @@ from typing import Any, TypeVar, Unpack
 from cargo_by_harness._options import ExpandOptions, Path, ReadOptions, SearchOptions, SnippetOptions
 from expander.stack import never_freeze, with_deep_stack
 from grammar.errors import CbhError, InputError
-from plugin.api.text import miss_text
 from plugin.expanding.json_data import ExpandReport, report_of
+from plugin.lookup.text import miss_text
 from plugin.operation import Context
 from plugin.operations import expand as expanding
 from plugin.operations import read as reading

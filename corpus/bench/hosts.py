@@ -80,11 +80,13 @@ class Dsh(Host):
 
     def __init__(self, bench: Bench, folder: Path, env: Mapping[str, str]) -> None:
         super().__init__([bench.python, "-I", "-m", "plugin.dsh"], folder, env)
-        self._ask({"method": "tools", "cwd": str(folder), "scouting": {}, "sandbox": {"mode": "read-only"}})
+        sandbox = {"mode": "read-only", "roots": [str(folder)]}
+        self._ask({"method": "recipes", "cwd": str(folder), "scouting": {}, "sandbox": sandbox})
 
     def _answer(self, name: str, arguments: Any) -> tuple[bool, str]:
         method = "command" if name.startswith("/") else "tool"
-        session = {"cwd": str(self.folder), "sandbox": {"mode": "danger-full-access"}, "scouting": {}}
+        sandbox = {"mode": "danger-full-access", "roots": [str(self.folder)]}
+        session = {"cwd": str(self.folder), "sandbox": sandbox, "scouting": {}}
         result = self._ask({"method": method, "name": name.lstrip("/"), "arguments": arguments, **session})
         return result["ok"], result["text"]
 

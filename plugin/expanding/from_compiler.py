@@ -42,7 +42,7 @@ def ask_compiler(request: Request, context: Context) -> ExpandResult:
     result.request, result.compiler_errors = request._replace(item=item, line=None), errors
     result.text = narrowed(session.unit(output).root, module, item)
     if request.diff:
-        from plugin.expanding.terminal_text import difference
+        from plugin.expanding.diff import difference
 
         result.diff = difference(result)
     return result

@@ -94,5 +94,5 @@ def _run(job: HintJob, context: Context, seconds: float) -> process.Finished:
         # Like a search, it runs none of the project's code and needs no sandbox. Read-only keeps no log.
         quiet = context._replace(sandbox=(), read_only=True)
         return process.run(
-            python_command("plugin.hints.worker"), quiet, seconds, stdin=file, on_stderr=report
+            python_command("plugin.hints.hint_process"), quiet, seconds, stdin=file, on_stderr=report
         )

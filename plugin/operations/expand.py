@@ -21,13 +21,13 @@ def _run(request: Request, context: Context) -> ExpandResult:
     try:
         result = ExpandResult(driver, driver.expand())
     except LexError as error:
-        from plugin.expanding.terminal_text import unreadable
+        from plugin.expanding.extras import unreadable
 
         raise unreadable(error, context.cwd) from error
     if not result.is_plain():
-        from plugin.expanding.terminal_text import examine
+        from plugin.expanding.extras import add_extras
 
-        examine(result)
+        add_extras(result)
     return result
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, NamedTuple
 
-from plugin import api
+from plugin import lookup
 from plugin.operation import Arg, Context, Operation
 from plugin.operations import read
 from plugin.project_folder import ManifestPath
@@ -15,11 +15,11 @@ class Request(NamedTuple):
     item: Annotated[str, Arg("A full path, or an ID from a search.", positional=True, metavar="CRATE::PATH")]
     source: Annotated[bool, Arg("Show the source.")] = False
     manifest_path: ManifestPath = None
-    features: api.Features = ()
-    all_features: api.AllFeatures = False
-    no_default_features: api.NoDefaultFeatures = False
-    target: api.Target = None
-    offline: api.Offline = False
+    features: lookup.Features = ()
+    all_features: lookup.AllFeatures = False
+    no_default_features: lookup.NoDefaultFeatures = False
+    target: lookup.Target = None
+    offline: lookup.Offline = False
 
 
 def run(request: Request, context: Context) -> read.ReadResult:

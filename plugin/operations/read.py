@@ -3,8 +3,8 @@
 from typing import Annotated, NamedTuple
 
 from grammar.errors import CbhError, InputError
-from plugin import api
-from plugin.api.text import miss_text, render
+from plugin import lookup
+from plugin.lookup.text import miss_text, render
 from plugin.operation import MODEL_BUDGET, Arg, Context, Operation, Printed
 from plugin.project_folder import ManifestPath
 from resolver.api.read.details import ItemAnswer, NoAnswer, View, read
@@ -35,12 +35,12 @@ class Request(NamedTuple):
     ] = "overview"
     from_line: Annotated[int, Arg("Continue a text that was cut, from this line of it.", metavar="N")] = 1
     manifest_path: ManifestPath = None
-    features: api.Features = ()
-    all_features: api.AllFeatures = False
-    no_default_features: api.NoDefaultFeatures = False
-    target: api.Target = None
-    offline: api.Offline = False
-    wait: api.Wait = False
+    features: lookup.Features = ()
+    all_features: lookup.AllFeatures = False
+    no_default_features: lookup.NoDefaultFeatures = False
+    target: lookup.Target = None
+    offline: lookup.Offline = False
+    wait: lookup.Wait = False
 
 
 class ReadResult(NamedTuple):
@@ -56,7 +56,7 @@ class ReadResult(NamedTuple):
 def run(request: Request, context: Context) -> ReadResult:
     def answer(item: str) -> ItemAnswer | NoAnswer:
         try:
-            return api.ask(request, context, lambda library: read(library, item, request.view))
+            return lookup.ask(request, context, lambda library: read(library, item, request.view))
         except CbhError as error:
             if context.cancelled() or (
                 error.exit_status == InputError.exit_status and len(request.item) == 1

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, NamedTuple
 
 from grammar.wording import counted
-from plugin import api
+from plugin import lookup
 from plugin.operation import Arg, Context, Operation
 from plugin.project_folder import ManifestPath, start_of
 from resolver.api.search.questions import MOST_HITS, Hit, Hits, search
@@ -36,18 +36,18 @@ class Request(NamedTuple):
     ] = None
     limit: Annotated[int, Arg(f"How many results, up to {MOST_HITS}.", flags=("-n",))] = MOST_HITS
     manifest_path: ManifestPath = None
-    features: api.Features = ()
-    all_features: api.AllFeatures = False
-    no_default_features: api.NoDefaultFeatures = False
-    target: api.Target = None
-    offline: api.Offline = False
-    wait: api.Wait = False
+    features: lookup.Features = ()
+    all_features: lookup.AllFeatures = False
+    no_default_features: lookup.NoDefaultFeatures = False
+    target: lookup.Target = None
+    offline: lookup.Offline = False
+    wait: lookup.Wait = False
 
 
 def run(request: Request, context: Context) -> Hits:
     if not request.crate:
         start_of(context.cwd, request.manifest_path)  # names the workspaces, if one has to be chosen
-    return api.ask(
+    return lookup.ask(
         request._replace(offline=request.offline or not request.crate),
         context,
         lambda library: search(library, request.query, request.kind, request.crate, request.limit),

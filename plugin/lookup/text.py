@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from grammar.wording import clipped
-from plugin.api.markdown import readable
+from plugin.lookup.markdown import readable
 from resolver.api.read.details import CacheStatus, ItemAnswer, NoAnswer, View
 from resolver.api.read.listing import ImplLine, Listed, MethodGroup
 

@@ -1,0 +1,48 @@
+"""`--diff`: the expansion as a change to the files."""
+
+import os
+from collections import Counter
+
+from expander.selection import Selection
+from plugin.expanding.driver import Driver
+from plugin.expanding.result import ExpandResult
+
+
+def difference(result: ExpandResult) -> str:
+    """An item, or the compiler's text of a crate, is compared with how it prints when nothing is expanded."""
+    from expander.diagnose.unified_diff import unified
+
+    request, source, context = result.request, result.expansion.source, result.driver.context
+    is_crate = request.file is None and request.code is None
+    if is_crate and request.item is None and not request.proc_macros:
+        return _difference_by_file(result)
+    before = source.bom + source.text
+    if request.item is not None or is_crate:
+        code = before if request.file == "-" else request.code
+        plain = Driver(request._replace(depth=0, code=code, std=False), context)
+        plain.options = plain.options._replace(selection=Selection(depth=0, is_for_reading=True))
+        before = plain.expand().text
+    return unified(before, result.text, _name_in(context.cwd, source.path))
+
+
+def _difference_by_file(result: ExpandResult) -> str:
+    """A file that is several modules stays as it is, since a call in it may mean something else in each."""
+    from expander.diagnose.unified_diff import unified
+
+    modules = [result.expansion.unit.root]
+    for module in modules:
+        modules += module.children
+    uses = Counter(os.path.normpath(each.file) for each in modules if each.file and each.body is not None)
+    driver = Driver(result.request, result.driver.context)
+    assert driver.workspace is not None
+    folder = driver.context.cwd
+    if not all(file.startswith(os.path.join(folder, "")) for file in uses):
+        folder = os.path.commonpath([driver.workspace.directory, *map(os.path.dirname, uses)])
+    return "".join(
+        unified(each.source.bom + each.source.text, each.text, _name_in(folder, each.source.path))
+        for each in driver.expand_files(sorted(file for file in uses if uses[file] == 1))
+    )
+
+
+def _name_in(folder: str, file: str) -> str:
+    return os.path.normpath(file).removeprefix(os.path.join(folder, "")).replace(os.sep, "/").lstrip("/")

@@ -1,0 +1,43 @@
+"""Adds to a result what is wanted besides its text: diagnostics, the trace, the diff and the page."""
+
+import os
+
+from expander.diagnose.diagnostics import Diagnostic, diagnostics_of
+from expander.diagnose.places import Label, Places, excerpt
+from grammar.errors import InputError
+from grammar.lexer import LexError
+from plugin.expanding.manifest_advice import CargoPackages
+from plugin.expanding.result import ExpandResult
+
+
+def add_extras(result: ExpandResult) -> None:
+    request, expansion = result.request, result.expansion
+    folder = os.path.join(result.driver.context.cwd, "")
+    remarks = list(result.driver.remarks)
+    if request.line or request.only or request.skip or request.depth:
+        from plugin.expanding.empty_selection import selection_misses
+
+        remarks += selection_misses(result)
+    result.diagnostics = diagnostics_of(expansion.journal, folder, CargoPackages())
+    file = expansion.source.path.removeprefix(folder)
+    result.diagnostics += [
+        Diagnostic("warning", remark, "", file, request.line or 1, 1) for remark in remarks
+    ]
+    if request.trace or request.html is not None:
+        from expander.trace.steps import branches_of
+
+        result.branches = branches_of(expansion.journal, request.line)
+    if request.diff:
+        from plugin.expanding.diff import difference
+
+        result.diff = difference(result)
+    if request.html is not None:
+        from plugin.expanding.html_page import save_page
+
+        result.page = save_page(result, request.html)
+
+
+def unreadable(error: LexError, cwd: str) -> InputError:
+    places = Places(cwd)
+    lines = excerpt([Label(error.at, "")], places, True)
+    return InputError("\n".join([f"{places.of(error.at)}: {error.problem}", *lines]))
