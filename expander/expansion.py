@@ -89,6 +89,7 @@ def _expand(module: Module, inlines: bool, options: Options) -> Expansion:
 
 def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options: Options) -> Expansion:
     """A partial expansion may find that it has to see into more calls. It then walks the same trees again."""
+    unit.is_printed = True
     if options.memory is not None:
         options.memory.past.check(unit)
     selection = options.selection
