@@ -7,6 +7,7 @@ from typing import NamedTuple
 from expander.expansion import Expansion
 from expander.failures import EXPANDED, INACTIVE, STD
 from expander.std_names import STD_PRELUDE_MACROS
+from grammar import syntax
 from grammar.tokens import IDENT, Fragment, Group, Token, name_of
 
 
@@ -51,7 +52,7 @@ def kept_macros(expansion: Expansion) -> list[str]:
     bodies: dict[str, list[Token]] = {}
     for definition in expansion.unit.macros:
         if definition.macro is not None:
-            bodies.setdefault(definition.name, []).append(definition.macro.item.token(3))
+            bodies.setdefault(definition.name, []).append(syntax.macro_rules(definition.macro.item))
     kept: set[str] = set(bodies) if expansion.journal.has_other_files else set()
     waiting = list(expansion.journal.attribute_arguments)
     for record in expansion.journal.printed():

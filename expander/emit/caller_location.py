@@ -7,6 +7,7 @@ from expander.nameres import names
 from expander.nameres.cached_queries import answered_by
 from expander.nameres.modules import VALUES, Site, unit_of
 from expander.rules.marks import CrateToken
+from grammar import syntax
 from grammar.kinds import Kind
 from grammar.tokens import IDENT, Token
 from grammar.tree import MacroCall, Node
@@ -14,8 +15,8 @@ from grammar.tree import MacroCall, Node
 
 def note_caller_location(call: Node, site: Site, journal: Journal) -> None:
     """A macro learns where it was called from `Location::caller()`, or from a bare helper around it."""
-    callee = call.node(0)
-    if callee.kind is not Kind.PATH or call.node(1).parts or len(callee.parts) < 3:
+    callee = syntax.callee(call)
+    if callee.kind is not Kind.PATH or syntax.arguments(call).parts or len(callee.parts) < 3:
         return
     path = [part for part in callee.parts if isinstance(part, Token) and part.kind == IDENT]
     is_location = [token.text for token in path[-2:]] == ["Location", "caller"]

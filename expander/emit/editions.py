@@ -14,6 +14,7 @@ from expander.nameres import names
 from expander.nameres.modules import TYPES, DefKind, Site, Unit
 from expander.rules.marks import written_call
 from expander.std_names import OBJECT_SAFE_TRAITS
+from grammar import syntax
 from grammar.edits import Edits
 from grammar.keywords import LATE_KEYWORDS, PATH_KEYWORDS, spelled_lifetime
 from grammar.kinds import Kind
@@ -92,11 +93,11 @@ def _deciding_token(node: Node) -> Token | None:
     if node.kind is Kind.VISIBILITY:
         return last_token(node) if len(node.parts) > 1 else None
     if node.kind is Kind.FOREIGN_BLOCK:
-        return node.token(node.find("extern"))
+        return syntax.keyword(node, "extern")
     for part in node.parts:
         if isinstance(part, Token) and part.origin.source.path:
             return part
-    return first_token(node) if node.kind is not Kind.BOUNDS_TYPE or node.node(-1).parts else None
+    return first_token(node) if node.kind is not Kind.BOUNDS_TYPE or syntax.bounds(node).parts else None
 
 
 def _check_lifetime(name: Token, site: Site) -> None:
@@ -137,10 +138,12 @@ def _respell_bounds(node: Node, target: int, edits: Edits) -> None:
     elif (
         target == 2015
         and node.has("dyn")
-        and node.node(-1).parts
-        and first_token(edits.current(node.node(-1).node(0))).text == "::"
+        and syntax.bounds(node).parts
+        and first_token(edits.current(syntax.first_element(syntax.bounds(node)))).text == "::"
     ):
-        edits.parenthesized.add(edits.current(node.node(-1).node(0)))  # or it reads as the path `dyn::…`
+        edits.parenthesized.add(
+            edits.current(syntax.first_element(syntax.bounds(node)))
+        )  # or it reads as the path `dyn::…`
 
 
 def _add_dyn(parent: Node, site: Site, edits: Edits) -> None:

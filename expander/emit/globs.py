@@ -13,6 +13,7 @@ from expander.expand.journal import Journal
 from expander.failures import UNNAMEABLE, Failure
 from expander.nameres import module_search, names
 from expander.nameres.modules import TYPES, VALUES, Definition, DefKind, Entry, Import, Module
+from grammar import syntax
 from grammar.kinds import Kind
 from grammar.parser.cursor import Parts
 from grammar.tokens import Token, made, name_of
@@ -59,7 +60,7 @@ def _rival_glob(module: Module, definition: Definition, namespace: int) -> Impor
 
 def _import_by_name(name: Token, glob: Import, home: Module, journal: Journal) -> None:
     item, site = glob.entry.node, glob.entry.site
-    keyword = item.token(item.find("use"))
+    keyword = syntax.keyword(item, "use")
     if name_of(name) not in keyword.origin.source.text and glob.visibility is site.module:
         return
     problem = f"two globs import `{name.text}`, which rustc allows only while a macro makes it"

@@ -16,6 +16,7 @@ from expander.expand.unseen_names import Maker
 from expander.failures import INVALID, UNNAMEABLE, Failure
 from expander.nameres.modules import unit_of
 from expander.rules.marks import Marked
+from grammar import syntax
 from grammar.edits import Edits
 from grammar.format_strings import with_capture_renamed
 from grammar.kinds import Kind
@@ -109,7 +110,7 @@ class Plan:
                 copied.spellings[token] = _respelled(copied.spellings.get(token, token), local)
                 inputs.add(copied)
         for copied in inputs:
-            copied.respell(copied.call.node(2), self.edits)
+            copied.respell(syntax.parsed_input(copied.call), self.edits)
         for message, at in self.doubts:
             journal.remark("note", message, at)
 

@@ -6,6 +6,7 @@ from typing import Final
 
 from expander.nameres.modules import Unit
 from expander.std_names import FORMAT_INDEX
+from grammar import syntax
 from grammar.edits import Edits
 from grammar.kinds import Kind, Position
 from grammar.literals import is_string, string_literal, string_value
@@ -33,7 +34,8 @@ def respell_panic(
         edits.revise_part(arguments, index, literal)
         return
     is_of_core = any(
-        isinstance(part, Token) and part.text == "core" for part in edits.current(call.node(0)).parts
+        isinstance(part, Token) and part.text == "core"
+        for part in edits.current(syntax.macro_path(call)).parts
     )
     value = given[-1]
     if not is_old:
@@ -57,9 +59,9 @@ def _respell_unreachable(
 ) -> None:
     """Its payload is a `String` before 2021. From then on a constant message is a `&str`."""
     if new_literal is not None:
-        text = "internal error: entered unreachable code: " + string_value(new_literal.token(0))
+        text = "internal error: entered unreachable code: " + string_value(syntax.word(new_literal))
         edits.revise_part(arguments, index, Node(Kind.LITERAL, [made(string_literal(text))]))
-        edits.revise_part(call.node(0), -1, made("panic"))
+        edits.revise_part(syntax.macro_path(call), -1, made("panic"))
         return
     value = arguments.node(index)
     if edits.resolved(value).kind in (Kind.LITERAL, Kind.MACRO_CALL):
@@ -69,9 +71,9 @@ def _respell_unreachable(
 
 def _respelled_literal(message: Node, is_old: bool) -> Node | None:
     """None unless the message is a literal that captures nothing."""
-    if message.kind not in (Kind.LITERAL, Kind.FORMAT_STRING) or not is_string(message.token(0)):
+    if message.kind not in (Kind.LITERAL, Kind.FORMAT_STRING) or not is_string(syntax.word(message)):
         return None
-    text = string_value(message.token(0))
+    text = string_value(syntax.word(message))
     if not is_old and "{" in text.replace("{{", ""):
         return None
     respelled = (

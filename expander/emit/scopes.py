@@ -13,6 +13,7 @@ from expander.nameres.calls import has_attribute_macro
 from expander.nameres.declarations import inner_attributes
 from expander.rules.marks import Marked, identity
 from expander.std_names import FORMAT_INDEX
+from grammar import syntax
 from grammar.edits import Edits
 from grammar.format_strings import captured_names
 from grammar.kinds import Kind, Position
@@ -142,27 +143,27 @@ class Scopes:
         kind = node.kind
         if kind in _SKIPPED:
             if kind is Kind.USE:
-                self.surroundings.note_imports(node.node(-2))
-            elif kind is Kind.LITERAL and self.is_in_input and is_string(node.token(0)):
+                self.surroundings.note_imports(syntax.use_tree(node))
+            elif kind is Kind.LITERAL and self.is_in_input and is_string(syntax.word(node)):
                 self.captures(node, set())
         elif (kind is Kind.PATH or kind is Kind.LABEL) and may_be_variable(node):
-            for name in names_of(node.token(0)):
+            for name in names_of(syntax.word(node)):
                 self.use(name, node, shorthand)
             self.children(node)
         elif kind is Kind.BINDING:
             self.bind(node, shorthand)
             self.children(node)
         elif kind is Kind.SELF_PARAMETER:
-            self.bind_name("self", node.token(node.find("self")), node, None)
+            self.bind_name("self", syntax.keyword(node, "self"), node, None)
             self.children(node)
         elif kind is Kind.KEY:
-            self.pin(name_of(node.token(0)), node.token(0).origin)
+            self.pin(name_of(syntax.word(node)), syntax.word(node).origin)
         elif kind is Kind.SHORTHAND:
-            self.visit(node.node(0), node)
+            self.visit(syntax.field_value(node), node)
         elif kind is Kind.LET or kind is Kind.LET_CONDITION:
             for child in node.children()[1:]:
                 self.visit(child)
-            self.visit_pattern(node.node(1), kind is not Kind.LET or node.has("else"))
+            self.visit_pattern(syntax.pattern(node), kind is not Kind.LET or node.has("else"))
         elif kind is Kind.ATTRIBUTED:
             self.attributed(node)
         elif kind is Kind.FORMAT_STRING:
@@ -173,7 +174,7 @@ class Scopes:
             self.order += 1
             self.definitions[node] = self.order
             if isinstance(node, Item) and node.name is not None:
-                self.local_macros[name_of(node.name)] = self.seen_by(node.token(3))
+                self.local_macros[name_of(node.name)] = self.seen_by(syntax.macro_rules(node))
         elif isinstance(node, MacroCall):
             self.call(node)
         elif kind in _SCOPES or kind in (Kind.BLOCK, Kind.IF, Kind.FOR, Kind.LABELED, Kind.TOKENS):
@@ -182,7 +183,7 @@ class Scopes:
             self.leave(mark)
         else:
             if kind is Kind.GENERIC_PARAMETER and node.has("const"):
-                self.surroundings.declared.add(name_of(node.token(node.find("const") + 1)))
+                self.surroundings.declared.add(name_of(syntax.parameter_name(node)))
             self.children(node)
 
     def attributed(self, node: Node) -> None:
@@ -346,7 +347,9 @@ class Scopes:
         return [local for local in found if local is not None]
 
     def format_arguments(self, node: Node) -> None:
-        given = {name_of(child.token(0)) for child in node.children() if child.kind is Kind.NAMED_ARGUMENT}
+        given = {
+            name_of(syntax.word(child)) for child in node.children() if child.kind is Kind.NAMED_ARGUMENT
+        }
         for child in node.children():
             child = self.edits.resolved(child)
             if child.kind is Kind.FORMAT_STRING:
@@ -359,7 +362,7 @@ class Scopes:
                 self.visit(child)
 
     def captures(self, literal: Node, given: set[str]) -> None:
-        for name in dict.fromkeys(captured_names(literal.token(0))):
+        for name in dict.fromkeys(captured_names(syntax.word(literal))):
             if name not in given:
                 self.use(name, literal, None)
 
@@ -432,7 +435,7 @@ class Scopes:
     def use(self, name: str, node: Node, shorthand: Node | None) -> None:
         self.findings.spellings.add(name)
         candidates = self.scope.get(name)
-        origin = node.token(0).origin
+        origin = syntax.word(node).origin
         if self.is_in_input and name in self.followed:
             self.handed_over.add((name, identity(origin)))
         if not candidates:
@@ -441,9 +444,9 @@ class Scopes:
             return
         meant = self.meaning(name, origin)
         if meant is not None:
-            self.occur(meant, node.token(0), node, shorthand)
+            self.occur(meant, syntax.word(node), node, shorthand)
         if meant is not candidates[-1]:
-            self.clash(node.token(0), meant, candidates[-1])
+            self.clash(syntax.word(node), meant, candidates[-1])
         if isinstance(origin, Marked) and (meant is None or meant.token is None):
             self.findings.free_names.add(name)
 

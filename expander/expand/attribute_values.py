@@ -8,6 +8,7 @@ from expander.emit import editions, readable
 from expander.failures import IN_PROC_MACRO, INACTIVE
 from expander.nameres.modules import Site
 from expander.rules.repetitions import MadeGroup
+from grammar import syntax
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.parser.cfg import parse_predicate
@@ -51,7 +52,7 @@ def _metas(walker: Walker, content: Delimited, site: Site) -> None:
         if not isinstance(part, Node):
             continue
         before = parts[index - 1] if index else None
-        word = before.token(0).text if isinstance(before, Node) and before.kind is Kind.PATH else ""
+        word = syntax.word(before).text if isinstance(before, Node) and before.kind is Kind.PATH else ""
         if isinstance(before, Token) and before.text == "=":
             walker.node(part, site)
         elif isinstance(part, Delimited) and (

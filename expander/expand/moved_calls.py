@@ -11,6 +11,7 @@ from expander.nameres.calls import is_written
 from expander.nameres.modules import unit_of
 from expander.rules.macros import Macro
 from expander.std_names import is_std_macro
+from grammar import syntax
 from grammar.keywords import is_name
 from grammar.printer.formatting import Printer
 from grammar.tokens import Fragment, Group, Token
@@ -49,7 +50,7 @@ def _reached(macro: Macro) -> set[str]:
     found: set[str] = set()
     followed = [macro]
     for each in followed:
-        for name in _called([each.item.token(3)]) - found:
+        for name in _called([syntax.macro_rules(each.item)]) - found:
             others = [
                 definition.macro for definition in unit_of(macro.unit).macros if definition.name == name
             ]

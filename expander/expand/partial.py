@@ -16,6 +16,7 @@ from expander.nameres.session import Cancelled
 from expander.rules.macros import Macro
 from expander.rules.marks import CrateToken, identity
 from expander.selection import Entangled, Selection
+from grammar import syntax
 from grammar.edits import Edits
 from grammar.errors import CbhError
 from grammar.format_strings import captured_names
@@ -180,7 +181,7 @@ def _names(tokens: list[Token]) -> set[_Name]:
 
 
 def _sees_any(macro: Macro, variables: list[Renamed]) -> bool:
-    rules = macro.item.token(3)
+    rules = syntax.macro_rules(macro.item)
     names = _names([rules])
     for variable in variables:
         marks = identity(variable.token.origin)
@@ -195,7 +196,7 @@ def _has_lost_its_marks(record: Record, edits: Edits) -> bool:
     definition, maker = record.definition, _maker(record)
     if definition is None or definition.macro is None or not definition.sees_locals():
         return False
-    is_made = not isinstance(definition.macro.item.token(3), WrittenGroup)
+    is_made = not isinstance(syntax.macro_rules(definition.macro.item), WrittenGroup)
     return is_made and (maker is None or edits.is_replaced(maker))
 
 

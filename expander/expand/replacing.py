@@ -42,6 +42,7 @@ from expander.nameres.modules import DefKind, Entry, Site
 from expander.rules.budget import Budget
 from expander.rules.repetitions import size
 from expander.std_names import FORWARD_TO_FORMAT_ARGS
+from grammar import syntax
 from grammar.kinds import Kind
 from grammar.limits import LIMITS
 from grammar.parser.cursor import NestingError, ParseError
@@ -229,7 +230,7 @@ def _std_call(walker: Walker, record: Record, name: str) -> None:
         leave(walker, call, site, IN_PROC_MACRO)
         return
     if site.step is not None and record.definition is not None and name_of(call.name()) != name:
-        walker.edits.revise_part(call, 0, walker.namer.std_path(record.definition) or call.node(0))
+        walker.edits.revise_part(call, 0, walker.namer.std_path(record.definition) or syntax.macro_path(call))
     _name_call(walker, call, site)
     walker.edits.revise_part(call, 2, arguments)
     walker.isolated(arguments, site.inside_std(2 if name in FORWARD_TO_FORMAT_ARGS else 1))
@@ -302,7 +303,7 @@ def leave(walker: Walker, call: MacroCall, site: Site, reason: str) -> None:
 
 def _name_call(walker: Walker, call: MacroCall, site: Site) -> None:
     if site.step is not None:
-        path = walker.edits.current(call).node(0)
+        path = syntax.macro_path(walker.edits.current(call))
         segments = call_path(call)
         if len(path.parts) == 1 and len(segments) == 2:
             path = Node(Kind.TYPE_PATH, [segments[0], made("::"), segments[1]])

@@ -12,6 +12,7 @@ from expander.nameres.modules import Site, Unit
 from expander.rules.marks import CrateToken
 from expander.rules.repetitions import MadeGroup
 from expander.std_names import FORMAT_INDEX, TAKE_A_PATTERN, TAKE_EXPRESSIONS
+from grammar import syntax
 from grammar.edits import Edits
 from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup
@@ -119,7 +120,7 @@ def format_string(name: str, arguments: Delimited, edits: Edits) -> Node | None:
     given = arguments.children()
     index = FORMAT_INDEX.get(name, len(given))
     literal = edits.resolved(given[index]) if index < len(given) else None
-    if literal is None or literal.kind is not Kind.LITERAL or not is_string(literal.token(0)):
+    if literal is None or literal.kind is not Kind.LITERAL or not is_string(syntax.word(literal)):
         return None
     if name in PANICS and arguments.group.origin.edition < 2021 and len(given) == index + 1:
         return None  # the message as it is
@@ -130,7 +131,7 @@ def format_string(name: str, arguments: Delimited, edits: Edits) -> Node | None:
 
 def finish(name: str, call: MacroCall, site: Site, output_file: str, journal: Journal) -> None:
     if name in ("assert", "debug_assert") and len(arguments_of(call, journal.edits).children()) == 1:
-        condition = arguments_of(call, journal.edits).node(0)
+        condition = syntax.first_element(arguments_of(call, journal.edits))
         if _is_edited(condition, journal.edits) and not can_quote(condition):
             problem = (
                 "`assert!` quotes this condition, whose items or attributes rustc lays out in its own way"
@@ -181,7 +182,7 @@ def keep_assertion_message(call: MacroCall, unit: Unit, edits: Edits) -> None:
         if not isinstance(call.arguments, WrittenGroup):
             edits.replace(test, Node(Kind.WORD, [made("_").respelled(_quoted_pattern(call, unit))]))
         return
-    condition = arguments.node(0)
+    condition = syntax.first_element(arguments)
     if arguments.kind is not Kind.FORMAT_ARGUMENTS or not _is_edited(condition, edits):
         return
     original = _format_argument(cursor_over(with_crates_named(call.arguments.tokens, unit), call.arguments))
@@ -254,4 +255,4 @@ def warn_if_moved(name: str, call: MacroCall, is_moved: bool, journal: Journal) 
 
 def arguments_of(call: MacroCall, edits: Edits) -> Node:
     """As they are now, once they have been parsed."""
-    return edits.current(edits.current(call).node(2))
+    return edits.current(syntax.parsed_input(edits.current(call)))

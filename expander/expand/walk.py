@@ -23,6 +23,7 @@ from expander.rules.budget import Budget
 from expander.rules.macros import Macro
 from expander.rules.marks import CrateToken, Marked
 from expander.selection import Selection
+from grammar import syntax
 from grammar.edits import Edits
 from grammar.format_strings import captured_names
 from grammar.kinds import Kind
@@ -158,9 +159,9 @@ class Walker:
             submodules.walk_module(self, node, entry)
         elif node.kind is Kind.MACRO_RULES:
             self.definition(node, entry)
-        elif node.kind in _CONTAINERS and isinstance(node.parts[-1], Body):
+        elif node.kind in _CONTAINERS and (members := node.body()) is not None:
             self.isolated(Node(Kind.HEADER, node.parts[:-1]), site)
-            if self.opens(node.parts[-1], site):
+            if self.opens(members, site):
                 outer, self.container = self.container, node
                 try:
                     self.entries(declarations.members(entry))
@@ -296,7 +297,7 @@ class Walker:
             rejections.check_definition(entry.definition.macro)
         except Failure as failure:
             self.journal.remark("error", failure.message, failure.at, failure.help)
-        rules = item.parts[3]
+        rules = syntax.macro_rules(item)
         if isinstance(rules, Group) and not isinstance(rules, WrittenGroup):
             tokens = parse_stream(generated_macros.printable_rules(rules, self.unit))
             printed = Node(Kind.MACRO_RULES, [*item.parts[:3], tokens, *item.parts[4:]])
@@ -342,10 +343,10 @@ class Walker:
                 caller_location.note_caller_location(node, site, self.journal)
             elif kind is Kind.CONSTANT_PATTERN and not self.leaving:
                 self.parts(node, site)
-                rejections.check_pattern(self.edits.resolved(node.node(0)))
+                rejections.check_pattern(self.edits.resolved(syntax.inner(node)))
                 return
             elif kind is Kind.USE and site.step is not None and not self.leaving:
-                self.respell_import(node.node(-2), site)
+                self.respell_import(syntax.use_tree(node), site)
             if kind in _OWN_TIME:
                 self.deferred(node, site)
             elif len(node.parts) > 1 or isinstance(node.parts[0] if node.parts else None, Node | CrateToken):

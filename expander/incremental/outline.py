@@ -12,6 +12,7 @@ from typing import Final
 from expander.nameres import declarations
 from expander.nameres.modules import Entry, Module
 from expander.rules.marks import Marked
+from grammar import syntax
 from grammar.keywords import words
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup, spelling
@@ -52,9 +53,9 @@ class Outline:
             if isinstance(node, MacroCall):
                 self._add_call(entry, node)
             elif node.kind is Kind.MACRO_RULES:
-                name = name_of(node.token(2))
+                name = name_of(syntax.macro_name(node))
                 self._add_ordered(f"{_attributes(entry)} {name}", first_token(node).pos)
-                self._add_named(name + "!", _rules(node.token(3)))
+                self._add_named(name + "!", _rules(syntax.macro_rules(node)))
             elif node.kind in (Kind.EXTERN_CRATE, Kind.INNER_ATTRIBUTE):
                 if not isinstance(last_token(node), DocComment):
                     self._add_ordered(_attributes(entry) + spelling(tokens_of(node)), first_token(node).pos)
@@ -101,7 +102,7 @@ class Outline:
     def _add_item(self, entry: Entry, item: Item) -> None:
         if item.kind is Kind.USE:
             setting = f"{_attributes(entry)} {_spelled(item.child(Kind.VISIBILITY))}"
-            for name, path, is_self in declarations.use_leaves(item.node(-2), []):
+            for name, path, is_self in declarations.use_leaves(syntax.use_tree(item), []):
                 self._add_named(name, f"{setting} {spelling(path)} {is_self}")
         elif item.kind is Kind.FOREIGN_BLOCK:
             self.add(declarations.members(entry))

@@ -11,6 +11,7 @@ from typing import Any, Final, TypeVar
 
 from expander.nameres.modules import Definition, DefKind, Named, Site, Unit
 from expander.rules.macros import Macro
+from grammar import syntax
 from grammar.cfg import CERTAIN, sorted_texts
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup, lex_group
@@ -88,7 +89,7 @@ def _described(owner: Unit, definition: Definition) -> _Exported | None:
     if home is None or name is None:
         return (definition.kind.value, definition.name, None)
     route = _route(owner, home, {owner})
-    rules = macro.item.token(3) if macro is not None else name
+    rules = syntax.macro_rules(macro.item) if macro is not None else name
     source = name.origin.source
     is_written = name.origin is source and (
         macro is None or (isinstance(rules, WrittenGroup) and rules.origin is source)

@@ -20,6 +20,7 @@ from expander.rules.budget import Budget
 from expander.rules.macros import Macro, matched_rule
 from expander.rules.marks import CrateToken, Marked, Step
 from expander.std_names import BUILTIN_ATTRIBUTES, TOOLS
+from grammar import syntax
 from grammar.cfg import contradict, sorted_texts
 from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup, spelling
@@ -57,7 +58,7 @@ def is_written(call: MacroCall) -> bool:
 
 def call_path(call: MacroCall) -> list[Token]:
     """The segments, after a `::` if there is one, with `local_inner_macros` applied."""
-    parts = call.node(0).parts
+    parts = syntax.macro_path(call).parts
     first = parts[0]
     if len(parts) == 1 and isinstance(first, Token):
         origin = first.origin
@@ -239,7 +240,11 @@ def _apply(macro: Macro, path: list[Token], call: MacroCall, outcome: Outcome) -
         result = _parse_output(call.position, output, step)
         if len(result.parts) > 1 and result.kind is Kind.SEQUENCE and _may_step_over(step, unit):
             result = result.with_parts([part for part in result.parts if not _steps_over(part, outcome)])
-        inner = result.node(0) if result.kind is Kind.SEQUENCE and len(result.parts) == 1 else result
+        inner = (
+            syntax.first_element(result)
+            if result.kind is Kind.SEQUENCE and len(result.parts) == 1
+            else result
+        )
         if not isinstance(inner, MacroCall) or unit.session.keeps_steps or is_written(inner):
             break
         path = call_path(inner)
@@ -257,7 +262,7 @@ def _apply(macro: Macro, path: list[Token], call: MacroCall, outcome: Outcome) -
         is_terminated |= inner.has(";")
     if is_terminated and call.position is Position.STATEMENTS and result.parts:
         # The `;` of a call that was stepped over.
-        result = result.with_parts([*result.parts[:-1], terminated(result.node(-1))])
+        result = result.with_parts([*result.parts[:-1], terminated(syntax.last_element(result))])
     outcome.result = result
 
 

@@ -23,6 +23,7 @@ from expander.nameres.modules import (
 )
 from expander.nameres.session import Cancelled
 from expander.rules.macros import Macro
+from grammar import syntax
 from grammar.errors import CbhError
 from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup
@@ -162,7 +163,7 @@ def _declare_item(item: Item, entry: Entry) -> None:
     kind = item.kind
     if kind is Kind.USE:
         visibility = visibility_of(item, module)
-        for name, path, is_self in use_leaves(item.node(-2), []):
+        for name, path, is_self in use_leaves(syntax.use_tree(item), []):
             declared = Import(name, path, entry, visibility)
             declared.types_only = is_self
             module.imports.setdefault(name, []).append(declared)
@@ -231,7 +232,7 @@ def _declare_macro(item: Item, entry: Entry) -> None:
     export = entry.attributes.find("macro_export")
     macro = Macro(item, unit, export is not None and "local_inner_macros" in export.words())
     if export is None:  # other crates read an exported one in the edition of this crate
-        macro.edition = item.token(0).origin.edition
+        macro.edition = syntax.word(item).origin.edition
     definition = entry.definition = Definition(DefKind.MACRO_RULES, macro.name, entry)
     definition.macro = macro
     unit.macros.append(definition)
@@ -253,7 +254,7 @@ def _declare_proc_macro(function: str, entry: Entry) -> None:
 
 def _declare_extern_crate(item: Item, name: str, entry: Entry) -> None:
     module = entry.site.module
-    declared = Import(name, [item.token(item.find("crate") + 1)], entry, visibility_of(item, module))
+    declared = Import(name, [syntax.crate_name(item)], entry, visibility_of(item, module))
     declared.types_only = True
     module.imports.setdefault(name, []).append(declared)
     if module.parent is None:
@@ -270,7 +271,7 @@ def use_leaves(tree: Node, prefix: list[Token]) -> list[tuple[str, list[Token], 
         if isinstance(part, Node):
             return [leaf for branch in part.children() for leaf in use_leaves(branch, path)]
         if part.text == "as" or part.text == "*":
-            name = name_of(tree.token(-1))
+            name = name_of(syntax.alias(tree))
             break
         if part.text != "::" or (index == 0 and not prefix):
             path.append(part)

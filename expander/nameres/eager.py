@@ -9,6 +9,7 @@ from expander.nameres import calls
 from expander.nameres.modules import Site
 from expander.nameres.session import Cancelled
 from expander.rules.marks import written_call
+from grammar import syntax
 from grammar.errors import CbhError
 from grammar.kinds import Kind, Position
 from grammar.lexer import lex_file
@@ -25,7 +26,7 @@ from grammar.tree import Included, MacroCall, Node, resolved, tokens_of
 
 def place_of(call: MacroCall, site: Site | None = None) -> Token:
     around = site.step if site is not None else None
-    return written_call([call.node(0).token(0), call.name()], call.arguments, around)
+    return written_call([syntax.word(syntax.macro_path(call)), call.name()], call.arguments, around)
 
 
 def literal_for(builtin: str, call: MacroCall, site: Site) -> str | None:

@@ -7,6 +7,7 @@ from expander.nameres import names
 from expander.nameres.modules import TYPES, Definition, DefKind, Entry, Module, Named, Site
 from expander.rules.macros import Macro
 from expander.rules.marks import Step
+from grammar import syntax
 from grammar.invalid_tokens import first_invalid
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
@@ -55,7 +56,7 @@ def check_privacy(path: list[Token], macro: Named, site: Site) -> None:
 
 
 def check_call(call: MacroCall, path: list[Token], definition: Definition, site: Site) -> None:
-    for part in call.node(0).parts:
+    for part in syntax.macro_path(call).parts:
         if isinstance(part, Node):
             raise Failure(INVALID, "a macro's path takes no generic arguments", first_token(part))
     if definition.macro is None:

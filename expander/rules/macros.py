@@ -11,6 +11,7 @@ from expander.rules.marks import Step
 from expander.rules.matcher import Match
 from expander.rules.repetitions import Binding, pieces_of
 from expander.rules.transcriber import Template
+from grammar import syntax
 from grammar.parser.cursor import Gate
 from grammar.tokens import PLACEHOLDER, Group, Token, describe
 from grammar.tree import Item
@@ -60,7 +61,7 @@ class Macro(MacroDefinition):
 
     def rules(self) -> list[Rule]:
         if not self._rules:
-            body = self.item.token(3)
+            body = syntax.macro_rules(self.item)
             assert isinstance(body, Group)
             self._rules = _split_rules(body, self)
             self._has_empty_rule = any(not rule.body.opening_tokens(1) for rule in self._rules)

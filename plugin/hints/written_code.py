@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from grammar import syntax
 from grammar.errors import CbhError
 from grammar.kinds import Kind
 from grammar.parser.entry import cursor_over, open_body
@@ -80,13 +81,13 @@ class WrittenCode:
                 or outer.parts[0] is not inner
             ):
                 break
-            names += [name_of(outer.token(2))] if outer.kind is Kind.METHOD else []
+            names += [name_of(syntax.method_name(outer))] if outer.kind is Kind.METHOD else []
         return names
 
     def expected_type(self) -> str:
         """The name of the type that a `let` or the function's end asks of the call, once it is unwrapped."""
         for inner, outer in zip(self.nodes[:0:-1], self.nodes[-2::-1], strict=True):
-            is_unwrapping = outer.kind is Kind.METHOD and outer.token(2).text in UNWRAPPING
+            is_unwrapping = outer.kind is Kind.METHOD and syntax.method_name(outer).text in UNWRAPPING
             if outer.kind in (Kind.LET, Kind.FUNCTION):
                 declared = (outer.child(Kind.RETURN_TYPE) or outer).child(Kind.TYPE_PATH)
                 return _segments(declared)[-1] if declared else ""
@@ -126,7 +127,9 @@ class WrittenCode:
             if isinstance(body, Body)
             for item in body.children()
         ]
-        return [leaf for item in items if item.kind is Kind.USE for leaf in _leaves(item.node(-2), [])]
+        return [
+            leaf for item in items if item.kind is Kind.USE for leaf in _leaves(syntax.use_tree(item), [])
+        ]
 
     def in_full(self, path: list[str]) -> list[str]:
         """`path` with its first segment replaced by what it was imported as."""
@@ -167,4 +170,4 @@ def _leaves(tree: Node, prefix: list[str]) -> Iterator[tuple[str, list[str]]]:
     elif tree.has("*"):
         yield "*", path
     elif path := path[:-1] if path[-1:] == ["self"] else path:
-        yield name_of(tree.token(-1)) if tree.has("as") else path[-1], path
+        yield name_of(syntax.alias(tree)) if tree.has("as") else path[-1], path

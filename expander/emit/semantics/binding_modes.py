@@ -15,6 +15,7 @@ from expander.emit.scopes import name_index
 from expander.emit.semantics.builders import borrowed
 from expander.emit.semantics.crossings import Crossing, Inexpressible
 from expander.emit.semantics.inference import Inference, Shape, Value
+from grammar import syntax
 from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.parser.cursor import Parts
@@ -44,7 +45,7 @@ class BindingModes:
         if not modified:
             return
         crossing = self.crossings[modified[0]]
-        typed = owner.node(owner.find(":") + 1) if owner.has(":") else scrutinee
+        typed = syntax.declared_type(owner) if owner.has(":") else scrutinee
         value = Value(typed, crossing.site) if typed is not None else None
         doubtful = [pattern for pattern in patterns if not self._is_explicit(pattern, value)]
         if not doubtful:
@@ -80,7 +81,7 @@ class BindingModes:
     def _subpatterns(self, node: Node, value: Value | None) -> list[tuple[Node, Value | None]]:
         """Each with the part of the value that it matches, where that is known."""
         if node.kind is Kind.REF_PATTERN:
-            return [(node.node(-1), self.inference.referent(value) if value and node.has("&") else None)]
+            return [(syntax.inner(node), self.inference.referent(value) if value and node.has("&") else None)]
         if node.kind in (Kind.BINDING, Kind.OR_PATTERN) or _is_parenthesized(node):
             return [(child, value) for child in node.children()]
         fields = _fields(node)
@@ -110,7 +111,7 @@ class BindingModes:
         node = self.edits.resolved(node)
         if (
             node.kind is Kind.REF_PATTERN
-            and node.node(-1).kind is not Kind.BINDING
+            and syntax.inner(node).kind is not Kind.BINDING
             and _only_borrows(node, node.has("mut"), self.edits)
         ):
             _strip_modifiers(node, self.edits)
@@ -141,11 +142,11 @@ def _parts_of(owner: Node) -> tuple[Node | None, list[Node]]:
     if isinstance(owner, MacroCall):
         arguments = owner.child(Kind.MACRO_ARGUMENTS)
         test = arguments.child(Kind.PATTERN_TEST) if arguments is not None else None
-        return (arguments.node(0), [test.node(0)]) if arguments and test else (None, [])
+        return (syntax.first_element(arguments), [syntax.pattern(test)]) if arguments and test else (None, [])
     if owner.kind is Kind.MATCH:
-        arms = [without_attributes(arm) for arm in owner.node(2).children()]
-        return owner.node(1), [arm.node(0) for arm in arms if arm.kind is Kind.ARM]
-    return owner.node(owner.find("=") + 1) if owner.has("=") else None, owner.children()[:1]
+        arms = [without_attributes(arm) for arm in syntax.arms(owner).children()]
+        return syntax.scrutinee(owner), [syntax.pattern(arm) for arm in arms if arm.kind is Kind.ARM]
+    return syntax.initializer(owner) if owner.has("=") else None, owner.children()[:1]
 
 
 def _is_parenthesized(node: Node) -> bool:
@@ -156,15 +157,15 @@ def _fields(node: Node) -> list[Node]:
     if node.kind not in _CONSTRUCTORS:
         return []
     if node.kind is not Kind.STRUCT_PATTERN:
-        return (node.node(1) if node.kind is Kind.TUPLE_STRUCT_PATTERN else node).children()
-    fields = [without_attributes(field) for field in node.node(1).children()]
-    return [field.node(-1) for field in fields if field.kind is not Kind.WORD]
+        return (syntax.arguments(node) if node.kind is Kind.TUPLE_STRUCT_PATTERN else node).children()
+    fields = [without_attributes(field) for field in syntax.arguments(node).children()]
+    return [syntax.field_value(field) for field in fields if field.kind is not Kind.WORD]
 
 
 def _variables(pattern: Node, edits: Edits) -> list[Node]:
     """A bare name with a capital is a constant or a variant."""
     bindings = [node for node in edits.descendants(pattern) if node.kind is Kind.BINDING]
-    return [node for node in bindings if len(node.parts) > 1 or not node.token(0).text[0].isupper()]
+    return [node for node in bindings if len(node.parts) > 1 or not syntax.word(node).text[0].isupper()]
 
 
 def _only_borrows(pattern: Node, is_mutable: bool, edits: Edits) -> bool:
@@ -172,7 +173,7 @@ def _only_borrows(pattern: Node, is_mutable: bool, edits: Edits) -> bool:
     for node in edits.descendants(pattern):
         if node.kind is Kind.REF_PATTERN:
             # In `&ref a` the reference would become part of the type of `a`.
-            if edits.resolved(node.node(-1)).kind not in _CONSTRUCTORS or (
+            if edits.resolved(syntax.inner(node)).kind not in _CONSTRUCTORS or (
                 is_mutable and not node.has("mut")
             ):
                 return False
@@ -184,6 +185,6 @@ def _only_borrows(pattern: Node, is_mutable: bool, edits: Edits) -> bool:
 def _strip_modifiers(pattern: Node, edits: Edits) -> None:
     for node in list(edits.descendants(pattern)):
         if node.kind is Kind.REF_PATTERN:
-            edits.replace(node, node.node(-1))
+            edits.replace(node, syntax.inner(node))
         elif node.kind is Kind.BINDING:
             edits.revise_parts(node, node.parts[name_index(node) :])

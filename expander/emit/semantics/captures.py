@@ -8,6 +8,7 @@ from __future__ import annotations
 from expander.emit.semantics.builders import block_of, borrowed, prepend, variable, wildcard
 from expander.emit.semantics.crossings import Crossing, Inexpressible
 from expander.emit.semantics.variables import Variables
+from grammar import syntax
 from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
@@ -28,15 +29,15 @@ def mention(names: list[Token], closure: Node, edits: Edits) -> None:
         Node(Kind.LET, [made("let"), wildcard(), made("="), borrowed(variable(name)), made(";")])
         for name in names
     ]
-    body = edits.resolved(closure.node(-1))
+    body = edits.resolved(syntax.body(closure))
     if (
         isinstance(body, Body)
-        and body is edits.current(closure.node(-1))
+        and body is edits.current(syntax.body(closure))
         and not isinstance(body.group, WrittenGroup)
     ):
         prepend(body, mentions, edits)
     else:
-        edits.substitute(closure.node(-1), block_of(mentions, edits.twin(body)))
+        edits.substitute(syntax.body(closure), block_of(mentions, edits.twin(body)))
 
 
 def _partly_used(closure: Node, variables: Variables) -> list[Token]:
@@ -54,7 +55,7 @@ def _partly_used(closure: Node, variables: Variables) -> list[Token]:
         if binding is None or binding in own:
             continue
         if use in partial:
-            first_uses.setdefault(binding, use.token(0))
+            first_uses.setdefault(binding, syntax.word(use))
         else:
             whole.add(binding)
     return [name for binding, name in first_uses.items() if binding not in whole]
@@ -66,7 +67,7 @@ def _find_partial_uses(node: Node, found: set[Node], edits: Edits) -> None:
         open_body(node)
     place = _place_taken_apart(node, edits)
     while place is not None and edits.resolved(place).kind is Kind.PAREN:
-        place = edits.resolved(place).node(0)
+        place = syntax.inner(edits.resolved(place))
     if place is not None and edits.resolved(place).kind is Kind.PATH:
         found.add(edits.resolved(place))
     for child in node.children():
@@ -77,15 +78,21 @@ def _place_taken_apart(node: Node, edits: Edits) -> Node | None:
     """The `a` of `a.b`, `match a {…}`, `let (b, _) = a` and `_ = a`."""
     kind = node.kind
     if kind is Kind.MEMBER:
-        return node.node(0)
+        return syntax.receiver(node)
     if kind is Kind.MATCH:
-        return node.node(1)
+        return syntax.scrutinee(node)
     if (kind is Kind.LET or kind is Kind.LET_CONDITION) and node.has("="):
         return (
-            node.node(node.find("=") + 1) if edits.resolved(node.node(1)).kind is not Kind.BINDING else None
+            syntax.initializer(node)
+            if edits.resolved(syntax.pattern(node)).kind is not Kind.BINDING
+            else None
         )
-    if kind is Kind.BINARY and node.has("=") and edits.resolved(node.node(0)).kind in (Kind.WORD, Kind.TUPLE):
-        return node.node(2)
+    if (
+        kind is Kind.BINARY
+        and node.has("=")
+        and edits.resolved(syntax.left(node)).kind in (Kind.WORD, Kind.TUPLE)
+    ):
+        return syntax.right(node)
     if isinstance(node, MacroCall) and node.name().text == "matches" and node.child(Kind.MACRO_ARGUMENTS):
-        return node.node(2).node(0)
+        return syntax.first_element(syntax.parsed_input(node))
     return None

@@ -6,6 +6,7 @@ from expander.emit.semantics.builders import block_of
 from expander.emit.semantics.crossings import Crossing, Inexpressible
 from expander.emit.semantics.inference import Inference, Shape, Value, definition_of
 from expander.nameres.modules import VALUES
+from grammar import syntax
 from grammar.edits import Edits
 from grammar.kinds import BlockRole, Kind
 from grammar.tokens import made, made_group
@@ -15,7 +16,7 @@ from grammar.tree import Delimited, Node
 def keep_into_iter(call: Node, crossing: Crossing, inference: Inference) -> None:
     """`a.into_iter()` borrows an array before 2021, and a boxed slice before 2024."""
     target = crossing.site.module.unit.crate.edition
-    shape = inference.shape(Value(call.node(0), crossing.site))
+    shape = inference.shape(Value(syntax.receiver(call), crossing.site))
     if shape is Shape.UNKNOWN:
         problem = "what `into_iter` yields, since its receiver may be an array or a boxed slice"
         raise Inexpressible(crossing, call, problem, "a receiver whose type is written out can be expanded")
@@ -31,7 +32,7 @@ def keep_into_iter(call: Node, crossing: Crossing, inference: Inference) -> None
 
 def keep_safe(call: Node, crossing: Crossing, edits: Edits) -> Node | None:
     """`env::set_var` needs `unsafe` from 2024. Gives the block that now holds the call."""
-    definition = definition_of(call.node(0), crossing.site, VALUES)
+    definition = definition_of(syntax.callee(call), crossing.site, VALUES)
     if definition is None or not definition.name.startswith("std::env::"):
         return None
     block = block_of([], edits.twin(call), BlockRole.MARKED)

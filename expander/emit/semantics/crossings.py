@@ -7,6 +7,7 @@ from typing import Final, NamedTuple
 from expander.expand.journal import Record
 from expander.failures import UNNAMEABLE, Failure
 from expander.nameres.modules import Site
+from grammar import syntax
 from grammar.kinds import Kind
 from grammar.tokens import Token
 from grammar.tree import Delimited, Node, first_token
@@ -73,10 +74,10 @@ def _deciding_token(node: Node) -> Token | None:
     if isinstance(node, Delimited):
         return node.group
     if node.kind is Kind.METHOD:
-        return node.token(2)
+        return syntax.method_name(node)
     if node.kind is Kind.CALL:
-        last = node.node(0).parts[-1] if node.node(0).kind is Kind.PATH else None
+        last = syntax.callee(node).parts[-1] if syntax.callee(node).kind is Kind.PATH else None
         return last if isinstance(last, Token) else None
     if node.kind is Kind.FUNCTION:
-        return node.token(node.find("fn")) if node.child(Kind.RETURN_TYPE) is not None else None
+        return syntax.keyword(node, "fn") if node.child(Kind.RETURN_TYPE) is not None else None
     return first_token(node)

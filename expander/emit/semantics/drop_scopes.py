@@ -29,6 +29,7 @@ from expander.emit.semantics.temporaries import (
 )
 from expander.nameres.attributes import read_attributes
 from expander.nameres.modules import Site
+from grammar import syntax
 from grammar.edits import Edits
 from grammar.kinds import BlockRole, Kind
 from grammar.precedence import AND, OR, precedence
@@ -116,8 +117,8 @@ class DropScopes:
         elif kind is Kind.IF or kind is Kind.WHILE:
             self._conditional(child, is_extending, is_root)
         elif kind is Kind.FOR:
-            self._scope(Root(node.node(3), Use.VALUE, Room.OWNER, owner=child))
-            self._scope(Root(node.node(4)))
+            self._scope(Root(syntax.scrutinee(node), Use.VALUE, Room.OWNER, owner=child))
+            self._scope(Root(syntax.body(node)))
         elif kind is Kind.ARM:
             for index, each in enumerate(node.children()[1:], 2):
                 self._scope(Root(each, is_extending=is_extending and index == len(node.children())))
@@ -168,10 +169,10 @@ class DropScopes:
         for child in let.children():
             if not index or child is not let.parts[index]:
                 self._scope(Root(child))
-            elif not let.has("else") and _takes_the_whole(let.node(1), child, self.edits):
+            elif not let.has("else") and _takes_the_whole(syntax.pattern(let), child, self.edits):
                 self._scope(Root(child, is_extending=True))
             else:
-                binds = any(node.kind is Kind.BINDING for node in self.edits.descendants(let.node(1)))
+                binds = any(node.kind is Kind.BINDING for node in self.edits.descendants(syntax.pattern(let)))
                 room = Room.NONE if binds else Room.STATEMENT
                 self._scope(Root(child, Use.PLACE, room, True, statement))
 
@@ -179,15 +180,15 @@ class DropScopes:
         node = self.edits.resolved(child)
         for branch in node.children()[1:]:
             self._scope(Root(branch, is_extending=is_extending and node.kind is Kind.IF))
-        tests = if_let.tests_of(node.node(1))
+        tests = if_let.tests_of(syntax.condition(node))
         lets = [test for test in tests if test.kind is Kind.LET_CONDITION]
         if not lets:
-            self._scope(Root(node.node(1)))
+            self._scope(Root(syntax.condition(node)))
             return
         crossing = self.crossings.get(node)
         if crossing is not None and self.is_target_new and node.kind is Kind.IF:
-            self._descend(lets[0].node(3), False)
-            if (node.has("else") or not is_root) and self._temporaries(lets[0].node(3), Use.PLACE):
+            self._descend(syntax.scrutinee(lets[0]), False)
+            if (node.has("else") or not is_root) and self._temporaries(syntax.scrutinee(lets[0]), Use.PLACE):
                 self.edits.replace(node, if_let.as_match(node, self.edits))
             return
         room = (
@@ -197,7 +198,7 @@ class DropScopes:
         )
         for test in tests:
             if test in lets:
-                self._scope(Root(test.node(3), Use.PLACE, room, owner=child))
+                self._scope(Root(syntax.scrutinee(test), Use.PLACE, room, owner=child))
             else:
                 self._descend(test, False)
         if crossing is not None and not self.is_target_new:
@@ -210,9 +211,11 @@ class DropScopes:
         return scope.temporaries()
 
     def _narrow_condition(self, node: Node, crossing: Crossing, is_extending: bool, is_root: bool) -> None:
-        tests = if_let.tests_of(node.node(1))
+        tests = if_let.tests_of(syntax.condition(node))
         lets = [test for test in tests if test.kind is Kind.LET_CONDITION]
-        leaks = node.kind is Kind.IF and any(self._temporaries(test.node(3), Use.PLACE) for test in lets)
+        leaks = node.kind is Kind.IF and any(
+            self._temporaries(syntax.scrutinee(test), Use.PLACE) for test in lets
+        )
         new = unchanged = self.edits.twin(node)
         try:
             if len(tests) > 1 or (leaks and node.has("else")):
@@ -371,11 +374,11 @@ def _ends_temporaries(node: Node) -> bool:
 def _passes_extension(node: Node, index: int, edits: Edits) -> bool:
     """Whether a `let` that keeps this node's borrows alive does so for those of its child."""
     if node.kind is Kind.UNARY:
-        return node.token(0).text[0] == "&"
+        return syntax.operator(node).text[0] == "&"
     if node.kind is Kind.MATCH:
         return index == 1
     if node.kind is Kind.CALL:
-        callee = edits.resolved(node.node(0)).parts[-1]
+        callee = edits.resolved(syntax.callee(node)).parts[-1]
         return not isinstance(callee, Node) and callee.text[0].isupper()
     return node.kind not in (
         Kind.METHOD,

@@ -9,6 +9,7 @@ from expander.nameres import declarations, names
 from expander.nameres.cached_queries import answered_by
 from expander.nameres.modules import TYPES, Site, unit_of
 from expander.rules.marks import CrateToken
+from grammar import syntax
 from grammar.edits import Edits
 from grammar.format_strings import captured_names
 from grammar.kinds import Kind
@@ -41,9 +42,9 @@ class Vocabulary:
         elif kind is Kind.BINDING:
             self.names.add(name_of(node.token(name_index(node))))
         elif kind is Kind.METHOD:
-            self.members.add(name_of(node.token(2)))
+            self.members.add(name_of(syntax.method_name(node)))
         elif kind is Kind.FORMAT_STRING:
-            self.names.update(captured_names(node.token(0)))
+            self.names.update(captured_names(syntax.word(node)))
         elif isinstance(node, Item) and node.name is not None:
             self.names.add(name_of(node.name))
         elif isinstance(node, MacroCall) and (is_opaque(node) or node.name().text in ("write", "writeln")):
@@ -63,7 +64,7 @@ def _is_unnoticed(item: Node, around: Vocabulary, site: Site) -> bool:
     if item.kind is Kind.USE:
         return all(
             name != "*" and name not in around.names and not _may_lend_methods(path, around, site)
-            for name, path, _ in declarations.use_leaves(item.node(-2), [])
+            for name, path, _ in declarations.use_leaves(syntax.use_tree(item), [])
         )
     if item.kind in (Kind.MACRO_RULES, Kind.FOREIGN_BLOCK):
         return False

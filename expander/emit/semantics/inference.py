@@ -11,6 +11,7 @@ from expander.nameres import names
 from expander.nameres.cached_queries import answered_by, answered_in_scope
 from expander.nameres.modules import TYPES, VALUES, Definition, DefKind, Site, Unit, unit_of
 from expander.rules.marks import Marked
+from grammar import syntax
 from grammar.edits import Edits
 from grammar.errors import CbhError
 from grammar.keywords import words
@@ -103,24 +104,24 @@ class Inference:
         node, site = value
         kind = node.kind
         if kind is Kind.PAREN or (kind is Kind.TUPLE_TYPE and len(node.parts) == 1) or kind is Kind.CAST:
-            return Value(node.node(-1), site)
+            return Value(syntax.last_element(node), site)
         if isinstance(node, Body) and node.is_open and node.parts:
-            last = node.node(-1)
+            last = syntax.last_element(node)
             is_tail = last.kind is Kind.EXPRESSION_STATEMENT and not last.has(";")
-            return Value(last.node(0), site) if is_tail else None
+            return Value(syntax.expression(last), site) if is_tail else None
         if kind is Kind.PATH and not is_capitalized(node):
             declared = self.variables.type_source(node)
             return Value(declared, site) if declared is not None else None
         if kind is Kind.TYPE_PATH and last_name(node) == "Self" and len(node.parts) == 1:
             return self._own_type(site)
-        if kind is Kind.UNARY and node.token(0).text == "*":
-            return self.referent(Value(node.node(1), site))
+        if kind is Kind.UNARY and syntax.operator(node).text == "*":
+            return self.referent(Value(syntax.inner(node), site))
         if (
             kind is Kind.CALL
-            and (closure := self.source(Value(node.node(0), site)).node).kind is Kind.CLOSURE
+            and (closure := self.source(Value(syntax.callee(node), site)).node).kind is Kind.CLOSURE
         ):
             returned = closure.child(Kind.RETURN_TYPE)
-            return Value(returned.node(1), site) if returned is not None else None
+            return Value(syntax.returned_type(returned), site) if returned is not None else None
         return _declared_type(value, self.edits) if kind in (Kind.CALL, Kind.PATH, Kind.TYPE_PATH) else None
 
     def _own_type(self, site: Site) -> Value | None:
@@ -134,15 +135,15 @@ class Inference:
     def referent(self, value: Value) -> Value | None:
         """The `a` of `&a`, and the `T` of `&T`."""
         source = self.source(value)
-        if source.node.kind in (Kind.UNARY, Kind.POINTER_TYPE) and source.node.token(0).text == "&":
-            return Value(source.node.node(-1), source.site)
+        if source.node.kind in (Kind.UNARY, Kind.POINTER_TYPE) and syntax.operator(source.node).text == "&":
+            return Value(syntax.inner(source.node), source.site)
         return None
 
     def element(self, value: Value, index: int, count: int) -> Value | None:
         """Of a tuple of `count` elements, or of what a variant of the prelude holds."""
         node, site = self.source(value)
-        if node.kind is Kind.CALL and last_name(self.edits.resolved(node.node(0))) in PRELUDE_VARIANTS:
-            node = node.node(1)
+        if node.kind is Kind.CALL and last_name(self.edits.resolved(syntax.callee(node))) in PRELUDE_VARIANTS:
+            node = syntax.arguments(node)
         elif node.kind not in (Kind.TUPLE, Kind.TUPLE_TYPE):
             return None
         return Value(node.children()[index], site) if len(node.children()) == count else None
@@ -151,10 +152,10 @@ class Inference:
         node, site = self.source(value)
         kind = node.kind
         if kind is Kind.LITERAL or kind is Kind.FORMAT_STRING:
-            return Shape.REFERENCE if '"' in node.token(0).text[:4].replace("'\"", "") else Shape.SCALAR
+            return Shape.REFERENCE if '"' in syntax.word(node).text[:4].replace("'\"", "") else Shape.SCALAR
         if kind is Kind.NEGATIVE or is_boolean(node):
             return Shape.SCALAR
-        if kind is Kind.POINTER_TYPE or (kind is Kind.UNARY and node.token(0).text[0] == "&"):
+        if kind is Kind.POINTER_TYPE or (kind is Kind.UNARY and syntax.operator(node).text[0] == "&"):
             return Shape.SCALAR if node.has("*") or node.has("raw") else Shape.REFERENCE
         if kind is Kind.ARRAY or (kind is Kind.ARRAY_TYPE and node.has(";")):
             return Shape.ARRAY
@@ -174,7 +175,7 @@ class Inference:
         if kind is Kind.METHOD:
             return _shape_of_method(node, site, self.edits)
         if kind is Kind.CALL:
-            return self._shape_of_call(self.edits.resolved(node.node(0)), site)
+            return self._shape_of_call(self.edits.resolved(syntax.callee(node)), site)
         if kind is Kind.PATH:
             return Shape.OTHER if last_name(node) == "None" else Shape.UNKNOWN
         return self._shape_of_named_type(node, site) if kind is Kind.TYPE_PATH else Shape.UNKNOWN
@@ -200,7 +201,7 @@ class Inference:
             )
         if name == "Box":
             arguments = path.child(Kind.GENERIC_ARGUMENTS)
-            inner = self.edits.resolved(arguments.node(1)) if arguments is not None else None
+            inner = self.edits.resolved(syntax.first_element(arguments)) if arguments is not None else None
             is_slice = inner is not None and inner.kind is Kind.ARRAY_TYPE and not inner.has(";")
             return Shape.BOXED_SLICE if is_slice else Shape.UNKNOWN
         if name in _SCALARS:
@@ -211,7 +212,7 @@ class Inference:
     def may_borrow(self, value: Value) -> bool:
         """Whether the value's type may have a lifetime."""
         node, site = self.source(value)
-        if node.kind is Kind.CALL and (callee := self.edits.resolved(node.node(0))).kind is Kind.PATH:
+        if node.kind is Kind.CALL and (callee := self.edits.resolved(syntax.callee(node))).kind is Kind.PATH:
             definition = definition_of(callee, site, VALUES)
             item = definition.entry.node if definition is not None and definition.entry is not None else None
             return (
@@ -232,11 +233,15 @@ class Inference:
         node, site = without_attributes(self.edits.resolved(value.node)), value.site
         if node.kind in (Kind.PAREN, Kind.TUPLE, Kind.ARRAY, Kind.RANGE):
             return any(self.may_have_destructor(Value(child, site)) for child in node.children())
-        if node.kind is Kind.CAST and self.edits.resolved(node.node(2)).kind is not Kind.TYPE_PATH:
+        if node.kind is Kind.CAST and self.edits.resolved(syntax.cast_type(node)).kind is not Kind.TYPE_PATH:
             return False
         if isinstance(node, MacroCall):
             return node.name().text not in _MAKE_NO_DESTRUCTOR
-        callee = self.edits.resolved(node.node(0)) if node.kind in (Kind.CALL, Kind.STRUCT_LITERAL) else node
+        callee = (
+            self.edits.resolved(syntax.callee(node))
+            if node.kind in (Kind.CALL, Kind.STRUCT_LITERAL)
+            else node
+        )
         if is_capitalized(callee):
             fields = fields_of(node) if callee is not node else []
             return implements_drop(callee, site, self.edits) or any(
@@ -253,20 +258,28 @@ _MAKE_NO_DESTRUCTOR: Final = words(
 
 def fields_of(constructor: Node) -> list[Node]:
     """The values in `A(a, b)` or `A { a: b, c }`."""
-    listed = [without_attributes(child) for child in constructor.node(1).children()]
-    return listed if constructor.kind is Kind.CALL else [each.node(-1) for each in listed if each.children()]
+    listed = [without_attributes(child) for child in syntax.arguments(constructor).children()]
+    return (
+        listed
+        if constructor.kind is Kind.CALL
+        else [syntax.field_value(each) for each in listed if each.children()]
+    )
 
 
 def _shape_of_method(call: Node, site: Site, edits: Edits) -> Shape:
-    name = call.token(2).text
+    name = syntax.method_name(call).text
     if name == "into_boxed_slice":
         return Shape.BOXED_SLICE
     arguments = call.child(Kind.GENERIC_ARGUMENTS)
-    if name == "collect" and arguments is not None and last_name(edits.resolved(arguments.node(1))) == "Vec":
+    if (
+        name == "collect"
+        and arguments is not None
+        and last_name(edits.resolved(syntax.first_element(arguments))) == "Vec"
+    ):
         return Shape.OTHER
     if name in _RETURN_NO_REFERENCE_OR_ARRAY:
         return Shape.OTHER
-    origin = call.token(2).origin
+    origin = syntax.method_name(call).origin
     if name in _MAY_RETURN_ANYTHING or not isinstance(origin, Marked):
         return Shape.UNKNOWN
     home = unit_of(origin.step.macro.unit)
@@ -286,7 +299,7 @@ def _returns_a_compound(method: str, unit: Unit) -> bool:
             returned.append(parse("item", tokens, tokens[0]).child(Kind.RETURN_TYPE))
         except CbhError:
             return False
-    types = [each.node(1) for each in returned if each is not None]
+    types = [syntax.returned_type(each) for each in returned if each is not None]
     compounds = [each for each in types if each.kind is Kind.TUPLE_TYPE or last_name(each) in _PRELUDE_TYPES]
     return bool(returned) and len(compounds) == len(returned)
 
@@ -294,7 +307,7 @@ def _returns_a_compound(method: str, unit: Unit) -> bool:
 def _declared_type(value: Value, edits: Edits) -> Value | None:
     """What a function returns, a constant's or a static's type, or what an alias stands for."""
     node = value.node
-    path = edits.resolved(node.node(0)) if node.kind is Kind.CALL else node
+    path = edits.resolved(syntax.callee(node)) if node.kind is Kind.CALL else node
     if path.kind not in (Kind.PATH, Kind.TYPE_PATH):
         return None
     definition = definition_of(path, value.site, TYPES if path.kind is Kind.TYPE_PATH else VALUES)
@@ -304,12 +317,18 @@ def _declared_type(value: Value, edits: Edits) -> Value | None:
     item = entry.node
     if item.kind is Kind.FUNCTION and node.kind is Kind.CALL and not item.has("async"):
         returned = item.child(Kind.RETURN_TYPE)
-        is_generic = returned is not None and _names_a_parameter(resolved(returned.node(1)), item)
-        return Value(returned.node(1), entry.site) if returned is not None and not is_generic else None
+        is_generic = returned is not None and _names_a_parameter(
+            resolved(syntax.returned_type(returned)), item
+        )
+        return (
+            Value(syntax.returned_type(returned), entry.site)
+            if returned is not None and not is_generic
+            else None
+        )
     if item.kind in (Kind.CONST, Kind.STATIC) and node.kind is Kind.PATH:
-        return Value(item.node(item.find(":") + 1), entry.site)
+        return Value(syntax.declared_type(item), entry.site)
     if item.kind is Kind.TYPE_ALIAS and item.has("="):
-        aliased = resolved(item.node(item.find("=") + 1))
+        aliased = resolved(syntax.initializer(item))
         return Value(aliased, entry.site) if not _names_a_parameter(aliased, item) else None
     return None
 
@@ -320,7 +339,9 @@ def _names_a_parameter(written: Node, item: Node) -> bool:
     declared = [without_attributes(each) for each in generics.children()] if generics is not None else []
     if written.kind is Kind.TYPE_PATH:
         return any(
-            each.token(0).text == segment.text for each in declared for segment in segments_of(written)
+            syntax.parameter_name(each).text == segment.text
+            for each in declared
+            for segment in segments_of(written)
         )
     return any(_names_a_parameter(resolved(child), item) for child in written.children())
 

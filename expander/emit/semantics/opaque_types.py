@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from expander.emit.semantics.crossings import Crossing, Inexpressible
 from expander.emit.semantics.inference import Inference, Shape, Value
+from grammar import syntax
 from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.parser.cursor import Parts
@@ -65,20 +66,20 @@ def _opaque_types(within: Node, edits: Edits) -> list[Node]:
 
 
 def _lists_captures(opaque: Node, edits: Edits) -> bool:
-    return any(edits.resolved(bound).has("use") for bound in opaque.node(-1).children())
+    return any(edits.resolved(bound).has("use") for bound in syntax.bounds(opaque).children())
 
 
 def _list_captures(opaque: Node, names: list[Token], edits: Edits) -> None:
     arguments: Parts = [made("<"), *[Node(Kind.WORD, [name]) for name in names], made(">")]
     bound = Node(Kind.BOUND, [made("use"), Node(Kind.GENERIC_ARGUMENTS, arguments)])
-    bounds = Node(Kind.BOUNDS, [*opaque.node(-1).parts, made("+"), bound])
+    bounds = Node(Kind.BOUNDS, [*syntax.bounds(opaque).parts, made("+"), bound])
     edits.replace(opaque, Node(Kind.BOUNDS_TYPE, [opaque.parts[0], bounds]))
 
 
 def _generic_parameters(item: Node | None) -> list[Token]:
     generics = item.child(Kind.GENERICS) if item is not None else None
     declared = [without_attributes(each) for each in generics.children()] if generics is not None else []
-    return [each.token(1 if each.has("const") else 0) for each in declared]
+    return [syntax.parameter_name(each) for each in declared]
 
 
 def _lifetimes_in(within: Node, edits: Edits) -> list[Token]:

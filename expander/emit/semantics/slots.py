@@ -25,6 +25,7 @@ from expander.emit.semantics.inference import Shape, Value, is_boolean, is_capit
 from expander.emit.semantics.temporaries import Operand, Scope, Statement, Use, is_opaque, is_place
 from expander.nameres.modules import Site
 from expander.rules.marks import identity
+from grammar import syntax
 from grammar.edits import Edits
 from grammar.keywords import words
 from grammar.kinds import Kind
@@ -192,7 +193,7 @@ class Plan:
             return not is_capitalized(operand.node) and last_name(operand.node) not in mentioned
         if operand in self.slotted or kind in (Kind.LITERAL, Kind.NEGATIVE, Kind.FORMAT_STRING):
             return True
-        is_borrow = kind is Kind.UNARY and operand.node.token(0).text[0] == "&"
+        is_borrow = kind is Kind.UNARY and syntax.operator(operand.node).text[0] == "&"
         return (is_borrow or kind is Kind.PAREN) and self._is_inert(operand.operands[0], mentioned)
 
     def _rewritten_block(self, block: Operand) -> tuple[list[Node], Node]:
@@ -242,7 +243,9 @@ def _can_slot(temporary: Operand) -> bool:
     outer = temporary.outer
     while outer is not None and outer.node.kind is Kind.PAREN:
         outer = outer.outer
-    is_borrowed = outer is not None and outer.node.kind is Kind.UNARY and outer.node.token(0).text[0] == "&"
+    is_borrowed = (
+        outer is not None and outer.node.kind is Kind.UNARY and syntax.operator(outer.node).text[0] == "&"
+    )
     parameters = temporary.node.child(Kind.CLOSURE_PARAMETERS)
     is_guided = temporary.node.kind in (Kind.ARRAY, Kind.TUPLE) or (
         parameters is not None and parameters.children()
@@ -263,10 +266,10 @@ def has_destructible_locals(block: Operand, scope: Scope) -> bool:
 
 
 def _leaves_a_destructor(let: Node, moved: set[tuple[str, object]], site: Site, scope: Scope) -> bool:
-    initializer = let.node(let.find("=") + 1) if let.has("=") else None
+    initializer = syntax.initializer(let) if let.has("=") else None
     if initializer is not None and _may_extend(initializer, scope.edits):
         return True
-    pattern = scope.edits.resolved(let.node(1))
+    pattern = scope.edits.resolved(syntax.pattern(let))
     bindings = [
         node for node in scope.edits.descendants(pattern) if node.kind is Kind.BINDING and not node.has("ref")
     ]
@@ -274,7 +277,7 @@ def _leaves_a_destructor(let: Node, moved: set[tuple[str, object]], site: Site, 
     if all((name.text, identity(name.origin)) in moved for name in names):
         is_borrowing = any(node.has("ref") for node in scope.edits.descendants(pattern))
         return is_borrowing and initializer is not None and not is_place(initializer, scope.edits)
-    typed = let.node(let.find(":") + 1) if let.has(":") else initializer
+    typed = syntax.declared_type(let) if let.has(":") else initializer
     shape = scope.inference.shape(Value(typed, site)) if typed is not None else Shape.UNKNOWN
     return shape not in (Shape.REFERENCE, Shape.SCALAR)
 
@@ -282,7 +285,7 @@ def _leaves_a_destructor(let: Node, moved: set[tuple[str, object]], site: Site, 
 def _may_extend(initializer: Node, edits: Edits) -> bool:
     """`let a = &f();` keeps the value of `f()` to the end of the block."""
     node = edits.resolved(initializer)
-    if node.kind is Kind.UNARY and node.token(0).text[0] == "&":
+    if node.kind is Kind.UNARY and syntax.operator(node).text[0] == "&":
         return edits.contains(
             node,
             {
@@ -307,8 +310,8 @@ def _may_extend(initializer: Node, edits: Edits) -> bool:
     ) and not node.has(";")
     if node.kind is Kind.CALL:
         is_passed_on = (
-            edits.resolved(node.node(0)).kind is Kind.PATH
-            and edits.resolved(node.node(0)).token(0).text[0].isupper()
+            edits.resolved(syntax.callee(node)).kind is Kind.PATH
+            and syntax.word(edits.resolved(syntax.callee(node))).text[0].isupper()
         )
     return is_passed_on and any(_may_extend(child, edits) for child in node.children())
 

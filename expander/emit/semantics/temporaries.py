@@ -14,6 +14,7 @@ from expander.emit.semantics.crossings import Crossing
 from expander.emit.semantics.inference import Inference, Value, fields_of, is_capitalized
 from expander.nameres.attributes import read_attributes
 from expander.nameres.modules import Site
+from grammar import syntax
 from grammar.edits import Edits
 from grammar.format_strings import captured_names
 from grammar.keywords import words
@@ -58,7 +59,7 @@ class Operand:
 
     def braces(self) -> Node:
         """Of a block, which may stand after `unsafe` or a label."""
-        return self.node if self.node.kind is Kind.BLOCK else self.edits.resolved(self.node.node(-1))
+        return self.node if self.node.kind is Kind.BLOCK else self.edits.resolved(syntax.body(self.node))
 
     def blocks(self) -> list[Operand]:
         """Those whose tail it is in, from the innermost out."""
@@ -101,7 +102,7 @@ def is_opaque(node: Node) -> bool:
 def is_place(node: Node, edits: Edits) -> bool:
     node = edits.resolved(node)
     if node.kind is Kind.PAREN or node.kind is Kind.ATTRIBUTED:
-        return is_place(node.node(-1), edits)
+        return is_place(syntax.inner(node), edits)
     return node.kind in (Kind.PATH, Kind.MEMBER, Kind.INDEX) or (node.kind is Kind.UNARY and node.has("*"))
 
 
@@ -145,7 +146,7 @@ def tail_of(statements: list[Statement]) -> Statement | None:
 
 
 def expression_of(statement: Statement) -> Node:
-    return statement.node if isinstance(statement.node, MacroCall) else statement.node.node(0)
+    return statement.node if isinstance(statement.node, MacroCall) else syntax.expression(statement.node)
 
 
 class Scope:
@@ -192,20 +193,20 @@ class Scope:
         node, extends = operand.node, operand.is_extending
         kind = node.kind
         if kind is Kind.PAREN or kind is Kind.ATTRIBUTED:
-            self._operand(node.node(-1), operand.use, operand, extends)
+            self._operand(syntax.inner(node), operand.use, operand, extends)
         elif is_place(node, self.edits):
             self._read_projection(operand)
         elif kind in _AGGREGATES:
             for child in node.children()[:1] if kind is Kind.CAST or node.has(";") else node.children():
                 self._operand(child, Use.VALUE, operand, extends and kind is not Kind.RANGE)
         elif kind is Kind.UNARY:
-            is_borrow = node.token(0).text[0] == "&"
+            is_borrow = syntax.operator(node).text[0] == "&"
             use = Use.VALUE if not is_borrow else Use.MUTABLE if node.has("mut") else Use.SHARED
-            self._operand(node.node(-1), use, operand, extends and is_borrow)
+            self._operand(syntax.inner(node), use, operand, extends and is_borrow)
         elif kind is Kind.CALL or kind is Kind.METHOD:
             self._read_call(operand)
         elif kind is Kind.STRUCT_LITERAL:
-            for field in [split_attributes(each)[1] for each in node.node(1).children()]:
+            for field in [split_attributes(each)[1] for each in syntax.arguments(node).children()]:
                 for child in field.children():
                     use = Use.PLACE if field.kind is Kind.BASE else Use.VALUE
                     self._operand(child, use, operand, extends and use is Use.VALUE)
@@ -215,11 +216,11 @@ class Scope:
             for child in [child for child in node.children() if child.kind is not Kind.LABEL]:
                 self._operand(child, Use.VALUE, operand)
         elif kind is Kind.MATCH:
-            self._operand(node.node(1), Use.PLACE, operand)
+            self._operand(syntax.scrutinee(node), Use.PLACE, operand)
         elif kind is Kind.IF:
-            test = self.edits.resolved(node.node(1))
+            test = self.edits.resolved(syntax.condition(node))
             if test.kind is Kind.LET_CONDITION and self._is_leaky(node):
-                self._operand(test.node(3), Use.PLACE, operand)
+                self._operand(syntax.scrutinee(test), Use.PLACE, operand)
         elif isinstance(node, MacroCall):
             self._read_macro_call(operand, node)
         elif kind in (Kind.BLOCK, Kind.KEYWORD_BLOCK, Kind.LABELED) and not node.has("const"):
@@ -236,15 +237,15 @@ class Scope:
         is_extended = operand.is_extending and operand.use is not Use.VALUE and node.kind is not Kind.UNARY
         self._operand(node.children()[0], Use.PLACE, operand, is_extended)
         if node.kind is Kind.INDEX:
-            self._operand(node.node(1).node(0), Use.VALUE, operand)
+            self._operand(syntax.subscript(node), Use.VALUE, operand)
 
     def _read_call(self, operand: Operand) -> None:
         node = operand.node
-        callee = self.edits.resolved(node.node(0))
+        callee = self.edits.resolved(syntax.callee(node))
         if node.kind is Kind.METHOD or callee.kind is not Kind.PATH:
-            self._operand(node.node(0), Use.PLACE, operand)
+            self._operand(syntax.receiver(node), Use.PLACE, operand)
         is_constructor = node.kind is Kind.CALL and is_capitalized(callee)
-        arguments = node.node(-1)
+        arguments = syntax.arguments(node)
         for child in arguments.children():
             self._operand(child, Use.VALUE, operand, operand.is_extending and is_constructor)
 
@@ -252,9 +253,9 @@ class Scope:
         node = operand.node
         level = precedence(node)
         if level == ASSIGN:
-            self._operand(node.node(2), Use.VALUE, operand).is_lazy = not node.has("=")
-            if is_place(node.node(0), self.edits):
-                self._operand(node.node(0), Use.MUTABLE, operand)
+            self._operand(syntax.right(node), Use.VALUE, operand).is_lazy = not node.has("=")
+            if is_place(syntax.left(node), self.edits):
+                self._operand(syntax.left(node), Use.MUTABLE, operand)
         elif level != AND and level != OR:
             for child in node.children():
                 self._operand(child, Use.SHARED if level == COMPARE else Use.VALUE, operand)
@@ -267,7 +268,7 @@ class Scope:
         if is_opaque(call) or not is_known:
             operand.has_unseen = operand.has_destructor = True
             return
-        arguments = self.edits.current(call.node(2))
+        arguments = self.edits.current(syntax.parsed_input(call))
         given = arguments.children()
         always = 0 if name.startswith("debug_") else len(given) if not name.startswith("assert") else 2
         for index, child in enumerate(given[:1] if name in _MATCH or arguments.has(";") else given):
@@ -276,7 +277,7 @@ class Scope:
                 use = Use.PLACE
             elif index == 0 and name in ("assert", "debug_assert"):
                 use, always = Use.VALUE, min(always, 1)
-            value = child.node(-1) if child.kind is Kind.NAMED_ARGUMENT else child
+            value = syntax.field_value(child) if child.kind is Kind.NAMED_ARGUMENT else child
             extends = operand.is_extending and name in ("format_args", "pin")
             self._operand(value, use, operand, extends).is_lazy = index >= always
         if name == "format_args" and given and not operand.is_extending:
@@ -296,7 +297,7 @@ class Scope:
 
 
 def _captures(template: Node) -> bool:
-    return template.kind is Kind.FORMAT_STRING and bool(captured_names(template.token(0)))
+    return template.kind is Kind.FORMAT_STRING and bool(captured_names(syntax.word(template)))
 
 
 def _is_constant(node: Node, edits: Edits) -> bool:
@@ -307,10 +308,10 @@ def _is_constant(node: Node, edits: Edits) -> bool:
     if isinstance(node, MacroCall):
         return node.name().text in _CONSTANT
     if node.kind in (Kind.CALL, Kind.STRUCT_LITERAL):
-        return is_capitalized(edits.resolved(node.node(0))) and all(
+        return is_capitalized(edits.resolved(syntax.callee(node))) and all(
             _is_constant(each, edits) for each in fields_of(node)
         )
     if node.kind is Kind.CAST or (node.kind is Kind.ARRAY and node.has(";")):
-        return _is_constant(node.node(0), edits)
+        return _is_constant(syntax.first_element(node), edits)
     is_compound = node.kind in _AGGREGATES or node.kind is Kind.BINARY or node.kind is Kind.UNARY
     return is_compound and not node.has("mut") and all(_is_constant(each, edits) for each in node.children())

@@ -5,6 +5,7 @@ from __future__ import annotations
 from expander.emit.scopes import Local, Scopes, name_index
 from expander.emit.surroundings import Surroundings
 from expander.nameres.modules import Site
+from grammar import syntax
 from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.tokens import made, name_of
@@ -70,7 +71,7 @@ class Variables:
             elif node.kind is Kind.SELF_PARAMETER:
                 self.sources[node] = _type_of_receiver(node)
             elif node.kind is Kind.GENERIC_PARAMETER:
-                self.generics.add(name_of(node.token(0)))
+                self.generics.add(name_of(syntax.parameter_name(node)))
 
     def _note_declaration(self, declaration: Node) -> None:
         pattern = self.edits.resolved(declaration.children()[0])
@@ -92,7 +93,7 @@ class Variables:
 
 def _type_of_receiver(receiver: Node) -> Node:
     if receiver.has(":"):
-        return receiver.node(-1)
+        return syntax.declared_type(receiver)
     own = Node(Kind.TYPE_PATH, [made("Self")])
     if not receiver.has("&"):
         return own

@@ -5,6 +5,7 @@ import os
 from expander.nameres import declarations
 from expander.nameres.attributes import Meta
 from expander.nameres.modules import Definition, DefKind, Entry, Module, Named, Unit
+from grammar import syntax
 from grammar.cfg import CERTAIN, option
 from grammar.kinds import Kind
 from grammar.literals import only_string
@@ -190,7 +191,7 @@ class Builder:
         if route is None:
             self.index.unexported.setdefault(f"!{name}" if kind == "primitive" else path, []).append(number)
         if kind == "type_alias" and node.has("="):
-            target = node.node(node.find("=") + 1)
+            target = syntax.initializer(node)
             item = item._replace(
                 target=self.references.of_type(target, entry.site, parameters(node)).refs,
                 shape=self.references.shape(target, entry.site, parameter_names(node)),

@@ -15,6 +15,7 @@ from typing import Final, NamedTuple
 
 from expander.nameres.attributes import Meta
 from expander.nameres.modules import Entry
+from grammar import syntax
 from grammar.kinds import Kind
 from grammar.literals import only_string
 from grammar.tokens import Group, Token, name_of, split_at, without_fragments
@@ -59,7 +60,7 @@ def _first_parameter(function: Node) -> Node | None:
 def _path_in(node: Node, is_in_result: bool) -> list[Token]:
     node = resolved(node)
     if node.kind is Kind.POINTER_TYPE:
-        return _path_in(node.node(-1), False)
+        return _path_in(syntax.inner(node), False)
     arguments = node.child(Kind.GENERIC_ARGUMENTS)
     if is_in_result and arguments and arguments.children():
         return _path_in(arguments.children()[0], False)
@@ -71,9 +72,9 @@ def binding(entry: Entry, block: Entry, types: dict[str, Token]) -> Binding | No
     options = dict([*_options(block), *_options(entry)])
     parameter, result = _first_parameter(entry.node), entry.node.child(Kind.RETURN_TYPE)
     if "method" in options and parameter:
-        return Binding(entry, _path_in(parameter.node(-1), False), True)
+        return Binding(entry, _path_in(syntax.inner(parameter), False), True)
     if "constructor" in options and result:
-        return Binding(entry, _path_in(result.node(-1), "catch" in options), False)
+        return Binding(entry, _path_in(syntax.inner(result), "catch" in options), False)
     if "static_method_of" in options:
         return Binding(entry, _path(options["static_method_of"]), False)
     for value in options.get("js_namespace", [])[:1]:

@@ -9,6 +9,7 @@ from typing import Final
 
 from expander.nameres import names
 from expander.nameres.modules import TYPES, Definition, DefKind, Entry, Module, Named
+from grammar import syntax
 from grammar.cfg import CERTAIN
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
@@ -43,7 +44,7 @@ class _Headers:
             if node.kind == Kind.IMPL:
                 self._add_impl(entry)
             elif node.kind == Kind.TYPE_ALIAS and node.has("="):
-                self.aliases.setdefault(_head(node.node(node.find("=") + 1)), []).append(entry)
+                self.aliases.setdefault(_head(syntax.initializer(node)), []).append(entry)
             for meta in entry.attributes.metas:
                 for path in derives(meta):
                     self.traits.setdefault(name_of(path[-1]), []).append(entry)
@@ -77,8 +78,8 @@ def _head(node: Node) -> str:
     node = resolved(node)
     if node.kind == Kind.TYPE_PATH:
         return name_of(segments(node)[-1])
-    if node.kind == Kind.POINTER_TYPE and node.token(0).text != "*":
-        return _head(node.node(-1))
+    if node.kind == Kind.POINTER_TYPE and syntax.operator(node).text != "*":
+        return _head(syntax.inner(node))
     return (
         NAMELESS_TYPE
         if node.kind in (Kind.POINTER_TYPE, Kind.ARRAY_TYPE, Kind.TUPLE_TYPE, Kind.FN_TYPE)
@@ -161,7 +162,7 @@ class ImplFinder:
         others: list[tuple[Module, str]] = []
         for file in files:
             for entry in [entry for word in words for entry in self._of(file).aliases.get(word, [])]:
-                target, alias = resolved(entry.node.node(entry.node.find("=") + 1)), entry.definition
+                target, alias = resolved(syntax.initializer(entry.node)), entry.definition
                 is_path = target.kind == Kind.TYPE_PATH
                 if (
                     alias is not None

@@ -2,6 +2,7 @@
 
 from expander.nameres import declarations
 from expander.nameres.modules import Definition, DefKind, Entry
+from grammar import syntax
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.tokens import Token, name_of
@@ -132,7 +133,7 @@ def header_types(impl: Node) -> list[Node]:
 def _arguments(item: Node) -> str:
     generics = item.child(Kind.GENERICS)
     listed = [split_attributes(parameter)[1] for parameter in generics.children()] if generics else []
-    names = [parameter.token(1 if parameter.has("const") else 0).text for parameter in listed]
+    names = [syntax.parameter_name(parameter).text for parameter in listed]
     return f"<{', '.join(names)}>" if names else ""
 
 
@@ -164,7 +165,7 @@ def add_impl(builder: Builder, entry: Entry) -> None:
     impl = Impl(header, trait.name, trait.refs, subject.name, subject.refs, flags, gate, span)
     bare = resolved(types[-1])
     while bare.kind is Kind.POINTER_TYPE and subject.is_reference:
-        bare = resolved(bare.node(-1))
+        bare = resolved(syntax.inner(bare))
     # Nearly every crate names std's types, which would make a list of no use.
     mentions = [
         ref
@@ -195,7 +196,7 @@ def _with_bounds(builder: Builder, entry: Entry, impl: Impl, generics: dict[str,
     asked = generics[name]
     clause = entry.node.child(Kind.WHERE)
     predicates = [one for one in (clause.children() if clause else ()) if isinstance(one.parts[0], Node)]
-    subjects = {one: [token.text for token in tokens_of(one.node(0))] for one in predicates}
+    subjects = {one: [token.text for token in tokens_of(syntax.subject(one))] for one in predicates}
     others = [one for one, subject in subjects.items() if subject != [name]]
     if not asked and len(others) == 1 and (subjects[others[0]][0], subjects[others[0]][-1]) == ("&", name):
         asked, others, flags = list(bounds(others[0])), [], flags | OF_REFERENCE
@@ -239,7 +240,7 @@ def _with_definitions(builder: Builder, entry: Entry, impl: Impl, generics: dict
             continue
         defines.append((name_of(name), item_text.signature(item, member.site)))
         if impl.trait_name == "Deref" and name.text == "Target" and item.has("="):
-            target = item.node(item.find("=") + 1)
+            target = syntax.initializer(item)
             impl = impl._replace(
                 target=builder.references.of_type(target, member.site, generics).refs,
                 target_shape=builder.references.shape(target, member.site, parameter_names(entry.node)),

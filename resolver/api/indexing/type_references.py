@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from expander.nameres import calls, names
 from expander.nameres.modules import TYPES, Definition, DefKind, Entry, Site
+from grammar import syntax
 from grammar.cfg import contradict
 from grammar.kinds import Kind
 from grammar.tokens import LIFETIME, Token, name_of
@@ -37,7 +38,7 @@ def parameters(item: Item) -> dict[str, list[Node]]:
     generics, clause = item.child(Kind.GENERICS), item.child(Kind.WHERE)
     for parameter in generics.children() if generics else ():
         parameter = split_attributes(parameter)[1]
-        found[parameter.token(1 if parameter.has("const") else 0).text] = list(bounds(parameter))
+        found[syntax.parameter_name(parameter).text] = list(bounds(parameter))
     for predicate in clause.children() if clause else ():
         subject = tokens_of(resolved(predicate.children()[0])) if predicate.children() else []
         if len(subject) == 1 and subject[0].text in found and isinstance(predicate.parts[0], Node):
@@ -53,7 +54,7 @@ def bounds(owner: Node) -> Iterator[Node]:
         if bound.kind is Kind.TYPE_PATH:
             yield bound
         elif bound.kind is Kind.BOUND and not bound.has("?") and not bound.has("use"):
-            yield bound.node(-1)
+            yield syntax.inner(bound)
 
 
 def _substituted(shape: Shape, given: list[Shape]) -> Shape:
@@ -75,7 +76,7 @@ def type_parameters(item: Node) -> list[Node]:
 
 
 def parameter_names(item: Node) -> list[str]:
-    return [parameter.token(1 if parameter.has("const") else 0).text for parameter in type_parameters(item)]
+    return [syntax.parameter_name(parameter).text for parameter in type_parameters(item)]
 
 
 def arguments(node: Node) -> list[Node]:
@@ -122,18 +123,16 @@ class TypeReferences:
                 return mention
             self._open_aliases.add(alias)  # a private alias may stand for a public type
             assert isinstance(alias.node, Item)
-            mention = self.of_type(
-                alias.node.node(alias.node.find("=") + 1), alias.site, parameters(alias.node)
-            )
+            mention = self.of_type(syntax.initializer(alias.node), alias.site, parameters(alias.node))
             self._open_aliases.remove(alias)
             return Mention(mention.name) if mention.is_parameter else mention
-        if kind is Kind.POINTER_TYPE and node.token(0).text != "*":
-            return self.of_type(node.node(-1), site, generics)._replace(is_reference=True)
+        if kind is Kind.POINTER_TYPE and syntax.operator(node).text != "*":
+            return self.of_type(syntax.inner(node), site, generics)._replace(is_reference=True)
         if kind is Kind.BOUNDS_TYPE:  # `dyn Trait`
             principal = next(bounds(node), None)
             return self.of_type(principal, site, generics) if principal else Mention("")
         if kind is Kind.TUPLE_TYPE and len(node.parts) == 1:
-            return self.of_type(node.node(0), site, generics)
+            return self.of_type(syntax.first_element(node), site, generics)
         name = {
             Kind.POINTER_TYPE: "pointer",
             Kind.ARRAY_TYPE: "array" if node.has(";") else "slice",
@@ -146,10 +145,10 @@ class TypeReferences:
         node = resolved(node)
         kind = node.kind
         if kind is Kind.LITERAL:
-            text = node.token(0).text
+            text = syntax.word(node).text
             return ((f"={text}",), ()) if text in ("true", "false") or text.isdecimal() else None
         if kind is Kind.TUPLE_TYPE and len(node.parts) == 1:
-            return self.shape(node.node(0), site, generics)
+            return self.shape(syntax.first_element(node), site, generics)
         refs: Refs = ()
         if kind is Kind.TYPE_PATH and not node.child(Kind.QUALIFIER):
             path = segments(node)
@@ -159,14 +158,12 @@ class TypeReferences:
             alias = _alias(path, site) if mention.is_private else None
             if alias is not None and alias not in self._open_aliases:
                 self._open_aliases.add(alias)
-                target = self.shape(
-                    alias.node.node(alias.node.find("=") + 1), alias.site, parameter_names(alias.node)
-                )
+                target = self.shape(syntax.initializer(alias.node), alias.site, parameter_names(alias.node))
                 self._open_aliases.remove(alias)
                 return _substituted(target, [self.shape(one, site, generics) for one in arguments(node)])
             refs = mention.refs
         elif kind is Kind.POINTER_TYPE:
-            refs = ("!pointer" if node.token(0).text == "*" else "!reference",)
+            refs = ("!pointer" if syntax.operator(node).text == "*" else "!reference",)
         elif kind is Kind.TUPLE_TYPE:
             refs = (f"!tuple of {len(node.children())}",)
         elif kind is Kind.ARRAY_TYPE:
@@ -178,7 +175,9 @@ class TypeReferences:
         if not any(parameter.has("=") for parameter in listed):
             return ()
         generics = parameter_names(item)
-        return tuple([self.shape(one.node(-1), site, generics) if one.has("=") else None for one in listed])
+        return tuple(
+            [self.shape(syntax.initializer(one), site, generics) if one.has("=") else None for one in listed]
+        )
 
     def in_arguments(self, node: Node, site: Site, generics: dict[str, list[Node]]) -> list[Mention]:
         """`Mine` and `Vec` in `From<Vec<&Mine>>`."""
