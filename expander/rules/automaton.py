@@ -9,34 +9,46 @@ From state 0 the moves are `$k` (to 2) and `;` (to 5); from state 2 they are `,`
 
 from __future__ import annotations
 
+from enum import Enum, auto
 from typing import Final
 
 from expander.failures import INVALID, Failure
-from expander.rules.guards import Guards
-from expander.rules.specifiers import FOLLOWERS, SINGLE_TOKEN, edition_of, fragment_text, specifier_of
+from expander.rules.prefilter import Prefilter
+from expander.rules.specifiers import (
+    FOLLOWERS,
+    SINGLE_TOKEN,
+    Specifier,
+    edition_of,
+    fragment_text,
+    specifier_of,
+)
 from expander.rules.syntax import Element, Nested, Repetition, Variable, VariableKey, elements
 from grammar.keywords import begins_type
-from grammar.tokens import FRAGMENT, IDENT, PUNCT, Group, Token
+from grammar.tokens import FRAGMENT, IDENT, PUNCT, Group, Token, name_of
 
 CLOSE: Final = ""  # the text of the move that takes a closing delimiter or the end of the input
 
-_SELF_DELIMITING: Final = SINGLE_TOKEN | {"block", "item", "literal"}
+_SELF_DELIMITING: Final[frozenset[str]] = frozenset({*SINGLE_TOKEN, "block", "item", "literal"})
 
-_TOKEN: Final = 0
-_VARIABLE: Final = 1
-_ENTER: Final = 2
-_LOOP: Final = 3
-_CLOSE: Final = 4
+TOKEN_TREES: Final = "$tt"  # the shape of `$($x:tt)*`
+
+
+class _SlotKind(Enum):
+    TOKEN = auto()  # a plain token or an opening delimiter
+    VARIABLE = auto()
+    ENTER = auto()  # the start of a repetition
+    LOOP = auto()  # the end of a repetition's body
+    CLOSE = auto()  # a closing delimiter, or the end of the matcher
 
 
 class Metavariable:
     __slots__ = ("depth", "index", "name", "specifier", "written")
 
-    def __init__(self, written: Variable, index: int, specifier: str, depth: int) -> None:
+    def __init__(self, written: Variable, index: int, specifier: Specifier, depth: int) -> None:
         self.written = written
-        self.name = written.key[0]
+        self.name = name_of(written.name)
         self.index = index
-        self.specifier = specifier
+        self.specifier: Specifier = specifier
         self.depth = depth
 
     def __str__(self) -> str:
@@ -51,18 +63,18 @@ class Loop:
 
     def __init__(self, written: Repetition, first: int, depth: int) -> None:
         self.written = written
-        self.first = first
+        self.first = first  # the first slot of its body
         self.depth = depth
-        self.after = 0
+        self.after = 0  # the slot that follows it
         self.variables: list[Metavariable] = []
-        self.shape = ""
+        self.shape = ""  # see `shape_of`
 
 
 class _Slot:
     __slots__ = ("kind", "loop", "next", "token", "variable")
 
     def __init__(
-        self, kind: int, next: int, token: Token, variable: Metavariable | None, loop: Loop | None
+        self, kind: _SlotKind, next: int, token: Token, variable: Metavariable | None, loop: Loop | None
     ) -> None:
         self.kind = kind
         self.next = next
@@ -79,7 +91,7 @@ class Move:
     def __init__(self, slot: _Slot, target: State, entered: list[Loop]) -> None:
         self.token = slot.token
         self.variable = slot.variable
-        self.closes = slot.kind == _CLOSE
+        self.closes = slot.kind is _SlotKind.CLOSE
         self.target = target
         self.entered = entered
 
@@ -87,15 +99,15 @@ class Move:
 class State:
     """Its moves are worked out on first use, by `Automaton.prepare`."""
 
-    __slots__ = ("by_text", "fragments", "is_prepared", "only_trees", "round_of", "slot")
+    __slots__ = ("by_text", "fragments", "is_prepared", "round_of", "slot", "takes_rest")
 
     def __init__(self, slot: int) -> None:
         self.slot = slot
         self.is_prepared = False
         self.by_text: dict[str, list[Move]] = {}
         self.fragments: list[Move] = []
-        self.only_trees = False  # inside a `$($x:tt)*` that runs to the end of its group
-        self.round_of: Loop | None = None  # between two rounds of a repetition that can take `Cycles`
+        self.takes_rest = False  # inside a `$($x:tt)*` that runs to the end of its group
+        self.round_of: Loop | None = None  # between two rounds of a repetition that can take `DeferredRounds`
 
 
 class Automaton:
@@ -107,12 +119,12 @@ class Automaton:
         self.rounds: dict[int, Loop] = {}  # by the slot that is reached after each whole round
         body = elements(matcher.tokens, True)
         self._lay_out(body, 0, True)
-        self._add(_CLOSE, matcher)
+        self._add(_SlotKind.CLOSE, matcher)
         self.states = [State(slot) for slot in range(len(self.slots) + 1)]
-        self.guards = Guards(body)
+        self.prefilter = Prefilter(body)
 
     def _add(
-        self, kind: int, token: Token, variable: Metavariable | None = None, loop: Loop | None = None
+        self, kind: _SlotKind, token: Token, variable: Metavariable | None = None, loop: Loop | None = None
     ) -> _Slot:
         slot = _Slot(kind, len(self.slots) + 1, token, variable, loop)
         self.slots.append(slot)
@@ -121,19 +133,19 @@ class Automaton:
     def _lay_out(self, body: list[Element], depth: int, is_whole_group: bool) -> None:
         for element in body:
             if isinstance(element, Token):
-                self._add(_TOKEN, element)
+                self._add(_SlotKind.TOKEN, element)
             elif isinstance(element, Variable):
                 self._add_variable(element, depth)
             elif isinstance(element, Nested):
-                self._add(_TOKEN, element.group)
+                self._add(_SlotKind.TOKEN, element.group)
                 self._lay_out(element.body, depth, True)
-                self._add(_CLOSE, element.group)
+                self._add(_SlotKind.CLOSE, element.group)
             elif isinstance(element, Repetition):
                 self._add_loop(element, depth, is_whole_group and element is body[-1])
 
     def _add_variable(self, written: Variable, depth: int) -> None:
         if written.specifier is None:
-            self._add(_TOKEN, written.name.respelled("$crate"))
+            self._add(_SlotKind.TOKEN, written.name.respelled("$crate"))
             return
         if written.key in self.by_key:
             message = f"the matcher binds `${written.name.text}` twice"
@@ -142,7 +154,7 @@ class Automaton:
         variable = Metavariable(written, len(self.variables), specifier, depth)
         self.by_key[written.key] = variable
         self.variables.append(variable)
-        self._add(_VARIABLE, written.dollar, variable)
+        self._add(_SlotKind.VARIABLE, written.dollar, variable)
 
     def _add_loop(self, written: Repetition, depth: int, ends_group: bool) -> None:
         if written.separator is None and all(_can_be_empty(element) for element in written.body):
@@ -151,19 +163,19 @@ class Automaton:
                 INVALID, message, written.group, "require a token in each round, or add a separator"
             )
         loop = Loop(written, len(self.slots) + 1, depth)
-        self._add(_ENTER, written.group, None, loop)
+        self._add(_SlotKind.ENTER, written.group, None, loop)
         count = len(self.variables)
         self._lay_out(written.body, depth + 1, False)
         loop.variables = self.variables[count:]
-        self._add(_LOOP, written.group, None, loop)
+        self._add(_SlotKind.LOOP, written.group, None, loop)
         if written.separator is not None:
-            self._add(_TOKEN, written.separator).next = loop.first
+            self._add(_SlotKind.TOKEN, written.separator).next = loop.first
         loop.after = len(self.slots)
         if ends_group and written.operator != "?":
-            turned = with_separator(written)
-            loop.shape = shape_of(turned, self.by_key)
-            start = loop.first if turned is written else loop.first + 1
-            self.rounds[start if turned.separator is not None else loop.after - 1] = loop
+            rotated = with_separator(written)
+            loop.shape = shape_of(rotated, self.by_key)
+            start = loop.first if rotated is written else loop.first + 1
+            self.rounds[start if rotated.separator is not None else loop.after - 1] = loop
 
     def prepare(self, state: State) -> None:
         for move in self.moves(state.slot, True):
@@ -174,7 +186,7 @@ class Automaton:
         loop = self.rounds.get(state.slot)
         if loop is not None and loop.shape:
             state.round_of = loop
-            state.only_trees = loop.shape == "$tt"
+            state.takes_rest = loop.shape == TOKEN_TREES
         state.is_prepared = True
 
     def moves(self, start: int, may_repeat: bool) -> list[Move]:
@@ -189,7 +201,7 @@ class Automaton:
         loop = slot.loop
         if loop is None:
             found.append(Move(slot, self.states[slot.next], entered))
-        elif slot.kind == _ENTER:
+        elif slot.kind is _SlotKind.ENTER:
             self._follow(loop.first, [*entered, loop], looped, may_repeat, found)
             if loop.written.operator != "+":
                 self._follow(loop.after, [*entered, loop], looped, may_repeat, found)
@@ -235,7 +247,7 @@ def _can_be_empty(element: Element) -> bool:
 
 
 def with_separator(repetition: Repetition) -> Repetition:
-    """`$(, $a)*` goes round as `$($a),*` does, after one comma."""
+    """Rewrites `$(, $a)*` as `$($a),*`. The two are the same after the first comma."""
     first = repetition.body[0] if len(repetition.body) > 1 else None
     if repetition.separator is not None or not isinstance(first, Token) or first.text not in (",", ";"):
         return repetition

@@ -8,6 +8,8 @@ _HELP = "look for a rule that calls itself without making its input smaller"
 
 
 class Budget:
+    """What is left of each limit."""
+
     __slots__ = ("depth", "steps", "tokens")
 
     def __init__(self, characters: int = 0) -> None:

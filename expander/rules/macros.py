@@ -6,9 +6,9 @@ from expander.failures import INVALID, NO_MATCH, Failure
 from expander.rules.automaton import Automaton
 from expander.rules.budget import Budget
 from expander.rules.definition import HomeCrate, MacroDefinition
-from expander.rules.guards import FAILS, MATCHES
-from expander.rules.marks import Step
+from expander.rules.marks import NO_RULE, Step
 from expander.rules.matcher import Match
+from expander.rules.prefilter import FAILS, MATCHES
 from expander.rules.repetitions import Binding, pieces_of
 from expander.rules.transcriber import Template
 from grammar import syntax
@@ -89,18 +89,19 @@ class Macro(MacroDefinition):
         return next((gate for gate in gates if gate is not None), None)
 
     def apply(self, step: Step, budget: Budget, keep: bool) -> list[Token]:
+        """Transcribes the first rule that matches. With `keep`, the step retains its bindings and output."""
         if not self._is_checked:
             self.check()
         arguments = step.arguments
         for rule in self._candidates(arguments):
             automaton = rule.automaton()
-            verdict = automaton.guards.check(arguments)
-            if verdict == FAILS:
+            verdict = automaton.prefilter.check(arguments)
+            if verdict is FAILS:
                 continue
             step.rule = rule.number
             bindings: list[Binding] | None
-            if verdict == MATCHES:
-                bindings = automaton.guards.bind(arguments, [])
+            if verdict is MATCHES:
+                bindings = automaton.prefilter.bind(arguments, [])
             else:
                 match = Match(automaton, budget)
                 bindings = match.run(arguments)
@@ -115,15 +116,15 @@ class Macro(MacroDefinition):
                 if keep:
                     step.output = output
                 return output
-        step.rule = -1
+        step.rule = NO_RULE
         raise Failure(NO_MATCH, f"no rule of `{self.name}!` matches this call", step.path[-1])
 
     def makes_nothing_of(self, arguments: Group) -> bool:
-        """Whether it is plain, without matching, that an empty rule takes the call."""
+        """Whether the prefilter alone shows that a rule with an empty body takes the call."""
         for rule in self._candidates(arguments) if self._is_checked and self._has_empty_rule else []:
-            verdict = rule.automaton().guards.check(arguments)
-            if verdict != FAILS:
-                return verdict == MATCHES and not rule.body.tokens
+            verdict = rule.automaton().prefilter.check(arguments)
+            if verdict is not FAILS:
+                return verdict is MATCHES and not rule.body.tokens
         return False
 
     def _candidates(self, arguments: Group) -> list[Rule]:

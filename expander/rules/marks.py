@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from expander.rules.definition import HomeCrate, MacroDefinition
 from expander.rules.repetitions import Binding
 from grammar.parser.cursor import Gate
 from grammar.source import Origin
 from grammar.tokens import AS_WRITTEN, DETACHED, IDENT, Group, Token
+
+NO_RULE: Final = -1
 
 
 class Step:
@@ -33,9 +37,11 @@ class Step:
         self.arguments = arguments
         self.parent = parent
         self.depth: int = parent.depth + 1 if parent is not None else 1
-        self.std_calls = 0  # those around it, which count toward the recursion limit too
+        self.std_calls = (
+            0  # how many calls of std's macros it is inside; they count toward the recursion limit
+        )
         self.gate: Gate | None = None  # the first unstable syntax that its rule took
-        self.rule = -1
+        self.rule = NO_RULE  # or the number of the rule that was tried last
         self.bindings: list[Binding] = []
         self.output: list[Token] = []
 

@@ -1,8 +1,32 @@
 """Runs a rule's automaton over a call's arguments, exactly as rustc does.
 
-All ways of matching advance together, one token at a time. With `$(a)* a b` and the input `a a b`, two
-threads take the first `a`, two of their three moves take the second, and one takes `b`. A fragment is only
-parsed when it is the sole way forward; anything else is an ambiguity, and an error in it is final.
+The matcher never backtracks. It follows every way of matching at once, one token at a time. Each way is a
+thread: a place in the matcher, written `·` here, and a list of what it has bound so far. Take the matcher
+
+    $(a)* a b $($x:expr),*
+
+and the input `a a b 1 + 2, y`. There is one thread at first, `· $(a)* a b $($x:expr),*`.
+
+    Input    Threads after it    Why
+    a        $(a ·)* a b …       The `a` is a round of the repetition,
+             $(a)* a · b …       or else the `a` that follows it.
+    a        $(a ·)* a b …       The first thread forks in the same way again.
+             $(a)* a · b …       The second wanted `b`, and is dropped.
+    b        … b · $($x:expr),*  Only the second thread can take it.
+    1 + 2    … $($x:expr ·),*    The one move left is a fragment, so the Rust parser takes over.
+    ,        … $(· $x:expr),*    The separator starts another round.
+    y        … $($x:expr ·),*    The parser again.
+    the end  … $($x:expr),* ·    Exactly one thread ends here, so the rule matches with x = [1 + 2, y].
+
+A match can go wrong in three ways.
+
+- No thread takes a token, as with `a c`. The rule does not match, and the next rule is tried.
+- A fragment may begin at a token that another move could take too, as `;` in `$($t:tt)* ;`. The parser
+  cannot run for only some of the threads, so this is an ambiguity, and the whole call fails.
+- A fragment begins and does not parse, as with `a b 1 +`. The whole call fails here too.
+
+`automaton.py` works out the moves from each place. `prefilter.py` decides most rules before they get here,
+and `repetitions.py` lets a long repetition pass through as one token.
 """
 
 from __future__ import annotations
@@ -10,10 +34,10 @@ from __future__ import annotations
 from expander.failures import INVALID, Failure
 from expander.rules.automaton import CLOSE, Automaton, Loop, Metavariable, Move, State
 from expander.rules.budget import Budget
-from expander.rules.repetitions import Binding, Cycles, Repeated, pieces_of, trees_from, unroll
+from expander.rules.repetitions import Binding, DeferredRounds, Repeated, pieces_of, trees_from, unroll
 from expander.rules.specifiers import capture, captured_name, may_begin
 from grammar.parser.cursor import Gate, ParseError
-from grammar.tokens import CLOSERS, END, PLACEHOLDER, Group, Token, describe
+from grammar.tokens import AS_WRITTEN, CLOSERS, END, PLACEHOLDER, Group, Token, describe
 
 
 class _Event:
@@ -27,8 +51,8 @@ class _Event:
         self.earlier = earlier
         self.entered = entered
         self.variable = variable
-        self.one = one
-        self.many: list[Token] | None = None
+        self.one = one  # what the variable took in one round
+        self.many: list[Token] | None = None  # or what it took in many rounds at once
 
 
 class _Thread:
@@ -88,10 +112,10 @@ class Match:
             if not state.is_prepared:
                 self.automaton.prepare(state)
             if token.kind == PLACEHOLDER:
-                if len(threads) == 1 and _take_cycles(thread, token):
+                if len(threads) == 1 and _take_rounds(thread, token):
                     index += 1
                 else:
-                    unroll(pieces, index, 1 if isinstance(token, Cycles) else 8)
+                    unroll(pieces, index, 1 if isinstance(token, DeferredRounds) else 8)
                 continue
             self.progress += 1
             moves = state.by_text.get(token.text)
@@ -161,7 +185,7 @@ class Match:
             if not thread.state.is_prepared:
                 self.automaton.prepare(thread.state)
             for move in thread.state.by_text.get(text, []):
-                # Threads in one state share their fate, and two are enough to show an ambiguity.
+                # Threads in the same state end in the same way, and two are enough to show an ambiguity.
                 if len(advanced) < 2 or sum([other.state is move.target for other in advanced]) < 2:
                     fork = _Thread(thread.state, thread.events)
                     _advance(fork, move)
@@ -173,7 +197,7 @@ class Match:
         if advanced:
             self.threads = advanced
         else:
-            self.stopped_at = Token(END, "$" + CLOSERS[group.text], group.close, group.origin, 0)
+            self.stopped_at = Token(END, "$" + CLOSERS[group.text], group.close, group.origin, AS_WRITTEN)
         return bool(advanced)
 
     def _take_rest(
@@ -181,7 +205,7 @@ class Match:
     ) -> bool:
         if not move.target.is_prepared:
             self.automaton.prepare(move.target)
-        if not move.target.only_trees:
+        if not move.target.takes_rest:
             return False
         event = thread.events = _Event(thread.events, move.entered, move.variable, None)
         event.many = trees_from(pieces, index, has_deferred)
@@ -193,7 +217,8 @@ class Match:
             for move in thread.state.fragments:
                 if move.variable is not None and may_begin(move.variable.specifier, token):
                     options.append(f"the start of `{move.variable}`")
-            options += [f"the matcher's own `{token.text}`"] * (token.text in thread.state.by_text)
+            if token.text in thread.state.by_text:
+                options.append(f"the matcher's own `{token.text}`")
         message = f"{describe(token)} is ambiguous: it could be " + " or ".join(options[:4])
         return Failure(
             INVALID, message, token, "a matcher never looks ahead; put a token or delimiters between them"
@@ -206,9 +231,9 @@ def _advance(thread: _Thread, move: Move) -> None:
         thread.events = _Event(thread.events, move.entered, None, None)
 
 
-def _take_cycles(thread: _Thread, token: Token) -> bool:
+def _take_rounds(thread: _Thread, token: Token) -> bool:
     loop = thread.state.round_of
-    if loop is None or not isinstance(token, Cycles) or token.shape != loop.shape:
+    if loop is None or not isinstance(token, DeferredRounds) or token.shape != loop.shape:
         return False
     for index, variable in enumerate(loop.variables):
         event = thread.events = _Event(thread.events, [], variable, None)

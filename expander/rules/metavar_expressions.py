@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from expander.failures import INVALID, Failure
 from expander.rules.repetitions import Binding, Repeated
 from expander.rules.syntax import Computed, Variable
@@ -9,7 +11,12 @@ from grammar.literals import is_string, string_value
 from grammar.source import Origin
 from grammar.tokens import DETACHED, IDENT, LITERAL, Token, name_of, without_fragments
 
-Round = tuple[int, int]  # its index, and how many there are
+
+class Round(NamedTuple):
+    """Where the transcriber is in one repetition."""
+
+    number: int  # from 0
+    total: int
 
 
 def compute(written: Computed, values: list[Binding], rounds: list[Round], origin: Origin) -> list[Token]:
@@ -28,8 +35,8 @@ def compute(written: Computed, values: list[Binding], rounds: list[Round], origi
     if name == "count" and len(values) == 1 and isinstance(values[0], Repeated):
         number = _count(values[0], depth)
     elif name in ("index", "len") and depth < len(rounds):
-        index, length = rounds[-1 - depth]
-        number = index if name == "index" else length
+        current = rounds[-1 - depth]
+        number = current.number if name == "index" else current.total
     else:
         raise Failure(INVALID, f"`${{{name}(…)}}` has no value here", at)
     return [Token(LITERAL, str(number), at.pos, at.origin, DETACHED)]

@@ -25,21 +25,23 @@ from grammar.tokens import (
     Token,
 )
 
-LONG: Final = 32
+LONG: Final = 32  # a sequence of more tokens or rounds than this is deferred
 
 
-class Store:
-    """Tokens that runs point into. It only ever grows, so a run that ends at its end can be extended."""
+class TokenBuffer:
+    """Tokens that slices point into. It only ever grows, so a slice that ends at its end can be extended."""
 
-    __slots__ = ("is_ours", "items", "sizes")
+    __slots__ = ("can_grow", "items", "sizes")
 
-    def __init__(self, items: list[Token], is_ours: bool) -> None:
+    def __init__(self, items: list[Token], can_grow: bool) -> None:
         self.items = items
-        self.is_ours = is_ours  # or the list is a group's, and must not grow
+        self.can_grow = can_grow  # false if the list belongs to a group
         self.sizes = [0]  # running totals of `size`
 
 
 class Deferred(Token):
+    """One token that stands for many."""
+
     __slots__ = ()
 
     def __init__(self) -> None:
@@ -56,38 +58,43 @@ class Deferred(Token):
         raise NotImplementedError
 
 
-class Run(Deferred):
-    __slots__ = ("start", "stop", "store")
+class TokenSlice(Deferred):
+    __slots__ = ("buffer", "start", "stop")
 
-    def __init__(self, store: Store, start: int, stop: int) -> None:
+    def __init__(self, buffer: TokenBuffer, start: int, stop: int) -> None:
         super().__init__()
-        self.store = store
+        self.buffer = buffer
         self.start = start
         self.stop = stop
 
     def unrolled(self, count: int) -> list[Token]:
         middle = min(self.start + count, self.stop)
-        tokens = self.store.items[self.start : middle]
+        tokens = self.buffer.items[self.start : middle]
         if middle < self.stop:
-            tokens.append(Run(self.store, middle, self.stop))
+            tokens.append(TokenSlice(self.buffer, middle, self.stop))
         return tokens
 
     def length(self) -> int:
         return self.stop - self.start
 
     def size(self) -> int:
-        sizes, items = self.store.sizes, self.store.items
+        sizes, items = self.buffer.sizes, self.buffer.items
         for index in range(len(sizes) - 1, self.stop):
             sizes.append(sizes[-1] + size(items[index]))
         return sizes[self.stop] - sizes[self.start]
 
 
-class Cycles(Deferred):
-    """Rounds of a transcriber's repetition. A matcher's of the same `shape` takes the columns as they are."""
+class DeferredRounds(Deferred):
+    """The rounds of a transcriber's repetition, not yet written out. A column holds one variable's values.
+
+    A repetition of the same `shape` in the next matcher binds the columns as they are.
+    """
 
     __slots__ = ("columns", "round", "shape")
 
-    def __init__(self, shape: str, columns: list[Run], round: Callable[[list[Token]], list[Token]]) -> None:
+    def __init__(
+        self, shape: str, columns: list[TokenSlice], round: Callable[[list[Token]], list[Token]]
+    ) -> None:
         super().__init__()
         self.shape = shape
         self.columns = columns
@@ -97,10 +104,10 @@ class Cycles(Deferred):
         count = min(count, self.length())
         tokens: list[Token] = []
         for index in range(count):
-            tokens += self.round([column.store.items[column.start + index] for column in self.columns])
+            tokens += self.round([column.buffer.items[column.start + index] for column in self.columns])
         if count < self.length():
-            rest = [Run(column.store, column.start + count, column.stop) for column in self.columns]
-            tokens.append(Cycles(self.shape, rest, self.round))
+            rest = [TokenSlice(column.buffer, column.start + count, column.stop) for column in self.columns]
+            tokens.append(DeferredRounds(self.shape, rest, self.round))
         return tokens
 
     def length(self) -> int:
@@ -124,7 +131,7 @@ class MadeGroup(Group):
         self.close = template.close
         self.found = None if has_deferred else pieces
         self.pieces = pieces
-        self.is_constant = False  # its rule always writes these same words, and no call among them
+        self.is_constant = False  # its rule always writes the same tokens here, and they hold no call
         self.known_size = 0
 
     def find_tokens(self) -> list[Token]:
@@ -150,7 +157,7 @@ class Repeated:
     def length(self) -> int:
         if not self.has_deferred:
             return len(self.tokens) or len(self.rounds)
-        return sum([token.length() if isinstance(token, Run) else 1 for token in self.tokens])
+        return sum([token.length() if isinstance(token, TokenSlice) else 1 for token in self.tokens])
 
     def flatten(self) -> None:
         if self.has_deferred:
@@ -161,24 +168,24 @@ class Repeated:
 Binding = Token | Repeated
 
 
-def extended_run(tokens: list[Token]) -> Run | None:
-    """The first run among the tokens, widened to hold them all. None if its store cannot."""
+def extended_slice(tokens: list[Token]) -> TokenSlice | None:
+    """The first slice among the tokens, widened to hold them all. None if its buffer cannot."""
     index = 0
     while index < len(tokens) and tokens[index].kind != PLACEHOLDER:
         index += 1
-    run = tokens[index] if index < len(tokens) else None
-    if not isinstance(run, Run):
+    part = tokens[index] if index < len(tokens) else None
+    if not isinstance(part, TokenSlice):
         return None
-    store, start = run.store, run.start - index
-    if start < 0 or store.items[start : run.start] != tokens[:index]:
+    buffer, start = part.buffer, part.start - index
+    if start < 0 or buffer.items[start : part.start] != tokens[:index]:
         return None
     added = flattened(tokens[index + 1 :])
-    stop = run.stop + len(added)
-    known = store.items[run.stop : stop]
-    if known != added[: len(known)] or (len(known) < len(added) and not store.is_ours):
+    stop = part.stop + len(added)
+    known = buffer.items[part.stop : stop]
+    if known != added[: len(known)] or (len(known) < len(added) and not buffer.can_grow):
         return None
-    store.items += added[len(known) :]
-    return Run(store, start, stop)
+    buffer.items += added[len(known) :]
+    return TokenSlice(buffer, start, stop)
 
 
 def flattened(pieces: list[Token]) -> list[Token]:
@@ -199,7 +206,7 @@ def trees_from(pieces: list[Token], index: int, has_deferred: bool) -> list[Toke
     """The rest of a group, without copying it if it is long."""
     if has_deferred or len(pieces) - index <= LONG:
         return pieces[index:]
-    return [Run(Store(pieces, False), index, len(pieces))]
+    return [TokenSlice(TokenBuffer(pieces, False), index, len(pieces))]
 
 
 def unroll(pieces: list[Token], index: int, count: int) -> None:

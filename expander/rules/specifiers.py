@@ -1,6 +1,6 @@
 """Fragment specifiers: where each may start, what may follow it, and capturing one."""
 
-from typing import Final
+from typing import Final, Literal, get_args
 
 from expander.failures import INVALID, Failure
 from expander.rules.marks import Marked
@@ -23,15 +23,25 @@ from grammar.tokens import (
     name_of,
 )
 
-SINGLE_TOKEN: Final = frozenset({"tt", "ident", "lifetime"})
-_NAMES: Final = SINGLE_TOKEN | {"expr_2021", *CATEGORIES}
-_FRAGMENT_TEXT: Final = {**{name: "$" + name for name in _NAMES}, "expr_2021": "$expr", "pat_param": "$pat"}
+Specifier = Literal[
+    "block", "expr", "expr_2021", "guard", "ident", "item", "lifetime", "literal",
+    "meta", "pat", "pat_param", "path", "stmt", "tt", "ty", "vis",
+]  # fmt: skip
+
+SPECIFIERS: Final[dict[str, Specifier]] = {name: name for name in get_args(Specifier)}
+SINGLE_TOKEN: Final[frozenset[Specifier]] = frozenset({"tt", "ident", "lifetime"})
+_FRAGMENT_TEXT: Final = {
+    **{name: "$" + name for name in SPECIFIERS},
+    "expr_2021": "$expr",
+    "pat_param": "$pat",
+}
 _MAY_BE_A_NAME: Final = frozenset({"$stmt", "$pat", "$expr", "$ty", "$literal", "$meta", "$path"})
 _LOOKAHEAD: Final = 4  # the furthest that the parser looks past what it takes
 
 _AFTER_EXPRESSION: Final = ("=>", ",", ";")
 _AFTER_TYPE: Final = ("{", "[", "=>", ",", ">", ">>", "=", ":", ";", "|", "as", "where", "$block")
-FOLLOWERS: Final[dict[str, tuple[str, ...]]] = {
+# The Reference's follow sets: what a matcher may put after each kind of fragment.
+FOLLOWERS: Final[dict[Specifier, tuple[str, ...]]] = {
     "expr": _AFTER_EXPRESSION,
     "expr_2021": _AFTER_EXPRESSION,
     "stmt": _AFTER_EXPRESSION,
@@ -50,22 +60,22 @@ def edition_of(specifier: Token, matcher: Group) -> int:
     return (specifier if is_macros_own else matcher).origin.edition
 
 
-def specifier_of(token: Token, edition: int) -> str:
+def specifier_of(token: Token, edition: int) -> Specifier:
     """With the edition settled: `expr` means `expr_2021` before 2024, and `pat` `pat_param` before 2021."""
-    name = name_of(token)
-    if name not in _NAMES:
-        help = "the specifiers are " + ", ".join(sorted(_NAMES - {"guard"}))
-        raise Failure(INVALID, f"`{name}` is not a fragment specifier", token, help)
+    name = SPECIFIERS.get(name_of(token))
+    if name is None:
+        help = "the specifiers are " + ", ".join(sorted(SPECIFIERS.keys() - {"guard"}))
+        raise Failure(INVALID, f"`{name_of(token)}` is not a fragment specifier", token, help)
     if name == "expr" and edition < 2024:
         return "expr_2021"
     return "pat_param" if name == "pat" and edition < 2021 else name
 
 
-def fragment_text(specifier: str) -> str:
+def fragment_text(specifier: Specifier) -> str:
     return _FRAGMENT_TEXT[specifier]
 
 
-def may_begin(specifier: str, token: Token) -> bool:
+def may_begin(specifier: Specifier, token: Token) -> bool:
     """Whether the matcher commits to this fragment here. It never backs out of one."""
     text = token.text
     if specifier == "tt" or specifier == "item" or specifier == "stmt":
@@ -100,7 +110,7 @@ def captured_name(token: Token) -> Token:
     return Token(token.kind, token.text, token.pos, token.origin, CAPTURED)
 
 
-class Parsed:
+class ParsedFragment:
     """A fragment, the index after it, and what is left of that token if the fragment ended inside it."""
 
     __slots__ = ("fragment", "leftover", "stop")
@@ -112,15 +122,15 @@ class Parsed:
 
 
 def capture(
-    specifier: str, pieces: list[Token], start: int, outer: Token, has_deferred: bool, gates: list[Gate]
-) -> Parsed:
+    specifier: Specifier, pieces: list[Token], start: int, outer: Token, has_deferred: bool, gates: list[Gate]
+) -> ParsedFragment:
     """Parses one fragment. Deferred tokens are unrolled only as far as it reaches."""
     first = pieces[start]
     text = _FRAGMENT_TEXT[specifier]
     if first.text == text and (start + 1 == len(pieces) or pieces[start + 1].text in _AFTER_EXPRESSION):
-        return Parsed(first, start + 1, None)
+        return ParsedFragment(first, start + 1, None)
     if first.kind == LITERAL and text == "$literal":
-        return Parsed(Capture(text, [first], Kind.LITERAL, first), start + 1, None)
+        return ParsedFragment(Capture(text, [first], Kind.LITERAL, first), start + 1, None)
     count = 8
     while True:
         stop = start if has_deferred else len(pieces)
@@ -142,7 +152,7 @@ def capture(
     if not p.at_end() and p.tok is not pieces[p.index]:
         whole = pieces[p.index]
         tokens.append(whole.respelled(whole.text.removesuffix(p.tok.text)))
-        return Parsed(Capture(text, tokens, shape, first), p.index, p.tok)
+        return ParsedFragment(Capture(text, tokens, shape, first), p.index, p.tok)
     if len(tokens) == 1 and isinstance(first, Fragment) and first.text == text:
-        return Parsed(first, p.index, None)
-    return Parsed(Capture(text, tokens, shape, first), p.index, None)
+        return ParsedFragment(first, p.index, None)
+    return ParsedFragment(Capture(text, tokens, shape, first), p.index, None)

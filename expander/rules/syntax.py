@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from typing import Final, Literal
+
 from expander.failures import INVALID, Failure
 from expander.rules.marks import identity
 from grammar.tokens import IDENT, DocComment, Group, Token, describe, name_of
 
-VariableKey = tuple[str, object]
+VariableKey = tuple[str, object]  # two variables are the same if their names and their hygiene marks are
+KleeneOperator = Literal["*", "+", "?"]
+
+_KLEENE_OPERATORS: Final[dict[str, KleeneOperator]] = {"*": "*", "+": "+", "?": "?"}
 
 
 class Variable:
@@ -22,9 +27,13 @@ class Variable:
 
 
 class Repetition:
+    """`$(body) separator operator`, as in `$($x:expr),*`."""
+
     __slots__ = ("body", "group", "operator", "separator")
 
-    def __init__(self, group: Group, body: list[Element], separator: Token | None, operator: str) -> None:
+    def __init__(
+        self, group: Group, body: list[Element], separator: Token | None, operator: KleeneOperator
+    ) -> None:
         self.group = group
         self.body = body
         self.separator = separator
@@ -32,6 +41,8 @@ class Repetition:
 
 
 class Nested:
+    """A delimited group that is not a repetition."""
+
     __slots__ = ("body", "group")
 
     def __init__(self, group: Group, body: list[Element]) -> None:
@@ -61,7 +72,7 @@ def elements(tokens: list[Token], in_matcher: bool) -> list[Element]:
         token = tokens[index]
         index += 1
         if isinstance(token, DocComment):
-            if in_matcher:  # it matches nothing, and nor do the `#` and `!` that it was lexed with
+            if in_matcher:  # a doc comment matches nothing, so drop the `#` and `!` that were lexed with it
                 while result and isinstance(result[-1], Token) and result[-1].pos == token.pos:
                     result.pop()
             else:
@@ -93,17 +104,17 @@ def _after_dollar(tokens: list[Token], index: int, in_matcher: bool, result: lis
     if not isinstance(token, Group) or token.text != "(":
         raise Failure(INVALID, f"expected a name or `(` after `$`, found {describe(token)}", token)
     body = elements(token.tokens, in_matcher)
-    marks = tokens[index + 1 : index + 3]
-    if marks and marks[0].text in ("*", "+", "?"):
-        result.append(Repetition(token, body, None, marks[0].text))
+    suffix = tokens[index + 1 : index + 3]
+    if suffix and suffix[0].text in _KLEENE_OPERATORS:
+        result.append(Repetition(token, body, None, _KLEENE_OPERATORS[suffix[0].text]))
         return index + 2
-    if len(marks) < 2 or isinstance(marks[0], Group) or marks[1].text not in ("*", "+", "?"):
+    if len(suffix) < 2 or isinstance(suffix[0], Group) or suffix[1].text not in _KLEENE_OPERATORS:
         raise Failure(INVALID, "expected `*`, `+` or `?` after this repetition", token)
-    if marks[1].text == "?":
+    if suffix[1].text == "?":
         raise Failure(
-            INVALID, "the `?` repetition does not take a separator", marks[0], "remove the separator"
+            INVALID, "the `?` repetition does not take a separator", suffix[0], "remove the separator"
         )
-    result.append(Repetition(token, body, marks[0], marks[1].text))
+    result.append(Repetition(token, body, suffix[0], _KLEENE_OPERATORS[suffix[1].text]))
     return index + 3
 
 

@@ -11,7 +11,7 @@ from itertools import islice
 from expander.diagnose.token_text import PLAIN, Word, at_most, trees, words
 from expander.rules.macros import Rule
 from expander.rules.marks import Step
-from expander.rules.repetitions import Binding, Repeated, Run, pieces_of
+from expander.rules.repetitions import Binding, Repeated, TokenSlice, pieces_of
 from expander.rules.syntax import Computed, Element, Nested, Repetition, Variable, elements
 from grammar.tokens import CLOSERS, Fragment, Token, made
 
@@ -26,8 +26,8 @@ def last_round(binding: Repeated) -> Binding:
     if binding.rounds:
         return binding.rounds[-1]
     last = binding.tokens[-1]
-    if isinstance(last, Run):
-        return last.store.items[last.stop - 1]
+    if isinstance(last, TokenSlice):
+        return last.buffer.items[last.stop - 1]
     return list(trees([last]))[-1]
 
 

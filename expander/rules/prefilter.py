@@ -1,26 +1,35 @@
 """What a rule demands at fixed places in its input.
 
-That rules most rules out without running their automaton. A rule with nothing but such demands, and
+These tests reject most rules without running an automaton. A rule with nothing but such demands, and
 perhaps a `$($rest:tt)*` at the end of a group, has only one way to match and needs no automaton at all.
 """
 
 from __future__ import annotations
 
+from enum import Enum, auto
 from typing import Final
 
 from expander.rules.repetitions import Binding, Repeated, pieces_of, trees_from, unroll
-from expander.rules.specifiers import SINGLE_TOKEN, captured_name, may_begin
-from expander.rules.syntax import Element, Nested, Repetition, Variable
+from expander.rules.specifiers import SINGLE_TOKEN, SPECIFIERS, Specifier, captured_name, may_begin
+from expander.rules.syntax import Element, KleeneOperator, Nested, Repetition, Variable
 from grammar.lexer import WrittenGroup
 from grammar.tokens import FRAGMENT, PLACEHOLDER, Group, Token
 
-FAILS: Final = -1  # and not with an error that ends the whole call
-MATCHES: Final = 0
-MAY_MATCH: Final = 1
+
+class Verdict(Enum):
+    FAILS = auto()  # and not with an error that ends the whole call
+    MATCHES = auto()
+    MAY_MATCH = auto()  # only the automaton can tell
 
 
-class Guards:
-    """Of one group of a matcher, up to its first element that has no fixed length."""
+# Looking a member up in its enum is slow, and these are on the hottest path.
+FAILS: Final = Verdict.FAILS
+MATCHES: Final = Verdict.MATCHES
+MAY_MATCH: Final = Verdict.MAY_MATCH
+
+
+class Prefilter:
+    """The tests for one group of a matcher, up to its first element that has no fixed length."""
 
     __slots__ = (
         "can_fail_fatally",
@@ -36,14 +45,14 @@ class Guards:
     def __init__(self, body: list[Element]) -> None:
         self.indexes: list[int] = []  # where `texts` must stand
         self.texts: list[str] = []
-        self.inner: list[Guards | None] = []  # by index
-        self.specifiers: list[str] = []  # by index; empty for a token or a group
-        self.rest = ""  # the operator of a final `$($x:tt)*`
-        self.is_closed = True
-        self.is_complete = True
+        self.inner: list[Prefilter | None] = []  # by index
+        self.specifiers: list[Specifier | None] = []  # by index; None for a token or a group
+        self.rest: KleeneOperator | None = None  # the operator of a final `$($x:tt)*`
+        self.is_closed = True  # the group has a fixed length
+        self.is_complete = True  # passing these tests is a match
         self.can_fail_fatally = False  # by a fragment that does not parse, or by an ambiguity
         for index, element in enumerate(body):
-            inner = Guards(element.body) if isinstance(element, Nested) else None
+            inner = Prefilter(element.body) if isinstance(element, Nested) else None
             if isinstance(element, Token | Nested):
                 token = element.group if isinstance(element, Nested) else element
                 self.indexes.append(index)
@@ -61,16 +70,16 @@ class Guards:
         self.is_closed = False
         if isinstance(element, Repetition) and is_last and len(element.body) == 1 and element.operator != "?":
             is_plain = element.separator is None and _specifier(element.body[0]) == "tt"
-            self.rest = element.operator if is_plain else ""
+            self.rest = element.operator if is_plain else None
         if not self.rest:
             self.is_complete = False
             self.can_fail_fatally = True
 
-    def check(self, group: Group) -> int:
+    def check(self, group: Group) -> Verdict:
         verdict = self._check(group)
-        return MAY_MATCH if verdict == MATCHES and not self.is_complete else verdict
+        return MAY_MATCH if verdict is MATCHES and not self.is_complete else verdict
 
-    def _check(self, group: Group) -> int:
+    def _check(self, group: Group) -> Verdict:
         pieces = pieces_of(group)
         length = len(self.specifiers)
         if pieces is not group.found:
@@ -87,9 +96,10 @@ class Guards:
                 piece = pieces[index]
                 assert isinstance(piece, Group)
                 verdict = inner._check(piece)
-                if verdict != MATCHES:
+                if verdict is not MATCHES:
                     return verdict
-                # What a macro put together has parsed before; only a person's text is doubted.
+                # A fragment in here may fail to parse, which ends the call even if a later test fails.
+                # What a macro transcribed has parsed before, so only written text needs the automaton.
                 if inner.can_fail_fatally and isinstance(piece, WrittenGroup):
                     return MAY_MATCH
         if len(pieces) < length + (self.rest == "+") or (self.is_closed and len(pieces) > length):
@@ -115,5 +125,6 @@ class Guards:
         return bindings
 
 
-def _specifier(element: Element) -> str:
-    return element.specifier.text if isinstance(element, Variable) and element.specifier is not None else ""
+def _specifier(element: Element) -> Specifier | None:
+    written = element.specifier if isinstance(element, Variable) else None
+    return SPECIFIERS.get(written.text) if written is not None else None
