@@ -69,7 +69,7 @@ def expand_beside(module: Module, source: Source, options: Options, is_block: bo
     site = Site(module, module.end, directory or root_directory(source.path))
     own_names, own_imports = module.names, module.imports
     module.names, module.imports = [{}, {}, {}], {"*": own_imports.get("*", [])}
-    entries = declarations.declare(body, site, None)[0]
+    entries = declarations.declare(body, site, None).entries
     module.names = [{**own, **added} for own, added in zip(own_names, module.names, strict=True)]
     module.imports = {**own_imports, **module.imports}
     return _print(module.unit, body, entries, False, options)

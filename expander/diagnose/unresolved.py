@@ -155,7 +155,7 @@ class _Search:
         return self.places.line(definition.macro.token)
 
     def definitions(self, unit: Unit) -> list[Definition]:
-        module_search.descend(unit.root, None, lambda module: False)
+        module_search.visit_modules(unit.root, None, lambda module: False)
         return [definition for definition in unit.macros if definition.name == self.name]
 
     def out_of_scope(self) -> Cause | None:
@@ -195,7 +195,7 @@ class _Search:
         return Cause("defined-later", text, f"move `mod {outermost.name}` above the code that uses it")
 
     def switched_off(self, unit: Unit) -> Cause | None:
-        module_search.descend(unit.root, None, lambda module: False)
+        module_search.visit_modules(unit.root, None, lambda module: False)
         scope = self.site.module
         entries = [
             *(scope.entries if scope.kind is DefKind.BLOCK and unit is self.unit else []),

@@ -21,6 +21,7 @@ from expander.nameres.modules import (
     DefKind,
     Module,
     Named,
+    Namespace,
     Site,
     Unit,
     unit_of,
@@ -135,7 +136,7 @@ class Namer:
 
         # In 2015 the names in scope have a say.
         chain = tuple([unit.crate.root for unit in _macro_homes(site)])
-        question = ("route", first.unit.crate.root, chain, spaces, in_use, *segments)
+        question = ("route", first.unit.crate.root, chain, tuple(map(int, spaces)), in_use, *segments)
         count, route = answered(self.unit, question, look_for) if self.edition > 2015 else look_for()
         if route:
             is_renamed = in_use and len(path.parts) == 2 * count + 1 and count and route[-1] != segments[-1]
@@ -158,7 +159,7 @@ class Namer:
         )
 
     def _longest_route(
-        self, unit: Unit, segments: list[str], last_spaces: tuple[int, ...], site: Site, in_use: bool
+        self, unit: Unit, segments: list[str], last_spaces: tuple[Namespace, ...], site: Site, in_use: bool
     ) -> tuple[int, Route]:
         """How many of the segments lead to something that has a name here, and that name, or none."""
         reached: list[Definition] = [unit.root]
@@ -320,7 +321,7 @@ def _through_std_glob(owner: Definition, name: str) -> list[Named]:
     return names.step_into(sources, name, TYPES) if len(sources) == 1 else []
 
 
-def _is_public(module: Module, name: str, namespace: int, definition: Definition) -> bool:
+def _is_public(module: Module, name: str, namespace: Namespace, definition: Definition) -> bool:
     if (namespace == MACROS) != (definition.macro is not None or definition.kind in MACRO_KINDS):
         return False
     found = names.member(module, name, namespace)

@@ -12,7 +12,7 @@ from __future__ import annotations
 from expander.expand.journal import Journal
 from expander.failures import UNNAMEABLE, Failure
 from expander.nameres import module_search, names
-from expander.nameres.modules import TYPES, VALUES, Definition, DefKind, Entry, Import, Module
+from expander.nameres.modules import TYPES, VALUES, Definition, DefKind, Entry, Import, Module, Namespace
 from grammar import syntax
 from grammar.kinds import Kind
 from grammar.parser.cursor import Parts
@@ -37,10 +37,10 @@ def settle_clashes(name: Token, entry: Entry, journal: Journal) -> None:
                 _import_by_name(name, rival, home, journal)
         return False
 
-    module_search.descend(home.unit.root, None, settle)
+    module_search.visit_modules(home.unit.root, None, settle)
 
 
-def _imported(source: Module, into: Module, name: str, namespace: int) -> list[Definition]:
+def _imported(source: Module, into: Module, name: str, namespace: Namespace) -> list[Definition]:
     return [
         named.definition
         for named in names.member(source, name, namespace, names.WRITTEN)
@@ -48,7 +48,7 @@ def _imported(source: Module, into: Module, name: str, namespace: int) -> list[D
     ]
 
 
-def _rival_glob(module: Module, definition: Definition, namespace: int) -> Import | None:
+def _rival_glob(module: Module, definition: Definition, namespace: Namespace) -> Import | None:
     """The first glob that already gives this module another item of that name."""
     for glob in module.imports["*"]:
         source = names.own_source(glob)

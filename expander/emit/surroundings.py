@@ -20,7 +20,7 @@ class Surroundings:
         self.imported: set[str] = set()  # the last words of the imports in the item's blocks, `*` among them
 
     def note_imports(self, tree: Node) -> None:
-        self.imported.update([leaf[0] for leaf in use_leaves(tree, [])])
+        self.imported.update([leaf.name for leaf in use_leaves(tree, [])])
 
     def kinds_of(self, name: str) -> set[DefKind | None]:
         """Of the values that the name means around the item, or that one of its blocks imports."""

@@ -202,7 +202,7 @@ def _replace(walker: Walker, record: Record, outcome: Outcome, result: Node) -> 
         if record.entry is not None:
             walker.entries(record.entry.entries)
         elif result.kind is Kind.SEQUENCE:
-            walker.entries(declarations.declare(result, outcome.site, None)[0])
+            walker.entries(declarations.declare(result, outcome.site, None).entries)
         else:
             walker.node(result, outcome.site)
     finally:

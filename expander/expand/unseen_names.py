@@ -9,7 +9,7 @@ from typing import NamedTuple
 from expander.expand.proc_macro_uses import proc_macro_on
 from expander.failures import EXPANDED, IN_PROC_MACRO, PROC_MACRO, STD
 from expander.nameres import declarations, names
-from expander.nameres.modules import MACROS, TYPES, DefKind, Entry, Import, Module
+from expander.nameres.modules import MACROS, TYPES, DefKind, Entry, Import, Module, Namespace
 from expander.std_names import may_have_value
 from grammar.tokens import Token, leaves
 from grammar.tree import MacroCall, first_token
@@ -29,7 +29,7 @@ class Unseen(NamedTuple):
 
 
 def unseen_makers(
-    module: Module, name: str, namespace: int, seen: set[tuple[Module, str]]
+    module: Module, name: str, namespace: Namespace, seen: set[tuple[Module, str]]
 ) -> Iterator[Unseen]:
     """In the module, in the blocks around it if it is one, and in whatever those import the name from."""
     if (module, name) in seen:
@@ -47,7 +47,9 @@ def unseen_makers(
         yield from unseen_makers(module.parent, name, namespace, seen)
 
 
-def _through(declared: Import, name: str, namespace: int, seen: set[tuple[Module, str]]) -> Iterator[Unseen]:
+def _through(
+    declared: Import, name: str, namespace: Namespace, seen: set[tuple[Module, str]]
+) -> Iterator[Unseen]:
     if declared.name == "*":
         sources = names.resolve_import(declared, TYPES)
     else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, NamedTuple
 
 from expander.nameres import calls
 from expander.nameres.attributes import Attributes, read_attributes
@@ -18,10 +18,11 @@ from expander.nameres.modules import (
     Link,
     Module,
     Named,
+    Namespace,
     Site,
     Unit,
 )
-from expander.nameres.session import Cancelled
+from expander.nameres.session import Cancelled, Miss
 from expander.rules.macros import Macro
 from grammar import syntax
 from grammar.errors import CbhError
@@ -50,6 +51,19 @@ _PROC_MACRO_KINDS: Final = {
     "proc_macro_attribute": DefKind.ATTRIBUTE_MACRO,
     "proc_macro_derive": DefKind.DERIVE_MACRO,
 }
+
+
+class Declared(NamedTuple):
+    entries: list[Entry]
+    end: Link | None  # the macros in textual scope after the last entry
+
+
+class UseLeaf(NamedTuple):
+    """One name that a `use` tree makes."""
+
+    name: str  # `*` for a glob
+    path: list[Token]
+    is_self: bool  # it was written as `path::{self}`
 
 
 def load(module: Module) -> Module:
@@ -84,7 +98,7 @@ def _load(module: Module) -> None:
         site = entry.site.copy()
         site.module, site.directory = module, module.directory
         if module.file:
-            site.budget = site.step = None  # a person's own text, whatever declared it
+            site.budget = site.step = None  # a file is written text, even if a macro declared its module
     module.end = site.macros
     if inner.active:
         module.entries, module.end = declare(body, site.under(inner.conditions), None)
@@ -109,8 +123,8 @@ def inner_attributes(body: Node, module: Module) -> Attributes:
     return read_attributes(nodes, module.unit.crate)
 
 
-def declare(listing: Node, site: Site, parent: Entry | None) -> tuple[list[Entry], Link | None]:
-    """An entry for each element of a list, and the textual scope after the last."""
+def declare(listing: Node, site: Site, parent: Entry | None) -> Declared:
+    """Makes an entry for each element of a list, and adds its names to the module."""
     entries: list[Entry] = []
     crate = site.module.unit.crate
     for part in listing.parts:
@@ -138,7 +152,7 @@ def declare(listing: Node, site: Site, parent: Entry | None) -> tuple[list[Entry
         if entry.link is not None:
             site = site.copy()
             site.macros = entry.link
-    return entries, site.macros
+    return Declared(entries, site.macros)
 
 
 def _container(entry: Entry | None) -> Kind | None:
@@ -179,17 +193,17 @@ def _declare_item(item: Item, entry: Entry) -> None:
         name = name_of(item.name)
         defined, namespace = _DEFINED[kind]
         definition = entry.definition = (
-            _module(item, name, entry) if kind is Kind.MODULE else Definition(defined, name, entry)
+            _new_module(item, name, entry) if kind is Kind.MODULE else Definition(defined, name, entry)
         )
         named = Named(definition, visibility_of(item, module), entry.site.conditions, entry)
-        _name(module, namespace, name, named)
+        _add_name(module, namespace, name, named)
         if kind is Kind.STRUCT and item.body() is None:
-            _name(module, VALUES, name, named)
+            _add_name(module, VALUES, name, named)
         elif kind is Kind.FUNCTION and module.unit.crate.is_proc_macro:
             _declare_proc_macro(name, entry)
 
 
-def _name(module: Module, namespace: int, name: str, named: Named) -> None:
+def _add_name(module: Module, namespace: Namespace, name: str, named: Named) -> None:
     module.names[namespace].setdefault(name, []).append(named)
 
 
@@ -207,7 +221,7 @@ def visibility_of(item: Item, module: Module) -> Module | None:
     return home if word == "self" else module.unit.root
 
 
-def _module(item: Item, name: str, entry: Entry) -> Module:
+def _new_module(item: Item, name: str, entry: Entry) -> Module:
     site = entry.site
     module = Module(name, site.module, site.module.unit, entry)
     site.module.children.append(module)
@@ -239,7 +253,7 @@ def _declare_macro(item: Item, entry: Entry) -> None:
     entry.link = Link(entry.site.macros, definition, None)
     if export is not None:
         conditions = entry.site.conditions | export.conditions
-        _name(unit.root, MACROS, macro.name, Named(definition, None, conditions, entry))
+        _add_name(unit.root, MACROS, macro.name, Named(definition, None, conditions, entry))
 
 
 def _declare_proc_macro(function: str, entry: Entry) -> None:
@@ -249,7 +263,7 @@ def _declare_proc_macro(function: str, entry: Entry) -> None:
             named = Named(
                 Definition(_PROC_MACRO_KINDS[meta.name], name, entry), None, entry.site.conditions, entry
             )
-            _name(entry.site.module, MACROS, name, named)
+            _add_name(entry.site.module, MACROS, name, named)
 
 
 def _declare_extern_crate(item: Item, name: str, entry: Entry) -> None:
@@ -263,8 +277,7 @@ def _declare_extern_crate(item: Item, name: str, entry: Entry) -> None:
         module.unit.macro_use.append(declared)
 
 
-def use_leaves(tree: Node, prefix: list[Token]) -> list[tuple[str, list[Token], bool]]:
-    """Each name that a `use` tree makes, with its path, and whether that ended in `self`."""
+def use_leaves(tree: Node, prefix: list[Token]) -> list[UseLeaf]:
     path = list(prefix)
     name = ""
     for index, part in enumerate(tree.parts):
@@ -278,14 +291,14 @@ def use_leaves(tree: Node, prefix: list[Token]) -> list[tuple[str, list[Token], 
     is_self = len(path) > 1 and path[-1].text == "self" and name != "*"
     if is_self:
         path.pop()
-    return [(name or name_of(path[-1]), path, is_self)] if path else []
+    return [UseLeaf(name or name_of(path[-1]), path, is_self)] if path else []
 
 
 def members(entry: Entry) -> list[Entry]:
     """The members of a trait, impl or `extern` block. Calls among them are left for `expand_entry`."""
     body = entry.node.parts[-1]
     if not entry.entries and isinstance(body, Body):
-        entry.entries = declare(open_body(body), entry.site, entry)[0]
+        entry.entries = declare(open_body(body), entry.site, entry).entries
     return entry.entries
 
 
@@ -302,8 +315,8 @@ def variants(enum: Definition) -> Module:
             if member.attributes.active and isinstance(item, Item) and item.name is not None:
                 member.definition = Definition(DefKind.VARIANT, name_of(item.name), member)
                 named = Named(member.definition, None, member.site.conditions, member)
-                _name(scope, TYPES, member.definition.name, named)
-                _name(scope, VALUES, member.definition.name, named)
+                _add_name(scope, TYPES, member.definition.name, named)
+                _add_name(scope, VALUES, member.definition.name, named)
     return enum.members
 
 
@@ -317,11 +330,12 @@ def expand_entry(entry: Entry) -> calls.Outcome | None:
     call = entry.node
     assert isinstance(call, MacroCall)
     session = entry.site.module.unit.session
-    if session.busy_calls and session.missed_calls.get(entry, 2) <= min(session.busy_imports, 1):
-        return None  # or n unknown names would try each other in all n! orders
+    miss = session.missed_calls.get(entry) if session.busy_calls else None
+    if miss is not None and (miss is Miss.IN_CALL or session.busy_imports):
+        return None  # it would fail again, and n unknown names would try each other in all n! orders
     entry.is_busy = True
     session.busy_calls += 1
-    was_hiding, session.hides_other_crates = session.hides_other_crates, False  # the macro may be theirs
+    was_hiding, session.hides_other_crates = session.hides_other_crates, False  # the macro may be in one
     try:
         outcome = calls.expand_call(call, entry.site, entry.attributes)
     finally:
@@ -329,7 +343,7 @@ def expand_entry(entry: Entry) -> calls.Outcome | None:
         entry.is_busy = False
         session.busy_calls -= 1
     if outcome.status == "unresolved" and session.busy_calls:
-        session.missed_calls[entry] = min(session.busy_imports, 1)
+        session.missed_calls[entry] = Miss.IN_IMPORT if session.busy_imports else Miss.IN_CALL
         return None
     entry.outcome = outcome
     end = entry.site.macros
@@ -349,20 +363,21 @@ def expand_entry(entry: Entry) -> calls.Outcome | None:
 
 
 def expand_calls(module: Module) -> Module:
-    """Loads a module, expands the calls among its items and opens its `extern` blocks: all that has names."""
+    """Declares all of a module's names: its written items, what its calls produce and its `extern` blocks."""
     session = load(module).unit.session
     while not module.is_complete():
-        # Asked again by one of its own calls, or after a pass that left some, it has nothing new to try.
-        state = (session.progress, min(session.busy_imports, 1))
-        if session.busy_calls and (module.is_expanding or module.stalled_at == state):
+        progress, in_import = session.progress, session.busy_imports > 0
+        is_unchanged = module.tried_at == progress and module.tried_in_import == in_import
+        # There is nothing new to try if one of its own calls asks, or if nothing is declared since last time.
+        if session.busy_calls and (module.is_expanding or is_unchanged):
             break
         was_expanding, module.is_expanding = module.is_expanding, session.busy_calls > 0
         try:
             _expand_each(module)
         finally:
             module.is_expanding = was_expanding
-        module.stalled_at = state
-        if session.progress == state[0]:
+        module.tried_at, module.tried_in_import = progress, in_import
+        if session.progress == progress:
             break
     return module
 
@@ -382,14 +397,14 @@ def settle_module(link: Link, module: Module) -> None:
     """Leads the textual scope through a module if that has `macro_use`, outside or inside."""
     assert module.entry is not None
     link.unsettled = None
-    is_open = module.entry.attributes.find("macro_use") is not None
-    if is_open or _may_open_itself(module):
+    has_macro_use = module.entry.attributes.find("macro_use") is not None
+    if has_macro_use or _may_have_inner_macro_use(module):
         inner = load(module).inner
-        if inner is not None and (is_open or inner.find("macro_use") is not None):
+        if inner is not None and (has_macro_use or inner.find("macro_use") is not None):
             link.next = module.end
 
 
-def _may_open_itself(module: Module) -> bool:
+def _may_have_inner_macro_use(module: Module) -> bool:
     if module.body is not None or module.error is not None:
         group = module.body.group if module.body is not None else None
         return not isinstance(group, WrittenGroup) or "macro_use" in group.written()

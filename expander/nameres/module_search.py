@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Final
 
 from expander.nameres import declarations
-from expander.nameres.modules import MACROS, Entry, Module, Site, Unit
+from expander.nameres.modules import MACROS, Entry, ExportSearch, Module, Site, Unit
 from grammar.lexer import WrittenGroup
 from grammar.parser.entry import open_body
 from grammar.tree import Body, MacroCall, Node
@@ -15,7 +15,9 @@ from grammar.tree import Body, MacroCall, Node
 MACRO_DEFINITION: Final = r"macro_rules\s*!\s*(?:r#)?([^\s({\[$]+)"  # finds the names without parsing
 
 
-def descend(module: Module, files: list[str] | None, is_found: Callable[[Module], bool]) -> Module | None:
+def visit_modules(
+    module: Module, files: list[str] | None, is_found: Callable[[Module], bool]
+) -> Module | None:
     """Visits the modules on the way to some files, or with None all of them, until one satisfies `is_found`.
 
     A module's calls are only expanded after its plainly declared children have been tried, and those that
@@ -28,7 +30,9 @@ def descend(module: Module, files: list[str] | None, is_found: Callable[[Module]
         if visited < len(module.children):
             child = module.children[visited]
             visited += 1
-            found = descend(child, files, is_found) if files is None or _leads_to(child, files) else None
+            found = (
+                visit_modules(child, files, is_found) if files is None or _leads_to(child, files) else None
+            )
             if found is not None:
                 return found
             continue
@@ -64,24 +68,31 @@ def module_of_file(unit: Unit, file: str, search_everywhere: bool) -> Module | N
             return bool(module.file) and os.path.normpath(module.file) == file
         return os.path.samefile(module.file, file)  # by another case, or through a link
 
-    return descend(unit.root, None if search_everywhere else [file], is_found)
+    return visit_modules(unit.root, None if search_everywhere else [file], is_found)
 
 
 def find_export(unit: Unit, name: str, search_everywhere: bool) -> None:
     """Reads the crate until its `#[macro_export]` of this name is declared, if it has one."""
-    effort = 3 if search_everywhere else 1 if unit.crate.version else 2
-    if unit.searched_exports.get(name, 0) >= effort or unit.root.error is not None:
+    if search_everywhere:
+        extent = ExportSearch.ALL_BODIES
+    else:  # the files around a lone file are not its crate's, so a text search would tell nothing
+        extent = ExportSearch.LIKELY_FILES if unit.crate.version else ExportSearch.ALL_MODULES
+    if unit.searched_exports.get(name, ExportSearch.NOTHING) >= extent or unit.root.error is not None:
         return
-    unit.searched_exports[name] = effort
+    unit.searched_exports[name] = extent
 
     def is_found(module: Module) -> bool:
         return any(not named.conditions for named in unit.root.names[MACROS].get(name, []))
 
-    if effort > 1:
-        if descend(unit.root, None, is_found) is None and search_everywhere and unit.session.busy_calls <= 1:
+    if extent > ExportSearch.LIKELY_FILES:
+        if (
+            visit_modules(unit.root, None, is_found) is None
+            and search_everywhere
+            and unit.session.busy_calls <= 1
+        ):
             _declare_inner_exports(unit.root.entries, name)
     elif name in export_hints(unit):
-        descend(unit.root, export_hints(unit)[name], is_found)
+        visit_modules(unit.root, export_hints(unit)[name], is_found)
     if unit.session.busy_calls > 1:  # a call under way may have hidden it, so do not remember a miss
         unit.searched_exports.pop(name, None)
 
@@ -111,7 +122,7 @@ def _open_exporting_bodies(node: Node, site: Site, name: str) -> None:
 def declare_block(body: Node, site: Site) -> list[Entry]:
     """The elements of a block, declared in a scope of their own."""
     inside = inside_a_block(site)
-    inside.module.entries = declarations.declare(body, inside, None)[0]
+    inside.module.entries = declarations.declare(body, inside, None).entries
     return inside.module.entries
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from enum import Enum
+from enum import Enum, IntEnum
 from typing import TYPE_CHECKING, Any, Final
 
 from expander.crates import Crate
@@ -24,9 +24,37 @@ if TYPE_CHECKING:
     from expander.nameres.calls import Outcome
     from expander.nameres.session import Session
 
-TYPES: Final = 0  # modules too
-VALUES: Final = 1
-MACROS: Final = 2
+
+class Namespace(IntEnum):
+    """The values index `Module.names`."""
+
+    TYPES = 0  # modules too
+    VALUES = 1
+    MACROS = 2
+
+
+# Looking a member up in its enum is slow, and every look-up compares these.
+TYPES: Final = Namespace.TYPES
+VALUES: Final = Namespace.VALUES
+MACROS: Final = Namespace.MACROS
+
+
+class Effort(IntEnum):
+    """Which names a look-up considers. Each level adds to the one before it, and costs more."""
+
+    WRITTEN = 0  # what is declared in the text, or has been expanded already
+    EXPANDED = 1  # what the calls in the modules on the way produce
+    EVERYWHERE = 2  # exported macros that no text search can find
+
+
+class ExportSearch(IntEnum):
+    """How much of a crate has been read to find a `#[macro_export]`."""
+
+    NOTHING = 0
+    LIKELY_FILES = 1  # those whose text defines a macro of that name
+    ALL_MODULES = 2
+    ALL_BODIES = 3  # those of functions and constants too
+
 
 Location = tuple[str, str, str, int]  # package, version, file, line
 
@@ -68,9 +96,10 @@ class Definition:
         self.entry = entry
         self.home: Unit | None = entry.site.module.unit if entry is not None else None
         self.macro: Macro | None = None
-        self.members: Module | None = None  # a module's own self, or an enum's variants once they are read
+        self.members: Module | None = None  # the module itself, or an enum's variants once they are read
 
     def sees_locals(self) -> bool:
+        """Whether it is declared in a block, where a macro's body can name local variables."""
         return self.entry is not None and self.entry.site.module.kind is DefKind.BLOCK
 
     def token(self) -> Token | None:
@@ -114,7 +143,7 @@ class Import:
         self.entry = entry
         self.visibility = visibility
         self.types_only = False
-        # By namespace; then the same again, with other crates hidden.
+        # One entry for each namespace, and three more for `Session.hides_other_crates`.
         self.found: list[list[Named]] = [[], [], [], [], [], []]
         self.is_busy = [False] * 6
 
@@ -136,9 +165,10 @@ class Module(Definition):
         self.entries: list[Entry] = []
         self.calls: list[Entry] = []  # the macro calls among its items, nested ones included
         self.expanded_calls = 0  # how many of those, from the front, need no more work
-        self.is_expanding = False  # for the sake of a call that is under way
-        self.stalled_at = (-1, 0)  # the state of the session when they were last all tried
-        self.foreign_blocks: list[Entry] = []  # those whose members may not be declared yet
+        self.is_expanding = False  # its calls are being expanded to resolve another call's name
+        self.tried_at = -1  # `Session.progress` when its calls were last all tried
+        self.tried_in_import = False  # an import was being resolved at that time
+        self.foreign_blocks: list[Entry] = []  # `extern` blocks whose members may not be declared yet
         self.children: list[Module] = []
         self.names: list[dict[str, list[Named]]] = [{}, {}, {}]  # by namespace
         self.imports: dict[str, list[Import]] = {}
@@ -185,10 +215,10 @@ class Unit(HomeCrate):
         self.extern_crates: dict[str, Import] = {}  # those in the root, which every module can name
         self.macros: list[Definition] = []
         self.export_hints: dict[str, list[str]] | None = None
-        self.searched_exports: dict[str, int] = {}
+        self.searched_exports: dict[str, ExportSearch] = {}
         self.sources: dict[str, Source] = {}  # the files that have been read
         self.inputs = Inputs(self._is_published_file)  # every look at the file system goes through it
-        self.is_printed = False
+        self.is_printed = False  # it is the crate whose expansion was asked for
         self.absolute_files: set[str] = set()  # included by an absolute path, which `file!` then gives
         self.asked: set[str] = set()  # the names that have been looked up in its modules
         self.exports: dict[str, Definition] = {}  # what `$crate::name!` has been found to mean
@@ -200,7 +230,7 @@ class Unit(HomeCrate):
         return self.crate.is_immutable and path.startswith(os.path.dirname(self.crate.root) + os.sep)
 
     def rust_files(self) -> list[str]:
-        """Those beside and below its root, whether they are its modules or not."""
+        """The files beside and below its root, whether they are its modules or not."""
         return self.inputs.rust_files(os.path.dirname(self.crate.root), with_inner_packages=True)
 
     def read(self, path: str) -> Source:
@@ -265,7 +295,7 @@ class Site:
         return site
 
     def depth(self) -> int:
-        """That of a call here; 1 outside any expansion."""
+        """The recursion depth of a call at this place: 1 outside any expansion."""
         return self.step.depth + 1 if self.step is not None else 1
 
     def under(self, conditions: Conditions) -> Site:

@@ -1,15 +1,36 @@
 """The one name resolver, for macro calls and API paths alike.
 
-A look-up gives a list: several definitions can share a name under conditions that are unknown.
+It works on demand. Loading a module declares its written items and expands nothing; a call is expanded only
+when a look-up needs its names. Take the three calls in `main`:
 
-rustc rejects a macro name whose meaning would depend on the order of expansion: one that a call or a glob
-defines over an outer one. So a look-up that succeeds without expanding anything is right, and a higher
-effort is only spent after a lower one found nothing.
+    macro_rules! define { () => { macro_rules! late { () => {} } } }
+    define!();
+    macro_rules! early { () => {} }
+    use log::info;
+    fn main() { early!(); info!("…"); late!(); }
+
+Textual scope is a chain of links that runs back up the file: early -> define!() -> define. The link for the
+call is unsettled, since nobody knows yet what it holds. `lexical` tries that chain, then the blocks and the
+module around the call, then the preludes. It is asked with `Effort.WRITTEN` first.
+
+    early!  The first link has it.
+    info!   The chain lacks it, and the unsettled link is passed over. The module imports the name, so
+            `resolve_import` follows `log::info`. That loads the root of `log`, and then only the modules
+            on the way to a file whose text may export an `info` (`module_search.py`).
+    late!   Nothing has it, so it is asked again with `Effort.EXPANDED`. Now `define!()` is expanded, which
+            looks `define` up in turn. The chain becomes early -> late -> define, and has the name.
+
+Could `define!()` have made another `info`? Then rustc would reject the call as ambiguous, as it does any
+macro name whose meaning depends on the order of expansion. So a look-up that succeeds without expanding
+anything is right, and a higher effort is only spent after a lower one found nothing.
+
+A look-up gives a list. If a build script decides `x`, then `#[cfg(x)] use a::m;` and
+`#[cfg(not(x))] use b::m;` both count, each under its conditions.
 """
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, NamedTuple
 
 from expander.nameres import cached_queries, declarations, module_search
 from expander.nameres.modules import (
@@ -17,11 +38,13 @@ from expander.nameres.modules import (
     TYPES,
     Definition,
     DefKind,
+    Effort,
     Entry,
     Import,
     Link,
     Module,
     Named,
+    Namespace,
     Site,
     Unit,
     unit_of,
@@ -39,9 +62,9 @@ from grammar.errors import CbhError
 from grammar.kinds import Kind
 from grammar.tokens import Token, name_of
 
-WRITTEN: Final = 0  # what is declared plainly, or has been expanded already
-EXPANDED: Final = 1  # also what the calls in the modules on the way produce
-EVERYWHERE: Final = 2  # also exported macros that no text search can find
+WRITTEN: Final = Effort.WRITTEN
+EXPANDED: Final = Effort.EXPANDED
+EVERYWHERE: Final = Effort.EVERYWHERE
 
 GUESSED: Final = constant(True, "?")  # the condition that a glob over a hidden crate has the name
 
@@ -49,11 +72,16 @@ MAY_BE_GENERATED: Final = "may define it in code that its build script makes; ru
 
 _NOT_CALLABLE: Final = (DefKind.ATTRIBUTE_MACRO, DefKind.DERIVE_MACRO)
 
-_Seen = dict[Module, list[Named]]  # what each module has of a name; nothing while its globs are being tried
+_Seen = dict[Module, list[Named]]  # each visited module's answer; empty while its globs are being tried
+
+
+class Shadowed(NamedTuple):
+    macro: Named
+    importer: Module | None  # the scope that imports it, if it is imported
 
 
 def resolve(
-    path: list[Token], site: Site, namespace: int, effort: int = EXPANDED, in_use: bool = False
+    path: list[Token], site: Site, namespace: Namespace, effort: Effort = EXPANDED, in_use: bool = False
 ) -> list[Named]:
     """`path` is the segments, after a `::` if it starts with one."""
     first = path[0]
@@ -67,37 +95,37 @@ def resolve(
         rest = rest[1:]
     elif isinstance(first, CrateToken):
         is_hidden = unit.session.hides_other_crates and first.unit is not unit
-        found = _plainly(
+        found = _public(
             Definition(DefKind.STD, "$" + first.unit.crate.package, None)
             if is_hidden
             else unit_of(first.unit).root
         )
     elif first.text == "crate":
-        found = _plainly(unit.root)
+        found = _public(unit.root)
     elif first.text == "self" or first.text == "super":
-        found = _plainly(site.module.named_ancestor())
+        found = _public(site.module.named_ancestor())
         rest = rest if first.text == "self" else path
     elif in_use and first.origin.edition == 2015:
         found = _from_root(name_of(first), unit, inner, effort, 2015)
     else:
         found = lexical(name_of(first), site, inner, effort)
-    if not rest and inner != TYPES and first.text in ("crate", "$crate", "self"):
+    if not rest and inner is not TYPES and first.text in ("crate", "$crate", "self"):
         return []
     segments = [name_of(segment) for segment in rest]
     return (
         macro_in(found, segments, unit, effort)
-        if namespace == MACROS
+        if namespace is MACROS
         else _follow(found, segments, namespace, effort)
     )
 
 
-def _follow(found: list[Named], segments: list[str], namespace: int, effort: int) -> list[Named]:
+def _follow(found: list[Named], segments: list[str], namespace: Namespace, effort: Effort) -> list[Named]:
     for index, segment in enumerate(segments):
         found = step_into(found, segment, namespace if index == len(segments) - 1 else TYPES, effort)
     return found
 
 
-def macro_in(start: list[Named], segments: list[str], asker: Unit, effort: int = EXPANDED) -> list[Named]:
+def macro_in(start: list[Named], segments: list[str], asker: Unit, effort: Effort = EXPANDED) -> list[Named]:
     root = start[0].definition if len(start) == 1 and segments and not start[0].conditions else None
     if not isinstance(root, Module) or root.parent is not None:
         return _follow(start, segments, MACROS, effort)
@@ -105,32 +133,32 @@ def macro_in(start: list[Named], segments: list[str], asker: Unit, effort: int =
         asker,
         root.unit,
         "::".join(segments),
-        effort == WRITTEN,
+        effort is WRITTEN,
         lambda: _follow(start, segments, MACROS, effort),
     )
 
 
-def step_into(outer: list[Named], name: str, namespace: int, effort: int = EXPANDED) -> list[Named]:
+def step_into(outer: list[Named], name: str, namespace: Namespace, effort: Effort = EXPANDED) -> list[Named]:
     found: list[Named] = []
     for named in outer:
-        found += _under(member(named.definition, name, namespace, effort), named.conditions)
+        found += _with_conditions(member(named.definition, name, namespace, effort), named.conditions)
     return found
 
 
-def member(owner: Definition, name: str, namespace: int, effort: int = EXPANDED) -> list[Named]:
+def member(owner: Definition, name: str, namespace: Namespace, effort: Effort = EXPANDED) -> list[Named]:
     """What `owner::name` is, whatever its visibility."""
     if owner.kind is DefKind.STD:
         is_inner = owner.name.startswith(("std::", "core::")) and "prelude" not in owner.name
-        if namespace == MACROS and is_inner and name in ONLY_AT_THE_ROOT:
+        if namespace is MACROS and is_inner and name in ONLY_AT_THE_ROOT:
             return []
-        return [] if name == "super" else _plainly(_std_child(owner, name))
+        return [] if name == "super" else _public(_std_child(owner, name))
     module = declarations.variants(owner) if owner.kind is DefKind.ENUM else owner.members
     if module is None:
         return []
     if name == "super":
         return (
-            _plainly(module.parent.named_ancestor())
-            if module.parent is not None and namespace == TYPES
+            _public(module.parent.named_ancestor())
+            if module.parent is not None and namespace is TYPES
             else []
         )
     return _in_module(module, name, namespace, effort, {})
@@ -150,10 +178,10 @@ def all_names(module: Module, seen: set[Module] | None = None) -> set[str]:
     return names - {"*", "_"}
 
 
-def lexical(name: str, site: Site, namespace: int, effort: int = EXPANDED) -> list[Named]:
+def lexical(name: str, site: Site, namespace: Namespace, effort: Effort = EXPANDED) -> list[Named]:
     """What a name means on its own: in textual scope, the blocks and module around it, or a prelude."""
-    found = _textual(name, site, effort) if namespace == MACROS else []
-    if _is_settled(found, site):
+    found = _textual(name, site, effort) if namespace is MACROS else []
+    if _is_conclusive(found, site):
         return found
     scopes = [site.module]
     while scopes[-1].kind is DefKind.BLOCK and scopes[-1].parent is not None:
@@ -162,15 +190,15 @@ def lexical(name: str, site: Site, namespace: int, effort: int = EXPANDED) -> li
         declared = _declared(scope, name, namespace, effort)
         if not declared and effort > WRITTEN:
             declared = _in_module(scope, name, namespace, effort, {})
-        if namespace == MACROS:
+        if namespace is MACROS:
             declared = [named for named in declared if named.definition.kind not in _NOT_CALLABLE]
         found += declared
-        if _is_settled(found, site):
+        if _is_conclusive(found, site):
             return found
     unit = site.module.unit
-    if namespace == MACROS:
+    if namespace is MACROS:
         return found + _macro_prelude(name, unit, effort)
-    return found + (extern_prelude(name, unit, effort) if namespace == TYPES else [])
+    return found + (extern_prelude(name, unit, effort) if namespace is TYPES else [])
 
 
 def is_in_textual_scope(definition: Definition, site: Site) -> bool:
@@ -187,43 +215,46 @@ def own_source(glob: Import) -> Module | None:
     return module if isinstance(module, Module) and module.unit is unit else None
 
 
-def _spelled_macros(module: Module, name: str) -> list[Named]:
-    is_spelled = name in declarations.load(module).imports or name in module.names[MACROS]
-    return _declared(module, name, MACROS, WRITTEN) if is_spelled else []
+def _macros_by_name(module: Module, name: str) -> list[Named]:
+    is_named = name in declarations.load(module).imports or name in module.names[MACROS]
+    return _declared(module, name, MACROS, WRITTEN) if is_named else []
 
 
 def macros_through_own_globs(scope: Module, name: str) -> list[Named]:
-    """One level deep, so that no other crate is read. Nothing if the scope has the macro by name."""
+    """The macros of this name that the scope's globs import, unless it has one by name.
+
+    Globs are followed one level deep and within the crate, so that no other crate is read.
+    """
     found: list[Named] = []
     for glob in scope.imports.get("*", []):
         source = own_source(glob)
         if source is not None:
-            found += [named for named in _spelled_macros(source, name) if scope.is_within(named.visibility)]
-    if found and _spelled_macros(scope, name):
+            found += [named for named in _macros_by_name(source, name) if scope.is_within(named.visibility)]
+    if found and _macros_by_name(scope, name):
         return []
     return [named for named in found if named.definition.kind not in _NOT_CALLABLE and not named.conditions]
 
 
-def shadowed_macros(name: str, inner: Entry, site: Site, is_late: bool) -> list[tuple[Named, Module | None]]:
-    """What a name would mean without one `macro_rules!`, each with the scope that imports it, if one does."""
-    found: list[tuple[Named, Module | None]] = []
+def shadowed_macros(name: str, inner: Entry, site: Site, is_late: bool) -> list[Shadowed]:
+    """What a name would mean without the `macro_rules!` at `inner`. `is_late` if a macro produced that."""
+    found: list[Shadowed] = []
     scope: Module | None = site.module
     while scope is not None:
-        imported = _spelled_macros(scope, name) or macros_through_own_globs(scope, name)
-        found += [(named, scope) for named in imported]
+        imported = _macros_by_name(scope, name) or macros_through_own_globs(scope, name)
+        found += [Shadowed(named, scope) for named in imported]
         scope = scope.parent if scope.kind is DefKind.BLOCK else None
     if is_late:
         outer = _textual(name, inner.site, WRITTEN) + _macro_prelude(name, site.module.unit, WRITTEN)
-        found += [(named, None) for named in outer]
+        found += [Shadowed(named, None) for named in outer]
     return [
-        (named, scope)
-        for named, scope in found
-        if named.definition.kind not in _NOT_CALLABLE
-        and (scope is None or named.definition.kind is not DefKind.STD)
+        each
+        for each in found
+        if each.macro.definition.kind not in _NOT_CALLABLE
+        and (each.importer is None or each.macro.definition.kind is not DefKind.STD)
     ]
 
 
-def extern_prelude(name: str, unit: Unit, effort: int = WRITTEN) -> list[Named]:
+def extern_prelude(name: str, unit: Unit, effort: Effort = WRITTEN) -> list[Named]:
     is_known = name in unit.crate.dependencies or name in ("core", "std", "proc_macro")
     if effort > WRITTEN and not is_known and name not in unit.extern_crates:
         declarations.expand_calls(unit.root)  # one of them may make the `extern crate`
@@ -234,13 +265,13 @@ def extern_prelude(name: str, unit: Unit, effort: int = WRITTEN) -> list[Named]:
     return (_extern_crate(name, unit) if is_known else []) or found
 
 
-def resolve_import(declared: Import, namespace: int, effort: int = EXPANDED) -> list[Named]:
+def resolve_import(declared: Import, namespace: Namespace, effort: Effort = EXPANDED) -> list[Named]:
     """What an import names; for a glob, in TYPES, the module or enum that it opens."""
     site = declared.entry.site
     session = site.module.unit.session
-    slot = namespace + 3 if session.hides_other_crates else namespace
+    slot = namespace + (3 if session.hides_other_crates else 0)
     found = declared.found[slot]
-    if found or declared.is_busy[slot] or (declared.types_only and namespace != TYPES):
+    if found or declared.is_busy[slot] or (declared.types_only and namespace is not TYPES):
         return found
     if (declared, slot, effort) in session.failed_imports:
         return found
@@ -279,9 +310,9 @@ def without_guesses(found: list[Named]) -> list[Named]:
     return [named for named in found if GUESSED not in named.conditions] or found
 
 
-def _can_import(target: Named, namespace: int, into: Module) -> bool:
+def _can_import(target: Named, namespace: Namespace, into: Module) -> bool:
     definition = target.definition
-    if definition.kind is DefKind.STD and namespace == MACROS:
+    if definition.kind is DefKind.STD and namespace is MACROS:
         return is_std_macro(definition.name.rpartition("::")[2])
     return into.is_within(target.visibility)
 
@@ -290,11 +321,11 @@ def _is_extern_crate(named: Named) -> bool:
     return named.entry is not None and named.entry.node.kind is Kind.EXTERN_CRATE
 
 
-def _plainly(definition: Definition) -> list[Named]:
+def _public(definition: Definition) -> list[Named]:
     return [Named(definition, None, CERTAIN, None)]
 
 
-def _under(found: list[Named], conditions: Conditions) -> list[Named]:
+def _with_conditions(found: list[Named], conditions: Conditions) -> list[Named]:
     if not conditions:
         return found
     return [
@@ -303,7 +334,8 @@ def _under(found: list[Named], conditions: Conditions) -> list[Named]:
     ]
 
 
-def _is_settled(found: list[Named], site: Site) -> bool:
+def _is_conclusive(found: list[Named], site: Site) -> bool:
+    """Whether one of them exists wherever the site does, so that no outer scope matters."""
     return bool(found) and any(named.conditions <= site.conditions for named in found)
 
 
@@ -314,29 +346,29 @@ def _std_child(owner: Definition, name: str) -> Definition:
 def _extern_crate(name: str, unit: Unit) -> list[Named]:
     session = unit.session
     if name == "self":
-        return _plainly(unit.root)
+        return _public(unit.root)
     crate = unit.crate.dependencies.get(name) or session.std_crates.get(name)
     if crate is not None and session.hides_other_crates:
-        return _plainly(Definition(DefKind.STD, name, None))
+        return _public(Definition(DefKind.STD, name, None))
     if crate is not None:
         unit.reaches.add(session.unit(crate))
-        return _plainly(session.unit(crate).root)
-    return _plainly(Definition(DefKind.STD, name, None)) if name in STD_CRATES else []
+        return _public(session.unit(crate).root)
+    return _public(Definition(DefKind.STD, name, None)) if name in STD_CRATES else []
 
 
-def _from_root(name: str, unit: Unit, namespace: int, effort: int, edition: int) -> list[Named]:
+def _from_root(name: str, unit: Unit, namespace: Namespace, effort: Effort, edition: int) -> list[Named]:
     """`::name` is another crate; in 2015 it is first an item of this crate's root."""
     found = member(unit.root, name, namespace, effort) if edition == 2015 else []
-    return found or (extern_prelude(name, unit, effort) if namespace == TYPES else [])
+    return found or (extern_prelude(name, unit, effort) if namespace is TYPES else [])
 
 
-def _textual(name: str, site: Site, effort: int) -> list[Named]:
+def _textual(name: str, site: Site, effort: Effort) -> list[Named]:
     found: list[Named] = []
     link = site.macros
     while link is not None:
         definition = link.definition
         if definition is None:
-            link = _past(link, effort)
+            link = _next_link(link, effort)
             continue
         if definition.name == name and definition.entry is not None:
             conditions = definition.entry.site.conditions
@@ -347,7 +379,8 @@ def _textual(name: str, site: Site, effort: int) -> list[Named]:
     return found
 
 
-def _past(link: Link, effort: int) -> Link | None:
+def _next_link(link: Link, effort: Effort) -> Link | None:
+    """The link after a call or module, which is settled first if the effort allows."""
     entry = link.unsettled
     if entry is not None:
         if isinstance(entry.definition, Module):
@@ -363,7 +396,7 @@ def _past(link: Link, effort: int) -> Link | None:
     return following
 
 
-def _declared(module: Module, name: str, namespace: int, effort: int) -> list[Named]:
+def _declared(module: Module, name: str, namespace: Namespace, effort: Effort) -> list[Named]:
     """Items and named imports, without expanding the module's calls."""
     if not module.is_loaded:
         declarations.load(module)
@@ -371,8 +404,8 @@ def _declared(module: Module, name: str, namespace: int, effort: int) -> list[Na
         module.unit.session.obstacles.append(module.error)
     module.unit.asked.add(name)
     found = module.names[namespace].get(name, [])
-    if namespace == MACROS and module.parent is None and (not found or found[0].conditions):
-        module_search.find_export(module.unit, name, effort == EVERYWHERE)
+    if namespace is MACROS and module.parent is None and (not found or found[0].conditions):
+        module_search.find_export(module.unit, name, effort is EVERYWHERE)
         found = module.names[namespace].get(name, [])
         if not found and module.unit.lacks_build:
             module.unit.session.obstacles.append(CbhError(f"`{module.name}` {MAY_BE_GENERATED}"))
@@ -380,14 +413,14 @@ def _declared(module: Module, name: str, namespace: int, effort: int) -> list[Na
         for declared in module.imports[name]:
             found = found + resolve_import(declared, namespace, effort)
     unit = module.unit
-    is_implicit = namespace == TYPES and module.parent is None and unit.crate.edition == 2015
+    is_implicit = namespace is TYPES and module.parent is None and unit.crate.edition == 2015
     if is_implicit and not found and name == ("std" if unit.has_std else "core"):
         # rustc puts this `extern crate` into the root of a 2015 crate.
         return [Named(named.definition, module, CERTAIN, None) for named in _extern_crate(name, unit)]
     return found
 
 
-def _in_module(module: Module, name: str, namespace: int, effort: int, seen: _Seen) -> list[Named]:
+def _in_module(module: Module, name: str, namespace: Namespace, effort: Effort, seen: _Seen) -> list[Named]:
     found = _declared(module, name, namespace, effort)
     if effort > WRITTEN and (not found or found[0].conditions) and not module.is_complete():
         found = _declared(declarations.expand_calls(module), name, namespace, effort)
@@ -407,6 +440,7 @@ def _in_module(module: Module, name: str, namespace: int, effort: int, seen: _Se
 
 
 def _covers(first: Named, second: Named) -> bool:
+    """Whether `second` is the same definition, no more visible, under no fewer conditions."""
     is_as_visible = first.visibility is None or first.visibility is second.visibility
     one, other = first.definition, second.definition
     is_same = one is other or (one.kind == other.kind is DefKind.STD and one.name == other.name)
@@ -414,16 +448,16 @@ def _covers(first: Named, second: Named) -> bool:
 
 
 def _through_glob(
-    glob: Import, source: Named, name: str, namespace: int, effort: int, seen: _Seen
+    glob: Import, source: Named, name: str, namespace: Namespace, effort: Effort, seen: _Seen
 ) -> list[Named]:
     owner = source.definition
     if owner.kind is DefKind.STD:  # its names are not known, except for its macros
-        if namespace != MACROS and glob.entry.site.module.unit.session.hides_other_crates:
+        if namespace is not MACROS and glob.entry.site.module.unit.session.hides_other_crates:
             return [
                 Named(_std_child(owner, name), glob.visibility, source.conditions | {GUESSED}, glob.entry)
             ]
         is_known = (
-            namespace == MACROS and is_std_macro(name) and ("::" not in owner.name or "prelude" in owner.name)
+            namespace is MACROS and is_std_macro(name) and ("::" not in owner.name or "prelude" in owner.name)
         )
         return (
             [Named(_std_child(owner, name), glob.visibility, source.conditions, glob.entry)]
@@ -445,7 +479,7 @@ def _through_glob(
     return found
 
 
-def _macro_prelude(name: str, unit: Unit, effort: int) -> list[Named]:
+def _macro_prelude(name: str, unit: Unit, effort: Effort) -> list[Named]:
     found: list[Named] = []
     if effort > WRITTEN:
         declarations.expand_calls(unit.root)
@@ -463,7 +497,7 @@ def _macro_prelude(name: str, unit: Unit, effort: int) -> list[Named]:
             return found
     if name in (STD_PRELUDE_MACROS if has_std_macros else CORE_PRELUDE_MACROS):
         home = _extern_crate("core" if name in CORE_PRELUDE_MACROS else "std", unit)
-        found += step_into(home, name, MACROS, EXPANDED) or _plainly(
+        found += step_into(home, name, MACROS, EXPANDED) or _public(
             Definition(DefKind.STD, "std::" + name, None)
         )
     return found

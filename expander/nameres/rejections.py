@@ -72,7 +72,7 @@ def check_call(call: MacroCall, path: list[Token], definition: Definition, site:
 
 def _check_shadowing(name: Token, definition: Definition, entry: Entry, site: Site) -> None:
     """What a name means must not depend on the order in which calls are expanded and imports resolved."""
-    makers = _steps_around(entry.site)[:1]
+    makers = _steps_around(entry.site)[:1]  # the expansion that produced the definition, if one did
     is_late = bool(makers) and makers[0] not in _steps_around(site)
     if not is_late and entry.site.module is site.module:
         return

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from enum import Enum, auto
 
 from expander.crates import Crate
-from expander.nameres.modules import Entry, Import, Module, Unit
+from expander.nameres.modules import Effort, Entry, Import, Module, Unit
 from grammar.errors import CbhError
 from grammar.source import Source, decode_source
 from grammar.tokens import Token
@@ -14,6 +15,13 @@ from grammar.tokens import Token
 class Cancelled(CbhError):
     def __init__(self) -> None:
         super().__init__("cancelled")
+
+
+class Miss(Enum):
+    """What was under way when a call's name could not be resolved."""
+
+    IN_CALL = auto()  # the expansion of another call
+    IN_IMPORT = auto()  # an import as well, which may give the name once it is resolved
 
 
 def _never() -> bool:
@@ -35,21 +43,21 @@ class Session:
         self.cancelled: Callable[[], bool] = _never
         self.unsaved: dict[str, str] = {}  # text that stands in for a file
         self.keeps_steps = False
-        self.keeps_docs = True  # on items; reading is much faster without
-        # By a name that has no rules: what such a macro makes of its arguments.
+        self.keeps_docs = True  # doc comments on items; reading is much faster without them
+        # Stand-ins for macros that have no rules, by name. Each maps a call's arguments to its output.
         self.models: dict[str, Callable[[list[Token]], list[Token]]] = {}
-        self.skips_values = False  # for a reader of declarations only
+        self.skips_values = False  # leave initializers unparsed, for a reader of declarations only
         self.follows_rivals = False  # where an unknown cfg chooses a macro or a module's file, read each one
-        self.hides_other_crates = False  # while set, their items resolve unread, as those of std do
-        self.globs_for: Callable[[Module, str], list[Import]] = _every_glob  # that may bring in a name
+        self.hides_other_crates = False  # while set, paths into other crates resolve without reading them
+        self.globs_for: Callable[[Module, str], list[Import]] = _every_glob  # which globs to try for a name
         self.units: dict[int, Unit] = {}
         self.runaways: set[object] = set()  # macros that ran past a limit, and are not tried again
         self.progress = 0  # how often a call has declared something
-        self.busy_calls = 0
-        # Unresolved inside another call, with nothing declared since; 1 if an import was under way too.
-        self.missed_calls: dict[Entry, int] = {}
-        self.busy_imports = 0
-        self.failed_imports: set[tuple[Import, int, int]] = set()  # with nothing declared or imported since
+        self.busy_calls = 0  # how many calls among items are being expanded, one inside another
+        self.busy_imports = 0  # how many imports are being resolved, one inside another
+        # The next two keep failed look-ups from being repeated, until something new is declared.
+        self.missed_calls: dict[Entry, Miss] = {}
+        self.failed_imports: set[tuple[Import, int, Effort]] = set()  # each with its index in `Import.found`
         self.obstacles: list[CbhError] = []  # what could not be read during the current look-up
 
     def unit(self, crate: Crate) -> Unit:
@@ -75,7 +83,7 @@ class Session:
         self.note_progress()
 
     def note_progress(self) -> None:
-        """What has failed is worth another try."""
+        """Something new is declared, so the look-ups that failed may succeed now."""
         self.progress += 1
         if self.missed_calls or self.failed_imports:
             self.missed_calls.clear()

@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 from expander.emit.semantics.variables import Variables
 from expander.nameres import names
 from expander.nameres.cached_queries import answered_by, answered_in_scope
-from expander.nameres.modules import TYPES, VALUES, Definition, DefKind, Site, Unit, unit_of
+from expander.nameres.modules import TYPES, VALUES, Definition, DefKind, Namespace, Site, Unit, unit_of
 from expander.rules.marks import Marked
 from grammar import syntax
 from grammar.edits import Edits
@@ -79,7 +79,7 @@ def is_boolean(node: Node) -> bool:
     return node.kind is Kind.BINARY and precedence(node) in (COMPARE, AND, OR)
 
 
-def definition_of(path: Node, site: Site, namespace: int) -> Definition | None:
+def definition_of(path: Node, site: Site, namespace: Namespace) -> Definition | None:
     segments = segments_of(path)
     found = names.resolve(segments, site, namespace) if segments else []
     return found[0].definition if len(found) == 1 else None

@@ -240,7 +240,7 @@ class Builder:
         node = entry.node
         fields = node.child(Kind.TUPLE_FIELDS) if node.kind is Kind.STRUCT else node.child(Kind.FIELD_LIST)
         entries = (
-            declarations.declare(fields, entry.site, entry)[0] if fields else declarations.members(entry)
+            declarations.declare(fields, entry.site, entry).entries if fields else declarations.members(entry)
         )
         all_are_public = node.kind in (Kind.TRAIT, Kind.ENUM, Kind.VARIANT)
         numbers = []

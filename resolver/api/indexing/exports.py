@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from expander.nameres import names
-from expander.nameres.modules import MACROS, TYPES, VALUES, Definition, DefKind, Module, Named
+from expander.nameres.modules import MACROS, TYPES, VALUES, Definition, DefKind, Module, Named, Namespace
 from grammar.cfg import CERTAIN, Conditions
 from resolver.api.index import NONE, joined
 from resolver.api.indexing.gate_table import Gates
@@ -45,16 +45,16 @@ def is_hidden(named: Named) -> bool:
     return entry is None or not has_doc_word(entry.attributes.metas, "inline")
 
 
-def _candidates(module: Module) -> dict[str, list[int]]:
+def _candidates(module: Module) -> dict[str, list[Namespace]]:
     """The names that may be public, each with its namespaces: a look-up that fails tries every glob.
 
     A namespace is listed once for each module that may have the name in it.
     """
     opened: set[Module] = set()
     names.all_names(module, opened)
-    found: dict[str, list[int]] = {}
+    found: dict[str, list[Namespace]] = {}
     for other in opened:
-        for namespace, table in enumerate(other.names):
+        for namespace, table in zip(_NAMESPACES, other.names, strict=True):
             for name, listed in table.items():
                 if any(named.visibility is None for named in listed):
                     found.setdefault(name, []).append(namespace)
@@ -68,7 +68,7 @@ def _is_declared(module: Module, name: str) -> bool:
     return name in module.imports or any(name in table for table in module.names)
 
 
-def _by_each_glob(module: Module, name: str, namespace: int, seen: set[Module]) -> list[list[Named]]:
+def _by_each_glob(module: Module, name: str, namespace: Namespace, seen: set[Module]) -> list[list[Named]]:
     """What each public glob brings in of a name. The resolver stops at the first, as valid code may."""
     seen.add(module)
     groups: list[list[Named]] = []
@@ -207,7 +207,7 @@ class Exports:
             self._globs[module] = self._public(module, _NO_NAME, _NAMESPACES) if has_globs else []
         return self._globs[module]
 
-    def named(self, module: Module, name: str, namespaces: list[int] = _NAMESPACES * 2) -> list[Named]:
+    def named(self, module: Module, name: str, namespaces: list[Namespace] = _NAMESPACES * 2) -> list[Named]:
         """`namespaces` is as `_candidates` gives it."""
         found = self._public(module, name, sorted(set(namespaces)))
         if found and "*" in module.imports and not _is_declared(module, name):
@@ -218,7 +218,7 @@ class Exports:
                 self.globbed.setdefault(module, {})[name] = bool(rivals)
         return found
 
-    def _rivals(self, module: Module, name: str, namespaces: list[int]) -> list[Named]:
+    def _rivals(self, module: Module, name: str, namespaces: list[Namespace]) -> list[Named]:
         """The items that different globs bring in under one name."""
         found: list[Named] = []
         for namespace in _NAMESPACES:
@@ -227,7 +227,7 @@ class Exports:
                 found += [named for group in groups for named in group]
         return [named for named in found if self._gates.number(named.conditions) != NONE]
 
-    def _public(self, module: Module, name: str, namespaces: list[int]) -> list[Named]:
+    def _public(self, module: Module, name: str, namespaces: list[Namespace]) -> list[Named]:
         found: dict[tuple[object, Conditions], Named] = {}
         for namespace in namespaces:
             for named in names.member(module, name, namespace):
