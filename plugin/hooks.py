@@ -3,11 +3,11 @@
 import os
 from collections.abc import Mapping
 
-from plugin.operation import Context
+from plugin.operation import Context, Question
 from resolver.cargo import Hooks
 
 _RESOLVE_TIMEOUT = 120.0
-_QUESTION = (
+_QUESTION = Question(
     "Run `cargo generate-lockfile` on an empty package outside the sandbox, to learn where the registry is. "
     "Nothing is built, and only a temporary folder is written."
 )
@@ -27,4 +27,4 @@ def hooks_for(context: Context) -> Hooks:
         if was_confined and context.approve and context.approve(_QUESTION):
             run_once(command, inside._replace(sandbox=()), _RESOLVE_TIMEOUT, env)
 
-    return Hooks(context.progress, context.cancelled, resolve_with_cargo, context.cwd)
+    return Hooks(context.progress, context.cancelled, resolve_with_cargo, context.cwd, context.declined)

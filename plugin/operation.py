@@ -40,6 +40,13 @@ def _ignore(message: str) -> None:
     """Progress is dropped where nobody watches."""
 
 
+class Question(NamedTuple):
+    """Asks the user to leave the sandbox once."""
+
+    text: str
+    crates: Sequence[str] = ()  # those that a yes would download
+
+
 class Context(NamedTuple):
     """Who is calling, and what they may do."""
 
@@ -48,13 +55,12 @@ class Context(NamedTuple):
     progress: Callable[[str], None] = _ignore
     sandbox: Sequence[str] = ()  # goes in front of every command that runs the project's code
     read_only: bool = False  # nothing may be written or downloaded, our cache included
-    approve: Callable[[str], bool] | None = (
-        None  # asks to leave the sandbox once; None if nobody can be asked
-    )
+    approve: Callable[[Question], bool | None] | None = None  # gives None if no answer came
     echo: Callable[["Printed"], None] | None = None  # shows a program's output as it comes, on a terminal
     is_command_line: bool = False  # a person's own command, which may write outside the workspace
     wants_text: bool = False  # the result will be shown as text, and never as JSON
     writable: Sequence[str] = ()  # folders that the sandbox is known to leave writable
+    declined: Sequence[str] = ()  # crates that the user would not have downloaded
     host_faults: Sequence[tuple[str, str]] = ()  # for the doctor: what fails in the host, and each fix
 
 

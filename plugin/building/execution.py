@@ -15,9 +15,8 @@ def execute(
     """For commands from `guard`, and our own fixed ones."""
     if context.read_only:
         command = without_writing(command)
-    result = run_confined(command, context, timeout, env)
-    if context.sandbox and not result.stopped:
-        from plugin.building.downloads import download_if_denied
+    if not context.sandbox or command.is_inquiry:
+        return run_confined(command, context, timeout, env)
+    from plugin.building.downloads import run_with_downloads
 
-        return download_if_denied(command, result, context, timeout, env)
-    return result
+    return run_with_downloads(command, context, timeout, env)

@@ -15,12 +15,13 @@ send `{id, ask}`, which `{id, allowed}` answers, and the shim may send `{id, can
 import os
 import sys
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from queue import SimpleQueue
 
 from grammar.errors import InputError
-from plugin.operation import Context, explain
+from plugin.operation import Context, Question, explain
 from plugin.runner.shell import shell_refusal
 from plugin.schema import plain
 from plugin.service import tools
@@ -34,7 +35,7 @@ class _Request:
     def __init__(self, channel: Channel, number: int) -> None:
         self._channel = channel
         self._id = number
-        self._verdicts: SimpleQueue[bool] = SimpleQueue()
+        self._verdicts: SimpleQueue[bool | None] = SimpleQueue()
         self.cancelled = threading.Event()
 
     def reply(self, **message: object) -> None:
@@ -43,12 +44,12 @@ class _Request:
     def receive(self, message: Message) -> None:
         if "cancel" in message:
             self.cancelled.set()
-        self._verdicts.put(message.get("allowed") is True)
+        self._verdicts.put(message.get("allowed"))
 
-    def ask(self, reason: str) -> bool:
+    def ask(self, question: Question) -> bool | None:
         if self.cancelled.is_set():
-            return False
-        self.reply(ask=reason)
+            return None
+        self.reply(ask=question.text)
         return self._verdicts.get()
 
 
@@ -57,6 +58,8 @@ class Worker:
         self._channel = channel
         self._pool = Pool()
         self._open: dict[int, _Request] = {}
+        # By the session's root, so that a no also holds for its subagents.
+        self._declined: defaultdict[str, set[str]] = defaultdict(set)
 
     def serve(self) -> None:
         for message in self._channel:
@@ -104,9 +107,21 @@ class Worker:
         )
         if job.operation == "doctor":
             job = job._replace(host_faults=tuple(_faults(message)))
-        approve: Callable[[str], bool] | None = None
+        declined = self._declined[job.writable[0]]
+        if job.operation != "fetch" and mode != "danger-full-access":
+            job = job._replace(declined=tuple(declined))
+
+        def ask(question: Question) -> bool | None:
+            verdict = request.ask(question)
+            if verdict:
+                declined.difference_update(question.crates)
+            elif verdict is False:
+                declined.update(question.crates)
+            return verdict
+
+        approve: Callable[[Question], bool | None] | None = None
         if mode == "workspace-write" and not job.typed:
-            approve = request.ask
+            approve = ask
         elif mode == "workspace-write" and job.operation == "fetch":
             approve = _consent
         return self._pool.run(job, Context(job.cwd, request.cancelled.is_set, approve=approve))
@@ -123,7 +138,7 @@ def _faults(message: Message) -> Iterator[tuple[str, str]]:
         )
 
 
-def _consent(reason: str) -> bool:
+def _consent(question: Question) -> bool:
     """DSH cannot ask outside a turn. Whoever types /cargo-fetch has asked for the download already."""
     return True
 

@@ -8,6 +8,7 @@ from typing import Annotated, NamedTuple
 
 from grammar.errors import InputError
 from plugin.cli.command_line import parse
+from plugin.mcp.environment import complete_environment
 from plugin.operation import Arg
 from resolver.cargo.confinement import Confinement
 
@@ -28,12 +29,21 @@ class Request(NamedTuple):
         str | None,
         Arg("""Settings for the project's commands: '{"naming": {"style": "flat"}}'.""", metavar="JSON"),
     ] = None
+    wait: Annotated[
+        float,
+        Arg(
+            "After this long, a call answers that it is still running. 0 waits to the end.", metavar="SECONDS"
+        ),
+    ] = 50  # many hosts give up after 60
 
 
 def serve(words: Sequence[str]) -> int:
     from plugin.service import tools
 
     request = parse("cbh mcp", Request, words, "Changes nothing: the server always speaks JSON.").request
+    if not request.wait >= 0:
+        raise InputError(f"--wait must be zero or more, not {request.wait:g}")
+    complete_environment()
     root = _folder("--root", request.root)
     folders = (root, *(_folder("--allow", folder) for folder in request.allow))
     try:
@@ -47,13 +57,15 @@ def serve(words: Sequence[str]) -> int:
     except ImportError as error:
         raise InputError(
             f"`cbh mcp` needs version 2 of the MCP SDK ({error}). "
-            'Install it from the Cargo by Harness checkout: pip install ".[mcp]"'
+            'Install it from the Cargo by Harness checkout: uv tool install --reinstall ".[mcp]", '
+            'or pip install ".[mcp]"'
         ) from error
     # The SDK cannot unwind while it waits for stdin. Dying at once is safe: the helpers notice, and clean up.
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.SIG_DFL)
-    run(root, scouting, Confinement(folders, "The user can add a folder with `cbh mcp --allow DIR`."))
+    confinement = Confinement(folders, "The user can add a folder with `cbh mcp --allow DIR`.")
+    run(root, scouting, confinement, request.wait or None)
     return 0
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from concurrent.futures import ThreadPoolExecutor
+import zlib
 from importlib.metadata import version
 from itertools import count
 from typing import Any
@@ -17,37 +17,37 @@ from mcp.shared.exceptions import MCPError
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from plugin import operations, skills
-from plugin.operation import Context
+from plugin.mcp.runs import Runs
 from plugin.service import tools
 from plugin.service.jobs import Job
-from plugin.service.pool import MOST_JOBS, Pool
 from resolver.cargo.confinement import Confinement
 
+_NAME = "cargo-by-harness"
+_LONGEST_TOOL_NAME = 64 - len(f"mcp__{_NAME}__")  # hosts add that, and models take 64 characters
 _RESCAN_SECONDS = 2.0
 _PROGRESS_SECONDS = 0.1  # at least, between two reports
 
 _Call = ServerRequestContext[Any]
 
 
-def run(root: str, scouting: dict[str, Any], confinement: Confinement) -> None:
-    asyncio.run(_Service(root, scouting, confinement).serve())
+def run(root: str, scouting: dict[str, Any], confinement: Confinement, patience: float | None) -> None:
+    asyncio.run(_Service(root, scouting, confinement, Runs(patience)).serve())
 
 
 class _Service:
-    def __init__(self, root: str, scouting: dict[str, Any], confinement: Confinement) -> None:
+    def __init__(self, root: str, scouting: dict[str, Any], confinement: Confinement, runs: Runs) -> None:
         self._root = root
         self._confinement = confinement
         self._scouting = scouting
-        self._pool = Pool()
-        self._threads = ThreadPoolExecutor(2 * MOST_JOBS)  # the pool's lanes decide who waits, not this
+        self._runs = runs
         self._events = InMemorySubscriptionBus()
         self._listed: tuple[ServerSession, list[tools.Tool]] | None = None
 
     async def serve(self) -> None:
         server: Server[Any] = Server(
-            "cargo-by-harness",
+            _NAME,
             title="Cargo by Harness",
-            version=version("cargo-by-harness"),
+            version=version(_NAME),
             instructions=skills.prompt(),
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
@@ -62,7 +62,7 @@ class _Service:
                 await server.run(incoming, outgoing, options)
         finally:
             watcher.cancel()
-            self._pool.close()
+            self._runs.close()
 
     async def _list_tools(self, call: _Call, _: object) -> types.ListToolsResult:
         project = self._project_tools()
@@ -85,12 +85,13 @@ class _Service:
                     await session.send_tool_list_changed()
 
     async def _call_tool(self, call: _Call, asked: types.CallToolRequestParams) -> types.CallToolResult:
-        if asked.name not in operations.TOOLS:
-            known = [*operations.TOOLS, *(tool.name for tool in self._project_tools())]
-            if asked.name not in known:  # an error of the protocol, unlike a wrong argument
-                raise MCPError(
-                    types.INVALID_PARAMS, f"there is no tool {asked.name}; there are {', '.join(known)}"
-                )
+        name = asked.name
+        if name not in operations.TOOLS:
+            project = {_shortened(tool.name): tool.name for tool in self._project_tools()}
+            if name not in project:  # an error of the protocol, unlike a wrong argument
+                known = ", ".join([*operations.TOOLS, *project])
+                raise MCPError(types.INVALID_PARAMS, f"there is no tool {name}; there are {known}")
+            name = project[name]
         loop, is_over, steps = asyncio.get_running_loop(), threading.Event(), count(1)
         quiet_until = 0.0
 
@@ -105,23 +106,28 @@ class _Service:
                 asyncio.run_coroutine_threadsafe(report(message), loop)
 
         job = Job(
-            asked.name,
+            name,
             asked.arguments or {},
             self._root,
             scouting=self._scouting,
             confinement=self._confinement,
         )
-        caller = Context(self._root, is_over.is_set, progress)
         try:
-            answer = await loop.run_in_executor(self._threads, self._pool.run, job, caller)
+            answer = await self._runs.reply(job, progress)
         finally:
             is_over.set()  # reached early when the host cancels or hangs up
         return types.CallToolResult(content=[types.TextContent(text=answer.text)], is_error=not answer.ok)
 
 
+def _shortened(name: str) -> str:
+    if len(name) <= _LONGEST_TOOL_NAME:
+        return name
+    return f"{name[: _LONGEST_TOOL_NAME - 9]}_{zlib.crc32(name.encode()):08x}"
+
+
 def _described(tool: tools.Tool) -> types.Tool:
     return types.Tool(
-        name=tool.name,
+        name=_shortened(tool.name),
         description=tool.description,
         input_schema=tool.parameters,
         annotations=types.ToolAnnotations(read_only_hint=tool.read_only),

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from grammar.errors import CbhError
 from grammar.wording import counted, listing
+from plugin.building.reach import obstacles
 from plugin.operation import Context, Operation
 from plugin.project_folder import ManifestPath, start_of
 from plugin.runner import process
@@ -53,6 +54,7 @@ def run(request: Request, context: Context) -> Health:
     try:
         workspace = Workspace.around(context.cwd, BuildOptions(offline=True, read_only=context.read_only))
         findings.append(_std_source(workspace))
+        findings += [Finding("sandbox", "problem", *each) for each in obstacles(workspace, context)]
         for finding in _workspace(workspace, rustc):  # one at a time, to keep those before an error
             findings.append(finding)
     except CbhError as error:

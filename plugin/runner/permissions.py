@@ -21,7 +21,7 @@ def without_writing(command: Command) -> Command:
         return command
     raise RefusedError(
         f"`cargo {command.subcommand}` is refused: it writes files, and this session is read-only. "
-        "Ask the user to allow writing to the workspace; `tree`, `metadata` and `fmt --check` work as it is."
+        "`/permission workspace-write` allows it. `tree`, `metadata` and `fmt --check` work as it is."
     )
 
 

@@ -8,7 +8,7 @@ import threading
 import time
 from queue import SimpleQueue
 
-from plugin.operation import Context
+from plugin.operation import Context, Question
 from plugin.service.arguments import well_formed
 from plugin.service.channel import Channel, Message
 from plugin.service.jobs import GRACE_SECONDS, Job, perform
@@ -37,6 +37,7 @@ class _Helper:
                 job.read_only,
                 approve,
                 writable=job.writable,
+                declined=job.declined,
                 host_faults=job.host_faults,
             )
             answer = perform(job, context)
@@ -60,12 +61,12 @@ class _Helper:
     def _progress(self, message: str) -> None:
         self._channel.send({"progress": well_formed(message)})
 
-    def _ask(self, reason: str) -> bool:
+    def _ask(self, question: Question) -> bool | None:
         if self._cancelled.is_set():
-            return False
-        self._channel.send({"ask": reason})
+            return None
+        self._channel.send({"ask": question})
         reply = self._inbox.get()
-        return reply is not None and reply["allowed"] is True
+        return reply["allowed"] if reply else None
 
 
 def _enter(folder: str) -> str:

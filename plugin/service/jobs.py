@@ -22,6 +22,7 @@ class Job(NamedTuple):
     typed: bool = False  # a slash command from the user, not a model's tool call
     confinement: Confinement | None = None  # None lets it read every file
     writable: tuple[str, ...] = ()
+    declined: tuple[str, ...] = ()
     host_faults: tuple[tuple[str, str], ...] = ()
 
     @property

@@ -14,7 +14,7 @@ from queue import Empty, SimpleQueue
 
 import psutil
 
-from plugin.operation import Context
+from plugin.operation import Context, Question
 from plugin.service.channel import Channel, Message
 from plugin.service.jobs import GRACE_SECONDS, Job, Reply
 from resolver.child_process import python_command
@@ -28,6 +28,7 @@ _WIDTHS = {"expand": 4, "api": 4, _OTHER_LANE: 32}
 MOST_JOBS = sum(_WIDTHS.values())
 _PATIENCE_SECONDS = 0.05  # waiting this long for a warm helper beats starting a cold one
 _POLL_SECONDS = 0.05
+_COMMAND_GRACE_SECONDS = 6.0  # ending a stubborn program takes a while, and its output is still wanted
 
 CANCELLED = Reply("cancelled")
 
@@ -112,7 +113,9 @@ class _HelperProcess:
         while True:
             if deadline is None and caller.cancelled():
                 self._channel.send({"cancel": True})
-                deadline = time.monotonic() + GRACE_SECONDS
+                deadline = time.monotonic() + (
+                    GRACE_SECONDS if job.operation in _LANES else _COMMAND_GRACE_SECONDS
+                )
             elif deadline is not None and time.monotonic() > deadline:
                 self.kill()
                 return CANCELLED
@@ -126,8 +129,8 @@ class _HelperProcess:
                     return Reply(*answer)
                 case {"progress": text}:
                     caller.progress(text)
-                case {"ask": reason}:
-                    self._channel.send({"allowed": caller.approve is not None and caller.approve(reason)})
+                case {"ask": question}:
+                    self._channel.send({"allowed": caller.approve and caller.approve(Question(*question))})
                 case _:
                     return Reply(
                         f"the process that ran {job.name} ended early (status {self._process.returncode}). "

@@ -12,7 +12,7 @@ from expander.incremental.inputs import Inputs
 from grammar.errors import InputError
 from grammar.wording import listing
 from resolver.cargo.layout import MANIFEST, Manifests, load_layout, package_folder
-from resolver.cargo.manifest import Manifest
+from resolver.cargo.manifest import Manifest, fold_name
 from resolver.cargo.semver import matches
 from resolver.filesystem import is_within
 from resolver.store import cache_dir, cargo_home
@@ -80,10 +80,10 @@ def refuse_stranger(name: str, requirement: str, folder: str, root: str) -> None
         try:
             manifest = manifests.package(local)
         except InputError as error:
-            if _fold(os.path.basename(local)) == _fold(name) and not requirement:
+            if fold_name(os.path.basename(local)) == fold_name(name) and not requirement:
                 raise InputError(f"`{name}` may be the package in {local}, but {error}") from None
             continue
-        if _fold(name) in _names(manifest) and matches(
+        if fold_name(name) in _names(manifest) and matches(
             requirement or f"={manifest.version}", manifest.version
         ):
             raise InputError(
@@ -100,11 +100,7 @@ def _packages_at(tree: str) -> Iterator[str]:
 
 
 def _names(manifest: Manifest) -> tuple[str, str]:
-    return _fold(manifest.name), _fold(manifest.lib.name if manifest.lib else "")
-
-
-def _fold(name: str) -> str:
-    return name.replace("-", "_").lower()
+    return fold_name(manifest.name), fold_name(manifest.lib.name if manifest.lib else "")
 
 
 def _manifest_from(folder: str, package: str) -> str:

@@ -15,7 +15,7 @@ from grammar.errors import CbhError
 from resolver.cargo.config import Config
 from resolver.cargo.download_errors import DownloadFailed, NotFound
 from resolver.cargo.lockfile import PackageId
-from resolver.cargo.manifest import PUBLIC_REGISTRY, registry_source
+from resolver.cargo.manifest import PUBLIC_REGISTRY, fold_name, registry_source
 from resolver.cargo.options import Hooks
 from resolver.cargo.ownership import claim
 from resolver.cargo.registry import (
@@ -76,6 +76,13 @@ class Downloader:
     def _check_allowed(self, what: str, advice: str = "") -> None:
         if ban := self._policy.download_ban():
             raise CbhError(f"{what} is not on disk and cannot be downloaded, because {ban}{advice}")
+
+    def _check_not_declined(self, package: PackageId) -> None:
+        if fold_name(package.name) in map(fold_name, self._sources.hooks.declined):
+            raise CbhError(
+                f"{package.name} is not on disk, and the user declined its download. "
+                f"They can type /cargo-fetch {package.name} to allow it"
+            )
 
     def _get(self, url: str, what: str) -> bytes:
         self._check_allowed(what)
@@ -212,6 +219,7 @@ class Downloader:
 
     def archive(self, registry: Registry, package: PackageId, checksum: str) -> tuple[str, str]:
         """Downloads and checks an archive. Gives what `Registry.find` will give from now on."""
+        self._check_not_declined(package)
         self._check_allowed(f"the source of {package}", "; `cargo fetch` gets a project's dependencies")
         url, folder = self._endpoint(registry, package.name)
         if not checksum:
@@ -240,6 +248,7 @@ class Downloader:
     def rustdoc_json(self, package: PackageId) -> str:
         if package.source != PUBLIC_REGISTRY:  # a private name is not sent to a public service
             raise CbhError(f"{package} is not from the public registry, so docs.rs does not have it")
+        self._check_not_declined(package)
         service = os.environ.get("CBH_DOCS_RS_URL", _DOCS_SERVICE).rstrip("/")
         what = f"the rustdoc JSON of {package}"
         try:

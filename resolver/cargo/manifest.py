@@ -307,3 +307,8 @@ def read_manifest(
         ),
         had_logins,
     )
+
+
+def fold_name(name: str) -> str:
+    """A registry counts names as one if they differ only in case, or in `-` and `_`."""
+    return name.replace("-", "_").lower()

@@ -1,6 +1,6 @@
 """What a caller chooses about a build, and how it hears from a slow one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 
@@ -26,3 +26,4 @@ class Hooks(NamedTuple):
     # registry is, when Cargo has never used it on this machine.
     resolve_with_cargo: Callable[[str, Mapping[str, str]], None] | None = None
     cwd: str | None = None  # a package at or below it is never mistaken for the registry's of that name
+    declined: Sequence[str] = ()  # crates that the user would not have downloaded

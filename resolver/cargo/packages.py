@@ -12,7 +12,7 @@ from resolver.cargo.build import Build
 from resolver.cargo.crate import CargoCrate
 from resolver.cargo.graph import BuildRoot, DependencyEdge, plain
 from resolver.cargo.lockfile import PackageId
-from resolver.cargo.manifest import PUBLIC_REGISTRY, DependencyKind
+from resolver.cargo.manifest import PUBLIC_REGISTRY, DependencyKind, fold_name
 from resolver.cargo.semver import matches, parse_version, split_spec
 from resolver.store import cache_dir
 
@@ -37,10 +37,6 @@ class Package(NamedTuple):
     id: PackageId
     role: Role
     uses: tuple[DirectDependency, ...] = ()
-
-
-def _fold(name: str) -> str:
-    return name.replace("-", "_").lower()
 
 
 def _fits(package: PackageId, requirement: str) -> bool:
@@ -124,11 +120,13 @@ class Packages:
         """
         name, requirement = split_spec(spec)
         packages = self.all()
-        named = [package for package in packages if _fold(package.id.name) == _fold(name)]
+        named = [package for package in packages if fold_name(package.id.name) == fold_name(name)]
         named = named or [
             package
             for package in packages
-            if any(_fold(name) in (_fold(use.key), _fold(use.extern_name)) for use in package.uses)
+            if any(
+                fold_name(name) in (fold_name(use.key), fold_name(use.extern_name)) for use in package.uses
+            )
         ]
         return [package for package in named if _fits(package.id, requirement)]
 
@@ -136,7 +134,7 @@ class Packages:
         """The one package of the graph that `-p` means."""
         name, requirement = split_spec(spec)
         for member in self._workspace.members.values():
-            if _fold(member.name) == _fold(name) and matches(requirement, member.version):
+            if fold_name(member.name) == fold_name(name) and matches(requirement, member.version):
                 return member
         found = self.matching(spec)
         found = [package for package in found if package.role != "inactive"] or found
@@ -195,7 +193,7 @@ class Packages:
             package
             for registry in registries
             for package in registry.packages(Inputs())
-            if _fold(name) in ("", _fold(package.name))
+            if fold_name(name) in ("", fold_name(package.name))
         ]
 
     def choose(self, spec: str, download: bool = True) -> PackageId:

@@ -1,15 +1,8 @@
 """The page, driven in a real browser, and where it may be written."""
 
-import json
-import os
-import re
-import subprocess
-from itertools import count
-
 import pytest
-from websockets.sync.client import connect
 
-from tests.tools import program
+from tests.browser import browser_tab
 
 SWAP = """
 macro_rules! add { ($a:expr, $b:expr) => { $a + $b } }
@@ -18,79 +11,17 @@ macro_rules! bump {
 }
 fn f(mut tmp: u8) { bump!(tmp by 2); add!(1); }
 """
-FLAGS = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --window-size=1300,700 --remote-debugging-port=0"
-)
-
-
-class Tab:
-    def __init__(self, socket):
-        self.socket = socket
-        self.numbers = count()
-        self.session = {}
-        self.events = []
-        target = self.send("Target.createTarget", url="about:blank")
-        self.session = self.send("Target.attachToTarget", flatten=True, **target)
-        for domain in ("Page", "Runtime", "Network"):
-            self.send(f"{domain}.enable")
-
-    def receive(self, is_wanted):
-        while not is_wanted(message := json.loads(self.socket.recv(60))):
-            self.events.append(message)
-        return message
-
-    def send(self, method, **params):
-        number = next(self.numbers)
-        self.socket.send(json.dumps({"id": number, "method": method, "params": params, **self.session}))
-        return self.receive(lambda message: message.get("id") == number)["result"]
-
-    def seen(self, method):
-        return [event["params"] for event in self.events if event.get("method") == method]
-
-    def open(self, path):
-        self.events.clear()
-        self.send("Page.navigate", url=path.as_uri())
-        if not self.seen("Page.loadEventFired"):
-            self.receive(lambda message: message.get("method") == "Page.loadEventFired")
-
-    def value(self, expression):
-        return self.send("Runtime.evaluate", expression=expression, returnByValue=True)["result"].get("value")
-
-    def each(self, selector, expression="node.textContent"):
-        return self.value(f"[...document.querySelectorAll({selector!r})].map(node => {expression})")
-
-    def text(self, selector):
-        (text,) = self.each(selector)
-        return text
-
-    def press(self, *keys):
-        for key in keys:
-            self.send("Input.dispatchKeyEvent", type="keyDown", key=key)
-
-    def click(self, selector):
-        (box,) = self.each(selector, "node.getBoundingClientRect().toJSON()")
-        for kind in ("mousePressed", "mouseReleased"):
-            at = {"x": box["x"] + 5, "y": box["y"] + 5}
-            self.send("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **at)
 
 
 @pytest.fixture(scope="module")
 def tab(tmp_path_factory):
-    command = [program("chromium"), *FLAGS.split(), f"--user-data-dir={tmp_path_factory.mktemp('browser')}"]
-    command += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as browser:
-        try:
-            address = next(found[0] for line in browser.stderr if (found := re.search(r"ws://\S+", line)))
-            with connect(address, proxy=None, max_size=None) as socket:
-                yield Tab(socket)
-        finally:
-            browser.terminate()
+    with browser_tab(tmp_path_factory.mktemp("browser")) as tab:
+        yield tab
 
 
 def show(desk, tab, code):
     desk.write({"lib.rs": code}).expand("lib.rs", "--html", "steps.html")
-    tab.open(desk.path / "steps.html")
+    tab.open((desk.path / "steps.html").as_uri())
 
 
 def test_each_metavariable_has_one_colour_and_renamed_locals_are_marked(desk, tab):

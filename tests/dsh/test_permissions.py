@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.projects import Project
+
 
 @pytest.fixture
 def writer(project):
@@ -120,3 +122,62 @@ def test_a_model_reads_outside_the_folder_only_with_full_access(dsh, project, sc
     assert "the plugin's setting `allow`" in session.call("cargo_expand", file=str(private))
     session.command("/permission danger-full-access")
     assert "made_up_hunter2" in session.call("cargo_expand", file=str(private))
+
+
+def test_a_no_to_a_download_holds_until_the_user_says_otherwise(dsh, project, scratch):
+    session = dsh.session(project)
+    before = {path: path.read_bytes() for path in project.glob("Cargo.*")}
+    added, read, checked = session.turn(
+        ("cargo", {"command": "add", "args": ["same-file"]}),
+        ("cargo_read", {"item": "same_file::Handle"}),
+        ("cargo", {"command": "check"}),
+    ).results
+    assert session.questions[0].startswith("Download same-file")
+    assert "The user declined the download of same-file" in added
+    assert {path: path.read_bytes() for path in before} == before
+    assert "the user declined its download" in read
+    assert "succeeded" in checked
+    assert not list((scratch / "cargo").rglob("same-file-*"))
+
+    assert session.command("/cargo-fetch same-file")["kind"] == "success"
+    assert "pub struct Handle" in session.call("cargo_read", item="same_file::Handle")
+
+
+def test_a_subagent_that_cannot_ask_declines_nothing_for_the_user(dsh, project):
+    session = dsh.session(project)
+    delegated = session.script(("cargo", {"command": "add", "args": ["static_assertions"]}))
+    session.call("subagent", description="Add", prompt=delegated.name, run_in_background=False)
+    assert session.questions == []
+    assert "Typing /cargo-fetch allows that" in delegated.results[0]
+
+
+def test_a_session_on_a_members_folder_is_told_why_it_cannot_build(dsh, folder):
+    members = {"Cargo.toml": '[workspace]\nmembers = ["one", "two"]\nresolver = "2"'}
+    for name in ("one", "two"):
+        members[f"{name}/Cargo.toml"] = f'[package]\nname = "{name}"\nversion = "0.1.0"\nedition = "2021"'
+        members[f"{name}/src/lib.rs"] = "pub fn  here() {}"
+    Project(folder).write(members).locked()
+    session = dsh.session(folder / "one")
+    *refused, formatted = session.turn(
+        ("cargo", {"command": "add", "args": ["--path", "../two"]}),
+        ("cargo", {"command": "check"}),
+        ("cargo", {"command": "fmt"}),
+    ).results
+    doctor = session.command("/cargo-doctor")
+    assert doctor["kind"] == "error"
+    for text in (*refused, doctor["text"]):
+        assert f"Open a session on the workspace's root, {folder}," in text
+    assert "two" not in (folder / "one/Cargo.toml").read_text()
+    assert "succeeded" in formatted
+
+
+def test_a_slash_command_speaks_to_the_user(dsh, project):
+    with (project / "Cargo.toml").open("a") as manifest:
+        manifest.write('[dependencies]\nbyteorder = "1"\n')
+    session = dsh.session(project)
+    undownloaded = session.command("/cargo-check")["text"]
+    assert "downloading byteorder" in undownloaded
+    session.command("/permission read-only")
+    unwritable = session.command("/cargo-check")["text"]
+    assert "/permission workspace-write" in unwritable
+    assert "the user" not in (undownloaded + unwritable).lower()

@@ -1,13 +1,14 @@
 """`cbh mcp`, driven by the SDK's own client."""
 
 import os
+import shutil
 import subprocess
 import sys
 
 import anyio
 import psutil
 import pytest
-from mcp import types
+from mcp import Client, StdioServerParameters, types
 from mcp.shared.exceptions import MCPError
 
 from plugin import operations, skills
@@ -140,3 +141,97 @@ def test_without_the_sdk_it_says_how_to_install_it(project):
     done = subprocess.run([sys.executable, "-c", code, "mcp"], cwd=project, capture_output=True, text=True)
     assert done.returncode == 2
     assert 'pip install ".[mcp]"' in done.stderr
+
+
+async def test_a_long_name_fits_with_the_hosts_prefix(project):
+    long = "regenerate-the-bindings-for-every-supported-platform"
+    (project / "Makefile").write_text("".join(f"{long}-{end}:\n\t@echo made {end}\n" for end in "ab"))
+    async with connect(project) as client:
+        names = [tool.name for tool in (await client.list_tools()).tools]
+        assert max(len(f"mcp__cargo-by-harness__{name}") for name in names) == 64
+        for name, end in zip(names[-2:], "ab", strict=True):
+            assert f"made {end}" in (await client.call_tool(name)).content[0].text
+
+
+@pytest.mark.skipif(not shutil.which("rustup") or sys.platform == "win32", reason="needs rustup and env")
+@pytest.mark.parametrize("is_moved", [False, True])
+async def test_rust_is_found_with_almost_no_environment(project, tmp_path, is_moved):
+    """Either no variable at all, or a PATH to a Rust whose two homes are not in the user's."""
+    given = {name: os.environ[name] for name in ("PYTHONPATH", "CBH_CACHE_DIR") if name in os.environ}
+    if is_moved:
+        (tmp_path / "cargo").mkdir()
+        (tmp_path / "cargo/bin").symlink_to(os.path.dirname(shutil.which("rustup")))
+        (tmp_path / "rustup").symlink_to(
+            subprocess.check_output(["rustup", "show", "home"], text=True).strip()
+        )
+        given |= {"HOME": tmp_path / "home", "PATH": tmp_path / "cargo/bin"}
+    (project / "src/main.rs").write_text('fn main() { println!("linked") }')
+    (project / "Makefile").write_text("version:\n\t@cargo --version\n")
+    words = ["-i", *(f"{name}={value}" for name, value in given.items()), sys.executable, *CBH, "mcp"]
+    async with Client(StdioServerParameters(command="env", args=words, cwd=project)) as client:
+        assert "linked" in (await client.call_tool("cargo", {"command": "run"})).content[0].text
+        assert "cargo 1." in (await client.call_tool("make_version")).content[0].text
+
+
+@pytest.fixture
+def slow_build(project):
+    """Its build script counts its runs, and waits for the file `go` beside the project."""
+    runs, go = project.with_name("runs"), project.with_name("go")
+    (project / "build.rs").write_text(f"""fn main() {{
+        let before = std::fs::read_to_string(r"{runs}").unwrap_or_default();
+        std::fs::write(r"{runs}", before + "x").unwrap();
+        while !std::path::Path::new(r"{go}").exists() {{
+            std::thread::sleep(std::time::Duration::from_millis(20))
+        }}
+    }}""")
+    return runs, go
+
+
+async def check(client):
+    return (await client.call_tool("cargo", {"command": "check"})).content[0].text
+
+
+async def outcome(client):
+    while "is still running" in (text := await check(client)):
+        pass
+    return text
+
+
+async def test_a_build_that_takes_too_long_says_so_and_is_picked_up(project, slow_build):
+    runs, go = slow_build
+    async with connect(project, "--wait", "0.5") as client:
+        while not runs.exists():
+            assert "Call it again with the same arguments" in await check(client)
+        assert "is still running" in await check(client)
+        before = runs.read_text()
+        go.touch()
+        assert (await outcome(client)).startswith("cargo check succeeded")
+    assert runs.read_text() == before
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+async def test_a_build_that_the_host_gave_up_on_is_picked_up_unless_outdated(project, slow_build, is_edited):
+    runs, go = slow_build
+    async with connect(project) as client:
+        async with anyio.create_task_group() as calls:
+            calls.start_soon(check, client)
+            await eventually(runs.exists)
+            calls.cancel_scope.cancel()
+        await client.call_tool("make_greet")  # by its answer, the server has seen the cancel
+        go.touch()
+        await eventually(lambda: list(project.glob("target/debug/deps/*.rmeta")))
+        if is_edited:
+            (project / "src/lib.rs").write_text("broken")
+        text = await check(client)
+    assert text.startswith("cargo check failed" if is_edited else "cargo check succeeded")
+    assert ("This is the run that began" in text) != is_edited
+
+
+async def test_a_recipe_that_takes_too_long_runs_once(project):
+    (project / "Makefile").write_text("slow:\n\t@echo x >> runs; until [ -e go ]; do sleep 0.1; done\n")
+    async with connect(project, "--wait", "0.3") as client:
+        assert "is still running" in (await client.call_tool("make_slow")).content[0].text
+        (project / "go").touch()
+        while (result := await client.call_tool("make_slow")).is_error:
+            assert "is still running" in result.content[0].text
+    assert (project / "runs").read_text() == "x\n"

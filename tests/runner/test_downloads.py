@@ -15,6 +15,7 @@ import pytest
 from plugin.building.pipeline import run_cargo
 from plugin.operation import Context
 from plugin.operations import fetch
+from plugin.runner.guard import RefusedError
 from plugin.runner.result_text import text
 from tests.tools import from_conda
 
@@ -68,7 +69,9 @@ def confined(root, home, bwrap):
     def run(line, answer=True):
         questions = []
         sandbox = [bwrap, "--dev-bind", "/", "/", "--ro-bind", str(home), str(home), "--"]
-        context = Context(str(root), sandbox=sandbox, approve=lambda why: questions.append(why) or answer)
+        context = Context(
+            str(root), sandbox=sandbox, approve=lambda why: questions.append(why.text) or answer
+        )
         return run_cargo(line.split(), context, 60), questions
 
     return run
@@ -84,6 +87,7 @@ def test_the_fetch_alone_leaves_the_sandbox(root, confined):
     result, questions = confined("build")
     assert result.ok, text(result)
     assert len(questions) == 1 and "`cargo fetch`" in questions[0]
+    assert questions[0].startswith("Download tiny,")
     assert confined("check")[1] == []
 
 
@@ -130,3 +134,40 @@ def test_fetching_a_dependency_by_name_leaves_the_build_able_to_run(root, home, 
     fetched = fetch.run(request, context._replace(approve=lambda why: True))
     assert fetched.ok and fetched.downloaded and fetched.path.startswith(str(home))
     assert run_cargo(["build", "--offline"], context).ok
+
+
+def files(root):
+    return {path.name: path.read_bytes() for path in root.glob("Cargo.*")}
+
+
+@pytest.mark.parametrize("is_locked", [False, True])
+@pytest.mark.parametrize("known", ["nothing", "the registry", "the crate's index"])
+def test_a_no_to_add_leaves_the_files_as_they_were(root, home, confined, known, is_locked):
+    if known != "nothing":
+        crate = "absent" if known == "the registry" else "tiny"
+        run_cargo(["add", crate, "--registry", "local", "--dry-run"], Context(str(root)))
+    if is_locked:
+        assert run_cargo(["update"], Context(str(root))).ok
+    (root / "Cargo.toml").chmod(0o640)
+    before = files(root)
+    with pytest.raises(RefusedError, match=r"was not done.*\nThe user declined the download of tiny\."):
+        confined("add tiny --registry local", answer=False)
+    assert files(root) == before
+    assert (root / "Cargo.toml").stat().st_mode & 0o777 == 0o640
+    assert not list(home.glob("registry/cache/*/*"))
+
+
+def test_an_edit_made_while_the_question_is_open_is_kept(root, home, bwrap):
+    run_cargo(["add", "tiny", "--registry", "local", "--dry-run"], Context(str(root)))
+
+    def edit_and_allow(question):
+        assert question.crates == ("tiny",)
+        with open(root / "Cargo.toml", "a") as manifest:
+            manifest.write("# mine\n")
+        return True
+
+    sandbox = [bwrap, "--dev-bind", "/", "/", "--ro-bind", str(home), str(home), "--"]
+    context = Context(str(root), sandbox=sandbox, approve=edit_and_allow)
+    assert run_cargo(["add", "tiny", "--registry", "local"], context).ok
+    assert "# mine" in (manifest := (root / "Cargo.toml").read_text()) and "tiny" in manifest
+    assert list(home.glob("registry/cache/*/tiny-1.0.0.crate"))

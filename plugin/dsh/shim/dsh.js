@@ -87,7 +87,13 @@ export class Dsh {
    * @param {Parameters<Context['approval']['request']>[0]} question
    */
   async ask(question) {
-    const request = () => this.#service('approval').request(question)
+    const request = () => {
+      const approval = this.#service('approval')
+      // Under that policy, as in a subagent, DSH rejects without asking anyone.
+      return approval.overrideOf?.(question.agent.session) === 'never'
+        ? undefined
+        : approval.request(question)
+    }
     const outcome = await this.attempt('approval', request, question.signal)
     return outcome === 'allowed-once' || (outcome === 'rejected' ? false : null)
   }
