@@ -1,44 +1,77 @@
 """Sets up `.venv` if need be, then runs one task in it. Needs only Python, Rust and Node.
 
 python3 develop.py example    expands examples/swap.rs
+python3 develop.py quick      lint, types and the fast tests, for the edit loop
 python3 develop.py test       every check that CI runs
 """
 
 import os
 import subprocess
 import sys
+import time
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 CHECKOUT = Path(__file__).resolve().parent
 ENVIRONMENT = CHECKOUT / ".venv"
 SCRIPTS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 
+
+class Task(NamedTuple):
+    requirement: str
+    commands: list[str]
+    # These run meanwhile, one after another, and use the time in which tests wait for a build or a server.
+    beside: tuple[str, ...] = ()
+
+
+LINT = ["ruff check", "ruff format --check"]
+QUICK_TESTS = (
+    "tests/grammar",
+    "tests/expander/test_broken_code.py",
+    "tests/expander/test_output.py",
+    "tests/api/test_names.py",
+    "tests/api/test_read.py",
+    "tests/api/test_search.py",
+    "tests/cargo/test_semver.py",
+    "tests/runner/test_guard.py",
+    "tests/runner/test_shell.py",
+    "tests/scout/test_collectors.py",
+    "tests/hosts/test_arguments.py",
+    "tests/hosts/test_shipped_schema.py",
+    "tests/docs/test_reference.py",
+)
 TASKS = {
-    "example": (".", ["python -m expander examples/swap.rs"]),
-    "test": (
+    "example": Task(".", ["python -m expander examples/swap.rs"]),
+    "quick": Task(
         ".[dev,mcp]",
-        [
-            "ruff check",
-            "ruff format --check",
+        [*LINT, f"pytest -q -n auto --dist loadfile {' '.join(QUICK_TESTS)}"],
+        beside=("mypy", "lint-imports"),
+    ),
+    "test": Task(
+        ".[dev,mcp]",
+        [*LINT, "pytest -q -n auto --dist loadgroup --no-loadscope-reorder"],
+        beside=(
             "mypy",
+            "lint-imports",
             "mypy --platform=win32 --cache-dir=.mypy_cache/win32",
             "mypy --platform=darwin --cache-dir=.mypy_cache/darwin",
-            "lint-imports",
             "python -m corpus",
-            "pytest -q -n auto --dist loadgroup",
-        ],
+        ),
     ),
 }
 
 
-def run(program: str, *arguments: str) -> None:
+def run(command: str, hold_output: bool = False) -> subprocess.CompletedProcess[bytes]:
     env = {**os.environ, "PATH": f"{SCRIPTS}{os.pathsep}{os.environ.get('PATH', '')}"}
     # Hundreds of tests start Python; without cached bytecode each would compile everything again.
     env.pop("PYTHONDONTWRITEBYTECODE", None)
-    status = subprocess.run([SCRIPTS / program, *arguments], cwd=CHECKOUT, env=env, check=False).returncode
-    if status:
-        sys.exit(status)
+    program, *arguments = command.split()
+    stdout, stderr = (subprocess.PIPE, subprocess.STDOUT) if hold_output else (None, None)
+    return subprocess.run(
+        [SCRIPTS / program, *arguments], cwd=CHECKOUT, env=env, stdout=stdout, stderr=stderr
+    )
 
 
 def install(requirement: str) -> None:
@@ -49,8 +82,33 @@ def install(requirement: str) -> None:
         return
     print(f"Installing {requirement} into .venv", file=sys.stderr)
     venv.create(ENVIRONMENT, symlinks=os.name != "nt", with_pip=True)
-    run("python", "-m", "pip", "install", "--quiet", "--editable", requirement)
+    if status := run(f"python -m pip install --quiet --editable {requirement}").returncode:
+        sys.exit(status)
     stamp.write_bytes(wanted)
+
+
+def perform(task: Task) -> list[str]:
+    """Gives the commands that failed. After a failure, those that have not begun are left out."""
+    failed = []
+    lane = ThreadPoolExecutor(1)
+    try:
+        results = {command: lane.submit(run, command, hold_output=True) for command in task.beside}
+        for command in task.commands:
+            print(f"$ {command}", file=sys.stderr, flush=True)
+            if run(command).returncode:
+                failed.append(command)
+                break
+        for command, result in results.items():
+            if failed and result.cancel():
+                continue
+            print(f"$ {command}", file=sys.stderr, flush=True)
+            sys.stdout.buffer.write(result.result().stdout)
+            sys.stdout.flush()
+            if result.result().returncode:
+                failed.append(command)
+    finally:
+        lane.shutdown(cancel_futures=True)
+    return failed
 
 
 def main() -> None:
@@ -58,11 +116,13 @@ def main() -> None:
         sys.exit("Python 3.11 or later is needed")
     if len(sys.argv) != 2 or sys.argv[1] not in TASKS:
         sys.exit(__doc__)
-    requirement, commands = TASKS[sys.argv[1]]
-    install(requirement)
-    for command in commands:
-        print(f"$ {command}", file=sys.stderr, flush=True)
-        run(*command.split())
+    task = TASKS[sys.argv[1]]
+    install(task.requirement)
+    began = time.monotonic()
+    if failed := perform(task):
+        sys.exit(f"Failed: {'; '.join(failed)}")
+    if task.beside:
+        print(f"Passed in {time.monotonic() - began:.0f} s", file=sys.stderr)
 
 
 if __name__ == "__main__":

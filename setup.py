@@ -7,8 +7,10 @@ import glob
 import os
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 
 from setuptools import Distribution, Extension, setup
+from setuptools.command.build_ext import build_ext
 from setuptools.errors import BaseError, CCompilerError
 
 COMPILED = ("grammar/**/*.py", "expander/**/*.py", "resolver/api/indexing/*.py")
@@ -45,8 +47,30 @@ def extensions() -> list[Extension]:
     ]
     options = ["--config-file=", "--ignore-missing-imports", "--follow-imports=silent"]
     return mypycify(
-        [*options, *sorted(files)], opt_level="1", debug_level="0", group_name="expander.compiled"
+        [*options, *sorted(files)],
+        opt_level="1",
+        debug_level="0",
+        multi_file=True,
+        group_name="expander.compiled",
     )
 
 
-setup(ext_modules=extensions())
+class BuildOnEveryCore(build_ext):
+    """setuptools compiles one extension's files one after another, and nearly all of ours are in one."""
+
+    def build_extensions(self) -> None:
+        compile_files = self.compiler.compile
+
+        def compile_at_once(sources: list[str], **options: object) -> list[str]:
+            first, *others = sorted(sources, key=os.path.getsize)
+            objects = compile_files([first], **options)  # alone, because it sets the compiler up
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                for made in pool.map(lambda source: compile_files([source], **options), reversed(others)):
+                    objects += made
+            return objects
+
+        self.compiler.compile = compile_at_once
+        super().build_extensions()
+
+
+setup(ext_modules=extensions(), cmdclass={"build_ext": BuildOnEveryCore})

@@ -26,3 +26,8 @@ def launch(argv: Sequence[str] | None = None) -> NoReturn:
 
     status = main(argv)
     sys.exit(status)
+
+
+def launch_as_subcommand() -> NoReturn:
+    """For `cargo cbh ARGS`, which Cargo runs as `cargo-cbh cbh ARGS`."""
+    launch(sys.argv[2:] if sys.argv[1:2] == ["cbh"] else sys.argv[1:])

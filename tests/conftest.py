@@ -6,6 +6,8 @@ from tests.projects import Project
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     """A folder's tests share downloads, builds and servers, so each folder runs in one worker."""
+    # The longest go first: begun late, one would be left running while the other cores are idle.
+    items.sort(key=lambda item: item.path.parent.name not in ("install", "dsh"))
     for item in items:
         item.add_marker(pytest.mark.xdist_group(item.path.relative_to(config.rootpath).parts[1]))
 

@@ -91,6 +91,13 @@ def test_an_installation_expands_a_package(way, is_compiled, request, tmp_path):
     assert (module.suffix != ".py") == is_compiled
 
 
+def test_it_is_a_subcommand_of_cargo(from_git_without_a_c_compiler, tmp_path):
+    path = f"{from_git_without_a_c_compiler}{os.pathsep}{os.environ['PATH']}"
+    (tmp_path / "cbh").write_text(DOUBLE + "const C: u8 = double!(3);\n")
+    for program in (["cargo", "cbh"], ["cargo-cbh"]):
+        assert "3 * 2" in succeed(*program, "expand", "cbh", cwd=tmp_path, PATH=path)
+
+
 @pytest.mark.parametrize("trap", traps.TRAPS, ids=lambda path: path.stem)
 def test_the_compiled_build_passes_the_traps(trap, from_wheel, tmp_path, monkeypatch):
     monkeypatch.setenv("CORPUS_PYTHON", str(from_wheel / "python"))
