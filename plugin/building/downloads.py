@@ -146,8 +146,9 @@ def _without_download(crates: Sequence[str], was_declined: bool) -> str:
 def _question(steps: list[Command], crates: Sequence[str], context: Context) -> str:
     commands = " and ".join(f"`{step.text}`" for step in steps)
     question = (
-        f"Download {_named(crates)}, and what else the build lacks? "
-        f"This runs {commands} outside the sandbox, to write to {cargo_home()}. Nothing is built."
+        f"Download {_named(crates)}? "
+        f"This runs {commands} outside the sandbox, "
+        f"to put all that the project lacks into {cargo_home()}. Nothing is built."
     )
     users_own = _credential_settings(read_config(cargo_home(), Inputs()))
     projects = [s for s in _credential_settings(read_config(context.cwd, Inputs())) if s not in users_own]

@@ -80,8 +80,8 @@ class Downloader:
     def _check_not_declined(self, package: PackageId) -> None:
         if fold_name(package.name) in map(fold_name, self._sources.hooks.declined):
             raise CbhError(
-                f"{package.name} is not on disk, and the user declined its download. "
-                f"They can type /cargo-fetch {package.name} to allow it"
+                f"{package.name} is not on disk, and its download was declined. "
+                f"Typing /cargo-fetch {package.name} allows it"
             )
 
     def _get(self, url: str, what: str) -> bytes:

@@ -135,7 +135,7 @@ def test_a_no_to_a_download_holds_until_the_user_says_otherwise(dsh, project, sc
     assert session.questions[0].startswith("Download same-file")
     assert "The user declined the download of same-file" in added
     assert {path: path.read_bytes() for path in before} == before
-    assert "the user declined its download" in read
+    assert "its download was declined" in read
     assert "succeeded" in checked
     assert not list((scratch / "cargo").rglob("same-file-*"))
 

@@ -55,7 +55,7 @@ class Page:
             found = self.tab.each("[data-variant][data-state]", "[node.dataset.state, node.innerText]")
             return len(found) == count and found[-1][0] == state and [text for _, text in found]
 
-        return until(rows, 25)
+        return until(rows)
 
     def open_last_row(self):
         self.tab.value("[...document.querySelectorAll('[data-variant] [aria-expanded]')].at(-1).click()")
@@ -64,6 +64,7 @@ class Page:
 
     def save(self, name):
         if folder := os.environ.get("CBH_SCREENSHOTS"):
+            self.tab.each("[data-variant][data-state]", "node.scrollIntoView()")
             picture = base64.b64decode(self.tab.send("Page.captureScreenshot")["data"])
             Path(folder, f"{name}.png").write_bytes(picture)
 

@@ -87,7 +87,7 @@ def test_the_fetch_alone_leaves_the_sandbox(root, confined):
     result, questions = confined("build")
     assert result.ok, text(result)
     assert len(questions) == 1 and "`cargo fetch`" in questions[0]
-    assert questions[0].startswith("Download tiny,")
+    assert questions[0].startswith("Download tiny?")
     assert confined("check")[1] == []
 
 
