@@ -86,12 +86,9 @@ def run_with_downloads(
     if backup and command not in steps:
         confined = attempt()[0]
 
-    # Cargo asks rustc about itself even here, and the project's configuration could name another program.
-    compiler = {"RUSTC_WRAPPER": "", "RUSTC_WORKSPACE_WRAPPER": ""}
-    compiler["RUSTC"] = os.environ.get("RUSTC") or rust_program("rustc", context.cwd)
     results = []
     for step in steps:
-        results.append(run_once(step, context._replace(sandbox=()), timeout, compiler))
+        results.append(_run_unconfined(step, context, timeout))
         if not results[-1].ok:
             return results[-1]._replace(advice=f"This was the download that `{confined.command}` needs.")
     if chose_crates:
@@ -101,6 +98,13 @@ def run_with_downloads(
     if name == "remove":  # `remove` has edited the manifest already, so the fetch completes it
         return results[0]._replace(subcommand=name, command=confined.command)
     return attempt()[0]
+
+
+def _run_unconfined(command: Command, context: Context, timeout: float) -> CargoResult:
+    # Cargo asks rustc about itself even here, and the project's configuration could name another program.
+    compiler = {"RUSTC_WRAPPER": "", "RUSTC_WORKSPACE_WRAPPER": ""}
+    compiler["RUSTC"] = os.environ.get("RUSTC") or rust_program("rustc", context.cwd)
+    return run_once(command, context._replace(sandbox=()), timeout, compiler)
 
 
 def _workspace(context: Context) -> Workspace | None:

@@ -30,12 +30,13 @@ class Obstacle(NamedTuple):
     fix: str
 
 
-def obstacles(workspace: Workspace, context: Context, subcommand: str | None = None) -> Iterator[Obstacle]:
-    """For one subcommand, or else for any."""
+def obstacles(workspace: Workspace, context: Context, command: Command | None = None) -> Iterator[Obstacle]:
+    """For one command, or else for any."""
     if not (workspace.members and context.sandbox and context.writable) or context.read_only:
         return
     lockfile = lockfile_path(workspace.layout, workspace.config)
-    builds = subcommand in (None, *_BUILDING)
+    subcommand = command.subcommand if command else None
+    builds = not command or (subcommand in _BUILDING and not command.has("--target-dir"))
     locks = subcommand in (None, *_LOCKING) or (subcommand != "fmt" and not os.path.exists(lockfile))
     needed = [workspace.target_dir, workspace.build_dir] if builds else []
     if locks:
@@ -55,7 +56,7 @@ def refuse_out_of_reach(command: Command, workspace: Workspace, context: Context
     """Cargo would edit a manifest first, and then say only "Permission denied"."""
     if command.has("-n", "--dry-run") or command.subcommand in ("new", "init"):
         return
-    if obstacle := next(obstacles(workspace, context, command.subcommand), None):
+    if obstacle := next(obstacles(workspace, context, command), None):
         raise RefusedError(
             f"`cargo {command.subcommand}` was not run, and no file was changed.\n"
             f"{obstacle.cause}.\n{obstacle.fix}"

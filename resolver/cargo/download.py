@@ -78,7 +78,7 @@ class Downloader:
             raise CbhError(f"{what} is not on disk and cannot be downloaded, because {ban}{advice}")
 
     def _check_not_declined(self, package: PackageId) -> None:
-        if fold_name(package.name) in map(fold_name, self._sources.hooks.declined):
+        if fold_name(package.name) in map(fold_name, self._policy.hooks.declined):
             raise CbhError(
                 f"{package.name} is not on disk, and its download was declined. "
                 f"Typing /cargo-fetch {package.name} allows it"

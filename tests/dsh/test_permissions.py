@@ -158,10 +158,11 @@ def test_a_session_on_a_members_folder_is_told_why_it_cannot_build(dsh, folder):
         members[f"{name}/src/lib.rs"] = "pub fn  here() {}"
     Project(folder).write(members).locked()
     session = dsh.session(folder / "one")
-    *refused, formatted = session.turn(
+    *refused, formatted, built = session.turn(
         ("cargo", {"command": "add", "args": ["--path", "../two"]}),
         ("cargo", {"command": "check"}),
         ("cargo", {"command": "fmt"}),
+        ("cargo", {"command": "check", "args": ["--target-dir", "target"]}),
     ).results
     doctor = session.command("/cargo-doctor")
     assert doctor["kind"] == "error"
@@ -169,6 +170,7 @@ def test_a_session_on_a_members_folder_is_told_why_it_cannot_build(dsh, folder):
         assert f"Open a session on the workspace's root, {folder}," in text
     assert "two" not in (folder / "one/Cargo.toml").read_text()
     assert "succeeded" in formatted
+    assert "succeeded" in built
 
 
 def test_a_slash_command_speaks_to_the_user(dsh, project):
