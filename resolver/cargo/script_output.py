@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from expander.incremental.inputs import Inputs, list_names
+from expander.incremental.inputs import Inputs, list_names, read_bytes
 from grammar.errors import InputError
 from resolver.cargo.platforms import CfgOption, parse_cfg
 from resolver.filesystem import Table, ancestors
@@ -51,21 +51,27 @@ def _units(profile: str, package: str, inputs: Inputs) -> Iterator[_Unit]:
                 yield _Unit(os.path.join(build, name, unit, "fingerprint"), os.path.join(build, name, unit))
 
 
-def _fingerprint(unit: _Unit, prefix: str, inputs: Inputs) -> tuple[str, Table] | None:
-    """The unit's hash and what went into it. Cargo empties the hash until the unit has succeeded."""
-    for name in inputs.names(unit.fingerprint):
-        if name.startswith(prefix) and name.endswith(".json"):
-            path = os.path.join(unit.fingerprint, name)
-            if digest := inputs.read(path[:-5]):
-                return digest.decode(), json.loads(inputs.read(path) or b"")
+class _Fingerprint(NamedTuple):
+    hash: str
+    parts: Table  # what went into the hash
+    file: str  # of the hash, which Cargo empties until the unit has succeeded
+
+
+def _fingerprint(unit: _Unit, prefix: str, inputs: Inputs) -> _Fingerprint | None:
+    """Only the hash is watched: the unit's other files do not change without it."""
+    hashes = [name[:-5] for name in list_names(unit.fingerprint) if name.endswith(".json")]
+    for name in hashes or inputs.names(unit.fingerprint):
+        file = os.path.join(unit.fingerprint, name)
+        if name.startswith(prefix) and (digest := inputs.read(file)):
+            return _Fingerprint(digest.decode(), json.loads(read_bytes(file + ".json") or b""), file)
     return None
 
 
-def _compiled_from(unit: _Unit, inputs: Inputs) -> list[str]:
+def _compiled_from(unit: _Unit) -> list[str]:
     for folder in (unit.files, os.path.join(unit.files, "out")):
         for name in list_names(folder):
             if name.endswith(".d"):
-                rule = os.fsdecode(inputs.read(os.path.join(folder, name)) or b"").partition("\n")[0]
+                rule = os.fsdecode(read_bytes(os.path.join(folder, name)) or b"").partition("\n")[0]
                 return [
                     path.replace("\\ ", " ")
                     for path in re.split(r"(?<!\\) ", rule.partition(": ")[2].strip())
@@ -78,11 +84,11 @@ def _compilations(script: Script, profile: str, inputs: Inputs) -> dict[int, lis
     found = {}
     for unit in _units(profile, script.package, inputs):
         if fingerprint := _fingerprint(unit, "build-script-", inputs):
-            files = _compiled_from(unit, inputs)
+            files = _compiled_from(unit)
             if any(map(script.is_source, files)) and script.accepts(
-                frozenset(json.loads(fingerprint[1]["features"]))
+                frozenset(json.loads(fingerprint.parts["features"]))
             ):
-                found[int.from_bytes(bytes.fromhex(fingerprint[0]), "little")] = files
+                found[int.from_bytes(bytes.fromhex(fingerprint.hash), "little")] = files
     return found
 
 
@@ -147,19 +153,16 @@ def _runs(script: Script, host: str, target: str, inputs: Inputs) -> Iterator[tu
     for unit in _units(target, script.package, inputs) if compilations else ():
         fingerprint = _fingerprint(unit, "run-build-script-", inputs)
         used = (
-            [entry[-1] for entry in fingerprint[1]["deps"] if entry[-1] in compilations]
+            [entry[-1] for entry in fingerprint.parts["deps"] if entry[-1] in compilations]
             if fingerprint
             else []
         )
         places = (os.path.join(unit.files, *name) for name in (["output"], ["run", "stdout"]))
-        path = next(filter(inputs.is_file, places), None) if used else None
-        if path is None or fingerprint is None or _has_other_variables(script, fingerprint[1]):
+        path = next(filter(os.path.isfile, places), None) if used else None
+        if path is None or fingerprint is None or _has_other_variables(script, fingerprint.parts):
             continue
         directives = list(_directives(os.fsdecode(inputs.read(path) or b"")))
-        finished = max(
-            inputs.modified(os.path.join(unit.fingerprint, name)) or 0
-            for name in list_names(unit.fingerprint)
-        )
+        finished = inputs.modified(fingerprint.file) or 0
         if script.base is not None:
             watched = [os.path.join(script.base, file) for file in compilations[used[0]]]
             watched += _inputs_of(script, directives, inputs)
