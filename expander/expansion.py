@@ -91,7 +91,7 @@ def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options:
     """A partial expansion may find that it has to see into more calls. It then walks the same trees again."""
     unit.is_printed = True
     if options.memory is not None:
-        options.memory.past.check(unit)
+        options.memory.previous.check(unit)
     selection = options.selection
     while True:
         walker = Walker(unit, body.group.origin.source.path, inlines, selection, options.memory)

@@ -1,7 +1,7 @@
 """Reuses the text of the files, items and statements that an edit did not touch.
 
-A piece is reused if its text, its column and its place in textual scope are the same, and `past` has found
-nothing that it depends on to have changed. Only pieces without failures are kept.
+A piece is reused if its text, its column and its place in textual scope are the same, and `previous_run`
+finds nothing that it depends on to have changed. Only pieces without failures are kept.
 """
 
 from __future__ import annotations
@@ -13,8 +13,8 @@ from typing import Any, Final
 from expander.expand.journal import Journal
 from expander.failures import INACTIVE
 from expander.incremental.outline import Outline
-from expander.incremental.past import Past, PastFile, Whole, exported_names
 from expander.incremental.pieces import Inlined, Key, Piece, Span, moved, note_of, remark_of
+from expander.incremental.previous_run import CachedFile, PreviousRun, Whole, exported_names
 from expander.nameres.modules import MACROS, DefKind, Module, Site, Unit
 from grammar.cfg import sorted_texts
 from grammar.printer.formatting import Printer
@@ -24,10 +24,10 @@ NOT_KEPT: Final[Inlined] = ("", "")
 
 
 class Memory:
-    """One run's use of the `past`, and what it adds to it."""
+    """One run's use of the previous one, and what it adds to it."""
 
     def __init__(self, data: Any, keeps_calls: bool) -> None:
-        self.past = Past(data)
+        self.previous = PreviousRun(data)
         self.keeps_calls = keeps_calls  # for one file only
         self.spans: list[Span] = []
         self.modules: list[Span] = []
@@ -41,7 +41,7 @@ class Memory:
         source = first.origin.source
         setting = f"{flags} {len(source.newline())} {site.module.path()} {sorted_texts(site.conditions)}"
         span = Span(node, source, first.pos, last_token(node).end, setting)
-        file = self.past.files.get(source.path)
+        file = self.previous.files.get(source.path)
         found = file.pieces().get(span.key(file.positions)) if file is not None and file.outline else None
         piece = moved(Piece(*found), first.place().line) if found is not None else None
         if piece is not None:
@@ -100,7 +100,7 @@ class Memory:
         return True
 
     def _whole(self, inlined: Inlined) -> Whole | None:
-        file = self.past.files.get(inlined[0])
+        file = self.previous.files.get(inlined[0])
         return file.wholes.get(inlined[1]) if file is not None and not file.is_changed else None
 
     def begin_module(self, body: Body, key: str, journal: Journal) -> Span:
@@ -135,18 +135,18 @@ class Memory:
             return None  # outlines do not look into functions
         steps = [record.outcome.steps for record in journal.records if record.outcome is not None]
         work = sum(steps) + len(self.modules)
-        is_worthwhile = work > (self.past.weight // 4 if self.modules else 0) or not self.past.files
+        is_worthwhile = work > (self.previous.weight // 4 if self.modules else 0) or not self.previous.files
         if any(each.has_failed for each in session.units.values()) or not is_worthwhile:
             return None
         self._remember_files(unit, editable)
         self._remember_pieces(journal, printer)
-        past = self.past
+        previous = self.previous
         for each in editable:
-            past.inputs.include(each.inputs.seen)
-        past.asked |= unit.asked
-        past.weight = max(work, past.weight)
-        past.has_patches |= any(each.reaches.intersection(editable) for each in published)
-        return past.data()
+            previous.inputs.include(each.inputs.seen)
+        previous.asked |= unit.asked
+        previous.weight = max(work, previous.weight)
+        previous.has_patches |= any(each.reaches.intersection(editable) for each in published)
+        return previous.data()
 
     def _remember_files(self, unit: Unit, editable: list[Unit]) -> None:
         modules: dict[str, list[Module]] = {}
@@ -156,10 +156,10 @@ class Memory:
                 modules.setdefault(module.file, []).append(module)
             waiting += module.children
         for path, source in [pair for each in editable for pair in each.sources.items()]:
-            file = self.past.files.setdefault(path, PastFile())
+            file = self.previous.files.setdefault(path, CachedFile())
             file.exports = exported_names(source)
             if unit.crate.is_immutable:  # so it has not recorded its files, but someone is looking into them
-                self.past.inputs.text(path)
+                self.previous.inputs.text(path)
             if len(modules.get(path, [])) == 1:
                 outline = Outline(file.calls, False).add(modules[path][0].entries)
                 file.outline = outline.contribution()
@@ -174,7 +174,7 @@ class Memory:
         places = [(call[2], call[3]) for call in calls]
         pieces: dict[str, dict[Key, Any]] = {}
         for span in self.spans:
-            file, kept = self.past.files[span.source.path], pieces.setdefault(span.source.path, {})
+            file, kept = self.previous.files[span.source.path], pieces.setdefault(span.source.path, {})
             if span.reused is not None:
                 kept[span.key(file.positions)] = tuple(span.reused)
                 kept.update({key: file.pieces()[key] for key in span.reused.inner if key in file.pieces()})
@@ -196,11 +196,11 @@ class Memory:
                 )
                 kept[span.key(file.positions)] = tuple(piece)
         for path, kept in pieces.items():
-            self.past.files[path].packed = marshal.dumps(kept)
-        stale = {path for path, file in self.past.files.items() if file.is_changed}
+            self.previous.files[path].packed = marshal.dumps(kept)
+        stale = {path for path, file in self.previous.files.items() if file.is_changed}
         for path in stale | {span.source.path for span in self.modules}:
-            self.past.files[path].wholes = {}
+            self.previous.files[path].wholes = {}
         for span in self.modules:
             if span.is_fit and span.setting in printer.files:
                 whole = (printer.files[span.setting], span.files, span.notes, span.macros)
-                self.past.files[span.source.path].wholes[span.setting] = whole
+                self.previous.files[span.source.path].wholes[span.setting] = whole

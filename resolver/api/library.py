@@ -449,7 +449,7 @@ class Library:
             for target in self.workspace.targets(library.crate)
             if target.kind == "bin"
         ]
-        return [library] * (library.crate.manifest.lib is not None) + programs
+        return [library, *programs] if library.crate.manifest.lib else programs
 
     def all_named(self, spec: str, download: bool = True) -> list[ApiCrate]:
         """What `NAME[@VERSION]` means, where NAME is a package's, a crate's or `crate`."""

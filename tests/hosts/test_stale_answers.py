@@ -172,7 +172,7 @@ def test_installing_rust_src_and_changing_the_toolchain(project, ask, tmp_path, 
 
 def test_a_macro_exported_from_inside_a_function(project, ask):
     definition = "macro_rules! vec { () => { 7 } }"
-    lib = "macro_rules! one { () => { 1 } }\nfn f() { INNER }\nfn g() { one!(); crate::vec![]; }\n"
+    lib = "macro_rules! one { () => { 1 } }\nfn f() { INNER }\nfn g() { one!(); vec![]; }\n"
     project.app(lib=lib.replace("INNER", definition))
     assert "7; /* <-" not in ask("expand", "src/lib.rs")
     project.write({"src/lib.rs": lib.replace("INNER", f"#[macro_export] {definition}")})

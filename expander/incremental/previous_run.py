@@ -23,7 +23,7 @@ from grammar.source import Source
 Whole = tuple[str, list[Inlined], list[Note], set[str]]
 
 
-class PastFile:
+class CachedFile:
     """`outline` is None where any change to the file counts."""
 
     def __init__(self, data: Any = ([], None, None, None, None, b"")) -> None:
@@ -53,11 +53,11 @@ class PastFile:
         return (self.exports, self.outline, self.calls, self.positions, self.wholes, self.packed)
 
 
-class Past:
+class PreviousRun:
     """Takes and gives plain data. The caller vouches that the crates' configuration is the same."""
 
     def __init__(self, data: Any) -> None:
-        self.files = {path: PastFile(each) for path, each in data[0].items()} if data else {}
+        self.files = {path: CachedFile(each) for path, each in data[0].items()} if data else {}
         self.asked: set[str] = data[1] if data else set()
         self.inputs = Inputs()  # what the editable crates have read
         self.inputs.seen = data[2] if data else {}
@@ -78,22 +78,24 @@ class Past:
     def _files_hold(self, unit: Unit) -> bool:
         edited: set[str] = set()  # macros
         probes = list(unit.inputs.changed(self.inputs.seen))
-        doubted = [path for path in source_paths(probes) if path in self.files]
-        if len(doubted) < len(probes):
+        suspects = [path for path in source_paths(probes) if path in self.files]
+        if len(suspects) < len(probes):
             return False
         for probe in probes:
             del self.inputs.seen[probe]  # this run reads the file again
-        while doubted:
+        while suspects:
             changed: set[str] = set()
-            for path in doubted:
+            for path in suspects:
                 names = self._changed_names(path, unit)
                 if names is None or "*" in names or not names.isdisjoint(self.asked):
                     return False
                 changed |= names
             macros = {name for name in changed if name.endswith("!")} - edited
             edited |= macros
-            doubted = [path for path, file in self.files.items() if file.outline and macros & file.outline[2]]
-            for path in doubted:
+            suspects = [
+                path for path, file in self.files.items() if file.outline and macros & file.outline[2]
+            ]
+            for path in suspects:
                 file = self.files[path]
                 file.calls = {key: call for key, call in file.calls.items() if macros.isdisjoint(call[2])}
         for file in self.files.values() if edited else []:
