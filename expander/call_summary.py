@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from expander.expansion import Expansion
-from expander.failures import EXPANDED, INACTIVE, STD
+from expander.failures import Status
 from expander.std_names import STD_PRELUDE_MACROS
 from grammar import syntax
 from grammar.tokens import IDENT, Fragment, Group, Token, name_of
@@ -24,7 +24,7 @@ class Call(NamedTuple):
     line: int
     column: int
     end_line: int
-    status: str
+    status: Status
     definition: DefinedAt | None
     expansion: str | None  # for a call that stands in copied source
 
@@ -35,14 +35,16 @@ def calls_of(expansion: Expansion) -> list[Call]:
         expansion.printer
     ):
         shown = text and expansion.printer.finished(text)
-        calls.append(Call(name, file, line, column, last, status, location and DefinedAt(*location), shown))
+        calls.append(
+            Call(name, file, line, column, last, Status(status), location and DefinedAt(*location), shown)
+        )
     return calls
 
 
 def counts_of(expansion: Expansion) -> dict[str, int]:
     counts: dict[str, int] = {}
     for record in expansion.journal.printed():
-        steps = record.outcome.steps if record.outcome is not None and record.status == EXPANDED else 1
+        steps = record.outcome.steps if record.outcome is not None and record.status == Status.EXPANDED else 1
         counts[record.status] = counts.get(record.status, 0) + steps
     return counts
 
@@ -57,15 +59,15 @@ def kept_macros(expansion: Expansion) -> list[str]:
     waiting = list(expansion.journal.attribute_arguments)
     for record in expansion.journal.printed():
         name = name_of(record.call.name())
-        if expansion.edits.is_replaced(record.call) or record.status == INACTIVE:
+        if expansion.edits.is_replaced(record.call) or record.status == Status.INACTIVE:
             continue
-        if record.status != STD:
+        if record.status != Status.STD:
             waiting += [record.call.name(), record.call.arguments]
             if record.definition is not None and record.definition.macro is not None:
                 waiting.append(record.definition.macro.token)
         elif record.outcome is not None and record.outcome.result is not None:
             kept.update(bodies)  # an `include!`
-        if record.status != STD or name not in STD_PRELUDE_MACROS:
+        if record.status != Status.STD or name not in STD_PRELUDE_MACROS:
             kept.add(name)
     while waiting and bodies:
         token = waiting.pop()

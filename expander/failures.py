@@ -2,32 +2,43 @@
 
 from __future__ import annotations
 
-from typing import Final
+from enum import StrEnum
 
 from expander.rules.marks import Step
 from grammar.errors import CbhError
 from grammar.tokens import Token
 
-EXPANDED: Final = "expanded"
-STD: Final = "std"
-PROC_MACRO: Final = "proc-macro"
-IN_PROC_MACRO: Final = "in-proc-macro"
-INACTIVE: Final = "inactive"
-SKIPPED: Final = "skipped"
-IN_DEFINITION: Final = "in-definition"  # in a generated `macro_rules!`, and so not yet a call
 
-UNRESOLVED: Final = "unresolved"
-NO_MATCH: Final = "no-match"
-INVALID: Final = "invalid"
-UNNAMEABLE: Final = "unnameable"
-LIMIT: Final = "limit"
-UNKNOWN_CFG: Final = "unknown-cfg"
+class Status(StrEnum):
+    """What became of a call."""
+
+    EXPANDED = "expanded"
+    STD = "std"
+    PROC_MACRO = "proc-macro"
+    IN_PROC_MACRO = "in-proc-macro"
+    INACTIVE = "inactive"
+    SKIPPED = "skipped"
+    IN_DEFINITION = "in-definition"  # in a generated `macro_rules!`, and so not yet a call
+
+    # These are failures.
+    UNRESOLVED = "unresolved"
+    NO_MATCH = "no-match"
+    INVALID = "invalid"
+    UNNAMEABLE = "unnameable"
+    LIMIT = "limit"
+    UNKNOWN_CFG = "unknown-cfg"
+
+
+class Level(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
 
 
 class Failure(CbhError):
     """`at` is the token to blame, and `step` the innermost expansion that was under way."""
 
-    def __init__(self, status: str, message: str, at: Token, help: str = "") -> None:
+    def __init__(self, status: Status, message: str, at: Token, help: str = "") -> None:
         super().__init__(message)
         self.status = status
         self.message = message
@@ -40,3 +51,22 @@ class Failure(CbhError):
         if self.step is None:
             self.step = step
         return self
+
+
+class RecursionLimit(Failure):
+    """The crate's own `recursion_limit`, which it can raise, and none of ours."""
+
+
+class Unresolved(Failure):
+    """`obstacle` is what could not be read during the look-up."""
+
+    def __init__(self, message: str, at: Token, obstacle: CbhError | None) -> None:
+        super().__init__(Status.UNRESOLVED, message, at, str(obstacle) if obstacle is not None else "")
+        self.obstacle = obstacle
+
+
+class Unbuilt(CbhError):
+    def __init__(self, crate: str) -> None:
+        super().__init__(
+            f"`{crate}` may define it in code that its build script makes; run `cargo check` once"
+        )

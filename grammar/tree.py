@@ -6,10 +6,18 @@ A tree is a value, so one parse serves any number of expansions. What an expansi
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Final
+from typing import Final, NamedTuple
 
 from grammar.kinds import BlockRole, Kind, Position
 from grammar.tokens import Group, Token, made, made_group, without_fragments
+
+
+class SyntaxProblem(NamedTuple):
+    """An error that the parser went on after."""
+
+    message: str
+    at: Token
+    wanted: str  # the one token that had to come, if any
 
 
 class Node:
@@ -77,7 +85,7 @@ class Body(Delimited):
         super().__init__(kind, (), group)
         self.role: Final = role
         self.is_open = False
-        self.recovered: list[tuple[str, Token]] | None = None  # syntax errors that the parser passed over
+        self.recovered: list[SyntaxProblem] | None = None  # syntax errors that the parser passed over
 
     def fill(self, parts: Sequence[Node | Token]) -> Body:
         """Once, when it is parsed or made."""
@@ -142,12 +150,11 @@ class MacroCall(Node):
 class Unparsed(Node):
     """Tokens, and last a `Body` if they end in one whose kind is plain."""
 
-    __slots__ = ("at", "problem")
+    __slots__ = ("problem",)
 
-    def __init__(self, parts: Sequence[Node | Token], problem: str, at: Token) -> None:
+    def __init__(self, parts: Sequence[Node | Token], problem: SyntaxProblem) -> None:
         super().__init__(Kind.UNPARSED, parts)
         self.problem: Final = problem
-        self.at: Final = at
 
 
 def made_block(values: list[Node]) -> Node:

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from expander.expand.journal import Journal, Record, Remark
-from expander.failures import UNKNOWN_CFG, UNRESOLVED, Failure
+from expander.failures import Failure, Level, Status
 from expander.nameres.eager import place_of
 from grammar.cfg import sorted_texts
 
@@ -12,11 +12,10 @@ if TYPE_CHECKING:
     from expander.diagnose.unresolved import Packages
 
 _PREVIEW_LINES = 30
-_LEVELS = ("error", "warning", "note")
 
 
 class Diagnostic(NamedTuple):
-    level: str
+    level: Level
     message: str  # one line
     help: str
     file: str
@@ -37,7 +36,12 @@ class Diagnostic(NamedTuple):
             f"  {'note' if index or not self.cause else 'cause'}: {note}"
             for index, note in enumerate(self.notes)
         ]
-        lines = [self.headline(), self.details * has_details, *notes, self.help and f"  help: {self.help}"]
+        lines = [
+            self.headline(),
+            self.details if has_details else "",
+            *notes,
+            self.help and f"  help: {self.help}",
+        ]
         if self.preview is not None and has_details:
             lines += _preview_lines(self.preview)
         return "\n".join(filter(None, lines))
@@ -55,9 +59,9 @@ def diagnostics_of(journal: Journal, folder: str, packages: "Packages") -> list[
     """Errors first, then in the order of the text. Files that start with `folder` lose it."""
     printed = journal.printed()
     remarks = [remark for remark in journal.printed_remarks() if remark.details is None]
-    notes = [_of_note(remark, folder) for remark in reversed(remarks) if remark.level == "note"]
+    notes = [_of_note(remark, folder) for remark in reversed(remarks) if remark.level == Level.NOTE]
     found = list({note.headline(): note for note in notes}.values())
-    serious = [remark for remark in remarks if remark.level != "note"]
+    serious = [remark for remark in remarks if remark.level != Level.NOTE]
     failed = [(record, record.failure) for record in printed if record.failure is not None]
     if failed or serious:
         from expander.diagnose.explanation import Explainer
@@ -65,21 +69,21 @@ def diagnostics_of(journal: Journal, folder: str, packages: "Packages") -> list[
 
         explainer = Explainer(journal, Places(folder), packages)
         found += [_of_remark(remark, explainer) for remark in serious]
-        blamed = {remark.at for remark in serious if remark.level == "error"}
+        blamed = {remark.at for remark in serious if remark.level == Level.ERROR}
         found += [_of_failure(record, failure, explainer, failure.at in blamed) for record, failure in failed]
     found = [each._replace(file=each.file.removeprefix(folder)) for each in dict.fromkeys(found)]
-    return sorted(found, key=lambda each: (_LEVELS.index(each.level), each.file, each.line, each.column))
+    return sorted(found, key=lambda each: (list(Level).index(each.level), each.file, each.line, each.column))
 
 
 def summary_of_notes(notes: list[Diagnostic]) -> str:
     headlines = sorted({(note.file, note.line, note.column, note.headline()) for note in notes})
-    more = f" (and {len(headlines) - 1:,} more notes, all in the JSON result)" * (len(headlines) > 1)
+    more = f" (and {len(headlines) - 1:,} more notes, all in the JSON result)" if len(headlines) > 1 else ""
     return headlines[0][3] + more if headlines else ""
 
 
 def _of_failure(record: Record, failure: Failure, explainer: "Explainer", is_said: bool) -> Diagnostic:
     """With `is_said`, the fault is in a definition, and has been reported there."""
-    level = "warning" if record.status != failure.status else "error"
+    level = Level.WARNING if record.status != failure.status else Level.ERROR
     bare = Diagnostic(level, failure.message, failure.help, *place_of(record.call).place())
     if record.preview is not None:
         from expander.diagnose.preview import preview_text
@@ -88,7 +92,7 @@ def _of_failure(record: Record, failure: Failure, explainer: "Explainer", is_sai
     if is_said:
         return bare._replace(help=f"mend the definition at {explainer.places.line(failure.at)}")
     found = _explained(bare, explainer.explain(record, failure))
-    if record.status == UNKNOWN_CFG and failure.status != UNKNOWN_CFG:
+    if record.status == Status.UNKNOWN_CFG and failure.status != Status.UNKNOWN_CFG:
         conditions = ", ".join(sorted_texts(record.site.conditions))
         note = f"the call only counts under `cfg({conditions})`, which a build script decides"
         return found._replace(
@@ -98,7 +102,7 @@ def _of_failure(record: Record, failure: Failure, explainer: "Explainer", is_sai
         return found
     if found.rules:
         return found._replace(help="change the call to fit the closest rule, or add a rule for it")
-    if failure.status == UNRESOLVED:
+    if failure.status == Status.UNRESOLVED:
         return found._replace(help="define it above the call, or import it with `use`")
     return found._replace(help=f"`--trace --line {found.line}` shows the steps that led here")
 
@@ -117,5 +121,5 @@ def _explained(bare: Diagnostic, explanation: "Explanation") -> Diagnostic:
 
 def _of_note(remark: Remark, folder: str) -> Diagnostic:
     at = remark.written()
-    notes = (f"at {str(remark.at.place()).removeprefix(folder)}",) * (at is not remark.at)
-    return Diagnostic("note", remark.message, remark.help, *at.place(), notes)
+    notes = (f"at {str(remark.at.place()).removeprefix(folder)}",) if at is not remark.at else ()
+    return Diagnostic(Level.NOTE, remark.message, remark.help, *at.place(), notes)

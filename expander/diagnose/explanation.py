@@ -16,10 +16,9 @@ from expander.diagnose.token_text import either
 from expander.diagnose.unresolved import Packages, why_missing
 from expander.emit.hygiene import Entanglement
 from expander.expand.journal import Journal, Record, Remark
-from expander.failures import LIMIT, NO_MATCH, UNRESOLVED, Failure
+from expander.failures import Failure, Level, RecursionLimit, Status, Unbuilt, Unresolved
 from expander.nameres.calls import call_path
 from expander.nameres.eager import place_of
-from expander.nameres.names import MAY_BE_GENERATED
 from expander.rules.macros import macro_of, matched_rule
 from expander.rules.marks import Marked, Step
 from grammar.tokens import Token
@@ -68,7 +67,7 @@ class Explainer:
         cause: Cause | None = None
         if isinstance(failure, Entanglement):
             labels, cause = explain_namesakes(failure, self.places)
-        elif failure.status == NO_MATCH and step is not None:
+        elif failure.status == Status.NO_MATCH and step is not None:
             tried = attempts(macro_of(step), step.arguments)
             if tried:
                 tied = [
@@ -83,14 +82,16 @@ class Explainer:
                 cause = no_match.cause_of(Miss(step, tried[0], raiser.site, self.places))
                 cause = cause or dead_end(step)
                 lines = self.rules(step, tried)
-        elif failure.status == UNRESOLVED:
+        elif failure.status == Status.UNRESOLVED:
             labels = [Label(failure.at, "not in scope")]
-            cause = self.unresolved(raiser) if not failure.help or MAY_BE_GENERATED in failure.help else None
-        elif failure.status == LIMIT:
+            obstacle = failure.obstacle if isinstance(failure, Unresolved) else None
+            is_explained = bool(failure.help) and not isinstance(obstacle, Unbuilt)
+            cause = None if is_explained else self.unresolved(raiser)
+        elif failure.status == Status.LIMIT:
             cycle = runaway.cycle_of(failure)
             if cycle is not None:
                 cause = runaway.cause_of(
-                    cycle, failure.help if "recursion_limit" in failure.help else _SMALLER
+                    cycle, failure.help if isinstance(failure, RecursionLimit) else _SMALLER
                 )
                 lines = [f"  the cycle: {cycle.text()}"]
                 lines += [f"      {call_text(turn)}" for turn in cycle.turns[: max(3, cycle.period + 1)]]
@@ -105,7 +106,7 @@ class Explainer:
             labels.append(Label(written, "in this call"))
         calls = (
             self.chain(chain[-1], record.site.step)
-            if len(chain) > 1 or (chain and failure.status == UNRESOLVED)
+            if len(chain) > 1 or (chain and failure.status == Status.UNRESOLVED)
             else []
         )
         lines += self.route(calls)
@@ -135,7 +136,7 @@ class Explainer:
 
     def rules(self, step: Step, tried: list[Attempt]) -> list[str]:
         macro = macro_of(step)
-        count = counted(len(macro.rules()), "rule") + ", closest first" * (len(tried) > 1)
+        count = counted(len(macro.rules()), "rule") + (", closest first" if len(tried) > 1 else "")
         lines = [f"  `{macro.name}!` ({self.places.in_crate(macro, macro.token)}) has {count}:"]
         started = sum([attempt.progress > 0 for attempt in tried])
         shown = len(tried) if len(tried) <= _MOST_RULES else min(max(3, started), _MOST_RULES - 2)
@@ -156,17 +157,17 @@ class Explainer:
         )
 
     def explain_remark(self, remark: Remark, written: Token) -> Explanation:
-        labels = [Label(remark.at, ""), *[Label(written, "in this call")] * (written is not remark.at)]
+        labels = [Label(remark.at, "")]
+        if written is not remark.at:
+            labels.append(Label(written, "in this call"))
         outcome = remark.within.outcome if remark.within is not None else None
-        calls = self.chain(outcome.site.step) if outcome is not None and remark.level == "error" else []
+        calls = self.chain(outcome.site.step) if outcome is not None and remark.level == Level.ERROR else []
         lines = excerpt(labels, self.places, written is remark.at) + self.route(calls)
-        cause = (
-            misplaced_call(remark.at, remark.message) if remark.message.startswith("syntax error") else None
-        )
+        cause = misplaced_call(remark.syntax_problem) if remark.syntax_problem is not None else None
         return Explanation(lines, cause, (), tuple(calls))
 
     def route(self, calls: Sequence[str]) -> list[str]:
-        return ["  reached through:", *[f"      {call}" for call in calls]] * bool(calls)
+        return ["  reached through:", *[f"      {call}" for call in calls]] if calls else []
 
     def chain(self, last: Step | None, outer: Step | None = None) -> list[str]:
         steps = chain_of(last)[outer.depth if outer is not None else 0 :]

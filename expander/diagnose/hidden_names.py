@@ -5,7 +5,7 @@ from __future__ import annotations
 from expander.diagnose.no_match import Cause
 from expander.diagnose.places import Label, Places
 from expander.emit.hygiene import Entanglement
-from expander.failures import UNNAMEABLE
+from expander.failures import Status
 from expander.rules.marks import Marked
 from grammar.tokens import Token
 
@@ -18,7 +18,7 @@ def explain_namesakes(failure: Entanglement, places: Places) -> tuple[list[Label
         bound = f"the `{name}` of another call of {binder}"
     labels = [Label(failure.at, used), Label(failure.namesake, bound)]
     place = places.line(failure.namesake)
-    if failure.status == UNNAMEABLE:
+    if failure.status == Status.UNNAMEABLE:
         text = f"{used} is not {bound} at {place}, and a macro that is not expanded sees both their names"
         return labels, Cause("hygiene-in-input", text, f"give one of the two another name than `{name}`")
     text = f"{used} cannot see {bound} at {place}: a name belongs to the code that wrote it"

@@ -17,6 +17,7 @@ from grammar.errors import CbhError
 from grammar.kinds import Position
 from grammar.parser.entry import parse_at
 from grammar.tokens import IDENT, Group, Token, made_group
+from grammar.tree import SyntaxProblem
 
 _WHOLE = (
     "let the macro write what is around the call too: "
@@ -33,14 +34,15 @@ def mistake_in(step: Step, failure: Failure, position: Position) -> Cause | None
     )
 
 
-def misplaced_call(at: Token, problem: str) -> Cause | None:
+def misplaced_call(problem: SyntaxProblem) -> Cause | None:
     """For a syntax error at a call's `!`, or just after its arguments."""
+    at = problem.at
     text = at.origin.source.text
     line = text[at.origin.source.line_start(at.pos) : at.pos + 2]
     if at.text == "!" and re.search(r"\w![({\[ ]$", line):
         return Cause("misplaced-call", "a macro cannot stand for a name, a field or a variant", _WHOLE)
     before = text[max(0, at.pos - 200) : at.pos]
-    if not re.search(r"\w!\s*[({\[][^;]*[)}\]]\s*$", before) or "expected `=>`" not in problem:
+    if not re.search(r"\w!\s*[({\[][^;]*[)}\]]\s*$", before) or problem.wanted != "=>":
         return None
     return Cause("misplaced-call", "a macro cannot stand for a match arm or a field", _WHOLE)
 
@@ -106,7 +108,7 @@ def dead_end(step: Step) -> Cause | None:
         line.strip().lstrip("/ ")
         for line in takewhile(lambda line: line.lstrip().startswith("//"), reversed(above))
     ]
-    said = f', under the comment "{" ".join(reversed(comment))}"' * bool(comment)
+    said = f', under the comment "{" ".join(reversed(comment))}"' if comment else ""
     text = f"the input went wrong earlier, and ended in rule {outer.rule + 1} of `{outer.macro.name}!`{said}"
     return Cause("rejected-input", text, "mend the input at the part that the last steps above were reading")
 

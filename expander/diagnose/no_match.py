@@ -168,7 +168,7 @@ def _missing_separator(miss: Miss) -> Cause | None:
         rule = miss.rule_for(_replacing(whole, mended))
         if rule is not None:
             cause = f"a `{text}` is missing after `{last}`: with it, rule {rule.number + 1} matches"
-            optional = f", or write the repetition as `$(…){text}* $({text})?`" * (not rest)
+            optional = f", or write the repetition as `$(…){text}* $({text})?`" if not rest else ""
             return Cause("missing-separator", cause, f"add the `{text}`{optional}")
     return None
 
@@ -211,7 +211,7 @@ def _wrong_token(miss: Miss) -> Cause | None:
                 text = (
                     f"the wrong {what}: with `{wanted.text}` for `{at.text}`, rule {rule.number + 1} matches"
                 )
-                note = "; only a call's outermost delimiters are free to choose" * (at.kind == GROUP)
+                note = "; only a call's outermost delimiters are free to choose" if at.kind == GROUP else ""
                 return Cause(f"wrong-{what}", text, f"write `{wanted.text}`{note}")
     return None
 

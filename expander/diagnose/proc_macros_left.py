@@ -17,7 +17,7 @@ class ProcMacro(NamedTuple):
 
     def text(self) -> str:
         name = {"derive": "#[derive({})]", "attribute": "#[{}]"}.get(self.kind, "{}!").format(self.name)
-        more = f" and {len(self.uses) - 1:,} more" * (len(self.uses) > 1)
+        more = f" and {len(self.uses) - 1:,} more" if len(self.uses) > 1 else ""
         at = self.definition
         source = f"{at.crate} {at.version}, {at.file}:{at.line}" if at else "its source was not found"
         return f"{name} at {self.uses[0]}{more}: {source}"

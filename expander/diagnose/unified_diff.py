@@ -69,7 +69,7 @@ def unified(before: str, after: str, name: str) -> str:
 
 def _lines(text: str) -> list[str]:
     *ended, last = text.split("\n")
-    return [line + "\n" for line in ended] + [last] * bool(last)
+    return [line + "\n" for line in ended] + ([last] if last else [])
 
 
 def _range(start: int, stop: int) -> str:

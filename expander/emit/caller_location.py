@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from expander.expand.journal import Journal
+from expander.failures import Level
 from expander.nameres import names
 from expander.nameres.cached_queries import answered_by
 from expander.nameres.modules import VALUES, Site, unit_of
@@ -28,7 +29,7 @@ def note_caller_location(call: Node, site: Site, journal: Journal) -> None:
         )
     if is_location:
         journal.remark(
-            "note", "this call reads `Location::caller`, which is now its place in the output", path[-1]
+            Level.NOTE, "this call reads `Location::caller`, which is now its place in the output", path[-1]
         )
 
 
@@ -41,5 +42,5 @@ def note_folded_line(call: MacroCall, journal: Journal) -> None:
     text = call.arguments.origin.source.text
     if "track_caller" in text or "Location" in text:
         journal.remark(
-            "note", "`line!()` keeps its value, while `Location::caller` moves with the text", call.name()
+            Level.NOTE, "`line!()` keeps its value, while `Location::caller` moves with the text", call.name()
         )

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from expander.crates import Crate
-from expander.failures import UNNAMEABLE, Failure
+from expander.failures import Failure, Status
 from expander.nameres import names
 from expander.nameres.cached_queries import answered
 from expander.nameres.modules import (
@@ -117,7 +117,7 @@ class Namer:
         route = self._route_to(names.extern_prelude(name, self.unit)[0].definition, site, in_use)
         if route is None:
             message = f"a 2015 crate can only import from `{name}` after `extern crate {name};`"
-            raise Failure(UNNAMEABLE, message, at, "add that line to the crate root")
+            raise Failure(Status.UNNAMEABLE, message, at, "add that line to the crate root")
         return route
 
     def _respell_crate(self, path: Node, first: CrateToken, site: Site, is_call: bool) -> None:
@@ -152,7 +152,7 @@ class Namer:
             f"the expansion uses `{'::'.join([crate.name, *segments])}`, which this crate has no way to name"
         )
         raise Failure(
-            UNNAMEABLE,
+            Status.UNNAMEABLE,
             message,
             first,
             f"to expand it, depend on it directly: `cargo add {crate.package}@{crate.version}`",

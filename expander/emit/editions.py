@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from expander.failures import UNNAMEABLE, Failure
+from expander.failures import Failure, Status
 from expander.nameres import names
 from expander.nameres.modules import TYPES, DefKind, Site, Unit
 from expander.rules.marks import written_call
@@ -73,13 +73,17 @@ def respell(node: Node, site: Site, edits: Edits) -> None:
     elif kind is Kind.RANGE_PATTERN and token.text == "..." and target >= 2021:
         edits.revise_part(node, node.find("..."), made("..="))
     elif kind is Kind.LITERAL and token.text[0] == "c" and target < 2021:
-        raise Failure(UNNAMEABLE, f"the expansion has a C string, which edition {target} cannot spell", token)
+        raise Failure(
+            Status.UNNAMEABLE, f"the expansion has a C string, which edition {target} cannot spell", token
+        )
     elif kind is Kind.VISIBILITY:
         _respell_visibility(node, written, edits)
     elif kind is Kind.GENERIC_PARAMETER or kind is Kind.LABELED:
         _check_lifetime(first_token(node), site)
     elif target == 2015 and (kind is Kind.AWAIT or (node.has("async") and written >= LATE_KEYWORDS["async"])):
-        raise Failure(UNNAMEABLE, "the expansion is `async` code, which a 2015 crate cannot spell", token)
+        raise Failure(
+            Status.UNNAMEABLE, "the expansion is `async` code, which a 2015 crate cannot spell", token
+        )
 
 
 def _insert(node: Node, index: int, words: list[str], edits: Edits) -> None:
@@ -109,7 +113,7 @@ def _check_lifetime(name: Token, site: Site) -> None:
     sources = (name.origin.source, written_call(site.step.path, site.step.arguments).origin.source)
     if spelled != name_of(name) and any(re.search(rf"{spelled}\b", source.text) for source in sources):
         message = f"edition {target} cannot spell `{name.text}`, and `{spelled}` is taken"
-        raise Failure(UNNAMEABLE, message, name)
+        raise Failure(Status.UNNAMEABLE, message, name)
 
 
 def _name_parameters(function: Node, edits: Edits) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from expander.failures import UNNAMEABLE, Failure
+from expander.failures import Failure, Status
 from expander.nameres.modules import Definition
 from grammar.tokens import Fragment, Group, Token
 from grammar.tree import MacroCall
@@ -27,7 +27,7 @@ def check_forwarded_fragments(call: MacroCall, definition: Definition | None) ->
     if not any(dependency.package == "syn" for dependency in crate.dependencies.values()):
         name = call.name()
         message = f"the proc macro `{name.text}!` gets captured fragments, which text cannot keep grouped"
-        raise Failure(UNNAMEABLE, message, name)
+        raise Failure(Status.UNNAMEABLE, message, name)
 
 
 def _loses_grouping(tokens: list[Token]) -> bool:

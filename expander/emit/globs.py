@@ -10,7 +10,7 @@ Written out, the clash is an error. An import by name beside the globs keeps rus
 from __future__ import annotations
 
 from expander.expand.journal import Journal
-from expander.failures import UNNAMEABLE, Failure
+from expander.failures import Failure, Level, Status
 from expander.nameres import module_search, names
 from expander.nameres.modules import TYPES, VALUES, Definition, DefKind, Entry, Import, Module, Namespace
 from grammar import syntax
@@ -65,11 +65,11 @@ def _import_by_name(name: Token, glob: Import, home: Module, journal: Journal) -
         return
     problem = f"two globs import `{name.text}`, which rustc allows only while a macro makes it"
     if site.step is not None or site.module.home_file() != home.home_file():
-        raise Failure(UNNAMEABLE, problem, name, f"import it by name at {keyword.place()}")
+        raise Failure(Status.UNNAMEABLE, problem, name, f"import it by name at {keyword.place()}")
     path: Parts = []
     for segment in glob.path:
         path += [segment] if segment.text == "::" else [segment, made("::")]
     named = Item(Kind.USE, [*item.parts[:-2], Node(Kind.USE_TREE, [*path, name]), made(";")], None)
     before = earlier.parts if (earlier := journal.edits.sequence(item)) else (journal.edits.twin(item),)
     journal.edits.replace(item, Node(Kind.SEQUENCE, [*before, named]))
-    journal.remark("warning", f"{problem}, so the one that it picks is now imported by name", keyword)
+    journal.remark(Level.WARNING, f"{problem}, so the one that it picks is now imported by name", keyword)

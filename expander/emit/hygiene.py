@@ -1,8 +1,20 @@
 """Keeps locals and labels apart once their marks are gone.
 
-Where a use would mean something else by its spelling than by its marks, one of the two variables is renamed.
-A call fails instead if the use means nothing at all, or if both are in the input of a call that stays:
-nobody knows what that call makes of a name.
+Each step of an expansion marks the names that the macro's body wrote. Here `¹` is the mark of the one step:
+
+    macro_rules! twice { ($e:expr) => {{ let n = 2; n * $e }} }
+
+    let n = 5; twice!(n + 1)      expands to      let n = 5; { let n¹ = 2; n¹ * (n + 1) }
+
+`scopes` resolves every use twice. By its marks, as rustc does, the `n` of `n + 1` is the caller's. By its
+spelling, as rustc will when it reads our text, it is `n¹`. That difference is a `Clash`. A `Plan` settles
+each clash by renaming one of the two variables, the macro's where it can:
+
+    let n = 5; { let n_1 = 2; n_1 * (n + 1) }
+
+Where both ways agree, as for `twice!(7)`, nothing is renamed. A call fails instead in two cases. The use may
+mean nothing by its marks, so that our text would compile where the original does not. Or both variables may
+be in the input of a call that stays, and nobody knows what that call makes of a name.
 """
 
 from __future__ import annotations
@@ -13,7 +25,7 @@ from expander.emit.macro_inputs import Copied
 from expander.emit.scopes import Clash, Local, Scopes, name_index
 from expander.expand.journal import Journal, Renamed
 from expander.expand.unseen_names import Maker
-from expander.failures import INVALID, UNNAMEABLE, Failure
+from expander.failures import Failure, Level, Status
 from expander.nameres.modules import unit_of
 from expander.rules.marks import Marked
 from grammar import syntax
@@ -27,7 +39,7 @@ from grammar.tree import Node
 class Entanglement(Failure):
     """`at` uses a name, and `namesake` binds another of that spelling."""
 
-    def __init__(self, status: str, message: str, name: str, at: Token, namesake: Token) -> None:
+    def __init__(self, status: Status, message: str, name: str, at: Token, namesake: Token) -> None:
         super().__init__(status, message, at)
         self.name = name
         self.namesake = namesake
@@ -70,7 +82,7 @@ class Plan:
         message = (
             f"cannot find {'the label ' if is_label else ''}`{name}` here: hygiene hides the one in scope"
         )
-        self.failures.append(Entanglement(INVALID, message, name, clash.at, seen.token))
+        self.failures.append(Entanglement(Status.INVALID, message, name, clash.at, seen.token))
         return True
 
     def separate(self, clash: Clash) -> None:
@@ -87,7 +99,7 @@ class Plan:
                 name, namesake = seen.name, pair[0].token
                 assert namesake is not None
                 message = f"two different `{name}` would become one, and neither can be renamed"
-                self.failures.append(Entanglement(UNNAMEABLE, message, name, clash.at, namesake))
+                self.failures.append(Entanglement(Status.UNNAMEABLE, message, name, clash.at, namesake))
                 return
 
     def fresh_name(self, name: str) -> str:
@@ -112,7 +124,7 @@ class Plan:
         for copied in inputs:
             copied.respell(syntax.parsed_input(copied.call), self.edits)
         for message, at in self.doubts:
-            journal.remark("note", message, at)
+            journal.remark(Level.NOTE, message, at)
 
 
 def culprits(failure: Entanglement) -> list[Marked]:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from expander.emit import editions, readable
-from expander.failures import IN_PROC_MACRO, INACTIVE
+from expander.expand.state import WalkState
+from expander.failures import Status
 from expander.nameres.modules import Site
 from expander.rules.repetitions import MadeGroup
 from grammar import syntax
@@ -16,11 +15,8 @@ from grammar.parser.token_stream import parse_stream
 from grammar.tokens import DocComment, Fragment, Group, Token, split_at, without_fragments
 from grammar.tree import Delimited, Node
 
-if TYPE_CHECKING:
-    from expander.expand.walk import Walker
 
-
-def walk_attribute(walker: Walker, attribute: Node, site: Site) -> None:
+def walk_attribute(walker: WalkState, attribute: Node, site: Site) -> None:
     """Only the value in `#[name = value]` is expanded. Any other argument is a proc macro's to read."""
     group = attribute.parts[-1]
     if not isinstance(group, Group) or isinstance(group, DocComment):
@@ -46,7 +42,7 @@ def walk_attribute(walker: Walker, attribute: Node, site: Site) -> None:
         walker.attributes[key] = content
 
 
-def _metas(walker: Walker, content: Delimited, site: Site) -> None:
+def _metas(walker: WalkState, content: Delimited, site: Site) -> None:
     parts = content.parts
     for index, part in enumerate(parts):
         if not isinstance(part, Node):
@@ -60,11 +56,11 @@ def _metas(walker: Walker, content: Delimited, site: Site) -> None:
         ):
             pieces = split_at(part.group.tokens, ",")
             if word and pieces and parse_predicate(pieces[0]).holds(walker.unit.crate.cfg) is False:
-                walker.keep([part], site, INACTIVE)
+                walker.keep([part], site, Status.INACTIVE)
             else:
                 _metas(walker, part, site)
         elif part.kind is not Kind.PATH:
-            walker.keep([part], site, IN_PROC_MACRO)
+            walker.keep([part], site, Status.IN_PROC_MACRO)
 
 
 def _without_meta_fragments(group: Group) -> Group:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from expander.failures import EXPANDED, Failure
+from expander.failures import Failure, Level, Status
 from expander.nameres.calls import Outcome, is_written
 from expander.nameres.eager import place_of
 from expander.nameres.modules import Definition, Entry, Location, Site
@@ -10,7 +10,7 @@ from expander.rules.marks import Marked, written_call
 from grammar.edits import Edits
 from grammar.printer.formatting import Printer
 from grammar.tokens import Token, name_of
-from grammar.tree import MacroCall, Node, first_token
+from grammar.tree import MacroCall, Node, SyntaxProblem, first_token
 
 ProcMacroDetails = tuple[str, Location | None]  # its kind and its source; the message is its name
 # A written call: name, file, line, column, last line, status, definition, and the text put in its place.
@@ -38,7 +38,7 @@ class Record:
         "status",
     )
 
-    def __init__(self, call: MacroCall, site: Site, parent: Record | None, status: str) -> None:
+    def __init__(self, call: MacroCall, site: Site, parent: Record | None, status: Status) -> None:
         self.call = call
         self.site = site
         self.parent = parent
@@ -70,14 +70,15 @@ class Renamed:
 class Remark:
     """An error, a warning or a note that is not the failure of a call; or a use of a proc macro."""
 
-    __slots__ = ("at", "details", "help", "level", "message", "within")
+    __slots__ = ("at", "details", "help", "level", "message", "syntax_problem", "within")
 
-    def __init__(self, level: str, message: str, at: Token, help: str, within: Record | None) -> None:
+    def __init__(self, level: Level, message: str, at: Token, help: str, within: Record | None) -> None:
         self.level = level
         self.message = message
         self.at = at
         self.help = help
         self.within = within
+        self.syntax_problem: SyntaxProblem | None = None
         self.details: ProcMacroDetails | None = None
 
     def written(self) -> Token:
@@ -85,7 +86,7 @@ class Remark:
         origin = self.at.origin
         if isinstance(origin, Marked):
             return written_call(origin.step.path, origin.step.arguments)
-        return place_of(self.within.call) if self.level == "note" and self.within is not None else self.at
+        return place_of(self.within.call) if self.level == Level.NOTE and self.within is not None else self.at
 
 
 class Journal:
@@ -99,8 +100,12 @@ class Journal:
         self.recalled_calls: list[CallSummary] = []  # in text that was reused, and so has no records
         self.current: Record | None = None
 
-    def remark(self, level: str, message: str, at: Token, help: str = "") -> None:
+    def remark(self, level: Level, message: str, at: Token, help: str = "") -> None:
         self.remarks.append(Remark(level, message, at, help, self.current))
+
+    def syntax_error(self, level: Level, problem: SyntaxProblem, help: str = "") -> None:
+        self.remark(level, f"syntax error: {problem.message}", problem.at, help)
+        self.remarks[-1].syntax_problem = problem
 
     def printed(self) -> list[Record]:
         """The records of calls that reach the output: not those in an expansion that was given up."""
@@ -109,7 +114,7 @@ class Journal:
         for record in self.records:
             if record.parent is None or record.parent in shown:
                 records.append(record)
-                if record.status == EXPANDED or self.edits.is_replaced(record.call):
+                if record.status == Status.EXPANDED or self.edits.is_replaced(record.call):
                     shown.add(record)
         return records
 
@@ -137,7 +142,7 @@ def _summary(record: Record, printer: Printer) -> CallSummary:
         line,
         column,
         last,
-        record.status,
+        record.status.value,
         location,
         printer.replacements.get(call),
     )

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from expander.expand.journal import Record
+from expander.expand.state import WalkState
 from expander.expand.std_calls import PLACED
-from expander.failures import SKIPPED
+from expander.failures import Status
 from expander.nameres.calls import is_written
 from expander.nameres.modules import unit_of
 from expander.rules.macros import Macro
@@ -17,13 +18,10 @@ from grammar.printer.formatting import Printer
 from grammar.tokens import Fragment, Group, Token
 from grammar.tree import Node, first_token, last_token
 
-if TYPE_CHECKING:
-    from expander.expand.walk import Walker
-
 _UNKNOWN: Final = "?"  # a macro that cannot be followed by its name
 
 
-def moved_builtins(walker: Walker, record: Record) -> set[str]:
+def moved_builtins(walker: WalkState, record: Record) -> set[str]:
     """The std macros whose value would change, if the call stayed and led to them."""
     selection, start = walker.selection, first_token(record.call)
     if selection.is_for_reading:
@@ -34,7 +32,7 @@ def moved_builtins(walker: Walker, record: Record) -> set[str]:
     return {"line", "column"} if is_shifted or record.parent is not None else set()
 
 
-def may_call(walker: Walker, record: Record, builtins: set[str]) -> bool:
+def may_call(walker: WalkState, record: Record, builtins: set[str]) -> bool:
     """A guess by names, which errs towards yes."""
     macro = record.definition.macro if record.definition is not None else None
     if macro is None or not builtins:
@@ -69,7 +67,7 @@ def _called(tokens: list[Token]) -> set[str]:
     return found
 
 
-def first_moved(walker: Walker, printer: Printer) -> int | None:
+def first_moved(walker: WalkState, printer: Printer) -> int | None:
     """Once the text is printed: the offset of the first call that stayed, has moved, and may notice."""
     edits = sorted(
         [node for node in printer.replacements if first_token(node).origin.source.path == walker.output_file],
@@ -80,7 +78,7 @@ def first_moved(walker: Walker, printer: Printer) -> int | None:
     for record in walker.journal.printed():
         start = first_token(record.call)
         source = start.origin.source
-        if record.status != SKIPPED or record.parent is not None or source.path != walker.output_file:
+        if record.status != Status.SKIPPED or record.parent is not None or source.path != walker.output_file:
             continue
         while edits and _start(edits[-1]) < start.pos:
             node = edits.pop()

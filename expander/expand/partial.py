@@ -9,7 +9,7 @@ from expander.expand import moved_calls, replacing
 from expander.expand.journal import Journal, Record, Renamed
 from expander.expand.std_calls import PLACED, with_crates_named
 from expander.expand.walk import Walker
-from expander.failures import EXPANDED, INVALID, SKIPPED, Failure
+from expander.failures import Failure, Level, Status
 from expander.nameres import module_search
 from expander.nameres.calls import std_name
 from expander.nameres.session import Cancelled
@@ -64,7 +64,7 @@ def _keeps_its_place(record: Record, walker: Walker, hazards: _Hazards) -> bool:
         message = (
             f"`{name.text}!` is expanded too: as a call it would move, and its `{min(asked)}!` would change"
         )
-        walker.journal.remark("note", message, name)
+        walker.journal.remark(Level.NOTE, message, name)
     return bool(asked)
 
 
@@ -73,7 +73,7 @@ def _needed_makers(journal: Journal) -> set[Node]:
     needed: set[Node] = set()
     for record in journal.records:
         definition = record.definition
-        if definition is None or not definition.sees_locals() or record.status != EXPANDED:
+        if definition is None or not definition.sees_locals() or record.status != Status.EXPANDED:
             continue
         makers: set[Node] = set()
         entry = definition.entry
@@ -89,7 +89,11 @@ def _needed_makers(journal: Journal) -> set[Node]:
 
 
 def _is_unwanted(record: Record, walker: Walker) -> bool:
-    if record.status != EXPANDED or record.definition is None or not walker.edits.is_replaced(record.call):
+    if (
+        record.status != Status.EXPANDED
+        or record.definition is None
+        or not walker.edits.is_replaced(record.call)
+    ):
         return False
     return record.definition.macro is not None and not walker.selection.takes(record)
 
@@ -100,14 +104,14 @@ def _fold(record: Record, walker: Walker, hazards: _Hazards) -> bool:
     try:
         if hazards.would_change(record):
             return False
-        replacing.leave(walker, record.call, record.site, SKIPPED)
+        replacing.leave(walker, record.call, record.site, Status.SKIPPED)
     except Cancelled:
         raise
     except CbhError:
         del walker.journal.records[count:]
         return False
     walker.edits.restore(record.call)
-    record.status = SKIPPED
+    record.status = Status.SKIPPED
     return True
 
 
@@ -140,9 +144,9 @@ class _Hazards:
         if record.definition is None or not record.definition.sees_locals():
             return False
         maker = _maker(record)
-        if record.status == EXPANDED:
+        if record.status == Status.EXPANDED:
             return maker is not None and not self.edits.is_replaced(maker)
-        return record.status == SKIPPED and self._misses_its_variables(record)
+        return record.status == Status.SKIPPED and self._misses_its_variables(record)
 
     def _misses_its_variables(self, record: Record) -> bool:
         is_renamed = any(self._sees(macro, record.renamed) for macro in self.local.get(record, set()))
@@ -256,6 +260,6 @@ def _text(record: Record, arguments: Group) -> str:
     journal = _expanded_afresh(record, arguments)
     call, own = journal.records[0].call, journal.edits
     if not own.is_replaced(call):
-        raise Failure(INVALID, "the printed call does not expand", call.name())
+        raise Failure(Status.INVALID, "the printed call does not expand", call.name())
     punctuate(Node(Kind.BLOCK, [call]) if own.sequence(call) else call, own)
     return Printer(record.site.module.unit.crate.edition, own).one_line(call)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from expander.expand.journal import Journal, Remark
+from expander.failures import Level
 from expander.nameres import names
 from expander.nameres.attributes import Meta, read_attributes
 from expander.nameres.modules import MACROS, TYPES, Definition, DefKind, Entry, Site
@@ -64,7 +65,7 @@ def note_attributes(entry: Entry, journal: Journal) -> None:
 
 
 def note_use(name: str, kind: str, definition: Definition | None, at: Token, journal: Journal) -> None:
-    remark = Remark("note", name, at, "", journal.current)
+    remark = Remark(Level.NOTE, name, at, "", journal.current)
     remark.details = (kind, definition.location() if definition is not None else None)
     journal.remarks.append(remark)
 

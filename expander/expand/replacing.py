@@ -6,25 +6,13 @@ never holds half of an expansion.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from expander.emit import caller_location
 from expander.emit.forwarded_fragments import check_forwarded_fragments, only_pastes
 from expander.emit.panics import respell_panic
 from expander.expand import moved_calls, proc_macro_uses, std_calls
 from expander.expand.journal import Record
-from expander.failures import (
-    IN_DEFINITION,
-    IN_PROC_MACRO,
-    INACTIVE,
-    INVALID,
-    LIMIT,
-    PROC_MACRO,
-    SKIPPED,
-    STD,
-    UNKNOWN_CFG,
-    Failure,
-)
+from expander.expand.state import WalkState
+from expander.failures import Failure, Status
 from expander.nameres import declarations
 from expander.nameres.attributes import read_attributes
 from expander.nameres.calls import (
@@ -50,15 +38,12 @@ from grammar.parser.token_stream import parse_stream
 from grammar.tokens import made, name_of
 from grammar.tree import MacroCall, Node, split_attributes
 
-if TYPE_CHECKING:
-    from expander.expand.walk import Walker
 
-
-def walk_call(walker: Walker, call: MacroCall, site: Site, entry: Entry | None) -> None:
+def walk_call(walker: WalkState, call: MacroCall, site: Site, entry: Entry | None) -> None:
     journal = walker.journal
-    record = Record(call, site, journal.current, walker.leaving)
+    record = Record(call, site, journal.current, walker.leaving or Status.EXPANDED)
     record.entry = entry
-    if walker.leaving != IN_DEFINITION:
+    if walker.leaving != Status.IN_DEFINITION:
         journal.records.append(record)
     if walker.leaving:
         _leave_inner(walker, record)
@@ -69,7 +54,7 @@ def walk_call(walker: Walker, call: MacroCall, site: Site, entry: Entry | None) 
         _expand_or_leave(walker, record)
 
 
-def _expand_or_leave(walker: Walker, record: Record) -> None:
+def _expand_or_leave(walker: WalkState, record: Record) -> None:
     record.may_stay = True
     walker.open_calls.append(record)
     try:
@@ -85,7 +70,7 @@ def _expand_or_leave(walker: Walker, record: Record) -> None:
         _give_up(walker, record, record.refusal)
 
 
-def refuse(walker: Walker, record: Record, failure: Failure) -> bool:
+def refuse(walker: WalkState, record: Record, failure: Failure) -> bool:
     """Makes the nearest written call around a record stay. Says whether that has happened at once."""
     while not record.may_stay and record.parent is not None:
         record = record.parent
@@ -98,7 +83,7 @@ def refuse(walker: Walker, record: Record, failure: Failure) -> bool:
     return True
 
 
-def _note_copy(walker: Walker, record: Record) -> None:
+def _note_copy(walker: WalkState, record: Record) -> None:
     """A written call has its own budget. Its copies share one, or `twice!(twice!(…))` would have no end."""
     arguments = record.call.arguments
     if record.parent is None:
@@ -112,16 +97,16 @@ def _note_copy(walker: Walker, record: Record) -> None:
         walker.copies.tokens += 2_000
 
 
-def _expand(walker: Walker, record: Record) -> None:
+def _expand(walker: WalkState, record: Record) -> None:
     call, site, entry = record.call, record.site, record.entry
     if _is_unwanted(walker, record):
         macro = record.definition.macro if record.definition is not None else None
         if macro is not None and macro.unit.crate in walker.unit.session.std_crates.values():
-            record.status = STD  # its arguments are still ours to expand
+            record.status = Status.STD  # its arguments are still ours to expand
             _std_call(walker, record, macro.name)
             return
-        record.status = SKIPPED
-        leave(walker, call, site, SKIPPED)
+        record.status = Status.SKIPPED
+        leave(walker, call, site, Status.SKIPPED)
         return
     outcome = declarations.expand_entry(entry) if entry is not None else expand_call(call, site)
     assert outcome is not None
@@ -131,11 +116,11 @@ def _expand(walker: Walker, record: Record) -> None:
     try:
         if outcome.result is not None and (walker.inlines or std_name(outcome.definition) != "include"):
             _replace(walker, record, outcome, outcome.result)
-        elif outcome.status == STD:
+        elif outcome.status == Status.STD:
             _std_call(walker, record, std_name(outcome.definition))
         else:
             _note_proc_macro(walker, record)
-            leave(walker, call, site, IN_PROC_MACRO)
+            leave(walker, call, site, Status.IN_PROC_MACRO)
             if site.step is not None:
                 walker.note_input(call, site, only_pastes(outcome.definition))
                 try:
@@ -145,10 +130,10 @@ def _expand(walker: Walker, record: Record) -> None:
     except ParseError as error:
         raise not_valid(call.position, error, outcome.site.step) from error
     except NestingError as too_deep:  # mypyc gives a name one type
-        raise Failure(LIMIT, too_deep.problem, call.name()).during(outcome.site.step) from too_deep
+        raise Failure(Status.LIMIT, too_deep.problem, call.name()).during(outcome.site.step) from too_deep
 
 
-def _note_proc_macro(walker: Walker, record: Record) -> None:
+def _note_proc_macro(walker: WalkState, record: Record) -> None:
     definition = record.definition
     if definition is not None:
         proc_macro_uses.note_use(
@@ -156,7 +141,7 @@ def _note_proc_macro(walker: Walker, record: Record) -> None:
         )
 
 
-def _is_unwanted(walker: Walker, record: Record) -> bool:
+def _is_unwanted(walker: WalkState, record: Record) -> bool:
     """A person's call is passed over, unless hygiene has to see into it. Any other is perhaps folded back."""
     selection, call = walker.selection, record.call
     if selection.is_everything() or not is_written(call):
@@ -185,7 +170,7 @@ def _defines_local_macros(entry: Entry | None) -> bool:
     return entry.node.kind is Kind.MACRO_RULES or any(_defines_local_macros(each) for each in entry.entries)
 
 
-def _replace(walker: Walker, record: Record, outcome: Outcome, result: Node) -> None:
+def _replace(walker: WalkState, record: Record, outcome: Outcome, result: Node) -> None:
     name = record.call.name()
     if record.depth > LIMITS.nesting and outcome.site.budget is not None:
         outcome.site.budget.check_depth(record.depth, name)
@@ -211,7 +196,7 @@ def _replace(walker: Walker, record: Record, outcome: Outcome, result: Node) -> 
     walker.edits.replace(record.call, _without_inert_attributes(walker, result))
 
 
-def _without_inert_attributes(walker: Walker, result: Node) -> Node:
+def _without_inert_attributes(walker: WalkState, result: Node) -> Node:
     """A macro's expression may carry attributes in places where a written one may not."""
     nodes, expression = split_attributes(walker.edits.resolved(result))
     attributes = read_attributes(nodes, walker.unit.crate)
@@ -219,7 +204,7 @@ def _without_inert_attributes(walker: Walker, result: Node) -> Node:
     return expression if nodes and is_inert and result.kind is not Kind.SEQUENCE else result
 
 
-def _std_call(walker: Walker, record: Record, name: str) -> None:
+def _std_call(walker: WalkState, record: Record, name: str) -> None:
     call, site = record.call, record.site
     if name == "line" and site.step is None:
         caller_location.note_folded_line(call, walker.journal)
@@ -227,7 +212,7 @@ def _std_call(walker: Walker, record: Record, name: str) -> None:
         return
     arguments = std_calls.parse_arguments(name, call)
     if arguments is None:
-        leave(walker, call, site, IN_PROC_MACRO)
+        leave(walker, call, site, Status.IN_PROC_MACRO)
         return
     if site.step is not None and record.definition is not None and name_of(call.name()) != name:
         walker.edits.revise_part(call, 0, walker.namer.std_path(record.definition) or syntax.macro_path(call))
@@ -242,66 +227,71 @@ def _std_call(walker: Walker, record: Record, name: str) -> None:
     std_calls.finish(name, call, site, walker.output_file, walker.journal)
 
 
-def take_back(walker: Walker, record: Record, failure: Failure) -> None:
+def take_back(walker: WalkState, record: Record, failure: Failure) -> None:
     """Undoes an expansion that was finished, since the code around it shows that it cannot stand."""
     current, walker.journal.current = walker.journal.current, record.parent
     _give_up(walker, record, failure)
     walker.journal.current = current
 
 
-def _give_up(walker: Walker, record: Record, failure: Failure) -> None:
+def _give_up(walker: WalkState, record: Record, failure: Failure) -> None:
     record.preview = walker.edits.restore(record.call)
     record.status = failure.status
     if record.is_provisional:
-        record.status = SKIPPED
-    elif walker.is_optional and failure.status != LIMIT:
-        record.status = INACTIVE
+        record.status = Status.SKIPPED
+    elif walker.is_optional and failure.status != Status.LIMIT:
+        record.status = Status.INACTIVE
     else:
         record.failure = failure.during(record.outcome.site.step if record.outcome is not None else None)
-        if record.site.conditions and failure.status != LIMIT:
-            record.status = UNKNOWN_CFG
+        if record.site.conditions and failure.status != Status.LIMIT:
+            record.status = Status.UNKNOWN_CFG
     if (
-        failure.status == LIMIT
+        failure.status == Status.LIMIT
         and failure.step is not None
         and failure.step.depth + failure.step.std_calls <= walker.unit.recursion_limit
     ):
         walker.unit.session.runaways.add(failure.step.macro)
-    leave(walker, record.call, record.site, INACTIVE if record.status == INACTIVE else SKIPPED)
+    leave(
+        walker,
+        record.call,
+        record.site,
+        Status.INACTIVE if record.status == Status.INACTIVE else Status.SKIPPED,
+    )
 
 
-def _leave_inner(walker: Walker, record: Record) -> None:
+def _leave_inner(walker: WalkState, record: Record) -> None:
     """A call inside something that stays as it is. Only std's are told apart, since they always stay."""
     call = record.call
-    if walker.leaving in (IN_PROC_MACRO, SKIPPED, INVALID):
+    if walker.leaving in (Status.IN_PROC_MACRO, Status.SKIPPED, Status.INVALID):
         try:
             record.definition = find_macro(call_path(call), record.site)
         except Failure:
             record.definition = None
         name = std_name(record.definition)
-        if name in std_calls.PLACED and walker.leaving == IN_PROC_MACRO:
-            record.status = STD
+        if name in std_calls.PLACED and walker.leaving == Status.IN_PROC_MACRO:
+            record.status = Status.STD
             _std_call(walker, record, name)  # the proc macro would have passed on where it stood
             return
         if name:
-            record.status = STD
+            record.status = Status.STD
             if walker.selection.is_everything():  # or its call has been expanded, if it moves
                 is_moved = walker.inlines or record.site.step is not None
                 std_calls.warn_if_moved(name, call, is_moved, walker.journal)
         elif record.definition is not None and record.definition.macro is None:
-            record.status = PROC_MACRO
+            record.status = Status.PROC_MACRO
             _note_proc_macro(walker, record)
-    if walker.leaving != INACTIVE or not is_written(call):
+    if walker.leaving is not None and (walker.leaving != Status.INACTIVE or not is_written(call)):
         leave(walker, call, record.site, walker.leaving)
 
 
-def leave(walker: Walker, call: MacroCall, site: Site, reason: str) -> None:
+def leave(walker: WalkState, call: MacroCall, site: Site, reason: Status) -> None:
     _name_call(walker, call, site)
     tokens = parse_stream(call.arguments)
     walker.edits.revise_part(call, 2, tokens)
     walker.keep([tokens], site, reason)
 
 
-def _name_call(walker: Walker, call: MacroCall, site: Site) -> None:
+def _name_call(walker: WalkState, call: MacroCall, site: Site) -> None:
     if site.step is not None:
         path = syntax.macro_path(walker.edits.current(call))
         segments = call_path(call)

@@ -6,7 +6,7 @@ import os
 
 from expander.emit.panics import PANICS
 from expander.expand.journal import Journal
-from expander.failures import UNNAMEABLE, Failure
+from expander.failures import Failure, Level, Status
 from expander.nameres import eager
 from expander.nameres.modules import Site, Unit
 from expander.rules.marks import CrateToken
@@ -136,7 +136,7 @@ def finish(name: str, call: MacroCall, site: Site, output_file: str, journal: Jo
             problem = (
                 "`assert!` quotes this condition, whose items or attributes rustc lays out in its own way"
             )
-            raise Failure(UNNAMEABLE, problem, call.name(), "give the `assert!` a message")
+            raise Failure(Status.UNNAMEABLE, problem, call.name(), "give the `assert!` a message")
         journal.assertions.append(call)
     elif name in TAKE_A_PATTERN and name in FORMAT_INDEX:
         _check_quoted_pattern(call, site.module.unit, journal.edits)
@@ -148,7 +148,7 @@ def finish(name: str, call: MacroCall, site: Site, output_file: str, journal: Jo
             eager.text_of(call.arguments.tokens, call.arguments, site) if call.arguments.tokens else None
         )
         journal.remark(
-            "error", f"compile_error!: {message or 'this configuration is refused'}", eager.place_of(call)
+            Level.ERROR, f"compile_error!: {message or 'this configuration is refused'}", eager.place_of(call)
         )
 
 
@@ -213,7 +213,9 @@ def _check_quoted_pattern(call: MacroCall, unit: Unit, edits: Edits) -> None:
     printed = Printer(unit.crate.edition, edits).one_line(test)
     if _letters(printed) != _letters(_quoted_pattern(call, unit)):
         message = f"`{call.name().text}!` quotes its pattern, which would read differently once expanded"
-        raise Failure(UNNAMEABLE, message, first_token(test), "move that part into a variable or a constant")
+        raise Failure(
+            Status.UNNAMEABLE, message, first_token(test), "move that part into a variable or a constant"
+        )
 
 
 def _letters(text: str) -> str:
@@ -250,7 +252,7 @@ def _is_edited(node: Node, edits: Edits) -> bool:
 def warn_if_moved(name: str, call: MacroCall, is_moved: bool, journal: Journal) -> None:
     if name in ("line", "column") or (is_moved and (name == "file" or name in _INCLUDES)):
         message = f"this `{name}!` is inside a call that stays as written, so it now refers to its new place"
-        journal.remark("warning", message, eager.place_of(call))
+        journal.remark(Level.WARNING, message, eager.place_of(call))
 
 
 def arguments_of(call: MacroCall, edits: Edits) -> Node:

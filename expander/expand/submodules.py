@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from expander.expand.state import WalkState
+from expander.failures import Level
 from expander.incremental.memory import NOT_KEPT
 from expander.nameres import declarations
 from expander.nameres.modules import Entry, Module
@@ -13,11 +13,8 @@ from grammar.parser.cursor import ParseError
 from grammar.printer.inlining import InlinedFile
 from grammar.tree import Item, Node, attribute_name
 
-if TYPE_CHECKING:
-    from expander.expand.walk import Walker
 
-
-def walk_module(walker: Walker, item: Item, entry: Entry) -> None:
+def walk_module(walker: WalkState, item: Item, entry: Entry) -> None:
     module = entry.definition
     assert isinstance(module, Module) and item.name is not None
     walker.parts(Node(Kind.MODULE, item.parts[:1]), entry.site)
@@ -36,7 +33,9 @@ def walk_module(walker: Walker, item: Item, entry: Entry) -> None:
     if module.error is not None or body is None:
         if isinstance(module.error, ParseError):
             raise module.error
-        walker.journal.remark("warning" if entry.site.conditions else "error", str(module.error), item.name)
+        walker.journal.remark(
+            Level.WARNING if entry.site.conditions else Level.ERROR, str(module.error), item.name
+        )
         return
     span = memory.begin_module(body, key, walker.journal) if memory else None
     outer_names, could_recall, blocks = walker.marked_names, walker.may_recall, walker.blocks
@@ -53,7 +52,7 @@ def walk_module(walker: Walker, item: Item, entry: Entry) -> None:
         _inline(walker, item, entry, InlinedFile(key, body))
 
 
-def _inline(walker: Walker, item: Item, entry: Entry, file: Node) -> None:
+def _inline(walker: WalkState, item: Item, entry: Entry, file: Node) -> None:
     if walker.memory is not None and walker.marked_names is not None:
         walker.memory.inlined.append(NOT_KEPT)  # so that no piece around it is kept
     walker.edits.replace(item, Node(Kind.MODULE, [*item.parts[:-1], file]))

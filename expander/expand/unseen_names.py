@@ -7,7 +7,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from expander.expand.proc_macro_uses import proc_macro_on
-from expander.failures import EXPANDED, IN_PROC_MACRO, PROC_MACRO, STD
+from expander.failures import Status
 from expander.nameres import declarations, names
 from expander.nameres.modules import MACROS, TYPES, DefKind, Entry, Import, Module, Namespace
 from expander.std_names import may_have_value
@@ -76,13 +76,13 @@ def _among(entries: list[Entry], name: str) -> Iterator[Unseen]:
             yield Unseen(Maker.ATTRIBUTE, attribute, first_token(node))
         if isinstance(node, MacroCall) and outcome is not None and outcome.result is None:
             called = node.name()
-            if outcome.status == PROC_MACRO:
+            if outcome.status == Status.PROC_MACRO:
                 yield Unseen(Maker.CALL, f"{called.text}!", called)
-            elif outcome.status == STD:
+            elif outcome.status == Status.STD:
                 if called.text == "thread_local" and name in [t.text for t in leaves([node.arguments])]:
                     yield Unseen(Maker.UNREAD, called.text)
             elif called.text == "include" and entry.site.module.unit.lacks_build:
                 yield Unseen(Maker.BUILD_SCRIPT, entry.site.module.unit.crate.package)
-            elif outcome.status not in (EXPANDED, IN_PROC_MACRO):
+            elif outcome.status not in (Status.EXPANDED, Status.IN_PROC_MACRO):
                 yield Unseen(Maker.UNREAD, called.text)
         yield from _among(entry.entries, name)

@@ -5,43 +5,32 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from expander.emit import caller_location, editions, generated_macros, globs, macro_inputs, readable
-from expander.emit.crate_paths import Namer
+from expander.emit import caller_location, editions, generated_macros, globs, macro_inputs
 from expander.emit.scopes import Findings
 from expander.emit.semantics import crossings
-from expander.emit.semantics.crossings import Crossing, Inexpressible
-from expander.expand import attribute_values, item_hygiene, proc_macro_uses, replacing, submodules
-from expander.expand.journal import Journal, Record
-from expander.failures import IN_DEFINITION, IN_PROC_MACRO, INACTIVE, INVALID, Failure
-from expander.incremental.memory import Memory
+from expander.expand import attribute_values, proc_macro_uses, replacing, submodules, whole_item
+from expander.expand.state import NOT_COMPILED, WalkState
+from expander.failures import Failure, Level, Status
 from expander.incremental.outline import checksum, checksum_of_items
-from expander.incremental.separability import Outdated, calls_make_items, is_outdated, settle_statements
+from expander.incremental.separability import calls_make_items, settle_statements
 from expander.nameres import declarations, module_search, rejections
 from expander.nameres.attributes import read_attributes
-from expander.nameres.modules import DefKind, Entry, Site, Unit
-from expander.rules.budget import Budget
-from expander.rules.macros import Macro
-from expander.rules.marks import CrateToken, Marked
-from expander.selection import Selection
+from expander.nameres.modules import DefKind, Entry, Site
+from expander.rules.marks import CrateToken
 from grammar import syntax
-from grammar.edits import Edits
-from grammar.format_strings import captured_names
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.parser.entry import open_body
 from grammar.parser.token_stream import parse_stream, stream_parts
-from grammar.source import Source
-from grammar.tokens import DocComment, Group, Token, name_of
+from grammar.tokens import DocComment, Group, Token
 from grammar.tree import (
     Body,
-    Delimited,
     Item,
     MacroCall,
     Node,
     Unparsed,
     first_token,
     last_token,
-    may_be_variable,
     split_attributes,
     without_attributes,
 )
@@ -51,52 +40,12 @@ _MAY_BE_A_PROC_MACRO: Final = re.compile(
     r"#\[(?!cfg\(|inline|allow|doc|must_use|track_caller|cold|deprecated)"
 )
 _CONTAINERS: Final = (Kind.IMPL, Kind.TRAIT, Kind.FOREIGN_BLOCK)
-_NOT_COMPILED: Final = (INACTIVE, IN_DEFINITION)
 _OWN_TIME: Final = frozenset({Kind.CLOSURE, Kind.KEYWORD_BLOCK, Kind.ARRAY, Kind.ARRAY_TYPE})
 _NAMES: Final = (Kind.PATH, Kind.BINDING, Kind.LABEL, Kind.FORMAT_STRING, Kind.SELF_PARAMETER)
 _PATHS: Final = (Kind.PATH, Kind.TYPE_PATH, Kind.USE_TREE)
 
 
-class Walker:
-    """`output_file` is the file that the text will stand in for; with `inlines`, other files go into it."""
-
-    def __init__(
-        self, unit: Unit, output_file: str, inlines: bool, selection: Selection, memory: Memory | None = None
-    ) -> None:
-        self.unit = unit
-        self.output_file = output_file
-        self.inlines = inlines
-        self.selection = selection
-        self.memory = memory
-        self.may_recall = memory is not None  # in text that is copied, and in no block with imports or macros
-        self.recalled: dict[Node, list[str]] = {}  # statements of the current item, with their free names
-        self.recalled_fresh_names: list[str] = []
-        self.block_items = 0  # a checksum of those in the blocks around, which a statement's names may mean
-        self.edits = Edits()
-        self.journal = Journal(self.edits)
-        self.copies = Budget()  # for the written calls that the outermost one repeats
-        self.budgets: list[tuple[Budget, int, int]] = []  # each with the steps and tokens that it had
-        self.met_calls: set[Group] = set()  # the arguments of those inside it
-        self.attributes: dict[tuple[Source, int, str], Delimited] = {}  # by their place in a macro's rules
-        self.reached: dict[Macro, set[str]] = {}  # the names that a macro may call, at any depth
-        self.namer = Namer(unit, self.edits)
-        self.leaving = ""  # why the calls met now stay as they are, if they do
-        self.is_optional = False  # in a test that this configuration does not compile
-        self.is_constant = False  # in code that may run at compile time
-        self.marked_names: set[str] | None = None  # the names that macros wrote in the current item
-        self.blocks: list[Site] = []  # the insides of its blocks that declare anything
-        self.copying: set[Group] = set()  # the inputs of proc macros that are known to pass them on
-        self.has_attribute_macro = False  # the current item, which is a function
-        self.crossings: dict[Node, Crossing] = {}  # in the current item
-        self.container: Node | None = None  # the `impl` or the trait whose members are being walked
-        self.open_calls: list[Record] = []  # those being expanded that would stay if something in them failed
-
-    def refund(self) -> None:
-        """Name resolution keeps the outcome of an item's call, whose budget the next walk needs whole."""
-        for budget, steps, tokens in self.budgets:
-            budget.steps, budget.tokens = steps, tokens
-        self.unit.session.runaways.clear()
-
+class Walker(WalkState):
     def entries(self, entries: list[Entry]) -> None:
         for entry in entries:
             self.entry(entry)
@@ -106,7 +55,7 @@ class Walker:
         if entry.attributes.misplaced is not None:
             raise rejections.misplaced_in_attribute(entry.attributes.misplaced)
         if not entry.attributes.active:
-            self.keep([*entry.attribute_nodes, node], site, INACTIVE)
+            self.keep([*entry.attribute_nodes, node], site, Status.INACTIVE)
             return
         for attribute in entry.attribute_nodes:
             attribute_values.walk_attribute(self, attribute, site)
@@ -154,7 +103,9 @@ class Walker:
             self.node(node, site)
         elif node.kind in (Kind.MODULE, Kind.MACRO_RULES) and entry.definition is None:
             what = "a module" if node.kind is Kind.MODULE else "a macro's definition"
-            self.journal.remark("error", f"{what} cannot stand in a trait or an `impl`", first_token(node))
+            self.journal.remark(
+                Level.ERROR, f"{what} cannot stand in a trait or an `impl`", first_token(node)
+            )
         elif node.kind is Kind.MODULE:
             submodules.walk_module(self, node, entry)
         elif node.kind is Kind.MACRO_RULES:
@@ -176,74 +127,9 @@ class Walker:
         names = self.marked_names = set()
         self.entries(entries)
         if entries:
-            self.keep_meaning(body, entries[0].site)
+            whole_item.keep_editions(self, body, entries[0].site)
         if names:
-            self.rename(body, names, entries[0].site, 0)
-
-    def keep_meaning(self, item: Node, site: Site) -> bool:
-        """Says whether a statement's text may now depend on the item's other statements."""
-        found, self.crossings = self.crossings, {}
-        if not found:
-            return False
-        from expander.emit.semantics.rewriting import keep_meaning
-
-        rewritten = keep_meaning(item, found, site, self.edits, self.refuse_later)
-        is_inseparable = rewritten.has_read_variables or rewritten.has_refused
-        if is_inseparable and self.recalled:
-            raise Outdated
-        return is_inseparable
-
-    def refuse(self, failure: Failure) -> None:
-        """The call under way has to stay. It is still walked to its end, to show what it would become."""
-        if not self.open_calls:
-            raise failure
-        record = self.open_calls[-1]
-        if record.refusal is None and not self.selection.is_readable:
-            record.refusal = failure
-
-    def refuse_later(self, failure: Inexpressible) -> bool:
-        return replacing.refuse(self, failure.record, failure)
-
-    def respell(self, node: Node, site: Site) -> None:
-        try:
-            editions.respell(node, site, self.edits)
-        except Failure as failure:
-            self.refuse(failure.during(site.step))
-
-    def respell_path(self, path: Node, site: Site, is_call: bool = False) -> None:
-        if self.selection.is_readable:
-            if (parts := readable.shortened(self.edits.current(path), is_call)) is not None:
-                self.edits.revise_parts(path, parts)
-            return
-        try:
-            self.namer.respell(path, site, self.leaving in _NOT_COMPILED, is_call)
-        except Failure as failure:
-            self.refuse(failure.during(site.step))
-            self.namer.respell(path, site, True, is_call)
-
-    def respell_import(self, tree: Node, site: Site) -> None:
-        try:
-            self.namer.respell_import(tree, site)
-        except Failure as failure:
-            self.refuse(failure.during(site.step))
-
-    def note_crossing(self, node: Node, site: Site) -> None:
-        edition = crossings.differing_edition(node, self.unit.crate.edition)
-        record = self.journal.current
-        if edition is not None and record is not None and not self.selection.is_readable:
-            self.crossings[node] = Crossing(edition, record, site, self.container)
-
-    def rename(self, node: Node, names: set[str], site: Site, first_record: int) -> Findings:
-        findings = item_hygiene.separate_names(self, node, names, site, first_record)
-        for record in self.journal.records[first_record:] if findings.renamed else []:
-            record.renamed = findings.renamed
-        outer = self.journal.current  # the calls that produced this item
-        while outer is not None and findings.renamed and not self.selection.is_everything():
-            outer.renamed = outer.renamed + findings.renamed
-            outer = outer.parent
-        if self.recalled and is_outdated(self.recalled, self.recalled_fresh_names, findings):
-            raise Outdated
-        return findings
+            whole_item.rename(self, body, names, entries[0].site, 0)
 
     def item(self, item: Item, entry: Entry) -> None:
         if entry.site.step is not None and item.name is not None:
@@ -278,9 +164,11 @@ class Walker:
             self.marked_names = outer_names
         if outer_names is not None:
             return
-        is_inseparable = self.keep_meaning(node, site)
+        is_inseparable = whole_item.keep_editions(self, node, site)
         findings = (
-            self.rename(node, names, site, first_record) if names or self.recalled_fresh_names else Findings()
+            whole_item.rename(self, node, names, site, first_record)
+            if names or self.recalled_fresh_names
+            else Findings()
         )
         self.recalled, self.recalled_fresh_names = {}, []
         if self.memory is not None and len(self.memory.spans) > first_span:
@@ -296,18 +184,18 @@ class Walker:
             entry.definition.macro.check()
             rejections.check_definition(entry.definition.macro)
         except Failure as failure:
-            self.journal.remark("error", failure.message, failure.at, failure.help)
+            self.journal.remark(Level.ERROR, failure.message, failure.at, failure.help)
         rules = syntax.macro_rules(item)
         if isinstance(rules, Group) and not isinstance(rules, WrittenGroup):
             tokens = parse_stream(generated_macros.printable_rules(rules, self.unit))
             printed = Node(Kind.MACRO_RULES, [*item.parts[:3], tokens, *item.parts[4:]])
-            self.keep(printed.children(), entry.site, IN_DEFINITION)
+            self.keep(printed.children(), entry.site, Status.IN_DEFINITION)
             self.edits.replace(item, printed)
 
-    def keep(self, nodes: list[Node], site: Site, reason: str) -> None:
+    def keep(self, nodes: list[Node], site: Site, reason: Status) -> None:
         """Makes code printable without expanding anything in it."""
         outer = self.leaving
-        self.leaving = outer if outer in _NOT_COMPILED else reason
+        self.leaving = outer if outer in NOT_COMPILED else reason
         try:
             for node in nodes:
                 self.node(node, site)
@@ -331,7 +219,7 @@ class Walker:
             if attributes.active:
                 self.parts(node, site.under(attributes.conditions))
             else:
-                self.keep(node.children(), site, INACTIVE)
+                self.keep(node.children(), site, Status.INACTIVE)
         elif kind is Kind.ATTRIBUTE or kind is Kind.INNER_ATTRIBUTE:
             attribute_values.walk_attribute(self, node, site)
         elif isinstance(node, Unparsed):
@@ -353,9 +241,9 @@ class Walker:
                 self.parts(node, site)
                 if kind in _PATHS and site.step is not None:
                     self.respell_path(node, site)
-            if site.step is not None and kind in editions.KINDS and self.leaving != IN_DEFINITION:
+            if site.step is not None and kind in editions.KINDS and self.leaving != Status.IN_DEFINITION:
                 self.respell(node, site)
-            if site.step is not None and kind in crossings.KINDS and self.leaving not in _NOT_COMPILED:
+            if site.step is not None and kind in crossings.KINDS and self.leaving not in NOT_COMPILED:
                 self.note_crossing(node, site)
 
     def deferred(self, node: Node, site: Site) -> None:
@@ -380,17 +268,11 @@ class Walker:
             elif isinstance(part, Group) and not isinstance(part, WrittenGroup | DocComment):
                 tokens = parse_stream(part)
                 self.edits.revise_part(node, index, tokens)
-                self.keep([tokens], site, IN_DEFINITION if node.kind is Kind.MACRO_RULES else IN_PROC_MACRO)
-
-    def note_names(self, node: Node) -> None:
-        names = self.marked_names
-        if names is not None and (node.kind in (Kind.BINDING, Kind.SELF_PARAMETER) or may_be_variable(node)):
-            for part in node.parts:
-                if isinstance(part, Token) and isinstance(part.origin, Marked):
-                    if node.kind is Kind.FORMAT_STRING:
-                        names.update(captured_names(part))
-                    else:
-                        names.add(name_of(part))
+                self.keep(
+                    [tokens],
+                    site,
+                    Status.IN_DEFINITION if node.kind is Kind.MACRO_RULES else Status.IN_PROC_MACRO,
+                )
 
     def note_input(self, call: MacroCall, site: Site, is_copied: bool) -> None:
         """A proc macro's input may hold variables, and among items whole functions."""
@@ -403,7 +285,7 @@ class Walker:
             self.marked_names.update([name for name, marks in found.items() if marks != {None}])
         elif shared := {name for name, marks in found.items() if len(marks) > 1}:
             self.blocks = []
-            self.rename(call, shared, site, len(self.journal.records))
+            whole_item.rename(self, call, shared, site, len(self.journal.records))
 
     def opens(self, body: Body, site: Site) -> bool:
         return self.needs_opening(body) and not self.is_switched_off(open_body(body), site)
@@ -423,7 +305,7 @@ class Walker:
         if declarations.inner_attributes(body, site.module).active:
             self.note_recovered(body)
             return False
-        self.keep(body.children(), site, INACTIVE)
+        self.keep(body.children(), site, Status.INACTIVE)
         return True
 
     def body(self, body: Body, site: Site) -> Site:
@@ -452,8 +334,8 @@ class Walker:
         return entries[-1].site if entries else site
 
     def note_recovered(self, body: Body) -> None:
-        for problem, at in body.recovered or []:
-            self.journal.remark("warning", f"syntax error: {problem}", at)
+        for problem in body.recovered or []:
+            self.journal.syntax_error(Level.WARNING, problem)
 
     def unparsed(self, node: Unparsed, site: Site) -> None:
         if self.leaving:
@@ -462,13 +344,11 @@ class Walker:
         self.keep(
             [Node(Kind.TOKENS, stream_parts([part for part in node.parts if isinstance(part, Token)]))],
             site,
-            INVALID,
+            Status.INVALID,
         )
-        has_calls = any(record.status == INVALID for record in self.journal.records[count:])
+        has_calls = any(record.status == Status.INVALID for record in self.journal.records[count:])
         help = "the macro calls in this statement or item stay as written" if has_calls else ""
-        self.journal.remark(
-            "error" if has_calls else "warning", f"syntax error: {node.problem}", node.at, help
-        )
+        self.journal.syntax_error(Level.ERROR if has_calls else Level.WARNING, node.problem, help)
         for body in node.children():
             self.isolated(body, site)
 

@@ -11,7 +11,7 @@ from bisect import bisect_left
 from typing import Any, Final
 
 from expander.expand.journal import Journal
-from expander.failures import INACTIVE
+from expander.failures import Level, Status
 from expander.incremental.outline import Outline
 from expander.incremental.pieces import Inlined, Key, Piece, Span, moved, note_of, remark_of
 from expander.incremental.previous_run import CachedFile, PreviousRun, Whole, exported_names
@@ -77,9 +77,9 @@ class Memory:
             span.macros |= macros
         span.notes = [note_of(remark) for remark in remarks]
         # A test that is not compiled may have been given up quietly, and with it its notes.
-        is_quiet = any(record.status == INACTIVE and record.outcome is not None for record in records)
+        is_quiet = any(record.status == Status.INACTIVE and record.outcome is not None for record in records)
         has_failed = any(record.failure is not None for record in records)
-        return not has_failed and all(remark.level == "note" and not is_quiet for remark in remarks)
+        return not has_failed and all(remark.level == Level.NOTE and not is_quiet for remark in remarks)
 
     def recall_module(self, module: Module, key: str, journal: Journal) -> bool:
         """Whether the printer will be given a module's text, because none of its files has changed."""

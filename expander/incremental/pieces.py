@@ -6,6 +6,7 @@ from bisect import bisect_left
 from typing import NamedTuple
 
 from expander.expand.journal import CallSummary, ProcMacroDetails, Remark
+from expander.failures import Level
 from expander.incremental.outline import checksum
 from grammar.printer.line_numbers import shifted
 from grammar.source import Source
@@ -81,7 +82,7 @@ def moved(piece: Piece, line: int) -> Piece | None:
 
 
 def remark_of(said: Said, source: Source, offset: int) -> Remark:
-    remark = Remark("note", said[0], Token(PUNCT, "", offset, source, 0), "", None)
+    remark = Remark(Level.NOTE, said[0], Token(PUNCT, "", offset, source, 0), "", None)
     remark.details = said[1]
     return remark
 

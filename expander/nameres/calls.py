@@ -2,17 +2,7 @@
 
 from __future__ import annotations
 
-from expander.failures import (
-    EXPANDED,
-    IN_PROC_MACRO,
-    INVALID,
-    LIMIT,
-    PROC_MACRO,
-    STD,
-    UNKNOWN_CFG,
-    UNRESOLVED,
-    Failure,
-)
+from expander.failures import Failure, RecursionLimit, Status, Unresolved
 from expander.nameres import eager, names, rejections
 from expander.nameres.attributes import Attributes
 from expander.nameres.modules import MACROS, Definition, DefKind, Named, Site, Unit, unit_of
@@ -24,7 +14,7 @@ from grammar import syntax
 from grammar.cfg import contradict, sorted_texts
 from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup, spelling
-from grammar.parser.cursor import NestingError, ParseError
+from grammar.parser.cursor import LeftOver, NestingError, ParseError
 from grammar.parser.entry import parse_at
 from grammar.tokens import Group, Token, name_of
 from grammar.tree import MacroCall, Node, terminated
@@ -36,7 +26,7 @@ class Outcome:
     __slots__ = ("definition", "failure", "own_macros", "result", "site", "status", "step", "steps")
 
     def __init__(self, site: Site) -> None:
-        self.status = EXPANDED
+        self.status = Status.EXPANDED
         self.definition: Definition | None = None
         self.result: Node | None = None
         self.failure: Failure | None = None
@@ -93,7 +83,7 @@ def expand_call(call: MacroCall, site: Site, attributes: Attributes | None = Non
     outcome = Outcome(site)
     try:
         if attributes is not None and has_attribute_macro(attributes):
-            outcome.status = IN_PROC_MACRO
+            outcome.status = Status.IN_PROC_MACRO
             return outcome
         path = call_path(call)
         definition = outcome.definition = find_macro(path, site, call.arguments)
@@ -107,10 +97,10 @@ def expand_call(call: MacroCall, site: Site, attributes: Attributes | None = Non
             except ParseError as error:
                 raise not_valid(call.position, error, None) from error
         elif builtin:
-            outcome.status = STD
+            outcome.status = Status.STD
             eager.open_builtin(builtin, call, outcome)
         elif definition.macro is None:
-            outcome.status = PROC_MACRO
+            outcome.status = Status.PROC_MACRO
         else:
             _apply(definition.macro, path, call, outcome)
     except Failure as failure:
@@ -181,14 +171,15 @@ def find_macro(path: list[Token], site: Site, arguments: Group | None = None) ->
     del session.obstacles[known_obstacles:]
     spelled = "::".join([token.text for token in path]).replace("::::", "::")
     if not found:
-        help = str(obstacles[0]) if obstacles else ""
-        raise Failure(UNRESOLVED, f"cannot find the macro `{spelled}!`", path[-1], help)
+        raise Unresolved(f"cannot find the macro `{spelled}!`", path[-1], obstacles[0] if obstacles else None)
     first = found[0]
     rivals = [named for named in found if not _is_same(named.definition, first.definition)]
     if rivals and not first.conditions <= site.conditions and not _agree(found, path, arguments):
         condition = ", ".join(sorted_texts(first.conditions - site.conditions))
         message = f"which `{spelled}!` applies depends on `cfg({condition})`, which a build script decides"
-        raise Failure(UNKNOWN_CFG, message, path[-1], "run `cargo check` once, or settle it with `--cfg`")
+        raise Failure(
+            Status.UNKNOWN_CFG, message, path[-1], "run `cargo check` once, or settle it with `--cfg`"
+        )
     return first.definition
 
 
@@ -290,9 +281,9 @@ def _check_limits(step: Step, site: Site, budget: Budget) -> None:
         message = f"recursion limit of {unit.recursion_limit} reached while expanding `{name_of(name)}!`"
         attribute = f'#![recursion_limit = "{unit.recursion_limit * 2}"]'
         help = f"if the recursion does end, add `{attribute}` to the crate"
-        raise Failure(LIMIT, message, name, help)
+        raise RecursionLimit(Status.LIMIT, message, name, help)
     if step.macro in unit.session.runaways:
-        raise Failure(LIMIT, f"`{name_of(name)}!` is not tried again after it ran past a limit", name)
+        raise Failure(Status.LIMIT, f"`{name_of(name)}!` is not tried again after it ran past a limit", name)
     budget.step(name)
     if budget.steps & 255 == 0:
         unit.session.check_cancelled()
@@ -309,7 +300,7 @@ def _parse_output(position: Position, output: list[Token], step: Step) -> Node:
     except ParseError as error:
         raise not_valid(position, error, step) from error
     except NestingError as too_deep:  # mypyc gives a name one type
-        raise Failure(LIMIT, too_deep.problem, step.path[-1]) from too_deep
+        raise Failure(Status.LIMIT, too_deep.problem, step.path[-1]) from too_deep
 
 
 def not_valid(position: Position, error: ParseError, step: Step | None) -> Failure:
@@ -318,12 +309,14 @@ def not_valid(position: Position, error: ParseError, step: Step | None) -> Failu
     message = (
         f"{name} does not produce {wanted.get(position) or 'one ' + position.value} here: {error.problem}"
     )
-    is_statements = position is Position.EXPRESSION and (error.at.text == "let" or "to end" in error.problem)
+    is_statements = position is Position.EXPRESSION and (
+        error.at.text == "let" or isinstance(error, LeftOver)
+    )
     help = (
         "to run several statements as one expression, put them in a block: `=> {{ … }}`"
         if is_statements
         else ""
     )
-    failure = Failure(INVALID, message, error.at, help)
+    failure = Failure(Status.INVALID, message, error.at, help)
     failure.is_misplaced = True
     return failure.during(step)

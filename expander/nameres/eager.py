@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from expander.failures import INVALID, UNKNOWN_CFG, Failure
+from expander.failures import Failure, Status
 from expander.nameres import calls
 from expander.nameres.modules import Site
 from expander.nameres.session import Cancelled
@@ -122,7 +122,7 @@ def open_builtin(builtin: str, call: MacroCall, outcome: calls.Outcome) -> None:
         elif builtin == "cfg_select":
             outcome.result = parse_at(call.position, _selected(call, outcome.site), call.arguments)
     except ParseError as error:
-        raise Failure(INVALID, error.problem, error.at) from error
+        raise Failure(Status.INVALID, error.problem, error.at) from error
 
 
 def _include(call: MacroCall, outcome: calls.Outcome) -> None:
@@ -131,7 +131,9 @@ def _include(call: MacroCall, outcome: calls.Outcome) -> None:
     if path is None:
         site.module.unit.lacks_build = True
         message = "the file that this `include!` reads is only known in a build"
-        raise Failure(UNKNOWN_CFG, message, call.name(), "run `cargo check` once, so that `OUT_DIR` exists")
+        raise Failure(
+            Status.UNKNOWN_CFG, message, call.name(), "run `cargo check` once, so that `OUT_DIR` exists"
+        )
     unit = site.module.unit
     try:
         directory = site.directory.of_file(path)
@@ -140,7 +142,7 @@ def _include(call: MacroCall, outcome: calls.Outcome) -> None:
     except Cancelled:
         raise
     except CbhError as error:
-        raise Failure(INVALID, str(error), call.name()) from error
+        raise Failure(Status.INVALID, str(error), call.name()) from error
     result = _included(call, tokens, file)
     outcome.result = (
         Included(result.parts, file) if call.position is Position.ITEMS and result.parts else result
@@ -154,7 +156,9 @@ def _included(call: MacroCall, tokens: list[Token], file: Group) -> Node:
     if call.position is Position.ITEMS:
         return parse_at(Position.ITEMS, tokens, file)
     if call.position not in (Position.EXPRESSION, Position.STATEMENTS):
-        raise Failure(INVALID, "`include!` stands only for an expression or a module's items", call.name())
+        raise Failure(
+            Status.INVALID, "`include!` stands only for an expression or a module's items", call.name()
+        )
     value = expression(cursor_over(tokens, file))
     return (
         value
@@ -183,8 +187,8 @@ def _selected(call: MacroCall, site: Site) -> list[Token]:
         if holds is None:
             message = "which arm of this `cfg_select!` applies is for a build script to decide"
             raise Failure(
-                UNKNOWN_CFG, message, predicate[0], "run `cargo check` once, or settle it with `--cfg`"
+                Status.UNKNOWN_CFG, message, predicate[0], "run `cargo check` once, or settle it with `--cfg`"
             )
         if holds:
             return body
-    raise Failure(INVALID, "no arm of this `cfg_select!` applies", call.name())
+    raise Failure(Status.INVALID, "no arm of this `cfg_select!` applies", call.name())

@@ -32,6 +32,7 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
+from expander.failures import Unbuilt
 from expander.nameres import cached_queries, declarations, module_search
 from expander.nameres.modules import (
     MACROS,
@@ -58,7 +59,6 @@ from expander.std_names import (
     is_std_macro,
 )
 from grammar.cfg import CERTAIN, Conditions, constant
-from grammar.errors import CbhError
 from grammar.kinds import Kind
 from grammar.tokens import Token, name_of
 
@@ -67,8 +67,6 @@ EXPANDED: Final = Effort.EXPANDED
 EVERYWHERE: Final = Effort.EVERYWHERE
 
 GUESSED: Final = constant(True, "?")  # the condition that a glob over a hidden crate has the name
-
-MAY_BE_GENERATED: Final = "may define it in code that its build script makes; run `cargo check` once"
 
 _NOT_CALLABLE: Final = (DefKind.ATTRIBUTE_MACRO, DefKind.DERIVE_MACRO)
 
@@ -408,7 +406,7 @@ def _declared(module: Module, name: str, namespace: Namespace, effort: Effort) -
         module_search.find_export(module.unit, name, effort is EVERYWHERE)
         found = module.names[namespace].get(name, [])
         if not found and module.unit.lacks_build:
-            module.unit.session.obstacles.append(CbhError(f"`{module.name}` {MAY_BE_GENERATED}"))
+            module.unit.session.obstacles.append(Unbuilt(module.name))
     if name in module.imports and (not found or found[0].conditions):
         for declared in module.imports[name]:
             found = found + resolve_import(declared, namespace, effort)

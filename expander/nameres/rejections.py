@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from expander.failures import INVALID, Failure
+from expander.failures import Failure, Status
 from expander.nameres import names
 from expander.nameres.modules import TYPES, Definition, DefKind, Entry, Module, Named, Site
 from expander.rules.macros import Macro
@@ -18,7 +18,7 @@ from grammar.tree import MacroCall, Node, first_token
 
 def unstable(gate: Gate) -> Failure:
     help = f"it needs a nightly compiler and `#![feature({gate.feature})]`"
-    return Failure(INVALID, f"the syntax at {describe(gate.at)} is unstable", gate.at, help)
+    return Failure(Status.INVALID, f"the syntax at {describe(gate.at)} is unstable", gate.at, help)
 
 
 def check_definition(macro: Macro) -> None:
@@ -30,14 +30,14 @@ def check_definition(macro: Macro) -> None:
 
 def misplaced_in_attribute(fragment: Token) -> Failure:
     message = f"{describe(fragment)} cannot stand here in an attribute"
-    return Failure(INVALID, message, fragment, "match all that is between the brackets as one `meta`")
+    return Failure(Status.INVALID, message, fragment, "match all that is between the brackets as one `meta`")
 
 
 def check_pattern(value: Node) -> None:
     """A forwarded `expr` is a pattern only if it is a literal."""
     if value.kind not in (Kind.LITERAL, Kind.NEGATIVE, Kind.MACRO_CALL, Kind.KEYWORD_BLOCK):
         message = "an `expr` fragment is a pattern only if it is a literal"
-        raise Failure(INVALID, message, first_token(value), "match it as `pat`")
+        raise Failure(Status.INVALID, message, first_token(value), "match it as `pat`")
 
 
 def check_privacy(path: list[Token], macro: Named, site: Site) -> None:
@@ -51,21 +51,24 @@ def check_privacy(path: list[Token], macro: Named, site: Site) -> None:
     for name, found in steps:
         if found and not any(site.module.is_within(named.visibility) for named in found):
             raise Failure(
-                INVALID, f"`{name.text}` is private", name, "make it `pub(crate)`, or `pub` for other crates"
+                Status.INVALID,
+                f"`{name.text}` is private",
+                name,
+                "make it `pub(crate)`, or `pub` for other crates",
             )
 
 
 def check_call(call: MacroCall, path: list[Token], definition: Definition, site: Site) -> None:
     for part in syntax.macro_path(call).parts:
         if isinstance(part, Node):
-            raise Failure(INVALID, "a macro's path takes no generic arguments", first_token(part))
+            raise Failure(Status.INVALID, "a macro's path takes no generic arguments", first_token(part))
     if definition.macro is None:
         return
     arguments = call.arguments
     if site.step is None and isinstance(arguments, WrittenGroup):  # this covers the calls inside it too
         invalid = first_invalid(arguments)
         if invalid is not None:
-            raise Failure(INVALID, invalid[1], invalid[0])
+            raise Failure(Status.INVALID, invalid[1], invalid[0])
     if len(path) == 1 and definition.entry is not None and definition.home is site.module.unit:
         _check_shadowing(path[0], definition, definition.entry, site)
 
@@ -103,7 +106,7 @@ def _has_imports(scope: Module) -> bool:
 
 def _ambiguous(name: Token, problem: str) -> Failure:
     help = "rename one of the two, or call the one that you mean by its path"
-    return Failure(INVALID, f"`{name_of(name)}!` is ambiguous: {problem}", name, help)
+    return Failure(Status.INVALID, f"`{name_of(name)}!` is ambiguous: {problem}", name, help)
 
 
 def _yields_to(home: Module, scope: Module) -> bool:

@@ -12,7 +12,7 @@ from __future__ import annotations
 from enum import Enum, auto
 from typing import Final
 
-from expander.failures import INVALID, Failure
+from expander.failures import Failure, Status
 from expander.rules.prefilter import Prefilter
 from expander.rules.specifiers import (
     FOLLOWERS,
@@ -149,7 +149,7 @@ class Automaton:
             return
         if written.key in self.by_key:
             message = f"the matcher binds `${written.name.text}` twice"
-            raise Failure(INVALID, message, written.dollar, "give one of them another name")
+            raise Failure(Status.INVALID, message, written.dollar, "give one of them another name")
         specifier = specifier_of(written.specifier, edition_of(written.specifier, self.matcher))
         variable = Metavariable(written, len(self.variables), specifier, depth)
         self.by_key[written.key] = variable
@@ -160,7 +160,7 @@ class Automaton:
         if written.separator is None and all(_can_be_empty(element) for element in written.body):
             message = "this repetition can match nothing at all, and so would never end"
             raise Failure(
-                INVALID, message, written.group, "require a token in each round, or add a separator"
+                Status.INVALID, message, written.group, "require a token in each round, or add a separator"
             )
         loop = Loop(written, len(self.slots) + 1, depth)
         self._add(_SlotKind.ENTER, written.group, None, loop)
@@ -237,7 +237,7 @@ class Automaton:
                     )
                     listed = " ".join([f"`{text}`" for text in allowed if text[0] != "$"])
                     extra = ", a name or a type" if variable.specifier == "vis" else ""
-                    raise Failure(INVALID, message, token, f"allowed there are {listed}{extra}")
+                    raise Failure(Status.INVALID, message, token, f"allowed there are {listed}{extra}")
 
 
 def _can_be_empty(element: Element) -> bool:

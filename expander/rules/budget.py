@@ -1,6 +1,6 @@
 """How much work one written call may cause."""
 
-from expander.failures import LIMIT, Failure
+from expander.failures import Failure, Status
 from grammar.limits import LIMITS
 from grammar.tokens import Token
 
@@ -21,13 +21,17 @@ class Budget:
     def step(self, at: Token) -> None:
         self.steps -= 1
         if self.steps < 0:
-            raise Failure(LIMIT, f"the expansion takes more steps than {LIMITS.describe('steps')}", at, _HELP)
+            raise Failure(
+                Status.LIMIT, f"the expansion takes more steps than {LIMITS.describe('steps')}", at, _HELP
+            )
         if self.tokens < 0:
             raise too_large(at)
 
     def check_depth(self, depth: int, at: Token) -> None:
         if depth > self.depth:
-            raise Failure(LIMIT, f"expansions nest deeper than {LIMITS.describe('nesting')}", at, _HELP)
+            raise Failure(
+                Status.LIMIT, f"expansions nest deeper than {LIMITS.describe('nesting')}", at, _HELP
+            )
 
     def is_spent(self) -> bool:
         return self.steps < 0 or self.tokens < 0
@@ -39,4 +43,6 @@ class Budget:
 
 
 def too_large(at: Token) -> Failure:
-    return Failure(LIMIT, f"the expansion grows to more tokens than {LIMITS.describe('tokens')}", at, _HELP)
+    return Failure(
+        Status.LIMIT, f"the expansion grows to more tokens than {LIMITS.describe('tokens')}", at, _HELP
+    )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from expander.failures import INVALID, NO_MATCH, Failure
+from expander.failures import Failure, Status
 from expander.rules.automaton import Automaton
 from expander.rules.budget import Budget
 from expander.rules.definition import HomeCrate, MacroDefinition
@@ -117,7 +117,7 @@ class Macro(MacroDefinition):
                     step.output = output
                 return output
         step.rule = NO_RULE
-        raise Failure(NO_MATCH, f"no rule of `{self.name}!` matches this call", step.path[-1])
+        raise Failure(Status.NO_MATCH, f"no rule of `{self.name}!` matches this call", step.path[-1])
 
     def makes_nothing_of(self, arguments: Group) -> bool:
         """Whether the prefilter alone shows that a rule with an empty body takes the call."""
@@ -159,7 +159,7 @@ def matched_rule(step: Step) -> Rule:
 def _split_rules(body: Group, macro: Macro) -> list[Rule]:
     tokens = body.tokens
     if not tokens:
-        raise Failure(INVALID, "a macro needs at least one rule", body, "add one, such as `() => {};`")
+        raise Failure(Status.INVALID, "a macro needs at least one rule", body, "add one, such as `() => {};`")
     rules: list[Rule] = []
     start = 0
     while start < len(tokens):
@@ -196,4 +196,4 @@ def _invocation_style(tokens: list[Token]) -> int:
 def _expected(what: str, rule: list[Token], index: int) -> Failure:
     found = describe(rule[index]) if index < len(rule) else "the end of the macro"
     help = "a rule is written `(matcher) => { body };`"
-    return Failure(INVALID, f"expected {what}, found {found}", rule[min(index, len(rule) - 1)], help)
+    return Failure(Status.INVALID, f"expected {what}, found {found}", rule[min(index, len(rule) - 1)], help)

@@ -31,7 +31,7 @@ and `repetitions.py` lets a long repetition pass through as one token.
 
 from __future__ import annotations
 
-from expander.failures import INVALID, Failure
+from expander.failures import Failure, Status
 from expander.rules.automaton import CLOSE, Automaton, Loop, Metavariable, Move, State
 from expander.rules.budget import Budget
 from expander.rules.repetitions import Binding, DeferredRounds, Repeated, pieces_of, trees_from, unroll
@@ -92,7 +92,9 @@ class Match:
             return None
         if len(self.threads) > 1:
             message = "the arguments match this rule in more than one way"
-            raise Failure(INVALID, message, arguments, "put a token between the repetitions that overlap")
+            raise Failure(
+                Status.INVALID, message, arguments, "put a token between the repetitions that overlap"
+            )
         return _bindings(self.automaton, self.threads[0].events)
 
     def mismatch(self) -> Mismatch:
@@ -221,7 +223,10 @@ class Match:
                 options.append(f"the matcher's own `{token.text}`")
         message = f"{describe(token)} is ambiguous: it could be " + " or ".join(options[:4])
         return Failure(
-            INVALID, message, token, "a matcher never looks ahead; put a token or delimiters between them"
+            Status.INVALID,
+            message,
+            token,
+            "a matcher never looks ahead; put a token or delimiters between them",
         )
 
 
@@ -243,7 +248,7 @@ def _take_rounds(thread: _Thread, token: Token) -> bool:
 
 def _broken_fragment(variable: Metavariable, error: ParseError) -> Failure:
     help = "complete it; once a fragment has begun to parse, later rules are not tried"
-    return Failure(INVALID, f"{error.problem}, while parsing `{variable}`", error.at, help)
+    return Failure(Status.INVALID, f"{error.problem}, while parsing `{variable}`", error.at, help)
 
 
 def _bindings(automaton: Automaton, last: _Event | None) -> list[Binding]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from expander.failures import INVALID, Failure
+from expander.failures import Failure, Status
 from expander.rules.repetitions import Binding, Repeated
 from expander.rules.syntax import Computed, Variable
 from grammar.literals import is_string, string_value
@@ -38,14 +38,14 @@ def compute(written: Computed, values: list[Binding], rounds: list[Round], origi
         current = rounds[-1 - depth]
         number = current.number if name == "index" else current.total
     else:
-        raise Failure(INVALID, f"`${{{name}(…)}}` has no value here", at)
+        raise Failure(Status.INVALID, f"`${{{name}(…)}}` has no value here", at)
     return [Token(LITERAL, str(number), at.pos, at.origin, DETACHED)]
 
 
 def _word(piece: Binding, at: Token) -> str:
     tokens = without_fragments([piece]) if isinstance(piece, Token) else []
     if len(tokens) != 1 or tokens[0].kind not in (IDENT, LITERAL):
-        raise Failure(INVALID, "`${concat(…)}` joins only names and literals", at)
+        raise Failure(Status.INVALID, "`${concat(…)}` joins only names and literals", at)
     return string_value(tokens[0]) if is_string(tokens[0]) else name_of(tokens[0])
 
 

@@ -2,7 +2,7 @@
 
 from typing import Final, Literal, get_args
 
-from expander.failures import INVALID, Failure
+from expander.failures import Failure, Status
 from expander.rules.marks import Marked
 from expander.rules.repetitions import Capture, Deferred, unroll
 from grammar.keywords import begins_expression, begins_literal, begins_pattern, begins_type
@@ -65,7 +65,7 @@ def specifier_of(token: Token, edition: int) -> Specifier:
     name = SPECIFIERS.get(name_of(token))
     if name is None:
         help = "the specifiers are " + ", ".join(sorted(SPECIFIERS.keys() - {"guard"}))
-        raise Failure(INVALID, f"`{name_of(token)}` is not a fragment specifier", token, help)
+        raise Failure(Status.INVALID, f"`{name_of(token)}` is not a fragment specifier", token, help)
     if name == "expr" and edition < 2024:
         return "expr_2021"
     return "pat_param" if name == "pat" and edition < 2021 else name

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final, Literal
 
-from expander.failures import INVALID, Failure
+from expander.failures import Failure, Status
 from expander.rules.marks import identity
 from grammar.tokens import IDENT, DocComment, Group, Token, describe, name_of
 
@@ -95,24 +95,24 @@ def _after_dollar(tokens: list[Token], index: int, in_matcher: bool, result: lis
         rest = tokens[index + 1 : index + 3]
         if len(rest) < 2 or rest[0].text != ":" or rest[1].kind != IDENT:
             help = f"say what it matches, as in `${token.text}:expr`"
-            raise Failure(INVALID, f"`${token.text}` is missing a fragment specifier", dollar, help)
+            raise Failure(Status.INVALID, f"`${token.text}` is missing a fragment specifier", dollar, help)
         result.append(Variable(dollar, token, rest[1]))
         return index + 3
     if not in_matcher and token.text in ("$", "{"):
         result.append(_computed(token) if isinstance(token, Group) else Computed(token, token, []))
         return index + 1
     if not isinstance(token, Group) or token.text != "(":
-        raise Failure(INVALID, f"expected a name or `(` after `$`, found {describe(token)}", token)
+        raise Failure(Status.INVALID, f"expected a name or `(` after `$`, found {describe(token)}", token)
     body = elements(token.tokens, in_matcher)
     suffix = tokens[index + 1 : index + 3]
     if suffix and suffix[0].text in _KLEENE_OPERATORS:
         result.append(Repetition(token, body, None, _KLEENE_OPERATORS[suffix[0].text]))
         return index + 2
     if len(suffix) < 2 or isinstance(suffix[0], Group) or suffix[1].text not in _KLEENE_OPERATORS:
-        raise Failure(INVALID, "expected `*`, `+` or `?` after this repetition", token)
+        raise Failure(Status.INVALID, "expected `*`, `+` or `?` after this repetition", token)
     if suffix[1].text == "?":
         raise Failure(
-            INVALID, "the `?` repetition does not take a separator", suffix[0], "remove the separator"
+            Status.INVALID, "the `?` repetition does not take a separator", suffix[0], "remove the separator"
         )
     result.append(Repetition(token, body, suffix[0], _KLEENE_OPERATORS[suffix[1].text]))
     return index + 3
@@ -122,7 +122,7 @@ def _computed(group: Group) -> Computed:
     tokens = group.tokens
     listed = tokens[1] if len(tokens) == 2 and tokens[0].kind == IDENT else None
     if not isinstance(listed, Group):
-        raise Failure(INVALID, "expected a name and its arguments, as in `${count($a)}`", group)
+        raise Failure(Status.INVALID, "expected a name and its arguments, as in `${count($a)}`", group)
     arguments: list[Token | Variable] = []
     for element in elements(listed.tokens, False):
         if isinstance(element, Variable) or (isinstance(element, Token) and element.text != ","):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import Enum, auto
 from typing import Final
 
-from expander.failures import INVALID, Failure
+from expander.failures import Failure, Status
 from expander.rules.automaton import TOKEN_TREES, Automaton, Metavariable, shape_of, with_separator
 from expander.rules.budget import Budget, too_large
 from expander.rules.definition import HomeCrate
@@ -146,7 +146,9 @@ class Template:
         for argument in written.arguments:
             if isinstance(argument, Variable):
                 if argument.key not in self.automaton.by_key:
-                    raise Failure(INVALID, f"the matcher binds no `${argument.name.text}`", argument.dollar)
+                    raise Failure(
+                        Status.INVALID, f"the matcher binds no `${argument.name.text}`", argument.dollar
+                    )
                 op.variables.append(self.automaton.by_key[argument.key])
         self.used += op.variables
         self.computations += 1
@@ -239,7 +241,9 @@ class _Transcription:
                 value = self.values[op.index]
                 if not isinstance(value, Token):
                     message = f"`${token.text}` is still repeating here"
-                    raise Failure(INVALID, message, token, "put it in as many `$(…)*` as the matcher does")
+                    raise Failure(
+                        Status.INVALID, message, token, "put it in as many `$(…)*` as the matcher does"
+                    )
                 output.append(value)
             elif kind is _GROUP:
                 assert isinstance(token, Group)
@@ -345,7 +349,10 @@ def _count_rounds(op: _Op, columns: list[Repeated]) -> int:
     if not columns:
         message = "nothing in this repetition repeats at its depth"
         raise Failure(
-            INVALID, message, op.token, "use a variable that was matched in a `$(…)`, or remove this one"
+            Status.INVALID,
+            message,
+            op.token,
+            "use a variable that was matched in a `$(…)`, or remove this one",
         )
     count = columns[0].length()
     for index in range(1, len(columns)):
@@ -353,10 +360,10 @@ def _count_rounds(op: _Op, columns: list[Repeated]) -> int:
             first, other = op.variables[0].name, op.variables[index].name
             times = _times(columns[index].length())
             message = f"`${first}` repeats {_times(count)}, but `${other}` repeats {times}"
-            raise Failure(INVALID, message, op.token, "variables in one repetition advance together")
+            raise Failure(Status.INVALID, message, op.token, "variables in one repetition advance together")
     if count == 0 and op.operator == "+":
         raise Failure(
-            INVALID, "this repetition must repeat at least once", op.token, "use `*` in place of `+`"
+            Status.INVALID, "this repetition must repeat at least once", op.token, "use `*` in place of `+`"
         )
     return count
 

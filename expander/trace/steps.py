@@ -9,7 +9,7 @@ from expander.diagnose.rule_attempts import attempts, bindings_of
 from expander.diagnose.runaway import cycle_of
 from expander.diagnose.token_text import Word, at_most, one_line, spell, words
 from expander.expand.journal import Journal, Record
-from expander.failures import LIMIT, NO_MATCH, SKIPPED, Failure
+from expander.failures import Failure, Status
 from expander.nameres.calls import is_written
 from expander.nameres.eager import place_of
 from expander.rules.macros import Rule, macro_of, matched_rule
@@ -68,10 +68,10 @@ def branches_of(journal: Journal, line: int | None) -> list[Branch]:
     failed: list[tuple[Branch, Failure]] = []
     for record in journal.records:
         outcome = record.outcome
-        if (record.parent not in above and record not in roots) or record.status == SKIPPED:
+        if (record.parent not in above and record not in roots) or record.status == Status.SKIPPED:
             continue
         left = room.get(record.parent)
-        if left is None and record.failure is not None and record.failure.status == LIMIT:
+        if left is None and record.failure is not None and record.failure.status == Status.LIMIT:
             left = [_OF_A_RUNAWAY]
         if left is not None:
             if not left[0]:
@@ -200,10 +200,10 @@ class Describer:
         failure = branch.failure
         if failure is None:
             return None
-        if failure.status == NO_MATCH and branch.step is not None:
+        if failure.status == Status.NO_MATCH and branch.step is not None:
             for closest in attempts(macro_of(branch.step), branch.step.arguments)[:1]:
                 return f"{failure.message}; the closest, rule {closest.rule.number + 1}, {closest.summary()}"
-        cycle = cycle_of(failure) if failure.status == LIMIT else None
+        cycle = cycle_of(failure) if failure.status == Status.LIMIT else None
         return failure.message + (f"; the cycle: {cycle.text()}" if cycle is not None else "")
 
     def called_at(self, branch: Branch) -> str | None:

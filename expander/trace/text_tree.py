@@ -64,7 +64,7 @@ class _Writer:
 
     def sides(self, sides: list[Branch], margin: str, goes_on: bool, room: int) -> None:
         count = min(len(sides), room)
-        kept = {*sides[: count - (1 < count < len(sides))], *sides[-1:] * (count > 1)}
+        kept = {*sides[: count - 1], sides[-1]} if 1 < count < len(sides) else set(sides[:count])
         kept |= {side for side in sides if side.has_failure}
         folded: list[Branch] = []
         for side in sides:
@@ -84,7 +84,7 @@ class _Writer:
             [f"{branch.name()}! rule {branch.step.rule + 1}" for branch in folded if branch.step is not None]
         )
         listed = ", ".join([f"{rule} x{count:,}" for rule, count in rules.most_common(4)])
-        below = f", and {size - len(folded):,} under them" * (size > len(folded))
+        below = f", and {size - len(folded):,} under them" if size > len(folded) else ""
         self.lines.append(
             f"{margin}… {counted(size, 'step')} folded: {listed}{', …' * (len(rules) > 4)}{below}"
         )

@@ -11,7 +11,7 @@ from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.limits import LIMITS
 from grammar.tokens import CLOSERS, END, GROUP, NOWHERE, PUNCT, Fragment, Group, Token, describe
-from grammar.tree import Delimited, Node
+from grammar.tree import Delimited, Node, SyntaxProblem
 
 Parts = list[Node | Token]
 
@@ -19,10 +19,18 @@ _END: Final = Token(END, "$", 0, NOWHERE, 0)
 
 
 class ParseError(CbhError):
-    def __init__(self, problem: str, at: Token) -> None:
+    def __init__(self, problem: str, at: Token, wanted: str = "") -> None:
         super().__init__(problem)
         self.problem = problem
         self.at = at
+        self.wanted = wanted  # the one token that had to come
+
+    def located(self) -> SyntaxProblem:
+        return SyntaxProblem(self.problem, self.at, self.wanted)
+
+
+class LeftOver(ParseError):
+    """Tokens follow a whole piece of syntax."""
 
 
 class NestingError(CbhError):
@@ -94,7 +102,7 @@ class Cursor:
 
     def expect(self, text: str) -> Token:
         if self.tok.text != text:
-            raise self.expected(f"`{text}`")
+            raise self.expected(f"`{text}`", text)
         return self.bump()
 
     def lacks(self, separator: str) -> None:
@@ -219,6 +227,6 @@ class Cursor:
         last = self.tokens[self.stop - 1] if self.stop else outer
         return Token(END, "$", last.pos, last.origin, 0)
 
-    def expected(self, what: str) -> ParseError:
+    def expected(self, what: str, wanted: str = "") -> ParseError:
         here = self.here()
-        return ParseError(f"expected {what}, found {describe(here)}", here)
+        return ParseError(f"expected {what}, found {describe(here)}", here, wanted)

@@ -6,9 +6,9 @@ from typing import Final
 from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup, lex_file
 from grammar.parser import attributes, expressions, items, paths, patterns, statements, types
-from grammar.parser.cursor import Cursor, ParseError
+from grammar.parser.cursor import Cursor, LeftOver, ParseError
 from grammar.source import Source
-from grammar.tokens import Token
+from grammar.tokens import Token, describe
 from grammar.tree import Body, Node, Unparsed
 
 # One piece of syntax of each category, by the names that fragment specifiers give them.
@@ -57,9 +57,9 @@ def open_body(body: Body, skips_values: bool = False) -> Body:
         except ParseError as error:
             if not recover:
                 raise
-            parts = [Unparsed(p.tokens, error.problem, error.at)]
+            parts = [Unparsed(p.tokens, error.located())]
         if p.recovered:
-            body.recovered = [(error.problem, error.at) for error in p.recovered]
+            body.recovered = [error.located() for error in p.recovered]
         body.fill(parts)
     return body
 
@@ -77,5 +77,5 @@ def parse_at(position: Position, tokens: list[Token], outer: Token) -> Node:
     else:
         node = types.type_(p) if position is Position.TYPE else patterns.pattern(p)
     if not p.at_end():
-        raise p.expected(f"the {position.value} to end")
+        raise LeftOver(f"expected the {position.value} to end, found {describe(p.tok)}", p.tok)
     return node

@@ -25,7 +25,7 @@ def skip_broken(p: Cursor, start: int, error: ParseError) -> Node:
             break
     skipped = p.tokens[start : p.index]
     body = _body(skipped)
-    return Unparsed(skipped if body is None else [*skipped[:-1], body], error.problem, error.at)
+    return Unparsed(skipped if body is None else [*skipped[:-1], body], error.located())
 
 
 def _body(tokens: list[Token]) -> Body | None:

@@ -3,7 +3,7 @@
 from difflib import get_close_matches
 
 from expander.expand.journal import Record
-from expander.failures import SKIPPED
+from expander.failures import Status
 from expander.nameres.calls import is_written
 from expander.selection import Selection
 from expander.trace.focus import encloses
@@ -44,7 +44,7 @@ def _out_of_reach(result: ExpandResult) -> list[str]:
     left = [
         each
         for each in result.expansion.journal.printed()
-        if each.status == SKIPPED and is_written(each.call)
+        if each.status == Status.SKIPPED and is_written(each.call)
     ]
     misses: dict[tuple[str, str], str] = {}
     outer: Record | None = None

@@ -4,6 +4,7 @@ import os
 
 from expander.diagnose.diagnostics import Diagnostic, diagnostics_of
 from expander.diagnose.places import Label, Places, excerpt
+from expander.failures import Level
 from grammar.errors import InputError
 from grammar.lexer import LexError
 from plugin.expanding.manifest_advice import CargoPackages
@@ -21,7 +22,7 @@ def add_extras(result: ExpandResult) -> None:
     result.diagnostics = diagnostics_of(expansion.journal, folder, CargoPackages())
     file = expansion.source.path.removeprefix(folder)
     result.diagnostics += [
-        Diagnostic("warning", remark, "", file, request.line or 1, 1) for remark in remarks
+        Diagnostic(Level.WARNING, remark, "", file, request.line or 1, 1) for remark in remarks
     ]
     if request.trace or request.html is not None:
         from expander.trace.steps import branches_of

@@ -5,7 +5,7 @@ from functools import partial
 
 from expander.call_summary import Call
 from expander.diagnose.diagnostics import Diagnostic
-from expander.failures import EXPANDED, IN_PROC_MACRO, INACTIVE, PROC_MACRO, SKIPPED, STD
+from expander.failures import Level, Status
 from expander.stack import with_deep_stack
 from expander.trace.focus import calls_on
 from grammar.tree import first_token
@@ -19,11 +19,11 @@ _FOR_DIAGNOSTICS = 4_500
 _FOR_A_MARK = 160  # what a line that marks a cut may take
 
 _LEFT = {
-    STD: "of std",
-    PROC_MACRO: "to proc macros",
-    IN_PROC_MACRO: "inside proc macros",
-    INACTIVE: "under a cfg that is off",
-    SKIPPED: "not selected",
+    Status.STD: "of std",
+    Status.PROC_MACRO: "to proc macros",
+    Status.IN_PROC_MACRO: "inside proc macros",
+    Status.INACTIVE: "under a cfg that is off",
+    Status.SKIPPED: "not selected",
 }
 
 
@@ -32,7 +32,7 @@ def for_model(result: ExpandResult) -> str:
     is_continued = (result.request.offset or 1) > 1
     head = [_verdict(result, calls)]
     if not is_continued:
-        reports = _reports([each for each in result.diagnostics if each.level != "note"])
+        reports = _reports([each for each in result.diagnostics if each.level != Level.NOTE])
         errors = clipped(
             result.compiler_errors, 3_000, "\n[the rest is cut; the `cargo` tool's `check` has them all]"
         )
@@ -54,10 +54,10 @@ def _verdict(result: ExpandResult, calls: list[Call]) -> str:
         said = f"the compiler expanded {place}"
         return f"OK: {said}." if result.ok else f"FAILED: {said}, with errors."
     statuses = Counter([call.status for call in calls])
-    errors = sum([each.level == "error" for each in result.diagnostics])
+    errors = sum([each.level == Level.ERROR for each in result.diagnostics])
     opening = f"FAILED: {counted(errors, 'error')};" if errors else "OK:"
     left = ", ".join([f"{statuses[status]:,} {words}" for status, words in _LEFT.items() if statuses[status]])
-    verdict = f"{opening} {counted(statuses[EXPANDED], 'call')} expanded in {place}."
+    verdict = f"{opening} {counted(statuses[Status.EXPANDED], 'call')} expanded in {place}."
     return f"{verdict} Calls left: {left}." if left else verdict
 
 
@@ -75,7 +75,7 @@ def _chosen(result: ExpandResult, calls: list[Call]) -> list[Call]:
         node = meant.get((call.line, call.column))
         if node is not None and expansion.edits.is_replaced(node):
             chosen.append(call._replace(expansion=with_deep_stack(partial(expansion.printer.text, node))))
-        elif call.line == line and call.status != EXPANDED:
+        elif call.line == line and call.status != Status.EXPANDED:
             chosen.append(call)
     return chosen
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from expander.expansion import Expansion
+from expander.failures import Level
 from plugin.expanding.driver import Driver
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ class ExpandResult:
 
     @property
     def ok(self) -> bool:
-        return not self.compiler_errors and not any(each.level == "error" for each in self.diagnostics)
+        return not self.compiler_errors and not any(each.level == Level.ERROR for each in self.diagnostics)
 
     def is_plain(self) -> bool:
         """Whether the text is all that there is to show."""

@@ -3,6 +3,7 @@
 from expander.diagnose.diagnostics import summary_of_notes
 from expander.diagnose.places import Places
 from expander.diagnose.proc_macros_left import proc_macros_left
+from expander.failures import Level
 from expander.stack import with_deep_stack
 from plugin.expanding.result import ExpandResult
 from plugin.operation import Printed
@@ -27,7 +28,7 @@ def shown(result: ExpandResult, trace_room: int = 60) -> str:
 
 def asides(result: ExpandResult) -> list[str]:
     """The one-line notes that follow the errors and warnings."""
-    lines = [summary_of_notes([each for each in result.diagnostics if each.level == "note"])]
+    lines = [summary_of_notes([each for each in result.diagnostics if each.level == Level.NOTE])]
     if result.page is not None:
         lines.append(f"Wrote {result.page}: open it in a browser to step through the expansion.")
     if result.request.proc_macros:
@@ -46,7 +47,7 @@ def asides(result: ExpandResult) -> list[str]:
 
 def for_terminal(result: ExpandResult) -> Printed:
     request = result.request
-    reports = [each.rendered() for each in result.diagnostics if each.level != "note"]
+    reports = [each.rendered() for each in result.diagnostics if each.level != Level.NOTE]
     stderr = [*reports, result.compiler_errors, "\n".join(asides(result))]
     stdout = shown(result)
     if request.offset:

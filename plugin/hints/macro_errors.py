@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from expander.failures import INACTIVE
+from expander.failures import Status
 from expander.rules.marks import Marked, Step
 from expander.std_names import STD_PRELUDE_MACROS
 from grammar.edits import Edits
@@ -82,7 +82,7 @@ def _expansion(case: ErrorCase, call: DiagnosticSpan) -> "Iterator[Expansion]":
         driver = Driver(request, Context(case.package, read_only=build.read_only))
         expansion = driver.expand()
         here = [r for r in expansion.journal.records if driver.options.selection.covers(r.call)]
-        is_active = any(record.status != INACTIVE for record in here) and not driver.remarks
+        is_active = any(record.status != Status.INACTIVE for record in here) and not driver.remarks
         if is_active or tests:
             yield expansion
         driver.close()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final, NamedTuple
 
 from expander.expand.journal import Record
-from expander.failures import UNNAMEABLE, Failure
+from expander.failures import Failure, Status
 from expander.nameres.modules import Site
 from grammar import syntax
 from grammar.kinds import Kind
@@ -44,7 +44,7 @@ class Inexpressible(Failure):
     def __init__(self, crossing: Crossing, node: Node, problem: str, help: str = "") -> None:
         target = crossing.site.module.unit.crate.edition
         message = f"the macro's edition is {crossing.edition}, and {target} has no sure way to keep {problem}"
-        super().__init__(UNNAMEABLE, message, first_token(node), help)
+        super().__init__(Status.UNNAMEABLE, message, first_token(node), help)
         self.record = crossing.record
         self.step = crossing.site.step
 

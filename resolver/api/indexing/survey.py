@@ -170,7 +170,11 @@ class Survey:
                 yield entry
             elif isinstance(node, Unparsed):
                 self.gaps.append(
-                    Gap(entry.site.conditions, f"{node.at.place()}: {node.problem}", entry.site.module)
+                    Gap(
+                        entry.site.conditions,
+                        f"{node.problem.at.place()}: {node.problem.message}",
+                        entry.site.module,
+                    )
                 )
 
     def _note_platform(self, entry: Entry | None, attributes: Attributes) -> None:

@@ -1,27 +1,54 @@
-"""Settles the hygiene of one item: renames what it can, and takes back the calls that need their marks."""
+"""What is settled once a whole item is expanded: editions and hygiene. Either may take a call back."""
 
 from __future__ import annotations
-
-from typing import TYPE_CHECKING
 
 from expander.emit.hygiene import Entanglement, Plan, culprits
 from expander.emit.scopes import Findings, Scopes
 from expander.emit.surroundings import Surroundings
 from expander.expand import replacing
 from expander.expand.journal import Record
-from expander.failures import UNNAMEABLE
-from expander.incremental.separability import Outdated
+from expander.expand.state import WalkState
+from expander.failures import Status
+from expander.incremental.separability import Outdated, is_outdated
 from expander.nameres.calls import is_written
 from expander.nameres.modules import Site
 from expander.rules.marks import Step
 from expander.selection import Entangled
 from grammar.tree import Node
 
-if TYPE_CHECKING:
-    from expander.expand.walk import Walker
+
+def keep_editions(walker: WalkState, item: Node, site: Site) -> bool:
+    """Says whether a statement's text may now depend on the item's other statements."""
+    found, walker.crossings = walker.crossings, {}
+    if not found:
+        return False
+    from expander.emit.semantics.rewriting import keep_meaning
+
+    rewritten = keep_meaning(
+        item, found, site, walker.edits, lambda failure: replacing.refuse(walker, failure.record, failure)
+    )
+    is_inseparable = rewritten.has_read_variables or rewritten.has_refused
+    if is_inseparable and walker.recalled:
+        raise Outdated
+    return is_inseparable
 
 
-def separate_names(walker: Walker, item: Node, names: set[str], site: Site, first_record: int) -> Findings:
+def rename(walker: WalkState, node: Node, names: set[str], site: Site, first_record: int) -> Findings:
+    findings = _separate_names(walker, node, names, site, first_record)
+    for record in walker.journal.records[first_record:] if findings.renamed else []:
+        record.renamed = findings.renamed
+    outer = walker.journal.current  # the calls that produced this item
+    while outer is not None and findings.renamed and not walker.selection.is_everything():
+        outer.renamed = outer.renamed + findings.renamed
+        outer = outer.parent
+    if walker.recalled and is_outdated(walker.recalled, walker.recalled_fresh_names, findings):
+        raise Outdated
+    return findings
+
+
+def _separate_names(
+    walker: WalkState, item: Node, names: set[str], site: Site, first_record: int
+) -> Findings:
     """Only a name that some macro wrote can clash, so only those are followed."""
     surroundings = Surroundings(site, walker.blocks)
     has_failed = False
@@ -32,7 +59,7 @@ def separate_names(walker: Walker, item: Node, names: set[str], site: Site, firs
         scopes.visit(item)
         plan = Plan(scopes, not walker.is_optional)
         if walker.selection.is_readable:
-            plan.failures = [failure for failure in plan.failures if failure.status != UNNAMEABLE]
+            plan.failures = [failure for failure in plan.failures if failure.status != Status.UNNAMEABLE]
         findings = scopes.findings
         findings.is_delicate |= has_failed or bool(plan.failures)
         if findings.is_delicate and walker.recalled:
@@ -46,7 +73,7 @@ def separate_names(walker: Walker, item: Node, names: set[str], site: Site, firs
         has_failed = True
 
 
-def _take_back(walker: Walker, failures: list[Entanglement], first_record: int) -> bool:
+def _take_back(walker: WalkState, failures: list[Entanglement], first_record: int) -> bool:
     """Whether any call in the item was taken back. A failure of the call that made the item is raised."""
     written: dict[Step | None, Record] = {}
     for record in walker.journal.records[first_record:]:
@@ -62,7 +89,7 @@ def _take_back(walker: Walker, failures: list[Entanglement], first_record: int) 
             raise failure
         if records and all(walker.edits.is_replaced(record.call) for record in records):
             replacing.take_back(walker, records[0], failure)
-            if failure.status != UNNAMEABLE:
+            if failure.status != Status.UNNAMEABLE:
                 records[0].preview = None  # its text would hide the mistake
             for record in written.values():
                 if walker.edits.is_replaced(record.call) and _is_defined_by(record, records[0]):

@@ -1,0 +1,143 @@
+"""What a walk knows at each point. `walk` goes down the tree, and its helpers call back through this."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from expander.emit import editions, readable
+from expander.emit.crate_paths import Namer
+from expander.emit.semantics import crossings
+from expander.emit.semantics.crossings import Crossing
+from expander.expand.journal import Journal, Record
+from expander.failures import Failure, Status
+from expander.incremental.memory import Memory
+from expander.nameres.modules import Entry, Site, Unit
+from expander.rules.budget import Budget
+from expander.rules.macros import Macro
+from expander.rules.marks import Marked
+from expander.selection import Selection
+from grammar.edits import Edits
+from grammar.format_strings import captured_names
+from grammar.kinds import Kind
+from grammar.source import Source
+from grammar.tokens import Group, Token, name_of
+from grammar.tree import (
+    Body,
+    Delimited,
+    MacroCall,
+    Node,
+    may_be_variable,
+)
+
+NOT_COMPILED: Final = (Status.INACTIVE, Status.IN_DEFINITION)
+
+
+class WalkState:
+    """`output_file` is the file that the text will stand in for; with `inlines`, other files go into it."""
+
+    def __init__(
+        self, unit: Unit, output_file: str, inlines: bool, selection: Selection, memory: Memory | None = None
+    ) -> None:
+        self.unit = unit
+        self.output_file = output_file
+        self.inlines = inlines
+        self.selection = selection
+        self.memory = memory
+        self.may_recall = memory is not None  # in text that is copied, and in no block with imports or macros
+        self.recalled: dict[Node, list[str]] = {}  # statements of the current item, with their free names
+        self.recalled_fresh_names: list[str] = []
+        self.block_items = 0  # a checksum of those in the blocks around, which a statement's names may mean
+        self.edits = Edits()
+        self.journal = Journal(self.edits)
+        self.copies = Budget()  # for the written calls that the outermost one repeats
+        self.budgets: list[tuple[Budget, int, int]] = []  # each with the steps and tokens that it had
+        self.met_calls: set[Group] = set()  # the arguments of those inside it
+        self.attributes: dict[
+            tuple[Source, int, Status | None], Delimited
+        ] = {}  # by their place in a macro's rules
+        self.reached: dict[Macro, set[str]] = {}  # the names that a macro may call, at any depth
+        self.namer = Namer(unit, self.edits)
+        self.leaving: Status | None = None  # why the calls met now stay as they are, if they do
+        self.is_optional = False  # in a test that this configuration does not compile
+        self.is_constant = False  # in code that may run at compile time
+        self.marked_names: set[str] | None = None  # the names that macros wrote in the current item
+        self.blocks: list[Site] = []  # the insides of its blocks that declare anything
+        self.copying: set[Group] = set()  # the inputs of proc macros that are known to pass them on
+        self.has_attribute_macro = False  # the current item, which is a function
+        self.crossings: dict[Node, Crossing] = {}  # in the current item
+        self.container: Node | None = None  # the `impl` or the trait whose members are being walked
+        self.open_calls: list[Record] = []  # those being expanded that would stay if something in them failed
+
+    def refund(self) -> None:
+        """Name resolution keeps the outcome of an item's call, whose budget the next walk needs whole."""
+        for budget, steps, tokens in self.budgets:
+            budget.steps, budget.tokens = steps, tokens
+        self.unit.session.runaways.clear()
+
+    def refuse(self, failure: Failure) -> None:
+        """The call under way has to stay. It is still walked to its end, to show what it would become."""
+        if not self.open_calls:
+            raise failure
+        record = self.open_calls[-1]
+        if record.refusal is None and not self.selection.is_readable:
+            record.refusal = failure
+
+    def respell(self, node: Node, site: Site) -> None:
+        try:
+            editions.respell(node, site, self.edits)
+        except Failure as failure:
+            self.refuse(failure.during(site.step))
+
+    def respell_path(self, path: Node, site: Site, is_call: bool = False) -> None:
+        if self.selection.is_readable:
+            if (parts := readable.shortened(self.edits.current(path), is_call)) is not None:
+                self.edits.revise_parts(path, parts)
+            return
+        try:
+            self.namer.respell(path, site, self.leaving in NOT_COMPILED, is_call)
+        except Failure as failure:
+            self.refuse(failure.during(site.step))
+            self.namer.respell(path, site, True, is_call)
+
+    def respell_import(self, tree: Node, site: Site) -> None:
+        try:
+            self.namer.respell_import(tree, site)
+        except Failure as failure:
+            self.refuse(failure.during(site.step))
+
+    def note_crossing(self, node: Node, site: Site) -> None:
+        edition = crossings.differing_edition(node, self.unit.crate.edition)
+        record = self.journal.current
+        if edition is not None and record is not None and not self.selection.is_readable:
+            self.crossings[node] = Crossing(edition, record, site, self.container)
+
+    def note_names(self, node: Node) -> None:
+        names = self.marked_names
+        if names is not None and (node.kind in (Kind.BINDING, Kind.SELF_PARAMETER) or may_be_variable(node)):
+            for part in node.parts:
+                if isinstance(part, Token) and isinstance(part.origin, Marked):
+                    if node.kind is Kind.FORMAT_STRING:
+                        names.update(captured_names(part))
+                    else:
+                        names.add(name_of(part))
+
+    def entries(self, entries: list[Entry]) -> None:
+        raise NotImplementedError
+
+    def node(self, node: Node, site: Site) -> None:
+        raise NotImplementedError
+
+    def parts(self, node: Node, site: Site) -> None:
+        raise NotImplementedError
+
+    def keep(self, nodes: list[Node], site: Site, reason: Status) -> None:
+        raise NotImplementedError
+
+    def isolated(self, node: Node, site: Site) -> None:
+        raise NotImplementedError
+
+    def is_switched_off(self, body: Body, site: Site) -> bool:
+        raise NotImplementedError
+
+    def note_input(self, call: MacroCall, site: Site, is_copied: bool) -> None:
+        raise NotImplementedError
