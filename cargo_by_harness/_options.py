@@ -50,6 +50,7 @@ class ExpandOptions(SnippetOptions, _WorkspaceOptions, total=False):
 
 class ReadOptions(_WorkspaceOptions, total=False):
     view: View
+    section: str
     target: str | None
     wait: bool
 

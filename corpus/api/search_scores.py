@@ -20,10 +20,13 @@ class Query(NamedTuple):
     kind: str | None
     wanted: list[str]
 
+    def wants(self, path: str) -> bool:
+        return any(path.startswith(one[:-1]) if one[-1] == "*" else path == one for one in self.wanted)
+
 
 def load(path: Path) -> list[Query]:
     lines = [line for line in read(path).splitlines() if line and not line.startswith("#")]
-    parsed = [re.fullmatch(r"(.+?)(?: @(\S+))?(?: #(\S+))? => (.+)", line) for line in lines]
+    parsed = [re.fullmatch(r"(.+?)(?: @(\S+))?(?: #(\w+))? => (.+)", line) for line in lines]
     return [Query(found[1], found[2], found[3], found[4].split(" or ")) for found in parsed if found]
 
 
@@ -32,7 +35,7 @@ def failures(library: Library, queries: list[Query]) -> list[str]:
     for query in queries:
         paths = [hit.path for hit in search(library, query.text, query.kind, query.crate).hits]
         library.release()
-        place = next((place for place, path in enumerate(paths, 1) if path in query.wanted), None)
+        place = next((place for place, path in enumerate(paths, 1) if query.wants(path)), None)
         if place is None or place > 3:
             where = f"is number {place}" if place else "is not listed"
             failed.append(f"{query.text}: {query.wanted[0]} {where}; first are {', '.join(paths[:3])}")

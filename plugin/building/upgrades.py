@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from grammar.errors import CbhError
 from plugin.building.execution import execute
@@ -37,8 +38,12 @@ def add(command: Command, context: Context, timeout: float) -> CargoResult:
     before = _direct(command, context)
     result = execute(command, context, timeout)
     lines = [*filter(None, [result.advice]), *_lost_features(result, command)]
+    after = _direct(command, context) if result.ok else {}
     if result.ok and before:
-        lines += _breaking(before, _direct(command, context))
+        lines += _breaking(before, after)
+    lines += _tombstones(
+        [f"{key[1]}@{new}" for key, new in after.items() if before.get(key) != new], command, context
+    )
     return result._replace(advice="\n".join(lines) or None)
 
 
@@ -76,3 +81,20 @@ def _breaking(
             f"This upgrade may break code that still compiles: {', '.join(moved)}. "
             "Reading a crate with the view `breaking` lists what its changelog says of that, if it ships one."
         )
+
+
+def _tombstones(specs: list[str], command: Command, context: Context) -> Iterator[str]:
+    """Cargo adds one like any other release."""
+    if not specs:
+        return
+    from resolver.api.library import Library
+    from resolver.api.prose.crate_facts import tombstone_in
+
+    manifest = next((option.value for option in command.only("--manifest-path")), None)
+    start = os.path.normpath(os.path.join(context.cwd, manifest or ""))
+    options = BuildOptions(offline=command.has("--offline", "--frozen"), read_only=context.read_only)
+    with suppress(CbhError):
+        library = Library(Workspace.around(start, options, hooks_for(context)))
+        for package in library.packages:
+            if f"{package.name}@{package.version}" in specs and (said := tombstone_in(library, package)):
+                yield f"{said}."

@@ -5,6 +5,7 @@ from itertools import accumulate
 
 from grammar.wording import clipped
 from plugin.lookup.markdown import readable
+from plugin.lookup.prose_text import about_lines, key_lines, later_sections
 from resolver.api.read.details import CacheStatus, ItemAnswer, NoAnswer, View
 from resolver.api.read.listing import ImplLine, Listed, MethodGroup
 
@@ -87,7 +88,9 @@ def _section(title: str, listed: Sequence[Listed], in_full: bool, most: int | No
 
 
 def _lists(answer: ItemAnswer, in_full: bool, most: int | None) -> list[str]:
-    lines: list[str] = []
+    lines = key_lines(
+        answer.keys, None if in_full and not most else 160 if in_full else 70 if not most else 0
+    )
     is_module = answer.kind in ("crate", "module")
     for kind in sorted({member.kind for member in answer.members}):
         listed = [member for member in answer.members if member.kind == kind]
@@ -151,9 +154,11 @@ def _cut(lines: list[str], budget: int | None, first: int, view: str) -> list[st
         used += len(line) + 1
         if budget is not None and used > budget:
             kept = lines[:count] or [clipped(line, budget)]
+            is_markdown = view in ("docs", "readme")
             is_in_code = sum(line.lstrip().startswith("```") for line in kept) % 2 == 1
-            fence = ["```"] if is_in_code and view == "docs" else []
+            fence = ["```"] if is_in_code and is_markdown else []
             rest = f"view `{view}` with from_line {max(first, 1) + len(kept)}"
+            rest += later_sections(lines, len(kept)) if is_markdown else ""
             return [*kept, *fence, f"[… {len(lines) - len(kept)} more lines: read it again in the {rest}]"]
     return lines
 
@@ -166,7 +171,8 @@ def _overview(answer: ItemAnswer, budget: int | None, first: int) -> list[str]:
             break
     if budget is not None and (not in_full or most):
         lists = lists[: max(sum(len("\n".join(lists[: n + 1])) <= budget for n in range(len(lists))), 1)]
-        lists.append("[lists shortened: read a name for its signature, or search this crate for the rest]")
+        rest = "give a key as `section`" if answer.keys else "read a name for its signature"
+        lists.append(f"[lists shortened: {rest}, or search this crate for the rest]")
     left = None if budget is None else max(budget - len("\n".join(lists)), 200)
     docs = _cut(answer.docs.split("\n"), left, first, "docs") if answer.docs else []
     return [*docs, "", *lists] if docs and lists else docs or lists
@@ -188,8 +194,14 @@ def _cache(status: CacheStatus) -> list[str]:
 
 
 def render(answer: ItemAnswer, view: View, budget: int | None, first: int) -> str:
-    answer = answer._replace(docs=readable(answer.docs) if view in ("overview", "docs") else "")
+    answer = answer._replace(docs=readable(answer.docs) if view in ("overview", "docs", "readme") else "")
     head = _head(answer)
+    if answer.section:
+        lines = answer.docs.split("\n") if answer.docs else key_lines(answer.keys, None)
+        left = None if budget is None else max(budget - len("\n".join(head)), 300)
+        return "\n".join([*head, "", *_cut(lines, left, first, "readme" if view == "readme" else "docs")])
+    if answer.about:
+        head += about_lines(answer.about, answer.version, answer.pages, budget)
     if view != "source":
         head += ["", answer.signature, *answer.overloads]
     left = None if budget is None else max(budget - len("\n".join(head)), 300)

@@ -28,6 +28,7 @@ class Request(NamedTuple):
     view: Annotated[
         View,
         Arg(
+            "`readme` is the crate's README; "
             "`impls` lists a type's impls or a trait's implementors; `changelog`, what each release "
             "changed in a crate or an item; `breaking`, what an upgrade of a crate has to mind; "
             "`cache` says where it was read."
@@ -35,6 +36,14 @@ class Request(NamedTuple):
     ] = "overview"
     from_line: Annotated[int, Arg("Continue a text that was cut, from this line of it.", metavar="N")] = 1
     manifest_path: ManifestPath = None
+    section: Annotated[
+        str,
+        Arg(
+            "Only this part: words of a heading in its docs or a crate's guides, "
+            "a page that a crate's overview lists, or a derive's attribute key.",
+            metavar="TEXT",
+        ),
+    ] = ""
     features: lookup.Features = ()
     all_features: lookup.AllFeatures = False
     no_default_features: lookup.NoDefaultFeatures = False
@@ -56,7 +65,9 @@ class ReadResult(NamedTuple):
 def run(request: Request, context: Context) -> ReadResult:
     def answer(item: str) -> ItemAnswer | NoAnswer:
         try:
-            return lookup.ask(request, context, lambda library: read(library, item, request.view))
+            return lookup.ask(
+                request, context, lambda library: read(library, item, request.view, request.section)
+            )
         except CbhError as error:
             if context.cancelled() or (
                 error.exit_status == InputError.exit_status and len(request.item) == 1

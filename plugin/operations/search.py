@@ -10,7 +10,7 @@ from resolver.api.search.questions import MOST_HITS, Hit, Hits, search
 
 Kind = Literal[
     "crate", "symbol", "module", "type", "struct", "enum", "trait", "function", "method", "macro", "const",
-    "field", "variant", "impl", "code",
+    "field", "variant", "impl", "code", "guide", "attribute",
 ]  # fmt: skip
 _WITH_SIGNATURES = 8  # of the best hits
 

@@ -41,6 +41,12 @@ SOMETIMES_DEPRECATED: Final = 8192  # by a `cfg_attr`
 TYPE_KINDS: Final = frozenset({"struct", "enum", "union", "type_alias", "primitive"})
 MACRO_KINDS: Final = frozenset({"macro", "derive", "attribute"})
 MEMBER_KINDS: Final = frozenset({"method", "assoc_const", "assoc_type", "field", "variant"})
+ITEM_KINDS: Final = frozenset(
+    {"crate", "module", "trait", "function", "const", "static", "reexport"}
+    | TYPE_KINDS
+    | MACRO_KINDS
+    | MEMBER_KINDS
+)
 
 _ROW_TABLES: Final = ("items", "impls")
 _BLOCK_ROWS: Final = 32

@@ -311,6 +311,7 @@ class Library:
         self.is_resident = False  # the process stays, and may go on indexing after it has answered
         self.wait_for: Callable[[ApiCrate], None] = lambda crate: None  # in case a worker is indexing it
         self.distrusts_catalogs = False
+        self.has_mentioned_std = False  # that its source is missing
         self.announce: Callable[[str], None] = lambda message: None  # that a long wait begins
         self.memo: dict[Any, Any] = {}  # for the current question
         self._crates: dict[object, ApiCrate] = {}

@@ -4,13 +4,14 @@ import os
 from typing import Literal, NamedTuple
 
 from grammar.access import read_file
-from grammar.errors import CbhError
+from grammar.errors import CbhError, InputError
 from resolver.api.growing_index import omissions
 from resolver.api.index import GENERATED, HIDDEN, NONE, PRIVATE, TYPE_KINDS, UNNAMEABLE, ItemSpan
 from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
+from resolver.api.prose.records import About, AttributeKey, Page
 from resolver.api.read import listing, proc_macro_notes, type_members
 from resolver.api.read.availability import availability, script_notes
-from resolver.api.read.item_paths import PathMatch, PathMiss, find
+from resolver.api.read.item_paths import PathMatch, PathMiss, find, split_section
 from resolver.api.read.listing import ImplLine, Listed, MethodGroup
 from resolver.api.read.other_platforms import emptiness, on_other_platforms
 from resolver.api.read.path_walk import Found, item_id, own_path
@@ -20,7 +21,7 @@ from resolver.api.std_names import is_standard
 from resolver.cargo import CargoCrate
 from resolver.cargo.manifest import PUBLIC_REGISTRY
 
-View = Literal["overview", "signature", "docs", "source", "impls", "changelog", "breaking", "cache"]
+View = Literal["overview", "signature", "docs", "readme", "source", "impls", "changelog", "breaking", "cache"]
 
 _MOST_OVERLOADS = 8
 
@@ -62,6 +63,10 @@ class ItemAnswer(NamedTuple):
     changelog: tuple[str, ...] = ()
     cache: CacheStatus | None = None
     in_graph: bool = True  # if not, its features are the crate's default ones
+    about: About | None = None  # these two of a crate
+    pages: tuple[Page, ...] = ()
+    keys: tuple[AttributeKey, ...] = ()  # of a derive or an attribute macro
+    section: str = ""  # what was asked for, when `docs` and `keys` are only that
 
 
 class NoAnswer(NamedTuple):
@@ -283,9 +288,22 @@ def _omissions(found: Found) -> list[str]:
     return list(dict.fromkeys(notes))
 
 
-def read(library: Library, text: str, view: View = "overview") -> ItemAnswer | NoAnswer:
+def _answer(library: Library, match: PathMatch, view: View, section: str) -> ItemAnswer | NoAnswer:
+    answer = _with_omissions(library, match, "docs" if section else view)
+    if section or view == "readme" or answer.kind in ("crate", "derive", "attribute"):
+        from resolver.api.prose.reading import with_prose
+
+        return with_prose(answer, match, view, section)
+    return answer
+
+
+def read(library: Library, text: str, view: View = "overview", section: str = "") -> ItemAnswer | NoAnswer:
     """Raises `CbhError` for what is no path, and when the crate's source cannot be had."""
-    answer = _read(library, text, view)
+    text, place = split_section(text)
+    section = f"{place.partition('#')[0]}#{section}" if section and "." in place else section or place
+    if section and view not in ("overview", "docs", "readme"):
+        raise InputError(f"a section is a part of the views `overview`, `docs` and `readme`, not of `{view}`")
+    answer = _read(library, text, view, section)
     if not library.searched:
         return answer
     from resolver.api.search.coverage import gaps_in_coverage
@@ -296,15 +314,17 @@ def read(library: Library, text: str, view: View = "overview") -> ItemAnswer | N
     return answer._replace(notes=(*answer.notes, *gaps))
 
 
-def _read(library: Library, text: str, view: View) -> ItemAnswer | NoAnswer:
+def _read(library: Library, text: str, view: View, section: str) -> ItemAnswer | NoAnswer:
     try:
-        return _with_omissions(library, find(library, text), view)
+        return _answer(library, find(library, text), view, section)
     except PathMiss as miss:
         from resolver.api.history.earlier_releases import former
         from resolver.api.read.nearest import changes_behind, nearest, only_meaning
 
         if meant := only_meaning(library, miss):
-            answer = _with_omissions(library, find(library, meant), view)
+            answer = _answer(library, find(library, meant), view, section)
+            if isinstance(answer, NoAnswer):
+                return answer
             return answer._replace(notes=(f"the only item in reach that `{text}` can mean", *answer.notes))
         changes = changes_behind(miss)
         successors = frozenset[str]().union(*(change.successors for change in changes))

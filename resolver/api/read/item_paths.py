@@ -5,7 +5,15 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from grammar.errors import CbhError, InputError
-from resolver.api.index import MACRO_KINDS, PRIVATE, ROOT, TYPE_KINDS, UNNAMEABLE, namespace
+from resolver.api.index import (
+    ITEM_KINDS,
+    MACRO_KINDS,
+    PRIVATE,
+    ROOT,
+    TYPE_KINDS,
+    UNNAMEABLE,
+    namespace,
+)
 from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
 from resolver.api.read import type_members
 from resolver.api.read.path_walk import Found, Walk, preferred_first
@@ -16,6 +24,7 @@ from resolver.cargo.download_errors import DownloadFailed
 from resolver.cargo.manifest import PUBLIC_REGISTRY
 
 _LONGEST_PATH = 1000
+_KINDS = "|".join(sorted(ITEM_KINDS))
 _OWNERS = TYPE_KINDS | {"trait"}
 
 
@@ -41,6 +50,17 @@ class PathMiss(CbhError):
         self.asked = asked
         self.reached = reached
         self.name = name
+
+
+def split_section(text: str) -> tuple[str, str]:
+    """An item, and the part of it that an ID goes on to name: `NAME/FILE#HEADING`, `PATH[#KIND]#HEADING`."""
+    if found := re.fullmatch(r"\s*([\w-]+(?:@[^:/\s]+)?)/(.+)", text):
+        return found[1], found[2].strip()
+    if "#" not in text:
+        return text, ""
+    found = re.fullmatch(rf"(.+?(?:#(?:{_KINDS}))?)(?<!::r)#(.+)", text.strip(" `"))
+    is_kind = found and "#" not in found[1].replace("::r#", "") and re.fullmatch(_KINDS, found[2])
+    return (found[1], found[2]) if found and not is_kind and len(text) <= _LONGEST_PATH else (text, "")
 
 
 def parse_path(text: str) -> Asked:

@@ -72,11 +72,19 @@ def _walk(facade: ApiCrate, only: ApiCrate | None, skip_nameable: bool) -> Route
         for name, exports in list(index.known_scope(module.number).items()):
             for export in exports:
                 ref, _, is_hidden = export
-                if is_hidden or (isinstance(ref, str) and not is_wanted(crate, ref)):
+                if isinstance(ref, str) and not is_wanted(crate, ref):
+                    continue
+                if is_hidden and not (
+                    isinstance(ref, str) and _is_proc_macro(crate, ref) and name[0].isupper()
+                ):
                     continue
                 if crate is facade and isinstance(ref, int) and not index.is_module(ref):
                     continue
-                for found in walk.export(module, export):
+                # A trait's derive is hidden only to spare the docs a repeat, which a look-up by name sees.
+                reached = walk.in_module(module, name) if is_hidden else walk.export(module, export)
+                for found in reached:
+                    if is_hidden and (found.is_hidden or found.item.kind != "derive"):
+                        continue
                     if skip_nameable and found.crate is not facade and is_nameable(found.crate):
                         continue
                     route = joined(path, name), found
@@ -90,6 +98,11 @@ def _walk(facade: ApiCrate, only: ApiCrate | None, skip_nameable: bool) -> Route
             if not glob[2] and is_wanted(crate, str(glob[0])):
                 queue.extendleft((path, source) for source in walk.export(module, glob))
     return routes
+
+
+def _is_proc_macro(crate: ApiCrate, path: str) -> bool:
+    other = crate.dependency(path.partition("::")[0])
+    return other is not None and other.crate.is_proc_macro
 
 
 def named_for_user(found: Found, through: ApiCrate | None = None) -> tuple[str, Found]:

@@ -29,6 +29,7 @@ from resolver.api.read.path_walk import Found, Hop, Walk, is_of_primitive, item_
 from resolver.api.read.user_paths import Routes, family
 from resolver.api.search.catalog import Catalog, CatalogEntry, CatalogRow, CrateFacts
 from resolver.api.search.parallel_indexing import NotReady
+from resolver.api.search.prose_entries import ProseEntries
 from resolver.api.words import SUMMARY_WIDTH, one_line, summary, words
 from resolver.cargo import CargoCrate
 from resolver.cargo.crate import Queries
@@ -94,6 +95,7 @@ class CatalogFiller:
     def _batches(self, crates: Iterable[ApiCrate], routes: Routes) -> Iterator[list[CatalogEntry]]:
         library, facts = self._library, self._facts
         queries: Queries = {}
+        prose = ProseEntries(self._inputs)
         for crate in crates:
             if library.hooks.cancelled():
                 raise CbhError("cancelled")
@@ -110,8 +112,11 @@ class CatalogFiller:
                 )
                 facts.crates.append(tuple(crate.crate.id))
                 facts.about[crate.package] = _description(crate)
-            ways = _ways(crate, routes, crate.crate in self._in_scope, self._is_one_crate)
-            yield [*_entries(crate, ways), *_other_names(crate, ways, routes)]
+            is_in_scope = crate.crate in self._in_scope
+            ways = _ways(crate, routes, is_in_scope, self._is_one_crate)
+            entries = [*_entries(crate, ways), *_other_names(crate, ways, routes)]
+            yield entries
+            yield prose.entries(crate, entries, routes, is_named=self._is_one_crate and is_in_scope)
             crate.put_down()
         workspace, packages = library.workspace, set(facts.crates)
         queries.update(pair for pair in workspace.crate_queries.items() if pair[0][0] in packages)

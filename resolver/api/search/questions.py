@@ -5,15 +5,18 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError, InputError
 from grammar.wording import clipped, listing
-from resolver.api.index import MACRO_KINDS, ROOT, TYPE_KINDS, last_segment
+from resolver import store
+from resolver.api.index import ITEM_KINDS, MACRO_KINDS, ROOT, TYPE_KINDS, last_segment
 from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
 from resolver.api.read.other_platforms import emptiness, on_other_platforms
 from resolver.api.read.path_walk import Found
 from resolver.api.search import coverage
 from resolver.api.search.by_name import by_signature, exact, symbols
 from resolver.api.search.catalog import Catalog, CatalogRow
+from resolver.api.std_names import PRELUDE, PRIMITIVES, SYSROOT
 from resolver.api.words import SUMMARY_WIDTH
 
 MOST_HITS = 20
@@ -28,7 +31,9 @@ KINDS: dict[str, tuple[str, ...]] = {
     "function": ("function", "method"),
     "const": ("const", "static", "assoc_const"),
     "macro": tuple(sorted(MACRO_KINDS)),
-    "symbol": (),
+    "guide": ("section", "example"),
+    "attribute": ("attribute", "attribute_key"),
+    "symbol": tuple(sorted(ITEM_KINDS)),
 }
 _NAME = r"`?([\w:]+)(?:<.*?>)?`?"
 _ASKS_FOR_IMPLS = (
@@ -180,6 +185,17 @@ def _from_giants(library: Library, scope: list[Catalog], query: str, named: list
     return [catalog for crate in giants for catalog in coverage.of_names(crate, path[-1:])]
 
 
+def _must_mention_std(library: Library, query: str, hits: list[Hit]) -> bool:
+    """Once for a workspace, and after that only where its absence may be why the answer is not there."""
+    key = store.Key("graphs", ("told of std", library.workspace.root))
+    is_first = not library.has_mentioned_std and store.load(key, Inputs()) is None
+    library.has_mentioned_std = True
+    if is_first:
+        store.save(key, {}, True, read_only=not library.may_write)
+    first = query.strip().partition("::")[0]
+    return is_first or not hits or first in SYSROOT or first in PRELUDE or first in PRIMITIVES
+
+
 def search(library: Library, query: str, kind: str | None, crate: str | None, limit: int = MOST_HITS) -> Hits:
     found = _search(library, query, kind, crate, limit)
     gaps = [f"{gap}." for gap in coverage.gaps_in_coverage(library)]
@@ -193,6 +209,10 @@ def _search(library: Library, query: str, kind: str | None, crate: str | None, l
         raise InputError(f"the limit is from 1 to {MOST_HITS}, not {limit}")
     query = query.encode(errors="replace").decode().replace("\0", " ")
     limit = min(limit, MOST_HITS)
+    if attribute := re.fullmatch(r"\s*#\[([\w:]+)(?:\((\w*).*)?\]\s*", query) if kind is None else None:
+        keys = search(library, " ".join(filter(None, attribute.groups())), "attribute", crate, limit)
+        if keys.hits:
+            return keys._replace(query=query)
     named = library.all_named(crate) if crate else []
     if kind == "code":
         lines = _code(library, named, query, limit + 1)
@@ -213,7 +233,7 @@ def _search(library: Library, query: str, kind: str | None, crate: str | None, l
         hits = [_hit(row, with_signature=True) for row in by_signature(scope, query, limit + 1)]
         hits = hits or _code(library, named, query, limit + 1)
     if not hits:
-        hits = list(map(_hit, symbols(scope, query, limit + 1, KINDS[kind or "symbol"])))
+        hits = list(map(_hit, symbols(scope, query, limit + 1, KINDS[kind] if kind else ())))
     if not named and (kind == "crate" or (kind is None and query.islower())):
         others = _cached_crates(
             library, query, {hit.crate for hit in hits if hit.kind == "crate"}, kind is None
@@ -236,7 +256,7 @@ def _search(library: Library, query: str, kind: str | None, crate: str | None, l
     if unread := [problem for catalog in scope for problem in catalog.facts.unread]:
         more = f" (and {len(unread) - 1} more crates)" if len(unread) > 1 else ""
         notes.append(f"Not searched: {unread[0]}{more}")
-    if not named and not library.workspace.sysroot:
+    if not named and not library.workspace.sysroot and _must_mention_std(library, query, hits):
         notes.append(f"std is not searched: {NO_STD_SOURCE}.")
     if not named and not library.workspace.members:
         if not hits and not scope:

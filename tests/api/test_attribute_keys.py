@@ -1,0 +1,148 @@
+"""The keys of a derive or an attribute macro, from the macro's source and its crates' docs."""
+
+import pytest
+
+from corpus.api.rustdoc_reference import PINNED, library_in, make_workspace
+from resolver.api.read.details import read
+from resolver.api.search.questions import search
+
+FACADE = """
+//! # Attributes
+//!
+//! - `steep = <minutes>`: How long the leaves stay in the water.
+//! - `Vec`: is no key.
+//!
+//! ```
+//! #[brew(steep = 3, strength = "weak")]
+//! struct Tea;
+//! ```
+//!
+//! ```compile_fail
+//! #[brew(weak)]
+//! struct Wrong;
+//! ```
+pub trait Brew {}
+#[doc(hidden)]
+pub use dep_derive::Brew;
+"""
+HEAD = (
+    "#[proc_macro_derive(Brew, attributes(brew))]\npub fn brew(input: TokenStream) -> TokenStream { input }\n"
+)
+PARSERS = {
+    "comparisons": """
+const MILK: Symbol = Symbol("milk");
+fn parse() {
+    if meta.path.is_ident("steep") {
+        minutes = value()?;
+    } else if meta.path.is_ident("strength") {
+        match text {
+            "weak" => low(),
+            "strong" => high(),
+        }
+    } else if meta.path == MILK {
+        milk = true;
+    } else if meta.path.is_ident("stew") {
+        return Err(error("`stew` is now `steep`"));
+    }
+}
+""",
+    "match": """
+fn parse() {
+    match name {
+        "steep" | "strength" => set(),
+        "milk" => {
+            milk = true;
+        }
+    }
+}
+""",
+    "keywords": """
+mod kw {
+    syn::custom_keyword!(steep);
+    syn::custom_keyword!(strength);
+    syn::custom_keyword!(milk);
+}
+""",
+    "darling": """
+#[derive(FromDeriveInput)]
+#[darling(attributes(brew))]
+struct Options {
+    ident: Ident,
+    steep: u8,
+    strength: String,
+    #[darling(rename = "milk")]
+    with_milk: bool,
+    #[darling(skip)]
+    cache: u8,
+}
+""",
+}
+
+
+def brewing(project, parser):
+    project.library("dep_derive", HEAD + parser, "[lib]\nproc-macro = true\n")
+    project.library("dep", FACADE, '[dependencies]\ndep_derive = { path = "../dep_derive" }\n')
+    return project.app('[workspace]\nexclude = ["dep", "dep_derive"]\n[dependencies]\ndep = { path = "dep" }')
+
+
+@pytest.mark.parametrize("parser", PARSERS.values(), ids=PARSERS)
+def test_keys_are_those_that_the_macro_accepts(project, parser):
+    milk, steep, strength = brewing(project, parser).read("dep::Brew#derive").keys
+    assert (milk.name, milk.docs, milk.example) == ("brew(milk)", "", "")
+    assert "milk" in (HEAD + parser).lower().split("\n")[milk.line - 1]
+    assert steep.docs == "`steep = <minutes>`: How long the leaves stay in the water."
+    assert strength.example == '#[brew(strength = "weak")] struct Tea;'
+
+
+def test_a_key_without_docs_shows_a_use_from_the_workspace(project):
+    brewing(project, PARSERS["match"]).write({"src/extra.rs": "#[brew(milk)]\nstruct Chai;\n"})
+    (milk,) = project.read("dep::Brew", section="milk").keys
+    assert (milk.example, milk.line) == ("#[brew(milk)] struct Chai;", 1)
+
+
+@pytest.mark.parametrize("query", ["steep", "#[brew(steep = 4)]", "how long leaves stay in water"])
+def test_search_finds_a_key_and_its_id_reads_it(project, query):
+    hits = brewing(project, PARSERS["match"]).hits(query)
+    (hit,) = [hit for hit in hits[:3] if hit.path == "#[brew(steep)]"]
+    assert [key.name for key in project.read(hit.id).keys] == ["brew(steep)"]
+
+
+def test_an_unknown_key_lists_the_known_ones(project):
+    miss = brewing(project, PARSERS["match"]).read("dep::Brew#derive", section="sugar")
+    assert "the keys are brew(milk), brew(steep), brew(strength)" in miss.error
+
+
+def test_search_names_a_traits_derive_as_users_do(project):
+    assert brewing(project, "").paths("Brew", kind="macro") == ["dep::Brew"]
+
+
+@pytest.fixture(scope="module")
+def real():
+    names = ("clap", "serde", "thiserror", "tokio", "tracing")
+    lines = [line for line in PINNED.read_text().splitlines(keepends=True) if line.partition(" ")[0] in names]
+    return make_workspace("attributes", "".join(lines))
+
+
+@pytest.mark.usefixtures("with_std")
+def test_the_keys_of_real_macros(real):
+    library = library_in(real)
+
+    def names(item):
+        return {key.name for key in read(library, item).keys}
+
+    assert names("tokio::main") == {
+        f"main({key})"
+        for key in ("crate", "flavor", "name", "start_paused", "unhandled_panic", "worker_threads")
+    }
+    assert names("serde::Serialize#derive") > {"serde(flatten)", "serde(rename(serialize))", "serde(other)"}
+    assert names("thiserror::Error") > {"from", "source", "error(transparent)"}
+    assert names("tracing::instrument#attribute") > {"instrument(skip_all)", "instrument(ret)"}
+    clap = names("clap::Parser#derive")
+    assert clap > {"arg(default_value_t)", "command(subcommand)", "group(multiple)"}
+    assert not clap & {"arg(subcommand)", "command(default_value_t)"}
+    for query, path in (
+        ("default_value_t", "#[arg(default_value_t)]"),
+        ("serde flatten", "#[serde(flatten)]"),
+        ("rename fields to camel case", "#[serde(rename_all)]"),
+    ):
+        assert path in [hit.path for hit in search(library, query, None, None).hits[:3]]
