@@ -7,7 +7,7 @@ An edited statement is expanded again, and most of that time would go into readi
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Final, TypeVar
+from typing import Any, Final, NamedTuple, TypeVar
 
 from expander.nameres.modules import Definition, DefKind, Named, Site, Unit
 from expander.rules.macros import Macro
@@ -22,9 +22,19 @@ T = TypeVar("T")
 
 _PUBLISHED: Final = "published"
 
-# The dependencies that lead to its crate, its file, where its name and rules start, and `local_inner_macros`.
-_Whereabouts = tuple[list[str], str, int, int, bool]
-_Exported = tuple[str, str, _Whereabouts | None]  # kind, name, and for what is not std's, where it is
+
+class _MacroPlace(NamedTuple):
+    """Where an exported macro is written."""
+
+    route: list[str]  # the dependencies that lead to its crate
+    file: str
+    name_start: int
+    rules_start: int
+    has_local_inner_macros: bool
+
+
+# Plain data for the store: its kind, its name, and a `_MacroPlace` unless it is std's.
+_Exported = tuple[str, str, tuple[Any, ...] | None]
 
 
 def answered(asker: Unit, question: tuple[object, ...], work: Callable[[], T]) -> T:
@@ -48,12 +58,12 @@ def _about(owner: Unit, asker: Unit) -> tuple[str, str]:
 
 
 def about_published_crates(answers: dict[Any, Any]) -> dict[Any, Any]:
-    """Those that outlast any edit."""
+    """The answers that no edit can change."""
     return {question: answer for question, answer in answers.items() if question[0] == _PUBLISHED}
 
 
 def answered_in_scope(site: Site, question: tuple[object, ...], work: Callable[[], T]) -> T:
-    """For a question whose answer also depends on the module that asks. No path tells blocks apart."""
+    """For an answer that also depends on the module that asks. A block has no path, so it is not cached."""
     module = site.module
     while module.parent is not None and module.kind is not DefKind.BLOCK:
         module = module.parent
@@ -97,7 +107,8 @@ def _described(owner: Unit, definition: Definition) -> _Exported | None:
     if route is None or not is_written or home.sources.get(source.path) is not source:
         return None
     is_local = macro is not None and macro.has_local_inner_macros
-    return (definition.kind.value, definition.name, (route, source.path, name.pos, rules.pos, is_local))
+    place = _MacroPlace(route, source.path, name.pos, rules.pos, is_local)
+    return (definition.kind.value, definition.name, tuple(place))
 
 
 def _route(start: Unit, goal: Unit, seen: set[Unit]) -> list[str] | None:
@@ -124,10 +135,10 @@ class _Recalled(Definition):
 
 
 def _recalled(owner: Unit, exported: _Exported) -> Definition | None:
-    kind, name, whereabouts = DefKind(exported[0]), exported[1], exported[2]
-    if whereabouts is None:
+    kind, name, place = DefKind(exported[0]), exported[1], exported[2]
+    if place is None:
         return Definition(kind, name, None)
-    route, file, start, rules, is_local = whereabouts
+    route, file, start, rules, is_local = _MacroPlace(*place)
     home = owner
     for dependency in route:
         following = home.session.unit(home.crate.dependencies[dependency])
