@@ -365,7 +365,7 @@ def test_target_and_build_directories(project, monkeypatch, config, env):
 @pytest.mark.parametrize("target", [None, host_triple()])
 def test_the_variables_of_an_integration_test(project, target):
     names = ["CARGO_TARGET_TMPDIR", "CARGO_BIN_EXE_my-tool", "CARGO_BIN_NAME", "CARGO_CRATE_NAME", "FORCED"]
-    names += ["CARGO_PKG_README", "CARGO_PKG_HOMEPAGE", "CARGO_PKG_VERSION_PRE", "HOME"]
+    names += ["CARGO_PKG_README", "CARGO_PKG_HOMEPAGE", "CARGO_PKG_VERSION_PRE"]
     lines = "".join(f'println!("{{}}", option_env!("{name}").unwrap_or("None"));' for name in names)
     project.app('readme = false\n[[test]]\nname = "my-it"\nharness = false', lib=None).write(
         {
@@ -378,6 +378,7 @@ def test_the_variables_of_an_integration_test(project, target):
     crate = project.open(target=target).select(test="my-it")
     theirs = project.cargo("test", "--quiet", "--test=my-it", *(["--target", target] if target else []))
     assert [str(crate.env(name)) for name in names] == theirs.splitlines()
+    assert crate.env("HOME") is None  # the process's own value wins, and is never given out
 
 
 def test_a_build_script_overridden_by_its_links_key(project):
