@@ -13,6 +13,7 @@ Names = str | Sequence[str]
 
 class SnippetOptions(TypedDict, total=False):
     line: int | None
+    column: int | None
     item: str | None
     only: Names
     skip: Names

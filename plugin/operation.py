@@ -63,6 +63,10 @@ class Context(NamedTuple):
     declined: Sequence[str] = ()  # crates that the user would not have downloaded
     host_faults: Sequence[tuple[str, str]] = ()  # for the doctor: what fails in the host, and each fix
 
+    def option(self, field: str) -> str:
+        """A request's field, as this caller spells it."""
+        return f"`--{field.replace('_', '-')}`" if self.is_command_line else f"`{field}`"
+
 
 class Printed(NamedTuple):
     """A result as the terminal shows it."""

@@ -8,7 +8,14 @@ from typing import Final
 from expander.emit import caller_location, editions, generated_macros, globs, macro_inputs
 from expander.emit.scopes import Findings
 from expander.emit.semantics import crossings
-from expander.expand import attribute_values, proc_macro_uses, replacing, submodules, whole_item
+from expander.expand import (
+    attribute_values,
+    inactive_calls,
+    proc_macro_uses,
+    replacing,
+    submodules,
+    whole_item,
+)
 from expander.expand.state import NOT_COMPILED, WalkState
 from expander.failures import Failure, Level, Status
 from expander.incremental.outline import checksum, checksum_of_items
@@ -55,7 +62,8 @@ class Walker(WalkState):
         if entry.attributes.misplaced is not None:
             raise rejections.misplaced_in_attribute(entry.attributes.misplaced)
         if not entry.attributes.active:
-            self.keep([*entry.attribute_nodes, node], site, Status.INACTIVE)
+            if not inactive_calls.open_helper(self, entry):
+                self.keep([*entry.attribute_nodes, node], site, Status.INACTIVE)
             return
         for attribute in entry.attribute_nodes:
             attribute_values.walk_attribute(self, attribute, site)

@@ -62,6 +62,7 @@ class Cursor:
         "stop",
         "tok",
         "tokens",
+        "trusts_compiled",
     )
 
     def __init__(
@@ -78,6 +79,7 @@ class Cursor:
         )
         self.in_predicate = False  # in the type before the `:` of a `where` clause
         self.gates: list[Gate] | None = None  # collected only for the matcher
+        self.trusts_compiled = True  # rustc has parsed a published crate's groups
         self.depth = depth
         self.tok = tokens[index] if index < stop else _END  # differs from tokens[index] after a split
 
@@ -142,7 +144,11 @@ class Cursor:
 
     def must_check(self, group: Group) -> bool:
         """Whether a group has to be parsed now and not later, since a macro may throw it away."""
-        return self.skimming and not (isinstance(group, WrittenGroup) and group.origin.source.has_compiled)
+        if not self.skimming:
+            return False
+        return not (
+            self.trusts_compiled and isinstance(group, WrittenGroup) and group.origin.source.has_compiled
+        )
 
     def at_line_start(self) -> bool:
         return self.tok.origin.source.starts_line(self.tok.pos)
@@ -191,6 +197,7 @@ class Cursor:
         inner = Cursor(tokens, 0, len(tokens), outer, self.skimming, self.depth)
         inner.recovered = self.recovered
         inner.gates = self.gates
+        inner.trusts_compiled = self.trusts_compiled
         return inner
 
     def fragment(self, parse: Callable[[Cursor], Node]) -> Node:

@@ -64,6 +64,20 @@ def open_body(body: Body, skips_values: bool = False) -> Body:
     return body
 
 
+def is_stable_syntax(position: Position, tokens: list[Token], outer: Token) -> bool:
+    """Whether stable rustc parses these items or statements, down to their last group."""
+    p = Cursor(tokens, 0, len(tokens), outer, True, 0)
+    p.gates, p.trusts_compiled = [], False
+    try:
+        if position is Position.STATEMENTS:
+            statements.statement_list(p, False, False)
+        else:
+            items.item_list(p, position, False)
+    except ParseError:
+        return False
+    return not p.gates
+
+
 def parse_at(position: Position, tokens: list[Token], outer: Token) -> Node:
     """All of `tokens` as what stands in a macro call's position. Lists come as a `sequence` node."""
     p = cursor_over(tokens, outer)

@@ -14,6 +14,7 @@ STATEMENT: Final = 1  # a block-like expression at the start is the whole of it
 NO_STRUCT: Final = 2  # `{` starts the body of the `if`, `match` or loop
 ALLOW_LET: Final = 4
 
+_JUMP_FEATURES: Final = {"do": "yeet_expr", "yield": "yield_expr", "become": "explicit_tail_calls"}
 _POSTFIX_FEATURES: Final = {"match": "postfix_match", "use": "ergonomic_clones", "yield": "yield_expr"}
 _CLOSURE_FEATURES: Final = {
     "for": "closure_lifetime_binder",
@@ -422,8 +423,8 @@ def lone_guard(p: Cursor) -> Node:
 
 
 def _jump(p: Cursor, limits: int) -> Node:
-    if p.tok.text == "do" or p.tok.text == "yield":
-        p.gate("yeet_expr" if p.tok.text == "do" else "yield_expr")
+    if p.tok.text in _JUMP_FEATURES:
+        p.gate(_JUMP_FEATURES[p.tok.text])
     keyword = p.two_words() if p.tok.text == "do" else p.bump()
     parts: Parts = [keyword]
     if keyword.text in ("break", "continue") and p.tok.kind == LIFETIME:

@@ -69,6 +69,14 @@ def guarded(command: Callable[[], int]) -> int:
 def run(program: str, operation: Operation[Any, Any], words: Sequence[str]) -> int:
     """Runs one operation on its command line and prints the result."""
     request, wants_json = parse(program, operation.request, words)
+    if getattr(request, "watch", False):
+        from plugin.cli.watch import watch
+
+        watch(request, lambda: _run_and_print(operation, request, wants_json))
+    return 0 if _run_and_print(operation, request, wants_json).ok else 1
+
+
+def _run_and_print(operation: Operation[Any, Any], request: object, wants_json: bool) -> Any:
     try:
         result = _run_with_progress(operation, request, wants_json)
     except Exception as error:
@@ -81,7 +89,7 @@ def run(program: str, operation: Operation[Any, Any], words: Sequence[str]) -> i
         printed = operation.printed(result) if operation.printed else Printed(line(operation.text(result)))
     write(sys.stdout, printed.stdout, printed.is_rust)
     write(sys.stderr, line(printed.stderr))
-    return 0 if result.ok else 1
+    return result
 
 
 def _run_with_progress(operation: Operation[Any, Any], request: object, wants_json: bool) -> Any:

@@ -1,6 +1,7 @@
 """Works out which code a request means, and expands it."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -28,9 +29,14 @@ from resolver.project import open_project
 from resolver.store import Key
 
 
-def normalized(request: Request, cwd: str) -> Request:
-    """As in cargo-expand, a bare path such as `net::Socket` names an item."""
-    file = request.file
+def normalized(request: Request, context: Context) -> Request:
+    """`a.rs:3:5` is a position. As in cargo-expand, a bare path such as `net::Socket` names an item."""
+    cwd, file = context.cwd, request.file
+    if file and file[-1].isdigit() and not os.path.isfile(os.path.join(cwd, file)):
+        position = re.fullmatch(r"(.+?):([0-9]+)(?::([0-9]+))?", file)
+        if position is not None:
+            file = position[1]
+            request = request._replace(file=file, line=int(position[2]), column=int(position[3] or 0))
     is_path = all(
         segment.removeprefix("r#").isidentifier() for segment in (file or "").lstrip(":").split("::")
     )
@@ -38,13 +44,20 @@ def normalized(request: Request, cwd: str) -> Request:
         return request._replace(file=None, item=file)
     for name, number, least in (
         ("line", request.line, 1),
+        ("column", request.column, 0),
         ("depth", request.depth, 0),
         ("offset", request.offset, 1),
     ):
         if number is not None and number < least:
-            raise InputError(f"`{name}` must be at least {least}, not {number}")
+            raise InputError(f"{context.option(name)} must be at least {least}, not {number}")
     if request.line is not None and file is None and request.code is None:
-        raise InputError("`line` needs the file that it is in")
+        raise InputError(f"{context.option('line')} needs the file that it is in")
+    if request.column is not None and request.line is None:
+        raise InputError(f"{context.option('column')} needs {context.option('line')}")
+    if request.stdin and (file is None or file == "-" or request.code is not None):
+        raise InputError("`--stdin` needs the file that the text stands for, and no `--code`")
+    if request.watch and (request.stdin or file == "-"):
+        raise InputError("`--watch` follows saved files, and standard input can be read only once")
     return request
 
 
@@ -74,10 +87,14 @@ class Driver:
         self.workspace = self.project.workspace if start and self.project.has_manifest else None
         selection = Selection(request.line, request.only, request.skip, request.depth, request.std)
         selection = selection._replace(
-            is_for_reading=request.trace or request.std or request.readable or request.item is not None,
+            is_for_reading=request.trace
+            or request.std
+            or request.readable
+            or request.item is not None
+            or request.column is not None,
             is_readable=request.readable,
         )
-        self.options = Options(selection, request.item, not request.no_origin)
+        self.options = Options(selection, request.item, not request.no_origin and request.column is None)
         self.session = self._std_session() if request.std else self.project.session
         if request.item is not None and not request.std:
             self.session = Session()  # an item is shown with its docs, which the project's session lacks
@@ -86,6 +103,9 @@ class Driver:
         self.session.cancelled = context.cancelled
         self.session.keeps_steps = keeps_steps or selection.is_partial()
         self.remarks: list[str] = []
+        if request.stdin and self.file is not None:
+            unsaved = decode_source(self.file, self._input, 2021)
+            self.project.unsaved[self.file] = unsaved.text
 
     def expand(self) -> Expansion:
         """Tries again under `cfg(test)` if the line or the item exists only there."""

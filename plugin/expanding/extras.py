@@ -15,7 +15,11 @@ def add_extras(result: ExpandResult) -> None:
     request, expansion = result.request, result.expansion
     folder = os.path.join(result.driver.context.cwd, "")
     remarks = list(result.driver.remarks)
-    if request.line or request.only or request.skip or request.depth:
+    if request.line is not None and request.column is not None:
+        from plugin.expanding.position import narrow_to_position
+
+        narrow_to_position(result, request.line, request.column)
+    elif request.line or request.only or request.skip or request.depth:
         from plugin.expanding.empty_selection import selection_misses
 
         remarks += selection_misses(result)

@@ -28,7 +28,9 @@ def save_page(result: ExpandResult, name: str) -> str:
 
 def _destination(name: str, context: Context) -> str:
     if context.read_only:
-        raise InputError("`html` writes a file, and this session is read-only; `trace` shows the same steps")
+        raise InputError(
+            f"{context.option('html')} writes a file, and this session is read-only; use `trace`"
+        )
     if not name.lower().endswith((".html", ".htm")):
         raise InputError(f"the page's name must end in .html, and `{name}` does not")
     path = os.path.realpath(os.path.join(context.cwd, name))

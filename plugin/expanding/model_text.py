@@ -103,7 +103,7 @@ def _body(result: ExpandResult, calls: list[Call], room: int) -> str:
     text = shown(result, 30).removeprefix("\ufeff")
     if request.trace and len(text) > room and not request.line:
         text = shown(result, 6)
-    if is_code and request.line is not None:
+    if is_code and request.line is not None and request.column is None:
         entries = [_entry(call, False, None) for call in calls if call.expansion is not None]
         by_item = {id(record.renamed): record.renamed for record in result.expansion.journal.records}
         renamed = {f"`{each.old}` is `{each.new}`" for shared in by_item.values() for each in shared}

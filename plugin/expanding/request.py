@@ -15,12 +15,23 @@ class Request(NamedTuple):
 
     file: Annotated[
         str | None,
-        Arg("A Rust file, or `-` for standard input. A path such as `a::B` is an item.", positional=True),
+        Arg(
+            "A Rust file, `FILE:LINE[:COLUMN]`, `-` for standard input, or an item such as `a::B`.",
+            positional=True,
+        ),
     ] = None
     code: Annotated[
         str | None, Arg("A snippet, expanded as if it stood at the end of the file or crate root.")
     ] = None
     line: Annotated[int | None, Arg("Expand only the calls on this line.", metavar="N")] = None
+    column: Annotated[
+        int | None,
+        Arg(
+            "Print only the innermost call at this column of the line; 0 for any.",
+            metavar="N",
+            terminal_only=True,
+        ),
+    ] = None
     item: Annotated[str | None, Arg("Show only this item, such as `net::Socket::bind`.", metavar="PATH")] = (
         None
     )
@@ -44,6 +55,10 @@ class Request(NamedTuple):
         bool, Arg("For reading, not compiling: every call in place, short paths, no lint attributes.")
     ] = False
     std: Annotated[bool, Arg("Open std's `macro_rules!` macros too, for reading. Needs rust-src.")] = False
+    stdin: Annotated[bool, Arg("Read the file's unsaved text from standard input.", terminal_only=True)] = (
+        False
+    )
+    watch: Annotated[bool, Arg("Print again on each save, until Ctrl-C.", terminal_only=True)] = False
     no_origin: Annotated[bool, Arg("Leave out the `/* <- name!(…) */` comments.", terminal_only=True)] = False
     package: Annotated[
         str | None, Arg("A member, or any package in the graph.", flags=("-p",), metavar="NAME[@VERSION]")

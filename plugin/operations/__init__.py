@@ -5,7 +5,19 @@ from typing import Any
 
 from plugin.operation import Operation
 
-COMMANDS = ("expand", "search", "read", "item", "cargo", "check", "doctor", "cache", "fetch", "workspace")
+COMMANDS = (
+    "expand",
+    "snapshot",
+    "search",
+    "read",
+    "item",
+    "cargo",
+    "check",
+    "doctor",
+    "cache",
+    "fetch",
+    "workspace",
+)
 TOOLS = {"cargo_search": "search", "cargo_read": "read", "cargo": "cargo", "cargo_expand": "expand"}
 SLASH_COMMANDS = {
     f"cargo-{name}": name for name in ("doctor", "check", "cache", "fetch", "workspace", "item")

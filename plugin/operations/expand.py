@@ -9,7 +9,7 @@ from plugin.operation import Context, Operation, Printed
 
 
 def run(request: Request, context: Context) -> ExpandResult:
-    return with_deep_stack(lambda: _run(normalized(request, context.cwd), context))
+    return with_deep_stack(lambda: _run(normalized(request, context), context))
 
 
 def _run(request: Request, context: Context) -> ExpandResult:

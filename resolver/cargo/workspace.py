@@ -342,6 +342,16 @@ class Workspace:
         target = choose_target(library.manifest, targets, kind, name)
         return self._crate(library, target, tests or target.kind in ("test", "bench"))
 
+    def as_example(self, file: str) -> CargoCrate:
+        """A file that no target declares, as the root of one more example of its package."""
+        folder = package_folder(file)
+        if folder not in self.members:
+            raise InputError(f"{file} is in no member of the workspace {self.directory}")
+        library = self._member_library(self.members[folder])
+        name = os.path.basename(file).removesuffix(".rs")
+        target = Target("example", name, os.path.relpath(file, folder), library.manifest.edition)
+        return self._crate(library, target, False)
+
     def candidates(self, file: str) -> Iterator[CargoCrate]:
         """The crates that may contain a file, the likeliest first."""
         file = os.path.abspath(file)

@@ -1,0 +1,43 @@
+"""`FILE:LINE[:COLUMN]`: only the expansion of the innermost call there, for an editor."""
+
+from expander.expand.journal import Record
+from expander.nameres.calls import is_written
+from expander.trace.focus import encloses
+from grammar.errors import CbhError
+from grammar.tree import first_token
+from plugin.expanding.result import ExpandResult
+
+
+def narrow_to_position(result: ExpandResult, line: int, column: int) -> None:
+    """With column 0, that is each innermost call that starts on the line, or else the one around it."""
+    expansion = result.expansion
+    around = {
+        record.call.arguments: record
+        for record in reversed(expansion.journal.printed())
+        if _is_candidate(record) and _covers(record, expansion.source.path, line, column)
+    }
+    starting = [each for each in around.values() if first_token(each.call).place().line == line]
+    found = starting if starting and not column else list(around.values())
+    innermost = [each for each in found if not any(encloses(each, other) for other in found)]
+    if not innermost:
+        place = f"{result.request.file}:{line}" + (f":{column}" if column else "")
+        raise CbhError(f"there is no call of a macro that can be expanded at {place}")
+    texts = []
+    for record in sorted(innermost, key=lambda each: each.call.arguments.pos):
+        replacement = expansion.edits.replacement(record.call)
+        if replacement is not None:
+            texts.append(expansion.printer.text(replacement) + "\n")
+    result.text = "\n".join(texts)
+
+
+def _is_candidate(record: Record) -> bool:
+    is_expanded = record.outcome is not None and record.outcome.step is not None
+    return is_written(record.call) and (is_expanded or record.failure is not None)
+
+
+def _covers(record: Record, file: str, line: int, column: int) -> bool:
+    group = record.call.arguments
+    start, end = first_token(record.call).place(), group.origin.source.place(group.close)
+    if start.file != file:
+        return False
+    return start[1:] <= (line, column) <= end[1:] if column else start.line <= line <= end.line

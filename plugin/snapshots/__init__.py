@@ -1,0 +1,1 @@
+"""`cbh snapshot`: expansions kept in files, and compared by their tokens."""
