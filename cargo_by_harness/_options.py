@@ -40,6 +40,7 @@ class _WorkspaceOptions(TypedDict, total=False):
 class ExpandOptions(SnippetOptions, _WorkspaceOptions, total=False):
     code: str | None
     proc_macros: bool
+    compiler: bool
     package: str | None
     lib: bool
     bin: str | None

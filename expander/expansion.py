@@ -121,7 +121,13 @@ def _walk_and_print(walker: Walker, body: Body, entries: list[Entry], options: O
         text = printer.file(body)
         check_places(walker, printer)
     else:
-        nodes = [Node(Kind.ATTRIBUTED, [*entry.attribute_nodes, entry.node]) for entry in entries]
+        nodes = [
+            Node(
+                Kind.ATTRIBUTED,
+                [entry.element] if entry.attribute_link else [*entry.attribute_nodes, entry.node],
+            )
+            for entry in entries
+        ]
         punctuate(Node(Kind.ITEMS, nodes), walker.edits)
         is_written = [entry.site.step is None for entry in entries]
         text = "\n\n".join(map(printer.excerpt, nodes, is_written)) + "\n"

@@ -70,3 +70,10 @@ class Unbuilt(CbhError):
         super().__init__(
             f"`{crate}` may define it in code that its build script makes; run `cargo check` once"
         )
+
+
+class CompileError(Failure):
+    """A proc macro's own `compile_error!`. It is reported at `at`, the place that the macro blamed."""
+
+    def __init__(self, message: str, at: Token) -> None:
+        super().__init__(Status.INVALID, message, at)

@@ -54,8 +54,11 @@ class Entangled(Exception):
 
 
 def _names(listed: tuple[str, ...], definition: Definition) -> bool:
-    if not listed or definition.macro is None:
+    if not listed or definition.home is None:
         return False
-    crate = definition.macro.unit.crate
-    known = (definition.name, crate.name, crate.package, f"{crate.name}::{definition.name}")
+    crate = definition.home.crate
+    crates = [crate.name, crate.package]
+    if crate.is_proc_macro:  # people know serde_derive's macros as serde's
+        crates += [crate.name.rpartition("_")[0], crate.package.rpartition("-")[0]]
+    known = [definition.name, *crates, *[f"{name}::{definition.name}" for name in crates]]
     return any(name.removesuffix("!") in known for name in listed)

@@ -55,6 +55,17 @@ _MODULES_OF_CONSTANTS: Final = words(
 BUILTIN_ATTRIBUTES: Final = words(
     "allow cfg cfg_attr deny deprecated doc expect forbid inline macro_export macro_use must_use warn"
 )
+# All that the compiler itself reads.
+COMPILER_ATTRIBUTES: Final = BUILTIN_ATTRIBUTES | words(
+    "alloc_error_handler allow_internal_unsafe allow_internal_unstable automatically_derived bench cfg_eval "
+    "cold collapse_debuginfo const_trait coverage debugger_visualizer derive derive_const export_name "
+    "ffi_const ffi_pure fundamental global_allocator ignore instruction_set lang link link_name "
+    "link_ordinal link_section linkage macro_escape marker may_dangle must_not_suspend naked "
+    "no_implicit_prelude no_link no_mangle non_exhaustive optimize panic_handler path proc_macro "
+    "proc_macro_attribute proc_macro_derive repr should_panic target_feature test thread_local "
+    "track_caller used"
+)
+STD_DERIVES: Final = words("Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd")
 TOOLS: Final = words("clippy diagnostic miri rust_analyzer rustfmt")
 
 

@@ -10,6 +10,8 @@ _DEFAULTS: Final = {
     "nesting": 10_000,  # delimiters within delimiters, and syntax within syntax
     "steps": 120_000,  # expansions that one written call leads to
     "tokens": 3_000_000,  # tokens matched and produced for one written call
+    "proc_macro_seconds": 30,  # for one call
+    "proc_macro_memory": 2_000_000_000,  # bytes that the server may hold
 }
 
 
@@ -19,6 +21,8 @@ class Limits:
         self.nesting = _DEFAULTS["nesting"]
         self.steps = _DEFAULTS["steps"]
         self.tokens = _DEFAULTS["tokens"]
+        self.proc_macro_seconds = _DEFAULTS["proc_macro_seconds"]
+        self.proc_macro_memory = _DEFAULTS["proc_macro_memory"]
 
     def read_environment(self) -> None:
         for name, default in _DEFAULTS.items():

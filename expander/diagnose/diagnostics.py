@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from expander.expand.journal import Journal, Record, Remark
-from expander.failures import Failure, Level, Status
+from expander.failures import CompileError, Failure, Level, Status
 from expander.nameres.eager import place_of
 from grammar.cfg import sorted_texts
 
@@ -84,7 +84,9 @@ def summary_of_notes(notes: list[Diagnostic]) -> str:
 def _of_failure(record: Record, failure: Failure, explainer: "Explainer", is_said: bool) -> Diagnostic:
     """With `is_said`, the fault is in a definition, and has been reported there."""
     level = Level.WARNING if record.status != failure.status else Level.ERROR
-    bare = Diagnostic(level, failure.message, failure.help, *place_of(record.call).place())
+    is_blamed = isinstance(failure, CompileError) and not failure.at.origin.source.has_compiled
+    at = failure.at if is_blamed else place_of(record.call)
+    bare = Diagnostic(level, failure.message, failure.help, *at.place())
     if record.preview is not None:
         from expander.diagnose.preview import preview_text
 

@@ -34,4 +34,4 @@ def explain_namesakes(failure: Entanglement, places: Places) -> tuple[list[Label
 
 
 def _writer(token: Token) -> str:
-    return f"`{token.origin.step.macro.name}!`" if isinstance(token.origin, Marked) else ""
+    return f"`{token.origin.step.macro.title()}`" if isinstance(token.origin, Marked) else ""

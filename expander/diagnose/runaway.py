@@ -38,7 +38,7 @@ def chain_of(step: Step | None) -> list[Step]:
 
 
 def call_text(step: Step, width: int = 90) -> str:
-    return clipped(f"{step.macro.name}!{spell([step.arguments], width)}", width)
+    return clipped(f"{step.macro.title()}{spell([step.arguments], width)}", width)
 
 
 def cycle_of(failure: Failure) -> Cycle | None:

@@ -11,6 +11,7 @@ from expander.expand.journal import Renamed
 from expander.nameres.attributes import read_attributes
 from expander.nameres.calls import has_attribute_macro
 from expander.nameres.declarations import inner_attributes
+from expander.rules.macros import Macro
 from expander.rules.marks import Marked, identity
 from expander.std_names import FORMAT_INDEX
 from grammar import syntax
@@ -31,7 +32,6 @@ from grammar.tree import (
     may_be_variable,
     split_attributes,
     tokens_of,
-    without_attributes,
 )
 
 _SKIPPED: Final = frozenset(
@@ -282,10 +282,10 @@ class Scopes:
 
     def hoist_items(self, listing: Node) -> None:
         for child in listing.children():
-            node = without_attributes(child)
-            if isinstance(node, MacroCall) and (replacement := self.edits.replacement(node)) is not None:
+            node = self.edits.split_attributes(child)[1]
+            if (replacement := self.edits.sequence(node)) is not None:
                 self.hoist_items(replacement)
-            elif node.kind is Kind.SEQUENCE:
+            elif node.kind is Kind.SEQUENCE or node.kind is Kind.COPIED:
                 self.hoist_items(node)
             elif node.kind is Kind.FOREIGN_BLOCK:
                 self.surroundings.declared.update(map(name_of, leaves(tokens_of(node))))
@@ -454,8 +454,11 @@ class Scopes:
         before = self.order
         variable = self.nearest(name, identity(origin), before)
         # Further out than a macro's definition, what its body says is what the definer could say.
-        while variable is None and isinstance(origin, Marked) and origin.step.macro.item in self.definitions:
-            before = min(before, self.definitions[origin.step.macro.item])
+        while variable is None and isinstance(origin, Marked):
+            macro = origin.step.macro
+            if not isinstance(macro, Macro) or macro.item not in self.definitions:
+                break
+            before = min(before, self.definitions[macro.item])
             origin = origin.parent
             variable = self.nearest(name, identity(origin), before)
         item = self.nearest(name, _ITEM, self.order)

@@ -18,7 +18,8 @@ from grammar.tree import Delimited, Node
 
 def walk_attribute(walker: WalkState, attribute: Node, site: Site) -> None:
     """Only the value in `#[name = value]` is expanded. Any other argument is a proc macro's to read."""
-    group = attribute.parts[-1]
+    attribute = walker.edits.replacement(attribute) or attribute  # what is left beside an expanded derive
+    group = attribute.parts[-1] if attribute.parts else None
     if not isinstance(group, Group) or isinstance(group, DocComment):
         return
     if walker.selection.is_readable and readable.is_lint_attribute(attribute):

@@ -59,6 +59,7 @@ def _cover(sequence: Node, attribute: Sequence[Node | Token], edits: Edits) -> N
     for element in edits.current(sequence).children():
         node = without_attributes(element)
         inner = edits.replacement(node) if isinstance(node, MacroCall) else None
+        inner = edits.sequence(element) or inner  # an item with the output of its proc macros
         if inner is not None:
             _cover(inner, attribute, edits)
         is_bare = inner is not None or node.kind in (Kind.EMPTY, Kind.INNER_ATTRIBUTE)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from expander.failures import Failure, Level, Status
+from expander.nameres.attribute_call import AttributeCall
 from expander.nameres.calls import Outcome, is_written
 from expander.nameres.eager import place_of
 from expander.nameres.modules import Definition, Entry, Location, Site
@@ -70,7 +71,7 @@ class Renamed:
 class Remark:
     """An error, a warning or a note that is not the failure of a call; or a use of a proc macro."""
 
-    __slots__ = ("at", "details", "help", "level", "message", "syntax_problem", "within")
+    __slots__ = ("at", "details", "help", "level", "message", "proc_macro", "syntax_problem", "within")
 
     def __init__(self, level: Level, message: str, at: Token, help: str, within: Record | None) -> None:
         self.level = level
@@ -80,6 +81,7 @@ class Remark:
         self.within = within
         self.syntax_problem: SyntaxProblem | None = None
         self.details: ProcMacroDetails | None = None
+        self.proc_macro: Definition | None = None
 
     def written(self) -> Token:
         """Where a person is to look: at their own token, or else at their call."""
@@ -136,6 +138,7 @@ def _summary(record: Record, printer: Printer) -> CallSummary:
     file, line, column = first_token(call).place()
     last = call.arguments.origin.source.place(call.arguments.close).line
     location = record.definition.location() if record.definition is not None else None
+    is_attribute = isinstance(call, AttributeCall) and call.target.is_copied
     return (
         name_of(call.name()),
         file,
@@ -144,5 +147,7 @@ def _summary(record: Record, printer: Printer) -> CallSummary:
         last,
         record.status.value,
         location,
-        printer.replacements.get(call),
+        printer.text(call)
+        if is_attribute and printer.edits.is_replaced(call)
+        else printer.replacements.get(call),
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from expander.expand.journal import Record
+from expander.nameres.attribute_call import AttributeCall
 from expander.nameres.cached_queries import answered_by
 from expander.nameres.calls import is_written
 from expander.nameres.modules import Definition, Entry, Module, Unit, unit_of
@@ -91,6 +92,8 @@ def _gates(definition: Definition, caller: Module) -> str:
 
 
 def _abridged(call: MacroCall) -> str:
+    if isinstance(call, AttributeCall):
+        return call.title()
     group = call.arguments
     start = first_token(call).pos if first_token(call).origin is group.origin else group.pos
     written = group.origin.source.text[start : min(group.end, start + 400)]

@@ -11,7 +11,7 @@ from expander.expand.std_calls import PLACED, with_crates_named
 from expander.expand.walk import Walker
 from expander.failures import Failure, Level, Status
 from expander.nameres import module_search
-from expander.nameres.calls import std_name
+from expander.nameres.expanders import std_name
 from expander.nameres.session import Cancelled
 from expander.rules.macros import Macro
 from expander.rules.marks import CrateToken, identity
@@ -95,7 +95,9 @@ def _is_unwanted(record: Record, walker: Walker) -> bool:
         or not walker.edits.is_replaced(record.call)
     ):
         return False
-    return record.definition.macro is not None and not walker.selection.takes(record)
+    return (record.definition.macro is not None or record.is_provisional) and not walker.selection.takes(
+        record
+    )
 
 
 def _fold(record: Record, walker: Walker, hazards: _Hazards) -> bool:

@@ -7,15 +7,16 @@ from typing import Final
 from expander.expand.journal import Journal, Remark
 from expander.failures import Level
 from expander.nameres import names
+from expander.nameres.attribute_call import AttributeCall
 from expander.nameres.attributes import Meta, read_attributes
-from expander.nameres.modules import MACROS, TYPES, Definition, DefKind, Entry, Site
+from expander.nameres.item_macros import find_item_macro
+from expander.nameres.modules import Definition, DefKind, Entry, Site
 from expander.rules.marks import written_call
-from expander.std_names import BUILTIN_ATTRIBUTES, TOOLS
+from expander.std_names import BUILTIN_ATTRIBUTES, STD_DERIVES, TOOLS
 from grammar.keywords import words
 from grammar.tokens import Token, made, split_at, without_fragments
 from grammar.tree import first_token
 
-_BUILT_IN_DERIVES: Final = words("Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd")
 _INERT: Final = BUILTIN_ATTRIBUTES | words("cold non_exhaustive path repr track_caller")
 
 
@@ -26,7 +27,7 @@ def _paths(meta: Meta) -> list[list[Token]]:
         paths = [
             [token for index, token in enumerate(each) if token.text != "::" or not index] for each in listed
         ]
-        return [path for path in paths if path and path[-1].text not in _BUILT_IN_DERIVES]
+        return [path for path in paths if path and path[-1].text not in STD_DERIVES]
     if meta.name in _INERT or meta.name.partition("::")[0] in TOOLS:
         return []
     return [[made(segment or "::") for segment in meta.name.split("::")]]
@@ -67,18 +68,20 @@ def note_attributes(entry: Entry, journal: Journal) -> None:
 def note_use(name: str, kind: str, definition: Definition | None, at: Token, journal: Journal) -> None:
     remark = Remark(Level.NOTE, name, at, "", journal.current)
     remark.details = (kind, definition.location() if definition is not None else None)
+    remark.proc_macro = definition
     journal.remarks.append(remark)
 
 
+def note_staying(call: AttributeCall, journal: Journal) -> None:
+    step, definition = call.target.site.step, call.definition
+    at = written_call(step.path, step.arguments) if step and not call.is_written else call.path[0]
+    journal.attribute_arguments += call.attribute_arguments
+    if call.is_derive:
+        note_use(definition.name if definition else call.at.text, "derive", definition, at, journal)
+    else:
+        note_use(call.title()[2:-1], "attribute", definition, at, journal)
+
+
 def _resolve(path: list[Token], site: Site, kind: DefKind) -> Definition | None:
-    if len(path) > 1:
-        found = names.resolve(path, site, MACROS)
-    else:  # a look-up for a call passes over derives and attributes
-        name, scope = path[0].text, site.module
-        found = names.member(scope, name, MACROS, names.WRITTEN)
-        while scope.kind is DefKind.BLOCK and scope.parent is not None:
-            scope = scope.parent
-            found = found + names.member(scope, name, MACROS, names.WRITTEN)
-        for declared in scope.unit.macro_use:
-            found = found + names.macro_in(names.resolve_import(declared, TYPES), [name], scope.unit)
-    return next((named.definition for named in found if named.definition.kind == kind), None)
+    found = find_item_macro(path, site, kind, names.EXPANDED if len(path) > 1 else names.WRITTEN)
+    return found if found is not None and found.kind is kind else None

@@ -14,18 +14,20 @@ from expander.expand.journal import Record
 from expander.expand.state import WalkState
 from expander.failures import Failure, Status
 from expander.nameres import declarations
+from expander.nameres.attribute_call import AttributeCall
 from expander.nameres.attributes import read_attributes
 from expander.nameres.calls import (
     Outcome,
     call_path,
+    called_macro,
     expand_call,
     find_macro,
     has_attribute_macro,
     is_written,
     not_valid,
-    std_name,
 )
 from expander.nameres.eager import place_of
+from expander.nameres.expanders import PROC_MACRO_KINDS, expander_of, std_name
 from expander.nameres.modules import DefKind, Entry, Site
 from expander.rules.budget import Budget
 from expander.rules.repetitions import size
@@ -106,7 +108,10 @@ def _expand(walker: WalkState, record: Record) -> None:
             _std_call(walker, record, macro.name)
             return
         record.status = Status.SKIPPED
-        leave(walker, call, site, Status.SKIPPED)
+        if macro is None and record.definition is not None and not isinstance(call, AttributeCall):
+            _leave_proc_macro(walker, record)
+        else:
+            leave(walker, call, site, Status.SKIPPED)
         return
     outcome = declarations.expand_entry(entry) if entry is not None else expand_call(call, site)
     assert outcome is not None
@@ -119,18 +124,23 @@ def _expand(walker: WalkState, record: Record) -> None:
         elif outcome.status == Status.STD:
             _std_call(walker, record, std_name(outcome.definition))
         else:
-            _note_proc_macro(walker, record)
-            leave(walker, call, site, Status.IN_PROC_MACRO)
-            if site.step is not None:
-                walker.note_input(call, site, only_pastes(outcome.definition))
-                try:
-                    check_forwarded_fragments(call, outcome.definition)
-                except Failure as failure:
-                    walker.refuse(failure.during(site.step))
+            _leave_proc_macro(walker, record)
     except ParseError as error:
         raise not_valid(call.position, error, outcome.site.step) from error
     except NestingError as too_deep:  # mypyc gives a name one type
         raise Failure(Status.LIMIT, too_deep.problem, call.name()).during(outcome.site.step) from too_deep
+
+
+def _leave_proc_macro(walker: WalkState, record: Record) -> None:
+    call, site = record.call, record.site
+    _note_proc_macro(walker, record)
+    leave(walker, call, site, Status.IN_PROC_MACRO)
+    if site.step is not None:
+        walker.note_input(call, site, only_pastes(record.definition))
+        try:
+            check_forwarded_fragments(call, record.definition)
+        except Failure as failure:
+            walker.refuse(failure.during(site.step))
 
 
 def _note_proc_macro(walker: WalkState, record: Record) -> None:
@@ -142,18 +152,26 @@ def _note_proc_macro(walker: WalkState, record: Record) -> None:
 
 
 def _is_unwanted(walker: WalkState, record: Record) -> bool:
-    """A person's call is passed over, unless hygiene has to see into it. Any other is perhaps folded back."""
+    """A person's call or a proc macro's is passed over, unless hygiene has to see into it.
+
+    Any other is perhaps folded back.
+    """
     selection, call = walker.selection, record.call
-    if selection.is_everything() or not is_written(call):
+    if selection.is_everything():
         return False
     try:
-        definition = record.definition = find_macro(call_path(call), record.site)
+        definition = record.definition = called_macro(call, record.site)
     except Failure:
         return not selection.covers(call) and record.parent is None
-    if definition.macro is None or std_name(definition):
+    if definition.kind in PROC_MACRO_KINDS:
+        if expander_of(definition, call, walker.unit) is None:
+            return False
+    elif definition.macro is None or std_name(definition) or not is_written(call):
         return False
     if selection.takes(record):
         return False
+    if isinstance(call, AttributeCall):
+        return True
     if selection.tries_all:
         record.is_provisional = True
     elif selection.tries_local_macros:
@@ -285,6 +303,10 @@ def _leave_inner(walker: WalkState, record: Record) -> None:
 
 
 def leave(walker: WalkState, call: MacroCall, site: Site, reason: Status) -> None:
+    if isinstance(call, AttributeCall):
+        if call.target in walker.settlers:
+            walker.settlers[call.target]()
+        return
     _name_call(walker, call, site)
     tokens = parse_stream(call.arguments)
     walker.edits.revise_part(call, 2, tokens)

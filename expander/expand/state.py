@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Final
 
 from expander.emit import editions, readable
@@ -64,6 +65,8 @@ class WalkState:
         self.blocks: list[Site] = []  # the insides of its blocks that declare anything
         self.copying: set[Group] = set()  # the inputs of proc macros that are known to pass them on
         self.has_attribute_macro = False  # the current item, which is a function
+        # For each item whose proc macros have been tried: what to do when one of them is taken back.
+        self.settlers: dict[Entry, Callable[[], None]] = {}
         self.crossings: dict[Node, Crossing] = {}  # in the current item
         self.container: Node | None = None  # the `impl` or the trait whose members are being walked
         self.open_calls: list[Record] = []  # those being expanded that would stay if something in them failed
@@ -120,6 +123,14 @@ class WalkState:
                         names.update(captured_names(part))
                     else:
                         names.add(name_of(part))
+
+    def is_uncompiled_test(self, entry: Entry) -> bool:
+        if entry.node.kind is not Kind.FUNCTION or self.unit.crate.cfg("test", None):
+            return False
+        return any(meta.name.endswith(("test", "bench")) for meta in entry.attributes.metas)
+
+    def written_entry(self, entry: Entry) -> None:
+        raise NotImplementedError
 
     def entries(self, entries: list[Entry]) -> None:
         raise NotImplementedError

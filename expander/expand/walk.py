@@ -16,6 +16,7 @@ from expander.expand import (
     submodules,
     whole_item,
 )
+from expander.expand.attributed_items import AttributedItem
 from expander.expand.state import NOT_COMPILED, WalkState
 from expander.failures import Failure, Level, Status
 from expander.incremental.outline import checksum, checksum_of_items
@@ -64,7 +65,14 @@ class Walker(WalkState):
         if not entry.attributes.active:
             if not inactive_calls.open_helper(self, entry):
                 self.keep([*entry.attribute_nodes, node], site, Status.INACTIVE)
-            return
+        elif entry.attribute_link is not None:
+            AttributedItem(self, entry).walk()
+        else:
+            self.written_entry(entry)
+
+    def written_entry(self, entry: Entry) -> None:
+        """With any proc macros that are on it left as they are."""
+        node, site = entry.node, entry.site
         for attribute in entry.attribute_nodes:
             attribute_values.walk_attribute(self, attribute, site)
         memory = self.memory
@@ -103,7 +111,7 @@ class Walker(WalkState):
 
     def element(self, entry: Entry) -> None:
         node, site = entry.node, entry.site
-        if proc_macro_uses.may_have_proc_macros(entry):
+        if entry.attribute_link is None and proc_macro_uses.may_have_proc_macros(entry):
             proc_macro_uses.note_attributes(entry, self.journal)
         if isinstance(node, MacroCall):
             replacing.walk_call(self, node, site, entry)
@@ -144,8 +152,7 @@ class Walker(WalkState):
             globs.settle_clashes(item.name, entry, self.journal)
         was_optional, was_constant = self.is_optional, self.is_constant
         self.is_constant = item.kind is not Kind.FUNCTION or item.has("const")
-        if item.kind is Kind.FUNCTION and not self.unit.crate.cfg("test", None):
-            self.is_optional |= any(meta.name.endswith(("test", "bench")) for meta in entry.attributes.metas)
+        self.is_optional |= self.is_uncompiled_test(entry)
         had_macro = self.has_attribute_macro
         self.has_attribute_macro = item.kind is Kind.FUNCTION and bool(proc_macro_uses.proc_macro_on(entry))
         try:

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from expander.expanders.builtins import Builtin
 from expander.failures import Failure, RecursionLimit, Status, Unresolved
-from expander.nameres import eager, names, rejections
+from expander.nameres import eager, item_macros, names, rejections
+from expander.nameres.attribute_call import AttributeCall
 from expander.nameres.attributes import Attributes
+from expander.nameres.expanders import expander_of, std_name
 from expander.nameres.modules import MACROS, Definition, DefKind, Named, Site, Unit, unit_of
 from expander.rules.budget import Budget
-from expander.rules.macros import Macro, matched_rule
+from expander.rules.expander import Expander
+from expander.rules.macros import matched_rule
 from expander.rules.marks import CrateToken, Marked, Step
 from expander.std_names import BUILTIN_ATTRIBUTES, TOOLS
 from grammar import syntax
@@ -35,7 +39,7 @@ class Outcome:
         self.steps = 0
         self.own_macros: set[str] | None = None  # those of the calling crate that it applied, as `name!`
 
-    def note_use(self, macro: Macro) -> None:
+    def note_use(self, macro: Expander) -> None:
         if macro.unit is self.site.module.unit:
             self.own_macros = self.own_macros or set()
             self.own_macros.add(macro.name + "!")
@@ -43,11 +47,15 @@ class Outcome:
 
 def is_written(call: MacroCall) -> bool:
     """Whether a person wrote the whole call, though it may have passed through a macro since."""
+    if isinstance(call, AttributeCall):
+        return call.is_written
     return isinstance(call.arguments, WrittenGroup) and not isinstance(call.name().origin, Marked)
 
 
 def call_path(call: MacroCall) -> list[Token]:
     """The segments, after a `::` if there is one, with `local_inner_macros` applied."""
+    if isinstance(call, AttributeCall):
+        return call.path
     parts = syntax.macro_path(call).parts
     first = parts[0]
     if len(parts) == 1 and isinstance(first, Token):
@@ -62,18 +70,13 @@ def call_path(call: MacroCall) -> list[Token]:
     ]
 
 
-def std_name(definition: Definition | None) -> str:
-    """The name of a macro of the standard library that has no rules to apply, or an empty string."""
-    if definition is None:
-        return ""
-    if definition.kind is DefKind.STD:
-        return definition.name.rpartition("::")[2]
-    entry = definition.entry
-    if entry is not None and (
-        definition.kind is DefKind.MACRO or entry.attributes.find("rustc_builtin_macro")
-    ):
-        return definition.name
-    return ""
+def called_macro(call: MacroCall, site: Site) -> Definition:
+    if not isinstance(call, AttributeCall):
+        return find_macro(call_path(call), site, call.arguments)
+    if call.failure is not None:
+        raise call.failure
+    assert call.definition is not None
+    return call.definition
 
 
 def expand_call(call: MacroCall, site: Site, attributes: Attributes | None = None) -> Outcome:
@@ -86,23 +89,17 @@ def expand_call(call: MacroCall, site: Site, attributes: Attributes | None = Non
             outcome.status = Status.IN_PROC_MACRO
             return outcome
         path = call_path(call)
-        definition = outcome.definition = find_macro(path, site, call.arguments)
+        definition = outcome.definition = called_macro(call, site)
         if not site.module.unit.crate.is_immutable:
             rejections.check_call(call, path, definition, site)
-        builtin = std_name(definition)
-        model = site.module.unit.session.models.get(builtin or definition.name)
-        if model is not None and (builtin or definition.macro is None):
-            try:
-                outcome.result = parse_at(call.position, model(call.arguments.tokens), call.arguments)
-            except ParseError as error:
-                raise not_valid(call.position, error, None) from error
-        elif builtin:
-            outcome.status = Status.STD
-            eager.open_builtin(builtin, call, outcome)
-        elif definition.macro is None:
+        expander = expander_of(definition, call, site.module.unit)
+        if expander is None:
             outcome.status = Status.PROC_MACRO
+        elif isinstance(expander, Builtin) and expander.model is None:
+            outcome.status = Status.STD
+            eager.open_builtin(expander.name, call, outcome)
         else:
-            _apply(definition.macro, path, call, outcome)
+            _apply(expander, path, call, outcome)
     except Failure as failure:
         outcome.status = failure.status
         outcome.failure = failure.during(outcome.site.step)
@@ -209,7 +206,7 @@ def _is_same(first: Definition, second: Definition) -> bool:
     return first is second or (first.kind is DefKind.STD and std_name(first) == std_name(second))
 
 
-def _apply(macro: Macro, path: list[Token], call: MacroCall, outcome: Outcome) -> None:
+def _apply(macro: Expander, path: list[Token], call: MacroCall, outcome: Outcome) -> None:
     """Goes round again while the output is nothing but another macro's call, as a muncher's is."""
     outer = outcome.site
     site = outcome.site = outer.copy()
@@ -228,7 +225,7 @@ def _apply(macro: Macro, path: list[Token], call: MacroCall, outcome: Outcome) -
         output = macro.apply(step, budget, unit.session.keeps_steps)
         if step.gate is not None and not unit.is_nightly and not step.gate.at.origin.source.has_compiled:
             raise rejections.unstable(step.gate)
-        result = _parse_output(call.position, output, step)
+        result = _parse_output(call.position, output, step, macro)
         if len(result.parts) > 1 and result.kind is Kind.SEQUENCE and _may_step_over(step, unit):
             result = result.with_parts([part for part in result.parts if not _steps_over(part, outcome)])
         inner = (
@@ -254,6 +251,8 @@ def _apply(macro: Macro, path: list[Token], call: MacroCall, outcome: Outcome) -
     if is_terminated and call.position is Position.STATEMENTS and result.parts:
         # The `;` of a call that was stepped over.
         result = result.with_parts([*result.parts[:-1], terminated(syntax.last_element(result))])
+    if isinstance(call, AttributeCall) and call.carried:
+        result = item_macros.with_carried(call, result)
     outcome.result = result
 
 
@@ -289,22 +288,25 @@ def _check_limits(step: Step, site: Site, budget: Budget) -> None:
         unit.session.check_cancelled()
 
 
-def _parse_output(position: Position, output: list[Token], step: Step) -> Node:
+def _parse_output(position: Position, output: list[Token], step: Step, macro: Expander) -> Node:
     if not output and position is Position.STATEMENTS:
         return Node(Kind.SEQUENCE, [])
-    body: Group = matched_rule(step).body
+    body: Group = matched_rule(step).body if step.rule >= 0 else step.arguments
     try:
         if len(output) > 1 and output[0].text == "#" and output[1].text == "!":
             raise ParseError("an inner attribute cannot come from a macro", output[0])
         return parse_at(position, output, body)
     except ParseError as error:
+        other = macro.second_reading()
+        if other is not None:
+            return _parse_output(position, other, step, macro)
         raise not_valid(position, error, step) from error
     except NestingError as too_deep:  # mypyc gives a name one type
         raise Failure(Status.LIMIT, too_deep.problem, step.path[-1]) from too_deep
 
 
 def not_valid(position: Position, error: ParseError, step: Step | None) -> Failure:
-    name = f"`{step.macro.name}!`" if step is not None else "the macro"
+    name = f"`{step.macro.title()}`" if step is not None else "the macro"
     wanted = {Position.MEMBERS: "items", Position.ITEMS: "items", Position.STATEMENTS: "statements"}
     message = (
         f"{name} does not produce {wanted.get(position) or 'one ' + position.value} here: {error.problem}"

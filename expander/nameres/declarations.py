@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
-from expander.nameres import calls
+from expander.nameres import calls, item_macros
+from expander.nameres.attribute_call import AttributeCall
 from expander.nameres.attributes import Attributes, read_attributes
 from expander.nameres.module_files import root_directory
 from expander.nameres.modules import (
@@ -31,7 +32,7 @@ from grammar.lexer import WrittenGroup
 from grammar.literals import only_string
 from grammar.parser.entry import open_body, parse_file
 from grammar.tokens import Group, Token, name_of
-from grammar.tree import Body, Item, MacroCall, Node, split_attributes
+from grammar.tree import Body, Delimited, Item, MacroCall, Node, split_attributes
 
 _DEFINED: Final = {
     Kind.STRUCT: (DefKind.STRUCT, TYPES),
@@ -140,7 +141,7 @@ def declare(listing: Node, site: Site, parent: Entry | None) -> Declared:
             if node.position is not Position.MEMBERS or _is_foreign(parent):
                 site.module.calls.append(entry)
                 entry.link = Link(site.macros, None, entry)
-        elif isinstance(node, Item) and (_is_foreign(parent) or not _is_member(parent)):
+        elif isinstance(node, Item) and (_is_foreign(parent) or not is_member(parent)):
             if node.kind is Kind.MODULE and site.module.unit.session.follows_rivals:
                 entries.pop()
                 for rival in attributes.per_path():
@@ -152,7 +153,19 @@ def declare(listing: Node, site: Site, parent: Entry | None) -> Declared:
         if entry.link is not None:
             site = site.copy()
             site.macros = entry.link
+        if site.module.unit.proc_macros is not None and _may_have_proc_macros(entry):
+            site = site.copy()
+            site.macros = entry.attribute_link = Link(site.macros, None, entry)
+            site.module.attributed.append(entry)
+            entry.element = part
+            entry.is_copied = isinstance(listing, Delimited) and isinstance(listing.group, WrittenGroup)
     return Declared(entries, site.macros)
+
+
+def _may_have_proc_macros(entry: Entry) -> bool:
+    if not isinstance(entry.node, Item | MacroCall) or entry.node.kind in (Kind.FIELD, Kind.VARIANT):
+        return False
+    return item_macros.may_have_calls(entry.attributes) or bool(item_macros.inherited_helpers(entry))
 
 
 def _container(entry: Entry | None) -> Kind | None:
@@ -168,7 +181,7 @@ def _is_foreign(parent: Entry | None) -> bool:
     return _container(parent) is Kind.FOREIGN_BLOCK
 
 
-def _is_member(parent: Entry | None) -> bool:
+def is_member(parent: Entry | None) -> bool:
     return _container(parent) is not None
 
 
@@ -333,6 +346,9 @@ def expand_entry(entry: Entry) -> calls.Outcome | None:
     miss = session.missed_calls.get(entry) if session.busy_calls else None
     if miss is not None and (miss is Miss.IN_CALL or session.busy_imports):
         return None  # it would fail again, and n unknown names would try each other in all n! orders
+    link = call.target.attribute_link if isinstance(call, AttributeCall) else None
+    if link is not None:
+        entry.site.macros = link.next
     entry.is_busy = True
     session.busy_calls += 1
     was_hiding, session.hides_other_crates = session.hides_other_crates, False  # the macro may be in one
@@ -342,13 +358,17 @@ def expand_entry(entry: Entry) -> calls.Outcome | None:
         session.hides_other_crates = was_hiding
         entry.is_busy = False
         session.busy_calls -= 1
-    if outcome.status == "unresolved" and session.busy_calls:
+    if outcome.status == "unresolved" and session.busy_calls and link is None:
         session.missed_calls[entry] = Miss.IN_IMPORT if session.busy_imports else Miss.IN_CALL
         return None
     entry.outcome = outcome
     end = entry.site.macros
     if outcome.result is not None:
+        if isinstance(call, AttributeCall) and not call.is_derive:
+            item_macros.retract(call.target)
         entry.entries, end = declare(outcome.result, outcome.site, entry)
+        if link is not None:
+            link.next = end
     elif outcome.status == "unknown-cfg" and session.follows_rivals:
         for rival in calls.expand_rivals(call, entry.site):
             if rival.result is not None:

@@ -6,6 +6,7 @@ import os
 
 from expander.failures import Failure, Status
 from expander.nameres import calls
+from expander.nameres.expanders import std_name
 from expander.nameres.modules import Site
 from expander.nameres.session import Cancelled
 from expander.rules.marks import written_call
@@ -65,7 +66,7 @@ def _text(node: Node, site: Site) -> str | None:
         site.budget.check_depth(site.step.depth, node.name())
     outcome = calls.expand_call(node, site)
     site.module.unit.asked.update(outcome.own_macros or ())  # no record will say that they had a part
-    builtin = calls.std_name(outcome.definition)
+    builtin = std_name(outcome.definition)
     if outcome.result is not None:
         return _text(outcome.result, outcome.site)
     if builtin == "concat" or builtin == "env":
@@ -103,7 +104,7 @@ def is_relative_path(node: Node, site: Site) -> bool:
     outcome = calls.expand_call(node, site)
     if outcome.result is not None:
         return is_relative_path(outcome.result, outcome.site)
-    builtin, pieces = calls.std_name(outcome.definition), split_at(node.arguments.tokens, ",")
+    builtin, pieces = std_name(outcome.definition), split_at(node.arguments.tokens, ",")
     if builtin == "env" and pieces:  # the value itself may be a secret
         value = site.module.unit.inputs.env(text_of(pieces[0], node.arguments, site) or "")
         return value is not None and not os.path.isabs(value)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from typing import Final
 
-from expander.nameres import declarations
+from expander.nameres import declarations, item_macros
 from expander.nameres.modules import MACROS, Entry, ExportSearch, Module, Site, Unit
 from grammar.lexer import WrittenGroup
 from grammar.parser.entry import open_body
@@ -99,7 +99,7 @@ def find_export(unit: Unit, name: str, search_everywhere: bool) -> None:
 
 def _declare_inner_exports(entries: list[Entry], name: str) -> None:
     """`#[macro_export]` reaches the root from inside a function or a constant too."""
-    for entry in entries:
+    for entry in [standing for each in entries for standing in item_macros.expand_all(each)]:
         if isinstance(entry.definition, Module):
             _declare_inner_exports(declarations.load(entry.definition).entries, name)
         elif isinstance(entry.node, MacroCall):

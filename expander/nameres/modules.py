@@ -7,6 +7,7 @@ from enum import Enum, IntEnum
 from typing import TYPE_CHECKING, Any, Final
 
 from expander.crates import Crate
+from expander.expanders.runner import ProcMacroRunner
 from expander.incremental.inputs import Inputs
 from expander.nameres.attributes import Attributes
 from expander.nameres.module_files import Directory
@@ -44,7 +45,7 @@ class Effort(IntEnum):
 
     WRITTEN = 0  # what is declared in the text, or has been expanded already
     EXPANDED = 1  # what the calls in the modules on the way produce
-    EVERYWHERE = 2  # exported macros that no text search can find
+    EVERYWHERE = 2  # exported macros that no text search can find, and what derives and attributes make
 
 
 class ExportSearch(IntEnum):
@@ -169,6 +170,7 @@ class Module(Definition):
         self.tried_at = -1  # `Session.progress` when its calls were last all tried
         self.tried_in_import = False  # an import was being resolved at that time
         self.foreign_blocks: list[Entry] = []  # `extern` blocks whose members may not be declared yet
+        self.attributed: list[Entry] = []  # the items that may have proc macros to run
         self.children: list[Module] = []
         self.names: list[dict[str, list[Named]]] = [{}, {}, {}]  # by namespace
         self.imports: dict[str, list[Import]] = {}
@@ -219,6 +221,7 @@ class Unit(HomeCrate):
         self.sources: dict[str, Source] = {}  # the files that have been read
         self.inputs = Inputs(self._is_published_file)  # every look at the file system goes through it
         self.is_printed = False  # it is the crate whose expansion was asked for
+        self.proc_macros: ProcMacroRunner | None = None  # runs those that it calls; set before it is read
         self.absolute_files: set[str] = set()  # included by an absolute path, which `file!` then gives
         self.asked: set[str] = set()  # the names that have been looked up in its modules
         self.exports: dict[str, Definition] = {}  # what `$crate::name!` has been found to mean
@@ -235,7 +238,7 @@ class Unit(HomeCrate):
 
     def read(self, path: str) -> Source:
         source = self.sources[path] = self.session.read(path, self)
-        source.keeps_docs = self.session.keeps_docs
+        source.keeps_docs = self.session.keeps_docs or self.proc_macros is not None
         source.has_compiled = self.crate.is_immutable
         source.joins_docs = self.session.skips_values
         return source
@@ -310,11 +313,15 @@ class Entry:
     """One item or statement of a list: `node` without its outer attributes, and what it declared."""
 
     __slots__ = (
+        "attribute_calls",
+        "attribute_link",
         "attribute_nodes",
         "attributes",
         "definition",
+        "element",
         "entries",
         "is_busy",
+        "is_copied",
         "link",
         "node",
         "outcome",
@@ -332,6 +339,11 @@ class Entry:
     ) -> None:
         self.node = node
         self.attribute_nodes = attribute_nodes
+        # These four are only set for an item that may have proc macros to run.
+        self.element = node  # with its attributes
+        self.is_copied = False  # its list is printed as a person wrote it
+        self.attribute_link: Link | None = None  # leads through the macros that they define
+        self.attribute_calls: list[Entry] | None = None
         self.attributes = attributes
         self.site = site
         self.parent = parent  # the call that produced it, or the block of members that it is in

@@ -33,7 +33,7 @@ from __future__ import annotations
 from typing import Final, NamedTuple
 
 from expander.failures import Unbuilt
-from expander.nameres import cached_queries, declarations, module_search
+from expander.nameres import cached_queries, declarations, item_macros, module_search
 from expander.nameres.modules import (
     MACROS,
     TYPES,
@@ -381,7 +381,10 @@ def _next_link(link: Link, effort: Effort) -> Link | None:
     """The link after a call or module, which is settled first if the effort allows."""
     entry = link.unsettled
     if entry is not None:
-        if isinstance(entry.definition, Module):
+        if link is entry.attribute_link:
+            if effort == EVERYWHERE:
+                item_macros.expand_all(entry)
+        elif isinstance(entry.definition, Module):
             declarations.settle_module(link, entry.definition)
         elif effort > WRITTEN:
             declarations.expand_entry(entry)
@@ -421,6 +424,10 @@ def _declared(module: Module, name: str, namespace: Namespace, effort: Effort) -
 def _in_module(module: Module, name: str, namespace: Namespace, effort: Effort, seen: _Seen) -> list[Named]:
     found = _declared(module, name, namespace, effort)
     if effort > WRITTEN and (not found or found[0].conditions) and not module.is_complete():
+        found = _declared(declarations.expand_calls(module), name, namespace, effort)
+    if effort == EVERYWHERE and not found and module.attributed:
+        for entry in module.attributed:
+            item_macros.expand_all(entry)
         found = _declared(declarations.expand_calls(module), name, namespace, effort)
     if found and not found[0].conditions:
         return found

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from enum import Enum, auto
 
 from expander.crates import Crate
+from expander.expanders.builtins import Model
 from expander.nameres.modules import Effort, Entry, Import, Module, Unit
 from grammar.errors import CbhError
 from grammar.source import Source, decode_source
-from grammar.tokens import Token
 
 
 class Cancelled(CbhError):
@@ -44,8 +44,7 @@ class Session:
         self.unsaved: dict[str, str] = {}  # text that stands in for a file
         self.keeps_steps = False
         self.keeps_docs = True  # doc comments on items; reading is much faster without them
-        # Stand-ins for macros that have no rules, by name. Each maps a call's arguments to its output.
-        self.models: dict[str, Callable[[list[Token]], list[Token]]] = {}
+        self.std_models: dict[str, Model] = {}  # for those of std's built-in macros that are to be expanded
         self.skips_values = False  # leave initializers unparsed, for a reader of declarations only
         self.follows_rivals = False  # where an unknown cfg chooses a macro or a module's file, read each one
         self.hides_other_crates = False  # while set, paths into other crates resolve without reading them

@@ -1,8 +1,7 @@
 """What is known of a macro without reading its rules. Hygiene marks and failures refer to it by this."""
 
 from expander.crates import Crate
-from grammar.tokens import name_of
-from grammar.tree import Item
+from grammar.tokens import Token
 
 
 class HomeCrate:
@@ -14,11 +13,13 @@ class HomeCrate:
 
 
 class MacroDefinition:
-    def __init__(self, item: Item, unit: HomeCrate, has_local_inner_macros: bool) -> None:
-        assert item.name is not None
-        self.item = item
-        self.token = item.name
-        self.name = name_of(item.name)
+    def __init__(self, name: str, token: Token, unit: HomeCrate) -> None:
+        self.name = name
+        self.token = token  # where it is defined
         self.unit = unit
-        self.has_local_inner_macros = has_local_inner_macros
+        self.has_local_inner_macros = False
         self.edition = 0  # of every token in its rules; 0 if each token keeps its own
+
+    def title(self) -> str:
+        """As a message names it."""
+        return self.name + "!"

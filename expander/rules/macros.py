@@ -5,7 +5,8 @@ from __future__ import annotations
 from expander.failures import Failure, Status
 from expander.rules.automaton import Automaton
 from expander.rules.budget import Budget
-from expander.rules.definition import HomeCrate, MacroDefinition
+from expander.rules.definition import HomeCrate
+from expander.rules.expander import Expander
 from expander.rules.marks import NO_RULE, Step
 from expander.rules.matcher import Match
 from expander.rules.prefilter import FAILS, MATCHES
@@ -13,7 +14,7 @@ from expander.rules.repetitions import Binding, pieces_of
 from expander.rules.transcriber import Template
 from grammar import syntax
 from grammar.parser.cursor import Gate
-from grammar.tokens import PLACEHOLDER, Group, Token, describe
+from grammar.tokens import PLACEHOLDER, Group, Token, describe, name_of
 from grammar.tree import Item
 
 
@@ -48,9 +49,12 @@ class Rule:
         return template
 
 
-class Macro(MacroDefinition):
+class Macro(Expander):
     def __init__(self, item: Item, unit: HomeCrate, has_local_inner_macros: bool) -> None:
-        super().__init__(item, unit, has_local_inner_macros)
+        assert item.name is not None
+        super().__init__(name_of(item.name), item.name, unit)
+        self.item = item
+        self.has_local_inner_macros = has_local_inner_macros
         self.gate: Gate | None = None  # its first rule for an attribute or a derive
         self._rules: list[Rule] = []
         self._openings: set[str] = set()

@@ -14,7 +14,7 @@ NO_RULE: Final = -1
 
 
 class Step:
-    """One call matched against one rule. `bindings` and `output` are kept only when tracing."""
+    """One call given to one expander, `macro`. `bindings` and `output` are kept only when tracing."""
 
     __slots__ = (
         "arguments",
@@ -83,6 +83,10 @@ def written_call(path: list[Token], arguments: Group, around: Step | None = None
         origin = arguments.origin if isinstance(arguments.origin, Marked) else path[-1].origin
         if isinstance(origin, Marked):
             around = origin.step
-        elif around is None or path[0].spacing == path[-1].spacing == AS_WRITTEN:
+        elif (
+            around is None
+            or path[0].spacing == path[-1].spacing == AS_WRITTEN
+            or (around.rule < 0 and origin is origin.source)  # a proc macro gave it a person's span
+        ):
             return path[0]
         path, arguments, around = around.path, around.arguments, around.parent

@@ -42,7 +42,7 @@ class _Builder:
         renamed = self.renaming(branch.record.renamed)
         result = describer.result(branch)
         fields = {
-            "name": branch.name(),
+            "name": branch.title(),
             "parent": branch.parent.number - 1 if branch.parent is not None else None,
             "at": describer.called_at(branch),
             "rule": self.rule(branch.step, rule) if branch.step is not None and rule is not None else None,

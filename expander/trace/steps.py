@@ -10,9 +10,10 @@ from expander.diagnose.runaway import cycle_of
 from expander.diagnose.token_text import Word, at_most, one_line, spell, words
 from expander.expand.journal import Journal, Record
 from expander.failures import Failure, Status
+from expander.nameres.attribute_call import AttributeCall
 from expander.nameres.calls import is_written
 from expander.nameres.eager import place_of
-from expander.rules.macros import Rule, macro_of, matched_rule
+from expander.rules.macros import Macro, Rule, macro_of, matched_rule
 from expander.rules.marks import Step
 from expander.rules.repetitions import Binding, Repeated
 from expander.trace.focus import calls_on
@@ -42,8 +43,9 @@ class Branch:
 
     def rule_count(self) -> int:
         """Zero if there is no macro, or its definition cannot be read."""
+        macro = self.step.macro if self.step is not None else None
         try:
-            return len(macro_of(self.step).rules()) if self.step is not None else 0
+            return len(macro.rules()) if isinstance(macro, Macro) else 0
         except Failure:
             return 0
 
@@ -56,6 +58,11 @@ class Branch:
 
     def name(self) -> str:
         return self.record.call.name().text
+
+    def title(self) -> str:
+        """What stands before its arguments."""
+        call = self.record.call
+        return call.title() + " " if isinstance(call, AttributeCall) else self.name() + "!"
 
 
 def branches_of(journal: Journal, line: int | None) -> list[Branch]:
@@ -161,12 +168,16 @@ class Describer:
         step, rule = branch.matched(), branch.rule()
         group = branch.record.call.arguments
         if step is None or rule is None:
-            return at_most(self.most_words, words([group]))
+            is_item = isinstance(branch.record.call, AttributeCall)
+            return at_most(self.most_words, words(group.tokens if is_item else [group]))
         opener, closer = words([group.holding([])])
         return [opener, *self.substitution(rule).arguments(step), closer]
 
     def result(self, branch: Branch) -> list[Word] | None:
         """None unless the rule was transcribed, though what it wrote may not parse."""
+        if branch.step is not None and not isinstance(branch.step.macro, Macro):
+            has_output = bool(branch.step.output) or branch.failure is None
+            return at_most(self.most_words, words(branch.step.output)) if has_output else None
         step, rule = branch.matched(), branch.rule()
         is_stopped = branch.failure is not None and branch.failure.step is step
         if step is None or rule is None or (is_stopped and not step.output):
@@ -226,7 +237,7 @@ class Describer:
             rule.number + 1 if rule is not None else None,
             branch.rule_count(),
             matcher_text(rule, 200) if rule is not None else None,
-            f"{branch.name()}!{one_line(self.call(branch))}",
+            f"{branch.title()}{one_line(self.call(branch))}",
             self.bindings(branch),
             one_line(result) if result is not None else None,
             self.error(branch),

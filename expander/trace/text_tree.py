@@ -81,7 +81,11 @@ class _Writer:
 
     def fold(self, folded: list[Branch], size: int, margin: str) -> None:
         rules = Counter(
-            [f"{branch.name()}! rule {branch.step.rule + 1}" for branch in folded if branch.step is not None]
+            [
+                branch.title().strip() + (f" rule {rule.number + 1}" if (rule := branch.rule()) else "")
+                for branch in folded
+                if branch.step is not None
+            ]
         )
         listed = ", ".join([f"{rule} x{count:,}" for rule, count in rules.most_common(4)])
         below = f", and {size - len(folded):,} under them" if size > len(folded) else ""
@@ -92,7 +96,7 @@ class _Writer:
     def step(self, branch: Branch, first: str, margin: str) -> None:
         describer, rule = self.describer, branch.rule()
         self.lines.append(
-            clipped(f"{first}#{branch.number} {branch.name()}!{one_line(describer.call(branch))}", _WIDTH)
+            clipped(f"{first}#{branch.number} {branch.title()}{one_line(describer.call(branch))}", _WIDTH)
         )
         facts: list[str] = []
         if branch.step is not None:

@@ -65,6 +65,8 @@ def _wants_space(previous: Node | Token, part: Node | Token, left: Token, right:
         source is right.origin.source
         and source is not NOWHERE
         and left.end == right.pos
+        and source.text.startswith(right.text, right.pos)  # a proc macro can put any token anywhere
+        and (left.kind == GROUP or source.text.startswith(left.text, left.pos))
         and left.text != "$crate"
     ):
         return False

@@ -50,7 +50,7 @@ def _sequence(tokens: list[Token], call: Group) -> Words:
             parts += _delimited(token, call, _space_at(token, token.pos + 1))
         else:
             parts.append(token.text.replace("\r\n", "\n"))
-        if following is not None and _is_alone(token) and _space_between(token, following):
+        if following is not None and _is_alone(token) and space_between(token, following):
             parts.append(SPACE)
     return parts
 
@@ -77,7 +77,7 @@ def _is_alone(token: Token) -> bool:
     return token.spacing != AS_WRITTEN or isinstance(token, DocComment) or _space_at(token, token.end)
 
 
-def _space_between(left: Token, right: Token) -> bool:
+def space_between(left: Token, right: Token) -> bool:
     if left.text == ".":
         return right.kind == PUNCT
     if left.text == "$":

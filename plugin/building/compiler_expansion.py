@@ -1,4 +1,4 @@
-"""The compiler's own expansion of a target, which is the only way to see what proc macros make."""
+"""The compiler's own expansion of a target, with std's derives and built-in macros."""
 
 import os
 from collections.abc import Sequence
@@ -10,14 +10,20 @@ from grammar.access import ACCESS, OutsideError
 from grammar.errors import CbhError
 from grammar.literals import string_literal
 from plugin.building.dep_info import DepInfo, split_dep_info
-from plugin.building.execution import execute
+from plugin.building.execution import execute, scratch_folder
 from plugin.operation import Context
 from plugin.runner import result_text
 from plugin.runner.cargo import DEFAULT_TIMEOUT, CargoResult
 from plugin.runner.guard import Command
 from plugin.runner.working_folder import placed
+from resolver.cargo import Workspace
 from resolver.cargo.environment import is_existing_path, is_from_process
 from resolver.cargo.layout import Manifests, package_folder
+
+_WRAPPER = """#!/bin/sh
+for word; do [ "$word" = -Zunpretty=expanded ] && export RUSTC_BOOTSTRAP=1; done
+exec "$@"
+"""
 
 
 class CompilerExpansion(NamedTuple):
@@ -81,7 +87,8 @@ def _expand(
 ) -> tuple[CargoResult, DepInfo]:
     """The compiler reads any file that the code names, so the caller must be allowed each of them."""
     command = command._replace(trailing=("-Zunpretty=expanded", "--emit=dep-info=-", *flags))
-    result = execute(command, context, timeout, {"RUSTC_BOOTSTRAP": "1"})
+    with scratch_folder(context) as folder:
+        result = execute(command, context, timeout, _unstable_flags_allowed(folder, context.cwd))
     text, read = split_dep_info(result.stdout)
     if result.stopped or read is None:
         raise CbhError(f"the compiler gave no expansion: {_errors(result)}")
@@ -95,6 +102,17 @@ def _expand(
         _forget(result)
         raise
     return result._replace(stdout=text), read
+
+
+def _unstable_flags_allowed(folder: str, cwd: str) -> dict[str, str]:
+    """Only for the last compiler. Build scripts watch `RUSTC_BOOTSTRAP`, so the next build would restart."""
+    if os.name == "nt":  # a batch file cannot pass every argument on, so the build is kept apart instead
+        apart = os.path.join(Workspace.around(cwd).target_dir, "cbh-compiler")
+        return {"RUSTC_BOOTSTRAP": "1", "CARGO_TARGET_DIR": apart, "CARGO_BUILD_BUILD_DIR": apart}
+    wrapper = os.path.join(folder, "rustc-wrapper")
+    with open(os.open(wrapper, os.O_WRONLY | os.O_CREAT, 0o700), "w", encoding="ascii") as file:
+        file.write(_WRAPPER)
+    return {"RUSTC_WRAPPER": wrapper}
 
 
 def _errors(result: CargoResult) -> str:

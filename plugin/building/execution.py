@@ -1,6 +1,7 @@
 """Runs a Cargo command within the caller's permissions."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 
 from plugin.operation import Context
 from plugin.runner.cargo import CargoResult
@@ -20,3 +21,11 @@ def execute(
     from plugin.building.downloads import run_with_downloads
 
     return run_with_downloads(command, context, timeout, env)
+
+
+def scratch_folder(context: Context) -> AbstractContextManager[str]:
+    """A temporary folder that Cargo can use. A sandbox may have its own in place of the system's."""
+    from tempfile import TemporaryDirectory
+
+    is_confined = bool(context.sandbox) and not context.read_only
+    return TemporaryDirectory(prefix=".cbh-", dir=context.cwd if is_confined else None)

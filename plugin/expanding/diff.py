@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 
+from expander.nameres.item_paths import NoSuchItem
 from expander.selection import Selection
 from plugin.expanding.driver import Driver
 from plugin.expanding.result import ExpandResult
@@ -14,14 +15,17 @@ def difference(result: ExpandResult) -> str:
 
     request, source, context = result.request, result.expansion.source, result.driver.context
     is_crate = request.file is None and request.code is None
-    if is_crate and request.item is None and not request.proc_macros:
+    if is_crate and request.item is None and not request.compiler:
         return _difference_by_file(result)
     before = source.bom + source.text
     if request.item is not None or is_crate:
         code = before if request.file == "-" else request.code
-        plain = Driver(request._replace(depth=0, code=code, std=False), context)
+        plain = Driver(request._replace(depth=0, code=code, std=False, proc_macros=False), context)
         plain.options = plain.options._replace(selection=Selection(depth=0, is_for_reading=True))
-        before = plain.expand().text
+        try:
+            before = plain.expand().text
+        except NoSuchItem:  # a proc macro makes it
+            before = ""
     return unified(before, result.text, _name_in(context.cwd, source.path))
 
 

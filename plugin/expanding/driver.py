@@ -5,7 +5,9 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from expander.crates import Crate
 from expander.expansion import Expansion, Options, expand_beside, expand_crate, expand_module, find_module
@@ -13,7 +15,7 @@ from expander.incremental.memory import Memory
 from expander.incremental.separability import Outdated
 from expander.nameres.calls import is_written
 from expander.nameres.item_paths import NoSuchItem
-from expander.nameres.modules import Module
+from expander.nameres.modules import Module, Unit
 from expander.nameres.session import Session
 from expander.selection import Selection
 from grammar.access import ACCESS
@@ -24,9 +26,12 @@ from plugin.expanding.request import Request
 from plugin.hooks import hooks_for
 from plugin.operation import Context
 from plugin.project_folder import start_of
-from resolver.cargo import BuildOptions, Workspace, lone_crate
+from resolver.cargo import BuildOptions, CargoCrate, Workspace, lone_crate
 from resolver.project import open_project
 from resolver.store import Key
+
+if TYPE_CHECKING:
+    from plugin.proc_macros.toolchain_runner import ToolchainRunner
 
 
 def normalized(request: Request, context: Context) -> Request:
@@ -96,6 +101,8 @@ class Driver:
         )
         self.options = Options(selection, request.item, not request.no_origin and request.column is None)
         self.session = self._std_session() if request.std else self.project.session
+        if request.proc_macros and request.package is not None and not request.std:
+            self.session = Session()  # the project's may have read that package without its proc macros
         if request.item is not None and not request.std:
             self.session = Session()  # an item is shown with its docs, which the project's session lacks
         self.session.unsaved = self.project.unsaved
@@ -106,6 +113,34 @@ class Driver:
         if request.stdin and self.file is not None:
             unsaved = decode_source(self.file, self._input, 2021)
             self.project.unsaved[self.file] = unsaved.text
+        self.runner: ToolchainRunner | None = None
+        if request.proc_macros and self.workspace is not None:
+            from plugin.proc_macros import toolchain_runner
+
+            self.runner = toolchain_runner.ToolchainRunner(self.workspace, context, self._called_proc_macros)
+
+    def _called_proc_macros(self) -> list[CargoCrate]:
+        """The crates of those that an expansion without them leaves in the selected code."""
+        request, plain = self.request, copy(self)
+        plain.runner, plain.session, plain.remarks = None, Session(), []
+        plain.session.unsaved = self.project.unsaved
+        try:
+            remarks = plain.expand().journal.remarks
+        except NoSuchItem:
+            return []
+        homes = [
+            remark.proc_macro.home
+            for remark in remarks
+            if remark.proc_macro is not None
+            and self.options.selection.wants(remark.proc_macro, 1)
+            and request.line in (None, remark.at.place().line)
+        ]
+        return [home.crate for home in homes if home is not None and isinstance(home.crate, CargoCrate)]
+
+    def _unit(self, crate: Crate) -> Unit:
+        unit = self.session.unit(crate)
+        unit.proc_macros = self.runner
+        return unit
 
     def expand(self) -> Expansion:
         """Tries again under `cfg(test)` if the line or the item exists only there."""
@@ -139,16 +174,27 @@ class Driver:
     def expand_files(self, files: Iterable[str]) -> Iterator[Expansion]:
         """Each of the target's files on its own."""
         options = self.options
-        for file in files:
-            self.options = options
-            yield self._file(file)
+        try:
+            for file in files:
+                self.options = options
+                yield self._file(file)
+        finally:
+            if self.runner is not None:
+                self.runner.close()
 
     def _expand(self) -> Expansion:
+        try:
+            return self._expand_request()
+        finally:
+            if self.runner is not None:
+                self.runner.close()
+
+    def _expand_request(self) -> Expansion:
         r = self.request
         if r.code is not None or r.file == "-":
             return self._snippet()
         is_whole = self.options.selection == Selection() and not (
-            r.item or r.diff or self.session.keeps_steps
+            r.item or r.diff or r.proc_macros or self.session.keeps_steps
         )
         lists_calls = not self.context.is_command_line  # the text for a model lists each call
         if (
@@ -181,7 +227,7 @@ class Driver:
             raise InputError(
                 f"there is no Cargo.toml in {self.context.cwd}, above it or below it; name a file to expand"
             )
-        return expand_crate(self.session, self._selected(self.workspace), self.options)
+        return expand_crate(self.session, self._unit(self._selected(self.workspace)).crate, self.options)
 
     def close(self) -> None:
         """Once nothing more is asked of the expansion, what it read can serve the next one."""
@@ -216,7 +262,7 @@ class Driver:
             return self.session.unit(self._lone(self.request.file or file)).root
         for search_everywhere in (False, True):
             for crate in self._candidates(self.workspace, file):
-                module = find_module(self.session, crate, file, search_everywhere)
+                module = find_module(self.session, self._unit(crate).crate, file, search_everywhere)
                 if module is not None:
                     return module
         return None
@@ -234,12 +280,12 @@ class Driver:
             f"no target declares this file as a module under these features and cfgs, "
             f"so it is read as if it followed the root of `{crate.name}`"
         )
-        return expand_beside(self.session.unit(crate).root, read_source(file, crate.edition), self.options)
+        return expand_beside(self._unit(crate).root, read_source(file, crate.edition), self.options)
 
     def _snippet(self) -> Expansion:
         module = self._module(self.file) if self.file is not None else None
         if module is None and self.workspace is not None:
-            module = self.session.unit(self._snippet_crate(self.workspace)).root
+            module = self._unit(self._snippet_crate(self.workspace)).root
         if module is None:
             crate = self._lone("-")
             self.project.unsaved[crate.root] = ""

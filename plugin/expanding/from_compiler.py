@@ -1,9 +1,9 @@
-"""`proc_macros`: the compiler's expansion of the target, narrowed to the file or item that was asked for."""
+"""`compiler`: the compiler's expansion of the target, narrowed to the file or item that was asked for."""
 
 import os
 from typing import Any
 
-from expander.diagnose.compiler_excerpt import item_on_line, narrowed
+from expander.diagnose.compiler_excerpt import call_on_line, item_on_line, laid_out, narrowed
 from expander.nameres.module_search import module_of_file
 from expander.nameres.session import Session
 from grammar.errors import InputError
@@ -14,33 +14,35 @@ from plugin.expanding.result import ExpandResult
 from plugin.operation import Context
 from resolver.cargo import CargoCrate, lone_crate
 
-_OURS_ALONE = ("code", "only", "skip", "depth", "trace", "html", "std", "cfg")
+_OURS_ALONE = ("code", "only", "skip", "depth", "trace", "html", "std", "cfg", "proc_macros")
 
 
 def ask_compiler(request: Request, context: Context) -> ExpandResult:
     for name in _OURS_ALONE:
         if getattr(request, name) != Request._field_defaults[name]:
             raise InputError(
-                f"`{name}` cannot go with `proc_macros`: the compiler expands a whole target at once"
+                f"`{name}` cannot go with `compiler`: the compiler expands a whole target at once"
             )
     if request.file == "-":
-        raise InputError("`proc_macros` needs a saved file, since the compiler reads the whole target")
+        raise InputError("`compiler` needs a saved file, since the compiler reads the whole target")
     # Our own reading finds the target and the module. The item may be one that only a proc macro makes.
     driver = Driver(request._replace(depth=0, item=None, line=None), context)
     expansion = driver.expand()
     crate = expansion.unit.crate
     module = module_of_file(expansion.unit, driver.file, True) if driver.file else None
     if not isinstance(crate, CargoCrate) or (driver.file and module is None):
-        raise InputError(f"`proc_macros` needs a Cargo target, and {request.file} is part of none")
+        raise InputError(f"`compiler` needs a Cargo target, and {request.file} is part of none")
     item = request.item
+    call = None
     if item is None and module is not None and request.line is not None:
-        item = item_on_line(module, request.line)
+        call = call_on_line(module, request.line)
+        item = item_on_line(module, request.line) if call is None else None
     text, errors = _compile(crate, request, context)
     session, output = Session(), lone_crate("-", crate.edition)
     session.unsaved[output.root] = text
     result = ExpandResult(driver, expansion)
     result.request, result.compiler_errors = request._replace(item=item, line=None), errors
-    result.text = narrowed(session.unit(output).root, module, item)
+    result.text = laid_out(narrowed(session.unit(output).root, module, item, call), crate.edition)
     if request.diff:
         from plugin.expanding.diff import difference
 

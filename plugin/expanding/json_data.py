@@ -35,7 +35,7 @@ def inventory_of(result: ExpandResult) -> Inventory:
 
 
 def _take_inventory(result: ExpandResult) -> Inventory:
-    if result.request.proc_macros:
+    if result.request.compiler:
         return Inventory([], {}, [], [])
     expansion, places = result.expansion, Places(result.driver.context.cwd)
     return Inventory(
@@ -55,7 +55,7 @@ def report_of(result: ExpandResult) -> ExpandReport:
         with_deep_stack(lambda: _trace(result)) if result.request.trace else None,
         result.diff,
         result.page,
-        result.request.proc_macros,
+        result.request.compiler,
         result.compiler_errors,
     )
 

@@ -50,7 +50,7 @@ def _verdict(result: ExpandResult, calls: list[Call]) -> str:
     file = result.expansion.source.path.removeprefix(result.driver.context.cwd).lstrip("/\\")
     place = f"{file}:{request.line}" if request.line else file
     place = clipped(f"`{request.item}`" if request.item else place, 200)
-    if request.proc_macros:
+    if request.compiler:
         said = f"the compiler expanded {place}"
         return f"OK: {said}." if result.ok else f"FAILED: {said}, with errors."
     statuses = Counter([call.status for call in calls])
@@ -99,7 +99,7 @@ def _reports(diagnostics: list[Diagnostic]) -> list[str]:
 
 def _body(result: ExpandResult, calls: list[Call], room: int) -> str:
     request = result.request
-    is_code = not (request.trace or request.diff or request.proc_macros)
+    is_code = not (request.trace or request.diff or request.compiler)
     text = shown(result, 30).removeprefix("\ufeff")
     if request.trace and len(text) > room and not request.line:
         text = shown(result, 6)
@@ -115,7 +115,7 @@ def _body(result: ExpandResult, calls: list[Call], room: int) -> str:
         if expanded:
             return _listing(expanded, len(text), room)
     narrower = "`depth: 1` shows less" if request.line else "`line` or `item` shows less"
-    return _page(text, request.offset or 1, room, "`item` shows less" if request.proc_macros else narrower)
+    return _page(text, request.offset or 1, room, "`item` shows less" if request.compiler else narrower)
 
 
 def _listing(calls: list[Call], length: int, room: int) -> str:

@@ -9,8 +9,8 @@ class Request(NamedTuple):
     """Expand `macro_rules!` calls into Rust that compiles and behaves the same, with no build.
 
     Give a file, or `code` for a snippet in this workspace, or neither for a whole target. Macros come from
-    the locked versions of the dependencies. std's macros and proc macros stay as written. A call that fails
-    stays too, and the answer says why. It works on code that does not compile.
+    the locked versions of the dependencies. std's macros stay as written, and so do proc macros without
+    `proc_macros`. A call that fails stays too, and the answer says why. The code need not compile.
     """
 
     file: Annotated[
@@ -48,7 +48,10 @@ class Request(NamedTuple):
         str | None, Arg("Also write a page on which a person can step through the expansion.", metavar="FILE")
     ] = None
     proc_macros: Annotated[
-        bool, Arg("Ask the compiler instead, to see proc macros' output. This builds the dependencies.")
+        bool, Arg("Also expand derives, attribute macros and other proc macros. This builds and runs them.")
+    ] = False
+    compiler: Annotated[
+        bool, Arg("Show the compiler's own text instead, with std's derives. This builds the dependencies.")
     ] = False
     offset: Annotated[int | None, Arg("Start at this line of a long answer.", metavar="N")] = None
     readable: Annotated[

@@ -43,7 +43,7 @@ class ExpandResult:
         """Whether the text is all that there is to show."""
         r, journal = self.request, self.expansion.journal
         return not (
-            any((r.line, r.only, r.skip, r.depth, r.trace, r.diff, r.proc_macros, r.offset))
+            any((r.line, r.only, r.skip, r.depth, r.trace, r.diff, r.compiler, r.offset))
             or r.html is not None
             or self.driver.remarks
             or journal.remarks

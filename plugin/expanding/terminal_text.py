@@ -22,7 +22,7 @@ def shown(result: ExpandResult, trace_room: int = 60) -> str:
 
         places = Places(result.driver.context.cwd)
         trace = with_deep_stack(lambda: trace_text(result.branches, places, trace_room))
-        parts.insert(0, trace or "No macro_rules! call was expanded.\n")
+        parts.insert(0, trace or "No call was expanded.\n")
     return "\n".join(parts) if parts else result.text
 
 
@@ -31,14 +31,15 @@ def asides(result: ExpandResult) -> list[str]:
     lines = [summary_of_notes([each for each in result.diagnostics if each.level == Level.NOTE])]
     if result.page is not None:
         lines.append(f"Wrote {result.page}: open it in a browser to step through the expansion.")
-    if result.request.proc_macros:
+    if result.request.compiler:
         lines.append(FROM_THE_COMPILER)
     else:
         line = result.request.line
         left = proc_macros_left(result.expansion.journal, Places(result.driver.context.cwd))
         left = [each for each in left if not line or any(use.endswith(f":{line}") for use in each.uses)]
         if left:
-            lines.append("Proc macros left as written (`--proc-macros` asks the compiler for them):")
+            way = "" if result.request.proc_macros else " (`--proc-macros` runs them)"
+            lines.append(f"Proc macros left as written{way}:")
         lines += [f"  {each.text()}" for each in left[:8]]
         if len(left) > 8:
             lines.append(f"  … and {len(left) - 8} more; `--json` lists them")

@@ -13,7 +13,7 @@ def run(request: Request, context: Context) -> ExpandResult:
 
 
 def _run(request: Request, context: Context) -> ExpandResult:
-    if request.proc_macros:
+    if request.compiler:
         from plugin.expanding.from_compiler import ask_compiler
 
         return ask_compiler(request, context)
@@ -57,5 +57,5 @@ def as_data(result: ExpandResult) -> list[object]:
     return [report_of(result)]
 
 
-# Not read-only: `proc_macros` runs a build, and `html` writes a file.
+# Not read-only: `proc_macros` and `compiler` run a build, and `html` writes a file.
 OPERATION = Operation(Request, run, text, read_only=False, printed=printed, json_lines=as_data)

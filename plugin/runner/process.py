@@ -59,8 +59,8 @@ def run(
     if not timeout > 0:
         raise InputError(f"the timeout must be above zero, not {timeout:g}")
     started = time.monotonic()
-    mark = f"CBH_RUN_{os.urandom(8).hex().upper()}"
-    child = _start([*context.sandbox, *argv], context.cwd, {**os.environ, **(env or {}), mark: "1"}, stdin)
+    mark = new_mark()
+    child = start([*context.sandbox, *argv], context.cwd, {**os.environ, **(env or {}), mark: "1"}, stdin)
     recorder = _Recorder(Log(enabled=not context.read_only))
     stdout, stderr = Excerpt(keep), Excerpt(keep)
     stopped: Stopped | None = "cancelled"
@@ -68,14 +68,14 @@ def run(
     try:
         recorder.follow(child.stdout, on_stdout, stdout)
         recorder.follow(child.stderr, hiding_logins(on_stderr), stderr)
-        watchdog = _watchdog(child.pid)
+        watchdog = start_watchdog(child.pid)
         stopped = _wait(child, context.cancelled, started + timeout)
     except KeyboardInterrupt:
         pass
     finally:
         # A process that holds the pipes after the exit was left in the background, so it is ended.
         if stopped or not recorder.drain():
-            _end_tree(child, mark)
+            end_tree(child, mark)
             recorder.drain()
         recorder.close()
         if watchdog:
@@ -121,8 +121,17 @@ def ending(exit_code: int, stopped: Stopped | None) -> str:
     return f"failed (exit {exit_code})" if exit_code else "succeeded"
 
 
-def _start(
-    argv: list[str], cwd: str, env: dict[str, str], stdin: IO[bytes] | None
+def new_mark() -> str:
+    """The name of a variable that all of one run's processes inherit."""
+    return f"CBH_RUN_{os.urandom(8).hex().upper()}"
+
+
+def start(
+    argv: list[str],
+    cwd: str,
+    env: dict[str, str],
+    stdin: IO[bytes] | int | None,
+    stderr: int = subprocess.PIPE,
 ) -> "subprocess.Popen[bytes]":
     # Windows hands a batch file's arguments to cmd.exe, and no quoting makes these safe there.
     if argv[0].lower().endswith((".cmd", ".bat")) and set("".join(argv[1:])) & set('"%!^&|<>\r\n'):
@@ -135,7 +144,7 @@ def _start(
             bufsize=0,
             stdin=stdin or subprocess.DEVNULL,
             stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
+            stderr=stderr,
             start_new_session=True,
         )
     except ValueError as error:
@@ -144,7 +153,7 @@ def _start(
         raise CbhError(f"cannot start {argv[0]} in {cwd}: {error.strerror}") from error
 
 
-def _watchdog(group: int) -> "subprocess.Popen[bytes]":
+def start_watchdog(group: int) -> "subprocess.Popen[bytes]":
     """Ends the group if we die without sending it a line, which covers the signals that we cannot catch."""
     if sys.platform == "win32":
         command = python_command("plugin.runner.windows_watchdog", str(group))
@@ -173,7 +182,7 @@ def _wait(child: "subprocess.Popen[bytes]", cancelled: Callable[[], bool], deadl
             return "timeout"
 
 
-def _end_tree(child: "subprocess.Popen[bytes]", mark: str) -> None:
+def end_tree(child: "subprocess.Popen[bytes]", mark: str) -> None:
     """Ends the child's group, its descendants, and daemons, which only the inherited `mark` ties to it."""
     from contextlib import suppress
 

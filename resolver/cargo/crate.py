@@ -236,6 +236,18 @@ class CargoCrate:
             self.build.workspace.crate_queries[self.id[:], self.for_host, "env", name, None] = _hashed(value)
         return value
 
+    def variables(self) -> dict[str, str]:
+        """All that Cargo adds to the compiler's environment. It may hold secrets: never store it."""
+        added: dict[str, str] = {}
+        workspace = self.build.workspace
+        for name, entry in Config.load(workspace.directory).table("env").items():
+            entry = entry if isinstance(entry, dict) else {"value": entry}
+            if entry.get("force") or name not in os.environ:
+                added[name] = str(entry.get("value"))
+        if self.script and self.script.output:
+            added |= self.script.output.env
+        return added | self._cargo_env
+
     def _env(self, name: str) -> str | None:
         with suppress(CbhError):
             if name in self._cargo_env:

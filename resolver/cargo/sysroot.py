@@ -81,7 +81,7 @@ def _rustup_settings(home: str, read_only: bool, inputs: Inputs) -> Table:
     return settings
 
 
-def _find_sysroot(directory: str, read_only: bool, inputs: Inputs) -> str | None:
+def find_sysroot(directory: str, read_only: bool, inputs: Inputs) -> str | None:
     suffix = ".exe" if os.name == "nt" else ""
     folders = [*(inputs.env("PATH") or os.defpath).split(os.pathsep), os.path.join(cargo_home(), "bin")]
     programs = [inputs.env("RUSTC"), *(os.path.join(folder, f"rustc{suffix}") for folder in folders)]
@@ -109,7 +109,7 @@ def _version(prefix: str, inputs: Inputs) -> str:
 
 def compiler_version(directory: str, inputs: Inputs) -> str:
     """The folder's, such as `1.90.0` or `1.92.0-nightly+abc123`; empty if it cannot be told."""
-    prefix = _find_sysroot(directory, True, inputs)
+    prefix = find_sysroot(directory, True, inputs)
     return "" if prefix is None else _version(prefix, inputs)
 
 
@@ -117,7 +117,7 @@ def sysroot_crates(
     directory: str, platform: Platform, inputs: Inputs, read_only: bool
 ) -> dict[str, SysrootCrate]:
     library = inputs.env("RUST_SRC_PATH")
-    if not library and (sysroot := _find_sysroot(directory, read_only, inputs)):
+    if not library and (sysroot := find_sysroot(directory, read_only, inputs)):
         library = os.path.join(sysroot, _LIBRARY)
     if not library or not inputs.is_file(os.path.abspath(os.path.join(library, "core", "src", "lib.rs"))):
         return {}

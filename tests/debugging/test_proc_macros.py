@@ -64,28 +64,28 @@ def test_those_left_are_listed_with_their_source(magic):
 
 
 def test_the_compiler_is_asked_and_its_answer_narrowed(magic):
-    root = magic.expand("src/lib.rs", "--proc-macros")
+    root = magic.expand("src/lib.rs", "--compiler")
     assert root.status == 0
     assert "pub mod net;" in root.stdout
     assert "#[inline(never)]\npub fn ask() -> u8 { 42 }" in root.stdout
     assert "the compiler's own text" in root.stderr
 
-    module = magic.expand("src/net.rs", "--proc-macros").stdout
+    module = magic.expand("src/net.rs", "--compiler").stdout
     assert module.startswith("use magic::Named;\n")
     assert '"Made"' in module
     assert "fn ask" not in module
 
-    item = magic.ask(item="net::Socket", proc_macros=True).text
+    item = magic.ask(item="net::Socket", compiler=True).text
     assert item.startswith("OK: the compiler expanded `net::Socket`.")
     assert item.count('= "Socket"') == 1
     assert "for Socket" in item
     assert "Made" not in item
-    assert magic.expand("src/net.rs", "--proc-macros", "--line", 4).stdout.strip() in item
+    assert magic.expand("src/net.rs", "--compiler", "--line", 4).stdout.strip() in item
 
 
 def test_what_the_compiler_cannot_do_is_refused(magic):
-    assert magic.expand("--proc-macros", "--trace").status == 2
-    assert magic.expand("--proc-macros", "--code", "a!()").status == 2
-    assert "part of none" in magic.write({"src/stray.rs": ""}).expand("src/stray.rs", "--proc-macros").stderr
-    assert not magic.ask(read_only=True, proc_macros=True).ok
+    assert magic.expand("--compiler", "--trace").status == 2
+    assert magic.expand("--compiler", "--code", "a!()").status == 2
+    assert "part of none" in magic.write({"src/stray.rs": ""}).expand("src/stray.rs", "--compiler").stderr
+    assert not magic.ask(read_only=True, compiler=True).ok
     assert not (magic.path / "target").exists()

@@ -286,14 +286,14 @@ def test_the_compilers_expansion_keeps_to_the_same_rules(project, outside, monke
     variables = 'pub const ALL: [&str; 3] = [env!("KEY"), concat!("k=", env!("KEY")), env!("PLACE")];'
     (project / "src/lib.rs").write_text(padding + variables)
     with served(project) as call:
-        answer = call("cargo_expand", proc_macros=True)
+        answer = call("cargo_expand", compiler=True)
         assert all(part in answer for part in ('env!("KEY")', '"k=${KEY}"', 'env!("PLACE")')), answer
         (project / "src/lib.rs").write_text(
             padding + 'const A: &str = include_str!("../../outside/notes.md");'
         )
-        assert REFUSED in call("cargo_expand", proc_macros=True)
+        assert REFUSED in call("cargo_expand", compiler=True)
     assert in_cache(SECRET) == []
-    assert SECRET in cbh(project, "expand", "--proc-macros")
+    assert SECRET in cbh(project, "expand", "--compiler")
 
 
 @pytest.mark.parametrize("is_absolute", [False, True])

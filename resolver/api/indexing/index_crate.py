@@ -62,7 +62,7 @@ def _whole(
 
 def open_unit(crate: Crate, cancelled: Callable[[], bool]) -> Unit:
     session = Session()
-    session.cancelled, session.models, session.follows_rivals = cancelled, dict(MODELS), True
+    session.cancelled, session.std_models, session.follows_rivals = cancelled, dict(MODELS), True
     session.skips_values = True
     return session.unit(crate)
 

@@ -1,0 +1,79 @@
+"""A proc macro as an expander. Something outside this package builds and runs it."""
+
+from __future__ import annotations
+
+from expander.crates import Crate
+from expander.expanders.flat_trees import Decoder, Encoder
+from expander.expanders.quoted_tokens import check_quoted_tokens
+from expander.expanders.runner import Invocation, ProcMacroKind, ProcMacroRunner, RunFailed
+from expander.failures import CompileError, Failure
+from expander.rules.budget import Budget, too_large
+from expander.rules.definition import HomeCrate
+from expander.rules.expander import Expander
+from expander.rules.marks import Step
+from grammar.limits import LIMITS
+from grammar.literals import only_string
+from grammar.tokens import Group, Token
+
+
+class ProcMacro(Expander):
+    """For one call. `attribute` holds the arguments of an attribute macro."""
+
+    def __init__(
+        self,
+        name: str,
+        token: Token,
+        unit: HomeCrate,
+        kind: ProcMacroKind,
+        runner: ProcMacroRunner,
+        caller: Crate,
+    ) -> None:
+        super().__init__(name, token, unit)
+        self.kind = kind
+        self.runner = runner
+        self.caller = caller
+        self.attribute: list[Token] | None = None
+        self.decoder: Decoder | None = None
+
+    def title(self) -> str:
+        return self.kind.title(self.name)
+
+    def apply(self, step: Step, budget: Budget, keep: bool) -> list[Token]:
+        name = step.path[-1]
+        encoder = Encoder(step, self.unit.crate.edition)
+        body = encoder.tree(step.arguments.tokens)
+        attribute = None if self.attribute is None else encoder.tree(self.attribute)
+        try:
+            reply = self.runner.run(
+                Invocation(self.unit.crate, self.name, self.caller, body, attribute, encoder.spans)
+            )
+        except RunFailed as error:
+            raise Failure(error.status, f"`{self.title()}` {error.problem}", name, error.help) from error
+        count = len(reply.tree["token_tree"])
+        if count > LIMITS.tokens:
+            raise too_large(name)
+        budget.tokens += 4 * count  # room for walking it, since what bounds a proc macro is its own limits
+        decoder = self.decoder = Decoder(encoder, reply.tree, reply.spans)
+        output = decoder.tokens(False)
+        if keep:
+            step.output = output
+        _raise_compile_error(output)
+        check_quoted_tokens(decoder.new_strings, step, self.kind, self.attribute or [])
+        return output
+
+    def second_reading(self) -> list[Token] | None:
+        decoder, self.decoder = self.decoder, None
+        return decoder.tokens(True) if decoder is not None and decoder.has_opened_fragments else None
+
+
+def _raise_compile_error(output: list[Token]) -> None:
+    """One that a `cfg` guards, or that is deeper in the output, is left for the walk to judge."""
+    start = 0  # of the item or statement
+    for index, token in enumerate(output):
+        if token.text == "compile_error" and index + 2 < len(output) and output[start].text != "#":
+            arguments = output[index + 2]
+            message = only_string(arguments.tokens[:1]) if isinstance(arguments, Group) else None
+            if message is not None:
+                raise CompileError(message, token)
+        if token.text == ";" or token.text == "{":
+            start = index + 1

@@ -1,0 +1,50 @@
+"""All that the expander asks of whatever builds and runs proc macros."""
+
+from enum import Enum
+from typing import Any, NamedTuple, Protocol
+
+from expander.crates import Crate
+from expander.failures import Status
+from grammar.errors import CbhError
+
+FlatTree = dict[str, list[Any]]  # as `flat_trees.py` describes it
+
+
+class ProcMacroKind(Enum):
+    FUNCTION_LIKE = "function-like"
+    ATTRIBUTE = "attribute"
+    DERIVE = "derive"
+
+    def title(self, name: str) -> str:
+        if self is ProcMacroKind.FUNCTION_LIKE:
+            return name + "!"
+        return f"#[derive({name})]" if self is ProcMacroKind.DERIVE else f"#[{name}]"
+
+
+class Invocation(NamedTuple):
+    home: Crate  # the proc macro crate
+    name: str
+    caller: Crate
+    body: FlatTree
+    attribute: FlatTree | None  # the arguments of an attribute macro
+    spans: list[int]  # the first is the call site, and the second the mixed site
+
+
+class Reply(NamedTuple):
+    tree: FlatTree
+    spans: list[int]
+
+
+class RunFailed(CbhError):
+    """One call has no output. `problem` follows the macro's name, and `status` is the call's."""
+
+    def __init__(self, status: Status, problem: str, help: str = "") -> None:
+        super().__init__(problem)
+        self.status = status
+        self.problem = problem
+        self.help = help
+
+
+class ProcMacroRunner(Protocol):
+    def run(self, invocation: Invocation) -> Reply:
+        """Raises `RunFailed`."""
