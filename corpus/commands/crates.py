@@ -33,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--json-only", action="store_true", help="expand once; do not compare with the plain output")
     add("--list", type=Path, metavar="FILE", help="the crates of this list, in place of the pinned ones")
+    add("--proc-macros", action="store_true", help="run proc macros too, on the crates that lean on them")
     add("--failed", action="store_true", help="the crates that did not pass in the last report")
     add("--check-only", action="store_true", help="type-check the expanded code; build and run no tests")
     add("--reference-only", action="store_true", help="only make the unexpanded runs")
@@ -56,10 +57,12 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("--update-baseline needs a full run")
     chosen = _chosen(arguments)
     expander = (
-        judge.leave_unit if arguments.control else partial(judge.expand_unit, json_only=arguments.json_only)
+        judge.leave_unit
+        if arguments.control
+        else partial(judge.expand_unit, json_only=arguments.json_only, proc_macros=arguments.proc_macros)
     )
     options = judge.JudgeOptions(
-        expander, arguments.check_only, not arguments.no_reuse, arguments.test_binaries
+        expander, arguments.check_only, not arguments.no_reuse, arguments.test_binaries, arguments.proc_macros
     )
     if arguments.reference_only:
         made = _run_all(
@@ -75,7 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
     console.print(summary.table(results), "", *summary.closing_lines(results), sep="\n", soft_wrap=True)
     console.print(f"Report: {arguments.report}", soft_wrap=True)
 
-    pinned = pins.everything()
+    pinned = [] if arguments.proc_macros else pins.everything()
     if arguments.update_baseline:
         baseline.update([result for result in results if result.pin in pinned])
     known = baseline.load()
@@ -99,6 +102,8 @@ def _chosen(arguments: argparse.Namespace) -> list[Pin]:
     if min(arguments.jobs, arguments.test_binaries + 1, arguments.errors + 1) < 1:
         raise InputError("--jobs must be at least 1, and --test-binaries and --errors at least 0")
     known = pins.with_callers(pins.load(arguments.list)) if arguments.list else pins.everything()
+    if arguments.proc_macros:
+        known = pins.with_proc_macros(arguments.list or pins.WITH_PROC_MACROS)
     if arguments.failed:
         if not arguments.report.is_file():
             raise InputError(f"--failed needs an earlier report, and {arguments.report} is not there")
@@ -108,7 +113,11 @@ def _chosen(arguments: argparse.Namespace) -> list[Pin]:
     elif arguments.crates:
         chosen = pins.select(arguments.crates, known)
     else:
-        chosen = [pin for pin in known if pin.in_ci or arguments.all or arguments.list or arguments.only]
+        chosen = [
+            pin
+            for pin in known
+            if pin.in_ci or arguments.all or arguments.proc_macros or arguments.list or arguments.only
+        ]
     return [pin for pin in chosen if _part(pin) in (arguments.only or PARTS)]
 
 

@@ -15,7 +15,7 @@ from filelock import FileLock
 from corpus.crates import reference, run_application, run_tests
 from corpus.crates.pins import Pin
 from corpus.crates.reference import Reference, UnitReference
-from corpus.crates.rustc_unit import CompilationUnit, Flags, macro_uses, rustc
+from corpus.crates.rustc_unit import CompilationUnit, Flags, item_macros, macro_uses, rustc
 from corpus.processes import read, write
 from corpus.run_expander import ExpanderRun, expand
 from corpus.rust_text import STD_MACROS, MacrosInText, last_segment
@@ -32,7 +32,9 @@ _NOT_STAYING = ("expanded", "std", "inactive", "proc-macro")
 Expander = Callable[[Pin, CompilationUnit, Path], ExpanderRun]
 
 
-def expand_unit(pin: Pin, unit: CompilationUnit, source: Path, json_only: bool = False) -> ExpanderRun:
+def expand_unit(
+    pin: Pin, unit: CompilationUnit, source: Path, json_only: bool = False, proc_macros: bool = False
+) -> ExpanderRun:
     target = {
         "test": ["--test", unit.name],
         "unit-tests": ["--lib", "--tests"],
@@ -40,6 +42,7 @@ def expand_unit(pin: Pin, unit: CompilationUnit, source: Path, json_only: bool =
         "bin-tests": ["--bin", unit.name, "--tests"],
     }.get(unit.kind, ["--lib"])
     features = ["--features", ",".join(pin.features)] if pin.features and not pin.caller else []
+    target += ["--proc-macros"] if proc_macros else []
     return expand(["--manifest-path", source / "Cargo.toml", *target, *features], source, json_only=json_only)
 
 
@@ -54,6 +57,7 @@ class JudgeOptions(NamedTuple):
     check_only: bool = False
     reuse: bool = True
     test_limit: int = reference.TEST_BINARIES
+    proc_macros: bool = False  # a unit fails if one is left
 
 
 class Trial(NamedTuple):
@@ -195,7 +199,8 @@ class _Judge:
     def _remembered_trial(self, each: UnitReference) -> Trial:
         unit = each.unit
         inputs = [self.texts[unit], *(self.texts[other.unit] for other in self._needed(unit))]
-        digest = hashlib.sha256(json.dumps([TRIAL_FORMAT, *inputs]).encode()).hexdigest()
+        left = ["no proc macros"] if self.options.proc_macros else []
+        digest = hashlib.sha256(json.dumps([TRIAL_FORMAT, *inputs, *left]).encode()).hexdigest()
         record = self.output / f"{unit.label}.trial"
         if self.options.reuse and record.exists():
             old_digest, only_checked, fields = json.loads(read(record))
@@ -248,6 +253,10 @@ class _Judge:
             written += MacrosInText(read(file), unit.edition).calls
         differences = {} if self.options.check_only else self._run(each, product)
         detail = "\n\n".join(f"{name} {what}" for name, what in differences.items())
+        if self.options.proc_macros and not differences:
+            left = [*item_macros(unit, flags, tree, self.output), *uses.keys() & self.original.proc_macros]
+            if left:
+                return Trial("proc macros left", ", ".join(left), uses, written & uses)
         return Trial("differs" if differences else "", detail, uses, written & uses, tuple(differences))
 
     def _run(self, each: UnitReference, product: Path) -> dict[str, str]:

@@ -12,6 +12,7 @@ from grammar.errors import InputError
 
 PINNED = Path(__file__).with_name("pins.txt")
 APPLICATIONS = Path(__file__).with_name("applications.toml")
+WITH_PROC_MACROS = Path(__file__).with_name("proc_macro_pins.txt")
 CALLER_EDITIONS = (2024, 2018)
 _LINE = re.compile(
     r"(?P<name>[\w-]+)@(?P<version>\d+\.\d+\.\d+[\w.+-]*)"
@@ -78,6 +79,12 @@ def applications() -> list[Pin]:
 
 def with_callers(libraries: list[Pin]) -> list[Pin]:
     return [each for pin in libraries for each in (pin, *map(pin.called_from, CALLER_EDITIONS))]
+
+
+def with_proc_macros(path: Path) -> list[Pin]:
+    """A pinned application is run as its own entry says."""
+    by_name = {str(pin): pin for pin in applications()}
+    return [by_name.get(str(pin), pin) for pin in load(path)]
 
 
 def everything() -> list[Pin]:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from corpus.processes import EXE, checked, read, run, toolchain
 from corpus.rust_text import is_std_macro, last_segment
+from expander.std_names import STD_DERIVES
 from plugin.runner.process import Finished
 
 # For asking questions only. What is judged is always compiled without it.
@@ -16,6 +17,9 @@ UNSTABLE = {"RUSTC_BOOTSTRAP": "1"}
 _CHEAP = ("-Ccodegen-units=1", "-Cstrip=debuginfo")
 _PER_RUN = re.compile("CARGO_MAKEFLAGS|CBH_RUN_")
 _STATISTIC = re.compile(r"^macro-stats (\S+)!\s+(?:macro-stats\s+)?([\d_]+)\s", re.MULTILINE)
+
+_ATTRIBUTE_STATISTIC = re.compile(r"^macro-stats #\[(?:derive\()?([^\s()\]]+)\)?\]", re.MULTILINE)
+_STD_ATTRIBUTES = STD_DERIVES | {"bench", "derive", "global_allocator", "test"}
 
 UnitKind = Literal["lib", "proc-macro", "bin", "unit-tests", "bin-tests", "test"]
 
@@ -105,3 +109,12 @@ def macro_uses(
             uses[last_segment(path)] += int(count)
     files = re.findall(r"(?m)^([^#\n].*\.rs):$", read(scratch / "uses.d"))
     return uses, [cwd / file.replace("\\ ", " ") for file in files]
+
+
+def item_macros(unit: CompilationUnit, flags: Flags, cwd: Path, scratch: Path) -> list[str]:
+    """The derives and attribute macros that rustc runs, other than those with the names of std's."""
+    only_expand = ["-Zmacro-stats", "-Zno-analysis", f"--emit=dep-info={scratch / 'uses.d'}"]
+    answer = rustc(unit, flags, cwd, *only_expand, env=UNSTABLE)
+    checked(answer, "listing proc macros")
+    paths = _ATTRIBUTE_STATISTIC.findall(answer.stderr)
+    return sorted({path for path in paths if last_segment(path) not in _STD_ATTRIBUTES})

@@ -52,10 +52,9 @@ def test_paste_thread_local_and_cfg_select_are_modelled(project):
         thread_local!(pub static DEPTH: u8 = const { 0 });
         cfg_select! { feature = "fast" => { pub fn fast() {} } _ => { pub fn slow() {} } }
         """,
-        '[dependencies]\npaste = { path = "paste" }\n[features]\nfast = []',
+        '[dependencies]\npaste = "1"\n[features]\nfast = []',
     )
-    source = "#[proc_macro] pub fn paste(input: TokenStream) -> TokenStream { input }"
-    project.library("dep/paste", source, "[lib]\nproc-macro = true")
+    project.cargo("fetch")
     assert project.read("dep::set_line_width").docs == "Sets LineWidth."
     assert project.has("dep::LINE_WIDTH_ID")
     assert project.read("dep::DEPTH").signature == "pub static DEPTH: std::thread::LocalKey<u8>"

@@ -67,7 +67,7 @@ def test_the_compiler_is_asked_and_its_answer_narrowed(magic):
     root = magic.expand("src/lib.rs", "--compiler")
     assert root.status == 0
     assert "pub mod net;" in root.stdout
-    assert "#[inline(never)]\npub fn ask() -> u8 { 42 }" in root.stdout
+    assert "#[inline(never)]\npub fn ask() -> u8 {\n    42\n}" in root.stdout
     assert "the compiler's own text" in root.stderr
 
     module = magic.expand("src/net.rs", "--compiler").stdout
