@@ -17,9 +17,8 @@ class Page:
         until(lambda: "cbh" in dsh.modes())
         dsh.rpc("workspace.create", path=str(folder))
         tab.open(dsh.url)
-        until(lambda: self.shows("Standard mode"))
-        if self.shows("Continue"):  # a notice that each DSH home gets once
-            self.click("Continue")
+        self.click("Continue")  # a notice that each DSH home gets once
+        until(lambda: not self.shows("Continue"))
         self.click("Standard mode")
         self.click("Cargo by Harness")
         until(lambda: not self.shows("Standard mode"))
@@ -31,7 +30,7 @@ class Page:
         """The last element whose text or label this is."""
         found = f"""[...document.querySelectorAll('body *')].findLast(node =>
             [node.textContent.trim(), node.ariaLabel].includes({json.dumps(label)}))"""
-        until(lambda: self.tab.value(f"(node => node && !node.disabled && !node.click())({found})"), 30)
+        until(lambda: self.tab.value(f"(node => node && !node.disabled && !node.click())({found})"))
 
     def type(self, text):
         def is_typed():  # the box takes no text while the page is busy with the session
