@@ -24,6 +24,7 @@ _FOR: Final = re.compile(r"\bfor\b(?!\s*<\s*')")
 _ALIAS: Final = re.compile(r"type (?<!  type )(?<!\ttype )\s*(\w+)[^;{]*?=\s*([^;]*+);")
 _USE: Final = re.compile(r"use\b(?<!\wuse)([^;]*+)")
 _PUBLIC_USE: Final = re.compile(r"pub\s++(?:use\b|extern\s+crate\b)\s*+([^;]*+)")
+_VISIBLE_USE: Final = re.compile(r"pub\s*+(?:\([^)]*+\)\s*+)?(?:use|extern\s+crate)\b([^;]*+)")
 _LEAF: Final = re.compile(r"(\w+)\s*(?:[,}]|$|as\b|::\s*\{[^{}]*\bself\b)")
 _DERIVE: Final = re.compile(r"derive\s*\(([^)]*+)")
 _DECLARED: Final = re.compile(
@@ -99,11 +100,11 @@ def skim(text: str, macros: dict[str, set[str]]) -> Skim:
 
 
 def declared_names(text: str) -> str:
-    """The names that a file may declare or import. With `ANY_WORD` if a macro or a glob may add others."""
+    """The names that a file may declare or re-export. With `ANY_WORD` if a macro or a glob may add others."""
     names = set(_DECLARED.findall(text))
-    for tree in _USE.findall(text):
-        names.update(_WORD.findall(tree))
-    if next(_calls(text), None) or re.search(r"pub\b[\s\w():]*?\buse\b[^;]*\*", text):
+    trees = " ".join(_VISIBLE_USE.findall(text))
+    names.update(_WORD.findall(trees))
+    if "*" in trees or next(_calls(text), None):
         names.add(ANY_WORD)
     return spaced(names)
 
