@@ -66,6 +66,7 @@ class GrowingIndex(PartialIndex):
         from resolver.api.indexing.index_crate import finished
 
         self._has_grown = False
+        self.times_grown += 1
         self.skims = self._finder.builder.text.pack()
         built = finished(self._finder.builder, self._queries)
         built.inputs.include(self._access.seen)
@@ -123,8 +124,9 @@ class GrowingIndex(PartialIndex):
         found = FoundImpls(*self._ask(("trait", key), lambda finder: finder.of_trait(key)[:]))
         return list(map(self.impl, found.numbers))
 
-    def blanket_impls(self) -> list[Impl]:
-        return list(map(self.impl, self._ask(("blankets",), lambda finder: finder.blankets())))
+    def blanket_impls(self, traits: set[str]) -> list[Impl]:
+        names = sorted(traits)
+        return list(map(self.impl, self._ask(("blankets", *names), lambda finder: finder.blankets(names))))
 
     def calls_in(self, module: int) -> list[Unrun]:
         rows = self._ask(("calls", module), lambda finder: list(map(tuple, finder.calls_in(module))))

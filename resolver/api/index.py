@@ -275,7 +275,8 @@ class Index:
         """Those that have the type among the arguments of their own type or trait."""
         return list(map(self.impl, self.impls_by_mention.get(key, ())))
 
-    def blanket_impls(self) -> list[Impl]:
+    def blanket_impls(self, traits: set[str]) -> list[Impl]:
+        """At least those whose bounds have these names."""
         return list(map(self.impl, self.blankets))
 
     def calls_in(self, module: int) -> list[Unrun]:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 NO_STD_SOURCE: Final = f"the standard library's source is not installed; add it with `{HOW_TO_INSTALL}`"
 _MOST_OPEN_FEATURES: Final = 100
+_READS_IN_PART: Final = 3
 _POLL_SECONDS: Final = 0.05
 
 # Names a crate to another process: a package and the name of a program in it, or nothing and a crate of std.
@@ -87,7 +88,10 @@ class ApiCrate:
 
     @property
     def slots(self) -> IndexSlots:
-        return IndexSlots(self.crate, self.library.platform, self.role == "member", self.extent)
+        return self._slots(self.extent)
+
+    def _slots(self, extent: Extent) -> IndexSlots:
+        return IndexSlots(self.crate, self.library.platform, self.role == "member", extent)
 
     @cached_property
     def size(self) -> int:
@@ -98,8 +102,11 @@ class ApiCrate:
 
     @property
     def is_giant(self) -> bool:
+        return self._is_larger_than(self.library.giant_bytes)
+
+    def _is_larger_than(self, size: int) -> bool:
         with suppress(CbhError, OSError):  # its source is not there, or not yet
-            return self.size > self.library.giant_bytes
+            return self.size > size
         return False
 
     @property
@@ -119,9 +126,25 @@ class ApiCrate:
     def extent(self) -> Extent:
         if self._extent is not None or self.layer:
             return self._extent or Extent.WHOLE
-        if not self.is_giant:
-            return Extent.WHOLE
-        return Extent.BUILT if self.library.fills_catalogs else Extent.PARTIAL
+        library = self.library
+        if self.is_giant:
+            return Extent.BUILT if library.fills_catalogs else Extent.PARTIAL
+        if library.reads_one_item and ("extent", self) not in library.memo:
+            library.memo["extent", self] = Extent.PARTIAL if self._starts_in_part() else Extent.WHOLE
+        return Extent(library.memo.get(("extent", self), Extent.WHOLE))
+
+    def _starts_in_part(self) -> bool:
+        """A large crate's first reads are quicker from a partial index. After a few, the whole one pays."""
+        if self._record is not None or not self._is_larger_than(self.library.large_bytes):
+            return False
+        if self._slots(Extent.WHOLE).find():
+            return False
+        found = self._slots(Extent.PARTIAL).find()
+        return not (
+            found
+            and isinstance(found.contents, GrowingIndex)
+            and found.contents.times_grown >= _READS_IN_PART
+        )
 
     def set_extent(self, extent: Extent) -> None:
         """Whatever its size. To be called before it is indexed."""
@@ -295,10 +318,10 @@ class ApiCrate:
 class Library:
     """One that `fills_catalogs` has no partial indexes, since a catalog lists all of a crate."""
 
-    giant_bytes = (
-        6 << 20
-    )  # of source; a larger crate is indexed in part for a read, and as built for a search
-    huge_bytes = 16 << 20  # above this, not even the text of modules that are off is searched for impls
+    # By the size of a dependency's source:
+    large_bytes = 3 << 20  # its first few reads are from a partial index
+    giant_bytes = 6 << 20  # all of them are, and a search has it only as it is built
+    huge_bytes = 16 << 20  # not even the text of the modules that are off is searched for impls
 
     def __init__(self, workspace: Workspace, fills_catalogs: bool = False) -> None:
         self.fills_catalogs = fills_catalogs
@@ -308,6 +331,7 @@ class Library:
         self.catalogs: dict[SearchScope, StoredCatalogs] = {}
         self.searched: list[SearchScope] = []  # by the current question
         self.search_seconds = self.deadline = math.inf  # the latter by `time.monotonic`
+        self.reads_one_item = False  # the current question needs no table of an index in full
         self.is_resident = False  # the process stays, and may go on indexing after it has answered
         self.wait_for: Callable[[ApiCrate], None] = lambda crate: None  # in case a worker is indexing it
         self.distrusts_catalogs = False
@@ -325,9 +349,22 @@ class Library:
             crate.release()
         self.in_use.clear()
         self.searched.clear()
+        self.reads_one_item = False
         self.search_seconds = self.deadline = math.inf
         self.distrusts_catalogs = False
         self.memo.clear()
+
+    def give_up_reading_in_part(self) -> bool:
+        """For a question that needs more than it seemed to. False if no large crate was read in part."""
+        was_in_part = any(not crate.is_giant and crate.extent is Extent.PARTIAL for crate in self.in_use)
+        self.reads_one_item = False
+        if was_in_part:
+            for crate in self.in_use:
+                crate.release()
+            self.in_use.clear()
+        for key in [key for key in self.memo if was_in_part or key[0] == "extent"]:
+            del self.memo[key]
+        return was_in_part
 
     def limit_time(self, seconds: float) -> None:
         """From now on, for the current question's work on catalogs."""

@@ -34,3 +34,4 @@ class PartialIndex(Index):
         self.impls_from: dict[tuple[int, ItemPosition], list[int]] = {}  # by `ImplOrigin` and place
         self.answers: dict[tuple[Any, ...], Any] = {}  # by the indexer's method and its arguments
         self.skims = b""
+        self.times_grown = 0  # how many questions it could not answer as it was

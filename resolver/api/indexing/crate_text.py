@@ -7,7 +7,7 @@ from typing import Any
 
 from expander.nameres.modules import Module, Unit
 from resolver.api.indexing import skimming
-from resolver.api.indexing.skimming import Skim
+from resolver.api.indexing.skimming import PASSED, Skim
 
 
 class CrateText:
@@ -45,10 +45,14 @@ class CrateText:
                     macros.setdefault(name, set()).update(used)
                     if b"macro_export" in data:
                         self.export_hints.setdefault(name, []).append(file)
-        for used in macros.values():
-            pending = [word for word in used if word in macros]
-            for other in pending:
-                pending += [word for word in macros[other] if word in macros and word not in used]
+        calls = {
+            name: [word[:-1] for word in used if word.endswith(("!", PASSED)) and word[:-1] in macros]
+            for name, used in macros.items()
+        }
+        for name, used in macros.items():
+            reached = [name]
+            for other in reached:
+                reached += [one for one in calls[other] if one not in reached]
                 used.update(macros[other])
             if any(word.endswith("!") and word[:-1] not in macros for word in used):
                 used.add("!")  # it calls another crate's macro

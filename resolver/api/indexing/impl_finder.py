@@ -22,7 +22,7 @@ from resolver.api.indexing.macro_attributes import derives
 from resolver.api.indexing.opened_files import OpenedFile, Region
 from resolver.api.indexing.partial_builder import PartialBuilder
 from resolver.api.indexing.proc_macro_calls import calls_on
-from resolver.api.indexing.skimming import ANY_WORD, BLANKET_IMPL, NAMELESS_TYPE, Skim, declares
+from resolver.api.indexing.skimming import ANY_WORD, BLANKET_IMPL, NAMELESS_TYPE, Skim, blanket_mark, declares
 from resolver.api.indexing.type_references import parameters, segments
 from resolver.api.partial_index import FoundImpls, ImplOrigin
 from resolver.api.std_names import NAMELESS_PRIMITIVES
@@ -55,8 +55,13 @@ class _Headers:
         types = impls.header_types(node)
         head = _head(types[-1])
         words = {head, *[word for one in types for word in _words(tokens_of(one))]}
-        if head in parameters(node):
-            words.add(BLANKET_IMPL)
+        generics = parameters(node)
+        if head in generics and resolved(types[-1]).kind is Kind.TYPE_PATH:
+            bound = _head(generics[head][0]) if generics[head] else ""
+            is_renamed = any(
+                name_of(one.path[-1]) != bound for one in entry.site.module.imports.get(bound, [])
+            )
+            words.add(BLANKET_IMPL if is_renamed or bound == ANY_WORD else blanket_mark(bound))
         if len(types) > 1:
             self.traits.setdefault(_head(types[0]), []).append(entry)
         for word in words:
@@ -270,14 +275,15 @@ class ImplFinder:
         ]
         return FoundImpls(numbers, [], [], found.region.is_whole, found.has_too_many_aliases)
 
-    def blankets(self) -> list[int]:
+    def blankets(self, traits: list[str]) -> list[int]:
+        """At least those that ask for no other traits."""
         builder = self.builder
         region = builder.region_of(CERTAIN)
-        files = region.opened + builder.files.open_in(
-            region, region.having(BLANKET_IMPL, lambda skim: skim.types)
-        )
+        marks = [BLANKET_IMPL, *[blanket_mark(name) for name in traits]]
+        named = [file for mark in marks for file in region.having(mark, lambda skim: skim.types)]
+        files = region.opened + builder.files.open_in(region, list(dict.fromkeys(named)))
         numbers = self._added(
-            [entry for file in files for entry in self._of(file).types.get(BLANKET_IMPL, [])]
+            [entry for file in files for mark in marks for entry in self._of(file).types.get(mark, [])]
         )
         return [n for n in numbers if builder.index.impl(n).flags & (BLANKET | BY_REFERENCE) == BLANKET]
 

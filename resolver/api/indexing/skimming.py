@@ -16,7 +16,11 @@ NAMELESS_TYPE: Final = "[]"  # a slice, an array, a tuple or a pointer
 GLOB: Final = "*"
 OTHER_CRATE: Final = "::"
 ANY_WORD: Final = "?"  # a macro puts names together, so the text cannot tell
+PASSED: Final = ","  # after a name that may be a macro's, and is handed to another to call
+_REEXPORT: Final = "pub-use"
+_RENAMING: Final = "use-as"
 
+_PASSED: Final = re.compile(r"[(\[{,>]\s*+(?:\$crate::)?(\w++)\s*+(?=[,;)\]}]|=>)")
 _WORD: Final = re.compile(r"\w+")
 _COMMENT_LINES: Final = re.compile(r'\n[ \t]*+(?://.*+|#\[doc ?= ?"(?:[^"\\\n]++|\\.)*+"\](?=\r?\n))')
 _IMPL: Final = re.compile(r"impl\b(?<!\wimpl)((?:[^{]++|\{[^{}\n]*+\}(?=\s*[>,]))*+)")
@@ -25,6 +29,7 @@ _ALIAS: Final = re.compile(r"type (?<!  type )(?<!\ttype )\s*(\w+)[^;{]*?=\s*([^
 _USE: Final = re.compile(r"use\b(?<!\wuse)([^;]*+)")
 _PUBLIC_USE: Final = re.compile(r"pub\s++(?:use\b|extern\s+crate\b)\s*+([^;]*+)")
 _VISIBLE_USE: Final = re.compile(r"pub\s*+(?:\([^)]*+\)\s*+)?(?:use|extern\s+crate)\b([^;]*+)")
+_FIRST_BOUND: Final = r"\s*:(?!:)\s*(?:\?Sized\s*\+\s*)?(?:\w*::)*+(?!for\b)(\w++)"
 _LEAF: Final = re.compile(r"(\w+)\s*(?:[,}]|$|as\b|::\s*\{[^{}]*\bself\b)")
 _DERIVE: Final = re.compile(r"derive\s*\(([^)]*+)")
 _DECLARED: Final = re.compile(
@@ -67,10 +72,15 @@ def macro_definitions(text: str) -> Iterator[tuple[str, set[str]]]:
         rules = _group(text, found.end() - 1)
         used = set(_WORD.findall(rules))
         used.update([f"{name}!" for name, _ in _calls(rules)])
+        used.update([f"{name}{PASSED}" for name in _PASSED.findall(rules)])
+        if re.search(r"(?:pub|\$\w+)\s+use\b", rules):
+            used.add(_REEXPORT)
+        if re.search(r"\buse\b[^;]*\bas\b", rules) or re.search(r"\btype\b[^;]*=", rules):
+            used.add(_RENAMING)
         if "[<" in rules:
             used.add(ANY_WORD)
         for header in _IMPL.findall(rules):
-            used.update(_marks(header))
+            used.update(_marks(header, text))
         if re.search(r"\buse\b[^;]*\*", rules):
             used.add(GLOB)
         yield found[1], used
@@ -84,7 +94,9 @@ def skim(text: str, macros: dict[str, set[str]]) -> Skim:
     for name, start in _calls(text):
         arguments = _group(text, start)
         given = set(_WORD.findall(arguments))
-        written = set[str]().union(*[macros[word] for word in (name, *given) if word in macros])
+        written = set[str]().union(
+            *[macros[word] for word in (name, *_PASSED.findall(arguments)) if word in macros]
+        )
         is_foreign = name not in macros or "!" in written
         if "[<" in arguments:
             given.add(ANY_WORD)
@@ -92,9 +104,9 @@ def skim(text: str, macros: dict[str, set[str]]) -> Skim:
         if is_foreign or not written.isdisjoint(("impl", "derive")):
             types.update(given, written, [NAMELESS_TYPE])
             traits.update(given, written)
-        if not written.isdisjoint(("type", "use")):
+        if _RENAMING in written:
             aliased.update(given, written)
-        if "use" in written:
+        if _REEXPORT in written:
             exported.update(given, written, [OTHER_CRATE])
     return Skim(spaced(types), spaced(traits), spaced(aliased), spaced(exported), redirects)
 
@@ -138,7 +150,7 @@ def _implemented(text: str) -> tuple[set[str], set[str]]:
         # Generated files each have their own `Builder` or `R`, which is no sign of another file's.
         is_top_level = text[found.start() - 1] == "\n"
         types.update([word for word in named if word not in own or not is_top_level or f"::{word}" in header])
-        types.update(_marks(header))
+        types.update(_marks(header, text))
     for listed in _DERIVE.findall(text):
         traits.update(_WORD.findall(listed))
     if "wasm_bindgen" in text:
@@ -147,20 +159,29 @@ def _implemented(text: str) -> tuple[set[str], set[str]]:
     return types, traits
 
 
-def _marks(header: str) -> list[str]:
-    """What the type of an impl is, if it has no name of its own."""
+def blanket_mark(bound: str) -> str:
+    """For a blanket impl that asks for this trait, among others."""
+    return BLANKET_IMPL + bound
+
+
+def _marks(header: str, text: str) -> list[str]:
+    """What the type of an impl is, if it has no name of its own. `text` is the file that has it."""
     parts = _FOR.split(header, 1)
     if len(parts) == 1:
         return []
-    subject = re.match(r"\s*(?:&\s*(?:'\w+\s+)?(?:mut\s+)?)*(\$?\w*)(\s*::)?", parts[1])
+    subject = re.match(r"\s*((?:&\s*(?:'\w+\s+)?(?:mut\s+)?)*)(\$?\w*)(\s*::)?", parts[1])
     assert subject is not None
-    name = subject[1]
+    name = subject[2]
     if not name or name in ("fn", "unsafe", "extern"):
         return [NAMELESS_TYPE]
-    has_generics = header.lstrip().startswith(("<", "$")) and not subject[2]
-    generics = parts[0].rpartition(_last_name(parts[0]) or " ")[0]
-    is_parameter = has_generics and (name[0] == "$" or name in _WORD.findall(generics))
-    return [BLANKET_IMPL] if is_parameter else []
+    if subject[1] or subject[3] or not header.lstrip().startswith(("<", "$")):
+        return []
+    if name[0] == "$":
+        return [BLANKET_IMPL] if re.search(rf"[<,]\s*{re.escape(name)}\b", parts[0]) else []
+    if not re.search(rf"[<,]\s*{name}\s*[:,>]", parts[0].rpartition(_last_name(parts[0]) or " ")[0]):
+        return []
+    bound = re.search(rf"(?:[<,]|where)\s*{name}{_FIRST_BOUND}", header)
+    return [blanket_mark(bound[1]) if bound and f" as {bound[1]}" not in text else BLANKET_IMPL]
 
 
 def _last_name(path: str) -> str:

@@ -23,6 +23,7 @@ from resolver.cargo.manifest import PUBLIC_REGISTRY
 
 View = Literal["overview", "signature", "docs", "readme", "source", "impls", "changelog", "breaking", "cache"]
 
+_VIEWS_OF_ONE_ITEM = ("overview", "signature", "docs", "source")
 _MOST_OVERLOADS = 8
 
 
@@ -303,6 +304,7 @@ def read(library: Library, text: str, view: View = "overview", section: str = ""
     section = f"{place.partition('#')[0]}#{section}" if section and "." in place else section or place
     if section and view not in ("overview", "docs", "readme"):
         raise InputError(f"a section is a part of the views `overview`, `docs` and `readme`, not of `{view}`")
+    library.reads_one_item = view in _VIEWS_OF_ONE_ITEM and not section
     answer = _read(library, text, view, section)
     if not library.searched:
         return answer
@@ -318,6 +320,8 @@ def _read(library: Library, text: str, view: View, section: str) -> ItemAnswer |
     try:
         return _answer(library, find(library, text), view, section)
     except PathMiss as miss:
+        if library.give_up_reading_in_part():  # the nearest paths may be anywhere
+            return _read(library, text, view, section)
         from resolver.api.history.earlier_releases import former
         from resolver.api.read.nearest import changes_behind, nearest, only_meaning
 

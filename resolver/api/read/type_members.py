@@ -311,7 +311,7 @@ def _blanket_impls(found: Found, impls: list[Implementation], reach: Reach) -> l
         names = {one.impl.trait_name for one in (*impls, *applying)} | {name for _, name in _ASSUMED}
         fresh = []
         for crate in homes:
-            for impl in crate.index.blanket_impls():
+            for impl in crate.index.blanket_impls(names):
                 if not all(refs and _name(crate, refs) in names for refs in impl.bounds):
                     continue
                 bounds = [(_identity(crate, refs), bool(impl.flags & OF_REFERENCE)) for refs in impl.bounds]
