@@ -48,6 +48,7 @@ class Bench:
             "CARGO_TARGET_DIR": str(folder / "target" if built else Path(empty, "target")),
             "PYTHONDONTWRITEBYTECODE": "",
             "PYTHONPATH": "",
+            "CBH_SEARCH_SECONDS": "",
         }
 
     def kept_environment(self, folder: Path, fresh: bool = False) -> dict[str, str]:
@@ -68,16 +69,18 @@ class Bench:
                     samples.append(side())
         return [Timing.of(samples) for samples in taken]
 
-    def unbuilt(self, command: Sequence[str], folder: Path, env: Mapping[str, str]) -> Timing:
+    def unbuilt(
+        self, command: Sequence[str], folder: Path, env: Mapping[str, str], on_processor: bool = False
+    ) -> Timing:
         """Times a baseline on an unbuilt project. Its build is kept for the next row."""
 
         def from_nothing() -> Sample:
             shutil.rmtree(folder / "target", ignore_errors=True)
-            return timed(command, folder, env)
+            return timed(command, folder, env, on_processor=on_processor)
 
         record = folder / "unbuilt-timings.json"
         earlier = json.loads(read(record)) if record.exists() else {}
-        key = " ".join(command)
+        key = " ".join(command) + (", on the processor" if on_processor else "")
         if not (self._reuse and key in earlier):
             (earlier[key],) = self.repeat(from_nothing)
             write(record, json.dumps(earlier))

@@ -1,4 +1,4 @@
-"""`stopwatch.py OUTPUT COMMAND...` runs a command, and prints its exit status, seconds and peak memory.
+"""`stopwatch.py OUTPUT COMMAND...` runs a command, and prints its status, seconds, memory and processor time.
 
 A program of its own, because a child's peak memory starts at its parent's, and the benchmark's is large.
 """
@@ -12,10 +12,11 @@ if __name__ == "__main__":
         started = time.perf_counter()
         status = subprocess.call(sys.argv[2:], stdout=output)
         seconds = time.perf_counter() - started
-    peak = 0
+    peak, processor = 0, seconds
     if sys.platform != "win32":
         import resource
 
         unit = 1 if sys.platform == "darwin" else 1024
-        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit
-    print(status, seconds, peak)
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        peak, processor = usage.ru_maxrss * unit, usage.ru_utime + usage.ru_stime
+    print(status, seconds, peak, processor)

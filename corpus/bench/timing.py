@@ -65,9 +65,18 @@ class Measurement(NamedTuple):
 
 
 def timed(
-    command: Sequence[str | Path], cwd: Path, env: Mapping[str, str] | None = None, prints: str = ""
+    command: Sequence[str | Path],
+    cwd: Path,
+    env: Mapping[str, str] | None = None,
+    prints: str = "",
+    *,
+    exits_with: int = 0,
+    on_processor: bool = False,
 ) -> Sample:
-    """One run, which has to succeed and to print `prints`: a quick wrong answer is no result."""
+    """One run, which has to succeed and to print `prints`: a quick wrong answer is no result.
+
+    With `on_processor` the sample is processor time, which other work on the machine changes far less.
+    """
     words = [str(word) for word in command]
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "stdout")
@@ -76,10 +85,10 @@ def timed(
         if finished.stopped == "cancelled":
             raise KeyboardInterrupt
         what = f"`{' '.join(words)}` in {cwd}"
-        status, seconds, peak = checked(finished, what).split()
-        if int(status):
+        status, seconds, peak, processor = checked(finished, what).split()
+        if int(status) != exits_with:
             said = finished.stderr[-2000:] or read(output)[:2000]
             raise CbhError(f"{what} {process.ending(int(status), None)}:\n{said}")
         if prints not in read(output):
             raise CbhError(f"{what} did not print `{prints}`")
-    return Sample(float(seconds), int(peak))
+    return Sample(float(processor if on_processor else seconds), int(peak))
