@@ -12,8 +12,8 @@ from expander.call_summary import Call
 from expander.diagnose.diagnostics import Diagnostic
 from grammar.errors import CbhError, InputError
 from plugin.expanding.json_data import ExpandReport
-from resolver.api.read.details import ItemAnswer
-from resolver.api.search.questions import Hit, Hits
+from resolver.api.read.answer_types import ItemAnswer
+from resolver.api.search.hits import Hit, Hits
 
 __all__ = [
     "Call",

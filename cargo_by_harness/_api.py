@@ -16,8 +16,8 @@ from plugin.operations import expand as expanding
 from plugin.operations import read as reading
 from plugin.operations import search as searching
 from plugin.service.arguments import validate
-from resolver.api.read.details import ItemAnswer, NoAnswer
-from resolver.api.search.questions import Hits
+from resolver.api.read.answer_types import ItemAnswer, NoAnswer
+from resolver.api.search.hits import Hits
 from resolver.cargo.layout import MANIFEST
 
 T = TypeVar("T")

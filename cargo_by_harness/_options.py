@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 from plugin.operations.search import Kind
-from resolver.api.read.details import View
+from resolver.api.read.answer_types import View
 
 Path = str | os.PathLike[str]
 Names = str | Sequence[str]

@@ -9,9 +9,6 @@ ALLOWED = (
     ("grammar.parser",),  # Rust's syntax is recursive: types hold expressions, and those hold items
     ("expander.nameres",),  # a look-up may expand a call, and expanding a call looks its name up
     # These are not inherent. Take each one out when its cycle goes.
-    ("resolver.api.library", "resolver.api.rustdoc_index", "resolver.api.search.stored_catalogs"),
-    ("resolver.api.prose.reading", "resolver.api.read.details"),
-    ("resolver.api.search.by_impl", "resolver.api.search.questions"),
     ("resolver.cargo", "resolver.store"),
 )
 

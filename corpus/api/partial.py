@@ -9,7 +9,8 @@ from corpus.api.rustdoc_reference import library_in
 from resolver import store
 from resolver.api.index import joined
 from resolver.api.library import Library
-from resolver.api.read.details import ItemAnswer, NoAnswer, read
+from resolver.api.read.answer_types import ItemAnswer, NoAnswer
+from resolver.api.read.details import read
 from resolver.api.stored_index import Extent
 
 _READS_FROM_ONE_INDEX = 3  # then it starts empty again, or early reads would open what later ones miss
@@ -53,13 +54,14 @@ def sampled_paths(library: Library, name: str, count: int) -> list[str]:
 
 def differences(folder: Path, name: str, paths: list[str]) -> Iterator[ChangedAnswer]:
     whole = library_in(folder)
+    whole.large_bytes = whole.giant_bytes
     whole.named(name).set_extent(Extent.WHOLE)
     expected = [_answer(whole, path) for path in paths]
     for number, (path, wanted) in enumerate(zip(paths, expected, strict=True)):
         if number % _READS_FROM_ONE_INDEX == 0:
             store.RESIDENT.clear()
         partial = library_in(folder)  # a new one, which has to go on from what the last one stored
-        partial.may_write = False
+        partial.may_write, partial.large_bytes = False, partial.giant_bytes
         partial.named(name).set_extent(Extent.PARTIAL)
         found = _answer(partial, path)
         if type(found) is not type(wanted):

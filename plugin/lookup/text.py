@@ -6,7 +6,7 @@ from itertools import accumulate
 from grammar.wording import clipped
 from plugin.lookup.markdown import readable
 from plugin.lookup.prose_text import about_lines, key_lines, later_sections
-from resolver.api.read.details import CacheStatus, ItemAnswer, NoAnswer, View
+from resolver.api.read.answer_types import CacheStatus, ItemAnswer, NoAnswer, View
 from resolver.api.read.listing import ImplLine, Listed, MethodGroup
 
 _PLURALS = {

@@ -6,7 +6,7 @@ from plugin import lookup
 from plugin.operation import Arg, Context, Operation
 from plugin.operations import read
 from plugin.project_folder import ManifestPath
-from resolver.api.read.details import View
+from resolver.api.read.answer_types import View
 
 
 class Request(NamedTuple):

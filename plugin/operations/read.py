@@ -7,7 +7,8 @@ from plugin import lookup
 from plugin.lookup.text import miss_text, render
 from plugin.operation import MODEL_BUDGET, Arg, Context, Operation, Printed
 from plugin.project_folder import ManifestPath
-from resolver.api.read.details import ItemAnswer, NoAnswer, View, read
+from resolver.api.read.answer_types import ItemAnswer, NoAnswer, View
+from resolver.api.read.details import read
 from resolver.cargo.download_errors import DownloadFailed
 
 

@@ -6,7 +6,8 @@ from grammar.wording import counted
 from plugin import lookup
 from plugin.operation import Arg, Context, Operation
 from plugin.project_folder import ManifestPath, start_of
-from resolver.api.search.questions import MOST_HITS, Hit, Hits, search
+from resolver.api.search.hits import Hit, Hits
+from resolver.api.search.questions import MOST_HITS, search
 
 Kind = Literal[
     "crate", "symbol", "module", "type", "struct", "enum", "trait", "function", "method", "macro", "const",

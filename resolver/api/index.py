@@ -1,7 +1,7 @@
 """What the index holds about one crate. It names other crates only by path, so it outlives their updates."""
 
 import marshal
-from typing import TYPE_CHECKING, Any, Final, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Final, Literal, NamedTuple, Self
 
 from grammar import cfg
 
@@ -9,11 +9,18 @@ from grammar import cfg
 # `$bitflags::Flags` starts at the package whose macro wrote it, and `!str` is a primitive type.
 Ref = int | str
 Refs = tuple[Ref, ...]  # the alternatives that cfgs or another crate's globs choose between
-Export = tuple[Ref, int, bool]  # what a public name stands for, its gate, and whether the name is hidden
-Scope = dict[str, list[Export]]
+ExportRow = tuple[Ref, int, bool]  # an `Export` as it is stored
+Scope = dict[str, list[ExportRow]]
 # A type with its generic arguments: (refs, shapes). A parameter is its position, a constant has the ref `=3`,
 # and None is what only the compiler can work out.
 Shape = tuple[Refs, tuple[Any, ...]] | int | None
+
+# Rows are stored and shown as they are, so a kind is a closed set of words.
+ItemKind = Literal[
+    "crate", "module", "struct", "enum", "union", "trait", "type_alias", "primitive", "function", "const",
+    "static", "macro", "derive", "attribute", "method", "assoc_const", "assoc_type", "field", "variant",
+    "reexport",
+]  # fmt: skip
 
 ROOT: Final = 0
 NONE: Final = -1
@@ -52,6 +59,14 @@ _ROW_TABLES: Final = ("items", "impls")
 _BLOCK_ROWS: Final = 32
 
 
+class Export(NamedTuple):
+    """What a public name, or a glob, stands for."""
+
+    ref: Ref
+    gate: int
+    is_hidden: bool
+
+
 class ItemSpan(NamedTuple):
     file: int
     line: int
@@ -59,7 +74,7 @@ class ItemSpan(NamedTuple):
 
 
 class ApiItem(NamedTuple):
-    kind: str
+    kind: ItemKind
     name: str
     path: str  # the best public one, without the crate; where it is defined, if there is none
     flags: int = 0
@@ -78,6 +93,10 @@ class ApiItem(NamedTuple):
     shape: Shape = None  # of `target`
     defaults: tuple[Shape, ...] = ()  # of its generic parameters, if any has one
     macros: tuple[tuple[str, int], ...] = ()  # the attribute macros on or around it, each with its gate
+
+    @property
+    def place(self) -> ItemSpan:
+        return ItemSpan(*self.span)
 
 
 class Unrun(NamedTuple):
@@ -143,7 +162,7 @@ class Index:
         self.items: list[tuple[Any, ...]] = []
         self.impls: list[tuple[Any, ...]] = []
         self.scopes: dict[int, Scope] = {}  # each module's public names
-        self.globs: dict[int, list[Export]] = {}  # and its public globs over other crates
+        self.globs: dict[int, list[ExportRow]] = {}  # and its public globs over other crates
         self.members: dict[int, list[int]] = {}  # fields, variants and a trait's items
         # By the item's number, or by its name when it is another crate's.
         self.impls_by_type: dict[Ref, list[int]] = {}
@@ -157,7 +176,7 @@ class Index:
         self.elsewhere: dict[str, cfg.PackedCfg] = {}  # public names that other platforms have
         # Of a member: what its own code can name besides. An import is hidden if only its module sees it.
         self.internal_scopes: dict[int, Scope] = {}
-        self.internal_globs: dict[int, list[Export]] = {}
+        self.internal_globs: dict[int, list[ExportRow]] = {}
         # Names that only globs bring in and another glob may have too; True where one of this crate has.
         self.globbed: dict[int, dict[str, bool]] = {}
         self.unrun: list[tuple[Any, ...]] = []
@@ -257,10 +276,16 @@ class Index:
         return list(self.known_scope(module))
 
     def exports(self, module: int, name: str) -> list[Export]:
-        return self.known_scope(module).get(name, [])
+        return list(map(Export._make, self.known_scope(module).get(name, ())))
 
     def globs_of(self, module: int) -> list[Export]:
-        return self.globs.get(module, [])
+        return list(map(Export._make, self.globs.get(module, ())))
+
+    def internal_exports(self, module: int, name: str) -> list[Export]:
+        return list(map(Export._make, self.internal_scopes.get(module, {}).get(name, ())))
+
+    def internal_globs_of(self, module: int) -> list[Export]:
+        return list(map(Export._make, self.internal_globs.get(module, ())))
 
     def unexported_at(self, path: str) -> list[int]:
         return self.unexported.get(path, [])
@@ -298,6 +323,10 @@ class Index:
 
     def include_ways_to(self, number: int) -> None:
         """Afterwards `known_scope` has each path to the item."""
+
+
+def flag_if(flag: int, condition: object) -> int:
+    return flag if condition else 0
 
 
 def table_key(ref: Ref) -> Ref:

@@ -6,8 +6,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Final
+from typing import TYPE_CHECKING, Any, Final, Literal
 
+from expander.incremental.inputs import source_paths
 from grammar.errors import CbhError
 from resolver.api.growing_index import GrowingIndex
 from resolver.api.index import Index
@@ -15,13 +16,12 @@ from resolver.api.std_names import SYSROOT
 from resolver.api.stored_index import NO_NEEDS, Extent, IndexSlots, StoredIndex, source_size
 from resolver.cargo import CargoCrate, Hooks, Workspace
 from resolver.cargo.lockfile import PackageId
-from resolver.cargo.packages import Package
+from resolver.cargo.packages import Package, Role
 from resolver.cargo.sysroot import HOW_TO_INSTALL, SysrootCrate
 from resolver.store import short_hash
 
 if TYPE_CHECKING:
     from resolver.api.script_choice import ScriptChoice
-    from resolver.api.search.stored_catalogs import SearchScope, StoredCatalogs
 
 NO_STD_SOURCE: Final = f"the standard library's source is not installed; add it with `{HOW_TO_INSTALL}`"
 _MOST_OPEN_FEATURES: Final = 100
@@ -68,8 +68,7 @@ class ApiCrate:
         return self.crate.version
 
     @property
-    def role(self) -> str:
-        """member, direct, indirect, inactive, std, or outside."""
+    def role(self) -> Role | Literal["std", "outside"]:
         return "std" if self.is_std else self.place.role if self.place else "outside"
 
     @property
@@ -153,9 +152,11 @@ class ApiCrate:
     @property
     def record(self) -> StoredIndex:
         if self._record is None and self.layer:
-            from resolver.api.rustdoc_index import layer_record
+            from resolver.api.rustdoc_index import index_of_json
 
-            self.adopt(layer_record(self))
+            is_editable = not self.crate.is_immutable
+            sources = source_paths(self.library.crate(self.crate).record.seen) if is_editable else []
+            self.adopt(index_of_json(self.layer, self.package, self.version, sources, self.library.may_write))
         elif self._record is None and self.extent is Extent.PARTIAL:
             self._open_partial()
         elif not self.is_indexed:
@@ -328,8 +329,8 @@ class Library:
         self.workspace = workspace
         self.may_write = not workspace.options.read_only
         self.in_use: list[ApiCrate] = []
-        self.catalogs: dict[SearchScope, StoredCatalogs] = {}
-        self.searched: list[SearchScope] = []  # by the current question
+        self.catalogs: dict[Any, Any] = {}  # the open ones by their scopes, for `search.coverage`
+        self.searched: list[Any] = []  # the scopes that the current question has read
         self.search_seconds = self.deadline = math.inf  # the latter by `time.monotonic`
         self.reads_one_item = False  # the current question needs no table of an index in full
         self.is_resident = False  # the process stays, and may go on indexing after it has answered

@@ -2,8 +2,9 @@
 
 import os
 from collections import deque
+from typing import cast
 
-from expander.incremental.inputs import Inputs, source_paths
+from expander.incremental.inputs import Inputs
 from resolver import store
 from resolver.api import rustdoc_text
 from resolver.api.index import (
@@ -17,10 +18,11 @@ from resolver.api.index import (
     ApiItem,
     Impl,
     Index,
+    ItemKind,
     Refs,
+    flag_if,
     joined,
 )
-from resolver.api.library import ApiCrate
 from resolver.api.rustdoc_text import Json, variant
 from resolver.api.stored_index import NO_NEEDS, StoredIndex, api_key, save_index
 
@@ -33,10 +35,10 @@ _KINDS = {
 }
 
 
-def kind_of(item: Json, is_member: bool = False) -> str:
+def kind_of(item: Json, is_member: bool = False) -> ItemKind:
     kind, content = variant(item["inner"])
     kind = content["kind"] if kind == "proc_macro" else "method" if kind == "function" and is_member else kind
-    return _KINDS.get(kind, kind)
+    return cast(ItemKind, _KINDS.get(kind, kind))  # rustdoc's other words are ours too
 
 
 def is_hidden(item: Json) -> bool:
@@ -96,7 +98,7 @@ class _JsonReader:
         if key in self._numbers:
             return self._numbers[key]
         kind = kind_of(item, owner != NONE) if path else "crate"
-        flags |= FROM_RUSTDOC | HIDDEN * is_hidden(item)
+        flags |= FROM_RUSTDOC | flag_if(HIDDEN, is_hidden(item))
         notice = item["deprecation"]
         deprecated = notice and ": ".join(
             filter(None, [notice["since"] and f"since {notice['since']}", notice["note"]])
@@ -144,8 +146,8 @@ class _JsonReader:
         name = rustdoc_text.path({**trait, "args": None}).rpartition("::")[2] if trait else ""
         flags = (
             FROM_RUSTDOC
-            | NEGATIVE * impl["is_negative"]
-            | (BLANKET | CONDITIONAL) * bool(impl.get("blanket_impl"))
+            | flag_if(NEGATIVE, impl["is_negative"])
+            | flag_if(BLANKET | CONDITIONAL, impl.get("blanket_impl"))
         )
         listed = self._known(impl["items"])
         members = [
@@ -183,15 +185,13 @@ def _converted(path: str, version: str) -> Index:
     return index
 
 
-def layer_record(layer: ApiCrate) -> StoredIndex:
-    library, inputs = layer.library, Inputs()
-    if not layer.crate.is_immutable:  # JSON from before an edit would bring back what was deleted
-        written = Inputs().modified(layer.layer) or 0
-        edited = map(Inputs().modified, source_paths(library.crate(layer.crate).record.seen))
-        if any(time is not None and time > written for time in edited):
-            return StoredIndex(Index(), NO_NEEDS, {}, "")
-    key = api_key(layer.package, layer.version, (layer.layer, layer.version), "rustdoc")
+def index_of_json(path: str, package: str, version: str, sources: list[str], write: bool) -> StoredIndex:
+    """Empty if one of `sources` was edited since: the JSON would bring back what was deleted."""
+    written = (Inputs().modified(path) or 0) if sources else 0
+    if any(time is not None and time > written for time in map(Inputs().modified, sources)):
+        return StoredIndex(Index(), NO_NEEDS, {}, "")
+    key, inputs = api_key(package, version, (path, version), "rustdoc"), Inputs()
     if record := store.load(key, inputs):
         return StoredIndex.of(record)
-    inputs.modified(layer.layer)
-    return save_index(key, _converted(layer.layer, layer.version), NO_NEEDS, inputs.seen, library.may_write)
+    inputs.modified(path)
+    return save_index(key, _converted(path, version), NO_NEEDS, inputs.seen, write)

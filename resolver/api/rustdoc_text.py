@@ -49,7 +49,7 @@ def bounds(listed: Json) -> str:
     texts = []
     for kind, content in map(variant, listed):
         if kind == "trait_bound":
-            mark = "?" * (content["modifier"] == "maybe")
+            mark = "?" if content["modifier"] == "maybe" else ""
             texts.append(_binder(content["generic_params"]) + mark + path(content["trait"]))
         elif kind == "outlives":
             texts.append(content)
@@ -66,11 +66,11 @@ def type_(described: Json) -> str:
         return "!" if content == "never" else str(content)
     if kind == "borrowed_ref":
         lifetime = f"{content['lifetime']} " if content["lifetime"] else ""
-        return f"&{lifetime}{'mut ' * content['is_mutable']}{type_(content['type'])}"
+        return f"&{lifetime}{'mut ' if content['is_mutable'] else ''}{type_(content['type'])}"
     if kind == "raw_pointer":
         return f"*{'mut' if content['is_mutable'] else 'const'} {type_(content['type'])}"
     if kind == "tuple":
-        return f"({', '.join(map(type_, content))}{',' * (len(content) == 1)})"
+        return f"({', '.join(map(type_, content))}{',' if len(content) == 1 else ''})"
     if kind == "slice":
         return f"[{type_(content)}]"
     if kind == "array":
@@ -96,7 +96,8 @@ def _qualifiers(header: Json) -> str:
     abi, detail = variant(header["abi"])
     if abi != "Rust":
         name = detail.strip('"') if abi == "Other" else abi if abi == "C" else abi.lower()
-        words.append(f'extern "{name}{"-unwind" * (abi != "Other" and detail["unwind"])}"')
+        suffix = "-unwind" if abi != "Other" and detail["unwind"] else ""
+        words.append(f'extern "{name}{suffix}"')
     return "".join(f"{word} " for word in words)
 
 
@@ -137,19 +138,19 @@ def _input(name: str, described: Json) -> str:
 
 
 def impl_header(impl: Json) -> str:
-    trait = f"{'!' * impl['is_negative']}{path(impl['trait'])} for " if impl["trait"] else ""
+    trait = f"{'!' if impl['is_negative'] else ''}{path(impl['trait'])} for " if impl["trait"] else ""
     subject = type_(impl.get("blanket_impl") or impl["for"])
     return f"impl{parameters(impl['generics'])} {trait}{subject}{where(impl['generics'])}"
 
 
 def signature(item: Json, items: dict[str, Json]) -> str:
     kind, content = variant(item["inner"])
-    name, public = item["name"], "pub " * (item["visibility"] == "public")
+    name, public = item["name"], "pub " if item["visibility"] == "public" else ""
     generics = content.get("generics") if isinstance(content, dict) else None
     named, clause = (name + parameters(generics), where(generics)) if generics else (name, "")
     if kind == "function":
         inputs = ", ".join(_input(*one) for one in content["sig"]["inputs"])
-        inputs += ", ..." * content["sig"]["is_c_variadic"]
+        inputs += ", ..." if content["sig"]["is_c_variadic"] else ""
         output = _returns(content["sig"]["output"])
         return f"{public}{_qualifiers(content['header'])}fn {named}({inputs}){output}{clause}"
     if kind in ("struct", "enum", "union", "trait"):
@@ -159,7 +160,7 @@ def signature(item: Json, items: dict[str, Json]) -> str:
         value = f" = {type_(content['type'])}" if content.get("type") else ""
         return f"{public}type {_bounded(named, bounds(content.get('bounds', ())))}{value}"
     if kind in ("constant", "assoc_const", "static"):
-        keyword = "static" + " mut" * content["is_mutable"] if kind == "static" else "const"
+        keyword = "const" if kind != "static" else "static mut" if content["is_mutable"] else "static"
         return f"{public}{keyword} {name}: {type_(content['type'])}"
     if kind == "struct_field":
         return f"{public}{'' if name.isdecimal() else f'{name}: '}{type_(content)}"

@@ -202,7 +202,7 @@ def _listed(entries: Iterable[_Note]) -> list[str]:
     lines, last = [], ""
     for entry in entries:
         line = entry.text if entry.is_prose else f"  - {entry.text}" if entry.lead else f"- {entry.whole}"
-        lines += [*[f"{entry.version}:"] * (entry.version != last), line]
+        lines += [line] if entry.version == last else [f"{entry.version}:", line]
         last = entry.version
     return lines
 
@@ -239,9 +239,9 @@ def _entries(text: str) -> Iterator[_Note]:
             continue
         if bullet:
             is_inner = bool(lead) and bullet.end() > margin
-            yield _Note(version, section, lead * is_inner, entry, False)
+            yield _Note(version, section, lead if is_inner else "", entry, False)
             if not is_inner:
-                lead, margin = entry * entry.endswith(":"), bullet.end()
+                lead, margin = entry if entry.endswith(":") else "", bullet.end()
         elif not block[0].isspace():
             lead = ""
             yield _Note(version, section, "", entry, True)

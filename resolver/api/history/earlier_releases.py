@@ -72,7 +72,7 @@ def _described(release: ApiCrate, outer: Found, found: Found) -> Former:
     return Former(
         f"{release.package} {release.version}",
         re.sub(r"^(?:with cfg\(.*?\) ?)*(?:since [^\s:]+)?(?:: |$)", "", item.deprecated or ""),
-        home * (family_of(home) != family(release)),
+        home if family_of(home) != family(release) else "",
         summary(item.docs),
         frozenset([*Walk().names(outer), *(method.item.name for method in methods)]),
     )

@@ -22,9 +22,11 @@ from resolver.api.index import (
     SOMETIMES_DEPRECATED,
     UNNAMEABLE,
     ApiItem,
-    Export,
+    ExportRow,
     Index,
+    ItemKind,
     Refs,
+    flag_if,
     joined,
 )
 from resolver.api.indexing import item_text
@@ -34,13 +36,29 @@ from resolver.api.indexing.macro_attributes import attribute_macros
 from resolver.api.indexing.survey import Survey
 from resolver.api.indexing.type_references import TypeReferences, bounds, parameter_names, parameters
 
-_KINDS = {
-    "macro_rules": "macro",
-    "proc_macro": "macro",
-    "attribute_macro": "attribute",
-    "derive_macro": "derive",
+_KINDS: dict[DefKind, ItemKind] = {
+    DefKind.MODULE: "module",
+    DefKind.STRUCT: "struct",
+    DefKind.ENUM: "enum",
+    DefKind.UNION: "union",
+    DefKind.TRAIT: "trait",
+    DefKind.TYPE_ALIAS: "type_alias",
+    DefKind.FUNCTION: "function",
+    DefKind.CONST: "const",
+    DefKind.STATIC: "static",
+    DefKind.MACRO: "macro",
+    DefKind.MACRO_RULES: "macro",
+    DefKind.PROC_MACRO: "macro",
+    DefKind.ATTRIBUTE_MACRO: "attribute",
+    DefKind.DERIVE_MACRO: "derive",
 }
-_MEMBER_KINDS = {Kind.FUNCTION: "method", Kind.CONST: "assoc_const", Kind.TYPE_ALIAS: "assoc_type"}
+_MEMBER_KINDS: dict[Kind, ItemKind] = {
+    Kind.FUNCTION: "method",
+    Kind.CONST: "assoc_const",
+    Kind.TYPE_ALIAS: "assoc_type",
+    Kind.FIELD: "field",
+    Kind.VARIANT: "variant",
+}
 _HAS_IMPLS = ("struct", "enum", "union", "trait", "type_alias")
 _INHERITED = HIDDEN | PRIVATE | UNNAMEABLE | SOMETIMES_DEPRECATED
 
@@ -99,15 +117,17 @@ class Builder:
         """Those in the index, with their numbers."""
         return [(one, n) for one, n in self.numbers.items() if isinstance(one, Module) and n != NONE]
 
-    def _scope(self, scope: dict[str, list[Named]], inside: Module | None = None) -> dict[str, list[Export]]:
+    def _scope(
+        self, scope: dict[str, list[Named]], inside: Module | None = None
+    ) -> dict[str, list[ExportRow]]:
         exported = {name: self.export_rows(found, inside) for name, found in scope.items()}
         return {name: exports for name, exports in exported.items() if exports}
 
-    def glob_rows(self, found: list[Named]) -> list[Export]:
+    def glob_rows(self, found: list[Named]) -> list[ExportRow]:
         return [(str(path)[:-3], gate, hidden) for path, gate, hidden in self.export_rows(found)]
 
-    def export_rows(self, found: list[Named], inside: Module | None = None) -> list[Export]:
-        exports: dict[Export, None] = {}
+    def export_rows(self, found: list[Named], inside: Module | None = None) -> list[ExportRow]:
+        exports: dict[ExportRow, None] = {}
         for named in found:
             definition = named.definition
             ref = definition.name if definition.kind is DefKind.STD else self.number_of(definition)
@@ -154,14 +174,12 @@ class Builder:
         node, module = entry.node, entry.site.module
         assert isinstance(node, ItemNode)
         is_imported = definition in self.survey.imported_types
-        kind, name = (
-            "struct" if is_imported else _KINDS.get(definition.kind.value, definition.kind.value),
-            definition.name,
-        )
+        kind: ItemKind = "struct" if is_imported else _KINDS[definition.kind]
+        name = definition.name
         route = self.route_to(definition)
         primitive = entry.attributes.find("rustc_doc_primitive")
         if route is not None:
-            path, flags = route.path, HIDDEN * route.is_hidden
+            path, flags = route.path, flag_if(HIDDEN, route.is_hidden)
         elif primitive is not None:
             kind, name = "primitive", only_string(primitive.value) or name
             path, flags = name, 0
@@ -171,7 +189,7 @@ class Builder:
                 return
             path, flags = joined(*module.path()[1:], name), UNNAMEABLE if is_public else PRIVATE
         path_gate = ALWAYS if route is None else self.gates.any_of(route.conditions)
-        outer = ApiItem("", "", "", flags, unstable=self._instability(module), path_gate=path_gate)
+        outer = ApiItem("module", "", "", flags, unstable=self._instability(module), path_gate=path_gate)
         item = self.described(entry, kind, path, outer)
         if isinstance(definition, Module):
             item = self.as_module(item, definition)
@@ -248,15 +266,13 @@ class Builder:
             item = member.node
             assert isinstance(item, ItemNode)
             is_public = all_are_public or declarations.visibility_of(item, member.site.module) is None
-            if not is_public and not self.with_private:
+            if item.kind not in _MEMBER_KINDS or not (is_public or self.with_private):
                 continue
             name = name_of(item.name) if item.name else str(position)
-            row = self.described(
-                member, _MEMBER_KINDS.get(item.kind, item.kind.value), joined(owner.path, name), owner
-            )
+            row = self.described(member, _MEMBER_KINDS[item.kind], joined(owner.path, name), owner)
             if row.gate == NONE:
                 continue
-            flags = row.flags | PRIVATE * (not is_public)
+            flags = row.flags | flag_if(PRIVATE, not is_public)
             if node.kind is Kind.TRAIT and item.body() is None and not item.has("="):
                 flags |= REQUIRED
             row = row._replace(flags=flags, owner=number, impl=impl)
@@ -267,13 +283,13 @@ class Builder:
                 self.index.members[numbers[-1]] = self.members(member, row, numbers[-1])
         return numbers
 
-    def described(self, entry: Entry, kind: str, path: str, outer: ApiItem) -> ApiItem:
+    def described(self, entry: Entry, kind: ItemKind, path: str, outer: ApiItem) -> ApiItem:
         node, metas = entry.node, entry.attributes.metas
         assert isinstance(node, ItemNode)
         flags = outer.flags & _INHERITED
         deprecated, unstable = outer.deprecated, outer.unstable
         if metas:
-            flags |= HIDDEN * (bool(outer.kind) and item_text.has_doc_word(metas, "hidden"))
+            flags |= flag_if(HIDDEN, outer.kind != "module" and item_text.has_doc_word(metas, "hidden"))
             own = item_text.deprecation(metas)
             deprecated, unstable = (
                 deprecated if own is None else own,
@@ -289,7 +305,7 @@ class Builder:
             kind,
             path.rpartition("::")[2],
             path,
-            flags | GENERATED * is_generated,
+            flags | flag_if(GENERATED, is_generated),
             self.gates.number(conditions),
             item_text.signature(node, entry.site),
             self.docs.of(entry.attribute_nodes, entry.site),

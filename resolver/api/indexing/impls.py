@@ -21,6 +21,7 @@ from resolver.api.index import (
     PRIVATE,
     ApiItem,
     Impl,
+    flag_if,
     joined,
 )
 from resolver.api.indexing import extern_blocks, item_text
@@ -155,11 +156,11 @@ def add_impl(builder: Builder, entry: Entry) -> None:
     named += builder.references.in_arguments(types[-1], site, generics) if trait.name else []
     span, is_generated = builder.span(entry)
     flags = (
-        GENERATED * is_generated
-        | HIDDEN * item_text.has_doc_word(entry.attributes.metas, "hidden")
-        | NEGATIVE * node.has("!")
-        | BLANKET * subject.is_parameter
-        | BY_REFERENCE * subject.is_reference
+        flag_if(GENERATED, is_generated)
+        | flag_if(HIDDEN, item_text.has_doc_word(entry.attributes.metas, "hidden"))
+        | flag_if(NEGATIVE, node.has("!"))
+        | flag_if(BLANKET, subject.is_parameter)
+        | flag_if(BY_REFERENCE, subject.is_reference)
     )
     header = " ".join(item_text.signature(node, site).split()).removesuffix(",")
     impl = Impl(header, trait.name, trait.refs, subject.name, subject.refs, flags, gate, span)
@@ -201,7 +202,7 @@ def _with_bounds(builder: Builder, entry: Entry, impl: Impl, generics: dict[str,
     if not asked and len(others) == 1 and (subjects[others[0]][0], subjects[others[0]][-1]) == ("&", name):
         asked, others, flags = list(bounds(others[0])), [], flags | OF_REFERENCE
     has_more = others or any(listed for other, listed in generics.items() if other != name)
-    flags |= CONDITIONAL * bool(has_more or any(bound.children() for bound in asked))
+    flags |= flag_if(CONDITIONAL, has_more or any(bound.children() for bound in asked))
     return impl._replace(bounds=builder.traits(asked, entry), flags=flags)
 
 

@@ -13,7 +13,7 @@ from resolver.api.prose.crate_facts import about, tombstone
 from resolver.api.prose.pages import file_of, module_pages, shipped_pages, text_of
 from resolver.api.prose.records import AttributeKey, Page, PageKind
 from resolver.api.prose.sections import sections, titled
-from resolver.api.read.details import ItemAnswer, NoAnswer, View
+from resolver.api.read.answer_types import ItemAnswer, NoAnswer, View
 from resolver.api.read.item_paths import PathMatch
 from resolver.api.read.path_walk import Found
 from resolver.api.read.user_paths import named_for_user

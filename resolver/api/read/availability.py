@@ -79,9 +79,12 @@ def _command(crate: ApiCrate, features: list[str]) -> str:
         crate.place.uses, key=lambda use: (not current or use.member != current.name, use.kind != "normal")
     )
     words = ["cargo add", crate.package]
-    words += [f"--rename {use.key}"] * (use.key != crate.package)
-    words += [f"--{use.kind}"] * (use.kind != "normal")
-    words += [f"-p {use.member}"] * (len(workspace.members) > 1)
+    if use.key != crate.package:
+        words.append(f"--rename {use.key}")
+    if use.kind != "normal":
+        words.append(f"--{use.kind}")
+    if len(workspace.members) > 1:
+        words.append(f"-p {use.member}")
     return " ".join(words) + listed
 
 

@@ -1,18 +1,16 @@
-"""A read: all that is said about one item, as plain data."""
+"""A read: all that is said about one item."""
 
 import os
-from typing import Literal, NamedTuple
 
 from grammar.access import read_file
 from grammar.errors import CbhError, InputError
 from resolver.api.growing_index import omissions
 from resolver.api.index import GENERATED, HIDDEN, NONE, PRIVATE, TYPE_KINDS, UNNAMEABLE, ItemSpan
 from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
-from resolver.api.prose.records import About, AttributeKey, Page
 from resolver.api.read import listing, proc_macro_notes, type_members
+from resolver.api.read.answer_types import CacheStatus, ItemAnswer, NoAnswer, View
 from resolver.api.read.availability import availability, script_notes
 from resolver.api.read.item_paths import PathMatch, PathMiss, find, split_section
-from resolver.api.read.listing import ImplLine, Listed, MethodGroup
 from resolver.api.read.other_platforms import emptiness, on_other_platforms
 from resolver.api.read.path_walk import Found, item_id, own_path
 from resolver.api.read.type_members import Member
@@ -21,62 +19,9 @@ from resolver.api.std_names import is_standard
 from resolver.cargo import CargoCrate
 from resolver.cargo.manifest import PUBLIC_REGISTRY
 
-View = Literal["overview", "signature", "docs", "readme", "source", "impls", "changelog", "breaking", "cache"]
-
 _VIEWS_OF_ONE_ITEM = ("overview", "signature", "docs", "source")
+_KINDS_WITH_PROSE = ("crate", "derive", "attribute")  # which is gathered from all of the crate
 _MOST_OVERLOADS = 8
-
-
-class CacheStatus(NamedTuple):
-    source: str  # the folder
-    index_file: str  # the file; empty if it is only in memory
-    built_now: bool
-    items: int
-    rustdoc_json: str
-    unread: tuple[str, ...]  # the parts of the crate that are not in the index
-
-
-class ItemAnswer(NamedTuple):
-    id: str
-    path: str
-    kind: str
-    crate: str
-    version: str
-    signature: str
-    docs: str
-    file: str | None
-    line: int | None
-    features: tuple[str, ...]  # that gate it
-    features_off: tuple[str, ...]  # those that this workspace would have to turn on
-    cfg: str
-    enabled: bool | None
-    cargo_add: str
-    reason: str  # why this version
-    deprecated: str | None
-    use: str  # the import that a trait's method needs
-    notes: tuple[str, ...]
-    also: tuple[str, ...]  # the IDs of other items with this path
-    overloads: tuple[str, ...] = ()  # the same name in other impls, or under other cfgs
-    members: tuple[Listed, ...] = ()
-    methods: tuple[MethodGroup, ...] = ()
-    impls: tuple[ImplLine, ...] = ()
-    source: str | None = None
-    changelog: tuple[str, ...] = ()
-    cache: CacheStatus | None = None
-    in_graph: bool = True  # if not, its features are the crate's default ones
-    about: About | None = None  # these two of a crate
-    pages: tuple[Page, ...] = ()
-    keys: tuple[AttributeKey, ...] = ()  # of a derive or an attribute macro
-    section: str = ""  # what was asked for, when `docs` and `keys` are only that
-
-
-class NoAnswer(NamedTuple):
-    item: str
-    error: str
-    suggestions: tuple[str, ...] = ()
-    changelog: tuple[str, ...] = ()  # the entries that took the name away
-    earlier: str = ""  # what an earlier release said of it
-    is_unavailable: bool = False  # a download failed, so the item may well exist
 
 
 def _reason(crate: ApiCrate) -> str:
@@ -109,7 +54,7 @@ def _notes(match: PathMatch, member: Member) -> list[str]:
         more = f" (and {len(gaps) - 1} more; see the view `cache`)" if len(gaps) > 1 else ""
         notes.append(f"items may be missing: {first}{more}")
     if match.clash:
-        places = [f"{one.crate.file(one.item.span[0])}:{one.item.span[1]}" for one in match.clash]
+        places = [f"{one.crate.file(one.item.place.file)}:{one.item.place.line}" for one in match.clash]
         notes.append(
             f"ambiguous: glob imports bring in {len(places)} items named `{match.clash[0].item.name}` "
             f"({', '.join(places)}), so rustc rejects this path or warns of it"
@@ -160,7 +105,7 @@ def _first_attribute(above: list[str]) -> int:
 
 def _source(found: Found, member: Member) -> str:
     """With the attributes above it. For a trait's method on a type, the impl if that defines it."""
-    item, crate, span = found.item, found.crate, ItemSpan(*found.item.span)
+    item, crate, span = found.item, found.crate, found.item.place
     source = member.source
     if source and (item.name in dict(source.impl.defines) or source.is_familiar or listing.is_required(item)):
         crate, span = source.crate, ItemSpan(*source.impl.span)
@@ -205,7 +150,7 @@ def _describe(library: Library, match: PathMatch, view: View) -> ItemAnswer:
         path, found = named_for_user(found) if found.crate is entry else (path, found)
     item, crate = found.item, found.crate
     state = availability(found.gates)
-    span = ItemSpan(*item.span)
+    span = item.place
     reason = _reason(crate)
     if crate.crate is not entry.crate and not crate.is_std and library.crate(crate.crate) in entry.below:
         reason += f"; reached through {entry.package} {entry.version}"
@@ -291,7 +236,7 @@ def _omissions(found: Found) -> list[str]:
 
 def _answer(library: Library, match: PathMatch, view: View, section: str) -> ItemAnswer | NoAnswer:
     answer = _with_omissions(library, match, "docs" if section else view)
-    if section or view == "readme" or answer.kind in ("crate", "derive", "attribute"):
+    if section or view == "readme" or answer.kind in _KINDS_WITH_PROSE:
         from resolver.api.prose.reading import with_prose
 
         return with_prose(answer, match, view, section)
@@ -318,7 +263,10 @@ def read(library: Library, text: str, view: View = "overview", section: str = ""
 
 def _read(library: Library, text: str, view: View, section: str) -> ItemAnswer | NoAnswer:
     try:
-        return _answer(library, find(library, text), view, section)
+        match = find(library, text)
+        if match.members[0].found.item.kind in _KINDS_WITH_PROSE and library.give_up_reading_in_part():
+            match = find(library, text)
+        return _answer(library, match, view, section)
     except PathMiss as miss:
         if library.give_up_reading_in_part():  # the nearest paths may be anywhere
             return _read(library, text, view, section)

@@ -141,7 +141,9 @@ def _without_std(library: Library, asked: Asked) -> PathMatch | None:
         return None
     path = "::".join([asked.crate, *asked.names[:length]])
     found = type_members.unread_in_std(library.members[0], f"!{path}" if is_primitive else path)
-    if not type_members.impls_of(found, "extensions") and not type_members.implementors(found, "workspace"):
+    if not type_members.impls_of(found, type_members.Reach.EXTENSIONS) and not type_members.implementors(
+        found, type_members.Reach.WORKSPACE
+    ):
         return None
     try:
         return _descend(PathMatch(path, [Member(found)], found.crate), asked.names[length:], asked)
@@ -218,10 +220,14 @@ def _descend(match: PathMatch, names: list[str], asked: Asked) -> PathMatch:
         found = [Member(one) for one in preferred_first(inner)]
         for outer in outers:
             if type_members.has_members(outer) and not any(member.found.is_surely_built for member in found):
-                found += type_members.members_named(outer, name, "extensions")
+                found += type_members.members_named(outer, name, type_members.Reach.EXTENSIONS)
                 found.sort(key=lambda member: not member.found.is_built)
         if not found and _open_what_is_off(outers, name):
-            found = [one for outer in outers for one in type_members.members_named(outer, name, "extensions")]
+            found = [
+                one
+                for outer in outers
+                for one in type_members.members_named(outer, name, type_members.Reach.EXTENSIONS)
+            ]
         if not found:
             raise PathMiss(_why_not(match, name, walk), asked, match, name)
         clash = match.clash or _clash(outers[0], name, found[0].found)

@@ -1,6 +1,6 @@
 """What an item holds: a module's names, a type's methods by where they come from, and impls."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from grammar.wording import clipped
 from resolver.api.index import (
@@ -13,6 +13,7 @@ from resolver.api.index import (
     REQUIRED,
     UNNAMEABLE,
     ApiItem,
+    Export,
     ItemSpan,
 )
 from resolver.api.library import ApiCrate
@@ -31,6 +32,10 @@ _ALWAYS_IN_SCOPE = set(PRELUDE.values()) - {
 _OPERATORS = {f"std::ops::{name}" for name in ("Deref", "DerefMut", "Index", "IndexMut")}
 
 
+# `common` is a trait of std whose name says all, and `argument` another type's impl that names this one.
+Origin = Literal["inherent", "trait", "common", "deref", "derive", "argument"]
+
+
 class Listed(NamedTuple):
     name: str
     kind: str
@@ -41,7 +46,7 @@ class Listed(NamedTuple):
 
 
 class MethodGroup(NamedTuple):
-    origin: str  # inherent, trait, common (a trait of std whose name says all), deref, derive or argument
+    origin: Origin
     name: str  # of the trait, the target of `Deref` or the derive; or another type's impl that names this one
     use: str  # the import that its methods need, if any
     methods: tuple[Listed, ...]
@@ -80,9 +85,9 @@ def _listed(found: list[Found], outer: tuple[Hop, ...], name: str = "") -> list[
         if (item.flags & HIDDEN and not one.is_hidden) or (off and (item.name in built or off == NOT_BUILT)):
             continue
         undecided = UNDECIDED if is_undecided(one.gates[-1:]) else ""
-        remarks = [off or undecided, "required" * is_required(item)]
+        remarks = [off or undecided, "required" if is_required(item) else ""]
         remarks += [] if item.deprecated is None else [clipped(f"deprecated {item.deprecated}".strip(), 100)]
-        remarks += ["nightly only" * bool(item.unstable), "private" * bool(item.flags & PRIVATE)]
+        remarks += ["nightly only" if item.unstable else "", "private" if item.flags & PRIVATE else ""]
         signature = one_line(item.signature)
         signature = f"{item.name}: {signature.removeprefix('pub ')}" if item.name.isdecimal() else signature
         remark = ", ".join(filter(None, remarks))
@@ -99,7 +104,7 @@ def in_context(member: type_members.Member, through: ApiCrate) -> str:
         context = "; ".join(filter(None, [source.impl.header, import_for(found, source, through)]))
     else:
         context = "" if item.impl == NONE else found.crate.index.impl(item.impl).header
-    return one_line(item.signature) + f" // {context}" * bool(context)
+    return f"{one_line(item.signature)} // {context}" if context else one_line(item.signature)
 
 
 def contents(found: Found) -> tuple[Listed, ...]:
@@ -114,21 +119,23 @@ def contents(found: Found) -> tuple[Listed, ...]:
     walk, listed = Walk(), []
     scope = index.scope(found.number)
     for name in sorted(set(walk.names(found))):
-        exports = scope.get(name, [])
+        exports = list(map(Export._make, scope.get(name, ())))
         if (
             exports
             and all(isinstance(ref, str) and is_standard(ref) for ref, _, _ in exports)
             and not crate.is_std
         ):
-            listed += [Listed(name, "reexport", f"pub use {exports[0][0]}")] * (not exports[0][2])
+            if not exports[0].is_hidden:
+                listed.append(Listed(name, "reexport", f"pub use {exports[0].ref}"))
         else:
             named = [
                 one for one in preferred_first(walk.child(found, name)) if one.is_hidden <= found.is_hidden
             ]
             listed += _listed(named, found.gates, name)
     public = {(one.name, one.kind) for one in listed}
-    for name, exports in index.internal_scopes.get(found.number, {}).items():
-        named = [one for export in exports if not export[2] for one in walk.export(found, export)]
+    for name in index.internal_scopes.get(found.number, ()):
+        exports = index.internal_exports(found.number, name)
+        named = [one for export in exports if not export.is_hidden for one in walk.export(found, export)]
         listed += _listed(
             [one for one in preferred_first(named) if (name, one.item.kind) not in public], found.gates, name
         )
@@ -221,7 +228,7 @@ def method_groups(found: Found, through: ApiCrate) -> tuple[MethodGroup, ...]:
     kind = found.item.kind
     if not type_members.has_members(found):
         return ()
-    impls = type_members.impls_of(found, "extensions")
+    impls = type_members.impls_of(found, type_members.Reach.EXTENSIONS)
     inherent = tuple(_listed(type_members.inherent(found, impls), found.gates))
     groups = [MethodGroup("inherent", "", "", inherent)] if inherent else []
     if kind == "trait":
@@ -231,11 +238,13 @@ def method_groups(found: Found, through: ApiCrate) -> tuple[MethodGroup, ...]:
         name = dict(deref.impl.defines).get("Target", "").partition("= ")[2]
         reached = tuple(_listed(type_members.inherent_through(target), found.gates)) if target else ()
         is_std = any(isinstance(ref, str) and is_standard(ref) for ref in deref.impl.target)
-        remark = "rust-src is not installed" * (is_std and not target)
+        remark = "rust-src is not installed" if is_std and not target else ""
         groups.append(MethodGroup("deref", name, "", reached, remark))
         known = {group.name for group in groups}
         added = (
-            _trait_groups(target, type_members.extensions_through(target, "extensions"), through)
+            _trait_groups(
+                target, type_members.extensions_through(target, type_members.Reach.EXTENSIONS), through
+            )
             if target
             else []
         )
@@ -246,7 +255,8 @@ def method_groups(found: Found, through: ApiCrate) -> tuple[MethodGroup, ...]:
             and any(type_members.takes_self(method.signature) for method in group.methods)
         ]
     derives = type_members.unrun_derives(found)
-    for origin, listed in (("derive", derives), ("argument", type_members.naming(found))):
+    others: dict[Origin, list[Implementation]] = {"derive": derives, "argument": type_members.naming(found)}
+    for origin, listed in others.items():
         for one in listed:
             off = _why_also_off(((one.crate, one.impl.gate),), found.gates)
             if off != NOT_BUILT and (origin == "derive" or _is_worth_listing(one)):
@@ -261,16 +271,19 @@ def impl_lines(found: Found) -> tuple[ImplLine, ...]:
     impls, naming = [], []
     derives = type_members.unrun_derives(found)
     if kind == "trait" or type_members.is_unread_in_std(found):
-        impls = type_members.implementors(found, "workspace")
+        impls = type_members.implementors(found, type_members.Reach.WORKSPACE)
     if kind != "trait" and type_members.has_members(found):
-        impls, naming = impls + type_members.impls_of(found, "workspace"), type_members.naming(found)
+        impls, naming = (
+            impls + type_members.impls_of(found, type_members.Reach.WORKSPACE),
+            type_members.naming(found),
+        )
     lines = []
     impls.sort(key=lambda one: (not one.is_built, one.crate.role != "member", one.crate is not found.crate))
     for one, is_call in [*((one, False) for one in (*impls, *naming)), *((one, True) for one in derives)]:
         crate, impl, span = one.crate, one.impl, ItemSpan(*one.impl.span)
         off = why_off(((crate, impl.gate),))
-        remarks = ["derived" * bool(impl.flags & DERIVED), off, doubt(one)]
-        remarks.append("from rustdoc JSON" * bool(crate.layer))
+        remarks = ["derived" if impl.flags & DERIVED else "", off, doubt(one)]
+        remarks.append("from rustdoc JSON" if crate.layer else "")
         types = [one_line(signature) for _, signature in impl.defines if signature.startswith("type ")]
         header = f"{impl.header} {{ {'; '.join(types)}; }}" if types else impl.header
         if is_call:

@@ -27,7 +27,7 @@ def member_names(owner: Found) -> Iterator[str]:
     for one in type_members.aliased(owner):
         yield from Walk().names(one)
     if owner.item.kind in TYPE_KINDS:
-        impls = type_members.impls_of(owner, "extensions")
+        impls = type_members.impls_of(owner, type_members.Reach.EXTENSIONS)
         found = type_members.inherent(owner, impls)
         found += [
             item

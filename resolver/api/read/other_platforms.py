@@ -84,10 +84,10 @@ def _is_declared_unseen(outer: Found, name: str) -> bool:
     """What is left out was not read, so only the text tells: it has a declaration that the index lacks."""
     crate = outer.crate
     seen = {
-        (os.path.normpath(crate.file(item.span[0])), line)
+        (os.path.normpath(crate.file(item.place.file)), line)
         for item in map(crate.index.item, crate.index.items_named(name))
-        if item.span[0] != NONE and not item.flags & UNNAMEABLE
-        for line in range(item.span[1], item.span[2] + 1)
+        if item.place.file != NONE and not item.flags & UNNAMEABLE
+        for line in range(item.place.line, item.place.last_line + 1)
     }
     is_module = outer.item.kind in ("crate", "module")
     declaration = re.compile(rf"(?m)(?:{_IN_A_MODULE if is_module else _IN_AN_IMPL}){re.escape(name)}\b")

@@ -11,6 +11,7 @@ from resolver.api.index import (
     ROOT,
     ApiItem,
     Export,
+    ExportRow,
     Refs,
     Shape,
     joined,
@@ -56,6 +57,11 @@ class Found(NamedTuple):
         return (*(self.hops or [(self.crate, item.path_gate)]), (self.crate, item.gate))
 
     @property
+    def first_crate(self) -> ApiCrate:
+        """Where the path to it starts."""
+        return self.gates[0][0]
+
+    @property
     def is_built(self) -> bool:
         """Unless the workspace's features or cfgs are known to leave it out."""
         return all(crate.holds(gate) is not False for crate, gate in self.gates)
@@ -98,6 +104,11 @@ def _advertised(module: Found, name: str, found: list[Found]) -> list[Found]:
     ]
 
 
+class _Way(NamedTuple):
+    export: Export
+    name: str  # to look for behind a glob; empty for a named export
+
+
 class Walk:
     """With `thorough`, it also enters dependencies that are off, which may have to be downloaded."""
 
@@ -115,27 +126,28 @@ class Walk:
         try:
             index = crate.index
             if internal:
-                exports = index.internal_scopes.get(module.number, {}).get(name, [])
-                globs = index.internal_globs.get(module.number, [])
+                exports = [
+                    one._replace(is_hidden=False) for one in index.internal_exports(module.number, name)
+                ]
+                globs = index.internal_globs_of(module.number)
             else:
                 exports, globs = index.exports(module.number, name), index.globs_of(module.number)
-            ways = [((ref, gate, is_hidden and not internal), "") for ref, gate, is_hidden in exports]
-            ways += [(glob, name) for glob in globs]
-            built = [way for way in ways if crate.holds(way[0][1]) is not False]
+            ways = [_Way(export, "") for export in exports] + [_Way(glob, name) for glob in globs]
+            built = [way for way in ways if crate.holds(way.export.gate) is not False]
             found = self._along(module, built)
             # Another crate that is off is entered only if need be.
-            off = [way for way in ways if way not in built and (not found or isinstance(way[0][0], int))]
+            off = [way for way in ways if way not in built and (not found or isinstance(way.export.ref, int))]
             return _advertised(module, name, found + self._along(module, off))
         finally:
             self._under_way.remove(key)
 
-    def _along(self, module: Found, ways: list[tuple[Export, str]]) -> list[Found]:
+    def _along(self, module: Found, ways: list[_Way]) -> list[Found]:
         """Named exports, then globs with the name to look for; these add only to other namespaces."""
         found: list[Found] = []
         for export, name in ways:
             if not name:
                 found += self.export(module, export)
-            elif not (found and is_standard(str(export[0])) and not module.crate.is_std):
+            elif not (found and is_standard(str(export.ref)) and not module.crate.is_std):
                 taken = {namespace(one.item.kind) for one in found if one.is_built}
                 globbed = [one for source in self.export(module, export) for one in self.child(source, name)]
                 found += [one for one in globbed if namespace(one.item.kind) not in taken]
@@ -151,7 +163,7 @@ class Walk:
         if (exports and is_clash is None) or any(module[:2] == other[:2] for other in seen):
             return found
         for glob in index.globs_of(module.number):
-            if module.crate.holds(glob[1]) and not is_standard(str(glob[0])):
+            if module.crate.holds(glob.gate) and not is_standard(str(glob.ref)):
                 for source in self.export(module, glob):
                     is_module = source.crate.index.is_module(source.number)
                     found += (
@@ -161,7 +173,7 @@ class Walk:
                     )
         return found
 
-    def export(self, module: Found, export: Export) -> list[Found]:
+    def export(self, module: Found, export: ExportRow) -> list[Found]:
         ref, gate, is_hidden = export
         hops = (*module.hops, (module.crate, gate))
         is_hidden = is_hidden or module.is_hidden
@@ -189,7 +201,8 @@ class Walk:
                 elif path[0] == "!":
                     memo[key] = [Found(other, number) for number in other.index.unexported.get(path, ())]
                 else:
-                    memo[key] = self.descend(Found(other, ROOT, ((other, ALWAYS),) * bool(other.index)), rest)
+                    other.index  # noqa: B018  # raises here if its source cannot be had
+                    memo[key] = self.descend(Found(other, ROOT, ((other, ALWAYS),)), rest)
             except CbhError as error:
                 if crate.library.hooks.cancelled():
                     raise

@@ -43,7 +43,7 @@ def _in_module(module: Found, name: str, seen: set[tuple[ApiCrate, int]]) -> lis
     calls = index.calls_in(module.number)
     lines = _described(crate, calls, name)
     for glob in index.globs_of(module.number):
-        if not is_standard(str(glob[0])):
+        if not is_standard(str(glob.ref)):
             lines += [
                 line for source in Walk().export(module, glob) for line in _in_module(source, name, seen)
             ]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 from grammar.errors import CbhError
@@ -21,6 +22,7 @@ from resolver.api.index import (
     TYPE_KINDS,
     ApiItem,
     Impl,
+    ItemKind,
     Refs,
     last_segment,
 )
@@ -38,9 +40,14 @@ from resolver.api.std_names import (
     is_standard,
 )
 
-# Where impls are looked for: in the crates on the item's path and std; also in those that extend it with
-# traits that the workspace can import; or in every crate of the workspace, which indexes them all.
-Reach = Literal["path", "extensions", "workspace"]
+
+class Reach(Enum):
+    """Where impls are looked for."""
+
+    PATH = auto()  # in the crates on the item's path, and in std
+    EXTENSIONS = auto()  # also in those that extend it with traits that the workspace can import
+    WORKSPACE = auto()  # in every crate of the workspace, which indexes them all
+
 
 TRAIT = frozenset({"trait"})
 _IMPLEMENTING = TYPE_KINDS | TRAIT  # a trait stands for its `dyn` type
@@ -120,9 +127,9 @@ def _neighbours(found: Found, reach: Reach) -> list[ApiCrate]:
     """The other crates whose impls may name a type or a trait."""
     library, name, is_trait = found.crate.library, found.item.name, found.item.kind == "trait"
     others = []
-    if reach == "workspace":
+    if reach is Reach.WORKSPACE:
         others = _mentioning(library, "trait" if is_trait else "type", name)
-    elif reach == "extensions" and not is_trait:
+    elif reach is Reach.EXTENSIONS and not is_trait:
         others = extending(library, found.crate, name, as_bound=False)
     return [crate for crate in dict.fromkeys(others) if crate.crate is not found.crate.crate]
 
@@ -174,7 +181,7 @@ def _spells(crate: ApiCrate, refs: Refs, path: str) -> bool:
 
 def _impls_by_spelling(found: Found, reach: Reach) -> list[Implementation]:
     library, name = found.crate.library, found.item.name
-    if reach == "workspace":
+    if reach is Reach.WORKSPACE:
         crates = _mentioning(library, "type", name)
     else:
         crates = [*library.members, *extending(library, None, name, as_bound=False)]
@@ -257,7 +264,7 @@ def _foreign_impls(crate: ApiCrate, found: Found) -> Iterator[Implementation]:
             yield Implementation(crate, impl)
 
 
-def impls_of(found: Found, reach: Reach = "path") -> list[Implementation]:
+def impls_of(found: Found, reach: Reach = Reach.PATH) -> list[Implementation]:
     """For a trait: those of its `dyn` type, and the blanket impls that it is enough for."""
     if is_unread_in_std(found):
         return _impls_by_spelling(found, reach)
@@ -266,7 +273,7 @@ def impls_of(found: Found, reach: Reach = "path") -> list[Implementation]:
         impls += own_impls(one)
         for crate in _neighbours(one, reach) if one.item.kind != "trait" else ():
             foreign = _foreign_impls(crate, one)
-            impls += (each for each in foreign if reach == "workspace" or _is_extension(each))
+            impls += (each for each in foreign if reach is Reach.WORKSPACE or _is_extension(each))
     impls = list(dict.fromkeys(impls))
     impls += _blanket_impls(found, list(_as_bound(found)) if found.item.kind == "trait" else impls, reach)
     for one in aliased(found):
@@ -305,7 +312,7 @@ def _blanket_impls(found: Found, impls: list[Implementation], reach: Reach) -> l
             trait = None if one.std_path else one.trait()
             if trait:
                 homes[trait.crate] = None
-            if reach != "path" and not one.is_familiar and (trait or one.std_path):
+            if reach is not Reach.PATH and not one.is_familiar and (trait or one.std_path):
                 others = extending(library, trait and trait.crate, one.impl.trait_name, as_bound=True)
                 homes.update(dict.fromkeys(others))
         names = {one.impl.trait_name for one in (*impls, *applying)} | {name for _, name in _ASSUMED}
@@ -322,7 +329,8 @@ def _blanket_impls(found: Found, impls: list[Implementation], reach: Reach) -> l
                     one = Implementation(crate, impl, is_conditional)
                     if not any(one[:2] == other[:2] for other in applying):
                         applying.append(one)
-                        fresh += [one] * one.is_built
+                        if one.is_built:
+                            fresh.append(one)
     return applying
 
 
@@ -341,7 +349,7 @@ def _name(crate: ApiCrate, refs: Refs) -> str:
     return crate.index.item(ref).name if isinstance(ref, int) else last_segment(ref)
 
 
-def implementors(trait: Found, reach: Reach = "path") -> list[Implementation]:
+def implementors(trait: Found, reach: Reach = Reach.PATH) -> list[Implementation]:
     index, name = trait.crate.index, trait.item.name
     impls = [Implementation(trait.crate, impl) for impl in index.impls_of_trait(trait.number)]
     is_unread = is_unread_in_std(trait)
@@ -387,7 +395,7 @@ def trait_items(found: Found, one: Implementation, brief: bool = False) -> list[
     ]
     items = []
     for name, signature in defines:
-        kind = "assoc_type" if signature.startswith("type ") else "method"
+        kind: ItemKind = "assoc_type" if signature.startswith("type ") else "method"
         kind = "assoc_const" if signature.startswith(f"const {name}") else kind
         path, flags = f"{found.item.path}::{name}", impl.flags & FROM_RUSTDOC
         items.append(ApiItem(kind, name, path, flags, impl.gate, signature or impl.header, span=impl.span))
@@ -432,7 +440,7 @@ class Member(NamedTuple):
     source: Implementation | None = None  # the impl of a trait that gives it, or the `Deref` that leads to it
 
 
-def members_named(found: Found, name: str, reach: Reach = "path") -> list[Member]:
+def members_named(found: Found, name: str, reach: Reach = Reach.PATH) -> list[Member]:
     """What `Type::name` or `value.name` is: the type's own, else a trait's, else through `Deref`."""
     walk = Walk()
     chain = aliased(found)
@@ -442,7 +450,9 @@ def members_named(found: Found, name: str, reach: Reach = "path") -> list[Member
         return [Member(member) for member in own]
     if found.item.kind == "trait":
         inherited = _inherited(found, name, set())
-        return inherited or (_from_traits(found, impls_of(found, reach), name) if reach != "path" else [])
+        return inherited or (
+            _from_traits(found, impls_of(found, reach), name) if reach is not Reach.PATH else []
+        )
     impls = impls_of(found, reach)
     members = [Member(member) for member in inherent(found, impls) if member.item.name == name]
     members = members or _from_traits(found, impls, name)

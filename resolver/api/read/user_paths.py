@@ -95,7 +95,7 @@ def _walk(facade: ApiCrate, only: ApiCrate | None, skip_nameable: bool) -> Route
                     if found.crate.index.is_module(found.number):
                         (detours if name == "prelude" else queue).append(route)
         for glob in index.globs_of(module.number):
-            if not glob[2] and is_wanted(crate, str(glob[0])):
+            if not glob.is_hidden and is_wanted(crate, str(glob.ref)):
                 queue.extendleft((path, source) for source in walk.export(module, glob))
     return routes
 

@@ -18,7 +18,7 @@ from resolver.api.read.user_paths import is_nameable, named_for_user
 from resolver.api.search.by_name import exact
 from resolver.api.search.catalog import Catalog
 from resolver.api.search.coverage import mentioning
-from resolver.api.search.questions import Hit
+from resolver.api.search.hits import Hit
 from resolver.api.std_names import DERIVES, NAMED_BY_DERIVES, PRELUDE, PRIMITIVES
 from resolver.api.words import SUMMARY_WIDTH
 
@@ -30,7 +30,9 @@ def _meanings(library: Library, scope: list[Catalog], name: str, kinds: frozense
     standard = PRELUDE.get(name) or DERIVES.get(name)
     rows = exact(scope, name.split("::"), sorted(kinds), _MOST_MEANINGS)
     is_path = "::" in name or name in PRIMITIVES
-    texts = [standard] if standard else [row.id for row in rows[:_MOST_MEANINGS]] or [name] * is_path
+    texts = (
+        [standard] if standard else [row.id for row in rows[:_MOST_MEANINGS]] or ([name] if is_path else [])
+    )
     for text in texts:
         with suppress(CbhError):
             found = [one.found for one in find(library, text).members]
@@ -109,7 +111,9 @@ def impl_hits(
         for subject in _meanings(library, scope, type_name, TYPE_KINDS):
             impls = [
                 one
-                for one in type_members.impls_of(subject, "extensions" if named else "workspace")
+                for one in type_members.impls_of(
+                    subject, type_members.Reach.EXTENSIONS if named else type_members.Reach.WORKSPACE
+                )
                 if one.impl.trait_name
             ]
             if impls := [one for one in impls if wanted in ("", one.impl.trait_name.lower())]:
@@ -130,7 +134,7 @@ def impl_hits(
     trait = next(_meanings(library, scope, trait_name, type_members.TRAIT), None)
     if trait is None:
         raise CbhError(f"no trait is named `{trait_name}`; search for the name alone to see the nearest")
-    impls = type_members.implementors(trait, "workspace")
+    impls = type_members.implementors(trait, type_members.Reach.WORKSPACE)
     about = None if trait.stand_in else trait
     if named:
         home = about.crate if about and not about.crate.is_std else None

@@ -97,7 +97,7 @@ def _in_order(crates: list[ApiCrate]) -> list[ApiCrate]:
 
 def _cost(route: tuple[str, Found]) -> tuple[bool, bool, int]:
     path, found = route
-    return not found.is_built, family(found.hops[0][0]) != family(found.crate), path.count("::")
+    return not found.is_built, family(found.first_crate) != family(found.crate), path.count("::")
 
 
 class _Round:

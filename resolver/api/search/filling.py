@@ -182,7 +182,7 @@ def _ways(crate: ApiCrate, routes: Routes, with_own: bool, is_named: bool) -> li
             ways.append(outer and _Way(joined(outer.path, item.name), outer.hops, outer.standing))
         elif route:
             path, found = route
-            is_relative = family(found.hops[0][0]) == family(crate)
+            is_relative = family(found.first_crate) == family(crate)
             ways.append(
                 _Way(path, found.hops, own if crate.is_std else _RELATIVE if is_relative else _REEXPORTED)
             )
@@ -201,10 +201,11 @@ def _entries(crate: ApiCrate, ways: list[_Way | None]) -> Iterator[CatalogEntry]
     is_in_reach = any(way and way.standing > _INDIRECT for way in ways)
     fame = _fame(crate) if is_in_reach else {}
     said = _sentences(crate) if is_in_reach else {}
-    functions = {row[1].replace("_", "") for row in index.items if row[0] in ("function", "method")}
+    items = list(map(ApiItem._make, index.items))
+    functions = {item.name.replace("_", "") for item in items if item.kind in ("function", "method")}
     remarks: dict[tuple[tuple[Hop, ...], int], str] = {}
     entries: dict[str, CatalogEntry] = {}
-    for number, (item, way) in enumerate(zip(map(ApiItem._make, index.items), ways, strict=True)):
+    for number, (item, way) in enumerate(zip(items, ways, strict=True)):
         if way is None or item.name[0].isdigit():
             continue
         path, hops, standing = way
@@ -212,7 +213,7 @@ def _entries(crate: ApiCrate, ways: list[_Way | None]) -> Iterator[CatalogEntry]
         if (hops, item.gate) not in remarks:
             remarks[hops, item.gate] = build_remark((*hops, (crate, item.gate)))
         if standing > _INDIRECT:
-            owner = index.items[item.owner][1] if item.owner != NONE else item.name
+            owner = items[item.owner].name if item.owner != NONE else item.name
             standing += (fame.get(item.name, 0) + fame.get(owner, 0)) / 2
             standing += _substance(index, number, item, functions) if item.kind == "struct" else 0
         entry = _entry(crate, item, path, standing, remarks[hops, item.gate], said.get(item.name, ""))
@@ -233,7 +234,7 @@ def _other_names(crate: ApiCrate, ways: list[_Way | None], routes: Routes) -> It
             module = Found(crate, number)
             for name, export in ((name, export) for name, exports in scope.items() for export in exports):
                 ref, _, is_hidden = export
-                if is_hidden or name == (index.items[ref][1] if isinstance(ref, int) else last_segment(ref)):
+                if is_hidden or name == (index.item(ref).name if isinstance(ref, int) else last_segment(ref)):
                     continue
                 path = joined(way.path, name)
                 for found in walk.export(module._replace(hops=way.hops or module.gates), export):
@@ -311,7 +312,7 @@ def _fame(crate: ApiCrate) -> dict[str, float]:
 def _sentences(crate: ApiCrate) -> dict[str, str]:
     """What the modules' pages say where they link to a name, if few items have it: often what it is for."""
     index = crate.index
-    bearers = Counter(row[1] for row in index.items)
+    bearers = Counter(item.name for item in map(ApiItem._make, index.items))
     said: dict[str, dict[str, None]] = {}
     for page in (index.item(number).docs for number in index.scopes):
         prose = re.sub(r"\n\[[^\]]*\]: .*", "", " ".join(page.split("```")[::2]))

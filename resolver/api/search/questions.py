@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
 
 from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError, InputError
@@ -16,6 +15,7 @@ from resolver.api.read.path_walk import Found
 from resolver.api.search import coverage
 from resolver.api.search.by_name import by_signature, exact, symbols
 from resolver.api.search.catalog import Catalog, CatalogRow
+from resolver.api.search.hits import Hit, Hits
 from resolver.api.std_names import PRELUDE, PRIMITIVES, SYSROOT
 from resolver.api.words import SUMMARY_WIDTH
 
@@ -44,29 +44,6 @@ _ASKS_FOR_IMPLS = (
     rf"(?:traits|impls)(?: implemented)? (?:of|by|for|on) (){_NAME}",
     rf"impl(?:<.*?>)? (?:{_NAME}|\*) for(?: (?:{_NAME}|\*))?",
 )
-
-
-class Hit(NamedTuple):
-    id: str  # for `read`
-    path: str
-    kind: str
-    crate: str
-    version: str
-    summary: str
-    remark: str = ""
-    signature: str = ""  # of a function
-
-
-class Hits(NamedTuple):
-    query: str
-    hits: tuple[Hit, ...]
-    more: bool  # the limit cut the list
-    notes: tuple[str, ...]
-    not_covered: tuple[str, ...] = ()  # the packages that were not indexed in time
-
-    @property
-    def ok(self) -> bool:
-        return bool(self.hits)
 
 
 def _hit(row: CatalogRow, with_signature: bool = False) -> Hit:
@@ -224,9 +201,8 @@ def _search(library: Library, query: str, kind: str | None, crate: str | None, l
         from resolver.api.search.by_impl import impl_hits
 
         hits, total, notes = impl_hits(library, scope, question, query, named, limit)
-        notes += [f"{total} impls in all; reading the trait or type with the view `impls` lists them."] * (
-            total > limit
-        )
+        if total > limit:
+            notes.append(f"{total} impls in all; reading the trait or type with the view `impls` lists them.")
         return Hits(query, tuple(hits), total > limit, tuple(notes))
     hits, notes = [], []
     if kind is None and _is_code(query):

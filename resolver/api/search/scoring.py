@@ -136,7 +136,8 @@ class Question:
             worths = [
                 worth * like for key, like in term.stems.items() for part, worth in parts if key in part
             ]
-            worths += [_NAME] * (term in inside) + [_SUMMARY] * term.is_inside(row.crate)
+            worths += [_NAME] if term in inside else []
+            worths += [_SUMMARY] if term.is_inside(row.crate) else []
             covered += term.weight * (max(worths) + 0.05 * min(len(worths) - 1, 2) if worths else 0)
         precision = 1.0 if inside else self.share(own)
         owner = context.rpartition("::")[2]
