@@ -46,13 +46,16 @@ def extensions() -> list[Extension]:
         if not file.endswith(INTERPRETED) and "diagnose" not in file and "trace" not in file
     ]
     options = ["--config-file=", "--ignore-missing-imports", "--follow-imports=silent"]
-    return mypycify(
+    modules = mypycify(
         [*options, *sorted(files)],
         opt_level="1",
         debug_level="0",
         multi_file=True,
         group_name="expander.compiled",
     )
+    for module in modules:  # mypyc puts the group's headers in its package's folder, and its C files above it
+        module.include_dirs.append(os.path.join("build", "expander"))
+    return modules
 
 
 class BuildOnEveryCore(build_ext):
