@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from expander.incremental.inputs import Inputs
-from resolver.api.index import ROOT, Export, Impl, Index, Ref, Scope, Unrun
+from resolver.api.index import ROOT, Export, Impl, Index, ProcMacroCall, Ref, Scope
 from resolver.api.partial_index import FoundImpls, PartialIndex
 from resolver.cargo import CargoCrate
 from resolver.cargo.confinement import watching_access
@@ -115,8 +115,8 @@ class GrowingIndex(PartialIndex):
     def impls_naming(self, key: Ref) -> list[Impl]:
         return list(map(self.impl, self._around_type(key).naming))
 
-    def calls_around(self, number: int) -> list[Unrun]:
-        return list(map(Unrun._make, self._around_type(number).calls))
+    def calls_around(self, number: int) -> list[ProcMacroCall]:
+        return list(map(ProcMacroCall._make, self._around_type(number).calls))
 
     def impls_of_trait(self, key: Ref) -> list[Impl]:
         if isinstance(key, int) and key not in self.positions:
@@ -128,9 +128,9 @@ class GrowingIndex(PartialIndex):
         names = sorted(traits)
         return list(map(self.impl, self._ask(("blankets", *names), lambda finder: finder.blankets(names))))
 
-    def calls_in(self, module: int) -> list[Unrun]:
+    def calls_in(self, module: int) -> list[ProcMacroCall]:
         rows = self._ask(("calls", module), lambda finder: list(map(tuple, finder.calls_in(module))))
-        return list(map(Unrun._make, rows))
+        return list(map(ProcMacroCall._make, rows))
 
     def items_named(self, name: str) -> list[int]:
         self._ask(("declared", name), lambda finder: finder.add_declared(name))

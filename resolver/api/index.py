@@ -99,7 +99,7 @@ class ApiItem(NamedTuple):
         return ItemSpan(*self.span)
 
 
-class Unrun(NamedTuple):
+class ProcMacroCall(NamedTuple):
     """A call of a proc macro, which may add names to a module and members to a type."""
 
     macro: str  # as `#[derive(Builder)]`
@@ -127,7 +127,7 @@ class Impl(NamedTuple):
 
     @property
     def arguments(self) -> str:
-        """The trait's, as the header has them. A lone parameter is replaced by its bound: `impl Into<u8>`."""
+        """The trait's generic arguments. A lone parameter is replaced by its bound: `impl Into<u8>`."""
         generics, rest = _in_angles(self.header.partition("impl")[2])
         before, found, after = rest.partition(f"{self.trait_name}<")
         if not (self.trait_name and found) or " for " in before:
@@ -174,10 +174,10 @@ class Index:
         self.files: list[str] = []  # relative to the package
         self.gaps: list[tuple[int, str, int]] = []  # of what could not be read: the gate, why, and the module
         self.elsewhere: dict[str, cfg.PackedCfg] = {}  # public names that other platforms have
-        # Of a member: what its own code can name besides. An import is hidden if only its module sees it.
+        # In a workspace member, the names that its own code can use. A private import counts as hidden.
         self.internal_scopes: dict[int, Scope] = {}
         self.internal_globs: dict[int, list[ExportRow]] = {}
-        # Names that only globs bring in and another glob may have too; True where one of this crate has.
+        # The names that a glob brings in and that may clash. True if two globs in this crate have it.
         self.globbed: dict[int, dict[str, bool]] = {}
         self.unrun: list[tuple[Any, ...]] = []
         self.unrun_in: dict[int, list[int]] = {}  # those that may add to a module's names
@@ -259,7 +259,7 @@ class Index:
             self.blankets.append(number)
 
     def is_module(self, number: int) -> bool:
-        """One that a public path leads to."""
+        """Whether the item is a module that a public path leads to."""
         return number in (self.scopes if "scopes" in self.__dict__ else self._encoded["scopes"])
 
     def known_scope(self, module: int) -> Scope:
@@ -272,7 +272,7 @@ class Index:
         return self.known_scope(module)
 
     def names(self, module: int) -> list[str]:
-        """For a caller that needs no more of a scope. It may have names that lead nowhere."""
+        """The module's public names, without indexing their items. A partial index may give too many."""
         return list(self.known_scope(module))
 
     def exports(self, module: int, name: str) -> list[Export]:
@@ -297,25 +297,25 @@ class Index:
         return list(map(self.impl, self.impls_by_trait.get(key, ())))
 
     def impls_naming(self, key: Ref) -> list[Impl]:
-        """Those that have the type among the arguments of their own type or trait."""
+        """The impls that have the type among the arguments of their own type or trait."""
         return list(map(self.impl, self.impls_by_mention.get(key, ())))
 
     def blanket_impls(self, traits: set[str]) -> list[Impl]:
-        """At least those whose bounds have these names."""
+        """Includes every blanket impl whose bounds are all among `traits`."""
         return list(map(self.impl, self.blankets))
 
-    def calls_in(self, module: int) -> list[Unrun]:
-        return [Unrun._make(self.unrun[number]) for number in self.unrun_in.get(module, ())]
+    def calls_in(self, module: int) -> list[ProcMacroCall]:
+        return [ProcMacroCall._make(self.unrun[number]) for number in self.unrun_in.get(module, ())]
 
-    def calls_around(self, number: int) -> list[Unrun]:
-        """At least those that may add members to a type."""
-        return list(map(Unrun._make, self.unrun))
+    def calls_around(self, number: int) -> list[ProcMacroCall]:
+        """Includes every proc macro call that may add members to the type."""
+        return list(map(ProcMacroCall._make, self.unrun))
 
     def items_named(self, name: str) -> list[int]:
         return [number for number, row in enumerate(self.items) if row[1] == name]
 
     def add_member_that_is_off(self, number: int, name: str) -> bool:
-        """Whether that has given `impls_for` more for the type."""
+        """Looks for the member in modules that are off. True if `impls_for` now has more for the type."""
         return False
 
     def include_reexports(self) -> None:

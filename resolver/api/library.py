@@ -94,7 +94,7 @@ class ApiCrate:
 
     @cached_property
     def size(self) -> int:
-        """Of its source. Zero for std and for members, which are always indexed whole."""
+        """The bytes of its source. Zero for std and for members, which are always indexed whole."""
         if not isinstance(self.crate, CargoCrate) or self.role == "member":
             return 0
         return source_size(self.crate, self.library.may_write)
@@ -146,7 +146,7 @@ class ApiCrate:
         )
 
     def set_extent(self, extent: Extent) -> None:
-        """Whatever its size. To be called before it is indexed."""
+        """Overrides the choice by size. Call it before the crate is indexed."""
         self._extent = extent
 
     @property
@@ -166,7 +166,7 @@ class ApiCrate:
         return self._record
 
     def _build(self) -> None:
-        """Unless another process is at it, which is then waited for."""
+        """Indexes the crate, or waits for the process that is already doing so."""
         from resolver.file_lock import try_lock
 
         hooks, may_write = self.library.hooks, self.library.may_write
@@ -233,8 +233,8 @@ class ApiCrate:
         self._record, self.was_built = None, False
         self._holds.clear()
 
-    def put_down(self) -> None:
-        """Within a question that goes through all crates: frees the index if it can be read again."""
+    def unload_index(self) -> None:
+        """Frees the index if it can be read again, so that a search needs little memory."""
         if self._record is not None and self._record.path and self.extent is not Extent.PARTIAL:
             self._record = None
 
@@ -356,7 +356,7 @@ class Library:
         self.memo.clear()
 
     def give_up_reading_in_part(self) -> bool:
-        """For a question that needs more than it seemed to. False if no large crate was read in part."""
+        """Makes the rest of the question use whole indexes. True if what it has found so far is void."""
         was_in_part = any(not crate.is_giant and crate.extent is Extent.PARTIAL for crate in self.in_use)
         self.reads_one_item = False
         if was_in_part:
@@ -368,7 +368,7 @@ class Library:
         return was_in_part
 
     def limit_time(self, seconds: float) -> None:
-        """From now on, for the current question's work on catalogs."""
+        """Limits the time that the current question may spend on filling catalogs."""
         self.search_seconds, self.deadline = seconds, time.monotonic() + seconds
 
     def without_downloads(self) -> "Library":
@@ -392,7 +392,7 @@ class Library:
                 other._growing = None
 
     def distrust_catalogs(self) -> None:
-        """After one proved to be damaged: each is made anew when next needed."""
+        """A catalog has proved to be damaged, so each is made again when it is next needed."""
         self.catalogs.clear()
         self.searched.clear()
         self.memo.clear()
@@ -414,7 +414,7 @@ class Library:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of all in the graph that decides how an item is named and whether it is built."""
+        """A hash of all in the graph that decides how an item is named and whether it is built."""
         members = list(self.workspace.members.values())
         crates = [crate.crate for crate in (*map(self.of_package, members), *self.direct)]
         builds = {crate.build: None for crate in crates if isinstance(crate, CargoCrate)}
@@ -427,7 +427,7 @@ class Library:
         return short_hash(repr((self.platform, list(self.packages.values()), units, targets, self.toolchain)))
 
     def crate(self, crate: CargoCrate | SysrootCrate) -> ApiCrate:
-        """One for each library, though a workspace may build it in several ways."""
+        """A package's library has one `ApiCrate`, though a workspace may build it in several ways."""
         if isinstance(crate, SysrootCrate):
             return self._wrapped(crate.name, crate)
         if crate.id in self._crates:

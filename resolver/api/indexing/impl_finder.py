@@ -15,7 +15,7 @@ from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.tokens import IDENT, Fragment, Group, Token, name_of
 from grammar.tree import Item, Node, resolved, tokens_of
-from resolver.api.index import BLANKET, BY_REFERENCE, Ref, Refs, Unrun, table_key
+from resolver.api.index import BLANKET, BY_REFERENCE, ProcMacroCall, Ref, Refs, table_key
 from resolver.api.indexing import impls
 from resolver.api.indexing.exports import sources
 from resolver.api.indexing.macro_attributes import derives
@@ -223,7 +223,7 @@ class ImplFinder:
         ]
         own = builder.definition(key).entry if isinstance(key, int) else None
         numbers = self._added(entries if own is None else [own, *entries])
-        calls: list[Unrun] = []
+        calls: list[ProcMacroCall] = []
         if own is not None and isinstance(key, int):
             bindings = [
                 one
@@ -287,7 +287,7 @@ class ImplFinder:
         )
         return [n for n in numbers if builder.index.impl(n).flags & (BLANKET | BY_REFERENCE) == BLANKET]
 
-    def calls_in(self, number: int) -> list[Unrun]:
+    def calls_in(self, number: int) -> list[ProcMacroCall]:
         """The proc macros that may add names to a module."""
         builder = self.builder
         skipped: set[Definition] = set()
@@ -302,7 +302,7 @@ class ImplFinder:
 
         start = builder.module(number)
         is_wanted(start)
-        calls: list[Unrun] = []
+        calls: list[ProcMacroCall] = []
         for module in sources(start, is_wanted):
             file = builder.files.of(module)
             inside = [entry for entry in file.entries + file.foreign_blocks if entry.site.module is module]

@@ -15,7 +15,7 @@ from resolver.api.indexing.crate_text import CrateText
 from resolver.api.indexing.glob_table import GlobTable
 from resolver.api.indexing.impls import add_impls
 from resolver.api.indexing.known_macros import MODELS
-from resolver.api.indexing.open_crate import OpenCrate, Unbuilt
+from resolver.api.indexing.open_crate import DependencyThatIsOff, OpenCrate
 from resolver.api.indexing.proc_macro_calls import add_unrun
 from resolver.api.indexing.survey import Survey
 from resolver.cargo import CargoCrate
@@ -76,7 +76,7 @@ def finished(builder: Builder, queries: Queries) -> Built:
     return Built(
         builder.index,
         [other.crate for other in read if isinstance(other.crate, CargoCrate)],
-        [other.crate.name for other in read if isinstance(other.crate, Unbuilt)],
+        [other.crate.name for other in read if isinstance(other.crate, DependencyThatIsOff)],
         queries,
         inputs,
     )

@@ -7,7 +7,7 @@ from resolver.cargo.platforms import BUILT_IN
 _DOCUMENTATION_ONLY = ("docsrs", "doc_cfg")
 
 
-class Unbuilt:
+class DependencyThatIsOff:
     """An optional dependency that is off. It has a name, and nothing is fetched for it."""
 
     version = ""
@@ -18,7 +18,7 @@ class Unbuilt:
     def __init__(self, name: str, package: str) -> None:
         self.name = name
         self.package = package
-        self.dependencies: dict[str, Unbuilt] = {}
+        self.dependencies: dict[str, DependencyThatIsOff] = {}
 
     @property
     def root(self) -> str:
@@ -46,11 +46,11 @@ class OpenCrate:
         self.root, self.edition = crate.root, crate.edition
         self.is_proc_macro, self.is_immutable = crate.is_proc_macro, crate.is_immutable
         self.compiler_path = crate.compiler_path
-        self.dependencies: dict[str, CargoCrate | Unbuilt] = {}
+        self.dependencies: dict[str, CargoCrate | DependencyThatIsOff] = {}
         for dependency in crate.manifest.dependencies:
             if dependency.kind == "normal" or (with_tests and dependency.kind == "dev"):
                 name = dependency.name.replace("-", "_")
-                self.dependencies[name] = Unbuilt(name, dependency.package)
+                self.dependencies[name] = DependencyThatIsOff(name, dependency.package)
         self.dependencies.update(crate.dependencies)
 
     def cfg(self, name: str, value: str | None) -> bool | None:

@@ -4,7 +4,7 @@ from expander.nameres.modules import Entry, Module
 from grammar.kinds import Kind
 from grammar.tokens import name_of
 from grammar.tree import Item
-from resolver.api.index import NONE, Unrun
+from resolver.api.index import NONE, ProcMacroCall
 from resolver.api.indexing.builder import Builder
 from resolver.api.indexing.exports import sources
 from resolver.api.indexing.macro_attributes import attribute_macros, derives
@@ -31,7 +31,7 @@ def add_unrun(builder: Builder) -> None:
             index.unrun_in[number] = calls
 
 
-def calls_on(builder: Builder, entry: Entry) -> list[Unrun]:
+def calls_on(builder: Builder, entry: Entry) -> list[ProcMacroCall]:
     if not entry.attributes.metas or (
         entry.parent is not None and entry.parent.node.kind == Kind.FOREIGN_BLOCK
     ):
@@ -42,7 +42,9 @@ def calls_on(builder: Builder, entry: Entry) -> list[Unrun]:
         called += [(f"#[derive({name})]", meta) for name in names if name not in DERIVES]
     withheld = tuple(builder.survey.withheld.get(entry, []))
     calls = [
-        Unrun(macro, _subject(entry), builder.gates.number(entry.site.conditions | meta.conditions), withheld)
+        ProcMacroCall(
+            macro, _subject(entry), builder.gates.number(entry.site.conditions | meta.conditions), withheld
+        )
         for macro, meta in called
     ]
     return [call for call in calls if call.gate != NONE]

@@ -117,7 +117,7 @@ class Survey:
         del self.gaps[known_gaps:]  # the other calls in a body declare nothing that has a path
 
     def _foreign_items(self, block: Entry) -> list[Entry]:
-        """Less those that an attribute macro on the block, or on its module, turns into something else."""
+        """The block's items, without those that an attribute macro on it or on its module rewrites."""
         members = list(self.items(declarations.members(block)))
         outer = block.site.module.entry
         caller = block if attribute_macros(block) or outer is None else outer

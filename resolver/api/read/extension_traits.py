@@ -27,7 +27,7 @@ _ANY_TYPE = "*"
 _PARAGRAPH = rb"(?:.+\n){0,60}"
 
 
-class Skim(NamedTuple):
+class Extended(NamedTuple):
     types: frozenset[str]  # of other crates, for which it implements a trait of its own
     bounds: frozenset[str]  # of its traits' blanket impls
 
@@ -36,11 +36,11 @@ def _words(text: bytes) -> set[bytes]:
     return set(re.findall(rb"\w+", text))
 
 
-def _skim(text: bytes, with_private: bool) -> Skim:
+def _skim(text: bytes, with_private: bool) -> Extended:
     text = re.sub(rb"//.*+(?:\n\s*+//.*+)*+", b"", text)
     traits = set(re.findall(rb"trait (\w+)" if with_private else rb"pub (?:unsafe )?trait (\w+)", text))
     if not traits:
-        return Skim(frozenset(), frozenset())
+        return Extended(frozenset(), frozenset())
     own = traits.union(re.findall(rb"struct (\w+)", text), re.findall(rb"enum (\w+)", text))
     types: set[bytes] = set()
     bounds: set[bytes] = set()
@@ -68,7 +68,7 @@ def _skim(text: bytes, with_private: bool) -> Skim:
         for names in (types, bounds):
             if renaming[1] in names:
                 names.add(re.split(rb"\W", text[max(renaming.start() - 60, 0) : renaming.start()])[-1])
-    return Skim(*(frozenset(name.decode() for name in names) for names in (types, bounds)))
+    return Extended(*(frozenset(name.decode() for name in names) for names in (types, bounds)))
 
 
 def _given_to_macros(text: bytes) -> set[bytes]:
@@ -99,7 +99,7 @@ def _before_and_name(start: bytes) -> tuple[bytes, bytes]:
     return text.removesuffix(name), name
 
 
-def _skimmed(crate: ApiCrate) -> Skim:
+def _skimmed(crate: ApiCrate) -> Extended:
     source, is_member = crate.crate, crate.role == "member"
     inputs = Inputs(lambda path: source.is_immutable)
 
@@ -114,8 +114,8 @@ def _skimmed(crate: ApiCrate) -> Skim:
     with suppress(CbhError):  # a source that is not on disk
         features = sorted(source.features) if isinstance(source, CargoCrate) and crate.is_giant else None
         key = api_key(crate.package, crate.version, (source.root, is_member, features), "skim")
-        return Skim(*cached(key, inputs, compute, read_only=not crate.library.may_write))
-    return Skim(frozenset(), frozenset())
+        return Extended(*cached(key, inputs, compute, read_only=not crate.library.may_write))
+    return Extended(frozenset(), frozenset())
 
 
 def _is_worth_skimming(crate: ApiCrate) -> bool:
@@ -148,7 +148,7 @@ def extending(library: Library, home: ApiCrate | None, name: str, as_bound: bool
         if home is None or home.is_std or library.crate(home.crate) in crate.below:
             if ("skim", crate) not in library.memo:
                 library.memo["skim", crate] = _skimmed(crate)
-            skim: Skim = library.memo["skim", crate]
+            skim: Extended = library.memo["skim", crate]
             with suppress(CbhError):  # one that cannot be read adds nothing
                 is_named = name in skim.bounds if as_bound else bool({name, _ANY_TYPE} & skim.types)
                 if is_named and _is_in_reach(crate) and crate.index:

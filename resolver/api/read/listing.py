@@ -68,7 +68,7 @@ def is_required(item: ApiItem) -> bool:
 
 
 def _why_also_off(gates: tuple[Hop, ...], outer: tuple[Hop, ...]) -> str:
-    """What keeps a part out of the build, unless that is just what keeps out the whole."""
+    """Why a member is not built. Empty if the reason is the same as for its owner."""
     off, whole = why_off(gates), why_off(outer)
     if not whole or not off:
         return off
@@ -76,7 +76,7 @@ def _why_also_off(gates: tuple[Hop, ...], outer: tuple[Hop, ...]) -> str:
 
 
 def _listed(found: list[Found], outer: tuple[Hop, ...], name: str = "") -> list[Listed]:
-    """Less what is hidden, and what no feature would bring in."""
+    """Leaves out what is hidden, and what no feature would turn on."""
     listed = []
     built = {one.item.name for one in found if one.is_built}
     for one in found:

@@ -63,7 +63,7 @@ class Found(NamedTuple):
 
     @property
     def is_built(self) -> bool:
-        """Unless the workspace's features or cfgs are known to leave it out."""
+        """True unless the workspace's features or cfgs are known to leave it out."""
         return all(crate.holds(gate) is not False for crate, gate in self.gates)
 
     @property
@@ -104,7 +104,7 @@ def _advertised(module: Found, name: str, found: list[Found]) -> list[Found]:
     ]
 
 
-class _Way(NamedTuple):
+class _Opening(NamedTuple):
     export: Export
     name: str  # to look for behind a glob; empty for a named export
 
@@ -132,7 +132,7 @@ class Walk:
                 globs = index.internal_globs_of(module.number)
             else:
                 exports, globs = index.exports(module.number, name), index.globs_of(module.number)
-            ways = [_Way(export, "") for export in exports] + [_Way(glob, name) for glob in globs]
+            ways = [_Opening(export, "") for export in exports] + [_Opening(glob, name) for glob in globs]
             built = [way for way in ways if crate.holds(way.export.gate) is not False]
             found = self._along(module, built)
             # Another crate that is off is entered only if need be.
@@ -141,7 +141,7 @@ class Walk:
         finally:
             self._under_way.remove(key)
 
-    def _along(self, module: Found, ways: list[_Way]) -> list[Found]:
+    def _along(self, module: Found, ways: list[_Opening]) -> list[Found]:
         """Named exports, then globs with the name to look for; these add only to other namespaces."""
         found: list[Found] = []
         for export, name in ways:

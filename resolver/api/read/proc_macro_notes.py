@@ -1,7 +1,7 @@
 """Says where a proc macro, which is never run for a look-up, may have made or changed what was asked for."""
 
 from grammar.wording import listing
-from resolver.api.index import Unrun
+from resolver.api.index import ProcMacroCall
 from resolver.api.library import ApiCrate
 from resolver.api.read import type_members
 from resolver.api.read.availability import NOT_BUILT, why_off
@@ -15,11 +15,11 @@ def _folded(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-def _may_be_named_after(name: str, call: Unrun) -> bool:
+def _may_be_named_after(name: str, call: ProcMacroCall) -> bool:
     return name in call.withheld or (len(call.subject) > 1 and _folded(call.subject) in _folded(name))
 
 
-def _described(crate: ApiCrate, calls: list[Unrun], name: str) -> list[str]:
+def _described(crate: ApiCrate, calls: list[ProcMacroCall], name: str) -> list[str]:
     """Those that the name points to, or else all. One that is off counts only if the name resembles it."""
     lines = []
     alike = [call for call in calls if _may_be_named_after(name, call)]
@@ -57,7 +57,7 @@ def _on_type(found: Found, name: str) -> list[str]:
         if not crate.library.layer_of(crate):
             calls = crate.index.calls_around(one.number)
             own = [call for call in calls if call.subject == one.item.name or name in call.withheld]
-            own += [Unrun(f"#[{macro}]", one.item.name, gate) for macro, gate in one.item.macros]
+            own += [ProcMacroCall(f"#[{macro}]", one.item.name, gate) for macro, gate in one.item.macros]
             lines += _described(crate, own, name)
     return lines
 
@@ -79,7 +79,9 @@ def may_make_anywhere(crates: list[ApiCrate], name: str) -> str:
     """For a name that a search did not find: the calls on the items that it seems to be named after."""
     lines = []
     for crate in crates:
-        calls = [call for call in map(Unrun._make, crate.index.unrun) if _may_be_named_after(name, call)]
+        calls = [
+            call for call in map(ProcMacroCall._make, crate.index.unrun) if _may_be_named_after(name, call)
+        ]
         lines += _described(crate, calls, name)
     return _sentence(lines, name) if lines else ""
 

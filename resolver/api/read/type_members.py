@@ -95,7 +95,7 @@ def std_path(crate: ApiCrate, refs: Refs) -> str:
 
 
 def _identity(crate: ApiCrate, refs: Refs) -> object:
-    """The same for every spelling of a trait."""
+    """A key that is equal for every spelling of one trait."""
     if path := std_path(crate, refs):
         return path.split("::")[1], last_segment(path)
     found = Walk().targets(crate, refs, TRAIT)
@@ -193,8 +193,8 @@ def _impls_by_spelling(found: Found, reach: Reach) -> list[Implementation]:
     ]
 
 
-def _settled(one: Implementation) -> Implementation | None:
-    """A derive is an impl only if there is a trait for it to implement. Other impls are as they are."""
+def _with_derived_trait(one: Implementation) -> Implementation | None:
+    """Gives a derive the trait that it implements, or None if it has none. Other impls stay unchanged."""
     crate, impl = one.crate, one.impl
     if not impl.flags & DERIVED or one.std_path or one.trait():
         return one
@@ -222,7 +222,7 @@ def unrun_derives(found: Found) -> list[Implementation]:
         for impl in crate.index.impls_for(alias.number):
             one = Implementation(crate, impl)
             is_macro = impl.flags & DERIVED and not one.std_path
-            if is_macro and not (crate.library.layer_of(crate) if one.is_built else _settled(one)):
+            if is_macro and not (crate.library.layer_of(crate) if one.is_built else _with_derived_trait(one)):
                 derives.append(one)
     return derives
 
@@ -251,7 +251,7 @@ def own_impls(found: Found) -> list[Implementation]:
         for one in written
         if type_arguments.may_apply(found.crate, one, found)
     ]
-    impls = list(filter(None, map(_settled, applying)))
+    impls = list(filter(None, map(_with_derived_trait, applying)))
     for crate in _std_around(found):
         if crate is not found.crate or found.item.kind == "primitive":
             impls += _foreign_impls(crate, found)
@@ -298,7 +298,7 @@ def _as_bound(trait: Found) -> Iterator[Implementation]:
 
 
 def _blanket_impls(found: Found, impls: list[Implementation], reach: Reach) -> list[Implementation]:
-    """Those whose bounds the type's other impls meet, until no more apply."""
+    """The blanket impls whose bounds the type meets. One may meet another's bounds, so this repeats."""
     library = found.crate.library
     # Each trait of the type, or else of a reference to it; and whether it has that only conditionally.
     met: dict[tuple[object, bool], bool] = {(identity, False): False for identity in _ASSUMED}
@@ -322,7 +322,7 @@ def _blanket_impls(found: Found, impls: list[Implementation], reach: Reach) -> l
                 if not all(refs and _name(crate, refs) in names for refs in impl.bounds):
                     continue
                 bounds = [(_identity(crate, refs), bool(impl.flags & OF_REFERENCE)) for refs in impl.bounds]
-                if not _is_telling(crate, impl, is_own=crate is found.crate):
+                if not _is_informative(crate, impl, is_own=crate is found.crate):
                     continue
                 if all(key in met for key in bounds) and (_identity(crate, impl.trait), False) not in met:
                     is_conditional = bool(impl.flags & CONDITIONAL) or any(met[key] for key in bounds)
@@ -334,8 +334,8 @@ def _blanket_impls(found: Found, impls: list[Implementation], reach: Reach) -> l
     return applying
 
 
-def _is_telling(crate: ApiCrate, impl: Impl, is_own: bool) -> bool:
-    """Not one that is for nearly every type, nor one that only forwards through a pointer or a conversion."""
+def _is_informative(crate: ApiCrate, impl: Impl, is_own: bool) -> bool:
+    """A blanket impl is not worth listing if it is for nearly every type, or only forwards to another."""
     if crate.is_std:
         return impl.trait_name in _TELLING_IN_STD
     is_common = [
@@ -360,7 +360,7 @@ def implementors(trait: Found, reach: Reach = Reach.PATH) -> list[Implementation
     for crate in dict.fromkeys(crates):
         verdicts: dict[Refs, bool] = {}
         written = [Implementation(crate, impl) for impl in crate.index.impls_of_trait(name)]
-        for one in filter(None, map(_settled, written)):
+        for one in filter(None, map(_with_derived_trait, written)):
             refs = one.impl.trait
             if refs not in verdicts:
                 verdicts[refs] = (
@@ -423,7 +423,7 @@ def deref_targets(found: Found, impls: list[Implementation]) -> Iterator[tuple[I
 
 
 def takes_self(signature: str) -> bool:
-    """Only such a method is reached through `Deref`."""
+    """Only a method that takes `self` is reached through `Deref`."""
     return bool(re.search(r"\(\s*(&\s*('\w+\s+)?)?(mut\s+)?self\b", signature))
 
 

@@ -12,7 +12,7 @@ from operator import mul
 from typing import NamedTuple
 
 from resolver.api.search.catalog import Catalog, CatalogRow, standing_of
-from resolver.api.search.scoring import MERE_NAMES, Question, Term, any_of, spread, stems_of
+from resolver.api.search.scoring import MERE_NAMES, ParsedQuery, Term, any_of, spread, stems_of
 from resolver.api.std_names import SYSROOT
 from resolver.api.synonyms import FILLER
 
@@ -42,13 +42,13 @@ class Evidence(NamedTuple):
 _WEIGHTS = Evidence(13, 4, 1, 2, 1.4, 0.7, 5.5, 1.7, -0.6, 1.1, -2)
 
 
-def described(scope: Sequence[Catalog], question: Question, kinds: Sequence[str]) -> list[CatalogRow]:
+def described(scope: Sequence[Catalog], question: ParsedQuery, kinds: Sequence[str]) -> list[CatalogRow]:
     found = candidates(scope, question, kinds)
     return spread([(sum(map(mul, _WEIGHTS, evidence)), row) for row, evidence in found], _REPEATED)
 
 
 def candidates(
-    scope: Sequence[Catalog], question: Question, kinds: Sequence[str]
+    scope: Sequence[Catalog], question: ParsedQuery, kinds: Sequence[str]
 ) -> Iterator[tuple[CatalogRow, Evidence]]:
     rarities = [math.log(2 + question.size / (20 + term.matches)) for term in question.terms]
     shares = [rarity / sum(rarities) for rarity in rarities]
@@ -79,7 +79,7 @@ def _worths(catalog: Catalog, term: Term, kinds: Sequence[str]) -> dict[int, flo
     return worths
 
 
-def _evidence(row: CatalogRow, question: Question, shares: list[float], worths: list[float]) -> Evidence:
+def _evidence(row: CatalogRow, question: ParsedQuery, shares: list[float], worths: list[float]) -> Evidence:
     context, _, name = row.path.rpartition("::")
     own, summary = stems_of(name), stems_of(row.summary) - FILLER
     head = summary | stems_of(context)  # again, since our stems join words that the table's keep apart

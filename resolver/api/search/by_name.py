@@ -6,7 +6,7 @@ from itertools import combinations
 
 from resolver.api.search.by_description import described
 from resolver.api.search.catalog import Catalog, CatalogRow
-from resolver.api.search.scoring import MAIN_COLUMNS, Question, any_of, quoted
+from resolver.api.search.scoring import MAIN_COLUMNS, ParsedQuery, any_of, quoted
 
 _CANDIDATES = 40  # from each catalog
 _PATH = r"(?:r#)?[\w-]+(?:(?:::|\.)(?:r#)?\w+)*"
@@ -41,7 +41,7 @@ def _is_getter(row: CatalogRow, path: list[str]) -> bool:
 
 def _by_words(scope: Sequence[Catalog], query: str, kinds: Sequence[str], limit: int) -> list[CatalogRow]:
     """Candidates have all the words or all but one; or in their names two, or one of the rarest."""
-    question = Question(query, scope)
+    question = ParsedQuery(query, scope)
     if question.is_description:
         return described(scope, question, kinds)
     terms = [any_of(term.forms) for term in question.terms]

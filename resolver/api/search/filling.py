@@ -117,7 +117,7 @@ class CatalogFiller:
             entries = [*_entries(crate, ways), *_other_names(crate, ways, routes)]
             yield entries
             yield prose.entries(crate, entries, routes, is_named=self._is_one_crate and is_in_scope)
-            crate.put_down()
+            crate.unload_index()
         workspace, packages = library.workspace, set(facts.crates)
         queries.update(pair for pair in workspace.crate_queries.items() if pair[0][0] in packages)
         facts.queries.update(workspace.answers(queries))

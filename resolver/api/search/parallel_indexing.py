@@ -76,7 +76,7 @@ class IndexWorkers:
         for crate in crates:
             if not crate.is_indexed:
                 sizes[crate] = _size(crate)
-            crate.put_down()
+            crate.unload_index()
         size = sum(sizes.values())
         if size > _WORTH_A_NOTICE:
             library.announce(f"indexing {counted(len(sizes), 'crate')}; later searches reuse that")

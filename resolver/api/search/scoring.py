@@ -66,7 +66,7 @@ def spread(scored: list[tuple[float, CatalogRow]], cost: float) -> list[CatalogR
     return [row for _, row in sorted(lowered, key=lambda pair: -pair[0])]
 
 
-class Question:
+class ParsedQuery:
     def __init__(self, query: str, scope: Sequence[Catalog]) -> None:
         given = list(dict.fromkeys(words(query)))
         size = self.size = sum(catalog.facts.size for catalog in scope) + 1
