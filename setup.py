@@ -55,6 +55,8 @@ def extensions() -> list[Extension]:
     )
     for module in modules:  # mypyc puts the group's headers in its package's folder, and its C files above it
         module.include_dirs.append(os.path.join("build", "expander"))
+        # A compiler's false warning about generated code must not fail the install.
+        module.extra_compile_args = [flag for flag in module.extra_compile_args if flag != "-Werror"]
     return modules
 
 
