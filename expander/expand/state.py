@@ -70,6 +70,7 @@ class WalkState:
         self.crossings: dict[Node, Crossing] = {}  # in the current item
         self.container: Node | None = None  # the `impl` or the trait whose members are being walked
         self.open_calls: list[Record] = []  # those being expanded that would stay if something in them failed
+        self.read_entries: dict[Node, Entry] | None = None  # kept for a reader, for whom nothing is printed
 
     def refund(self) -> None:
         """Name resolution keeps the outcome of an item's call, whose budget the next walk needs whole."""
@@ -92,6 +93,8 @@ class WalkState:
             self.refuse(failure.during(site.step))
 
     def respell_path(self, path: Node, site: Site, is_call: bool = False) -> None:
+        if self.read_entries is not None:
+            return
         if self.selection.is_readable:
             if (parts := readable.shortened(self.edits.current(path), is_call)) is not None:
                 self.edits.revise_parts(path, parts)
@@ -103,6 +106,8 @@ class WalkState:
             self.namer.respell(path, site, True, is_call)
 
     def respell_import(self, tree: Node, site: Site) -> None:
+        if self.read_entries is not None:
+            return
         try:
             self.namer.respell_import(tree, site)
         except Failure as failure:

@@ -60,6 +60,8 @@ class Walker(WalkState):
 
     def entry(self, entry: Entry) -> None:
         node, site = entry.node, entry.site
+        if self.read_entries is not None:
+            self.read_entries[node] = entry
         if entry.attributes.misplaced is not None:
             raise rejections.misplaced_in_attribute(entry.attributes.misplaced)
         if not entry.attributes.active:
@@ -177,7 +179,7 @@ class Walker(WalkState):
             raise
         finally:
             self.marked_names = outer_names
-        if outer_names is not None:
+        if outer_names is not None or self.read_entries is not None:
             return
         is_inseparable = whole_item.keep_editions(self, node, site)
         findings = (
@@ -309,8 +311,8 @@ class Walker(WalkState):
         group = body.group
         if not isinstance(group, WrittenGroup):
             return True
-        if self.leaving:
-            return False
+        if self.leaving or self.read_entries is not None:
+            return not self.leaving
         text = group.origin.source.text
         has_module = self.inlines and text.find("mod ", group.pos, group.close) >= 0
         return has_module or _may_hold_macros(text, group.pos, group.close)

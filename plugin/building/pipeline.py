@@ -28,6 +28,10 @@ def _run_guarded(command: Command, context: Context, timeout: float) -> CargoRes
         from plugin.building.upgrades import add
 
         return add(command, context, timeout)
+    if command.subcommand == "update" and not command.is_inquiry:
+        from plugin.building.upgrades import update
+
+        return update(command, context, timeout)
     result = execute(command, context, timeout)
     if result.errors and not result.stopped:
         from plugin.hints import with_hints

@@ -1,11 +1,12 @@
-"""Moving a dependency with `cargo add`: to which version, and what to mind there."""
+"""Moving a dependency with `cargo add` or `cargo update`: to which version, and what to mind there."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from grammar.errors import CbhError
+from grammar.wording import listing
 from plugin.building.execution import execute
 from plugin.hooks import hooks_for
 from plugin.operation import Context
@@ -14,6 +15,13 @@ from plugin.runner.guard import Command, RefusedError
 from resolver.cargo import BuildOptions, Hooks, Workspace
 from resolver.cargo.packages import DirectDependency
 from resolver.cargo.semver import are_compatible, parse_version
+
+_MOST_NAMED = 5
+
+
+def _plain(version: str) -> str:
+    """Without build metadata, which Cargo ignores in a requirement."""
+    return version.partition("+")[0]
 
 
 def _with_versions(command: Command, context: Context) -> Command:
@@ -28,7 +36,7 @@ def _with_versions(command: Command, context: Context) -> Command:
     def pinned(spec: str) -> str:
         if not spec.endswith("@latest"):
             return spec
-        return spec.removesuffix("latest") + packages.choose(spec).version.partition("+")[0]
+        return spec.removesuffix("latest") + _plain(packages.choose(spec).version)
 
     return command._replace(operands=tuple(map(pinned, command.operands)))
 
@@ -40,19 +48,23 @@ def add(command: Command, context: Context, timeout: float) -> CargoResult:
     lines = [*filter(None, [result.advice]), *_lost_features(result, command)]
     after = _direct(command, context) if result.ok else {}
     if result.ok and before:
-        lines += _breaking(before, after)
+        lines += _breaking((key[1], old, after.get(key, old)) for key, old in before.items())
     lines += _tombstones(
         [f"{key[1]}@{new}" for key, new in after.items() if before.get(key) != new], command, context
     )
     return result._replace(advice="\n".join(lines) or None)
 
 
-def _direct(command: Command, context: Context) -> dict[tuple[DirectDependency, str], str]:
-    """The version of each dependency that a member names, as far as the disk tells."""
+def _workspace(command: Command, context: Context) -> Workspace:
     manifest = next((option.value for option in command.only("--manifest-path")), None)
     start = os.path.normpath(os.path.join(context.cwd, manifest or ""))
+    return Workspace.around(start, BuildOptions(offline=True, read_only=context.read_only), Hooks())
+
+
+def _direct(command: Command, context: Context) -> dict[tuple[DirectDependency, str], str]:
+    """The version of each dependency that a member names, as far as the disk tells."""
     try:
-        workspace = Workspace.around(start, BuildOptions(offline=True, read_only=context.read_only), Hooks())
+        workspace = _workspace(command, context)
         packages = workspace.packages.all() if workspace.members else []
     except CbhError:  # Cargo will say what is wrong
         return {}
@@ -67,20 +79,57 @@ def _lost_features(result: CargoResult, command: Command) -> Iterator[str]:
         yield f"Cargo.toml turns on {', '.join(kept)} for {lost[1]}. Take that out, then add it again."
 
 
-def _breaking(
-    before: dict[tuple[DirectDependency, str], str], after: dict[tuple[DirectDependency, str], str]
-) -> Iterator[str]:
-    """Warns of a breaking upgrade, since the compiler cannot find a change of behaviour."""
-    moved = {
-        f"{key[1]} from {old}": None
-        for key, old in before.items()
-        if not are_compatible(old, new := after.get(key, old)) and parse_version(old) < parse_version(new)
-    }
-    if moved:
-        yield (
-            f"This upgrade may break code that still compiles: {', '.join(moved)}. "
-            "Reading a crate with the view `breaking` lists what its changelog says of that, if it ships one."
+def update(command: Command, context: Context, timeout: float) -> CargoResult:
+    before = _locked(command, context)
+    result = execute(command, context, timeout)
+    after = _direct(command, context) if result.ok else {}
+    kept = _locked(command, context) if after else set()
+    moves = [
+        (name, old, new)
+        for (_, name), new in after.items()
+        for old in [
+            max([one for other, one in before - kept if other == name], key=parse_version, default=new)
+        ]
+        if (name, new) not in before
+    ]
+    names = {name for _, name in after}
+    newer = [
+        f"`{name}@{_plain(version)}`"
+        for name, locked, version in re.findall(
+            r"(\S+) v(?:\S+ -> v)?(\S+) \(available: v([^\s,)]+)", result.stderr
         )
+        if name in names and not are_compatible(locked, version)
+    ]
+    lines = [*filter(None, [result.advice]), *_breaking(moves, with_compatible=True)]
+    if newer:
+        lines.append(
+            f"For what a newer series breaks, read {listing(newer, _MOST_NAMED)} with the view `breaking`."
+        )
+    return result._replace(advice="\n".join(lines) or None)
+
+
+def _locked(command: Command, context: Context) -> set[tuple[str, str]]:
+    """By the lockfile alone, since the manifest may ask for another series already."""
+    with suppress(CbhError):  # Cargo will say what is wrong
+        return {(one.name, one.version) for one in _workspace(command, context).packages.locked}
+    return set()
+
+
+def _breaking(moves: Iterable[tuple[str, str, str]], with_compatible: bool = False) -> Iterator[str]:
+    """Each move is a package with its old and new version. The compiler cannot find a change of behaviour."""
+    across, within = dict[str, None](), dict[str, None]()
+    for name, old, new in moves:
+        if parse_version(old) < parse_version(new):
+            (within if are_compatible(old, new) else across)[
+                f"`{name}@{_plain(new)}` since {_plain(old)}"
+            ] = None
+    if across:
+        yield (
+            "This upgrade may break code, even code that still compiles. For the lines to change and what to "
+            f"use instead, read with the view `breaking`: {listing(list(across), _MOST_NAMED)}."
+        )
+    if within and with_compatible:
+        yield f"For new deprecations, read with the view `breaking`: {listing(list(within), _MOST_NAMED)}."
 
 
 def _tombstones(specs: list[str], command: Command, context: Context) -> Iterator[str]:

@@ -18,8 +18,6 @@ from resolver.api.index import ApiItem
 from resolver.api.library import ApiCrate
 from resolver.api.likeness import ALIKE, are_opposites, is_described, likeness, share_described
 from resolver.api.read.path_walk import Found
-from resolver.api.search.scoring import stems_of
-from resolver.api.synonyms import FILLER
 from resolver.api.words import summary, words
 
 T = TypeVar("T")
@@ -27,7 +25,7 @@ T = TypeVar("T")
 _DETAILED = 3
 _LISTED = 8
 _SAME = 0.85
-_SAME_DOCS = 0.6
+_GUESSED_HEIR = 0.7
 _NEARLY_RIGHT = 0.8
 _UNFIT = -0.5  # another kind of item altogether
 _CLEAR_LEAD = 0.4
@@ -52,20 +50,16 @@ def likeness_of(wanted: str, name: str, found: Found) -> float:
     return 1 if wanted in found.item.aliases.split() else likeness(wanted, name)
 
 
-def keeps_docs(wanted: Wanted, name: str, found: Found) -> float:
-    """From 0 to 1. An item that is renamed mostly keeps its first sentence, and its name is a new one."""
-    was = wanted.was
-    if not was or not was.summary or name in was.siblings:
+def as_heir(wanted: Wanted, name: str) -> float:
+    """From 0 to 1: how sure a comparison with the earlier release is that this is the missing item."""
+    if wanted.was is None or name not in wanted.was.heirs:
         return 0
-    said = summary(found.item.docs)
-    old, new = (stems_of(text) - FILLER for text in (was.summary, said))
-    shared = 1 if said == was.summary else 2 * len(old & new) / (len(old) + len(new) or 1)
-    return shared if shared >= _SAME_DOCS else 0
+    return 1 if wanted.was.is_same_item else _GUESSED_HEIR
 
 
 def _evidence(wanted: Wanted, name: str, found: Found) -> float:
     item = found.item
-    points = 0.2 * gives(found, wanted.result) + 0.6 * keeps_docs(wanted, name, found)
+    points = 0.2 * gives(found, wanted.result) + 0.6 * as_heir(wanted, name)
     points += 0.25 * share_described(wanted.name, summary(item.docs)) + 0.3 * _cites(item, wanted.name)
     points += prominence(found, name) - 0.03 * max(0, len(words(name)) - len(words(wanted.name)))
     return points - 0.25 * (not found.is_built) - 0.2 * (item.deprecated is not None)
@@ -188,11 +182,11 @@ def guess(
     item = found.item
     alike = likeness_of(wanted.name, name, found)
     fit = _fit(wanted, found)
-    is_vouched = wanted.name in item.aliases.split() or keeps_docs(wanted, name, found) == 1
+    is_vouched = wanted.name in item.aliases.split() or as_heir(wanted, name) == 1
     if (fit <= _UNFIT and alike <= _SAME) or (are_opposites(wanted.name, name) and not is_vouched):
         return Guess(0, alike, False, False, False, candidate)
     is_in_docs = is_described(wanted.name, f"{name} {summary(item.docs)}") or _cites(item, wanted.name)
-    is_tied = is_tied or alike >= ALIKE or is_in_docs or keeps_docs(wanted, name, found) > 0
+    is_tied = is_tied or alike >= ALIKE or is_in_docs or as_heir(wanted, name) > 0
     # An item that the build leaves out is unlikely, unless its name is nearly right.
     is_tied = is_tied and (found.is_built or alike >= _NEARLY_RIGHT)
     points = alike + fit + bonus + _evidence(wanted, name, found)

@@ -146,7 +146,7 @@ def _candidates(
         # An unlike name counts only in the same module, and if the code shows how it is used.
         least = 0 if is_near and (asked or is_called) else ALIKE + 0.15 * (not missing.module)
         is_unlike = likely_items.likeness_of(missing.name, name, one.found) < least - 0.1 * is_near
-        if is_unlike and not likely_items.keeps_docs(wanted, name, one.found):
+        if is_unlike and not likely_items.as_heir(wanted, name):
             continue
         # The successor is unlikely to be in a crate that is only re-exported.
         if family(one.found.crate) != family(crate) and not is_near:

@@ -200,6 +200,12 @@ def render(answer: ItemAnswer, view: View, budget: int | None, first: int) -> st
         lines = answer.docs.split("\n") if answer.docs else key_lines(answer.keys, None)
         left = None if budget is None else max(budget - len("\n".join(head)), 300)
         return "\n".join([*head, "", *_cut(lines, left, first, "readme" if view == "readme" else "docs")])
+    if answer.upgrade or view == "uses":
+        from plugin.lookup.workspace_text import upgrade_lines, use_lines
+
+        lines = upgrade_lines(answer.upgrade, answer.changelog) if answer.upgrade else use_lines(answer.uses)
+        left = None if budget is None else max(budget - len("\n".join(head)), 300)
+        return "\n".join([*head, "", *_cut(lines, left, first, view)])
     if answer.about:
         head += about_lines(answer.about, answer.version, answer.pages, budget)
     if view != "source":

@@ -31,7 +31,8 @@ class Request(NamedTuple):
         Arg(
             "`readme` is the crate's README; "
             "`impls` lists a type's impls or a trait's implementors; `changelog`, what each release "
-            "changed in a crate or an item; `breaking`, what an upgrade of a crate has to mind; "
+            "changed in a crate or an item; `breaking` on `name@latest`, which of this workspace's lines "
+            "that upgrade breaks and what to use instead; `uses`, where this workspace uses the item; "
             "`cache` says where it was read."
         ),
     ] = "overview"
@@ -45,6 +46,10 @@ class Request(NamedTuple):
             metavar="TEXT",
         ),
     ] = ""
+    since: Annotated[
+        str | None,
+        Arg("For `breaking`: compare with this version, not the locked one.", metavar="VERSION"),
+    ] = None
     features: lookup.Features = ()
     all_features: lookup.AllFeatures = False
     no_default_features: lookup.NoDefaultFeatures = False
@@ -67,7 +72,9 @@ def run(request: Request, context: Context) -> ReadResult:
     def answer(item: str) -> ItemAnswer | NoAnswer:
         try:
             return lookup.ask(
-                request, context, lambda library: read(library, item, request.view, request.section)
+                request,
+                context,
+                lambda library: read(library, item, request.view, request.section, request.since),
             )
         except CbhError as error:
             if context.cancelled() or (

@@ -25,7 +25,7 @@ class Request(NamedTuple):
     query: Annotated[
         str,
         Arg(
-            'A name, a path, plain words ("read file to string"), "who implements Trait", '
+            'A name, a path, plain words ("read file to string"), "who implements Trait", "who calls f", '
             '"what does Type implement", or a piece of a signature or of code ("fn(&str) -> Url").',
             positional=True,
         ),

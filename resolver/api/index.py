@@ -44,6 +44,7 @@ FROM_RUSTDOC: Final = 1024
 OF_REFERENCE: Final = 2048  # a blanket impl whose bounds are on `&T`, as that of rayon's `par_iter`
 PRESUMED: Final = 4096  # only the name of a derive says which trait it implements
 SOMETIMES_DEPRECATED: Final = 8192  # by a `cfg_attr`
+OPEN_ENDED: Final = 1 << 16  # `#[non_exhaustive]`, or with a private field
 
 TYPE_KINDS: Final = frozenset({"struct", "enum", "union", "type_alias", "primitive"})
 MACRO_KINDS: Final = frozenset({"macro", "derive", "attribute"})

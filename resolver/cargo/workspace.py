@@ -262,6 +262,13 @@ class Workspace:
             self._targets[library.id] = discover_targets(manifest, library.directory, inputs)
         return self._targets[library.id]
 
+    def crates_to_check(self, library: CargoCrate) -> list[CargoCrate]:
+        """Each target of a member, with the dependencies that its tests have."""
+        return [
+            self._crate(library, target, target.kind not in ("build", "example"))
+            for target in self.targets(library)
+        ]
+
     def _crate(self, library: CargoCrate, target: Target, is_test: bool) -> CargoCrate:
         """Another target of the library's package, in the build that it needs."""
         is_library = target == library.manifest.lib

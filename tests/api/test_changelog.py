@@ -141,7 +141,7 @@ def test_the_view_breaking_leaves_out_additions_patches_and_repeats(project):
 def test_the_view_breaking_is_no_all_clear_when_it_lists_nothing(project, files, gap):
     project.using("", 'repository = "https://example.invalid/dep"')
     project.write({**files, "dep/docs/migration_guide.md": "Rename it."})
-    said, places = project.read("dep", "breaking").notes
+    said, places, _ = project.read("dep", "breaking").notes
     assert gap in said
     assert "migration_guide.md" in places and "https://example.invalid/dep" in places
     assert "does not mean that nothing breaks" in project.text("dep", "breaking")

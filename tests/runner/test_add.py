@@ -53,8 +53,21 @@ def test_cargos_own_error_is_said_once(root):
 def test_an_upgrade_across_series_points_to_the_breaking_changes(root):
     assert "breaking" not in add(root, "dice@1")
     run_cargo(["fetch"], Context(str(root)))
-    assert "may break code that still compiles: dice from 1.0.0." in add(root, "dice@latest")
+    assert "read with the view `breaking`: `dice@2.1.0` since 1.0.0." in add(root, "dice@latest")
     assert "breaking" not in add(root, "dice@1")
+
+
+def test_an_update_points_to_what_moved_and_to_what_could(root, registry):  # noqa: F811
+    def update():
+        return run_cargo(["update", "--verbose"], Context(str(root))).advice
+
+    add(root, "dice@1")
+    run_cargo(["fetch"], Context(str(root)))
+    assert update() == "For what a newer series breaks, read `dice@2.1.0` with the view `breaking`."
+    registry.publish("dice", "1.1.0")
+    assert "For new deprecations, read with the view `breaking`: `dice@1.1.0` since 1.0.0." in update()
+    (root / "Cargo.toml").write_text((root / "Cargo.toml").read_text().replace('dice = "1"', 'dice = "2"'))
+    assert update().endswith("the view `breaking`: `dice@2.1.0` since 1.1.0.")
 
 
 def test_a_feature_that_the_new_release_lacks_is_traced_to_the_manifest(root):

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from grammar.access import read_file
@@ -13,7 +14,7 @@ from resolver.api.library import ApiCrate
 from resolver.api.read.user_paths import relatives_on_disk
 from resolver.api.words import words
 from resolver.cargo import CargoCrate
-from resolver.cargo.semver import are_compatible, is_version
+from resolver.cargo.semver import are_compatible, is_version, parse_version
 
 _FILE = r"(?i)(changelog|changes|releases|release.notes|history|news)(\.md|\.markdown|\.txt|\.rst)?"
 _GUIDE = r"(?i).*(migrat|upgrad|breaking).*\.md"
@@ -102,7 +103,7 @@ def _is_current(version: str, crate: ApiCrate) -> bool:
 
 def _history(crate: ApiCrate, name: str, owners: Collection[str]) -> list[Change]:
     text = _read(crate)
-    everything = list(_entries(text)) if name in text else []
+    everything = _all_entries(text) if name in text else []
     if owners and everything:
         everything = [entry for entry in everything if not _is_of_another_type(crate, name, owners, entry)]
     entries = [entry for entry in everything if not entry.is_prose]
@@ -149,10 +150,19 @@ def mentions(crate: ApiCrate, name: str) -> list[str]:
     )
 
 
-def breaking(crate: ApiCrate) -> list[str]:
+def is_between(version: str, since: str, until: str) -> bool:
+    """After `since`. A prerelease of `until` counts, and so does any version where a bound is no version."""
+    if not all(map(is_version, (version, since, until))):
+        return True
+    return parse_version(since) < parse_version(version) <= parse_version(until)
+
+
+def breaking(crate: ApiCrate, since: str = "") -> list[str]:
     """The entries that say so, and all but the additions and fixes of a release that semver lets break."""
 
     def breaks(entry: _Note) -> bool:
+        if not is_between(entry.version, since, _last_version(crate)):
+            return False
         if re.search(_BREAKING, entry.whole) or re.search(_BREAKING, entry.section):
             return True
         is_harmless = re.match(_HARMLESS, entry.section) or re.match(_HARMLESS, entry.whole)
@@ -164,21 +174,29 @@ def breaking(crate: ApiCrate) -> list[str]:
     return _listed(unique.values())
 
 
-def blind_spots(crate: ApiCrate) -> list[str]:
+def _last_version(crate: ApiCrate) -> str:
+    """The changelog of a workspace's own library may be ahead of its manifest."""
+    return f"{1 << 30}.0.0" if crate.role == "member" else crate.version
+
+
+def blind_spots(crate: ApiCrate, is_compared: bool = False) -> list[str]:
     """What `breaking` cannot tell, and where else to look."""
+    unknown = "changes of behaviour" if is_compared else "breaking changes"
     text = _read(crate)
     versions = {entry.version for entry in _entries(text)}
     release = f"{crate.package} {crate.version}"
     if not text:
-        gap = f"{release} ships no changelog, so its breaking changes are unknown"
+        gap = f"{release} ships no changelog, so its {unknown} are unknown"
     elif not versions:
-        gap = f"the changelog of {release} lists no releases, so its breaking changes are unknown"
+        gap = f"the changelog of {release} lists no releases, so its {unknown} are unknown"
     elif crate.version.partition("+")[0] not in versions:
-        gap = f"the changelog has no entry for {release}, so that release's breaking changes are unknown"
+        gap = f"the changelog has no entry for {release}, so that release's {unknown} are unknown"
+    elif is_compared:
+        gap = ""
     else:
         gap = "only the changelog was read; a break that its authors did not write down is not listed"
     places = ", ".join(_other_sources(crate))
-    return [gap, f"look also at {places}"] if places else [gap]
+    return list(filter(None, [gap, places and f"look also at {places}"]))
 
 
 def _other_sources(crate: ApiCrate) -> Iterator[str]:
@@ -217,6 +235,12 @@ def _read(crate: ApiCrate) -> str:
                 text = read_file(os.path.join(folder, name)).decode("utf-8-sig", "replace")
                 return text.replace("\r\n", "\n")
     return ""
+
+
+@lru_cache(maxsize=4)
+def _all_entries(text: str) -> list[_Note]:
+    """A comparison asks about hundreds of names."""
+    return list(_entries(text))
 
 
 def _entries(text: str) -> Iterator[_Note]:
@@ -279,6 +303,11 @@ def _successors(
         if len(taken) != len(given) or taken[place]  # "`a` and `b` to `c` and `d`" pairs them in order
     ]
     return frozenset(successors) if ours else None
+
+
+def successors_in(text: str, name: str, owners: Collection[str]) -> frozenset[str]:
+    """What one sentence of a guide says to use instead of a name."""
+    return _successors("", text, frozenset([name]), owners) or frozenset()
 
 
 def _is_meant(path: list[str], owners: Collection[str], entry: str) -> bool:

@@ -1,25 +1,20 @@
 """What an earlier release had at a path that is gone. An upgrade leaves its source on disk."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from expander.incremental.inputs import Inputs
-from expander.nameres.module_files import bytes_of
 from grammar.errors import CbhError
 from grammar.wording import clipped
 from resolver.api.history.changelog import names_in
-from resolver.api.index import ROOT, TYPE_KINDS
+from resolver.api.history.pairing import Pairing
+from resolver.api.history.public_names import ANY, Path, at_path, inside
+from resolver.api.history.releases import earlier_on_disk, has_word
+from resolver.api.history.successors import Candidate, Grounds, Lost, Successors, note_of
 from resolver.api.library import ApiCrate
-from resolver.api.read import type_members
-from resolver.api.read.path_walk import Found, Walk
-from resolver.api.read.user_paths import family, family_of, relatives_on_disk
-from resolver.api.words import summary
-from resolver.cargo import CargoCrate
-from resolver.cargo.semver import are_compatible, parse_version
+from resolver.api.read.path_walk import Found
+from resolver.api.read.user_paths import family, family_of
 
-_MOST_RELEASES = 6
 _MOST_BYTES = 12 << 20  # for one name: a second or two
 _TEXT_IS_QUICKER = 12
 _LONGEST = 360
@@ -29,8 +24,8 @@ class Former(NamedTuple):
     release: str  # its package and version
     note: str  # why it was deprecated
     home: str  # the other package that it was re-exported from
-    summary: str
-    siblings: frozenset[str]  # the other names in its module or type
+    heirs: tuple[str, ...] = ()  # the names of what a comparison of the two releases takes for it
+    is_same_item: bool = False  # the first of those, and no mere guess
 
     @property
     def successors(self) -> frozenset[str]:
@@ -46,15 +41,15 @@ class Former(NamedTuple):
 def former(crate: ApiCrate, names: Sequence[str], may_index: bool = True) -> Former | None:
     """`names` follow the crate's in the path. Nothing is downloaded."""
     budget = _MOST_BYTES
-    for release in _releases(crate):
+    for release in earlier_on_disk(crate):
         with suppress(CbhError, OSError):
             budget -= 0 if release.is_indexed and not release.is_giant else _cost(release)
             if budget < 0:
                 break
-            is_worth_it = (may_index or release.is_indexed) and _has_word(release, names[-1])
-            outer = _at(release, names[:-1]) if is_worth_it else None
-            if outer and (found := _child(outer, names[-1])):
-                return _described(release, outer, found)
+            is_worth_it = (may_index or release.is_indexed) and has_word(release, names[-1])
+            outer = at_path(release, tuple(names[:-1])) if is_worth_it else None
+            if outer and (found := inside(outer, (names[-1], ANY))):
+                return _described(Pairing(release, crate), tuple(names), outer, found)
     return None
 
 
@@ -63,64 +58,23 @@ def _cost(release: ApiCrate) -> int:
     return release.size // _TEXT_IS_QUICKER if release.is_giant else release.size
 
 
-def _described(release: ApiCrate, outer: Found, found: Found) -> Former:
-    item = found.item
+def _described(pairing: Pairing, path: Path, outer: Found, found: Found) -> Former:
+    release, item = pairing.old, found.item
     home = item.path.removeprefix("$").partition("::")[0] if item.kind == "reexport" else found.crate.package
-    methods = (
-        type_members.inherent(outer, type_members.own_impls(outer)) if outer.item.kind in TYPE_KINDS else []
-    )
-    return Former(
+    was = Former(
         f"{release.package} {release.version}",
-        re.sub(r"^(?:with cfg\(.*?\) ?)*(?:since [^\s:]+)?(?:: |$)", "", item.deprecated or ""),
+        note_of(found),
         home if family_of(home) != family(release) else "",
-        summary(item.docs),
-        frozenset([*Walk().names(outer), *(method.item.name for method in methods)]),
     )
-
-
-def _has_word(release: ApiCrate, name: str) -> bool:
-    """A look at the text, which spares indexing old releases for a slip of the pen."""
-    word = re.compile(rb"\b%b\b" % re.escape(name.encode()))
-    if release.is_giant:
-        return True  # its partial index is itself a search of the text
-    for crate in (release, *relatives_on_disk(release)):
-        for path in Inputs().rust_files(crate.crate.directory):
-            if name.encode() in (text := bytes_of(path)) and word.search(text):
-                return True
-    return False
-
-
-def _releases(crate: ApiCrate) -> list[ApiCrate]:
-    """The last on disk of each earlier series, the newest first: it has that series' deprecations."""
-    source = crate.crate
-    if not isinstance(source, CargoCrate) or not source.id.source or not source.id.is_known:
-        return []
-    key = "earlier", source.id
-    if key not in crate.library.memo:
-        library = crate.library.without_downloads()
-        cached = [
-            one for one in library.workspace.packages.cached(crate.package) if one.source == source.id.source
-        ]
-        kept = [source.id]
-        for package in sorted(cached, key=lambda package: parse_version(package.version), reverse=True):
-            last = kept[-1].version
-            if parse_version(package.version) < parse_version(last) and not are_compatible(
-                package.version, last
-            ):
-                kept.append(package)
-        crate.library.memo[key] = list(map(library.of_package, kept[1 : 1 + _MOST_RELEASES]))
-    releases: list[ApiCrate] = crate.library.memo[key]
-    return releases
-
-
-def _at(crate: ApiCrate, names: Sequence[str]) -> Found | None:
-    found: Found | None = Found(crate, ROOT)
-    for name in names:
-        found = found and _child(found, name)
-    return found
-
-
-def _child(outer: Found, name: str) -> Found | None:
-    if outer.item.kind in (*TYPE_KINDS, "trait"):
-        return next((member.found for member in type_members.members_named(outer, name)), None)
-    return next(iter(Walk().descend(outer, [name])), None)
+    if was.successors or was.home:
+        return was
+    successors = Successors(pairing, tuple)
+    successors.is_thorough = not (release.is_giant or pairing.new.is_giant)
+    parent = at_path(pairing.new, path[:-1])
+    heir = successors.guess(Lost(path, found, outer, parent and Candidate(path[:-1], parent)), by_docs=True)
+    if heir is None:
+        return was
+    return was._replace(
+        heirs=tuple([one[-1] for one in (heir.path, *heir.others)]),
+        is_same_item=heir.grounds is Grounds.SAME_ITEM,
+    )

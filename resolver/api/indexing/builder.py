@@ -9,14 +9,16 @@ from grammar import syntax
 from grammar.cfg import CERTAIN, option
 from grammar.kinds import Kind
 from grammar.literals import only_string
+from grammar.parser.entry import open_body
 from grammar.tokens import Token, name_of
+from grammar.tree import Body, MacroCall, Node, first_token, last_token, without_attributes
 from grammar.tree import Item as ItemNode
-from grammar.tree import MacroCall, Node, first_token, last_token
 from resolver.api.index import (
     ALWAYS,
     GENERATED,
     HIDDEN,
     NONE,
+    OPEN_ENDED,
     PRIVATE,
     REQUIRED,
     SOMETIMES_DEPRECATED,
@@ -297,6 +299,7 @@ class Builder:
             )
             if own is not None and not any(meta.name == "deprecated" and meta.is_certain for meta in metas):
                 flags |= SOMETIMES_DEPRECATED
+        flags |= OPEN_ENDED if _is_open_ended(entry) else 0
         span, is_generated = self.span(entry)
         conditions = entry.site.conditions
         if any(meta.name == "test" and meta.is_certain for meta in metas):
@@ -366,6 +369,21 @@ class Builder:
 
 def _is_in_a_block(module: Module) -> bool:
     return module.kind is DefKind.BLOCK or (module.parent is not None and _is_in_a_block(module.parent))
+
+
+def _is_open_ended(entry: Entry) -> bool:
+    """Other crates cannot name all of its variants or fields."""
+    node = entry.node
+    if entry.attributes.find("non_exhaustive") is not None:
+        return True
+    if node.kind is not Kind.STRUCT:
+        return False
+    body = node.parts[-1]
+    listed = open_body(body) if isinstance(body, Body) else node.child(Kind.TUPLE_FIELDS)
+    visibilities = [
+        without_attributes(one).child(Kind.VISIBILITY) for one in (listed.children() if listed else [])
+    ]
+    return any(one is None or len(one.parts) > 1 for one in visibilities)
 
 
 def _is_private_import(named: Named) -> bool:

@@ -2,10 +2,14 @@
 
 from typing import Literal, NamedTuple
 
+from resolver.api.history.records import Upgrade
 from resolver.api.prose.records import About, AttributeKey, Page
 from resolver.api.read.listing import ImplLine, Listed, MethodGroup
+from resolver.api.uses.records import Use
 
-View = Literal["overview", "signature", "docs", "readme", "source", "impls", "changelog", "breaking", "cache"]
+View = Literal[
+    "overview", "signature", "docs", "readme", "source", "impls", "changelog", "breaking", "uses", "cache"
+]
 
 
 class CacheStatus(NamedTuple):
@@ -49,6 +53,8 @@ class ItemAnswer(NamedTuple):
     pages: tuple[Page, ...] = ()
     keys: tuple[AttributeKey, ...] = ()  # of a derive or an attribute macro
     section: str = ""  # what was asked for, when `docs` and `keys` are only that
+    uses: tuple[Use, ...] = ()
+    upgrade: Upgrade | None = None
 
 
 class NoAnswer(NamedTuple):

@@ -10,7 +10,7 @@ from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
 from resolver.api.read import listing, proc_macro_notes, type_members
 from resolver.api.read.answer_types import CacheStatus, ItemAnswer, NoAnswer, View
 from resolver.api.read.availability import availability, script_notes
-from resolver.api.read.item_paths import PathMatch, PathMiss, find, split_section
+from resolver.api.read.item_paths import PathMatch, PathMiss, find, parse_path, split_section
 from resolver.api.read.other_platforms import emptiness, on_other_platforms
 from resolver.api.read.path_walk import Found, item_id, own_path
 from resolver.api.read.type_members import Member
@@ -214,7 +214,16 @@ def _describe(library: Library, match: PathMatch, view: View) -> ItemAnswer:
     if view == "breaking":
         from resolver.api.history.changelog import blind_spots, breaking
 
-        return answer._replace(changelog=tuple(breaking(entry)), notes=(*answer.notes, *blind_spots(entry)))
+        notes += [
+            *blind_spots(entry),
+            f"to compare two releases' APIs, read `{entry.package}@latest` or give `since`",
+        ]
+        return answer._replace(changelog=tuple(breaking(entry)), notes=tuple(notes))
+    if view == "uses":
+        from resolver.api.uses.places import uses_of
+
+        (uses,), remarks = uses_of(library, [found])
+        return answer._replace(uses=tuple(uses), notes=(*answer.notes, *remarks))
     if view == "source":
         notes += ["a macro makes it from this text"] if item.flags & GENERATED else []
         return answer._replace(source=_source(found, member), notes=tuple(notes))
@@ -243,14 +252,18 @@ def _answer(library: Library, match: PathMatch, view: View, section: str) -> Ite
     return answer
 
 
-def read(library: Library, text: str, view: View = "overview", section: str = "") -> ItemAnswer | NoAnswer:
+def read(
+    library: Library, text: str, view: View = "overview", section: str = "", since: str | None = None
+) -> ItemAnswer | NoAnswer:
     """Raises `CbhError` for what is no path, and when the crate's source cannot be had."""
     text, place = split_section(text)
     section = f"{place.partition('#')[0]}#{section}" if section and "." in place else section or place
     if section and view not in ("overview", "docs", "readme"):
         raise InputError(f"a section is a part of the views `overview`, `docs` and `readme`, not of `{view}`")
     library.reads_one_item = view in _VIEWS_OF_ONE_ITEM and not section
-    answer = _read(library, text, view, section)
+    if since is not None and view != "breaking":
+        raise InputError(f"`since` is for the view `breaking`, not for `{view}`")
+    answer = (view == "breaking" and _upgrade(library, text, since)) or _read(library, text, view, section)
     if not library.searched:
         return answer
     from resolver.api.search.coverage import gaps_in_coverage
@@ -259,6 +272,25 @@ def read(library: Library, text: str, view: View = "overview", section: str = ""
     if isinstance(answer, NoAnswer):
         return answer._replace(error=". ".join([answer.error, *gaps]))
     return answer._replace(notes=(*answer.notes, *gaps))
+
+
+def _upgrade(library: Library, text: str, since: str | None) -> ItemAnswer | NoAnswer | None:
+    """None if there are no two releases to compare. The item may be in either."""
+    from resolver.api.history.upgrade import has_path, releases_to_compare, report
+
+    asked = parse_path(text)
+    try:
+        root = find(library, asked.crate)
+    except PathMiss:
+        return None
+    pair = releases_to_compare(library, root.entry, since)
+    if pair is None or not any(has_path(one, tuple(asked.names)) for one in pair):
+        return None
+    upgrade, entries, notes = report(library, *pair, tuple(asked.names))
+    answer = _answer(library, root, "signature", "")
+    if isinstance(answer, NoAnswer):
+        return answer
+    return answer._replace(upgrade=upgrade, changelog=tuple(entries), notes=(*answer.notes, *notes))
 
 
 def _read(library: Library, text: str, view: View, section: str) -> ItemAnswer | NoAnswer:

@@ -44,6 +44,11 @@ _ASKS_FOR_IMPLS = (
     rf"(?:traits|impls)(?: implemented)? (?:of|by|for|on) (){_NAME}",
     rf"impl(?:<.*?>)? (?:{_NAME}|\*) for(?: (?:{_NAME}|\*))?",
 )
+_USED = r"`?([\w:]+!?)(?:\(\))?`?"
+_ASKS_FOR_USES = (
+    rf"(?:(?:who|what) (?:calls|uses)|(?:callers|uses|usages) of|references to) {_USED}\??"
+    rf"|where is {_USED} (?:used|called)\??"
+)
 
 
 def _hit(row: CatalogRow, with_signature: bool = False) -> Hit:
@@ -173,6 +178,34 @@ def _must_mention_std(library: Library, query: str, hits: list[Hit]) -> bool:
     return is_first or not hits or first in SYSROOT or first in PRELUDE or first in PRIMITIVES
 
 
+def _callers(library: Library, named: list[ApiCrate], query: str, name: str, limit: int) -> Hits:
+    from resolver.api.search.by_use import callers
+
+    def scope() -> list[Catalog]:
+        return coverage.of_crate(named[0]) if named else coverage.of_workspace(library)
+
+    found, notes = callers(library, scope, name)
+    hits = []
+    for item, uses in found[:limit]:
+        first = uses[0]
+        place = f"{first.file}:{', '.join(str(use.line) for use in uses)}"
+        remark = "; ".join(filter(None, [f"uses {item} at {place}", first.doubt]))
+        hits.append(
+            Hit(
+                first.within,
+                first.within,
+                "use",
+                first.package,
+                first.version,
+                clipped(first.text, SUMMARY_WIDTH),
+                remark,
+            )
+        )
+    if len(found) > limit:
+        notes.append("Reading the item with the view `uses` lists them all.")
+    return Hits(query, tuple(hits), len(found) > limit, tuple(notes))
+
+
 def search(library: Library, query: str, kind: str | None, crate: str | None, limit: int = MOST_HITS) -> Hits:
     found = _search(library, query, kind, crate, limit)
     gaps = [f"{gap}." for gap in coverage.gaps_in_coverage(library)]
@@ -194,6 +227,12 @@ def _search(library: Library, query: str, kind: str | None, crate: str | None, l
     if kind == "code":
         lines = _code(library, named, query, limit + 1)
         return Hits(query, tuple(lines[:limit]), len(lines) > limit, ())
+    if (
+        asked := re.fullmatch(_ASKS_FOR_USES, " ".join(query.split()), re.IGNORECASE)
+        if kind is None
+        else None
+    ):
+        return _callers(library, named, query, next(filter(None, asked.groups())), limit)
     scope = coverage.of_crate(named[0]) if named else coverage.of_workspace(library)
     scope += _from_giants(library, scope, query, named)
     question = _impl_question(query) if kind in (None, "impl") else None

@@ -1,0 +1,1 @@
+"""Real upgrades and real uses, with rustc and rustdoc as the judges."""

@@ -1,0 +1,85 @@
+"""What a crate's migration guides say of one upgrade."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+
+from resolver.api.history.changelog import names_in, successors_in
+from resolver.api.history.records import GuideSection
+from resolver.api.library import ApiCrate
+from resolver.api.prose import pages
+from resolver.api.prose.records import PageKind
+from resolver.api.prose.sections import blocks, sections, without_links
+from resolver.cargo.semver import is_version, parse_version
+
+_OF_UPGRADES = r"(?i)migrat|upgrad|breaking|updating"
+_VERSION = r"(?<![\w.])v?(\d{1,3}(?:\.\d+){0,2})(?:\.x)?(?![\w)]|\.\s)"
+
+
+def _texts(crate: ApiCrate) -> Iterator[tuple[str, str]]:
+    inputs = pages.inputs_for(crate)
+    for page in pages.shipped_pages(crate, inputs):
+        if page.kind is PageKind.README or (
+            page.kind is PageKind.GUIDE and re.search(_OF_UPGRADES, page.name)
+        ):
+            yield page.name, pages.text_of(pages.file_of(crate, page), inputs)
+    for row in crate.index.items:
+        if row[0] == "module" and re.search(_OF_UPGRADES, row[1]):
+            yield f"{crate.name}::{row[2]}", row[6]
+
+
+def _is_about(title: str, old: str, new: str) -> bool | None:
+    """By the last version in a title, as in "From 1 to 2". None if it has none."""
+    versions = re.findall(_VERSION, title)
+    if not versions or not is_version(old) or not is_version(new):
+        return None
+    numbers = tuple(map(int, versions[-1].split(".")))
+    first, last = (parse_version(one).numbers[: len(numbers)] for one in (old, new))
+    is_start = len(versions) == 1 and re.search(r"(?i)\bfrom\b", title)
+    return first <= numbers < last if is_start else first < numbers <= last
+
+
+def guide_sections(old: ApiCrate, new: ApiCrate) -> list[GuideSection]:
+    """Those under a heading that names a version in between, or else those that the old release lacks."""
+    known = "\n".join([text for _, text in _texts(old)])
+    found = []
+    for page, text in _texts(new):
+        around: list[
+            tuple[int, bool | None, bool]
+        ] = []  # where each enclosing section ends, and its verdicts
+        is_guide = bool(re.search(_OF_UPGRADES, page))
+        for section in sections(text):
+            around = [one for one in around if one[0] > section.start]
+            _, verdict, is_of_upgrades = (
+                around[-1]
+                if around
+                else (0, _is_about(os.path.basename(page), old.version, new.version), is_guide)
+            )
+            own = _is_about(section.title, old.version, new.version)
+            is_of_upgrades = is_of_upgrades or bool(re.search(_OF_UPGRADES, section.title))
+            verdict = verdict if own is None else own
+            around.append((section.end, verdict, is_of_upgrades))
+            body = text[section.body : section.next].strip()
+            if is_of_upgrades and body and (body not in known if verdict is None else verdict):
+                found.append(GuideSection(page, section.title, body))
+    return found
+
+
+def advice(guides: list[GuideSection], name: str, owners: Collection[str]) -> Iterator[tuple[str, list[str]]]:
+    """The rows and sentences that replace a name, each with what they give for it."""
+    for guide in guides:
+        for block in blocks(guide.text) if name in guide.text else ():
+            if block.language is not None:
+                continue
+            text = without_links(block.text)
+            cells = [cell for cell in text.split("|") if cell.strip()]
+            if len(cells) == 2 and re.fullmatch(rf"\s*`[\w:.]*\b{re.escape(name)}\b[^`]*`\s*", cells[0]):
+                given = names_in(cells[1])
+            else:
+                given = successors_in(text, name, owners)
+            if given:
+                yield f"{guide.page}: {text.strip('| ')}", in_order(given, cells[-1])
+
+
+def in_order(names: Collection[str], text: str) -> list[str]:
+    return sorted(names, key=lambda name: (text.find(name.rpartition("::")[2]), name))

@@ -1,0 +1,58 @@
+"""The public paths of two releases, each with what both have there."""
+
+from collections import Counter, deque
+from functools import cached_property
+from typing import NamedTuple
+
+from resolver.api.history.public_names import Path, contents, identity, is_public, named
+from resolver.api.index import ROOT
+from resolver.api.library import ApiCrate
+from resolver.api.read.path_walk import Found
+from resolver.api.read.user_paths import family
+from resolver.cargo.semver import are_compatible, is_version
+
+_MOST_VISITS = 8  # of one module; modules that re-export each other have more paths than can be listed
+
+
+class Pair(NamedTuple):
+    path: Path  # without the crate
+    old: Found | None
+    new: Found | None
+
+
+class Pairing:
+    def __init__(self, old: ApiCrate, new: ApiCrate) -> None:
+        self.old, self.new = old, new
+
+    def is_shared(self, old: Found | None, new: Found | None) -> bool:
+        """An item of std, or another project's that both releases re-export from the same series of it."""
+        if any(one and one.crate.is_std for one in (old, new)):
+            return True
+        if old is None or new is None or old.crate.package != new.crate.package:
+            return False
+        versions = old.crate.version, new.crate.version
+        is_foreign = family(old.crate) != family(self.old) and all(map(is_version, versions))
+        return is_foreign and are_compatible(*versions)
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        """Every path that either release documents, the shortest first."""
+        found: list[Pair] = []
+        queue = deque([(Pair((), Found(self.old, ROOT), Found(self.new, ROOT)), frozenset[object]())])
+        visits: Counter[object] = Counter()
+        while queue:
+            outer, above = queue.popleft()
+            here = identity(outer.old), identity(outer.new)
+            visits[here] += 1
+            if here in above or visits[here] > _MOST_VISITS or self.is_shared(outer.old, outer.new):
+                continue
+            was, now = (contents(one) if one else {} for one in (outer.old, outer.new))
+            inner = [Pair((*outer.path, key[0]), one, named(now, key)) for key, one in was.items()]
+            inner += [
+                Pair((*outer.path, key[0]), None, one) for key, one in now.items() if not named(was, key)
+            ]
+            for pair in inner:
+                if any(one and is_public(one) for one in (pair.old, pair.new)):
+                    found.append(pair)
+                    queue.append((pair, above | {here}))
+        return found

@@ -1,0 +1,1 @@
+"""Where the workspace's own code names an item."""

@@ -1,0 +1,207 @@
+"""The view `breaking` between two releases on loopback. A line that rustc then rejects ends in `// !`."""
+
+import json
+
+import pytest
+
+from tests.projects import manifest
+
+OLD = """
+pub mod throws { pub fn throw(sides: u8) -> u8 { sides } pub struct Tally; }
+pub struct Die { pub faces: u8 }
+#[derive(Clone)] pub struct Cup;
+pub enum Side { Left, Right(Die) }
+#[non_exhaustive] pub enum Colour { Red }
+impl Die {
+    pub fn new() -> Self { Die { faces: 6 } }
+    /// Counts the faces that are painted red.
+    pub fn census(&self) -> u8 { 0 }
+    pub fn shake(&self) -> Cup { Cup }
+    pub fn weigh(&self) {}
+    pub fn label(&self, _: &str) {}
+}
+impl Cup { pub fn tip(&self) {} }
+pub trait Table { fn size(&self) -> u8; }
+pub fn pick<T: Clone>(item: T) -> T { item }
+pub fn seed(_: u64) {}
+pub fn extra() {}
+pub fn peek() {}
+pub fn spin() {}
+"""
+BETWEEN = '#[deprecated(note = "use `twirl`")] pub fn spin() {} pub fn twirl() {}'
+NEW = """
+pub mod rolls { pub fn throw(sides: u8) -> u8 { sides } pub struct Tally; }
+mod inner { pub struct Die { pub faces: u8, pub colour: u8 } }
+pub use inner::Die;
+pub struct Cup;
+pub struct Tray;
+pub enum Side { Left, Right(Die), Edge }
+#[non_exhaustive] pub enum Colour { Red, Blue }
+impl Die {
+    pub fn new() -> Die { Die { faces: 6, colour: 0 } }
+    /// Counts the faces that are painted red.
+    pub fn tally(&self) -> u8 { 0 }
+    pub fn shake(&self) -> Tray { Tray }
+    pub fn label(&self, _: impl AsRef<str>) {}
+}
+pub trait Weigh { fn weigh(&self) {} }
+impl Weigh for Die {}
+impl Cup { pub fn tip(&self) {} }
+pub trait Table { fn size(&self) -> u8; fn legs(&self) -> u8; }
+pub fn pick<U>(one: U) -> U where U: Clone { one }
+pub fn seed(_: u64, _: bool) {}
+#[cfg(feature = "more")] pub fn extra() {}
+#[deprecated(note = "use `look`")] pub fn peek() {}
+pub fn look() {}
+pub fn twirl() {}
+"""
+CHANGELOG = """
+# 3.0.0
+- Rename `throws` to `rolls`
+# 2.0.0
+- Dice are now fair
+# 1.0.0
+- Remove `Coin`
+"""
+GUIDE = "# From 2 to 3\n\nCall `seed` with `false`.\n\n# From 0.9 to 1\n\nCoins are gone."
+APP = """
+use dice::{Colour, Die, Side};
+#[derive(Clone)]
+struct Game(dice::Cup);  // !
+impl dice::Table for Game { fn size(&self) -> u8 { 0 } }  // !
+fn calls(die: Die) {
+    dice::throws::throw(6);  // !
+    die.census();  // !
+    die.weigh();  // !
+    die.label("a");
+    die.shake();
+    let cup = die.shake();
+    cup.tip();  // !
+    dice::pick(1);
+    dice::seed(1);  // !
+    dice::extra();  // !
+    dice::peek();  // !
+    dice::spin();  // !
+    Die { faces: 6 };  // !
+    let Die { faces, .. } = Die::new();
+}
+fn matches(side: Side, colour: Colour) {
+    match &side { Side::Left => {} Side::Right(_) => {} }  // !
+    match side { Side::Left => {} _ => {} }
+    match colour { Colour::Red => {} _ => {} }
+}
+"""
+MARKED = {number for number, line in enumerate(APP.lstrip().split("\n"), 1) if line.endswith("// !")}
+
+
+@pytest.fixture
+def app(project, registry):
+    registry.publish("dice", "1.0.0", "[features]\nloaded = []", {"src/lib.rs": OLD})
+    registry.publish("dice", "2.0.0").publish("dice", "2.4.0", files={"src/lib.rs": BETWEEN})
+    files = {"src/lib.rs": NEW, "CHANGELOG.md": CHANGELOG, "docs/migration.md": GUIDE}
+    registry.publish("dice", "3.0.0", "[features]\nmore = []", files)
+    project.app('[dependencies]\ndice = "1"', lib=APP).cargo("fetch")
+    return project
+
+
+def changes(upgrade):
+    return {
+        one.path.removeprefix("dice::"): one for one in (*upgrade.used, *upgrade.unharmed, *upgrade.others)
+    }
+
+
+def lines(upgrade):
+    return {line.line for change in upgrade.used for line in change.lines}
+
+
+def test_the_lines_are_those_that_rustc_then_complains_of(app):
+    assert lines(app.read("dice@latest", "breaking").upgrade) == MARKED
+    app.cargo("add", "dice@3")
+    said = [
+        json.loads(line).get("message")
+        for line in app.cargo("check", "--message-format=json", check=False).splitlines()
+    ]
+    said = [
+        one
+        for one in said
+        if one and (one["level"] == "error" or (one["code"] or {}).get("code") == "deprecated")
+    ]
+    assert {span["line_start"] for one in said for span in one["spans"] if span["is_primary"]} == MARKED
+    assert lines(app.read("dice", "breaking", since="1.0.0").upgrade) == MARKED  # after the move, too
+
+
+def test_successors_and_their_grounds(app):
+    found = changes(app.read("dice@3", "breaking").upgrade)
+    assert {path: (*one.successors, one.grounds) for path, one in found.items() if one.successors} == {
+        "throws": ("dice::rolls", "changelog"),
+        "Die::census": ("dice::Die::tally", "same item"),
+        "Die::weigh": ("dice::Weigh::weigh", "same item"),
+        "peek": ("dice::look", "deprecation"),
+        "spin": ("dice::twirl", "deprecation"),
+    }
+    assert found["spin"].quote == "dice 2.4.0 deprecated `spin`: use `twirl`"
+    assert found["extra"].changes == ("needs a feature: more",)
+    assert (found["seed"].was, found["seed"].now) == ("fn seed(_: u64)", "fn seed(_: u64, _: bool)")
+
+
+def test_what_only_looks_different_is_no_change(app):
+    found = changes(app.read("dice@3", "breaking").upgrade)
+    assert found.keys().isdisjoint({"pick", "Die::new", "Colour", "throws::throw", "throws::Tally"})
+    assert found["Die"].changes == ("fields: new: colour",)
+    assert not found["Die::label"].lines
+
+
+def test_only_the_prose_between_the_two_is_quoted(app):
+    text = app.text("dice@3", "breaking")
+    assert "Dice are now fair" in text and "Call `seed` with `false`." in text
+    assert "Coin" not in text
+    assert "behaviour can change where no signature does" in text
+    assert text.index("breaks: src/lib.rs:") < text.index("Its changelog") < text.index("The other changes")
+
+
+def test_a_path_narrows_it_even_if_only_the_old_release_has_it(app):
+    assert changes(app.read("dice@3::spin", "breaking").upgrade).keys() == {"spin"}
+    assert "has no public `nothing`" in app.read("dice@3::nothing", "breaking").error
+
+
+@pytest.mark.parametrize(
+    "declared",
+    [
+        '[dependencies]\ndice = { version = "1", features = [\n"loaded"] }',
+        '[dependencies.dice]\nversion = "1"\nfeatures = ["loaded"]',
+        '[dependencies]\ndice = "1"\n[features]\nx = ["dice/loaded"]',
+    ],
+)
+def test_a_feature_that_is_gone_is_traced_to_the_manifest(app, declared):
+    app.app(declared)
+    (change,) = app.read("dice@3", "breaking").upgrade.used
+    (line,) = change.lines
+    assert change.path == "dice/loaded"
+    assert "loaded" in (app / line.file).read_text().split("\n")[line.line - 1]
+
+
+def test_a_workspaces_own_library_against_a_published_version(project, registry):
+    registry.publish(
+        "dice", "1.0.0", files={"src/lib.rs": "pub fn roll() {} pub fn keep() {} pub struct Die;"}
+    )
+    source = "fn roll() {} pub fn keep() {} pub struct Die; pub fn fresh() {}"
+    project.write({"Cargo.toml": manifest("dice", version="1.0.0"), "src/lib.rs": source})
+    for since in ("1.0.0", "latest"):
+        upgrade = project.read("crate", "breaking", since=since).upgrade
+        assert {path: one.changes for path, one in changes(upgrade).items()} == {"roll": ("removed",)}
+        assert (upgrade.removed_paths, upgrade.added_paths) == (1, 1)
+
+
+def test_a_guess_is_marked(project, registry):
+    registry.publish("dice", "1.0.0", files={"src/lib.rs": "pub fn roll_many(count: u8) {}"})
+    registry.publish(
+        "dice", "2.0.0", files={"src/lib.rs": "pub fn roll_many_times(count: u8) {} pub fn stop() {}"}
+    )
+    text = project.app().text("dice@2", "breaking", since="1")
+    assert "dice::roll_many (function): removed -> dice::roll_many_times (a guess)" in text
+
+
+def test_releases_that_cannot_be_compared(app):
+    assert "no version of dice matches =7" in app.read("dice", "breaking", since="7").error
+    with pytest.raises(Exception, match=r"both releases are dice.1\.0\.0"):
+        app.read("dice", "breaking", since="1")
