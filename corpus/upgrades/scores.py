@@ -12,6 +12,7 @@ from resolver.api.history.records import ApiChange, Upgrade
 from resolver.api.index import MEMBER_KINDS
 from resolver.api.library import Library
 from resolver.api.read import details
+from resolver.api.read.answer_types import ItemAnswer
 from resolver.api.read.path_walk import Found
 from resolver.api.uses.places import uses_of
 from resolver.cargo import BuildOptions, Workspace
@@ -28,7 +29,7 @@ def library_of(folder: object) -> Library:
 
 def _report(case: Case) -> Upgrade:
     answer = details.read(library_of(case.before), case.upgrade, "breaking")
-    if not isinstance(answer, details.ItemAnswer) or answer.upgrade is None:
+    if not isinstance(answer, ItemAnswer) or answer.upgrade is None:
         raise CbhError(f"there is no report on {case.upgrade}: {answer}")
     return answer.upgrade
 
