@@ -41,6 +41,7 @@ class Expansion(NamedTuple):
     edits: Edits  # the replacements; the trees that were read are unchanged
     journal: Journal
     printer: Printer  # knows the text of each replaced node
+    is_whole_crate: bool
 
 
 def expand_crate(session: Session, crate: Crate, options: Options) -> Expansion:
@@ -131,4 +132,6 @@ def _walk_and_print(walker: Walker, body: Body, entries: list[Entry], options: O
         punctuate(Node(Kind.ITEMS, nodes), walker.edits)
         is_written = [entry.site.step is None for entry in entries]
         text = "\n\n".join(map(printer.excerpt, nodes, is_written)) + "\n"
-    return Expansion(text, source, unit, walker.edits, walker.journal, printer)
+    return Expansion(
+        text, source, unit, walker.edits, walker.journal, printer, walker.inlines and options.item is None
+    )

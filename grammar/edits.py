@@ -22,6 +22,8 @@ class Edits:
         self.revised: set[Node] = set()
         self.parenthesized: set[Node] = set()
         self.comments: dict[Node, str] = {}  # printed after a call's replacement
+        self.twins: dict[Node, Node] = {}  # the last copy that was made of a node
+        self.wrapped: dict[Node, Node] = {}  # by a node that was substituted, its copy inside the substitute
         self.entangled: set[Node] = set()  # the calls whose replacement cannot be taken away on its own
 
     def current(self, node: Node) -> Node:
@@ -107,12 +109,26 @@ class Edits:
     def twin(self, node: Node) -> Node:
         """A copy of what a node stands for, to go inside what `substitute` puts there."""
         node = self.resolved(node)
-        return node.with_parts(node.parts)
+        twin = self.twins[node] = node.with_parts(node.parts)
+        return twin
 
     def substitute(self, node: Node, new: Node) -> None:
         """Replaces what a node stands for."""
         self.entangled.update(self.calls_behind(node))
-        self.replace(self.resolved(node), new)
+        node = self.resolved(node)
+        if node in self.twins:
+            self.wrapped[node] = self.twins[node]
+        self.replace(node, new)
+
+    def comment_on(self, call: Node, comment: str) -> None:
+        """It follows what the call made, and not what a rewriting has put around that."""
+        target = node = call
+        while self.wrapped and (node in self.table or node.kind is Kind.INSERTED):
+            if node in self.wrapped:
+                target = node = self.wrapped[node]
+            else:
+                node = self.table.get(node) or node.node(0)
+        self.comments[target] = comment
 
     def descendants(self, node: Node) -> Iterator[Node]:
         """The node and all below it as they will be printed, each before its children."""

@@ -108,7 +108,9 @@ def _answers(mode: Mode, folder: Path, questions: list[Question]) -> list[str | 
 
 def _answer(folder: Path, question: Question) -> str:
     operation = load(question.command)
-    context = Context(str(folder), is_command_line=question.is_for_terminal, wants_text=True)
+    context = Context(
+        str(folder), is_command_line=question.is_for_terminal, is_plain_text=question.is_for_terminal
+    )
     try:
         result = operation.run(operation.request(**question.fields), context)
     except CbhError as error:

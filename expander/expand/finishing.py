@@ -31,14 +31,14 @@ def finish(walker: Walker, has_origin_notes: bool) -> None:
     for record in reversed(walker.journal.printed()):
         call = record.call
         replacement = walker.edits.replacement(call)
-        if replacement is None:
+        if replacement is None or walker.edits.current(call) in walker.edits.wrapped:
             continue
         if record.entry is not None and record.entry.attribute_nodes:
             _hand_down_attributes(record.entry.attribute_nodes, replacement, walker.edits)
         if origins is not None:
             origins.add(record)
             if is_written(call):
-                walker.edits.comments[call] = origins.note(record)
+                walker.edits.comment_on(call, origins.note(record))
 
 
 def _hand_down_attributes(attributes: list[Node], result: Node, edits: Edits) -> None:

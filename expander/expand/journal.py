@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
+from typing import Any, NamedTuple
+
 from expander.failures import Failure, Level, Status
-from expander.nameres.attribute_call import AttributeCall
-from expander.nameres.calls import Outcome, is_written
+from expander.nameres.calls import Outcome
 from expander.nameres.eager import place_of
 from expander.nameres.modules import Definition, Entry, Location, Site
 from expander.rules.marks import Marked, written_call
 from grammar.edits import Edits
-from grammar.printer.formatting import Printer
-from grammar.tokens import Token, name_of
-from grammar.tree import MacroCall, Node, SyntaxProblem, first_token
+from grammar.tokens import Token
+from grammar.tree import MacroCall, Node, SyntaxProblem
 
 ProcMacroDetails = tuple[str, Location | None]  # its kind and its source; the message is its name
-# A written call: name, file, line, column, last line, status, definition, and the text put in its place.
-CallSummary = tuple[str, str, int, int, int, str, Location | None, str | None]
 
 
 class Record:
@@ -91,6 +89,16 @@ class Remark:
         return place_of(self.within.call) if self.level == Level.NOTE and self.within is not None else self.at
 
 
+class Mark(NamedTuple):
+    """How much of each kind a journal held at some moment."""
+
+    records: int = 0
+    remarks: int = 0
+    tallies: int = 0
+    arguments: int = 0
+    other_files: int = 0
+
+
 class Journal:
     def __init__(self, edits: Edits) -> None:
         self.edits = edits
@@ -98,9 +106,18 @@ class Journal:
         self.remarks: list[Remark] = []
         self.assertions: list[MacroCall] = []  # the `assert!`s that quote their condition
         self.attribute_arguments: list[Token] = []  # of proc macros, which may call a macro that these name
-        self.has_other_files = False  # modules that stay in their own files, with their calls
-        self.recalled_calls: list[CallSummary] = []  # in text that was reused, and so has no records
+        self.other_files = 0  # modules that stay in their own files, with their calls
+        self.reused_tallies: list[tuple[int, Any]] = []  # of reused text, by how many records came before
         self.current: Record | None = None
+
+    def mark(self) -> Mark:
+        return Mark(
+            len(self.records),
+            len(self.remarks),
+            len(self.reused_tallies),
+            len(self.attribute_arguments),
+            self.other_files,
+        )
 
     def remark(self, level: Level, message: str, at: Token, help: str = "") -> None:
         self.remarks.append(Remark(level, message, at, help, self.current))
@@ -123,31 +140,3 @@ class Journal:
     def printed_remarks(self) -> list[Remark]:
         shown = {record for record in self.printed() if self.edits.is_replaced(record.call)}
         return [remark for remark in self.remarks if remark.within is None or remark.within in shown]
-
-    def written_calls(self, printer: Printer) -> list[CallSummary]:
-        """Each once, file by file in the order of the text."""
-        files: dict[str, dict[tuple[int, int], CallSummary]] = {}
-        made = [_summary(record, printer) for record in self.printed() if is_written(record.call)]
-        for call in made + self.recalled_calls:
-            files.setdefault(call[1], {}).setdefault((call[2], call[3]), call)
-        return [calls[place] for calls in files.values() for place in sorted(calls)]
-
-
-def _summary(record: Record, printer: Printer) -> CallSummary:
-    call = record.call
-    file, line, column = first_token(call).place()
-    last = call.arguments.origin.source.place(call.arguments.close).line
-    location = record.definition.location() if record.definition is not None else None
-    is_attribute = isinstance(call, AttributeCall) and call.target.is_copied
-    return (
-        name_of(call.name()),
-        file,
-        line,
-        column,
-        last,
-        record.status.value,
-        location,
-        printer.text(call)
-        if is_attribute and printer.edits.is_replaced(call)
-        else printer.replacements.get(call),
-    )

@@ -19,7 +19,7 @@ def walk_module(walker: WalkState, item: Item, entry: Entry) -> None:
     assert isinstance(module, Module) and item.name is not None
     walker.parts(Node(Kind.MODULE, item.parts[:1]), entry.site)
     if item.body() is None and not walker.inlines:
-        walker.journal.has_other_files = True
+        walker.journal.other_files += 1
         return
     # In a function, a file's text depends on more than its module's path.
     memory = walker.memory if module.file and walker.marked_names is None else None

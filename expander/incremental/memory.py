@@ -7,10 +7,10 @@ finds nothing that it depends on to have changed. Only pieces without failures a
 from __future__ import annotations
 
 import marshal
-from bisect import bisect_left
 from typing import Any, Final
 
 from expander.expand.journal import Journal
+from expander.expand.tally import Tallier
 from expander.failures import Level, Status
 from expander.incremental.outline import Outline
 from expander.incremental.pieces import Inlined, Key, Piece, Span, moved, note_of, remark_of
@@ -28,7 +28,7 @@ class Memory:
 
     def __init__(self, data: Any, keeps_calls: bool) -> None:
         self.previous = PreviousRun(data)
-        self.keeps_calls = keeps_calls  # for one file only
+        self.keeps_calls = keeps_calls
         self.spans: list[Span] = []
         self.modules: list[Span] = []
         self.inlined: list[Inlined] = []
@@ -43,37 +43,34 @@ class Memory:
         span = Span(node, source, first.pos, last_token(node).end, setting)
         file = self.previous.files.get(source.path)
         found = file.pieces().get(span.key(file.positions)) if file is not None and file.outline else None
-        piece = moved(Piece(*found), first.place().line) if found is not None else None
+        piece = moved(Piece(*found), source.path, first.place().line) if found is not None else None
         if piece is not None:
             span.reused, span.is_fit = piece, True
             self.used.append(piece.macros)
             journal.remarks += [
                 remark_of(said, source, span.start + offset) for said, _, offset in piece.notes
             ]
-            journal.recalled_calls += piece.calls
+            if piece.tally is not None:
+                journal.reused_tallies.append((len(journal.records), piece.tally))
         self.spans.append(span)
-        span.counts = self._counts(journal)
+        self._start(span, journal)
         return span
 
-    def _counts(self, journal: Journal) -> tuple[int, int, int, int, int]:
-        return (
-            len(journal.records),
-            len(journal.remarks),
-            len(self.spans),
-            len(self.inlined),
-            len(self.used),
-        )
+    def _start(self, span: Span, journal: Journal) -> None:
+        span.began = journal.mark()
+        span.counts = (len(self.spans), len(self.inlined), len(self.used))
 
     def end(self, span: Span, journal: Journal) -> None:
-        span.inner = self.spans[span.counts[2] :]
+        span.inner = self.spans[span.counts[0] :]
         span.is_fit = self._gather(span, journal) and not span.files
         span.is_fit &= all(path == span.source.path and at < span.stop for _, path, at in span.notes)
 
     def _gather(self, span: Span, journal: Journal) -> bool:
-        records, remarks = journal.records[span.counts[0] :], journal.remarks[span.counts[1] :]
-        span.files = self.inlined[span.counts[3] :]
+        records, remarks = journal.records[span.began.records :], journal.remarks[span.began.remarks :]
+        span.ended = journal.mark()
+        span.files = self.inlined[span.counts[1] :]
         outcomes = [record.outcome for record in records if record.outcome is not None]
-        for macros in self.used[span.counts[4] :] + [each.own_macros for each in outcomes if each.own_macros]:
+        for macros in self.used[span.counts[2] :] + [each.own_macros for each in outcomes if each.own_macros]:
             span.macros |= macros
         span.notes = [note_of(remark) for remark in remarks]
         # A test that is not compiled may have been given up quietly, and with it its notes.
@@ -93,6 +90,8 @@ class Memory:
             self.module_texts[inlined[1]] = inner[0]
         self.inlined += whole[1]
         self.used.append(whole[3])
+        if whole[4] is not None:
+            journal.reused_tallies.append((len(journal.records), whole[4]))
         unit = module.unit
         for said, path, offset in whole[2]:
             source = unit.sources.get(path) or unit.session.read(path, unit)
@@ -105,7 +104,7 @@ class Memory:
 
     def begin_module(self, body: Body, key: str, journal: Journal) -> Span:
         span = Span(body, body.group.origin.source, 0, 0, key)
-        span.counts = self._counts(journal)
+        self._start(span, journal)
         self.inlined.append((span.source.path, key))
         self.modules.append(span)
         return span
@@ -139,7 +138,7 @@ class Memory:
         if any(each.has_failed for each in session.units.values()) or not is_worthwhile:
             return None
         self._remember_files(unit, editable)
-        self._remember_pieces(journal, printer)
+        self._remember_pieces(Tallier(journal, printer, unit), printer)
         previous = self.previous
         for each in editable:
             previous.inputs.include(each.inputs.seen)
@@ -169,9 +168,12 @@ class Memory:
                 for module in modules.get(path, []):  # with no outline to compare, any edit to these counts
                     unit.asked |= Outline({}, False).add(module.entries).macros
 
-    def _remember_pieces(self, journal: Journal, printer: Printer) -> None:
-        calls = journal.written_calls(printer) if self.keeps_calls else []
-        places = [(call[2], call[3]) for call in calls]
+    def _remember_pieces(self, tallier: Tallier, printer: Printer) -> None:
+        tallies: dict[Span, Any] = {}
+        for span in [*self.spans, *self.modules] if self.keeps_calls else []:
+            if span.is_fit and span.reused is None:
+                tallies[span] = tuple(tallier.between(span.began, span.ended))
+                span.is_fit = tallier.is_storable(span.began, span.ended)
         pieces: dict[str, dict[Key, Any]] = {}
         for span in self.spans:
             file, kept = self.previous.files[span.source.path], pieces.setdefault(span.source.path, {})
@@ -182,16 +184,14 @@ class Memory:
                 notes = [(message, "", offset - span.start) for message, _, offset in span.notes]
                 inner = [each.key(file.positions) for each in span.inner if each.is_fit]
                 inner += [key for each in span.inner if each.reused is not None for key in each.reused.inner]
-                start, stop = span.source.place(span.start), span.source.place(span.stop)
-                own = calls[bisect_left(places, start[1:]) : bisect_left(places, stop[1:])]
                 piece = Piece(
                     printer.kept[span.node],
-                    start.line,
+                    span.source.place(span.start).line,
                     span.free_names,
                     span.fresh_names,
                     notes,
                     inner,
-                    own,
+                    tallies.get(span),
                     span.macros,
                 )
                 kept[span.key(file.positions)] = tuple(piece)
@@ -202,5 +202,5 @@ class Memory:
             self.previous.files[path].wholes = {}
         for span in self.modules:
             if span.is_fit and span.setting in printer.files:
-                whole = (printer.files[span.setting], span.files, span.notes, span.macros)
+                whole = (printer.files[span.setting], span.files, span.notes, span.macros, tallies.get(span))
                 self.previous.files[span.source.path].wholes[span.setting] = whole

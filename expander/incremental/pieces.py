@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from expander.expand.journal import CallSummary, ProcMacroDetails, Remark
+from expander.expand.journal import Mark, ProcMacroDetails, Remark
+from expander.expand.tally import CallRow
 from expander.failures import Level
 from expander.incremental.outline import checksum
 from grammar.printer.line_numbers import shifted
@@ -25,7 +26,7 @@ class Piece(NamedTuple):
     fresh_names: list[str]
     notes: list[Note]
     inner: list[Key]
-    calls: list[CallSummary]
+    tally: Any  # a `Tally` as a tuple, or None where only the text is wanted
     macros: set[str]  # the crate's own that wrote it, as `name!`
 
 
@@ -47,7 +48,8 @@ class Span:
         self.notes: list[Note] = []
         self.inner: list[Span] = []
         self.files: list[Inlined] = []
-        self.counts = (0, 0, 0, 0, 0)  # of records, remarks, spans, files and reuses when it began
+        self.began = self.ended = Mark()
+        self.counts = (0, 0, 0)  # of spans, files and reuses when it began
         self.macros: set[str] = set()
         self.is_fit = False
 
@@ -59,26 +61,30 @@ class Span:
         return (bisect_left(positions, self.start), self.stop - self.start, own, self.setting)
 
 
-def moved(piece: Piece, line: int) -> Piece | None:
+def moved(piece: Piece, path: str, line: int) -> Piece | None:
     """None if its line numbers change length, since it may then break into lines differently."""
     shift = line - piece.line
     text = shifted(piece.text, shift)
     if len(text) != len(piece.text):
         return None
-    calls = [
-        (
-            name,
-            file,
-            first + shift,
-            column,
-            last + shift,
-            status,
-            location,
-            shown and shifted(shown, shift),
-        )
-        for name, file, first, column, last, status, location, shown in piece.calls
-    ]
-    return piece._replace(text=text, line=line, calls=calls)
+    if piece.tally is None or not shift:
+        return piece._replace(text=text, line=line)
+    calls = [_moved_call(row, shift) if row[1] == path else row for row in piece.tally[0]]
+    return piece._replace(text=text, line=line, tally=(calls, *piece.tally[1:]))
+
+
+def _moved_call(row: CallRow, shift: int) -> CallRow:
+    name, file, first, column, last, status, definition, shown = row
+    return (
+        name,
+        file,
+        first + shift,
+        column,
+        last + shift,
+        status,
+        definition,
+        shown and shifted(shown, shift),
+    )
 
 
 def remark_of(said: Said, source: Source, offset: int) -> Remark:

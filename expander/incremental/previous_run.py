@@ -19,8 +19,8 @@ from expander.nameres.cached_queries import about_published_crates
 from expander.nameres.modules import Unit
 from grammar.source import Source
 
-# A module's own text. Then, for it and all below it: the files, their notes, and the macros that they used.
-Whole = tuple[str, list[Inlined], list[Note], set[str]]
+# A module's own text. Then, for it and all below it: the files, their notes, their macros and their tally.
+Whole = tuple[str, list[Inlined], list[Note], set[str], Any]
 
 
 class CachedFile:

@@ -171,6 +171,7 @@ class Printer(Copying):
         while (new := edits.table.get(node)) is not None or node.kind is Kind.INSERTED:
             note = note or edits.comments.get(node, "")
             node = new or node.node(0)
+        note = note or edits.comments.get(node, "")
         doc = self.bare(node)
         if node in edits.parenthesized:
             doc = box(["(", doc, ")"])

@@ -275,7 +275,12 @@ def _statements(block: Node, sequel: _Sequel, moved: int, edits: Edits) -> None:
             _visit(attribute, ANY, moved, edits)
         replacement = edits.sequence(node)
         if replacement is not None:
-            if replacement.parts and isinstance(node, MacroCall) and node.has(";"):
+            if (
+                replacement.parts
+                and isinstance(node, MacroCall)
+                and node.has(";")
+                and node not in edits.wrapped
+            ):
                 edits.terminate(replacement.node(-1))
             elif not replacement.parts and node.has(";"):
                 sequel.empty = replacement

@@ -93,7 +93,7 @@ def _run_and_print(operation: Operation[Any, Any], request: object, wants_json: 
 
 
 def _run_with_progress(operation: Operation[Any, Any], request: object, wants_json: bool) -> Any:
-    context = Context(os.getcwd(), is_command_line=True, wants_text=not wants_json)
+    context = Context(os.getcwd(), is_command_line=True, is_plain_text=not wants_json)
     if not (sys.stderr and sys.stderr.isatty()):
         return operation.run(request, context)
     from plugin.cli.terminal import ProgressLine

@@ -196,15 +196,9 @@ class Driver:
         is_whole = self.options.selection == Selection() and not (
             r.item or r.diff or r.proc_macros or self.session.keeps_steps
         )
-        lists_calls = not self.context.is_command_line  # the text for a model lists each call
-        if (
-            self.workspace is None
-            or not is_whole
-            or not self.context.wants_text
-            or self.project.unsaved
-            or (lists_calls and not self.file)
-        ):
+        if self.workspace is None or not is_whole or not self.context.reuses_text or self.project.unsaved:
             return self._file_or_crate()
+        lists_calls = not self.context.is_plain_text
         key = Key("expand", (tuple(r), self.context.cwd, lists_calls, sorted(LIMITS.values().items())))
         try:
             return self._incrementally(key, Memory(self.project.load(key), lists_calls))

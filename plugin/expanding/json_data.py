@@ -26,22 +26,23 @@ class ExpandReport(NamedTuple):
     compiler_errors: str
 
 
-def inventory_of(result: ExpandResult) -> Inventory:
+def inventory_of(result: ExpandResult, is_complete: bool = True) -> Inventory:
     """Lists the calls, and then releases the expansion's crates for the next request."""
     if result.inventory is None:
-        result.inventory = with_deep_stack(lambda: _take_inventory(result))
+        result.inventory = with_deep_stack(lambda: _take_inventory(result, is_complete))
         result.driver.close()
     return result.inventory
 
 
-def _take_inventory(result: ExpandResult) -> Inventory:
+def _take_inventory(result: ExpandResult, is_complete: bool) -> Inventory:
     if result.request.compiler:
         return Inventory([], {}, [], [])
     expansion, places = result.expansion, Places(result.driver.context.cwd)
+    tally = call_summary.tally_of(expansion)
     return Inventory(
-        [call._replace(file=places.file(call.file)) for call in call_summary.calls_of(expansion)],
-        call_summary.counts_of(expansion),
-        call_summary.kept_macros(expansion),
+        [call._replace(file=places.file(call.file)) for call in call_summary.calls_of(expansion, tally)],
+        dict(sorted(tally.counts.items())),
+        call_summary.kept_macros(expansion, tally) if is_complete else [],
         proc_macros_left(expansion.journal, places),
     )
 

@@ -28,7 +28,7 @@ _LEFT = {
 
 
 def for_model(result: ExpandResult) -> str:
-    calls = _chosen(result, inventory_of(result).calls)
+    calls = _chosen(result, inventory_of(result, is_complete=False).calls)
     is_continued = (result.request.offset or 1) > 1
     head = [_verdict(result, calls)]
     if not is_continued:

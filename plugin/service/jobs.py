@@ -49,7 +49,7 @@ def _tool(job: Job, context: Context) -> Reply:
     from plugin.service.tools import operation_of
 
     operation = operation_of(job.name, job.cwd, job.scouting or {})
-    result = operation.run(validate(operation.request, job.arguments), context._replace(wants_text=True))
+    result = operation.run(validate(operation.request, job.arguments), context)
     return Reply(operation.text(result), result.ok)
 
 
@@ -66,6 +66,6 @@ def _slash_command(job: Job, context: Context) -> Reply:
         call = parse(f"/{job.name}", operation.request, words)
     except HelpWanted as wanted:
         return Reply(str(wanted), ok=True)
-    result = operation.run(call.request, context._replace(wants_text=not call.as_json))
+    result = operation.run(call.request, context)
     text = as_json(operation, result) if call.as_json else operation.text(result)
     return Reply(text, result.ok)

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from expander.call_summary import calls_of
+from plugin.expanding.json_data import report_of
 from plugin.expanding.request import Request
 from plugin.operation import Context
 from plugin.operations.expand import OPERATION
@@ -75,7 +75,7 @@ pub fn total() -> u32 {
 class Project:
     def __init__(self, folder):
         self.folder = folder
-        self.terminal = Context(str(folder), is_command_line=True, wants_text=True)
+        self.terminal = Context(str(folder), is_command_line=True, is_plain_text=True)
         for name, text in FILES.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(text.encode())
@@ -87,9 +87,9 @@ class Project:
 
     def expand(self, file=None):
         """The text, held equal to a fresh one, and the names of the calls that had to be expanded for it."""
-        fresh = OPERATION.run(Request(file=file), Context(str(self.folder)))
-        for_model = OPERATION.run(Request(file=file), Context(str(self.folder), wants_text=True))
-        assert calls_of(for_model.expansion) == calls_of(fresh.expansion)
+        fresh = OPERATION.run(Request(file=file), Context(str(self.folder), reuses_text=False))
+        for_model = OPERATION.run(Request(file=file), Context(str(self.folder)))
+        assert report_of(for_model) == report_of(fresh)
         reused = OPERATION.run(Request(file=file), self.terminal)
         assert reused.text == fresh.text
         assert OPERATION.printed(reused) == OPERATION.printed(fresh)
