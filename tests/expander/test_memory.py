@@ -89,10 +89,10 @@ class Project:
         """The text, held equal to a fresh one, and the names of the calls that had to be expanded for it."""
         fresh = OPERATION.run(Request(file=file), Context(str(self.folder), reuses_text=False))
         for_model = OPERATION.run(Request(file=file), Context(str(self.folder)))
-        assert report_of(for_model) == report_of(fresh)
         reused = OPERATION.run(Request(file=file), self.terminal)
         assert reused.text == fresh.text
         assert OPERATION.printed(reused) == OPERATION.printed(fresh)
+        assert report_of(for_model) == report_of(fresh)
         assert OPERATION.text(for_model) == OPERATION.text(fresh)
         records = reused.expansion.journal.records
         return reused.text, [record.call.name().text for record in records if record.parent is None]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from enum import Enum
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, TypeVar
 
 from expander.emit.semantics.variables import Variables
 from expander.nameres import names
@@ -21,6 +22,9 @@ from grammar.parser.entry import parse
 from grammar.precedence import AND, COMPARE, OR, precedence
 from grammar.tokens import IDENT, Token, name_of
 from grammar.tree import Body, MacroCall, Node, resolved, without_attributes
+
+
+T = TypeVar("T")
 
 
 class Shape(Enum):
@@ -85,22 +89,38 @@ def definition_of(path: Node, site: Site, namespace: Namespace) -> Definition | 
     return found[0].definition if len(found) == 1 else None
 
 
+def _asked(question: str, about: Value, edits: Edits, work: Callable[[], T]) -> T:
+    """The answer for another crate's item is stored, so that the run after an edit need not read that crate."""
+    node, unit = about.node, about.site.module.unit
+    path = edits.resolved(syntax.callee(node)) if node.kind is Kind.CALL else node
+    segments = segments_of(path) if path.kind is Kind.PATH or path.kind is Kind.TYPE_PATH else []
+    crates = (
+        names.extern_prelude(name_of(segments[1]), unit) if segments[1:] and segments[0].text == "::" else []
+    )
+    home = crates[0].definition.home if crates else None
+    if home is None:
+        return work()
+    return answered_by(home, unit, (question, node.kind.value, *[each.text for each in segments[2:]]), work)
+
+
 class Inference:
     def __init__(self, variables: Variables, container: Node | None) -> None:
         self.variables = variables
         self.edits = variables.edits
         self.container = container
 
-    def source(self, value: Value) -> Value:
+    def source(self, value: Value, reads_items: bool = True) -> Value:
         """The expression or the written type that a value has its type from."""
         for _ in range(_LONGEST_CHAIN):
-            following = self._step(Value(without_attributes(self.edits.resolved(value.node)), value.site))
+            following = self._step(
+                Value(without_attributes(self.edits.resolved(value.node)), value.site), reads_items
+            )
             if following is None:
                 break
             value = following
         return Value(without_attributes(self.edits.resolved(value.node)), value.site)
 
-    def _step(self, value: Value) -> Value | None:
+    def _step(self, value: Value, reads_items: bool) -> Value | None:
         node, site = value
         kind = node.kind
         if kind is Kind.PAREN or (kind is Kind.TUPLE_TYPE and len(node.parts) == 1) or kind is Kind.CAST:
@@ -118,11 +138,15 @@ class Inference:
             return self.referent(Value(syntax.inner(node), site))
         if (
             kind is Kind.CALL
-            and (closure := self.source(Value(syntax.callee(node), site)).node).kind is Kind.CLOSURE
+            and (closure := self.source(Value(syntax.callee(node), site), False).node).kind is Kind.CLOSURE
         ):
             returned = closure.child(Kind.RETURN_TYPE)
             return Value(syntax.returned_type(returned), site) if returned is not None else None
-        return _declared_type(value, self.edits) if kind in (Kind.CALL, Kind.PATH, Kind.TYPE_PATH) else None
+        return (
+            _declared_type(value, self.edits)
+            if reads_items and kind in (Kind.CALL, Kind.PATH, Kind.TYPE_PATH)
+            else None
+        )
 
     def _own_type(self, site: Site) -> Value | None:
         impl = self.container
@@ -149,6 +173,10 @@ class Inference:
         return Value(node.children()[index], site) if len(node.children()) == count else None
 
     def shape(self, value: Value) -> Shape:
+        near = self.source(value, False)
+        return Shape(_asked("shape", near, self.edits, lambda: self._shape(near).value))
+
+    def _shape(self, value: Value) -> Shape:
         node, site = self.source(value)
         kind = node.kind
         if kind is Kind.LITERAL or kind is Kind.FORMAT_STRING:
@@ -211,6 +239,10 @@ class Inference:
 
     def may_borrow(self, value: Value) -> bool:
         """Whether the value's type may have a lifetime."""
+        near = self.source(value, False)
+        return _asked("borrows", near, self.edits, lambda: self._may_borrow(near))
+
+    def _may_borrow(self, value: Value) -> bool:
         node, site = self.source(value)
         if node.kind is Kind.CALL and (callee := self.edits.resolved(syntax.callee(node))).kind is Kind.PATH:
             definition = definition_of(callee, site, VALUES)
@@ -354,7 +386,12 @@ def implements_drop(path: Node, site: Site, edits: Edits) -> bool:
     if not segments:
         return True
     question = ("drop", *[segment.text for segment in segments])
-    return answered_in_scope(site, question, lambda: _look_for_drop(path, site, edits))
+    return _asked(
+        "drop",
+        Value(path, site),
+        edits,
+        lambda: answered_in_scope(site, question, lambda: _look_for_drop(path, site, edits)),
+    )
 
 
 def _look_for_drop(path: Node, site: Site, edits: Edits) -> bool:
