@@ -16,6 +16,7 @@ from setuptools.errors import BaseError, CCompilerError
 COMPILED = ("grammar/**/*.py", "expander/**/*.py", "resolver/api/indexing/*.py")
 # Other packages subclass or implement these, or they only run once.
 INTERPRETED = ("__init__.py", "__main__.py", "crates.py", "errors.py", "terminals.py", "open_crate.py")
+CORES = os.cpu_count() or 1
 
 
 def can_compile() -> bool:
@@ -57,7 +58,19 @@ def extensions() -> list[Extension]:
         module.include_dirs.append(os.path.join("build", "expander"))
         # A compiler's false warning about generated code must not fail the install.
         module.extra_compile_args = [flag for flag in module.extra_compile_args if flag != "-Werror"]
+    modules[0].sources = one_file_a_core(modules[0].sources)  # the library; the others only load it
     return modules
+
+
+def one_file_a_core(sources: list[str]) -> list[str]:
+    """Joins the modules' C files, because each would spend long on the same large header."""
+    modules = [source for source in sources if source.startswith(os.path.join("build", "__native_"))]
+    modules.sort(key=os.path.getsize)
+    parts = [os.path.join("build", f"part_{number}.c") for number in range(min(CORES, len(modules)))]
+    for number, part in enumerate(parts):
+        with open(part, "w", encoding="ascii") as file:
+            file.writelines(f'#include "{os.path.basename(each)}"\n' for each in modules[number::CORES])
+    return [*(source for source in sources if source not in modules), *parts]
 
 
 class BuildOnEveryCore(build_ext):
@@ -67,14 +80,15 @@ class BuildOnEveryCore(build_ext):
         compile_files = self.compiler.compile
 
         def compile_at_once(sources: list[str], **options: object) -> list[str]:
-            first, *others = sorted(sources, key=os.path.getsize)
+            first, *others = sources
             objects = compile_files([first], **options)  # alone, because it sets the compiler up
-            with ThreadPoolExecutor(os.cpu_count()) as pool:
+            with ThreadPoolExecutor(CORES) as pool:
                 for made in pool.map(lambda source: compile_files([source], **options), reversed(others)):
                     objects += made
             return objects
 
         self.compiler.compile = compile_at_once
+        self.parallel = CORES  # for the small extension of each module
         super().build_extensions()
 
 
