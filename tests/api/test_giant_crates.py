@@ -172,3 +172,17 @@ def test_of_many_aliases_each_has_its_own_impls(project, giant):
     giant()
     assert methods(project.read("dep::r3::R")) == {"bits", "field3"}
     assert "many aliases" in project.read("dep::Reg").notes[-1]
+
+
+def test_a_prelude_is_followed_only_into_the_crates_that_may_have_the_name(project, tmp_path):
+    filler = "// " + "x" * 200_000 + "\n"
+    made = "macro_rules! make { ($n:ident) => { pub struct $n; } } make!(Made);"
+    for name, source in {"one": "pub struct Wanted;", "two": "pub struct Other;", "three": made}.items():
+        project.library(name, filler + source)
+    parts = "".join(f'{name} = {{ path = "../{name}" }}\n' for name in ("one", "two", "three"))
+    project.library("dep", "pub use {two::*, three::*, one::*};", f"[dependencies]\n{parts}")
+    project.app('[workspace]\nexclude = ["dep", "one", "two", "three"]\n[dependencies]\ndep.path = "dep"')
+    assert project.read("dep::Wanted", "signature").crate == "one"
+    indexed = {file.name.partition("-")[0] for file in (tmp_path / "cache").rglob("*.index")}
+    assert indexed == {"dep", "one"}
+    assert project.read("dep::Made").crate == "three"

@@ -19,6 +19,7 @@ from resolver.api.index import (
     namespace,
 )
 from resolver.api.library import ApiCrate
+from resolver.api.read.glob_filter import is_worth_following
 from resolver.api.std_names import is_standard
 
 Hop = tuple[ApiCrate, int]  # a crate on the way to an item, and a gate in it
@@ -115,10 +116,33 @@ class Walk:
     def __init__(self, thorough: bool = False) -> None:
         self.thorough = thorough
         self.obstacles: list[str] = []
+        self._skipped: list[Export] | None = None  # the globs passed over, while they may be
+        self._tries_every_glob = False
         self._under_way: set[tuple[ApiCrate, int, str]] = set()
 
     def in_module(self, module: Found, name: str, internal: bool = False) -> list[Found]:
         """With `internal`, as the crate's own code sees the module."""
+        if self._skipped is not None or self._tries_every_glob or not module.crate.library.reads_one_item:
+            return self._in_module(module, name, internal)
+        skipped: list[Export] = []
+        self._skipped = skipped
+        try:
+            found = self._in_module(module, name, internal)
+            self._skipped = None
+            if skipped and not any(one.is_built for one in found):
+                self._tries_every_glob = True
+                found = self._in_module(module, name, internal)
+            return found
+        finally:
+            self._skipped, self._tries_every_glob = None, False
+
+    def _skips(self, module: Found, glob: Export, name: str) -> bool:
+        if self._skipped is None or is_worth_following(module.crate, str(glob.ref), name):
+            return False
+        self._skipped.append(glob)
+        return True
+
+    def _in_module(self, module: Found, name: str, internal: bool) -> list[Found]:
         crate, key = module.crate, (module.crate, module.number, name)
         if key in self._under_way:
             return []
@@ -147,6 +171,8 @@ class Walk:
         for export, name in ways:
             if not name:
                 found += self.export(module, export)
+            elif self._skips(module, export, name):
+                continue
             elif not (found and is_standard(str(export.ref)) and not module.crate.is_std):
                 taken = {namespace(one.item.kind) for one in found if one.is_built}
                 globbed = [one for source in self.export(module, export) for one in self.child(source, name)]
@@ -163,7 +189,8 @@ class Walk:
         if (exports and is_clash is None) or any(module[:2] == other[:2] for other in seen):
             return found
         for glob in index.globs_of(module.number):
-            if module.crate.holds(glob.gate) and not is_standard(str(glob.ref)):
+            is_open = module.crate.holds(glob.gate) and not is_standard(str(glob.ref))
+            if is_open and is_worth_following(module.crate, str(glob.ref), name):
                 for source in self.export(module, glob):
                     is_module = source.crate.index.is_module(source.number)
                     found += (
@@ -192,6 +219,10 @@ class Walk:
         memo = crate.library.memo
         if key not in memo:
             first, *rest = path.split("::")
+            outer_skipped, self._skipped = (
+                self._skipped,
+                None,
+            )  # each name of the path is a look-up of its own
             try:
                 other = (
                     crate.library.std("core") if path[0] == "!" else crate.dependency(first, self.thorough)
@@ -208,6 +239,8 @@ class Walk:
                     raise
                 self.obstacles.append(str(error))
                 memo[key] = None
+            finally:
+                self._skipped = outer_skipped
         found: list[Found] | None = memo[key]
         return found
 
