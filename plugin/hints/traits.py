@@ -92,6 +92,8 @@ def _covering(trait: Found, spelled: str, owner: ItemAtPath | None) -> Impl | No
 
 
 def _declaring(crate: ApiCrate, method: str) -> list[Found]:
+    if crate.is_giant:
+        crate.index.items_named(method)  # which adds the traits that have it to a partial index
     return (
         [one for one in _traits(crate) if Walk().child(one, method)]
         if declares(crate, "fn", method, in_trait=True)

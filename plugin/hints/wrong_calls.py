@@ -32,6 +32,8 @@ def _function_at(case: ErrorCase, span: DiagnosticSpan) -> Found | None:
     if package is None or folder is None:
         return None
     crate = case.library.of_package(package)
+    for name in re.findall(r"\bfn (\w+)", " ".join(span.text)) if crate.is_giant else ():
+        crate.index.items_named(name)  # which adds them to a partial index
     files = [
         number for number in range(len(crate.index.files)) if os.path.normpath(crate.file(number)) == path
     ]
