@@ -8,10 +8,17 @@ from corpus.processes import read
 from resolver.api.library import Library
 from resolver.api.search.questions import search
 
-PLAIN, VAGUE, PLAIN_HELD_OUT, VAGUE_HELD_OUT, VAGUE_WIDE = (
-    Path(__file__).with_name(f"queries{name}.txt")
-    for name in ("", "-vague", "-held-out", "-vague-held-out", "-wide")
+_HERE = Path(__file__).parent
+PLAIN, VAGUE, PROSE, VAGUE_WIDE, VARIED, FRESH = (
+    _HERE / f"queries{name}.txt" for name in ("", "-vague", "-prose", "-wide", "-varied", "-fresh")
 )
+# The queries that are asked in each workspace.
+SETS = {
+    _HERE / "pinned.toml": (PLAIN, VAGUE, PROSE),
+    _HERE / "wide.toml": (VAGUE_WIDE,),
+    _HERE / "varied.toml": (VARIED,),
+    _HERE / "fresh.toml": (FRESH,),
+}
 
 
 class Query(NamedTuple):

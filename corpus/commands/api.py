@@ -86,27 +86,18 @@ def _compare_partial(folder: Path, names: list[str], count: int, lines: int) -> 
 
 
 def _score(lines: int) -> int:
-    library = library_in(pinned_workspace())
-    if not library.workspace.sysroot:
-        raise CbhError(NO_STD_SOURCE)
     shares = {}
-    for path in (
-        search_scores.PLAIN,
-        search_scores.VAGUE,
-        search_scores.PLAIN_HELD_OUT,
-        search_scores.VAGUE_HELD_OUT,
-        search_scores.VAGUE_WIDE,
-    ):
-        asked = search_scores.load(path)
-        failed = search_scores.failures(
-            library_in(pinned_workspace(WIDE)) if path == search_scores.VAGUE_WIDE else library, asked
-        )
-        shares[path] = 1 - len(failed) / len(asked)
-        print(f"{path.name}: {len(asked) - len(failed)} of {len(asked)} in the first three")
-        for line in (
-            failed[:lines] if path in (search_scores.PLAIN, search_scores.VAGUE) else ()
-        ):  # the rest stay unseen
-            print(f"  {line}")
+    for pins_file, paths in search_scores.SETS.items():
+        library = library_in(pinned_workspace(pins_file))
+        if not library.workspace.sysroot:
+            raise CbhError(NO_STD_SOURCE)
+        for path in paths:
+            asked = search_scores.load(path)
+            failed = search_scores.failures(library, asked)
+            shares[path] = 1 - len(failed) / len(asked)
+            print(f"{path.name}: {len(asked) - len(failed)} of {len(asked)} in the first three", flush=True)
+            for line in failed[:lines] if path != search_scores.FRESH else ():  # those stay unseen
+                print(f"  {line}")
     return int(shares[search_scores.PLAIN] < _TOP_THREE)
 
 

@@ -57,13 +57,13 @@ _SYNONYMS = """
     first initial, whole entire full all, pretty indent readable, lazy deferred, random shuffle,
     global static, readonly immutable, different distinct
 """
-_ABBREVIATED, _SYNONYMOUS = 0.95, 0.7
+ABBREVIATED, SYNONYMOUS = 0.95, 0.7
 
 
 @cache
 def _table() -> dict[str, dict[str, float]]:
     table: dict[str, dict[str, float]] = {}
-    for groups, likeness in ((_SYNONYMS, _SYNONYMOUS), (_ABBREVIATIONS, _ABBREVIATED)):
+    for groups, likeness in ((_SYNONYMS, SYNONYMOUS), (_ABBREVIATIONS, ABBREVIATED)):
         for group in map(str.split, groups.split(",")):
             for word in group:
                 table.setdefault(stem(word), {}).update(dict.fromkeys(group, likeness))

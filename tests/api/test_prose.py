@@ -216,3 +216,28 @@ def test_a_tombstone_says_so_when_added(gone):
 def test_only_an_unconditional_error_or_no_code_makes_a_tombstone(project, registry, source, is_tombstone):
     registry.publish("urns", "1.0.0", files={"src/lib.rs": source})
     assert ("tombstone" in project.app("").text("urns")) == is_tombstone
+
+
+def test_a_guide_that_only_rustdoc_builds_is_read_from_its_file(project):
+    project.using("#[cfg(docsrs)]\npub mod doc;\npub fn f() {}")
+    guide = "//! # For cooks\n//!\n//! A ladle is what we call a big spoon for soup.\n#![allow(unused)]\n"
+    project.write({"dep/src/doc/mod.rs": guide})
+    (hit,) = project.hits("ladle")
+    assert hit.path == "dep/src/doc/mod.rs#for-cooks"
+    assert project.read(hit.id).docs == "# For cooks\n\nA ladle is what we call a big spoon for soup."
+
+
+def test_a_description_gets_few_results_when_few_are_good(project):
+    others = "".join(f"/// Gives the water of well {n}.\npub fn well_{n}() {{}}\n" for n in range(30))
+    project.using(f"/// Filters the sand out of muddy water.\npub fn sieve() {{}}\n{others}")
+    paths = project.paths("filter sand from muddy water")
+    assert paths[0] == "dep::sieve"
+    assert len(paths) <= 3
+    assert len(project.paths("water of a well")) == 20
+
+
+@pytest.mark.parametrize("query", ["leave out a column", "leave a column out", "ways to time out a column"])
+def test_a_plain_phrase_finds_its_jargon(project, query):
+    names = ("add_column", "move_column", "skip_column", "column_timeout", "sort_column")
+    project.using("".join(f"pub fn {name}() {{}}\n" for name in names))
+    assert project.paths(query)[0] == ("dep::column_timeout" if "time" in query else "dep::skip_column")

@@ -20,7 +20,7 @@ from resolver.api.index import ROOT, ApiItem
 from resolver.api.library import ApiCrate
 from resolver.api.prose.attribute_uses import Use, uses
 from resolver.api.prose.macro_source import MacroSource
-from resolver.api.prose.pages import file_of, inputs_for, shipped_pages, text_of
+from resolver.api.prose.pages import file_of, inputs_for, page_text, shipped_pages, text_of
 from resolver.api.prose.records import AttributeKey, PageKind
 from resolver.api.prose.sections import Block, blocks, sections, without_links
 from resolver.api.read.path_walk import Found, Walk
@@ -111,7 +111,7 @@ class MacroCrate:
             own = inputs_for(crate)
             for page in shipped_pages(crate, own):
                 if page.kind is not PageKind.EXAMPLE and not re.search(_MISLEADING, page.name):
-                    texts[file_of(crate, page)] = text_of(file_of(crate, page), own)
+                    texts[file_of(crate, page)] = page_text(crate, page, own)
             self._inputs.include(own.seen)
         return texts
 

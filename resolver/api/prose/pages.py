@@ -42,6 +42,24 @@ def file_of(crate: ApiCrate, page: Page) -> str:
     return os.path.normpath(os.path.join(crate.crate.directory, page.name))
 
 
+def page_text(crate: ApiCrate, page: Page, inputs: Inputs) -> str:
+    text = text_of(file_of(crate, page), inputs)
+    if page.kind is not PageKind.GUIDE or not page.name.endswith(".rs"):
+        return text
+    if block := re.search(r"(?ms)^/\*!(.*?)^ ?\*/", text):
+        return "\n" * text.count("\n", 0, block.start()) + block[1]
+    return re.sub(r"(?m)^(?://! ?|.*)", "", text).rstrip()  # each line keeps its number
+
+
+def _only_for_rustdoc(source: CargoCrate, inputs: Inputs) -> tuple[str, ...]:
+    """How the names of such modules' files begin. No build has them, so no index has."""
+    names = re.findall(
+        r"#\[cfg\((?:doc|docsrs)\)\]\s*(?:#\[.*\s*)*pub mod (\w+);", text_of(source.root, inputs)
+    )
+    folder = os.path.relpath(os.path.dirname(source.root), source.directory).replace(os.sep, "/")
+    return tuple(f"{folder}/{name}{end}".removeprefix("./") for name in names for end in (".rs", "/"))
+
+
 def shipped_pages(crate: ApiCrate, inputs: Inputs) -> list[Page]:
     """The README first. The files are listed, and not read."""
     source = crate.crate
@@ -49,6 +67,7 @@ def shipped_pages(crate: ApiCrate, inputs: Inputs) -> list[Page]:
         return []
     try:
         top, readme = source.directory, source.manifest.about.get("readme", "")
+        for_rustdoc = _only_for_rustdoc(source, inputs) if source.manifest.lib else ()
     except CbhError:  # rustdoc JSON stands in for the source
         return []
     pages = []
@@ -67,6 +86,8 @@ def shipped_pages(crate: ApiCrate, inputs: Inputs) -> list[Page]:
                 continue
             if is_folder and len(folders) < _MOST_FOLDERS:
                 folders.append(f"{folder}{name}/")
+            elif name.endswith(".rs") and (folder + name).startswith(for_rustdoc):
+                pages.append(Page(PageKind.GUIDE, folder + name))
             elif not is_folder and (kind := _kind_of(folder, name)):
                 pages.append(Page(kind, folder + name))
     readme = os.path.normpath(readme).replace(os.sep, "/")

@@ -10,7 +10,7 @@ from grammar.wording import listing
 from resolver.api.index import joined
 from resolver.api.library import ApiCrate
 from resolver.api.prose.crate_facts import about, tombstone
-from resolver.api.prose.pages import file_of, module_pages, shipped_pages, text_of
+from resolver.api.prose.pages import file_of, module_pages, page_text, shipped_pages
 from resolver.api.prose.records import AttributeKey, Page, PageKind
 from resolver.api.prose.sections import sections, titled
 from resolver.api.read.answer_types import ItemAnswer, NoAnswer, View
@@ -113,7 +113,7 @@ def _keys_named(keys: tuple[AttributeKey, ...], wanted: str) -> tuple[AttributeK
 
 def _of_file(crate: ApiCrate, page: Page) -> _Text:
     file = file_of(crate, page)
-    text = text_of(file, Inputs())
+    text = page_text(crate, page, Inputs())
     if page.kind is PageKind.EXAMPLE:
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
         text = f"{fence}rs\n{text.rstrip()}\n{fence}"

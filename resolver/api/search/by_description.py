@@ -5,6 +5,7 @@ weighted sum, whose weights were fitted to the queries that `corpus/api` tunes o
 """
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
 from itertools import pairwise
@@ -12,39 +13,77 @@ from operator import mul
 from typing import NamedTuple
 
 from resolver.api.search.catalog import Catalog, CatalogRow, standing_of
-from resolver.api.search.scoring import MERE_NAMES, ParsedQuery, Term, any_of, spread, stems_of
+from resolver.api.search.scoring import (
+    MERE_NAMES,
+    PROSE_KINDS,
+    ParsedQuery,
+    Term,
+    any_of,
+    context_and_name,
+    spread,
+    stems_of,
+)
 from resolver.api.std_names import SYSROOT
 from resolver.api.synonyms import FILLER
+from resolver.api.words import stem, words
 
-_CANDIDATES = 150
+_CANDIDATES = 200
 _STANDING = 0.3  # against having all the words, in choosing the candidates
 _ABBREVIATION = 0.9  # the least likeness of one
 # What a word is worth by where the item has it.
 _IN_NAME, _IN_DOCS = 1.2, 0.6
 _PLACES = (("more", 0.35), ("docs", _IN_DOCS), ("{context summary}", 1.0), ("name", _IN_NAME))
 _REPEATED = 0.7
+_MARGIN = 3.0  # a result that scores this much less than the best is seldom the one
+_LEAST_PRESENCE = 0.3
+_ABOUT_ATTRIBUTES = frozenset(
+    ["attribute", "derive", "field", "fields", "variant", "variants", "struct", "enum", "member"]
+)
+_ABOUT_GUIDES = frozenset(
+    ["how", "why", "when", "which", "example", "guide", "tutorial", "syntax", "recipe", "migrate", "upgrade"]
+)
+_VARIATION = r"^try_|_(?:mut|ref|unchecked|with|by|in|os|raw)$"
 
 
 class Evidence(NamedTuple):
-    coverage: float  # of the query's words, the rare ones counting more
-    summary_share: float  # how little else its summary says
-    owner_share: float  # and the name of a method's type
-    pairs: float  # of neighbouring words that its docs have side by side
-    is_spelled: float  # the query has its name of several words
-    is_of_named_crate: float
-    standing: float
-    is_std: float
-    name_length: float  # `sort` before `sort_by_cached_key`
-    is_callable: float  # a description is usually of something to do
-    is_mere_name: float
+    """Each with its weight as the default."""
+
+    coverage: float = 4.8  # of the query's words, by where the item has them and the rare ones counting more
+    even_coverage: float = 3.6  # all counting alike
+    presence: float = 4.8  # wherever it has them
+    crate_coverage: float = 2.4  # by what its crate says of itself
+    std_coverage: float = 2.8
+    summary_share: float = 5.6  # how little else its summary says
+    owner_share: float = 1.0  # and the name of a method's type
+    title_share: float = 1.5  # and a section's heading
+    pairs: float = 2.2  # of neighbouring words that its docs have side by side
+    verb: float = 1.1  # its name or summary starts as the query does
+    is_spelled: float = 2.7  # the query has its name of several words
+    is_of_named_crate: float = 1.3
+    standing: float = 4.4
+    reach: float = 4.0  # its standing, up to that of a direct dependency's item
+    is_std: float = -0.6
+    name_length: float = -0.5  # `sort` before `sort_by_cached_key`
+    is_callable: float = 0.6  # a description is usually of something to do
+    is_mere_name: float = -0.2
+    is_variation: float = -1.6  # `get_mut` beside `get`
+    is_getter: float = -1.9
+    is_error: float = -0.6
+    is_unsafe: float = -1.3
+    has_remark: float = -0.8
+    is_section: float = -1.9
+    is_guide_asked_for: float = 3.3
+    is_key: float = 1.9
+    is_key_asked_for: float = 3.3
 
 
-_WEIGHTS = Evidence(13, 4, 1, 2, 1.4, 0.7, 5.5, 1.7, -0.6, 1.1, -2)
+_WEIGHTS = Evidence()
 
 
 def described(scope: Sequence[Catalog], question: ParsedQuery, kinds: Sequence[str]) -> list[CatalogRow]:
-    found = candidates(scope, question, kinds)
-    return spread([(sum(map(mul, _WEIGHTS, evidence)), row) for row, evidence in found], _REPEATED)
+    found = list(candidates(scope, question, kinds))
+    found = [pair for pair in found if pair[1].presence >= _LEAST_PRESENCE] or found
+    return spread([(sum(map(mul, _WEIGHTS, evidence)), row) for row, evidence in found], _REPEATED, _MARGIN)
 
 
 def candidates(
@@ -79,28 +118,49 @@ def _worths(catalog: Catalog, term: Term, kinds: Sequence[str]) -> dict[int, flo
     return worths
 
 
-def _evidence(row: CatalogRow, question: ParsedQuery, shares: list[float], worths: list[float]) -> Evidence:
-    context, _, name = row.path.rpartition("::")
+def _first_stem(text: str) -> str:
+    return next((stem(word) for word in words(text[:40]) if word not in FILLER), "")
+
+
+def _evidence(row: CatalogRow, question: ParsedQuery, shares: list[float], found: list[float]) -> Evidence:
+    context, name = context_and_name(row)
     own, summary = stems_of(name), stems_of(row.summary) - FILLER
     head = summary | stems_of(context)  # again, since our stems join words that the table's keep apart
-    coverage = 0.0
-    for term, share, worth in zip(question.terms, shares, worths, strict=True):
+    worths = []
+    for term, worth in zip(question.terms, found, strict=True):
         is_inside = not worth and (term.is_inside(row.crate) or (len(own) == 1 and term.is_inside(row.name)))
-        coverage += share * max(
-            worth, _IN_NAME * term.likeness(own), term.likeness(head), _IN_DOCS * is_inside
-        )
-    text = f"{row.summary} {row.docs}".lower()
-    pairs = [" ".join(pair) for pair in pairwise(question.phrase.split()) if not FILLER.issuperset(pair)]
+        worths.append(max(worth, _IN_NAME * term.likeness(own), term.likeness(head), _IN_DOCS * is_inside))
+    coverage = sum(map(mul, shares, worths))
+    about = stems_of(f"{question.about.get(row.crate, '')} {row.crate}")
+    text, given = f"{row.summary} {row.docs}".lower(), question.phrase.split()
+    pairs = [" ".join(pair) for pair in pairwise(given) if not FILLER.issuperset(pair)]
+    is_std, is_prose, is_key = row.crate in SYSROOT, row.kind in PROSE_KINDS, row.kind == "attribute_key"
     return Evidence(
-        coverage,
-        question.share(summary) * len(summary) / (len(summary) + 3),
-        question.share(stems_of(context.rpartition("::")[2])) if row.kind == "method" else 0.3,
-        sum(pair in text for pair in pairs) / max(len(pairs), 1),
-        len(own) > 1 and question.spells(name),
-        question.names_crate_of(row),
-        row.prior,
-        row.crate in SYSROOT,
-        len(own),
-        row.kind in ("function", "method"),
-        row.kind in MERE_NAMES,
+        coverage=coverage,
+        even_coverage=sum(worths) / len(worths),
+        presence=sum(share for share, worth in zip(shares, worths, strict=True) if worth),
+        crate_coverage=sum(map(mul, shares, [term.likeness(about) for term in question.terms])),
+        std_coverage=coverage if is_std else 0,
+        summary_share=question.share(summary) * len(summary) / (len(summary) + 3),
+        owner_share=question.share(stems_of(context.rpartition("::")[2])) if row.kind == "method" else 0.3,
+        title_share=question.share(own) if is_prose else 0,
+        pairs=sum(pair in text for pair in pairs) / max(len(pairs), 1),
+        verb=question.terms[0].likeness(frozenset([_first_stem(name), _first_stem(row.summary)])),
+        is_spelled=len(own) > 1 and question.spells(name),
+        is_of_named_crate=question.names_crate_of(row),
+        standing=row.prior,
+        reach=min(row.prior, 1),
+        is_std=is_std,
+        name_length=1 if is_prose else min(len(own), 4),
+        is_callable=row.kind in ("function", "method"),
+        is_mere_name=row.kind in MERE_NAMES,
+        is_variation=bool(re.search(_VARIATION, name)),
+        is_getter=row.kind == "method" and name.startswith(("get_", "is_", "as_")),
+        is_error=name.endswith(("Error", "Kind")),
+        is_unsafe="unsafe " in row.signature,
+        has_remark=bool(row.remark),
+        is_section=row.kind == "section",
+        is_guide_asked_for=is_prose and not _ABOUT_GUIDES.isdisjoint(given),
+        is_key=is_key,
+        is_key_asked_for=is_key and not _ABOUT_ATTRIBUTES.isdisjoint(given),
     )

@@ -8,7 +8,7 @@ from grammar.wording import clipped
 from resolver.api.index import MACRO_KINDS, ApiItem
 from resolver.api.library import ApiCrate
 from resolver.api.prose.attribute_keys import MacroCrate
-from resolver.api.prose.pages import file_of, inputs_for, shipped_pages, text_of
+from resolver.api.prose.pages import inputs_for, page_text, shipped_pages
 from resolver.api.prose.records import AttributeKey, Page, PageKind
 from resolver.api.prose.sections import Section, sections, without_links
 from resolver.api.read.path_walk import Found, item_id
@@ -59,7 +59,7 @@ class ProseEntries:
                 macros.append((route[1] if route else Found(crate, number), row))
         own = inputs_for(crate)
         for page in shipped_pages(crate, own) if is_own else ():
-            found += self._of_page(crate, page, text_of(file_of(crate, page), own))
+            found += self._of_page(crate, page, page_text(crate, page, own))
         self._inputs.include(own.seen)
         return [*found[:_MOST_SECTIONS], *self._keys(macros)]
 
@@ -115,7 +115,7 @@ def _of_section(section: Section, body: str, home: CatalogRow, is_file: bool) ->
     prose = re.sub(r"(?m)^\[[^\]]+\]: .*|https?://[^\s)]*", "", "\n\n".join(parts[::2]))
     line = summary(prose.strip())
     place = f"#{section.slug}" if section.slug else ""
-    page = home.path.rpartition("/" if is_file else "::")[2].partition(".")[0]
+    page = home.path.removesuffix("/mod.rs").rpartition("/" if is_file else "::")[2].partition(".")[0]
     title = section.title or page
     row = home._replace(
         name="",

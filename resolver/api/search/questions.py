@@ -16,6 +16,7 @@ from resolver.api.search import coverage
 from resolver.api.search.by_name import by_signature, exact, symbols
 from resolver.api.search.catalog import Catalog, CatalogRow
 from resolver.api.search.hits import Hit, Hits
+from resolver.api.search.scoring import PROSE_KINDS
 from resolver.api.std_names import PRELUDE, PRIMITIVES, SYSROOT
 from resolver.api.words import SUMMARY_WIDTH
 
@@ -31,7 +32,7 @@ KINDS: dict[str, tuple[str, ...]] = {
     "function": ("function", "method"),
     "const": ("const", "static", "assoc_const"),
     "macro": tuple(sorted(MACRO_KINDS)),
-    "guide": ("section", "example"),
+    "guide": PROSE_KINDS,
     "attribute": ("attribute", "attribute_key"),
     "symbol": tuple(sorted(ITEM_KINDS)),
 }
