@@ -146,3 +146,9 @@ def test_the_keys_of_real_macros(real):
         ("rename fields to camel case", "#[serde(rename_all)]"),
     ):
         assert path in [hit.path for hit in search(library, query, None, None).hits[:3]]
+
+
+def test_a_key_is_a_name_for_search_but_no_path_for_a_read(project):
+    brewing(project, PARSERS["keywords"].replace("milk", "oat_milk"))
+    assert "Nothing searched is named" not in project.call("search", "oat_milk")[1]
+    assert project.read("dep::oat_milk").suggestions == ()

@@ -6,7 +6,7 @@ from contextlib import suppress
 from grammar.errors import CbhError
 from resolver.api.growing_index import GrowingIndex
 from resolver.api.history.changelog import Change, history, is_among
-from resolver.api.index import HIDDEN, MEMBER_KINDS, TYPE_KINDS
+from resolver.api.index import HIDDEN, ITEM_KINDS, MEMBER_KINDS, TYPE_KINDS
 from resolver.api.library import ApiCrate, Library
 from resolver.api.likeness import ALIKE, are_opposites, is_described, likeness
 from resolver.api.read import type_members
@@ -124,7 +124,9 @@ def nearest(library: Library, miss: PathMiss, successors: frozenset[str], limit:
         scope = [] if is_a_crate else coverage.of_workspace(library)
     wanted = [asked.crate.partition("@")[0], *asked.names]
     queries = ["::".join(wanted[-2:]), wanted[-1], *sorted(successors)]
-    for hit in (hit for query in queries for hit in symbols(scope, query, 20) if hit.is_public):
+    for hit in (
+        hit for query in queries for hit in symbols(scope, query, 20, sorted(ITEM_KINDS)) if hit.is_public
+    ):
         path = hit.path.split("::")
         score = _similarity(wanted[-1], path[-1])
         context = max(

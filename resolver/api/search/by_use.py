@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
+from resolver.api.index import ITEM_KINDS
 from resolver.api.library import Library
 from resolver.api.read.item_paths import PathMiss, find
 from resolver.api.read.path_walk import Found, own_path
@@ -37,7 +38,7 @@ def callers(
     if not meant:
         rows = [
             row
-            for row in exact(scope(), name.removesuffix("!").split("::"), (), 200)
+            for row in exact(scope(), name.removesuffix("!").split("::"), sorted(ITEM_KINDS), 200)
             if f"::{row.path}".endswith(f"::{name.removesuffix('!')}")
         ]
         identifiers = list(dict.fromkeys([row.id for row in rows]))

@@ -16,7 +16,7 @@ from resolver.api.search import coverage
 from resolver.api.search.by_name import by_signature, exact, symbols
 from resolver.api.search.catalog import Catalog, CatalogRow
 from resolver.api.search.hits import Hit, Hits
-from resolver.api.search.scoring import PROSE_KINDS
+from resolver.api.search.scoring import PROSE_KINDS, context_and_name
 from resolver.api.std_names import PRELUDE, PRIMITIVES, SYSROOT
 from resolver.api.words import SUMMARY_WIDTH
 
@@ -117,7 +117,7 @@ def _is_absent_name(scope: list[Catalog], name: str) -> bool:
     """A plain word is no name: it may describe something."""
     if not re.fullmatch(r"\w+", name) or (name.islower() and "_" not in name):
         return False
-    return all(last_segment(row.path) != name for row in exact(scope, [name], (), _MOST_NAMESAKES))
+    return all(context_and_name(row)[1] != name for row in exact(scope, [name], (), _MOST_NAMESAKES))
 
 
 def _what_became_of(name: str, crates: list[ApiCrate]) -> list[str]:
