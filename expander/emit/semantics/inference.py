@@ -23,7 +23,6 @@ from grammar.precedence import AND, COMPARE, OR, precedence
 from grammar.tokens import IDENT, Token, name_of
 from grammar.tree import Body, MacroCall, Node, resolved, without_attributes
 
-
 T = TypeVar("T")
 
 
@@ -90,7 +89,7 @@ def definition_of(path: Node, site: Site, namespace: Namespace) -> Definition | 
 
 
 def _asked(question: str, about: Value, edits: Edits, work: Callable[[], T]) -> T:
-    """The answer for another crate's item is stored, so that the run after an edit need not read that crate."""
+    """The answer for another crate's item is stored, so that a later run need not read that crate."""
     node, unit = about.node, about.site.module.unit
     path = edits.resolved(syntax.callee(node)) if node.kind is Kind.CALL else node
     segments = segments_of(path) if path.kind is Kind.PATH or path.kind is Kind.TYPE_PATH else []
