@@ -10,7 +10,7 @@ from expander.expand.finishing import finish
 from expander.expand.journal import Journal
 from expander.expand.partial import check_places
 from expander.expand.walk import Walker
-from expander.incremental.memory import Memory
+from expander.incremental.text_cache import TextCache
 from expander.nameres import declarations, module_search
 from expander.nameres.item_paths import find_items
 from expander.nameres.module_files import root_directory
@@ -31,7 +31,7 @@ class Options(NamedTuple):
     item: str | None = None  # print only this item
     has_origin_notes: bool = True
     # For a whole file or crate. What is reused leaves only its text and notes, and no records.
-    memory: Memory | None = None
+    text_cache: TextCache | None = None
 
 
 class Expansion(NamedTuple):
@@ -91,11 +91,11 @@ def _expand(module: Module, inlines: bool, options: Options) -> Expansion:
 def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options: Options) -> Expansion:
     """A partial expansion may find that it has to see into more calls. It then walks the same trees again."""
     unit.is_printed = True
-    if options.memory is not None:
-        options.memory.previous.check(unit)
+    if options.text_cache is not None:
+        options.text_cache.previous.check(unit)
     selection = options.selection
     while True:
-        walker = Walker(unit, body.group.origin.source.path, inlines, selection, options.memory)
+        walker = Walker(unit, body.group.origin.source.path, inlines, selection, options.text_cache)
         try:
             return _walk_and_print(walker, body, entries, options)
         except Entangled as entangled:
@@ -105,7 +105,7 @@ def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options:
 
 
 def _walk_and_print(walker: Walker, body: Body, entries: list[Entry], options: Options) -> Expansion:
-    unit, source, memory = walker.unit, body.group.origin.source, options.memory
+    unit, source, text_cache = walker.unit, body.group.origin.source, options.text_cache
     printer = Printer(unit.crate.edition, walker.edits)
     if options.item is not None:
         entries = find_items(entries, options.item, source.path)
@@ -114,8 +114,8 @@ def _walk_and_print(walker: Walker, body: Body, entries: list[Entry], options: O
         walker.snippet(body, entries)
     else:
         walker.entries(entries)
-    if memory is not None:
-        memory.prepare(printer)
+    if text_cache is not None:
+        text_cache.prepare(printer)
     finish(walker, options.has_origin_notes)
     if options.item is None:
         punctuate(body, walker.edits)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from expander.expand.journal import Journal
 from expander.failures import Level
 from expander.nameres import names
-from expander.nameres.cached_queries import answered_by
+from expander.nameres.cached_queries import cached_for_crate
 from expander.nameres.modules import VALUES, Site, unit_of
 from expander.rules.marks import CrateToken
 from grammar import syntax
@@ -24,7 +24,7 @@ def note_caller_location(call: Node, site: Site, journal: Journal) -> None:
     first = path[0]
     if not is_location and isinstance(first, CrateToken):
         question = ("tracks", *[token.text for token in path])
-        is_location = answered_by(
+        is_location = cached_for_crate(
             unit_of(first.unit), site.module.unit, question, lambda: _tracks_caller(path, site)
         )
     if is_location:

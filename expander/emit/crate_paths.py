@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from expander.crates import Crate
 from expander.failures import Failure, Status
 from expander.nameres import names
-from expander.nameres.cached_queries import answered
+from expander.nameres.cached_queries import cached
 from expander.nameres.modules import (
     MACRO_KINDS,
     MACROS,
@@ -137,7 +137,7 @@ class Namer:
         # In 2015 the names in scope have a say.
         chain = tuple([unit.crate.root for unit in _macro_homes(site)])
         question = ("route", first.unit.crate.root, chain, tuple(map(int, spaces)), in_use, *segments)
-        count, route = answered(self.unit, question, look_for) if self.edition > 2015 else look_for()
+        count, route = cached(self.unit, question, look_for) if self.edition > 2015 else look_for()
         if route:
             is_renamed = in_use and len(path.parts) == 2 * count + 1 and count and route[-1] != segments[-1]
             alias: Parts = [made("as"), path.parts[-1]] if is_renamed else []

@@ -81,7 +81,7 @@ class Findings:
     def __init__(self) -> None:
         self.renamed: list[Renamed] = []
         self.free_names: set[str] = set()  # those that macros use and that are no variables
-        self.captures_recalled = False  # a variable would hide a free name of a statement that is reused
+        self.captures_reused = False  # a variable would hide a free name of a statement that is reused
         self.is_delicate = False  # it hangs on more than a reused statement remembers
         self.spellings: set[str] = set()
         self.unread: list[str] = []  # the text of the blocks that were passed over
@@ -105,13 +105,13 @@ class Scopes:
         marked_names: set[str],
         surroundings: Surroundings,
         edits: Edits,
-        recalled: dict[Node, list[str]] | None = None,
+        reused: dict[Node, list[str]] | None = None,
         copying: Set[Group] = frozenset(),
         pins_parameters: bool = False,
     ) -> None:
         self.edits = edits
         self.pins_parameters = pins_parameters  # as an attribute macro may name or quote them
-        self.recalled = recalled or {}
+        self.reused = reused or {}
         self.findings = Findings()
         self.followed = marked_names
         self.scope: dict[str, list[Local]] = {}
@@ -133,9 +133,9 @@ class Scopes:
         self.clashes: list[Clash] = []
 
     def visit(self, node: Node, shorthand: Node | None = None) -> None:
-        if self.recalled and node in self.recalled:
-            hiding = [local for name in self.recalled[node] for local in self.scope.get(name, [])]
-            self.findings.captures_recalled |= any(
+        if self.reused and node in self.reused:
+            hiding = [local for name in self.reused[node] for local in self.scope.get(name, [])]
+            self.findings.captures_reused |= any(
                 local.token and not self.is_constant(local) for local in hiding
             )
         while node.kind is not Kind.MACRO_RULES and (new := self.edits.table.get(node)) is not None:

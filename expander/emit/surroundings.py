@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from expander.expand.unseen_names import Maker, Unseen, unseen_makers
 from expander.nameres import names
-from expander.nameres.cached_queries import answered_in_scope
+from expander.nameres.cached_queries import cached_in_scope
 from expander.nameres.declarations import load, use_leaves
 from expander.nameres.modules import TYPES, VALUES, DefKind, Module, Site
 from expander.std_names import PRELUDE_VALUES, may_have_constant
@@ -57,7 +57,7 @@ class Surroundings:
 
     def _may_be_unread(self, name: str) -> bool:
         module = self.site.module.named_ancestor()
-        return "*" in self.imported or answered_in_scope(
+        return "*" in self.imported or cached_in_scope(
             self.site, ("unread", name), lambda: _has_unread_constant(module, name, set())
         )
 
@@ -67,7 +67,7 @@ def _kind_of(name: str, site: Site) -> DefKind | None:
         found = names.lexical(name, site, VALUES)
         return found[0].definition.kind.value if found else ""
 
-    stored = answered_in_scope(site, ("value", name), look_up)
+    stored = cached_in_scope(site, ("value", name), look_up)
     return DefKind(stored) if stored else None
 
 

@@ -6,7 +6,7 @@ from typing import Final
 
 from expander.expand.journal import Record
 from expander.nameres.attribute_call import AttributeCall
-from expander.nameres.cached_queries import answered_by
+from expander.nameres.cached_queries import cached_for_crate
 from expander.nameres.calls import is_written
 from expander.nameres.modules import Definition, Entry, Module, Unit, unit_of
 from expander.rules.macros import Macro, macro_of
@@ -52,7 +52,7 @@ class Origins:
                 self.chosen[key] = _gates(definition, caller)
             else:
                 question = ("gates", macro.token.origin.source.path, macro.token.pos)
-                self.chosen[key] = answered_by(
+                self.chosen[key] = cached_for_crate(
                     unit_of(macro.unit), self.unit, question, lambda: _rivalled(definition)
                 )
         return self.chosen[key]

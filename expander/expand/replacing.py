@@ -200,7 +200,7 @@ def _replace(walker: WalkState, record: Record, outcome: Outcome, result: Node) 
         walker.copies.spend(size(record.call.arguments), name)
         walker.copies.step(name)
     walker.journal.current = record
-    could_recall, walker.may_recall = walker.may_recall, False
+    could_reuse, walker.may_reuse = walker.may_reuse, False
     try:
         if record.entry is not None:
             walker.entries(record.entry.entries)
@@ -209,7 +209,7 @@ def _replace(walker: WalkState, record: Record, outcome: Outcome, result: Node) 
         else:
             walker.node(result, outcome.site)
     finally:
-        walker.may_recall = could_recall
+        walker.may_reuse = could_reuse
     walker.journal.current = record.parent
     walker.edits.replace(record.call, _without_inert_attributes(walker, result))
 

@@ -11,7 +11,7 @@ from expander.emit.semantics import crossings
 from expander.emit.semantics.crossings import Crossing
 from expander.expand.journal import Journal, Record
 from expander.failures import Failure, Status
-from expander.incremental.memory import Memory
+from expander.incremental.text_cache import TextCache
 from expander.nameres.modules import Entry, Site, Unit
 from expander.rules.budget import Budget
 from expander.rules.macros import Macro
@@ -37,16 +37,22 @@ class WalkState:
     """`output_file` is the file that the text will stand in for; with `inlines`, other files go into it."""
 
     def __init__(
-        self, unit: Unit, output_file: str, inlines: bool, selection: Selection, memory: Memory | None = None
+        self,
+        unit: Unit,
+        output_file: str,
+        inlines: bool,
+        selection: Selection,
+        text_cache: TextCache | None = None,
     ) -> None:
         self.unit = unit
         self.output_file = output_file
         self.inlines = inlines
         self.selection = selection
-        self.memory = memory
-        self.may_recall = memory is not None  # in text that is copied, and in no block with imports or macros
-        self.recalled: dict[Node, list[str]] = {}  # statements of the current item, with their free names
-        self.recalled_fresh_names: list[str] = []
+        self.text_cache = text_cache
+        # Text is reused only where it is copied, and in no block that has imports or macros.
+        self.may_reuse = text_cache is not None
+        self.reused: dict[Node, list[str]] = {}  # statements of the current item, with their free names
+        self.reused_fresh_names: list[str] = []
         self.block_items = 0  # a checksum of those in the blocks around, which a statement's names may mean
         self.edits = Edits()
         self.journal = Journal(self.edits)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from expander.expand.state import WalkState
 from expander.failures import Level
-from expander.incremental.memory import NOT_KEPT
+from expander.incremental.text_cache import NOT_KEPT
 from expander.nameres import declarations
 from expander.nameres.modules import Entry, Module
 from grammar.cfg import sorted_texts
@@ -22,11 +22,13 @@ def walk_module(walker: WalkState, item: Item, entry: Entry) -> None:
         walker.journal.other_files += 1
         return
     # In a function, a file's text depends on more than its module's path.
-    memory = walker.memory if module.file and walker.marked_names is None else None
+    text_cache = walker.text_cache if module.file and walker.marked_names is None else None
     key = (
-        repr((module.file, module.path(), sorted_texts(entry.site.conditions))) if memory else str(id(module))
+        repr((module.file, module.path(), sorted_texts(entry.site.conditions)))
+        if text_cache
+        else str(id(module))
     )
-    if memory is not None and memory.recall_module(module, key, walker.journal):
+    if text_cache is not None and text_cache.reuse_module(module, key, walker.journal):
         _inline(walker, item, entry, InlinedFile(key, None))
         return
     body = declarations.load(module).body
@@ -37,24 +39,24 @@ def walk_module(walker: WalkState, item: Item, entry: Entry) -> None:
             Level.WARNING if entry.site.conditions else Level.ERROR, str(module.error), item.name
         )
         return
-    span = memory.begin_module(body, key, walker.journal) if memory else None
-    outer_names, could_recall, blocks = walker.marked_names, walker.may_recall, walker.blocks
+    region = text_cache.begin_module(body, key, walker.journal) if text_cache else None
+    outer_names, could_reuse, blocks = walker.marked_names, walker.may_reuse, walker.blocks
     walker.marked_names = None
-    walker.may_recall = outer_names is None and (could_recall or memory is not None)
+    walker.may_reuse = outer_names is None and (could_reuse or text_cache is not None)
     try:
         if not walker.is_switched_off(body, entry.site):
             walker.entries(module.entries)
     finally:
-        walker.marked_names, walker.may_recall, walker.blocks = outer_names, could_recall, blocks
-    if memory is not None and span is not None:
-        memory.end_module(span, walker.journal)
+        walker.marked_names, walker.may_reuse, walker.blocks = outer_names, could_reuse, blocks
+    if text_cache is not None and region is not None:
+        text_cache.end_module(region, walker.journal)
     if module.file:
         _inline(walker, item, entry, InlinedFile(key, body))
 
 
 def _inline(walker: WalkState, item: Item, entry: Entry, file: Node) -> None:
-    if walker.memory is not None and walker.marked_names is not None:
-        walker.memory.inlined.append(NOT_KEPT)  # so that no piece around it is kept
+    if walker.text_cache is not None and walker.marked_names is not None:
+        walker.text_cache.inlined.append(NOT_KEPT)  # so that no text around it is cached
     walker.edits.replace(item, Node(Kind.MODULE, [*item.parts[:-1], file]))
     for attribute in entry.attribute_nodes:
         if attribute_name(attribute) == "path":

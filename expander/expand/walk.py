@@ -77,24 +77,24 @@ class Walker(WalkState):
         node, site = entry.node, entry.site
         for attribute in entry.attribute_nodes:
             attribute_values.walk_attribute(self, attribute, site)
-        memory = self.memory
-        if memory is None or not self.may_recall or not self.is_piece(entry):
+        text_cache = self.text_cache
+        if text_cache is None or not self.may_reuse or not self.is_cacheable(entry):
             self.element(entry)
             return
         start = first_token(node)
         attributes = start.origin.source.text[first_token([*entry.attribute_nodes, node][0]).pos : start.pos]
         context = checksum(attributes, self.block_items)
         flags = f"{self.is_optional} {self.is_constant} {self.marked_names is None} {context}"
-        span = memory.begin(node, site, flags, self.journal)
-        if span.reused is None:
+        region = text_cache.begin(node, site, flags, self.journal)
+        if region.reused is None:
             self.element(entry)
-            memory.end(span, self.journal)
+            text_cache.end(region, self.journal)
         elif self.marked_names is not None:
-            self.marked_names.update(span.reused.free_names)
-            self.recalled[node] = span.reused.free_names
-            self.recalled_fresh_names += span.reused.fresh_names
+            self.marked_names.update(region.reused.free_names)
+            self.reused[node] = region.reused.free_names
+            self.reused_fresh_names += region.reused.fresh_names
 
-    def is_piece(self, entry: Entry) -> bool:
+    def is_cacheable(self, entry: Entry) -> bool:
         """Whether this has calls, and a text that does not depend on its neighbours."""
         node = entry.node
         if isinstance(node, MacroCall):
@@ -170,7 +170,7 @@ class Walker(WalkState):
         if outer_names is None:
             self.blocks = []
         first_record, known_macros = len(self.journal.records), len(self.unit.macros)
-        first_span = len(self.memory.spans) if self.memory is not None else 0
+        first_region = len(self.text_cache.regions) if self.text_cache is not None else 0
         try:
             self.node(node, site)
         except Failure:
@@ -184,16 +184,16 @@ class Walker(WalkState):
         is_inseparable = whole_item.keep_editions(self, node, site)
         findings = (
             whole_item.rename(self, node, names, site, first_record)
-            if names or self.recalled_fresh_names
+            if names or self.reused_fresh_names
             else Findings()
         )
-        self.recalled, self.recalled_fresh_names = {}, []
-        if self.memory is not None and len(self.memory.spans) > first_span:
+        self.reused, self.reused_fresh_names = {}, []
+        if self.text_cache is not None and len(self.text_cache.regions) > first_region:
             scopes = [each.entry.site.module.kind for each in self.unit.macros[known_macros:] if each.entry]
-            spans = self.memory.spans[first_span:]
-            makes_items = calls_make_items(spans, self.journal.records[first_record:], self.journal.current)
+            regions = self.text_cache.regions[first_region:]
+            makes_items = calls_make_items(regions, self.journal.records[first_record:], self.journal.current)
             is_inseparable |= makes_items or findings.is_delicate or DefKind.BLOCK in scopes
-            settle_statements(spans, findings, is_inseparable, self.edits)
+            settle_statements(regions, findings, is_inseparable, self.edits)
 
     def definition(self, item: Item, entry: Entry) -> None:
         assert entry.definition is not None and entry.definition.macro is not None
@@ -332,22 +332,22 @@ class Walker(WalkState):
         if isinstance(body.group, WrittenGroup) and site.budget is not None:
             site = site.copy()
             site.budget = None  # a person's own text is as long as it is
-        if self.leaving or body.kind is not Kind.BLOCK or not (self.may_recall or _declares(body)):
+        if self.leaving or body.kind is not Kind.BLOCK or not (self.may_reuse or _declares(body)):
             self.parts(body, site)
             return site
         entries = module_search.declare_block(body, site)
         self.blocks += [entry.site for entry in entries[:1] if _declares(body)]
-        could_recall, outer_items = self.may_recall, self.block_items
-        self.may_recall = could_recall and self.marked_names is not None and all(map(_is_plain, entries))
-        if self.may_recall:
+        could_reuse, outer_items = self.may_reuse, self.block_items
+        self.may_reuse = could_reuse and self.marked_names is not None and all(map(_is_plain, entries))
+        if self.may_reuse:
             self.block_items = checksum_of_items(entries, outer_items)
         closing = _closing_calls(entries)
         try:
             self.entries(entries[: len(entries) - closing])
-            self.may_recall = False
+            self.may_reuse = False
             self.entries(entries[len(entries) - closing :])
         finally:
-            self.may_recall, self.block_items = could_recall, outer_items
+            self.may_reuse, self.block_items = could_reuse, outer_items
         return entries[-1].site if entries else site
 
     def note_recovered(self, body: Body) -> None:

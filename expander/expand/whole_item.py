@@ -28,7 +28,7 @@ def keep_editions(walker: WalkState, item: Node, site: Site) -> bool:
         item, found, site, walker.edits, lambda failure: replacing.refuse(walker, failure.record, failure)
     )
     is_inseparable = rewritten.has_read_variables or rewritten.has_refused
-    if is_inseparable and walker.recalled:
+    if is_inseparable and walker.reused:
         raise Outdated
     return is_inseparable
 
@@ -41,7 +41,7 @@ def rename(walker: WalkState, node: Node, names: set[str], site: Site, first_rec
     while outer is not None and findings.renamed and not walker.selection.is_everything():
         outer.renamed = outer.renamed + findings.renamed
         outer = outer.parent
-    if walker.recalled and is_outdated(walker.recalled, walker.recalled_fresh_names, findings):
+    if walker.reused and is_outdated(walker.reused, walker.reused_fresh_names, findings):
         raise Outdated
     return findings
 
@@ -54,7 +54,7 @@ def _separate_names(
     has_failed = False
     while True:
         scopes = Scopes(
-            names, surroundings, walker.edits, walker.recalled, walker.copying, walker.has_attribute_macro
+            names, surroundings, walker.edits, walker.reused, walker.copying, walker.has_attribute_macro
         )
         scopes.visit(item)
         plan = Plan(scopes, not walker.is_optional)
@@ -62,7 +62,7 @@ def _separate_names(
             plan.failures = [failure for failure in plan.failures if failure.status != Status.UNNAMEABLE]
         findings = scopes.findings
         findings.is_delicate |= has_failed or bool(plan.failures)
-        if findings.is_delicate and walker.recalled:
+        if findings.is_delicate and walker.reused:
             raise Outdated
         selection = walker.selection
         if plan.failures and not selection.is_everything() and not selection.tries_all:

@@ -11,16 +11,13 @@ import os
 import re
 from typing import Any
 
+from expander.incremental.cached_text import CachedModule, CachedText, Key
 from expander.incremental.inputs import Inputs, source_paths
 from expander.incremental.outline import Contribution, Outline
-from expander.incremental.pieces import Inlined, Key, Note, Piece
 from expander.nameres import module_search
 from expander.nameres.cached_queries import about_published_crates
 from expander.nameres.modules import Unit
 from grammar.source import Source
-
-# A module's own text. Then, for it and all below it: the files, their notes, their macros and their tally.
-Whole = tuple[str, list[Inlined], list[Note], set[str], Any]
 
 
 class CachedFile:
@@ -31,26 +28,30 @@ class CachedFile:
         self.outline: Contribution | None = data[1]
         self.calls: dict[int, Contribution] = data[2] or {}
         self.positions: list[int] = data[3] or []
-        self.wholes: dict[str, Whole] = data[4] or {}
-        self.packed: bytes = data[5]  # its pieces, which are only unpacked if the file is walked
+        self.modules: dict[str, Any] = data[4] or {}  # each a `CachedModule` as a tuple
+        self.packed: bytes = data[5]  # its texts, which are only unpacked if the file is walked
         self.unpacked: dict[Key, Any] | None = None
         self.is_changed = False
 
-    def pieces(self) -> dict[Key, Any]:
-        pieces = self.unpacked
-        if pieces is None:
-            pieces = self.unpacked = marshal.loads(self.packed) if self.packed else {}
-        return pieces
+    def texts(self) -> dict[Key, Any]:
+        texts = self.unpacked
+        if texts is None:
+            texts = self.unpacked = marshal.loads(self.packed) if self.packed else {}
+        return texts
 
     def forget_output_of(self, macros: set[str]) -> None:
-        self.wholes = {key: whole for key, whole in self.wholes.items() if macros.isdisjoint(whole[3])}
+        self.modules = {
+            key: each for key, each in self.modules.items() if macros.isdisjoint(CachedModule(*each).macros)
+        }
         if any(name.encode() in self.packed for name in macros):
-            pieces = self.pieces().items()
-            self.unpacked = {key: piece for key, piece in pieces if macros.isdisjoint(Piece(*piece).macros)}
+            texts = self.texts().items()
+            self.unpacked = {
+                key: cached for key, cached in texts if macros.isdisjoint(CachedText(*cached).macros)
+            }
             self.packed = marshal.dumps(self.unpacked)
 
     def data(self) -> Any:
-        return (self.exports, self.outline, self.calls, self.positions, self.wholes, self.packed)
+        return (self.exports, self.outline, self.calls, self.positions, self.modules, self.packed)
 
 
 class PreviousRun:
@@ -62,18 +63,18 @@ class PreviousRun:
         self.inputs = Inputs()  # what the editable crates have read
         self.inputs.seen = data[2] if data else {}
         self.weight: int = data[3] if data else 0
-        self.answers: dict[object, Any] = data[4] if data else {}
+        self.query_cache: dict[object, Any] = data[4] if data else {}
         self.has_patches: bool = data[5] if data else False  # a published crate has led to an editable one
 
     def data(self) -> Any:
         files = {path: file.data() for path, file in self.files.items()}
-        return (files, self.asked, self.inputs.seen, self.weight, self.answers, self.has_patches)
+        return (files, self.asked, self.inputs.seen, self.weight, self.query_cache, self.has_patches)
 
     def check(self, unit: Unit) -> None:
         if not self._files_hold(unit):
             self.files, self.asked, self.inputs, self.weight = {}, set(), Inputs(), 0
-            self.answers = {} if self.has_patches else about_published_crates(self.answers)
-        unit.answers = self.answers
+            self.query_cache = {} if self.has_patches else about_published_crates(self.query_cache)
+        unit.query_cache = self.query_cache
 
     def _files_hold(self, unit: Unit) -> bool:
         edited: set[str] = set()  # macros

@@ -1,7 +1,7 @@
 """What name resolution has told the crate that is printed, kept as plain data for the run after an edit.
 
 An edited statement is expanded again, and most of that time would go into reading its macros' crates.
-`memory` drops the answers whenever an edit may have changed one.
+`previous_run` drops the results whenever an edit may have changed one.
 """
 
 from __future__ import annotations
@@ -37,60 +37,60 @@ class _MacroPlace(NamedTuple):
 _Exported = tuple[str, str, tuple[Any, ...] | None]
 
 
-def answered(asker: Unit, question: tuple[object, ...], work: Callable[[], T]) -> T:
-    """The answer must depend on nothing but the question and the names in modules."""
-    answers = asker.answers
-    if answers is None:
+def cached(asker: Unit, query: tuple[object, ...], work: Callable[[], T]) -> T:
+    """The answer must depend on nothing but the query and the names in modules."""
+    cache = asker.query_cache
+    if cache is None:
         return work()
-    if question not in answers:
-        answers[question] = work()
-    answer: T = answers[question]
+    if query not in cache:
+        cache[query] = work()
+    answer: T = cache[query]
     return answer
 
 
-def answered_by(owner: Unit, asker: Unit, question: tuple[object, ...], work: Callable[[], T]) -> T:
-    """For a question about one crate alone."""
-    return answered(asker, (*_about(owner, asker), *question), work)
+def cached_for_crate(owner: Unit, asker: Unit, query: tuple[object, ...], work: Callable[[], T]) -> T:
+    """For a query about one crate alone."""
+    return cached(asker, (*_about(owner, asker), *query), work)
 
 
 def _about(owner: Unit, asker: Unit) -> tuple[str, str]:
     return (_PUBLISHED if owner.crate.is_immutable and owner is not asker else "editable", owner.crate.root)
 
 
-def about_published_crates(answers: dict[Any, Any]) -> dict[Any, Any]:
+def about_published_crates(cache: dict[Any, Any]) -> dict[Any, Any]:
     """The answers that no edit can change."""
-    return {question: answer for question, answer in answers.items() if question[0] == _PUBLISHED}
+    return {query: answer for query, answer in cache.items() if query[0] == _PUBLISHED}
 
 
-def answered_in_scope(site: Site, question: tuple[object, ...], work: Callable[[], T]) -> T:
+def cached_in_scope(site: Site, query: tuple[object, ...], work: Callable[[], T]) -> T:
     """For an answer that also depends on the module that asks. A block has no path, so it is not cached."""
     module = site.module
     while module.parent is not None and module.kind is not DefKind.BLOCK:
         module = module.parent
     if module.kind is DefKind.BLOCK:
         return work()
-    return answered(module.unit, (*question, *site.module.path(), *sorted_texts(site.conditions)), work)
+    return cached(module.unit, (*query, *site.module.path(), *sorted_texts(site.conditions)), work)
 
 
 def exported_macro(
     asker: Unit, owner: Unit, path: str, misses_count: bool, work: Callable[[], list[Named]]
 ) -> list[Named]:
     """The macro at a path in a published crate. When it is known, only its own rules are read."""
-    answers = asker.answers
-    if answers is None or owner is asker or not owner.crate.is_immutable:
+    cache = asker.query_cache
+    if cache is None or owner is asker or not owner.crate.is_immutable:
         return work()
-    question = (*_about(owner, asker), "macro", path)
-    known: Any = answers.get(question)
+    query = (*_about(owner, asker), "macro", path)
+    known: Any = cache.get(query)
     if known == () and misses_count and not owner.root.is_loaded:
         return []
-    definition = _recalled(owner, known) if known and not owner.root.is_loaded else None
+    definition = _from_cache(owner, known) if known and not owner.root.is_loaded else None
     if definition is not None:
         return [Named(definition, None, CERTAIN, None)]
     found = work()
     if len(found) == 1 and found[0].visibility is None and not found[0].conditions:
-        answers[question] = _described(owner, found[0].definition)
+        cache[query] = _described(owner, found[0].definition)
     elif not found and misses_count:
-        answers[question] = ()
+        cache[query] = ()
     return found
 
 
@@ -124,7 +124,7 @@ def _route(start: Unit, goal: Unit, seen: set[Unit]) -> list[str] | None:
     return None
 
 
-class _Recalled(Definition):
+class _CachedDefinition(Definition):
     def __init__(self, kind: DefKind, name: str, home: Unit, at: Token) -> None:
         super().__init__(kind, name, None)
         self.home = home
@@ -134,7 +134,7 @@ class _Recalled(Definition):
         return self.at
 
 
-def _recalled(owner: Unit, exported: _Exported) -> Definition | None:
+def _from_cache(owner: Unit, exported: _Exported) -> Definition | None:
     kind, name, place = DefKind(exported[0]), exported[1], exported[2]
     if place is None:
         return Definition(kind, name, None)
@@ -144,14 +144,14 @@ def _recalled(owner: Unit, exported: _Exported) -> Definition | None:
         following = home.session.unit(home.crate.dependencies[dependency])
         home.reaches.add(following)
         home = following
-    definition = home.recalled.get((name, file, start))
+    definition = home.cached_definitions.get((name, file, start))
     if definition is None:
         source = home.sources.get(file) or home.read(file)
         is_in_place = name in source.text[start:rules] and source.text.startswith(("(", "[", "{"), rules)
         if kind is DefKind.MACRO_RULES and not is_in_place:
             return None  # someone has edited the crate after all
         token = Token(IDENT, name, start, source, 0)
-        definition = home.recalled[name, file, start] = _Recalled(kind, name, home, token)
+        definition = home.cached_definitions[name, file, start] = _CachedDefinition(kind, name, home, token)
         if kind is DefKind.MACRO_RULES:
             item = Item(
                 Kind.MACRO_RULES, [made("macro_rules"), made("!"), token, lex_group(source, rules)], token

@@ -225,8 +225,8 @@ class Unit(HomeCrate):
         self.absolute_files: set[str] = set()  # included by an absolute path, which `file!` then gives
         self.asked: set[str] = set()  # the names that have been looked up in its modules
         self.exports: dict[str, Definition] = {}  # what `$crate::name!` has been found to mean
-        self.answers: dict[object, Any] | None = None  # if it is printed with a memory
-        self.recalled: dict[tuple[str, str, int], Definition] = {}  # by name, file and offset
+        self.query_cache: dict[object, Any] | None = None  # if it is printed with a `TextCache`
+        self.cached_definitions: dict[tuple[str, str, int], Definition] = {}  # by name, file and offset
 
     def _is_published_file(self, path: str) -> bool:
         """Not what a published crate includes by an absolute path, such as its build script's output."""

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from expander.crates import Crate
 from expander.expansion import Expansion, Options, expand_beside, expand_crate, expand_module, find_module
-from expander.incremental.memory import Memory
 from expander.incremental.separability import Outdated
+from expander.incremental.text_cache import TextCache
 from expander.nameres.calls import is_written
 from expander.nameres.item_paths import NoSuchItem
 from expander.nameres.modules import Module, Unit
@@ -201,15 +201,15 @@ class Driver:
         lists_calls = not self.context.is_plain_text
         key = Key("expand", (tuple(r), self.context.cwd, lists_calls, sorted(LIMITS.values().items())))
         try:
-            return self._incrementally(key, Memory(self.project.load(key), lists_calls))
+            return self._incrementally(key, TextCache(self.project.load(key), lists_calls))
         except Outdated:
-            return self._incrementally(key, Memory(None, lists_calls))
+            return self._incrementally(key, TextCache(None, lists_calls))
 
-    def _incrementally(self, key: Key, memory: Memory) -> Expansion:
-        self.options = self.options._replace(memory=memory)
+    def _incrementally(self, key: Key, text_cache: TextCache) -> Expansion:
+        self.options = self.options._replace(text_cache=text_cache)
         expansion = self._file_or_crate()
-        if self.options.memory is not None:
-            data = memory.updated(expansion.unit, expansion.journal, expansion.printer)
+        if self.options.text_cache is not None:
+            data = text_cache.updated(expansion.unit, expansion.journal, expansion.printer)
             if data is not None:
                 self.project.save(key, data)
         return expansion
@@ -266,7 +266,7 @@ class Driver:
         if module is not None:
             return expand_module(module, self.options)
         assert self.workspace is not None
-        self.options = self.options._replace(memory=None)
+        self.options = self.options._replace(text_cache=None)
         crate = next(iter(self._candidates(self.workspace, file)), None)
         if crate is None or self.request.edition is not None:
             return expand_module(self.session.unit(self._lone(self.request.file or file)).root, self.options)

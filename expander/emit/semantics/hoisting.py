@@ -6,7 +6,7 @@ from expander.emit.scopes import name_index
 from expander.emit.semantics.inference import segments_of
 from expander.emit.semantics.temporaries import Statement, is_opaque
 from expander.nameres import declarations, names
-from expander.nameres.cached_queries import answered_by
+from expander.nameres.cached_queries import cached_for_crate
 from expander.nameres.modules import TYPES, Site, unit_of
 from expander.rules.marks import CrateToken
 from grammar import syntax
@@ -81,7 +81,7 @@ def _may_lend_methods(path: list[Token], around: Vocabulary, site: Site) -> bool
     home = unit_of(path[0].unit) if isinstance(path[0], CrateToken) else None
     question = ("methods", *[token.text for token in path])
     methods = (
-        answered_by(home, unit, question, lambda: _methods(path, site)) if home else _methods(path, site)
+        cached_for_crate(home, unit, question, lambda: _methods(path, site)) if home else _methods(path, site)
     )
     return methods is None or not around.members.isdisjoint(methods)
 

@@ -9,7 +9,7 @@ from typing import Final, NamedTuple, TypeVar
 
 from expander.emit.semantics.variables import Variables
 from expander.nameres import names
-from expander.nameres.cached_queries import answered_by, answered_in_scope
+from expander.nameres.cached_queries import cached_for_crate, cached_in_scope
 from expander.nameres.modules import TYPES, VALUES, Definition, DefKind, Namespace, Site, Unit, unit_of
 from expander.rules.marks import Marked
 from grammar import syntax
@@ -99,7 +99,9 @@ def _asked(question: str, about: Value, edits: Edits, work: Callable[[], T]) -> 
     home = crates[0].definition.home if crates else None
     if home is None:
         return work()
-    return answered_by(home, unit, (question, node.kind.value, *[each.text for each in segments[2:]]), work)
+    return cached_for_crate(
+        home, unit, (question, node.kind.value, *[each.text for each in segments[2:]]), work
+    )
 
 
 class Inference:
@@ -314,7 +316,9 @@ def _shape_of_method(call: Node, site: Site, edits: Edits) -> Shape:
     if name in _MAY_RETURN_ANYTHING or not isinstance(origin, Marked):
         return Shape.UNKNOWN
     home = unit_of(origin.step.macro.unit)
-    is_other = answered_by(home, site.module.unit, ("method", name), lambda: _returns_a_compound(name, home))
+    is_other = cached_for_crate(
+        home, site.module.unit, ("method", name), lambda: _returns_a_compound(name, home)
+    )
     return Shape.OTHER if is_other else Shape.UNKNOWN
 
 
@@ -389,7 +393,7 @@ def implements_drop(path: Node, site: Site, edits: Edits) -> bool:
         "drop",
         Value(path, site),
         edits,
-        lambda: answered_in_scope(site, question, lambda: _look_for_drop(path, site, edits)),
+        lambda: cached_in_scope(site, question, lambda: _look_for_drop(path, site, edits)),
     )
 
 

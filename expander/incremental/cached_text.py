@@ -1,4 +1,4 @@
-"""A piece is an item or a statement whose printed text can be used again, perhaps on another line."""
+"""The printed text of an item, a statement or a module, which a later run can use, perhaps moved."""
 
 from __future__ import annotations
 
@@ -15,11 +15,11 @@ from grammar.tokens import PUNCT, Token
 from grammar.tree import Node
 
 Key = tuple[int, int, int, str]  # place in textual scope, length, checksum, and all else that it depends on
-Said = tuple[str, ProcMacroDetails | None]  # a remark's message and details
-Note = tuple[Said, str, int]  # with its file and offset
+RemarkText = tuple[str, ProcMacroDetails | None]  # a remark's message and details
+Note = tuple[RemarkText, str, int]  # with its file and offset
 
 
-class Piece(NamedTuple):
+class CachedText(NamedTuple):
     text: str
     line: int
     free_names: list[str]
@@ -33,8 +33,26 @@ class Piece(NamedTuple):
 Inlined = tuple[str, str]  # a module's file, and the key of its text
 
 
-class Span:
-    """A piece that this run has met: reused, or being walked."""
+class CachedModule(NamedTuple):
+    """`text` is the module's own. The rest covers the modules below it too."""
+
+    text: str
+    files: list[Inlined]
+    notes: list[Note]
+    macros: set[str]
+    tally: Any
+
+
+class Counts(NamedTuple):
+    """How many of each the cache had met at some moment."""
+
+    regions: int = 0
+    files: int = 0
+    reuses: int = 0
+
+
+class Region:
+    """An item, a statement or a module that this run has met: reused, or being walked."""
 
     def __init__(self, node: Node, source: Source, start: int, stop: int, setting: str) -> None:
         self.node = node
@@ -42,16 +60,16 @@ class Span:
         self.start = start
         self.stop = stop
         self.setting = setting
-        self.reused: Piece | None = None
+        self.reused: CachedText | None = None
         self.free_names: list[str] = []
         self.fresh_names: list[str] = []
         self.notes: list[Note] = []
-        self.inner: list[Span] = []
+        self.inner: list[Region] = []
         self.files: list[Inlined] = []
         self.began = self.ended = Mark()
-        self.counts = (0, 0, 0)  # of spans, files and reuses when it began
+        self.counts = Counts()  # when it began
         self.macros: set[str] = set()
-        self.is_fit = False
+        self.is_storable = False
 
     def key(self, positions: list[int]) -> Key:
         text = self.source.text
@@ -61,16 +79,16 @@ class Span:
         return (bisect_left(positions, self.start), self.stop - self.start, own, self.setting)
 
 
-def moved(piece: Piece, path: str, line: int) -> Piece | None:
+def moved(cached: CachedText, path: str, line: int) -> CachedText | None:
     """None if its line numbers change length, since it may then break into lines differently."""
-    shift = line - piece.line
-    text = shifted(piece.text, shift)
-    if len(text) != len(piece.text):
+    shift = line - cached.line
+    text = shifted(cached.text, shift)
+    if len(text) != len(cached.text):
         return None
-    if piece.tally is None or not shift:
-        return piece._replace(text=text, line=line)
-    calls = [_moved_call(row, shift) if row[1] == path else row for row in piece.tally[0]]
-    return piece._replace(text=text, line=line, tally=(calls, *piece.tally[1:]))
+    if cached.tally is None or not shift:
+        return cached._replace(text=text, line=line)
+    calls = [_moved_call(row, shift) if row[1] == path else row for row in cached.tally[0]]
+    return cached._replace(text=text, line=line, tally=(calls, *cached.tally[1:]))
 
 
 def _moved_call(row: CallRow, shift: int) -> CallRow:
@@ -87,7 +105,7 @@ def _moved_call(row: CallRow, shift: int) -> CallRow:
     )
 
 
-def remark_of(said: Said, source: Source, offset: int) -> Remark:
+def remark_of(said: RemarkText, source: Source, offset: int) -> Remark:
     remark = Remark(Level.NOTE, said[0], Token(PUNCT, "", offset, source, 0), "", None)
     remark.details = said[1]
     return remark
