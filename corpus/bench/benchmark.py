@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from corpus.bench.projects import MeasuredProject
 from corpus.bench.timing import Measurement, Sample, Timing, timed
-from corpus.processes import EXE, read, write
+from corpus.processes import CACHE, EXE, checked, read, run, write
 
 _PATIENCE_SECONDS = 3.0  # a side that has used this much on one input gets no further sample
 
@@ -34,6 +34,14 @@ class Bench:
 
     def script(self, name: str) -> Path:
         return self.python.with_name(name + EXE)
+
+    def cargo_expand(self) -> Path:
+        """Built the first time that a row needs it."""
+        program = CACHE / "cargo-expand" / "bin" / f"cargo-expand{EXE}"
+        if not program.exists():
+            command = ["cargo", "install", "--locked", "--root", str(program.parents[1]), "cargo-expand"]
+            checked(run(command, self.scratch), "cargo install")
+        return program
 
     def lay_out(self, project: MeasuredProject) -> Path:
         folder = self._folder / "projects" / project.name

@@ -7,8 +7,14 @@ from pathlib import Path
 
 from corpus.bench.benchmark import Bench, Row
 from corpus.bench.hosts import HOSTS, Host
-from corpus.bench.inputs.applications import APPLICATIONS, LIBRARIES, WITH_RULES_EDITED
-from corpus.bench.inputs.long_calls import JSON, LONG_CALLS, LongCall
+from corpus.bench.inputs.applications import (
+    APPLICATIONS,
+    LARGE_LIBRARIES,
+    LIBRARIES,
+    PUBLISHED,
+    WITH_RULES_EDITED,
+)
+from corpus.bench.inputs.long_calls import JSON, LONG_CALLS, QUOTE, LongCall
 from corpus.bench.projects import Edit, MeasuredProject
 from corpus.bench.timing import Goal, Measurement, Sample, timed
 from corpus.processes import read
@@ -72,6 +78,18 @@ def _new_process(bench: Bench, project: MeasuredProject) -> Iterator[Measurement
     yield from _edited(bench, project, folder, {_label(project, folder): _ours(bench, project, folder)}, 2)
 
 
+def _beside_cargo_expand(bench: Bench, project: MeasuredProject) -> Iterator[Measurement]:
+    assert project.file is not None
+    folder = bench.lay_out(project)
+    command = [str(bench.cargo_expand()), "expand", *project.target, Path(project.file).stem]
+    theirs = _warmed(partial(timed, command, folder, bench.environment(folder)))
+    ours = _ours(bench, project, folder)
+    for edit in project.edits:
+        baseline, timing = bench.repeat(_after(edit, folder, theirs), _after(edit, folder, ours))
+        label, goal = _label(project, folder), Goal("faster", 10)
+        yield Measurement(label, timing, "cargo-expand, built", baseline, goal, edit.kind)
+
+
 def _tool_call(bench: Bench, project: MeasuredProject) -> Iterator[Measurement]:
     def through(host: Host) -> Expand:
         def expand(mark: str) -> Sample:
@@ -96,7 +114,8 @@ def _long_call(bench: Bench, call: LongCall) -> Iterator[Measurement]:
         project = call.project(size)
         folder = bench.lay_out(project)
         ours = {call.describe(size): _ours(bench, project, folder)}
-        yield from _edited(bench, project, folder, ours, 4 if (call, size) == (JSON, 2000) else 1)
+        faster = {(JSON, 2000): 4, (QUOTE, 200): 2}.get((call, size), 1)
+        yield from _edited(bench, project, folder, ours, faster)
 
 
 def _growth(bench: Bench, call: LongCall) -> Iterator[Measurement]:
@@ -120,10 +139,21 @@ ROWS = (
         "file-first", "One file of an application, our cache empty", APPLICATIONS, partial(_first, faster=20)
     ),
     Row("file-edit", "The same after an edit, a new process", APPLICATIONS, _new_process),
-    Row("file-tool", "The same after an edit, as a tool call", APPLICATIONS, _tool_call),
+    Row("file-tool", "The same after an edit, as a tool call", (*APPLICATIONS, *PUBLISHED), _tool_call),
+    Row(
+        "file-published",
+        "One file of a published application, a new process",
+        PUBLISHED,
+        _beside_cargo_expand,
+    ),
     Row("long-call", "One long call, after an edit to it", LONG_CALLS, _long_call),
     Row("growth", "Ten times that call", LONG_CALLS, _growth),
-    Row("crate-first", "A whole crate, our cache empty", LIBRARIES, partial(_first, faster=2)),
+    Row(
+        "crate-first",
+        "A whole crate, our cache empty",
+        (*LIBRARIES, *LARGE_LIBRARIES),
+        partial(_first, faster=3),
+    ),
     Row("crate-edit", "The same after editing one file", LIBRARIES, _new_process),
     Row("rules-edit", "After an edit to a macro's rules, a new process", WITH_RULES_EDITED, _new_process),
 )

@@ -1,4 +1,4 @@
-"""Applications on tokio and serde, of which one file is expanded, and libraries that are expanded whole."""
+"""Applications, of which one file is expanded, and libraries that are expanded whole."""
 
 import re
 from pathlib import Path
@@ -89,7 +89,33 @@ MINI_REDIS = MeasuredProject(
         'fn MARK() { info!("MARK"); }',
     ),
 )
-APPLICATIONS = (GREETER, ORDERS, GATEWAY, MINI_REDIS)
+SELECTING = MeasuredProject(
+    "selecting",
+    {
+        "Cargo.toml": manifest(
+            "selecting", {"tokio": {"version": "1", "features": ["macros", "rt", "sync", "time"]}}
+        ),
+        MAIN: read(_HERE / "selecting.rs"),
+    },
+    file=MAIN,
+    edits=_edits(MAIN, "fn main() {", "total += job", " + MARK", "fn MARK() {}"),
+)
+APPLICATIONS = (SELECTING, GREETER, ORDERS, GATEWAY, MINI_REDIS)
+
+
+def _published(pin: str, target: str, file: str, body: str, call: str) -> MeasuredProject:
+    edits = _edits(file, body, call, "MARK ", 'fn MARK() { println!("MARK"); }')
+    application = pins.parse(pin)._replace(runs=("--version",))
+    return MeasuredProject(application.name, application, (target,), file, edits)
+
+
+PUBLISHED = (
+    _published("zoxide@0.10.0", "--bin=zoxide", "src/util.rs", "fn new() -> Result<Self> {", 'bail!("'),
+    _published("hyperfine@1.20.0", "--bin=hyperfine", "src/command.rs", "(&self) -> String {", 'bail!("'),
+    _published(
+        "just@1.59.0", "--lib", "src/subcommand.rs", "fn changelog() -> RunResult<'static> {", ' println!("'
+    ),
+)
 
 
 def _library(name: str, edits: tuple[Edit, ...]) -> MeasuredProject:
@@ -144,6 +170,11 @@ def _with_rules_edited(
 ) -> MeasuredProject:
     return project._replace(edits=(Edit("in a macro's rules", file, anchor, text),))
 
+
+LARGE_LIBRARIES = tuple(
+    MeasuredProject(pin.name, pin, ("--lib",))
+    for pin in map(pins.parse, ("nalgebra@0.35.0", "uom@0.38.0", "aws-sdk-ec2@1.294.0"))
+)
 
 _TOKIO, _SYN, _LIBC = LIBRARIES
 # The libraries' macros are among those that they call most.
