@@ -9,7 +9,12 @@ from grammar.errors import InputError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("kinds", nargs="*", metavar="KIND", help="matchers, expressions, shadowing, spelling or drops")
+    add(
+        "kinds",
+        nargs="*",
+        metavar="KIND",
+        help="matchers, expressions, shadowing, spelling, pasting or drops",
+    )
     add("--count", type=int, default=500, metavar="N", help="cases of each kind")
     add("--seed", type=int, default=0, metavar="N", help="the same seed draws the same cases")
     add("--edition", type=int, default=2021, choices=EDITIONS, help="of the programs")

@@ -6,12 +6,18 @@ from typing import NamedTuple
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis.strategies import SearchStrategy
 
-from corpus.generated import drops, expressions, matchers, shadowing, spelling
+from corpus.generated import drops, expressions, matchers, pasting, shadowing, spelling
 from corpus.programs.batch import Batch, Case
 from corpus.programs.program import JudgedFailure, Program
 from grammar.errors import CbhError
 
-_MODULES = {"matchers": matchers, "expressions": expressions, "shadowing": shadowing, "spelling": spelling}
+_MODULES = {
+    "matchers": matchers,
+    "expressions": expressions,
+    "shadowing": shadowing,
+    "spelling": spelling,
+    "pasting": pasting,
+}
 KINDS = (*_MODULES, "drops")
 _LEAST_ACCEPTED = 1 / 3  # if rustc accepts less than this share of a batch, the generator is at fault
 
@@ -47,7 +53,8 @@ def batch(kind: str, folder: Path, count: int, number: int, edition: int) -> Bat
         return drops.batch(folder, count, number, edition)
     bodies = draw(_MODULES[kind].cases(), count, number)
     cases = [Case(f"case_{index}\n{body}\n", body) for index, body in enumerate(bodies)]
-    return Batch(Program(folder, edition), cases, _MODULES[kind].PRELUDE)
+    program = pasting.program(folder, edition) if kind == "pasting" else Program(folder, edition)
+    return Batch(program, cases, _MODULES[kind].PRELUDE)
 
 
 def judge(kind: str, folder: Path, count: int, number: int, edition: int) -> Judged:

@@ -1,6 +1,6 @@
 """One root file that rustc compiles alone, and the expansion of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,11 +22,14 @@ class Program(NamedTuple):
     edition: int
     root: str = "main.rs"
     flags: Sequence[str] = ()
+    env: Mapping[str, str] | None = None  # for the compiler
 
     def compile(self, *more: str) -> Finished:
         cheap = ["--cap-lints=allow", "-Cstrip=debuginfo", "-Ccodegen-units=1", "-Coverflow-checks=off"]
         naming = [f"--edition={self.edition}", "--crate-name=main"]
-        return run([toolchain("rustc"), self.root, *naming, *cheap, *self.flags, *more], self.folder)
+        return run(
+            [toolchain("rustc"), self.root, *naming, *cheap, *self.flags, *more], self.folder, self.env
+        )
 
     def output(self) -> str:
         program = self.folder / f"main{EXE}"

@@ -97,6 +97,7 @@ def dead_end(step: Step) -> Cause | None:
     outer = step.parent
     if (
         outer is None
+        or outer.rule < 0
         or not outer.macro.unit.crate.is_immutable
         or not isinstance(step.arguments.origin, Marked)
     ):

@@ -124,12 +124,11 @@ def _captured_by(fragment: Fragment, step: Step | None) -> tuple[Step, str] | No
     """The outermost step that bound this fragment, which is the one that made it opaque."""
     found = None
     while step is not None:
-        rule = matched_rule(step)
-        for variable, binding in zip(
-            rule.automaton().variables, bindings_of(rule, step.arguments) or [], strict=False
-        ):
-            if variable.specifier != "tt" and _holds(binding, fragment):
-                found = step, str(variable)
+        for rule in [matched_rule(step)] if step.rule >= 0 else []:
+            bindings = bindings_of(rule, step.arguments) or []
+            for variable, binding in zip(rule.automaton().variables, bindings, strict=False):
+                if variable.specifier != "tt" and _holds(binding, fragment):
+                    found = step, str(variable)
         step = step.parent if step.depth < 200 or found is None else None
     return found
 

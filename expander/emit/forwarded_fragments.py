@@ -2,27 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from expander.expanders.paste import paste_dialect
 from expander.failures import Failure, Status
 from expander.nameres.modules import Definition
 from grammar.tokens import Fragment, Group, Token
 from grammar.tree import MacroCall
 
-# These only copy what they do not paste, so it is the compiler that reads the fragments.
-_PASTING: Final = ("paste", "pastey")
-
-
-def only_pastes(definition: Definition | None) -> bool:
-    return (
-        definition is not None and definition.home is not None and definition.home.crate.package in _PASTING
-    )
-
 
 def check_forwarded_fragments(call: MacroCall, definition: Definition | None) -> None:
     """syn looks through the delimiters. A proc macro that parses by itself may count on them."""
     crate = definition.home.crate if definition is not None and definition.home is not None else None
-    if crate is None or only_pastes(definition) or not _loses_grouping(call.arguments.tokens):
+    if definition is None or crate is None or not _loses_grouping(call.arguments.tokens):
+        return
+    if paste_dialect(crate, definition.name) is not None:  # it leaves the fragments for the compiler to read
         return
     if not any(dependency.package == "syn" for dependency in crate.dependencies.values()):
         name = call.name()

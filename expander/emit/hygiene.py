@@ -21,14 +21,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from expander.emit.macro_inputs import Copied
 from expander.emit.scopes import Clash, Local, Scopes, name_index
 from expander.expand.journal import Journal, Renamed
 from expander.expand.unseen_names import Maker
 from expander.failures import Failure, Level, Status
 from expander.nameres.modules import unit_of
 from expander.rules.marks import Marked
-from grammar import syntax
 from grammar.edits import Edits
 from grammar.format_strings import with_capture_renamed
 from grammar.kinds import Kind
@@ -112,17 +110,11 @@ class Plan:
                 return fresh
 
     def carry_out(self, journal: Journal) -> None:
-        inputs: set[Copied] = set()
         for local in self.renamed:
             assert local.token is not None
             self.scopes.findings.renamed.append(Renamed(local.token, local.name, local.new_name))
             for node, shorthand in local.occurrences:
                 _rename(node, shorthand, local, self.edits)
-            for copied, token in local.copies:
-                copied.spellings[token] = _respelled(copied.spellings.get(token, token), local)
-                inputs.add(copied)
-        for copied in inputs:
-            copied.respell(syntax.parsed_input(copied.call), self.edits)
         for message, at in self.doubts:
             journal.remark(Level.NOTE, message, at)
 

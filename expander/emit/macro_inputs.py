@@ -10,21 +10,20 @@ The trees made here are only searched for variables, and never printed. In
 from __future__ import annotations
 
 import re
-from collections import Counter
 from contextlib import suppress
 from typing import Final
 
+from expander.expanders.paste import guessed_name, is_paste_operation
 from expander.rules.marks import Marked, identity, written_call
-from grammar.edits import Edits
 from grammar.format_strings import captured_names
 from grammar.keywords import is_name, words
 from grammar.kinds import Kind, Position
-from grammar.literals import is_string, string_value
+from grammar.literals import is_string
 from grammar.parser import expressions, patterns, statements
 from grammar.parser.cursor import Cursor, NestingError, ParseError, Parts
 from grammar.parser.entry import parse, parse_at
 from grammar.tokens import DETACHED, IDENT, LIFETIME, LITERAL, Fragment, Group, Token, leaves, made, name_of
-from grammar.tree import MacroCall, Node
+from grammar.tree import Node
 
 _BINDERS: Final = words("let fn impl for if while match move | ||")
 
@@ -41,26 +40,6 @@ class Numbered(Token):
         pattern = re.compile(rf"\b{re.escape(name_of(stem))}\d\w*")
         sources = {origin.source, call.origin.source}
         self.names = sorted({name for source in sources for name in pattern.findall(source.text)})
-
-
-class Copied:
-    """The input of a proc macro that passes it on, in which a variable can be renamed after all."""
-
-    def __init__(self, call: MacroCall) -> None:
-        self.call = call
-        self.counts = Counter(leaves(call.arguments.tokens))
-        self.spellings: dict[Token, Token] = {}
-
-    def can_respell(self, token: Token) -> bool:
-        """Not one that is joined from others, or that stands in a second place too."""
-        return isinstance(token.origin, Marked) and self.counts[token] == 1
-
-    def respell(self, node: Node, edits: Edits) -> None:
-        for index, part in enumerate(edits.current(node).parts):
-            if isinstance(part, Node):
-                self.respell(part, edits)
-            elif part in self.spellings:
-                edits.revise_part(node, index, self.spellings[part])
 
 
 def names_of(token: Token) -> list[str]:
@@ -92,28 +71,14 @@ def pasted(tokens: list[Token]) -> list[Token]:
     return joined
 
 
-def _pasted_name(group: Group) -> Token | None:
+def _pasted_name(token: Group) -> Token | None:
     """It has the marks of its brackets."""
-    tokens = group.tokens
-    if group.text != "[" or len(tokens) < 3 or tokens[0].text != "<" or tokens[-1].text != ">":
-        return None
-    pieces: list[str] = []
-    previous = ""
-    for token in leaves(tokens[1:-1]):
-        if previous == ":" and pieces:
-            pieces[-1] = _in_case(pieces[-1], token.text)
-        elif token.kind == IDENT or token.kind == LITERAL:
-            pieces.append(string_value(token) if is_string(token) else name_of(token))
-        previous = token.text
-    return Token(IDENT, "".join(pieces) or "_", group.pos, group.origin, DETACHED)
-
-
-def _in_case(name: str, case: str) -> str:
-    if case == "snake":
-        return re.sub(r"(?<=[^_])(?=[A-Z])", "_", name).lower()
-    if case == "camel":
-        return "".join([word[:1].upper() + word[1:] for word in name.split("_")])
-    return name.upper() if case == "upper" else name.lower()
+    name = guessed_name(token) if is_paste_operation(token) else ""
+    return (
+        Token(LIFETIME if name[0] == "'" else IDENT, name, token.pos, token.origin, DETACHED)
+        if name
+        else None
+    )
 
 
 def read_input(group: Group, position: Position = Position.STATEMENTS) -> Parts:

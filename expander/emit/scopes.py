@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Set
 from typing import Final, NamedTuple
 
-from expander.emit.macro_inputs import Copied, names_of, pasted, read_input
+from expander.emit.macro_inputs import names_of, pasted, read_input
 from expander.emit.surroundings import Surroundings
 from expander.expand.journal import Renamed
 from expander.nameres.attributes import read_attributes
@@ -13,7 +12,6 @@ from expander.nameres.calls import has_attribute_macro
 from expander.nameres.declarations import inner_attributes
 from expander.rules.macros import Macro
 from expander.rules.marks import Marked, identity
-from expander.std_names import FORMAT_INDEX
 from grammar import syntax
 from grammar.edits import Edits
 from grammar.format_strings import captured_names
@@ -56,7 +54,6 @@ class Local:
         self.is_in_input = False  # bound in that of a call that stays
         self.is_pinned = False  # a macro that stays sees its name, and may do anything with it
         self.new_name = ""
-        self.copies: list[tuple[Copied, Token]] = []  # its occurrences in such inputs
         self.occurrences: list[tuple[Node, Node | None]] = []  # each with the field shorthand that it is in
 
     def next_hidden(self) -> Local | None:
@@ -106,7 +103,6 @@ class Scopes:
         surroundings: Surroundings,
         edits: Edits,
         reused: dict[Node, list[str]] | None = None,
-        copying: Set[Group] = frozenset(),
         pins_parameters: bool = False,
     ) -> None:
         self.edits = edits
@@ -123,8 +119,6 @@ class Scopes:
         self.is_in_input = False
         self.handed_over: set[tuple[str, object]] = set()  # to a call that stays, which may bind them
         self.local_macros: dict[str, list[Local]] = {}  # with the variables that their rules name
-        self.copying = copying
-        self.copied: Copied | None = None
         self.is_quoted = False
         self.is_active = True  # no `cfg` removes the current code
         self.is_certain = True  # and none may
@@ -207,7 +201,6 @@ class Scopes:
             twin = self.nearest(local.name, local.marks, self.order)
             if twin is not None:
                 twin.occurrences += local.occurrences
-                twin.copies += local.copies
                 twin.is_pinned |= local.is_pinned
                 if attributes.active and local.token is not None:
                     self.clash(local.token, twin, self.scope[local.name][-1])
@@ -320,11 +313,6 @@ class Scopes:
         group, mark, was_in_input = call.arguments, len(self.trail), self.is_in_input
         for local in self.local_macros.get(name_of(call.name()), []):
             local.is_pinned |= self.is_active
-        outer, name = self.copied, call.name().text
-        if not was_in_input:
-            self.copied = Copied(call) if group in self.copying else None
-        elif name != "vec" and (name not in FORMAT_INDEX or "assert" in name):
-            self.copied = None
         self.is_in_input = True
         read = read_input(group if was_in_input else group.holding(pasted(group.tokens)), call.position)
         listing = Node(Kind.SEQUENCE, read)
@@ -333,7 +321,7 @@ class Scopes:
             self.children(listing)
         else:
             self.visit_pattern(listing, False)
-        self.is_in_input, self.copied = was_in_input, outer
+        self.is_in_input = was_in_input
         if call.position is not Position.STATEMENTS and call.position is not Position.PATTERN:
             self.leave(mark)
 
@@ -394,7 +382,7 @@ class Scopes:
         self.findings.spellings.add(name)
         if name not in self.followed:
             return
-        if self.is_in_input and self.copied is None:
+        if self.is_in_input:
             self.pin(name, token.origin)  # in case this is a use after all
         is_bare = len(node.parts) == 1 and token.kind == IDENT and shorthand is None
         if is_bare and any(local.is_constant for local in self.by_marks.get((name, _ITEM), [])):
@@ -413,15 +401,11 @@ class Scopes:
                 self.clash(token, other, local)
             self.pattern.append(local)
             self.push(local)
-        self.occur(local, token, node, shorthand)
+        self.occur(local, node, shorthand)
 
-    def occur(self, local: Local, token: Token, node: Node, shorthand: Node | None) -> None:
-        copied = self.copied
-        if copied is not None and shorthand is None and copied.can_respell(token):
-            local.copies.append((copied, token))
-        else:
-            local.occurrences.append((node, shorthand))
-            local.is_pinned |= (self.is_in_input or self.is_quoted) and self.is_active
+    def occur(self, local: Local, node: Node, shorthand: Node | None) -> None:
+        local.occurrences.append((node, shorthand))
+        local.is_pinned |= (self.is_in_input or self.is_quoted) and self.is_active
 
     def pin(self, name: str, origin: Origin) -> None:
         meant = self.meaning(name, origin)
@@ -444,7 +428,7 @@ class Scopes:
             return
         meant = self.meaning(name, origin)
         if meant is not None:
-            self.occur(meant, syntax.word(node), node, shorthand)
+            self.occur(meant, node, shorthand)
         if meant is not candidates[-1]:
             self.clash(syntax.word(node), meant, candidates[-1])
         if isinstance(origin, Marked) and (meant is None or meant.token is None):

@@ -9,7 +9,7 @@ from expander.nameres.attribute_call import AttributeCall
 from expander.nameres.cached_queries import cached_for_crate
 from expander.nameres.calls import is_written
 from expander.nameres.modules import Definition, Entry, Module, Unit, unit_of
-from expander.rules.macros import Macro, macro_of
+from expander.rules.macros import Macro
 from grammar.cfg import Cfg, all_of
 from grammar.tree import MacroCall, first_token
 
@@ -24,7 +24,7 @@ class Origins:
         self.unit = unit
         self.inner: dict[Record, dict[str, str]] = {}  # by macro, the cfg that chose it
         self.chosen: dict[tuple[Macro, Module], str] = {}
-        self.own = {each.macro: each for each in unit.macros}
+        self.own: dict[object, Definition] = {each.macro: each for each in unit.macros}
         self.has_choices = any(_gates(each, unit.root) for each in unit.macros)
 
     def add(self, record: Record) -> None:
@@ -35,7 +35,7 @@ class Origins:
         choices = self.inner.setdefault(record, {})
         step = outcome.site.step
         while step is not None and step is not outcome.step.parent:
-            definition = self.own.get(macro_of(step))
+            definition = self.own.get(step.macro)
             if definition is not None and (gates := self.gates(definition, record.site.module)):
                 choices[definition.name] = gates
             step = step.parent

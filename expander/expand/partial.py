@@ -5,6 +5,7 @@ That is only done where the printed call would expand to the same.
 
 from __future__ import annotations
 
+from expander.emit.macro_inputs import pasted
 from expander.expand import moved_calls, replacing
 from expander.expand.journal import Journal, Record, Renamed
 from expander.expand.std_calls import PLACED, with_crates_named
@@ -162,7 +163,7 @@ class _Hazards:
 
     def would_change(self, record: Record) -> bool:
         arguments = record.call.arguments
-        tokens = leaves(arguments.tokens)
+        tokens = leaves(pasted(arguments.tokens) if record.is_provisional else arguments.tokens)
         given = {name[0] for name in _names(tokens)}
         if self._misses_its_variables(record) or not given.isdisjoint(self.old_names[id(record.renamed)]):
             return True

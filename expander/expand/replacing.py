@@ -7,8 +7,9 @@ never holds half of an expansion.
 from __future__ import annotations
 
 from expander.emit import caller_location
-from expander.emit.forwarded_fragments import check_forwarded_fragments, only_pastes
+from expander.emit.forwarded_fragments import check_forwarded_fragments
 from expander.emit.panics import respell_panic
+from expander.emit.semantics.crossings import has_other_edition
 from expander.expand import moved_calls, proc_macro_uses, std_calls
 from expander.expand.journal import Record
 from expander.expand.state import WalkState
@@ -136,9 +137,16 @@ def _leave_proc_macro(walker: WalkState, record: Record) -> None:
     _note_proc_macro(walker, record)
     leave(walker, call, site, Status.IN_PROC_MACRO)
     if site.step is not None:
-        walker.note_input(call, site, only_pastes(record.definition))
+        walker.note_input(call, site)
         try:
             check_forwarded_fragments(call, record.definition)
+            if (
+                has_other_edition(call.arguments, walker.unit.crate.edition)
+                and not walker.selection.is_readable
+            ):
+                from expander.emit.semantics.unparsed_input import check_input
+
+                check_input(call, record, walker.container)
         except Failure as failure:
             walker.refuse(failure.during(site.step))
 

@@ -69,7 +69,6 @@ class WalkState:
         self.is_constant = False  # in code that may run at compile time
         self.marked_names: set[str] | None = None  # the names that macros wrote in the current item
         self.blocks: list[Site] = []  # the insides of its blocks that declare anything
-        self.copying: set[Group] = set()  # the inputs of proc macros that are known to pass them on
         self.has_attribute_macro = False  # the current item, which is a function
         # For each item whose proc macros have been tried: what to do when one of them is taken back.
         self.settlers: dict[Entry, Callable[[], None]] = {}
@@ -161,5 +160,5 @@ class WalkState:
     def is_switched_off(self, body: Body, site: Site) -> bool:
         raise NotImplementedError
 
-    def note_input(self, call: MacroCall, site: Site, is_copied: bool) -> None:
+    def note_input(self, call: MacroCall, site: Site) -> None:
         raise NotImplementedError

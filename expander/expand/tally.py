@@ -104,7 +104,8 @@ class Tallier:
             is_attribute = isinstance(call, AttributeCall) and call.target.is_copied
             is_printed_here = is_attribute and printer.edits.is_replaced(call)
             text = printer.text(call) if is_printed_here else printer.replacements.get(call)
-            row = (name_of(call.name()), file, line, column, last, record.status.value, location, text)
+            title = call.title() if isinstance(call, AttributeCall) else name_of(call.name())
+            row = (title, file, line, column, last, record.status.value, location, text)
             self.rows[record] = row
         return row
 

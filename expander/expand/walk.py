@@ -291,12 +291,10 @@ class Walker(WalkState):
                     Status.IN_DEFINITION if node.kind is Kind.MACRO_RULES else Status.IN_PROC_MACRO,
                 )
 
-    def note_input(self, call: MacroCall, site: Site, is_copied: bool) -> None:
+    def note_input(self, call: MacroCall, site: Site) -> None:
         """A proc macro's input may hold variables, and among items whole functions."""
         if isinstance(call.arguments, WrittenGroup):
             return
-        if is_copied:
-            self.copying.add(call.arguments)
         found = macro_inputs.marks_by_name(call.arguments)
         if self.marked_names is not None:
             self.marked_names.update([name for name, marks in found.items() if marks != {None}])

@@ -53,9 +53,7 @@ def _separate_names(
     surroundings = Surroundings(site, walker.blocks)
     has_failed = False
     while True:
-        scopes = Scopes(
-            names, surroundings, walker.edits, walker.reused, walker.copying, walker.has_attribute_macro
-        )
+        scopes = Scopes(names, surroundings, walker.edits, walker.reused, walker.has_attribute_macro)
         scopes.visit(item)
         plan = Plan(scopes, not walker.is_optional)
         if walker.selection.is_readable:

@@ -19,10 +19,18 @@ import re
 from typing import Any, Final
 
 from expander.expanders.runner import FlatTree
-from expander.expanders.spans import call_site, hygiene_of, mixed_site, moved
+from expander.expanders.spans import (
+    call_site,
+    hygiene_of,
+    mixed_site,
+    moved,
+    respaced,
+    set_free,
+    touches_an_operator,
+)
 from expander.failures import Failure, Status
 from expander.rules.marks import CrateToken, Step, identity
-from grammar.keywords import words
+from grammar.keywords import is_name, words
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.literals import string_literal, string_value
@@ -39,7 +47,6 @@ from grammar.tokens import (
     Fragment,
     Group,
     Token,
-    belongs_to_comment,
     name_of,
 )
 
@@ -59,7 +66,6 @@ _FLOAT: Final = 4
 _QUOTED_PARTS: Final = r"""(?s)([a-z]*)(#*)(["'])(.*)\3\2(\w*)"""
 _NUMBER_PARTS: Final = r"(0x[0-9a-fA-F_]+|0[ob][0-9_]+|[0-9_]+(\.[0-9_]*)?([eE][+-]?[0-9_]+)?)(.*)"
 _OPERATORS: Final = words(":: .. ... ..= == => -> -= <- << <<= <= >> >>= >= && &= || |= != += *= /= %= ^=")
-_OPERATOR_CHARACTERS: Final = frozenset("=<>!~+-*/%^&|@.,;:#$?")
 
 # An expression of these shapes is read differently once an operator beside it can reach into it.
 _LOOSE: Final = frozenset(
@@ -125,19 +131,12 @@ class Encoder:
         marks = text if token.kind == PUNCT else "'" if token.kind == LIFETIME else ""
         for index, mark in enumerate(marks):
             children.append(len(tree["punct"]) // 3 << 2 | _PUNCT)
-            is_joint = index + 1 < len(text) or _touches_an_operator(token)
+            is_joint = index + 1 < len(text) or touches_an_operator(token)
             tree["punct"] += [self.span(anchor, index, index + 1), ord(mark), int(is_joint)]
         if token.kind != PUNCT:
             children.append(len(tree["ident"]) // 3 << 2 | _IDENT)
             tree["ident"] += [self.span(anchor, len(marks), len(text)), len(texts), int("#" in text)]
             texts.append(name_of(token)[len(marks) :])
-
-
-def _touches_an_operator(token: Token) -> bool:
-    if token.spacing != AS_WRITTEN or belongs_to_comment(token):
-        return False
-    following = token.origin.source.text[token.end : token.end + 2]
-    return following[:1] in _OPERATOR_CHARACTERS and following not in ("//", "/*")
 
 
 def _literal_parts(token: Token) -> tuple[int, str, str]:
@@ -154,7 +153,9 @@ def _literal_parts(token: Token) -> tuple[int, str, str]:
 
 
 class Decoder:
-    def __init__(self, encoder: Encoder, tree: FlatTree, spans: list[int]) -> None:
+    def __init__(self, encoder: Encoder, tree: FlatTree, spans: list[int], uses_syn: bool) -> None:
+        self.uses_syn = uses_syn  # so it takes its input apart
+        self.is_in_call = False
         self.encoder = encoder
         self.subtrees: list[int] = tree["subtree"]
         self.literals: list[int] = tree["literal"]
@@ -175,7 +176,7 @@ class Decoder:
         so they are dropped unless `keeps_fragments`, and a call fails where that would regroup an expression.
         """
         self.keeps_fragments = keeps_fragments
-        return self.stream(0)
+        return [self.group(0, False)] if self.subtrees[2] else self.stream(0)  # a lone group is the root
 
     def at(self, span: int) -> Token:
         """The input token that a span is located at."""
@@ -216,7 +217,9 @@ class Decoder:
             elif tag == _LITERAL:
                 self.literal(number, tokens)
             elif tag == _SUBTREE and self.subtrees[5 * number + 2]:
-                tokens.append(self.group(number))
+                tokens.append(
+                    self.group(number, len(tokens) > 1 and tokens[-1].text == "!" and is_name(tokens[-2]))
+                )
             elif tag == _SUBTREE:
                 self.invisible_group(number, tokens, loose)
             elif puncts[3 * number + 1] == 39 and index < stop and children[index] & 3 == _IDENT:
@@ -276,18 +279,55 @@ class Decoder:
             self.new_strings.append(token)
         tokens.append(token)
 
-    def group(self, number: int) -> Token:
+    def group(self, number: int, is_arguments: bool) -> Token:
         opening, closing, delimiter = self.subtrees[5 * number : 5 * number + 3]
         text, original = _DELIMITERS[delimiter], self.passed_on(opening)
-        if not isinstance(original, Group) or original.text != text:
-            at = self.at(opening)
-            return Group(text, at.pos, self.origin(opening), at.pos, self.stream(number))
-        if opening != closing and self.passed_on(closing) is original:
-            return original  # a group that is made anew has one span for both delimiters
+        given = original if isinstance(original, Group) and original.text == text else None
+        if given is not None and opening != closing and self.passed_on(closing) is given:
+            return given  # a group that is made anew has one span for both delimiters
+        if given is not None and is_arguments and self.holds_just(number, given.tokens):
+            return given  # syn passes a call's arguments on whole
+        was_in_call = self.is_in_call
+        self.is_in_call |= is_arguments
         tokens = self.stream(number)
-        if isinstance(original, WrittenGroup | DocComment) and _is_same(tokens, original.tokens):
-            return original  # with its comments
-        return Group(text, original.pos, original.origin, original.close, tokens)
+        is_respaced = self.is_in_call and (self.uses_syn or given is not None)
+        self.is_in_call = was_in_call
+        if is_respaced:
+            tokens = respaced(tokens)
+        elif isinstance(given, WrittenGroup | DocComment) and _is_same(tokens, given.tokens):
+            return given  # with its comments
+        if given is not None:
+            return given.holding(tokens)
+        at = self.at(opening)
+        return Group(text, at.pos, self.origin(opening), at.pos, tokens)
+
+    def holds_just(self, subtree: int, given: list[Token]) -> bool:
+        """Whether each child is the input token at its place, untouched."""
+        found: list[Token | None] = []
+        for child in self.children[self.subtrees[5 * subtree + 3] : self.subtrees[5 * subtree + 4]]:
+            tag, number = child & 3, child >> 2
+            if tag == _SUBTREE:
+                opening, closing = self.subtrees[5 * number : 5 * number + 2]
+                token = self.passed_on(opening) if opening != closing else None
+            elif tag == _LITERAL:
+                literal: list[Token] = []
+                self.literal(number, literal)
+                token = literal[-1]
+            else:
+                token = self.passed_on((self.puncts if tag == _PUNCT else self.idents)[3 * number])
+                spelled = (
+                    chr(self.puncts[3 * number + 1])
+                    if tag == _PUNCT
+                    else self.texts[self.idents[3 * number + 1]]
+                )
+                is_kept = token is not None and (
+                    spelled in token.text if tag == _PUNCT else spelled == name_of(token).removeprefix("'")
+                )
+                token = token if is_kept else None
+                if found and found[-1] is token and token is not None and token.kind != IDENT:
+                    continue  # the rest of an operator or a lifetime
+            found.append(token)
+        return found == given
 
     def invisible_group(self, number: int, tokens: list[Token], loose: list[tuple[int, int, Token]]) -> None:
         original = self.passed_on(self.subtrees[5 * number])
@@ -300,7 +340,7 @@ class Decoder:
             self.has_opened_fragments = True
             if original.shape in _LOOSE and len(inner) > 1:
                 loose.append((len(tokens), len(tokens) + len(inner), original))
-            tokens += inner
+            tokens += set_free(inner)
 
 
 def _is_same(tokens: list[Token], written: list[Token]) -> bool:

@@ -15,7 +15,7 @@ from enum import Enum
 from typing import Final
 
 from expander.crates import Crate
-from expander.expanders.spans import call_site, moved
+from expander.expanders.spans import call_site, moved, respaced, set_free
 from expander.failures import Failure, Status
 from expander.rules.budget import Budget
 from expander.rules.definition import HomeCrate
@@ -128,6 +128,7 @@ class _Pasting:
         self.step = step
         self.call_site = call_site
         self.copied = 0
+        self.is_in_call = False  # where `stringify!` may see how tokens are spaced
 
     def stream(self, tokens: list[Token], is_in_attribute: bool) -> list[Token] | None:
         """In an attribute the fragments stay for now, since its values are pasted afterwards."""
@@ -140,22 +141,26 @@ class _Pasting:
             elif isinstance(token, Group):
                 before = [each.text for each in tokens[max(0, index - 2) : index]]
                 is_attribute = token.text == "[" and (before[-1:] == ["#"] or before == ["#", "!"])
+                was_in_call = self.is_in_call
+                self.is_in_call |= before[-1:] == ["!"] and not is_attribute
                 made = self.group(token, is_attribute, is_in_attribute)
+                self.is_in_call = was_in_call
             has_changed |= made is not None
             output += [token] if made is None else made
         if not has_changed:
             return None
         self.copied += len(output)
+        output = respaced(output) if self.is_in_call else output
         return output if is_in_attribute else _opened(output)
 
     def fragment(
         self, fragment: Fragment, tokens: list[Token], index: int, is_in_attribute: bool
     ) -> list[Token] | None:
         if not is_in_attribute and _is_one_word(fragment.tokens):
-            return fragment.tokens
+            return set_free(fragment.tokens)
         inner = self.stream(fragment.tokens, is_in_attribute)
         if any(each.text == "::" for each in tokens[max(0, index - 1) : index + 2]):
-            return fragment.tokens if inner is None else inner
+            return set_free(fragment.tokens if inner is None else inner)
         return None if inner is None else [Fragment(fragment.text, inner, fragment.shape, fragment)]
 
     def group(self, group: Group, is_attribute: bool, is_in_attribute: bool) -> list[Token] | None:
@@ -219,7 +224,11 @@ class _Pasting:
 
 def _opened(tokens: list[Token]) -> list[Token]:
     """Only the outermost fragments: those inside them are passed on untouched."""
-    return [inner for token in tokens for inner in (token.tokens if isinstance(token, Fragment) else [token])]
+    return [
+        inner
+        for token in tokens
+        for inner in (set_free(token.tokens) if isinstance(token, Fragment) else [token])
+    ]
 
 
 def _is_one_word(tokens: list[Token]) -> bool:

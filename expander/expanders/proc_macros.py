@@ -53,12 +53,18 @@ class ProcMacro(Expander):
         if count > LIMITS.tokens:
             raise too_large(name)
         budget.tokens += 4 * count  # room for walking it, since what bounds a proc macro is its own limits
-        decoder = self.decoder = Decoder(encoder, reply.tree, reply.spans)
+        uses_syn = any(crate.package == "syn" for crate in self.unit.crate.dependencies.values())
+        decoder = self.decoder = Decoder(encoder, reply.tree, reply.spans, uses_syn)
         output = decoder.tokens(False)
         if keep:
             step.output = output
         _raise_compile_error(output)
-        check_quoted_tokens(decoder.new_strings, step, self.kind, self.attribute or [])
+        check_quoted_tokens(
+            decoder.new_strings,
+            step,
+            self.attribute or [],
+            uses_syn and self.kind is not ProcMacroKind.FUNCTION_LIKE,
+        )
         return output
 
     def second_reading(self) -> list[Token] | None:

@@ -42,7 +42,7 @@ def expander_of(definition: Definition, call: MacroCall, caller: Unit) -> Expand
     if definition.macro is not None or home is None or token is None:
         return definition.macro
     dialect = paste_dialect(home.crate, definition.name)
-    if dialect is not None and (caller.session.std_models or caller.proc_macros is not None):  # GATE
+    if dialect is not None:
         paste = Paste(definition.name, token, home, dialect, caller.crate)
         if paste.knows_variables(call.arguments.tokens):
             return paste

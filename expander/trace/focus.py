@@ -1,6 +1,7 @@
 """Which calls a line means, when written calls stand in each other's arguments."""
 
 from expander.expand.journal import Record
+from expander.nameres.attribute_call import AttributeCall
 from expander.nameres.calls import is_written
 from expander.selection import Selection
 from grammar.tree import first_token
@@ -23,5 +24,7 @@ def calls_on(line: int, records: list[Record]) -> list[Record]:
 
 
 def encloses(outer: Record, inner: Record) -> bool:
+    if isinstance(outer.call, AttributeCall) and outer.call.is_derive:
+        return False
     group, other = outer.call.arguments, inner.call.arguments
     return group.origin is other.origin and group.pos < other.pos < group.close

@@ -147,7 +147,8 @@ def _listing(calls: list[Call], length: int, room: int) -> str:
 def _entry(call: Call, has_file: bool, room: int | None) -> str:
     source = call.definition
     origin = f" ({source.crate} {source.version})" if source is not None and source.version else ""
-    label = f"{call.file + ':' if has_file else 'line '}{call.line}: {call.name}!"
+    name = call.name if call.name.startswith("#") else call.name + "!"
+    label = f"{call.file + ':' if has_file else 'line '}{call.line}: {name}"
     first, *rest = (call.expansion or "(nothing)").split("\n")
     if room is None:
         margin = len(rest[-1]) - len(rest[-1].lstrip(" ")) if rest else 0

@@ -1,8 +1,6 @@
 """Runs proc macros with the workspace's toolchain, confined like a build."""
 
-import mmap
 import os
-import re
 from collections.abc import Callable, Iterable
 
 from expander.expanders.runner import Invocation, Reply, RunFailed
@@ -10,6 +8,7 @@ from expander.failures import Status
 from expander.incremental.inputs import Inputs
 from plugin.operation import Context
 from plugin.proc_macros.libraries import Libraries
+from plugin.proc_macros.place_methods import place_method_in
 from plugin.proc_macros.server import Server, find_server
 from plugin.runner.guard import RefusedError
 from plugin.runner.toolchain import rust_program
@@ -17,8 +16,6 @@ from resolver.cargo import CargoCrate, Workspace
 from resolver.cargo.environment import is_existing_path
 from resolver.cargo.sysroot import find_sysroot
 
-# The symbols of the methods that the server answers falsely. The linker keeps only those that are called.
-_PLACE_METHODS = re.compile(rb"proc_macro4Span(?:4(line)|6(column)|4(file)|11(source_text))")
 _SHORTEST_SECRET = 12  # a shorter value is in some output by chance
 
 
@@ -56,7 +53,7 @@ class ToolchainRunner:
             raise RunFailed(Status.INVALID, "cannot be run outside a Cargo package")
         library = self._libraries.path_of(home)
         if library not in self._place_methods:
-            self._place_methods[library] = _place_method_in(library)
+            self._place_methods[library] = place_method_in(library, home)
         if method := self._place_methods[library]:
             problem = f"is not run: {home.package} calls `Span::{method}`, which only rustc can answer"
             raise RunFailed(Status.UNNAMEABLE, problem, "`--compiler` shows rustc's own text")
@@ -88,9 +85,3 @@ class ToolchainRunner:
     def close(self) -> None:
         """A later call starts a new server."""
         self._server.close()
-
-
-def _place_method_in(library: str) -> str:
-    with open(library, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        found = _PLACE_METHODS.search(data)
-        return found[found.lastindex or 0].decode() if found else ""

@@ -36,6 +36,11 @@ EXPANDED = {
         "($e:expr) => {{ paste! { let v = 9; } v + $e }}",
         "let v = 1; m!(v)",
     ),
+    "pasted_let_captures": (
+        "($n:ident, $e:tt) => { paste! {{ let [<$n _len>] = 9; [<$n _len>] + $e }} }",
+        "let buf_len = 1; m!(buf, buf_len)",
+    ),
+    "quoted_inside_paste": ("($e:tt) => { paste! {{ let v = 9; (own::text!(v), $e) }} }", "let v = 1; m!(v)"),
     "outer_let": ("($e:expr) => {{ let v = 9; paste!(v) + $e }}", "let v = 1; m!(v)"),
     "quoted_name": ("($e:expr) => {{ let v = 9; (own::text!(v), v, $e) }}", "let v = 1; m!(v)"),
     "your_name_is_quoted": ("($e:tt) => {{ let v = 9; (v, own::text!($e)) }}", "let v = 1; m!(v)"),
@@ -72,10 +77,6 @@ EXPANDED = {
 }
 STAYING = {
     "let_captures": ("($e:tt) => { own::same!({ let v = 9; v + $e }) }", "let v = 1; m!(v)"),
-    "pasted_let_captures": (
-        "($n:ident, $e:tt) => { paste! {{ let [<$n _len>] = 9; [<$n _len>] + $e }} }",
-        "let buf_len = 1; m!(buf, buf_len)",
-    ),
     "closure_captures": ("($e:tt) => { own::same!((|v: u8| v + $e)(9)) }", "let v = 1; m!(v)"),
     "arm_captures": ("($e:tt) => { own::same!(match 9 { v => v + $e }) }", "let v = 1; m!(v)"),
     "label_captures": (
@@ -86,7 +87,6 @@ STAYING = {
         "($e:tt) => { let v = 9; own::same!(v + $e); macro_rules! get { () => { v } } }",
         "let v = 1; m!(v); get!() + v",
     ),
-    "quoted_inside_paste": ("($e:tt) => { paste! {{ let v = 9; (own::text!(v), $e) }} }", "let v = 1; m!(v)"),
     "both_are_quoted": ("($e:tt) => {{ let v = 9; own::text!(v + $e) }}", "let v = 1; m!(v)"),
     "in_a_format_string": (
         '($e:tt) => { own::same! {{ let v = 9; format!("{v} {}", $e) }} }',

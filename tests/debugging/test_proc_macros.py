@@ -89,3 +89,11 @@ def test_what_the_compiler_cannot_do_is_refused(magic):
     assert "part of none" in magic.write({"src/stray.rs": ""}).expand("src/stray.rs", "--compiler").stderr
     assert not magic.ask(read_only=True, compiler=True).ok
     assert not (magic.path / "target").exists()
+
+
+def test_a_line_of_an_item_level_call_gives_its_items(magic):
+    made = magic.expand("src/net.rs", "--compiler", "--line", 6).stdout
+    assert made.startswith("struct Made;")
+    assert '"Made"' in made
+    assert "Socket" not in made
+    assert "local" not in made

@@ -9,7 +9,7 @@ from expander.failures import Failure, Status
 from expander.nameres.modules import Site
 from grammar import syntax
 from grammar.kinds import Kind
-from grammar.tokens import Token
+from grammar.tokens import Fragment, Group, Token
 from grammar.tree import Delimited, Node, first_token
 
 KINDS: Final = frozenset(
@@ -68,6 +68,14 @@ def differing_edition(node: Node, target: int) -> int | None:
     else:
         differs = crosses_2024
     return written if differs else None
+
+
+def has_other_edition(token: Token, target: int) -> bool:
+    """Whether anything in a token tree was written on the other side of 2021 or of 2024."""
+    written = token.origin.edition
+    if isinstance(token, Group | Fragment) and any(has_other_edition(each, target) for each in token.tokens):
+        return True
+    return (written < 2021) != (target < 2021) or (written < 2024) != (target < 2024)
 
 
 def _deciding_token(node: Node) -> Token | None:

@@ -76,7 +76,7 @@ class DropScopes:
         self.written: set[Node] = set()  # those of them outside any expansion
 
     def keep(self, item: Node) -> None:
-        self._mark_relevant(item, True)
+        self._mark_relevant(item, self.site.step is None)  # or a macro has made the whole item
         if item.kind is Kind.BLOCK:
             self._block(item, False, False, True)
         else:
