@@ -11,7 +11,7 @@ from grammar.errors import CbhError
 from plugin.operation import Context
 from plugin.runner import process
 from plugin.runner.process import Finished
-from resolver.store import write_atomically
+from resolver.cache_files import write_atomically
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("CBH_CORPUS_DIR") or CHECKOUT / ".cache" / "corpus").resolve()

@@ -8,8 +8,6 @@ PACKAGES = ("grammar", "expander", "resolver", "plugin", "cargo_by_harness", "co
 ALLOWED = (
     ("grammar.parser",),  # Rust's syntax is recursive: types hold expressions, and those hold items
     ("expander.nameres",),  # a look-up may expand a call, and expanding a call looks its name up
-    # These are not inherent. Take each one out when its cycle goes.
-    ("resolver.cargo", "resolver.store"),
 )
 
 

@@ -15,12 +15,12 @@ from plugin.runner.cargo import CargoResult, run_once
 from plugin.runner.guard import Command, RefusedError
 from plugin.runner.toolchain import rust_program
 from plugin.runner.warning_policy import run_confined
+from resolver.cache_files import cargo_home
 from resolver.cargo import BuildOptions, Workspace
 from resolver.cargo.config import read_config
 from resolver.cargo.lockfile import PackageId
 from resolver.filesystem import Table
 from resolver.logins import without_logins
-from resolver.store import cargo_home
 
 _DENIED = r"(?i)permission denied|read-only file system|operation not permitted|access is denied"
 _DOWNLOADING = (

@@ -7,8 +7,8 @@ from expander.trace.page import SIGNATURE, page_of
 from grammar.errors import InputError
 from plugin.expanding.result import ExpandResult
 from plugin.operation import Context
+from resolver.cache_files import write_atomically
 from resolver.filesystem import is_within
-from resolver.store import write_atomically
 
 
 def save_page(result: ExpandResult, name: str) -> str:

@@ -76,7 +76,7 @@ def _describe(workspace: Workspace, package: Package) -> PackageInfo:
     on_disk = is_unpacked or (id_.is_known and workspace.sources.has(id_, packages.locked.get(id_, "")))
     enabled = crate.build.unit(id_, crate.for_host)[0] if crate else frozenset()
     declared = crate.manifest.features if crate and crate.build.facts(id_).manifest else {}
-    targets = workspace.targets(crate) if crate and package.role == "member" else []
+    targets = crate.package_targets() if crate and package.role == "member" else []
     return PackageInfo(
         id_.name,
         id_.version if id_.is_known else None,

@@ -6,8 +6,9 @@ import time
 from collections.abc import Callable
 from typing import BinaryIO
 
+from resolver.cache_files import cache_dir
 from resolver.cargo.ownership import LOG_NAME, claim, is_ours, release
-from resolver.store import cache_dir, sweep_once
+from resolver.store import sweep_once
 
 # Output shorter than this is always shown whole, so it needs no file.
 _LOG_FROM_BYTES = 400

@@ -4,8 +4,8 @@ import os
 
 from plugin.runner.guard import RefusedError
 from plugin.runner.path_search import MissingProgramError, find_program
+from resolver.cache_files import cargo_home
 from resolver.filesystem import ancestors
-from resolver.store import cargo_home
 
 INSTALL_RUST = "Install Rust with rustup (https://rustup.rs), then open a new terminal."
 COMPONENTS = {"cargo-clippy": "clippy", "cargo-fmt": "rustfmt"}

@@ -15,8 +15,8 @@ from plugin.runner.toolchain import COMPONENTS
 from plugin.scout import cargo_aliases
 from plugin.scout.quoting import inert
 from plugin.scout.recipe import Declared, Folder, RecipeCall, marked, recipe, relative, strings, table
+from resolver.cache_files import cargo_home
 from resolver.filesystem import Table
-from resolver.store import cargo_home
 
 _SYSTEM = {"win32": "windows", "darwin": "mac"}.get(sys.platform, "linux")
 _HOOKS = {"init_task": "init", "end_task": "end", "on_error_task": None}  # run around every task

@@ -14,8 +14,8 @@ from grammar.errors import InputError
 from grammar.source import read_source
 from plugin.expanding.manifest_advice import CargoPackages
 from plugin.snapshots.snapshot_text import is_same, snapshot_of
+from resolver.cache_files import write_atomically
 from resolver.cargo import Workspace
-from resolver.store import write_atomically
 
 _SUFFIX = ".expanded.rs"
 

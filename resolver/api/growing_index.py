@@ -8,7 +8,7 @@ from resolver.api.index import ROOT, Export, Impl, Index, ProcMacroCall, Ref, Sc
 from resolver.api.partial_index import FoundImpls, PartialIndex
 from resolver.cargo import CargoCrate
 from resolver.cargo.confinement import watching_access
-from resolver.cargo.crate import Queries
+from resolver.cargo.settings import Queries
 
 if TYPE_CHECKING:
     from resolver.api.indexing.impl_finder import ImplFinder

@@ -14,11 +14,11 @@ from resolver.api.growing_index import GrowingIndex
 from resolver.api.index import Index
 from resolver.api.std_names import SYSROOT
 from resolver.api.stored_index import NO_NEEDS, Extent, IndexSlots, StoredIndex, source_size
+from resolver.cache_files import short_hash
 from resolver.cargo import CargoCrate, Hooks, Workspace
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.packages import Package, Role
 from resolver.cargo.sysroot import HOW_TO_INSTALL, SysrootCrate
-from resolver.store import short_hash
 
 if TYPE_CHECKING:
     from resolver.api.script_choice import ScriptChoice
@@ -485,7 +485,7 @@ class Library:
         assert isinstance(library.crate, CargoCrate)
         programs = [
             self._wrapped((member, target), library.crate.build.crate(member, False, target))
-            for target in self.workspace.targets(library.crate)
+            for target in library.crate.package_targets()
             if target.kind == "bin"
         ]
         return [library, *programs] if library.crate.manifest.lib else programs

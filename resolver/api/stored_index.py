@@ -9,10 +9,11 @@ from expander.incremental.inputs import Inputs, Observations
 from resolver import store
 from resolver.api.growing_index import GrowingIndex
 from resolver.api.index import Index
+from resolver.cache_files import Record, code_version, read_record
 from resolver.cargo import CargoCrate
 from resolver.cargo.confinement import watching_access
-from resolver.cargo.crate import Queries
 from resolver.cargo.lockfile import PackageId
+from resolver.cargo.settings import Queries
 
 if TYPE_CHECKING:
     from resolver.api.indexing.index_crate import Built
@@ -44,7 +45,7 @@ class StoredIndex(NamedTuple):
     path: str  # empty if it could not be written
 
     @classmethod
-    def of(cls, record: store.Record) -> "StoredIndex":
+    def of(cls, record: Record) -> "StoredIndex":
         needs, packed = record.value
         return cls(Index.unpack(packed), Needs(*needs), record.seen, record.path)
 
@@ -168,10 +169,8 @@ class IndexSlots:
 
     def put(self, index: Index, needs: Needs, seen: Observations, write: bool) -> StoredIndex:
         keys = self._keys()
-        first = store.read_record(keys[0].path()) if len(keys) > 1 else None
-        is_taken = (
-            first is not None and first.version == store.code_version() and not self._meets(first.value)
-        )
+        first = read_record(keys[0].path()) if len(keys) > 1 else None
+        is_taken = first is not None and first.version == code_version() and not self._meets(first.value)
         return save_index(keys[-1] if is_taken else keys[0], index, needs, seen, write)
 
 

@@ -11,8 +11,8 @@ from typing import IO
 
 from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError
+from resolver.cache_files import temporary_name
 from resolver.cargo.registry import UNPACKED_MARKER, is_unpacked
-from resolver.store import temporary_name
 
 # Cargo's own limits.
 MAX_UNPACKED_BYTES = 512 << 20

@@ -6,10 +6,10 @@ from typing import Any
 
 from expander.incremental.inputs import Inputs
 from grammar.errors import InputError
+from resolver.cache_files import cargo_home
 from resolver.cargo.platforms import Platform, host_triple, platform, triple_of
 from resolver.filesystem import Table, ancestors, read_toml
 from resolver.logins import table_without_logins
-from resolver.store import cargo_home
 
 # Settings that hold a path relative to the folder above the file's `.cargo`; `*` is any key.
 _PATHS = (

@@ -10,10 +10,10 @@ from typing import NamedTuple, Protocol
 
 from expander.incremental.inputs import Inputs, list_names
 from grammar.access import ACCESS
+from resolver.cache_files import cache_dir, cargo_home
 from resolver.cargo.layout import MANIFEST
 from resolver.cargo.platforms import rustup_home
 from resolver.filesystem import is_within
-from resolver.store import cache_dir, cargo_home
 
 
 class Confinement(NamedTuple):

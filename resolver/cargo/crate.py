@@ -1,26 +1,24 @@
-"""A compilation unit of a Cargo package, as the expander and the API index see it."""
+"""The compilation units of a build, as the expander and the API index see them."""
 
 import os
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from grammar.errors import CbhError
+from resolver.cache_files import short_hash
+from resolver.cargo.build_graph import BuildGraph
 from resolver.cargo.config import Config
 from resolver.cargo.environment import is_existing_path, is_from_process
+from resolver.cargo.graph import BuildRoot
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import ABOUT, Manifest, Target
 from resolver.cargo.platforms import BUILT_IN, Platform, platform, triple_of
+from resolver.cargo.settings import Query, WorkspaceSettings
 from resolver.filesystem import is_within
-from resolver.store import short_hash
 
 if TYPE_CHECKING:
-    from resolver.cargo.build import Build
     from resolver.cargo.script import BuildScript
-
-# A package, whether it is built for the host, `cfg` or `env`, the name, and a cfg's value.
-Query = tuple[tuple[str, str, str], bool, Literal["cfg", "env"], str, str | None]
-Queries = dict[Query, object]  # each with its answer, or the hash of a variable's value
 
 _READMES = ("README.md", "README.txt", "README")
 
@@ -59,8 +57,8 @@ class CargoCrate:
 
     @property
     def reason(self) -> str:
-        """Why this version."""
-        return self.build.facts(self.id).reason or self.build.workspace.packages.reason(self.id)
+        """Why its build has this version. `Packages.reason` also knows of packages outside the graph."""
+        return self.build.facts(self.id).reason
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -95,6 +93,10 @@ class CargoCrate:
         if target is None:
             raise CbhError(f"{self.id} has no library")
         return target
+
+    def package_targets(self) -> list[Target]:
+        manifest = self.manifest  # settles the version
+        return self.build.workspace.targets_of(self.id, manifest, self.directory, self.is_immutable)
 
     @cached_property
     def _kind(self) -> str:
@@ -224,7 +226,7 @@ class CargoCrate:
             triple = triple_of(workspace.target or "")
             env["CARGO_TARGET_TMPDIR"] = os.path.join(workspace.build_dir, triple, "tmp")
             folder = os.path.join(workspace.target_dir, triple, "debug")
-            for binary in workspace.targets(self):
+            for binary in self.package_targets():
                 if binary.kind == "bin":
                     suffix = ".exe" if self.cfg("windows", None) else ""
                     env[f"CARGO_BIN_EXE_{binary.name}"] = os.path.join(folder, binary.name + suffix)
@@ -273,6 +275,33 @@ class CargoCrate:
             if not (generated and is_within(path, generated)):
                 return path[len(os.path.join(root, "")) :]
         return path
+
+
+class Build(BuildGraph):
+    """A graph with its crates. Each is made once, so crates can be compared by identity."""
+
+    def __init__(self, workspace: WorkspaceSettings, roots: tuple[BuildRoot, ...]) -> None:
+        super().__init__(workspace, roots)
+        self._crates: dict[tuple[PackageId, bool, Target | None, bool], CargoCrate] = {}
+
+    def crate(
+        self, package: PackageId, for_host: bool, target: Target | None = None, is_test: bool = False
+    ) -> CargoCrate:
+        """With no target, the package's library."""
+        key = package, for_host, target, is_test
+        if key not in self._crates:
+            self._crates[key] = CargoCrate(self, *key)
+        return self._crates[key]
+
+    def pin(self, crate: CargoCrate) -> PackageId:
+        package = self.pinned(crate.id)
+        self._crates.setdefault((package, crate.for_host, None, False), crate)
+        return package
+
+    def _resolve_again(self) -> None:
+        super()._resolve_again()
+        for crate in self._crates.values():
+            crate.forget_graph()
 
 
 def _hashed(value: str | None) -> str | None:

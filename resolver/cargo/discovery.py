@@ -11,11 +11,11 @@ from contextlib import suppress
 from expander.incremental.inputs import Inputs
 from grammar.errors import InputError
 from grammar.wording import listing
+from resolver.cache_files import cache_dir, cargo_home
 from resolver.cargo.layout import MANIFEST, Manifests, load_layout, package_folder
 from resolver.cargo.manifest import Manifest, fold_name
 from resolver.cargo.semver import matches
 from resolver.filesystem import is_within
-from resolver.store import cache_dir, cargo_home
 
 MOST_DEPTH = 6
 MOST_FOLDERS = 3_000

@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from expander.incremental.inputs import Inputs, list_names, read_bytes
 from grammar.errors import CbhError
+from resolver.cache_files import write_atomically
 from resolver.cargo.config import Config
 from resolver.cargo.download_errors import DownloadFailed, NotFound
 from resolver.cargo.lockfile import PackageId
@@ -30,7 +31,6 @@ from resolver.cargo.registry import (
 from resolver.cargo.semver import matches, parse_version
 from resolver.filesystem import Table
 from resolver.logins import without_logins
-from resolver.store import write_atomically
 
 if TYPE_CHECKING:
     from resolver.cargo.network import Network

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from expander.incremental.inputs import Inputs
-from resolver.store import cargo_home
+from resolver.cache_files import cargo_home
 
 
 class GitSource(NamedTuple):

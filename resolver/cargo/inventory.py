@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from expander.incremental.inputs import Inputs, list_names
 from grammar.errors import CbhError
+from resolver.cache_files import cache_dir, is_current, read_record, temporary_name
 from resolver.cargo.layout import MANIFEST, package_folder
 from resolver.cargo.options import BuildOptions
 from resolver.cargo.ownership import RECEIPTS, TEMPORARY_SUFFIX, is_ours, release
 from resolver.cargo.semver import split_stem
 from resolver.cargo.workspace import Workspace
-from resolver.store import SWEPT, cache_dir, is_current, read_record, temporary_name
+from resolver.store import SWEPT
 
 _AREAS = ("rustdoc", "api", "expand", "workspaces", "graphs", "scripts", "logs")
 _HASHED = re.compile(r"[0-9a-f]{8}")

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 from expander.incremental.inputs import Inputs
 from grammar.errors import InputError
+from resolver.cache_files import cache_dir, cargo_home
 from resolver.cargo.config import read_config, without_secrets
 from resolver.cargo.manifest import Fields, Manifest, is_package, read_manifest
 from resolver.filesystem import Table, ancestors, is_within, read_toml
 from resolver.logins import table_without_logins
-from resolver.store import Key, cache_dir, cached, cargo_home
+from resolver.store import Key, cached
 
 MANIFEST = "Cargo.toml"
 _SOURCES = os.path.join("registry", "src")

@@ -8,8 +8,8 @@ import os
 import re
 from contextlib import suppress
 
+from resolver.cache_files import cache_dir, default_cache_dir, read_record, short_hash
 from resolver.filesystem import is_within
-from resolver.store import cache_dir, default_cache_dir, read_record, short_hash
 
 RECEIPTS = ".cbh-receipts"
 LOG_NAME = r"\d{16}-[0-9a-f]{4}\.log"  # microseconds, then a random part

@@ -1,23 +1,21 @@
 """The packages that a workspace can reach: those of its graph, and any other that is cached or published."""
 
 import os
+from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError, InputError
 from grammar.wording import listing
 from resolver import store
-from resolver.cargo.build import Build
-from resolver.cargo.crate import CargoCrate
+from resolver.cache_files import cache_dir
+from resolver.cargo.crate import Build, CargoCrate
 from resolver.cargo.graph import BuildRoot, DependencyEdge, plain
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import PUBLIC_REGISTRY, DependencyKind, fold_name
 from resolver.cargo.semver import matches, parse_version, split_spec
-from resolver.store import cache_dir
-
-if TYPE_CHECKING:
-    from resolver.cargo.workspace import Workspace
+from resolver.cargo.settings import WorkspaceSettings
 
 # `inactive` is locked, but needed only on another platform or with a feature that is off.
 Role = Literal["member", "direct", "indirect", "inactive"]
@@ -44,7 +42,10 @@ def _fits(package: PackageId, requirement: str) -> bool:
 
 
 class Packages:
-    def __init__(self, workspace: "Workspace") -> None:
+    def __init__(
+        self, workspace: WorkspaceSettings, build_of: Callable[[tuple[BuildRoot, ...]], Build]
+    ) -> None:
+        self._build_of = build_of
         self._workspace = workspace
         self._reasons: dict[PackageId, str] = {}  # for packages outside the graph
 
@@ -63,7 +64,7 @@ class Packages:
         if is_whole:
             others = (package for package in members.values() if package not in chosen)
             roots += tuple(BuildRoot(package, dev=dev, tested=dev) for package in others)
-        return workspace.build(roots)
+        return self._build_of(roots)
 
     @cached_property
     def _normal(self) -> Build:
@@ -170,7 +171,7 @@ class Packages:
             for for_host in (False, True):
                 if (package, for_host) in build.graph.units:
                     return build.crate(package, for_host)
-        return self._workspace.build((BuildRoot(package),)).crate(package, False)
+        return self._build_of((BuildRoot(package),)).crate(package, False)
 
     def reason(self, package: PackageId) -> str:
         """Why this version."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError
+from resolver.cache_files import short_hash
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import (
     PUBLIC_REGISTRY,
@@ -20,7 +21,6 @@ from resolver.cargo.manifest import (
 )
 from resolver.cargo.semver import is_version, split_stem
 from resolver.filesystem import Table
-from resolver.store import short_hash
 
 UNPACKED_MARKER = ".cargo-ok"
 INDEX_HEADER = b"\x03\x02\x00\x00\x00"

@@ -4,10 +4,11 @@ import os
 import re
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from expander.incremental.inputs import Inputs
 from grammar.errors import InputError
+from resolver.cargo.build_graph import BuildGraph
 from resolver.cargo.config import Config, target_keys
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import Fields, Manifest
@@ -15,7 +16,6 @@ from resolver.cargo.platforms import parse_cfg, triple_of
 from resolver.store import Key, cached
 
 if TYPE_CHECKING:
-    from resolver.cargo.crate import CargoCrate
     from resolver.cargo.script_cfgs import Possible
     from resolver.cargo.script_output import Output
 
@@ -24,8 +24,27 @@ _READING = {"read", "read_to_string", "read_dir", "open", "exists", "metadata", 
 _READING_RUST = {"syn", "cbindgen", "read_dir", "WalkDir", "glob"}
 
 
+class ScriptOwner(Protocol):
+    """The crate that a script is run for."""
+
+    @property
+    def build(self) -> BuildGraph: ...
+    @property
+    def id(self) -> PackageId: ...
+    @property
+    def for_host(self) -> bool: ...
+    @property
+    def manifest(self) -> Manifest: ...
+    @property
+    def directory(self) -> str: ...
+    @property
+    def features(self) -> frozenset[str]: ...
+    @property
+    def is_immutable(self) -> bool: ...
+
+
 class BuildScript:
-    def __init__(self, crate: "CargoCrate", path: str) -> None:
+    def __init__(self, crate: ScriptOwner, path: str) -> None:
         self._crate = crate
         self._workspace = crate.build.workspace
         self._relative_path = path
@@ -144,7 +163,7 @@ class BuildScript:
         crate, watched = self._crate, self._workspace.watched
         base = None if crate.is_immutable else self._workspace.root
         script = Script(
-            crate.package,
+            crate.id.name,
             crate.directory,
             self._is_source,
             self._accepts,

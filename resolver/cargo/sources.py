@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError, InputError
+from resolver.cache_files import cache_dir, cargo_home
 from resolver.cargo import confinement, git
 from resolver.cargo.config import Config
 from resolver.cargo.layout import MANIFEST, Manifests
@@ -24,7 +25,6 @@ from resolver.cargo.options import BuildOptions, Hooks
 from resolver.cargo.registry import Registry
 from resolver.cargo.semver import matches, split_stem
 from resolver.filesystem import parse_toml
-from resolver.store import cache_dir, cargo_home
 
 if TYPE_CHECKING:
     from resolver.cargo.download import Downloader

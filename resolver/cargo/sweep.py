@@ -6,10 +6,10 @@ import re
 from contextlib import suppress
 from glob import escape, iglob
 
+from resolver.cache_files import cache_dir, code_version, read_record, write_atomically
 from resolver.cargo.ownership import LOG_NAME, is_derived, is_ours
 from resolver.cargo.registry import OUR_INDEX_HEADER
 from resolver.logins import LOGIN
-from resolver.store import cache_dir, code_version, read_record, write_atomically
 
 
 def _files(*pattern: str) -> list[str]:

@@ -4,10 +4,11 @@ import os
 import re
 
 from expander.incremental.inputs import Inputs, read_bytes
+from resolver.cache_files import cargo_home
 from resolver.cargo.platforms import Platform, host_triple, rustup_home
 from resolver.filesystem import Table, ancestors, read_toml
 from resolver.logins import table_without_logins
-from resolver.store import Key, cached, cargo_home
+from resolver.store import Key, cached
 
 HOW_TO_INSTALL = "rustup component add rust-src"
 _LIBRARY = os.path.join("lib", "rustlib", "src", "rust", "library")

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from expander.incremental.inputs import Inputs, list_names, read_bytes
 from grammar.errors import CbhError
 from grammar.wording import listing
+from resolver.cache_files import cache_dir, cargo_home
 from resolver.cargo.archive import differences, sha256_of
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import PUBLIC_REGISTRY
@@ -15,7 +16,6 @@ from resolver.cargo.registry import UNPACKED_MARKER, Registry
 from resolver.cargo.semver import split_stem
 from resolver.cargo.workspace import Workspace
 from resolver.filesystem import is_within
-from resolver.store import cache_dir, cargo_home
 
 
 class Check(NamedTuple):

@@ -2,65 +2,40 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from expander.incremental.inputs import Inputs, is_unchanged
 from grammar.errors import InputError
 from grammar.wording import listing
 from resolver.cargo import confinement
-from resolver.cargo.build import Build
-from resolver.cargo.config import Config, read_config, without_secrets
-from resolver.cargo.crate import CargoCrate, Queries, Query
+from resolver.cargo.config import read_config, without_secrets
+from resolver.cargo.crate import Build, CargoCrate
 from resolver.cargo.graph import BuildRoot
-from resolver.cargo.layout import MANIFEST, Layout, is_unpacked_archive, load_layout, package_folder
+from resolver.cargo.layout import MANIFEST, Layout, load_layout, package_folder
 from resolver.cargo.lockfile import PackageId
-from resolver.cargo.manifest import Manifest, Target, TargetKind
+from resolver.cargo.manifest import Target, TargetKind
 from resolver.cargo.options import BuildOptions, Hooks
-from resolver.cargo.platforms import Platform, host_triple, platform
-from resolver.cargo.semver import is_meant
-from resolver.cargo.sources import Sources
+from resolver.cargo.settings import Queries, Query, WorkspaceSettings
 from resolver.cargo.targets import choose_target, discover_targets, likeliest_first
 from resolver.filesystem import ancestors, is_within
-from resolver.store import cargo_home
 
 if TYPE_CHECKING:
     from resolver.cargo.packages import Packages
-    from resolver.cargo.sysroot import SysrootCrate
-    from resolver.cargo.versions import Versions
 
 _DEFAULTS = BuildOptions()
 _SILENT = Hooks()
 
 
-class Workspace:
+class Workspace(WorkspaceSettings):
+    """Adds the builds, and chooses among their crates."""
+
     def __init__(
         self, directory: str, layout: Layout, inputs: Inputs, options: BuildOptions, hooks: Hooks
     ) -> None:
-        self.directory = directory  # where the search found a manifest
-        self.layout = layout
-        self.root = layout.root
-        self.options = options
-        self.inputs = inputs  # what the layout and the configuration came from
-        self.watched = Inputs()  # what else the crates have looked at, apart from their builds' graphs
-        self.config = Config(layout.config, inputs)
-        self.sources = Sources(self.config, directory, options, hooks)
-        self.target = self.config.target(options.target)
-        self.is_published = is_unpacked_archive(self.root)
-        self.members = {
-            folder: PackageId(name, version, f"path+{folder}")
-            for folder, (name, version, _) in layout.members.items()
-        }
+        super().__init__(directory, layout, inputs, options, hooks)
         self._builds: dict[tuple[BuildRoot, ...], Build] = {}
         self._others: dict[str, Workspace] = {}  # those that a file which was asked for belongs to
-        self._platforms: dict[bool, Platform] = {}
-        self._targets: dict[PackageId, list[Target]] = {}
-        if self.target and self.target.endswith(".json"):
-            self.watched.read(os.path.abspath(self.target))
-        self.crate_queries: Queries = {}  # what its crates have said that their manifests do not settle
-        for name in ("CARGO_HOME", "CBH_CACHE_DIR"):
-            self.watched.env(name)
         self._confinement = confinement.current()
 
     @classmethod
@@ -113,138 +88,20 @@ class Workspace:
             inputs.include(other.all_inputs().seen)
         return inputs
 
-    @contextmanager
-    def recording_queries(self) -> Iterator[Queries]:
-        """The queries that one piece of work puts to the crates."""
-        earlier, self.crate_queries = self.crate_queries, {}
-        try:
-            yield self.crate_queries
-        finally:
-            self.crate_queries = earlier | self.crate_queries
-
     def answers(self, queries: Iterable[Query]) -> Queries:
         """Repeats the recorded queries on the packages' libraries."""
         return {query: self.packages.library(PackageId(*query[0])).answer(query) for query in queries}
 
     @cached_property
-    def sysroot(self) -> "dict[str, SysrootCrate]":
-        """core, alloc, std and proc_macro; empty when `rust-src` is not installed."""
-        from resolver.cargo.sysroot import sysroot_crates
-
-        return sysroot_crates(
-            self.directory, self.platform(for_host=False), self.watched, self.options.read_only
-        )
-
-    @cached_property
     def packages(self) -> "Packages":
         from resolver.cargo.packages import Packages
 
-        return Packages(self)
-
-    def versions(self, inputs: Inputs) -> "Versions":
-        from resolver.cargo.versions import Versions
-
-        return Versions(self.layout, self.config, self.sources, inputs)
-
-    @cached_property
-    def host(self) -> str:
-        return host_triple(self.watched)
-
-    def platform(self, for_host: bool) -> Platform:
-        if for_host not in self._platforms:
-            cfgs = self.options.cfg
-            if for_host and self.target:  # with a target named, rustflags are for it alone
-                self._platforms[for_host] = platform(self.host, [f"--cfg={cfg}" for cfg in cfgs])
-            else:
-                self._platforms[for_host] = self.config.platform(self.target or self.host, cfgs)
-        return self._platforms[for_host]
-
-    def profile_flags(self, package: PackageId, for_host: bool, is_test_build: bool) -> list[str]:
-        """The compiler flags by which the dev or test profile changes cfgs."""
-        layers = [Config({"profile": self.layout.settings["profile"]}, self.inputs), self.config]
-        scopes: list[tuple[str, ...]] = [(), ("build-override",)] if for_host else [()]
-        if package not in self.members.values():
-            scopes.append(("package", "*"))
-        profiles = ("dev", "test") if is_test_build else ("dev",)
-        specs = {
-            spec for layer in layers for name in profiles for spec in layer.table("profile", name, "package")
-        }
-        scopes += [
-            ("package", spec) for spec in sorted(specs) if is_meant(spec, package.name, package.version)
-        ]
-
-        def setting(key: str, scopes: list[tuple[str, ...]]) -> Any:
-            values = [
-                layer.text("profile", name, *scope, key)
-                for scope in scopes
-                for name in profiles
-                for layer in layers
-            ]
-            return next(filter(None, reversed(values)), None)
-
-        flags = ["-Cdebug-assertions=off"] if setting("debug-assertions", scopes) == "false" else []
-        if not for_host and not is_test_build and setting("panic", [()]) == "abort":
-            flags.append("-Cpanic=abort")
-        return flags
-
-    @cached_property
-    def target_dir(self) -> str:
-        chosen = self.inputs.env("CARGO_TARGET_DIR") or self.config.text("build", "target-dir")
-        return os.path.abspath(chosen) if chosen else os.path.join(self.root, "target")
-
-    @cached_property
-    def build_dir(self) -> str:
-        """Where build scripts' output is."""
-        chosen = self.config.text("build", "build-dir") or self.target_dir
-        if "{workspace-path-hash}" in chosen:
-            from resolver.cargo.path_hash import workspace_path_hash
-
-            chosen = chosen.replace(
-                "{workspace-path-hash}", workspace_path_hash(os.path.join(self.root, MANIFEST))
-            )
-        return os.path.abspath(
-            chosen.replace("{workspace-root}", self.root).replace("{cargo-cache-home}", cargo_home())
-        )
+        return Packages(self, self.build)
 
     def build(self, roots: tuple[BuildRoot, ...]) -> Build:
         if roots not in self._builds:
             self._builds[roots] = Build(self, roots)
         return self._builds[roots]
-
-    def requested(self, manifests: dict[PackageId, Manifest], dev: bool) -> tuple[BuildRoot, ...]:
-        """The packages with the options' features. Each feature goes to those that have it."""
-        given: dict[PackageId, list[str]] = {package: [] for package in manifests}
-        for feature in self.options.each_feature():
-            owner, slash, own_feature = feature.partition("/")
-            is_taken = False
-            for package, manifest in manifests.items():
-                is_dependency = any(
-                    dependency.name == owner.removesuffix("?") for dependency in manifest.dependencies
-                )
-                if feature in manifest.features or (slash and is_dependency):
-                    given[package].append(feature)
-                elif owner == package.name and own_feature in manifest.features:
-                    given[package].append(own_feature)
-                else:
-                    continue
-                is_taken = True
-            if not is_taken:
-                known = sorted({name for manifest in manifests.values() for name in manifest.features})
-                names = listing([package.name for package in manifests])
-                raise InputError(
-                    f"{names} has no feature `{feature}`; "
-                    + (f"choose from: {listing(known)}" if known else "it has none")
-                )
-        options = self.options
-        return tuple(
-            BuildRoot(
-                package, tuple(features), options.all_features, not options.no_default_features, dev, dev
-            )
-            for package, features in given.items()
-        )
-
-    def member_manifest(self, package: PackageId) -> Manifest:
-        return Manifest.unpack(self.layout.members[package.source.removeprefix("path+")][2])
 
     def _member_library(self, package: PackageId) -> CargoCrate:
         manifest = self.member_manifest(package)
@@ -254,19 +111,11 @@ class Workspace:
             roots += (BuildRoot(current),)  # resolver 1 always counts the package in the working directory
         return self.build(roots).crate(package, manifest.is_proc_macro)
 
-    def targets(self, library: CargoCrate) -> list[Target]:
-        """All the targets of a crate's package."""
-        manifest = library.manifest
-        if library.id not in self._targets:
-            inputs = Inputs() if library.is_immutable else self.watched
-            self._targets[library.id] = discover_targets(manifest, library.directory, inputs)
-        return self._targets[library.id]
-
     def crates_to_check(self, library: CargoCrate) -> list[CargoCrate]:
         """Each target of a member, with the dependencies that its tests have."""
         return [
             self._crate(library, target, target.kind not in ("build", "example"))
-            for target in self.targets(library)
+            for target in library.package_targets()
         ]
 
     def _crate(self, library: CargoCrate, target: Target, is_test: bool) -> CargoCrate:
@@ -337,7 +186,7 @@ class Workspace:
         kind, name = asked[0] if asked else (None, None)
         if kind is None and library.manifest.lib and library.id not in self.members.values():
             kind = "lib"  # all that the graph builds of a dependency
-        targets = self.targets(library)
+        targets = library.package_targets()
         if (
             kind is None and not library.manifest.about["default-run"]
         ):  # Cargo passes over what it cannot build
@@ -379,7 +228,7 @@ class Workspace:
             yield from self._outside_candidates(file)
             return
         path = os.path.relpath(file, folder)
-        for target, is_test in likeliest_first(self.targets(library), path):
+        for target, is_test in likeliest_first(library.package_targets(), path):
             yield self._crate(library, target, is_test)
 
     def _outside_candidates(self, file: str) -> Iterator[CargoCrate]:

@@ -9,6 +9,7 @@ from expander.incremental.inputs import Inputs, is_unchanged
 from plugin.operation import Context
 from plugin.operations import load
 from resolver import store
+from resolver.cache_files import cache_dir
 from resolver.cargo import BuildOptions, Hooks
 from resolver.project import open_project
 
@@ -26,7 +27,7 @@ def test_a_value_that_cannot_be_stored_is_an_error(project, read_only):
 def test_a_date_in_cargos_files_can_be_stored(project):
     project.app("[profile.dev]\nsince = 2020-01-01").write({".cargo/config.toml": "build.since = 2020-01-01"})
     assert project.open().select().name == "app"
-    assert os.listdir(os.path.join(store.cache_dir(), "workspaces"))
+    assert os.listdir(os.path.join(cache_dir(), "workspaces"))
 
 
 def test_a_search_is_not_outdated_by_an_edit_beside_its_matches(project):

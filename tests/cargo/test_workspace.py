@@ -56,7 +56,7 @@ def test_targets_are_discovered_as_cargo_discovers_them(full, rest, edition):
         for t in package["targets"]
     }
     workspace = full.open()
-    assert {target[:4] for target in workspace.targets(workspace.library())} == theirs
+    assert {target[:4] for target in workspace.library().package_targets()} == theirs
 
 
 @pytest.mark.parametrize(
@@ -240,7 +240,7 @@ def observed(workspace):
     near = crate.dependencies.get("near")
     return (
         len(workspace.members),
-        workspace.targets(crate),
+        crate.package_targets(),
         near and near.features,
         crate.cfg("x", None),
         crate.dependencies["leaf"].version,

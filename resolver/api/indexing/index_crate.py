@@ -19,7 +19,7 @@ from resolver.api.indexing.open_crate import DependencyThatIsOff, OpenCrate
 from resolver.api.indexing.proc_macro_calls import add_unrun
 from resolver.api.indexing.survey import Survey
 from resolver.cargo import CargoCrate
-from resolver.cargo.crate import Queries
+from resolver.cargo.settings import Queries
 from resolver.cargo.sysroot import SysrootCrate
 
 

@@ -26,7 +26,11 @@ _MOST_OVERLOADS = 8
 
 def _reason(crate: ApiCrate) -> str:
     if isinstance(crate.crate, CargoCrate):
-        return crate.crate.reason or ("this workspace's own" if crate.role == "member" else "")
+        return (
+            crate.crate.reason
+            or crate.library.workspace.packages.reason(crate.crate.id)
+            or ("this workspace's own" if crate.role == "member" else "")
+        )
     return "the toolchain's rust-src"
 
 

@@ -9,8 +9,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from expander.incremental.inputs import Inputs, Observations, is_unchanged
-from resolver.cargo.crate import Queries
-from resolver.store import temporary_name
+from resolver.cache_files import temporary_name
+from resolver.cargo.settings import Queries
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;

@@ -32,7 +32,7 @@ from resolver.api.search.parallel_indexing import NotReady
 from resolver.api.search.prose_entries import ProseEntries
 from resolver.api.words import SUMMARY_WIDTH, one_line, summary, words
 from resolver.cargo import CargoCrate
-from resolver.cargo.crate import Queries
+from resolver.cargo.settings import Queries
 
 _STANDING = {"member": 1.1, "direct": 1.0, "std": 0.85}
 _RELATIVE, _REEXPORTED, _INDIRECT = 1.0, 0.7, 0.0

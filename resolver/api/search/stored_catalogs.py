@@ -12,10 +12,11 @@ from expander.incremental.inputs import Inputs
 from resolver.api.library import Address, ApiCrate, Library
 from resolver.api.search.catalog import Catalog
 from resolver.api.stored_index import api_key
+from resolver.cache_files import code_version, short_hash
 from resolver.cargo import CargoCrate
-from resolver.cargo.crate import Queries
+from resolver.cargo.settings import Queries
 from resolver.cargo.workspace import Workspace
-from resolver.store import Key, cached, code_version, short_hash
+from resolver.store import Key, cached
 
 
 class ScopeKind(Enum):

@@ -1,29 +1,25 @@
-"""One build of a workspace: its graph, resolved when first needed, and the crates in it."""
+"""The graph of one build, resolved when first needed and again when a download adds to what is known."""
 
 import os
-from typing import TYPE_CHECKING
 
 from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError
-from resolver.cargo.crate import CargoCrate
+from resolver.cache_files import short_hash
 from resolver.cargo.graph import BuildRoot, DependencyEdge, Graph, PackageFacts, plain
 from resolver.cargo.layout import Manifests
 from resolver.cargo.lockfile import PackageId
-from resolver.cargo.manifest import Manifest, Target
+from resolver.cargo.manifest import Manifest
 from resolver.cargo.semver import matches
-from resolver.store import Key, cached, short_hash
-
-if TYPE_CHECKING:
-    from resolver.cargo.workspace import Workspace
+from resolver.cargo.settings import WorkspaceSettings
+from resolver.store import Key, cached
 
 
-class Build:
-    def __init__(self, workspace: "Workspace", roots: tuple[BuildRoot, ...]) -> None:
+class BuildGraph:
+    def __init__(self, workspace: WorkspaceSettings, roots: tuple[BuildRoot, ...]) -> None:
         self.workspace = workspace
         self.roots = roots
         self.inputs = Inputs()
         self._graph: Graph | None = None
-        self._crates: dict[tuple[PackageId, bool, Target | None, bool], CargoCrate] = {}
         self._manifests: dict[PackageId, Manifest] = {}
         self._can_learn = True
 
@@ -75,17 +71,6 @@ class Build:
 
     def _resolve_again(self) -> None:
         self._graph = None
-        for crate in self._crates.values():
-            crate.forget_graph()
-
-    def crate(
-        self, package: PackageId, for_host: bool, target: Target | None = None, is_test: bool = False
-    ) -> CargoCrate:
-        """With no target, the package's library."""
-        key = package, for_host, target, is_test
-        if key not in self._crates:
-            self._crates[key] = CargoCrate(self, *key)
-        return self._crates[key]
 
     def facts(self, package: PackageId) -> PackageFacts:
         return PackageFacts._make(self.graph.packages.get(package) or ("", "", "", b""))
@@ -127,9 +112,9 @@ class Build:
             return facts.directory
         return self.workspace.sources.directory(package, facts.checksum)
 
-    def pin(self, crate: CargoCrate) -> PackageId:
+    def pinned(self, wanted: PackageId) -> PackageId:
         """Asks the registry for a version, when nothing on disk meets the requirement."""
-        newest = self.workspace.sources.pin(crate.id)
+        newest = self.workspace.sources.pin(wanted)
         self._resolve_again()
         # Now that the versions are known, another dependent's requirement may hold this one back.
         chosen = [
@@ -137,11 +122,9 @@ class Build:
             for other in map(PackageId._make, self.graph.packages)
             if (other.name, other.source) == (newest.name, newest.source)
             and other.is_known
-            and matches(crate.id.version[1:], other.version)
+            and matches(wanted.version[1:], other.version)
         ]
-        package = chosen[0] if chosen and newest not in chosen else newest
-        self._crates.setdefault((package, crate.for_host, None, False), crate)
-        return package
+        return chosen[0] if chosen and newest not in chosen else newest
 
     def _undescribed_above(self, package: PackageId) -> list[PackageId]:
         return [
