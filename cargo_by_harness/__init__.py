@@ -10,8 +10,10 @@ from cargo_by_harness import _packages  # noqa: F401
 from cargo_by_harness._api import ItemNotFound, Project, expand
 from expander.call_summary import Call
 from expander.diagnose.diagnostics import Diagnostic
+from expander.statistics import MacroStats
 from grammar.errors import CbhError, InputError
 from plugin.expanding.json_data import ExpandReport
+from plugin.operations.lint import LintReport
 from resolver.api.read.answer_types import ItemAnswer
 from resolver.api.search.hits import Hit, Hits
 
@@ -25,6 +27,8 @@ __all__ = [
     "InputError",
     "ItemAnswer",
     "ItemNotFound",
+    "LintReport",
+    "MacroStats",
     "Project",
     "expand",
 ]

@@ -6,13 +6,21 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from typing import Any, TypeVar, Unpack
 
-from cargo_by_harness._options import ExpandOptions, Path, ReadOptions, SearchOptions, SnippetOptions
+from cargo_by_harness._options import (
+    ExpandOptions,
+    LintOptions,
+    Path,
+    ReadOptions,
+    SearchOptions,
+    SnippetOptions,
+)
 from expander.stack import never_freeze, with_deep_stack
 from grammar.errors import CbhError, InputError
 from plugin.expanding.json_data import ExpandReport, report_of
 from plugin.lookup.text import miss_text
 from plugin.operation import Context
 from plugin.operations import expand as expanding
+from plugin.operations import lint as linting
 from plugin.operations import read as reading
 from plugin.operations import search as searching
 from plugin.service.arguments import validate
@@ -63,6 +71,11 @@ class Project:
             raise InputError("standard input is not read: pass the text as `code`")
         return _expand(self.folder, {**options, "file": file})
 
+    def lint(self, file: Path | None = None, **options: Unpack[LintOptions]) -> linting.LintReport:
+        """Checks the `macro_rules!` definitions in a file, or else in all the package's targets."""
+        request = _request(linting.Request, {**options, "file": file})
+        return _call(self.folder, lambda context: linting.run(request, context))
+
     def read(self, item: str, **options: Unpack[ReadOptions]) -> ItemAnswer:
         """Reads an item at the locked version, by its path or a search's ID. Raises `ItemNotFound`."""
         request = _request(reading.Request, {**options, "item": [item]})
@@ -80,8 +93,6 @@ class Project:
 
 
 def _expand(folder: str, arguments: dict[str, Any]) -> ExpandReport:
-    if isinstance(arguments.get("edition"), int):
-        arguments["edition"] = str(arguments["edition"])
     request = _request(expanding.OPERATION.request, arguments)
     # The trees are dropped on the deep stack too, and only plain data leaves it.
     return _call(folder, lambda context: with_deep_stack(lambda: report_of(expanding.run(request, context))))
@@ -93,7 +104,10 @@ def _request(request: type, arguments: Mapping[str, object]) -> Any:
             return os.fspath(value)
         return list(value) if isinstance(value, tuple) else value
 
-    return validate(request, {name: as_json(value) for name, value in arguments.items()}, for_model=False)
+    given = {name: as_json(value) for name, value in arguments.items()}
+    if isinstance(given.get("edition"), int):
+        given["edition"] = str(given["edition"])
+    return validate(request, given, for_model=False)
 
 
 def _call(folder: str, operation: Callable[[Context], T]) -> T:

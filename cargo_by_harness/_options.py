@@ -20,6 +20,7 @@ class SnippetOptions(TypedDict, total=False):
     depth: int | None
     trace: bool
     diff: bool
+    stats: bool
     html: Path | None
     readable: bool
     std: bool
@@ -47,6 +48,20 @@ class ExpandOptions(SnippetOptions, _WorkspaceOptions, total=False):
     example: str | None
     test: str | None
     bench: str | None
+    edition: int | None
+
+
+class LintOptions(_WorkspaceOptions, total=False):
+    warn: Names
+    allow: Names
+    pedantic: bool
+    package: str | None
+    workspace: bool
+    lib: bool
+    bin: str | None
+    tests: bool
+    target: str | None
+    cfg: Names
     edition: int | None
 
 

@@ -27,9 +27,11 @@ class Diagnostic(NamedTuple):
     chain: tuple[str, ...] = ()
     details: str = ""  # the excerpts, the rules and the chain, laid out
     preview: str | None = None  # what a call that has to stay would become
+    code: str | None = None  # the check of `cbh lint` that found it
 
     def headline(self) -> str:
-        return f"{self.file}:{self.line}:{self.column}: {self.level}: {self.message}"
+        level = f"{self.level}[{self.code}]" if self.code else self.level
+        return f"{self.file}:{self.line}:{self.column}: {level}: {self.message}"
 
     def rendered(self, has_details: bool = True) -> str:
         notes = [

@@ -26,6 +26,7 @@ class Record:
         "entry",
         "failure",
         "is_copy",
+        "is_optional",
         "is_provisional",
         "may_stay",
         "outcome",
@@ -43,6 +44,7 @@ class Record:
         self.parent = parent
         self.depth: int = parent.depth + 1 if parent is not None else 1
         self.is_copy: bool = parent is not None and parent.is_copy  # of a written call, or within such a copy
+        self.is_optional = False  # in a test that this configuration does not compile
         self.is_provisional = False  # not selected, and expanded only in case it cannot stay a call
         self.status = status
         self.definition: Definition | None = None

@@ -45,7 +45,7 @@ from grammar.tree import MacroCall, Node, split_attributes
 def walk_call(walker: WalkState, call: MacroCall, site: Site, entry: Entry | None) -> None:
     journal = walker.journal
     record = Record(call, site, journal.current, walker.leaving or Status.EXPANDED)
-    record.entry = entry
+    record.entry, record.is_optional = entry, walker.is_optional
     if walker.leaving != Status.IN_DEFINITION:
         journal.records.append(record)
     if walker.leaving:

@@ -257,7 +257,8 @@ def _apply(macro: Expander, path: list[Token], call: MacroCall, outcome: Outcome
 
 
 def _may_step_over(step: Step, unit: Unit) -> bool:
-    return step.depth < unit.recursion_limit and not unit.session.keeps_steps
+    session = unit.session
+    return step.depth < unit.recursion_limit and not (session.keeps_steps or session.takes_every_step)
 
 
 def _steps_over(part: Node | Token, outcome: Outcome) -> bool:

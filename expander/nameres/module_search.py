@@ -30,9 +30,7 @@ def visit_modules(
         if visited < len(module.children):
             child = module.children[visited]
             visited += 1
-            found = (
-                visit_modules(child, files, is_found) if files is None or _leads_to(child, files) else None
-            )
+            found = visit_modules(child, files, is_found) if files is None or leads_to(child, files) else None
             if found is not None:
                 return found
             continue
@@ -55,7 +53,7 @@ def _may_spell_a_module(entry: Entry) -> bool:
     return not isinstance(group, WrittenGroup) or "mod " in group.written()
 
 
-def _leads_to(module: Module, files: list[str]) -> bool:
+def leads_to(module: Module, files: list[str]) -> bool:
     if module.directory is None:
         return False
     own, folder = module.directory.open_files[-1], os.path.normpath(module.directory.modules()) + os.sep

@@ -43,6 +43,7 @@ class Session:
         self.cancelled: Callable[[], bool] = _never
         self.unsaved: dict[str, str] = {}  # text that stands in for a file
         self.keeps_steps = False
+        self.takes_every_step = False  # even for a call that plainly makes nothing, so that it can be counted
         self.keeps_docs = True  # doc comments on items; reading is much faster without them
         self.std_models: dict[str, Model] = {}  # for those of std's built-in macros that are to be expanded
         self.skips_values = False  # leave initializers unparsed, for a reader of declarations only

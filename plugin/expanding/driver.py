@@ -109,6 +109,7 @@ class Driver:
         self.session.keeps_docs = request.item is not None
         self.session.cancelled = context.cancelled
         self.session.keeps_steps = keeps_steps or selection.is_partial()
+        self.session.takes_every_step = request.stats
         self.remarks: list[str] = []
         if request.stdin and self.file is not None:
             unsaved = decode_source(self.file, self._input, 2021)
@@ -182,6 +183,35 @@ class Driver:
             if self.runner is not None:
                 self.runner.close()
 
+    def targets(self, with_tests: bool = False) -> list[Crate]:
+        """The chosen target, or else all those of the package, which is the file's if there is one."""
+        r, workspace = self.request, self.workspace
+        owner = next(iter(self._candidates(workspace, self.file)), None) if workspace and self.file else None
+        if self.file is not None and (owner is None or r.edition is not None):
+            return [self._lone(r.file or self.file)]
+        if workspace is None:
+            raise self._no_manifest()
+        if r.lib or any(name is not None for name in (r.bin, r.example, r.test, r.bench)):
+            return [self._selected(workspace)]
+        if isinstance(owner, CargoCrate) and owner.id not in workspace.members.values():
+            return [owner]
+        return list(workspace.crates_of(owner.package if owner else r.package, with_tests))
+
+    def expand_targets(self, crates: list[Crate]) -> Iterator[Expansion]:
+        """For counting, one after another. What was read for one is dropped before the next."""
+        self.session.takes_every_step = True
+        selection = self.options.selection._replace(is_readable=True, is_for_reading=True)
+        try:
+            for crate in crates:
+                self.session.forget_editable()
+                yield expand_crate(self.session, self._unit(crate).crate, Options(selection, None, False))
+        finally:
+            if self.runner is not None:
+                self.runner.close()
+
+    def _no_manifest(self) -> InputError:
+        return InputError(f"there is no Cargo.toml in {self.context.cwd}, above it or below it; name a file")
+
     def _expand(self) -> Expansion:
         try:
             return self._expand_request()
@@ -218,9 +248,7 @@ class Driver:
         if self.file is not None:
             return self._file(self.file)
         if self.workspace is None:
-            raise InputError(
-                f"there is no Cargo.toml in {self.context.cwd}, above it or below it; name a file to expand"
-            )
+            raise self._no_manifest()
         return expand_crate(self.session, self._unit(self._selected(self.workspace)).crate, self.options)
 
     def close(self) -> None:

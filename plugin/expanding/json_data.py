@@ -8,6 +8,7 @@ from expander.diagnose.diagnostics import Diagnostic
 from expander.diagnose.places import Places
 from expander.diagnose.proc_macros_left import ProcMacro, proc_macros_left
 from expander.stack import with_deep_stack
+from expander.statistics import MacroStats
 from plugin.expanding.result import ExpandResult, Inventory
 
 
@@ -24,25 +25,31 @@ class ExpandReport(NamedTuple):
     html: str | None
     from_compiler: bool
     compiler_errors: str
+    stats: list[MacroStats] | None
 
 
-def inventory_of(result: ExpandResult, is_complete: bool = True) -> Inventory:
+def inventory_of(result: ExpandResult, for_model: bool = False) -> Inventory:
     """Lists the calls, and then releases the expansion's crates for the next request."""
     if result.inventory is None:
-        result.inventory = with_deep_stack(lambda: _take_inventory(result, is_complete))
+        result.inventory = with_deep_stack(lambda: _take_inventory(result, for_model))
         result.driver.close()
     return result.inventory
 
 
-def _take_inventory(result: ExpandResult, is_complete: bool) -> Inventory:
+def _take_inventory(result: ExpandResult, for_model: bool) -> Inventory:
     if result.request.compiler:
         return Inventory([], {}, [], [])
     expansion, places = result.expansion, Places(result.driver.context.cwd)
     tally = call_summary.tally_of(expansion)
+    calls = call_summary.calls_of(expansion, tally)
+    if for_model and (result.request.offset or 1) == 1:
+        from plugin.linting.after_expansion import findings_for
+
+        result.findings = findings_for(calls, expansion, result.driver)
     return Inventory(
-        [call._replace(file=places.file(call.file)) for call in call_summary.calls_of(expansion, tally)],
+        [call._replace(file=places.file(call.file)) for call in calls],
         dict(sorted(tally.counts.items())),
-        call_summary.kept_macros(expansion, tally) if is_complete else [],
+        [] if for_model else call_summary.kept_macros(expansion, tally),
         proc_macros_left(expansion.journal, places),
     )
 
@@ -58,6 +65,7 @@ def report_of(result: ExpandResult) -> ExpandReport:
         result.page,
         result.request.compiler,
         result.compiler_errors,
+        result.stats,
     )
 
 

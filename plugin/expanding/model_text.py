@@ -7,6 +7,7 @@ from expander.call_summary import Call
 from expander.diagnose.diagnostics import Diagnostic
 from expander.failures import Level, Status
 from expander.stack import with_deep_stack
+from expander.statistics import MacroStats
 from expander.trace.focus import calls_on
 from grammar.tree import first_token
 from grammar.wording import clipped, counted
@@ -16,6 +17,7 @@ from plugin.expanding.terminal_text import asides, shown
 from plugin.operation import MODEL_BUDGET
 
 _FOR_DIAGNOSTICS = 4_500
+_MOST_FINDINGS = 4
 _FOR_A_MARK = 160  # what a line that marks a cut may take
 
 _LEFT = {
@@ -28,8 +30,10 @@ _LEFT = {
 
 
 def for_model(result: ExpandResult) -> str:
-    calls = _chosen(result, inventory_of(result, is_complete=False).calls)
+    if result.stats is not None:
+        return _statistics(result, result.stats)
     is_continued = (result.request.offset or 1) > 1
+    calls = _chosen(result, inventory_of(result, for_model=True).calls)
     head = [_verdict(result, calls)]
     if not is_continued:
         reports = _reports([each for each in result.diagnostics if each.level != Level.NOTE])
@@ -39,10 +43,29 @@ def for_model(result: ExpandResult) -> str:
         head += [
             *reports,
             errors,
+            _findings(result.findings),
             clipped("\n".join(asides(result)), 1_500, "\n[the rest is cut; `--json` has it]"),
         ]
     text = "\n\n".join(filter(None, head))
     return f"{text}\n\n{_body(result, calls, MODEL_BUDGET - len(text))}".rstrip()
+
+
+def _statistics(result: ExpandResult, rows: list[MacroStats]) -> str:
+    from plugin.expanding.statistics import stats_text
+
+    opening = "OK:" if result.ok else f"FAILED: {counted(len(result.diagnostics), 'error')};"
+    verdict = (
+        f"{opening} {counted(sum([row.calls for row in rows]), 'call')} of {counted(len(rows), 'macro')}."
+    )
+    head = "\n\n".join([verdict, *_reports(result.diagnostics)])
+    return f"{head}\n\n{stats_text(rows, MODEL_BUDGET - len(head))}".rstrip()
+
+
+def _findings(found: list[Diagnostic]) -> str:
+    lines = [clipped(each.rendered(has_details=False), 400) for each in found[:_MOST_FINDINGS]]
+    if len(found) > _MOST_FINDINGS:
+        lines.append(f"[{len(found) - _MOST_FINDINGS:,} more findings cut; `cbh lint` lists them]")
+    return "\n".join(["In the macros' definitions:", *lines]) if lines else ""
 
 
 def _verdict(result: ExpandResult, calls: list[Call]) -> str:

@@ -44,6 +44,9 @@ class Request(NamedTuple):
         bool, Arg("Show the steps instead: each rule that matched, its bindings and result.")
     ] = False
     diff: Annotated[bool, Arg("Show the change as a unified diff.")] = False
+    stats: Annotated[
+        bool, Arg("Show a table instead: each macro's calls, depth, lines and untaken rules.")
+    ] = False
     html: Annotated[
         str | None, Arg("Also write a page on which a person can step through the expansion.", metavar="FILE")
     ] = None

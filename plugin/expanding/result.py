@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from expander.call_summary import Call
     from expander.diagnose.diagnostics import Diagnostic
     from expander.diagnose.proc_macros_left import ProcMacro
+    from expander.statistics import MacroStats
     from expander.trace.steps import Branch
 
 
@@ -32,6 +33,8 @@ class ExpandResult:
         self.branches: list[Branch] = []  # the steps, if they were asked for
         self.diff: str | None = None
         self.page: str | None = None  # the file that was written
+        self.stats: list[MacroStats] | None = None
+        self.findings: list[Diagnostic] = []  # of `cbh lint`, for a model
         self.compiler_errors = ""
         self.inventory: Inventory | None = None
 
@@ -43,7 +46,7 @@ class ExpandResult:
         """Whether the text is all that there is to show."""
         r, journal = self.request, self.expansion.journal
         return not (
-            any((r.line, r.only, r.skip, r.depth, r.trace, r.diff, r.compiler, r.offset))
+            any((r.line, r.only, r.skip, r.depth, r.trace, r.diff, r.stats, r.compiler, r.offset))
             or r.html is not None
             or self.driver.remarks
             or journal.remarks

@@ -49,6 +49,8 @@ def asides(result: ExpandResult) -> list[str]:
 def for_terminal(result: ExpandResult) -> Printed:
     request = result.request
     reports = [each.rendered() for each in result.diagnostics if each.level != Level.NOTE]
+    if request.stats:
+        return Printed(result.text, "\n\n".join(reports))
     stderr = [*reports, result.compiler_errors, "\n".join(asides(result))]
     stdout = shown(result)
     if request.offset:

@@ -7,6 +7,7 @@ from plugin.operation import Operation
 
 COMMANDS = (
     "expand",
+    "lint",
     "snapshot",
     "search",
     "read",

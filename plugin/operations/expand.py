@@ -17,8 +17,12 @@ def _run(request: Request, context: Context) -> ExpandResult:
         from plugin.expanding.from_compiler import ask_compiler
 
         return ask_compiler(request, context)
-    driver = Driver(request, context, keeps_steps=request.trace or request.html is not None)
     try:
+        if request.stats:
+            from plugin.expanding.statistics import measure
+
+            return measure(request, context)
+        driver = Driver(request, context, keeps_steps=request.trace or request.html is not None)
         result = ExpandResult(driver, driver.expand())
     except LexError as error:
         from plugin.expanding.extras import unreadable

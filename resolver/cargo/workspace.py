@@ -208,6 +208,18 @@ class Workspace(WorkspaceSettings):
         target = Target("example", name, os.path.relpath(file, folder), library.manifest.edition)
         return self._crate(library, target, False)
 
+    def crates_of(self, package: str | None = None, with_tests: bool = False) -> list[CargoCrate]:
+        """Each target of a package. `with_tests` adds the library and the binaries under `cfg(test)`."""
+        library = self.library(package)
+        if library.id not in self.members.values():
+            return [library]  # all that the graph builds of a dependency
+        crates = []
+        for target in library.package_targets():
+            crates.append(self._crate(library, target, target.kind in ("test", "bench")))
+            if with_tests and target.kind in ("lib", "proc-macro", "bin"):
+                crates.append(self._crate(library, target, True))
+        return crates
+
     def candidates(self, file: str) -> Iterator[CargoCrate]:
         """The crates that may contain a file, the likeliest first."""
         file = os.path.abspath(file)

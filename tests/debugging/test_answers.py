@@ -2,7 +2,7 @@
 
 import re
 
-SQUARE = "macro_rules! sq { ($e:expr) => { $e * $e } }\n"
+SQUARE = "macro_rules! sq { ($e:expr) => { $e * $e } } // cbh: allow(repeated-evaluation)\n"
 TABLE = "macro_rules! table { ($($n:tt)*) => { [$(compute_the_entry($n)),*] } }\n"
 
 

@@ -178,7 +178,9 @@ def test_a_line_means_the_call_that_starts_on_it_inside_another(desk):
         for line in (4, 5)
     }
     assert traced == {4: ["sq!(2)"], 5: ["all!(sq!(2), 7, sq!(3))", "sq!(2)", "sq!(3)"]}
-    assert desk.ask(file="lib.rs", line=6).text.endswith("lib.rs:6.\n\nline 6: sq! => 3 * 3 /* <- sq!(3) */")
+    answer = desk.ask(file="lib.rs", line=6).text
+    assert answer.startswith("OK: 1 call expanded in lib.rs:6.\n")
+    assert answer.endswith("\n\nline 6: sq! => 3 * 3 /* <- sq!(3) */")
     assert "add `--only all` to reach it" in desk.expand("lib.rs", "--only", "sq").stderr
 
 

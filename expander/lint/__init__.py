@@ -1,0 +1,1 @@
+"""Checks `macro_rules!` definitions, called or not. Start at `linter.py`."""
