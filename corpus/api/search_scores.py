@@ -9,14 +9,16 @@ from resolver.api.library import Library
 from resolver.api.search.questions import search
 
 _HERE = Path(__file__).parent
-PLAIN, VAGUE, PROSE, VAGUE_WIDE, VARIED, FRESH = (
-    _HERE / f"queries{name}.txt" for name in ("", "-vague", "-prose", "-wide", "-varied", "-fresh")
+PLAIN, VAGUE, PROSE, VAGUE_WIDE, VARIED, ASSORTED, FRESH = (
+    _HERE / f"queries{name}.txt"
+    for name in ("", "-vague", "-prose", "-wide", "-varied", "-assorted", "-fresh")
 )
 # The queries that are asked in each workspace.
 SETS = {
     _HERE / "pinned.toml": (PLAIN, VAGUE, PROSE),
     _HERE / "wide.toml": (VAGUE_WIDE,),
     _HERE / "varied.toml": (VARIED,),
+    _HERE / "assorted.toml": (ASSORTED,),
     _HERE / "fresh.toml": (FRESH,),
 }
 

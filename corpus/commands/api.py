@@ -36,7 +36,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="instead, read N items of each crate from a partial index too",
     )
-    parser.add_argument("--queries", action="store_true", help="score search instead; needs rust-src")
+    parser.add_argument(
+        "--queries",
+        nargs="*",
+        choices=[pins_file.stem for pins_file in search_scores.SETS],
+        help="score search instead, in these workspaces or in all; needs rust-src",
+    )
     parser.add_argument(
         "--lines", type=int, default=5, metavar="N", help="faults to show for each crate or list"
     )
@@ -85,9 +90,11 @@ def _compare_partial(folder: Path, names: list[str], count: int, lines: int) -> 
     return int(differing > 0)
 
 
-def _score(lines: int) -> int:
+def _score(workspaces: list[str], lines: int) -> int:
     shares = {}
     for pins_file, paths in search_scores.SETS.items():
+        if workspaces and pins_file.stem not in workspaces:
+            continue
         library = library_in(pinned_workspace(pins_file))
         if not library.workspace.sysroot:
             raise CbhError(NO_STD_SOURCE)
@@ -98,12 +105,12 @@ def _score(lines: int) -> int:
             print(f"{path.name}: {len(asked) - len(failed)} of {len(asked)} in the first three", flush=True)
             for line in failed[:lines] if path != search_scores.FRESH else ():  # those stay unseen
                 print(f"  {line}")
-    return int(shares[search_scores.PLAIN] < _TOP_THREE)
+    return int(shares.get(search_scores.PLAIN, 1) < _TOP_THREE)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.queries:
-        return _score(arguments.lines)
+    if arguments.queries is not None:
+        return _score(arguments.queries, arguments.lines)
     names = arguments.crates
     if any("@" in name for name in names):
         others = map(pins.parse, names)

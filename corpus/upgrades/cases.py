@@ -74,7 +74,7 @@ class Case(NamedTuple):
 
 
 def _past_fatal_errors(folder: Path) -> list[Complaint]:
-    """A broken import hides its uses, and a broken impl ends the check. So rustc is asked without each."""
+    """A broken import hides its uses, and a broken impl or bound ends the check. So rustc is asked without each."""
     found: dict[tuple[str, int, str], Complaint] = {}
     for _ in range(_MOST_ROUNDS):
         said = complaints(folder)
@@ -82,8 +82,9 @@ def _past_fatal_errors(folder: Path) -> list[Complaint]:
         has_changed = False
         for file in {one.file for one in said}:
             text = original = (folder / file).read_bytes()
-            for start in {one.start for one in said if one.file == file and one.code in _UNRESOLVED}:
-                text = _without_culprit(text, start)
+            for start, code in {(one.start, one.code) for one in said if one.file == file}:
+                if code in _UNRESOLVED:
+                    text = _without_culprit(text, start, is_trait=code == "E0405")
             (folder / file).write_bytes(text.replace(b"\0", b"#[cfg(any())] i"))
             has_changed |= text != original
         if not has_changed:
@@ -91,13 +92,13 @@ def _past_fatal_errors(folder: Path) -> list[Complaint]:
     return list(found.values())
 
 
-def _without_culprit(text: bytes, start: int) -> bytes:
+def _without_culprit(text: bytes, start: int, is_trait: bool) -> bytes:
     """Keeps every offset and line. An impl that has to go gets a zero byte for its first letter."""
     if impl := re.match(rb"[ \t]*(?=impl\b)", text[(line := text.rfind(b"\n", 0, start) + 1) :]):
         return text[: line + impl.end()] + b"\0" + text[line + impl.end() + 1 :]
     statement = re.search(rb"(?m)^[ \t]*(?:pub\S* )?use [^;]*\Z", text[:start])
     if statement is None:
-        return text
+        return _without_bound(text, start) if is_trait else text
     first = max(
         text.find(b"use ", statement.start()) + 4, *(text.rfind(mark, 0, start) + 1 for mark in b"{,")
     )
@@ -106,6 +107,15 @@ def _without_culprit(text: bytes, start: int) -> bytes:
         depth += (text[last] == ord("{")) - (text[last] == ord("}"))
         last += 1
     return text[:first] + re.sub(rb"[^\n]", b" ", text[first:last]).replace(b"  ", b"{}", 1) + text[last:]
+
+
+def _without_bound(text: bytes, start: int) -> bytes:
+    """A bound that names no trait becomes `Sized`, if that fits in its place."""
+    lead = re.search(rb"(?:\w: |\+ )((?:\w+::)*)\Z", text[max(0, start - 200) : start])
+    name = re.compile(rb"[\w:]+(?=\s*[,+>{])").match(text, start)
+    if lead is None or name is None or (width := len(lead[1] + name[0])) < len(b"Sized"):
+        return text
+    return text[: name.end() - width] + b"Sized".ljust(width) + text[name.end() :]
 
 
 def load(name: str) -> list[Case]:
