@@ -14,7 +14,7 @@ from corpus.processes import read, write
 from corpus.upgrades.checking import HOME, Complaint, complaints, copy_of, dependency_tables
 from grammar.errors import CbhError
 
-SETS = {name: Path(__file__).with_name(f"{name}.toml") for name in ("tuned", "fresh")}
+SETS = {name: Path(__file__).with_name(f"{name}.toml") for name in ("tuned", "wider", "fresh")}
 _UNRESOLVED = ("E0405", "E0412", "E0425", "E0432", "E0433", "E0603")
 _MOST_ROUNDS = 4
 
@@ -74,7 +74,7 @@ class Case(NamedTuple):
 
 
 def _past_fatal_errors(folder: Path) -> list[Complaint]:
-    """A broken import hides its uses, and a broken impl or bound ends the check. So rustc is asked without each."""
+    """A bad import hides its uses, and a bad impl or bound ends the check. So rustc is asked without each."""
     found: dict[tuple[str, int, str], Complaint] = {}
     for _ in range(_MOST_ROUNDS):
         said = complaints(folder)

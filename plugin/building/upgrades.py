@@ -92,20 +92,32 @@ def update(command: Command, context: Context, timeout: float) -> CargoResult:
         ]
         if (name, new) not in before
     ]
-    names = {name for _, name in after}
-    newer = [
-        f"`{name}@{_plain(version)}`"
-        for name, locked, version in re.findall(
-            r"(\S+) v(?:\S+ -> v)?(\S+) \(available: v([^\s,)]+)", result.stderr
-        )
-        if name in names and not are_compatible(locked, version)
-    ]
+    newer = list(dict.fromkeys(_newer_series(command, context))) if after else []
     lines = [*filter(None, [result.advice]), *_breaking(moves, with_compatible=True)]
     if newer:
         lines.append(
             f"For what a newer series breaks, read {listing(newer, _MOST_NAMED)} with the view `breaking`."
         )
     return result._replace(advice="\n".join(lines) or None)
+
+
+def _newer_series(command: Command, context: Context) -> Iterator[str]:
+    """Of the direct dependencies that were to be updated. Cargo has just refreshed their index entries."""
+    named = {spec.partition("@")[0] for spec in command.operands}
+    named |= {(option.value or "").partition("@")[0] for option in command.only("-p", "--package")}
+    workspace = _workspace(command, context)
+    for package in [one.id for one in workspace.packages.all() if one.uses and one.id.is_known]:
+        registry = workspace.sources.registry(package.source)
+        newest = (
+            registry.newest_known(package.name)
+            if registry and package.name in (named or [package.name])
+            else None
+        )
+        version = newest["vers"] if newest else package.version
+        if parse_version(version) > parse_version(package.version) and not are_compatible(
+            package.version, version
+        ):
+            yield f"`{package.name}@{_plain(version)}`"
 
 
 def _locked(command: Command, context: Context) -> set[tuple[str, str]]:

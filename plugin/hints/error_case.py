@@ -13,7 +13,7 @@ from grammar.tree import Body
 from plugin.hints import HintJob
 from plugin.hints.written_code import WrittenCode
 from plugin.runner.compiler_messages import CompilerDiagnostic, DiagnosticSpan, own_span
-from resolver.api.history.earlier_releases import Former, former
+from resolver.api.history.earlier_releases import Former, former, former_meaning
 from resolver.api.library import ApiCrate, Library
 from resolver.api.std_names import SYSROOT
 from resolver.cargo import BuildOptions, CargoCrate, Hooks, Workspace
@@ -123,6 +123,9 @@ class ErrorCase:
     def former(self, crate: ApiCrate, names: list[str]) -> Former | None:
         """Indexing old releases must not use up the time that later errors need for the locked ones."""
         return former(crate, names, may_index=time.time() < self.job.half_time)
+
+    def former_meaning(self, crate: ApiCrate, names: list[str]) -> Former | None:
+        return former_meaning(crate, names, may_index=time.time() < self.job.half_time)
 
     def site(self, span: DiagnosticSpan) -> WrittenCode:
         file = _parsed(self.path_of(span), self.crate.edition)

@@ -92,9 +92,9 @@ def changelog(changes: Sequence[Change]) -> Iterator[Hint]:
         yield Hint("changelog", f"{change.package}'s changelog, {change}")
 
 
-def earlier(former: Former | None, name: str) -> Iterator[Hint]:
-    if former and (fact := former.fact(name)):
-        yield Hint("earlier", fact)
+def earlier(former: Former | None) -> Iterator[Hint]:
+    if former and former.fact:
+        yield Hint("earlier", former.fact)
 
 
 def header(impl: Impl) -> str:

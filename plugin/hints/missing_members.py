@@ -145,7 +145,7 @@ def _replacements(
         first, *path = owners[0].path.split("::")
         if not successors and first in case.dependencies:
             was = case.former(case.dependencies[first], [*path, name])
-            yield from hint_text.earlier(was, name)
+            yield from hint_text.earlier(was)
             successors = was.successors if was else successors
         if successors:
             yield from _successors(case, owners, available, successors)

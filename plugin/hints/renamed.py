@@ -46,7 +46,7 @@ def hints(
     path = [*missing.module.split("::")[1:], missing.name]
     was = None if successors else case.former(crate, path)
     if not (changes and was and was.home):  # the changelog knows whether that crate still serves
-        yield from hint_text.earlier(was, missing.name)
+        yield from hint_text.earlier(was)
     uses = _uses(missing)
     calls = [site for site in uses if site.arguments() is not None and site.path()[-1:] == [missing.name]]
     wanted = (
@@ -57,11 +57,11 @@ def hints(
     asked = _members_asked(missing, uses)
     if was:
         wanted, successors = wanted._replace(was=was), was.successors
-        if not was.fact(missing.name):  # a type may have been taken apart, member by member
+        if not was.fact:  # a type may have been taken apart, member by member
             facts = [
                 hint
                 for name in sorted(asked)
-                for hint in hint_text.earlier(case.former(crate, [*path, name]), name)
+                for hint in hint_text.earlier(case.former(crate, [*path, name]))
             ]
             yield from facts[:_MOST_MEMBERS]
             if facts:

@@ -39,6 +39,15 @@ def hints(case: ErrorCase) -> Iterator[Hint]:
                 yield from _at(case, case.site(span))
     elif case.code is None:
         yield from _feature_in_message(case)
+    elif case.code == "E0107" and case.primary.text:
+        yield from _reused(case, case.site(case.primary))
+
+
+def _reused(case: ErrorCase, site: WrittenCode) -> Iterator[Hint]:
+    """A type that takes other generic arguments may be another type by the old one's name."""
+    first, *names = site.in_full(site.path()) or [""]
+    if names and names[-1][0].isupper() and (crate := case.dependencies.get(first)):
+        yield from hint_text.earlier(case.former_meaning(crate, names))
 
 
 def _at(case: ErrorCase, site: WrittenCode) -> Iterator[Hint]:
@@ -136,10 +145,16 @@ def _unimported(case: ErrorCase, gap: MissingName) -> Iterator[Hint]:
     is_variable = gap.name[:1].islower() and not (gap.after or gap.is_macro) and gap.site.arguments() is None
     if is_variable or case.offers_import:
         return
+    globs = [gap.site.in_full(path) for binding, path in gap.site.imports() if binding == "*"]
+    for key, *modules in filter(None, globs):  # the name may have come by one of them, before an upgrade
+        crate = case.dependencies.get(key)
+        if crate and (was := case.former(crate, [*modules, gap.name])) and was.successors:
+            lost = gap._replace(module="::".join([key, *modules]))
+            yield from renamed.hints(case, lost, surface(key, crate), crate)
+            return
     same = _in_dependencies(case, gap, case.dependencies)
     for one in same:
         yield from _place(case, one, f"`{gap.name}` is not imported")
-    globs = [gap.site.in_full(path) for binding, path in gap.site.imports() if binding == "*"]
     for key in dict.fromkeys(path[0] for path in globs if path and not same and not case.suggested):
         if crate := case.dependencies.get(key):
             yield from renamed.hints(case, gap, surface(key, crate), crate)

@@ -19,7 +19,7 @@ from resolver.cargo.manifest import (
     feature_table,
     registry_source,
 )
-from resolver.cargo.semver import is_version, split_stem
+from resolver.cargo.semver import is_version, parse_version, split_stem
 from resolver.filesystem import Table
 
 UNPACKED_MARKER = ".cargo-ok"
@@ -157,6 +157,17 @@ class Registry:
                 entry["vers"]: entry for entry in reversed(list(filter(None, map(parse_index_line, lines))))
             }.values()
         )
+
+    def newest_known(self, name: str, before: str | None = None) -> Table | None:
+        """By the index as it is cached. A prerelease only if there is nothing else."""
+        live = [
+            entry
+            for entry in self.entries(name, Inputs())
+            if not entry.get("yanked")
+            and (not before or parse_version(entry["vers"]) < parse_version(before))
+        ]
+        stable = [entry for entry in live if "-" not in entry["vers"].partition("+")[0]]
+        return max(stable or live, key=lambda entry: parse_version(entry["vers"]), default=None)
 
     def entry(self, package: PackageId, inputs: Inputs, folder: str | None = None) -> Table | None:
         if self.local:

@@ -200,7 +200,8 @@ def test_a_tombstone_says_so_when_read_and_where_it_is_the_newest_version(gone):
 def test_a_tombstone_says_so_when_added(gone):
     gone.app("")
     assert "tombstone" not in gone.call("cargo", "add", ("teapot@1",))[1]
-    assert "teapot 2.0.0 is a tombstone" in gone.call("cargo", "add", ("teapot@2",))[1]
+    said = gone.call("cargo", "add", ("teapot@2",))[1]
+    assert "teapot 2.0.0 is a tombstone" in said and "The release before it is 1.0.0." in said
 
 
 @pytest.mark.parametrize(

@@ -205,3 +205,59 @@ def test_releases_that_cannot_be_compared(app):
     assert "no version of dice matches =7" in app.read("dice", "breaking", since="7").error
     with pytest.raises(Exception, match=r"both releases are dice.1\.0\.0"):
         app.read("dice", "breaking", since="1")
+
+
+def compared(project, registry, old, new, **files):
+    registry.publish("dice", "1.0.0", files={"src/lib.rs": old})
+    registry.publish("dice", "2.0.0", files={"src/lib.rs": new, **files})
+    return changes(project.app().read("dice@2", "breaking", since="1").upgrade)
+
+
+def test_other_spellings_of_a_signature_or_an_impl_are_no_change(project, registry):
+    old = """
+        use std::error::Error as StdError;
+        pub struct Die; impl StdError for Die {} impl PartialEq<Die> for Die {} impl From<&Die> for Die {}
+        impl From<&[u8]> for Die {}
+        pub fn order<A: Clone, B: Copy>(a: A, b: B) -> A {}
+        pub fn shift<E: Send, F: Into<u8>>(f: F) -> E {}
+    """
+    new = """
+        #[derive(PartialEq)] pub struct Die; impl std::error::Error for Die {} impl From<&Self> for Die {}
+        pub fn order<Y: Copy, X: Clone>(a: X, b: Y) -> X {}
+        pub fn shift<E: Send + Sync, F: Into<u16>>(f: F) -> E {}
+    """
+    assert {path: one.changes for path, one in compared(project, registry, old, new).items()} == {
+        "Die": ("lost impls: From<&[u8]>",),
+        "shift": ("bounds: now asks for Sync, and other arguments for Into",),
+    }
+
+
+def test_members_follow_a_type_whose_name_is_used_anew(project, registry):
+    old = '#[deprecated = "use `CupMut`"] pub struct Cup; impl Cup { pub fn tip_mut(&mut self) {} }'
+    new = """
+        pub struct Cup<T>(T); impl<T> Cup<T> { pub fn tip(&self) {} }
+        pub struct CupMut; impl CupMut { pub fn tip_mut(&mut self) {} }
+    """
+    assert compared(project, registry, old, new)["Cup::tip_mut"].successors == ("dice::CupMut::tip_mut",)
+
+
+def test_the_words_of_a_guide_and_a_changelog(project, registry):
+    old = """
+        pub fn pack() {} pub struct Die; impl Die { pub fn pack(&self) {} }
+        pub trait Options {} pub trait Take {} pub trait Slice {}
+    """
+    new = "pub fn write() {} pub struct Die; pub struct Style; pub trait Input {}"
+    guide = (
+        "# From 1 to 2\n\nIt had the [Options](a.html) trait. It is replaced by [Style](b.html).\n\n"
+        "Pass `Style::OLD`:\n\n| 1 | 2 |\n|---|---|\n| `dice::pack(T)` | `dice::write(T, Style)` |"
+    )
+    files = {"MIGRATION.md": guide, "CHANGELOG.md": "# 2.0.0\n- `Take` and `Slice` are now merged in `Input`"}
+    found = compared(project, registry, old, new, **files)
+    assert {path: one.successors for path, one in found.items()} == {
+        "pack": ("dice::write",),
+        "Die::pack": (),
+        "Options": ("dice::Style",),
+        "Take": ("dice::Input",),
+        "Slice": ("dice::Input",),
+    }
+    assert "Pass `Style::OLD`" in found["pack"].quote

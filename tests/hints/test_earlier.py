@@ -98,8 +98,8 @@ def test_hints_quote_it(upgraded):
 def test_it_is_not_indexed_when_time_is_short(upgraded):
     library = open_project(str(upgraded), BuildOptions(), Hooks()).library
     assert former(library.named("dice"), ["Board"], may_index=False) is None
-    assert former(library.named("dice"), ["Board"]).note == "Replaced with `Table`"
-    assert former(library.named("dice"), ["Board"], may_index=False).note == "Replaced with `Table`"
+    assert former(library.named("dice"), ["Board"]).successors == {"Table"}
+    assert former(library.named("dice"), ["Board"], may_index=False).successors == {"Table"}
 
 
 def test_a_read_quotes_it_and_does_not_offer_to_go_back(upgraded):
@@ -107,3 +107,45 @@ def test_a_read_quotes_it_and_does_not_offer_to_go_back(upgraded):
     assert miss.earlier == "dice 1.2.0 deprecated `value`: Use `Die::throw`"
     assert miss.suggestions[0] == "dice::Die::throw"
     assert old.reason.endswith("which has 4.0.0") and not old.cargo_add
+
+
+GUIDE = """# Migrating from 1 to 2
+
+Replace these, with `Style::Old` to get the same bytes:
+
+| Before | After |
+|---|---|
+| `dice::pack(T)` | `dice::wire::write(T, Style)` |
+"""
+
+
+def test_a_guide_a_glob_and_a_name_that_is_used_anew(tmp_path, registry):  # noqa: F811
+    old = """
+        pub mod prelude { #[deprecated = "use `Roll`"] pub struct Throw; }
+        #[deprecated = "use `CupMut`"] pub struct Cup;
+    """
+    new = """
+        pub mod prelude { pub struct Roll; }
+        pub struct Cup<T>(T); pub struct CupMut;
+        pub fn write() {} pub mod wire { pub fn write(_: u8, _: u8) {} }
+    """
+    registry.publish("dice", "1.0.0", files={"src/lib.rs": old})
+    registry.publish("dice", "2.0.0", files={"src/lib.rs": new, "MIGRATING.md": GUIDE})
+    code = "use dice::prelude::*;\nfn a() { dice::pack(1); }\nfn b(_: Throw) {}\nfn c(_: dice::Cup) {}"
+    project = Project(tmp_path.resolve() / "app").app(lib=code)
+    for major in "12":
+        project.cargo("add", f"dice@{major}")
+        project.cargo("fetch")
+    errors = [one for one in run_cargo(["check"], Context(str(project))).diagnostics if one.level == "error"]
+    assert [[hint.text for hint in error.hints] for error in errors] == [
+        [
+            "dice's MIGRATING.md: Replace these, with `Style::Old` to get the same bytes: "
+            "`dice::pack(T)` -> `dice::wire::write(T, Style)`",
+            "nearest to `pack` in dice 2.0.0:\nfn dice::wire::write(_: u8, _: u8)",
+        ],
+        [
+            "dice 1.0.0 deprecated `Throw`: use `Roll`",
+            "nearest to `Throw` in dice 2.0.0:\nstruct dice::prelude::Roll",
+        ],
+        ["dice 1.0.0 deprecated `Cup`: use `CupMut`"],
+    ]

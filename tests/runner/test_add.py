@@ -59,7 +59,7 @@ def test_an_upgrade_across_series_points_to_the_breaking_changes(root):
 
 def test_an_update_points_to_what_moved_and_to_what_could(root, registry):  # noqa: F811
     def update():
-        return run_cargo(["update", "--verbose"], Context(str(root))).advice
+        return run_cargo(["update"], Context(str(root))).advice
 
     add(root, "dice@1")
     run_cargo(["fetch"], Context(str(root)))

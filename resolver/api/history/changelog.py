@@ -23,10 +23,12 @@ _VERSION = r"\d+\.\d+\.\d+(?:-[a-z]+[\w.]*)?"
 _BULLET = r"[ \t]*[-*+] +"
 _CODE = r"`([^`]+)`"
 _PATH = r"(?:(?:fn|struct|enum|trait|type|mod) |#\[)?\.?((?:\w+::)*\w+)(?:[!(<\]].*)?"
-_DEPARTURE = r"(?i)\b(?:(?:re)?mov|renam|replac|deprecat|delet)(?:e|es|ed|al)\b|\bno longer\b"
+_DEPARTURE = (
+    r"(?i)\b(?:(?:re)?mov|renam|replac|deprecat|delet)(?:e|es|ed|al)\b|\b(?:no longer|merged in|superseded)"
+)
 # What follows these words is where something went: "use `a` instead", "in favour of the new `a`".
 _ARRIVAL = (
-    r"(?i)(?:\b(?:use|using|to|into|with|by|as|prefer|favou?r of|now(?: found)?(?: in)?)|->|=>|→)"
+    r"(?i)(?:\b(?:use|using|to|into|with|by|as|prefer|favou?r of|merged in|now(?: found)?(?: in)?)|->|=>|→)"
     r"(?: (?:the|a|new|simpler|fn|function|method|struct|trait|type|module))* ?\[?$"
 )
 _SETTING = r"(?i)\b(?:from|in|on|for)(?: the)? \[?$"  # "removed `a` from `b`" leaves `b` where it is
@@ -308,6 +310,15 @@ def _successors(
 def successors_in(text: str, name: str, owners: Collection[str]) -> frozenset[str]:
     """What one sentence of a guide says to use instead of a name."""
     return _successors("", text, frozenset([name]), owners) or frozenset()
+
+
+def is_named_by(code: str, name: str, owners: Collection[str]) -> bool:
+    """Whether a piece of code that stands alone, as in a table, is this item."""
+    found = re.fullmatch(_PATH, code)
+    *outer, last = found[1].split("::") if found else [""]
+    if owners:
+        return last == name and (outer[-1] in owners if outer else code[0] == "." or "_" in name)
+    return last == name and code[0] != "." and (not outer or outer[-1].islower())
 
 
 def _is_meant(path: list[str], owners: Collection[str], entry: str) -> bool:

@@ -119,16 +119,34 @@ class Comparison:
             new_path = (*(outer.new_path if outer else path[:-1]), path[-1])
             home = Candidate(outer.new_path, parent) if outer and parent else None
             self._heirs[key] = fate = Fate(path, old, new, new_path)
-            if new is None and (successor := self.successors.of(Lost(path, old, outer and outer.old, home))):
+            if new is None and (
+                successor := self._in_successor(old, outer)
+                or self.successors.of(Lost(path, old, outer and outer.old, home))
+            ):
                 self._heirs[key] = fate._replace(successor=successor, new_path=successor.path or new_path)
         return self._heirs[key]
+
+    def _in_successor(self, member: Found, owner: Fate | None) -> Successor | None:
+        """A type's name may stay for something else, while its members go with its successor."""
+        if owner is None or owner.new is None or owner.old.item.kind not in TYPE_KINDS:
+            return None
+        successor = self.at(owner.path, owner.old).successor
+        found = successor and successor.found and inside(successor.found, key_of(member))
+        if not (successor and found):
+            return None
+        return Successor((*successor.path, member.item.name), found, Grounds.SAME_ITEM, is_same_item=True)
 
     def of_member(self, owner: Found, member: Found) -> Fate | None:
         """For a method that may come from a trait or through `Deref`, as the type has it."""
         path = self.path_of(owner)
         if path is None:
             return None
-        self._placed((*path, member.item.name), member, self._placed(path, owner))
+        outer = self._placed(path, owner)
+        fate = self._placed((*path, member.item.name), member, outer)
+        if own := trait_of(member) and self.path_of(member):
+            of_trait = self.at(own, member)
+            if outer.heir is None or identity(of_trait.new) == identity(fate.new):
+                return of_trait  # it is the trait that has changed
         return self.at((*path, member.item.name), member)
 
     def renamed(self, term: Term) -> str:

@@ -14,6 +14,7 @@ from resolver.api.index import (
     REQUIRED,
     SOMETIMES_DEPRECATED,
     TYPE_KINDS,
+    last_segment,
 )
 from resolver.api.read import type_members
 from resolver.api.read.availability import availability
@@ -55,8 +56,9 @@ class Difference(NamedTuple):
 class Spelling:
     """Gives two signatures the same text where they differ only in the names of generic parameters."""
 
-    def __init__(self, signature: Signature, renaming: Renaming | None) -> None:
+    def __init__(self, signature: Signature, renaming: Renaming | None, keeps_names: bool = False) -> None:
         self.renaming = renaming
+        self.keeps_names = keeps_names
         self.bounds = list(signature.bounds)
         self.inputs = [self._without_impl(one) for one in signature.inputs]
         self.numbers = {SELF.name: SELF.name}
@@ -73,13 +75,24 @@ class Spelling:
 
     def text(self, term: Term) -> str:
         if term.is_parameter:
-            return self.numbers.setdefault(term.name, f"${len(self.numbers)}")
+            number = self.numbers.setdefault(term.name, f"${len(self.numbers)}")
+            return term.name if self.keeps_names else number
         name = self.renaming(term) if self.renaming and term.item else term.name
         inner = [self.text(one) for one in term.arguments]
-        return f"{name}<{','.join(sorted(inner) if name in ('impl', 'dyn') else inner)}>" if inner else name
+        if name in ("impl", "dyn"):
+            return f"{name} {' + '.join(sorted(inner))}"
+        listed = ", ".join(inner)
+        if name[0] in "&*" and inner:
+            return f"{name}{listed}" if name == "&" else f"{name} {listed}"
+        if name[:2] == "::":
+            return listed + name
+        if name in ("()", "[]", "[;]"):
+            return name[0] + listed + name[-1]
+        return f"{name}<{listed}>" if inner else name
 
-    def all_bounds(self) -> dict[tuple[str, str], Term]:
-        return {(self.text(bounded), self.text(bound)): bound for bounded, bound in self.bounds}
+    def all_bounds(self) -> list[tuple[str, str]]:
+        """What is bounded, and by what."""
+        return [(self.text(bounded), self.text(bound)) for bounded, bound in self.bounds]
 
 
 def differences(old: Found, new: Found, renaming: Renaming) -> list[Difference]:
@@ -137,7 +150,14 @@ def _of_availability(old: Found, new: Found) -> Iterator[Difference]:
 
 
 def _of_signature(kind: str, old: Signature, new: Signature, renaming: Renaming) -> Iterator[Difference]:
-    was, now = Spelling(old, renaming), Spelling(new, None)
+    if kind == "function":  # the order in which it declares its generic parameters is no part of a call
+        old, new = old._replace(subject=UNKNOWN), new._replace(subject=UNKNOWN)
+    has_same_inputs = len(old.inputs) == len(new.inputs)
+    # If not, an input's place no longer says which generic parameter is which.
+    was, now = (
+        Spelling(one if has_same_inputs else one._replace(inputs=()), its)
+        for one, its in ((old, renaming), (new, None))
+    )
     gained = (new.qualifiers - old.qualifiers) - {"const"}
     lost = (old.qualifiers - new.qualifiers) - {"unsafe"}
     if words := [*(f"now {word}" for word in sorted(gained)), *(f"no longer {w}" for w in sorted(lost))]:
@@ -145,7 +165,7 @@ def _of_signature(kind: str, old: Signature, new: Signature, renaming: Renaming)
     if old.receiver != new.receiver:
         yield Difference(Aspect.RECEIVER, f"takes {new.receiver or 'no self'}")
     is_call = kind in ("function", "method")
-    if len(old.inputs) != len(new.inputs) or old.delimiter != new.delimiter:
+    if not has_same_inputs or old.delimiter != new.delimiter:
         yield Difference(Aspect.PARAMETERS if is_call else Aspect.FIELDS)
     else:
         pairs = enumerate(zip(was.inputs, now.inputs, strict=True))
@@ -163,11 +183,26 @@ def _of_signature(kind: str, old: Signature, new: Signature, renaming: Renaming)
         yield Difference(Aspect.GENERICS, f"{len(old.parameters)} became {most}")
     elif not is_call and old.lifetimes != new.lifetimes:
         yield Difference(Aspect.GENERICS, f"{old.lifetimes} lifetimes became {new.lifetimes}", ("'",))
-    known = was.all_bounds()
-    asked = [bound.name for key, bound in now.all_bounds().items() if key not in known]
-    if asked and kind not in ("field", "variant"):
-        names = tuple(dict.fromkeys(asked))
-        yield Difference(Aspect.BOUNDS, f"now asks for {', '.join(names)}", names)
+    if has_same_inputs and kind not in ("field", "variant"):
+        yield from _of_bounds(old, new, renaming)
+
+
+def _of_bounds(old: Signature, new: Signature, renaming: Renaming) -> Iterator[Difference]:
+    """A parameter is the same one if it has the same place in the signature, or the same name."""
+    was, now = (
+        [Spelling(signature, its, keeps_names).all_bounds() for keeps_names in (False, True)]
+        for signature, its in ((old, renaming), (new, None))
+    )
+    traits = [{(bounded, bound.partition("<")[0]) for bounded, bound in listed} for listed in was]
+    added, changed = dict[str, None](), dict[str, None]()
+    for spellings in zip(*now, strict=True):
+        if not any(one in known for one, known in zip(spellings, was, strict=True)):
+            name = spellings[0][1].partition("<")[0]
+            had_it = any((one[0], name) in known for one, known in zip(spellings, traits, strict=True))
+            (changed if had_it else added)[name] = None
+    phrases = (("now asks for", added), ("other arguments for", changed))
+    if words := [f"{phrase} {', '.join(names)}" for phrase, names in phrases if names]:
+        yield Difference(Aspect.BOUNDS, ", and ".join(words), tuple(added | changed))
 
 
 def _members(found: Found) -> dict[str, Found]:
@@ -198,15 +233,14 @@ def traits_of(found: Found, renaming: Renaming | None = None) -> dict[str, str]:
     for one in type_members.own_impls(found):
         impl = one.impl
         if impl.trait_name and one.is_built and not impl.flags & (NEGATIVE | BLANKET):
-            terms = impl_terms(one.crate, impl.header, impl.span[0]) if impl.arguments else ()
-            if len(terms) == 2:
-                own = Term("()", (terms[1].bare,))
-                spelling = Spelling(Signature(own), renaming)
-                traits[spelling.text(terms[0].given({SELF.name: terms[1]}))] = impl.trait_name
-            else:
-                trait = one.trait() if renaming and not one.std_path else None
-                name = renaming(Term(impl.trait_name, (), trait)) if renaming and trait else impl.trait_name
-                traits[name] = impl.trait_name
+            name = last_segment(one.std_path) or impl.trait_name  # an import may have renamed it
+            trait = Term(name, (), one.trait() if renaming and not one.std_path else None)
+            terms = impl_terms(one.crate, impl.header, impl.span[0]) if impl.arguments else (trait, SELF)
+            written, own = terms if len(terms) == 2 else (trait, SELF)
+            spelling = Spelling(Signature(Term("()", (own.bare,))), renaming)
+            arguments = written.given({SELF.name: own}).arguments
+            is_default = [*map(spelling.text, arguments)] == [spelling.text(own)]  # `PartialEq<Self>`
+            traits[spelling.text(trait._replace(arguments=() if is_default else arguments))] = name
     return traits
 
 

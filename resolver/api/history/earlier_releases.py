@@ -1,56 +1,64 @@
-"""What an earlier release had at a path that is gone. An upgrade leaves its source on disk."""
+"""What became of a path that is gone, by the crate's guides and by the earlier releases that are on disk."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from grammar.errors import CbhError
 from grammar.wording import clipped
-from resolver.api.history.changelog import names_in
+from resolver.api.history import guides
 from resolver.api.history.pairing import Pairing
 from resolver.api.history.public_names import ANY, Path, at_path, inside
 from resolver.api.history.releases import earlier_on_disk, has_word
-from resolver.api.history.successors import Candidate, Grounds, Lost, Successors, note_of
+from resolver.api.history.successors import LONGEST_QUOTE, Candidate, Grounds, Lost, Successors, deprecation
 from resolver.api.library import ApiCrate
 from resolver.api.read.path_walk import Found
 from resolver.api.read.user_paths import family, family_of
 
 _MOST_BYTES = 12 << 20  # for one name: a second or two
 _TEXT_IS_QUICKER = 12
-_LONGEST = 360
 
 
 class Former(NamedTuple):
-    release: str  # its package and version
-    note: str  # why it was deprecated
-    home: str  # the other package that it was re-exported from
+    fact: str = ""  # what the authors said of it, or where it came from
+    successors: frozenset[str] = frozenset()  # the names that they give
+    home: str = ""  # the other package that it was re-exported from
     heirs: tuple[str, ...] = ()  # the names of what a comparison of the two releases takes for it
     is_same_item: bool = False  # the first of those, and no mere guess
-
-    @property
-    def successors(self) -> frozenset[str]:
-        return names_in(self.note)
-
-    def fact(self, name: str) -> str:
-        """Empty if the release said nothing of what to use instead."""
-        if self.home:
-            return f"{self.release} re-exported `{name}` from {self.home}"
-        return f"{self.release} deprecated `{name}`: {clipped(self.note, _LONGEST)}" if self.note else ""
 
 
 def former(crate: ApiCrate, names: Sequence[str], may_index: bool = True) -> Former | None:
     """`names` follow the crate's in the path. Nothing is downloaded."""
+    was = None
+    for release, outer, found in _in_earlier_releases(crate, tuple(names), may_index):
+        with suppress(CbhError, OSError):
+            was = _described(Pairing(release, crate), tuple(names), outer, found)
+            break
+    return was if was and (was.successors or was.home) else _by_guide(crate, names) or was
+
+
+def former_meaning(crate: ApiCrate, names: Sequence[str], may_index: bool = True) -> Former | None:
+    """For a name that is still there: an earlier release may have retired it, before it was used anew."""
+    for release, _, found in _in_earlier_releases(crate, tuple(names), may_index):
+        if noted := deprecation(release, found, names[-1]):
+            return _said(*noted)
+    return None
+
+
+def _in_earlier_releases(
+    crate: ApiCrate, path: Path, may_index: bool
+) -> Iterator[tuple[ApiCrate, Found, Found]]:
+    """The newest first, each with the item's parent and the item."""
     budget = _MOST_BYTES
     for release in earlier_on_disk(crate):
         with suppress(CbhError, OSError):
             budget -= 0 if release.is_indexed and not release.is_giant else _cost(release)
             if budget < 0:
                 break
-            is_worth_it = (may_index or release.is_indexed) and has_word(release, names[-1])
-            outer = at_path(release, tuple(names[:-1])) if is_worth_it else None
-            if outer and (found := inside(outer, (names[-1], ANY))):
-                return _described(Pairing(release, crate), tuple(names), outer, found)
-    return None
+            is_worth_it = (may_index or release.is_indexed) and has_word(release, path[-1])
+            outer = at_path(release, path[:-1]) if is_worth_it else None
+            if outer and (found := inside(outer, (path[-1], ANY))):
+                yield release, outer, found
 
 
 def _cost(release: ApiCrate) -> int:
@@ -58,15 +66,27 @@ def _cost(release: ApiCrate) -> int:
     return release.size // _TEXT_IS_QUICKER if release.is_giant else release.size
 
 
+def _said(quote: str, names: Sequence[str]) -> Former:
+    return Former(clipped(quote, LONGEST_QUOTE), frozenset(names))
+
+
+def _by_guide(crate: ApiCrate, names: Sequence[str]) -> Former | None:
+    """Code from memory meets the same changes as an upgrade does, with no earlier release at hand."""
+    owners = [name for name in names[-2:-1] if name[0].isupper()]
+    for quote, given in guides.advice(guides.guide_sections(None, crate), names[-1], owners):
+        return _said(f"{crate.package}'s {quote}", [one.removeprefix(f"{crate.name}::") for one in given])
+    return None
+
+
 def _described(pairing: Pairing, path: Path, outer: Found, found: Found) -> Former:
     release, item = pairing.old, found.item
     home = item.path.removeprefix("$").partition("::")[0] if item.kind == "reexport" else found.crate.package
-    was = Former(
-        f"{release.package} {release.version}",
-        note_of(found),
-        home if family_of(home) != family(release) else "",
-    )
-    if was.successors or was.home:
+    noted = deprecation(release, found, path[-1])
+    was = _said(*noted) if noted else Former()
+    if family_of(home) != family(release):
+        fact = f"{release.package} {release.version} re-exported `{path[-1]}` from {home}"
+        return was._replace(fact=fact, home=home)
+    if was.successors:
         return was
     successors = Successors(pairing, tuple)
     successors.is_thorough = not (release.is_giant or pairing.new.is_giant)

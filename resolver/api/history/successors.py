@@ -22,7 +22,7 @@ from resolver.api.search.scoring import stems_of
 from resolver.api.synonyms import FILLER
 from resolver.api.words import summary, words
 
-_LONGEST = 360
+LONGEST_QUOTE = 420
 _SAME_DOCS = 0.6
 _ENOUGH = 0.6  # points for a guess
 _MOST_OTHERS = 2
@@ -60,7 +60,7 @@ class Successor(NamedTuple):
     others: tuple[Path, ...] = ()
 
 
-def note_of(found: Found) -> str:
+def _note_of(found: Found) -> str:
     return re.sub(r"^(?:with cfg\(.*?\) ?)*(?:since [^\s:]+)?(?:: |$)", "", found.item.deprecated or "")
 
 
@@ -112,9 +112,9 @@ class Successors:
             return same
         said = None
         for grounds, quote, names in self._words(lost):
-            if named := self._resolved([_in_full(name, quote) for name in names], home, lost.old):
+            if named := self._resolved([guides.in_full(name, quote) for name in names], home, lost.old):
                 return _chosen(named, grounds, quote, _sort(named[0].found) == _sort(lost.old))
-            said = said or Successor((), None, grounds, clipped(quote, _LONGEST))
+            said = said or Successor((), None, grounds, clipped(quote, LONGEST_QUOTE))
         found = self._namesake(lost, home) or self.guess(lost)
         return found._replace(quote=said.quote) if found and said else found or said
 
@@ -128,7 +128,7 @@ class Successors:
 
     def of_deprecated(self, path: Path, found: Found) -> Successor | None:
         parent = at_path(self._pairing.new, path[:-1])
-        named = self._resolved(_names(note_of(found)), parent and Candidate(path[:-1], parent), found)
+        named = self._resolved(_names(_note_of(found)), parent and Candidate(path[:-1], parent), found)
         named = [one for one in named if identity(one.found) != identity(found)]
         return _chosen(named, Grounds.DEPRECATION, "", False) if named else None
 
@@ -153,7 +153,7 @@ class Successors:
         old, new, name = self._pairing.old, self._pairing.new, lost.path[-1]
         is_member = lost.old.item.kind in MEMBER_KINDS
         owners = {*lost.path[-2:-1], *lost.old.item.path.split("::")[-2:-1]} if is_member else set()
-        if noted := _noted(old, lost.old, name):
+        if noted := deprecation(old, lost.old, name):
             yield Grounds.DEPRECATION, *noted
         for quote, names in guides.advice(self.guides, name, owners):
             yield Grounds.GUIDE, quote, names
@@ -169,7 +169,7 @@ class Successors:
         for release in reversed(self._releases) if self.is_thorough else ():
             for path in paths[-_MOST_STEPS:]:
                 found = self._in_release(release, path, lost.old)
-                if noted := found and _noted(release, found, path[-1]):
+                if noted := found and deprecation(release, found, path[-1]):
                     yield Grounds.DEPRECATION, *noted
                     paths += [(*path[:-1], one.rpartition("::")[2]) for one in noted[1][:1]]
 
@@ -302,13 +302,7 @@ def _in(home: Candidate, name: str) -> Iterator[Candidate]:
 
 def _chosen(named: Sequence[Candidate], grounds: Grounds, quote: str, is_same_item: bool) -> Successor:
     others = tuple([one.path for one in named[1 : 1 + _MOST_OTHERS]])
-    return Successor(*named[0], grounds, clipped(quote, _LONGEST), is_same_item and not others, others)
-
-
-def _in_full(name: str, quote: str) -> str:
-    """With the module that the authors wrote before it, since `Error` alone is many things."""
-    written = re.findall(rf"(?:(\w+)::)?\b{re.escape(name)}\b", quote)
-    return f"{written[-1]}::{name}" if written and written[-1] and "::" not in name else name
+    return Successor(*named[0], grounds, clipped(quote, LONGEST_QUOTE), is_same_item and not others, others)
 
 
 def _names(note: str) -> list[str]:
@@ -319,8 +313,9 @@ def _names(note: str) -> list[str]:
     return guides.in_order(names, note)
 
 
-def _noted(release: ApiCrate, found: Found, name: str) -> tuple[str, list[str]] | None:
-    note = note_of(found)
+def deprecation(release: ApiCrate, found: Found, name: str) -> tuple[str, list[str]] | None:
+    """Its note as a sentence, with the names that it gives."""
+    note = _note_of(found)
     return (
         (f"{release.package} {release.version} deprecated `{name}`: {note}", _names(note)) if note else None
     )

@@ -14,7 +14,6 @@ from resolver.api.prose.records import About, Feature, PageKind
 from resolver.api.prose.sections import blocks, sections, without_links
 from resolver.cargo import CargoCrate
 from resolver.cargo.lockfile import PackageId
-from resolver.cargo.semver import parse_version
 
 _LONGEST_TOMBSTONE = 20_000  # characters
 _LONGEST_EPITAPH = 300
@@ -28,9 +27,7 @@ def about(crate: ApiCrate) -> tuple[About | None, list[str]]:
     manifest, said = source.manifest, source.manifest.about
     registry = crate.library.workspace.sources.registry(source.id.source)
     entries = registry.entries(crate.package, Inputs()) if registry else []
-    live = [entry for entry in entries if not entry.get("yanked")]
-    stable = [entry for entry in live if "-" not in entry["vers"].partition("+")[0]]
-    newest = max(stable or live, key=lambda entry: parse_version(entry["vers"]), default={})
+    newest = (registry and registry.newest_known(crate.package)) or {}
     notes = [
         f"{crate.version} is yanked" for one in entries if one["vers"] == crate.version and one.get("yanked")
     ]
@@ -78,7 +75,10 @@ def tombstone(crate: ApiCrate) -> str:
         fault = "it has no code"
     else:
         return ""
-    return f"{crate.package} {crate.version} is a tombstone: {fault}{_epitaph(crate)}"
+    registry = crate.library.workspace.sources.registry(source.id.source)
+    before = registry and registry.newest_known(crate.package, before=crate.version)
+    instead = f". The release before it is {before['vers']}" if before else ""
+    return f"{crate.package} {crate.version} is a tombstone: {fault}{instead}{_epitaph(crate)}"
 
 
 def _unconditional(tokens: list[Token]) -> list[Token] | None:

@@ -323,7 +323,7 @@ def _read(library: Library, text: str, view: View, section: str) -> ItemAnswer |
             str(miss) + _caveat(miss, is_explained=bool(changes or was)),
             tuple(nearest(library, miss, was.successors if was else successors)),
             tuple(map(str, changes)),
-            was.fact(names[-1]) if was else "",
+            was.fact if was else "",
         )
 
 

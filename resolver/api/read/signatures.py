@@ -377,5 +377,5 @@ def in_impl(crate: ApiCrate, header: str, text: str, file: int) -> Signature | N
 def impl_terms(crate: ApiCrate, header: str, file: int) -> tuple[Term, ...]:
     """The trait if there is one, then the implementing type."""
     node = _parsed(crate, header, "impl")
-    known = {name: Term(name) for name in parameter_names(node)} if node else {}
+    known = {name: Term(name) for name in (SELF.name, *parameter_names(node))} if node else {}
     return _terms(impl_types(node), with_parameters(_in_index(crate, file), known)) if node else ()
