@@ -33,6 +33,8 @@ class ProcMacro(Expander):
         self.runner = runner
         self.caller = caller
         self.attribute: list[Token] | None = None
+        self.makes_items = False
+        self.checks_strings = True  # their spacing is nothing to a reader of declarations
         self.decoder: Decoder | None = None
 
     def title(self) -> str:
@@ -45,7 +47,9 @@ class ProcMacro(Expander):
         attribute = None if self.attribute is None else encoder.tree(self.attribute)
         try:
             reply = self.runner.run(
-                Invocation(self.unit.crate, self.name, self.caller, body, attribute, encoder.spans)
+                Invocation(
+                    self.unit.crate, self.name, self.caller, body, attribute, encoder.spans, self.makes_items
+                )
             )
         except RunFailed as error:
             raise Failure(error.status, f"`{self.title()}` {error.problem}", name, error.help) from error
@@ -60,7 +64,7 @@ class ProcMacro(Expander):
             step.output = output
         _raise_compile_error(output)
         check_quoted_tokens(
-            decoder.new_strings,
+            decoder.new_strings if self.checks_strings else [],
             step,
             self.attribute or [],
             uses_syn and self.kind is not ProcMacroKind.FUNCTION_LIKE,

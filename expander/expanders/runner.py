@@ -28,6 +28,7 @@ class Invocation(NamedTuple):
     body: FlatTree
     attribute: FlatTree | None  # the arguments of an attribute macro
     spans: list[int]  # the first is the call site, and the second the mixed site
+    makes_items: bool = False  # as opposed to an expression, a type or a pattern
 
 
 class Reply(NamedTuple):

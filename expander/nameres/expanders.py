@@ -10,6 +10,7 @@ from expander.expanders.runner import ProcMacroKind
 from expander.nameres.attribute_call import AttributeCall
 from expander.nameres.modules import Definition, DefKind, Unit
 from expander.rules.expander import Expander
+from grammar.kinds import Position
 from grammar.tree import MacroCall
 
 PROC_MACRO_KINDS: Final = {
@@ -51,7 +52,9 @@ def expander_of(definition: Definition, call: MacroCall, caller: Unit) -> Expand
     from expander.expanders.proc_macros import ProcMacro
 
     kind = PROC_MACRO_KINDS[definition.kind]
-    macro = ProcMacro(definition.name, token, home, kind, caller.proc_macros, caller.crate)
+    macro = ProcMacro(definition.name, token, home, kind, caller.proc_macros, caller.as_built)
+    macro.makes_items = isinstance(call, AttributeCall) or call.position in (Position.ITEMS, Position.MEMBERS)
+    macro.checks_strings = not caller.session.skips_values
     if isinstance(call, AttributeCall) and kind is ProcMacroKind.ATTRIBUTE:
         macro.attribute = call.attribute_arguments
     return macro

@@ -123,7 +123,7 @@ class _Reader:
     def __init__(self, entry: Entry) -> None:
         self.entry = entry
         self.site = entry.site
-        self.crate = entry.site.module.unit.crate
+        self.crate = entry.site.module.unit.as_built
         self.cfgs: list[Node] = []
         self.attributes: list[Node] = []  # those that rustc has not consumed yet
         for node in entry.attribute_nodes:

@@ -222,6 +222,7 @@ class Unit(HomeCrate):
         self.inputs = Inputs(self._is_published_file)  # every look at the file system goes through it
         self.is_printed = False  # it is the crate whose expansion was asked for
         self.proc_macros: ProcMacroRunner | None = None  # runs those that it calls; set before it is read
+        self.as_built = crate  # its cfgs decide what those are given, where `crate` leaves some open
         self.absolute_files: set[str] = set()  # included by an absolute path, which `file!` then gives
         self.asked: set[str] = set()  # the names that have been looked up in its modules
         self.exports: dict[str, Definition] = {}  # what `$crate::name!` has been found to mean
@@ -240,7 +241,7 @@ class Unit(HomeCrate):
         source = self.sources[path] = self.session.read(path, self)
         source.keeps_docs = self.session.keeps_docs or self.proc_macros is not None
         source.has_compiled = self.crate.is_immutable
-        source.joins_docs = self.session.skips_values
+        source.joins_docs = self.session.skips_values and self.proc_macros is None
         return source
 
 
