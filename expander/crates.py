@@ -36,6 +36,10 @@ class Crate(Protocol):
         """Whether the sources are a registry's or a git commit's, and so never edited."""
 
     @property
+    def is_from_registry(self) -> bool:
+        """Whether it is the release that its name and version say, vendored or not."""
+
+    @property
     def dependencies(self) -> Mapping[str, "Crate"]:
         """The `--extern` crates by the name that this one uses, without std. Reads none of their sources."""
 

@@ -92,7 +92,7 @@ def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options:
     """A partial expansion may find that it has to see into more calls. It then walks the same trees again."""
     unit.is_printed = True
     if options.text_cache is not None:
-        options.text_cache.previous.check(unit)
+        options.text_cache.check(unit)
     selection = options.selection
     while True:
         walker = Walker(unit, body.group.origin.source.path, inlines, selection, options.text_cache)

@@ -103,7 +103,7 @@ class Tallier:
             location = self._location(record.definition) if record.definition is not None else None
             is_attribute = isinstance(call, AttributeCall) and call.target.is_copied
             is_printed_here = is_attribute and printer.edits.is_replaced(call)
-            text = printer.text(call) if is_printed_here else printer.replacements.get(call)
+            text = printer.marked_text(call) if is_printed_here else printer.replacements.get(call)
             title = call.title() if isinstance(call, AttributeCall) else name_of(call.name())
             row = (title, file, line, column, last, record.status.value, location, text)
             self.rows[record] = row

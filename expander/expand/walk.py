@@ -23,6 +23,7 @@ from expander.incremental.outline import checksum, checksum_of_items
 from expander.incremental.separability import calls_make_items, settle_statements
 from expander.nameres import declarations, module_search, rejections
 from expander.nameres.attributes import read_attributes
+from expander.nameres.item_macros import calls_on
 from expander.nameres.modules import DefKind, Entry, Site
 from expander.rules.marks import CrateToken
 from grammar import syntax
@@ -68,9 +69,28 @@ class Walker(WalkState):
             if not inactive_calls.open_helper(self, entry):
                 self.keep([*entry.attribute_nodes, node], site, Status.INACTIVE)
         elif entry.attribute_link is not None:
-            AttributedItem(self, entry).walk()
+            self.attributed_entry(entry)
         else:
             self.written_entry(entry)
+
+    def attributed_entry(self, entry: Entry) -> None:
+        text_cache, could_reuse = self.text_cache, self.may_reuse
+        region = None
+        # Macros that a look-up has run already are not run a second time.
+        is_unread = entry.attribute_calls is None and isinstance(entry.node, Item)
+        is_item = is_unread and self.marked_names is None and entry.node.kind is not Kind.MODULE
+        if text_cache is not None and could_reuse and is_item:
+            flags = f"{self.is_optional} {self.is_constant} attributed"
+            region = text_cache.begin(entry.element, entry.site, flags, self.journal)
+            if region.reused is not None:
+                return
+        self.may_reuse = could_reuse and not calls_on(entry)  # it loses attributes, and is copied elsewhere
+        try:
+            AttributedItem(self, entry).walk()
+        finally:
+            self.may_reuse = could_reuse
+        if text_cache is not None and region is not None:
+            text_cache.end(region, self.journal, True)
 
     def written_entry(self, entry: Entry) -> None:
         """With any proc macros that are on it left as they are."""
@@ -88,7 +108,7 @@ class Walker(WalkState):
         region = text_cache.begin(node, site, flags, self.journal)
         if region.reused is None:
             self.element(entry)
-            text_cache.end(region, self.journal)
+            text_cache.end(region, self.journal, self.marked_names is None and isinstance(node, Item))
         elif self.marked_names is not None:
             self.marked_names.update(region.reused.free_names)
             self.reused[node] = region.reused.free_names

@@ -52,7 +52,7 @@ _MAY_PASTE: Final = re.compile(r"\[\s*(?:<|/[/*])|#\s*!?\s*\[")
 
 def paste_dialect(crate: Crate, macro: str) -> Dialect | None:
     """None for any other macro, and for a version that may behave differently."""
-    if not crate.is_immutable or macro not in ("paste", "item", "expr"):
+    if not crate.is_from_registry or macro not in ("paste", "item", "expr"):
         return None
     numbers = crate.version.split(".")
     return _DIALECTS.get(f"{crate.package} {'.'.join(numbers[: 2 if numbers[0] == '0' else 1])}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from expander.crates import Crate
 from expander.expanders.flat_trees import Decoder, Encoder
 from expander.expanders.quoted_tokens import check_quoted_tokens
-from expander.expanders.runner import Invocation, ProcMacroKind, ProcMacroRunner, RunFailed
+from expander.expanders.runner import Invocation, ProcMacroKind, ProcMacroRunner, Run, RunFailed
 from expander.failures import CompileError, Failure
 from expander.rules.budget import Budget, too_large
 from expander.rules.definition import HomeCrate
@@ -27,11 +27,13 @@ class ProcMacro(Expander):
         kind: ProcMacroKind,
         runner: ProcMacroRunner,
         caller: Crate,
+        runs: list[Run],
     ) -> None:
         super().__init__(name, token, unit)
         self.kind = kind
         self.runner = runner
         self.caller = caller
+        self.runs = runs
         self.attribute: list[Token] | None = None
         self.makes_items = False
         self.checks_strings = True  # their spacing is nothing to a reader of declarations
@@ -45,6 +47,8 @@ class ProcMacro(Expander):
         encoder = Encoder(step, self.unit.crate.edition)
         body = encoder.tree(step.arguments.tokens)
         attribute = None if self.attribute is None else encoder.tree(self.attribute)
+        run = Run(step, None)
+        self.runs.append(run)
         try:
             reply = self.runner.run(
                 Invocation(
@@ -53,6 +57,7 @@ class ProcMacro(Expander):
             )
         except RunFailed as error:
             raise Failure(error.status, f"`{self.title()}` {error.problem}", name, error.help) from error
+        run.receipt = reply.receipt
         count = len(reply.tree["token_tree"])
         if count > LIMITS.tokens:
             raise too_large(name)

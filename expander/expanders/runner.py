@@ -5,9 +5,11 @@ from typing import Any, NamedTuple, Protocol
 
 from expander.crates import Crate
 from expander.failures import Status
+from expander.rules.marks import Step
 from grammar.errors import CbhError
 
 FlatTree = dict[str, list[Any]]  # as `flat_trees.py` describes it
+Receipt = tuple[str, str, str]  # for the store: the library, the request, and a hash of the reply
 
 
 class ProcMacroKind(Enum):
@@ -34,6 +36,15 @@ class Invocation(NamedTuple):
 class Reply(NamedTuple):
     tree: FlatTree
     spans: list[int]
+    receipt: Receipt | None = None  # if the runner can tell later whether the macro still gives this reply
+
+
+class Run:
+    """One call of a proc macro. It has no `step` if it was only replayed."""
+
+    def __init__(self, step: Step | None, receipt: Receipt | None) -> None:
+        self.step = step
+        self.receipt = receipt
 
 
 class RunFailed(CbhError):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from expander.expand.journal import Mark, ProcMacroDetails, Remark
 from expander.expand.tally import CallRow
+from expander.expanders.runner import Receipt
 from expander.failures import Level
 from expander.incremental.outline import checksum
 from grammar.printer.line_numbers import shifted
@@ -28,6 +29,7 @@ class CachedText(NamedTuple):
     inner: list[Key]
     tally: Any  # a `Tally` as a tuple, or None where only the text is wanted
     macros: set[str]  # the crate's own that wrote it, as `name!`
+    receipts: list[Receipt]  # of the proc macros that did
 
 
 Inlined = tuple[str, str]  # a module's file, and the key of its text
@@ -49,6 +51,7 @@ class Counts(NamedTuple):
     regions: int = 0
     files: int = 0
     reuses: int = 0
+    runs: int = 0
 
 
 class Region:
@@ -69,6 +72,7 @@ class Region:
         self.began = self.ended = Mark()
         self.counts = Counts()  # when it began
         self.macros: set[str] = set()
+        self.receipts: list[Receipt] = []
         self.is_storable = False
 
     def key(self, positions: list[int]) -> Key:

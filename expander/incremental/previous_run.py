@@ -65,10 +65,19 @@ class PreviousRun:
         self.weight: int = data[3] if data else 0
         self.query_cache: dict[object, Any] = data[4] if data else {}
         self.has_patches: bool = data[5] if data else False  # a published crate has led to an editable one
+        self.made_names: int = data[6] if data else 0  # a checksum of those that proc macros declared
 
     def data(self) -> Any:
         files = {path: file.data() for path, file in self.files.items()}
-        return (files, self.asked, self.inputs.seen, self.weight, self.query_cache, self.has_patches)
+        return (
+            files,
+            self.asked,
+            self.inputs.seen,
+            self.weight,
+            self.query_cache,
+            self.has_patches,
+            self.made_names,
+        )
 
     def check(self, unit: Unit) -> None:
         if not self._files_hold(unit):

@@ -7,10 +7,13 @@ finds nothing that it depends on to have changed. Only regions without failures 
 from __future__ import annotations
 
 import marshal
+from collections.abc import Callable
 from typing import Any, Final
 
+from expander.crates import Crate
 from expander.expand.journal import Journal
 from expander.expand.tally import Tallier
+from expander.expanders.runner import Receipt, Run
 from expander.failures import Level, Status
 from expander.incremental.cached_text import (
     CachedModule,
@@ -25,6 +28,7 @@ from expander.incremental.cached_text import (
 )
 from expander.incremental.outline import Outline
 from expander.incremental.previous_run import CachedFile, PreviousRun, exported_names
+from expander.incremental.separability import Outdated
 from expander.nameres.modules import MACROS, DefKind, Module, Site, Unit
 from grammar.cfg import sorted_texts
 from grammar.printer.formatting import Printer
@@ -34,9 +38,16 @@ NOT_KEPT: Final[Inlined] = ("", "")
 
 
 class TextCache:
-    """One run's use of the previous one, and what it adds to it."""
+    """One run's use of the previous one, and what it adds to it.
 
-    def __init__(self, data: Any, keeps_calls: bool) -> None:
+    `repeats` runs a proc macro again, and says whether its reply is the same.
+    """
+
+    def __init__(
+        self, data: Any, keeps_calls: bool, repeats: Callable[[Receipt, Crate], bool] | None = None
+    ) -> None:
+        self.repeats = repeats
+        self.runs: list[Run] = []  # the printed crate's
         self.previous = PreviousRun(data)
         self.keeps_calls = keeps_calls
         self.regions: list[Region] = []
@@ -44,6 +55,11 @@ class TextCache:
         self.inlined: list[Inlined] = []
         self.used: list[set[str]] = []  # the macros of each region that is reused
         self.module_texts: dict[str, str] = {}
+
+    def check(self, unit: Unit) -> None:
+        """Before the walk."""
+        self.runs = unit.runs
+        self.previous.check(unit)
 
     def begin(self, node: Node, site: Site, flags: str, journal: Journal) -> Region:
         """Looks an item or a statement up. If it is not `reused`, walk it and then call `end`."""
@@ -55,6 +71,10 @@ class TextCache:
         found = file.texts().get(region.key(file.positions)) if file is not None and file.outline else None
         cached = moved(CachedText(*found), source.path, first.place().line) if found is not None else None
         if cached is not None:
+            for receipt in cached.receipts:
+                if self.repeats is None or not self.repeats(receipt, site.module.unit.crate):
+                    raise Outdated
+                self.runs.append(Run(None, receipt))
             region.reused, region.is_storable = cached, True
             self.used.append(cached.macros)
             journal.remarks += [
@@ -68,14 +88,26 @@ class TextCache:
 
     def _start(self, region: Region, journal: Journal) -> None:
         region.began = journal.mark()
-        region.counts = Counts(len(self.regions), len(self.inlined), len(self.used))
+        region.counts = Counts(len(self.regions), len(self.inlined), len(self.used), len(self.runs))
 
-    def end(self, region: Region, journal: Journal) -> None:
+    def end(self, region: Region, journal: Journal, is_outside_functions: bool) -> None:
         region.inner = self.regions[region.counts.regions :]
         region.is_storable = self._gather(region, journal) and not region.files
         region.is_storable &= all(
             path == region.source.path and at < region.stop for _, path, at in region.notes
         )
+        runs = self.runs[region.counts.runs :]
+        if runs:
+            from expander.incremental.proc_macro_runs import adds_names, records_of
+
+            region.receipts = [run.receipt for run in runs if run.receipt is not None]
+            records = records_of(runs, journal.records[region.began.records :])
+            region.is_storable &= (
+                is_outside_functions
+                and len(region.receipts) == len(runs)
+                and records is not None
+                and not any(map(adds_names, records))
+            )
 
     def _gather(self, region: Region, journal: Journal) -> bool:
         records, remarks = journal.records[region.began.records :], journal.remarks[region.began.remarks :]
@@ -127,6 +159,7 @@ class TextCache:
 
     def end_module(self, region: Region, journal: Journal) -> None:
         region.is_storable = self._gather(region, journal) and NOT_KEPT not in region.files
+        region.is_storable &= len(self.runs) == region.counts.runs  # its items have to be replayed
 
     def prepare(self, printer: Printer) -> None:
         """Tells the printer which texts it is given, and which to keep."""
@@ -140,6 +173,8 @@ class TextCache:
 
     def updated(self, unit: Unit, journal: Journal, printer: Printer) -> Any:
         """What to store now. None if nothing can be, or if the old data still saves most of the work."""
+        if not self._made_names_hold(journal):
+            return PreviousRun(None).data()
         session = unit.session
         editable = [each for each in session.units.values() if each is unit or not each.crate.is_immutable]
         published = [each for each in session.units.values() if each not in editable]
@@ -162,6 +197,19 @@ class TextCache:
         previous.weight = max(work, previous.weight)
         previous.has_patches |= any(each.reaches.intersection(editable) for each in published)
         return previous.data()
+
+    def _made_names_hold(self, journal: Journal) -> bool:
+        """False if proc macros have declared something that a later run could not check."""
+        made: int | None = 0
+        if self.runs:
+            from expander.incremental.proc_macro_runs import checksum_of_names, records_of
+
+            records = records_of(self.runs, journal.records)
+            made = None if records is None else checksum_of_names(records)
+        if self.previous.files and made != self.previous.made_names:
+            raise Outdated
+        self.previous.made_names = made or 0
+        return made is not None
 
     def _store_files(self, unit: Unit, editable: list[Unit]) -> None:
         modules: dict[str, list[Module]] = {}
@@ -211,6 +259,7 @@ class TextCache:
                     inner,
                     tallies.get(region),
                     region.macros,
+                    region.receipts,
                 )
                 kept[region.key(file.positions)] = tuple(cached)
         for path, kept in texts.items():

@@ -31,6 +31,7 @@ class _MacroPlace(NamedTuple):
     name_start: int
     rules_start: int
     has_local_inner_macros: bool
+    helpers: frozenset[str]
 
 
 # Plain data for the store: its kind, its name, and a `_MacroPlace` unless it is std's.
@@ -107,7 +108,7 @@ def _described(owner: Unit, definition: Definition) -> _Exported | None:
     if route is None or not is_written or home.sources.get(source.path) is not source:
         return None
     is_local = macro is not None and macro.has_local_inner_macros
-    place = _MacroPlace(route, source.path, name.pos, rules.pos, is_local)
+    place = _MacroPlace(route, source.path, name.pos, rules.pos, is_local, definition.helpers())
     return (definition.kind.value, definition.name, tuple(place))
 
 
@@ -125,10 +126,14 @@ def _route(start: Unit, goal: Unit, seen: set[Unit]) -> list[str] | None:
 
 
 class _CachedDefinition(Definition):
-    def __init__(self, kind: DefKind, name: str, home: Unit, at: Token) -> None:
+    def __init__(self, kind: DefKind, name: str, home: Unit, at: Token, helpers: frozenset[str]) -> None:
         super().__init__(kind, name, None)
         self.home = home
         self.at = at
+        self.known_helpers = helpers
+
+    def helpers(self) -> frozenset[str]:
+        return self.known_helpers
 
     def token(self) -> Token | None:
         return self.at
@@ -138,7 +143,7 @@ def _from_cache(owner: Unit, exported: _Exported) -> Definition | None:
     kind, name, place = DefKind(exported[0]), exported[1], exported[2]
     if place is None:
         return Definition(kind, name, None)
-    route, file, start, rules, is_local = _MacroPlace(*place)
+    route, file, start, rules, is_local, helpers = _MacroPlace(*place)
     home = owner
     for dependency in route:
         following = home.session.unit(home.crate.dependencies[dependency])
@@ -151,7 +156,9 @@ def _from_cache(owner: Unit, exported: _Exported) -> Definition | None:
         if kind is DefKind.MACRO_RULES and not is_in_place:
             return None  # someone has edited the crate after all
         token = Token(IDENT, name, start, source, 0)
-        definition = home.cached_definitions[name, file, start] = _CachedDefinition(kind, name, home, token)
+        definition = home.cached_definitions[name, file, start] = _CachedDefinition(
+            kind, name, home, token, helpers
+        )
         if kind is DefKind.MACRO_RULES:
             item = Item(
                 Kind.MACRO_RULES, [made("macro_rules"), made("!"), token, lex_group(source, rules)], token

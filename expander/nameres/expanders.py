@@ -52,7 +52,7 @@ def expander_of(definition: Definition, call: MacroCall, caller: Unit) -> Expand
     from expander.expanders.proc_macros import ProcMacro
 
     kind = PROC_MACRO_KINDS[definition.kind]
-    macro = ProcMacro(definition.name, token, home, kind, caller.proc_macros, caller.as_built)
+    macro = ProcMacro(definition.name, token, home, kind, caller.proc_macros, caller.as_built, caller.runs)
     macro.makes_items = isinstance(call, AttributeCall) or call.position in (Position.ITEMS, Position.MEMBERS)
     macro.checks_strings = not caller.session.skips_values
     if isinstance(call, AttributeCall) and kind is ProcMacroKind.ATTRIBUTE:

@@ -200,7 +200,7 @@ class _Reader:
         for later in self.attributes[self.attributes.index(attribute) :]:
             for piece in split_at(meta_of(later).arguments, ",") if meta_of(later).name == "derive" else []:
                 found = self.find_derive(segments(piece)) if segments(piece) else None
-                if found is None or name in _helpers_of(found):
+                if found is None or name in found.helpers():
                     return True
         return False
 
@@ -213,7 +213,7 @@ class _Reader:
                 of_std += [*piece, made(",")]
                 continue
             call = self.add_call(attribute, path, found, True)
-            call.helpers = _helpers_of(found) if found is not None else frozenset()
+            call.helpers = found.helpers() if found is not None else frozenset()
             self.helpers |= call.helpers
         if of_std:
             *path, listed = without_fragments(brackets(attribute).tokens)
@@ -274,13 +274,6 @@ class _Reader:
         if declarations.is_member(self.entry.parent):
             return Position.MEMBERS
         return Position.STATEMENTS if self.site.module.kind is DefKind.BLOCK else Position.ITEMS
-
-
-def _helpers_of(derive: Definition) -> frozenset[str]:
-    """From `#[proc_macro_derive(Name, attributes(a, b))]`."""
-    meta = derive.entry.attributes.find("proc_macro_derive") if derive.entry is not None else None
-    lists = [token for token in without_fragments(meta.arguments) if isinstance(token, Group)] if meta else []
-    return frozenset([name_of(token) for each in lists for token in without_fragments(each.tokens)]) - {","}
 
 
 def _unresolved(call: AttributeCall) -> Failure:

@@ -7,7 +7,7 @@ from enum import Enum, IntEnum
 from typing import TYPE_CHECKING, Any, Final
 
 from expander.crates import Crate
-from expander.expanders.runner import ProcMacroRunner
+from expander.expanders.runner import ProcMacroRunner, Run
 from expander.incremental.inputs import Inputs
 from expander.nameres.attributes import Attributes
 from expander.nameres.module_files import Directory
@@ -18,7 +18,7 @@ from expander.rules.marks import Step
 from grammar.cfg import CERTAIN, Conditions
 from grammar.errors import CbhError
 from grammar.source import Source
-from grammar.tokens import Token
+from grammar.tokens import Group, Token, name_of, without_fragments
 from grammar.tree import Body, Node, first_token
 
 if TYPE_CHECKING:
@@ -107,6 +107,16 @@ class Definition:
         if self.macro is not None:
             return self.macro.token
         return first_token(self.entry.node) if self.entry is not None else None
+
+    def helpers(self) -> frozenset[str]:
+        """From `#[proc_macro_derive(Name, attributes(a, b))]`."""
+        meta = self.entry.attributes.find("proc_macro_derive") if self.entry is not None else None
+        lists = (
+            [each for each in without_fragments(meta.arguments) if isinstance(each, Group)] if meta else []
+        )
+        return frozenset([name_of(token) for each in lists for token in without_fragments(each.tokens)]) - {
+            ","
+        }
 
     def location(self) -> Location | None:
         token = self.token()
@@ -222,6 +232,7 @@ class Unit(HomeCrate):
         self.inputs = Inputs(self._is_published_file)  # every look at the file system goes through it
         self.is_printed = False  # it is the crate whose expansion was asked for
         self.proc_macros: ProcMacroRunner | None = None  # runs those that it calls; set before it is read
+        self.runs: list[Run] = []  # of those, in their order
         self.as_built = crate  # its cfgs decide what those are given, where `crate` leaves some open
         self.absolute_files: set[str] = set()  # included by an absolute path, which `file!` then gives
         self.asked: set[str] = set()  # the names that have been looked up in its modules

@@ -137,7 +137,11 @@ class Printer(Copying):
         return self.finished(self.copy(node, first_token(node).pos, last_token(node).end))
 
     def text(self, node: Node) -> str:
-        return self.finished(render(self.doc(node)))
+        return self.finished(self.marked_text(node))
+
+    def marked_text(self, node: Node) -> str:
+        """Not yet `finished`, so that its line numbers can still be moved."""
+        return render(self.doc(node))
 
     def one_line(self, node: Node) -> str:
         """As far as the node allows: blocks of several statements still break."""

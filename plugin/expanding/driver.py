@@ -124,6 +124,7 @@ class Driver:
         """The crates of those that an expansion without them leaves in the selected code."""
         request, plain = self.request, copy(self)
         plain.runner, plain.session, plain.remarks = None, Session(), []
+        plain.options = self.options._replace(text_cache=None)
         plain.session.unsaved = self.project.unsaved
         try:
             remarks = plain.expand().journal.remarks
@@ -224,15 +225,19 @@ class Driver:
         if r.code is not None or r.file == "-":
             return self._snippet()
         is_whole = self.options.selection == Selection() and not (
-            r.item or r.diff or r.proc_macros or self.session.keeps_steps
+            r.item or r.diff or self.session.keeps_steps or (r.proc_macros and (r.package or not self.runner))
         )
         if self.workspace is None or not is_whole or not self.context.reuses_text or self.project.unsaved:
             return self._file_or_crate()
         lists_calls = not self.context.is_plain_text
         key = Key("expand", (tuple(r), self.context.cwd, lists_calls, sorted(LIMITS.values().items())))
+        repeats = self.runner.repeats if self.runner is not None else None
         try:
-            return self._incrementally(key, TextCache(self.project.load(key), lists_calls))
+            return self._incrementally(key, TextCache(self.project.load(key), lists_calls, repeats))
         except Outdated:
+            if self.runner is not None:  # a macro may remember the calls so far
+                self.runner.close()
+                self.session.forget_editable()
             return self._incrementally(key, TextCache(None, lists_calls))
 
     def _incrementally(self, key: Key, text_cache: TextCache) -> Expansion:

@@ -1,6 +1,7 @@
 """`FILE:LINE[:COLUMN]`: only the expansion of the innermost call there, for an editor."""
 
 from expander.expand.journal import Record
+from expander.nameres.attribute_call import AttributeCall
 from expander.nameres.calls import is_written
 from expander.trace.focus import encloses
 from grammar.errors import CbhError
@@ -19,6 +20,7 @@ def narrow_to_position(result: ExpandResult, line: int, column: int) -> None:
     starting = [each for each in around.values() if first_token(each.call).place().line == line]
     found = starting if starting and not column else list(around.values())
     innermost = [each for each in found if not any(encloses(each, other) for other in found)]
+    innermost = [each for each in innermost if _is_named_at(each, line, column)] or innermost
     if not innermost:
         place = f"{result.request.file}:{line}" + (f":{column}" if column else "")
         raise CbhError(f"there is no call of a macro that can be expanded at {place}")
@@ -33,6 +35,15 @@ def narrow_to_position(result: ExpandResult, line: int, column: int) -> None:
 def _is_candidate(record: Record) -> bool:
     is_expanded = record.outcome is not None and record.outcome.step is not None
     return is_written(record.call) and (is_expanded or record.failure is not None)
+
+
+def _is_named_at(record: Record, line: int, column: int) -> bool:
+    """Each derive and attribute macro spans the whole item, so only its name tells it from the others."""
+    call = record.call
+    if not isinstance(call, AttributeCall):
+        return False
+    end = call.at.origin.source.place(call.at.end)
+    return call.path[0].place()[1:] <= (line, column) < end[1:]
 
 
 def _covers(record: Record, file: str, line: int, column: int) -> bool:

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from expander.expanders.runner import RunFailed
 from expander.failures import Status
@@ -19,6 +20,17 @@ from resolver.store import Key, load, save
 _HELP = "`cargo check` shows all that is wrong with it"
 
 
+class Library(NamedTuple):
+    path: str
+    place_method: str  # one that it calls, of those that the server answers falsely
+    is_published: bool  # so that no edit can make Cargo build it again
+
+
+def is_published(crate: CargoCrate) -> bool:
+    """With all that it is built from."""
+    return all(crate.build.workspace.sources.is_immutable(package.source) for package in closure_of(crate))
+
+
 class Libraries:
     """`expected` names the crates that are likely to be asked for, so that one build can make them all."""
 
@@ -29,9 +41,9 @@ class Libraries:
         self._server = server
         self._offline = offline
         self._expected = expected
-        self._found: dict[str, str | RunFailed] = {}  # by the crate's folder
+        self._found: dict[str, Library | RunFailed] = {}  # by the crate's folder
 
-    def path_of(self, crate: CargoCrate) -> str:
+    def library_of(self, crate: CargoCrate) -> Library:
         if crate.directory not in self._found and not self._recall(crate):
             wanted = {crate.directory: crate}
             if load(self._key(crate), Inputs()) is None:
@@ -57,15 +69,14 @@ class Libraries:
 
     def _recall(self, crate: CargoCrate) -> bool:
         """Only Cargo knows whether editable code has to be built again."""
-        sources = crate.build.workspace.sources
-        is_published = all(sources.is_immutable(package.source) for package in closure_of(crate))
-        record = load(self._key(crate), Inputs()) if is_published else None
+        record = load(self._key(crate), Inputs()) if is_published(crate) else None
         if record is not None:
-            self._found[crate.directory] = record.value
+            self._found[crate.directory] = Library(*record.value)
         return record is not None
 
     def _build(self, crates: list[CargoCrate]) -> None:
         from plugin.building.execution import execute, scratch_folder
+        from plugin.proc_macros.place_methods import place_method_in
         from plugin.runner.cargo import DEFAULT_TIMEOUT
         from plugin.runner.guard import Command, Option
         from plugin.runner.process import ending
@@ -92,11 +103,12 @@ class Libraries:
         for crate in crates:
             version = (crate.target.name.replace("-", "_"), crate.version)
             if (library := built.get(version)) is not None:
-                self._found[crate.directory] = library
+                found = Library(library, place_method_in(library, crate), is_published(crate))
+                self._found[crate.directory] = found
                 inputs = Inputs()
                 inputs.modified(library)
                 inputs.modified(self._server)
-                save(self._key(crate), inputs.seen, library, read_only=False)
+                save(self._key(crate), inputs.seen, tuple(found), read_only=False)
                 continue
             problem = f"Cargo {ending(result.exit_code, result.stopped)}"
             if errors and not result.stopped:

@@ -32,6 +32,25 @@ def find_server(sysroot: str | None) -> str:
     raise CbhError(f"proc macros cannot be run: {lack}. Every toolchain of rustup has one; {_WAY_ON}.")
 
 
+def request_for(invocation: Invocation) -> str:
+    return _fields(
+        macro_name=invocation.name,
+        macro_body=invocation.body,
+        attributes=invocation.attribute,
+        has_global_spans={"def_site": 1, "call_site": 0, "mixed_site": 1},
+        span_data_table=invocation.spans,
+    )
+
+
+def _fields(**values: object) -> str:
+    """A JSON object without its braces, so that two can be joined."""
+    return json.dumps(values, separators=(",", ":"))[1:-1]
+
+
+def _content(answer: bytes) -> Any:
+    return json.loads(answer).popitem()[1]
+
+
 class Server:
     """After a call has ended the process, the next one starts another."""
 
@@ -47,9 +66,9 @@ class Server:
             env["PATH"] = folder + os.pathsep + os.environ.get("PATH", "")
         conversation = self._conversation = Conversation([self.program], self._context, env)
         try:
-            version = self._ask("ApiVersionCheck", {}, "ApiVersionCheck", _STARTING)
+            version = _content(self._ask("ApiVersionCheck", "", _STARTING))
             if version in _VERSIONS:
-                self._ask("SetConfig", {"span_mode": "RustAnalyzer"}, "SetConfig", _STARTING)
+                self._ask("SetConfig", _fields(span_mode="RustAnalyzer"), _STARTING)
                 return conversation
             problem = f"speaks version {version!r} of its protocol, and only 5 and 6 are known"
         except (NoAnswer, ValueError) as error:
@@ -57,41 +76,37 @@ class Server:
         self.close()
         raise CbhError(f"proc macros cannot be run: {self.program} {problem}. {_WAY_ON}.")
 
-    def _ask(self, request: str, fields: Mapping[str, object], answer: str, allowance: Allowance) -> Any:
+    def _ask(self, request: str, fields: str, allowance: Allowance) -> bytes:
         assert self._conversation is not None
-        line = json.dumps({request: fields}, separators=(",", ":")).encode()
         try:
-            return json.loads(self._conversation.ask(line, b'{"' + answer.encode(), allowance)).popitem()[1]
+            return self._conversation.ask(
+                f'{{"{request}":{{{fields}}}}}'.encode(), b'{"' + request.encode(), allowance
+            )
         except NoAnswer as silence:
             if silence.why is Silence.CANCELLED:
                 raise Cancelled from None
             raise
 
-    def expand(self, invocation: Invocation, library: str, env: Mapping[str, str], cwd: str) -> Reply:
+    def answer(self, request: str, library: str, env: Mapping[str, str], cwd: str) -> bytes:
         if self._conversation is None:
             self._start()
-        fields = {
-            "lib": library,
-            "env": list(env.items()),
-            "current_dir": cwd,
-            "macro_name": invocation.name,
-            "macro_body": invocation.body,
-            "attributes": invocation.attribute,
-            "has_global_spans": {"def_site": 1, "call_site": 0, "mixed_site": 1},
-            "span_data_table": invocation.spans,
-        }
+        setting = _fields(lib=library, env=list(env.items()), current_dir=cwd)
         allowance = Allowance(LIMITS.proc_macro_seconds, LIMITS.proc_macro_memory, LIMITS.file_bytes)
         try:
-            answer = self._ask("ExpandMacro", fields, "ExpandMacro", allowance)
-            if "Ok" in answer:
-                return Reply(answer["Ok"]["tree"], answer["Ok"]["span_data_table"])
-            raise RunFailed(Status.INVALID, f"panicked: {answer['Err']}")
+            return self._ask("ExpandMacro", f"{setting},{request}", allowance)
         except NoAnswer as silence:
             self.close()
             if silence.why is Silence.EXITED:
                 raise RunFailed(Status.INVALID, f"crashed: its process {silence}") from None
             excess, limit = _LIMITS[silence.why]
             raise RunFailed(Status.LIMIT, f"{excess} {LIMITS.describe(limit)}") from None
+
+    def reply_in(self, answer: bytes) -> Reply:
+        try:
+            content = _content(answer)
+            if "Ok" in content:
+                return Reply(content["Ok"]["tree"], content["Ok"]["span_data_table"])
+            raise RunFailed(Status.INVALID, f"panicked: {content['Err']}")
         except (ValueError, LookupError, TypeError):
             self.close()
             raise RunFailed(Status.INVALID, "printed something into the server's answer") from None

@@ -1,15 +1,16 @@
 """Runs proc macros with the workspace's toolchain, confined like a build."""
 
 import os
+import zlib
 from collections.abc import Callable, Iterable
 
-from expander.expanders.runner import Invocation, Reply, RunFailed
+from expander.crates import Crate
+from expander.expanders.runner import Invocation, Receipt, Reply, RunFailed
 from expander.failures import Status
 from expander.incremental.inputs import Inputs
 from plugin.operation import Context
 from plugin.proc_macros.libraries import Libraries
-from plugin.proc_macros.place_methods import place_method_in
-from plugin.proc_macros.server import Server, find_server
+from plugin.proc_macros.server import Server, find_server, request_for
 from plugin.runner.guard import RefusedError
 from plugin.runner.toolchain import rust_program
 from resolver.cargo import CargoCrate, Workspace
@@ -17,6 +18,10 @@ from resolver.cargo.environment import is_existing_path
 from resolver.cargo.sysroot import find_sysroot
 
 _SHORTEST_SECRET = 12  # a shorter value is in some output by chance
+
+
+def _digest(answer: bytes) -> str:
+    return f"{len(answer)} {zlib.crc32(answer)} {zlib.adler32(answer)}"
 
 
 class ToolchainRunner:
@@ -45,29 +50,41 @@ class ToolchainRunner:
             and not name.startswith("CARGO_PKG_")
             and not is_existing_path(value)
         }
-        self._place_methods: dict[str, str] = {}  # by library
 
     def run(self, invocation: Invocation) -> Reply:
         home, caller = invocation.home, invocation.caller
         if not isinstance(home, CargoCrate) or not isinstance(caller, CargoCrate):
             raise RunFailed(Status.INVALID, "cannot be run outside a Cargo package")
-        library = self._libraries.path_of(home)
-        if library not in self._place_methods:
-            self._place_methods[library] = place_method_in(library, home)
-        if method := self._place_methods[library]:
+        library, method, is_lasting = self._libraries.library_of(home)
+        if method:
             problem = f"is not run: {home.package} calls `Span::{method}`, which only rustc can answer"
             raise RunFailed(Status.UNNAMEABLE, problem, "`--compiler` shows rustc's own text")
-        if caller not in self._variables:
-            self._variables[caller] = {"CARGO": self._cargo, **caller.variables()}
-        is_in_workspace = not os.path.isabs(caller.compiler_path(caller.root))
-        cwd = caller.build.workspace.root if is_in_workspace else caller.directory
+        request = request_for(invocation)
         try:
-            reply = self._server.expand(invocation, library, self._variables[caller], cwd)
+            answer = self._answer(request, library, caller)
+            reply = self._server.reply_in(answer)
         except RunFailed as failure:
             self._keep_secrets([failure.problem], invocation)
             raise
         self._keep_secrets(reply.tree["text"], invocation)
-        return reply
+        return reply._replace(receipt=(library, request, _digest(answer)) if is_lasting else None)
+
+    def repeats(self, receipt: Receipt, caller: Crate) -> bool:
+        """Runs the macro again, and says whether its reply is the same."""
+        library, request, digest = receipt
+        try:
+            return (
+                isinstance(caller, CargoCrate) and _digest(self._answer(request, library, caller)) == digest
+            )
+        except RunFailed:
+            return False
+
+    def _answer(self, request: str, library: str, caller: CargoCrate) -> bytes:
+        if caller not in self._variables:
+            self._variables[caller] = {"CARGO": self._cargo, **caller.variables()}
+        is_in_workspace = not os.path.isabs(caller.compiler_path(caller.root))
+        cwd = caller.build.workspace.root if is_in_workspace else caller.directory
+        return self._server.answer(request, library, self._variables[caller], cwd)
 
     def _keep_secrets(self, texts: list[str], invocation: Invocation) -> None:
         """A macro can copy a variable into its output, as `env!` does, and that call stays too."""

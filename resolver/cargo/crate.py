@@ -120,6 +120,10 @@ class CargoCrate:
     def is_proc_macro(self) -> bool:
         return self._kind == "proc-macro"
 
+    @property
+    def is_from_registry(self) -> bool:
+        return not self.id.source.startswith(("path+", "git+"))
+
     @cached_property
     def is_immutable(self) -> bool:
         workspace = self.build.workspace

@@ -13,6 +13,7 @@ class LoneCrate:
     version = ""
     is_proc_macro = False
     is_immutable = False
+    is_from_registry = False
 
     def __init__(self, path: str, edition: int, options: BuildOptions) -> None:
         self.root = os.path.abspath(path)

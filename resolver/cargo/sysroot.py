@@ -21,6 +21,7 @@ class SysrootCrate:
     """Implements `expander.crates.Crate`."""
 
     is_proc_macro = False
+    is_from_registry = False
 
     def __init__(
         self, name: str, library: str, version: str, platform: Platform, below: "dict[str, SysrootCrate]"

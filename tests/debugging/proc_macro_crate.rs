@@ -44,6 +44,22 @@ pub fn factory(item: TokenStream) -> TokenStream {
     ))
 }
 
+/// Its output depends on a file, and on how many calls the process has had.
+#[proc_macro_derive(Described, attributes(described))]
+pub fn described(item: TokenStream) -> TokenStream {
+    static CALLS: std::sync::atomic::AtomicU8 = std::sync::atomic::AtomicU8::new(0);
+    let number = CALLS.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+    let (name, data) = (name_of(item.clone()), file_and_variable(TokenStream::new()));
+    let text = spelled(item);
+    code(&format!("impl {name} {{ const ABOUT: (u8, u32, &str, &str) = ({number}, line!(), {data}, {text:?}); }}"))
+}
+
+/// Defines a macro that gives the name of the type.
+#[proc_macro_derive(Named)]
+pub fn named(item: TokenStream) -> TokenStream {
+    code(&format!("macro_rules! type_name {{ () => {{ {:?} }} }}", name_of(item)))
+}
+
 #[proc_macro_attribute]
 pub fn seen(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let text = format!("{}:{}", spelled(arguments), spelled(item.clone()));

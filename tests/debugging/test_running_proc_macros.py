@@ -216,6 +216,12 @@ def test_every_option_combines_with_it(app):
     calls = app.json("--proc-macros")["calls"]
     assert [call["name"] for call in calls][:3] == ["#[derive(Echo)]", "#[derive(Factory)]", "#[magic::same]"]
     assert "ECHO_Task" in calls[0]["expansion"]
+    assert "struct TaskFactory" in text("--readable")
+    assert "<- " not in text("--no-origin")
+    assert "ECHO_Task" in text("--tests", "--offline", "--cfg", "x", "--all-features", "-p", "app")
+    at_position = app.expand("src/main.rs:2:23", "--proc-macros").stdout
+    assert "struct TaskFactory" in at_position
+    assert "ECHO_Task" not in at_position
     assert "line 2: #[derive(Factory)] (magic" in app.ask(file="src/main.rs", line=2, proc_macros=True).text
 
 
@@ -270,6 +276,29 @@ def test_it_is_refused_without_the_right_to_build_or_a_server(app, monkeypatch, 
         ran = app.expand("--proc-macros")
         assert "version 99" in ran.stderr
         assert "--compiler" in ran.stderr
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the stand-in for a sandbox is a shell script")
+def test_the_build_and_the_server_start_in_the_sandbox_and_progress_is_shown(app):
+    app.write({"src/main.rs": SELECTABLE})
+    started, said = app / "started", []
+    sandbox = ("sh", "-c", 'echo "$@" >> "$0"; exec "$@"', str(started))
+    context = {"sandbox": sandbox, "progress": said.append}
+    result, _ = app.call("expand", "src/main.rs", proc_macros=True, context=context)
+    assert "ECHO_Task" in result.text
+    assert [Path(line.split()[0]).name for line in started.read_text().splitlines()] == [
+        "cargo",
+        "rust-analyzer-proc-macro-srv",
+    ]
+    assert said[0] == "Building magic"
+
+
+def test_an_edit_to_the_workspaces_own_macro_is_seen(desk):
+    desk.app('[dependencies]\nown = { path = "own" }', lib="const A: u8 = own::a!();\nfn f() -> No { 1 + }")
+    signature = "#[proc_macro] pub fn a(_: proc_macro::TokenStream) -> proc_macro::TokenStream"
+    for value in ("1", "22"):
+        desk.package("own", "[lib]\nproc-macro = true", lib=f'{signature} {{ "{value}".parse().unwrap() }}')
+        assert f"const A: u8 = {value} " in desk.expand("--proc-macros").stdout
 
 
 def test_older_code_in_an_input_is_exact_or_stays(app):

@@ -14,6 +14,7 @@ class DependencyThatIsOff:
     edition = 2015
     is_proc_macro = False
     is_immutable = True
+    is_from_registry = False
 
     def __init__(self, name: str, package: str) -> None:
         self.name = name
@@ -45,6 +46,7 @@ class OpenCrate:
         self.name, self.package, self.version = crate.name, crate.package, crate.version
         self.root, self.edition = crate.root, crate.edition
         self.is_proc_macro, self.is_immutable = crate.is_proc_macro, crate.is_immutable
+        self.is_from_registry = crate.is_from_registry
         self.compiler_path = crate.compiler_path
         self.dependencies: dict[str, CargoCrate | DependencyThatIsOff] = {}
         for dependency in crate.manifest.dependencies:

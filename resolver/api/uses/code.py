@@ -41,6 +41,7 @@ class _WithTests:
         self.name, self.package, self.version = crate.name, crate.package, crate.version
         self.root, self.edition, self.dependencies = crate.root, crate.edition, crate.dependencies
         self.is_proc_macro, self.is_immutable = crate.is_proc_macro, crate.is_immutable
+        self.is_from_registry = crate.is_from_registry
         self.env, self.compiler_path = crate.env, crate.compiler_path
 
     def cfg(self, name: str, value: str | None) -> bool | None:
