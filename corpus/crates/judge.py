@@ -15,7 +15,7 @@ from filelock import FileLock
 from corpus.crates import reference, run_application, run_tests
 from corpus.crates.pins import Pin
 from corpus.crates.reference import Reference, UnitReference
-from corpus.crates.rustc_unit import CompilationUnit, Flags, item_macros, macro_uses, rustc
+from corpus.crates.rustc_unit import CompilationUnit, Flags, macro_uses, rustc
 from corpus.processes import read, write
 from corpus.run_expander import ExpanderRun, expand
 from corpus.rust_text import STD_MACROS, MacrosInText, last_segment
@@ -245,7 +245,7 @@ class _Judge:
             product = self._compile(each)
         except CbhError as error:
             return Trial("does not compile", str(error)[:20_000])
-        uses, files = macro_uses(unit, flags, tree, self.output)
+        uses, attributes, files = macro_uses(unit, flags, tree, self.output)
         written: Counter[str] = Counter()
         generated = {file.resolve() for file in self._generated_modules(unit, tree)}
         files = [file for file in files if file.resolve() not in generated]
@@ -254,7 +254,7 @@ class _Judge:
         differences = {} if self.options.check_only else self._run(each, product)
         detail = "\n\n".join(f"{name} {what}" for name, what in differences.items())
         if self.options.proc_macros and not differences:
-            left = [*item_macros(unit, flags, tree, self.output), *uses.keys() & self.original.proc_macros]
+            left = [*attributes, *uses.keys() & self.original.proc_macros]
             if left:
                 return Trial("proc macros left", ", ".join(left), uses, written & uses)
         return Trial("differs" if differences else "", detail, uses, written & uses, tuple(differences))

@@ -129,7 +129,7 @@ class _Maker:
             program = unit.executable(self.output)
             shutil.copy(self.built.executable(unit), program)
             expected = run_application.steady_transcripts(self.pin, program, self.source)
-        uses, _ = macro_uses(unit, flags, self.source, self.output)
+        uses = macro_uses(unit, flags, self.source, self.output).calls
         self.units.append(UnitReference(unit, flags, uses, None, expected))
 
     def add_own_examples(self, library: CompilationUnit, flags: Flags) -> None:
@@ -158,7 +158,7 @@ class _Maker:
             self.excluded_units[unit.label] = answer.stderr.partition("\n")[0][:200] or "too slow to compile"
             return 0
         names = binary.names()
-        uses, _ = macro_uses(unit, flags, self.source, self.output)
+        uses = macro_uses(unit, flags, self.source, self.output).calls
         if not names and (not uses or unit.kind != "test"):
             return 0
         expected: dict[str, str | None] = {}

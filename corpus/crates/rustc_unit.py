@@ -96,10 +96,13 @@ def rustc(
     return run(command, cwd, {**flags.env, "CARGO_CRATE_NAME": unit.crate_name, **(env or {})}, timeout=600)
 
 
-def macro_uses(
-    unit: CompilationUnit, flags: Flags, cwd: Path, scratch: Path
-) -> tuple[Counter[str], list[Path]]:
-    """How often rustc expands each macro outside std, nested calls included; and the files it reads."""
+class MacroUses(NamedTuple):
+    calls: Counter[str]  # how often rustc expands each macro outside std, nested calls included
+    attributes: list[str]  # the derives and attribute macros, other than those with the names of std's
+    files: list[Path]  # that it reads
+
+
+def macro_uses(unit: CompilationUnit, flags: Flags, cwd: Path, scratch: Path) -> MacroUses:
     only_expand = ["-Zmacro-stats", "-Zno-analysis", f"--emit=dep-info={scratch / 'uses.d'}"]
     answer = rustc(unit, flags, cwd, *only_expand, env=UNSTABLE)
     checked(answer, "counting macro calls")
@@ -108,13 +111,6 @@ def macro_uses(
         if not is_std_macro(path):
             uses[last_segment(path)] += int(count)
     files = re.findall(r"(?m)^([^#\n].*\.rs):$", read(scratch / "uses.d"))
-    return uses, [cwd / file.replace("\\ ", " ") for file in files]
-
-
-def item_macros(unit: CompilationUnit, flags: Flags, cwd: Path, scratch: Path) -> list[str]:
-    """The derives and attribute macros that rustc runs, other than those with the names of std's."""
-    only_expand = ["-Zmacro-stats", "-Zno-analysis", f"--emit=dep-info={scratch / 'uses.d'}"]
-    answer = rustc(unit, flags, cwd, *only_expand, env=UNSTABLE)
-    checked(answer, "listing proc macros")
     paths = _ATTRIBUTE_STATISTIC.findall(answer.stderr)
-    return sorted({path for path in paths if last_segment(path) not in _STD_ATTRIBUTES})
+    attributes = sorted({path for path in paths if last_segment(path) not in _STD_ATTRIBUTES})
+    return MacroUses(uses, attributes, [cwd / file.replace("\\ ", " ") for file in files])
