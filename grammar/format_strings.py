@@ -12,18 +12,18 @@ _COUNT: Final = r"[^\W\d]\w*(?=\$)"
 
 def captured_names(literal: Token) -> list[str]:
     text = string_value(literal)
-    return [text[start:stop] for start, stop in _capture_spans(text)]
+    return [text[start:stop] for start, stop in capture_spans(text)]
 
 
 def with_capture_renamed(literal: Token, old: str, new: str) -> str:
     text = string_value(literal)
-    for start, stop in reversed(_capture_spans(text)):
+    for start, stop in reversed(capture_spans(text)):
         if text[start:stop] == old:
             text = text[:start] + new + text[stop:]
     return string_literal(text)
 
 
-def _capture_spans(text: str) -> list[tuple[int, int]]:
+def capture_spans(text: str) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
     if "{" in text:
         for placeholder in re.finditer(_PLACEHOLDER, text):

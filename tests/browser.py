@@ -13,8 +13,10 @@ from tests.tools import program
 
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --lang=en-US --window-size=1300,700 --remote-debugging-port=0"
+    "--disable-component-update --disable-sync --disable-smooth-scrolling "
+    "--lang=en-US --window-size=1300,700 --remote-debugging-port=0"
 )
+KEY_CODES = {"Tab": 9, "Enter": 13, "PageDown": 34, "End": 35, "Home": 36, "ArrowUp": 38, "ArrowDown": 40}
 
 
 class Tab:
@@ -58,14 +60,33 @@ class Tab:
         return text
 
     def press(self, *keys):
+        """The browser's own response to a key, such as scrolling, goes by its code."""
         for key in keys:
-            self.send("Input.dispatchKeyEvent", type="keyDown", key=key)
+            code = KEY_CODES.get(key, 0)
+            self.send("Input.dispatchKeyEvent", type="keyDown", key=key, windowsVirtualKeyCode=code)
+
+    def type(self, text):
+        self.send("Input.insertText", text=text)
 
     def click(self, selector):
-        (box,) = self.each(selector, "node.getBoundingClientRect().toJSON()")
+        where = "(node.scrollIntoView({block: 'nearest'}), node.getClientRects()[0].toJSON())"
+        (box,) = self.each(selector, where)
         for kind in ("mousePressed", "mouseReleased"):
-            at = {"x": box["x"] + 5, "y": box["y"] + 5}
+            at = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
             self.send("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **at)
+
+    def wait_until(self, condition):
+        poll = f"new Promise(done => (function poll() {{ ({condition}) ? done() : setTimeout(poll, 10) }})())"
+        self.send("Runtime.evaluate", expression=poll, awaitPromise=True)
+
+    def resize(self, width, height):
+        self.send(
+            "Emulation.setDeviceMetricsOverride",
+            width=width,
+            height=height,
+            deviceScaleFactor=1,
+            mobile=False,
+        )
 
 
 @contextmanager

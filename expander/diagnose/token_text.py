@@ -19,8 +19,9 @@ PLAIN: Final = -1  # a word that no metavariable stands for
 _HUGS_LEFT: Final = frozenset({",", ";", ".", "?", ":", ")", "]", "»"})
 _HUGS_RIGHT: Final = frozenset({"(", "[", "«", ".", "::"})
 _PREFIXES: Final = frozenset("$#&@!*-<")
-_OPENERS: Final = frozenset("([{")
-_CLOSERS: Final = frozenset(")]}")
+_OPERATIONS: Final = frozenset(
+    {Kind.BINARY, Kind.CAST, Kind.RANGE, Kind.CLOSURE, Kind.JUMP, Kind.UNARY, Kind.OR_PATTERN}
+)
 _LONGEST_LITERAL: Final = 120
 
 
@@ -52,6 +53,11 @@ def trees(pieces: Iterable[Token]) -> Iterator[Token]:
             yield from chunk[:-1] if rest is not None else chunk
 
 
+def is_one_operand(fragment: Fragment) -> bool:
+    """Whether it has an operator, which could bind to what is around it if it were plain tokens."""
+    return fragment.shape in _OPERATIONS
+
+
 def words(tokens: Iterable[Token], variable: int = PLAIN) -> Iterator[Word]:
     """An expression or pattern that travels as one piece stands in `«…»`, since its operators cannot leak."""
     stack: list[tuple[Iterator[Token], Word | None]] = [(trees(tokens), None)]
@@ -68,15 +74,7 @@ def words(tokens: Iterable[Token], variable: int = PLAIN) -> Iterator[Word]:
             stack.append((trees(pieces_of(token)), Word(CLOSERS[token.text], token, token.close, variable)))
         elif not isinstance(token, Fragment):
             yield Word(token.text, token, token.pos, variable)
-        elif token.shape in (
-            Kind.BINARY,
-            Kind.CAST,
-            Kind.RANGE,
-            Kind.CLOSURE,
-            Kind.JUMP,
-            Kind.UNARY,
-            Kind.OR_PATTERN,
-        ):
+        elif is_one_operand(token):
             yield Word("«", variable=variable)
             stack.append((trees(token.tokens), Word("»", variable=variable)))
         else:
@@ -126,25 +124,7 @@ def spell(tokens: Iterable[Token], limit: int = 40) -> str:
     return one_line(at_most(limit, words(tokens)))
 
 
-def laid_out(found: list[Word]) -> Iterator[tuple[str, Word]]:
-    """Each word with the white space before it. Lines break where their author broke them."""
-    indents: list[int] = []  # of the lines on which the open groups began
-    indent = 0
-    previous: Word | None = None
-    for word in found:
-        space = gap(previous, word) if previous is not None else ""
-        is_closer = word.text in _CLOSERS and bool(indents)
-        outer = indents.pop() if is_closer else indents[-1] + 1 if indents else 0
-        if previous is not None and _starts_line(word):
-            indent = outer
-            space = "\n" + "    " * indent
-        if word.text in _OPENERS:
-            indents.append(indent)
-        yield space, word
-        previous = word
-
-
-def _starts_line(word: Word) -> bool:
+def starts_line(word: Word) -> bool:
     if word.token is not None and word.token.kind == PUNCT and word.text in (",", ";"):
         return False
     return word.before[max(0, word.start - 80) : word.start].rstrip(" \t").endswith("\n")

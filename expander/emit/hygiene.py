@@ -112,7 +112,11 @@ class Plan:
     def carry_out(self, journal: Journal) -> None:
         for local in self.renamed:
             assert local.token is not None
-            self.scopes.findings.renamed.append(Renamed(local.token, local.name, local.new_name))
+            renamed = Renamed(
+                local.token, local.name, local.new_name, [node for node, _ in local.occurrences]
+            )
+            self.scopes.findings.renamed.append(renamed)
+            journal.renamed.append(renamed)
             for node, shorthand in local.occurrences:
                 _rename(node, shorthand, local, self.edits)
         for message, at in self.doubts:

@@ -60,12 +60,13 @@ class Record:
 class Renamed:
     """A variable or label that had to be given another name."""
 
-    __slots__ = ("new", "old", "token")
+    __slots__ = ("new", "nodes", "old", "token")
 
-    def __init__(self, token: Token, old: str, new: str) -> None:
+    def __init__(self, token: Token, old: str, new: str, nodes: list[Node]) -> None:
         self.token = token
         self.old = old
         self.new = new
+        self.nodes = nodes  # where it is bound or used
 
 
 class Remark:
@@ -106,6 +107,7 @@ class Journal:
         self.edits = edits
         self.records: list[Record] = []
         self.remarks: list[Remark] = []
+        self.renamed: list[Renamed] = []
         self.assertions: list[MacroCall] = []  # the `assert!`s that quote their condition
         self.attribute_arguments: list[Token] = []  # of proc macros, which may call a macro that these name
         self.other_files = 0  # modules that stay in their own files, with their calls

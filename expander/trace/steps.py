@@ -8,8 +8,8 @@ from expander.diagnose.places import Places, matcher_text
 from expander.diagnose.rule_attempts import attempts, bindings_of
 from expander.diagnose.runaway import cycle_of
 from expander.diagnose.token_text import Word, at_most, one_line, spell, words
-from expander.expand.journal import Journal, Record
-from expander.failures import Failure, Status
+from expander.expand.journal import Journal, Record, Remark
+from expander.failures import Failure, Level, Status
 from expander.nameres.attribute_call import AttributeCall
 from expander.nameres.calls import is_written
 from expander.nameres.eager import place_of
@@ -20,13 +20,13 @@ from expander.trace.focus import calls_on
 from expander.trace.substitution import TREES_PER_ROUND, Substitution, last_round, rounds_of
 from grammar.tokens import Fragment
 
-_OF_A_RUNAWAY: Final = 300  # the steps that are kept; the rest only repeat them
+_OF_A_RUNAWAY: Final = 300  # the steps that are kept as data, besides those that lead to the failure
 
 
 class Branch:
     """A call that a rule was tried on, or that failed. `children` are the calls in its result."""
 
-    __slots__ = ("children", "failure", "has_failure", "number", "parent", "record", "size", "step")
+    __slots__ = ("children", "errors", "failure", "has_failure", "number", "parent", "record", "size", "step")
 
     def __init__(self, number: int, record: Record, parent: Branch | None) -> None:
         self.number = number  # from 1, in the order of expansion
@@ -35,6 +35,7 @@ class Branch:
         self.step = record.outcome.step if record.outcome is not None else None
         self.children: list[Branch] = []
         self.failure: Failure | None = None  # of this very step
+        self.errors: list[Remark] = []  # in its result, such as a `compile_error!`
         self.has_failure = False  # here or below
         self.size = 1
 
@@ -56,6 +57,17 @@ class Branch:
             return None
         return step if self.failure is None or bindings_of(rule, step.arguments) is not None else None
 
+    def has_failed(self) -> bool:
+        return self.failure is not None or bool(self.errors)
+
+    def has_output(self) -> bool:
+        """Whether its macro wrote a result, though that may not parse."""
+        step, failure = self.step, self.failure
+        if step is None or not isinstance(step.macro, Macro):
+            return step is not None and (bool(step.output) or failure is None)
+        is_stopped = failure is not None and failure.step is step and not step.output
+        return self.matched() is not None and not is_stopped
+
     def name(self) -> str:
         return self.record.call.name().text
 
@@ -70,21 +82,12 @@ def branches_of(journal: Journal, line: int | None) -> list[Branch]:
     roots = set(calls_on(line, journal.printed())) if line is not None else set()
     branches: list[Branch] = []
     above: dict[Record | None, Branch | None] = {None: None} if line is None else {}
-    room: dict[Record | None, list[int]] = {}  # shared by all the records under one runaway
     last: dict[int, Branch] = {}
     failed: list[tuple[Branch, Failure]] = []
     for record in journal.records:
         outcome = record.outcome
         if (record.parent not in above and record not in roots) or record.status == Status.SKIPPED:
             continue
-        left = room.get(record.parent)
-        if left is None and record.failure is not None and record.failure.status == Status.LIMIT:
-            left = [_OF_A_RUNAWAY]
-        if left is not None:
-            if not left[0]:
-                continue
-            left[0] -= 1
-            room[record] = left
         parent = above[record] = above.get(record.parent)
         if record.failure is None and (outcome is None or (outcome.step is None and outcome.failure is None)):
             continue
@@ -101,12 +104,28 @@ def branches_of(journal: Journal, line: int | None) -> list[Branch]:
     for branch, failure in failed:
         if id(failure) not in raised:
             last.get(id(failure.step), branch).failure = failure
+    for remark in journal.remarks:
+        if remark.level == Level.ERROR and (holder := above.get(remark.within)) is not None:
+            holder.errors.append(remark)
     for branch in reversed(branches):
-        branch.has_failure |= branch.failure is not None
+        branch.has_failure |= branch.has_failed()
         if branch.parent is not None:
             branch.parent.size += branch.size
             branch.parent.has_failure |= branch.has_failure
     return branches
+
+
+def with_runaways_cut(branches: list[Branch]) -> list[Branch]:
+    """Of a call that ran past a limit, only the first steps and those that lead to the failure."""
+    kept: list[Branch] = []
+    cut = range(0)
+    for branch in branches:
+        failure = branch.record.failure
+        if branch.number not in cut or branch.has_failure:
+            kept.append(branch)
+        if failure is not None and failure.status == Status.LIMIT and branch.number >= cut.stop:
+            cut = range(branch.number + _OF_A_RUNAWAY, branch.number + branch.size)
+    return kept
 
 
 class Bound(NamedTuple):
@@ -174,15 +193,10 @@ class Describer:
         return [opener, *self.substitution(rule).arguments(step), closer]
 
     def result(self, branch: Branch) -> list[Word] | None:
-        """None unless the rule was transcribed, though what it wrote may not parse."""
-        if branch.step is not None and not isinstance(branch.step.macro, Macro):
-            has_output = bool(branch.step.output) or branch.failure is None
-            return at_most(self.most_words, words(branch.step.output)) if has_output else None
-        step, rule = branch.matched(), branch.rule()
-        is_stopped = branch.failure is not None and branch.failure.step is step
-        if step is None or rule is None or (is_stopped and not step.output):
+        step, rule = branch.step, branch.rule()
+        if step is None or not branch.has_output():
             return None
-        return self.substitution(rule).result(step)
+        return self.substitution(rule).result(step) if rule else at_most(self.most_words, words(step.output))
 
     def bindings(self, branch: Branch) -> tuple[Bound, ...]:
         step, rule = branch.matched(), branch.rule()
@@ -210,7 +224,7 @@ class Describer:
     def error(self, branch: Branch) -> str | None:
         failure = branch.failure
         if failure is None:
-            return None
+            return "; ".join([remark.message for remark in branch.errors]) or None
         if failure.status == Status.NO_MATCH and branch.step is not None:
             for closest in attempts(macro_of(branch.step), branch.step.arguments)[:1]:
                 return f"{failure.message}; the closest, rule {closest.rule.number + 1}, {closest.summary()}"

@@ -1,4 +1,4 @@
-"""A step's call, rule and result as words that know their metavariable.
+"""A step's call and result as words that know their metavariable.
 
 The rule is filled in again here, since the same token can be both a macro's own and one that it was given.
 """
@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
-from expander.diagnose.token_text import PLAIN, Word, at_most, trees, words
+from expander.diagnose.token_text import Word, at_most, trees, words
 from expander.rules.macros import Rule
 from expander.rules.marks import Step
 from expander.rules.repetitions import Binding, Repeated, TokenSlice, pieces_of
@@ -131,15 +131,3 @@ class Substitution:
                 yield from self.variables_in(element.body)
             elif isinstance(element, Computed):
                 yield from self.variables_in(list(element.arguments))
-
-    def rule_words(self) -> list[Word]:
-        """The rule as it is written."""
-        by_name = {variable.name: variable.index for variable in self.by_key.values()}
-        matcher, body = at_most(4000, words([self.rule.matcher])), at_most(4000, words([self.rule.body]))
-        for found, length in ((matcher, 4), (body, 2)):
-            for index, word in enumerate(found[:-1]):
-                variable = by_name.get(found[index + 1].text.removeprefix("r#"), PLAIN)
-                if word.text == "$" and variable != PLAIN:
-                    for part in found[index : index + length]:
-                        part.variable = variable
-        return [*matcher, Word("=>"), *body]

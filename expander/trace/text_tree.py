@@ -52,7 +52,7 @@ class _Writer:
         for index, branch in enumerate(run):
             following = run[index + 1] if index + 1 < len(run) else None
             sides = [child for child in branch.children if child is not following]
-            has_failure = branch.failure is not None or any(side.has_failure for side in sides)
+            has_failure = branch.has_failed() or any(side.has_failure for side in sides)
             if is_long and head <= index < len(run) - tail and not has_failure:
                 folded.append(branch)
                 continue
@@ -108,5 +108,5 @@ class _Writer:
         if result is not None:
             facts.append(f"=> {one_line(result) or '(nothing)'}")
         self.lines += [clipped(f"{margin} {fact}", _WIDTH) for fact in facts]
-        if branch.failure is not None:
+        if branch.has_failed():
             self.lines.append(f"{margin} error: {describer.error(branch)}")

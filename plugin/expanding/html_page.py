@@ -3,7 +3,7 @@
 import os
 
 from expander.diagnose.places import Places
-from expander.trace.page import SIGNATURE, page_of
+from expander.trace.page.document import SIGNATURE, page_of
 from grammar.errors import InputError
 from plugin.expanding.result import ExpandResult
 from plugin.operation import Context
@@ -15,10 +15,7 @@ def save_page(result: ExpandResult, name: str) -> str:
     context = result.driver.context
     path = _destination(name, context)
     places = Places(context.cwd)
-    reports = {
-        f"{each.file}:{each.line}:{each.column}": each.rendered() for each in reversed(result.diagnostics)
-    }
-    page = page_of(result.branches, places, places.file(result.expansion.source.path), reports)
+    page = page_of(result.expansion, result.branches, result.diagnostics, places)
     try:
         write_atomically(path, page.encode())
     except OSError as error:

@@ -70,7 +70,8 @@ def report_of(result: ExpandResult) -> ExpandReport:
 
 
 def _trace(result: ExpandResult) -> list[object]:
-    from expander.trace.steps import Describer
+    from expander.trace.steps import Describer, with_runaways_cut
 
-    describer = Describer.for_all(result.branches, Places(result.driver.context.cwd))
-    return [describer.data(branch) for branch in result.branches]
+    branches = with_runaways_cut(result.branches)
+    describer = Describer.for_all(branches, Places(result.driver.context.cwd))
+    return [describer.data(branch) for branch in branches]

@@ -1,0 +1,1 @@
+"""The page for stepping through an expansion. Start at `document.py`."""
