@@ -59,6 +59,9 @@ class LintOptions(_WorkspaceOptions, total=False):
     workspace: bool
     lib: bool
     bin: str | None
+    example: str | None
+    test: str | None
+    bench: str | None
     tests: bool
     target: str | None
     cfg: Names

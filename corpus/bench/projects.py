@@ -51,7 +51,7 @@ class MeasuredProject(NamedTuple):
     def lay_out(self, folder: Path) -> None:
         """Undoes earlier edits and downloads the dependencies. The lockfile and the build stay."""
         if isinstance(self.origin, Pin):
-            _copy_library(self.origin, folder)
+            copy_library(self.origin, folder)
         else:
             for path, text in self.origin.items():
                 write(folder / path, text)
@@ -79,7 +79,7 @@ def manifest(name: str, requirements: Mapping[str, Any]) -> str:
     return tomli_w.dumps({"package": package, "dependencies": requirements, "workspace": {}})
 
 
-def _copy_library(pin: Pin, folder: Path) -> None:
+def copy_library(pin: Pin, folder: Path) -> None:
     published = fetch(pin, folder.with_name("fetch"))
     shutil.copytree(published, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("Cargo.lock"))
     table = tomli.loads(read(published / "Cargo.toml"))

@@ -4,82 +4,74 @@ import argparse
 import json
 import random
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
-from corpus.crates import package, pins, reference
-from corpus.crates.reference import Reference
-from corpus.lints import clippy
-from corpus.lints.comparison import Crate
+from corpus.bench.projects import copy_library
+from corpus.crates import package, pins
+from corpus.lints.comparison import LintedCrate, Target
 from corpus.processes import CACHE, write
+from grammar.errors import CbhError
 
-_PARTS = ("lints", "findings", "stats", "speed")
+_PARTS = ("lints", "stats", "findings")
+_FOLDER = CACHE / "lint"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "crates", nargs="*", metavar="CRATE", help="default: those that `crates` has prepared"
-    )
-    parser.add_argument("--part", choices=_PARTS, action="append", help="default: all but speed")
-    parser.add_argument(
-        "--output", type=Path, default=CACHE / "lint", help="for Clippy's answers and the sample"
-    )
+    parser.add_argument("crates", nargs="*", metavar="CRATE", help="default: every pinned library")
+    parser.add_argument("--part", choices=_PARTS, action="append", help="default: all")
+    parser.add_argument("--tests", action="store_true", help="also two integration tests of each crate")
+    parser.add_argument("--seed", type=int, default=0, help="for the sample of 100 findings")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    known = pins.load() + pins.applications()
-    parts = arguments.part or _PARTS[:-1]
-    output = arguments.output.resolve()
+    known = pins.load()
+    parts = arguments.part or _PARTS
     sums: Counter[str] = Counter()
     findings: list[Any] = []
     for pin in pins.select(arguments.crates, known) if arguments.crates else known:
-        folder = reference.folder_of(pin, reference.TEST_BINARIES)
-        original = reference.kept(folder)
-        if original is None:
-            if arguments.crates:
-                print(f"{pin}: not prepared; run `python -m corpus crates {pin}` first")
-            continue
-        crate = Crate(pin, folder / "source", output / "cbh-cache")
-        sums["crates"] += 1
-        if "lints" in parts:
-            _compare_lints(crate, original, output / folder.name, sums)
-        if "findings" in parts:
-            answer = crate.cbh("lint")
-            sums["macros"] += answer["macros"]
-            sums.update(each["code"] for each in answer["diagnostics"])
-            findings += [{"crate": str(pin), **each} for each in answer["diagnostics"]]
-        if "stats" in parts:
-            _compare_counts(crate, original, sums)
-        if "speed" in parts:
-            ours, theirs = crate.seconds()
-            print(f"{pin}: {ours:.2f} s, Clippy {theirs:.2f} s, {theirs / ours:.1f} times", flush=True)
-    if findings:
-        write(output / "findings.json", json.dumps(findings))
-        write(output / "sample.json", json.dumps(random.Random(0).sample(findings, min(100, len(findings)))))
+        crate = LintedCrate(pin, _FOLDER / f"{pin.name}-{pin.version}")
+        try:
+            if not (crate.source / "Cargo.lock").exists():
+                copy_library(pin, crate.source)
+                package.metadata(crate.source, "--filter-platform=host-tuple")  # writes the lockfile
+            if "lints" in parts or "stats" in parts:
+                for target in crate.targets(arguments.tests):
+                    _compare(crate, target, parts, sums)
+            if "findings" in parts:
+                answer = crate.cbh("lint")
+                sums["macros"] += answer["macros"]
+                sums.update(each["code"] for each in answer["diagnostics"])
+                findings += [{"crate": str(pin), **each} for each in answer["diagnostics"]]
+            sums["crates"] += 1
+        except CbhError as error:
+            sums["failed"] += 1
+            print(f"{pin}: FAILED: {error}", flush=True)
+    if "findings" in parts:
+        sample = random.Random(arguments.seed).sample(findings, min(100, len(findings)))
+        write(_FOLDER / "findings.json", json.dumps(findings))
+        write(_FOLDER / "sample.json", json.dumps(sample))
+        print(f"The findings, and a sample to label, are in {_FOLDER}")
     print(", ".join(f"{count:,} {what}" for what, count in sums.items()))
-    return int(not sums["crates"] or sums["missed"] > 0 or sums["miscounted units"] > 0)
+    return int(any(sums[what] for what in ("failed", "missed", "miscounted targets")))
 
 
-def _compare_lints(crate: Crate, original: Reference, answers: Path, sums: Counter[str]) -> None:
-    """Test crates are left out: a package's macros are in its library and its programs."""
-    for each in original.units:
-        if each.unit.is_test:
-            continue
-        reported = clippy.reported(each, crate.source, Path(f"{answers}-{each.unit.label}.json"))
-        missed = crate.missed(each.unit, reported)
-        sums.update([one.lint for one in reported])
-        sums["missed"] += len(missed)
-        for one in missed:
-            print(f"{crate.pin}: MISSED {one.file}:{one.line}: {one.lint}: {one.message}", flush=True)
-
-
-def _compare_counts(crate: Crate, original: Reference, sums: Counter[str]) -> None:
-    for each in original.units:
-        if not each.uses or each.unit.name == package.DOC_EXAMPLES:
-            continue
-        calls, differences = crate.miscounted(each, original.proc_macros)
-        sums.update({"units": 1, "calls": calls, "miscounted units": bool(differences)})
-        sums["miscounted calls"] += sum(abs(theirs - ours) for theirs, ours in differences.values())
+def _compare(crate: LintedCrate, target: Target, parts: list[str], sums: Counter[str]) -> None:
+    answer, name = crate.compiler(target), f"{crate.pin} {target.label}"
+    if not answer.compiles:
+        sums["targets that do not compile"] += 1
+        print(f"{name}: left out, since it does not compile without dev-dependencies", flush=True)
+        return
+    sums["targets"] += 1
+    if "lints" in parts:
+        sums.update([each.lint for each in answer.reported])
+        for each in crate.missed(target, answer.reported):
+            sums["missed"] += 1
+            print(f"{name}: MISSED {each.file}:{each.line}: {each.lint}: {each.message}", flush=True)
+    if "stats" in parts:
+        differences = crate.miscounted(target, answer.uses)
+        sums["calls"] += sum(answer.uses.values())
         if differences:
-            listed = ", ".join(f"{name}! {ours} for {theirs}" for name, (theirs, ours) in differences.items())
-            print(f"{crate.pin} {each.unit.label}: {listed}", flush=True)
+            sums["miscounted targets"] += 1
+            sums["miscounted calls"] += sum(abs(theirs - ours) for theirs, ours in differences.values())
+            listed = [f"{macro}! {ours} for {theirs}" for macro, (theirs, ours) in differences.items()]
+            print(f"{name}: MISCOUNTED {', '.join(listed)}", flush=True)

@@ -63,23 +63,17 @@ def test_binary(pin: Pin, unit: CompilationUnit, flags: Flags, folder: Path) -> 
     return run_tests.Binary(unit.executable(folder / "output"), folder / "source", flags.env | private)
 
 
-def kept(folder: Path) -> Reference | None:
-    """The reference of an earlier run, while the libraries that it links to are there."""
-    file = folder / "reference.json"
-    if not file.exists():
-        return None
-    reference = _decode(json.loads(read(file)))
-    libraries = {path for each in reference.units for path in each.flags.externs.values() if path}
-    return reference if all(Path(path).exists() for path in libraries) else None
-
-
 def obtain(pin: Pin, folder: Path, test_limit: int) -> Reference:
-    if (reference := kept(folder)) is not None:
-        return reference
+    kept = folder / "reference.json"
+    if kept.exists():
+        reference = _decode(json.loads(read(kept)))
+        libraries = {path for each in reference.units for path in each.flags.externs.values() if path}
+        if all(Path(path).exists() for path in libraries):
+            return reference
     shutil.rmtree(folder, ignore_errors=True)
     reference = _make(pin, folder, test_limit)
     shutil.rmtree(folder / "output", ignore_errors=True)  # so that no trial can start an unexpanded program
-    write(folder / "reference.json", json.dumps(reference))
+    write(kept, json.dumps(reference))
     return reference
 
 

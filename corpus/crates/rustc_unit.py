@@ -106,11 +106,16 @@ def macro_uses(unit: CompilationUnit, flags: Flags, cwd: Path, scratch: Path) ->
     only_expand = ["-Zmacro-stats", "-Zno-analysis", f"--emit=dep-info={scratch / 'uses.d'}"]
     answer = rustc(unit, flags, cwd, *only_expand, env=UNSTABLE)
     checked(answer, "counting macro calls")
-    uses: Counter[str] = Counter()
-    for path, count in _STATISTIC.findall(answer.stderr):
-        if not is_std_macro(path):
-            uses[last_segment(path)] += int(count)
     files = re.findall(r"(?m)^([^#\n].*\.rs):$", read(scratch / "uses.d"))
     paths = _ATTRIBUTE_STATISTIC.findall(answer.stderr)
     attributes = sorted({path for path in paths if last_segment(path) not in _STD_ATTRIBUTES})
-    return MacroUses(uses, attributes, [cwd / file.replace("\\ ", " ") for file in files])
+    return MacroUses(uses_in(answer.stderr), attributes, [cwd / file.replace("\\ ", " ") for file in files])
+
+
+def uses_in(statistics: str) -> Counter[str]:
+    """From what `-Zmacro-stats` prints."""
+    uses: Counter[str] = Counter()
+    for path, count in _STATISTIC.findall(statistics):
+        if not is_std_macro(path):
+            uses[last_segment(path)] += int(count)
+    return uses

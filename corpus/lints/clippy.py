@@ -1,13 +1,13 @@
-"""What rustc's and Clippy's four lints for macro definitions find in a unit."""
+"""What one run of Clippy says of a target: the four lints for macro definitions, and the counts of calls."""
 
 import json
 import os
-import tempfile
+import re
 from pathlib import Path
 from typing import NamedTuple
 
-from corpus.crates.reference import UnitReference
-from corpus.processes import checked, read, run, toolchain, write
+from corpus.crates.rustc_unit import UNSTABLE, uses_in
+from corpus.processes import read, run, write
 
 LINTS = (
     "meta_variable_misuse",
@@ -15,6 +15,7 @@ LINTS = (
     "clippy::crate_in_macro_def",
     "clippy::macro_metavars_in_unsafe",
 )
+_PROC_MACRO = re.compile(r"#\[proc_macro\](?:\s*(?:#\[.*\]|//.*))*\s*pub fn (\w+)")
 
 
 class Reported(NamedTuple):
@@ -24,26 +25,39 @@ class Reported(NamedTuple):
     message: str
 
 
-def reported(each: UnitReference, source: Path, kept: Path) -> list[Reported]:
-    """Clippy runs once for a unit, and its answer stays in the file `kept`."""
+class Answer(NamedTuple):
+    compiles: bool
+    reported: list[Reported]
+    uses: dict[str, int]  # of the macros that are neither std's nor proc macros
+
+
+def ask(source: Path, options: list[str], kept: Path) -> Answer:
+    """`options` are Cargo's, and choose one target. The answer stays in the file `kept`."""
     if not kept.exists():
-        write(kept, json.dumps(_ask(each, source)))
-    return [Reported(*fields) for fields in json.loads(read(kept))]
+        write(kept, json.dumps(_ask(source, options)))
+    compiles, reported, uses = json.loads(read(kept))
+    return Answer(compiles, [Reported(*fields) for fields in reported], uses)
 
 
-def _ask(each: UnitReference, source: Path) -> list[Reported]:
-    arguments = [word for word in each.flags.arguments(each.unit) if not word.startswith("--cap-lints")]
+def _ask(source: Path, options: list[str]) -> Answer:
     levels = ["--cap-lints=warn", "-Aclippy::all", *[f"-W{lint}" for lint in LINTS]]
-    with tempfile.TemporaryDirectory() as folder:
-        output = ["--error-format=json", "--emit=metadata", f"--out-dir={folder}"]
-        env = {**each.flags.env, "CARGO_CRATE_NAME": each.unit.crate_name}
-        answer = run([toolchain("clippy-driver"), *arguments, *levels, *output], source, env)
-    checked(answer, "Clippy")
-    found = set()
-    for message in (json.loads(line) for line in answer.stderr.splitlines() if line.startswith("{")):
-        lint = (message.get("code") or {}).get("code", "")
-        for span in message["spans"] if lint in LINTS else ():
-            if span["is_primary"] and not os.path.isabs(span["file_name"]):
-                file = os.path.normpath(span["file_name"])
-                found.add(Reported(lint, file, span["line_start"], message["message"]))
-    return sorted(found)
+    command = ["cargo", "clippy", "--message-format=json", *options, "--", *levels, "-Zmacro-stats"]
+    finished = run(command, source, {**UNSTABLE, "RUSTFLAGS": ""})
+    messages = [json.loads(line) for line in finished.stdout.splitlines() if line.startswith("{")]
+    artifacts = [each["target"] for each in messages if each["reason"] == "compiler-artifact"]
+    if not finished.ok:
+        return Answer(False, [], {})
+    # The chosen target is compiled last, after the build script and the library, which are linted too.
+    reported = {
+        Reported(lint, os.path.normpath(span["file_name"]), span["line_start"], each["message"]["message"])
+        for each in messages
+        if each["reason"] == "compiler-message" and each["target"] == artifacts[-1]
+        if (lint := (each["message"].get("code") or {}).get("code", "")) in LINTS
+        for span in each["message"]["spans"]
+        if span["is_primary"] and not os.path.isabs(span["file_name"])
+    }
+    uses = uses_in(finished.stderr.rpartition("MACRO EXPANSION STATS")[2])
+    for folder in [Path(each["src_path"]).parent for each in artifacts if each["kind"] == ["proc-macro"]]:
+        for name in [name for path in folder.rglob("*.rs") for name in _PROC_MACRO.findall(read(path))]:
+            del uses[name]
+    return Answer(True, sorted(reported), uses)

@@ -43,6 +43,9 @@ class Request(NamedTuple):
     workspace: Annotated[bool, Arg("Every member of the workspace.")] = False
     lib: Annotated[bool, Arg("Only the library, and only its calls.")] = False
     bin: Annotated[str | None, Arg("Only this binary, and only its calls.", metavar="NAME")] = None
+    example: Annotated[str | None, Arg("Only this example.", metavar="NAME")] = None
+    test: Annotated[str | None, Arg("Only this integration test.", metavar="NAME")] = None
+    bench: Annotated[str | None, Arg("Only this benchmark.", metavar="NAME")] = None
     tests: Annotated[bool, Arg("With `--lib` or `--bin`, the calls under `cfg(test)`.")] = False
     manifest_path: ManifestPath = None
     features: Annotated[tuple[str, ...], Arg("Features to turn on.", flags=("-F",))] = ()
