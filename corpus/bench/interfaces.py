@@ -15,6 +15,7 @@ _ITEM = "serde_json::from_str"
 # The line of each operation, in the terminal and as a slash command. One that is not listed has none.
 _LINES = {
     "expand": "src/main.rs",
+    "snapshot": "--bless",
     "search": "from_str",
     "read": _ITEM,
     "item": _ITEM,

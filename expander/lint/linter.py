@@ -37,6 +37,7 @@ from grammar.tree import MacroCall, Node
 _STEPS_FOR_A_SAMPLE: Final = 24
 _STEPS_FOR_A_CALL: Final = 200
 _MOST_REPLAYS: Final = 12  # for one macro
+_MOST_REPLAYS_IN_VAIN: Final = 2  # in a row
 
 
 def lint(package: Package, macros: list[WrittenMacro], codes: frozenset[Code]) -> list[Finding]:
@@ -78,6 +79,7 @@ class _Linter:
         self.name_checks: dict[WrittenMacro, CallerNames | None] = {}
         self.traits: dict[str, list[str | None]] = {}
         self.sites: dict[WrittenMacro, list[Site]] = {}
+        self.replayed: set[Rule] = set()
 
     def all_findings(self) -> list[Finding]:
         """An argument that an inner macro repeats is reported there alone, if it is reported there."""
@@ -139,15 +141,22 @@ class _Linter:
         return unfolder.is_complete
 
     def replay(self, written: WrittenMacro) -> None:
+        """A crate's calls are much alike, so this stops once they no longer lead to new rules."""
+        in_vain = 0
         for _, (name, bang, arguments) in islice(self.package.calls_of(written.name), _MOST_REPLAYS):
             assert isinstance(arguments, Group)
+            in_vain += 1
             for position in (Position.STATEMENTS, Position.MEMBERS, Position.TYPE):
                 unfolder = self.unfolder(written, _STEPS_FOR_A_CALL)
                 call = MacroCall([Node(Kind.TYPE_PATH, [name]), bang, arguments], position)
                 tree = unfolder.apply(written.macro, call, None)
                 if tree is not None:
                     self.check_tree(written, tree, arguments)
+                    in_vain = in_vain if unfolder.taken <= self.replayed else 0
+                    self.replayed |= unfolder.taken
                     break
+            if in_vain == _MOST_REPLAYS_IN_VAIN:
+                return
 
     def check_tree(self, written: WrittenMacro, tree: Node, replayed: Group | None) -> None:
         self.findings += expressions_in_unsafe(tree, replayed)

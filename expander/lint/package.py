@@ -21,8 +21,9 @@ class Package:
     ) -> None:
         self.paths = paths
         self._open_file = open_file
-        self._inputs = Inputs()
+        self.inputs = Inputs()
         self._texts = dict(unsaved or {})
+        self._defined = {path: re.findall(MACRO_DEFINITION, text) for path, text in self._texts.items()}
         self._files: dict[str, File | None] = {}
         self._macros: dict[str, list[WrittenMacro]] = {}
         self._definers: dict[str, list[str]] | None = None
@@ -32,8 +33,14 @@ class Package:
     def text(self, path: str) -> str:
         """For searching. What cannot be read is reported by whoever parses it."""
         if path not in self._texts:
-            self._texts[path] = (self._inputs.text(path) or b"").decode(errors="replace")
+            self._texts[path] = (self.inputs.text(path) or b"").decode(errors="replace")
         return self._texts[path]
+
+    def _names_defined_in(self, path: str) -> list[str]:
+        """Other edits to the file leave a stored result valid."""
+        if path not in self._defined:
+            self._defined[path] = self.inputs.search(path, "macro_rules", MACRO_DEFINITION)
+        return self._defined[path]
 
     def file(self, path: str) -> File | None:
         if path not in self._files:
@@ -49,7 +56,7 @@ class Package:
 
     def macros_in(self, path: str) -> list[WrittenMacro]:
         if path not in self._macros:
-            file = self.file(path) if "macro_rules" in self.text(path) else None
+            file = self.file(path) if self._names_defined_in(path) else None
             self._macros[path] = written_macros(file) if file is not None else []
         return self._macros[path]
 
@@ -57,7 +64,7 @@ class Package:
         if self._definers is None:
             self._definers = {}
             for path in self.paths:
-                for defined in set(re.findall(MACRO_DEFINITION, self.text(path))):
+                for defined in set(self._names_defined_in(path)):
                     self._definers.setdefault(defined, []).append(path)
         return [
             each
@@ -68,7 +75,7 @@ class Package:
 
     def writer_of(self, token: Token) -> WrittenMacro | None:
         path = token.origin.source.path
-        macros = self.macros_in(path) if path in self._texts or path in self.paths else []
+        macros = self.macros_in(path) if path in self._defined or path in self.paths else []
         return next((each for each in macros if each.holds(token)), None)
 
     def words(self, macro: WrittenMacro) -> set[str]:

@@ -17,7 +17,7 @@ from expander.nameres.calls import call_path
 from expander.nameres.expanders import std_name
 from expander.nameres.modules import MACROS, Site
 from expander.rules.budget import Budget
-from expander.rules.macros import Macro
+from expander.rules.macros import Macro, Rule
 from expander.rules.marks import Step
 from expander.std_names import is_std_macro
 from grammar import syntax
@@ -52,6 +52,7 @@ class Unfolder:
         self.budget = Budget()
         self.budget.steps, self.budget.tokens = steps, steps * _TOKENS_A_STEP
         self.is_complete = True  # no call of a `macro_rules!` macro has had to stay
+        self.taken: set[Rule] = set()
 
     def unfold(self, node: Node, around: Step | None) -> Node:
         if isinstance(node, MacroCall):
@@ -83,6 +84,7 @@ class Unfolder:
         except (Failure, ParseError, NestingError):
             self.is_complete = False
             return None
+        self.taken.add(macro.rules()[step.rule])
         return self.unfold(output, step)
 
     def find(self, path: list[Token]) -> tuple[Macro | None, str]:

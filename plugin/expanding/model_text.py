@@ -61,8 +61,8 @@ def _statistics(result: ExpandResult, rows: list[MacroStats]) -> str:
     return f"{head}\n\n{stats_text(rows, MODEL_BUDGET - len(head))}".rstrip()
 
 
-def _findings(found: list[Diagnostic]) -> str:
-    lines = [clipped(each.rendered(has_details=False), 400) for each in found[:_MOST_FINDINGS]]
+def _findings(found: list[str]) -> str:
+    lines = [clipped(each, 400) for each in found[:_MOST_FINDINGS]]
     if len(found) > _MOST_FINDINGS:
         lines.append(f"[{len(found) - _MOST_FINDINGS:,} more findings cut; `cbh lint` lists them]")
     return "\n".join(["In the macros' definitions:", *lines]) if lines else ""

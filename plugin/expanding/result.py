@@ -34,7 +34,7 @@ class ExpandResult:
         self.diff: str | None = None
         self.page: str | None = None  # the file that was written
         self.stats: list[MacroStats] | None = None
-        self.findings: list[Diagnostic] = []  # of `cbh lint`, for a model
+        self.findings: list[str] = []  # those of `cbh lint`, worded for a model
         self.compiler_errors = ""
         self.inventory: Inventory | None = None
 

@@ -13,8 +13,8 @@ from resolver.cargo import CargoCrate
 from resolver.filesystem import is_within
 
 
-def package_of(session: Session, crates: list[Crate], named: str | None = None) -> Package:
-    """`crates` are the targets of one package. The file `named` is read even if none of them declares it."""
+def package_of(session: Session, crates: list[Crate], *named: str) -> Package:
+    """`crates` are the targets of one package. The `named` files are read even if none declares them."""
     first = crates[0]
     inputs = session.unit(first).inputs
     paths = [crate.root for crate in crates]
@@ -24,14 +24,14 @@ def package_of(session: Session, crates: list[Crate], named: str | None = None) 
         paths += [path for folder in (first.directory, *outside) for path in inputs.rust_files(folder)]
     else:
         paths += _module_files(session, first)
-    paths = list(dict.fromkeys([*map(os.path.normpath, paths), *filter(None, [named])]))
+    paths = list(dict.fromkeys([*map(os.path.normpath, paths), *named]))
 
     def open_file(path: str) -> File | None:
         for crate in _likeliest_first(crates, path, package):
             file = file_in(session.unit(crate), path, _is_library(crate), is_declared=False)
             if file is not None:
                 return file
-        if path != named and not _is_named_by_path(path, package):
+        if path not in named and not _is_named_by_path(path, package):
             return None
         crate = next(iter(_likeliest_first(crates, path, package)), first)
         return file_in(session.unit(crate), path, _is_library(crate), is_declared=True)

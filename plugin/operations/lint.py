@@ -88,7 +88,7 @@ def _run(request: Request, context: Context) -> LintReport:
     for name in _packages(request, driver):
         driver.request = driver.request._replace(package=name)
         crates = driver.targets()
-        package = package_of(driver.session, crates, driver.file)
+        package = package_of(driver.session, crates, *filter(None, [driver.file]))
         paths = package.paths if driver.file is None else [driver.file]
         macros = [each for path in paths for each in package.macros_in(path)]
         count += len(macros)

@@ -453,3 +453,24 @@ def test_a_model_is_told_of_the_macros_that_it_expanded(desk):
     assert "expression-in-unsafe" not in first
     assert desk.ask(file="src/lib.rs").text == first  # from the cache
     assert "warning[repeated-evaluation]" in desk.ask(code=f"{TWICE} const A: u8 = m!(1);").text
+
+
+def test_what_a_model_is_told_follows_each_edit(desk):
+    desk.package("dep", lib=f"#[macro_export] {TWICE}")
+    desk.app('[dependencies]\ndep = { path = "dep" }', lib="#[macro_use] mod macros; mod user; mod util;")
+    shown = "#[macro_export] macro_rules! shown { () => { $crate::util::f() }; }"
+    desk.write(
+        {"src/macros.rs": shown, "src/user.rs": "fn a() { shown!(); }", "src/util.rs": "pub fn f() {}"}
+    )
+
+    def codes_after(files):
+        desk.write(files)
+        return re.findall(r"(\S+):\d+:\d+: warning\[(\S+)\]", desk.ask(file="src/user.rs").text)
+
+    assert codes_after({}) == codes_after({}) == [("src/macros.rs", "caller-lacks-name")]
+    assert codes_after({"src/lib.rs": "#[macro_use] mod macros; mod user; pub mod util;"}) == []
+    assert codes_after({"src/util.rs": "fn f() {}"}) == [("src/macros.rs", "caller-lacks-name")]
+    assert codes_after({"src/macros.rs": shown + " // cbh: allow(caller-lacks-name)"}) == []
+    assert codes_after({"src/user.rs": "fn a() { dep::m!(1); }"}) == []  # not a member
+    manifest = (desk / "Cargo.toml").read_text() + "\n[workspace]"
+    assert codes_after({"Cargo.toml": manifest}) == [("dep/src/lib.rs", "repeated-evaluation")]

@@ -12,6 +12,7 @@ def _workspace(name: str, dependencies: Mapping[str, Any]) -> MeasuredProject:
     files = {
         "Cargo.toml": manifest(name, {**common, **dependencies}),
         MAIN: GREETER_SOURCE,
+        "tests/expand/one.rs": "fn main() { let _ = serde_json::json!([1]); }\n",
         "Makefile": "greet: ## Say hello\n\t@echo hello\n",
     }
     return GREETER._replace(name=name, origin=files)
