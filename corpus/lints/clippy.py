@@ -15,6 +15,7 @@ LINTS = (
     "clippy::crate_in_macro_def",
     "clippy::macro_metavars_in_unsafe",
 )
+ENV = {**UNSTABLE, "RUSTFLAGS": ""}
 _PROC_MACRO = re.compile(r"#\[proc_macro\](?:\s*(?:#\[.*\]|//.*))*\s*pub fn (\w+)")
 
 
@@ -42,7 +43,7 @@ def ask(source: Path, options: list[str], kept: Path) -> Answer:
 def _ask(source: Path, options: list[str]) -> Answer:
     levels = ["--cap-lints=warn", "-Aclippy::all", *[f"-W{lint}" for lint in LINTS]]
     command = ["cargo", "clippy", "--message-format=json", *options, "--", *levels, "-Zmacro-stats"]
-    finished = run(command, source, {**UNSTABLE, "RUSTFLAGS": ""})
+    finished = run(command, source, ENV)
     messages = [json.loads(line) for line in finished.stdout.splitlines() if line.startswith("{")]
     artifacts = [each["target"] for each in messages if each["reason"] == "compiler-artifact"]
     if not finished.ok:

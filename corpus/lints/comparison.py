@@ -57,7 +57,7 @@ class LintedCrate(NamedTuple):
         python = os.environ.get("CORPUS_PYTHON")
         env = {"PYTHONPATH": "" if python else str(CHECKOUT), "CBH_CACHE_DIR": str(self.folder / "cache")}
         program = [python or sys.executable, "-P", "-c", "from plugin.launch import launch; launch()"]
-        finished = run([*program, *words, *self._features(), "--json"], self.source, env)
+        finished = run([*program, *words, *self._features(), "--json"], self.source, clippy.ENV | env)
         answer = json.loads(finished.stdout or "{}")
         if "diagnostics" not in answer:
             raise CbhError(f"cbh {words[0]} failed: {finished.stdout[:1000]}{finished.stderr[-1000:]}")

@@ -20,7 +20,7 @@ from grammar import syntax
 from grammar.keywords import is_name, words
 from grammar.kinds import Kind
 from grammar.tokens import Token, name_of
-from grammar.tree import Node
+from grammar.tree import Node, first_token
 
 _PRIMITIVES: Final = words(
     "bool char f16 f32 f64 f128 i8 i16 i32 i64 i128 isize str u8 u16 u32 u64 u128 usize"
@@ -62,6 +62,7 @@ class Written:
         self.paths: list[tuple[list[Token], Namespace]] = []
         self.methods: list[Token] = []
         self.bound: set[str] = set()
+        self.is_in_impl = False
         self._visit(tree)
 
     def _visit(self, node: Node) -> None:
@@ -76,7 +77,9 @@ class Written:
             leaves = declarations.use_leaves(syntax.use_tree(node), [])
             self.paths += [(leaf.path, TYPES) for leaf in leaves]
         elif kind is Kind.METHOD:
-            self.methods.append(syntax.method_name(node))
+            # Outside an `impl` of the macro's own, `self` may be in the caller's `impl` of that very trait.
+            if self.is_in_impl or first_token(syntax.receiver(node)).text != "self":
+                self.methods.append(syntax.method_name(node))
         elif kind is Kind.GENERIC_PARAMETER:
             self.bound.add(name_of(syntax.parameter_name(node)))
         elif kind is Kind.BINDING:
@@ -85,9 +88,11 @@ class Written:
                     self.paths.append(([name], VALUES))
                 else:
                     self.bound.add(name_of(name))
-        children = node.children()
+        children, was_in_impl = node.children(), self.is_in_impl
+        self.is_in_impl = was_in_impl or kind is Kind.IMPL
         for child in children[1:] if kind is Kind.CONSTRAINT else children:  # the `Item` of `Item = u8`
             self._visit(child)
+        self.is_in_impl = was_in_impl
 
     def _add(self, path: Node, namespace: Namespace) -> None:
         tokens = [part for part in path.parts if isinstance(part, Token)]

@@ -33,11 +33,13 @@ from expander.rules.marks import Marked, Step
 from grammar.kinds import Kind, Position
 from grammar.tokens import Group, Token, name_of
 from grammar.tree import MacroCall, Node
+from grammar.wording import counted
 
 _STEPS_FOR_A_SAMPLE: Final = 24
 _STEPS_FOR_A_CALL: Final = 200
 _MOST_REPLAYS: Final = 12  # for one macro
 _MOST_REPLAYS_IN_VAIN: Final = 2  # in a row
+_MOST_LINES: Final = 8
 
 
 def lint(package: Package, macros: list[WrittenMacro], codes: frozenset[Code]) -> list[Finding]:
@@ -63,12 +65,27 @@ def reported(package: Package, findings: Iterable[Finding]) -> list[Finding]:
     unique: dict[tuple[str, int, str], Finding] = {}
     for each in findings:
         unique.setdefault((each.at.origin.source.path, each.at.pos, each.code.value), each)
-    kept: list[Finding] = []
-    for path, position, code in sorted(unique):
-        finding, file = unique[path, position, code], package.file(path)
-        if file is not None and not file.preamble_at(position).allows(finding):
-            kept.append(finding)
-    return kept
+    alike: dict[object, list[Finding]] = {}
+    for key in sorted(unique):
+        finding, file = unique[key], package.file(key[0])
+        if file is not None and not file.preamble_at(key[1]).allows(finding):
+            is_about_a_name = finding.code in (Code.CALLER_LACKS_NAME, Code.SHADOWABLE_NAME)
+            group = (package.writer_of(finding.at), finding.message) if is_about_a_name else key
+            alike.setdefault(group, []).append(finding)
+    return [_first_of(each) for each in alike.values()]
+
+
+def _first_of(findings: list[Finding]) -> Finding:
+    """A macro that calls itself by a bare name in fifty rules has one mistake."""
+    first = findings[0]
+    if len(findings) == 1:
+        return first
+    lines = list(dict.fromkeys([each.at.place().line for each in findings[1:]]))
+    where = ", ".join([str(line) for line in lines[:_MOST_LINES]]) + (
+        ", …" if len(lines) > _MOST_LINES else ""
+    )
+    others = f"{counted(len(findings) - 1, 'more place')} ({'line' if len(lines) == 1 else 'lines'} {where})"
+    return first._replace(help=f"{first.help}; the same in {others}")
 
 
 class _Linter:
@@ -227,14 +244,13 @@ class _Linter:
             or (trait is None and name in trait_methods.COMMON)
         ):
             return None
-        if trait is None:
-            if name not in self.traits:
-                files = self.package.files_with(f"fn {name}", rf"fn {name}\b")
-                self.traits[name] = [
-                    owner for file in files for owner in trait_methods.declaring_traits(file.tokens, name)
-                ]
-            owners = set(self.traits[name])
-            trait = owners.pop() if len(owners) == 1 else None
+        if name not in self.traits:
+            files = self.package.files_with(f"fn {name}", rf"fn {name}\b")
+            self.traits[name] = [
+                owner for file in files for owner in trait_methods.declaring_traits(file.tokens, name)
+            ]
+        owners = {*self.traits[name], *filter(None, [trait])}
+        trait = owners.pop() if len(owners) == 1 else None
         if trait is None or any(trait in self.package.words(each) for each in self.relatives(written)):
             return None
         for site in names.sites():

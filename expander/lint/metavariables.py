@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from expander.diagnose.places import Label
 from expander.lint.findings import Code, Finding
+from expander.lint.reachability import is_always_bound
 from expander.rules.macros import Rule
 from expander.rules.specifiers import SPECIFIERS
 from expander.rules.syntax import Computed, Element, Nested, Repetition, Variable, elements
@@ -20,7 +21,7 @@ class _Binder(NamedTuple):
 
 
 def check_metavariables(rule: Rule) -> list[Finding]:
-    check = _Check()
+    check = _Check(rule)
     scope: dict[str, _Binder] = {}
     check.bind(elements(rule.matcher.tokens, True), {}, scope, [], 0)
     check.body(elements(rule.body.tokens, False), scope, [])
@@ -28,7 +29,8 @@ def check_metavariables(rule: Rule) -> list[Finding]:
 
 
 class _Check:
-    def __init__(self) -> None:
+    def __init__(self, rule: Rule) -> None:
+        self.rule = rule
         self.findings: list[Finding] = []
         self.passed_on: set[str] = set()  # bound by a matcher that the body hands to another macro
 
@@ -115,7 +117,11 @@ class _Check:
                 )
                 return
             if used_in[depth].operator != matched.operator:
-                self.findings.append(_other_operator(name, used_in[depth], matched))
+                is_own = variable.key in self.rule.automaton().by_key and len(binder.repetitions) == 1
+                may_be_empty = used_in[depth].operator == "+" and not (
+                    is_own and is_always_bound(self.rule, name)
+                )
+                self.findings.append(_other_operator(name, used_in[depth], matched, may_be_empty))
 
     def unbound(self, variable: Variable, name: str, scope: dict[str, _Binder]) -> None:
         if name in self.passed_on:
@@ -131,10 +137,10 @@ class _Check:
         self.findings.append(Finding(Code.UNBOUND_METAVARIABLE, variable.dollar, message, help, "not bound"))
 
 
-def _other_operator(name: str, used: Repetition, matched: Repetition) -> Finding:
+def _other_operator(name: str, used: Repetition, matched: Repetition, may_be_empty: bool) -> Finding:
     message = f"`${name}` is matched with `{matched.operator}`, but repeats here with `{used.operator}`"
     code = Code.METAVARIABLE_STYLE
-    if used.operator == "+":
+    if may_be_empty:
         code, message = Code.EMPTY_REPETITION, message + ", which fails if a call has none"
     source = used.group.origin.source
     # rustc points at the operator.

@@ -53,8 +53,7 @@ def check_reachability(macro: Macro) -> list[Finding]:
     findings: list[Finding] = []
     rules = macro.rules()
     for rule in rules[1:]:
-        earlier = [each for each in rules[: rule.number] if rule.opening[: len(each.opening)] == each.opening]
-        takers = _takers(rule, earlier) if earlier else []
+        takers = _takers(rule, None)
         if takers:
             numbers = listing([str(each.number + 1) for each in takers])
             who = f"rule {numbers} takes" if len(takers) == 1 else f"rules {numbers} take"
@@ -73,8 +72,20 @@ def _is_left_keywords(rule: Rule, taker: Rule) -> bool:
     return "tt" not in kinds and len(names) > kinds.count("ident")
 
 
-def _takers(rule: Rule, earlier: list[Rule]) -> list[Rule]:
-    """The earlier rules that together take every call of this one; none if a call can get through."""
+def is_always_bound(rule: Rule, name: str) -> bool:
+    """Whether earlier rules take every call in which a repeated variable has no value."""
+    return bool(_takers(rule, name))
+
+
+def _takers(rule: Rule, without: str | None) -> list[Rule]:
+    """The earlier rules that together take every call of this one; none if a call can get through.
+
+    Calls that bind the variable `without` do not count.
+    """
+    before = rule.macro.rules()[: rule.number]
+    earlier = [each for each in before if rule.opening[: len(each.opening)] == each.opening]
+    if not earlier:
+        return []
     if all(token.text != "$" for token in leaves(rule.matcher.tokens)):
         return [each for each in earlier if _stops(each, rule.matcher)][:1]
     automaton = rule.automaton()
@@ -88,6 +99,8 @@ def _takers(rule: Rule, earlier: list[Rule]) -> list[Rule]:
             takers[first] = rule.macro.rules()[first]
             continue
         for move in automaton.moves(slot, True):
+            if move.variable is not None and move.variable.name == without:
+                continue
             kept_up = frozenset([after for each in followers for after in _follow(each, move)])
             if not kept_up or len(seen) > _MOST_STATES:
                 return []

@@ -94,6 +94,8 @@ def test_metavariables_as_rustc_checks_them(desk):
         macro_rules! c { ($($($x:ident)+);+) => { $($x)+ }; } //~ repetition-depth
         macro_rules! d { ($($x:ident)*) => { $($x)+ }; } //~ empty-repetition
         macro_rules! e { ($($x:ident)+) => { $($x)* }; } //~ metavariable-style
+        macro_rules! k { (a $(,)?) => {}; (a, $($x:tt)*) => { $($x)+ }; } //~ metavariable-style
+        macro_rules! l { (a) => {}; (a, $($x:tt)*) => { $($x)+ }; } //~ empty-repetition
         macro_rules! f { ($k:ident $($x:ident)*) => { $($k $x)* }; }
         macro_rules! g { ($n:ident) => { macro_rules! $n { ($y:ident) => { $y $n }; } }; }
         macro_rules! h { ($n:ident) => { macro_rules! $n { ($y:ident) => {}; () => { $y }; } }; } //~ unbound-metavariable
@@ -264,6 +266,31 @@ def test_names_that_are_the_callers_on_purpose_or_stay_in_the_crate(desk):
         }; }
         """,
     )
+
+
+def test_a_method_that_may_need_no_import_is_not_reported(desk):
+    check_file(
+        desk,
+        """
+        use std::str::FromStr;
+        pub trait Frob { fn frob(&self); fn again(&self); }
+        pub struct Key;
+        impl Key { pub fn from_str(_: &str) {} }
+        #[macro_export] macro_rules! a { () => { $crate::Key::from_str("") }; }
+        #[macro_export] macro_rules! b { () => { fn again(&self) { self.frob() } }; }
+        #[macro_export] macro_rules! c {
+            ($t:ty) => { impl $t { fn f(&self) { self.frob() } } }; //~ caller-lacks-name
+        }
+        """,
+    )
+
+
+def test_a_name_is_reported_once_for_a_macro(desk):
+    desk.write(
+        {"a.rs": "#[macro_export] macro_rules! m {\n(a) => { m!(b) };\n(b) => { m!(); m!() };\n() => {} }"}
+    )
+    (finding,) = lint(desk, "a.rs")["diagnostics"]
+    assert finding["line"] == 2 and finding["help"].endswith("the same in 2 more places (line 3)")
 
 
 def test_the_crates_own_calls_are_replayed(desk):
