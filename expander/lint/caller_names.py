@@ -20,7 +20,7 @@ from grammar import syntax
 from grammar.keywords import is_name, words
 from grammar.kinds import Kind
 from grammar.tokens import Token, name_of
-from grammar.tree import Node, first_token
+from grammar.tree import Node, first_token, last_token
 
 _PRIMITIVES: Final = words(
     "bool char f16 f32 f64 f128 i8 i16 i32 i64 i128 isize str u8 u16 u32 u64 u128 usize"
@@ -62,6 +62,8 @@ class Written:
         self.paths: list[tuple[list[Token], Namespace]] = []
         self.methods: list[Token] = []
         self.bound: set[str] = set()
+        self.writes: list[Token] = []  # each `write!` into a variable that the tree declares with `let`
+        self.variables: set[str] = set()
         self.is_in_impl = False
         self._visit(tree)
 
@@ -69,6 +71,10 @@ class Written:
         kind = node.kind
         if kind is Kind.TOKENS or kind is Kind.META:
             return
+        if isinstance(node, Unfolded) and node.std_name in ("write", "writeln"):
+            self._add_write(node)
+        elif kind is Kind.LET:
+            self.variables.add(name_of(last_token(syntax.pattern(node))))
         if isinstance(node, Unfolded) and len(node.path.parts) > 1:
             self._add(node.path, MACROS)
         elif kind is Kind.PATH or kind is Kind.TYPE_PATH:
@@ -94,6 +100,14 @@ class Written:
             self._visit(child)
         self.is_in_impl = was_in_impl
 
+    def _add_write(self, call: Unfolded) -> None:
+        """A parameter may be a `Formatter`, which needs no trait."""
+        arguments = syntax.inner(call).children()
+        if arguments and arguments[0].kind in (Kind.PATH, Kind.UNARY):
+            destination = last_token(arguments[0])
+            if isinstance(destination.origin, Marked) and name_of(destination) in self.variables:
+                self.writes.append(last_token(call.path))
+
     def _add(self, path: Node, namespace: Namespace) -> None:
         tokens = [part for part in path.parts if isinstance(part, Token)]
         segments = [token for index, token in enumerate(tokens) if token.text != "::" or not index]
@@ -118,6 +132,8 @@ class CallerNames:
             return (
                 self._private_part(path, namespace) if first.unit.crate.root == self.unit.crate.root else None
             )
+        if first.text == "self" and len(path) > 1 and isinstance(path[1].origin, Marked):
+            return self.check_path(path[1:], namespace, set())
         if first.text == "::":
             return self._other_crate(path[1]) if len(path) > 1 else None
         name = name_of(first)

@@ -188,6 +188,10 @@ class _Linter:
             names = self.names_at(method)
             if names is not None:
                 self.add(self.check_method(method, names))
+        for call in found.writes:
+            names = self.names_at(call)
+            if names is not None and not names.declared.has_glob:
+                self.add(self.check_trait(call, "write_fmt", "Write", names))
 
     def names_at(self, token: Token) -> CallerNames | None:
         """For a word that one of the package's exported macros wrote."""
@@ -236,7 +240,7 @@ class _Linter:
         return self.sites[written]
 
     def check_method(self, method: Token, names: CallerNames) -> Finding | None:
-        name, written = name_of(method), names.macro
+        name = name_of(method)
         trait = trait_methods.STD_TRAIT_OF.get(name)
         if (
             names.declared.has_glob
@@ -251,12 +255,16 @@ class _Linter:
             ]
         owners = {*self.traits[name], *filter(None, [trait])}
         trait = owners.pop() if len(owners) == 1 else None
-        if trait is None or any(trait in self.package.words(each) for each in self.relatives(written)):
+        return self.check_trait(method, name, trait, names) if trait is not None else None
+
+    def check_trait(self, at: Token, method: str, trait: str, names: CallerNames) -> Finding | None:
+        written = names.macro
+        if any(trait in self.package.words(each) for each in self.relatives(written)):
             return None
         for site in names.sites():
             named = names.look_up(trait, site, TYPES)
             if named is not None:
-                return trait_methods.missing_trait(method, written.name, trait, full_path(named) or trait)
+                return trait_methods.missing_trait(at, method, written.name, trait, full_path(named) or trait)
         return None
 
 

@@ -65,8 +65,7 @@ def _header(group: Group, position: int) -> list[Token]:
         header, group = tokens[start:index], token
 
 
-def missing_trait(method: Token, macro: str, trait: str, path: str) -> Finding:
-    name = name_of(method)
+def missing_trait(at: Token, name: str, macro: str, trait: str, path: str) -> Finding:
     message = f"`{macro}!` calls `{name}` of the trait `{trait}`, which a caller may not have imported"
-    help = f"call it as `{path}::{name}(…)`, or put `use {path} as _;` into the macro's block"
-    return Finding(Code.CALLER_LACKS_NAME, method, message, help, "needs the trait in scope")
+    help = f"put `use {path} as _;` into the macro's block, or call `{path}::{name}(…)`"
+    return Finding(Code.CALLER_LACKS_NAME, at, message, help, "needs the trait in scope")

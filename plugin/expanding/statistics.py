@@ -17,6 +17,7 @@ from plugin.operation import Context
 from plugin.table import table
 
 _OTHER_VIEWS = ("line", "only", "skip", "depth", "trace", "diff", "html", "compiler", "std", "offset")
+_MOST_RANGES = 8  # `--json` has them all
 _HEAD = ("macro", "calls", "written", "steps", "depth", "lines", "rules never taken", "defined at")
 
 
@@ -72,7 +73,7 @@ def _cells(row: MacroStats) -> tuple[str, ...]:
         *[f"{number:,}" if row.written_calls else "-" for number in (row.written_calls, row.steps)],
         f"{row.depth:,}/{row.recursion_limit:,}",
         f"{row.lines:,}" if row.written_calls else "-",
-        f"{clipped(_ranges(never), 24)} of {row.rules}" if never else "-",
+        f"{_ranges(never)} of {row.rules}" if never else "-",
         f"{row.crate} {row.version}" if is_published else f"{row.file}:{row.line}",
     )
 
@@ -80,7 +81,8 @@ def _cells(row: MacroStats) -> tuple[str, ...]:
 def _ranges(numbers: list[int]) -> str:
     """`1, 3-5`"""
     runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda at: at[1] - at[0])]
-    return ", ".join([f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs])
+    shown = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    return ", ".join(shown if len(shown) <= _MOST_RANGES else [*shown[:_MOST_RANGES], "…"])
 
 
 def _quadratic(row: MacroStats) -> str:
