@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     known = pins.load()
-    parts = arguments.part or _PARTS
+    parts = list(arguments.part or _PARTS)
     sums: Counter[str] = Counter()
     findings: list[Any] = []
     for pin in pins.select(arguments.crates, known) if arguments.crates else known:

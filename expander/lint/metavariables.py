@@ -121,7 +121,7 @@ class _Check:
                 may_be_empty = used_in[depth].operator == "+" and not (
                     is_own and is_always_bound(self.rule, name)
                 )
-                self.findings.append(_other_operator(name, used_in[depth], matched, may_be_empty))
+                self.findings.append(_other_operator(variable, used_in[depth], matched, may_be_empty))
 
     def unbound(self, variable: Variable, name: str, scope: dict[str, _Binder]) -> None:
         if name in self.passed_on:
@@ -137,18 +137,14 @@ class _Check:
         self.findings.append(Finding(Code.UNBOUND_METAVARIABLE, variable.dollar, message, help, "not bound"))
 
 
-def _other_operator(name: str, used: Repetition, matched: Repetition, may_be_empty: bool) -> Finding:
+def _other_operator(variable: Variable, used: Repetition, matched: Repetition, may_be_empty: bool) -> Finding:
+    name = name_of(variable.name)
     message = f"`${name}` is matched with `{matched.operator}`, but repeats here with `{used.operator}`"
     code = Code.METAVARIABLE_STYLE
     if may_be_empty:
         code, message = Code.EMPTY_REPETITION, message + ", which fails if a call has none"
-    source = used.group.origin.source
-    # rustc points at the operator.
-    position = source.text.find(used.operator, used.separator.end if used.separator else used.group.end)
-    operator = Token(used.group.kind, used.operator, position, source, used.group.spacing)
-    return Finding(
-        code, operator, message, "use the same operator in both", "", Label(matched.group, "matched here")
-    )
+    bound = Label(matched.group, "matched here")
+    return Finding(code, variable.dollar, message, "use the same operator in both", "", bound)
 
 
 def is_nested_definition(body: list[Element], index: int) -> bool:

@@ -96,6 +96,9 @@ def test_metavariables_as_rustc_checks_them(desk):
         macro_rules! e { ($($x:ident)+) => { $($x)* }; } //~ metavariable-style
         macro_rules! k { (a $(,)?) => {}; (a, $($x:tt)*) => { $($x)+ }; } //~ metavariable-style
         macro_rules! l { (a) => {}; (a, $($x:tt)*) => { $($x)+ }; } //~ empty-repetition
+        macro_rules! n { ($($x:ident)*) => { $(
+            $x //~ empty-repetition
+        )+ }; }
         macro_rules! f { ($k:ident $($x:ident)*) => { $($k $x)* }; }
         macro_rules! g { ($n:ident) => { macro_rules! $n { ($y:ident) => { $y $n }; } }; }
         macro_rules! h { ($n:ident) => { macro_rules! $n { ($y:ident) => {}; () => { $y }; } }; } //~ unbound-metavariable
