@@ -55,6 +55,13 @@ fn parse() {
         }
     }
 }
+#[cfg(test)]
+mod refusals {
+    try_error! {
+        #[brew(no_such_key)]
+        struct Tea;
+    }
+}
 """,
     "keywords": """
 mod kw {

@@ -261,3 +261,23 @@ def test_the_words_of_a_guide_and_a_changelog(project, registry):
         "Slice": ("dice::Input",),
     }
     assert "Pass `Style::OLD`" in found["pack"].quote
+
+
+def test_a_move_from_the_crates_own_error_to_that_of_std(project, registry):
+    head = "use std::io; pub struct Error; pub type Result<T> = core::result::Result<T, Error>;"
+    old = "pub fn save() -> Result<()> {} pub fn load() -> core::result::Result<u8, io::Error> {}"
+    new = "pub fn save() -> io::Result<()> {} pub fn load() -> io::Result<u8> {}"
+    registry.publish("dice", "1.0.0", files={"src/lib.rs": head + old})
+    registry.publish("dice", "2.0.0", files={"src/lib.rs": head + new})
+    code = "fn a() -> dice::Result<()> { dice::save().map(drop) }\nfn b() { dice::save().unwrap(); }"
+    project.app('[dependencies]\ndice = "1"', lib=code).cargo("fetch")
+    upgrade = project.read("dice@2", "breaking").upgrade
+    assert (changes(upgrade).keys(), lines(upgrade)) == ({"save"}, {1})
+
+
+def test_what_another_project_reexports_in_turn_is_not_opened(project, registry):
+    registry.publish("numbers", "1.0.0", files={"src/lib.rs": "pub struct One; pub struct Two;"})
+    registry.publish("cups", "1.0.0", '[dependencies]\nnumbers = "1"', {"src/lib.rs": "pub use numbers;"})
+    registry.publish("dice", "1.0.0")
+    registry.publish("dice", "2.0.0", '[dependencies]\ncups = "1"', {"src/lib.rs": "pub use cups;"})
+    assert project.app().read("dice@2", "breaking", since="1").upgrade.added_paths == 2

@@ -156,7 +156,9 @@ class Effects:
                 outer is not None and outer.kind is Kind.CALL and self.code.children(outer)[0] is value
             )
             return Effect.BREAKS if is_called else None
-        while outer is not None and outer.kind in (Kind.TRY, Kind.AWAIT, Kind.UNARY):
+        while outer is not None and (
+            outer.kind in (Kind.TRY, Kind.AWAIT, Kind.UNARY) or self._keeps_error(outer, value)
+        ):
             value, outer = outer, self.code.parent(outer)
         if outer is None or (outer.kind is Kind.EXPRESSION_STATEMENT and outer.has(";")):
             return None
@@ -171,6 +173,10 @@ class Effects:
         ):
             return None
         return Effect.MAY_BREAK if self.differ(old.output, new.output) else None
+
+    def _keeps_error(self, call: Node, value: Node) -> bool:
+        is_map = call.kind is Kind.METHOD and syntax.method_name(call).text == "map"
+        return is_map and self.before.type_of(value).name == "Result"
 
     def differ(self, old: Term, new: Term) -> bool:
         """In what is known of both."""

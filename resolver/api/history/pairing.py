@@ -54,5 +54,13 @@ class Pairing:
             for pair in inner:
                 if any(one and is_public(one) for one in (pair.old, pair.new)):
                     found.append(pair)
-                    queue.append((pair, above | {here}))
+                    if not (self._is_remote(outer.old, pair.old) and self._is_remote(outer.new, pair.new)):
+                        queue.append((pair, above | {here}))
         return found
+
+    def _is_remote(self, outer: Found | None, inner: Found | None) -> bool:
+        """Another project's alias, or what that project re-exports in turn. There may be thousands."""
+        if outer is None or inner is None:
+            return True
+        own, around, home = family(self.old), family(outer.crate), family(inner.crate)
+        return own not in (around, home) and (home != around or inner.item.kind == "type_alias")

@@ -22,6 +22,7 @@ _TEST = (
     rf"|^ *\((?P<tabled>{_WORD}), (?:\w+, )?[A-Z]\w+\("
 )
 _HAS_TEST = r'is_ident\(|== ?&?["A-Z]|==.*::[A-Z]|"\)? ?(?:=>|\||if |$)|keyword!|kw::|^ *\(\w+, '
+_TESTS = r"\n#\[cfg\(test\)\]\n(?:#\[.*\n)*mod \w+ \{"
 _OPENS = r"\s*(?:pub(?:\([^)]*\))? )?(?:(?:const )?fn|mod|macro_rules!) "
 # With darling, the keys are the fields or variants of a type that derives one of these.
 _OPTIONS = (
@@ -53,6 +54,8 @@ class Choice(NamedTuple):
 
 class MacroSource:
     def __init__(self, files: dict[str, str]) -> None:
+        # Its own tests write keys that it must refuse.
+        files = {file: re.split(_TESTS, text, maxsplit=1)[0] for file, text in files.items()}
         whole = "\n".join(files.values())
         code = re.sub(r"//.*", "", whole)
         self.quoted = set(re.findall(rf'"({_WORD})"', code))
@@ -98,7 +101,7 @@ def _depth(line: str) -> int:
 
 
 def _tests(file: str, text: str, constants: dict[str, str]) -> Iterator[Choice]:
-    lines = text.partition("\n#[cfg(test)]\nmod tests {")[0].split("\n")
+    lines = text.split("\n")
     places: dict[tuple[int, int], Choice] = {}
     function = 0
     opens, has_test = re.compile(_OPENS).match, re.compile(_HAS_TEST).search

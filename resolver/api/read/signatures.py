@@ -58,6 +58,7 @@ class Term(NamedTuple):
 UNKNOWN: Final = Term("_")
 UNIT: Final = Term("()")
 SELF: Final = Term("$Self")
+_IO_ERROR: Final = Term("io::Error")
 
 # What a path means, from its node, its segments and its generic arguments.
 Naming = Callable[[Node, list[str], tuple[Term, ...]], Term]
@@ -336,6 +337,9 @@ def of_item(found: Found, arguments: tuple[Term, ...] = ()) -> Term:
 
 def _in_index(crate: ApiCrate, file: int) -> Naming:
     def named(path: Node, segments: list[str], arguments: tuple[Term, ...]) -> Term:
+        # A crate's own `Error` is told from this one, since moving between the two is a common break.
+        if segments[-2:] in (["io", "Result"], ["io", "Error"]):
+            return Term("Result", (*arguments, _IO_ERROR)) if segments[-1] == "Result" else _IO_ERROR
         count = sum([one.name[0] != "=" for one in arguments])
         key = "type named", crate, file, tuple(segments), count
         if key not in crate.library.memo:

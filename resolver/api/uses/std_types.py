@@ -72,7 +72,7 @@ def result(receiver: Term, method: str, item: Term, closure: Term) -> Term:
     if method == "enumerate":
         return Term(ITERATOR, (Term("()", (Term("usize"), item)),))
     if method == "map":
-        return Term(name if is_optional else ITERATOR, (closure,))
+        return Term(name, (closure, *receiver.arguments[1:])) if is_optional else Term(ITERATOR, (closure,))
     if method in ("filter_map", "flat_map"):
         return Term(ITERATOR, (element(closure.bare),))
     if method in ("and_then", "find_map"):
