@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from expander.diagnose.unresolved import Packages
 
 _PREVIEW_LINES = 30
+_MOST_EXPLAINED = 50  # each may cost a search of the crate, or a match against every rule
 
 
 class Diagnostic(NamedTuple):
@@ -72,7 +73,12 @@ def diagnostics_of(journal: Journal, folder: str, packages: "Packages") -> list[
         explainer = Explainer(journal, Places(folder), packages)
         found += [_of_remark(remark, explainer) for remark in serious]
         blamed = {remark.at for remark in serious if remark.level == Level.ERROR}
-        found += [_of_failure(record, failure, explainer, failure.at in blamed) for record, failure in failed]
+        failed.sort(key=lambda each: _level(*each) is not Level.ERROR)
+        for record, failure in failed[:_MOST_EXPLAINED]:
+            found.append(_of_failure(record, failure, explainer, failure.at in blamed))
+        for record, failure in failed[_MOST_EXPLAINED:]:
+            bare = _headline(record, failure)
+            found.append(bare._replace(help=bare.help or f"`--line {bare.line}` explains this one"))
     found = [each._replace(file=each.file.removeprefix(folder)) for each in dict.fromkeys(found)]
     return sorted(found, key=lambda each: (list(Level).index(each.level), each.file, each.line, each.column))
 
@@ -83,12 +89,19 @@ def summary_of_notes(notes: list[Diagnostic]) -> str:
     return headlines[0][3] + more if headlines else ""
 
 
-def _of_failure(record: Record, failure: Failure, explainer: "Explainer", is_said: bool) -> Diagnostic:
-    """With `is_said`, the fault is in a definition, and has been reported there."""
-    level = Level.WARNING if record.status != failure.status else Level.ERROR
+def _level(record: Record, failure: Failure) -> Level:
+    return Level.WARNING if record.status != failure.status else Level.ERROR
+
+
+def _headline(record: Record, failure: Failure) -> Diagnostic:
     is_blamed = isinstance(failure, CompileError) and not failure.at.origin.source.has_compiled
     at = failure.at if is_blamed else place_of(record.call)
-    bare = Diagnostic(level, failure.message, failure.help, *at.place())
+    return Diagnostic(_level(record, failure), failure.message, failure.help, *at.place())
+
+
+def _of_failure(record: Record, failure: Failure, explainer: "Explainer", is_said: bool) -> Diagnostic:
+    """With `is_said`, the fault is in a definition, and has been reported there."""
+    bare = _headline(record, failure)
     if record.preview is not None:
         from expander.diagnose.preview import preview_text
 

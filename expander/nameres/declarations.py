@@ -263,6 +263,7 @@ def _declare_macro(item: Item, entry: Entry) -> None:
     definition = entry.definition = Definition(DefKind.MACRO_RULES, macro.name, entry)
     definition.macro = macro
     unit.macros.append(definition)
+    unit.macro_names.add(definition.name)
     entry.link = Link(entry.site.macros, definition, None)
     if export is not None:
         conditions = entry.site.conditions | export.conditions

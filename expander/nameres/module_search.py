@@ -25,7 +25,8 @@ def visit_modules(
     """
     if is_found(declarations.load(module)):
         return module
-    visited = likely = expanded = 0
+    visited = 0
+    likely = expanded = module.expanded_calls
     while visited < len(module.children) or expanded < len(module.calls):
         if visited < len(module.children):
             child = module.children[visited]
@@ -40,12 +41,24 @@ def visit_modules(
             if not _may_spell_a_module(entry):
                 continue
         else:
-            entry = module.calls[expanded]
-            expanded += 1
+            expanded = _next_untried(module, expanded) + 1
+            if expanded > len(module.calls):
+                continue
+            entry = module.calls[expanded - 1]
         declarations.expand_entry(entry)
         if is_found(module):
             return module
     return None
+
+
+def _next_untried(module: Module, start: int) -> int:
+    """Searches for unknown names start one another. They share one pass until something new is declared."""
+    state = module.unit.session.state()
+    index = max(start, module.searched_calls) if module.searched_in == state else start
+    is_in_order = start == module.expanded_calls or module.searched_in == state
+    if is_in_order:
+        module.searched_in, module.searched_calls = state, min(index + 1, len(module.calls))
+    return index
 
 
 def _may_spell_a_module(entry: Entry) -> bool:
@@ -87,6 +100,7 @@ def find_export(unit: Unit, name: str, search_everywhere: bool) -> None:
             visit_modules(unit.root, None, is_found) is None
             and search_everywhere
             and unit.session.busy_calls <= 1
+            and (unit.proc_macros or any("macro_export" in each.text for each in unit.sources.values()))
         ):
             _declare_inner_exports(unit.root.entries, name)
     elif name in export_hints(unit):

@@ -179,6 +179,8 @@ class Module(Definition):
         self.is_expanding = False  # its calls are being expanded to resolve another call's name
         self.tried_at = -1  # `Session.progress` when its calls were last all tried
         self.tried_in_import = False  # an import was being resolved at that time
+        self.searched_calls = 0  # how many a search through all modules has tried
+        self.searched_in = -1  # `Session.state` at that time
         self.foreign_blocks: list[Entry] = []  # `extern` blocks whose members may not be declared yet
         self.attributed: list[Entry] = []  # the items that may have proc macros to run
         self.children: list[Module] = []
@@ -226,6 +228,7 @@ class Unit(HomeCrate):
         self.macro_use: list[Import] = []
         self.extern_crates: dict[str, Import] = {}  # those in the root, which every module can name
         self.macros: list[Definition] = []
+        self.macro_names: set[str] = set()
         self.export_hints: dict[str, list[str]] | None = None
         self.searched_exports: dict[str, ExportSearch] = {}
         self.sources: dict[str, Source] = {}  # the files that have been read
@@ -269,12 +272,15 @@ class Link:
     through what it holds.
     """
 
-    __slots__ = ("definition", "next", "unsettled")
+    __slots__ = ("definition", "next", "unsettled", "walked_in", "walked_with")
 
     def __init__(self, next: Link | None, definition: Definition | None, unsettled: Entry | None) -> None:
         self.next = next
         self.definition = definition
         self.unsettled = unsettled
+        # A walk from here to the crate's start has ended, in this `Session.state` and with this effort.
+        self.walked_in = -1
+        self.walked_with = Effort.WRITTEN
 
 
 class Site:

@@ -362,8 +362,14 @@ def _from_root(name: str, unit: Unit, namespace: Namespace, effort: Effort, edit
 
 def _textual(name: str, site: Site, effort: Effort) -> list[Named]:
     found: list[Named] = []
-    link = site.macros
+    link, unit = site.macros, site.module.unit
+    state = unit.session.state()
+    passed: list[Link] = []
     while link is not None:
+        if name not in unit.macro_names:  # so the walk only serves to settle links
+            if link.walked_in == state and link.walked_with >= effort and unit.session.state() == state:
+                break
+            passed.append(link)
         definition = link.definition
         if definition is None:
             link = _next_link(link, effort)
@@ -374,6 +380,9 @@ def _textual(name: str, site: Site, effort: Effort) -> list[Named]:
             if conditions <= site.conditions:
                 break
         link = link.next
+    if name not in unit.macro_names:
+        for link in passed:
+            link.walked_in, link.walked_with = state, effort
     return found
 
 

@@ -82,6 +82,10 @@ class Session:
         self.obstacles.clear()
         self.note_progress()
 
+    def state(self) -> int:
+        """While this stays the same, a call whose name was not found would fail again."""
+        return 4 * self.progress + 2 * (self.busy_calls > 0) + (self.busy_imports > 0)
+
     def note_progress(self) -> None:
         """Something new is declared, so the look-ups that failed may succeed now."""
         self.progress += 1

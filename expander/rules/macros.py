@@ -59,6 +59,9 @@ class Macro(Expander):
         self._rules: list[Rule] = []
         self._openings: set[str] = set()
         self._has_empty_rule = False
+        # By up to two tokens: the rules that open with only those, with at least those, and that may match.
+        self._exactly: dict[tuple[str, ...], list[Rule]] = {}
+        self._starting: dict[tuple[str, ...], list[Rule]] = {}
         self._by_opening: dict[tuple[str, ...], list[Rule]] = {}
         # A published crate has compiled, so only the rules that are used need reading.
         self._is_checked = unit.crate.is_immutable
@@ -69,7 +72,12 @@ class Macro(Expander):
             assert isinstance(body, Group)
             self._rules = _split_rules(body, self)
             self._has_empty_rule = any(not rule.body.opening_tokens(1) for rule in self._rules)
-            self._openings = {text for rule in self._rules for text in rule.opening}
+            for rule in self._rules:
+                opening = tuple(rule.opening)
+                self._openings.update(opening)
+                self._exactly.setdefault(opening, []).append(rule)
+                for size in range(len(opening) + 1):
+                    self._starting.setdefault(opening[:size], []).append(rule)
         return self._rules
 
     def check(self) -> None:
@@ -143,7 +151,8 @@ class Macro(Expander):
         key = tuple(texts)
         found = self._by_opening.get(key)
         if found is None:
-            found = [rule for rule in rules if rule.opening[: len(texts)] == texts[: len(rule.opening)]]
+            shorter = [rule for size in range(len(key)) for rule in self._exactly.get(key[:size], [])]
+            found = sorted(shorter + self._starting.get(key, []), key=lambda rule: rule.number)
             self._by_opening[key] = found
         return found
 

@@ -118,3 +118,12 @@ def test_an_expansion_leaves_the_recursion_limit_as_it_was(expand):
     expand(SAME)
     with pytest.raises(RecursionError):
         json.loads("[" * 1_000_000)
+
+
+def test_past_fifty_failures_a_report_says_how_to_get_its_explanation(expand):
+    source = "macro_rules! m { (a) => {} }\n" + "m!(b);\n" * 60
+    first, *_, last = expand(source).diagnostics
+    assert first.rules
+    assert (last.rules, last.help) == ((), "`--line 61` explains this one")
+    (alone,) = expand(source, line=61).diagnostics
+    assert alone.rules
