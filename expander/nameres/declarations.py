@@ -188,6 +188,8 @@ def is_member(parent: Entry | None) -> bool:
 def _declare_item(item: Item, entry: Entry) -> None:
     module = entry.site.module
     kind = item.kind
+    if kind in (Kind.USE, Kind.MODULE, Kind.ENUM, Kind.EXTERN_CRATE):
+        module.unit.session.scopes += 1
     if kind is Kind.USE:
         visibility = visibility_of(item, module)
         for name, path, is_self in use_leaves(syntax.use_tree(item), []):

@@ -146,7 +146,7 @@ class Named:
 class Import:
     """One leaf of a `use` tree, or an `extern crate`. A glob has the name `*`."""
 
-    __slots__ = ("entry", "found", "is_busy", "name", "path", "types_only", "visibility")
+    __slots__ = ("entry", "found", "is_busy", "missed_at", "name", "path", "types_only", "visibility")
 
     def __init__(self, name: str, path: list[Token], entry: Entry, visibility: Module | None) -> None:
         self.name = name
@@ -157,6 +157,7 @@ class Import:
         # One entry for each namespace, and three more for `Session.hides_other_crates`.
         self.found: list[list[Named]] = [[], [], [], [], [], []]
         self.is_busy = [False] * 6
+        self.missed_at = -1  # `Session.scopes` when this glob was found to name nothing that is declared
 
 
 class Module(Definition):

@@ -271,6 +271,9 @@ def resolve_import(declared: Import, namespace: Namespace, effort: Effort = EXPA
     found = declared.found[slot]
     if found or declared.is_busy[slot] or (declared.types_only and namespace is not TYPES):
         return found
+    is_plain_glob = effort is WRITTEN and slot == TYPES and declared.name == "*"
+    if is_plain_glob and declared.missed_at == session.scopes:
+        return found
     if (declared, slot, effort) in session.failed_imports:
         return found
     declared.is_busy[slot] = True
@@ -300,6 +303,8 @@ def resolve_import(declared: Import, namespace: Namespace, effort: Effort = EXPA
         session.failed_imports.clear()
     else:
         session.failed_imports.add((declared, slot, effort))
+        if is_plain_glob and not session.busy_imports:
+            declared.missed_at = session.scopes
     return found
 
 

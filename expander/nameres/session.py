@@ -53,6 +53,7 @@ class Session:
         self.units: dict[int, Unit] = {}
         self.runaways: set[object] = set()  # macros that ran past a limit, and are not tried again
         self.progress = 0  # how often a call has declared something
+        self.scopes = 0  # how many imports, modules and enums are declared: all that a glob's path can name
         self.busy_calls = 0  # how many calls among items are being expanded, one inside another
         self.busy_imports = 0  # how many imports are being resolved, one inside another
         # The next two keep failed look-ups from being repeated, until something new is declared.
