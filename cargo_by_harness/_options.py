@@ -71,6 +71,7 @@ class LintOptions(_WorkspaceOptions, total=False):
 class ReadOptions(_WorkspaceOptions, total=False):
     view: View
     section: str
+    since: str | None
     target: str | None
     wait: bool
 

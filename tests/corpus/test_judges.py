@@ -38,7 +38,7 @@ def test_calls_are_counted_outside_definitions():
 def test_plain_output_has_to_agree_with_the_json(tmp_path, monkeypatch):
     def run(command, *_, **__):
         printed = json.dumps(expansion("a\nb")._asdict()) if "--json" in command else "a\nstale"
-        return Finished(0, None, printed, "", 0, None)
+        return Finished(0, None, printed, "", 0, None, False, False)
 
     monkeypatch.setattr("corpus.run_expander.run", run)
     with pytest.raises(CbhError, match="prints 'stale' where the JSON has 'b'"):
