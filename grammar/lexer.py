@@ -224,7 +224,7 @@ def _scan(source: Source, position: int, stop: int, keeps_docs: bool = True, eno
             else:
                 position = idle.end()
         elif kind == _BLOCK_COMMENT:
-            position = _comment_end(source, start)
+            position = comment_end(source, start)
             if opens_doc_comment(text[start : start + 4]):
                 _add_doc_comment(source, start, position, tokens)
         elif kind == _DECOMPOSED:
@@ -266,7 +266,7 @@ def _stray(character: str) -> str:
     return f"no Rust token starts with {character!r} (U+{ord(character):04X})"
 
 
-def _comment_end(source: Source, start: int) -> int:
+def comment_end(source: Source, start: int) -> int:
     depth = 0
     for mark in re.compile(_any_of("OPEN_COMMENT", "CLOSE_COMMENT")).finditer(source.text, start):
         depth += 1 if mark[0] == "/*" else -1
@@ -320,7 +320,7 @@ def _pair_delimiters(source: Source, position: int, is_one_group: bool) -> None:
                 return
             position += 1
         elif character == "/":
-            start, position = position, _comment_end(source, position)
+            start, position = position, comment_end(source, position)
             if opens_doc_comment(text[start : start + 4]):
                 source.rigid.append((start, position))
         else:

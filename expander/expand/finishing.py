@@ -34,14 +34,14 @@ def finish(walker: Walker, has_origin_notes: bool) -> None:
         if replacement is None or walker.edits.current(call) in walker.edits.wrapped:
             continue
         if record.entry is not None and record.entry.attribute_nodes:
-            _hand_down_attributes(record.entry.attribute_nodes, replacement, walker.edits)
+            hand_down_attributes(record.entry.attribute_nodes, replacement, walker.edits)
         if origins is not None:
             origins.add(record)
             if is_written(call):
                 walker.edits.comment_on(call, origins.note(record))
 
 
-def _hand_down_attributes(attributes: list[Node], result: Node, edits: Edits) -> None:
+def hand_down_attributes(attributes: list[Node], result: Node, edits: Edits) -> None:
     """A `cfg` on a call covers all that it produces. rustc drops every other attribute."""
     for attribute in reversed(attributes):
         group = brackets(attribute)

@@ -9,6 +9,7 @@ COMMANDS = (
     "expand",
     "lint",
     "snapshot",
+    "inline",
     "search",
     "read",
     "item",

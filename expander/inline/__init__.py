@@ -1,0 +1,1 @@
+"""Replaces the calls of one macro in the text of a workspace. Start at `inlining.py`."""

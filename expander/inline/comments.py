@@ -1,0 +1,388 @@
+"""Prints a replacement with the comments of the macro's rules and of the call's arguments.
+
+Comments are no tokens, so they are found again between the offsets of tokens, and each is tied to a token
+next to it. In
+
+    ($e:expr) => { match $e {
+        // the hot path
+        Some(v) => v,
+
+that is `Some`. The tree is then printed as usual, its tokens are paired with those of the text, and the
+comment goes above the line that `Some` has landed on.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from enum import Enum, auto
+from typing import Final, NamedTuple
+
+from expander.expand.journal import Record
+from expander.rules.macros import macro_of, matched_rule
+from expander.rules.syntax import Element, Nested, Repetition, Variable, elements
+from grammar.edits import Edits
+from grammar.kinds import Kind
+from grammar.lexer import WrittenGroup, comment_end, lex
+from grammar.printer.formatting import Printer
+from grammar.printer.layout import Box, Doc
+from grammar.source import Source, indent_of
+from grammar.tokens import CLOSERS, DocComment, Fragment, Group, Token
+from grammar.tree import Body, Delimited, MacroCall, Node, first_token, last_token
+
+_FARTHEST_PAIR: Final = 12
+
+
+class _Side(Enum):
+    ABOVE = auto()  # on lines of its own
+    BEFORE = auto()  # `/* this */ token`
+    AFTER = auto()  # `token /* this */`
+    LINE_END = auto()
+
+
+class _Leaf(NamedTuple):
+    text: str
+    source: Source
+    start: int
+    stop: int
+    element: Node | None  # the statement, item, arm or argument that it is in
+
+
+class _Comment(NamedTuple):
+    text: str  # empty for an empty line
+    offset: int
+    previous: int  # the offset of the token before it
+    following: int
+    side: _Side
+
+
+class _Region:
+    """The text of a call, or the body of the rule that one step took."""
+
+    def __init__(self, source: Source, tokens: list[Token], first_leaf: int, is_rule: bool) -> None:
+        self.source = source
+        self.tokens = tokens
+        self.start = tokens[0].pos
+        self.stop = tokens[-1].end
+        self.first_leaf = first_leaf
+        self.is_rule = is_rule
+        self.leaves: dict[int, list[int]] = {}  # by their offset
+
+
+class _Placed(NamedTuple):
+    leaf: int
+    side: _Side
+    text: str
+
+
+class CommentingPrinter(Printer):
+    def __init__(self, edition: int, edits: Edits, replaced: dict[Node, Record]) -> None:
+        super().__init__(edition, edits)
+        self.replaced = replaced
+        self.written_calls: dict[Node, list[Token]] = {}  # for those that are not parsed from their own text
+        self.tall: set[Node] = set()  # each gets a line of its own
+        self.above: list[str] | None = None  # collects what belongs above the line that the text starts in
+
+    def doc(self, node: Node) -> Doc:
+        doc = super().doc(node)
+        return Box([doc], None, False) if node in self.tall else doc
+
+    def replacement(self, node: Node, indent: str, column: int) -> str:
+        above, self.above = self.above, None  # not for the calls in a block that is copied
+        survey = _Survey(self)
+        survey.node(node, None)
+        placed = [each for region in survey.regions for each in _placed(region, survey)]
+        leaves = survey.leaves
+        for each in placed:
+            if each.text and each.side in (_Side.ABOVE, _Side.LINE_END) and 0 < each.leaf < len(leaves):
+                is_separator = leaves[each.leaf].text in (",", ";", "}", ")", "]")
+                element = leaves[each.leaf - is_separator].element
+                self.tall.update([] if element is None else [element])
+        text = super().replacement(node, indent, column)
+        if not placed:
+            return text
+        printed: list[_Leaf] = []
+        for token in lex(text, self.edition):
+            _add_leaves(token, None, printed)
+        end = last_token(self.written_calls.get(node, [node])[-1])
+        source = end.origin.source
+        ends_line = not source.line_at(end.end)[end.end - source.line_start(end.end) :].strip()
+        layout = _Layout(text, indent, column == len(indent), ends_line, above)
+        pairs = _paired(leaves, printed)
+        for each in placed:
+            layout.add(each, printed[pairs[min(each.leaf, len(pairs) - 1)]] if pairs and printed else None)
+        return layout.finished()
+
+
+class _Survey:
+    """The tokens of a replacement in the order of printing, and where they come from."""
+
+    def __init__(self, printer: CommentingPrinter) -> None:
+        self.printer = printer
+        self.leaves: list[_Leaf] = []
+        self.regions: list[_Region] = []
+        self.open: list[_Region] = []
+        self.copied: list[Group] = []  # these keep their comments by themselves
+        self.is_copying = False
+
+    def node(self, node: Node, element: Node | None) -> None:
+        edits, depth = self.printer.edits, len(self.open)
+        while node in edits.table or node.kind is Kind.INSERTED:
+            if node in self.printer.replaced and not self.is_copying:
+                self._enter(self.printer.replaced[node])
+            node = edits.table.get(node) or node.node(0)
+        was_copying = self.is_copying
+        group = node.group if isinstance(node, Delimited) else None
+        if isinstance(group, WrittenGroup) and (isinstance(node, Body) or node.kind is Kind.TOKENS):
+            self.copied.append(group)
+            self.is_copying = True
+        if isinstance(node, Body) and not node.is_open:
+            self._token(node.group, element)
+        else:
+            self._add([] if group is None else [_opener(group, element)])
+            for part in node.parts:
+                if isinstance(part, Node):
+                    self.node(part, element if group is None else part)
+                else:
+                    self._token(part, element)
+            self._add([] if group is None else [_closer(group, element)])
+        self.is_copying = was_copying
+        del self.open[depth:]
+
+    def _enter(self, record: Record) -> None:
+        step = record.outcome.step if record.outcome is not None else None
+        if step is None:
+            return
+        entered: list[_Region] = []
+        if not self.regions:
+            tokens = self.printer.written_calls.get(record.call) or _written_tokens(record.call)
+            entered.append(_Region(tokens[0].origin.source, tokens, 0, False))
+        rule = matched_rule(step)
+        if isinstance(rule.body, WrittenGroup):
+            macro = macro_of(step)
+            lead = macro.rules()[rule.number - 1].body if rule.number else macro.token
+            tokens = [Token(0, " ", lead.end - 1, lead.origin, 0), rule.body]
+            entered.append(_Region(rule.body.origin.source, tokens, len(self.leaves), True))
+        self.regions += entered
+        self.open += entered
+
+    def _token(self, token: Token, element: Node | None) -> None:
+        if isinstance(token, WrittenGroup):
+            self.copied.append(token)
+        leaves: list[_Leaf] = []
+        _add_leaves(token, element, leaves)
+        self._add(leaves)
+
+    def _add(self, leaves: list[_Leaf]) -> None:
+        for leaf in leaves:
+            for region in reversed(self.open):
+                start = region.tokens[-1].pos if region.is_rule else region.start
+                if leaf.source is region.source and start <= leaf.start < region.stop:
+                    region.leaves.setdefault(leaf.start, []).append(len(self.leaves))
+                    break
+            self.leaves.append(leaf)
+
+
+def _written_tokens(call: MacroCall) -> list[Token]:
+    first, last = first_token(call), last_token(call)
+    has_own_end = last is not call.arguments and is_right_after(call.arguments, last)
+    return [first, call.arguments, last] if has_own_end else [first, call.arguments]
+
+
+def is_right_after(first: Token, second: Token) -> bool:
+    source = first.origin.source
+    if second.origin.source is not source or second.pos < first.end:
+        return False
+    gap = source.text[first.end : second.pos]
+    return not gap.strip() or gap.lstrip().startswith(("//", "/*"))
+
+
+def _opener(group: Group, element: Node | None) -> _Leaf:
+    return _Leaf(group.text, group.origin.source, group.pos, group.pos + 1, element)
+
+
+def _closer(group: Group, element: Node | None) -> _Leaf:
+    return _Leaf(CLOSERS[group.text], group.origin.source, group.close, group.end, element)
+
+
+def _add_leaves(token: Token, element: Node | None, leaves: list[_Leaf]) -> None:
+    if isinstance(token, DocComment) or not isinstance(token, Group | Fragment):
+        leaves.append(_Leaf(token.text, token.origin.source, token.pos, token.end, element))
+        return
+    leaves += [_opener(token, element)] if isinstance(token, Group) else []
+    for inner in token.tokens:
+        _add_leaves(inner, element, leaves)
+    leaves += [_closer(token, element)] if isinstance(token, Group) else []
+
+
+def _comments(region: _Region) -> list[_Comment]:
+    source = region.source
+    text = source.text
+    leaves: list[_Leaf] = []
+    for token in region.tokens:
+        _add_leaves(token, None, leaves)
+    found: list[_Comment] = []
+    for index in range(1, len(leaves)):
+        previous, following = leaves[index - 1], leaves[index]
+        position, stop = previous.stop, following.start
+        while position < stop:
+            start = text.find("/", position, stop)
+            if region.is_rule and text.count("\n", position, start if start >= 0 else stop) > 1:
+                found.append(_Comment("", position, previous.start, stop, _Side.ABOVE))
+            if start < 0:
+                break
+            is_block = text.startswith("/*", start)
+            position = comment_end(source, start) if is_block else text.find("\n", start)
+            starts_line = "\n" in text[previous.stop : start]
+            if is_block and "\n" not in text[start:stop]:
+                side = _Side.AFTER if following.text in (",", ";", ")", "]", "}") else _Side.BEFORE
+            else:
+                side = _Side.ABOVE if starts_line else _Side.LINE_END
+            words = text[start:position].rstrip().replace("\r\n", "\n")
+            words = words.replace("\n" + source.indent_at(start), "\n")
+            found.append(_Comment(words, start, previous.start, stop, side))
+    return found
+
+
+def _placed(region: _Region, survey: _Survey) -> list[_Placed]:
+    comments = _comments(region)
+    if not comments:
+        return []
+    offsets = sorted(region.leaves)
+    left_out = [(group.pos, group.close) for group in survey.copied if group.origin.source is region.source]
+    body = region.tokens[-1]
+    if region.is_rule and isinstance(body, Group):
+        _add_unused_repetitions(elements(body.tokens, False), offsets, left_out)
+        if not any("SAFETY" in each.text for each in comments if each.offset < body.pos):
+            left_out.append((region.start, body.pos))  # these are about the rule, which is gone
+    placed: list[_Placed] = []
+    for comment in comments:
+        if not any(start < comment.offset < stop for start, stop in left_out):
+            places = _places(comment, region, offsets)
+            placed += places if region.is_rule or "SAFETY" in comment.text else places[:1]
+    return placed
+
+
+def _add_unused_repetitions(body: list[Element], offsets: list[int], spans: list[tuple[int, int]]) -> None:
+    for element in body:
+        if isinstance(element, Nested | Repetition):
+            group = element.group
+            is_unused = bisect_left(offsets, group.pos) == bisect_left(offsets, group.close)
+            has_words = any(not isinstance(each, Variable | Repetition) for each in element.body)
+            if isinstance(element, Repetition) and is_unused and has_words:
+                spans.append((group.pos, group.close))
+            else:
+                _add_unused_repetitions(element.body, offsets, spans)
+
+
+def _places(comment: _Comment, region: _Region, offsets: list[int]) -> list[_Placed]:
+    """A token next to the comment may not be printed: a `$name`, or a comma among the arguments."""
+    text, side, leaves = comment.text, comment.side, region.leaves
+    looks_back = side is _Side.AFTER or side is _Side.LINE_END
+    own = leaves.get(comment.previous if looks_back else comment.following)
+    if own is not None or not text:
+        return [_Placed(leaf, side, text) for leaf in own or []]
+    index = bisect_left(offsets, comment.offset)
+    if region.is_rule:
+        if comment.previous <= region.tokens[-1].pos:
+            return [_Placed(region.first_leaf, _Side.ABOVE, text)]
+        if comment.previous in leaves:
+            return [_Placed(leaf + 1, side, text) for leaf in leaves[comment.previous]]
+    if index < len(offsets) and not (looks_back and index):
+        side = _Side.BEFORE if side is _Side.BEFORE else _Side.ABOVE
+        return [_Placed(leaf, side, text) for leaf in leaves[offsets[index]]]
+    if index:
+        side = _Side.AFTER if side is _Side.AFTER else _Side.LINE_END
+        return [_Placed(leaf, side, text) for leaf in leaves[offsets[index - 1]]]
+    return [_Placed(region.first_leaf, _Side.ABOVE, text)]
+
+
+def _paired(leaves: list[_Leaf], printed: list[_Leaf]) -> list[int]:
+    """For each leaf, the printed token that is it or is nearest. Printing adds and drops punctuation."""
+    pairs: list[int] = []
+    position = 0
+    while len(pairs) < len(leaves):
+        dropped, added = _next_pair(leaves, len(pairs), printed, position)
+        pairs += [max(position - 1, 0)] * dropped
+        position += added
+        pairs.append(min(position, len(printed) - 1))
+        position = min(position + 1, len(printed))
+    return pairs[: len(leaves)]
+
+
+def _next_pair(leaves: list[_Leaf], index: int, printed: list[_Leaf], position: int) -> tuple[int, int]:
+    for distance in range(_FARTHEST_PAIR):
+        for dropped in range(distance + 1):
+            one, other = index + dropped, position + distance - dropped
+            if one < len(leaves) and other < len(printed) and leaves[one].text == printed[other].text:
+                return dropped, distance - dropped
+    return 0, 0
+
+
+class _Layout:
+    """Puts comments into printed text. Its first and its last line may be shared with other code."""
+
+    def __init__(
+        self, text: str, indent: str, starts_line: bool, ends_line: bool, above: list[str] | None
+    ) -> None:
+        self.text = text
+        self.indent = indent
+        self.starts_line = starts_line
+        self.ends_line = ends_line
+        self.above = above
+        self.insertions: dict[int, list[str]] = {}
+
+    def add(self, comment: _Placed, token: _Leaf | None) -> None:
+        text, side = self.text, comment.side
+        if token is None:
+            self._above(0, comment.text, "")
+            return
+        line_start = text.rfind("\n", 0, token.start) + 1
+        line_end = text.find("\n", token.stop)
+        line = text[line_start : line_end if line_end >= 0 else len(text)]
+        if not comment.text:
+            is_spaced = text[max(line_start - 2, 0) : line_start] in ("", "\n\n", "{\n")
+            if not is_spaced and not text[line_start : token.start].strip() and token.text not in ")]}":
+                self._insert(line_start, "\n")
+        elif side is _Side.BEFORE:
+            self._insert(token.start, comment.text + " ")
+        elif side is _Side.AFTER:
+            self._insert(token.stop, " " + comment.text)
+        elif side is _Side.LINE_END and self._can_end(line, line_end):
+            self._insert(line_start + len(line), " " + comment.text)
+        elif line.lstrip().startswith(token.text) and token.text in ")]}" and line_start:
+            self._above(line_start, comment.text, "    " if side is _Side.ABOVE else "")
+        else:
+            is_inside = bool(text[line_start : token.start].strip())
+            while is_inside and line_start:  # the attributes of an item stay with it
+                earlier = text.rfind("\n", 0, line_start - 1) + 1
+                if not text[earlier:line_start].lstrip().startswith(("#[", "///")):
+                    break
+                line_start = earlier
+            self._above(line_start, comment.text, "")
+
+    def _can_end(self, line: str, line_end: int) -> bool:
+        is_free = "//" not in line and (line_end if line_end >= 0 else len(self.text)) not in self.insertions
+        return is_free and (line_end >= 0 or self.ends_line)
+
+    def _above(self, line_start: int, comment: str, deeper: str) -> None:
+        if not comment:
+            return
+        if line_start:
+            indent = indent_of(self.text[line_start : line_start + 200]) + deeper
+            self._insert(line_start, indent + comment.replace("\n", "\n" + indent) + "\n")
+        elif self.above is not None and not self.starts_line:
+            self.above.append(comment)
+        else:
+            newline = "\n" + self.indent
+            self._insert(-1, comment.replace("\n", newline) + newline)
+
+    def _insert(self, offset: int, text: str) -> None:
+        self.insertions.setdefault(offset, []).append(text)
+
+    def finished(self) -> str:
+        pieces: list[str] = []
+        position = 0
+        for offset in sorted(self.insertions):
+            pieces += [self.text[position : max(offset, 0)], *self.insertions[offset]]
+            position = max(offset, 0)
+        return "".join(pieces) + self.text[position:]

@@ -1,0 +1,365 @@
+"""Replaces the calls of one macro across a workspace, and removes what is then unused.
+
+It goes in rounds. A round reads the workspace, makes an edit for each call that it sees, reads the edited
+text, and compares the two full expansions. A call in another macro's input or rules stays if they differ;
+any other difference is a refusal. One round is enough, unless the macro's own output hands a call of it to
+another macro.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Final, NamedTuple
+
+from expander.crates import Crate
+from expander.failures import Failure, Status
+from expander.inline import removal
+from expander.inline.comparison import differences
+from expander.inline.in_rules import Stays, change_in_rules
+from expander.inline.reading import Reading
+from expander.inline.replacements import Change, changes_in, is_spelled_out
+from expander.inline.texts import (
+    Spot,
+    TextEdit,
+    Texts,
+    any_word,
+    is_in_file,
+    moved,
+    real_path,
+    spot_of,
+    token_at,
+    with_blank_lines_closed,
+    without_overlaps,
+)
+from expander.inline.walkers import Replacer, Scope, Use, is_macro_at, meanings_of
+from expander.nameres.modules import Definition, Entry, Module
+from grammar import syntax
+from grammar.cfg import sorted_texts
+from grammar.errors import CbhError, InputError
+from grammar.kinds import Kind, Position
+from grammar.lexer import LexError, WrittenGroup
+from grammar.source import Place
+from grammar.tokens import LITERAL, made
+from grammar.tree import first_token, last_token
+
+_MOST_ROUNDS: Final = 12
+_MOST_TRIES: Final = 6  # in one round, before all calls inside other macros are left alone
+_DIFFERS: Final = "the macro around it would expand to something else"
+
+
+class Refusal(CbhError):
+    """The macro cannot be inlined without changing the program."""
+
+    def __init__(self, name: str, place: Place, reason: str) -> None:
+        super().__init__(f"{place}: `{name}!` is not inlined: {reason}")
+
+
+class Left(NamedTuple):
+    place: Place  # in the new text
+    reason: str
+
+
+class Inlined(NamedTuple):
+    texts: Texts
+    definition: Place  # in the old text
+    calls: int
+    left: list[Left]
+    kept_because: str  # empty if the definition is removed
+
+
+class Inlining:
+    """`libraries` are those of the `crates` whose exported macros other people may call."""
+
+    def __init__(
+        self,
+        name: str,
+        crates: Sequence[Crate],
+        libraries: Sequence[Crate],
+        texts: Texts,
+        cancelled: Callable[[], bool],
+    ) -> None:
+        self.name = name
+        self.crates = crates
+        self.libraries = libraries
+        self.cancelled = cancelled
+        self.scope = Scope(name, texts.aliases(name), texts.leads_to(name))
+        self.files = set(texts.matching(self.scope.leads_to_it))
+        self.reading = self._read(texts)
+        self.macro = Spot("", 0)
+        self.spared: dict[Spot, str] = {}  # the calls that stay, and why
+        self.calls = 0
+
+    def run(self, file: str | None, line: int | None) -> Inlined:
+        """The file and the line choose among several macros of the name."""
+        self.macro = self._choose(file, line)
+        place = self.reading.texts.place(self.macro)
+        for _ in range(_MOST_ROUNDS):
+            if not self._round():
+                break
+        left = self._left()
+        kept_because = self._why_keep(left)
+        edits = self._removals(not kept_because, {spot.file for spot in left})
+        if edits is None:
+            edits, kept_because = [], "it is part of another macro's input"
+        if not self.calls and not edits:
+            spot = min(left, default=None)
+            if spot is None:
+                raise Refusal(self.name, place, f"nothing in the workspace calls it, and {kept_because}")
+            raise Refusal(self.name, self._place(spot), left[spot])
+        texts = self.reading.texts.edited(edits)
+        places = [
+            Left(texts.place(moved(spot, edits)) if spot.file in texts.sources else self._place(spot), why)
+            for spot, why in sorted(left.items())
+        ]
+        return Inlined(texts, place, self.calls, places, kept_because)
+
+    def _read(self, texts: Texts) -> Reading:
+        return Reading(self.crates, texts, self.scope, self.files, self.cancelled)
+
+    def _place(self, spot: Spot) -> Place:
+        if spot.file in self.reading.texts.sources:
+            return self.reading.texts.place(spot)
+        names = [use.record.call.name() for use in self.reading.all_uses()]
+        return next(name.place() for name in names if spot_of(name) == spot)
+
+    def _choose(self, file: str | None, line: int | None) -> Spot:
+        texts = self.reading.texts
+        found = sorted([spot for spot in self.reading.definitions if spot.file in texts.sources])
+        chosen = [
+            spot for spot in found if file in (None, spot.file) and line in (None, texts.place(spot).line)
+        ]
+        if not chosen:
+            help = f"for a dependency's macro, see `cbh expand --only {self.name} --diff`"
+            raise InputError(f"no target of the workspace has a `macro_rules! {self.name}`; {help}")
+        for spot in chosen:
+            self._refuse_if_chosen_by_cfg(spot)
+        if len(chosen) > 1:
+            places = ", ".join([f"{spot.file}:{texts.place(spot).line}" for spot in chosen])
+            raise InputError(f"several macros are named `{self.name}`; give one of these instead: {places}")
+        macro = self.reading.definitions[chosen[0]].macro
+        assert macro is not None
+        if not is_in_file(macro.token) or not isinstance(syntax.macro_rules(macro.item), WrittenGroup):
+            raise Refusal(
+                self.name, texts.place(chosen[0]), "another macro defines it; inline that one first"
+            )
+        return chosen[0]
+
+    def _refuse_if_chosen_by_cfg(self, macro: Spot) -> None:
+        for use in self.reading.all_uses():
+            if len(use.meanings) > 1 and any(is_macro_at(macro, each.definition) for each in use.meanings):
+                conditions = sorted_texts(use.meanings[0].conditions - use.record.site.conditions)
+                reason = (
+                    f"`cfg({', '.join(conditions)})` chooses its definition, and the text could hold only one"
+                )
+                raise Refusal(self.name, use.record.call.name().place(), reason)
+
+    def _definition(self) -> Definition:
+        return self.reading.definitions[self.macro]
+
+    def _is_in_definition(self, spot: Spot, definition: Definition) -> bool:
+        assert definition.entry is not None
+        start = spot_of(first_token(definition.entry.node))
+        return start <= spot < Spot(start.file, last_token(definition.entry.node).end)
+
+    def _uses(self, module: Module) -> list[Use]:
+        """Apart from the macro's calls of itself."""
+        return [
+            use
+            for use in self.reading.uses[module]
+            if any(is_macro_at(self.macro, named.definition) for named in use.meanings)
+            and not self._is_in_definition(spot_of(use.record.call.name()), self._definition())
+        ]
+
+    def _round(self) -> bool:
+        """Says whether it changed anything."""
+        tries = 0
+        while True:
+            draft = self._draft()
+            if not draft.edits:
+                return False
+            after = self._read(self.reading.texts.edited(draft.edits))
+            blamed = self._blamed(after, draft)
+            if not blamed:
+                break
+            tries += 1
+            nested = (draft.calls if tries >= _MOST_TRIES else blamed) - draft.plain
+            if not nested:
+                reason = "as text, this call would not expand to the same as it does now"
+                raise Refusal(self.name, self._place(min(blamed)), reason)
+            self.spared.update(dict.fromkeys(nested, _DIFFERS))
+        self.calls += len(draft.calls)
+        self.macro = moved(self.macro, draft.edits)
+        self.spared = {moved(spot, draft.edits): why for spot, why in self.spared.items()}
+        self.reading = after
+        return True
+
+    def _draft(self) -> _Draft:
+        while True:
+            draft, count = _Draft(), len(self.spared)
+            in_rules: dict[Spot, Use] = {}
+            for module in self.reading.uses:
+                self._draft_module(module, draft, in_rules)
+            for spot, use in in_rules.items():
+                try:
+                    change, walker = change_in_rules(use.record, self.scope, self.macro)
+                    draft.add([change], walker)
+                except Stays as stays:
+                    self.spared[spot] = str(stays)
+            for spot in draft.contested:
+                self.spared[spot] = "it is expanded in several places, and needs another text in each"
+            if not draft.contested or len(self.spared) == count:
+                draft.edits = with_blank_lines_closed(without_overlaps(draft.edits), self.reading.texts)
+                return draft
+
+    def _draft_module(self, module: Module, draft: _Draft, in_rules: dict[Spot, Use]) -> None:
+        wanted: set[Spot] = set()
+        for use in self._uses(module):
+            record = use.record
+            name = record.call.name()
+            spot = spot_of(name)
+            if spot in self.spared or (record.outcome is None and record.refusal is None):
+                continue
+            if spot.file not in self.reading.texts.sources:
+                self.spared[spot] = "its file is generated, or is outside the workspace"
+            elif record.refusal is not None:
+                raise self._refusal(name.place(), record.refusal)
+            elif record.status != Status.EXPANDED:
+                continue
+            elif is_spelled_out(record.call):
+                wanted.add(spot)
+                draft.plain.update([spot] if record.site.step is None else [])
+            elif spot not in in_rules or record.call.position is Position.EXPRESSION:
+                in_rules[spot] = use
+        if not wanted:
+            return
+        assert module.body is not None
+        walker = Replacer(module.unit, self.scope, self.macro, sorted(wanted))
+        try:
+            walker.entries(module.entries)
+        finally:
+            walker.refund()
+        for record in walker.replaced.values():
+            if record.refusal is not None:
+                raise self._refusal(record.call.name().place(), record.refusal)
+        for builtin in walker.positions[:1]:
+            reason = f"it calls `{builtin.text}!()`, whose value the text would have to freeze"
+            raise Refusal(self.name, builtin.place(), reason)
+        draft.add(changes_in(module.body, walker), walker)
+
+    def _refusal(self, place: Place, failure: Failure) -> Refusal:
+        return Refusal(self.name, place, failure.message + (f"; {failure.help}" if failure.help else ""))
+
+    def _blamed(self, after: Reading, draft: _Draft) -> set[Spot]:
+        blamed: set[Spot] = set()
+        for key, module in self.reading.modules.items():
+            in_file = {spot_of(use.record.call.name()) for use in self._uses(module)} & draft.calls
+            other = after.modules.get(key)
+            found: list[set[Spot]] = [set()]
+            if other is not None:
+                found = differences(self.reading.expanded[module], after.expanded[other], draft.old_names)
+            for calls in found:
+                blamed |= calls & draft.calls or in_file or draft.calls
+        return blamed
+
+    def _left(self) -> dict[Spot, str]:
+        """Every place that may still call the macro, whether or not any target compiles it."""
+        reading = self.reading
+        left: dict[Spot, str] = {}
+        for module in reading.uses:
+            for use in self._uses(module):
+                spot = spot_of(use.record.call.name())
+                left[spot] = self.spared.get(spot) or _why_unexpanded(use)
+        known = {spot_of(use.record.call.name()) for use in reading.all_uses() if use.meanings}
+        home = self._definition().home
+        own_files = {real_path(path) for path in home.sources} if home is not None else set()
+        pattern = re.compile(r"(?<!\$)" + any_word({self.name}) + r"\s*!\s*[(\[{$]")
+        for file, source in reading.texts.sources.items():
+            for found in pattern.finditer(source.text) if self.name in source.text else []:
+                spot = Spot(file, found.start() - 2 * source.text.endswith("r#", 0, found.start()))
+                if spot in known or any(
+                    self._is_in_definition(spot, each) for each in reading.definitions.values()
+                ):
+                    continue
+                try:
+                    token = token_at(source, spot.offset)
+                except LexError:
+                    token = made(self.name)
+                # A build script or a proc macro may write the call from a string.
+                if token is not None and (token.kind != LITERAL or file not in own_files):
+                    left[spot] = "no target expands it, so what it means there is not known"
+        return left
+
+    def _why_keep(self, left: dict[Spot, str]) -> str:
+        definition = self._definition()
+        assert definition.entry is not None and definition.home is not None
+        is_library = any(definition.home.crate is crate for crate in self.libraries)
+        if is_library and definition.entry.attributes.find("macro_export") is not None:
+            return "it is exported, so other crates may call it"
+        if left:
+            return "a call is left" if len(left) == 1 else "calls are left"
+        for include, site in self.reading.unread_includes:
+            if any(is_macro_at(self.macro, each.definition) for each in meanings_of([made(self.name)], site)):
+                return f"the file that is included at {include.place()} could not be read, and may call it"
+        for entry in self.reading.imports:
+            if removal.imported(entry, self.scope.aliases, self.macro) and not removal.is_editable(entry):
+                return f"another macro imports it, at {first_token(entry.node).place()}"
+        return ""
+
+    def _removals(self, removes_definition: bool, calling_files: set[str]) -> list[TextEdit] | None:
+        """None if the macros that they stand in would no longer expand."""
+        entry = self._definition().entry
+        assert entry is not None
+        removed: list[Entry] = [entry] if removes_definition else []
+        edits = [removal.without_item(each, True) for each in removed]
+        for each in self.reading.imports:
+            unwanted = removal.imported(each, self.scope.aliases, self.macro)
+            if unwanted and (removes_definition or self._is_unused(each, calling_files)):
+                edits += removal.without_imports(each, unwanted)
+                removed.append(each)
+        edits = with_blank_lines_closed(without_overlaps(edits), self.reading.texts)
+        if any(each.site.step is not None for each in removed):
+            after = self._read(self.reading.texts.edited(edits))
+            if after.failures > self.reading.failures:
+                return None if removes_definition else []
+        return edits
+
+    def _is_unused(self, entry: Entry, calling_files: set[str]) -> bool:
+        """For a private import of a macro that stays."""
+        unit = entry.site.module.unit
+        is_private = entry.node.child(Kind.VISIBILITY) is None
+        is_called = any(real_path(path) in calling_files for path in unit.sources)
+        return self.calls > 0 and is_private and not is_called and removal.is_editable(entry)
+
+
+def _why_unexpanded(use: Use) -> str:
+    if use.record.status == Status.IN_PROC_MACRO:
+        return "it is in the input of a proc macro"
+    if use.record.status == Status.EXPANDED:
+        return "it is nested too deeply in other macros' input"
+    return "it is in code that could not be expanded, or that no cfg turns on"
+
+
+class _Draft:
+    """The edits of one round."""
+
+    def __init__(self) -> None:
+        self.edits: list[TextEdit] = []
+        self.calls: set[Spot] = set()
+        self.plain: set[Spot] = set()  # the calls that are inside no other macro
+        self.contested: set[Spot] = set()
+        self.old_names: dict[str, str] = {}  # of the renamed variables
+        self._texts: dict[Spot, str] = {}
+
+    def add(self, changes: list[Change], walker: Replacer) -> None:
+        for change in changes:
+            self.edits += change.edits
+            text = change.edits[-1].text
+            if change.call is not None and self._texts.setdefault(change.call, text) != text:
+                self.contested.add(change.call)
+        for record in walker.replaced.values():
+            name = record.call.name()
+            if spot_of(name) in self._texts or (is_in_file(name) and record.parent is not None):
+                self.calls.add(spot_of(name))
+        for renamed in {id(record.renamed): record.renamed for record in walker.journal.records}.values():
+            self.old_names.update({each.new: each.old for each in renamed})

@@ -1,0 +1,81 @@
+"""The edits that take away a macro's definition and its imports."""
+
+from __future__ import annotations
+
+from expander.inline.texts import Spot, TextEdit, deletion, is_in_file, real_path, token_at
+from expander.inline.walkers import is_macro_at, meanings_of
+from expander.nameres import names
+from expander.nameres.declarations import use_leaves
+from expander.nameres.modules import TYPES, VALUES, Entry
+from grammar import syntax
+from grammar.tokens import Token, name_of
+from grammar.tree import Node, first_token, last_token
+
+
+def without_item(entry: Entry, with_comments: bool) -> TextEdit:
+    """With its attributes, and perhaps the comment lines right above it, unless those head the file."""
+    first = first_token([*entry.attribute_nodes, entry.node][0])
+    source, start = first.origin.source, first.pos
+    above = source.line_start(start) if with_comments and source.starts_line(start) else 0
+    while above:
+        line = source.line_start(above - 1)
+        text = source.text[line:above]
+        offset = line + len(text) - len(text.lstrip())
+        is_comment = text.lstrip().startswith("//") and not text.lstrip().startswith("//!")
+        if not is_comment or token_at(source, offset) is not None:
+            break
+        start, above = (offset, line) if line else (first.pos, 0)
+    return deletion(source, start, last_token(entry.node).end)
+
+
+def imported(entry: Entry, aliases: set[str], macro: Spot) -> set[Token]:
+    """The last names of the paths by which a `use` imports the macro, and nothing else."""
+    found: set[Token] = set()
+    for leaf in use_leaves(syntax.use_tree(entry.node), []):
+        path, site = leaf.path, entry.site
+        if leaf.name == "*" or name_of(path[-1]) not in aliases:
+            continue
+        if any(is_macro_at(macro, named.definition) for named in meanings_of(path, site, True)):
+            others = [
+                each for space in (TYPES, VALUES) for each in names.resolve(path, site, space, in_use=True)
+            ]
+            found.update([] if others else path[-1:])
+    return found
+
+
+def is_editable(entry: Entry) -> bool:
+    """An item may have passed through a macro, but then it has to be in one piece."""
+    first, last = first_token(entry.node), last_token(entry.node)
+    words = [leaf.path[-1] for leaf in use_leaves(syntax.use_tree(entry.node), [])]
+    return all(is_in_file(word) and first.pos < word.pos < last.pos for word in words)
+
+
+def without_imports(entry: Entry, unwanted: set[Token]) -> list[TextEdit]:
+    edits = _pruned(syntax.use_tree(entry.node), unwanted)
+    return [without_item(entry, False)] if edits is None else edits
+
+
+def _pruned(tree: Node, unwanted: set[Token]) -> list[TextEdit] | None:
+    """None if nothing is left of the tree."""
+    group = tree.parts[-1]
+    if not isinstance(group, Node):
+        return None if any(part in unwanted for part in tree.parts) else []
+    branches = group.children()
+    results = [_pruned(branch, unwanted) for branch in branches]
+    if branches and all(result is None for result in results):
+        return None
+    edits: list[TextEdit] = []
+    kept_end = 0
+    for index, branch in enumerate(branches):
+        result, first, last = results[index], first_token(branch), last_token(branch)
+        source = first.origin.source
+        following = group.parts[group.parts.index(branch) + 1 :][:1]
+        if result is not None:
+            edits += result
+            kept_end = last.end
+        elif following:
+            edits.append(deletion(source, first.pos, last_token(following[0]).end))
+        else:
+            edits = [edit for edit in edits if edit.stop <= kept_end]
+            edits.append(TextEdit(real_path(source.path), kept_end, last.end, ""))
+    return edits
