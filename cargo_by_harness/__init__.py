@@ -13,6 +13,7 @@ from expander.diagnose.diagnostics import Diagnostic
 from expander.statistics import MacroStats
 from grammar.errors import CbhError, InputError
 from plugin.expanding.json_data import ExpandReport
+from plugin.operations.inline import InlineReport
 from plugin.operations.lint import LintReport
 from resolver.api.read.answer_types import ItemAnswer
 from resolver.api.search.hits import Hit, Hits
@@ -24,6 +25,7 @@ __all__ = [
     "ExpandReport",
     "Hit",
     "Hits",
+    "InlineReport",
     "InputError",
     "ItemAnswer",
     "ItemNotFound",

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, Unpack
 
 from cargo_by_harness._options import (
     ExpandOptions,
+    InlineOptions,
     LintOptions,
     Path,
     ReadOptions,
@@ -20,6 +21,7 @@ from plugin.expanding.json_data import ExpandReport, report_of
 from plugin.lookup.text import miss_text
 from plugin.operation import Context
 from plugin.operations import expand as expanding
+from plugin.operations import inline as inlining
 from plugin.operations import lint as linting
 from plugin.operations import read as reading
 from plugin.operations import search as searching
@@ -75,6 +77,11 @@ class Project:
         """Checks the `macro_rules!` definitions in a file, or else in all the package's targets."""
         request = _request(linting.Request, {**options, "file": file})
         return _call(self.folder, lambda context: linting.run(request, context))
+
+    def inline(self, name: str, **options: Unpack[InlineOptions]) -> inlining.InlineReport:
+        """Replaces every call of one of the workspace's macros. Only with `write=True` does a file change."""
+        request = _request(inlining.Request, {**options, "name": name})
+        return _call(self.folder, lambda context: inlining.run(request, context))
 
     def read(self, item: str, **options: Unpack[ReadOptions]) -> ItemAnswer:
         """Reads an item at the locked version, by its path or a search's ID. Raises `ItemNotFound`."""

@@ -68,6 +68,14 @@ class LintOptions(_WorkspaceOptions, total=False):
     edition: int | None
 
 
+class InlineOptions(TypedDict, total=False):
+    write: bool
+    allow_dirty: bool
+    allow_no_vcs: bool
+    manifest_path: Path | None
+    offline: bool
+
+
 class ReadOptions(_WorkspaceOptions, total=False):
     view: View
     section: str

@@ -262,7 +262,7 @@ class _Judge:
     def _run(self, each: UnitReference, product: Path) -> dict[str, str]:
         """What differs, by the name of the test or by the program's command line."""
         if each.unit.is_test:
-            differences = _differences(
+            differences = differing_tests(
                 reference.test_binary(self.pin, each.unit, each.flags, self.folder), each
             )
             if not differences:
@@ -308,7 +308,7 @@ class _Judge:
         )
 
 
-def _differences(binary: run_tests.Binary, original: UnitReference) -> dict[str, str]:
+def differing_tests(binary: run_tests.Binary, original: UnitReference) -> dict[str, str]:
     """What went wrong, by the name of the test."""
     try:
         names = binary.names()

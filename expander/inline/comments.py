@@ -279,14 +279,18 @@ def _places(comment: _Comment, region: _Region, offsets: list[int]) -> list[_Pla
     text, side, leaves = comment.text, comment.side, region.leaves
     looks_back = side is _Side.AFTER or side is _Side.LINE_END
     own = leaves.get(comment.previous if looks_back else comment.following)
-    if own is not None or not text:
-        return [_Placed(leaf, side, text) for leaf in own or []]
+    if own is not None:
+        return [_Placed(leaf, side, text) for leaf in own]
     index = bisect_left(offsets, comment.offset)
     if region.is_rule:
         if comment.previous <= region.tokens[-1].pos:
             return [_Placed(region.first_leaf, _Side.ABOVE, text)]
-        if comment.previous in leaves:
+        if comment.previous in leaves and not looks_back:
             return [_Placed(leaf + 1, side, text) for leaf in leaves[comment.previous]]
+        if comment.following in leaves and side is _Side.AFTER:
+            return [_Placed(leaf - 1, side, text) for leaf in leaves[comment.following]]
+    if not text:
+        return []
     if index < len(offsets) and not (looks_back and index):
         side = _Side.BEFORE if side is _Side.BEFORE else _Side.ABOVE
         return [_Placed(leaf, side, text) for leaf in leaves[offsets[index]]]

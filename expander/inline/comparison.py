@@ -21,8 +21,8 @@ from grammar.format_strings import captured_names, with_capture_renamed
 from grammar.kinds import Kind
 from grammar.literals import is_string, string_value
 from grammar.parser.entry import open_body
-from grammar.tokens import CLOSERS, IDENT, LIFETIME, PUNCT, Fragment, Group, Token, made, name_of
-from grammar.tree import Body, Delimited, Item, MacroCall, Node, last_token
+from grammar.tokens import CLOSERS, IDENT, LIFETIME, PUNCT, Fragment, Group, Token, name_of
+from grammar.tree import Body, Delimited, Item, MacroCall, Node, last_token, may_be_variable
 
 _OPERATIONS: Final = frozenset(
     {
@@ -40,6 +40,7 @@ _OPERATIONS: Final = frozenset(
 _UNSTRUCTURED: Final = frozenset({Kind.TOKENS, Kind.ATTRIBUTE, Kind.INNER_ATTRIBUTE, Kind.UNPARSED})
 _GROUPING: Final = frozenset({Kind.PAREN, Kind.TUPLE_TYPE, Kind.TUPLE_PATTERN})
 _LISTINGS: Final = frozenset({Kind.SEQUENCE, Kind.INSERTED, Kind.COPIED, Kind.ATTRIBUTED})
+_VARIABLES: Final = frozenset({Kind.PATH, Kind.BINDING, Kind.LABEL, Kind.FORMAT_STRING})
 _END: Final = Node(Kind.EMPTY, [])  # a `;`
 
 
@@ -154,6 +155,8 @@ class _Words:
         for part in node.parts:
             if isinstance(part, Node):
                 self._node(part, is_code)
+            elif is_code and kind in _VARIABLES and (kind is not Kind.PATH or may_be_variable(node)):
+                self._token(self._with_old_name(part))
             else:
                 self._token(part)
         self.words += [CLOSERS[opener]] if is_shown else []
@@ -180,24 +183,25 @@ class _Words:
                 self._token(inner)
             words += [CLOSERS[text]] if is_shown else []
         elif token.kind == IDENT or token.kind == LIFETIME:
-            words.append(self._old(name_of(token)))
+            words.append(name := name_of(token))
+            if not name[0].isupper():  # a pattern such as `None` binds nothing
+                self.variables.add(name)
         elif token.kind == PUNCT and text != "::":
             if text[0] == "<" and words[-1:] == ["::"]:
                 words.pop()  # a captured type has no turbofish
             words += [] if text in (",", ";") else list(text)
-        elif is_string(token):
-            for name in captured_names(token):
-                token = made(with_capture_renamed(token, name, self._old(name)))
-            words.append('"' + string_value(token))
         else:
-            words.append(text.replace("\r\n", "\n"))
+            words.append('"' + string_value(token) if is_string(token) else text.replace("\r\n", "\n"))
 
-    def _old(self, name: str) -> str:
-        if not name[0].isupper():  # a pattern such as `None` binds nothing
-            self.variables.add(name)
-        while name in self.old_names:
-            name = self.old_names[name]
-        return name
+    def _with_old_name(self, token: Token) -> Token:
+        for name in captured_names(token) if is_string(token) else [name_of(token)]:
+            old = name
+            while old in self.old_names:
+                old = self.old_names[old]
+            if old != name:
+                self.variables.add(name)
+                token = token.respelled(with_capture_renamed(token, name, old) if is_string(token) else old)
+        return token
 
 
 class _Numbering(Scopes):

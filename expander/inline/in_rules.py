@@ -25,7 +25,7 @@ from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup, lex
 from grammar.parser.entry import parse
 from grammar.printer.parentheses import punctuate
-from grammar.tokens import IDENT, LIFETIME, Fragment, Group, Token, made
+from grammar.tokens import Fragment, Group, Token, made
 from grammar.tree import MacroCall, Node
 
 _LETTER: Final = "\u01c2"  # a name may have it, and none does
@@ -141,9 +141,11 @@ class _StandIns:
         category = specifier.removesuffix("_2021").removesuffix("_param")
         text = _STAND_INS.get(category, "{}").format(_LETTER + name)
         self.originals[text] = original
-        if category in _SINGLE_TOKENS:
-            return Token(LIFETIME if category == "lifetime" else IDENT, text, at.pos, at.origin, at.spacing)
         tokens = lex(text)
+        if len(tokens) == 1 and not isinstance(tokens[0], Group):  # in its place, for the comments around it
+            tokens = [Token(tokens[0].kind, text, at.pos, at.origin, at.spacing)]
+        if category in _SINGLE_TOKENS:
+            return tokens[0]
         return Fragment("$" + category, tokens, parse(category, tokens, at).kind, at)
 
     def restored(self, text: str) -> str:

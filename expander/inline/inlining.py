@@ -39,7 +39,7 @@ from grammar.cfg import sorted_texts
 from grammar.errors import CbhError, InputError
 from grammar.kinds import Kind, Position
 from grammar.lexer import LexError, WrittenGroup
-from grammar.source import Place
+from grammar.source import Place, Source
 from grammar.tokens import LITERAL, made
 from grammar.tree import first_token, last_token
 
@@ -61,31 +61,42 @@ class Left(NamedTuple):
 
 
 class Inlined(NamedTuple):
-    texts: Texts
+    before: Texts
+    after: Texts
     definition: Place  # in the old text
     calls: int
     left: list[Left]
     kept_because: str  # empty if the definition is removed
 
 
-class Inlining:
-    """`libraries` are those of the `crates` whose exported macros other people may call."""
+class Code(NamedTuple):
+    """What a macro is inlined in."""
 
-    def __init__(
-        self,
-        name: str,
-        crates: Sequence[Crate],
-        libraries: Sequence[Crate],
-        texts: Texts,
-        cancelled: Callable[[], bool],
-    ) -> None:
+    crates: Sequence[Crate]  # with no cfg decided
+    libraries: Sequence[Crate]  # those of them whose exported macros other people may call
+    texts: Texts
+    is_editable: Callable[[str], bool]  # for a further file that a crate turns out to have
+
+
+class Inlining:
+    def __init__(self, name: str, code: Code, cancelled: Callable[[], bool]) -> None:
         self.name = name
-        self.crates = crates
-        self.libraries = libraries
+        self.code = code
         self.cancelled = cancelled
-        self.scope = Scope(name, texts.aliases(name), texts.leads_to(name))
-        self.files = set(texts.matching(self.scope.leads_to_it))
-        self.reading = self._read(texts)
+        texts = code.texts
+        while True:
+            self.scope = Scope(name, texts)
+            self.reading = self._read(texts)
+            others = self.reading.other_sources()
+            more = {
+                file: Source(file, each.bom + each.text, 2021)
+                for file, each in others.items()
+                if code.is_editable(file)
+            }
+            if not more:
+                break
+            texts = Texts({**texts.sources, **more})
+        self.original = texts
         self.macro = Spot("", 0)
         self.spared: dict[Spot, str] = {}  # the calls that stay, and why
         self.calls = 0
@@ -112,10 +123,10 @@ class Inlining:
             Left(texts.place(moved(spot, edits)) if spot.file in texts.sources else self._place(spot), why)
             for spot, why in sorted(left.items())
         ]
-        return Inlined(texts, place, self.calls, places, kept_because)
+        return Inlined(self.original, texts, place, self.calls, places, kept_because)
 
     def _read(self, texts: Texts) -> Reading:
-        return Reading(self.crates, texts, self.scope, self.files, self.cancelled)
+        return Reading(self.code.crates, texts, self.scope, self.cancelled)
 
     def _place(self, spot: Spot) -> Place:
         if spot.file in self.reading.texts.sources:
@@ -293,7 +304,7 @@ class Inlining:
     def _why_keep(self, left: dict[Spot, str]) -> str:
         definition = self._definition()
         assert definition.entry is not None and definition.home is not None
-        is_library = any(definition.home.crate is crate for crate in self.libraries)
+        is_library = any(definition.home.crate is crate for crate in self.code.libraries)
         if is_library and definition.entry.attributes.find("macro_export") is not None:
             return "it is exported, so other crates may call it"
         if left:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import re
 from collections.abc import Callable, Sequence
 
 from expander.crates import Crate
@@ -12,8 +10,9 @@ from expander.inline.comparison import Expanded
 from expander.inline.texts import Spot, Texts, TextSession, real_path, spot_of
 from expander.inline.walkers import Reader, Scope, Use
 from expander.nameres import module_search
-from expander.nameres.modules import Definition, Entry, Module, Site
+from expander.nameres.modules import Definition, Entry, Module, Site, Unit
 from grammar.errors import CbhError
+from grammar.source import Source
 from grammar.tokens import Token
 
 
@@ -23,7 +22,6 @@ class Reading:
         crates: Sequence[Crate],
         texts: Texts,
         scope: Scope,
-        files: set[str],
         cancelled: Callable[[], bool],
     ) -> None:
         self.texts = texts
@@ -33,18 +31,24 @@ class Reading:
         self.imports: list[Entry] = []
         self.unread_includes: list[tuple[Token, Site]] = []
         self.definitions: dict[Spot, Definition] = {}  # all that have the name
+        self.units: list[Unit] = []
         self.failures = 0  # calls of any macro
         self.session = TextSession(texts)
         self.session.cancelled = cancelled
-        on_the_way = sorted({*files, *texts.with_path_attributes()})
         for number, crate in enumerate(crates):
-            root = texts.sources.get(real_path(crate.root))
-            if root is None or (root.path not in files and not re.search(r"\bmod\b", root.text)):
+            if scope.is_settled and not scope.ways.get(number):
                 continue
             unit = self.session.unit(crate)
-            for module in _modules(unit.root, on_the_way):
-                if real_path(module.file) in files:
-                    self.modules[number, "::".join(module.path()), real_path(module.file)] = module
+            self.units.append(unit)
+            for module in _modules(unit.root, scope.ways[number] if scope.is_settled else None):
+                file = real_path(module.file)
+                if not scope.is_settled and _may_lead_to_it(module, scope, texts):
+                    scope.files.add(file)
+                    scope.ways.setdefault(number, []).extend(
+                        module.directory.open_files if module.directory else ()
+                    )
+                if file in scope.files:
+                    self.modules[number, "::".join(module.path()), file] = module
                     self._read(module, scope)
             for definition in unit.macros:
                 if definition.macro is not None and definition.name == scope.name:
@@ -70,12 +74,22 @@ class Reading:
         self.imports += reader.imports
         self.unread_includes += reader.unread_includes
 
+    def other_sources(self) -> dict[str, Source]:
+        """What the crates have read besides the texts, such as a file that a `#[path]` leads to."""
+        sources = {real_path(path): source for unit in self.units for path, source in unit.sources.items()}
+        return {file: source for file, source in sources.items() if file not in self.texts.sources}
+
     def all_uses(self) -> list[Use]:
         return [use for uses in self.uses.values() for use in uses]
 
 
-def _modules(root: Module, files: list[str]) -> list[Module]:
-    """Those with a file of their own, on the way to these files."""
+def _may_lead_to_it(module: Module, scope: Scope, texts: Texts) -> bool:
+    source = module.body.group.origin.source if module.body else texts.sources.get(real_path(module.file))
+    return source is not None and scope.leads_to_it.search(source.text) is not None
+
+
+def _modules(root: Module, files: list[str] | None) -> list[Module]:
+    """Those with a file of their own: all, or those on the way to some files."""
     found: dict[Module, None] = {}
 
     def note(module: Module) -> bool:
@@ -83,6 +97,5 @@ def _modules(root: Module, files: list[str]) -> list[Module]:
             found[module] = None
         return False
 
-    is_linked = os.path.normpath(root.unit.crate.root) != real_path(root.unit.crate.root)
-    module_search.visit_modules(root, None if is_linked else files, note)
+    module_search.visit_modules(root, files, note)
     return list(found)

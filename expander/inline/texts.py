@@ -15,7 +15,6 @@ from grammar.tokens import DocComment, Group, Token
 
 _DEFINITION: Final = re.compile(r"\bmacro_rules\s*!\s*(?:r#)?(\w+)\s*[(\[{]")
 _UNSPELLED_CALL: Final = r">\s*\]\s*!|\binclude\s*!"  # a name that is pasted together, or another file's text
-_PATH_ATTRIBUTE: Final = re.compile(r"#\s*\[[^]]*\bpath\s*=")
 
 
 class Spot(NamedTuple):
@@ -96,12 +95,6 @@ class Texts:
             for other in more:
                 found |= self.aliases(other)
 
-    def matching(self, pattern: re.Pattern[str]) -> list[str]:
-        return [file for file, source in self.sources.items() if pattern.search(source.text)]
-
-    def with_path_attributes(self) -> list[str]:
-        return self.matching(_PATH_ATTRIBUTE)
-
     def _spelling(self, words: set[str]) -> list[Source]:
         return [source for source in self.sources.values() if any(word in source.text for word in words)]
 
@@ -158,7 +151,7 @@ def deletion(source: Source, start: int, stop: int) -> TextEdit:
 
 
 def with_blank_lines_closed(edits: list[TextEdit], texts: Texts) -> list[TextEdit]:
-    """Joins deletions that touch, and leaves no two empty lines, nor one at a block's edge, in their place."""
+    """Joins deletions that touch, and leaves no empty line beside another or at a block's edge."""
     joined: list[TextEdit] = []
     for edit in edits:
         last = joined[-1] if joined else None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left
 from typing import Final, NamedTuple
 
@@ -11,7 +10,7 @@ from expander.expand.finishing import hand_down_attributes
 from expander.expand.journal import Record
 from expander.expand.walk import Walker
 from expander.failures import Failure, Status
-from expander.inline.texts import Spot, spot_of
+from expander.inline.texts import Spot, Texts, spot_of
 from expander.nameres import declarations, eager, names
 from expander.nameres.calls import call_path, called_macro, expand_call, expand_rivals, is_written
 from expander.nameres.expanders import expander_of, std_name
@@ -37,11 +36,13 @@ class Use(NamedTuple):
 class Scope:
     """Which code has to be read for the sake of a macro."""
 
-    def __init__(self, name: str, aliases: set[str], leads_to_it: re.Pattern[str]) -> None:
+    def __init__(self, name: str, texts: Texts) -> None:
         self.name = name
-        self.aliases = aliases  # with the name itself
-        self.leads_to_it = leads_to_it
-        self.is_settled = False  # after the first reading, so that later ones enter the same items
+        self.aliases = texts.aliases(name)
+        self.leads_to_it = texts.leads_to(name)
+        self.is_settled = False  # after the first reading, so that later ones enter the same code
+        self.files: set[str] = set()
+        self.ways: dict[int, list[str]] = {}  # by crate: those files and their parents', as it spells them
         self.passed: set[tuple[str, str]] = set()  # by module and text
 
     def passes_over(self, entry: Entry) -> bool:
@@ -230,9 +231,9 @@ class Replacer(_CallWalker):
         definition = self.definition_of(call, site) if is_read else None
         builtin = std_name(definition)
         origin = name.origin
-        if builtin in _POSITIONS and isinstance(origin, Marked):
-            if spot_of(origin.step.macro.token) == self.macro:
-                self.positions.append(name)
+        is_own = isinstance(origin, Marked) and spot_of(origin.step.macro.token) == self.macro
+        if is_own and builtin in _POSITIONS:
+            self.positions.append(name)
         if self.leaving is not None and self.leaving != Status.SKIPPED:
             replacing.leave(self, call, site, self.leaving)
         elif self.leaving is not None or builtin in (*_POSITIONS, "file", "cfg_select"):

@@ -1,10 +1,12 @@
 """The workspace's targets with no cfg decided, so that all of their code is read."""
 
 import os
+from contextlib import suppress
 from functools import cached_property
 
 from expander.crates import Crate
 from expander.incremental.inputs import Inputs
+from expander.inline.inlining import Code
 from expander.inline.texts import Texts
 from grammar.errors import InputError
 from grammar.source import Source, read_source
@@ -16,7 +18,7 @@ from resolver.filesystem import is_within
 class UndecidedCrate:
     """Implements `expander.crates.Crate`. A member that it depends on is undecided too."""
 
-    is_immutable = False
+    is_immutable = is_from_registry = False
 
     def __init__(self, crate: CargoCrate, libraries: dict[PackageId, "UndecidedCrate"]) -> None:
         self._crate = crate
@@ -33,8 +35,8 @@ class UndecidedCrate:
         return None
 
 
-def undecided_crates(workspace: Workspace) -> tuple[list[Crate], list[Crate]]:
-    """Every target of every member, and the libraries among them."""
+def code_of(workspace: Workspace) -> Code:
+    """Every target of every member, and the members' Rust files whether a target has them or not."""
     crates: list[Crate] = []
     libraries: dict[PackageId, UndecidedCrate] = {}
     for member in workspace.members.values():
@@ -42,19 +44,14 @@ def undecided_crates(workspace: Workspace) -> tuple[list[Crate], list[Crate]]:
             crates.append(undecided := UndecidedCrate(crate, libraries))
             if crate.target == crate.manifest.lib:
                 libraries[member] = undecided
-    return crates, list(libraries.values())
-
-
-def texts_of(workspace: Workspace, crates: list[Crate]) -> Texts:
-    """The members' Rust files, without those that a build made or that are not text."""
-    folders = {*workspace.members, *(os.path.dirname(crate.root) for crate in crates)}
-    files = {os.path.realpath(file) for folder in folders for file in Inputs().rust_files(folder)}
     built = [os.path.realpath(folder) for folder in (workspace.target_dir, workspace.build_dir)]
+
+    def is_editable(file: str) -> bool:
+        return not any(is_within(file, folder) for folder in built)
+
+    files = {os.path.realpath(file) for folder in workspace.members for file in Inputs().rust_files(folder)}
     sources: dict[str, Source] = {}
-    for file in sorted(files | {os.path.realpath(crate.root) for crate in crates}):
-        if not any(is_within(file, folder) for folder in built):
-            try:
-                sources[file] = read_source(file, 2021)
-            except InputError:
-                continue  # a target that has it says so when it is read
-    return Texts(sources)
+    for file in sorted(filter(is_editable, files)):
+        with suppress(InputError):  # if a target has the file, it says so when it is read
+            sources[file] = read_source(file, 2021)
+    return Code(crates, list(libraries.values()), Texts(sources), is_editable)

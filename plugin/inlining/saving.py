@@ -77,7 +77,7 @@ def _status(folder: str, context: Context) -> list[tuple[str, str]]:
 
 
 def save_all(changes: dict[str, tuple[bytes, bytes]]) -> None:
-    """Each file has its old and its new content. All are written beside their files before any is replaced."""
+    """By file, the old and the new content. All is written beside the files before any is replaced."""
     temporaries = {file: temporary_name(file) for file in changes}
     replaced: list[str] = []
     file = ""

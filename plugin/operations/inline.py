@@ -60,7 +60,7 @@ def run(request: Request, context: Context) -> InlineReport:
     from expander.inline.inlining import Inlining
     from expander.inline.texts import real_path
     from plugin.inlining import saving
-    from plugin.inlining.every_cfg import texts_of, undecided_crates
+    from plugin.inlining.every_cfg import code_of
 
     real_path.cache_clear()
     name, file, line = _macro(request.name, context.cwd)
@@ -70,20 +70,17 @@ def run(request: Request, context: Context) -> InlineReport:
     )
     if not project.has_manifest:
         raise InputError(f"there is no Cargo.toml in {start} or above it")
-    crates, libraries = undecided_crates(project.workspace)
-    texts = texts_of(project.workspace, crates)
+    code = code_of(project.workspace)
     here = os.path.join(os.path.realpath(context.cwd), "")
     try:
-        inlined = with_deep_stack(
-            lambda: Inlining(name, crates, libraries, texts, context.cancelled).run(file, line)
-        )
+        inlined = with_deep_stack(lambda: Inlining(name, code, context.cancelled).run(file, line))
     except CbhError as error:
         kind = InputError if isinstance(error, InputError) else CbhError
         raise kind(str(error).replace(here, "") if len(here) > 1 else str(error)) from error
     changes = {
         path: (old.bom + old.text, new.bom + new.text)
-        for path, old in texts.sources.items()
-        if (new := inlined.texts.sources[path]).text != old.text
+        for path, old in sorted(inlined.before.sources.items())
+        if (new := inlined.after.sources[path]).text != old.text
     }
     if request.write:
         saving.check_is_own(list(changes))

@@ -1,0 +1,1 @@
+"""Judges `cbh inline` on the macros of published crates."""
