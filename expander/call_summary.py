@@ -6,19 +6,13 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
+from expander.diagnose.places import DefinedAt
 from expander.expand.journal import Mark
 from expander.expand.tally import CallRow, Tallier, Tally, Whereabouts, definition_line
 from expander.expansion import Expansion
 from expander.failures import Status
 from grammar.lexer import LexError, lex_group
 from grammar.source import Source
-
-
-class DefinedAt(NamedTuple):
-    crate: str
-    version: str
-    file: str
-    line: int
 
 
 class Call(NamedTuple):

@@ -10,6 +10,11 @@ from grammar.tokens import Token
 from grammar.tree import Body, MacroCall, Node, first_token, split_attributes, terminated, without_attributes
 
 
+def _key(node: Node) -> Node:
+    node.may_be_edited = True
+    return node
+
+
 class Edits:
     """A node may have a revision or a replacement, and that node may have one in turn.
 
@@ -28,16 +33,16 @@ class Edits:
 
     def current(self, node: Node) -> Node:
         """The node's last revision."""
-        while node in self.revised:
+        while node.may_be_edited and node in self.revised:
             node = self.table[node]
         return node
 
     def replacement(self, node: Node) -> Node | None:
-        new = self.table.get(self.current(node))
+        new = self.table.get(self.current(node)) if node.may_be_edited else None
         return self.current(new) if new is not None else None
 
     def is_replaced(self, node: Node) -> bool:
-        return self.current(node) in self.table
+        return node.may_be_edited and self.current(node) in self.table
 
     def sequence(self, node: Node) -> Node | None:
         """The items or statements that replace this one."""
@@ -47,7 +52,7 @@ class Edits:
     def resolved(self, node: Node) -> Node:
         """What a node finally stands for, through edits and fragments."""
         while True:
-            new = self.table.get(node)
+            new = self.table.get(node) if node.may_be_edited else None
             if new is not None:
                 node = new
             elif node.kind is Kind.INSERTED:
@@ -73,8 +78,8 @@ class Edits:
     def revise(self, node: Node, new: Node) -> None:
         node = self.current(node)
         if node in self.table:
-            self.table[new] = self.table[node]
-        self.table[node] = new
+            self.table[_key(new)] = self.table[node]
+        self.table[_key(node)] = new
         self.revised.add(node)
 
     def revise_parts(self, node: Node, parts: Sequence[Node | Token]) -> None:
@@ -97,7 +102,10 @@ class Edits:
         is_statement = isinstance(node, MacroCall) and node.position is Position.STATEMENTS
         if is_statement and new.kind is not Kind.SEQUENCE:
             new = Node(Kind.SEQUENCE, [Node(Kind.EXPRESSION_STATEMENT, [new])])
-        self.table[self.current(node)] = new
+        self.table[_key(self.current(node))] = new
+
+    def parenthesize(self, node: Node) -> None:
+        self.parenthesized.add(_key(node))
 
     def remove(self, node: Node) -> None:
         self.replace(node, Node(Kind.SEQUENCE, []))
@@ -128,7 +136,7 @@ class Edits:
                 target = node = self.wrapped[node]
             else:
                 node = self.table.get(node) or node.node(0)
-        self.comments[target] = comment
+        self.comments[_key(target)] = comment
 
     def descendants(self, node: Node) -> Iterator[Node]:
         """The node and all below it as they will be printed, each before its children."""

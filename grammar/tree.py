@@ -21,11 +21,13 @@ class SyntaxProblem(NamedTuple):
 
 
 class Node:
-    __slots__ = ("kind", "parts")
+    __slots__ = ("kind", "may_be_edited", "parts")
 
     def __init__(self, kind: Kind, parts: Sequence[Node | Token]) -> None:
         self.kind: Final = kind
         self.parts: tuple[Node | Token, ...] = tuple(parts)
+        # Some `Edits` has had it as a key. This only spares the look-ups for all the other nodes.
+        self.may_be_edited = False
 
     def with_parts(self, parts: Sequence[Node | Token]) -> Node:
         return Node(self.kind, parts)

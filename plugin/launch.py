@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # more than the imports make, and those leave no garbage
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # more than the imports make, and those leave no garbage
 
 
 def launch(argv: Sequence[str] | None = None) -> NoReturn:

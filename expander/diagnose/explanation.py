@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from expander.diagnose import no_match, runaway
+from expander.diagnose.excerpts import Label, excerpt, matcher_text, rule_name
 from expander.diagnose.hidden_names import explain_namesakes
 from expander.diagnose.invalid_output import dead_end, misplaced_call, mistake_in
 from expander.diagnose.no_match import Cause, Miss
-from expander.diagnose.places import Label, Places, excerpt, matcher_text, rule_name
+from expander.diagnose.places import Places
 from expander.diagnose.rule_attempts import Attempt, attempts
 from expander.diagnose.runaway import call_text, chain_of
 from expander.diagnose.token_text import either

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from expander.diagnose.excerpts import Label
 from expander.diagnose.no_match import Cause
-from expander.diagnose.places import Label, Places
+from expander.diagnose.places import Places
 from expander.emit.hygiene import Entanglement
 from expander.failures import Status
 from expander.rules.marks import Marked

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from expander.call_summary import DefinedAt
-from expander.diagnose.places import Places
+from expander.diagnose.places import DefinedAt, Places
 from expander.expand.journal import Journal
 
 

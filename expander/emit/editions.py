@@ -145,9 +145,8 @@ def _respell_bounds(node: Node, target: int, edits: Edits) -> None:
         and syntax.bounds(node).parts
         and first_token(edits.current(syntax.first_element(syntax.bounds(node)))).text == "::"
     ):
-        edits.parenthesized.add(
-            edits.current(syntax.first_element(syntax.bounds(node)))
-        )  # or it reads as the path `dyn::…`
+        # Or it reads as the path `dyn::…`.
+        edits.parenthesize(edits.current(syntax.first_element(syntax.bounds(node))))
 
 
 def _add_dyn(parent: Node, site: Site, edits: Edits) -> None:

@@ -132,8 +132,8 @@ class Scopes:
             self.findings.captures_reused |= any(
                 local.token and not self.is_constant(local) for local in hiding
             )
-        while node.kind is not Kind.MACRO_RULES and (new := self.edits.table.get(node)) is not None:
-            node = new
+        while node.may_be_edited and node.kind is not Kind.MACRO_RULES and node in self.edits.table:
+            node = self.edits.table[node]
         kind = node.kind
         if kind in _SKIPPED:
             if kind is Kind.USE:

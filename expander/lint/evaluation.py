@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
-from expander.diagnose.places import Label
+from expander.diagnose.excerpts import Label
 from expander.lint.findings import Code, Finding
 from expander.lint.samples import Argument
 from expander.lint.unfolding import Unfolded

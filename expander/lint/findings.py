@@ -6,7 +6,8 @@ from enum import StrEnum
 from typing import Final, NamedTuple
 
 from expander.diagnose.diagnostics import Diagnostic
-from expander.diagnose.places import Label, Places, excerpt
+from expander.diagnose.excerpts import Label, excerpt
+from expander.diagnose.places import Places
 from expander.failures import Level
 from grammar.tokens import Token
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from expander.diagnose.places import Label
+from expander.diagnose.excerpts import Label
 from expander.lint.findings import Code, Finding
 from expander.lint.reachability import is_always_bound
 from expander.rules.macros import Rule

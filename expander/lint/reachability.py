@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
-from expander.diagnose.places import Label
+from expander.diagnose.excerpts import Label
 from expander.failures import Failure
 from expander.lint.findings import Code, Finding
 from expander.rules.automaton import Move

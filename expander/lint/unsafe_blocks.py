@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from expander.diagnose.places import Label
+from expander.diagnose.excerpts import Label
 from expander.lint.findings import Code, Finding
 from expander.lint.samples import Argument
 from expander.lint.unfolding import Unfolded

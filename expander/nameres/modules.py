@@ -61,6 +61,8 @@ Location = tuple[str, str, str, int]  # package, version, file, line
 
 
 class DefKind(Enum):
+    __hash__ = object.__hash__  # as for `Kind`
+
     FUNCTION = "function"
     STRUCT = "struct"
     ENUM = "enum"

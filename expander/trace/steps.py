@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
-from expander.diagnose.places import Places, matcher_text
+from expander.diagnose.excerpts import matcher_text
+from expander.diagnose.places import Places
 from expander.diagnose.rule_attempts import attempts, bindings_of
 from expander.diagnose.runaway import cycle_of
 from expander.diagnose.token_text import Word, at_most, one_line, spell, words

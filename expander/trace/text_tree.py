@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import Final
 
-from expander.diagnose.places import Places, matcher_text, rule_name
+from expander.diagnose.excerpts import matcher_text, rule_name
+from expander.diagnose.places import Places
 from expander.diagnose.token_text import one_line
 from expander.trace.steps import Branch, Describer
 from grammar.wording import clipped, counted

@@ -80,7 +80,9 @@ class _Copier:
 
     def visit(self, node: Node) -> None:
         current = self.edits.current(node)
-        if current in self.edits.table:
+        if not current.may_be_edited:
+            self.visit_parts(current)
+        elif current in self.edits.table:
             self.replace(node)
         elif current in self.edits.parenthesized:
             self.copy_to(first_token(node).pos)

@@ -170,6 +170,8 @@ class Printer(Copying):
         return text
 
     def doc(self, node: Node) -> Doc:
+        if not node.may_be_edited and node.kind is not Kind.INSERTED:
+            return self.bare(node)
         note = ""
         edits = self.edits
         while (new := edits.table.get(node)) is not None or node.kind is Kind.INSERTED:
@@ -325,7 +327,7 @@ class Printer(Copying):
         return box(pieces, hugs=len(pieces) == 4 and self.edits.resolved(node.node(2)).kind in _HUGGED_ALONE)
 
     def is_edited(self, node: Node) -> bool:
-        return node in self.edits.table or node in self.edits.parenthesized
+        return node.may_be_edited and (node in self.edits.table or node in self.edits.parenthesized)
 
     def is_plain_block(self, value: Node) -> bool:
         inner = self.edits.resolved(value)

@@ -65,7 +65,7 @@ def _visit(node: Node, floor: int, around: int, edits: Edits) -> None:
     if (around & _MOVED and _conflicts(node, floor, around)) or (
         kind is Kind.CAST and _opens_generics(node, around, edits)
     ):
-        edits.parenthesized.add(node)
+        edits.parenthesize(node)
         around = _MOVED
     if kind in _LEAVES:
         return

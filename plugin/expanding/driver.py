@@ -5,7 +5,6 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -122,6 +121,8 @@ class Driver:
 
     def _called_proc_macros(self) -> list[CargoCrate]:
         """The crates of those that an expansion without them leaves in the selected code."""
+        from copy import copy
+
         request, plain = self.request, copy(self)
         plain.runner, plain.session, plain.remarks = None, Session(), []
         plain.options = self.options._replace(text_cache=None)

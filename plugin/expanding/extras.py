@@ -3,7 +3,7 @@
 import os
 
 from expander.diagnose.diagnostics import Diagnostic, diagnostics_of
-from expander.diagnose.places import Label, Places, excerpt
+from expander.diagnose.places import Places
 from expander.failures import Level
 from grammar.errors import InputError
 from grammar.lexer import LexError
@@ -43,6 +43,8 @@ def add_extras(result: ExpandResult) -> None:
 
 
 def unreadable(error: LexError, cwd: str) -> InputError:
+    from expander.diagnose.excerpts import Label, excerpt
+
     places = Places(cwd)
     lines = excerpt([Label(error.at, "")], places, True)
     return InputError("\n".join([f"{places.of(error.at)}: {error.problem}", *lines]))

@@ -8,7 +8,8 @@ from importlib.resources import files
 from typing import Final
 
 from expander.diagnose.diagnostics import Diagnostic
-from expander.diagnose.places import Places, rule_name
+from expander.diagnose.excerpts import rule_name
+from expander.diagnose.places import Places
 from expander.diagnose.rule_attempts import Attempt, attempts
 from expander.expand.journal import Renamed
 from expander.expansion import Expansion
