@@ -38,10 +38,11 @@ class Inputs:
     `is_immutable` tells which Rust files are never edited. Only their absence is recorded.
     """
 
-    __slots__ = ("_is_immutable", "seen")
+    __slots__ = ("_is_immutable", "checked", "seen")
 
     def __init__(self, is_immutable: Callable[[str], bool] | None = None) -> None:
         self.seen: Observations = {}
+        self.checked: Observations = {}  # an earlier run's, which have just been found to hold
         self._is_immutable = is_immutable
 
     def _record(self, probe: Probe, answer: object, stamp: int = 0) -> None:
@@ -84,12 +85,16 @@ class Inputs:
 
     def search(self, path: str, word: str, pattern: str) -> list[str]:
         """The pattern's matches in a file, if that has the word. Edits elsewhere in it do not count."""
+        probe = ("search", path, word, pattern)
+        if probe in self.checked and self.checked[probe][0] == _digest_of_texts([]):
+            self.seen.setdefault(probe, self.checked[probe])
+            return []
         is_watched = self._watches(path)
         stamp = _stamp(_status(path)) if is_watched else 0
         matches = _matches(path, word, pattern)
         if is_watched or matches is None:
             answer = _digest_of_texts(matches)
-            self._record(("search", path, word, pattern), answer, stamp if matches is not None else 0)
+            self._record(probe, answer, stamp if matches is not None else 0)
         return matches or []
 
     def names(self, folder: str) -> list[str]:

@@ -83,7 +83,7 @@ class PreviousRun:
         if not self._files_hold(unit):
             self.files, self.asked, self.inputs, self.weight = {}, set(), Inputs(), 0
             self.query_cache = {} if self.has_patches else about_published_crates(self.query_cache)
-        unit.query_cache = self.query_cache
+        unit.query_cache, unit.inputs.checked = self.query_cache, self.inputs.seen
 
     def _files_hold(self, unit: Unit) -> bool:
         edited: set[str] = set()  # macros

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from grammar.errors import InputError
-from plugin import operations
+from plugin import VERSION, operations
 from plugin.cli.command_line import HelpWanted, parse
 from plugin.cli.output import as_json, json_lines, line, write
 from plugin.operation import Context, Operation, Printed, explain
@@ -125,9 +125,7 @@ def _dispatch(words: list[str]) -> int:
         case ["-h" | "--help" | "help", *_]:
             raise HelpWanted(_overview())
         case ["-V" | "--version"]:
-            from importlib.metadata import version
-
-            write(sys.stdout, f"cbh {version('cargo-by-harness')}\n")
+            write(sys.stdout, f"cbh {VERSION}\n")
             return 0
         case []:
             write(sys.stderr, _overview())

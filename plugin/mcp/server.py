@@ -3,7 +3,6 @@
 import asyncio
 import threading
 import zlib
-from importlib.metadata import version
 from itertools import count
 from typing import Any
 
@@ -16,7 +15,7 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 from mcp.shared.exceptions import MCPError
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from plugin import operations, skills
+from plugin import VERSION, operations, skills
 from plugin.mcp.runs import Runs
 from plugin.service import tools
 from plugin.service.jobs import Job
@@ -47,7 +46,7 @@ class _Service:
         server: Server[Any] = Server(
             _NAME,
             title="Cargo by Harness",
-            version=version(_NAME),
+            version=VERSION,
             instructions=skills.prompt(),
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,

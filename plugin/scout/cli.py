@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from expander.incremental.inputs import read_bytes
 from grammar.errors import InputError
 from grammar.wording import counted
-from plugin import cli
+from plugin import VERSION, cli
 from plugin.cli.command_line import HelpWanted
 from plugin.cli.output import line
 from plugin.operation import Arg, Context, Operation, Printed
@@ -78,9 +78,7 @@ def _dispatch(words: list[str]) -> int:
         case [] | ["-h" | "--help", *_]:
             raise HelpWanted(_USAGE)
         case ["-v" | "-V" | "--version"]:
-            from importlib.metadata import version
-
-            raise HelpWanted(f"command-scout {version('cargo-by-harness')}\n")
+            raise HelpWanted(f"command-scout {VERSION}\n")
         case [command, *rest] if command in COMMANDS:
             return cli.run(f"command-scout {command}", COMMANDS[command], rest)
     raise InputError(f"`{words[0]}` is not a command.\n{_USAGE}")

@@ -1,9 +1,9 @@
 """The shim by itself: its lint, its types, and the branch for DSH releases that cannot be installed yet."""
 
 import json
-import tomllib
 from pathlib import Path
 
+from plugin import VERSION
 from tests.dsh.driver import run
 
 ROOT = Path(__file__).parents[2]
@@ -54,5 +54,4 @@ def test_a_later_host_gets_the_mode_as_a_definition(node_env):
 
 
 def test_the_bundle_and_the_distribution_have_one_version():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    assert json.loads((ROOT / "package.json").read_text())["version"] == project["version"]
+    assert json.loads((ROOT / "package.json").read_text())["version"] == VERSION
