@@ -4,7 +4,9 @@
 """
 
 import glob
+import math
 import os
+import shutil
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +18,11 @@ from setuptools.errors import BaseError, CCompilerError
 COMPILED = ("grammar/**/*.py", "expander/**/*.py", "resolver/api/indexing/*.py")
 # Other packages subclass or implement these, or they only run once.
 INTERPRETED = ("__init__.py", "__main__.py", "crates.py", "errors.py", "terminals.py", "open_crate.py")
-CORES = os.cpu_count() or 1
+# mypyc is our compiler, so it is pinned. From 2.3 to at least 2.5 it miscompiles `x if a and f().b else y`
+# where `b` is `Final`: it frees the call's result even when the call was skipped, and the process crashes.
+MYPYC = "mypy==2.2.0"
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+PART_BYTES = 2_000_000  # a C compiler needs far more memory, and more time a line, for a larger file
 
 
 def can_compile() -> bool:
@@ -35,9 +41,6 @@ def can_compile() -> bool:
 
 
 def extensions() -> list[Extension]:
-    # Not for an editable install either, where compiled modules would hide later edits.
-    if "bdist_wheel" not in sys.argv or os.environ.get("CBH_COMPILE") == "0" or not can_compile():
-        return []
     from mypyc.build import mypycify
 
     found = [file for pattern in COMPILED for file in glob.glob(pattern, recursive=True)]
@@ -58,18 +61,20 @@ def extensions() -> list[Extension]:
         module.include_dirs.append(os.path.join("build", "expander"))
         # A compiler's false warning about generated code must not fail the install.
         module.extra_compile_args = [flag for flag in module.extra_compile_args if flag != "-Werror"]
-    modules[0].sources = one_file_a_core(modules[0].sources)  # the library; the others only load it
+    modules[0].sources = joined(modules[0].sources)  # the library; the others only load it
     return modules
 
 
-def one_file_a_core(sources: list[str]) -> list[str]:
+def joined(sources: list[str]) -> list[str]:
     """Joins the modules' C files, because each would spend long on the same large header."""
     modules = [source for source in sources if source.startswith(os.path.join("build", "__native_"))]
     modules.sort(key=os.path.getsize)
-    parts = [os.path.join("build", f"part_{number}.c") for number in range(min(CORES, len(modules)))]
+    rounds = math.ceil(sum(map(os.path.getsize, modules)) / PART_BYTES / CORES)
+    count = min(rounds * CORES, len(modules))
+    parts = [os.path.join("build", f"part_{number}.c") for number in range(count)]
     for number, part in enumerate(parts):
         with open(part, "w", encoding="ascii") as file:
-            file.writelines(f'#include "{os.path.basename(each)}"\n' for each in modules[number::CORES])
+            file.writelines(f'#include "{os.path.basename(each)}"\n' for each in modules[number::count])
     return [*(source for source in sources if source not in modules), *parts]
 
 
@@ -92,4 +97,14 @@ class BuildOnEveryCore(build_ext):
         super().build_extensions()
 
 
-setup(ext_modules=extensions(), cmdclass={"build_ext": BuildOnEveryCore})
+compiles = os.environ.get("CBH_COMPILE") != "0" and can_compile()
+# An editable install is never compiled: compiled modules would hide later edits.
+makes_wheel = "bdist_wheel" in sys.argv
+if makes_wheel:  # setuptools would pack what an earlier build left, even a module that has since been removed
+    for earlier in glob.glob(os.path.join("build", "lib*")):
+        shutil.rmtree(earlier)
+setup(
+    setup_requires=[MYPYC] if compiles else [],
+    ext_modules=extensions() if compiles and makes_wheel else [],
+    cmdclass={"build_ext": BuildOnEveryCore},
+)

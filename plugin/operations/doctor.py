@@ -2,9 +2,11 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from grammar import wording
 from grammar.errors import CbhError
 from grammar.wording import counted, listing
 from plugin.building.reach import obstacles
@@ -62,6 +64,7 @@ def run(request: Request, context: Context) -> Health:
     findings.append(
         _folder("cache", cache_dir(), "note", "Set CBH_CACHE_DIR to a folder that you can write.")
     )
+    findings.append(_engine())
     findings += [Finding("host", "problem", fault, fix) for fault, fix in context.host_faults]
     return Health(tuple(findings))
 
@@ -94,6 +97,12 @@ def _program(name: str, context: Context) -> Finding:
     else:
         fix = "Run `rustup toolchain install` in this folder."
     return Finding(subject, status, cause or process.ending(done.exit_code, done.stopped), fix)
+
+
+def _engine() -> Finding:
+    """An install without a C compiler succeeds, and says nothing of it."""
+    how = "not compiled, so slower" if wording.__file__.endswith(".py") else "compiled by mypyc"
+    return Finding("engine", "ok", f"Python {sys.version.split()[0]}, {how}")
 
 
 def _std_source(workspace: Workspace) -> Finding:

@@ -4,12 +4,15 @@ import os
 import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
+import anyio
 import pytest
+from mcp import Client, StdioServerParameters
 
 from corpus.programs import traps
+from plugin import operations
+from tests.tools import from_conda
 
 CHECKOUT = Path(__file__).parents[2]
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
@@ -29,12 +32,15 @@ def succeed(*command, cwd, **variables):
     return finished.stdout
 
 
-def install(requirement, folder, **variables):
-    """Gives the scripts folder of a new environment."""
-    venv.create(folder, symlinks=os.name != "nt")
-    pip = [sys.executable, "-m", "pip", "--python", folder]
-    succeed(*pip, "install", "--no-compile", requirement, cwd=folder, **variables)
-    return folder / SCRIPTS
+def uv(*words, cwd, **variables):
+    succeed(from_conda("uv", "bin/uv", "uv"), *words, "--python", sys.executable, cwd=cwd, **variables)
+
+
+def install(requirement, folder, cwd, **variables):
+    """As the README does. Gives the scripts folder of the new environment."""
+    places = {"UV_TOOL_DIR": str(folder), "UV_TOOL_BIN_DIR": str(folder / "bin")}
+    uv("tool", "install", requirement, cwd=cwd, **places, **variables)
+    return folder / "cargo-by-harness" / SCRIPTS
 
 
 def as_a_user(scripts, folder):
@@ -42,35 +48,31 @@ def as_a_user(scripts, folder):
     return {"cwd": folder, "PATH": str(scripts), "HOME": home, "CARGO_HOME": home, "RUSTUP_HOME": home}
 
 
-@pytest.fixture(scope="module")
-def repository(tmp_path_factory):
+def clone(folder):
     """The tracked files as they are now, so that no build output lands in the checkout."""
-    folder = tmp_path_factory.mktemp("repository")
     for name in succeed("git", "ls-files", "-z", cwd=CHECKOUT).split("\0"):
         if (CHECKOUT / name).is_file():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(CHECKOUT / name, folder / name)
-    author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
-    for arguments in (["init"], ["add", "."], [*author, "commit", "-m", "Snapshot"]):
-        succeed("git", *arguments, cwd=folder)
     return folder
 
 
 @pytest.fixture(scope="module")
-def from_wheel(repository, tmp_path_factory):
-    wheels = tmp_path_factory.mktemp("wheels")
-    succeed(sys.executable, "-m", "pip", "wheel", "--no-deps", repository, cwd=wheels)
-    return install(next(wheels.glob("*.whl")), tmp_path_factory.mktemp("from-wheel"))
+def from_wheel(tmp_path_factory):
+    source, folder = clone(tmp_path_factory.mktemp("clone")), tmp_path_factory.mktemp("from-wheel")
+    uv("build", "--wheel", cwd=source)
+    return install(next(source.glob("dist/*.whl")), folder, cwd=folder)
 
 
 @pytest.fixture(scope="module")
-def from_git_without_a_c_compiler(repository, tmp_path_factory):
-    return install(f"git+{repository.as_uri()}", tmp_path_factory.mktemp("from-git"), CC="no-such-compiler")
+def without_a_c_compiler(tmp_path_factory):
+    source = clone(tmp_path_factory.mktemp("clone"))
+    (source / "build/lib/expander").mkdir(parents=True)
+    (source / "build/lib/expander/removed.py").touch()
+    return install(".[mcp]", tmp_path_factory.mktemp("from-clone"), cwd=source, CC="no-such-compiler")
 
 
-@pytest.mark.parametrize(
-    ("way", "is_compiled"), [("from_wheel", True), ("from_git_without_a_c_compiler", False)]
-)
+@pytest.mark.parametrize(("way", "is_compiled"), [("from_wheel", True), ("without_a_c_compiler", False)])
 def test_an_installation_expands_a_package(way, is_compiled, request, tmp_path):
     scripts = request.getfixturevalue(way)
     user = as_a_user(scripts, tmp_path)
@@ -89,10 +91,26 @@ def test_an_installation_expands_a_package(way, is_compiled, request, tmp_path):
     module = Path(where.strip())
     assert module.is_relative_to(scripts.parent)
     assert (module.suffix != ".py") == is_compiled
+    assert ("compiled by mypyc" in run(scripts / "cbh", "doctor", **user).stdout) == is_compiled
 
 
-def test_it_is_a_subcommand_of_cargo(from_git_without_a_c_compiler, tmp_path):
-    path = f"{from_git_without_a_c_compiler}{os.pathsep}{os.environ['PATH']}"
+def test_what_an_earlier_build_left_is_not_installed(without_a_c_compiler):
+    (package,) = without_a_c_compiler.parent.glob("**/site-packages/expander")
+    assert not (package / "removed.py").exists()
+
+
+def test_the_extra_brings_the_mcp_server(without_a_c_compiler, tmp_path):
+    server = StdioServerParameters(command=str(without_a_c_compiler / "cbh"), args=["mcp"], cwd=tmp_path)
+
+    async def names():
+        async with Client(server) as client:
+            return [tool.name for tool in (await client.list_tools()).tools]
+
+    assert anyio.run(names) == [*operations.TOOLS]
+
+
+def test_it_is_a_subcommand_of_cargo(without_a_c_compiler, tmp_path):
+    path = f"{without_a_c_compiler.parents[1] / 'bin'}{os.pathsep}{os.environ['PATH']}"
     (tmp_path / "cbh").write_text(DOUBLE + "const C: u8 = double!(3);\n")
     for program in (["cargo", "cbh"], ["cargo-cbh"]):
         assert "3 * 2" in succeed(*program, "expand", "cbh", cwd=tmp_path, PATH=path)
