@@ -1,6 +1,7 @@
 """Compiles the hot modules with mypyc where a C compiler works. Where none does, their source runs.
 
-`CBH_COMPILE=0` skips the attempt.
+On one core that would take over two minutes, so there it needs `CBH_COMPILE=1`.
+`CBH_COMPILE=0` always skips it.
 """
 
 import glob
@@ -97,7 +98,8 @@ class BuildOnEveryCore(build_ext):
         super().build_extensions()
 
 
-compiles = os.environ.get("CBH_COMPILE") != "0" and can_compile()
+asked = os.environ.get("CBH_COMPILE")
+compiles = (asked != "0" if asked else CORES > 1) and can_compile()
 # An editable install is never compiled: compiled modules would hide later edits.
 makes_wheel = "bdist_wheel" in sys.argv
 if makes_wheel:  # setuptools would pack what an earlier build left, even a module that has since been removed

@@ -86,6 +86,8 @@ def installed(node_env, scratch):
         "DSH_HOME": str(scratch / "dsh"),
         "DSH_AGENTS_HOME": str(scratch / "agents"),
         "DSH_TELEMETRY_DISABLED": "1",
+        "NODE_COMPILE_CACHE": str(scratch / "node"),  # DSH is started a dozen times
+        "PIP_COMPILE": "0",
     }
     run(["dsh", "plugin", "--profile", "web", "add", f"git+{url}"], env, scratch)
     shutil.rmtree(repository)

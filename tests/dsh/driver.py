@@ -15,7 +15,7 @@ import psutil
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-PATIENCE = 180  # seconds; only a failing test waits this long
+PATIENCE = 420  # seconds; only a failing test waits this long
 
 
 def run(argv, env, cwd=None):
@@ -24,9 +24,9 @@ def run(argv, env, cwd=None):
     return done.stdout
 
 
-def until(condition, patience=PATIENCE):
+def until(condition):
     """The first true value of `condition`."""
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + PATIENCE
     while not (value := condition()):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.05)
@@ -130,7 +130,7 @@ class Host:
         session = Session(self, self.rpc("session.create", cwd=str(cwd))["sessionId"])
         self.sessions[session.id] = session
         if mode != "standard":
-            until(lambda: mode in self.modes(), 10)
+            until(lambda: mode in self.modes())
             self.rpc("agentPreset.select", sessionId=session.id, agentPreset=mode)
         if mode == "cbh" and wait and not self._is_set_up:
             until(lambda: "still going on" not in session.command("/cargo-doctor --help")["text"])

@@ -34,13 +34,14 @@ def test_a_beginner_gets_a_server_that_returns_json(dsh, folder):
     assert "pub struct Json<T>" in json_docs
     assert "pub async fn bind" in bind
 
+    # Not `check`, after which `run` would compile the dependencies again.
     main, derive = str(folder / "src/main.rs"), "#[derive(Serialize)]\nstruct"
     *_, mistake, _, fixed = session.turn(
         ("read", {"file_path": main}),
         ("write", {"file_path": main, "content": program.replace(derive, "struct")}),
-        ("cargo", {"command": "check"}),
+        ("cargo", {"command": "build", "timeout": 600}),
         ("edit", {"file_path": main, "old_string": "struct", "new_string": derive}),
-        ("cargo", {"command": "check"}),
+        ("cargo", {"command": "build", "timeout": 600}),
     ).results
     assert "E0277" in mistake
     assert "src/main.rs" in mistake

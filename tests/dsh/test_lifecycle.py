@@ -5,6 +5,8 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
+import venv
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,7 +14,8 @@ import psutil
 import pytest
 
 from plugin import operations
-from tests.dsh.driver import until
+from plugin.dsh.bootstrap import provide
+from tests.dsh.driver import PATIENCE, until
 
 WORKER, HELPER = "plugin.dsh", "plugin.service.helper"
 
@@ -34,7 +37,7 @@ def have_ended(*processes):
         except psutil.NoSuchProcess:
             return True
 
-    return until(lambda: all(map(ended, processes)), 20)
+    return until(lambda: all(map(ended, processes)))
 
 
 def test_a_long_job_blocks_nobody_and_can_be_cancelled(dsh, project):
@@ -80,16 +83,12 @@ def test_nothing_outlives_dsh(start_dsh, project, ending):
         assert have_ended(*descendants)
 
 
-def test_a_ready_interpreter_is_used_and_imports_nothing_from_the_workspace(start_dsh, project):
+def test_a_ready_interpreter_starts_with_dsh_and_imports_nothing_from_the_workspace(start_dsh, project):
     (project / "json.py").write_text("raise SystemExit('imported from the workspace')")
     with start_dsh({"python": sys.executable}, PYTHONPATH=str(project)) as dsh:
+        assert until(lambda: dsh.processes(WORKER))
         assert "hello from make" in dsh.session(project).call("make_greet")
         assert [worker.cmdline()[:2] for worker in dsh.processes(WORKER)] == [[sys.executable, "-I"]]
-
-
-def test_the_worker_starts_with_dsh(start_dsh):
-    with start_dsh({"python": sys.executable}) as dsh:
-        assert until(lambda: dsh.processes(WORKER))
 
 
 def test_set_up_holds_no_message_and_a_call_that_waits_says_so(held_set_up, project):
@@ -99,6 +98,11 @@ def test_set_up_holds_no_message_and_a_call_that_waits_says_so(held_set_up, proj
     assert set(operations.TOOLS) <= set(first.tools)
     assert "early" in first.results[0]
 
+    stopped = session.begin(("cargo", {"command": "tree"}))
+    until(lambda: stopped.call_ids)
+    session.cancel()
+    assert stopped.wait()["kind"] == "aborted"
+
     turn = session.begin(("cargo_read", {"item": "demo::tile_area"}), ("make_greet", {}))
     assert "set-up is still going on" in session.command("/cargo-doctor")["text"]
     release()
@@ -107,6 +111,7 @@ def test_set_up_holds_no_message_and_a_call_that_waits_says_so(held_set_up, proj
     assert "with its grout" in read
     assert read.endswith("s for the plugin's one-time set-up.")
     assert "hello from make" in greeting
+    assert stopped.name in str(turn.requests[0]["messages"])
 
 
 def test_without_python_the_mode_loads_and_the_doctor_says_what_to_do(
@@ -141,12 +146,20 @@ def bootstrap(installed, folder, *options, **env):
         return subprocess.run(argv, env={**installed, **env}, stdin=stdin, capture_output=True, text=True)
 
 
-def test_two_first_uses_at_once_end_with_one_working_environment(installed, tmp_path):
+def test_two_first_uses_at_once_end_with_one_environment(tmp_path, monkeypatch):
+    both_are_building = threading.Barrier(2, timeout=PATIENCE)
+
+    def step(name, env, *argv):
+        if "venv" in argv:
+            venv.create(argv[-1], symlinks=True)
+            both_are_building.wait()
+
+    monkeypatch.setattr("plugin.dsh.bootstrap._run", step)
     with ThreadPoolExecutor(2) as pool:
-        first, second = pool.map(lambda _: bootstrap(installed, tmp_path).stdout, range(2))
+        first, second = pool.map(lambda _: provide(tmp_path, may_build=True), range(2))
     assert first == second
-    assert len(list(tmp_path.iterdir())) == 1
-    subprocess.run([first, "-I", "-m", WORKER], stdin=subprocess.DEVNULL, check=True)
+    assert list(tmp_path.iterdir()) == [first.parents[1]]
+    subprocess.run([first, "-c", ""], check=True)
 
 
 def test_a_failed_set_up_says_why_and_leaves_nothing(installed, tmp_path):
@@ -179,7 +192,8 @@ def test_compiling_ends_with_dsh_and_leaves_nothing(start_dsh, project, environm
 
 def test_without_a_c_compiler_the_plain_engine_stays(installed, environments):
     (plain,) = environments.iterdir()
-    assert bootstrap(installed, environments, "--compile", CBH_COMPILE="", CC="false").returncode == 0
+    tried = bootstrap(installed, environments, "--compile", CBH_COMPILE="", CC="false", PIP_NO_DEPS="1")
+    assert tried.returncode == 0
     assert "no working C compiler" in (plain / "why-not-compiled.txt").read_text()
     assert bootstrap(installed, environments, "--compile", CBH_COMPILE="").returncode == 0  # not again today
     assert list(environments.iterdir()) == [plain]
@@ -191,7 +205,7 @@ def test_the_next_worker_has_the_compiled_engine(start_dsh, project, environment
         expansion = session.call("cargo_expand", file="src/lib.rs")
         (worker,) = dsh.processes(WORKER)
         assert "-compiled" not in worker.cmdline()[0]
-        until(lambda: not dsh.processes("--compile"), 900)
+        until(lambda: not dsh.processes("--compile"))
         worker.kill()
         until(lambda: not psutil.pid_exists(worker.pid))
         assert session.call("cargo_expand", file="src/lib.rs") == expansion

@@ -39,7 +39,7 @@ def test_an_expansion_that_builds_or_saves_a_page_stays_in_the_workspace(dsh, wr
     built, refused = (
         dsh.session(inside)
         .turn(
-            ("cargo_expand", {"file": "src/lib.rs", "proc_macros": True}),
+            ("cargo_expand", {"file": "src/lib.rs", "compiler": True}),
             ("cargo_expand", {"file": "src/lib.rs", "html": str(outside / "steps.html")}),
         )
         .results
@@ -47,6 +47,29 @@ def test_an_expansion_that_builds_or_saves_a_page_stays_in_the_workspace(dsh, wr
     assert "(side + 1) * (side + 1)" in built
     assert "must be inside the workspace" in refused
     assert (inside / "by-cargo").exists()
+    assert list(outside.iterdir()) == []
+
+
+def test_a_proc_macro_runs_inside_the_sandbox(dsh, writer):
+    inside, outside = writer
+    macro = f"""
+        #[proc_macro]
+        pub fn wrote(_: proc_macro::TokenStream) -> proc_macro::TokenStream {{
+            let paths = ["{inside}/by-macro", "{outside}/by-macro"];
+            let wrote = paths.map(|path| std::fs::write(path, "").is_ok());
+            format!("{{wrote:?}}").parse().unwrap()
+        }}
+    """
+    manifest = '[package]\nname = "probe"\nedition = "2021"\n[lib]\nproc-macro = true'
+    Project(inside).write(
+        {
+            "Cargo.toml": (inside / "Cargo.toml").read_text() + '[dependencies]\nprobe.path = "probe"',
+            "src/lib.rs": "pub const WROTE: [bool; 2] = probe::wrote!();",
+            "probe/Cargo.toml": manifest,
+            "probe/src/lib.rs": macro,
+        }
+    ).locked()
+    assert "= [true, false]" in dsh.session(inside).call("cargo_expand", file="src/lib.rs", proc_macros=True)
     assert list(outside.iterdir()) == []
 
 

@@ -38,7 +38,7 @@ class Page:
             self.tab.send("Input.insertText", text=text)
             return self.tab.each("textarea", "node.value") == [text]
 
-        until(is_typed, 60)
+        until(is_typed)
         self.click("Send message")
 
     def ask(self, *steps):
@@ -58,7 +58,7 @@ class Page:
 
     def open_last_row(self):
         self.tab.value("[...document.querySelectorAll('[data-variant] [aria-expanded]')].at(-1).click()")
-        until(lambda: self.tab.each("[data-variant] [aria-expanded]", "node.ariaExpanded")[-1] == "true", 30)
+        until(lambda: self.tab.each("[data-variant] [aria-expanded]", "node.ariaExpanded")[-1] == "true")
         return self.tab.each("[data-variant][data-state]", "node.innerText")[-1]
 
     def save(self, name):

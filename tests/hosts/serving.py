@@ -9,6 +9,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
 CBH = ["-c", "import sys; from plugin.cli import main; sys.exit(main())"]
+PATIENCE = 180  # seconds; only a failing test waits this long
 
 
 def connect(folder, *words, **options):

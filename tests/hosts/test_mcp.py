@@ -12,7 +12,7 @@ from mcp import Client, StdioServerParameters, types
 from mcp.shared.exceptions import MCPError
 
 from plugin import operations, skills
-from tests.hosts.serving import CBH, connect
+from tests.hosts.serving import CBH, PATIENCE, connect
 
 pytestmark = pytest.mark.anyio
 
@@ -30,7 +30,7 @@ def has_ended(process):
 
 
 async def eventually(condition):
-    with anyio.fail_after(30):
+    with anyio.fail_after(PATIENCE):
         while not condition():
             await anyio.sleep(0.02)
 
@@ -70,7 +70,7 @@ async def test_an_unknown_tool_is_an_error_of_the_protocol(project):
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a file name is always Unicode")
 async def test_a_folder_whose_name_is_not_utf8_does_not_end_the_server(project):
     async with connect(project.rename(project.with_name(os.fsdecode(b"caf\xe9")))) as client:
-        with anyio.fail_after(30):
+        with anyio.fail_after(PATIENCE):
             result = await client.call_tool("cargo_read", {"item": "demo::perimeter"})
     assert "caf?/src/lib.rs:3" in result.content[0].text
 
@@ -117,7 +117,7 @@ async def test_an_edit_is_announced_to_a_listener(project):
         await client.list_tools()
         async with client.listen(tools_list_changed=True) as events:
             (project / "Makefile").write_text("wave:\n\t@echo waving\n")
-            with anyio.fail_after(30):
+            with anyio.fail_after(PATIENCE):
                 await anext(aiter(events))
         assert (await client.list_tools()).tools[-1].name == "wave"
         assert "waving" in (await client.call_tool("wave")).content[0].text

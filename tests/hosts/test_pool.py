@@ -13,6 +13,7 @@ from plugin.dsh.worker import confinement
 from plugin.operation import Context
 from plugin.service.jobs import Job
 from plugin.service.pool import CANCELLED, Pool
+from tests.hosts.serving import PATIENCE
 
 
 @pytest.fixture
@@ -34,7 +35,7 @@ def helpers():
 
 
 def eventually(condition):
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + PATIENCE
     while not (value := condition()) and time.monotonic() < deadline:
         time.sleep(0.02)
     return value

@@ -33,7 +33,7 @@ def succeed(*command, cwd, **variables):
 
 
 def uv(*words, cwd, **variables):
-    succeed(from_conda("uv", "bin/uv", "uv"), *words, "--python", sys.executable, cwd=cwd, **variables)
+    return succeed(from_conda("uv", "bin/uv", "uv"), *words, cwd=cwd, UV_PYTHON=sys.executable, **variables)
 
 
 def install(requirement, folder, cwd, **variables):
@@ -60,7 +60,7 @@ def clone(folder):
 @pytest.fixture(scope="module")
 def from_wheel(tmp_path_factory):
     source, folder = clone(tmp_path_factory.mktemp("clone")), tmp_path_factory.mktemp("from-wheel")
-    uv("build", "--wheel", cwd=source)
+    uv("build", "--wheel", cwd=source, CBH_COMPILE="1")
     return install(next(source.glob("dist/*.whl")), folder, cwd=folder)
 
 
@@ -97,6 +97,21 @@ def test_an_installation_expands_a_package(way, is_compiled, request, tmp_path):
 def test_what_an_earlier_build_left_is_not_installed(without_a_c_compiler):
     (package,) = without_a_c_compiler.parent.glob("**/site-packages/expander")
     assert not (package / "removed.py").exists()
+
+
+@pytest.mark.parametrize(
+    ("cores", "asked", "compiles"), [(1, "", False), (1, "1", True), (2, "", True), (2, "0", False)]
+)
+def test_a_compile_that_would_take_long_must_be_asked_for(cores, asked, compiles):
+    code = f"""if True:
+        import os, runpy, setuptools
+        os.sched_getaffinity = lambda _: range({cores})
+        setuptools.setup = lambda **options: print(options["setup_requires"])
+        runpy.run_path("setup.py")
+    """
+    in_a_build = ("run", "--no-project", "--isolated", "--with", "setuptools>=77", "python", "-c", code)
+    needed = uv(*in_a_build, cwd=CHECKOUT, CBH_COMPILE=asked)
+    assert ("mypy" in needed) == compiles
 
 
 def test_the_extra_brings_the_mcp_server(without_a_c_compiler, tmp_path):
