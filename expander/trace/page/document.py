@@ -80,12 +80,14 @@ class _Builder:
     def step(self, branch: Branch) -> _Fields:
         call, number = branch.record.call, branch.number - 1
         is_item = isinstance(call, AttributeCall)
+        attribute = call.attribute_arguments if isinstance(call, AttributeCall) else []
         first_copy = self.marks.calls[call.arguments]
         fields: _Fields = {
             "name": call.title() if isinstance(call, AttributeCall) else branch.title(),
             "parent": branch.parent.number - 1 if branch.parent is not None else None,
             "at": self.describer.called_at(branch),
             "call": self.pieces.sequence(call.arguments.tokens if is_item else [call.arguments]),
+            "attribute": self.pieces.sequence(attribute) or None,
             "isItem": is_item or None,
             "copyOf": first_copy if first_copy != number else None,
             "code": self.final_code.text(branch) if branch.parent is None else None,

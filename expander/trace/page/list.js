@@ -31,7 +31,7 @@ function patternOf(text) {
 
 // A written call is searched whole. A step that only passes a long list on would match all that is in it.
 function searchedText(step) {
-  const most = { value: 60, rounds: 2 };
+  const most = { value: (variable) => (rules[step.rule].variables[variable].endsWith(":tt") ? 6 : 200), rounds: 2 };
   const result = step.output ? spell(step.output) : step.bindings && !step.isStopped ? spell(rules[step.rule].body, step.bindings, most) : [];
   const call = oneLine(briefCall(step, step.parent === undefined ? {} : most));
   return [step.name + call, oneLine(result), step.at ?? "", ...(step.errors ?? [])].join("\0");
@@ -60,7 +60,7 @@ function rowOf(step, position) {
   const twisty = element("span", "twisty", size === 1 || query ? "" : isFolded ? "▸" : "▾");
   const name = element("span", "name", element("span", "faint", `${step.index + 1} `), element("b", "", inOrder(step.name)));
   const row = element("div", "row", twisty, name, element("span", "note", inOrder(note.filter(Boolean).join(" · "))));
-  row.append(element("span", "summary", inOrder(step.summary.replace(/^[([{] ?(.*?) ?[)\]}]$/, "$1").trim())));
+  row.append(element("span", "summary", inOrder(step.summary.replace(/^[([{](.*?)[)\]}]?$/, "$1").trim())));
   row.classList.toggle("failed", Boolean(step.errors));
   row.classList.toggle("failing", step.failure !== undefined);
   row.style.top = `${position * ROW}px`;
@@ -124,6 +124,9 @@ function highlightMatches() {
       range.setEnd(...place(match.index + match[0].length));
       if (ranges.push(range) > 5000) break;
     }
+  }
+  for (const cut of document.querySelectorAll(".cut")) {
+    cut.classList.toggle("found", Boolean(query) && cut.leftOut().search(query) >= 0);
   }
   CSS.highlights?.set("found", new Highlight(...ranges));
 }

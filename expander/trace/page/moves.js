@@ -104,7 +104,7 @@ function actionFor({ key, target }) {
   if (target === byId("search")) return searchKeys[key];
   if (target === byId("slider") && key.length > 1 && key !== "Escape") return undefined;
   const isPressed = key === " " && target.matches("button, summary");
-  const scrollsSideways = /Left|Right/.test(key) && target.matches(".report") && target.scrollWidth > target.clientWidth;
+  const scrollsSideways = /Left|Right/.test(key) && target.matches("pre") && target.scrollWidth > target.clientWidth;
   if (isPressed || scrollsSideways) return undefined;
   return keys[key] ?? (target.closest("main") ? undefined : listKeys[key]);
 }

@@ -47,10 +47,10 @@ function coloured(variable, ...children) {
   return span;
 }
 
-// Stands for what is left out, until it is pressed.
-function cutButton(label, open) {
+// Stands for what is left out, until it is pressed. `leftOut` gives that text to a search.
+function cutButton(label, open, leftOut = () => "") {
   const button = element("button", "cut", `… ${label}`);
-  button.title = "Show";
+  Object.assign(button, { title: "Show", leftOut });
   button.onclick = () => {
     const pane = button.closest("[tabindex]");
     open(button);
@@ -83,7 +83,7 @@ function wordNode(word) {
   const head = word.text.slice(0, LONGEST_WORD / 2).replace(/[\ud800-\udbff]$/, "");
   const span = element("span", "", inOrder(head));
   const label = counted(word.text.length - head.length, "more character");
-  span.append(cutButton(label, () => span.replaceChildren(inOrder(word.text))));
+  span.append(cutButton(label, () => span.replaceChildren(inOrder(word.text)), () => word.text.slice(head.length)));
   return span;
 }
 
@@ -176,11 +176,12 @@ function showWords(pane, words, room) {
       }
       if (isCut) {
         const [start, stop] = [index, cuts.get(index)];
-        holder.append(cutButton(counted(stop - start, "more token"), () => {
+        const open = () => {
           cuts.delete(start);
           if (stop - start > OPENED_AT_ONCE) cuts.set(start + OPENED_AT_ONCE, stop);
           draw();
-        }));
+        };
+        holder.append(cutButton(counted(stop - start, "more token"), open, () => oneLine(words.slice(start, stop))));
       } else if (word.link === undefined) {
         holder.append(wordNode(word));
       } else {
@@ -203,8 +204,10 @@ function showLines(pane, lines, nodesOf, most = 300) {
     return line;
   })));
   if (lines.length <= most) return;
-  pane.append(cutButton(counted(lines.length - most, "more line"), (button) => {
+  const rest = lines.slice(most);
+  const open = (button) => {
     button.remove();
-    showLines(pane, lines.slice(most), nodesOf, OPENED_AT_ONCE / 4);
-  }));
+    showLines(pane, rest, nodesOf, OPENED_AT_ONCE / 4);
+  };
+  pane.append(cutButton(counted(rest.length, "more line"), open, () => rest.join("\n")));
 }

@@ -2,6 +2,8 @@
 
 const OPENERS = new Set("([{");
 const CLOSERS = new Set(")]}");
+const PLAIN = {};
+const isLetter = (character) => character >= "0" && /\w/.test(character);
 const isQuote = (word) => word.text === "«" || word.text === "»";
 const lengthOf = (piece) => (piece.to === undefined ? 1 : piece.to - piece.from);
 
@@ -33,13 +35,14 @@ const roundsOf = (binding, count) => binding.rounds ?? itemsOf(binding.each, 0, 
 
 // `most` may limit the `words` in all, those of one variable's `value`, and the `rounds` of a repetition.
 function spell(pieces, bindings = [], most = {}) {
-  const { words: mostWords = Infinity, value: mostOfValue = Infinity, rounds: mostRounds = Infinity } = most;
+  const { words: mostWords = Infinity, value: mostOfValue = () => Infinity, rounds: mostRounds = Infinity } = most;
   const words = [];
   let space; // overrides that of the next word
 
-  function add(text, ownSpace, variable, fields) {
-    const isGlued = !(space ?? ownSpace) && /^\w/.test(text) && /\w$/.test(words.at(-1)?.text.slice(-1) ?? "");
-    words.push({ ...fields, text, space: isGlued ? " " : (space ?? ownSpace), variable });
+  function add(text, ownSpace, variable, { mark, call, site } = PLAIN) {
+    const before = words.length ? words[words.length - 1].text : "";
+    const gap = (space ?? ownSpace) || (isLetter(text[0]) && isLetter(before[before.length - 1]) ? " " : "");
+    words.push({ text, space: gap, variable, mark, call, site });
     space = undefined;
   }
 
@@ -67,12 +70,13 @@ function spell(pieces, bindings = [], most = {}) {
       yield repeat(piece, piece.values ?? values, variable);
     } else if (piece.tree !== undefined) {
       const tree = trees[piece.tree];
-      const items = piece.to === undefined ? tree : itemsOf(tree, piece.from, Math.min(piece.to, piece.from + mostWords + 1));
+      const room = Math.min(mostWords, valueEnd) - words.length + 1;
+      const items = piece.to === undefined ? tree : itemsOf(tree, piece.from, Math.min(piece.to, piece.from + room));
       yield walk(items, values, variable);
     } else if (variable !== undefined) {
       yield walk([values[piece.variable]], [], variable);
     } else {
-      [valueDepth, valueEnd] = [stack.length, words.length + mostOfValue];
+      [valueDepth, valueEnd] = [stack.length, words.length + mostOfValue(piece.variable)];
       yield walk([values[piece.variable]], [], piece.variable);
       valueEnd = Infinity;
     }
@@ -117,7 +121,8 @@ function callWords(step) {
     else if (word.text === matched[next]?.text) word.variable = matched[next++].variable;
     else if (word.text === matched[next]?.text + matched[next + 1]?.text) word.variable = matched[(next += 2) - 2].variable; // a `>>` that was split
   }
-  return [{ text: step.name, space: "" }, ...spaced(words, step.isItem ? "\n" : words[0]?.text === "{" ? " " : "")];
+  const head = step.attribute ? spell([`${step.name.slice(0, -1)}(`, ...step.attribute, ")]"]) : [{ text: step.name, space: "" }];
+  return head.concat(spaced(words, step.isItem ? "\n" : words[0]?.text === "{" ? " " : ""));
 }
 
 function spaced(words, space) {
@@ -188,7 +193,7 @@ function briefCall(step, most) {
 
 // What a step handles. A long value that the step before had too is only being carried along, and is left out.
 function summary(step) {
-  const briefly = (each) => briefCall(each, { words: 120, value: 12, rounds: 2 });
+  const briefly = (each) => briefCall(each, { words: 120, value: () => 12, rounds: 2 });
   const startOf = (each, words, name) => {
     const variable = rules[each.rule].variables.indexOf(name);
     return oneLine(words.filter((word) => word.variable === variable)).slice(0, 16);
