@@ -20,11 +20,13 @@ from grammar.tree import MacroCall, Node, split_attributes, tokens_of
 def open_helper(walker: WalkState, entry: Entry) -> bool:
     """Says whether the entry was such a call, and has been replaced."""
     call = entry.node
-    if not isinstance(call, MacroCall) or not _calls_its_own_macro(call, entry, walker):
+    if not isinstance(call, MacroCall) or not _calls_its_own_macro(call, entry):
         return False
     outcome = expand_call(call, entry.site)
     result = outcome.result
     if result is None or not _can_be_written_out(call, result, outcome, entry):
+        return False
+    if outcome.definition is None or not walker.selection.wants(outcome.definition, entry.site.depth()):
         return False
     record = Record(call, entry.site, walker.journal.current, Status.INACTIVE)
     record.entry = entry
@@ -42,11 +44,9 @@ def open_helper(walker: WalkState, entry: Entry) -> bool:
     return True
 
 
-def _calls_its_own_macro(call: MacroCall, entry: Entry, walker: WalkState) -> bool:
+def _calls_its_own_macro(call: MacroCall, entry: Entry) -> bool:
     step = entry.site.step
-    if step is None or is_written(call) or not walker.selection.is_everything():
-        return False
-    return call.name().text == step.macro.name
+    return step is not None and not is_written(call) and call.name().text == step.macro.name
 
 
 def _can_be_written_out(call: MacroCall, result: Node, outcome: Outcome, entry: Entry) -> bool:

@@ -77,7 +77,8 @@ def module_of_file(unit: Unit, file: str, search_everywhere: bool) -> Module | N
     def is_found(module: Module) -> bool:
         if not module.file or module.error is not None or not search_everywhere:
             return bool(module.file) and os.path.normpath(module.file) == file
-        return os.path.samefile(module.file, file)  # by another case, or through a link
+        # By another case, or through a link. An editor's file may not be saved yet.
+        return os.path.exists(file) and os.path.samefile(module.file, file)
 
     return visit_modules(unit.root, None if search_everywhere else [file], is_found)
 

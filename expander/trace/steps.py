@@ -17,7 +17,6 @@ from expander.nameres.eager import place_of
 from expander.rules.macros import Macro, Rule, macro_of, matched_rule
 from expander.rules.marks import Step
 from expander.rules.repetitions import Binding, Repeated
-from expander.trace.focus import calls_on
 from expander.trace.substitution import TREES_PER_ROUND, Substitution, last_round, rounds_of
 from grammar.tokens import Fragment
 
@@ -78,16 +77,15 @@ class Branch:
         return call.title() + " " if isinstance(call, AttributeCall) else self.name() + "!"
 
 
-def branches_of(journal: Journal, line: int | None) -> list[Branch]:
-    """Parents come before their children. With a line, only the steps of the calls that it means."""
-    roots = set(calls_on(line, journal.printed())) if line is not None else set()
+def branches_of(journal: Journal, roots: set[Record] | None) -> list[Branch]:
+    """Parents come before their children. With `roots`, only the steps of those calls."""
     branches: list[Branch] = []
-    above: dict[Record | None, Branch | None] = {None: None} if line is None else {}
+    above: dict[Record | None, Branch | None] = {None: None} if roots is None else {}
     last: dict[int, Branch] = {}
     failed: list[tuple[Branch, Failure]] = []
     for record in journal.records:
         outcome = record.outcome
-        if (record.parent not in above and record not in roots) or record.status == Status.SKIPPED:
+        if (record.parent not in above and record not in (roots or ())) or record.status == Status.SKIPPED:
             continue
         parent = above[record] = above.get(record.parent)
         if record.failure is None and (outcome is None or (outcome.step is None and outcome.failure is None)):

@@ -36,11 +36,15 @@ if TYPE_CHECKING:
 def normalized(request: Request, context: Context) -> Request:
     """`a.rs:3:5` is a position. As in cargo-expand, a bare path such as `net::Socket` names an item."""
     cwd, file = context.cwd, request.file
-    if file and file[-1].isdigit() and not os.path.isfile(os.path.join(cwd, file)):
-        position = re.fullmatch(r"(.+?):([0-9]+)(?::([0-9]+))?", file)
+    if file and ":" in file and not os.path.isfile(os.path.join(cwd, file)):
+        position = re.fullmatch(r"(.+?):([0-9]+)(?::([0-9]+))?:?", file)  # grep ends it with a colon
         if position is not None:
-            file = position[1]
-            request = request._replace(file=file, line=int(position[2]), column=int(position[3] or 0))
+            if request.line is not None:
+                raise InputError(f"`{file}` has a line already, so leave out {context.option('line')}")
+            if int(position[2]) == 0:
+                raise InputError(f"lines count from 1, so `{file}` is no position")
+            file, column = position[1], int(position[3] or request.column or 0)
+            request = request._replace(file=file, line=int(position[2]), column=column)
     is_path = all(
         segment.removeprefix("r#").isidentifier() for segment in (file or "").lstrip(":").split("::")
     )
@@ -62,7 +66,8 @@ def normalized(request: Request, context: Context) -> Request:
         raise InputError("`--stdin` needs the file that the text stands for, and no `--code`")
     if request.watch and (request.stdin or file == "-"):
         raise InputError("`--watch` follows saved files, and standard input can be read only once")
-    return request
+    # A diff is of the whole file, so it takes a position's line.
+    return request._replace(column=None) if request.diff else request
 
 
 class Driver:
@@ -82,7 +87,9 @@ class Driver:
         )
         has_file = request.file is not None and request.file != "-"
         self.file = os.path.normpath(os.path.join(context.cwd, request.file or "")) if has_file else None
-        if self.file is not None and not (ACCESS.allows(self.file) and os.path.isfile(self.file)):
+        if self.file is not None and not (
+            ACCESS.allows(self.file) and (request.stdin or os.path.isfile(self.file))
+        ):
             read_source(self.file, 2021)  # raises the error that says why the file cannot be read
         start = self.file
         if request.manifest_path or (self.file is None and request.edition is None):
@@ -308,7 +315,8 @@ class Driver:
             f"no target declares this file as a module under these features and cfgs, "
             f"so it is read as if it followed the root of `{crate.name}`"
         )
-        return expand_beside(self._unit(crate).root, read_source(file, crate.edition), self.options)
+        unit = self._unit(crate)
+        return expand_beside(unit.root, self.session.read(file, unit), self.options)
 
     def _snippet(self) -> Expansion:
         module = self._module(self.file) if self.file is not None else None

@@ -15,10 +15,13 @@ def add_extras(result: ExpandResult) -> None:
     request, expansion = result.request, result.expansion
     folder = os.path.join(result.driver.context.cwd, "")
     remarks = list(result.driver.remarks)
+    roots = None
     if request.line is not None and request.column is not None:
         from plugin.expanding.position import narrow_to_position
 
-        narrow_to_position(result, request.line, request.column)
+        roots = narrow_to_position(result, request.line, request.column)
+        if not result.text.strip() and all(expansion.edits.is_replaced(each.call) for each in roots):
+            remarks.append("the call expands to nothing")
     elif request.line or request.only or request.skip or request.depth:
         from plugin.expanding.empty_selection import selection_misses
 
@@ -29,9 +32,12 @@ def add_extras(result: ExpandResult) -> None:
         Diagnostic(Level.WARNING, remark, "", file, request.line or 1, 1) for remark in remarks
     ]
     if request.trace or request.html is not None:
+        from expander.trace.focus import calls_on
         from expander.trace.steps import branches_of
 
-        result.branches = branches_of(expansion.journal, request.line)
+        if roots is None and request.line is not None:
+            roots = calls_on(request.line, expansion.journal.printed())
+        result.branches = branches_of(expansion.journal, set(roots) if roots is not None else None)
     if request.diff:
         from plugin.expanding.diff import difference
 

@@ -18,20 +18,21 @@ _OURS_ALONE = ("code", "only", "skip", "depth", "trace", "html", "std", "cfg", "
 
 
 def ask_compiler(request: Request, context: Context) -> ExpandResult:
+    compiler = context.option("compiler")
     for name in _OURS_ALONE:
         if getattr(request, name) != Request._field_defaults[name]:
             raise InputError(
-                f"`{name}` cannot go with `compiler`: the compiler expands a whole target at once"
+                f"{context.option(name)} cannot go with {compiler}: the compiler expands a whole target"
             )
-    if request.file == "-":
-        raise InputError("`compiler` needs a saved file, since the compiler reads the whole target")
+    if request.file == "-" or request.stdin:
+        raise InputError(f"{compiler} needs a saved file, since the compiler reads the whole target")
     # Our own reading finds the target and the module. The item may be one that only a proc macro makes.
     driver = Driver(request._replace(depth=0, item=None, line=None), context)
     expansion = driver.expand()
     crate = expansion.unit.crate
     module = module_of_file(expansion.unit, driver.file, True) if driver.file else None
     if not isinstance(crate, CargoCrate) or (driver.file and module is None):
-        raise InputError(f"`compiler` needs a Cargo target, and {request.file} is part of none")
+        raise InputError(f"{compiler} needs a Cargo target, and {request.file} is part of none")
     item = request.item
     call = None
     if item is None and module is not None and request.line is not None:

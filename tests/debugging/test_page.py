@@ -41,8 +41,8 @@ def tab(browser):
     assert not browser.seen("Runtime.exceptionThrown")
 
 
-def show(desk, tab, code, step=1, file="lib.rs"):
-    desk.write({file: code}).expand(file, "--html", "steps.html")
+def show(desk, tab, code, step=1, file="lib.rs", options=()):
+    desk.write({file: code}).expand(file, "--html", "steps.html", *options)
     tab.open("about:blank")  # or a page of the same name would only move to the step
     tab.open(f"{(desk.path / 'steps.html').as_uri()}#{step}")
 
@@ -143,6 +143,8 @@ def test_each_call_shows_its_own_final_code(desk, tab):
     function = 'fn two() {\n    let a = "🦀, 🦀";\n    g(a, 1 + (1 + 0));\n}'
     assert finals == [function, "nothing", '"🦀, 🦀"', "1 + (1 + 0)", "(1 + 0)", "0"]
     tab.press("Home")
+    copied = "(getSelection().selectAllChildren(node), getSelection().toString())"
+    assert tab.each("#final", copied) == [tab.text("#final")]
     assert tab.text("#final") in desk.expand("lib.rs", "--no-origin").stdout
 
 
@@ -221,6 +223,9 @@ def test_every_cut_opens_to_the_whole_text(desk, tab):
     show(desk, tab, limit + LISTS + f"fn f() {{ gather!(@done [] {numbers(500)}); }}", 251)
     done, rest = [f"-{n}" for n in range(251)], " ".join(map(str, range(251, 500)))
     assert len(tab.each("#call .cut")) == 2 and "] 250 251" in tab.text("#call")
+    tab.press("/")
+    tab.type("400 401")
+    assert tab.each("#call .cut", "node.matches('.found')") == [False, True]
     assert opened(tab, "#call") == f"gather!(@done [{', '.join(done[:250])},] 250 {rest})"
     assert opened(tab, "#result") == f"gather!(@done [{', '.join(done)},] {rest})"
     assert opened(tab, "#bindings pre:last-child") == f"[{rest}]"
@@ -259,6 +264,24 @@ def test_only_what_was_renamed_is_marked_and_its_owner_is_named(desk, tab):
 def test_a_rename_is_marked_in_a_function_that_a_macro_made(desk, tab):
     show(desk, tab, "macro_rules! m { ($a:ident) => { fn f($a: u8) -> u8 { let x = 1; x + $a } } }\nm!(x);")
     assert renamed(tab, "#result") == "fn f(x: u8) -> u8 { let x→x_1 = 1; x→x_1 + x }"
+
+
+def test_a_proc_macro_is_a_step_with_its_input_and_output(desk, tab):
+    macros = """
+        use proc_macro::TokenStream;
+        #[proc_macro_attribute]
+        pub fn rename(name: TokenStream, _: TokenStream) -> TokenStream {
+            format!("fn {name}() {{ let a = id!(1); }}").parse().unwrap()
+        }
+    """
+    desk.app('[dependencies]\nmagic = { path = "magic" }').package("magic", "[lib]\nproc-macro = true")
+    desk.write({"magic/src/lib.rs": macros})
+    show(desk, tab, LISTS + "#[magic::rename(g)]\nfn f() {}", file="src/lib.rs", options=["--proc-macros"])
+    assert tab.text("#call") == "#[magic::rename(g)]\nfn f() {}"
+    assert tab.text("#rule-at") == "magic 0.1.0, magic/src/lib.rs:3"
+    assert tab.text("#final") == "fn g() {\n    let a = 1;\n}"
+    tab.click("#result a")
+    assert tab.text("#call") == "id!(1)"
 
 
 @pytest.mark.parametrize("width", [390, 800, 1280])

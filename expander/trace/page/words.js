@@ -204,6 +204,7 @@ function summary(step) {
     const start = startOf(step, words, name);
     return start.length === 16 && start === startOf(parent, before, name);
   });
+  for (const word of words) if (/^[,;:]$/.test(word.text)) word.space = "";
   const text = oneLine(words.map((word) => (isCarried[word.variable] ? { ...word, text: "…" } : word)));
   return text.replaceAll("$crate::", "").replace(/\s+/g, " ").replace(/…([ ,]*…)+/g, "…").slice(0, 400);
 }
