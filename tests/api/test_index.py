@@ -276,3 +276,9 @@ def test_crlf_and_a_bom_change_nothing(project):
     project.write({"dep/src/lib.rs": ("\ufeff" + source.replace("\n", "\r\n")).encode()})
     assert project.read("dep::größe", "source") == clean
     assert (clean.line, clean.docs, clean.source[-3:]) == (4, "Größe.\n\nMore.", "{\n}")
+
+
+def test_a_module_that_its_own_cfg_leaves_out_has_no_scope(project):
+    project.using("pub mod here {} pub mod elsewhere { #![cfg(windows)] pub struct Window; }")
+    index = library_in(project.path).named("dep").index
+    assert [index.item(number).name for number in index.scopes] == ["dep", "here"]

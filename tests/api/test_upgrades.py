@@ -281,3 +281,20 @@ def test_what_another_project_reexports_in_turn_is_not_opened(project, registry)
     registry.publish("dice", "1.0.0")
     registry.publish("dice", "2.0.0", '[dependencies]\ncups = "1"', {"src/lib.rs": "pub use cups;"})
     assert project.app().read("dice@2", "breaking", since="1").upgrade.added_paths == 2
+
+
+def test_constants_in_place_of_a_type_and_of_a_function(project, registry):
+    traits = "pub trait Keyed { fn new(_: u8) {} } pub trait Plain { fn new() {} } impl Plain for Die {}"
+    old = "pub struct Cup<A>(A); pub struct Die { pub kind: u8 } impl Die { pub fn zero() {} }"
+    new = "pub struct Cup<const N: usize>; pub struct Die {} impl Die { pub const ZERO: u8 = 0; }"
+    registry.publish("dice", "1.0.0", files={"src/lib.rs": old + traits})
+    registry.publish("dice", "2.0.0", files={"src/lib.rs": new + "impl Keyed for Die {}" + traits})
+    code = """
+        type Six = dice::Cup<[u8; 6]>;
+        fn a(any: &dyn std::any::Any) { any.downcast_ref::<dice::Die>().unwrap().kind; }
+        fn b() { use dice::Plain; dice::Die::new(); }
+    """
+    project.app('[dependencies]\ndice = "1"', lib=code).cargo("fetch")
+    upgrade = project.read("dice@2", "breaking").upgrade
+    assert lines(upgrade) == {1, 2}
+    assert changes(upgrade)["Die::zero"].successors == ("dice::Die::ZERO",)

@@ -115,7 +115,7 @@ class Comparison:
         if key not in self._heirs:
             outer = outer or self._outer(path[:-1])
             parent = outer and outer.heir
-            new = parent and inside(parent, (path[-1], key_of(old)[1]))
+            new = parent and inside(parent, (path[-1], key_of(old)[1]), trait_of(old))
             new_path = (*(outer.new_path if outer else path[:-1]), path[-1])
             home = Candidate(outer.new_path, parent) if outer and parent else None
             self._heirs[key] = fate = Fate(path, old, new, new_path)

@@ -181,10 +181,16 @@ def _of_signature(kind: str, old: Signature, new: Signature, renaming: Renaming)
     least, most = len(new.parameters) - new.defaults, len(new.parameters)
     if least > len(old.parameters) - old.defaults or most < len(old.parameters):
         yield Difference(Aspect.GENERICS, f"{len(old.parameters)} became {most}")
+    elif has_other_sort_of_parameter(old, new):
+        yield Difference(Aspect.GENERICS, "a constant in place of a type, or the reverse")
     elif not is_call and old.lifetimes != new.lifetimes:
         yield Difference(Aspect.GENERICS, f"{old.lifetimes} lifetimes became {new.lifetimes}", ("'",))
     if has_same_inputs and kind not in ("field", "variant"):
         yield from _of_bounds(old, new, renaming)
+
+
+def has_other_sort_of_parameter(old: Signature, new: Signature) -> bool:
+    return any(was != now for was, now in zip(old.are_constants, new.are_constants, strict=False))
 
 
 def _of_bounds(old: Signature, new: Signature, renaming: Renaming) -> Iterator[Difference]:

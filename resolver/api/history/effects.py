@@ -7,7 +7,7 @@ from grammar.kinds import Kind
 from grammar.tokens import LIFETIME, name_of
 from grammar.tree import Item, Node, first_token
 from resolver.api.history.comparison import Comparison, Fate
-from resolver.api.history.differences import Aspect, Difference
+from resolver.api.history.differences import Aspect, Difference, has_other_sort_of_parameter
 from resolver.api.history.records import Effect
 from resolver.api.index import BLANKET, OPEN_ENDED
 from resolver.api.indexing.macro_attributes import derives
@@ -69,7 +69,7 @@ class Effects:
         if aspect is Aspect.FIELDS:
             return self._of_fields(mention, old, new, bool(fate.heir.item.flags & OPEN_ENDED))
         if aspect is Aspect.GENERICS:
-            return self._of_generics(mention, new)
+            return self._of_generics(mention, old, new)
         if aspect is Aspect.RESULT:
             return self._of_result(mention, fate, old, new)
         call = self._whole(mention)
@@ -121,7 +121,7 @@ class Effects:
         is_spared = has_rest and old.delimiter == new.delimiter and not is_open_ended
         return None if is_spared else Effect.BREAKS
 
-    def _of_generics(self, mention: Mention, new: Signature) -> Effect | None:
+    def _of_generics(self, mention: Mention, old: Signature, new: Signature) -> Effect | None:
         node = mention.node
         last = [part for part in node.parts if not (isinstance(part, Node) and part.kind is Kind.ARGUMENTS)][
             -1
@@ -131,6 +131,8 @@ class Effects:
         types = len([one for one in listed if one.kind is not Kind.CONSTRAINT]) - lifetimes
         is_inferred = not types and (node.kind is not Kind.TYPE_PATH or self._whole(mention) is not None)
         if not is_inferred and not len(new.parameters) - new.defaults <= types <= len(new.parameters):
+            return Effect.BREAKS
+        if types and has_other_sort_of_parameter(old, new):
             return Effect.BREAKS
         item = mention.scope.item
         may_elide = item is None or item.kind in (Kind.FUNCTION, Kind.CONST, Kind.STATIC)

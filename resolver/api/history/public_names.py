@@ -71,8 +71,8 @@ def named(table: dict[Key, Found], key: Key) -> Found | None:
     return found
 
 
-def inside(parent: Found, key: Key) -> Found | None:
-    """A type has a method even if a trait or a `Deref` gives it."""
+def inside(parent: Found, key: Key, trait: Found | None = None) -> Found | None:
+    """A type has a method even if a trait or a `Deref` gives it. Of several, that of a namesake of `trait`."""
     found = named(contents(parent), key)
     if (
         (found is None or not found.is_built)
@@ -80,6 +80,9 @@ def inside(parent: Found, key: Key) -> Found | None:
         and type_members.has_members(parent)
     ):
         members = [one.found for one in type_members.members_named(parent, key[0])]
+        members.sort(
+            key=lambda one: not (trait and (its := trait_of(one)) and its.item.name == trait.item.name)
+        )
         return next((one for one in members if one.is_built and key_of(one)[1] == "members"), found)
     return found
 

@@ -27,6 +27,7 @@ _SAME_DOCS = 0.6
 _ENOUGH = 0.6  # points for a guess
 _MOST_OTHERS = 2
 _MOST_STEPS = 3
+_OF_VALUES = frozenset({"field", "function", "const", "static"})
 
 
 class Grounds(StrEnum):
@@ -271,9 +272,9 @@ class Successors:
 
     def _points(self, name: str, old: Found, one: Candidate) -> float:
         new = one.found
-        if _sort(old) != _sort(new) and not (
-            {_sort(old), _sort(new)} == {"field", "function"} and name == one.path[-1]
-        ):
+        sorts = {_sort(old), _sort(new)}
+        # A field may become a getter, and `zero()` may become `ZERO`.
+        if len(sorts) > 1 and not (sorts <= _OF_VALUES and name.lower() == one.path[-1].lower()):
             return 0
         docs = self._docs(old, new)
         is_related = (

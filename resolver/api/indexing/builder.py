@@ -93,6 +93,8 @@ class Builder:
             self.number_of(definition)
         for module, scope in self.exports.scopes.items():
             number = self.numbers[module]
+            if number == NONE:
+                continue
             self.index.scopes[number] = self._scope(scope)
             if globs := self.glob_rows(self.exports.foreign_globs(module)):
                 self.index.globs[number] = globs

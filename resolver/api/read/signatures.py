@@ -77,6 +77,7 @@ class Signature(NamedTuple):
     inputs: tuple[Term, ...] = ()
     output: Term = UNIT
     delimiter: str = ""  # around its parameters or fields
+    are_constants: tuple[bool, ...] = ()  # for each of `parameters`
 
     def bounds_of(self, parameter: str) -> tuple[Term, ...]:
         return tuple([bound for bounded, bound in self.bounds if bounded.name == parameter])
@@ -237,6 +238,7 @@ def signature(item: Node, outer: Node | None, naming: Naming, owner: Found | Ent
         _terms(inputs, naming),
         _output(item, subject, naming),
         "(" if listed else "{" if has_braces else "",
+        tuple([node.has("const") for node in own]),
     )
 
 

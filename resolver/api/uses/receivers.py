@@ -195,15 +195,22 @@ class Receivers:
             generics = (call if call.kind is Kind.METHOD else children[0]).children()[
                 -2 + (call.kind is Kind.CALL) :
             ][:1]
-            for listed in generics if generics and generics[0].kind is Kind.GENERIC_ARGUMENTS else ():
+            for written in generics if generics and generics[0].kind is Kind.GENERIC_ARGUMENTS else ():
                 values |= zip(
-                    callee.signature.parameters, map(self.members.written, listed.children()), strict=False
+                    callee.signature.parameters, map(self.members.written, written.children()), strict=False
                 )
             result = self._settled(instance(callee.signature.output, values))
             if result.name != UNKNOWN.name:
                 return result
         if call.kind is Kind.METHOD:
             receiver, name = self.type_of(children[0]).bare, name_of(call.token(2))
+            listed = call.child(Kind.GENERIC_ARGUMENTS)
+            if listed and listed.children() and name in std_types.GIVE_THE_NAMED_TYPE:
+                named, wrapper = (
+                    self.members.written(listed.children()[0]),
+                    std_types.GIVE_THE_NAMED_TYPE[name],
+                )
+                return Term(wrapper, (named,)) if wrapper else named
             is_closure = (
                 arguments and arguments[-1].kind is Kind.CLOSURE and name in std_types.TAKE_AN_ELEMENT
             )

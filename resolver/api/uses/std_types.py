@@ -29,6 +29,14 @@ TAKE_AN_ELEMENT: Final = words(
     "inspect retain map_or map_or_else is_some_and is_ok_and take_while skip_while partition "
     "sort_by_key min_by_key max_by_key"
 )
+# As in `parse::<Url>()`, each with what is around that type.
+GIVE_THE_NAMED_TYPE: Final = {
+    "collect": "",
+    "parse": "Result",
+    "downcast": "Result",
+    "downcast_ref": "Option",
+    "downcast_mut": "Option",
+}
 # So many types have these that the name alone says nothing of the receiver.
 COMMON: Final = (
     _SAME
