@@ -9,9 +9,9 @@ from resolver.api.library import Library
 from resolver.api.search.questions import search
 
 _HERE = Path(__file__).parent
-PLAIN, VAGUE, PROSE, VAGUE_WIDE, VARIED, ASSORTED, FRESH = (
+PLAIN, VAGUE, PROSE, VAGUE_WIDE, VARIED, ASSORTED, SMALL, FRESH = (
     _HERE / f"queries{name}.txt"
-    for name in ("", "-vague", "-prose", "-wide", "-varied", "-assorted", "-fresh")
+    for name in ("", "-vague", "-prose", "-wide", "-varied", "-assorted", "-small", "-fresh")
 )
 # The queries that are asked in each workspace.
 SETS = {
@@ -19,6 +19,7 @@ SETS = {
     _HERE / "wide.toml": (VAGUE_WIDE,),
     _HERE / "varied.toml": (VARIED,),
     _HERE / "assorted.toml": (ASSORTED,),
+    _HERE / "small.toml": (SMALL,),
     _HERE / "fresh.toml": (FRESH,),
 }
 

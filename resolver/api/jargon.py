@@ -184,6 +184,124 @@ _LINES = """
     listen, react, get notified: watch subscribe listen handler notify
     postpone, later: defer delay lazy
     schedule, regularly: interval timer periodic
+    without panicking, without crashing, may fail, instead of panicking: try checked fallible
+    without waiting, without blocking, right away, immediately: try nonblocking now poll
+    without copying, in place of a copy: borrow ref view zero
+    without consuming, without removing, without advancing, without moving: peek
+    without allocating, on the stack, no heap: inline array stack
+    without overflowing, too large for: checked saturating overflow wrapping
+    every run, each run, same sequence, same results: seed deterministic
+    full, room, space left: capacity full remaining
+    take up, occupy, disk space: size width len usage
+    hole, uncovered, not covered: gap missing
+    interval, span, stretch of: range span
+    nested, below, underneath, all levels, deeply: descendants recursive children deep
+    above, enclosing, containing, owner: parent ancestor
+    next to, beside, neighbour, neighbor: sibling adjacent neighbors
+    feed, chain into: pipe stdin input write update
+    printed, prints: stdout output
+    exit code, return code: status code
+    succeed, went well: success ok
+    win, take precedence, take priority, on top of, overwrite: override merge priority replace
+    layer, overlay: merge layer
+    unused, not used, least used: lru idle unused
+    undefined, not defined, unset: undefined missing strict
+    trailing, at the end, ends with, ending: suffix end last trailing
+    leading, at the start, starts with, beginning: prefix start first leading
+    equals sign, filler, fill up: padding pad
+    signature bytes, marker: magic tag
+    heading, column name, called: rename name header
+    optimizer, optimized away, optimised away: optimize optimization
+    inputs, several values, parameterized: args cases values params
+    human, friendly, readable, nicely: display pretty human format
+    shorthand, abbreviation, abbreviated: short abbrev alias
+    each second, per minute, requests per: rate quota
+    in memory, never written: memory
+    last added, just added, just inserted: last insert
+    add, store, put: insert push set
+    look up, lookup, belongs to: get find
+    register, plug, hook: add register extension plugin
+    swap out, substitute: replace swap
+    empty out, wipe, forget: clear reset zeroize
+    cut, portion, part of, piece of: slice sub range
+    keep only, only those, only the: retain filter
+    each pair, every combination, all pairs: combinations product pairs
+    duplicates, repeated, repeats, twice: dedup unique duplicate
+    occurs, occurrences, frequency, tally: count frequency
+    biggest, longest, most: max
+    shortest, fewest, least: min
+    spread, variation: stddev variance deviation
+    middle: median mid center
+    tolerance, nearly equal, almost equal, close enough: approx epsilon ulps
+    length one, unit length: normalize unit
+    perpendicular: cross normal orthogonal
+    angle, turn around: angle rotate
+    far apart, how close: distance
+    enclose, bounding, extent: bounds bounding envelope rect
+    path between, route between, reachable: path connected
+    depends on, dependency order: toposort topological
+    loop, circular: cycle cyclic
+    thousands, digit groups: separator grouping
+    decimal places, digits after: precision round scale
+    base, radix: radix hex
+    byte order, network order: endian be le
+    raw bytes, binary: bytes raw
+    compact, small size: compact varint compress packed
+    accents, diacritics: normalize ascii transliterate
+    visible characters, perceived characters: grapheme
+    typo, misspelled, edits: levenshtein distance similarity
+    plural, singular: pluralize inflect
+    special characters, safe to: escape quote sanitize encode
+    query string, url parameters: query params pairs
+    redirects, follow links: redirect follow
+    other origins, cross origin: cors
+    certificate, self signed, trust: cert tls root verify
+    password, passphrase: password hash verify
+    sign, forge, forged: sign signature hmac
+    constant time, timing attack: ct constant
+    salt, nonce: salt nonce iv
+    weekday, day of the week: weekday
+    ago, from now, since: relative elapsed since duration
+    midnight, start of day: midnight start truncate
+    next time, upcoming: next upcoming after
+    temporary, throwaway, scratch: temp tmp
+    exclusive, only one process, only one thread: lock exclusive mutex
+    many readers: rwlock shared read
+    wake up, woken: notify wake unpark
+    worker, workers: thread pool worker
+    whichever, first to finish, fastest of: select race any
+    all finish, wait for all: join all
+    stop early, bail out, break out: cancel abort break try
+    until, as long as: until while
+    catch up, fall behind, slow consumer: lag backpressure bounded
+    whole file, entire file: read all end
+    line by line, each line: lines
+    go back, jump to, rewind: seek rewind reset
+    atomically, all or nothing: atomic transaction persist
+    hidden files, dotfiles: hidden
+    file ending, file suffix: extension
+    verbose, verbosity, noisy, quiet: level verbose filter
+    where it happened, call stack, stack trace: backtrace location span
+    point at, underline: span label highlight
+    usage text, help text: help usage about
+    without a flag, unnamed: positional
+    subcommand, verb: subcommand command
+    repeated flag, several times: count multiple append many
+    getter, accessor: get getter
+    constructor: new constructor builder
+    wrapper, newtype: transparent deref inner newtype
+    discriminant, numeric value: repr discriminant primitive
+    before each, setup code, common setup: fixture setup
+    one at a time, not in parallel, sequentially: serial sequential
+    random inputs, generated inputs: arbitrary strategy property
+    expected to fail, should fail: panic fail err
+    spinner, busy: spinner progress
+    bold, italic, underlined: style bold attribute
+    wipe the screen, blank the screen: clear
+    centered, left aligned, right aligned, justify: align alignment
+    overflowing text, too wide: wrap truncate
+    inherit, base template: extends inherit parent
+    reload, hot reload, picks up: reload watch
     treat as, view as, reinterpret: cast as from transmute
     turn into, make into: convert into to from parse
     describe: schema description describe

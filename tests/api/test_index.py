@@ -2,6 +2,8 @@
 
 import pytest
 
+from corpus.api.rustdoc_reference import library_in
+
 
 def test_items_that_macros_make_or_wrap(project):
     project.using("""

@@ -23,17 +23,18 @@ from resolver.api.search.scoring import (
     spread,
     stems_of,
 )
+from resolver.api.search.topics import Topic, Topics
 from resolver.api.std_names import SYSROOT
 from resolver.api.synonyms import FILLER
 from resolver.api.words import stem, words
 
 _CANDIDATES = 200
-_STANDING = 0.3  # against having all the words, in choosing the candidates
+_STANDING, _TOPIC = 0.3, 0.5  # against having all the words, in choosing the candidates
 _ABBREVIATION = 0.9  # the least likeness of one
 # What a word is worth by where the item has it.
 _IN_NAME, _IN_DOCS = 1.2, 0.6
 _PLACES = (("more", 0.35), ("docs", _IN_DOCS), ("{context summary}", 1.0), ("name", _IN_NAME))
-_REPEATED = 0.7
+_REPEATED, _CROWDING = 0.7, 0.3
 _MARGIN = 3.0  # a result that scores this much less than the best is seldom the one
 _LEAST_PRESENCE = 0.3
 _ABOUT_ATTRIBUTES = frozenset(
@@ -48,33 +49,35 @@ _VARIATION = r"^try_|_(?:mut|ref|unchecked|with|by|in|os|raw)$"
 class Evidence(NamedTuple):
     """Each with its weight as the default."""
 
-    coverage: float = 4.8  # of the query's words, by where the item has them and the rare ones counting more
-    even_coverage: float = 3.6  # all counting alike
-    presence: float = 4.8  # wherever it has them
-    crate_coverage: float = 2.4  # by what its crate says of itself
-    std_coverage: float = 2.8
-    summary_share: float = 5.6  # how little else its summary says
-    owner_share: float = 1.0  # and the name of a method's type
-    title_share: float = 1.5  # and a section's heading
-    pairs: float = 2.2  # of neighbouring words that its docs have side by side
-    verb: float = 1.1  # its name or summary starts as the query does
-    is_spelled: float = 2.7  # the query has its name of several words
+    coverage: float = 4.6  # of the query's words, by where the item has them and the rare ones counting more
+    even_coverage: float = 3.8  # all counting alike
+    presence: float = 4.3  # wherever it has them
+    crate_coverage: float = 1.6  # by what its crate says of itself
+    topic: float = 2.7  # it has a word that is mostly its project's
+    likelihood: float = 0.6  # that its project would use these words
+    std_coverage: float = 3.6
+    summary_share: float = 4.7  # how little else its summary says
+    owner_share: float = 0.6  # and the name of a method's type
+    title_share: float = 1.2  # and a section's heading
+    pairs: float = 2.3  # of neighbouring words that its docs have side by side
+    verb: float = 1.2  # its name or summary starts as the query does
+    is_spelled: float = 2.1  # the query has its name of several words
     is_of_named_crate: float = 1.3
-    standing: float = 4.4
-    reach: float = 4.0  # its standing, up to that of a direct dependency's item
-    is_std: float = -0.6
-    name_length: float = -0.5  # `sort` before `sort_by_cached_key`
-    is_callable: float = 0.6  # a description is usually of something to do
+    standing: float = 4.9
+    reach: float = 3.5  # its standing, up to that of a direct dependency's item
+    is_std: float = -0.7
+    name_length: float = -0.6  # `sort` before `sort_by_cached_key`
+    is_callable: float = 0.9  # a description is usually of something to do
     is_mere_name: float = -0.2
-    is_variation: float = -1.6  # `get_mut` beside `get`
-    is_getter: float = -1.9
-    is_error: float = -0.6
+    is_variation: float = -0.9  # `get_mut` beside `get`
+    is_getter: float = -0.9
+    is_error: float = -0.3
     is_unsafe: float = -1.3
-    has_remark: float = -0.8
-    is_section: float = -1.9
-    is_guide_asked_for: float = 3.3
-    is_key: float = 1.9
-    is_key_asked_for: float = 3.3
+    has_remark: float = -0.6
+    is_section: float = -0.7
+    is_guide_asked_for: float = 2.1
+    is_key: float = 2.7
+    is_key_asked_for: float = 2.0
 
 
 _WEIGHTS = Evidence()
@@ -83,7 +86,9 @@ _WEIGHTS = Evidence()
 def described(scope: Sequence[Catalog], question: ParsedQuery, kinds: Sequence[str]) -> list[CatalogRow]:
     found = list(candidates(scope, question, kinds))
     found = [pair for pair in found if pair[1].presence >= _LEAST_PRESENCE] or found
-    return spread([(sum(map(mul, _WEIGHTS, evidence)), row) for row, evidence in found], _REPEATED, _MARGIN)
+    return spread(
+        [(sum(map(mul, _WEIGHTS, evidence)), row) for row, evidence in found], _REPEATED, _MARGIN, _CROWDING
+    )
 
 
 def candidates(
@@ -92,16 +97,21 @@ def candidates(
     rarities = [math.log(2 + question.size / (20 + term.matches)) for term in question.terms]
     shares = [rarity / sum(rarities) for rarity in rarities]
     worths = {catalog: [_worths(catalog, term, kinds) for term in question.terms] for catalog in scope}
+    topics = Topics(worths, shares)
     promising: list[tuple[float, int, int]] = []
     for number, catalog in enumerate(scope):
         covered: dict[int, float] = {}
         for share, by_key in zip(shares, worths[catalog], strict=True):
             for key, worth in by_key.items():
                 covered[key] = covered.get(key, 0) + share * worth
-        promising += [(part + _STANDING * standing_of(key), number, key) for key, part in covered.items()]
+        promising += [
+            (part + _STANDING * standing_of(key) + _TOPIC * topics.of(catalog, key).share, number, key)
+            for key, part in covered.items()
+        ]
     for _, number, key in nlargest(_CANDIDATES, promising):
-        row = scope[number].row(key)
-        yield row, _evidence(row, question, shares, [by_key.get(key, 0) for by_key in worths[scope[number]]])
+        catalog = scope[number]
+        row, found = catalog.row(key), [by_key.get(key, 0) for by_key in worths[catalog]]
+        yield row, _evidence(row, question, shares, found, topics.of(catalog, key))
 
 
 def _worths(catalog: Catalog, term: Term, kinds: Sequence[str]) -> dict[int, float]:
@@ -122,7 +132,9 @@ def _first_stem(text: str) -> str:
     return next((stem(word) for word in words(text[:40]) if word not in FILLER), "")
 
 
-def _evidence(row: CatalogRow, question: ParsedQuery, shares: list[float], found: list[float]) -> Evidence:
+def _evidence(
+    row: CatalogRow, question: ParsedQuery, shares: list[float], found: list[float], topic: Topic
+) -> Evidence:
     context, name = context_and_name(row)
     own, summary = stems_of(name), stems_of(row.summary) - FILLER
     head = summary | stems_of(context)  # again, since our stems join words that the table's keep apart
@@ -140,6 +152,8 @@ def _evidence(row: CatalogRow, question: ParsedQuery, shares: list[float], found
         even_coverage=sum(worths) / len(worths),
         presence=sum(share for share, worth in zip(shares, worths, strict=True) if worth),
         crate_coverage=sum(map(mul, shares, [term.likeness(about) for term in question.terms])),
+        topic=topic.best_share,
+        likelihood=topic.likelihood,
         std_coverage=coverage if is_std else 0,
         summary_share=question.share(summary) * len(summary) / (len(summary) + 3),
         owner_share=question.share(stems_of(context.rpartition("::")[2])) if row.kind == "method" else 0.3,

@@ -75,6 +75,7 @@ class CrateFacts(NamedTuple):
     queries: Queries  # what build scripts and `[env]` said
     covered: list[Any]  # the address of each crate that it was filled from, or that could not be read
     crates_in_scope: int  # how many there are in this catalog and its fellows together
+    starts: list[tuple[int, str]]  # the first row of each batch, with its package
 
 
 class Catalog:
@@ -113,6 +114,7 @@ class Catalog:
         connection.executescript(_SCHEMA)
         size = 0
         for entries in batches:
+            facts.starts.extend([(size + 1, entry.row.crate) for entry in entries[:1]])
             connection.executemany(
                 f"INSERT INTO items VALUES ({_marks(CatalogRow._fields)})", [e.row for e in entries]
             )
@@ -169,7 +171,7 @@ class Catalog:
         return [key for (key,) in self._connection.execute(sql, (expression, *kinds, _MOST_KEYS))]
 
     def row(self, key: int) -> CatalogRow:
-        return self._rows("SELECT * FROM items WHERE rowid = ?", (key % (1 << _ITEM_BITS),))[0]
+        return self._rows("SELECT * FROM items WHERE rowid = ?", (row_of(key),))[0]
 
     def count(self, expression: str) -> int:
         return int(self._connection.execute("SELECT count(*) FROM words(?)", (expression,)).fetchone()[0])
@@ -177,6 +179,10 @@ class Catalog:
     def mentioning(self, side: str, name: str) -> list[Any]:
         sql = "SELECT crate FROM mentions WHERE side = ? AND name = ?"
         return [self.facts.crates[number] for (number,) in self._connection.execute(sql, (side, name))]
+
+
+def row_of(key: int) -> int:
+    return key % (1 << _ITEM_BITS)
 
 
 def standing_of(key: int) -> float:

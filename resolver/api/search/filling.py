@@ -66,7 +66,7 @@ class CatalogFiller:
         self._in_scope = {crate.crate for crate in in_scope}
         self._is_one_crate = is_one_crate
         self._inputs = Inputs()
-        self._facts = CrateFacts(self._inputs.seen, 0, [], {}, [], {}, [], len(in_scope))
+        self._facts = CrateFacts(self._inputs.seen, 0, [], {}, [], {}, [], len(in_scope), [])
         self._mentions: set[tuple[str, str, int]] = set()
         self._problems: dict[ApiCrate, list[str] | None] = {}
 

@@ -16,7 +16,7 @@ from resolver.api.words import stem, words
 MAIN_COLUMNS = "-more"  # of the full-text table
 MERE_NAMES = ("variant", "field", "const", "assoc_const", "assoc_type")
 PROSE_KINDS = ("section", "example")
-_MOST_TERMS = 8
+_MOST_TERMS = 10
 _FEWEST_DESCRIBING = 3
 # What it is worth that a word is in each part of an item.
 _NAME, _CONTEXT, _SUMMARY, _DOCS, _CRATE_ABOUT = 1.0, 0.8, 0.65, 0.4, 0.35
@@ -73,8 +73,17 @@ def context_and_name(row: CatalogRow) -> tuple[str, str]:
     return context, name
 
 
-def spread(scored: list[tuple[float, CatalogRow]], cost: float, margin: float) -> list[CatalogRow]:
-    """Those within `margin` of the best, the best first. A name costs for each like it that is above it."""
+def _owner(row: CatalogRow) -> str:
+    return row.path.rpartition("::")[0]
+
+
+def spread(
+    scored: list[tuple[float, CatalogRow]], cost: float, margin: float, crowding: float = 0
+) -> list[CatalogRow]:
+    """Those within `margin` of the best, the best first. A name costs for each like it that is above it.
+
+    `crowding` is a further cost for each method of the same type, and much more for each namesake.
+    """
     ordered = sorted(scored, key=lambda pair: -pair[0])[:_MOST_SPREAD]
     good = [
         pair for place, pair in enumerate(ordered) if place < _FEWEST or pair[0] >= ordered[0][0] - margin
@@ -87,6 +96,8 @@ def spread(scored: list[tuple[float, CatalogRow]], cost: float, margin: float) -
             is_namesake = (row.crate, row.name) == (other.crate, other.name)
             likeness = len(own & stems) / max(len(own | stems), 1)
             score -= cost * (3 if row.path == other.path else likeness if is_namesake else likeness / 2)
+            is_sibling = row.kind == other.kind == "method" and _owner(row) == _owner(other)
+            score -= crowding * (3 * (is_namesake and bool(row.name)) + is_sibling)
         above.append((own, row))
         lowered.append((score, row))
     return [row for _, row in sorted(lowered, key=lambda pair: -pair[0])]
