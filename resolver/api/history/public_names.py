@@ -72,7 +72,7 @@ def named(table: dict[Key, Found], key: Key) -> Found | None:
 
 
 def inside(parent: Found, key: Key, trait: Found | None = None) -> Found | None:
-    """A type has a method even if a trait or a `Deref` gives it. Of several, that of a namesake of `trait`."""
+    """A type has a method even if a trait or a `Deref` gives it. Of several, one of `trait` is preferred."""
     found = named(contents(parent), key)
     if (
         (found is None or not found.is_built)
