@@ -48,11 +48,11 @@ class RustdocReferences:
         self._folder = folder
         self._loaded: dict[ApiCrate, Any] = {}
 
-    def _path(self, crate: ApiCrate) -> Path:
+    def path(self, crate: ApiCrate) -> Path:
         return self._folder / "references" / f"{crate.package}-{crate.version}.json"
 
     def make(self, crates: list[ApiCrate]) -> None:
-        missing = [crate for crate in crates if not self._path(crate).is_file()]
+        missing = [crate for crate in crates if not self.path(crate).is_file()]
         while missing:
             batch = {crate.crate.name: crate for crate in missing}  # two of one name would share a file
             outputs = {crate: HOME / "target" / "doc" / f"{name}.json" for name, crate in batch.items()}
@@ -63,13 +63,13 @@ class RustdocReferences:
             command = ["cargo", "doc", "--no-deps", *(f"--package={package}" for package in packages)]
             checked(run(command, self._folder, DOC_ENV, timeout=3600), "cargo doc")
             for crate, output in outputs.items():
-                write(self._path(crate), read(output))
+                write(self.path(crate), read(output))
             missing = [crate for crate in missing if crate not in outputs]
 
     def of(self, crate: ApiCrate) -> Any:
         if crate not in self._loaded:
             self.make([crate])
-            self._loaded[crate] = json.loads(read(self._path(crate)))
+            self._loaded[crate] = json.loads(read(self.path(crate)))
         return self._loaded[crate]
 
     def forget(self) -> None:

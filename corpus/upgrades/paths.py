@@ -43,11 +43,13 @@ def _documented(package: str, version: str) -> tuple[ApiCrate, set[str], int]:
     """The crate as rustdoc sees it, its paths, and what `cargo doc` costs from an empty target folder."""
     folder = make_workspace(f"{package}-{version}".replace(".", "_"), f'{package} = "={version}"\n')
     crate = library_in(folder, cfg=("doc",)).named(package)
-    expected = Expected(RustdocReferences(folder))
+    references = RustdocReferences(folder)
+    expected = Expected(references)
     if not (kept := folder / "milliseconds").is_file():
         env = {**DOC_ENV, "CARGO_TARGET_DIR": str(HOME / "timed")}
         shutil.rmtree(HOME / "timed", ignore_errors=True)
         write(kept, str(_milliseconds(["cargo", "doc", "--no-deps", f"-p{package}@{version}"], folder, env)))
+        write(references.path(crate), read(HOME / "timed" / "doc" / f"{crate.crate.name}.json"))
     return crate, set(_below(expected, expected.root(crate), "", frozenset())), int(read(kept))
 
 

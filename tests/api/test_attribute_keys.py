@@ -114,6 +114,13 @@ def test_search_finds_a_key_and_its_id_reads_it(project, query):
     assert [key.name for key in project.read(hit.id).keys] == ["brew(steep)"]
 
 
+def test_a_helper_attribute_has_no_path_even_if_it_is_named_as_its_derive(project):
+    head = HEAD.replace("Brew", "brew")
+    project.library("dep", head + PARSERS["darling"], "[lib]\nproc-macro = true\n")
+    project.app('[workspace]\nexclude = ["dep"]\n[dependencies]\ndep = { path = "dep" }')
+    assert project.paths("steep")[0] == "#[brew(steep)]"
+
+
 def test_an_unknown_key_lists_the_known_ones(project):
     miss = brewing(project, PARSERS["match"]).read("dep::Brew#derive", section="sugar")
     assert "the keys are brew(milk), brew(steep), brew(strength)" in miss.error

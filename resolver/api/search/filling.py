@@ -212,6 +212,8 @@ def _entries(crate: ApiCrate, ways: list[_Way | None]) -> Iterator[CatalogEntry]
         hops = hops or ((crate, item.path_gate),)
         if (hops, item.gate) not in remarks:
             remarks[hops, item.gate] = build_remark((*hops, (crate, item.gate)))
+        if path.startswith("std::arch::"):  # thousands of intrinsics, whose docs have every common word
+            standing = _INDIRECT
         if standing > _INDIRECT:
             owner = items[item.owner].name if item.owner != NONE else item.name
             standing += (fame.get(item.name, 0) + fame.get(owner, 0)) / 2

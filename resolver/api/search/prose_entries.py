@@ -105,7 +105,7 @@ class ProseEntries:
             for attribute in reader.attributes(item):
                 if attribute not in done:
                     done.add(attribute)
-                    shown = row.path if attribute == item.name else attribute
+                    shown = row.path if (attribute, "attribute") == (item.name, item.kind) else attribute
                     for key in reader.keys(item, attribute, with_users=False):
                         yield _of_key(key, shown, row, reader.remarks(key))
 
