@@ -27,29 +27,29 @@ def _compiler_command(project: MeasuredProject) -> list[str]:
     return ["cargo", "rustc", "--profile=check", *project.target, "--", "-Zunpretty=expanded"]
 
 
-def _our_command(bench: Bench, project: MeasuredProject) -> list[str | Path]:
+def our_command(bench: Bench, project: MeasuredProject) -> list[str | Path]:
     return [bench.python, "-m", "expander", *([project.file] if project.file else project.target)]
 
 
-def _warmed(expand: Expand) -> Expand:
+def warmed(expand: Expand) -> Expand:
     expand("")
     return expand
 
 
 def _compiler(bench: Bench, project: MeasuredProject, folder: Path) -> Expand:
-    return _warmed(partial(timed, _compiler_command(project), folder, bench.nightly(folder)))
+    return warmed(partial(timed, _compiler_command(project), folder, bench.nightly(folder)))
 
 
 def _ours(bench: Bench, project: MeasuredProject, folder: Path) -> Expand:
-    return _warmed(partial(timed, _our_command(bench, project), folder, bench.environment(folder)))
+    return warmed(partial(timed, our_command(bench, project), folder, bench.environment(folder)))
 
 
-def _after(edit: Edit, folder: Path, expand: Expand) -> Callable[[], Sample]:
+def after(edit: Edit, folder: Path, expand: Expand) -> Callable[[], Sample]:
     """Every sample follows an edit of its own."""
     return lambda: expand(edit.apply(folder))
 
 
-def _label(project: MeasuredProject, folder: Path) -> str:
+def label_of(project: MeasuredProject, folder: Path) -> str:
     if project.file is None:
         return project.name
     return f"{project.name}, {len(read(folder / project.file).splitlines())} lines"
@@ -57,10 +57,10 @@ def _label(project: MeasuredProject, folder: Path) -> str:
 
 def _first(bench: Bench, project: MeasuredProject, faster: float) -> Iterator[Measurement]:
     folder = bench.lay_out(project)
-    command = _our_command(bench, project)
+    command = our_command(bench, project)
     (ours,) = bench.repeat(lambda: timed(command, folder, bench.environment(folder, built=False)))
     theirs = bench.unbuilt(_compiler_command(project), folder, bench.nightly(folder))
-    yield Measurement(_label(project, folder), ours, "compiler, unbuilt", theirs, Goal("faster", faster))
+    yield Measurement(label_of(project, folder), ours, "compiler, unbuilt", theirs, Goal("faster", faster))
 
 
 def _edited(
@@ -68,44 +68,48 @@ def _edited(
 ) -> Iterator[Measurement]:
     compiler = _compiler(bench, project, folder)
     for edit in project.edits:
-        theirs, *timings = bench.repeat(*(_after(edit, folder, side) for side in (compiler, *ours.values())))
+        theirs, *timings = bench.repeat(*(after(edit, folder, side) for side in (compiler, *ours.values())))
         for label, timing in zip(ours, timings, strict=True):
             yield Measurement(label, timing, "compiler, built", theirs, Goal("faster", faster), edit.kind)
 
 
 def _new_process(bench: Bench, project: MeasuredProject) -> Iterator[Measurement]:
     folder = bench.lay_out(project)
-    yield from _edited(bench, project, folder, {_label(project, folder): _ours(bench, project, folder)}, 2)
+    yield from _edited(bench, project, folder, {label_of(project, folder): _ours(bench, project, folder)}, 2)
 
 
 def _beside_cargo_expand(bench: Bench, project: MeasuredProject) -> Iterator[Measurement]:
     assert project.file is not None
     folder = bench.lay_out(project)
     command = [str(bench.cargo_expand()), "expand", *project.target, Path(project.file).stem]
-    theirs = _warmed(partial(timed, command, folder, bench.environment(folder)))
+    theirs = warmed(partial(timed, command, folder, bench.environment(folder)))
     ours = _ours(bench, project, folder)
     for edit in project.edits:
-        baseline, timing = bench.repeat(_after(edit, folder, theirs), _after(edit, folder, ours))
-        label, goal = _label(project, folder), Goal("faster", 10)
+        baseline, timing = bench.repeat(after(edit, folder, theirs), after(edit, folder, ours))
+        label, goal = label_of(project, folder), Goal("faster", 10)
         yield Measurement(label, timing, "cargo-expand, built", baseline, goal, edit.kind)
 
 
+def through(host: Host, arguments: dict[str, object]) -> Expand:
+    def expand(mark: str) -> Sample:
+        before = host.last_answer
+        sample = host.call("cargo_expand", arguments)
+        # An answer for a model is cut to its budget, so it may not show the edit, but its counts change.
+        if host.last_answer == before:
+            raise CbhError(f"{host.name} gave its last answer again, after the edit {mark}")
+        return sample
+
+    return warmed(expand)
+
+
 def _tool_call(bench: Bench, project: MeasuredProject) -> Iterator[Measurement]:
-    def through(host: Host) -> Expand:
-        def expand(mark: str) -> Sample:
-            before = host.last_answer
-            sample = host.call("cargo_expand", {"file": project.file})
-            # An answer for a model is cut to its budget, so it may not show the edit, but its counts change.
-            if host.last_answer == before:
-                raise CbhError(f"{host.name} gave its last answer again, after the edit {mark}")
-            return sample
-
-        return _warmed(expand)
-
     folder = bench.lay_out(project)
     with ExitStack() as stack:
         hosts = [stack.enter_context(kind(bench, folder, bench.environment(folder))) for kind in HOSTS]
-        ours = {f"{_label(project, folder)}, {host.name}": through(host) for host in hosts}
+        ours = {
+            f"{label_of(project, folder)}, {host.name}": through(host, {"file": project.file})
+            for host in hosts
+        }
         yield from _edited(bench, project, folder, ours, 5)
 
 
@@ -123,10 +127,10 @@ def _growth(bench: Bench, call: LongCall) -> Iterator[Measurement]:
     usual, tenfold = call.project(size), call.project(10 * size)
     folder = bench.lay_out(usual)
     env = bench.environment(folder)
-    timed(_our_command(bench, usual), folder, env)
+    timed(our_command(bench, usual), folder, env)
     smaller, larger = bench.repeat(
         *(
-            _after(each.edits[0], folder, partial(timed, _our_command(bench, each), folder, env))
+            after(each.edits[0], folder, partial(timed, our_command(bench, each), folder, env))
             for each in (usual, tenfold)
         )
     )

@@ -4,12 +4,12 @@ import argparse
 import shutil
 from pathlib import Path
 
-from corpus.bench import authoring, expanding, interfaces, lookups, product, tables
+from corpus.bench import authoring, expanding, interfaces, lookups, proc_macros, product, tables
 from corpus.bench.benchmark import Bench, Row
 from corpus.processes import CACHE, write
 from grammar.errors import CbhError, InputError
 
-ROWS = (*expanding.ROWS, *authoring.ROWS, *lookups.ROWS, *interfaces.ROWS)
+ROWS = (*expanding.ROWS, *proc_macros.ROWS, *authoring.ROWS, *lookups.ROWS, *interfaces.ROWS)
 FOLDER = CACHE / "bench"
 SAMPLES = 5
 

@@ -118,6 +118,20 @@ PUBLISHED = (
 )
 
 
+def _with_field_added(project: MeasuredProject, file: str, struct: str) -> MeasuredProject:
+    return project._replace(
+        file=file, edits=(Edit("a new field", file, f"struct {struct} {{", " MARK: bool,"),)
+    )
+
+
+_ZOXIDE, _HYPERFINE, _JUST = PUBLISHED
+WITH_DERIVES = (
+    _with_field_added(_ZOXIDE, "src/cmd/cmd.rs", "Add"),
+    _with_field_added(_HYPERFINE, "src/benchmark/benchmark_result.rs", "BenchmarkResult"),
+    _with_field_added(_JUST, "src/settings.rs", "Settings"),
+)
+
+
 def _library(name: str, edits: tuple[Edit, ...]) -> MeasuredProject:
     (pin,) = pins.select([name], pins.load())
     return MeasuredProject(
