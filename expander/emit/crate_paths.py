@@ -27,6 +27,7 @@ from expander.nameres.modules import (
     unit_of,
 )
 from expander.rules.marks import CrateToken
+from grammar import syntax
 from grammar.edits import Edits
 from grammar.errors import CbhError
 from grammar.keywords import PATH_KEYWORDS, spelled
@@ -45,9 +46,14 @@ class Namer:
         self.edition = unit.crate.edition
         self.routes: dict[tuple[Definition, tuple[Unit, ...]], Route | None] = {}
         self.crate_names: dict[Unit, str] = {}
+        self.aliases: dict[
+            tuple[Module, str], Parts
+        ] = {}  # by block and name, the path of each dissolved one
 
     def respell(self, path: Node, site: Site, is_lenient: bool, is_call: bool = False) -> None:
         """When `is_lenient`, the code is not compiled, so any crate can go by its own name."""
+        if self.aliases:
+            self._spell_alias_out(self.edits.current(path), site)
         path = self.edits.current(path)
         first = path.parts[0]
         if isinstance(first, CrateToken):
@@ -63,6 +69,41 @@ class Namer:
             and (first.origin.edition == 2015) != (self.edition == 2015)
         ):
             self._respell_global(path, site, is_call)
+
+    def dissolves_alias(self, item: Node, site: Site) -> bool:
+        """For a block that opens with `use $crate::private as p;`, where this crate cannot name `private`.
+
+        The items in that module may still have names. So the import is to go, and each `p::item` after it is
+        spelled as `$crate::private::item` would be.
+        """
+        block, tree = site.module, syntax.use_tree(item)
+        first, segments = tree.parts[0], _leading_segments(tree)
+        is_alias = len(tree.parts) == 2 * len(segments) + 3 and tree.has("as")
+        if block.kind is not DefKind.BLOCK or not is_alias or not isinstance(first, CrateToken):
+            return False
+        if not block.entries or block.entries[0].node is not item:
+            return False
+        if self._crate_route(unit_of(first.unit), site, True) is not None:
+            return False
+        name = name_of(syntax.alias(tree))
+        found = names.member(block, name, TYPES)
+        module = found[0].definition if len(found) == 1 else None
+        if not isinstance(module, Module) or self._route_to(module, site, True) is not None:
+            return False
+        self.aliases[block, name] = list(tree.parts[:-2])
+        return True
+
+    def _spell_alias_out(self, path: Node, site: Site) -> None:
+        first, scope = path.parts[0], site.module
+        if not isinstance(first, Token) or not (path.kind is Kind.USE_TREE or path.has("::")):
+            return
+        name = name_of(first)
+        while scope.kind is DefKind.BLOCK and scope.parent is not None:
+            if name in scope.imports or name in scope.names[TYPES]:
+                break
+            scope = scope.parent
+        if (scope, name) in self.aliases:
+            self._splice(path, 1, self.aliases[scope, name])
 
     def std_path(self, definition: Definition) -> Node | None:
         """`$crate::__format!` is printed as the `format!` that it is."""

@@ -118,6 +118,12 @@ class WalkState:
         except Failure as failure:
             self.refuse(failure.during(site.step))
 
+    def sees_every_path(self) -> bool:
+        """Whether no call will stay that could write one, and all are spelled to compile."""
+        selection = self.selection
+        is_printed = self.read_entries is None and not selection.is_readable
+        return is_printed and self.unit.proc_macros is not None and not selection.is_partial()
+
     def note_crossing(self, node: Node, site: Site) -> None:
         edition = crossings.differing_edition(node, self.unit.crate.edition)
         record = self.journal.current

@@ -271,6 +271,9 @@ class Walker(WalkState):
                 rejections.check_pattern(self.edits.resolved(syntax.inner(node)))
                 return
             elif kind is Kind.USE and site.step is not None and not self.leaving:
+                if self.sees_every_path() and self.namer.dissolves_alias(node, site):
+                    self.edits.remove(node)
+                    return
                 self.respell_import(syntax.use_tree(node), site)
             if kind in _OWN_TIME:
                 self.deferred(node, site)

@@ -301,6 +301,28 @@ def test_an_edit_to_the_workspaces_own_macro_is_seen(desk):
         assert f"const A: u8 = {value} " in desk.expand("--proc-macros").stdout
 
 
+def test_an_alias_of_a_module_with_no_name_is_spelled_out(app):
+    """As `futures::join!` has one."""
+    rules = """
+        pub mod parts { pub fn one() -> u8 { 1 } }
+        pub mod hidden { pub use crate::parts; pub use core::option::Option::Some; pub fn secret() {} }
+        #[macro_export] macro_rules! with { ($($code:tt)*) => {{ use $crate::hidden as h; $($code)* }} }
+    """
+    app.package("inner", lib=rules)
+    app.package(
+        "facade", '[dependencies]\ninner = { path = "../inner" }', lib="pub use inner::{parts, with};"
+    )
+    app.write({"Cargo.toml": (app / "Cargo.toml").read_text() + 'facade = { path = "facade" }'})
+    code = """fn main() {
+        println!("{:?}", facade::with!(magic::pass!(h::Some(h::parts::one()))));
+        facade::with!(h::secret());
+    }"""
+    data = expanded(app, code)
+    assert "::core::option::Option::Some(::facade::parts::one())" in data["text"]
+    assert [line for line, _ in problems(data)] == [3]
+    assert app.write({"src/main.rs": data["text"]}).cargo("run", "-q") == "Some(1)\n"
+
+
 def test_older_code_in_an_input_is_exact_or_stays(app):
     rules = """
         #[macro_export] macro_rules! tail { () => {
