@@ -8,13 +8,15 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corpus.crates.package import CALL, DOC_EXAMPLES, SOCKETS, defined_macros
+from corpus.crates.package import CALL, DOC_EXAMPLES, SOCKETS, called_macros, defined_macros
 from corpus.crates.rustc_unit import UNSTABLE, CompilationUnit, Flags, rustc
 from corpus.processes import checked, run, toolchain, write
 from corpus.rust_text import errors_by_line
+from expander.std_names import COMPILER_ATTRIBUTES, STD_DERIVES
 
 LIMIT = 80
 
+_ATTRIBUTE = re.compile(r"#\[(?:derive\(([^)]*)|([\w:]+))")
 _EXTERN_CRATE = re.compile(r"(#\[macro_use[^\]]*\]\s*)?extern crate (\w+);")
 
 
@@ -30,12 +32,15 @@ class Gathered(NamedTuple):
     dropped: int
 
 
-def extract(library: CompilationUnit, flags: Flags, source: Path) -> list[Example]:
+def extract(
+    library: CompilationUnit, flags: Flags, source: Path, has_proc_macros: bool = False
+) -> list[Example]:
+    """With `has_proc_macros`, also the examples that seem to call one, of any crate."""
     command = [*flags.arguments(library), "-Zunstable-options", "--output-format=doctest"]
     printed = checked(run([toolchain("rustdoc"), *command], source, flags.env | UNSTABLE), "rustdoc")
     own = defined_macros((source / library.root).parent)
     tests = json.loads(printed)["doctests"] if printed else []
-    return [found for test in tests if (found := _example(test, library, own))]
+    return [found for test in tests if (found := _example(test, library, own, has_proc_macros))]
 
 
 def gather(examples: list[Example], edition: int, flags: Flags, source: Path, scratch: Path) -> Gathered:
@@ -63,13 +68,16 @@ def gather(examples: list[Example], edition: int, flags: Flags, source: Path, sc
     return Gathered(unit if kept else None, len(kept), len(examples) - len(kept))
 
 
-def _example(test: Any, library: CompilationUnit, own: set[str]) -> Example | None:
+def _example(test: Any, library: CompilationUnit, own: set[str], has_proc_macros: bool) -> Example | None:
     attributes, code = test["doctest_attributes"], test["doctest_code"]
     if not code or attributes["ignore"] != "None" or attributes["compile_fail"]:
         return None
     wrapper = code["wrapper"] or {"before": "", "after": ""}
     text = code["crate_level"] + wrapper["before"] + code["code"] + wrapper["after"]
     macros = own.intersection(CALL.findall(text))
+    if has_proc_macros:
+        named = {word for found in _ATTRIBUTE.findall(text) for word in re.findall(r"\w+", " ".join(found))}
+        macros |= named - STD_DERIVES - COMPILER_ATTRIBUTES | set(called_macros(text))
     if not macros:
         return None
     externs = {library.crate_name: False}

@@ -32,6 +32,7 @@ class Pin(NamedTuple):
     runs: tuple[str, ...] = ()  # an application's command lines
     env: tuple[tuple[str, str], ...] = ()
     unpromised: str = ""  # a pattern for what an application prints that is outside the promise
+    has_proc_macros: bool = False  # they are expanded too, so the doc examples that call them count
 
     @property
     def is_application(self) -> bool:
@@ -84,7 +85,7 @@ def with_callers(libraries: list[Pin]) -> list[Pin]:
 def with_proc_macros(path: Path) -> list[Pin]:
     """A pinned application is run as its own entry says."""
     by_name = {str(pin): pin for pin in applications()}
-    return [by_name.get(str(pin), pin) for pin in load(path)]
+    return [by_name.get(str(pin), pin)._replace(has_proc_macros=True) for pin in load(path)]
 
 
 def everything() -> list[Pin]:

@@ -55,6 +55,7 @@ def folder_of(pin: Pin, test_limit: int) -> Path:
         rustc_says("-vV"),
     )
     name = f"{pin.name}-{pin.version}" + (f"-from-{pin.caller}" if pin.caller else "")
+    name += "-proc-macros" if pin.has_proc_macros else ""
     return CACHE / "crates" / f"{name}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:6]}"
 
 
@@ -129,7 +130,7 @@ class _Maker:
     def add_own_examples(self, library: CompilationUnit, flags: Flags) -> None:
         for_rustdoc = flags._replace(externs=self.built.test_flags.externs | flags.externs)
         try:
-            examples = doc_examples.extract(library, for_rustdoc, self.source)
+            examples = doc_examples.extract(library, for_rustdoc, self.source, self.pin.has_proc_macros)
         except CbhError as error:
             self.excluded_units["doc examples"] = str(error)[:200]
         else:
