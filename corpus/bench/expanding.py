@@ -1,6 +1,6 @@
 """The expander's rows, beside the compiler as cargo-expand runs it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -90,7 +90,7 @@ def _beside_cargo_expand(bench: Bench, project: MeasuredProject) -> Iterator[Mea
         yield Measurement(label, timing, "cargo-expand, built", baseline, goal, edit.kind)
 
 
-def through(host: Host, arguments: dict[str, object]) -> Expand:
+def through(host: Host, arguments: Mapping[str, object]) -> Expand:
     def expand(mark: str) -> Sample:
         before = host.last_answer
         sample = host.call("cargo_expand", arguments)
