@@ -6,8 +6,7 @@ import random
 from collections import Counter
 from typing import Any
 
-from corpus.bench.projects import copy_library
-from corpus.crates import package, pins
+from corpus.crates import pins
 from corpus.lints.comparison import LintedCrate, Target
 from corpus.processes import CACHE, write
 from grammar.errors import CbhError
@@ -31,9 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
     for pin in pins.select(arguments.crates, known) if arguments.crates else known:
         crate = LintedCrate(pin, _FOLDER / f"{pin.name}-{pin.version}")
         try:
-            if not (crate.source / "Cargo.lock").exists():
-                copy_library(pin, crate.source)
-                package.metadata(crate.source, "--filter-platform=host-tuple")  # writes the lockfile
+            crate.lay_out()
             if "lints" in parts or "stats" in parts:
                 for target in crate.targets(arguments.tests):
                     _compare(crate, target, parts, sums)
@@ -70,6 +67,10 @@ def _compare(crate: LintedCrate, target: Target, parts: list[str], sums: Counter
     if "stats" in parts:
         differences = crate.miscounted(target, answer.uses)
         sums["calls"] += sum(answer.uses.values())
+        if differences:
+            print(f"{name}: counted again with --proc-macros", flush=True)
+            sums["targets counted with --proc-macros"] += 1
+            differences = crate.miscounted(target, answer.uses, "--proc-macros")
         if differences:
             sums["miscounted targets"] += 1
             sums["miscounted calls"] += sum(abs(theirs - ours) for theirs, ours in differences.values())

@@ -2,16 +2,21 @@
 
 import json
 import os
+import re
 import sys
 from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import tomli
+import tomli_w
+
+from corpus.bench.projects import copy_library
 from corpus.crates import package
 from corpus.crates.pins import Pin
 from corpus.lints import clippy
 from corpus.lints.clippy import Answer, Reported
-from corpus.processes import CHECKOUT, read, run
+from corpus.processes import CHECKOUT, read, run, write
 from corpus.rust_text import is_std_macro
 from expander.lint.findings import COMPILER_LINTS, Code
 from grammar.errors import CbhError
@@ -31,6 +36,20 @@ class LintedCrate(NamedTuple):
     @property
     def source(self) -> Path:
         return self.folder / "source"
+
+    def lay_out(self) -> None:
+        """Where the authors have silenced one of the four lints, it speaks again."""
+        if (self.source / "Cargo.lock").exists():
+            return
+        copy_library(self.pin, self.source)
+        manifest = tomli.loads(read(self.source / "Cargo.toml"))
+        manifest.pop("bench", None)  # their files are often not published
+        write(self.source / "Cargo.toml", tomli_w.dumps(manifest))
+        for path in self.source.rglob("*.rs"):
+            text, count = re.subn("|".join(clippy.LINTS), "unknown_lints", read(path))
+            if count:
+                write(path, text)
+        package.metadata(self.source, "--filter-platform=host-tuple")  # writes the lockfile
 
     def targets(self, with_tests: bool) -> list[Target]:
         """The integration tests are those that call the crate's own macros most often."""
@@ -77,11 +96,14 @@ class LintedCrate(NamedTuple):
         }
         return [each for each in reported if each[:3] not in found]
 
-    def miscounted(self, target: Target, uses: dict[str, int]) -> dict[str, tuple[int, int]]:
+    def miscounted(self, target: Target, uses: dict[str, int], *more: str) -> dict[str, tuple[int, int]]:
         """By name, rustc's count of calls and ours, where they differ."""
         ours: Counter[str] = Counter()
-        for row in self.cbh("expand", "--stats", *target.options)["stats"]:
+        for row in self.cbh("expand", "--stats", *target.options, *more)["stats"]:
             ours[row["name"]] += row["calls"]
         theirs = Counter(uses)
         names = [name for name in sorted({*ours, *theirs}) if not is_std_macro(name)]
-        return {name: (theirs[name], ours[name]) for name in names if theirs[name] != ours[name]}
+        differences = {name: (theirs[name], ours[name]) for name in names if theirs[name] != ours[name]}
+        # rustc lists a macro by the name that it is imported under, and we by the name of its definition.
+        aliases = {(0, count) for count, own in differences.values() if not own} & {*differences.values()}
+        return {name: pair for name, pair in differences.items() if (min(pair), max(pair)) not in aliases}

@@ -200,6 +200,17 @@ def test_a_callers_code_in_unsafe_as_clippy_finds_it(desk):
     assert compiler_lines(desk, "clippy-driver", "clippy::macro_metavars_in_unsafe") == ours
 
 
+def test_crate_paths_as_clippy_finds_them(desk):
+    text = """
+        #[macro_export] macro_rules! a { () => { crate::f() }; } //~ crate-path
+        #[macro_export] macro_rules! b { () => { [(<crate::T>::f)] }; } //~ crate-path
+        #[macro_export] macro_rules! c { () => { pub(crate) use $crate::f; }; }
+        macro_rules! d { () => { crate::f() }; }
+    """
+    check_file(desk, text)
+    assert compiler_lines(desk, "clippy-driver", "clippy::crate_in_macro_def") == {1, 2}
+
+
 LIBRARY = """
     use std::collections::HashMap;
     use std::io::Write;
