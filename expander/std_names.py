@@ -17,6 +17,7 @@ STD_PRELUDE_MACROS: Final = CORE_PRELUDE_MACROS | words(
 )
 # No module of std has these. It matters for them alone, since their calls are replaced by their values.
 ONLY_AT_THE_ROOT: Final = words("cfg_select column file include line stringify")
+MODULES_WITH_MACROS: Final = words("arch mem pin prelude ptr task")  # in both `core` and `std`
 _OTHER_MACROS: Final = words(
     "addr_of addr_of_mut asm assert_matches debug_assert_matches global_asm naked_asm offset_of pin ready"
 )

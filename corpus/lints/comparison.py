@@ -22,6 +22,7 @@ from expander.lint.findings import COMPILER_LINTS, Code
 from grammar.errors import CbhError
 
 _MOST_TESTS = 2
+_STD_ALIAS = re.compile(r"\buse (?:alloc|core|std)::\w+ as (\w+);")
 
 
 class Target(NamedTuple):
@@ -101,7 +102,9 @@ class LintedCrate(NamedTuple):
         ours: Counter[str] = Counter()
         for row in self.cbh("expand", "--stats", *target.options, *more)["stats"]:
             ours[row["name"]] += row["calls"]
-        theirs = Counter(uses)
+        text = "\n".join(read(path) for path in (self.source / "src").rglob("*.rs"))
+        of_std = _STD_ALIAS.findall(text)
+        theirs = Counter({name: count for name, count in uses.items() if name not in of_std})
         names = [name for name in sorted({*ours, *theirs}) if not is_std_macro(name)]
         differences = {name: (theirs[name], ours[name]) for name in names if theirs[name] != ours[name]}
         # rustc lists a macro by the name that it is imported under, and we by the name of its definition.

@@ -53,6 +53,7 @@ from expander.nameres.modules import (
 from expander.rules.marks import CrateToken
 from expander.std_names import (
     CORE_PRELUDE_MACROS,
+    MODULES_WITH_MACROS,
     ONLY_AT_THE_ROOT,
     STD_CRATES,
     STD_PRELUDE_MACROS,
@@ -470,14 +471,14 @@ def _through_glob(
     glob: Import, source: Named, name: str, namespace: Namespace, effort: Effort, seen: _Seen
 ) -> list[Named]:
     owner = source.definition
-    if owner.kind is DefKind.STD:  # its names are not known, except for its macros
+    if owner.kind is DefKind.STD:  # its names are not known, except for its macros and their modules
         if namespace is not MACROS and glob.entry.site.module.unit.session.hides_other_crates:
             return [
                 Named(_std_child(owner, name), glob.visibility, source.conditions | {GUESSED}, glob.entry)
             ]
         is_known = (
             namespace is MACROS and is_std_macro(name) and ("::" not in owner.name or "prelude" in owner.name)
-        )
+        ) or (namespace is TYPES and owner.name in ("core", "std") and name in MODULES_WITH_MACROS)
         return (
             [Named(_std_child(owner, name), glob.visibility, source.conditions, glob.entry)]
             if is_known

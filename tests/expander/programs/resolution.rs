@@ -225,3 +225,16 @@ mod made_by_later_calls {
         println!("{}", value());
     }
 }
+
+mod a_module_of_std_through_a_glob {
+    pub mod reexport {
+        pub use core::*;
+    }
+    macro_rules! address {
+        ($place:expr) => { reexport::ptr::addr_of!($place) };
+    }
+    pub fn run() {
+        let value = 7u8;
+        println!("{}", unsafe { *address!(value) });
+    }
+}
