@@ -236,7 +236,7 @@ class Replacer(_CallWalker):
             self.positions.append(name)
         if self.leaving is not None and self.leaving != Status.SKIPPED:
             replacing.leave(self, call, site, self.leaving)
-        elif self.leaving is not None or builtin in (*_POSITIONS, "file", "cfg_select"):
+        elif self.leaving is not None or builtin in _POSITIONS or builtin in ("file", "cfg_select"):
             self._pass_over(call, site)
         elif is_macro_at(self.macro, definition):
             if self.depth or self._encloses_wanted(name, name):
