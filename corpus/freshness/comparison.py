@@ -117,4 +117,5 @@ def _answer(folder: Path, question: Question) -> str:
         return f"error: {error}"
     if question.is_for_terminal and operation.printed:
         return "".join(operation.printed(result)[:2])
-    return operation.text(result)
+    # A search says this once for a workspace, so a fresh answer has it where a later one has not.
+    return re.sub(r"\nstd is not searched: .*", "", operation.text(result))

@@ -191,3 +191,15 @@ def test_search_says_when_nothing_has_the_name_or_uses_it(app):
 def test_since_is_refused_with_another_view(app):
     with pytest.raises(CbhError, match="`since` is for the view `breaking`"):
         app.read("dep", "uses", since="1")
+
+
+def test_a_file_that_two_targets_share(project):
+    project.app(lib="mod shared;\nfn a() { shared::Cup::tip(); }").write(
+        {
+            "src/shared.rs": "pub struct Cup;\nimpl Cup { pub fn tip() {} }",
+            "build.rs": '#[path = "src/shared.rs"] mod it;\nfn main() { it::Cup::tip(); }\nstruct Cup;',
+        }
+    )
+    for item, own in (("Cup", [("src/shared.rs", 2)]), ("Cup::tip", [])):
+        places = {use[:2] for use in project.read(f"crate::shared::{item}", "uses").uses}
+        assert places == {("build.rs", 2), ("src/lib.rs", 2), *own}

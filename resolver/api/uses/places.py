@@ -18,7 +18,7 @@ from resolver.api.read.path_walk import Found
 from resolver.api.read.signatures import UNKNOWN, signature_of
 from resolver.api.uses.code import own_code
 from resolver.api.uses.meanings import Meanings
-from resolver.api.uses.members import Members
+from resolver.api.uses.members import Members, name_of_entry
 from resolver.api.uses.mentions import Mention, Mentions, Role, Spot, spot_of
 from resolver.api.uses.receivers import Receivers
 from resolver.api.uses.records import Doubt, Use
@@ -85,7 +85,8 @@ class Reader:
 
 def _entries(found: Found, members: Members) -> set[Entry]:
     code, item = members.code, found.item
-    if found.crate.is_std or found.crate.crate.root != code.unit.crate.root or not item.path:
+    is_its_target = found.crate.crate.root == code.unit.crate.root
+    if not item.path or not (is_its_target or found.crate.role == "member"):
         return set()
     if item.kind in MEMBER_KINDS and item.owner != NONE:
         owners = _entries(Found(found.crate, item.owner), members)
@@ -97,6 +98,10 @@ def _entries(found: Found, members: Members) -> set[Entry]:
             for holder in (*owners, *impls)
             for one in members.inside(holder, item.name)
             if (one.node.kind.value == "field") == (item.kind == "field")
+        }
+    if not is_its_target:  # two targets may share a file, as `build.rs` does with `#[path]`
+        return {
+            one for one in code.entries.values() if name_of_entry(one) == item.name and _is_at(one, found)
         }
     if item.kind in MACRO_KINDS:  # no path need lead to it
         defined = {one.entry for one in code.unit.macros if one.name == item.name and one.entry}
