@@ -15,7 +15,6 @@ from corpus.upgrades.cases import Case
 from corpus.upgrades.checking import HOME
 from corpus.upgrades.scores import Score, library_of
 from resolver.api.history.pairing import Pairing
-from resolver.api.history.upgrade import is_listed
 from resolver.api.library import ApiCrate
 
 _CBH = [sys.executable, "-c", "import sys, plugin.cli; sys.exit(plugin.cli.main())"]
@@ -58,10 +57,9 @@ def of_upgrade(case: Case) -> Score:
     package, _, version = case.upgrade.partition("@")
     old, was, first = _documented(package, library_of(case.before).named(package).version)
     new, now, second = _documented(package, version)
-    pairs = Pairing(old, new).pairs
-    ours = [{"::".join(path) for path, *sides in pairs if is_listed(sides[side])} for side in (0, 1)]
+    removed, added = Pairing(old, new).removed_and_added()
     expected = {f"-{path}" for path in was - now} | {f"+{path}" for path in now - was}
-    found = {f"-{path}" for path in ours[0] - ours[1]} | {f"+{path}" for path in ours[1] - ours[0]}
+    found = {sign + "::".join(path) for sign, paths in (("-", removed), ("+", added)) for path in paths}
     counts = Counter(
         {"paths": len(expected | found), "agreed": len(expected & found), "rustdoc ms": first + second}
     )

@@ -336,6 +336,7 @@ class Library:
         self.is_resident = False  # the process stays, and may go on indexing after it has answered
         self.wait_for: Callable[[ApiCrate], None] = lambda crate: None  # in case a worker is indexing it
         self.distrusts_catalogs = False
+        self.sees_std = True
         self.has_mentioned_std = False  # that its source is missing
         self.announce: Callable[[str], None] = lambda message: None  # that a long wait begins
         self.memo: dict[Any, Any] = {}  # for the current question
@@ -378,6 +379,12 @@ class Library:
         options = workspace.options._replace(offline=True)
         library = Library(Workspace.around(workspace.directory, options, self.hooks))
         library.announce = self.announce
+        return library
+
+    def without_std(self) -> "Library":
+        """For a question that std's source adds nothing to but the time to index it."""
+        library = Library(self.workspace)
+        library.announce, library.sees_std = self.announce, False
         return library
 
     def for_catalogs(self, may_download: bool) -> "Library":
@@ -466,7 +473,7 @@ class Library:
         )
 
     def std(self, name: str) -> ApiCrate | None:
-        crate = self.workspace.sysroot.get(name) if name in SYSROOT else None
+        crate = self.workspace.sysroot.get(name) if name in SYSROOT and self.sees_std else None
         return None if crate is None else self.crate(crate)
 
     def layer_of(self, crate: ApiCrate) -> ApiCrate | None:

@@ -298,3 +298,10 @@ def test_constants_in_place_of_a_type_and_of_a_function(project, registry):
     upgrade = project.read("dice@2", "breaking").upgrade
     assert lines(upgrade) == {1, 2}
     assert changes(upgrade)["Die::zero"].successors == ("dice::Die::ZERO",)
+
+
+def test_an_alias_counts_as_one_path(project, registry):
+    registry.publish("dice", "1.0.0", files={"src/lib.rs": "pub enum Side { Left } pub type Edge = Side;"})
+    registry.publish("dice", "2.0.0", files={"src/lib.rs": "pub enum Side { Left, Right }"})
+    upgrade = project.app().read("dice@2", "breaking", since="1").upgrade
+    assert (upgrade.removed_paths, upgrade.added_paths) == (1, 1)

@@ -49,6 +49,7 @@ class Comparison:
         self.pairing = Pairing(old, new)
         self.successors = Successors(self.pairing, between)
         self._fates: dict[tuple[Path, object], Fate] = {}
+        self._names: dict[object, str] = {}
         self._heirs: dict[tuple[Path, object], Fate] = {}
 
     @cached_property
@@ -151,6 +152,12 @@ class Comparison:
 
     def renamed(self, term: Term) -> str:
         """What the new release calls a type of the old one."""
+        key = term.name, identity(term.item) if isinstance(term.item, Found) else None
+        if key not in self._names:
+            self._names[key] = self._new_name(term)
+        return self._names[key]
+
+    def _new_name(self, term: Term) -> str:
         old = term.item
         path = self.path_of(old) if isinstance(old, Found) and family(old.crate) == family(self.old) else None
         fate = self._placed(path, old) if path and isinstance(old, Found) else None

@@ -195,6 +195,8 @@ def has_other_sort_of_parameter(old: Signature, new: Signature) -> bool:
 
 def _of_bounds(old: Signature, new: Signature, renaming: Renaming) -> Iterator[Difference]:
     """A parameter is the same one if it has the same place in the signature, or the same name."""
+    if not new.bounds:
+        return
     was, now = (
         [Spelling(signature, its, keeps_names).all_bounds() for keeps_names in (False, True)]
         for signature, its in ((old, renaming), (new, None))

@@ -20,9 +20,29 @@ class Pair(NamedTuple):
     new: Found | None
 
 
+def _is_alias(found: Found) -> bool:
+    return found.item.kind == "type_alias"
+
+
+def _is_listed(found: Found | None) -> bool:
+    return found is not None and found.is_built and is_public(found)
+
+
 class Pairing:
     def __init__(self, old: ApiCrate, new: ApiCrate) -> None:
         self.old, self.new = old, new
+
+    def removed_and_added(self, within: Path = ()) -> tuple[set[Path], set[Path]]:
+        """As rustdoc would list them for this build, so with nothing inside an alias."""
+        aliases = {path for path, *sides in self.pairs if all(_is_alias(one) for one in sides if one)}
+        pairs = [
+            pair
+            for pair in self.pairs
+            if pair.path[: len(within)] == within
+            and aliases.isdisjoint([pair.path[:length] for length in range(len(pair.path))])
+        ]
+        was, now = ({path for path, *sides in pairs if _is_listed(sides[side])} for side in (0, 1))
+        return was - now, now - was
 
     def is_shared(self, old: Found | None, new: Found | None) -> bool:
         """An item of std, or another project's that both releases re-export from the same series of it."""

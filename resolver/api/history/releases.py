@@ -81,7 +81,7 @@ def as_it_would_be(library: Library, package: PackageId) -> ApiCrate:
     root = BuildRoot(
         package, features, default_features=not declared or any(one.default_features for one in declared)
     )
-    return Library(workspace).crate(workspace.build((root,)).crate(package, False))
+    return library.without_std().crate(workspace.build((root,)).crate(package, False))
 
 
 def _last_of_each_series(packages: Iterable[PackageId], before: str) -> list[PackageId]:

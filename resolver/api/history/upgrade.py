@@ -13,7 +13,7 @@ from resolver.api.history import changelog, releases
 from resolver.api.history.comparison import Comparison, Fate
 from resolver.api.history.differences import Aspect
 from resolver.api.history.impact import Impact
-from resolver.api.history.public_names import ANY, Path, at_path, is_public
+from resolver.api.history.public_names import ANY, Path, at_path
 from resolver.api.history.records import ApiChange, Effect, Line, Upgrade
 from resolver.api.index import joined
 from resolver.api.library import ApiCrate, Library
@@ -95,15 +95,15 @@ def report(library: Library, old: ApiCrate, new: ApiCrate, within: Path = ()) ->
     )
     others = [_change(old, fate) for fate in changed if (*fate.path, fate.old.item.kind) not in touched]
     features = [] if within else list(_of_features(library, old, new))
-    pairs = [pair for pair in comparison.pairing.pairs if pair.path[: len(within)] == within]
+    removed, added = comparison.pairing.removed_and_added(within)
     upgrade = Upgrade(
         old.version,
         new.version,
         (*(one for one in features if one.lines), *used),
         tuple(unharmed),
         (*(one for one in features if not one.lines), *others),
-        sum([is_listed(pair.old) and not is_listed(pair.new) for pair in pairs]),
-        sum([is_listed(pair.new) and not is_listed(pair.old) for pair in pairs]),
+        len(removed),
+        len(added),
         tuple(comparison.successors.guides),
     )
     notes = list(_notes(library, comparison))
@@ -115,11 +115,6 @@ def report(library: Library, old: ApiCrate, new: ApiCrate, within: Path = ()) ->
         }
         notes += impact.reader.notes({old.name} if gone else set())
     return Report(upgrade, changelog.breaking(new, old.version), notes)
-
-
-def is_listed(found: Found | None) -> bool:
-    """As rustdoc would list it for this build."""
-    return found is not None and found.is_built and is_public(found)
 
 
 def _signature(found: Found) -> str:

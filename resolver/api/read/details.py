@@ -287,10 +287,11 @@ def _upgrade(library: Library, text: str, since: str | None) -> ItemAnswer | NoA
         root = find(library, asked.crate)
     except PathMiss:
         return None
-    pair = releases_to_compare(library, root.entry, since)
+    plain = library.without_std()
+    pair = releases_to_compare(plain, plain.crate(root.entry.crate), since)
     if pair is None or not any(has_path(one, tuple(asked.names)) for one in pair):
         return None
-    upgrade, entries, notes = report(library, *pair, tuple(asked.names))
+    upgrade, entries, notes = report(plain, *pair, tuple(asked.names))
     answer = _answer(library, root, "signature", "")
     if isinstance(answer, NoAnswer):
         return answer
