@@ -11,6 +11,7 @@ from expander.expand.walk import Walker
 from expander.nameres.calls import is_written
 from grammar.edits import Edits
 from grammar.kinds import Kind
+from grammar.lexer import spelling
 from grammar.parser.cursor import Parts
 from grammar.tokens import DocComment, Token, made
 from grammar.tree import (
@@ -18,6 +19,8 @@ from grammar.tree import (
     Node,
     attribute_name,
     brackets,
+    split_attributes,
+    tokens_of,
     without_attributes,
 )
 
@@ -56,6 +59,7 @@ def hand_down_attributes(attributes: list[Node], result: Node, edits: Edits) -> 
 
 def _cover(sequence: Node, attribute: Sequence[Node | Token], edits: Edits) -> None:
     covered: Parts = []
+    text = spelling(tokens_of(Node(Kind.ATTRIBUTE, attribute)))
     for element in edits.current(sequence).children():
         node = without_attributes(element)
         inner = edits.replacement(node) if isinstance(node, MacroCall) else None
@@ -63,6 +67,8 @@ def _cover(sequence: Node, attribute: Sequence[Node | Token], edits: Edits) -> N
         if inner is not None:
             _cover(inner, attribute, edits)
         is_bare = inner is not None or node.kind in (Kind.EMPTY, Kind.INNER_ATTRIBUTE)
+        # A recursive macro may put the same `cfg` on each of its calls.
+        is_bare = is_bare or any(spelling(tokens_of(each)) == text for each in split_attributes(element)[0])
         covered.append(
             element if is_bare else Node(Kind.ATTRIBUTED, [Node(Kind.ATTRIBUTE, attribute), element])
         )

@@ -169,3 +169,10 @@ def test_an_inactive_arm_that_stable_rustc_would_not_parse_stays_a_call(desk, ar
     desk.write({"main.rs": CHOOSE + f"choose! {{ other, {{ {arm} }} {{}} }}"})
     desk.write({"out.rs": desk.expand("main.rs").stdout})
     assert desk.compiles("main.rs") and desk.compiles("out.rs")
+
+
+def test_a_cfg_on_each_recursive_call_is_printed_once_for_each_item(desk):
+    rules = "() => {}; ($a:ident $($b:ident)*) => { #[cfg(off)] struct $a; #[cfg(off)] m!($($b)*); };"
+    desk.write({"main.rs": f"macro_rules! m {{ {rules} }}\nm!(A B C);\n"})
+    output = desk.expand("main.rs", "--no-origin").stdout.partition("\n")[2]
+    assert output.split() == [word for name in "ABC" for word in ("#[cfg(off)]", "struct", f"{name};")]

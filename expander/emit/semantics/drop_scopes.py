@@ -97,7 +97,7 @@ class DropScopes:
     def _scope(self, root: Root) -> None:
         if root.child not in self.relevant:
             return
-        self._descend(root.child, root.is_extending, True)
+        self._descend(root.child, root.is_extending, root.owner is None)
         if not has_own_scope(self.edits.resolved(root.child)):
             self._settle(root)
 
@@ -257,7 +257,8 @@ class DropScopes:
         temporaries = [each for each in scope.temporaries() if each.blocks()]
         if not temporaries:
             return
-        ending = _ending_blocks(top) if root.use is Use.VALUE else []
+        # The temporaries of a `for`'s iterator last through the loop.
+        ending = _ending_blocks(top) if root.use is Use.VALUE and root.owner is None else []
         discards = root.statement is not None and root.statement.is_terminated
         has_destructors = any(each.has_destructor for each in temporaries)
         if ending and not (has_destructors and has_destructible_locals(ending[0], scope)):
