@@ -22,6 +22,7 @@ from expander.emit.semantics.temporaries import (
     Use,
     expression_of,
     has_own_scope,
+    is_destructuring,
     is_opaque,
     is_place,
     statements_of,
@@ -122,6 +123,8 @@ class DropScopes:
         elif kind is Kind.ARM:
             for index, each in enumerate(node.children()[1:], 2):
                 self._scope(Root(each, is_extending=is_extending and index == len(node.children())))
+        elif is_destructuring(node, self.edits):
+            self._destructuring(child, node)
         elif _ends_temporaries(node):
             extends = kind in (Kind.CONST, Kind.STATIC, Kind.KEYWORD_BLOCK)
             for each in node.children():
@@ -173,8 +176,22 @@ class DropScopes:
                 self._scope(Root(child, is_extending=True))
             else:
                 binds = any(node.kind is Kind.BINDING for node in self.edits.descendants(syntax.pattern(let)))
-                room = Room.NONE if binds else Room.STATEMENT
+                room = Room.NONE if binds or let.has("else") else Room.STATEMENT  # slots would outlive `else`
                 self._scope(Root(child, Use.PLACE, room, True, statement))
+
+    def _destructuring(self, child: Node, node: Node) -> None:
+        left, right = self.edits.resolved(syntax.left(node)), syntax.right(node)
+        if left.kind is Kind.TUPLE and all(is_place(each, self.edits) for each in left.children()):
+            self._scope(Root(right))
+        else:
+            room = Room.NONE if left.children() else Room.OWNER
+            self._scope(Root(right, Use.PLACE, room, True, owner=child))
+        waiting = [left]
+        for target in waiting:
+            if is_place(target, self.edits):
+                self._scope(Root(target, Use.MUTABLE, Room.NONE))
+            else:
+                waiting += self.edits.resolved(target).children()
 
     def _conditional(self, child: Node, is_extending: bool, is_root: bool) -> None:
         node = self.edits.resolved(child)
@@ -200,7 +217,7 @@ class DropScopes:
             if test in lets:
                 self._scope(Root(syntax.scrutinee(test), Use.PLACE, room, owner=child))
             else:
-                self._descend(test, False)
+                self._scope(Root(test))
         if crossing is not None and not self.is_target_new:
             self._narrow_condition(node, crossing, is_extending, is_root)
 
@@ -369,6 +386,7 @@ def _ends_temporaries(node: Node) -> bool:
         Kind.LOOP,
         Kind.ARRAY_TYPE,
         Kind.CONST_ARGUMENT,
+        Kind.PATTERN_TEST,
     )
 
 

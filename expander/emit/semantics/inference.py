@@ -126,6 +126,8 @@ class Inference:
         kind = node.kind
         if kind is Kind.PAREN or (kind is Kind.TUPLE_TYPE and len(node.parts) == 1) or kind is Kind.CAST:
             return Value(syntax.last_element(node), site)
+        if kind is Kind.KEYWORD_BLOCK and (node.has("unsafe") or node.has("const")):
+            return Value(syntax.last_element(node), site)
         if isinstance(node, Body) and node.is_open and node.parts:
             last = syntax.last_element(node)
             is_tail = last.kind is Kind.EXPRESSION_STATEMENT and not last.has(";")

@@ -106,6 +106,11 @@ def is_place(node: Node, edits: Edits) -> bool:
     return node.kind in (Kind.PATH, Kind.MEMBER, Kind.INDEX) or (node.kind is Kind.UNARY and node.has("*"))
 
 
+def is_destructuring(node: Node, edits: Edits) -> bool:
+    """rustc makes statements of `(a, b) = f()` and `_ = f()`: a `let`, and an assignment for each place."""
+    return node.kind is Kind.BINARY and node.has("=") and not is_place(syntax.left(node), edits)
+
+
 def statements_of(block: Node, site: Site, edits: Edits) -> list[Statement]:
     """Those that are compiled, through the calls that were expanded."""
     statements: list[Statement] = []
@@ -252,10 +257,11 @@ class Scope:
     def _read_binary(self, operand: Operand) -> None:
         node = operand.node
         level = precedence(node)
+        if is_destructuring(node, self.edits):
+            return
         if level == ASSIGN:
             self._operand(syntax.right(node), Use.VALUE, operand).is_lazy = not node.has("=")
-            if is_place(syntax.left(node), self.edits):
-                self._operand(syntax.left(node), Use.MUTABLE, operand)
+            self._operand(syntax.left(node), Use.MUTABLE, operand)
         elif level != AND and level != OR:
             for child in node.children():
                 self._operand(child, Use.SHARED if level == COMPARE else Use.VALUE, operand)
@@ -271,7 +277,7 @@ class Scope:
         arguments = self.edits.current(syntax.parsed_input(call))
         given = arguments.children()
         always = 0 if name.startswith("debug_") else len(given) if not name.startswith("assert") else 2
-        for index, child in enumerate(given[:1] if name in _MATCH or arguments.has(";") else given):
+        for index, child in enumerate(given[:1] if name in _MATCH else given):
             use = Use.VALUE if name in _MOVE_OPERANDS else Use.SHARED
             if index == 0 and (name in _WRITE or name in _MATCH):
                 use = Use.PLACE
