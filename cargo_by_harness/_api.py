@@ -100,6 +100,8 @@ class Project:
 
 
 def _expand(folder: str, arguments: dict[str, Any]) -> ExpandReport:
+    if "for_lookups" in arguments:
+        raise InputError("there is no `for_lookups` here: give `proc_macros=True` to `read` or `search`")
     request = _request(expanding.OPERATION.request, arguments)
     # The trees are dropped on the deep stack too, and only plain data leaves it.
     return _call(folder, lambda context: with_deep_stack(lambda: report_of(expanding.run(request, context))))
@@ -126,7 +128,7 @@ def _call(folder: str, operation: Callable[[Context], T]) -> T:
         with _ONE_AT_A_TIME:
             try:
                 never_freeze()
-                outcome.set_result(operation(Context(folder, abandoned.is_set)))
+                outcome.set_result(operation(Context(folder, abandoned.is_set, is_python=True)))
             except BaseException as error:
                 outcome.set_exception(error)
 

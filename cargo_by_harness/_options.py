@@ -82,6 +82,7 @@ class ReadOptions(_WorkspaceOptions, total=False):
     since: str | None
     target: str | None
     wait: bool
+    proc_macros: bool
 
 
 class SearchOptions(_WorkspaceOptions, total=False):
@@ -90,3 +91,4 @@ class SearchOptions(_WorkspaceOptions, total=False):
     limit: int
     target: str | None
     wait: bool
+    proc_macros: bool

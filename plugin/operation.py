@@ -58,6 +58,7 @@ class Context(NamedTuple):
     approve: Callable[[Question], bool | None] | None = None  # gives None if no answer came
     echo: Callable[["Printed"], None] | None = None  # shows a program's output as it comes, on a terminal
     is_command_line: bool = False  # a person's own command, which may write outside the workspace
+    is_python: bool = False  # the caller is a program that uses the Python API
     is_plain_text: bool = False  # the result goes to a terminal as text, so no list of calls is wanted
     reuses_text: bool = True  # off, an expansion is made afresh, to compare a cached one with
     writable: Sequence[str] = ()  # folders that the sandbox is known to leave writable

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from corpus.api.expected import UNDESCRIBED, Described, Expected
 from grammar.errors import CbhError
-from resolver.api.index import ROOT
+from resolver.api.index import ROOT, last_segment
 from resolver.api.library import ApiCrate
 from resolver.api.read import type_members
 from resolver.api.read.availability import availability
@@ -19,6 +19,10 @@ class Verdict(NamedTuple):
     offered: int
     invented: list[str]
     undecided: list[str]  # not in rustdoc's, and behind a cfg that only a build script knows
+    impls: int  # pairs of a type and a trait that its crate implements for it
+    missed_impls: list[str]
+    made_impls: int  # the pairs that the index has from proc macros
+    invented_impls: list[str]
 
 
 def _read(crate: ApiCrate, path: str, kind: str) -> Found | None:
@@ -42,6 +46,19 @@ def _offered(outer: Found) -> dict[tuple[str, str], Found]:
     return {(name, one.item.kind.replace("crate", "module")): one for name, one in named if one.is_built}
 
 
+def _traits(found: Found) -> tuple[set[str], set[str]]:
+    """The names of those that a type has in this build: all of them, and the ones from proc macros."""
+    names: set[str] = set()
+    made: set[str] = set()
+    for one in type_members.own_impls(found):
+        if one.is_built and one.impl.trait_name:
+            trait = one.trait()
+            name = trait.item.name if trait else last_segment(one.std_path or one.impl.trait_name)
+            names.add(name)
+            made.update([name] if one.impl.made_by else [])
+    return names, made
+
+
 def compare(crate: ApiCrate, expected: Expected) -> Verdict:
     paths = expected.paths(crate)
     public = [key for key, entry in paths.items() if not entry.is_hidden]
@@ -56,7 +73,15 @@ def compare(crate: ApiCrate, expected: Expected) -> Verdict:
     offered = 0
     invented: list[str] = []
     undecided: list[str] = []
+    impls = made_impls = 0
+    missed_impls: list[str] = []
+    invented_impls: list[str] = []
     for path, described, found in holders.values():
+        if found and described.kind in ("struct", "enum", "union"):
+            wanted, (traits, made) = expected.traits(described), _traits(found)
+            impls, made_impls = impls + len(wanted), made_impls + len(made)
+            missed_impls += [f"{path}: {name}" for name in sorted(wanted - traits)]
+            invented_impls += [f"{path}: {name}" for name in sorted(made - wanted)]
         known = expected.names(described) if described.kind == "module" else expected.members(described)
         for (name, kind), one in _offered(found).items() if found else ():
             offered += 1
@@ -65,4 +90,16 @@ def compare(crate: ApiCrate, expected: Expected) -> Verdict:
                 (invented if availability(one.gates).enabled else undecided).append(
                     f"{path}::{name} ({kind})"
                 )
-    return Verdict(f"{crate.package}@{crate.version}", len(public), missed, offered, invented, undecided)
+    name = f"{crate.package}@{crate.version}"
+    return Verdict(
+        name,
+        len(public),
+        missed,
+        offered,
+        invented,
+        undecided,
+        impls,
+        missed_impls,
+        made_impls,
+        invented_impls,
+    )

@@ -109,6 +109,21 @@ class Expected:
                 )
         return found
 
+    def traits(self, owner: Described) -> set[str]:
+        """Those that its crate implements for a type or a reference to it, without auto and blanket impls."""
+        assert owner.crate is not None
+        document, names = self._references.of(owner.crate), set()
+        for identifier in next(iter(owner.item["inner"].values()))["impls"]:
+            impl = document["index"].get(str(identifier), {}).get("inner", {}).get("impl")
+            if impl and impl["trait"] and not impl["is_synthetic"] and impl["blanket_impl"] is None:
+                subject = impl["for"]
+                while "borrowed_ref" in subject:
+                    subject = subject["borrowed_ref"]["type"]
+                trait = document["paths"].get(str(impl["trait"]["id"]))
+                if trait and subject.get("resolved_path", {}).get("id") == owner.item["id"]:
+                    names.add(trait["path"][-1])
+        return names - {"StructuralPartialEq", "TrivialClone"}  # which std's derives add for the compiler
+
     def paths(self, crate: ApiCrate) -> dict[tuple[str, str], ExpectedItem]:
         """Each module and type is opened once, by its shortest path that is not hidden."""
         found: dict[tuple[str, str], ExpectedItem] = {}

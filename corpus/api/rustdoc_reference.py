@@ -11,6 +11,7 @@ from resolver.cargo import BuildOptions, Workspace
 
 HOME = CACHE / "api"
 PINNED = Path(__file__).with_name("pinned.toml")
+MACRO_HEAVY = Path(__file__).with_name("macro-heavy.toml")
 WIDE = Path(__file__).with_name("wide.toml")
 DOC_ENV = {
     "CARGO_TARGET_DIR": str(HOME / "target"),

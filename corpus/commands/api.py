@@ -1,12 +1,14 @@
 """Compare the API index with rustdoc JSON, or score search on realistic queries."""
 
 import argparse
+from contextlib import closing
 from pathlib import Path
 
 from corpus.api import partial, search_scores
 from corpus.api.comparison import compare
 from corpus.api.expected import Expected
 from corpus.api.rustdoc_reference import (
+    MACRO_HEAVY,
     PINNED,
     WIDE,
     RustdocReferences,
@@ -16,7 +18,10 @@ from corpus.api.rustdoc_reference import (
 )
 from corpus.crates import pins
 from grammar.errors import CbhError
-from resolver.api.library import NO_STD_SOURCE
+from plugin.operation import Context
+from plugin.proc_macros.toolchain_runner import ToolchainRunner
+from resolver.api.library import NO_STD_SOURCE, ApiCrate
+from resolver.api.proc_macro_runs import around, run_in, with_outputs
 
 _RECALL = 0.99
 _TOP_THREE = 0.95
@@ -30,6 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="only these of the pinned workspace; or others, each as NAME@VERSION",
     )
     parser.add_argument("--wide", action="store_true", help="the second workspace, whose features are on")
+    parser.add_argument("--macro-heavy", action="store_true", help="the third, with web-sys and async-openai")
+    parser.add_argument("--proc-macros", action="store_true", help="run the crates' proc macros first")
     parser.add_argument(
         "--partial",
         type=int,
@@ -47,20 +54,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _compare(folder: Path, names: list[str], lines: int) -> int:
+def _after_proc_macros(crate: ApiCrate) -> ApiCrate:
+    """The answers are then those of a read-only look-up, from what the run has stored."""
+    library = crate.library
+    with closing(ToolchainRunner(library.workspace, Context(library.workspace.directory))) as runner:
+        library.runner = runner
+        run_in(library, around(library, [crate]))
+    library.release()
+    for failure in with_outputs(crate).index.macro_failures:
+        print(f"  not run: {failure}")
+    return with_outputs(crate)
+
+
+def _compare(folder: Path, names: list[str], lines: int, proc_macros: bool) -> int:
     library, references = library_in(folder, cfg=("doc",)), RustdocReferences(folder)  # as rustdoc sets it
     crates = [library.named(name) for name in names] or library.direct
     references.make(crates)
     verdicts = []
     for crate in crates:
-        verdict = compare(crate, Expected(references))
+        verdict = compare(_after_proc_macros(crate) if proc_macros else crate, Expected(references))
         verdicts.append(verdict)
         references.forget()
         library.release()
         print(f"{verdict.crate}: {verdict.expected - len(verdict.missed)} of {verdict.expected}", flush=True)
-        for title in ("missed", "invented", "undecided"):
+        for title in ("missed", "invented", "undecided", "missed_impls", "invented_impls"):
             if faults := getattr(verdict, title):
-                print(f"  {len(faults)} {title}: {', '.join(faults[:lines])}")
+                print(f"  {len(faults)} {title.replace('_', ' ')}: {', '.join(faults[:lines])}")
     expected, offered = sum(one.expected for one in verdicts), sum(one.offered for one in verdicts)
     found = expected - sum(len(one.missed) for one in verdicts)
     invented, undecided = (
@@ -71,7 +90,12 @@ def _compare(folder: Path, names: list[str], lines: int) -> int:
     print(
         f"of {offered} names offered, {invented} are invented and {undecided} wait for a build script's cfg"
     )
-    return int(found < _RECALL * expected or invented > 0)
+    impls = sum(one.impls for one in verdicts)
+    missed_impls = sum(len(one.missed_impls) for one in verdicts)
+    made, false = sum(one.made_impls for one in verdicts), sum(len(one.invented_impls) for one in verdicts)
+    print(f"{impls - missed_impls} of {impls} traits of types are known")
+    print(f"of {made} that proc macros gave, {false} are invented")
+    return int(found < _RECALL * expected or invented + false > 0)
 
 
 def _compare_partial(folder: Path, names: list[str], count: int, lines: int) -> int:
@@ -117,7 +141,9 @@ def run(arguments: argparse.Namespace) -> int:
         folder = make_workspace("others", "".join(f'{pin.name} = "={pin.version}"\n' for pin in others))
         names = []
     else:
-        folder = pinned_workspace(WIDE if arguments.wide else PINNED)
+        folder = pinned_workspace(
+            WIDE if arguments.wide else MACRO_HEAVY if arguments.macro_heavy else PINNED
+        )
     if arguments.partial:
         return _compare_partial(folder, names, arguments.partial, arguments.lines)
-    return _compare(folder, names, arguments.lines)
+    return _compare(folder, names, arguments.lines, arguments.proc_macros)

@@ -324,3 +324,5 @@ def retract(entry: Entry) -> None:
         module.children.remove(definition)
     if entry in module.foreign_blocks:
         module.foreign_blocks.remove(entry)
+    for member in entry.entries if entry.node.kind is Kind.FOREIGN_BLOCK else []:
+        retract(member)

@@ -122,9 +122,9 @@ class Driver:
             self.project.unsaved[self.file] = unsaved.text
         self.runner: ToolchainRunner | None = None
         if request.proc_macros and self.workspace is not None:
-            from plugin.proc_macros import toolchain_runner
+            from plugin.proc_macros.recording_runner import RecordingRunner
 
-            self.runner = toolchain_runner.ToolchainRunner(self.workspace, context, self._called_proc_macros)
+            self.runner = RecordingRunner(self.workspace, context, self._called_proc_macros)
 
     def _called_proc_macros(self) -> list[CargoCrate]:
         """The crates of those that an expansion without them leaves in the selected code."""

@@ -53,6 +53,10 @@ class Request(NamedTuple):
     proc_macros: Annotated[
         bool, Arg("Also expand derives, attribute macros and other proc macros. This builds and runs them.")
     ] = False
+    for_lookups: Annotated[
+        bool,
+        Arg("With `proc_macros`: show no code, but let search and read know what the package's macros make."),
+    ] = False
     compiler: Annotated[
         bool, Arg("Show the compiler's own text instead, with std's derives. This builds the dependencies.")
     ] = False

@@ -31,6 +31,7 @@ class HintJob(NamedTuple):
     build: BuildOptions
     half_time: float  # by `time.time`
     confinement: Confinement | None = None
+    sandbox: tuple[str, ...] = ()  # that of the build, for its proc macros
 
 
 def with_hints(result: CargoResult, command: Command, context: Context) -> CargoResult:
@@ -45,6 +46,7 @@ def with_hints(result: CargoResult, command: Command, context: Context) -> Cargo
         _build(command, context),
         time.time() + seconds / 2,
         current(),
+        tuple(context.sandbox),
     )
     diagnostics = list(result.diagnostics)
     try:
@@ -91,7 +93,7 @@ def _run(job: HintJob, context: Context, seconds: float) -> process.Finished:
     with tempfile.TemporaryFile() as file:
         pickle.dump(job, file)
         file.seek(0)
-        # Like a search, it runs none of the project's code and needs no sandbox. Read-only keeps no log.
+        # It needs no sandbox, and starts proc macros in the build's. Read-only keeps no log.
         quiet = context._replace(sandbox=(), read_only=True)
         return process.run(
             python_command("plugin.hints.hint_process"), quiet, seconds, stdin=file, on_stderr=report

@@ -13,6 +13,7 @@ from expander.stack import with_deep_stack
 from plugin.hints import (
     HintJob,
     macro_errors,
+    made_by_macros,
     missing_members,
     struct_literals,
     unmet_bounds,
@@ -36,6 +37,7 @@ def _serve(job: HintJob) -> None:
         _apply(macro_errors.hints, number, cases[number])
     for number, case in cases.items():
         for rule in (
+            made_by_macros.prepare,
             unresolved_paths.hints,
             missing_members.hints,
             struct_literals.hints,

@@ -118,11 +118,11 @@ def _may_cover(crate: ApiCrate, impl: Impl, spelled: str, owner: ItemAtPath | No
     if owner is None:  # the user's own type or std's: what it implements is not known
         return all(isinstance(ref, str) and is_standard(ref) for ref in bounds)
     names = [crate.index.item(ref).name if isinstance(ref, int) else last_segment(ref) for ref in bounds]
-    return _implemented(owner.found).issuperset(names) and not _MARKERS.issuperset(names)
+    return implemented(owner.found).issuperset(names) and not _MARKERS.issuperset(names)
 
 
 @cache
-def _implemented(owner: Found) -> frozenset[str]:
+def implemented(owner: Found) -> frozenset[str]:
     if owner.item.kind == "trait":
-        return _MARKERS.union([owner.item.name], *map(_implemented, type_members.supertraits(owner)))
+        return _MARKERS.union([owner.item.name], *map(implemented, type_members.supertraits(owner)))
     return _MARKERS.union(one.impl.trait_name for one in type_members.impls_of(owner))

@@ -4,6 +4,7 @@ import math
 import os
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Protocol, TypeVar
 
 from grammar.errors import CbhError, InputError
@@ -25,6 +26,9 @@ Target = Annotated[str | None, Arg("Answer for this target triple, not the host'
 Offline = Annotated[bool, Arg("Download nothing.", terminal_only=True)]
 Wait = Annotated[
     bool, Arg("Index every crate that the question needs, however long it takes.", terminal_only=True)
+]
+ProcMacros = Annotated[
+    bool, Arg("Also know what proc macros make. This builds and runs them.", terminal_only=True)
 ]
 
 _SECONDS_VARIABLE = "CBH_SEARCH_SECONDS"
@@ -55,6 +59,8 @@ class LookupRequest(Protocol):
     def offline(self) -> bool: ...
     @property
     def wait(self) -> bool: ...
+    @property
+    def proc_macros(self) -> bool: ...
 
 
 def ask(request: LookupRequest, context: Context, question: Callable[[Library], T]) -> T:
@@ -73,7 +79,13 @@ def ask(request: LookupRequest, context: Context, question: Callable[[Library], 
     library.announce = _on_stderr if context.is_command_line else context.progress
     library.is_resident = not context.is_command_line
     library.limit_time(math.inf if request.wait else _search_seconds())
+    library.how_to_run = partial(_how_to_run, request, context)
+    runner = None
     try:
+        if request.proc_macros:
+            from plugin.proc_macros.toolchain_runner import ToolchainRunner
+
+            library.runner = runner = ToolchainRunner(project.workspace, context)
         return question(library)
     except Exception as error:
         sqlite3 = sys.modules.get("sqlite3")  # not imported for most reads
@@ -85,7 +97,23 @@ def ask(request: LookupRequest, context: Context, question: Callable[[Library], 
         except sqlite3.Error as again:
             raise CbhError(f"the search index cannot be used ({again}); it needs SQLite with FTS5") from None
     finally:
+        if runner is not None:
+            runner.close()
         project.close()
+
+
+def _how_to_run(request: LookupRequest, context: Context, package: str) -> str:
+    """A model's look-ups are read-only tools, so it has the tool that may build do the running."""
+    if context.is_command_line:
+        return "add `--proc-macros`"
+    if context.is_python:
+        return "pass `proc_macros=True`"
+    import json
+
+    chosen = {"manifest_path": request.manifest_path, "target": request.target}
+    arguments = {"package": package, "proc_macros": True, "for_lookups": True}
+    arguments |= {name: value for name, value in chosen.items() if value}
+    return f"first call cargo_expand {json.dumps(arguments, ensure_ascii=False)}"
 
 
 def _on_stderr(message: str) -> None:

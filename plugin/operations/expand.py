@@ -1,11 +1,16 @@
 """`cbh expand`, `python -m expander` and `cargo_expand`. Whatever only some calls need is imported there."""
 
+from typing import TYPE_CHECKING
+
 from expander.stack import with_deep_stack
 from grammar.lexer import LexError
 from plugin.expanding.driver import Driver, normalized
 from plugin.expanding.request import Request
 from plugin.expanding.result import ExpandResult
 from plugin.operation import Context, Operation, Printed
+
+if TYPE_CHECKING:
+    from plugin.expanding.for_lookups import Indexed
 
 
 def run(request: Request, context: Context) -> ExpandResult:
@@ -35,7 +40,17 @@ def _run(request: Request, context: Context) -> ExpandResult:
     return result
 
 
-def printed(result: ExpandResult) -> Printed:
+def _run_or_index(request: Request, context: Context) -> "ExpandResult | Indexed":
+    if not request.for_lookups:
+        return run(request, context)
+    from plugin.expanding.for_lookups import index_proc_macros
+
+    return index_proc_macros(request, context)
+
+
+def printed(result: "ExpandResult | Indexed") -> Printed:
+    if not isinstance(result, ExpandResult):
+        return Printed(result.text() + "\n")
     shown = _printed(result)
     is_unterminated = result.request.code is not None and not shown.stdout.endswith("\n")
     return shown._replace(stdout=shown.stdout + "\n") if is_unterminated else shown
@@ -49,17 +64,19 @@ def _printed(result: ExpandResult) -> Printed:
     return for_terminal(result)
 
 
-def text(result: ExpandResult) -> str:
+def text(result: "ExpandResult | Indexed") -> str:
+    if not isinstance(result, ExpandResult):
+        return result.text()
     from plugin.expanding.model_text import for_model
 
     return for_model(result)
 
 
-def as_data(result: ExpandResult) -> list[object]:
+def as_data(result: "ExpandResult | Indexed") -> list[object]:
     from plugin.expanding.json_data import report_of
 
-    return [report_of(result)]
+    return [report_of(result) if isinstance(result, ExpandResult) else result]
 
 
 # Not read-only: `proc_macros` and `compiler` run a build, and `html` writes a file.
-OPERATION = Operation(Request, run, text, read_only=False, printed=printed, json_lines=as_data)
+OPERATION = Operation(Request, _run_or_index, text, read_only=False, printed=printed, json_lines=as_data)

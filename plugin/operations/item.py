@@ -2,6 +2,7 @@
 
 from typing import Annotated, NamedTuple
 
+from grammar.errors import InputError
 from plugin import lookup
 from plugin.operation import Arg, Context, Operation
 from plugin.operations import read
@@ -20,9 +21,12 @@ class Request(NamedTuple):
     no_default_features: lookup.NoDefaultFeatures = False
     target: lookup.Target = None
     offline: lookup.Offline = False
+    proc_macros: lookup.ProcMacros = False
 
 
 def run(request: Request, context: Context) -> read.ReadResult:
+    if request.proc_macros and not context.is_command_line:
+        raise InputError("`--proc-macros` runs code, which a host's look-ups never do; use it in a terminal")
     view: View = "source" if request.source else "overview"
     shared = {name: value for name, value in request._asdict().items() if name not in ("item", "source")}
     return read.run(read.Request((request.item,), view, **shared), context)

@@ -56,6 +56,7 @@ class Request(NamedTuple):
     target: lookup.Target = None
     offline: lookup.Offline = False
     wait: lookup.Wait = False
+    proc_macros: lookup.ProcMacros = False
 
 
 class ReadResult(NamedTuple):

@@ -43,13 +43,14 @@ class Request(NamedTuple):
     target: lookup.Target = None
     offline: lookup.Offline = False
     wait: lookup.Wait = False
+    proc_macros: lookup.ProcMacros = False
 
 
 def run(request: Request, context: Context) -> Hits:
     if not request.crate:
         start_of(context.cwd, request.manifest_path)  # names the workspaces, if one has to be chosen
     return lookup.ask(
-        request._replace(offline=request.offline or not request.crate),
+        request._replace(offline=request.offline or not (request.crate or request.proc_macros)),
         context,
         lambda library: search(library, request.query, request.kind, request.crate, request.limit),
     )

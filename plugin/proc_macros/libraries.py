@@ -11,8 +11,9 @@ from expander.failures import Status
 from expander.incremental.inputs import Inputs
 from expander.nameres.session import Cancelled
 from plugin.operation import Context
-from plugin.proc_macros.build_manifest import closure_of, manifest_for
+from plugin.proc_macros.build_manifest import manifest_for
 from resolver.cargo import CargoCrate
+from resolver.cargo.closure import closure_of
 from resolver.cargo.layout import MANIFEST
 from resolver.filesystem import read_toml
 from resolver.store import Key, load, save

@@ -36,7 +36,7 @@ class ToolchainRunner:
         if context.read_only:
             raise RefusedError(
                 "`proc_macros` is refused: it builds and runs code, and this session is read-only. "
-                "Ask the user to allow writing to the workspace, or expand without it."
+                "Ask the user to allow writing to the workspace, or leave it out."
             )
         self._cargo = rust_program("cargo", workspace.directory)
         program = find_server(find_sysroot(workspace.directory, False, Inputs()))

@@ -30,6 +30,8 @@ ALWAYS: Final = 0  # the gate of what has no conditions
 WHOLE_CRATE: Final = ""
 ANY_NAME: Final = "*"
 
+NEEDS_A_PROC_MACRO: Final = "needs a proc macro"  # ends the text of such a gap
+
 HIDDEN: Final = 1  # `#[doc(hidden)]`
 PRIVATE: Final = 2
 UNNAMEABLE: Final = 4  # `pub`, but no public path leads to it
@@ -94,6 +96,8 @@ class ApiItem(NamedTuple):
     shape: Shape = None  # of `target`
     defaults: tuple[Shape, ...] = ()  # of its generic parameters, if any has one
     macros: tuple[tuple[str, int], ...] = ()  # the attribute macros on or around it, each with its gate
+    made_by: str = ""  # the derive or attribute macro that made or changed it
+    as_written: str = ""  # its signature before that
 
     @property
     def place(self) -> ItemSpan:
@@ -125,6 +129,7 @@ class Impl(NamedTuple):
     shape: Shape = None  # of `type`
     target_shape: Shape = None
     mentions: Refs = ()  # the types in the arguments of its trait and its type
+    made_by: str = ""  # a derive or an attribute macro that has been run
 
     @property
     def arguments(self) -> str:
@@ -182,6 +187,9 @@ class Index:
         self.globbed: dict[int, dict[str, bool]] = {}
         self.unrun: list[tuple[Any, ...]] = []
         self.unrun_in: dict[int, list[int]] = {}  # those that may add to a module's names
+        self.unrun_gates: list[int] = []  # of all the calls of proc macros whose output it lacks
+        self.macro_failures: list[str] = []  # why some of those could not be run
+        self.has_macro_outputs = False
 
     def pack(self) -> dict[str, Any]:
         packed = dict(self._encoded)

@@ -12,6 +12,7 @@ from expander.incremental.inputs import source_paths
 from grammar.errors import CbhError
 from resolver.api.growing_index import GrowingIndex
 from resolver.api.index import Index
+from resolver.api.keys import macro_outputs_key
 from resolver.api.std_names import SYSROOT
 from resolver.api.stored_index import NO_NEEDS, Extent, IndexSlots, StoredIndex, source_size
 from resolver.cache_files import short_hash
@@ -21,6 +22,7 @@ from resolver.cargo.packages import Package, Role
 from resolver.cargo.sysroot import HOW_TO_INSTALL, SysrootCrate
 
 if TYPE_CHECKING:
+    from expander.expanders.runner import ProcMacroRunner
     from resolver.api.script_choice import ScriptChoice
 
 NO_STD_SOURCE: Final = f"the standard library's source is not installed; add it with `{HOW_TO_INSTALL}`"
@@ -136,7 +138,7 @@ class ApiCrate:
         """A large crate's first reads are quicker from a partial index. After a few, the whole one pays."""
         if self._record is not None or not self._is_larger_than(self.library.large_bytes):
             return False
-        if self._slots(Extent.WHOLE).find():
+        if self.has_stored_outputs or self._slots(Extent.WHOLE).find():
             return False
         found = self._slots(Extent.PARTIAL).find()
         return not (
@@ -144,6 +146,11 @@ class ApiCrate:
             and isinstance(found.contents, GrowingIndex)
             and found.contents.times_grown >= _READS_IN_PART
         )
+
+    @property
+    def has_stored_outputs(self) -> bool:
+        """Whether some of its proc macros have been run."""
+        return isinstance(self.crate, CargoCrate) and os.path.isfile(macro_outputs_key(self.crate).path())
 
     def set_extent(self, extent: Extent) -> None:
         """Overrides the choice by size. Call it before the crate is indexed."""
@@ -339,6 +346,10 @@ class Library:
         self.sees_std = True
         self.has_mentioned_std = False  # that its source is missing
         self.announce: Callable[[str], None] = lambda message: None  # that a long wait begins
+        self.runner: ProcMacroRunner | None = None  # only if the current question may run proc macros
+        self.have_run: set[object] = set()  # the crates whose proc macros it has seen to
+        self.lacking: dict[ApiCrate, None] = {}  # those whose proc macros may have more to add to its answer
+        self.how_to_run: Callable[[str], str] = lambda package: ""  # the asker's call that runs a package's
         self.memo: dict[Any, Any] = {}  # for the current question
         self._crates: dict[object, ApiCrate] = {}
 
@@ -347,14 +358,22 @@ class Library:
         return self.workspace.sources.hooks
 
     def release(self) -> None:
+        self.start_over()
+        self.reads_one_item = False
+        self.search_seconds = self.deadline = math.inf
+        self.distrusts_catalogs = False
+        self.runner = None
+        self.have_run.clear()
+
+    def start_over(self) -> None:
+        """Forgets what the current question has found, and gives it its time again."""
         for crate in self.in_use:
             crate.release()
         self.in_use.clear()
         self.searched.clear()
-        self.reads_one_item = False
-        self.search_seconds = self.deadline = math.inf
-        self.distrusts_catalogs = False
+        self.lacking.clear()
         self.memo.clear()
+        self.limit_time(self.search_seconds)
 
     def give_up_reading_in_part(self) -> bool:
         """Makes the rest of the question use whole indexes. True if what it has found so far is void."""

@@ -23,8 +23,9 @@ from resolver.api.index import (
     flag_if,
     joined,
 )
+from resolver.api.keys import api_key
 from resolver.api.rustdoc_text import Json, variant
-from resolver.api.stored_index import NO_NEEDS, StoredIndex, api_key, save_index
+from resolver.api.stored_index import NO_NEEDS, StoredIndex, save_index
 
 _KINDS = {
     "constant": "const",

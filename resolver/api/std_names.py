@@ -89,8 +89,8 @@ def is_standard(path: str) -> bool:
 
 def without_detour(text: str) -> str:
     """Macros reach std through a hidden module of their own crate: `bitflags::__private::core::fmt`."""
-    if "::_" not in text:
+    if "::_" not in text and "::export::" not in text:
         return text
     import re
 
-    return re.sub(r"\$?\b\w[\w-]*::_\w*::(?=(?:core|std|alloc)::)", "", text)
+    return re.sub(r"\$?\b\w[\w-]*::(?:_\w*|export)::(?=(?:core|std|alloc)::)", "", text)

@@ -9,6 +9,7 @@ from expander.incremental.inputs import Inputs, Observations
 from resolver import store
 from resolver.api.growing_index import GrowingIndex
 from resolver.api.index import Index
+from resolver.api.keys import api_key
 from resolver.cache_files import Record, code_version, read_record
 from resolver.cargo import CargoCrate
 from resolver.cargo.confinement import watching_access
@@ -16,6 +17,7 @@ from resolver.cargo.lockfile import PackageId
 from resolver.cargo.settings import Queries
 
 if TYPE_CHECKING:
+    from expander.expanders.runner import ProcMacroRunner
     from resolver.api.indexing.index_crate import Built
     from resolver.cargo.sysroot import SysrootCrate
 
@@ -51,11 +53,6 @@ class StoredIndex(NamedTuple):
 
 
 NO_NEEDS = Needs([], [], {})
-
-
-def api_key(package: str, version: str, identity: object, suffix: str) -> store.Key:
-    """The file's name tells `prune` which package it is for."""
-    return store.Key("api", identity, f"{package}-{version}-{{}}.{suffix}", is_resident=True)
 
 
 def save_index(key: store.Key, index: Index, needs: Needs, seen: Observations, write: bool) -> StoredIndex:
@@ -145,12 +142,15 @@ class IndexSlots:
             else found
         )
 
-    def build(self, cancelled: Callable[[], bool], write: bool) -> StoredIndex:
+    def build(
+        self, cancelled: Callable[[], bool], write: bool, runner: "ProcMacroRunner | None" = None
+    ) -> StoredIndex:
+        """Only with a `runner` are proc macros run."""
         from resolver.api.indexing.index_crate import build_index
 
         crate, inputs = self._crate, Inputs()
         with watching_access(inputs, crate.directory):
-            built = build_index(crate, self._with_private, self._extent is Extent.BUILT, cancelled)
+            built = build_index(crate, self._with_private, self._extent is Extent.BUILT, cancelled, runner)
         return self.put_built(built, NO_NEEDS, inputs.seen, write)
 
     def put_built(self, built: "Built", earlier: Needs, seen: Observations, write: bool) -> StoredIndex:

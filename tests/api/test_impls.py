@@ -3,6 +3,7 @@
 import pytest
 
 from grammar.errors import CbhError
+from resolver.api.library import Library
 
 
 def headers(project, path):
@@ -163,3 +164,39 @@ def test_an_extension_is_found_however_its_impl_names_the_type(project, impl):
         '[workspace]\nexclude = ["base", "ext"]\n[dependencies]\nbase.path = "base"\next.path = "ext"'
     )
     assert project.read("base::Thing::more").use == "use ext::Ext;"
+
+
+@pytest.mark.parametrize("is_giant", [False, True])
+def test_an_impl_that_another_crates_macro_writes_in_a_body_counts(project, monkeypatch, is_giant):
+    macros = """
+        #[macro_export] macro_rules! add { ($t:ty, $f:ident) => { $crate::write_it! { [$t] $f } } }
+        #[macro_export] macro_rules! write_it { ([$($t:ty)*] $f:ident) => { $(impl $t { pub fn $f() {} })* } }
+        #[macro_export] macro_rules! value { ($t:ty, $f:ident) => {{ $crate::add!($t, $f); 1 }} }
+        #[macro_export] macro_rules! named { ($n:literal, $t:ty) => { $crate::add!($t, with_a_string); } }
+    """
+    code = """
+        use crate::Thing;
+        use tools::add;
+        macro_rules! own { ($t:ty) => { tools::add!($t, through_an_own_macro); } }
+        pub fn by_path() {
+            tools::add!(Thing, by_path);
+        }
+        pub fn others() {
+            if true { add!(crate::Thing, imported); }
+            let _ = tools::value!(Thing, in_an_expression);
+            tools::named!("a.b()", Thing);
+            own!(Thing);
+        }
+        pub static VALUE: u8 = tools::value!(Thing, in_a_value);
+        pub fn off() { #[cfg(any())] add!(Thing, never); }
+    """
+    project.library("tools", macros)
+    project.using("pub struct Thing; mod far;", '[dependencies]\ntools = { path = "../tools" }')
+    project.write({"dep/src/far.rs": code})
+    names = ["by_path", "imported", "in_an_expression", "with_a_string", "through_an_own_macro", "in_a_value"]
+    project.write({"src/lib.rs": f"pub fn f() {{ {''.join(f'dep::Thing::{name}();' for name in names)} }}"})
+    if is_giant:
+        monkeypatch.setattr(Library, "giant_bytes", 0)
+    else:
+        project.cargo("check", "-q")
+    assert [name for name in [*names, "never"] if project.has(f"dep::Thing::{name}")] == names

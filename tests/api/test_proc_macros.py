@@ -1,4 +1,4 @@
-"""Proc macros are not run: nothing is made up for them, and an answer says where they may have acted."""
+"""Until proc macros are run, nothing is made up for them, and an answer says where they may have acted."""
 
 import json
 
@@ -31,7 +31,7 @@ def test_a_derive_that_is_no_trait_is_not_listed_as_one(own):
     text = project.text("app::Server")
     assert "also implements: Debug\n" in text
     assert text.endswith("derives that are not run, and may add impls, methods and types: Builder")
-    assert project.read("app::Server").notes == project.read("app::Server::port").notes == ()
+    assert len(project.read("app::Server").notes) == 1 and project.read("app::Server::port").notes == ()
     headers = [line.header for line in project.read("app::Server", "impls").impls]
     assert headers == ["impl Debug for Server", "#[derive(Builder)]"]
     assert project.paths("who implements Builder") == []
@@ -60,7 +60,7 @@ def test_a_miss_names_the_derives_that_may_make_the_name(own):
     for path in ("ServerBuilder", "config::ServerBuilder::build", "Server::builder"):
         assert cause in project.read(f"app::{path}").error, path
     assert cause in " ".join(project.call("search", "ServerBuilder")[0].notes)
-    assert "#[derive(Builder)]" in project.read("app::config").notes[-1]
+    assert "#[derive(Builder)]" in project.read("app::config").notes[-2]
     for path in ("plain::StoneBuilder", "plain::Stone::builder"):
         assert "macro" not in project.read(f"app::{path}").error
 

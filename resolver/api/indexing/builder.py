@@ -35,6 +35,7 @@ from resolver.api.indexing import item_text
 from resolver.api.indexing.exports import Exports, Route, best_routes, internal_names, is_hidden
 from resolver.api.indexing.gate_table import Gates
 from resolver.api.indexing.macro_attributes import attribute_macros
+from resolver.api.indexing.provenance import Provenance
 from resolver.api.indexing.survey import Survey
 from resolver.api.indexing.type_references import TypeReferences, bounds, parameter_names, parameters
 
@@ -74,6 +75,8 @@ class Builder:
         self.gates = Gates(unit.crate, self.index.gates)
         self.exports = Exports(self.gates)
         self.docs = item_text.Docs()
+        self.provenance = Provenance()
+        self.unrun_gates: set[int] = set()  # of the attribute macros on its items
         self.references = TypeReferences(self.number_of)
         self.numbers: dict[Definition, int] = {}
         self._directory = os.path.join(directory, "")
@@ -303,6 +306,7 @@ class Builder:
                 flags |= SOMETIMES_DEPRECATED
         flags |= OPEN_ENDED if _is_open_ended(entry) else 0
         span, is_generated = self.span(entry)
+        made = self.provenance.of(entry)
         conditions = entry.site.conditions
         if any(meta.name == "test" and meta.is_certain for meta in metas):
             conditions |= {option("test")}
@@ -320,6 +324,8 @@ class Builder:
             aliases=item_text.aliases(metas) if metas else "",
             path_gate=outer.path_gate,
             macros=self._macros_around(entry),
+            made_by=made.macro if made else "",
+            as_written=made.as_written if made else "",
         )
 
     def _macros_around(self, entry: Entry) -> tuple[tuple[str, int], ...]:
@@ -331,17 +337,23 @@ class Builder:
         if around or not entry.attributes.metas:
             return around
         gated = [(meta.name, self.gates.number(meta.conditions)) for meta in attribute_macros(entry)]
+        self.unrun_gates.update([gate for _, gate in gated])
         return tuple(dict.fromkeys([one for one in gated if one[1] != NONE]))
 
     def span(self, entry: Entry) -> tuple[tuple[int, int, int], bool]:
         """Where an item's text is, and whether a macro put it together.
 
-        That is then the macro's template for it or, when that is in another crate, the call.
+        That is then the macro's template for it or, when that is in another crate, the call. For a derive or
+        an attribute macro, it is the input.
         """
         node = entry.node
         first, last = first_token(node), last_token(node)
         if not item_text.is_in_a_call(entry.site):
             return self._lines(first, last), False
+        if made := self.provenance.of(entry):
+            model = made.model
+            lines = self._lines(first_token(model), last_token(model)) if model else self.span(made.target)[0]
+            return lines, not made.is_passed_on
         keyword = next((part for part in node.parts if isinstance(part, Token)), first)
         source = keyword.origin.source
         call = _written_call(entry)

@@ -12,8 +12,11 @@ _FEW_GLOBS: Final = 12
 
 
 class GlobTable:
-    def __init__(self, text: CrateText) -> None:
+    """`made` has the names that proc macros add to each file, which its text does not show."""
+
+    def __init__(self, text: CrateText, made: dict[str, list[str]] | None = None) -> None:
         self._text = text
+        self._made = made or {}
         # For each module: how many globs it had, and by name the positions of those that may bring it in.
         self._tables: dict[Module, tuple[int, dict[str, list[int]]]] = {}
         self._busy: set[Module] = set()
@@ -40,6 +43,7 @@ class GlobTable:
                 # From inside a module its private globs count too, and those the text does not follow.
                 if isinstance(source, Module) and source.file and not module.is_within(source):
                     declared += self._text.declared(os.path.normpath(source.file)).split()
+                    declared += self._made.get(source.file, [])
                 else:
                     declared.append(ANY_WORD)
             for name in declared:

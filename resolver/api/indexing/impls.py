@@ -1,7 +1,7 @@
 """Adds a crate's impls, written and derived, to its index."""
 
-from expander.nameres import declarations
-from expander.nameres.modules import Definition, DefKind, Entry
+from expander.nameres import declarations, names
+from expander.nameres.modules import TYPES, Definition, DefKind, Entry, Site
 from grammar import syntax
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
@@ -23,13 +23,16 @@ from resolver.api.index import (
     Impl,
     flag_if,
     joined,
+    last_segment,
 )
 from resolver.api.indexing import extern_blocks, item_text
 from resolver.api.indexing.builder import Builder
 from resolver.api.indexing.extern_blocks import Binding
-from resolver.api.indexing.macro_attributes import derives
-from resolver.api.indexing.type_references import Mention, bounds, parameter_names, parameters
-from resolver.api.std_names import DERIVES, FAMILIAR_TRAITS, PRELUDE, is_standard
+from resolver.api.indexing.item_macros import other_crates_shown
+from resolver.api.indexing.macro_attributes import unrun_derives
+from resolver.api.indexing.type_references import Mention, bounds, parameter_names, parameters, segments
+from resolver.api.std_names import DERIVES, FAMILIAR_TRAITS, NAMED_BY_DERIVES, PRELUDE, is_standard
+from resolver.api.words import one_line
 
 
 def add_impls(builder: Builder) -> None:
@@ -56,7 +59,7 @@ def add_implied_impls(builder: Builder, definition: Definition) -> None:
 def _add_derives(builder: Builder, entry: Entry, number: int) -> None:
     item = builder.index.item(number)
     for meta in entry.attributes.metas:
-        for path in derives(meta):
+        for path in unrun_derives(entry, meta):
             gate = builder.gates.number(entry.site.conditions | meta.conditions)
             if gate == NONE:
                 continue
@@ -162,8 +165,13 @@ def add_impl(builder: Builder, entry: Entry) -> None:
         | flag_if(BLANKET, subject.is_parameter)
         | flag_if(BY_REFERENCE, subject.is_reference)
     )
-    header = " ".join(item_text.signature(node, site).split()).removesuffix(",")
+    header = " ".join(one_line(item_text.signature(node, site)).split()).removesuffix(",")
+    made = builder.provenance.of(entry) if is_generated else None
+    if made is not None and (standard := _trait_of_std(types[0], trait, site)):
+        header = header.replace(f" {trait.refs[0]}", f" {standard}", 1)
+        trait = Mention(last_segment(standard), (standard,))
     impl = Impl(header, trait.name, trait.refs, subject.name, subject.refs, flags, gate, span)
+    impl = impl._replace(made_by=made.macro) if made else impl
     bare = resolved(types[-1])
     while bare.kind is Kind.POINTER_TYPE and subject.is_reference:
         bare = resolved(syntax.inner(bare))
@@ -189,6 +197,22 @@ def add_impl(builder: Builder, entry: Entry) -> None:
             types_meant += [inner for inner in builder.index.item(ref).target if inner not in types_meant]
     impl = impl._replace(type=tuple(types_meant)) if len(types_meant) > len(impl.type) else impl
     builder.index.add_impl(impl)
+
+
+def _trait_of_std(node: Node, trait: Mention, site: Site) -> str:
+    """A proc macro names std's traits by way of its own crate, as `thiserror::__private::Error`.
+
+    A build script may have yet to write that hidden module, and then the name has to tell.
+    """
+    ref, path = trait.refs[0] if trait.refs else NONE, resolved(node)
+    if isinstance(ref, int) or is_standard(ref) or path.kind is not Kind.TYPE_PATH:
+        return ""
+    with other_crates_shown(site.module.unit.session):
+        found = [named.definition for named in names.resolve(segments(path), site, TYPES)]
+    if found:
+        return found[0].name if found[0].kind is DefKind.STD else ""
+    is_hidden = ref.rpartition("::")[0].rpartition("::")[2].startswith("_")
+    return (PRELUDE | DERIVES | NAMED_BY_DERIVES).get(trait.name, "") if is_hidden else ""
 
 
 def _with_bounds(builder: Builder, entry: Entry, impl: Impl, generics: dict[str, list[Node]]) -> Impl:

@@ -1,10 +1,10 @@
 """Indexes one crate, and says what besides its version the result depends on."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 from expander.crates import Crate
+from expander.expanders.runner import ProcMacroRunner
 from expander.incremental.inputs import Inputs
 from expander.nameres.modules import Unit
 from expander.nameres.session import Session
@@ -18,6 +18,7 @@ from resolver.api.indexing.known_macros import MODELS
 from resolver.api.indexing.open_crate import DependencyThatIsOff, OpenCrate
 from resolver.api.indexing.proc_macro_calls import add_unrun
 from resolver.api.indexing.survey import Survey
+from resolver.api.macro_outputs import MacroOutputs
 from resolver.cargo import CargoCrate
 from resolver.cargo.settings import Queries
 from resolver.cargo.sysroot import SysrootCrate
@@ -32,27 +33,44 @@ class Built(NamedTuple):
 
 
 def build_index(
-    crate: CargoCrate | SysrootCrate, with_private: bool, narrow: bool, cancelled: Callable[[], bool]
+    crate: CargoCrate | SysrootCrate,
+    with_private: bool,
+    narrow: bool,
+    cancelled: Callable[[], bool],
+    runner: ProcMacroRunner | None = None,
 ) -> Built:
-    recording: AbstractContextManager[Queries] = nullcontext({})
-    if isinstance(crate, CargoCrate):
-        recording = crate.build.workspace.recording_queries()
-    with recording as queries:
-        return with_deep_stack(lambda: finished(_whole(crate, with_private, narrow, cancelled), queries))
+    """It has what proc macros made in earlier runs. With a `runner`, they are run now."""
+    if not isinstance(crate, CargoCrate):
+        return with_deep_stack(
+            lambda: finished(_whole(open_unit(crate, cancelled), crate.directory, False), {})
+        )
+    unit = open_unit(OpenCrate(crate, narrow, with_private), cancelled)
+    outputs = MacroOutputs(crate, runner)
+    if outputs.has_any:
+        unit.proc_macros, unit.as_built = outputs, crate
+    with crate.build.workspace.recording_queries() as queries:
+        try:
+            built = with_deep_stack(lambda: finished(_whole(unit, crate.directory, with_private), queries))
+        finally:
+            outputs.save()  # a run that is cancelled has not been in vain
+    if built.contents.unrun_gates or outputs.has_any:
+        outputs.watch(built.inputs)
+    if not outputs.has_any:
+        return built
+    # The crate's own features decided what the macros were given.
+    return built._replace(providers=list(dict.fromkeys([*built.providers, *outputs.providers, crate])))
 
 
-def _whole(
-    crate: CargoCrate | SysrootCrate, with_private: bool, narrow: bool, cancelled: Callable[[], bool]
-) -> Builder:
-    unit = open_unit(
-        OpenCrate(crate, narrow, with_private) if isinstance(crate, CargoCrate) else crate, cancelled
-    )
-    unit.session.globs_for = GlobTable(CrateText(unit)).globs_for
+def _whole(unit: Unit, directory: str, with_private: bool) -> Builder:
+    text = CrateText(unit)
+    unit.session.globs_for = GlobTable(text).globs_for
     survey = Survey(unit)
     survey.add(unit.root)
+    if unit.proc_macros is not None:
+        unit.session.globs_for = GlobTable(text, survey.item_macros.names_by_file).globs_for
     unit.export_hints = {}  # every macro is declared by now
     unit.session.hides_other_crates = True
-    builder = Builder(survey, unit, crate.directory, with_private, Index())
+    builder = Builder(survey, unit, directory, with_private, Index())
     builder.add_definitions()
     add_impls(builder)
     add_unrun(builder)

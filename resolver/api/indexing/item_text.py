@@ -22,13 +22,15 @@ from grammar.printer.stringify import quote_arguments
 from grammar.tokens import DocComment, DocText, Group, Token, split_at, without_fragments
 from grammar.tree import Body, Item, MacroCall, Node, brackets, first_token, last_token, resolved, tokens_of
 from grammar.wording import clipped
-from resolver.api.std_names import SYSROOT, without_detour
+from resolver.api.std_names import PRELUDE, SYSROOT, without_detour
 
 Parts = list[Node | Token]
 
 _LONGEST_VALUE = 160
 _MOST_RULES = 12
 _LONGEST_RULE = 400
+_PATH = re.compile(r"(?<![\w>:])(?:::)?(\w+(?:::\w+)+)")
+_DETOUR = re.compile(r"_\w+|export")
 _LINE_MARK = re.compile(r"\n[ \t]*+//[/!] ?")
 
 
@@ -78,7 +80,26 @@ def text_of(parts: Sequence[Node | Token], kind: Kind, site: Site) -> str:
     for home in _homes(node) if "$crate" in text else ():
         text = text.replace("$crate", home, 1)
     text = without_detour(text)
+    if site.step is not None and site.step.macro.unit.crate.is_proc_macro:
+        text = _as_people_write(text, unit)
     return re.sub(r"\n\s*///.*", "", text) if "///" in text else text
+
+
+def _as_people_write(text: str, unit: Unit) -> str:
+    """A proc macro spells each path in full, and by private ways: `_serde::__private::Result`."""
+
+    def plain(found: re.Match[str]) -> str:
+        first, *rest = found[1].split("::")
+        path = [first[1:] if first[0] == "_" and first[1:] in unit.crate.dependencies else first, *rest]
+        hidden = [index for index, word in enumerate(path[:-1]) if index and _DETOUR.fullmatch(word)]
+        direct = path[hidden[-1] + 1 :] if hidden else path
+        if direct[0] in SYSROOT and len(direct) > 1:
+            in_std = "::".join(["std", *direct[1:]])
+            is_at_hand = direct[1] in ("prelude", "primitive") or PRELUDE.get(direct[-1]) == in_std
+            return direct[-1] if is_at_hand else "::".join(direct)
+        return direct[0] if hidden and len(direct) == 1 and direct[0] in PRELUDE else "::".join(path)
+
+    return _PATH.sub(plain, text)
 
 
 def _homes(node: Node) -> Iterator[str]:

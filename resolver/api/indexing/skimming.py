@@ -46,8 +46,12 @@ _RULES: Final = re.compile(r"macro_rules\s*!\s*(?:r#)?(\w+)\s*[({\[]")
 _DELIMITER: Final = re.compile(r"""(?s)r(#+)".*?"\1|"(?:[^"\\]++|\\.)*+"|'\\?.'|//[^\n]*+|[(\[{}\])]""")
 _REDIRECT: Final = re.compile(r'path\s*=\s*["$][^;{]*?\bmod\b')
 _TOP_LEVEL_LINE: Final = re.compile(r"\n(?=[a-z])(?!where\b)(?:((?:pub \w* ?\w* ?)?fn |(?:unsafe )?impl\b)|)")
+_STRING: Final = re.compile(r'(?s)"(?:[^"\\]++|\\.)*+"')
+_MEMBER: Final = re.compile(r"\b[A-Z]\w*\s*::\s*\w+")  # as `Kind::Variant` and `Type::new`
+_TYPE_NAME: Final = re.compile(r"\b(?!(?:Some|None|Ok|Err|Self)\b)[A-Z]")
+_EXPRESSION: Final = re.compile(r'["(.]')
 _DECLARING_IN_STD: Final = words("include thread_local cfg_select")
-_KEYWORDS: Final = words("if while match return in else break")
+KEYWORDS: Final = words("if while match return in else break")
 _OWN_ROOTS: Final = ("crate", "$crate", "self", "super")
 
 
@@ -220,7 +224,7 @@ def _exported(text: str) -> set[str]:
 def _calls(text: str) -> Iterator[tuple[str, int]]:
     """The calls that may declare something, each with its name and where its arguments open.
 
-    In a function the indexer expands only the crate's own macros, so there other crates' are left out.
+    In a function the indexer expands another crate's macro only if that may be given a type.
     """
     lines = _TOP_LEVEL_LINE.finditer(text)
     following, is_in_a_body = -1, False
@@ -235,16 +239,27 @@ def _calls(text: str) -> Iterator[tuple[str, int]]:
         if called is None:
             continue
         path, name = called[1], called[2]
-        if name in _KEYWORDS or (is_std_macro(name) and name not in _DECLARING_IN_STD):
+        if name in KEYWORDS or (is_std_macro(name) and name not in _DECLARING_IN_STD):
             continue
         if path and not path.startswith(_OWN_ROOTS):
             while following < position:
                 is_in_a_body = upcoming is not None and upcoming[1] is not None
                 upcoming = next(lines, None)
                 following = len(text) if upcoming is None else upcoming.start()
-            if is_in_a_body and text.startswith((" ", "\t"), text.rfind("\n", 0, position) + 1):
+            is_indented = text.startswith((" ", "\t"), text.rfind("\n", 0, position) + 1)
+            if is_in_a_body and is_indented and not may_name_a_type(_group(text, found.end() - 1)):
                 continue
         yield name, found.end() - 1
+
+
+def may_name_a_type(arguments: str) -> bool:
+    """False for the usual input of a macro in a function: a message or an expression, with no type's name."""
+    code = _MEMBER.sub(".", _STRING.sub('""', arguments[1:-1]))
+    return _TYPE_NAME.search(code) is not None or _EXPRESSION.search(code) is None
+
+
+def may_give_a_macro_a_type(code: str) -> bool:
+    return any(may_name_a_type(_group(code, start)) for _, start in _calls(code))
 
 
 def _group(text: str, start: int) -> str:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from expander.nameres import declarations
 from expander.nameres.attributes import Attributes
 from expander.nameres.calls import Outcome
-from expander.nameres.modules import Definition, DefKind, Entry, Module, Unit
+from expander.nameres.item_macros import is_replaced
+from expander.nameres.modules import Definition, DefKind, Entry, Module, Site, Unit
 from grammar.cfg import Cfg, Conditions
 from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup
@@ -25,9 +26,10 @@ from grammar.tree import (
     split_attributes,
     tokens_of,
 )
-from resolver.api.index import ANY_NAME, WHOLE_CRATE
+from resolver.api.index import ANY_NAME, NEEDS_A_PROC_MACRO, WHOLE_CRATE
 from resolver.api.indexing import extern_blocks
 from resolver.api.indexing.bodies import Bodies
+from resolver.api.indexing.item_macros import ItemMacros
 from resolver.api.indexing.macro_attributes import attribute_macros
 
 
@@ -53,6 +55,8 @@ class Survey:
         self.bindings: list[extern_blocks.Binding] = []
         self.imported_types: set[Definition] = set()
         self.withheld: dict[Entry, list[str]] = {}  # by the item whose attribute macro has them as input
+        self.unrun_calls: list[Entry] = []  # of function-like proc macros
+        self.item_macros = ItemMacros(unit)
         self._bodies = Bodies(unit)
 
     def add(self, module: Module) -> None:
@@ -84,10 +88,12 @@ class Survey:
         value = item.parts[-2]
         block = resolved(value) if isinstance(value, Node) else None
         if isinstance(block, Body):
-            self._block(block, entry)
+            self._block(block, entry, entry.site)
+        elif block is not None:
+            self._look_in(block, entry)
 
-    def _block(self, block: Body, entry: Entry) -> None:
-        site = entry.site.copy()
+    def _block(self, block: Body, entry: Entry, outer: Site) -> None:
+        site = outer.copy()
         scope = site.module = Module("", site.module, site.module.unit, entry)
         scope.is_loaded = True
         statements = [_as_statement(part) for part in open_body(block).children()]
@@ -102,7 +108,11 @@ class Survey:
         node = entry.node
         if isinstance(node, Item):
             body = node.body()
-            if node.kind in (Kind.IMPL, Kind.TRAIT) and body and self._bodies.may_hold_an_impl(body.group):
+            if (
+                node.kind in (Kind.IMPL, Kind.TRAIT)
+                and body
+                and self._bodies.may_hold_an_impl(body.group, entry.site)
+            ):
                 for member in declarations.members(entry):
                     if member.attributes.active:
                         self._look_inside(member)
@@ -110,10 +120,13 @@ class Survey:
                 node.name and node.name.text == "_"
             ):
                 return
+        self._look_in(node, entry)
+
+    def _look_in(self, code: Node, entry: Entry) -> None:
         known_gaps = len(self.gaps)
-        for block in self._bodies.blocks(node):
+        for block, site in self._bodies.blocks(code, entry.site):
             with suppress(ParseError):  # in what a macro wrote; the compiler will say so
-                self._block(block, entry)
+                self._block(block, entry, site)
         del self.gaps[known_gaps:]  # the other calls in a body declare nothing that has a path
 
     def _foreign_items(self, block: Entry) -> list[Entry]:
@@ -158,8 +171,11 @@ class Survey:
         """The active items of a list, with those that its calls produce. Notes what cannot be read."""
         for entry in entries:
             node = entry.node
+            macros = self.item_macros.run(entry) if entry.attribute_link is not None else []
             if not entry.attributes.active:
                 self._note_platform(entry, entry.attributes)
+            elif macros and is_replaced(entry):
+                pass
             elif isinstance(node, MacroCall):
                 self._expand(node, entry)
                 yield from self.items(entry.entries)
@@ -169,13 +185,10 @@ class Survey:
             elif isinstance(node, Item):
                 yield entry
             elif isinstance(node, Unparsed):
-                self.gaps.append(
-                    Gap(
-                        entry.site.conditions,
-                        f"{node.problem.at.place()}: {node.problem.message}",
-                        entry.site.module,
-                    )
-                )
+                problem = f"{node.problem.at.place()}: {node.problem.message}"
+                self.gaps.append(Gap(entry.site.conditions, problem, entry.site.module))
+            for call in macros:
+                yield from self.items(call.entries)
 
     def _note_platform(self, entry: Entry | None, attributes: Attributes) -> None:
         """The crate's root has no entry. Of several cfgs for a name, the shortest is the plainest."""
@@ -191,13 +204,17 @@ class Survey:
             outcome = _with_docs_apart(call, entry)
         if outcome is None or outcome.status == "std" or outcome.result is not None or entry.entries:
             return
-        if outcome.failure is None:
-            problem = f"`{call.name().text}!` needs a proc macro"
+        is_proc_macro = outcome.definition is not None and outcome.definition.kind is DefKind.PROC_MACRO
+        if is_proc_macro or outcome.failure is None:
+            self.unrun_calls.append(entry)
+            self.item_macros.note(f"{call.name().text}!", outcome)
+            problem = f"`{call.name().text}!` {NEEDS_A_PROC_MACRO}"
         elif outcome.status == "unknown-cfg" and outcome.definition is None:
             return  # each of its definitions was followed, and they make nothing
         else:
             problem = outcome.failure.message
-        module = None if outcome.failure is None else entry.site.module  # proc macros have notes of their own
+        # Proc macros have notes of their own.
+        module = None if problem.endswith(NEEDS_A_PROC_MACRO) else entry.site.module
         self.gaps.append(Gap(entry.site.conditions, f"{first_token(call).place()}: {problem}", module))
 
 

@@ -5,7 +5,16 @@ import os
 from grammar.access import read_file
 from grammar.errors import CbhError, InputError
 from resolver.api.growing_index import omissions
-from resolver.api.index import GENERATED, HIDDEN, NONE, PRIVATE, TYPE_KINDS, UNNAMEABLE, ItemSpan
+from resolver.api.index import (
+    GENERATED,
+    HIDDEN,
+    NEEDS_A_PROC_MACRO,
+    NONE,
+    PRIVATE,
+    TYPE_KINDS,
+    UNNAMEABLE,
+    ItemSpan,
+)
 from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
 from resolver.api.read import listing, proc_macro_notes, type_members
 from resolver.api.read.answer_types import CacheStatus, ItemAnswer, NoAnswer, View
@@ -268,11 +277,11 @@ def read(
     if since is not None and view != "breaking":
         raise InputError(f"`since` is for the view `breaking`, not for `{view}`")
     answer = (view == "breaking" and _upgrade(library, text, since)) or _read(library, text, view, section)
-    if not library.searched:
-        return answer
-    from resolver.api.search.coverage import gaps_in_coverage
+    gaps = proc_macro_notes.advice(library)
+    if library.searched:
+        from resolver.api.search.coverage import gaps_in_coverage
 
-    gaps = gaps_in_coverage(library)
+        gaps += gaps_in_coverage(library)
     if isinstance(answer, NoAnswer):
         return answer._replace(error=". ".join([answer.error, *gaps]))
     return answer._replace(notes=(*answer.notes, *gaps))
@@ -303,9 +312,11 @@ def _read(library: Library, text: str, view: View, section: str) -> ItemAnswer |
         match = find(library, text)
         if match.members[0].found.item.kind in _KINDS_WITH_PROSE and library.give_up_reading_in_part():
             match = find(library, text)
-        return _answer(library, match, view, section)
+        answer = _answer(library, match, view, section)
+        return _read(library, text, view, section) if _has_run_macros(library, match) else answer
     except PathMiss as miss:
-        if library.give_up_reading_in_part():  # the nearest paths may be anywhere
+        # The nearest paths may be anywhere.
+        if library.give_up_reading_in_part() or _has_run_macros(library, miss):
             return _read(library, text, view, section)
         from resolver.api.history.earlier_releases import former
         from resolver.api.read.nearest import changes_behind, nearest, only_meaning
@@ -328,6 +339,21 @@ def _read(library: Library, text: str, view: View, section: str) -> ItemAnswer |
         )
 
 
+def _has_run_macros(library: Library, outcome: PathMatch | PathMiss) -> bool:
+    """Runs those of the crates that the path leads through, and of the others that the answer names."""
+    if library.runner is None:
+        return False
+    from resolver.api.proc_macro_runs import around, run_in
+
+    match = outcome.reached if isinstance(outcome, PathMiss) else outcome
+    if match is None:  # it may be an item's name alone
+        return run_in(library, around(library, []))
+    if isinstance(outcome, PathMiss):
+        _caveat(outcome, False)
+    chain = [one.crate for member in match.members for one in type_members.aliased(member.found)]
+    return run_in(library, [*chain, *library.lacking])
+
+
 def _caveat(miss: PathMiss, is_explained: bool) -> str:
     """Why the name might exist all the same."""
     found = miss.reached.members[0].found if miss.reached and miss.name else None
@@ -346,10 +372,10 @@ def _caveat(miss: PathMiss, is_explained: bool) -> str:
         first = gaps[0].replace(os.path.join(source.directory, ""), "")
         more = f" (and {len(gaps) - 1} more; see the view `cache`)" if len(gaps) > 1 else ""
         sentences.append(f"Not in the index: {first}{more}")
+        if any(gap.endswith(NEEDS_A_PROC_MACRO) for gap in gaps):
+            crate.library.lacking[crate] = None
     if macros := proc_macro_notes.may_make(found, miss.name):
         sentences.append(macros)
-    if sentences and source.id.source == PUBLIC_REGISTRY:
+    if sentences and source.id.source == PUBLIC_REGISTRY and not crate.library.lacking:
         sentences.append(f"`cbh fetch {crate.package} --from docs.rs` adds what only a build makes")
-    elif macros:
-        sentences.append(f"`cbh expand -p {crate.package} --proc-macros` shows what they write")
     return "".join(f". {sentence}" for sentence in sentences)

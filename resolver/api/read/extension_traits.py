@@ -12,9 +12,9 @@ from typing import NamedTuple
 from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError
 from resolver.api.growing_index import GrowingIndex
+from resolver.api.keys import api_key
 from resolver.api.library import ApiCrate, Library
 from resolver.api.read.user_paths import family, family_of, is_nameable, reexports
-from resolver.api.stored_index import api_key
 from resolver.cargo import CargoCrate
 from resolver.store import cached
 

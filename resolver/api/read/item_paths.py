@@ -19,6 +19,7 @@ from resolver.api.read import type_members
 from resolver.api.read.path_walk import Found, Walk, preferred_first
 from resolver.api.read.type_members import Member
 from resolver.api.std_names import NAMELESS_PRIMITIVES, PRELUDE, PRIMITIVES, SYSROOT, is_standard
+from resolver.api.stored_index import Extent
 from resolver.cargo import CargoCrate
 from resolver.cargo.download_errors import DownloadFailed
 from resolver.cargo.manifest import PUBLIC_REGISTRY
@@ -181,6 +182,8 @@ def _readable(crate: ApiCrate) -> ApiCrate:
 
 def _in_crate(crate: ApiCrate, asked: Asked) -> PathMatch:
     crate = _readable(crate)
+    if crate.extent is Extent.PARTIAL and crate.has_stored_outputs:
+        return _in_giant(crate, asked)
     try:
         return _from_root(crate, asked)
     except PathMiss as miss:
@@ -188,6 +191,16 @@ def _in_crate(crate: ApiCrate, asked: Asked) -> PathMatch:
         if layer := crate.library.layer_of(crate):
             with suppress(PathMiss):
                 return _from_root(layer, asked)
+        raise miss from None
+
+
+def _in_giant(crate: ApiCrate, asked: Asked) -> PathMatch:
+    """Only the index of what is built has the output of proc macros, and only the partial one what is off."""
+    try:
+        return _from_root(crate.library.with_extent(crate, Extent.BUILT), asked)
+    except PathMiss as miss:
+        with suppress(PathMiss):
+            return _from_root(crate, asked)
         raise miss from None
 
 

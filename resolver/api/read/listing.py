@@ -282,7 +282,11 @@ def impl_lines(found: Found) -> tuple[ImplLine, ...]:
     for one, is_call in [*((one, False) for one in (*impls, *naming)), *((one, True) for one in derives)]:
         crate, impl, span = one.crate, one.impl, ItemSpan(*one.impl.span)
         off = why_off(((crate, impl.gate),))
-        remarks = ["derived" if impl.flags & DERIVED else "", off, doubt(one)]
+        remarks = [
+            "derived" if impl.flags & DERIVED else impl.made_by and f"by {impl.made_by}",
+            off,
+            doubt(one),
+        ]
         remarks.append("from rustdoc JSON" if crate.layer else "")
         types = [one_line(signature) for _, signature in impl.defines if signature.startswith("type ")]
         header = f"{impl.header} {{ {'; '.join(types)}; }}" if types else impl.header

@@ -1,8 +1,8 @@
-"""Says where a proc macro, which is never run for a look-up, may have made or changed what was asked for."""
+"""Says where a proc macro that has not been run may make or change what was asked for, and how to run it."""
 
 from grammar.wording import listing
-from resolver.api.index import ProcMacroCall
-from resolver.api.library import ApiCrate
+from resolver.api.index import GENERATED, ProcMacroCall
+from resolver.api.library import ApiCrate, Library
 from resolver.api.read import type_members
 from resolver.api.read.availability import NOT_BUILT, why_off
 from resolver.api.read.path_walk import Found, Walk
@@ -31,6 +31,8 @@ def _described(crate: ApiCrate, calls: list[ProcMacroCall], name: str) -> list[s
             notes = [off, f"its input has a `{name}`" if name in call.withheld else ""]
             remark = f" ({'; '.join(filter(None, notes))})" if any(notes) else ""
             lines.append(f"`{call.macro}`{place}{remark}")
+        if not off:
+            crate.library.lacking[crate] = None
     return lines
 
 
@@ -47,6 +49,11 @@ def _in_module(module: Found, name: str, seen: set[tuple[ApiCrate, int]]) -> lis
             lines += [
                 line for source in Walk().export(module, glob) for line in _in_module(source, name, seen)
             ]
+    for export in index.exports(module.number, name):  # `pub use other::Made`
+        if isinstance(export.ref, str) and "::" in export.ref and not is_standard(export.ref):
+            outer, _, own_name = export.ref.rpartition("::")
+            for source in Walk().export(module, export._replace(ref=outer)):
+                lines += _in_module(source, own_name, seen)
     return lines
 
 
@@ -95,9 +102,27 @@ def may_change(found: Found) -> list[str]:
         if macros
         else []
     )
+    if macros:
+        crate.library.lacking[crate] = None
+    if item.as_written:
+        notes.append(f"`{item.made_by}` makes this of `{' '.join(item.as_written.split())}`")
+    elif item.made_by:
+        is_new = item.flags & GENERATED
+        notes.append(f"made by `{item.made_by}`" if is_new else f"shown as `{item.made_by}` leaves it")
     if item.kind in ("crate", "module") and (lines := _in_module(found, "?", set())):
         called = list(dict.fromkeys(line.partition(" ")[0] for line in lines))
         notes.append(
             f"proc macros are not run, so what they add is not listed: {listing(called, _MOST_NAMED)}"
         )
     return notes
+
+
+def advice(library: Library) -> list[str]:
+    """For the crates whose unrun macros the answer has mentioned: why they failed, and the call to make."""
+    crates = list(library.lacking)[:_MOST_NAMED]
+    failures = [failure for crate in crates for failure in crate.index.macro_failures][:_MOST_NAMED]
+    if library.runner is not None:
+        return failures
+    packages = [one.package if one.role == "member" else f"{one.package}@{one.version}" for one in crates]
+    calls = list(dict.fromkeys(filter(None, map(library.how_to_run, packages))))
+    return failures + ([f"For what proc macros make, {' and '.join(calls)}"] if calls else [])

@@ -224,6 +224,8 @@ def unrun_derives(found: Found) -> list[Implementation]:
             is_macro = impl.flags & DERIVED and not one.std_path
             if is_macro and not (crate.library.layer_of(crate) if one.is_built else _with_derived_trait(one)):
                 derives.append(one)
+                if one.is_built and alias.is_built:
+                    crate.library.lacking[crate] = None
     return derives
 
 

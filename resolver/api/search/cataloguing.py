@@ -8,13 +8,13 @@ from contextlib import ExitStack, closing, suppress
 from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError
 from resolver import store
+from resolver.api.keys import api_key
 from resolver.api.library import ApiCrate, Library
 from resolver.api.read.path_walk import Found
 from resolver.api.read.user_paths import Routes, family, is_nameable, reexports, relatives_on_disk
 from resolver.api.search.filling import CatalogFiller
 from resolver.api.search.parallel_indexing import IndexWorkers, NotReady
 from resolver.api.search.stored_catalogs import ScopeKind, StoredCatalogs
-from resolver.api.stored_index import api_key
 from resolver.file_lock import try_lock
 
 # Of the time that is left: what a scope may take when others follow it, and then its own steps.

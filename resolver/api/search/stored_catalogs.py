@@ -9,9 +9,9 @@ from itertools import count
 from typing import NamedTuple
 
 from expander.incremental.inputs import Inputs
+from resolver.api.keys import api_key
 from resolver.api.library import Address, ApiCrate, Library
 from resolver.api.search.catalog import Catalog
-from resolver.api.stored_index import api_key
 from resolver.cache_files import code_version, short_hash
 from resolver.cargo import CargoCrate
 from resolver.cargo.settings import Queries
