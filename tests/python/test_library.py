@@ -134,7 +134,7 @@ def test_a_wrong_call_names_the_cause(call, cause):
 @pytest.mark.parametrize(
     ("command", "options", "left_out"),
     [
-        ("expand", _options.ExpandOptions, {"file", "offset", "stdin", "watch"}),
+        ("expand", _options.ExpandOptions, {"for_lookups", "file", "offset", "stdin", "watch"}),
         ("lint", _options.LintOptions, {"file"}),
         ("read", _options.ReadOptions, {"item", "from_line"}),
         ("search", _options.SearchOptions, {"query"}),
