@@ -86,3 +86,12 @@ def test_help_explains_a_command_and_each_of_its_arguments(command, help_of):
     for sentence in (request.__doc__, *(field.arg.help for field in fields(request))):
         assert sentence.rstrip().endswith(".") and "".join(sentence.split()) in shown
     assert not re.search(r"Default:(\.\.|\d+\.0\.)", shown)
+
+
+def test_the_files_that_the_architecture_page_names_exist():
+    tracked = subprocess.check_output(["git", "ls-files"], cwd=CHECKOUT, encoding="utf-8").split("\n")
+    named = re.findall(
+        r"`([\w/]+\.(?:py|js|lark|json))`", (CHECKOUT / "docs/architecture.md").read_text("utf-8")
+    )
+    assert named
+    assert [name for name in named if not any(f"/{path}".endswith(f"/{name}") for path in tracked)] == []
