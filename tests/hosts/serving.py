@@ -3,10 +3,15 @@
 import os
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
+
+from plugin.operation import Context
+from plugin.service.jobs import Job
+from plugin.service.pool import Pool
+from resolver.cargo.confinement import Confinement
 
 CBH = ["-c", "import sys; from plugin.cli import main; sys.exit(main())"]
 PATIENCE = 180  # seconds; only a failing test waits this long
@@ -30,6 +35,20 @@ def served(folder, *words):
         def call(tool, **arguments):
             result = portal.call(client.call_tool, tool, arguments)
             return ("failed: " if result.is_error else "") + result.content[0].text
+
+        yield call
+
+
+@contextmanager
+def pooled(folder):
+    """As `served`, but only a server's helper processes: the SDK takes a second to start."""
+    root = os.fspath(folder)
+    with closing(Pool(memory_limit=2**40)) as pool:  # this process counts towards the limit, and is large
+
+        def call(tool, **arguments):
+            job = Job(tool, arguments, root, confinement=Confinement((root,), ""))
+            reply = pool.run(job, Context(root))
+            return ("" if reply.ok else "failed: ") + reply.text
 
         yield call
 

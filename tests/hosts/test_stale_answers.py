@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import pytest
 
 from resolver.cargo.platforms import host_triple
-from tests.hosts.serving import cbh, served
+from tests.hosts.serving import cbh, pooled
 from tests.projects import Project
 
 TOOLS = {
@@ -34,7 +34,7 @@ def ask(request, project, monkeypatch, tmp_path):
         if request.param == "terminal":
             return cbh(project, command, word)
         if not servers:
-            servers.append(stack.enter_context(served(project)))
+            servers.append(stack.enter_context(pooled(project)))
         tool, arguments = TOOLS[command](word)
         return servers[0](tool, **arguments)
 
