@@ -3,6 +3,10 @@
 import os
 from collections import Counter
 
+from expander.call_summary import calls_of, tally_of
+from expander.diagnose.diagnostics import Diagnostic
+from expander.diagnose.places import Places
+from expander.failures import Level, Status
 from expander.nameres.item_paths import NoSuchItem
 from expander.selection import Selection
 from plugin.expanding.driver import Driver
@@ -42,10 +46,29 @@ def _difference_by_file(result: ExpandResult) -> str:
     folder = driver.context.cwd
     if not all(file.startswith(os.path.join(folder, "")) for file in uses):
         folder = os.path.commonpath([driver.workspace.directory, *map(os.path.dirname, uses)])
+    files = sorted(file for file in uses if uses[file] == 1)
+    result.diagnostics += _left_out(result, set(files))
     return "".join(
         unified(each.source.bom + each.source.text, each.text, _name_in(folder, each.source.path))
-        for each in driver.expand_files(sorted(file for file in uses if uses[file] == 1))
+        for each in driver.expand_files(files)
     )
+
+
+def _left_out(result: ExpandResult, in_diff: set[str]) -> list[Diagnostic]:
+    """A warning for each file whose calls the crate's text expands and its diff does not."""
+    places = Places(result.driver.context.cwd)
+    message = (
+        "the diff leaves out this file's calls, because the file is included by `include!`, "
+        "is several modules at once, or is a module inside a function"
+    )
+    warnings: dict[str, Diagnostic] = {}
+    for call in calls_of(result.expansion, tally_of(result.expansion)):
+        if call.status == Status.EXPANDED and os.path.normpath(call.file) not in in_diff:
+            place = places.file(call.file), call.line, call.column
+            warnings.setdefault(
+                call.file, Diagnostic(Level.WARNING, message, "leave out `--diff` to see them", *place)
+            )
+    return list(warnings.values())
 
 
 def _name_in(folder: str, file: str) -> str:

@@ -230,6 +230,23 @@ def test_the_diff_of_a_crate_applies_to_each_of_its_files(desk):
     assert desk.expand("--diff").stdout == ""
 
 
+def test_the_diff_of_a_crate_names_the_files_that_it_leaves_out(desk):
+    lib = """
+        macro_rules! one { () => { 1 } }
+        include!("included.rs");
+        include!("no_calls.rs");
+        mod plain;
+        #[path = "twice.rs"] mod a;
+        #[path = "twice.rs"] mod b;
+        fn f() { #[path = "local.rs"] mod local; }
+    """
+    files = {f"src/{name}.rs": "const N: u8 = one!();" for name in ("included", "plain", "twice", "local")}
+    report = desk.app(lib=lib).write(files | {"src/no_calls.rs": "struct S;"}).json("--diff")
+    assert report["ok"] and report["diff"].count("+++ ") == 1
+    left_out = sorted(each["file"] for each in report["diagnostics"] if "leaves out" in each["message"])
+    assert left_out == ["src/included.rs", "src/local.rs", "src/twice.rs"]
+
+
 def test_a_plain_expansion_imports_none_of_the_debugger(desk):
     desk.write({"main.rs": PROGRAM})
     command = [sys.executable, "-X", "importtime", "-m", "expander", "main.rs"]
