@@ -1,0 +1,6 @@
+fn main() {
+    let _ = {
+        let x = 1 + 2;
+        x * x
+    };
+}

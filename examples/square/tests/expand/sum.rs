@@ -1,0 +1,3 @@
+fn main() {
+    let _ = square::square!(1 + 2);
+}
