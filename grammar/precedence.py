@@ -43,6 +43,11 @@ _FIXED: Final = {
     Kind.ATTRIBUTED: PREFIX,
 }
 
+# What an operator beside it can take apart, unless it is in parentheses.
+OPERATIONS: Final = frozenset(
+    {Kind.BINARY, Kind.RANGE, Kind.CAST, Kind.CLOSURE, Kind.UNARY, Kind.NEGATIVE, Kind.JUMP, Kind.OR_PATTERN}
+)
+
 
 def precedence(node: Node) -> int:
     """Closures and jumps count as tight: they only need parentheses when something follows them."""

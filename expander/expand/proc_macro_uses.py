@@ -43,9 +43,18 @@ def proc_macro_on(entry: Entry) -> str:
         for path in _paths(meta):
             if meta.name == "derive":
                 return f"#[derive({path[-1].text})]"
-            if len(path) > 1 or _resolve(path, entry.site, DefKind.ATTRIBUTE_MACRO) is not None:
+            if _is_attribute_macro(path, entry.site):
                 return f"#[{meta.name}]"
     return ""
+
+
+def attribute_macros(entry: Entry) -> list[Meta]:
+    metas = [meta for meta in entry.attributes.metas if meta.name != "derive"]
+    return [meta for meta in metas for path in _paths(meta) if _is_attribute_macro(path, entry.site)]
+
+
+def _is_attribute_macro(path: list[Token], site: Site) -> bool:
+    return len(path) > 1 or _resolve(path, site, DefKind.ATTRIBUTE_MACRO) is not None
 
 
 def note_attributes(entry: Entry, journal: Journal) -> None:

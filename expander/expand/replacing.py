@@ -38,7 +38,7 @@ from grammar.kinds import Kind
 from grammar.limits import LIMITS
 from grammar.parser.cursor import NestingError, ParseError
 from grammar.parser.token_stream import parse_stream
-from grammar.tokens import made, name_of
+from grammar.tokens import leaves, made, name_of
 from grammar.tree import MacroCall, Node, split_attributes
 
 
@@ -50,11 +50,20 @@ def walk_call(walker: WalkState, call: MacroCall, site: Site, entry: Entry | Non
         journal.records.append(record)
     if walker.leaving:
         _leave_inner(walker, record)
+    elif walker.placeholders and _has_placeholder(walker, call):
+        record.status = Status.IN_PROC_MACRO
+        leave(walker, call, site, Status.IN_PROC_MACRO)
     elif not is_written(call) and not walker.is_optional:
         _expand(walker, record)
     else:
         _note_copy(walker, record)
         _expand_or_leave(walker, record)
+
+
+def _has_placeholder(walker: WalkState, call: MacroCall) -> bool:
+    """If so, an attribute macro may change the arguments before rustc expands the call."""
+    is_printed = walker.read_entries is None and not walker.selection.is_readable
+    return is_printed and any(token.text in walker.placeholders for token in leaves([call.arguments]))
 
 
 def _expand_or_leave(walker: WalkState, record: Record) -> None:

@@ -132,9 +132,32 @@ class Walker(WalkState):
         )
 
     def element(self, entry: Entry) -> None:
-        node, site = entry.node, entry.site
-        if entry.attribute_link is None and proc_macro_uses.may_have_proc_macros(entry):
+        if not proc_macro_uses.may_have_proc_macros(entry):
+            self.plain_element(entry)
+            return
+        if entry.attribute_link is None:
             proc_macro_uses.note_attributes(entry, self.journal)
+        attributes = proc_macro_uses.attribute_macros(entry)
+        if not attributes:
+            self.plain_element(entry)
+            return
+        from expander.expand import under_attributes
+
+        outer, could_reuse = self.placeholders, self.may_reuse
+        self.placeholders = outer | under_attributes.placeholders(attributes)
+        self.may_reuse &= not self.placeholders
+        try:
+            self.plain_element(entry)
+        finally:
+            self.placeholders, self.may_reuse = outer, could_reuse
+        if entry.site.step is not None and self.read_entries is None:
+            try:
+                under_attributes.check_grouping(entry.node, self.edits)
+            except Failure as failure:
+                self.refuse(failure.during(entry.site.step))
+
+    def plain_element(self, entry: Entry) -> None:
+        node, site = entry.node, entry.site
         if isinstance(node, MacroCall):
             replacing.walk_call(self, node, site, entry)
         elif not isinstance(node, Item):

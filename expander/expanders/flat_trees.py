@@ -34,6 +34,7 @@ from grammar.keywords import is_name, words
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.literals import string_literal, string_value
+from grammar.precedence import OPERATIONS
 from grammar.source import Origin
 from grammar.tokens import (
     AS_WRITTEN,
@@ -68,9 +69,6 @@ _NUMBER_PARTS: Final = r"(0x[0-9a-fA-F_]+|0[ob][0-9_]+|[0-9_]+(\.[0-9_]*)?([eE][
 _OPERATORS: Final = words(":: .. ... ..= == => -> -= <- << <<= <= >> >>= >= && &= || |= != += *= /= %= ^=")
 
 # An expression of these shapes is read differently once an operator beside it can reach into it.
-_LOOSE: Final = frozenset(
-    {Kind.BINARY, Kind.RANGE, Kind.CAST, Kind.CLOSURE, Kind.UNARY, Kind.NEGATIVE, Kind.JUMP, Kind.OR_PATTERN}
-)
 _BEFORE_A_WHOLE: Final = words(", ; : = => { return in if match while let")
 _AFTER_A_WHOLE: Final = words(", ; => { else")
 
@@ -338,7 +336,7 @@ class Decoder:
             tokens.append(Fragment(original.text, inner, original.shape, original))
         else:
             self.has_opened_fragments = True
-            if original.shape in _LOOSE and len(inner) > 1:
+            if original.shape in OPERATIONS and len(inner) > 1:
                 loose.append((len(tokens), len(tokens) + len(inner), original))
             tokens += set_free(inner)
 

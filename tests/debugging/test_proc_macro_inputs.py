@@ -158,3 +158,25 @@ def test_a_macro_that_only_a_build_can_show_is_reported_as_that(desk):
     for code, (cause, words) in reports.items():
         (diagnostic,) = desk.write({"src/lib.rs": code}).json()["diagnostics"]
         assert (diagnostic["cause"], words in diagnostic["notes"][0]) == (cause, True), code
+
+
+def test_an_attribute_macro_that_is_not_run_gets_what_it_had(desk):
+    code = """
+    macro_rules! twice { ($e:expr) => { $e * 2 } }
+    #[duplicate::duplicate_item(name v; [a] [1 + 1];)] fn name() -> u8 { twice!(v) + twice!(1 + 2) }
+    macro_rules! m { ($n:tt $e:expr) => { #[duplicate::duplicate_item(x; [y];)] fn $n() -> u8 { 2 * $e } } }
+    m!(b 1 + 2);
+    m!(c twice!(1 + 2));
+    fn main() { println!("{:?}", (a(), b(), c())); }
+    """
+    desk.app('[dependencies]\nduplicate = { version = "2", default-features = false }', lib=None)
+    expected = desk.write({"src/main.rs": code}).cargo("run", "--quiet")
+    data = desk.json()
+    assert [(call["line"], call["status"]) for call in data["calls"] if call["name"] != "println"] == [
+        (2, "in-proc-macro"),
+        (2, "expanded"),
+        (4, "unnameable"),
+        (5, "expanded"),
+        (5, "expanded"),
+    ]
+    assert desk.write({"src/main.rs": data["text"]}).cargo("run", "--quiet") == expected
