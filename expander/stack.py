@@ -32,6 +32,7 @@ class _Interpreter:
         self.usual_limit = 0
         self.was_collecting = False
         self.frozen = 0
+        self.kept = 0  # frozen too, but still in use, so a collection would gain nothing
         self.may_freeze = True
         self.pause: _thread.LockType | None = None  # held while a thread waits to collect
 
@@ -50,11 +51,14 @@ class _Interpreter:
         if is_first and self.may_freeze and self.frozen > 3 * _OBJECTS_BETWEEN_COLLECTIONS:
             self.collect()
 
-    def leave(self) -> None:
+    def leave(self, is_kept: bool) -> None:
         with self.lock:
             self.workers -= 1
             if self.may_freeze:
-                self.frozen += gc.get_count()[0]
+                if is_kept:
+                    self.kept += gc.get_count()[0]
+                else:
+                    self.frozen += gc.get_count()[0]
                 gc.freeze()
             if self.workers == 0:
                 if self.was_collecting and not self.may_freeze:
@@ -62,6 +66,10 @@ class _Interpreter:
                 sys.setrecursionlimit(self.usual_limit)
                 if self.was_collecting:
                     gc.enable()
+
+    def let_go(self) -> None:
+        with self.lock:
+            self.frozen, self.kept = self.frozen + self.kept, 0
 
     def collect_if_idle(self) -> None:
         pause = _thread.allocate_lock()
@@ -91,8 +99,24 @@ def never_freeze() -> None:
     _INTERPRETER.may_freeze = False
 
 
-def with_deep_stack(work: Callable[[], T]) -> T:
-    """Runs `work` on a thread with a large stack."""
+def _stack_bytes() -> int:
+    """Under `ulimit -v`, a share of that. Deep work needs several times as much heap as stack."""
+    if sys.platform != "win32":
+        import resource
+
+        allowed = resource.getrlimit(resource.RLIMIT_AS)[0]
+        if allowed != resource.RLIM_INFINITY:
+            return min(_STACK_BYTES, allowed >> 23 << 20)  # an eighth, in whole MiB
+    return _STACK_BYTES
+
+
+def let_go() -> None:
+    """Says that what was kept may now be garbage."""
+    with_deep_stack(_INTERPRETER.let_go)
+
+
+def with_deep_stack(work: Callable[[], T], is_kept: bool = False) -> T:
+    """Runs `work` on a thread with a large stack. With `is_kept`, what it makes is in use until `let_go`."""
     LIMITS.read_environment()
     if _thread.get_ident() in _DEEP_THREADS:
         return work()
@@ -110,14 +134,16 @@ def with_deep_stack(work: Callable[[], T]) -> T:
             errors.append(error)
         finally:
             _DEEP_THREADS.discard(_thread.get_ident())
-            _INTERPRETER.leave()
+            _INTERPRETER.leave(is_kept)
             done.release()
         _INTERPRETER.collect_if_idle()
 
     with _STARTING:
-        usual = _thread.stack_size(_STACK_BYTES)
-        _thread.start_new_thread(run, ())
-        _thread.stack_size(usual)
+        usual = _thread.stack_size(_stack_bytes())
+        try:
+            _thread.start_new_thread(run, ())
+        finally:
+            _thread.stack_size(usual)
     done.acquire()
     if errors:
         raise errors[0]

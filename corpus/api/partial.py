@@ -54,7 +54,7 @@ def sampled_paths(library: Library, name: str, count: int) -> list[str]:
 
 def differences(folder: Path, name: str, paths: list[str]) -> Iterator[ChangedAnswer]:
     whole = library_in(folder)
-    whole.large_bytes = whole.giant_bytes
+    whole.large_bytes = whole.large_indirect_bytes = whole.giant_bytes
     whole.named(name).set_extent(Extent.WHOLE)
     expected = [_answer(whole, path) for path in paths]
     for number, (path, wanted) in enumerate(zip(paths, expected, strict=True)):

@@ -39,7 +39,7 @@ class GrowingIndex(PartialIndex):
                 crate.build.workspace.recording_queries() as queries,
                 watching_access(self._access, crate.directory),
             ):
-                self.answers[question] = with_deep_stack(lambda: self._answer(work))
+                self.answers[question] = with_deep_stack(lambda: self._answer(work), is_kept=True)
             self._queries.update(queries)
             self._has_grown, self._is_broken = True, was_broken
         return self.answers[question]

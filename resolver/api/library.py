@@ -136,7 +136,8 @@ class ApiCrate:
 
     def _starts_in_part(self) -> bool:
         """A large crate's first reads are quicker from a partial index. After a few, the whole one pays."""
-        if self._record is not None or not self._is_larger_than(self.library.large_bytes):
+        large = self.library.large_indirect_bytes if self.role == "indirect" else self.library.large_bytes
+        if self._record is not None or not self._is_larger_than(large):
             return False
         if self.has_stored_outputs or self._slots(Extent.WHOLE).find():
             return False
@@ -328,6 +329,7 @@ class Library:
 
     # By the size of a dependency's source:
     large_bytes = 3 << 20  # its first few reads are from a partial index
+    large_indirect_bytes = 1 << 18  # the same for an indirect one, which reads mostly just pass through
     giant_bytes = 6 << 20  # all of them are, and a search has it only as it is built
     huge_bytes = 16 << 20  # not even the text of the modules that are off is searched for impls
 
@@ -367,8 +369,13 @@ class Library:
 
     def start_over(self) -> None:
         """Forgets what the current question has found, and gives it its time again."""
+        has_parsed = any(crate.was_built for crate in self.in_use)
         for crate in self.in_use:
             crate.release()
+        if has_parsed:
+            from expander.stack import let_go
+
+            let_go()
         self.in_use.clear()
         self.searched.clear()
         self.lacking.clear()

@@ -1,8 +1,13 @@
 """A giant crate is indexed as far as a question needs, and answers as it would if it were indexed whole."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 from resolver.api.library import Library
+from resolver.api.stored_index import IndexSlots
 from resolver.project import forget_projects
 
 LIB = """
@@ -186,3 +191,47 @@ def test_a_prelude_is_followed_only_into_the_crates_that_may_have_the_name(proje
     indexed = {file.name.partition("-")[0] for file in (tmp_path / "cache").rglob("*.index")}
     assert indexed == {"dep", "one"}
     assert project.read("dep::Made").crate == "three"
+
+
+def test_modules_with_a_path_do_not_open_their_siblings(project, giant):
+    names = [f"t{number}" for number in range(20)]
+    project.using("mod bound;\npub use bound::*;")
+    listed = "".join(f'#[path = "{n}.rs"] mod __{n};\npub use self::__{n}::{n.upper()};\n' for n in names)
+    project.write({f"dep/src/bound/{n}.rs": f"pub struct {n.upper()};" for n in names})
+    project.write(
+        {
+            "dep/src/bound/mod.rs": listed,
+            "dep/src/bound/t1.rs": "pub struct T1;\nmod beside;",
+            "dep/src/bound/beside.rs": "impl crate::T0 { pub fn beside(&self) {} }",
+            "dep/src/bound/t9.rs": "pub struct T9;\nimpl T9 { ] }",
+        }
+    )
+    assert project.read("dep::T0", "cache").cache.unread
+    giant()
+    assert methods(project.read("dep::T0")) == {"beside"}
+    assert not project.read("dep::T0", "cache").cache.unread
+
+
+def test_a_read_that_passes_through_an_indirect_dependency_indexes_part_of_it(project, monkeypatch):
+    monkeypatch.setattr(Library, "large_indirect_bytes", 0)
+    others = "".join(f"pub struct Other{number};" for number in range(50))
+    project.library("part", f"pub trait Speak {{ fn speak(&self) {{}} }}\n{others}")
+    source = "pub use part::Speak;\npub struct Dog;\nimpl Speak for Dog {}"
+    project.library("dep", source, '[dependencies]\npart = { path = "../part" }')
+    project.app('[workspace]\nexclude = ["dep", "part"]\n[dependencies]\ndep.path = "dep"')
+    built = []
+    build = IndexSlots.build
+    monkeypatch.setattr(
+        IndexSlots, "build", lambda self, *rest: built.append(self.path) or build(self, *rest)
+    )
+    groups = project.read("dep::Dog").methods
+    assert [(group.use, group.methods[0].name) for group in groups] == [("use dep::Speak;", "speak")]
+    assert {Path(path).name.partition("-")[0] for path in built} == {"dep", "app"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_a_read_works_in_a_small_address_space(project):
+    script = "import sys, plugin.cli; sys.exit(plugin.cli.main())"
+    command = ["sh", "-c", 'ulimit -v 800000 && exec "$@"', "sh", sys.executable, "-c", script]
+    finished = subprocess.run([*command, "read", "dep::Stream"], cwd=project.path, capture_output=True)
+    assert (finished.returncode, finished.stderr) == (0, b"") and b"by_alias" in finished.stdout

@@ -15,15 +15,18 @@ class CrateText:
         self._unit = unit
         self._folder = os.path.normpath(os.path.dirname(unit.crate.root))
         self._below: dict[str, list[str]] = {}
-        known: Any = marshal.loads(stored) if stored else ([], {}, {}, {}, {})
+        known: Any = marshal.loads(stored) if stored else ([], {}, {}, {}, {}, {})
         self.files: list[str] = known[0]
         self.export_hints: dict[str, list[str]] = known[1]  # the files that may export each macro
         self._macros: dict[str, set[str]] = known[2]
         self._skims: dict[str, tuple[str, str, str, str, bool]] = known[3]
         self._declared: dict[str, str] = known[4]
+        self._declares_modules: dict[str, bool] = known[5]
 
     def pack(self) -> bytes:
-        return marshal.dumps((self.files, self.export_hints, self._macros, self._skims, self._declared))
+        return marshal.dumps(
+            (self.files, self.export_hints, self._macros, self._skims, self._declared, self._declares_modules)
+        )
 
     def list_files(self) -> None:
         """Finds the files and their macros. A skim needs both."""
@@ -68,9 +71,16 @@ class CrateText:
         """Its own file, then those where its modules would be."""
         assert module.directory is not None
         own, folder = os.path.normpath(module.file), os.path.normpath(module.directory.modules())
+        if os.path.dirname(own) == folder and not self._may_declare_modules(own):
+            return [own]  # under `#[path]`, its folder is that of its siblings too
         if not own.startswith(self._folder + os.sep) and folder not in self._below:
             self._below[folder] = sorted(self._unit.inputs.rust_files(folder, True))
         return [own, *[file for file in self._below.get(folder, []) if file != own]]
+
+    def _may_declare_modules(self, file: str) -> bool:
+        if file not in self._declares_modules:
+            self._declares_modules[file] = skimming.may_declare_modules(self.code(file), self._macros)
+        return self._declares_modules[file]
 
     def skim(self, file: str) -> Skim:
         if file not in self._skims:

@@ -45,6 +45,7 @@ _CALLED: Final = re.compile(r"(?<![\w$])((?:\$?\w*::)*)(\w+)$")
 _RULES: Final = re.compile(r"macro_rules\s*!\s*(?:r#)?(\w+)\s*[({\[]")
 _DELIMITER: Final = re.compile(r"""(?s)r(#+)".*?"\1|"(?:[^"\\]++|\\.)*+"|'\\?.'|//[^\n]*+|[(\[{}\])]""")
 _REDIRECT: Final = re.compile(r'path\s*=\s*["$][^;{]*?\bmod\b')
+_MODULE: Final = re.compile(r"mod\b(?<!\wmod)|include\s*!")
 _TOP_LEVEL_LINE: Final = re.compile(r"\n(?=[a-z])(?!where\b)(?:((?:pub \w* ?\w* ?)?fn |(?:unsafe )?impl\b)|)")
 _STRING: Final = re.compile(r'(?s)"(?:[^"\\]++|\\.)*+"')
 _MEMBER: Final = re.compile(r"\b[A-Z]\w*\s*::\s*\w+")  # as `Kind::Variant` and `Type::new`
@@ -113,6 +114,14 @@ def skim(text: str, macros: dict[str, set[str]]) -> Skim:
         if _REEXPORT in written:
             exported.update(given, written, [OTHER_CRATE])
     return Skim(spaced(types), spaced(traits), spaced(aliased), spaced(exported), redirects)
+
+
+def may_declare_modules(text: str, macros: dict[str, set[str]]) -> bool:
+    """Itself, or by way of `include!` or one of the crate's own macros."""
+    if _MODULE.search(text):
+        return True
+    writing = [name for name, used in macros.items() if "mod" in used or "include!" in used]
+    return any(name in text for name in writing)
 
 
 def declared_names(text: str) -> str:
