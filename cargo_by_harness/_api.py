@@ -1,5 +1,6 @@
 """The public calls. Each turns its arguments into an operation's request, as the other front ends do."""
 
+import logging
 import os
 import threading
 from collections.abc import Callable, Mapping
@@ -119,6 +120,10 @@ def _request(request: type, arguments: Mapping[str, object]) -> Any:
     return validate(request, given, for_model=False)
 
 
+def _log_progress(message: str) -> None:
+    logging.getLogger("cargo_by_harness").info("%s", message)
+
+
 def _call(folder: str, operation: Callable[[Context], T]) -> T:
     """The work has a thread of its own, so that Ctrl-C cancels it and it keeps its turn until it stops."""
     abandoned = threading.Event()
@@ -128,7 +133,8 @@ def _call(folder: str, operation: Callable[[Context], T]) -> T:
         with _ONE_AT_A_TIME:
             try:
                 never_freeze()
-                outcome.set_result(operation(Context(folder, abandoned.is_set, is_python=True)))
+                context = Context(folder, abandoned.is_set, progress=_log_progress, is_python=True)
+                outcome.set_result(operation(context))
             except BaseException as error:
                 outcome.set_exception(error)
 

@@ -142,3 +142,12 @@ def test_a_wrong_call_names_the_cause(call, cause):
 )
 def test_the_typed_options_are_the_commands(command, options, left_out):
     assert set(options.__annotations__) == set(operations.load(command).request._fields) - left_out
+
+
+def test_indexing_is_logged(run):
+    script = """
+        import logging
+        logging.basicConfig(level=logging.INFO)
+        Project("one").read("one::count_one")
+    """
+    assert "INFO:cargo_by_harness:indexing one 0.1.0\n" in run(script)
