@@ -21,6 +21,16 @@ def inner(node: Node) -> Node:
     return node.node(-1)
 
 
+def path_start(path: Node) -> Node | Token:
+    """Of a path or a `use` tree: its first name, a leading `::`, or the node of `<T as Trait>`."""
+    return path.parts[0]
+
+
+def path_end(path: Node) -> Node | Token:
+    """Its last name, its generic arguments, or the braces of a `use` tree."""
+    return path.parts[-1]
+
+
 # Expressions
 
 
@@ -56,6 +66,7 @@ def receiver(node: Node) -> Node:
 
 
 def method_name(call: Node) -> Token:
+    """The `b` of `a.b()`, and of `a.b`."""
     return call.token(2)
 
 
@@ -162,6 +173,21 @@ def crate_name(extern_crate: Node) -> Token:
     return extern_crate.token(extern_crate.find("crate") + 1)
 
 
+def visibility(item: Node) -> Node | None:
+    first = item.parts[0]
+    return first if isinstance(first, Node) and first.kind is Kind.VISIBILITY else None
+
+
+def restriction(visibility: Node) -> Node | Token:
+    """The parentheses of `pub(…)`, or else the `pub` itself."""
+    return visibility.parts[-1]
+
+
+def braces(item: Node) -> Node | Token:
+    """An item's body, or else its `;`."""
+    return item.parts[-1]
+
+
 # Macros
 
 
@@ -175,6 +201,15 @@ def macro_rules(definition: Node) -> Token:
 
 def macro_path(call: Node) -> Node:
     return call.node(0)
+
+
+def bang(call: Node) -> Token:
+    return call.token(1)
+
+
+def macro_input(call: Node) -> Node | Token:
+    """Its group, or the node of `parsed_input`."""
+    return call.parts[2]
 
 
 def parsed_input(call: Node) -> Node:

@@ -55,7 +55,7 @@ class Namer:
         if self.aliases:
             self._spell_alias_out(self.edits.current(path), site)
         path = self.edits.current(path)
-        first = path.parts[0]
+        first = syntax.path_start(path)
         if isinstance(first, CrateToken):
             try:
                 self._respell_crate(path, first, site, is_call)
@@ -77,7 +77,7 @@ class Namer:
         spelled as `$crate::private::item` would be.
         """
         block, tree = site.module, syntax.use_tree(item)
-        first, segments = tree.parts[0], _leading_segments(tree)
+        first, segments = syntax.path_start(tree), _leading_segments(tree)
         is_alias = len(tree.parts) == 2 * len(segments) + 3 and tree.has("as")
         if block.kind is not DefKind.BLOCK or not is_alias or not isinstance(first, CrateToken):
             return False
@@ -94,7 +94,7 @@ class Namer:
         return True
 
     def _spell_alias_out(self, path: Node, site: Site) -> None:
-        first, scope = path.parts[0], site.module
+        first, scope = syntax.path_start(path), site.module
         if not isinstance(first, Token) or not (path.kind is Kind.USE_TREE or path.has("::")):
             return
         name = name_of(first)
@@ -120,7 +120,7 @@ class Namer:
 
     def respell_import(self, tree: Node, site: Site) -> None:
         """A 2015 `use a::b` starts at the crate root; a later one in the module, or at another crate."""
-        first = tree.parts[0]
+        first = syntax.path_start(tree)
         if isinstance(first, Node):
             for branch in first.children():
                 self.respell_import(branch, site)
@@ -181,10 +181,10 @@ class Namer:
         count, route = cached(self.unit, question, look_for) if self.edition > 2015 else look_for()
         if route:
             is_renamed = in_use and len(path.parts) == 2 * count + 1 and count and route[-1] != segments[-1]
-            alias: Parts = [made("as"), path.parts[-1]] if is_renamed else []
+            alias: Parts = [made("as"), syntax.path_end(path)] if is_renamed else []
             self._splice(path, 2 * count + 1, self._tokens(route) + alias)
             return
-        group = path.parts[-1]
+        group = syntax.path_end(path)
         if in_use and isinstance(group, Delimited):
             self._distribute(path, group, first, site)
             return

@@ -126,7 +126,7 @@ def _name_parameters(function: Node, edits: Edits) -> None:
 
 def _respell_visibility(node: Node, written: int, edits: Edits) -> None:
     """In 2015 the path of `pub(in a)` starts at the crate root."""
-    scope = edits.current(node).parts[-1]
+    scope = syntax.restriction(edits.current(node))
     if written == 2015 and isinstance(scope, Node) and scope.has("in"):
         first = (
             first_token(edits.current(scope.node(1))) if isinstance(scope.parts[1], Node) else scope.token(1)
@@ -183,7 +183,7 @@ def _last_name(path: Node) -> Token:
 def _is_trait_name(path: Node, site: Site, may_be_parameter: bool) -> bool:
     tokens = [part for part in path.parts if isinstance(part, Token)]
     segments = [token for index, token in enumerate(tokens) if token.kind == IDENT or index == 0]
-    if not isinstance(path.parts[0], Token):
+    if not isinstance(syntax.path_start(path), Token):
         return False
     if path.child(Kind.CALL_SIGNATURE) is not None:
         return True

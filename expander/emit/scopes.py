@@ -294,7 +294,7 @@ class Scopes:
                     self.push(Local(name, None, self.order, node.kind is not Kind.FUNCTION))
 
     def call(self, call: MacroCall) -> None:
-        arguments = call.parts[2]
+        arguments = syntax.macro_input(call)
         if call.name().text in ("stringify", "cfg"):  # their words are not variables
             return
         if isinstance(arguments, Node) and arguments.kind is not Kind.TOKENS:

@@ -20,6 +20,7 @@ from typing import Final, NamedTuple
 from expander.expand.journal import Record
 from expander.rules.macros import macro_of, matched_rule
 from expander.rules.syntax import Element, Nested, Repetition, Variable, elements
+from grammar import syntax
 from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup, comment_end, lex
@@ -129,7 +130,7 @@ class _Survey:
         while node in edits.table or node.kind is Kind.INSERTED:
             if node in self.printer.replaced and not self.is_copying:
                 self._enter(self.printer.replaced[node])
-            node = edits.table.get(node) or node.node(0)
+            node = edits.table.get(node) or syntax.inner(node)
         was_copying = self.is_copying
         group = node.group if isinstance(node, Delimited) else None
         if isinstance(group, WrittenGroup) and (isinstance(node, Body) or node.kind is Kind.TOKENS):

@@ -57,7 +57,7 @@ def without_imports(entry: Entry, unwanted: set[Token]) -> list[TextEdit]:
 
 def _pruned(tree: Node, unwanted: set[Token]) -> list[TextEdit] | None:
     """None if nothing is left of the tree."""
-    group = tree.parts[-1]
+    group = syntax.path_end(tree)
     if not isinstance(group, Node):
         return None if any(part in unwanted for part in tree.parts) else []
     branches = group.children()

@@ -12,6 +12,7 @@ from expander.inline.comments import CommentingPrinter, is_right_after
 from expander.inline.texts import Spot, TextEdit, deletion, is_in_file, real_path, spot_of
 from expander.inline.walkers import Replacer
 from expander.nameres.calls import is_written
+from grammar import syntax
 from grammar.kinds import Kind
 from grammar.lexer import fuses
 from grammar.printer.layout import RIGID_NEWLINE
@@ -27,7 +28,7 @@ class Change(NamedTuple):
 
 def is_spelled_out(call: MacroCall) -> bool:
     """Not one that a macro has put together from a name and arguments that it was given apart."""
-    bang = call.token(1)
+    bang = syntax.bang(call)
     return (
         is_written(call)
         and is_in_file(first_token(call))

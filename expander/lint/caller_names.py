@@ -111,7 +111,7 @@ class Written:
     def _add(self, path: Node, namespace: Namespace) -> None:
         tokens = [part for part in path.parts if isinstance(part, Token)]
         segments = [token for index, token in enumerate(tokens) if token.text != "::" or not index]
-        if isinstance(path.parts[0], Token):
+        if isinstance(syntax.path_start(path), Token):
             self.paths.append((segments, namespace))
         if namespace is VALUES and len(segments) > 1 and not segments[-2].text.islower():
             self.methods.append(segments[-1])

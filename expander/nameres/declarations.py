@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
+from expander.failures import Status
 from expander.nameres import calls, item_macros
 from expander.nameres.attribute_call import AttributeCall
 from expander.nameres.attributes import Attributes, read_attributes
@@ -224,10 +225,10 @@ def _add_name(module: Module, namespace: Namespace, name: str, named: Named) -> 
 
 def visibility_of(item: Item, module: Module) -> Module | None:
     home = module.named_ancestor()
-    first = item.parts[0]
-    if not isinstance(first, Node) or first.kind is not Kind.VISIBILITY:
+    visibility = syntax.visibility(item)
+    if visibility is None:
         return home
-    scope = first.parts[-1]
+    scope = syntax.restriction(visibility)
     if not isinstance(scope, Group):
         return None
     word = scope.tokens[-1].text if len(scope.tokens) <= 2 else "crate"
@@ -312,7 +313,7 @@ def use_leaves(tree: Node, prefix: list[Token]) -> list[UseLeaf]:
 
 def members(entry: Entry) -> list[Entry]:
     """The members of a trait, impl or `extern` block. Calls among them are left for `expand_entry`."""
-    body = entry.node.parts[-1]
+    body = syntax.braces(entry.node)
     if not entry.entries and isinstance(body, Body):
         entry.entries = declare(open_body(body), entry.site, entry).entries
     return entry.entries
@@ -361,7 +362,7 @@ def expand_entry(entry: Entry) -> calls.Outcome | None:
         session.hides_other_crates = was_hiding
         entry.is_busy = False
         session.busy_calls -= 1
-    if outcome.status == "unresolved" and session.busy_calls and link is None:
+    if outcome.status is Status.UNRESOLVED and session.busy_calls and link is None:
         session.missed_calls[entry] = Miss.IN_IMPORT if session.busy_imports else Miss.IN_CALL
         return None
     entry.outcome = outcome
@@ -372,7 +373,7 @@ def expand_entry(entry: Entry) -> calls.Outcome | None:
         entry.entries, end = declare(outcome.result, outcome.site, entry)
         if link is not None:
             link.next = end
-    elif outcome.status == "unknown-cfg" and session.follows_rivals:
+    elif outcome.status is Status.UNKNOWN_CFG and session.follows_rivals:
         for rival in calls.expand_rivals(call, entry.site):
             if rival.result is not None:
                 rival.site.macros = end

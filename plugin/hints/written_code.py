@@ -37,7 +37,7 @@ class WrittenCode:
     @property
     def names_macro(self) -> bool:
         is_called = any(
-            isinstance(node, MacroCall) and node.parts[0] is self.nodes[-1] for node in self.nodes
+            isinstance(node, MacroCall) and syntax.macro_path(node) is self.nodes[-1] for node in self.nodes
         )
         return is_called or any(node.kind is Kind.ATTRIBUTE for node in self.nodes)
 
@@ -61,7 +61,7 @@ class WrittenCode:
         """The arguments of the call whose function or method is at the token."""
         inner = self.nodes[-1]
         outer = self.nodes[max(0, len(self.nodes) - 2)]
-        call = outer if outer.kind is Kind.CALL and outer.parts[0] is inner else inner
+        call = outer if outer.kind is Kind.CALL and syntax.callee(outer) is inner else inner
         listed = call.child(Kind.ARGUMENTS) if call.kind in (Kind.CALL, Kind.METHOD) else None
         return listed.children() if listed else None
 

@@ -56,7 +56,7 @@ class Project(projects.Project):
                 if value is True
                 else [f"--{key}={value}"]
             )
-        words += ["--profile=test"] * bool(select.keys() & {"test", "bench"})
+        words += ["--profile=test"] if select.keys() & {"test", "bench"} else []
         ours = self.open(**options).select(**select)
         assert ours.build.graph  # resolved now, before Cargo brings the lockfile up to date
         graph = json.loads(

@@ -84,7 +84,7 @@ def _deciding_token(node: Node) -> Token | None:
     if node.kind is Kind.METHOD:
         return syntax.method_name(node)
     if node.kind is Kind.CALL:
-        last = syntax.callee(node).parts[-1] if syntax.callee(node).kind is Kind.PATH else None
+        last = syntax.path_end(syntax.callee(node)) if syntax.callee(node).kind is Kind.PATH else None
         return last if isinstance(last, Token) else None
     if node.kind is Kind.FUNCTION:
         return syntax.keyword(node, "fn") if node.child(Kind.RETURN_TYPE) is not None else None

@@ -397,7 +397,7 @@ def _passes_extension(node: Node, index: int, edits: Edits) -> bool:
     if node.kind is Kind.MATCH:
         return index == 1
     if node.kind is Kind.CALL:
-        callee = edits.resolved(syntax.callee(node)).parts[-1]
+        callee = syntax.path_end(edits.resolved(syntax.callee(node)))
         return not isinstance(callee, Node) and callee.text[0].isupper()
     return node.kind not in (
         Kind.METHOD,

@@ -63,7 +63,7 @@ _LONGEST_CHAIN: Final = 32
 
 def segments_of(path: Node) -> list[Token]:
     """A path's names, after a `::` if it starts with one. Empty for `<T>::name`."""
-    if not isinstance(path.parts[0], Token):
+    if not isinstance(syntax.path_start(path), Token):
         return []
     tokens = [part for part in path.parts if isinstance(part, Token)]
     return [token for index, token in enumerate(tokens) if token.kind == IDENT or index == 0]

@@ -73,7 +73,7 @@ def _list_captures(opaque: Node, names: list[Token], edits: Edits) -> None:
     arguments: Parts = [made("<"), *[Node(Kind.WORD, [name]) for name in names], made(">")]
     bound = Node(Kind.BOUND, [made("use"), Node(Kind.GENERIC_ARGUMENTS, arguments)])
     bounds = Node(Kind.BOUNDS, [*syntax.bounds(opaque).parts, made("+"), bound])
-    edits.replace(opaque, Node(Kind.BOUNDS_TYPE, [opaque.parts[0], bounds]))
+    edits.replace(opaque, Node(Kind.BOUNDS_TYPE, [syntax.keyword(opaque, "impl"), bounds]))
 
 
 def _generic_parameters(item: Node | None) -> list[Token]:

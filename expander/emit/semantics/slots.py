@@ -324,7 +324,9 @@ def _moved_variables(tail: Operand, edits: Edits) -> set[tuple[str, object]]:
     waiting = [tail]
     for operand in waiting:
         name = (
-            operand.node.parts[0] if operand.node.kind is Kind.PATH and len(operand.node.parts) == 1 else None
+            syntax.path_start(operand.node)
+            if operand.node.kind is Kind.PATH and len(operand.node.parts) == 1
+            else None
         )
         if isinstance(name, Token) and operand.use is Use.VALUE and not operand.is_lazy:
             moved.add((name.text, identity(name.origin)))

@@ -14,6 +14,7 @@ from expander.expand.journal import Journal, Renamed
 from expander.rules.marks import Marked, Step, identity
 from expander.rules.repetitions import MadeGroup
 from expander.trace.steps import Branch
+from grammar import syntax
 from grammar.format_strings import capture_spans
 from grammar.kinds import Kind
 from grammar.source import Origin
@@ -129,7 +130,7 @@ def _contents(node: Node) -> list[Node | Token]:
         return [node.group]
     if not isinstance(node, MacroCall):
         return list(node.parts)
-    path, arguments = node.parts[0], node.parts[2]
+    path, arguments = syntax.macro_path(node), syntax.macro_input(node)
     if node.name().text == "stringify":
         return [path, *leaves([node.arguments])]
     return [

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from expander.failures import Status
 from expander.nameres import declarations
 from expander.nameres.attributes import Attributes
 from expander.nameres.calls import Outcome
@@ -202,14 +203,14 @@ class Survey:
         outcome = declarations.expand_entry(entry)
         if outcome is not None and outcome.failure is not None and not entry.entries:
             outcome = _with_docs_apart(call, entry)
-        if outcome is None or outcome.status == "std" or outcome.result is not None or entry.entries:
+        if outcome is None or outcome.status is Status.STD or outcome.result is not None or entry.entries:
             return
         is_proc_macro = outcome.definition is not None and outcome.definition.kind is DefKind.PROC_MACRO
         if is_proc_macro or outcome.failure is None:
             self.unrun_calls.append(entry)
             self.item_macros.note(f"{call.name().text}!", outcome)
             problem = f"`{call.name().text}!` {NEEDS_A_PROC_MACRO}"
-        elif outcome.status == "unknown-cfg" and outcome.definition is None:
+        elif outcome.status is Status.UNKNOWN_CFG and outcome.definition is None:
             return  # each of its definitions was followed, and they make nothing
         else:
             problem = outcome.failure.message

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Final, NamedTuple
 
 from expander.nameres.modules import Entry
+from grammar import syntax
 from grammar.errors import CbhError
 from grammar.kinds import Kind
 from grammar.parser.entry import parse_file
@@ -104,7 +105,7 @@ def _terms(nodes: list[Node], naming: Naming) -> tuple[Term, ...]:
 def _call(node: Node, naming: Naming) -> tuple[Term, ...]:
     listed, result = node.child(Kind.PARAMETERS), node.child(Kind.RETURN_TYPE)
     inputs = Term("()", _terms(listed.children() if listed else [], naming))
-    return inputs, Term("=Output", (term(result.node(1), naming) if result else UNIT,))
+    return inputs, Term("=Output", (term(syntax.returned_type(result), naming) if result else UNIT,))
 
 
 def path_term(path: Node, naming: Naming, length: int | None = None) -> Term:
@@ -137,7 +138,7 @@ def term(node: Node, naming: Naming) -> Term:
     if kind is Kind.TYPE_PATH or kind is Kind.PATH:
         return path_term(node, naming)
     if kind is Kind.POINTER_TYPE:
-        mark = node.token(0).text[0]
+        mark = syntax.operator(node).text[0]
         return Term(
             mark + ("mut" if node.has("mut") else "const" if mark == "*" else ""), _terms(children, naming)
         )
@@ -151,7 +152,7 @@ def term(node: Node, naming: Naming) -> Term:
         return Term("fn", _call(node, naming))
     if kind is Kind.CONSTRAINT:
         value = Term("impl", _bounds(node, naming)) if node.has(":") else term(children[-1], naming)
-        return Term(f"={children[0].token(0).text}", (value,))
+        return Term(f"={syntax.word(children[0]).text}", (value,))
     if kind in (Kind.BOUND, Kind.PARAMETER, Kind.UNNAMED_PARAMETER, Kind.FIELD):
         return term(children[-1], naming)
     if kind is Kind.MACRO_CALL:
@@ -249,7 +250,7 @@ def _receiver(node: Node) -> str:
 def _output(item: Node, subject: Term, naming: Naming) -> Term:
     if item.kind is Kind.FUNCTION:
         result = item.child(Kind.RETURN_TYPE)
-        return term(result.node(1), naming) if result else UNIT
+        return term(syntax.returned_type(result), naming) if result else UNIT
     if item.kind is Kind.FIELD:
         return term(item.children()[-1] if not item.has(":") else item.node(item.find(":") + 1), naming)
     mark = item.find("=" if item.kind is Kind.TYPE_ALIAS else ":")

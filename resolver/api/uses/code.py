@@ -8,6 +8,7 @@ from expander.expand.reading import read_crate
 from expander.nameres.attributes import read_attributes
 from expander.nameres.modules import Entry, Site
 from expander.nameres.session import Session
+from grammar import syntax
 from grammar.errors import CbhError
 from grammar.kinds import Kind
 from grammar.tokens import Token, name_of
@@ -126,7 +127,8 @@ class Code:
         found = [self.edits.resolved(child) for child in node.children()]
         while any(child.kind is Kind.ATTRIBUTED for child in found):
             found = [
-                self.edits.resolved(one.node(-1)) if one.kind is Kind.ATTRIBUTED else one for one in found
+                self.edits.resolved(syntax.inner(one)) if one.kind is Kind.ATTRIBUTED else one
+                for one in found
             ]
         return found
 
@@ -141,7 +143,7 @@ class Code:
 def _name_of_impl(impl: Node) -> str:
     subject = impl_types(impl)[-1]
     while subject.kind in (Kind.POINTER_TYPE, Kind.INSERTED):
-        subject = subject.node(-1)
+        subject = syntax.inner(subject)
     words = [part for part in subject.parts if isinstance(part, Token)]
     return name_of(words[-1]) if words and subject.kind is Kind.TYPE_PATH else "impl"
 

@@ -101,17 +101,19 @@ class Mentions:
             elif kind is Kind.METHOD or kind is Kind.MEMBER:
                 yield from self._of_access(node, scope)
             elif kind is Kind.BINDING and is_constant(node):
-                yield from self._of_segments([node.token(0)], node, scope, (VALUES,))
+                yield from self._of_segments([syntax.word(node)], node, scope, (VALUES,))
             elif kind is Kind.USE:
-                for name, path, is_self in use_leaves(node.node(-2), []):
+                for name, path, is_self in use_leaves(syntax.use_tree(node), []):
                     spaces = (TYPES,) if is_self or name == "*" else (TYPES, VALUES, MACROS, MACRO_NAMES)
                     yield from self._of_segments(path, node, scope, spaces, Role.IMPORT)
             elif kind is Kind.STRUCT_LITERAL or kind is Kind.STRUCT_PATTERN:
                 yield from self._of_fields(node, scope)
             elif kind is Kind.FORMAT_STRING:
-                for name in captured_names(node.token(0)):
+                for name in captured_names(syntax.word(node)):
                     if name[0].isupper():
-                        yield from self._of_segments([_inside(node.token(0), name)], node, scope, (VALUES,))
+                        yield from self._of_segments(
+                            [_inside(syntax.word(node), name)], node, scope, (VALUES,)
+                        )
             elif kind is Kind.TOKENS:
                 yield from self._of_tokens(node, scope)
             elif kind is Kind.ATTRIBUTE:
@@ -149,7 +151,7 @@ class Mentions:
         item = scope.variables.item
         if item not in self._bound:
             self._bound[item] = {name for name in bound_names(item, self.code.edits) if not name[0].isupper()}
-        return name_of(path.token(0)) in self._bound[item]
+        return name_of(syntax.word(path)) in self._bound[item]
 
     def _of_path(self, path: Node, scope: Scope) -> Iterator[Mention]:
         outer = self.code.parents.get(path)
@@ -224,13 +226,15 @@ class Mentions:
         )
 
     def _of_access(self, node: Node, scope: Scope) -> Iterator[Mention]:
-        if self.is_wanted(name_of(node.token(2))):
+        if self.is_wanted(name_of(syntax.method_name(node))):
             member, role = (
                 self.receivers.member(node),
                 Role.METHOD if node.kind is Kind.METHOD else Role.FIELD,
             )
             receiver = member.receiver if member else self.receivers.type_of(self.code.children(node)[0]).bare
-            yield Mention(node.token(2), node, scope, role, Meaning(member and member.target), receiver)
+            yield Mention(
+                syntax.method_name(node), node, scope, role, Meaning(member and member.target), receiver
+            )
 
     def _of_fields(self, whole: Node, scope: Scope) -> Iterator[Mention]:
         for field in self.code.children(self.code.children(whole)[1]):
@@ -297,7 +301,7 @@ def _values_in(stream: Node) -> Iterator[Node]:
         if isinstance(part, Node) and part.kind in (Kind.PATH, Kind.TYPE_PATH):
             before = stream.parts[index - 1] if index else None
             is_first = before is None or (isinstance(before, Token) and before.text == ",")
-            if not is_first or len(part.parts) > 1 or part.token(0).text[0].isupper():
+            if not is_first or len(part.parts) > 1 or syntax.word(part).text[0].isupper():
                 yield part
 
 

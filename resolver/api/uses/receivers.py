@@ -11,6 +11,7 @@ which is a field of the parameter's written type. Where a step has no answer, th
 from typing import NamedTuple
 
 from expander.nameres.modules import TYPES, VALUES, Namespace
+from grammar import syntax
 from grammar.kinds import Kind
 from grammar.literals import is_string
 from grammar.tokens import LITERAL, Token, name_of
@@ -64,7 +65,7 @@ class Receivers:
 
     def member(self, access: Node) -> Member | None:
         """What `receiver.name` or `receiver.name(…)` means."""
-        receiver, name = self.type_of(self.code.children(access)[0]), name_of(access.token(2))
+        receiver, name = self.type_of(self.code.children(access)[0]), name_of(syntax.method_name(access))
         return self.members.find(receiver, name, self.code.scopes[access], access.kind is Kind.MEMBER)
 
     def value(self, path: Node, namespace: Namespace = VALUES) -> Member | None:
@@ -150,7 +151,7 @@ class Receivers:
         if kind is Kind.CALL or kind is Kind.METHOD:
             return self._of_call(node, children)
         if kind is Kind.MEMBER:
-            base, name = self.type_of(children[0]).bare, node.token(2).text
+            base, name = self.type_of(children[0]).bare, syntax.method_name(node).text
             is_position = base.name == "()" and name.isdecimal()
             return base.argument(int(name)) if is_position else self._given(self.member(node))
         if kind is Kind.TRY:
@@ -203,7 +204,7 @@ class Receivers:
             if result.name != UNKNOWN.name:
                 return result
         if call.kind is Kind.METHOD:
-            receiver, name = self.type_of(children[0]).bare, name_of(call.token(2))
+            receiver, name = self.type_of(children[0]).bare, name_of(syntax.method_name(call))
             listed = call.child(Kind.GENERIC_ARGUMENTS)
             if listed and listed.children() and name in std_types.GIVE_THE_NAMED_TYPE:
                 named, wrapper = (
@@ -323,7 +324,7 @@ class Receivers:
                 ):
                     return given
         if call.kind is Kind.METHOD and position == 0:
-            receiver, name = self.type_of(self.code.children(call)[0]).bare, call.token(2).text
+            receiver, name = self.type_of(self.code.children(call)[0]).bare, syntax.method_name(call).text
             if receiver.name == "Result" and name in ("map_err", "unwrap_or_else", "or_else"):
                 return receiver.argument(1)
             return self.element(receiver) if name in std_types.TAKE_AN_ELEMENT else UNKNOWN
@@ -336,11 +337,15 @@ def field_name(field: Node) -> Token:
 
 def is_constant(binding: Node) -> bool:
     """By the convention that rustc's lints hold code to, such a name in a pattern is no variable."""
-    return binding.kind is Kind.BINDING and len(binding.parts) == 1 and name_of(binding.token(0))[0].isupper()
+    return (
+        binding.kind is Kind.BINDING
+        and len(binding.parts) == 1
+        and name_of(syntax.word(binding))[0].isupper()
+    )
 
 
 def _of_literal(node: Node) -> Term:
-    token = node.token(0)
+    token = syntax.word(node)
     if token.kind != LITERAL:
         return Term("bool")
     if token.text.startswith(('b"', "br")):
