@@ -305,3 +305,13 @@ def test_an_alias_counts_as_one_path(project, registry):
     registry.publish("dice", "2.0.0", files={"src/lib.rs": "pub enum Side { Left, Right }"})
     upgrade = project.app().read("dice@2", "breaking", since="1").upgrade
     assert (upgrade.removed_paths, upgrade.added_paths) == (1, 1)
+
+
+def test_a_method_is_succeeded_by_a_method_before_a_function_of_that_name(project, registry):
+    old = 'pub trait Roll { #[deprecated(note = "renamed to `roll_many`")] fn many(&self) {} }'
+    new = "pub fn roll_many() {} pub trait Roll {} pub trait RollExt { fn roll_many(&self) {} }"
+    registry.publish("dice", "1.0.0", files={"src/lib.rs": old})
+    registry.publish("dice", "2.0.0", files={"src/lib.rs": new})
+    project.app('[dependencies]\ndice = "1"').cargo("fetch")
+    found = changes(project.read("dice@2", "breaking").upgrade)
+    assert found["Roll::many"].successors == ("dice::RollExt::roll_many",)

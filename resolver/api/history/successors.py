@@ -70,6 +70,11 @@ def _sort(found: Found) -> str:
     return "type" if kind in TYPE_KINDS else "function" if kind == "method" else kind.removeprefix("assoc_")
 
 
+def _unlikeness(new: Found, old: Found) -> tuple[bool, bool]:
+    """A method's successor is sooner a method than a free function of the same name."""
+    return _sort(new) != _sort(old), new.item.kind != old.item.kind
+
+
 def _shared(one: set[str] | frozenset[str], other: set[str] | frozenset[str]) -> float:
     return 2 * len(one & other) / (len(one) + len(other) or 1)
 
@@ -199,7 +204,7 @@ class Successors:
                 and len({identity(one.found) for one in anywhere if one.found.item.kind in MEMBER_KINDS}) > 1
             ):
                 anywhere = [one for one in anywhere if one.found.item.kind not in MEMBER_KINDS]
-            found += sorted(beside or anywhere, key=lambda one: _sort(one.found) != _sort(old))[:1]
+            found += sorted(beside or anywhere, key=lambda one: _unlikeness(one.found, old))[:1]
         return found
 
     def _namesake(self, lost: Lost, home: Candidate | None) -> Successor | None:
