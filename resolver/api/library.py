@@ -18,6 +18,7 @@ from resolver.api.stored_index import NO_NEEDS, Extent, IndexSlots, StoredIndex,
 from resolver.cache_files import short_hash
 from resolver.cargo import CargoCrate, Hooks, Workspace
 from resolver.cargo.lockfile import PackageId
+from resolver.cargo.manifest import PUBLIC_REGISTRY
 from resolver.cargo.packages import Package, Role
 from resolver.cargo.sysroot import HOW_TO_INSTALL, SysrootCrate
 
@@ -299,6 +300,15 @@ class ApiCrate:
             return library.std(name)
         for declared in self.crate.manifest.dependencies:
             if declared.kind == "normal" and declared.name.replace("-", "_") == name:
+                is_locked = any(
+                    one.name == declared.package and one.source != PUBLIC_REGISTRY for one in library.packages
+                )
+                if declared.source != PUBLIC_REGISTRY and not is_locked:
+                    # A published crate of that name would be somebody else's.
+                    raise CbhError(
+                        f"{declared.package} is an optional dependency of {self.package} that is off; "
+                        "turn it on with `--features` to read it"
+                    )
                 requirement = declared.requirement.strip() or "*"
                 return library.named(f"{declared.package}@{'^' * requirement[0].isdigit()}{requirement}")
         return None

@@ -304,3 +304,25 @@ def test_what_a_cfg_attr_applies_keeps_its_gate(project):
     assert project.read("dep::usable").notes == ()
     assert project.read("dep::aging").deprecated == 'with cfg(feature = "a")'
     assert project.hits("aging")[0].remark == "deprecated under a cfg"
+
+
+def test_a_derive_that_is_off_is_found_beside_its_trait(project, home, registry):
+    derive = "#[proc_macro_derive(Shape)] pub fn shape(input: TokenStream) -> TokenStream { input }"
+    registry.publish("shapes", "1.0.0", "[lib]\nproc-macro = true", {"src/lib.rs": derive})
+    project.using(
+        'pub trait Shape {}\n#[cfg(feature = "shapes")] pub use shapes::Shape;',
+        '[dependencies]\nshapes = { version = "1", optional = true }',
+    )
+    found = project.read("dep::Shape#derive")
+    assert (found.kind, found.features_off) == ("derive", ("shapes",))
+    assert "is a trait and a derive, not a struct" in project.read("dep::Shape#struct").error
+
+
+def test_a_published_namesake_never_stands_in_for_a_path_dependency_that_is_off(project, home, registry):
+    registry.publish("shapes", "0.1.0", files={"src/lib.rs": "pub fn area(stranger: u8) {}"})
+    project.library("dep/shapes", "pub fn area(own: u8) {}").using(
+        '#[cfg(feature = "shapes")] pub use shapes::area;',
+        '[dependencies]\nshapes = { path = "shapes", optional = true }',
+    )
+    assert "stranger" not in project.text("dep::area") and registry.requests == []
+    assert "own: u8" in project.text("dep::area", features=("dep/shapes",))

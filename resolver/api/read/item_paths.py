@@ -219,8 +219,8 @@ def _from_root(crate: ApiCrate, asked: Asked) -> PathMatch:
         raise miss from None
 
 
-def _descend(match: PathMatch, names: list[str], asked: Asked) -> PathMatch:
-    walk = Walk(thorough=True)
+def _descend(start: PathMatch, names: list[str], asked: Asked, every_meaning: bool = False) -> PathMatch:
+    match, walk = start, Walk(thorough=True, every_meaning=every_meaning)
     for name in names:
         outers = [member.found for member in match.members]
         inner = [one for outer in outers if outer.item.kind not in _OWNERS for one in walk.child(outer, name)]
@@ -247,6 +247,8 @@ def _descend(match: PathMatch, names: list[str], asked: Asked) -> PathMatch:
         match = PathMatch(f"{match.path}::{name}", found, match.entry, is_internal, clash)
     chosen = [member for member in match.members if member.found.item.kind in asked.kinds]
     if asked.kinds and not chosen:
+        if not every_meaning:  # a trait's derive may be behind a feature that is off
+            return _descend(start, names, asked, every_meaning=True)
         kinds = " and a ".join(dict.fromkeys(member.found.item.kind for member in match.members))
         raise PathMiss(f"{match.path} is a {kinds}, not a {' or '.join(sorted(asked.kinds))}", asked, match)
     return match._replace(members=chosen or match.members)

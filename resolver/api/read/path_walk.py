@@ -111,10 +111,14 @@ class _Opening(NamedTuple):
 
 
 class Walk:
-    """With `thorough`, it also enters dependencies that are off, which may have to be downloaded."""
+    """With `thorough`, it also enters dependencies that are off, which may have to be downloaded.
 
-    def __init__(self, thorough: bool = False) -> None:
+    It does so only for a name that nothing else has, unless it is to find `every_meaning`.
+    """
+
+    def __init__(self, thorough: bool = False, every_meaning: bool = False) -> None:
         self.thorough = thorough
+        self._every_meaning = every_meaning
         self.obstacles: list[str] = []
         self._skipped: list[Export] | None = None  # the globs passed over, while they may be
         self._tries_every_glob = False
@@ -160,7 +164,8 @@ class Walk:
             built = [way for way in ways if crate.holds(way.export.gate) is not False]
             found = self._along(module, built)
             # Another crate that is off is entered only if need be.
-            off = [way for way in ways if way not in built and (not found or isinstance(way.export.ref, int))]
+            is_needed = not found or self._every_meaning
+            off = [way for way in ways if way not in built and (is_needed or isinstance(way.export.ref, int))]
             return _advertised(module, name, found + self._along(module, off))
         finally:
             self._under_way.remove(key)
@@ -215,7 +220,7 @@ class Walk:
 
     def _foreign(self, crate: ApiCrate, path: str) -> list[Found] | None:
         """None if the other crate cannot be read."""
-        key = "path", crate, path, self.thorough
+        key = "path", crate, path, self.thorough, self._every_meaning
         memo = crate.library.memo
         if key not in memo:
             first, *rest = path.split("::")
