@@ -358,12 +358,16 @@ class _Layout:
             self._above(line_start, comment.text, "    " if side is _Side.ABOVE else "")
         else:
             is_inside = bool(text[line_start : token.start].strip())
-            while is_inside and line_start:  # the attributes of an item stay with it
-                earlier = text.rfind("\n", 0, line_start - 1) + 1
-                if not text[earlier:line_start].lstrip().startswith(("#[", "///")):
-                    break
-                line_start = earlier
-            self._above(line_start, comment.text, "")
+            self._above(self._above_attributes(line_start) if is_inside else line_start, comment.text, "")
+
+    def _above_attributes(self, line_start: int) -> int:
+        """The attributes of an item stay with it."""
+        while line_start > 0:
+            earlier = self.text.rfind("\n", 0, line_start - 1) + 1
+            if not self.text[earlier:line_start].lstrip().startswith(("#[", "///")):
+                break
+            line_start = earlier
+        return line_start
 
     def _can_end(self, line: str, line_end: int) -> bool:
         is_free = "//" not in line and (line_end if line_end >= 0 else len(self.text)) not in self.insertions
