@@ -97,6 +97,7 @@ class _Linter:
         self.traits: dict[str, list[str | None]] = {}
         self.sites: dict[WrittenMacro, list[Site]] = {}
         self.replayed: set[Rule] = set()
+        self.uses: dict[Rule, int] = {}
 
     def all_findings(self) -> list[Finding]:
         """An argument that an inner macro repeats is reported there alone, if it is reported there."""
@@ -143,7 +144,7 @@ class _Linter:
             ]
             return nearest[-1].macro if nearest else found[0].macro if found else None
 
-        return Unfolder(written.site(), unseen, steps)
+        return Unfolder(written.site(), unseen, steps, self.uses)
 
     def check_sample(self, written: WrittenMacro, rule: Rule) -> bool:
         """Says whether all of the rule's output could be read."""

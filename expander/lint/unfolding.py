@@ -29,6 +29,8 @@ from grammar.tokens import Token, name_of
 from grammar.tree import MacroCall, Node
 
 _TOKENS_A_STEP: Final = 500
+_LONG_RULE: Final = 600  # characters
+_MOST_USES: Final = 6  # of a long rule
 
 
 class Unfolded(Node):
@@ -44,9 +46,16 @@ class Unfolded(Node):
 
 
 class Unfolder:
-    """`unseen` finds the macros that name resolution does not: those of a function, or of another cfg."""
+    """`unseen` finds the macros that name resolution does not: those of a function, or of another cfg.
 
-    def __init__(self, site: Site, unseen: Callable[[str], Macro | None], steps: int) -> None:
+    `uses` counts the unfoldings of each rule, over all of a package. Hundreds of rules may forward to one
+    long rule, as in `tracing`, and reading it for each of them tells nothing new.
+    """
+
+    def __init__(
+        self, site: Site, unseen: Callable[[str], Macro | None], steps: int, uses: dict[Rule, int]
+    ) -> None:
+        self.uses = uses
         self.site = site
         self.unseen = unseen
         self.budget = Budget()
@@ -80,11 +89,16 @@ class Unfolder:
         step = Step(macro, call_path(call), call.arguments, around)
         try:
             self.budget.step(call.name())
-            output = opened(parse_at(call.position, macro.apply(step, self.budget, False), call.arguments))
+            tokens = macro.apply(step, self.budget, False)
+            rule = macro.rules()[step.rule]
+            self.uses[rule] = self.uses.get(rule, 0) + 1
+            if self.uses[rule] > _MOST_USES and rule.body.close - rule.body.pos > _LONG_RULE:
+                return None
+            output = opened(parse_at(call.position, tokens, call.arguments))
         except (Failure, ParseError, NestingError):
             self.is_complete = False
             return None
-        self.taken.add(macro.rules()[step.rule])
+        self.taken.add(rule)
         return self.unfold(output, step)
 
     def find(self, path: list[Token]) -> tuple[Macro | None, str]:
