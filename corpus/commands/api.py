@@ -21,7 +21,7 @@ from grammar.errors import CbhError
 from plugin.operation import Context
 from plugin.proc_macros.toolchain_runner import ToolchainRunner
 from resolver.api.library import NO_STD_SOURCE, ApiCrate
-from resolver.api.proc_macro_runs import around, run_in, with_outputs
+from resolver.api.proc_macro_runs import in_reach, run_in, with_outputs
 
 _RECALL = 0.99
 _TOP_THREE = 0.95
@@ -59,7 +59,7 @@ def _after_proc_macros(crate: ApiCrate) -> ApiCrate:
     library = crate.library
     with closing(ToolchainRunner(library.workspace, Context(library.workspace.directory))) as runner:
         library.runner = runner
-        run_in(library, around(library, [crate]))
+        run_in(library, in_reach(library, [crate]))
     library.release()
     for failure in with_outputs(crate).index.macro_failures:
         print(f"  not run: {failure}")

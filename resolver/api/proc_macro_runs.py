@@ -5,15 +5,14 @@ from contextlib import suppress
 
 from grammar.errors import CbhError
 from resolver.api.library import ApiCrate, Library
-from resolver.api.read.user_paths import with_relatives
+from resolver.api.read.user_paths import reexports, with_relatives
 from resolver.api.stored_index import Extent
 from resolver.cargo import CargoCrate
 
 
 def with_outputs(crate: ApiCrate) -> ApiCrate:
     """The crate with an index that can hold what its proc macros made, which a partial one cannot."""
-    library = crate.library
-    return library.with_extent(library.crate(crate.crate), Extent.BUILT if crate.is_giant else Extent.WHOLE)
+    return crate.library.with_extent(crate, Extent.BUILT if crate.is_giant else Extent.WHOLE)
 
 
 def lacks_outputs(crate: ApiCrate) -> bool:
@@ -21,11 +20,21 @@ def lacks_outputs(crate: ApiCrate) -> bool:
 
 
 def around(library: Library, named: list[ApiCrate]) -> list[ApiCrate]:
-    """What a search of these crates, or else of the workspace, is mostly about."""
+    """These crates, or else the members and their direct dependencies; each with its parts."""
     starts = named or [*library.members, *library.direct]
     return [
         part for crate in starts for part in ([crate] if crate.role == "member" else with_relatives(crate))
     ]
+
+
+def in_reach(library: Library, named: list[ApiCrate]) -> list[ApiCrate]:
+    """As `around`, with the crates that they re-export, which a search lists as theirs."""
+    crates = around(library, named)
+    for facade in named or library.direct:
+        with suppress(CbhError):  # the search says what it cannot read
+            if _can_call_any(facade):
+                crates += [other for other, _ in reexports(facade, skip_nameable=False)]
+    return list(dict.fromkeys(crates))
 
 
 def run_in(library: Library, crates: Iterable[ApiCrate]) -> bool:

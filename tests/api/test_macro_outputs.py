@@ -169,6 +169,19 @@ def test_made_names_come_through_many_globs_and_from_function_bodies(project, ne
     assert project.has("dep::TaskBuilder")
 
 
+def test_a_program_has_them_as_a_library_does(project, needs):
+    project.app(needs, lib=None).write({"src/main.rs": TASK})
+    assert project.read("app::TaskBuilder", proc_macros=True).kind == "struct"
+    assert project.call("expand", proc_macros=True, for_lookups=True)[0].packages == ["app"]
+
+
+def test_a_search_runs_them_in_a_crate_that_is_only_reexported(project, needs):
+    project.library("inner", TASK, needs)
+    project.using("pub use inner;", '[dependencies]\ninner = { path = "../inner" }')
+    project.app('[workspace]\nexclude = ["dep", "inner"]\n[dependencies]\ndep = { path = "dep" }')
+    assert project.paths("TaskBuilder", proc_macros=True)[0] == "dep::inner::TaskBuilder"
+
+
 def test_a_giant_crate_has_both_what_was_made_and_what_is_off(project, needs, monkeypatch):
     monkeypatch.setattr(Library, "giant_bytes", 0)
     project.using(TASK + '#[cfg(feature = "extra")] pub struct Off;', needs)

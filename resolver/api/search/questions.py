@@ -209,9 +209,9 @@ def _callers(library: Library, named: list[ApiCrate], query: str, name: str, lim
 
 def search(library: Library, query: str, kind: str | None, crate: str | None, limit: int = MOST_HITS) -> Hits:
     if library.runner is not None:
-        from resolver.api.proc_macro_runs import around, run_in
+        from resolver.api.proc_macro_runs import in_reach, run_in
 
-        run_in(library, around(library, library.all_named(crate) if crate else []))
+        run_in(library, in_reach(library, library.all_named(crate) if crate else []))
     found = _search(library, query, kind, crate, limit)
     gaps = [f"{gap}." for gap in coverage.gaps_in_coverage(library)]
     if library.lacking:
