@@ -107,6 +107,8 @@ def _print(unit: Unit, body: Body, entries: list[Entry], inlines: bool, options:
 def _walk_and_print(walker: Walker, body: Body, entries: list[Entry], options: Options) -> Expansion:
     unit, source, text_cache = walker.unit, body.group.origin.source, options.text_cache
     printer = Printer(unit.crate.edition, walker.edits)
+    if unit.proc_macros is not None:  # a derive's output is also printed on its own, for the list of calls
+        printer.item_docs = {}
     if options.item is not None:
         entries = find_items(entries, options.item, source.path)
     walker.note_recovered(body)

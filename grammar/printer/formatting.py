@@ -125,6 +125,7 @@ class Printer(Copying):
         self.edition = edition
         self.attributes: dict[Node, Doc] = {}  # by their brackets, which many may share
         self.replacements: dict[Node, str] = {}  # what was put into copied source
+        self.item_docs: dict[Node, Doc] | None = None  # kept if items will be printed a second time
 
     def replacement(self, node: Node, indent: str, column: int) -> str:
         text = self.replacements[node] = render(self.doc(node), indent, column)
@@ -437,7 +438,15 @@ class Printer(Copying):
                 elif note:
                     docs.append((core, note))
             elif element.kind is not Kind.EMPTY:
-                docs.append((element, self.doc(element)))
+                docs.append((element, self.element(element)))
+
+    def element(self, element: Node) -> Doc:
+        known = self.item_docs
+        if known is None or not isinstance(without_attributes(element), Item):
+            return self.doc(element)
+        if element not in known:
+            known[element] = self.doc(element)
+        return known[element]
 
     def attributed(self, node: Node) -> Doc:
         attributes, core = split_attributes(node)

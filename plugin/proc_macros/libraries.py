@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -120,6 +119,8 @@ class Libraries:
 
 
 def _write_package(crates: list[CargoCrate], folder: str) -> str:
+    import shutil
+
     root = crates[0].build.workspace.root
     root_manifest = read_toml(os.path.join(root, MANIFEST), Inputs()) or {}
     for name, text in ((MANIFEST, manifest_for(crates, root_manifest, root)), ("lib.rs", "#![no_std]\n")):
