@@ -23,6 +23,7 @@ Verdict = Literal["inlined", "partly", "refused", "crashed", "broken"]
 
 _COMMENT = re.compile(r"(?m)^\s*//.*")
 _DEFINITION = re.compile(r"macro_rules!\s*(?:r#)?(\w+)")
+_WHOLE_DEFINITION = re.compile(r"(?ms)^( *)macro_rules!\s*(\w+)\s*[{(]\n.*?^\1[})]")
 _GIT = ["git", "-c", "user.name=Judge", "-c", "user.email=judge@localhost", "-c", "commit.gpgsign=false"]
 
 
@@ -37,14 +38,24 @@ class Outcome(NamedTuple):
 def chosen_macros(tree: Path, count: int, seed: int) -> list[tuple[str, str]]:
     """A random few of those in `src` that the text seems to call, each with a file that defines it."""
     texts = {file: _COMMENT.sub("", read(file)) for file in sorted(tree.rglob("*.rs"))}
-    called = Counter(name for text in texts.values() for name in package.CALL.findall(text))
+    called = {name for text in texts.values() for name in _calls(text)}
     homes = {
         name: file.relative_to(tree).as_posix()
         for file, text in texts.items()
         for name in _DEFINITION.findall(text)
-        if called[name] and file.is_relative_to(tree / "src")
+        if name in called and file.is_relative_to(tree / "src")
     }
     return random.Random(seed).sample(sorted(homes.items()), min(count, len(homes)))
+
+
+def _calls(text: str) -> list[str]:
+    """Apart from a macro's calls of itself."""
+    own = [(found[2], found.start(), found.end()) for found in _WHOLE_DEFINITION.finditer(text)]
+    return [
+        call[1]
+        for call in package.CALL.finditer(text)
+        if not any(name == call[1] and start < call.start() < stop for name, start, stop in own)
+    ]
 
 
 class Trial:

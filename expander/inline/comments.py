@@ -79,7 +79,6 @@ class CommentingPrinter(Printer):
     def __init__(self, edition: int, edits: Edits, replaced: dict[Node, Record]) -> None:
         super().__init__(edition, edits)
         self.replaced = replaced
-        self.written_calls: dict[Node, list[Token]] = {}  # for those that are not parsed from their own text
         self.tall: set[Node] = set()  # each gets a line of its own
         self.above: list[str] | None = None  # collects what belongs above the line that the text starts in
 
@@ -104,10 +103,10 @@ class CommentingPrinter(Printer):
         printed: list[_Leaf] = []
         for token in lex(text, self.edition):
             _add_leaves(token, None, printed)
-        end = last_token(self.written_calls.get(node, [node])[-1])
+        end = last_token(node)
         source = end.origin.source
         ends_line = not source.line_at(end.end)[end.end - source.line_start(end.end) :].strip()
-        layout = _Layout(text, indent, column == len(indent), ends_line, above)
+        layout = _Layout(text, indent, ends_line, above)
         pairs = _paired(leaves, printed)
         for each in placed:
             layout.add(each, printed[pairs[min(each.leaf, len(pairs) - 1)]] if pairs and printed else None)
@@ -155,7 +154,7 @@ class _Survey:
             return
         entered: list[_Region] = []
         if not self.regions:
-            tokens = self.printer.written_calls.get(record.call) or _written_tokens(record.call)
+            tokens = _written_tokens(record.call)
             entered.append(_Region(tokens[0].origin.source, tokens, 0, False))
         rule = matched_rule(step)
         if isinstance(rule.body, WrittenGroup):
@@ -215,6 +214,12 @@ def _add_leaves(token: Token, element: Node | None, leaves: list[_Leaf]) -> None
     leaves += [_closer(token, element)] if isinstance(token, Group) else []
 
 
+def comments_between(tokens: list[Token], start: int = 0, stop: int = 0) -> list[str]:
+    """At any depth, apart from those in one stretch of the text."""
+    found = _comments(_Region(tokens[0].origin.source, tokens, 0, False))
+    return [each.text for each in found if each.text and not start <= each.offset < stop]
+
+
 def _comments(region: _Region) -> list[_Comment]:
     source = region.source
     text = source.text
@@ -227,7 +232,8 @@ def _comments(region: _Region) -> list[_Comment]:
         position, stop = previous.stop, following.start
         while position < stop:
             start = text.find("/", position, stop)
-            if region.is_rule and text.count("\n", position, start if start >= 0 else stop) > 1:
+            is_between_statements = region.is_rule or previous.text in (";", "}")
+            if is_between_statements and text.count("\n", position, start if start >= 0 else stop) > 1:
                 found.append(_Comment("", position, previous.start, stop, _Side.ABOVE))
             if start < 0:
                 break
@@ -326,12 +332,9 @@ def _next_pair(leaves: list[_Leaf], index: int, printed: list[_Leaf], position: 
 class _Layout:
     """Puts comments into printed text. Its first and its last line may be shared with other code."""
 
-    def __init__(
-        self, text: str, indent: str, starts_line: bool, ends_line: bool, above: list[str] | None
-    ) -> None:
+    def __init__(self, text: str, indent: str, ends_line: bool, above: list[str] | None) -> None:
         self.text = text
         self.indent = indent
-        self.starts_line = starts_line
         self.ends_line = ends_line
         self.above = above
         self.insertions: dict[int, list[str]] = {}
@@ -345,8 +348,12 @@ class _Layout:
         line_end = text.find("\n", token.stop)
         line = text[line_start : line_end if line_end >= 0 else len(text)]
         if not comment.text:
-            is_spaced = text[max(line_start - 2, 0) : line_start] in ("", "\n\n", "{\n")
-            if not is_spaced and not text[line_start : token.start].strip() and token.text not in ")]}":
+            line_above = text[text.rfind("\n", 0, max(line_start - 1, 0)) + 1 : line_start].strip()
+            if (
+                line_above.endswith((";", "}", ","))
+                and not text[line_start : token.start].strip()
+                and token.text not in ")]}"
+            ):
                 self._insert(line_start, "\n")
         elif side is _Side.BEFORE:
             self._insert(token.start, comment.text + " ")
@@ -379,7 +386,7 @@ class _Layout:
         if line_start:
             indent = indent_of(self.text[line_start : line_start + 200]) + deeper
             self._insert(line_start, indent + comment.replace("\n", "\n" + indent) + "\n")
-        elif self.above is not None and not self.starts_line:
+        elif self.above is not None:
             self.above.append(comment)
         else:
             newline = "\n" + self.indent

@@ -1,9 +1,8 @@
-"""Replaces a call that stands in another macro's rules.
+"""Replaces a call that stands in another macro's rules, by one step.
 
-There its arguments are not known yet. So each `$name` gives way to a stand-in of the same fragment kind, the
-call is expanded like any other, and the stand-ins are turned back in the printed text:
-
-    ($t:ty) => { impl_one!($t, 0); }        impl_one!(⟨ǂt⟩, 0);        impl One for $t { … }
+There its arguments are not known yet. So they are matched with a stand-in for each `$name`, and the rule that
+takes them is written out with the arguments' own text. The result has to hold for input that no call in the
+workspace has, which is tried with other stand-ins.
 """
 
 from __future__ import annotations
@@ -11,74 +10,66 @@ from __future__ import annotations
 from typing import Final
 
 from expander.expand.journal import Record
-from expander.inline.comments import CommentingPrinter
-from expander.inline.replacements import Change, text_edits
-from expander.inline.texts import Spot, TextEdit, spot_of
-from expander.inline.walkers import Replacer, Scope
-from expander.nameres import module_search
+from expander.failures import Failure
+from expander.inline.comments import comments_between
+from expander.inline.replacements import Change, can_comment_above, text_edits
+from expander.inline.stand_ins import LETTER, StandIns
+from expander.inline.substitution import Substitution, needs_parentheses
+from expander.inline.texts import spot_of
 from expander.nameres.modules import unit_of
-from expander.rules.macros import Macro, Rule, macro_of, matched_rule
-from expander.rules.marks import CrateToken, Marked, Step
-from expander.rules.syntax import Element, Nested, Repetition, Variable, elements
+from expander.rules.budget import Budget
+from expander.rules.macros import Macro, Rule, matched_rule
+from expander.rules.marks import Marked, Step
+from expander.rules.syntax import Element, Nested, Repetition, elements
+from grammar.errors import CbhError
 from grammar.keywords import is_segment
 from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup, lex
-from grammar.parser.entry import parse
-from grammar.printer.parentheses import punctuate
-from grammar.tokens import Fragment, Group, Token, made
-from grammar.tree import MacroCall, Node
+from grammar.parser.cursor import ParseError
+from grammar.parser.entry import parse_at
+from grammar.precedence import BLOCK_LIKE
+from grammar.printer.layout import RIGID_NEWLINE
+from grammar.tokens import IDENT, LIFETIME, Group, Token, leaves
+from grammar.tree import Node, resolved, terminated
 
-_LETTER: Final = "\u01c2"  # a name may have it, and none does
-# How to spell a fragment around a name. Any other kind is the name alone.
-_STAND_INS: Final = {
-    "block": "{{{}}}",
-    "item": "use {};",
-    "lifetime": "'{}",
-    "literal": '"{}"',
-    "vis": "pub(in {})",
-}
-_SINGLE_TOKENS: Final = ("ident", "lifetime", "tt")
-_BEFORE_A_WHOLE_EXPRESSION: Final = ("return", "if", "while", "match", "in")
+_LISTS: Final = (Position.STATEMENTS, Position.ITEMS, Position.MEMBERS)
 
 
 class Stays(Exception):
     """The message says why."""
 
 
-def change_in_rules(record: Record, scope: Scope, macro: Spot) -> tuple[Change, Replacer]:
-    """`record` is one expansion of the call, which tells what its names mean and what it has to produce."""
-    name = record.call.name()
-    origin = name.origin
-    step = origin.step if isinstance(origin, Marked) else None
-    rule = matched_rule(step) if step is not None and isinstance(step.macro, Macro) else None
-    tokens = _siblings(rule.body, name) if rule is not None and isinstance(rule.body, WrittenGroup) else []
+def change_in_rules(record: Record, macro: Macro) -> Change:
+    """`record` is one expansion of the call, which tells what it has to produce."""
+    name, position = record.call.name(), record.call.position
+    step = name.origin.step if isinstance(name.origin, Marked) else None
+    outer = matched_rule(step) if step is not None and isinstance(step.macro, Macro) else None
+    tokens = _siblings(outer.body, name) if outer is not None and isinstance(outer.body, WrittenGroup) else []
     index = next((at for at, token in enumerate(tokens) if token.pos == name.pos), len(tokens))
     arguments = tokens[index + 2] if index + 2 < len(tokens) and tokens[index + 1].text == "!" else None
-    if rule is None or not isinstance(arguments, Group):
+    if outer is None or not isinstance(arguments, Group):
         raise Stays("another macro puts this call together")
-    start, stop, position = _path_start(tokens, index), index + 3, record.call.position
-    is_listed = position in (Position.STATEMENTS, Position.ITEMS, Position.MEMBERS)
-    stop += is_listed and stop < len(tokens) and tokens[stop].text == ";"
-    stand_ins = _StandIns(rule)
-    given = stand_ins.group(arguments)
-    call = MacroCall([*record.call.parts[:2], given, *tokens[index + 3 : stop]], position)
+    start, stop = _path_start(tokens, index), index + 3
+    has_end = position in _LISTS and stop < len(tokens) and tokens[stop].text == ";"
+    stop += has_end
+    source, first, last = name.origin.source, tokens[start], tokens[stop - 1]
 
-    site = module_search.inside_a_block(record.site)
-    site.budget = None
-    walker = Replacer(site.module.unit, scope, macro, [spot_of(name)])
-    walker.is_in_rules = True
-    walker.isolated(Node(Kind.BLOCK, [call]), site)
-    if not walker.edits.is_replaced(call):
-        raise Stays(f"what it expands to depends on the input of `{rule.macro.name}!`")
-    if _is_exported(rule.macro) and not _holds_for_any_input(walker, stand_ins):
-        raise Stays(f"`{rule.macro.name}!` is exported, and other crates' input may take another rule")
-    walker.hand_down(list(walker.replaced.values()))
-    punctuate(_in_context(call, tokens[:start][-1:], tokens[stop : stop + 1], is_listed), walker.edits)
-    printer = CommentingPrinter(walker.unit.crate.edition, walker.edits, walker.replaced)
-    printer.written_calls[call] = tokens[start:stop]
-    edits = text_edits(printer, call, name.origin.source, tokens[start].pos, tokens[stop - 1].end)
-    restored = [TextEdit(edit.file, edit.start, edit.stop, stand_ins.restored(edit.text)) for edit in edits]
-    return Change(spot_of(name), restored), walker
+    given = StandIns(outer)
+    try:
+        step = _applied(macro, name, given.group(arguments))
+        rule = matched_rule(step)
+        text = Substitution(rule, step.bindings, given).text(source.indent_at(first.pos))
+        holds = _holds_for_other_input(text, step, arguments, given)
+    except CbhError:
+        holds = False
+    if not holds:
+        raise Stays(f"what it expands to depends on the input of `{outer.macro.name}!`")
+    before, after = tokens[start - 1].text if start else "", tokens[stop].text if stop < len(tokens) else ""
+    text = _punctuated(text, _parsed(step, record), has_end, before, after)
+    above = [each for each in comments_between(tokens[start:stop]) if each.partition("\n")[0] not in text]
+    above += _edge_comments(rule.body)
+    is_free = can_comment_above(source, first.pos)
+    return Change(spot_of(name), text_edits(text, above, is_free, source, first.pos, last.end))
 
 
 def _siblings(group: Group, name: Token) -> list[Token]:
@@ -94,67 +85,66 @@ def _path_start(tokens: list[Token], index: int) -> int:
     return index - 1 if index and tokens[index - 1].text == "$" else index
 
 
-def _in_context(call: MacroCall, before: list[Token], after: list[Token], is_listed: bool) -> Node:
-    """Enough of what is around the call to tell which parentheses or `;` its replacement needs."""
-    if is_listed:
-        following = [Node(Kind.EXPRESSION_STATEMENT, [Node(Kind.LITERAL, [made("0")])])] if after else []
-        return Node(Kind.BLOCK if call.position is Position.STATEMENTS else Kind.ITEMS, [call, *following])
-    if before and before[0].text in _BEFORE_A_WHOLE_EXPRESSION:
-        before, after = [], [token for token in after if token.text != "{"]
-    if before and before[0].text == "{":  # the statement before it has ended
-        before = []
-    return Node(Kind.TOKENS, [*before, Node(Kind.INSERTED, [call]), *after])
+def _applied(macro: Macro, name: Token, arguments: Group) -> Step:
+    step = Step(macro, [name], arguments, None)
+    macro.apply(step, Budget(), True)
+    return step
 
 
-class _StandIns:
-    def __init__(self, rule: Rule) -> None:
-        self.rule = rule
-        self.originals: dict[str, str] = {}  # by the text of each stand-in
-        self.has_repetition = False
-        self.has_token = False  # one that a matcher can tell from another of its kind
+def _parsed(step: Step, record: Record) -> Node:
+    """A name stands in for a `tt`, which may not parse. The real call's output is then the best guess."""
+    try:
+        return parse_at(record.call.position, step.output, step.arguments)
+    except ParseError:
+        assert record.outcome is not None and record.outcome.result is not None
+        return record.outcome.result
 
-    def group(self, group: Group) -> Group:
-        if isinstance(group, WrittenGroup) and "$" not in group.written():
-            return group
-        return group.holding([self._token(element) for element in elements(group.tokens, False)])
 
-    def _token(self, element: Element) -> Token:
-        if isinstance(element, Token):
-            return element
-        if isinstance(element, Nested):
-            return self.group(element.group)
-        if isinstance(element, Repetition):
-            self.has_repetition = True
-            source = element.group.origin.source
-            operator = source.text.index(element.operator, (element.separator or element.group).end)
-            original = "$" + source.text[element.group.pos : operator + 1]
-            return self._made("tt", f"{len(self.originals)}_", original.replace("\r\n", "\n"), element.group)
-        variable = self.rule.automaton().by_key.get(element.key) if isinstance(element, Variable) else None
-        if isinstance(element, Variable) and element.name.text == "crate":
-            return CrateToken(element.dollar, self.rule.macro.unit)
-        if variable is None or not isinstance(element, Variable):
-            raise Stays("it is in the rules of a macro that another macro defines")
-        self.has_token |= variable.specifier in _SINGLE_TOKENS
-        return self._made(variable.specifier, variable.name, "$" + element.name.text, element.dollar)
+def _edge_comments(body: Group) -> list[str]:
+    """Those before the first token and after the last."""
+    tokens = body.tokens
+    start, stop = (tokens[0].pos, tokens[-1].end) if tokens else (body.close, body.close)
+    return comments_between([body], start, stop)
 
-    def _made(self, specifier: str, name: str, original: str, at: Token) -> Token:
-        category = specifier.removesuffix("_2021").removesuffix("_param")
-        text = _STAND_INS.get(category, "{}").format(_LETTER + name)
-        self.originals[text] = original
-        tokens = lex(text)
-        if len(tokens) == 1 and not isinstance(tokens[0], Group):  # in its place, for the comments around it
-            tokens = [Token(tokens[0].kind, text, at.pos, at.origin, at.spacing)]
-        if category in _SINGLE_TOKENS:
-            return tokens[0]
-        return Fragment("$" + category, tokens, parse(category, tokens, at).kind, at)
 
-    def restored(self, text: str) -> str:
-        newline = self.rule.body.origin.source.newline()
-        for stand_in in sorted(self.originals, key=len, reverse=True):
-            text = text.replace(stand_in, self.originals[stand_in].replace("\n", newline))
-        if text.count(_LETTER) > self.rule.body.origin.source.text.count(_LETTER):
-            raise Stays(f"what it expands to depends on the input of `{self.rule.macro.name}!`")
-        return text
+def _punctuated(text: str, result: Node, has_end: bool, before: str, after: str) -> str:
+    if result.kind is Kind.SEQUENCE:
+        last = result.children()[-1] if result.parts else None
+        is_open = last is not None and terminated(last) is not last and not text.endswith(";")
+        return text + ";" * (is_open and has_end)
+    text, kind = text.removesuffix(";"), resolved(result).kind
+    starts_statement = (
+        kind in BLOCK_LIKE and before in ("", ";", "{") and after not in ("", ",", ";", ".", "?")
+    )
+    return f"({text})" if starts_statement or needs_parentheses(text, kind, before, after) else text
+
+
+def _holds_for_other_input(text: str, step: Step, arguments: Group, given: StandIns) -> bool:
+    """What a `tt` or an `ident` of a private macro can be shows in its calls, which are compared later."""
+    outer, rule = given.rule, matched_rule(step)
+    is_exported = _is_exported(outer.macro)
+    if is_exported and not all(
+        _can_never_take(each, step, given) for each in rule.macro.rules()[: rule.number]
+    ):
+        return False
+    has_trees = "tt" in given.specifiers
+    samples = [(0, "{}"), (1, "{}"), (2, "{}")] if is_exported or not has_trees else [(1, "{}")]
+    samples += [(1, "0"), (1, "()")] if is_exported and has_trees else []
+    written = elements(lex(text.replace(RIGID_NEWLINE, "\n"), outer.body.origin.edition), False)
+    for rounds, tree in samples:
+        try:
+            output = _applied(rule.macro, step.path[0], StandIns(outer, rounds, tree).group(arguments)).output
+        except Failure:
+            if rounds == 2:
+                return False
+            continue  # such input is an error today
+        if _words(output) != _words(StandIns(outer, rounds, tree).tokens(written)):
+            return False
+    return True
+
+
+def _words(tokens: list[Token]) -> str:
+    return "".join([token.text for token in leaves(tokens)]).replace("\r\n", "\n")
 
 
 def _is_exported(macro: Macro) -> bool:
@@ -162,18 +152,25 @@ def _is_exported(macro: Macro) -> bool:
     return any(entry is not None and entry.attributes.find("macro_export") is not None for entry in entries)
 
 
-def _holds_for_any_input(walker: Replacer, stand_ins: _StandIns) -> bool:
-    """The comparison only covers the calls in this workspace."""
-    steps = [record.outcome.step for record in walker.replaced.values() if record.outcome is not None]
-    is_chosen_alike = all(step is not None and _had_no_choice(step) for step in steps)
-    return not stand_ins.has_repetition and (is_chosen_alike or not stand_ins.has_token)
+def _can_never_take(earlier: Rule, step: Step, given: StandIns) -> bool:
+    """For a rule that did not take the stand-ins: whether no real name or token tree could fit it."""
+    starts = [token.pos for token in step.arguments.tokens[:2]]
+    is_fixed = not any(
+        each.group.pos < start < each.group.close for each in given.repetitions for start in starts
+    )
+    for wanted, token in zip(earlier.opening, step.arguments.tokens, strict=False):
+        if is_fixed and wanted != token.text and LETTER not in token.text:
+            return True
+    has_names = not given.specifiers.isdisjoint(("ident", "lifetime"))
+    return "tt" not in given.specifiers and not (
+        has_names and _has_word(elements(earlier.matcher.tokens, True))
+    )
 
 
-def _had_no_choice(step: Step) -> bool:
-    """Whether each earlier rule fails on a first token that is the same for every input."""
-    given = [token.text for token in step.arguments.tokens[:2]]
-    for rule in macro_of(step).rules()[: step.rule]:
-        pairs = list(zip(rule.opening, given, strict=False))
-        if not any(wanted != text and _LETTER not in text for wanted, text in pairs):
-            return False
-    return True
+def _has_word(matcher: list[Element]) -> bool:
+    return any(
+        _has_word(each.body)
+        if isinstance(each, Nested | Repetition)
+        else isinstance(each, Token) and each.kind in (IDENT, LIFETIME)
+        for each in matcher
+    )

@@ -1,14 +1,12 @@
 """Replaces the calls of one macro across a workspace, and removes what is then unused.
 
 It goes in rounds. A round reads the workspace, makes an edit for each call that it sees, reads the edited
-text, and compares the two full expansions. A call in another macro's input or rules stays if they differ;
-any other difference is a refusal. One round is enough, unless the macro's own output hands a call of it to
-another macro.
+text, and compares the two full expansions. A call stays if they differ. One round is enough, unless the
+macro's output calls it again from another macro's input or rules.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Final, NamedTuple
 
@@ -23,29 +21,27 @@ from expander.inline.texts import (
     Spot,
     TextEdit,
     Texts,
-    any_word,
     is_in_file,
     moved,
     real_path,
     spot_of,
-    token_at,
     with_blank_lines_closed,
     without_overlaps,
 )
 from expander.inline.walkers import Replacer, Scope, Use, is_macro_at, meanings_of
 from expander.nameres.modules import Definition, Entry, Module
+from expander.rules.macros import Macro
 from grammar import syntax
 from grammar.cfg import sorted_texts
 from grammar.errors import CbhError, InputError
 from grammar.kinds import Kind, Position
-from grammar.lexer import LexError, WrittenGroup
+from grammar.lexer import WrittenGroup
 from grammar.source import Place, Source
-from grammar.tokens import LITERAL, made
+from grammar.tokens import made
 from grammar.tree import first_token, last_token
 
 _MOST_ROUNDS: Final = 12
-_MOST_TRIES: Final = 6  # in one round, before all calls inside other macros are left alone
-_DIFFERS: Final = "the macro around it would expand to something else"
+_MOST_TRIES: Final = 6  # in one round, before all of its calls are suspected
 
 
 class Refusal(CbhError):
@@ -187,18 +183,20 @@ class Inlining:
         tries = 0
         while True:
             draft = self._draft()
-            if not draft.edits:
+            if not draft.calls:
                 return False
             after = self._read(self.reading.texts.edited(draft.edits))
             blamed = self._blamed(after, draft)
             if not blamed:
                 break
             tries += 1
-            nested = (draft.calls if tries >= _MOST_TRIES else blamed) - draft.plain
-            if not nested:
-                reason = "as text, this call would not expand to the same as it does now"
-                raise Refusal(self.name, self._place(min(blamed)), reason)
-            self.spared.update(dict.fromkeys(nested, _DIFFERS))
+            blamed = draft.calls if tries >= _MOST_TRIES else blamed
+            if nested := blamed - draft.plain - self.spared.keys():
+                self.spared.update(
+                    dict.fromkeys(nested, "the macro around it would expand to something else")
+                )
+            else:
+                self.spared.update(dict.fromkeys(blamed, "as text, its output would mean something else"))
         self.calls += len(draft.calls)
         self.macro = moved(self.macro, draft.edits)
         self.spared = {moved(spot, draft.edits): why for spot, why in self.spared.items()}
@@ -213,8 +211,7 @@ class Inlining:
                 self._draft_module(module, draft, in_rules)
             for spot, use in in_rules.items():
                 try:
-                    change, walker = change_in_rules(use.record, self.scope, self.macro)
-                    draft.add([change], walker)
+                    draft.add(change_in_rules(use.record, self._macro_of(use)))
                 except Stays as stays:
                     self.spared[spot] = str(stays)
             for spot in draft.contested:
@@ -256,7 +253,14 @@ class Inlining:
         for builtin in walker.positions[:1]:
             reason = f"it calls `{builtin.text}!()`, whose value the text would have to freeze"
             raise Refusal(self.name, builtin.place(), reason)
-        draft.add(changes_in(module.body, walker), walker)
+        for change in changes_in(module.body, walker):
+            draft.add(change)
+        draft.note_walk(walker)
+
+    def _macro_of(self, use: Use) -> Macro:
+        definition = use.record.definition
+        assert definition is not None and definition.macro is not None
+        return definition.macro
 
     def _refusal(self, place: Place, failure: Failure) -> Refusal:
         return Refusal(self.name, place, failure.message + (f"; {failure.help}" if failure.help else ""))
@@ -281,31 +285,32 @@ class Inlining:
             for use in self._uses(module):
                 spot = spot_of(use.record.call.name())
                 left[spot] = self.spared.get(spot) or _why_unexpanded(use)
-        known = {spot_of(use.record.call.name()) for use in reading.all_uses() if use.meanings}
+        known = {
+            spot_of(use.record.call.name())
+            for use in reading.all_uses()
+            if use.meanings or self._is_out_of_reach(use)
+        }
         home = self._definition().home
-        own_files = {real_path(path) for path in home.sources} if home is not None else set()
-        pattern = re.compile(r"(?<!\$)" + any_word({self.name}) + r"\s*!\s*[(\[{$]")
-        for file, source in reading.texts.sources.items():
-            for found in pattern.finditer(source.text) if self.name in source.text else []:
-                spot = Spot(file, found.start() - 2 * source.text.endswith("r#", 0, found.start()))
-                if spot in known or any(
-                    self._is_in_definition(spot, each) for each in reading.definitions.values()
-                ):
-                    continue
-                try:
-                    token = token_at(source, spot.offset)
-                except LexError:
-                    token = made(self.name)
-                # A build script or a proc macro may write the call from a string.
-                if token is not None and (token.kind != LITERAL or file not in own_files):
-                    left[spot] = "no target expands it, so what it means there is not known"
+        assert home is not None
+        for spot in removal.spelled_calls(self.name, reading.texts, home):
+            is_inside = any(self._is_in_definition(spot, each) for each in reading.definitions.values())
+            if spot not in known and not is_inside:
+                left[spot] = "no target expands it, so what it means there is not known"
         return left
+
+    def _is_exported(self) -> bool:
+        entry = self._definition().entry
+        return entry is not None and entry.attributes.find("macro_export") is not None
+
+    def _is_out_of_reach(self, use: Use) -> bool:
+        own = use.record.site.module.unit.macros
+        return not self._is_exported() and not any(is_macro_at(self.macro, each) for each in own)
 
     def _why_keep(self, left: dict[Spot, str]) -> str:
         definition = self._definition()
-        assert definition.entry is not None and definition.home is not None
+        assert definition.home is not None
         is_library = any(definition.home.crate is crate for crate in self.code.libraries)
-        if is_library and definition.entry.attributes.find("macro_export") is not None:
+        if is_library and self._is_exported():
             return "it is exported, so other crates may call it"
         if left:
             return "a call is left" if len(left) == 1 else "calls are left"
@@ -362,15 +367,16 @@ class _Draft:
         self.old_names: dict[str, str] = {}  # of the renamed variables
         self._texts: dict[Spot, str] = {}
 
-    def add(self, changes: list[Change], walker: Replacer) -> None:
-        for change in changes:
-            self.edits += change.edits
+    def add(self, change: Change) -> None:
+        self.edits += change.edits
+        if change.call is not None:
+            self.calls.add(change.call)
             text = change.edits[-1].text
-            if change.call is not None and self._texts.setdefault(change.call, text) != text:
+            if self._texts.setdefault(change.call, text) != text:
                 self.contested.add(change.call)
-        for record in walker.replaced.values():
-            name = record.call.name()
-            if spot_of(name) in self._texts or (is_in_file(name) and record.parent is not None):
-                self.calls.add(spot_of(name))
+
+    def note_walk(self, walker: Replacer) -> None:
+        names = [record.call.name() for record in walker.replaced.values()]
+        self.calls.update([spot_of(name) for name in names if is_in_file(name)])  # those in its own arguments
         for renamed in {id(record.renamed): record.renamed for record in walker.journal.records}.values():
             self.old_names.update({each.new: each.old for each in renamed})

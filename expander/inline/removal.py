@@ -1,15 +1,40 @@
-"""The edits that take away a macro's definition and its imports."""
+"""What may still need a macro, and the edits that take away its definition and its imports."""
 
 from __future__ import annotations
 
-from expander.inline.texts import Spot, TextEdit, deletion, is_in_file, real_path, token_at
+import re
+
+from expander.inline.texts import Spot, TextEdit, Texts, deletion, is_in_file, real_path, token_at
 from expander.inline.walkers import is_macro_at, meanings_of
 from expander.nameres import names
 from expander.nameres.declarations import use_leaves
-from expander.nameres.modules import TYPES, VALUES, Entry
+from expander.nameres.modules import TYPES, VALUES, Entry, Unit
+from expander.std_names import STD_CRATES
 from grammar import syntax
-from grammar.tokens import Token, name_of
+from grammar.lexer import LexError, lex_file
+from grammar.tokens import LITERAL, Token, name_of
 from grammar.tree import Node, first_token, last_token
+
+
+def spelled_calls(name: str, texts: Texts, home: Unit) -> list[Spot]:
+    """Where the text looks like a call of a macro of this name and crate."""
+    other_crates = {*STD_CRATES, *home.crate.dependencies}
+    own_files = {real_path(path) for path in home.sources}
+    pattern = re.compile(r"(?:\b(\w+)\s*::\s*)?(?<![$\w])((?:r#)?" + re.escape(name) + r")\s*!\s*[(\[{$]")
+    spots: list[Spot] = []
+    for file, source in texts.sources.items():
+        matches = pattern.finditer(source.text) if name in source.text else []
+        offsets = [found.start(2) for found in matches if found[1] not in other_crates]
+        try:
+            tokens = lex_file(source) if offsets else None
+            for offset in offsets:
+                token = token_at(tokens, offset) if tokens is not None else None
+                # A build script or a proc macro may write the call from a string.
+                if token is not None and (token.kind != LITERAL or file not in own_files):
+                    spots.append(Spot(file, offset))
+        except LexError:
+            spots += [Spot(file, offset) for offset in offsets]
+    return spots
 
 
 def without_item(entry: Entry, with_comments: bool) -> TextEdit:
@@ -22,7 +47,7 @@ def without_item(entry: Entry, with_comments: bool) -> TextEdit:
         text = source.text[line:above]
         offset = line + len(text) - len(text.lstrip())
         is_comment = text.lstrip().startswith("//") and not text.lstrip().startswith("//!")
-        if not is_comment or token_at(source, offset) is not None:
+        if not is_comment or token_at(lex_file(source), offset) is not None:
             break
         start, above = (offset, line) if line else (first.pos, 0)
     return deletion(source, start, last_token(entry.node).end)

@@ -6,19 +6,24 @@ parentheses see the call where it ends up, but only the call's own text is chang
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import re
+from typing import Final, NamedTuple
 
 from expander.inline.comments import CommentingPrinter, is_right_after
+from expander.inline.grouping import ungroup
 from expander.inline.texts import Spot, TextEdit, deletion, is_in_file, real_path, spot_of
 from expander.inline.walkers import Replacer
 from expander.nameres.calls import is_written
 from grammar import syntax
-from grammar.kinds import Kind
+from grammar.kinds import Kind, Position
 from grammar.lexer import fuses
 from grammar.printer.layout import RIGID_NEWLINE
 from grammar.printer.parentheses import punctuate
 from grammar.source import Source
 from grammar.tree import Body, MacroCall, Node, first_token, last_token
+
+_AMONG_ITEMS: Final = (Position.ITEMS, Position.MEMBERS)
+_ANOTHER_LINE: Final = re.compile(r"\r?\n[ \t]*[\w#/]")  # an empty one goes between it and a long item
 
 
 class Change(NamedTuple):
@@ -40,6 +45,7 @@ def is_spelled_out(call: MacroCall) -> bool:
 def changes_in(body: Body, walker: Replacer) -> list[Change]:
     """After the walk of a file."""
     walker.hand_down(list(walker.replaced.values()))
+    ungroup(body, walker, Kind.ITEMS, False, False)
     punctuate(body, walker.edits)
     harvest = _Harvest(walker)
     harvest.visit(body, False)
@@ -80,37 +86,38 @@ class _Harvest:
         self.changes.append(Change(spot_of(call.name()), found))
 
     def _edits(self, node: Node, start: int, stop: int, lacks_end: bool) -> list[TextEdit]:
+        """With `lacks_end`, the `;` after the node is not in this text."""
         source = first_token(node).origin.source
-        has_own_line = not self.last_stop > source.line_start(start) or self.last_stop > start
-        found = text_edits(self.printer, node, source, start, stop, has_own_line, lacks_end)
+        line_start, indent = source.line_start(start), source.indent_at(start)
+        is_free = can_comment_above(source, start) and not line_start < self.last_stop <= start
+        above: list[str] = []
+        self.printer.above = above
+        text = self.printer.replacement(node, indent, min(start - line_start, max(60, len(indent))))
+        if isinstance(node, MacroCall) and node.position in _AMONG_ITEMS and "\n" in text:
+            text += "\n" * bool(_ANOTHER_LINE.match(source.text, stop))
         if "\n" in source.text[start:stop]:
             self.last_stop = stop
-        return found
+        return text_edits(text.removesuffix(";") if lacks_end else text, above, is_free, source, start, stop)
+
+
+def can_comment_above(source: Source, offset: int) -> bool:
+    """Not if the line begins inside a string or a comment."""
+    line_start = source.line_start(offset)
+    is_in_literal = any(begin < line_start < end for begin, end in source.rigid)
+    return not is_in_literal and "*/" not in source.text[line_start:offset]
 
 
 def text_edits(
-    printer: CommentingPrinter,
-    node: Node,
-    source: Source,
-    start: int,
-    stop: int,
-    has_own_line: bool = True,
-    lacks_end: bool = False,
+    text: str, above: list[str], is_free: bool, source: Source, start: int, stop: int
 ) -> list[TextEdit]:
-    """With `lacks_end`, the `;` after the node is not in this text. The last edit is the node's own."""
-    line_start, file, newline = source.line_start(start), real_path(source.path), source.newline()
-    before, indent = source.text[line_start:start], source.indent_at(start)
-    is_in_literal = any(begin < line_start < end for begin, end in source.rigid)
-    above: list[str] = []
-    printer.above = above if has_own_line and not is_in_literal and "*/" not in before else None
-    text = printer.replacement(node, indent, min(len(before), max(60, len(indent))))
-    text = text.removesuffix(";") if lacks_end else text
-    if not text and not above:
-        return [deletion(source, start, stop)]
-    text = text.rstrip().replace("\n", newline).replace(RIGID_NEWLINE, newline)
-    text = " " * fuses(before[-2:], text) + text + " " * fuses(text[-2:], source.text[stop : stop + 2])
-    if "//" in text[text.rfind("\n") + 1 :] and not printer.edits.resolved(node).parts:
-        text += newline + indent if source.line_at(stop)[stop - source.line_start(stop) :].strip() else ""
-    lines = "".join([indent + line + newline for comment in above for line in comment.split("\n")])
-    own = TextEdit(file, start, stop, text)
-    return [TextEdit(file, line_start, line_start, lines), own] if lines else [own]
+    """The comments go above the line if that `is_free`, or else before the text, whose edit comes last."""
+    file, newline, indent = real_path(source.path), source.newline(), source.indent_at(start)
+    lines = [line for comment in above for line in comment.split("\n")]
+    if not is_free:
+        text, lines = "".join([f"{line}\n{indent}" for line in lines]) + text, []
+    text = text.replace("\n", newline).replace(RIGID_NEWLINE, newline)
+    before, after = source.text[max(start - 2, 0) : start], source.text[stop : stop + 2]
+    spaced = " " * fuses(before, text) + text + " " * fuses(text[-2:], after)
+    own = TextEdit(file, start, stop, spaced) if text else deletion(source, start, stop)
+    line_start, comments = source.line_start(start), "".join([indent + line + newline for line in lines])
+    return [TextEdit(file, line_start, line_start, comments), own] if comments else [own]

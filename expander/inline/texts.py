@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from bisect import bisect_right
 from functools import cache
 from typing import Final, NamedTuple
 
@@ -112,13 +113,17 @@ def _macros_that_spell(pattern: re.Pattern[str], source: Source) -> set[str]:
     return found
 
 
-def token_at(source: Source, offset: int) -> Token | None:
+def token_at(file: Group, offset: int) -> Token | None:
     """The innermost one. None in a comment."""
-    token: Token | None = lex_file(source)
+    token: Token | None = file
     while isinstance(token, Group) and not isinstance(token, DocComment):
-        inside = [each for each in token.tokens if each.pos <= offset < each.end]
-        token = inside[-1] if inside else None
+        index = bisect_right(token.tokens, offset, key=_start) - 1
+        token = token.tokens[index] if index >= 0 and offset < token.tokens[index].end else None
     return None if isinstance(token, DocComment) else token
+
+
+def _start(token: Token) -> int:
+    return token.pos
 
 
 def moved(spot: Spot, edits: list[TextEdit]) -> Spot:

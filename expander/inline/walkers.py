@@ -15,7 +15,7 @@ from expander.nameres import declarations, eager, names
 from expander.nameres.calls import call_path, called_macro, expand_call, expand_rivals, is_written
 from expander.nameres.expanders import expander_of, std_name
 from expander.nameres.modules import MACROS, Definition, DefKind, Entry, Named, Site, Unit
-from expander.rules.marks import CrateToken, Marked
+from expander.rules.marks import Marked
 from expander.selection import Selection
 from grammar import syntax
 from grammar.cfg import contradict
@@ -216,14 +216,9 @@ class Replacer(_CallWalker):
         super().__init__(unit, scope)
         self.macro = macro
         self.wanted = wanted  # in order, by the places of their names
-        self.is_in_rules = False  # the text is for another macro's body
         self.depth = 0  # in calls of the macro
         self.replaced: dict[Node, Record] = {}
         self.positions: list[Token] = []  # each `line` or `column` that the macro's own rules call
-
-    def respell_path(self, path: Node, site: Site, is_call: bool = False) -> None:
-        if not (self.is_in_rules and isinstance(first_token(self.edits.current(path)), CrateToken)):
-            super().respell_path(path, site, is_call)
 
     def call(self, call: MacroCall, site: Site, entry: Entry | None) -> None:
         name = call.name()
@@ -243,8 +238,6 @@ class Replacer(_CallWalker):
                 self._replace(call, site, entry)
             else:
                 self._pass_over(call, site)
-        elif builtin == "stringify" and self.is_in_rules:
-            replacing.leave(self, call, site, Status.STD)
         elif builtin == "include":
             if self.depth or not self.open_file(call, site, entry):
                 self._pass_over(call, site)

@@ -169,6 +169,8 @@ def test_a_call_in_the_input_of_a_macro_that_a_cfg_chooses_is_replaced(package):
         ("macro_rules! o { ($a:ident ! $b:tt) => { $a!$b } }\nfn f() { o!(m!(1)); }", "together"),
         ("macro_rules! o { ($a:ident) => { $a!(1) } }\nfn f() { o!(m); }", "puts this call together"),
         ("macro_rules! o { ($a:tt) => { m!($a) } }\nfn f() { o!(a); o!(b); }", "something else"),
+        ("macro_rules! o { ($($a:expr),*) => { m!($($a),*) } }\nfn f() { o!(1); }", "depends on the input"),
+        ("#[macro_export] macro_rules! o { ($a:ident) => { m!($a) } }\nfn f() { o!(b); }", "depends on"),
         ("macro_rules! o { () => { m!(1) } }", "no target expands it"),
         ("#[cfg(any())] fn f() { m!(1); }", "no target expands it"),
         ("fn f() { unknown!(m!(1)); }", "could not be expanded"),
@@ -215,7 +217,7 @@ def test_a_file_in_no_target_keeps_the_definition_but_a_comment_does_not(package
         (
             "macro_rules! field { ($a:ident) => { S { $a: 0 }.$a } }\n"
             "macro_rules! m { ($e:expr) => {{ let n = 1; field!(n) + n + $e }} }\nfn f(n: u8) { m!(n); }",
-            "3:15: `m!` is not inlined: as text, this call would not expand to the same",
+            "3:15: `m!` is not inlined: as text, its output would mean something else",
         ),
     ],
 )
@@ -249,3 +251,60 @@ def test_files_outside_the_package_are_followed(package):
     )
     assert package.inline("app/src/macros.rs:1")["is_removed"]
     assert "{ 1 }" in package.text("shared/a.rs") and "o!() + 1;" in package.text("shared/b.in")
+
+
+def test_repetitions_in_another_macros_rules_stay_repetitions(package):
+    package.program("""
+        macro_rules! consts {
+            ($($(#[$m:meta])* $name:ident = $n:expr),* ; $($rest:tt)*) => {
+                $(
+                    $(#[$m])*
+                    const $name: u8 = $n * 2;
+                )*
+                const ALL: &[u8] = &[$($name),*];
+                $($rest)*
+            };
+        }
+
+        #[macro_export]
+        macro_rules! table {
+            ($($(#[$a:meta])* $k:ident: $v:expr),+; $($t:tt)*) => {
+                consts!(ONE = 1 + 1, $($(#[$a])* $k = $v),+; fn f() {} $($t)*);
+            };
+        }
+        table!(#[allow(unused)] A: 1 + 2, B: 3; fn g() {});
+        fn main() { f(); g(); println!("{ALL:?}"); }
+    """)
+    assert package.inline("consts")["is_removed"]
+    assert package.text().startswith(
+        dedent("""\
+        #[macro_export]
+        macro_rules! table {
+            ($($(#[$a:meta])* $k:ident: $v:expr),+; $($t:tt)*) => {
+                const ONE: u8 = (1 + 1) * 2;
+                $(
+                    $(#[$a])*
+                    const $k: u8 = $v * 2;
+                )+
+                const ALL: &[u8] = &[ONE $(, $k)+];
+                fn f() {} $($t)*
+            };
+        }
+    """)
+    )
+    assert package.output() == "[4, 6, 6]\n"
+
+
+@pytest.mark.parametrize(("edition", "value"), [("2021", "f(lock().get())"), ("2024", "f({ lock().get() })")])
+def test_only_the_grouping_that_matters_is_kept(package, edition, value):
+    text = """
+        macro_rules! m {
+            ($a:expr, $b:expr) => { ((($a) << 2) | ($b).len()) };
+            (place $e:expr) => {{ $e }};
+            (value) => {{ lock().get() }};
+        }
+        fn g() { f(m!(a + 1, *b)); m!(a, b) * 2; &m!(place a); f(m!(value)); }
+    """
+    package.program(text, edition).inline("m")
+    expected = f"f(((a + 1) << 2) | (*b).len()); ((a << 2) | b.len()) * 2; &{{ a }}; {value};"
+    assert package.text() == f"fn g() {{ {expected} }}\n"

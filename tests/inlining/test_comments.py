@@ -95,8 +95,9 @@ CASES = {
         """
         macro_rules! outer {
             ($q:expr) => {
+                /* raw */
                 // SAFETY: the caller checks.
-                let v = unsafe { $crate::read($q /* raw */) };
+                let v = unsafe { $crate::read($q) };
             };
         }
         fn f() { outer!(p); }
@@ -111,7 +112,7 @@ CASES = {
         """,
         """
         // unused
-        fn f() {  g(); }
+        fn f() { g(); }
         """,
     ),
     "but never inside a string": (
