@@ -14,10 +14,10 @@ comment goes above the line that `Some` has landed on.
 from __future__ import annotations
 
 from bisect import bisect_left
-from enum import Enum, auto
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from expander.expand.journal import Record
+from expander.inline.comment_layout import Layout, Leaf, Placed, Side, paired
 from expander.rules.macros import macro_of, matched_rule
 from expander.rules.syntax import Element, Nested, Repetition, Variable, elements
 from grammar import syntax
@@ -26,26 +26,9 @@ from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup, comment_end, lex
 from grammar.printer.formatting import Printer
 from grammar.printer.layout import Box, Doc
-from grammar.source import Source, indent_of
+from grammar.source import Source
 from grammar.tokens import CLOSERS, DocComment, Fragment, Group, Token
 from grammar.tree import Body, Delimited, MacroCall, Node, first_token, last_token
-
-_FARTHEST_PAIR: Final = 12
-
-
-class _Side(Enum):
-    ABOVE = auto()  # on lines of its own
-    BEFORE = auto()  # `/* this */ token`
-    AFTER = auto()  # `token /* this */`
-    LINE_END = auto()
-
-
-class _Leaf(NamedTuple):
-    text: str
-    source: Source
-    start: int
-    stop: int
-    element: Node | None  # the statement, item, arm or argument that it is in
 
 
 class _Comment(NamedTuple):
@@ -53,7 +36,7 @@ class _Comment(NamedTuple):
     offset: int
     previous: int  # the offset of the token before it
     following: int
-    side: _Side
+    side: Side
 
 
 class _Region:
@@ -67,12 +50,6 @@ class _Region:
         self.first_leaf = first_leaf
         self.is_rule = is_rule
         self.leaves: dict[int, list[int]] = {}  # by their offset
-
-
-class _Placed(NamedTuple):
-    leaf: int
-    side: _Side
-    text: str
 
 
 class CommentingPrinter(Printer):
@@ -93,21 +70,21 @@ class CommentingPrinter(Printer):
         placed = [each for region in survey.regions for each in _placed(region, survey)]
         leaves = survey.leaves
         for each in placed:
-            if each.text and each.side in (_Side.ABOVE, _Side.LINE_END) and 0 < each.leaf < len(leaves):
+            if each.text and each.side in (Side.ABOVE, Side.LINE_END) and 0 < each.leaf < len(leaves):
                 is_separator = leaves[each.leaf].text in (",", ";", "}", ")", "]")
                 element = leaves[each.leaf - is_separator].element
                 self.tall.update([] if element is None else [element])
         text = super().replacement(node, indent, column)
         if not placed:
             return text
-        printed: list[_Leaf] = []
+        printed: list[Leaf] = []
         for token in lex(text, self.edition):
             _add_leaves(token, None, printed)
         end = last_token(node)
         source = end.origin.source
         ends_line = not source.line_at(end.end)[end.end - source.line_start(end.end) :].strip()
-        layout = _Layout(text, indent, ends_line, above)
-        pairs = _paired(leaves, printed)
+        layout = Layout(text, indent, ends_line, above)
+        pairs = paired(leaves, printed)
         for each in placed:
             layout.add(each, printed[pairs[min(each.leaf, len(pairs) - 1)]] if pairs and printed else None)
         return layout.finished()
@@ -118,7 +95,7 @@ class _Survey:
 
     def __init__(self, printer: CommentingPrinter) -> None:
         self.printer = printer
-        self.leaves: list[_Leaf] = []
+        self.leaves: list[Leaf] = []
         self.regions: list[_Region] = []
         self.open: list[_Region] = []
         self.copied: list[Group] = []  # these keep their comments by themselves
@@ -168,11 +145,11 @@ class _Survey:
     def _token(self, token: Token, element: Node | None) -> None:
         if isinstance(token, WrittenGroup):
             self.copied.append(token)
-        leaves: list[_Leaf] = []
+        leaves: list[Leaf] = []
         _add_leaves(token, element, leaves)
         self._add(leaves)
 
-    def _add(self, leaves: list[_Leaf]) -> None:
+    def _add(self, leaves: list[Leaf]) -> None:
         for leaf in leaves:
             for region in reversed(self.open):
                 start = region.tokens[-1].pos if region.is_rule else region.start
@@ -196,17 +173,17 @@ def is_right_after(first: Token, second: Token) -> bool:
     return not gap.strip() or gap.lstrip().startswith(("//", "/*"))
 
 
-def _opener(group: Group, element: Node | None) -> _Leaf:
-    return _Leaf(group.text, group.origin.source, group.pos, group.pos + 1, element)
+def _opener(group: Group, element: Node | None) -> Leaf:
+    return Leaf(group.text, group.origin.source, group.pos, group.pos + 1, element)
 
 
-def _closer(group: Group, element: Node | None) -> _Leaf:
-    return _Leaf(CLOSERS[group.text], group.origin.source, group.close, group.end, element)
+def _closer(group: Group, element: Node | None) -> Leaf:
+    return Leaf(CLOSERS[group.text], group.origin.source, group.close, group.end, element)
 
 
-def _add_leaves(token: Token, element: Node | None, leaves: list[_Leaf]) -> None:
+def _add_leaves(token: Token, element: Node | None, leaves: list[Leaf]) -> None:
     if isinstance(token, DocComment) or not isinstance(token, Group | Fragment):
-        leaves.append(_Leaf(token.text, token.origin.source, token.pos, token.end, element))
+        leaves.append(Leaf(token.text, token.origin.source, token.pos, token.end, element))
         return
     leaves += [_opener(token, element)] if isinstance(token, Group) else []
     for inner in token.tokens:
@@ -223,7 +200,7 @@ def comments_between(tokens: list[Token], start: int = 0, stop: int = 0) -> list
 def _comments(region: _Region) -> list[_Comment]:
     source = region.source
     text = source.text
-    leaves: list[_Leaf] = []
+    leaves: list[Leaf] = []
     for token in region.tokens:
         _add_leaves(token, None, leaves)
     found: list[_Comment] = []
@@ -234,23 +211,23 @@ def _comments(region: _Region) -> list[_Comment]:
             start = text.find("/", position, stop)
             is_between_statements = region.is_rule or previous.text in (";", "}")
             if is_between_statements and text.count("\n", position, start if start >= 0 else stop) > 1:
-                found.append(_Comment("", position, previous.start, stop, _Side.ABOVE))
+                found.append(_Comment("", position, previous.start, stop, Side.ABOVE))
             if start < 0:
                 break
             is_block = text.startswith("/*", start)
             position = comment_end(source, start) if is_block else text.find("\n", start)
             starts_line = "\n" in text[previous.stop : start]
             if is_block and "\n" not in text[start:stop]:
-                side = _Side.AFTER if following.text in (",", ";", ")", "]", "}") else _Side.BEFORE
+                side = Side.AFTER if following.text in (",", ";", ")", "]", "}") else Side.BEFORE
             else:
-                side = _Side.ABOVE if starts_line else _Side.LINE_END
+                side = Side.ABOVE if starts_line else Side.LINE_END
             words = text[start:position].rstrip().replace("\r\n", "\n")
             words = words.replace("\n" + source.indent_at(start), "\n")
             found.append(_Comment(words, start, previous.start, stop, side))
     return found
 
 
-def _placed(region: _Region, survey: _Survey) -> list[_Placed]:
+def _placed(region: _Region, survey: _Survey) -> list[Placed]:
     comments = _comments(region)
     if not comments:
         return []
@@ -261,7 +238,7 @@ def _placed(region: _Region, survey: _Survey) -> list[_Placed]:
         _add_unused_repetitions(elements(body.tokens, False), offsets, left_out)
         if not any("SAFETY" in each.text for each in comments if each.offset < body.pos):
             left_out.append((region.start, body.pos))  # these are about the rule, which is gone
-    placed: list[_Placed] = []
+    placed: list[Placed] = []
     for comment in comments:
         if not any(start < comment.offset < stop for start, stop in left_out):
             places = _places(comment, region, offsets)
@@ -281,124 +258,27 @@ def _add_unused_repetitions(body: list[Element], offsets: list[int], spans: list
                 _add_unused_repetitions(element.body, offsets, spans)
 
 
-def _places(comment: _Comment, region: _Region, offsets: list[int]) -> list[_Placed]:
+def _places(comment: _Comment, region: _Region, offsets: list[int]) -> list[Placed]:
     """A token next to the comment may not be printed: a `$name`, or a comma among the arguments."""
     text, side, leaves = comment.text, comment.side, region.leaves
-    looks_back = side is _Side.AFTER or side is _Side.LINE_END
+    looks_back = side is Side.AFTER or side is Side.LINE_END
     own = leaves.get(comment.previous if looks_back else comment.following)
     if own is not None:
-        return [_Placed(leaf, side, text) for leaf in own]
+        return [Placed(leaf, side, text) for leaf in own]
     index = bisect_left(offsets, comment.offset)
     if region.is_rule:
         if comment.previous <= region.tokens[-1].pos:
-            return [_Placed(region.first_leaf, _Side.ABOVE, text)]
+            return [Placed(region.first_leaf, Side.ABOVE, text)]
         if comment.previous in leaves and not looks_back:
-            return [_Placed(leaf + 1, side, text) for leaf in leaves[comment.previous]]
-        if comment.following in leaves and side is _Side.AFTER:
-            return [_Placed(leaf - 1, side, text) for leaf in leaves[comment.following]]
+            return [Placed(leaf + 1, side, text) for leaf in leaves[comment.previous]]
+        if comment.following in leaves and side is Side.AFTER:
+            return [Placed(leaf - 1, side, text) for leaf in leaves[comment.following]]
     if not text:
         return []
     if index < len(offsets) and not (looks_back and index):
-        side = _Side.BEFORE if side is _Side.BEFORE else _Side.ABOVE
-        return [_Placed(leaf, side, text) for leaf in leaves[offsets[index]]]
+        side = Side.BEFORE if side is Side.BEFORE else Side.ABOVE
+        return [Placed(leaf, side, text) for leaf in leaves[offsets[index]]]
     if index:
-        side = _Side.AFTER if side is _Side.AFTER else _Side.LINE_END
-        return [_Placed(leaf, side, text) for leaf in leaves[offsets[index - 1]]]
-    return [_Placed(region.first_leaf, _Side.ABOVE, text)]
-
-
-def _paired(leaves: list[_Leaf], printed: list[_Leaf]) -> list[int]:
-    """For each leaf, the printed token that is it or is nearest. Printing adds and drops punctuation."""
-    pairs: list[int] = []
-    position = 0
-    while len(pairs) < len(leaves):
-        dropped, added = _next_pair(leaves, len(pairs), printed, position)
-        pairs += [max(position - 1, 0)] * dropped
-        position += added
-        pairs.append(min(position, len(printed) - 1))
-        position = min(position + 1, len(printed))
-    return pairs[: len(leaves)]
-
-
-def _next_pair(leaves: list[_Leaf], index: int, printed: list[_Leaf], position: int) -> tuple[int, int]:
-    for distance in range(_FARTHEST_PAIR):
-        for dropped in range(distance + 1):
-            one, other = index + dropped, position + distance - dropped
-            if one < len(leaves) and other < len(printed) and leaves[one].text == printed[other].text:
-                return dropped, distance - dropped
-    return 0, 0
-
-
-class _Layout:
-    """Puts comments into printed text. Its first and its last line may be shared with other code."""
-
-    def __init__(self, text: str, indent: str, ends_line: bool, above: list[str] | None) -> None:
-        self.text = text
-        self.indent = indent
-        self.ends_line = ends_line
-        self.above = above
-        self.insertions: dict[int, list[str]] = {}
-
-    def add(self, comment: _Placed, token: _Leaf | None) -> None:
-        text, side = self.text, comment.side
-        if token is None:
-            self._above(0, comment.text, "")
-            return
-        line_start = text.rfind("\n", 0, token.start) + 1
-        line_end = text.find("\n", token.stop)
-        line = text[line_start : line_end if line_end >= 0 else len(text)]
-        if not comment.text:
-            line_above = text[text.rfind("\n", 0, max(line_start - 1, 0)) + 1 : line_start].strip()
-            if (
-                line_above.endswith((";", "}", ","))
-                and not text[line_start : token.start].strip()
-                and token.text not in ")]}"
-            ):
-                self._insert(line_start, "\n")
-        elif side is _Side.BEFORE:
-            self._insert(token.start, comment.text + " ")
-        elif side is _Side.AFTER:
-            self._insert(token.stop, " " + comment.text)
-        elif side is _Side.LINE_END and self._can_end(line, line_end):
-            self._insert(line_start + len(line), " " + comment.text)
-        elif line.lstrip().startswith(token.text) and token.text in ")]}" and line_start:
-            self._above(line_start, comment.text, "    " if side is _Side.ABOVE else "")
-        else:
-            is_inside = bool(text[line_start : token.start].strip())
-            self._above(self._above_attributes(line_start) if is_inside else line_start, comment.text, "")
-
-    def _above_attributes(self, line_start: int) -> int:
-        """The attributes of an item stay with it."""
-        while line_start > 0:
-            earlier = self.text.rfind("\n", 0, line_start - 1) + 1
-            if not self.text[earlier:line_start].lstrip().startswith(("#[", "///")):
-                break
-            line_start = earlier
-        return line_start
-
-    def _can_end(self, line: str, line_end: int) -> bool:
-        is_free = "//" not in line and (line_end if line_end >= 0 else len(self.text)) not in self.insertions
-        return is_free and (line_end >= 0 or self.ends_line)
-
-    def _above(self, line_start: int, comment: str, deeper: str) -> None:
-        if not comment:
-            return
-        if line_start:
-            indent = indent_of(self.text[line_start : line_start + 200]) + deeper
-            self._insert(line_start, indent + comment.replace("\n", "\n" + indent) + "\n")
-        elif self.above is not None:
-            self.above.append(comment)
-        else:
-            newline = "\n" + self.indent
-            self._insert(-1, comment.replace("\n", newline) + newline)
-
-    def _insert(self, offset: int, text: str) -> None:
-        self.insertions.setdefault(offset, []).append(text)
-
-    def finished(self) -> str:
-        pieces: list[str] = []
-        position = 0
-        for offset in sorted(self.insertions):
-            pieces += [self.text[position : max(offset, 0)], *self.insertions[offset]]
-            position = max(offset, 0)
-        return "".join(pieces) + self.text[position:]
+        side = Side.AFTER if side is Side.AFTER else Side.LINE_END
+        return [Placed(leaf, side, text) for leaf in leaves[offsets[index - 1]]]
+    return [Placed(region.first_leaf, Side.ABOVE, text)]

@@ -27,7 +27,7 @@ def ungroup(node: Node, walker: Replacer, parent: Kind, is_inside: bool, is_whol
     while node in edits.table or node.kind is Kind.INSERTED:
         if node in walker.replaced and edits.is_replaced(node):
             is_inside = is_whole = True
-        node = edits.table.get(node) or node.node(0)
+        node = edits.table.get(node) or syntax.inner(node)
     is_written = isinstance(node, Body) and isinstance(node.group, WrittenGroup)
     if node.kind is Kind.TOKENS or node in walker.passed:
         return
@@ -44,9 +44,9 @@ def ungroup(node: Node, walker: Replacer, parent: Kind, is_inside: bool, is_whol
 
 def _content(node: Node, walker: Replacer, parent: Kind, is_whole: bool) -> Node | None:
     """None if the node has to stay, or helps a reader, as the parentheses in `(a << 2) | b` do."""
-    if len(node.parts) != 1 or not isinstance(node.parts[0], Node):
+    if len(node.parts) != 1 or not node.children():
         return None
-    inner = node.node(0)
+    inner = syntax.inner(node)
     if node.kind is Kind.PAREN:
         kind = walker.edits.resolved(inner).kind
         return None if kind is Kind.ATTRIBUTED or (parent in _OPERATIONS and kind in _OPERATIONS) else inner
