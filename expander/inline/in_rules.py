@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from expander.emit.scopes import name_index
 from expander.expand.journal import Record
 from expander.failures import Failure
 from expander.inline.comments import comments_between
@@ -26,11 +27,11 @@ from grammar.keywords import is_segment
 from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup, lex
 from grammar.parser.cursor import ParseError
-from grammar.parser.entry import parse_at
+from grammar.parser.entry import open_body, parse_at
 from grammar.precedence import BLOCK_LIKE
 from grammar.printer.layout import RIGID_NEWLINE
-from grammar.tokens import IDENT, LIFETIME, Group, Token, leaves
-from grammar.tree import Node, resolved, terminated
+from grammar.tokens import IDENT, LIFETIME, Group, Token, leaves, name_of
+from grammar.tree import Body, Node, resolved, terminated
 
 _LISTS: Final = (Position.STATEMENTS, Position.ITEMS, Position.MEMBERS)
 
@@ -39,11 +40,14 @@ class Stays(Exception):
     """The message says why."""
 
 
-def change_in_rules(record: Record, macro: Macro) -> Change:
-    """`record` is one expansion of the call, which tells what it has to produce."""
+def change_in_rules(record: Record, macro: Macro, old_names: dict[str, str] | None) -> Change:
+    """`record` is one expansion of the call, which tells what it has to produce.
+
+    Given `old_names`, the variables whose names the other macro spells too are renamed, and noted there.
+    """
     name, position = record.call.name(), record.call.position
-    step = name.origin.step if isinstance(name.origin, Marked) else None
-    outer = matched_rule(step) if step is not None and isinstance(step.macro, Macro) else None
+    writer = name.origin.step if isinstance(name.origin, Marked) else None
+    outer = matched_rule(writer) if writer is not None and isinstance(writer.macro, Macro) else None
     tokens = _siblings(outer.body, name) if outer is not None and isinstance(outer.body, WrittenGroup) else []
     index = next((at for at, token in enumerate(tokens) if token.pos == name.pos), len(tokens))
     arguments = tokens[index + 2] if index + 2 < len(tokens) and tokens[index + 1].text == "!" else None
@@ -58,14 +62,19 @@ def change_in_rules(record: Record, macro: Macro) -> Change:
     try:
         step = _applied(macro, name, given.group(arguments))
         rule = matched_rule(step)
-        text = Substitution(rule, step.bindings, given).text(source.indent_at(first.pos))
+        indent, result = source.indent_at(first.pos), _parsed(step, record)
+        text = Substitution(rule, step.bindings, given, {}).text(indent)
         holds = _holds_for_other_input(text, step, arguments, given)
+        if old_names is not None:
+            new_names = _new_names(result, rule, outer)
+            old_names.update({new: old for old, new in new_names.items()})
+            text = Substitution(rule, step.bindings, given, new_names).text(indent)
     except CbhError:
         holds = False
     if not holds:
         raise Stays(f"what it expands to depends on the input of `{outer.macro.name}!`")
     before, after = tokens[start - 1].text if start else "", tokens[stop].text if stop < len(tokens) else ""
-    text = _punctuated(text, _parsed(step, record), has_end, before, after)
+    text = _punctuated(text, result, has_end, before, after)
     above = [each for each in comments_between(tokens[start:stop]) if each.partition("\n")[0] not in text]
     above += _edge_comments(rule.body)
     is_free = can_comment_above(source, first.pos)
@@ -98,6 +107,22 @@ def _parsed(step: Step, record: Record) -> Node:
     except ParseError:
         assert record.outcome is not None and record.outcome.result is not None
         return record.outcome.result
+
+
+def _new_names(result: Node, rule: Rule, outer: Rule) -> dict[str, str]:
+    theirs = {name_of(token) for token in leaves(outer.body.tokens)}
+    taken = theirs | {name_of(token) for token in leaves(rule.body.tokens)}
+    new_names: dict[str, str] = {}
+    waiting = [result]
+    while waiting:
+        node = waiting.pop()
+        waiting += (open_body(node) if isinstance(node, Body) else node).children()
+        token = node.token(name_index(node)) if node.kind in (Kind.BINDING, Kind.LABEL) else None
+        name = name_of(token) if token is not None and isinstance(token.origin, Marked) else ""
+        if name in theirs and not name[0].isupper():
+            spellings = [f"{name}_{number}" for number in range(1, len(taken) + 2)]
+            new_names[name] = next(each for each in spellings if each not in taken)
+    return new_names
 
 
 def _edge_comments(body: Group) -> list[str]:

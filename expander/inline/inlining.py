@@ -101,10 +101,7 @@ class Inlining:
         """The file and the line choose among several macros of the name."""
         self.macro = self._choose(file, line)
         place = self.reading.texts.place(self.macro)
-        for _ in range(_MOST_ROUNDS):
-            if not self._round():
-                break
-        left = self._left()
+        left = self._replace_calls()
         kept_because = self._why_keep(left)
         edits = self._removals(not kept_because, {spot.file for spot in left})
         if edits is None:
@@ -120,6 +117,26 @@ class Inlining:
             for spot, why in sorted(left.items())
         ]
         return Inlined(self.original, texts, place, self.calls, places, kept_because)
+
+    def _replace_calls(self) -> dict[Spot, str]:
+        """Gives those that are left. It starts again if a call in a rule only gave way to one that stays."""
+        reading, macro = self.reading, self.macro
+        futile: dict[Spot, str] = {}
+        while True:
+            self.reading, self.macro, self.spared, self.calls = reading, macro, dict(futile), 0
+            drafts: list[_Draft] = []
+            while len(drafts) < _MOST_ROUNDS and (draft := self._round()) is not None:
+                drafts.append(draft)
+            left, count = self._left(), len(futile)
+            for call, edit in drafts[0].in_rules.items() if drafts else []:
+                start, stop = Spot(edit.file, edit.start), Spot(edit.file, edit.stop)
+                for each in drafts:
+                    start, stop = moved(start, each.edits), moved(stop, each.edits)
+                for spot in left:
+                    if start <= spot < stop:
+                        futile[call] = left[spot]
+            if len(futile) == count:
+                return left
 
     def _read(self, texts: Texts) -> Reading:
         return Reading(self.code.crates, texts, self.scope, self.cancelled)
@@ -178,17 +195,21 @@ class Inlining:
             and not self._is_in_definition(spot_of(use.record.call.name()), self._definition())
         ]
 
-    def _round(self) -> bool:
-        """Says whether it changed anything."""
+    def _round(self) -> _Draft | None:
+        """None if there is nothing more to change."""
         tries = 0
+        renaming: set[Spot] = set()  # calls in rules, which get a second try with other names for variables
         while True:
-            draft = self._draft()
+            draft = self._draft(renaming)
             if not draft.calls:
-                return False
+                return None
             after = self._read(self.reading.texts.edited(draft.edits))
             blamed = self._blamed(after, draft)
             if not blamed:
                 break
+            if untried := (blamed - renaming).intersection(draft.in_rules):
+                renaming |= untried
+                continue
             tries += 1
             blamed = draft.calls if tries >= _MOST_TRIES else blamed
             if nested := blamed - draft.plain - self.spared.keys():
@@ -201,9 +222,9 @@ class Inlining:
         self.macro = moved(self.macro, draft.edits)
         self.spared = {moved(spot, draft.edits): why for spot, why in self.spared.items()}
         self.reading = after
-        return True
+        return draft
 
-    def _draft(self) -> _Draft:
+    def _draft(self, renaming: set[Spot]) -> _Draft:
         while True:
             draft, count = _Draft(), len(self.spared)
             in_rules: dict[Spot, Use] = {}
@@ -211,7 +232,10 @@ class Inlining:
                 self._draft_module(module, draft, in_rules)
             for spot, use in in_rules.items():
                 try:
-                    draft.add(change_in_rules(use.record, self._macro_of(use)))
+                    old_names = draft.old_names if spot in renaming else None
+                    change = change_in_rules(use.record, self._macro_of(use), old_names)
+                    draft.add(change)
+                    draft.in_rules[spot] = change.edits[-1]
                 except Stays as stays:
                     self.spared[spot] = str(stays)
             for spot in draft.contested:
@@ -363,6 +387,7 @@ class _Draft:
         self.edits: list[TextEdit] = []
         self.calls: set[Spot] = set()
         self.plain: set[Spot] = set()  # the calls that are inside no other macro
+        self.in_rules: dict[Spot, TextEdit] = {}
         self.contested: set[Spot] = set()
         self.old_names: dict[str, str] = {}  # of the renamed variables
         self._texts: dict[Spot, str] = {}

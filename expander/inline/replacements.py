@@ -63,6 +63,8 @@ class _Harvest:
         edits = self.walker.edits
         replacement = edits.replacement(node)
         if replacement is None:
+            if node.kind is Kind.CAST and edits.current(node) in edits.parenthesized and not is_fragment:
+                self._enclose(node)
             for child in [] if node in self.walker.passed else edits.current(node).children():
                 self.visit(child, node.kind is Kind.INSERTED)
         elif isinstance(node, MacroCall):
@@ -74,6 +76,14 @@ class _Harvest:
             start, stop = first_token(node).pos, last_token(node).end
             if node.kind is not Kind.ATTRIBUTE or is_in_file(last_token(node)):
                 self.changes.append(Change(None, self._edits(node, start, stop, False)))
+
+    def _enclose(self, cast: Node) -> None:
+        """`(a as m!()) < b`, where a type would go on with the `<`."""
+        first, last = first_token(cast), last_token(cast)
+        if syntax.cast_type(cast) in self.walker.replaced and is_in_file(first):
+            file = spot_of(first).file
+            marks = [TextEdit(file, first.pos, first.pos, "("), TextEdit(file, last.end, last.end, ")")]
+            self.changes.append(Change(None, marks))
 
     def _call(self, call: MacroCall, is_fragment: bool) -> None:
         edits = self.walker.edits

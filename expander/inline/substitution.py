@@ -70,7 +70,10 @@ def _reindented(text: str, old: str, new: str) -> str:
 
 
 class Substitution:
-    def __init__(self, rule: Rule, bindings: list[Binding], given: StandIns) -> None:
+    def __init__(
+        self, rule: Rule, bindings: list[Binding], given: StandIns, new_names: dict[str, str]
+    ) -> None:
+        self.new_names = new_names  # for variables of the body
         self.rule = rule
         self.source = rule.body.origin.source
         self.values = list(bindings)  # for the current round
@@ -99,6 +102,12 @@ class Substitution:
                 before, after = _spelling(body, index - 1), _spelling(body, index + 1)
                 if isinstance(value, Fragment) and needs_parentheses(text, value.shape, before, after):
                     text = f"({text})"
+            elif isinstance(element, Token) and element.text in self.new_names:
+                is_member = _spelling(body, index - 1) in (".", "::") or _spelling(body, index + 1) in (
+                    "!",
+                    "::",
+                )
+                end, text = element.end, element.text if is_member else self.new_names[element.text]
             else:
                 continue
             pieces += [_copy(self.rule.body, start, _start_of(element)), text]

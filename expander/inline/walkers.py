@@ -114,7 +114,7 @@ class _CallWalker(Walker):
         return True
 
     def expand_each_way(self, call: MacroCall, site: Site, entry: Entry | None) -> bool:
-        """Replaces a call by the outputs of all the macros that a cfg may choose, one after another."""
+        """Replaces a call by all the outputs that a cfg may choose for it, one after another."""
         results: list[Node] = []
         if entry is not None:
             declarations.expand_entry(entry)
@@ -200,6 +200,9 @@ class Reader(_CallWalker):
         elif builtin == "stringify":
             text = eager.literal_for(builtin, call, site) or ""
             self.edits.replace(call, Node(Kind.LITERAL, [made(text)]))
+        elif builtin == "cfg_select":
+            if not self.expand_each_way(call, site, entry):
+                replacing.leave(self, call, site, Status.SKIPPED)
         elif builtin == "include":
             if not self.open_file(call, site, entry):
                 self.unread_includes.append((call.name(), site))
@@ -231,12 +234,15 @@ class Replacer(_CallWalker):
             self.positions.append(name)
         if self.leaving is not None and self.leaving != Status.SKIPPED:
             replacing.leave(self, call, site, self.leaving)
-        elif self.leaving is not None or builtin in _POSITIONS or builtin in ("file", "cfg_select"):
+        elif self.leaving is not None or builtin in _POSITIONS or builtin == "file":
             self._pass_over(call, site)
         elif is_macro_at(self.macro, definition):
             if self.depth or self._encloses_wanted(name, name):
                 self._replace(call, site, entry)
             else:
+                self._pass_over(call, site)
+        elif builtin == "cfg_select":
+            if self.depth or not self.expand_each_way(call, site, entry):
                 self._pass_over(call, site)
         elif builtin == "include":
             if self.depth or not self.open_file(call, site, entry):

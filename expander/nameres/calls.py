@@ -114,6 +114,8 @@ def expand_rivals(call: MacroCall, site: Site) -> list[Outcome]:
         for named in names.resolve(path, site, MACROS)
         if not contradict(named.conditions, site.conditions)
     ]
+    if len(found) == 1 and std_name(found[0].definition) == "cfg_select":
+        return eager.each_arm(call, site)
     outcomes: list[Outcome] = []
     for named in [named for named in found if named.conditions and named.conditions <= site.conditions][
         :1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 
 from expander.failures import Failure, Status
 from expander.nameres import calls
@@ -11,6 +12,7 @@ from expander.nameres.modules import Site
 from expander.nameres.session import Cancelled
 from expander.rules.marks import written_call
 from grammar import syntax
+from grammar.cfg import negation
 from grammar.errors import CbhError
 from grammar.kinds import Kind, Position
 from grammar.lexer import lex_file
@@ -168,7 +170,8 @@ def _included(call: MacroCall, tokens: list[Token], file: Group) -> Node:
     )
 
 
-def _selected(call: MacroCall, site: Site) -> list[Token]:
+def _arms(call: MacroCall) -> Iterator[tuple[list[Token], list[Token]]]:
+    """Each predicate of a `cfg_select!`, with its code."""
     p = cursor_over(call.arguments.tokens, call.arguments)
     while not p.at_end():
         predicate: list[Token] = []
@@ -184,6 +187,25 @@ def _selected(call: MacroCall, site: Site) -> list[Token]:
             restricted(p, STATEMENT, ANY)
             body = p.tokens[start : p.index]
         p.take(",", [])
+        yield predicate, body
+
+
+def each_arm(call: MacroCall, site: Site) -> list[calls.Outcome]:
+    """A `cfg_select!` under each of its predicates. Nothing if one arm does not parse."""
+    outcomes: list[calls.Outcome] = []
+    try:
+        for predicate, body in _arms(call):
+            own = [] if predicate[0].text == "_" else [parse_predicate(predicate)]
+            outcomes.append(calls.Outcome(site.under(frozenset(own)).copy()))
+            outcomes[-1].result = parse_at(call.position, body, call.arguments)
+            site = site.under(frozenset([negation(each) for each in own]))
+    except ParseError:
+        return []
+    return outcomes
+
+
+def _selected(call: MacroCall, site: Site) -> list[Token]:
+    for predicate, body in _arms(call):
         holds = predicate[0].text == "_" or parse_predicate(predicate).holds(site.module.unit.crate.cfg)
         if holds is None:
             message = "which arm of this `cfg_select!` applies is for a build script to decide"

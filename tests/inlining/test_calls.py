@@ -308,3 +308,37 @@ def test_only_the_grouping_that_matters_is_kept(package, edition, value):
     package.program(text, edition).inline("m")
     expected = f"f(((a + 1) << 2) | (*b).len()); ((a << 2) | b.len()) * 2; &{{ a }}; {value};"
     assert package.text() == f"fn g() {{ {expected} }}\n"
+
+
+@pytest.mark.parametrize(
+    ("rules", "before", "after"),
+    [
+        ("() => { u8 }", "const A: bool = 1 as m!() < 3;", "const A: bool = (1 as u8) < 3;"),
+        (
+            "() => { 1 }",
+            "cfg_select! { unix => { mod a; } _ => { const A: u8 = m!(); } }",
+            "cfg_select! { unix => { mod a; } _ => { const A: u8 = 1; } }",
+        ),
+        (
+            "($e:expr) => {{ let t = s.t; t * $e }}",
+            "macro_rules! o { ($x:expr) => {{ let t = $x; m!(t) }} }\nconst A: u8 = o!(1);",
+            "macro_rules! o { ($x:expr) => {{ let t = $x; { let t_1 = s.t; t_1 * t } }} }\n"
+            "const A: u8 = o!(1);",
+        ),
+    ],
+)
+def test_the_place_of_a_call_decides_its_text(package, rules, before, after):
+    package.program(f"macro_rules! m {{ {rules} }}\n{before}").write({"src/a.rs": "const B: u8 = m!();"})
+    package.write({} if "mod a" in before else {"src/a.rs": ""})
+    assert package.inline("m")["is_removed"] and package.text() == after
+
+
+def test_a_muncher_is_not_unrolled_by_one_step_for_nothing(package):
+    text = """\
+        macro_rules! m { (go $($t:tt)*) => { 1 + m!($($t)*) }; () => { 0 }; (x $($t:tt)*) => { m!($($t)*) } }
+        macro_rules! o { ($($t:tt)*) => { m!(go $($t)*) } }
+        const A: u8 = o!(x x) + o!() + m!(go);
+    """
+    report = package.program(text).inline("m")
+    assert [each["line"] for each in report["left"]] == [2]
+    assert package.text() == dedent(text).replace("m!(go);", "(1 + 0);")
