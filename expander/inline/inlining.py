@@ -107,7 +107,7 @@ class Inlining:
         if edits is None:
             edits, kept_because = [], "it is part of another macro's input"
         if not self.calls and not edits:
-            spot = min(left, default=None)
+            spot = min(left.keys() & self.spared.keys() or left.keys(), default=None)
             if spot is None:
                 raise Refusal(self.name, place, f"nothing in the workspace calls it, and {kept_because}")
             raise Refusal(self.name, self._place(spot), left[spot])
