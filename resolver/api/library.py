@@ -361,6 +361,7 @@ class Library:
         self.runner: ProcMacroRunner | None = None  # only if the current question may run proc macros
         self.have_run: set[object] = set()  # the crates whose proc macros it has seen to
         self.lacking: dict[ApiCrate, None] = {}  # those whose proc macros may have more to add to its answer
+        self.reused: dict[ApiCrate, None] = {}  # the editable ones whose stored outputs it has used
         self.how_to_run: Callable[[str], str] = lambda package: ""  # the asker's call that runs a package's
         self.memo: dict[Any, Any] = {}  # for the current question
         self._crates: dict[object, ApiCrate] = {}
@@ -389,6 +390,7 @@ class Library:
         self.in_use.clear()
         self.searched.clear()
         self.lacking.clear()
+        self.reused.clear()
         self.memo.clear()
         self.limit_time(self.search_seconds)
 

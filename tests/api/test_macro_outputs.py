@@ -59,8 +59,9 @@ def test_a_read_runs_them_only_when_asked_and_later_ones_use_the_result(project,
     forget_projects()
     assert project.paths("TaskBuilder", context={"read_only": True})[0] == "dep::TaskBuilder"
     text = project.text("dep::Task", context={"read_only": True})
-    assert "fn builder() -> TaskBuilder" in text and "not run" not in text and "proc macro" not in text
-    assert "macro" not in project.read("dep::Task::missing").error
+    assert "fn builder() -> TaskBuilder" in text and "not run" not in text and "as of their last run" in text
+    error = project.read("dep::Task::missing").error
+    assert "not run" not in error and "as of their last run" in error
     assert runs() == []
 
 
@@ -146,7 +147,7 @@ def test_what_ran_replaces_what_was_presumed_or_written(project, needs):
     assert (line.header, line.remark) == ("impl Default for Quiet", "by #[derive(making::Display)]")
     method = project.read("app::Store::get")
     assert method.signature == "fn get(&self)"
-    assert method.notes == ("`#[making::blocking]` makes this of `async fn get(&self)`",)
+    assert method.notes[0] == "`#[making::blocking]` makes this of `async fn get(&self)`"
     assert project.read("app::Store::plain").notes == () and not project.has("app::Store::gone")
 
 

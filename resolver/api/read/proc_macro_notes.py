@@ -74,8 +74,19 @@ def _sentence(lines: list[str], name: str) -> str:
     return f"Proc macros are not run, and `{name}` may come from {calls}"
 
 
+def _note_reuse(found: Found) -> None:
+    """A macro may read what its input does not name. Only in a published crate can that not change."""
+    crate, item = found.crate, found.item
+    if crate.crate.is_immutable or not crate.index.has_macro_outputs:
+        return
+    flags = [item.flags, *(impl.flags for impl in crate.index.impls_for(found.number))]
+    if item.made_by or item.kind in ("crate", "module") or any(each & GENERATED for each in flags):
+        crate.library.reused[crate] = None
+
+
 def may_make(outer: Found, name: str) -> str:
     """For a name that a module or a type seems to lack. Empty if no proc macro could have added it."""
+    _note_reuse(outer)
     lines = (
         _in_module(outer, name, set()) if outer.item.kind in ("crate", "module") else _on_type(outer, name)
     )
@@ -95,6 +106,7 @@ def may_make_anywhere(crates: list[ApiCrate], name: str) -> str:
 
 def may_change(found: Found) -> list[str]:
     """Notes for an item that was found."""
+    _note_reuse(found)
     crate, item = found.crate, found.item
     macros = [f"`#[{name}]`" for name, gate in item.macros if crate.holds(gate) is not False]
     notes = (
@@ -118,11 +130,16 @@ def may_change(found: Found) -> list[str]:
 
 
 def advice(library: Library) -> list[str]:
-    """For the crates whose unrun macros the answer has mentioned: why they failed, and the call to make."""
+    """For the proc macros that the answer rests on: why some failed, and the call that runs them."""
     crates = list(library.lacking)[:_MOST_NAMED]
     failures = [failure for crate in crates for failure in crate.index.macro_failures][:_MOST_NAMED]
-    if library.runner is not None:
+    asked = crates or list(library.reused)[:_MOST_NAMED]
+    packages = [one.package if one.role == "member" else f"{one.package}@{one.version}" for one in asked]
+    calls = " and ".join(dict.fromkeys(filter(None, map(library.how_to_run, packages))))
+    if library.runner is not None or not calls:
         return failures
-    packages = [one.package if one.role == "member" else f"{one.package}@{one.version}" for one in crates]
-    calls = list(dict.fromkeys(filter(None, map(library.how_to_run, packages))))
-    return failures + ([f"For what proc macros make, {' and '.join(calls)}"] if calls else [])
+    if crates:
+        return [*failures, f"For what proc macros make, {calls}"]
+    return [
+        f"Proc macros are as of their last run. If one reads other files that have changed since, {calls}"
+    ]
