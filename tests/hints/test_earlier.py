@@ -5,8 +5,11 @@ import pytest
 from plugin.building.pipeline import run_cargo
 from plugin.operation import Context
 from resolver.api.history.earlier_releases import former
+from resolver.api.history.releases import earlier_on_disk
+from resolver.api.index import ROOT
+from resolver.api.library import Library
 from resolver.cargo import BuildOptions, Hooks
-from resolver.project import open_project
+from resolver.project import forget_projects, open_project
 from tests.cargo.conftest import registry, serve  # noqa: F401
 from tests.projects import Project
 
@@ -100,6 +103,14 @@ def test_it_is_not_indexed_when_time_is_short(upgraded):
     assert former(library.named("dice"), ["Board"], may_index=False) is None
     assert former(library.named("dice"), ["Board"]).successors == {"Table"}
     assert former(library.named("dice"), ["Board"], may_index=False).successors == {"Table"}
+
+
+def test_a_giant_release_is_indexed_only_on_the_names_path(upgraded, monkeypatch):
+    forget_projects()
+    monkeypatch.setattr(Library, "giant_bytes", 0)
+    crate = open_project(str(upgraded.path), BuildOptions(), Hooks()).library.named("dice")
+    assert former(crate, ["Board"]).successors == {"Table"}
+    assert {name for one in earlier_on_disk(crate) for name in one.index.known_scope(ROOT)} == {"Board"}
 
 
 def test_a_read_quotes_it_and_does_not_offer_to_go_back(upgraded):

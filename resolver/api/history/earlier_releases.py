@@ -8,7 +8,7 @@ from grammar.errors import CbhError
 from grammar.wording import clipped
 from resolver.api.history import guides
 from resolver.api.history.pairing import Pairing
-from resolver.api.history.public_names import ANY, Path, at_path, inside
+from resolver.api.history.public_names import ANY, Path, at_path, inside, is_partial_module
 from resolver.api.history.releases import earlier_on_disk, has_word
 from resolver.api.history.successors import LONGEST_QUOTE, Candidate, Grounds, Lost, Successors, deprecation
 from resolver.api.library import ApiCrate
@@ -17,6 +17,7 @@ from resolver.api.read.user_paths import family, family_of
 
 _MOST_BYTES = 12 << 20  # for one name: a second or two
 _TEXT_IS_QUICKER = 12
+_MOST_NAMES = 500  # of a module in a partial index, to be compared between two releases
 
 
 class Former(NamedTuple):
@@ -66,6 +67,10 @@ def _cost(release: ApiCrate) -> int:
     return release.size // _TEXT_IS_QUICKER if release.is_giant else release.size
 
 
+def _has_too_many_names(found: Found) -> bool:
+    return is_partial_module(found) and len(found.crate.index.names(found.number)) > _MOST_NAMES
+
+
 def _said(quote: str, names: Sequence[str]) -> Former:
     return Former(clipped(quote, LONGEST_QUOTE), frozenset(names))
 
@@ -91,6 +96,8 @@ def _described(pairing: Pairing, path: Path, outer: Found, found: Found) -> Form
     successors = Successors(pairing, tuple)
     successors.is_thorough = not (release.is_giant or pairing.new.is_giant)
     parent = at_path(pairing.new, path[:-1])
+    if any(one and _has_too_many_names(one) for one in (outer, parent)):
+        return was
     heir = successors.guess(Lost(path, found, outer, parent and Candidate(path[:-1], parent)), by_docs=True)
     if heir is None:
         return was

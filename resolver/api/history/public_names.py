@@ -4,6 +4,7 @@ from resolver.api.index import HIDDEN, NONE, PRIVATE, ROOT, TYPE_KINDS, namespac
 from resolver.api.library import ApiCrate
 from resolver.api.read import type_members
 from resolver.api.read.path_walk import Found, Walk, preferred_first
+from resolver.api.stored_index import Extent
 
 Path = tuple[str, ...]
 Key = tuple[str, str]  # a name and its namespace
@@ -48,20 +49,29 @@ def contents(outer: Found) -> dict[Key, Found]:
     )
     if key not in memo:
         walk = Walk()
-        table: dict[Key, Found] = {}
         chain = type_members.aliased(outer)
         listed = {name: walk.child(one, name) for one in chain for name in dict.fromkeys(walk.names(one))}
         if kind in TYPE_KINDS or kind == "trait":
             impls = [impl for one in chain if not one.crate.is_std for impl in type_members.own_impls(one)]
             for member in type_members.inherent(outer, impls):
                 listed.setdefault(member.item.name, []).append(member)
-        for name, found in listed.items():
-            for one in preferred_first(found):
-                if not one.item.flags & PRIVATE:
-                    table.setdefault((name, key_of(one)[1]), one)
-        memo[key] = table
+        memo[key] = _table(listed)
     names: dict[Key, Found] = memo[key]
     return names
+
+
+def _table(listed: dict[str, list[Found]]) -> dict[Key, Found]:
+    table: dict[Key, Found] = {}
+    for name, found in listed.items():
+        for one in preferred_first(found):
+            if not one.item.flags & PRIVATE:
+                table.setdefault((name, key_of(one)[1]), one)
+    return table
+
+
+def is_partial_module(found: Found) -> bool:
+    """Each of its names is indexed as it is looked up, and it may have ten thousand."""
+    return found.item.kind in ("crate", "module") and found.crate.extent is Extent.PARTIAL
 
 
 def named(table: dict[Key, Found], key: Key) -> Found | None:
@@ -73,6 +83,8 @@ def named(table: dict[Key, Found], key: Key) -> Found | None:
 
 def inside(parent: Found, key: Key, trait: Found | None = None) -> Found | None:
     """A type has a method even if a trait or a `Deref` gives it. Of several, one of `trait` is preferred."""
+    if is_partial_module(parent):
+        return named(_table({key[0]: Walk().child(parent, key[0])}), key)
     found = named(contents(parent), key)
     if (
         (found is None or not found.is_built)
