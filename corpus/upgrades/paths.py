@@ -41,7 +41,7 @@ def _milliseconds(command: list[str], folder: Path, env: dict[str, str]) -> int:
 def _documented(package: str, version: str) -> tuple[ApiCrate, set[str], int]:
     """The crate as rustdoc sees it, its paths, and what `cargo doc` costs from an empty target folder."""
     folder = make_workspace(f"{package}-{version}".replace(".", "_"), f'{package} = "={version}"\n')
-    crate = library_in(folder, cfg=("doc",)).named(package)
+    crate = library_in(folder, cfg=("doc",)).without_std().named(package)
     references = RustdocReferences(folder)
     expected = Expected(references)
     if not (kept := folder / "milliseconds").is_file():

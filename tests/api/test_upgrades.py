@@ -315,3 +315,26 @@ def test_a_method_is_succeeded_by_a_method_before_a_function_of_that_name(projec
     project.app('[dependencies]\ndice = "1"').cargo("fetch")
     found = changes(project.read("dice@2", "breaking").upgrade)
     assert found["Roll::many"].successors == ("dice::RollExt::roll_many",)
+
+
+def test_a_closure_that_became_a_trait_and_traits_that_were_merged(project, registry):
+    old = """
+        pub trait Length {} impl Length for &str {} impl Length for &[u8; 1] {}
+        pub fn tag<T: Length>(_: T) {} pub fn rolls() -> impl Fn() { || () }
+    """
+    new = """
+        pub trait Input {} impl Input for &str {} pub trait Roll {} impl Roll for () {}
+        pub fn tag<T: Input>(_: T) {} pub fn rolls() -> impl Roll {}
+    """
+    registry.publish("dice", "1.0.0", files={"src/lib.rs": old})
+    changelog = "# 2.0.0\n- `Length` is now merged in `Input`"
+    registry.publish("dice", "2.0.0", files={"src/lib.rs": new, "CHANGELOG.md": changelog})
+    code = """
+        fn a() { dice::tag(b"-"); }
+        fn b() -> impl Fn() { dice::rolls() }
+        fn c() { twice(dice::rolls()); }
+        fn d() { dice::tag("-"); drop(dice::rolls()); }
+        fn twice<F: Fn()>(_: F) {}
+    """
+    project.app('[dependencies]\ndice = "1"', lib=code).cargo("fetch")
+    assert lines(project.read("dice@2", "breaking").upgrade) == {1, 2, 3}

@@ -154,10 +154,7 @@ class Effects:
             )
         outer = self.code.parent(value)
         if _is_function(old.output) and not _is_function(new.output):
-            is_called = (
-                outer is not None and outer.kind is Kind.CALL and self.code.children(outer)[0] is value
-            )
-            return Effect.BREAKS if is_called else None
+            return Effect.BREAKS if self._must_be_callable(value, mention.scope.item) else None
         while outer is not None and (
             outer.kind in (Kind.TRY, Kind.AWAIT, Kind.UNARY) or self._keeps_error(outer, value)
         ):
@@ -175,6 +172,26 @@ class Effects:
         ):
             return None
         return Effect.MAY_BREAK if self.differ(old.output, new.output) else None
+
+    def _must_be_callable(self, value: Node, function: Node | None) -> bool:
+        """It is called, returned as an `impl Fn`, or passed to something that will call it."""
+        outer = self.code.parent(value)
+        if outer is not None and outer.kind is Kind.EXPRESSION_STATEMENT and not outer.has(";"):
+            outer = self.code.parent(outer)
+        around = outer and self.code.parent(outer)
+        if outer is None or around is None:
+            return False
+        if outer.kind is Kind.BLOCK and around is function:
+            declared = self.after.members.declared(around)
+            return declared is not None and _is_function(declared.output)
+        if outer.kind is Kind.ARGUMENTS and around.kind in (Kind.CALL, Kind.METHOD):
+            callee = self.after.callee(around)
+            return callee is not None and any(
+                _is_function(taken) or _is_function(Term("impl", callee.signature.bounds_of(taken.name)))
+                for argument, taken in zip(callee.arguments, callee.signature.inputs, strict=False)
+                if argument is value
+            )
+        return outer.kind is Kind.CALL and self.code.children(outer)[0] is value
 
     def _keeps_error(self, call: Node, value: Node) -> bool:
         is_map = call.kind is Kind.METHOD and syntax.method_name(call).text == "map"

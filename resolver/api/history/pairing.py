@@ -48,7 +48,7 @@ class Pairing:
         """An item of std, or another project's that both releases re-export from the same series of it."""
         if any(one and one.crate.is_std for one in (old, new)):
             return True
-        if old is None or new is None or old.crate.package != new.crate.package:
+        if not (old and new) or (old.crate.package, old.is_built) != (new.crate.package, new.is_built):
             return False
         versions = old.crate.version, new.crate.version
         is_foreign = family(old.crate) != family(self.old) and all(map(is_version, versions))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 from functools import cached_property
+from heapq import nlargest
 from typing import NamedTuple
 
 from grammar.errors import CbhError
@@ -27,6 +28,7 @@ _SAME_DOCS = 0.6
 _ENOUGH = 0.6  # points for a guess
 _MOST_OTHERS = 2
 _MOST_STEPS = 3
+_MOST_COMPARED = 16
 _OF_VALUES = frozenset({"field", "function", "const", "static"})
 
 
@@ -112,6 +114,11 @@ class Successors:
         ]
         return list({identity(one.found): one for one in reversed(fresh)}.values())
 
+    @cached_property
+    def _fresh_anywhere(self) -> list[Candidate]:
+        """Without the members of types, which replace nothing outside their own type."""
+        return [one for one in self._fresh if one.found.item.kind not in MEMBER_KINDS or trait_of(one.found)]
+
     def of(self, lost: Lost) -> Successor | None:
         home = lost.home
         if same := self._by_another_path(lost):
@@ -119,7 +126,8 @@ class Successors:
         said = None
         for grounds, quote, names in self._words(lost):
             if named := self._resolved([guides.in_full(name, quote) for name in names], home, lost.old):
-                return _chosen(named, grounds, quote, _sort(named[0].found) == _sort(lost.old))
+                is_renamed = _sort(named[0].found) == _sort(lost.old) and "merged" not in quote
+                return _chosen(named, grounds, quote, is_renamed)
             said = said or Successor((), None, grounds, clipped(quote, LONGEST_QUOTE))
         found = self._namesake(lost, home) or self.guess(lost)
         return found._replace(quote=said.quote) if found and said else found or said
@@ -235,18 +243,36 @@ class Successors:
         """From 0 to 1. An item that is renamed mostly keeps its first sentence."""
         return _shared(self._stems(old), self._stems(new))
 
+    def _shortlist(self, lost: Lost, candidates: list[Candidate]) -> list[Candidate]:
+        """`likeness` is too slow to compare each lost name with every name of a large module."""
+        if len(candidates) <= _MOST_COMPARED:
+            return candidates
+        name = lost.path[-1].lower()
+        own, said = stems_of(lost.path[-1]), self._stems(lost.old)
+
+        def promise(one: Candidate) -> float:
+            by_name = _shared(own, stems_of(one.path[-1])) + 0.2 * (name[:3] in one.path[-1].lower())
+            return by_name + _shared(said, self._stems(one.found))
+
+        return nlargest(_MOST_COMPARED, candidates, key=promise)
+
     def guess(self, lost: Lost, by_docs: bool = False) -> Successor | None:
         """With `by_docs`, only what is new and keeps the old docs: the caller weighs names itself."""
         old, name, home = lost.old, lost.path[-1], lost.home
         was = contents(lost.parent) if lost.parent else {}
-        near = [
-            Candidate((*home.path, key[0]), found)
+        beside = {
+            Candidate((*home.path, key[0]), found): key in was
             for key, found in (contents(home.found).items() if home else ())
-            if home and is_public(found) and (key not in was or likeness(name, key[0]) > ALIKE)
+            if home
+        }
+        near = [
+            one
+            for one in self._shortlist(lost, list(beside))
+            if is_public(one.found) and (not beside[one] or likeness(name, one.path[-1]) > ALIKE)
         ]
         is_member = old.item.kind in MEMBER_KINDS and not trait_of(old)
-        far = self._fresh if self.is_thorough and not is_member else []
-        far = [one for one in far if one.found.item.kind not in MEMBER_KINDS or trait_of(one.found)]
+        far = self._fresh_anywhere if self.is_thorough and not is_member else []
+        far = self._shortlist(lost, far)
         scored: dict[object, tuple[float, Candidate]] = {}
         for bonus, listed in ((0.0, far), (0.2, near)):
             for one in listed:
@@ -258,9 +284,7 @@ class Successors:
         ranked = sorted(scored.values(), key=lambda pair: (-pair[0], pair[1].path))
         best = [one for points, one in ranked if points >= max(_ENOUGH, ranked[0][0] - 0.2)]
         if not best:
-            fields = [
-                one for one in near if one.found.item.kind == "field" and (one.path[-1], "fields") not in was
-            ]
+            fields = [one for one, is_old in beside.items() if not is_old and one.found.item.kind == "field"]
             is_replaced = old.item.kind == "field" and 0 < len(fields) <= 1 + _MOST_OTHERS and not by_docs
             return _chosen(fields, Grounds.GUESS, "", False) if is_replaced else None
         best = [one for one in best if summary(one.found.item.docs) == summary(old.item.docs) != ""] or best
