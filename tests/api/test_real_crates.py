@@ -29,7 +29,7 @@ def test_the_index_agrees_with_rustdoc():
 
 
 @pytest.mark.parametrize(
-    ("path", "least"), [(search_scores.PLAIN, 93), (search_scores.VAGUE, 78)], ids=["plain", "vague"]
+    ("path", "least"), [(search_scores.PLAIN, 127), (search_scores.VAGUE, 121)], ids=["plain", "vague"]
 )
 def test_the_wanted_item_is_among_the_first_three(path, least):
     """A few less than measured: the pinned crates' own dependencies move, and a close call with them."""
