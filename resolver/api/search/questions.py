@@ -133,7 +133,9 @@ def _what_became_of(name: str, crates: list[ApiCrate]) -> list[str]:
 def _other_platforms(name: str, crates: list[ApiCrate]) -> list[str]:
     """With no name, only the crates that are empty here."""
     notes = []
-    for crate in crates:
+    # A crate that the search had no time for must not be indexed for the sake of a note.
+    late = coverage.not_covered(crates[0].library) if crates else []
+    for crate in [crate for crate in crates if crate.package not in late]:
         with suppress(CbhError):  # its source may not be on disk
             notes.append(on_other_platforms(Found(crate, ROOT), name) if name else emptiness(crate))
     return [f"{note}." for note in notes if note][:_MOST_CHANGES]
