@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+from binascii import crc32
+
 from expander.crates import Crate
 from expander.expanders.flat_trees import Decoder, Encoder
 from expander.expanders.quoted_tokens import check_quoted_tokens
@@ -10,7 +13,7 @@ from expander.failures import CompileError, Failure
 from expander.rules.budget import Budget, too_large
 from expander.rules.definition import HomeCrate
 from expander.rules.expander import Expander
-from expander.rules.marks import Step
+from expander.rules.marks import Step, written_call
 from grammar.limits import LIMITS
 from grammar.literals import only_string
 from grammar.tokens import Group, Token
@@ -49,12 +52,12 @@ class ProcMacro(Expander):
         attribute = None if self.attribute is None else encoder.tree(self.attribute)
         run = Run(step, None)
         self.runs.append(run)
+        serial = _serial(step, len(self.runs))
+        invocation = Invocation(
+            self.unit.crate, self.name, self.caller, body, attribute, encoder.spans, self.makes_items, serial
+        )
         try:
-            reply = self.runner.run(
-                Invocation(
-                    self.unit.crate, self.name, self.caller, body, attribute, encoder.spans, self.makes_items
-                )
-            )
+            reply = self.runner.run(invocation)
         except RunFailed as error:
             raise Failure(error.status, f"`{self.title()}` {error.problem}", name, error.help) from error
         run.receipt = reply.receipt
@@ -79,6 +82,13 @@ class ProcMacro(Expander):
     def second_reading(self) -> list[Token] | None:
         decoder, self.decoder = self.decoder, None
         return decoder.tokens(True) if decoder is not None and decoder.has_opened_fragments else None
+
+
+def _serial(step: Step, count: int) -> int:
+    """Also unlike that of a call in reused text, which was counted in an earlier version of some file."""
+    at = written_call(step.path, step.arguments)
+    source = at.origin.source
+    return crc32(f"{os.path.basename(source.path)} {len(source.text)} {at.pos} {count}".encode())
 
 
 def _raise_compile_error(output: list[Token]) -> None:

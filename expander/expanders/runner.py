@@ -31,6 +31,7 @@ class Invocation(NamedTuple):
     attribute: FlatTree | None  # the arguments of an attribute macro
     spans: list[int]  # the first is the call site, and the second the mixed site
     makes_items: bool = False  # as opposed to an expression, a type or a pattern
+    serial: int = 0  # 32 bits that tell this call from the crate's others
 
 
 class Reply(NamedTuple):

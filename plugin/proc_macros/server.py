@@ -17,6 +17,7 @@ _PROGRAM = "rust-analyzer-proc-macro-srv" + (".exe" if os.name == "nt" else "")
 _VERSIONS = (5, 6)  # both send literals with their kind, and spans with their context
 _WAY_ON = "`--compiler` shows the compiler's own expansion without it"
 _STARTING = Allowance(60, 1 << 40, 1 << 20)
+_FILE_BITS = (1 << 22) - 1  # above a file's number is its edition
 _LIMITS = {
     Silence.TIME: ("runs for more seconds than", "proc_macro_seconds"),
     Silence.MEMORY: ("takes more bytes of memory than", "proc_macro_memory"),
@@ -33,12 +34,16 @@ def find_server(sysroot: str | None) -> str:
 
 
 def request_for(invocation: Invocation) -> str:
+    """Each call has spans of its own, since a macro may make a unique name from one's `Debug` text."""
+    spans = list(invocation.spans)
+    spans[::5] = [invocation.serial & _FILE_BITS] * (len(spans) // 5)
+    spans[3] += invocation.serial >> _FILE_BITS.bit_length()  # the end of the call site
     return _fields(
         macro_name=invocation.name,
         macro_body=invocation.body,
         attributes=invocation.attribute,
         has_global_spans={"def_site": 1, "call_site": 0, "mixed_site": 1},
-        span_data_table=invocation.spans,
+        span_data_table=spans,
     )
 
 

@@ -116,6 +116,11 @@ pub fn old_edition(_: TokenStream) -> TokenStream {
 }
 
 #[proc_macro]
+pub fn unique(_: TokenStream) -> TokenStream {
+    TokenTree::from(Literal::string(&format!("{:?}", Span::call_site()))).into()
+}
+
+#[proc_macro]
 pub fn text(input: TokenStream) -> TokenStream {
     TokenTree::from(Literal::string(&input.to_string())).into()
 }

@@ -113,6 +113,18 @@ def test_hygiene_editions_and_what_the_output_defines(app):
     assert "/* <- #[derive(magic::Factory)] */" in text
 
 
+def test_no_two_calls_have_the_same_span(app):
+    """defmt makes its symbols unique with a hash of one."""
+    code = """
+        macro_rules! many { ($($n:literal)*) => { [$(($n, magic::unique!()).1),*] } }
+        fn main() {
+            let spans = [many!(1 2), [magic::unique!(), magic::unique!()]].concat();
+            println!("{}", std::collections::BTreeSet::from_iter(spans).len());
+        }
+    """
+    assert_behaves_the_same(app, code)
+
+
 def test_test_attributes_stay_on_their_functions(app):
     code = """
         #[test] #[magic::seen] fn before() { assert!(SEEN_before.starts_with(":fn")) }
