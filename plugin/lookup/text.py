@@ -142,8 +142,9 @@ def _group(group: MethodGroup, most: int | None) -> str:
     if group.arguments:
         title += f" as {group.name.rpartition('::')[2]}{_arguments(group, most)}"
     types = [one.signature for one in group.methods if one.kind == "assoc_type"]
-    names = _names([one for one in group.methods if one.kind != "assoc_type"], most)
-    said = "; ".join(filter(None, [*types, names]))
+    names = _names([one for one in group.methods if one.kind not in ("assoc_type", "field")], most)
+    fields = _names([one for one in group.methods if one.kind == "field"], most)
+    said = "; ".join(filter(None, [*types, names, fields and f"fields {fields}"]))
     return _with_remark(title, group.remark) + (f": {said}" if said else "")
 
 

@@ -9,7 +9,7 @@ from grammar import cfg
 # `$bitflags::Flags` starts at the package whose macro wrote it, and `!str` is a primitive type.
 Ref = int | str
 Refs = tuple[Ref, ...]  # the alternatives that cfgs or another crate's globs choose between
-ExportRow = tuple[Ref, int, bool]  # an `Export` as it is stored
+ExportRow = tuple[Ref, int, bool, str]  # an `Export` as it is stored
 Scope = dict[str, list[ExportRow]]
 # A type with its generic arguments: (refs, shapes). A parameter is its position, a constant has the ref `=3`,
 # and None is what only the compiler can work out.
@@ -68,6 +68,7 @@ class Export(NamedTuple):
     ref: Ref
     gate: int
     is_hidden: bool
+    docs: str  # written on the `use`
 
 
 class ItemSpan(NamedTuple):

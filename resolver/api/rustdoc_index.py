@@ -130,7 +130,7 @@ class _JsonReader:
                     self._fill(target, number, seen)
             elif target and name and kind not in ("impl", "extern_crate"):
                 added = self._add(target, joined(module.path, name), module.flags)
-                scope.setdefault(name, []).append((added, ALWAYS, is_hidden(item)))
+                scope.setdefault(name, []).append((added, ALWAYS, is_hidden(item), ""))
 
     def _refs(self, path: Json) -> Refs:
         key = str(path["id"])

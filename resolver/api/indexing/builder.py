@@ -131,7 +131,7 @@ class Builder:
         return {name: exports for name, exports in exported.items() if exports}
 
     def glob_rows(self, found: list[Named]) -> list[ExportRow]:
-        return [(str(path)[:-3], gate, hidden) for path, gate, hidden in self.export_rows(found)]
+        return [(str(path)[:-3], gate, hidden, "") for path, gate, hidden, _ in self.export_rows(found)]
 
     def export_rows(self, found: list[Named], inside: Module | None = None) -> list[ExportRow]:
         exports: dict[ExportRow, None] = {}
@@ -140,8 +140,14 @@ class Builder:
             ref = definition.name if definition.kind is DefKind.STD else self.number_of(definition)
             gate = self.gates.number(named.conditions)
             if NONE not in (ref, gate):
-                exports[ref, gate, is_hidden(named) if inside is None else _is_private_import(named)] = None
+                hidden = is_hidden(named) if inside is None else _is_private_import(named)
+                exports[ref, gate, hidden, self._docs_on_use(named.entry)] = None
         return list(exports)
+
+    def _docs_on_use(self, entry: Entry | None) -> str:
+        if entry is None or entry.node.kind is not Kind.USE or not entry.attribute_nodes:
+            return ""
+        return self.docs.of(entry.attribute_nodes, entry.site)
 
     def number_of(self, definition: Definition) -> int:
         """Adds the definition when it is first asked for. NONE for what the index leaves out."""

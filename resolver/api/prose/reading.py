@@ -135,7 +135,7 @@ def _excerpt(found: Found, crate: ApiCrate, wanted: str, only_readme: bool) -> _
             raise _NoSection(f"{crate.package} {crate.version} ships no README; its overview has its docs")
         texts = [_of_file(crate, pages[0])]
     else:
-        texts = [_Text("", found.item.docs)]
+        texts = [_Text("", found.docs)]
         modules = map(crate.index.item, list(crate.index.scopes)) if is_of_crate else ()
         texts += [_Text(joined(crate.name, module.path), module.docs) for module in modules if module.path]
         texts += [_of_file(crate, page) for page in pages if page.kind is not PageKind.EXAMPLE]

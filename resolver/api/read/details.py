@@ -193,7 +193,7 @@ def _describe(library: Library, match: PathMatch, view: View) -> ItemAnswer:
         crate=crate.package,
         version=crate.version,
         signature=item.signature,
-        docs=item.docs,
+        docs=found.docs,
         file=crate.file(span.file) if span.file != NONE else None,
         line=span.line or None,
         features=state.features,

@@ -122,7 +122,7 @@ def contents(found: Found) -> tuple[Listed, ...]:
         exports = list(map(Export._make, scope.get(name, ())))
         if (
             exports
-            and all(isinstance(ref, str) and is_standard(ref) for ref, _, _ in exports)
+            and all(isinstance(ref, str) and is_standard(ref) for ref, *_ in exports)
             and not crate.is_std
         ):
             if not exports[0].is_hidden:

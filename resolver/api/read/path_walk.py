@@ -46,10 +46,16 @@ class Found(NamedTuple):
     # For what no index has a row: a re-export from a source that is absent, or an impl's own method.
     stand_in: ApiItem | None = None
     arguments: Arguments = ()  # of a type that an alias or a `Deref` leads to
+    docs_on_use: str = ""  # of the re-exports that lead to it
 
     @property
     def item(self) -> ApiItem:
         return self.stand_in or self.crate.index.item(self.number)
+
+    @property
+    def docs(self) -> str:
+        """As rustdoc shows them: a re-export's come first. A derive is often documented only there."""
+        return _paragraphs(self.docs_on_use, self.item.docs)
 
     @property
     def gates(self) -> tuple[Hop, ...]:
@@ -73,6 +79,10 @@ class Found(NamedTuple):
 
     def inner(self, crate: ApiCrate, number: int) -> "Found":
         return Found(crate, number, self.gates, self.is_hidden)
+
+
+def _paragraphs(first: str, second: str) -> str:
+    return second if first in second else f"{first}\n\n{second}".rstrip()
 
 
 def preferred_first(found: list[Found]) -> list[Found]:
@@ -206,17 +216,22 @@ class Walk:
         return found
 
     def export(self, module: Found, export: ExportRow) -> list[Found]:
-        ref, gate, is_hidden = export
+        ref, gate, is_hidden, docs = export
         hops = (*module.hops, (module.crate, gate))
         is_hidden = is_hidden or module.is_hidden
         if isinstance(ref, int):
-            return [Found(module.crate, ref, hops, is_hidden)]
+            return [Found(module.crate, ref, hops, is_hidden, docs_on_use=docs)]
         found = self._foreign(module.crate, ref)
         if found is None:
             signature = f"pub use {ref.removeprefix('$')}"
             stand_in = ApiItem("reexport", last_segment(ref), ref, signature=signature)
-            return [Found(module.crate, NONE, hops, is_hidden, stand_in)]
-        return [one._replace(hops=(*hops, *one.hops), is_hidden=is_hidden) for one in found]
+            return [Found(module.crate, NONE, hops, is_hidden, stand_in, docs_on_use=docs)]
+        return [
+            one._replace(
+                hops=(*hops, *one.hops), is_hidden=is_hidden, docs_on_use=_paragraphs(docs, one.docs_on_use)
+            )
+            for one in found
+        ]
 
     def _foreign(self, crate: ApiCrate, path: str) -> list[Found] | None:
         """None if the other crate cannot be read."""

@@ -430,11 +430,13 @@ def takes_self(signature: str) -> bool:
 
 
 def inherent_through(target: Found) -> list[Found]:
+    """The methods and fields that a `Deref` to this type lends."""
     impls = [one for alias in aliased(target) for one in own_impls(alias)]
     members = inherent(target, impls)
-    if target.item.kind == "trait":
-        members += [target.inner(target.crate, n) for n in target.crate.index.members.get(target.number, ())]
-    return [member for member in members if takes_self(member.item.signature)]
+    holder = aliased(target)[-1]
+    if holder.stand_in is None:
+        members += [holder.inner(holder.crate, n) for n in holder.crate.index.members.get(holder.number, ())]
+    return [member for member in members if member.item.kind == "field" or takes_self(member.item.signature)]
 
 
 class Member(NamedTuple):
