@@ -29,7 +29,7 @@ from plugin.operations import search as searching
 from plugin.service.arguments import validate
 from resolver.api.read.answer_types import ItemAnswer, NoAnswer
 from resolver.api.search.hits import Hits
-from resolver.cargo.layout import MANIFEST
+from resolver.cargo.workspace_layout import MANIFEST
 
 T = TypeVar("T")
 

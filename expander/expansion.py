@@ -12,9 +12,9 @@ from expander.expand.partial import check_places
 from expander.expand.walk import Walker
 from expander.incremental.text_cache import TextCache
 from expander.nameres import declarations, module_search
-from expander.nameres.item_paths import find_items
 from expander.nameres.module_files import root_directory
 from expander.nameres.modules import Entry, Module, Site, Unit
+from expander.nameres.selected_items import find_items
 from expander.nameres.session import Session
 from expander.selection import Entangled, Selection
 from grammar.edits import Edits

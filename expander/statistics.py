@@ -74,7 +74,7 @@ class _Sums:
         self.quadratic: Muncher | None = None
 
 
-class _Run:
+class _Recursion:
     """The turns of one macro under one written call."""
 
     def __init__(self, depth: int) -> None:
@@ -107,7 +107,7 @@ class Statistics:
         """A target may be added with and without `cfg(test)`. A call that is in both counts once."""
         owners: dict[Record, Record] = {}  # the nearest written call
         outermost: dict[Record, tuple[str, SourcePosition]] = {}
-        runs: dict[tuple[Record, _Sums], _Run] = {}
+        runs: dict[tuple[Record, _Sums], _Recursion] = {}
         met: set[tuple[str, SourcePosition]] = set()
         for record in expansion.journal.records:
             parent = record.parent
@@ -120,7 +120,7 @@ class Statistics:
                 sums = self._note_rule(step)
                 if key not in self.counted:
                     self._count(step, sums, expansion.unit.recursion_limit)
-                    runs.setdefault((owner, sums), _Run(step.depth)).add(step)
+                    runs.setdefault((owner, sums), _Recursion(step.depth)).add(step)
             if steps and key not in self.counted:
                 met.add(key)
                 self._charge(owner, record, len(steps), expansion)

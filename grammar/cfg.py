@@ -1,7 +1,7 @@
 """Configuration predicates, such as `all(unix, feature = "std")`. One is true, false, or unknown (None).
 
-`parser/cfg.py` reads them from tokens. This module imports nothing of ours, so a look-up in a stored index
-starts without the lexer.
+`parser/cfg_predicates.py` reads them from tokens. This module imports nothing of ours, so a look-up in a
+stored index starts without the lexer.
 """
 
 from __future__ import annotations

@@ -15,7 +15,7 @@ _QUESTION = Question(
 
 def hooks_for(context: Context) -> Hooks:
     def resolve_with_cargo(folder: str, env: Mapping[str, str]) -> None:
-        from plugin.runner.cargo import run_once
+        from plugin.runner.cargo_process import run_once
         from plugin.runner.guard import Command, Option
 
         # Named in full: a sandbox may hide the folder, and start Cargo in the user's project instead.

@@ -6,7 +6,7 @@ from typing import Annotated
 from grammar.access import ACCESS
 from grammar.errors import InputError
 from plugin.operation import Arg
-from resolver.cargo.layout import MANIFEST, package_folder
+from resolver.cargo.workspace_layout import MANIFEST, package_folder
 
 ManifestPath = Annotated[
     str | None, Arg("The Cargo.toml to use, when there are several workspaces.", metavar="PATH")

@@ -72,7 +72,7 @@ def code_version() -> str:
     return f"{sys.hexversion:x}-{total:x}"
 
 
-class Record(NamedTuple):
+class CacheRecord(NamedTuple):
     version: str  # of our code
     key: str
     seen: Observations
@@ -81,7 +81,7 @@ class Record(NamedTuple):
     size: int
 
 
-def read_record(path: str) -> Record | None:
+def read_record(path: str) -> CacheRecord | None:
     """Whatever its age; None if the file is absent or damaged."""
     try:
         with open(path, "rb", buffering=0) as file:
@@ -91,7 +91,7 @@ def read_record(path: str) -> Record | None:
         version, key, seen, value = marshal.loads(data[4:])
     except (OSError, ValueError, EOFError, TypeError):
         return None
-    return Record(version, key, seen, value, path, len(data))
+    return CacheRecord(version, key, seen, value, path, len(data))
 
 
 def is_current(path: str) -> bool:

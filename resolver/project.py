@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from expander.incremental.inputs import Inputs, is_unchanged
 from resolver import store
 from resolver.cargo import BuildOptions, Hooks, Workspace, confinement
-from resolver.cargo.layout import package_folder
+from resolver.cargo.workspace_layout import package_folder
 
 if TYPE_CHECKING:
     from expander.nameres.session import Session
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _MOST_IDLE = 4
 
 
-class Project:
+class OpenProject:
     """It serves one caller at a time, from `open_project` until `close`. Its parts are made on first use."""
 
     def __init__(self, folder: str, has_manifest: bool, options: BuildOptions, hooks: Hooks) -> None:
@@ -112,18 +112,18 @@ class Project:
                 del _idle[next(iter(_idle))]
 
 
-_idle: dict[tuple[str, bool, BuildOptions], Project] = {}  # the least recently used first
+_idle: dict[tuple[str, bool, BuildOptions], OpenProject] = {}  # the least recently used first
 _lock = _thread.allocate_lock()
 
 
-def open_project(path: str, options: BuildOptions, hooks: Hooks) -> Project:
+def open_project(path: str, options: BuildOptions, hooks: Hooks) -> OpenProject:
     """The project around a file or folder: the one kept from an earlier call while that is fresh."""
     path = os.path.abspath(path)
     package = package_folder(path)
     key = package or (os.path.dirname(path) if os.path.isfile(path) else path), bool(package), options
     with _lock:
         kept = _idle.pop(key, None)
-    return kept if kept and kept._reopen(hooks) else Project(*key, hooks)
+    return kept if kept and kept._reopen(hooks) else OpenProject(*key, hooks)
 
 
 def forget_projects() -> None:

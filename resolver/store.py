@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from expander.incremental.inputs import Inputs, Observations
 from resolver.cache_files import (
-    Record,
+    CacheRecord,
     cache_dir,
     cargo_home,
     code_version,
@@ -55,14 +55,14 @@ class _Resident:
     """The records that were used last, up to a size."""
 
     def __init__(self) -> None:
-        self._records: dict[str, Record] = {}  # by the key's path, the least recently used first
+        self._records: dict[str, CacheRecord] = {}  # by the key's path, the least recently used first
         self._size = 0
         self._lock = _thread.allocate_lock()
 
-    def get(self, path: str) -> Record | None:
+    def get(self, path: str) -> CacheRecord | None:
         return self._records.get(path)
 
-    def put(self, path: str, record: Record) -> None:
+    def put(self, path: str, record: CacheRecord) -> None:
         with self._lock:
             replaced = self._records.pop(path, None)
             self._records[path] = record
@@ -79,7 +79,7 @@ class _Resident:
 RESIDENT = _Resident()
 
 
-def load(key: Key, inputs: Inputs, accepts: Callable[[Any], bool] = lambda value: True) -> Record | None:
+def load(key: Key, inputs: Inputs, accepts: Callable[[Any], bool] = lambda value: True) -> CacheRecord | None:
     """The record, if nothing that it came from has changed. `inputs` then includes what that was."""
     path, text = key.path(), key.text()
     for read in (RESIDENT.get, read_record):
@@ -92,7 +92,7 @@ def load(key: Key, inputs: Inputs, accepts: Callable[[Any], bool] = lambda value
     return None
 
 
-def save(key: Key, seen: Observations, value: Any, *, read_only: bool) -> Record:
+def save(key: Key, seen: Observations, value: Any, *, read_only: bool) -> CacheRecord:
     """`value` must be plain data: tuples, lists, dicts, sets, strings, bytes and numbers."""
     path, text = key.path(), key.text()
     plain: Any = code_version(), text, seen, value
@@ -106,7 +106,7 @@ def save(key: Key, seen: Observations, value: Any, *, read_only: bool) -> Record
             sweep_once()
             write_atomically(path, zlib.crc32(data).to_bytes(4) + data)
             written = path
-    record = Record(code_version(), text, seen, value, written, len(data))
+    record = CacheRecord(code_version(), text, seen, value, written, len(data))
     if key.is_resident:
         RESIDENT.put(path, record)
     return record

@@ -13,7 +13,7 @@ import psutil
 from corpus.bench.benchmark import Row
 from corpus.bench.timing import Measurement, Timing
 from corpus.processes import read, rustc_says
-from plugin.schema import plain
+from plugin.request_schema import plain
 
 _HEADINGS = ("Work", "Input", "Ours", "Baseline", "Its time", "Result", "Target")
 

@@ -18,7 +18,7 @@ from corpus.lints import clippy
 from corpus.lints.clippy import Answer, Reported
 from corpus.processes import CHECKOUT, read, run, write
 from corpus.rust_text import is_std_macro
-from expander.lint.findings import COMPILER_LINTS, Code
+from expander.lint.findings import COMPILER_LINTS, LintCode
 from grammar.errors import CbhError
 
 _MOST_TESTS = 2
@@ -93,7 +93,7 @@ class LintedCrate(NamedTuple):
         found = {
             (lint, each["file"], each["line"])
             for each in self.cbh("lint", "--pedantic", *target.options)["diagnostics"]
-            for lint in COMPILER_LINTS.get(Code(each["code"]), ())
+            for lint in COMPILER_LINTS.get(LintCode(each["code"]), ())
         }
         return [each for each in reported if each[:3] not in found]
 

@@ -14,7 +14,7 @@ from resolver.api.library import Library
 from resolver.api.read import details
 from resolver.api.read.answer_types import ItemAnswer
 from resolver.api.read.path_walk import Found
-from resolver.api.uses.places import uses_of
+from resolver.api.uses.finder import uses_of
 from resolver.cargo import BuildOptions, Workspace
 
 

@@ -6,8 +6,8 @@ from difflib import SequenceMatcher
 
 from expander.diagnose.token_text import words
 from expander.nameres import declarations
-from expander.nameres.item_paths import find_items, item_name
 from expander.nameres.modules import Entry, Module
+from expander.nameres.selected_items import find_items, item_name
 from grammar.edits import Edits
 from grammar.errors import CbhError
 from grammar.kinds import Kind, Position

@@ -9,7 +9,7 @@ from grammar.cfg import sorted_texts
 
 if TYPE_CHECKING:
     from expander.diagnose.explanation import Explainer, Explanation, RuleMiss
-    from expander.diagnose.unresolved import Packages
+    from expander.diagnose.unresolved import BuildSystem
 
 _PREVIEW_LINES = 30
 _MOST_EXPLAINED = 50  # each may cost a search of the crate, or a match against every rule
@@ -58,7 +58,7 @@ def _preview_lines(preview: str) -> list[str]:
     return ["  it would become this, which `--readable` prints in place:", *shown]
 
 
-def diagnostics_of(journal: Journal, folder: str, packages: "Packages") -> list[Diagnostic]:
+def diagnostics_of(journal: Journal, folder: str, packages: "BuildSystem") -> list[Diagnostic]:
     """Errors first, then in the order of the text. Files that start with `folder` lose it."""
     printed = journal.printed()
     remarks = [remark for remark in journal.printed_remarks() if remark.details is None]

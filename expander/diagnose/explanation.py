@@ -9,12 +9,12 @@ from expander.diagnose import no_match, runaway
 from expander.diagnose.excerpts import Label, excerpt, matcher_text, rule_name
 from expander.diagnose.hidden_names import explain_namesakes
 from expander.diagnose.invalid_output import dead_end, misplaced_call, mistake_in
-from expander.diagnose.no_match import Cause, Miss
+from expander.diagnose.no_match import Cause, UnmatchedCall
 from expander.diagnose.places import Places
 from expander.diagnose.rule_attempts import Attempt, attempts
 from expander.diagnose.runaway import call_text, chain_of
 from expander.diagnose.token_text import either
-from expander.diagnose.unresolved import Packages, why_missing
+from expander.diagnose.unresolved import BuildSystem, why_missing
 from expander.emit.hygiene import Entanglement
 from expander.expand.journal import Journal, Record, Remark
 from expander.failures import Failure, Level, RecursionLimit, Status, Unbuilt, Unresolved
@@ -47,7 +47,7 @@ class Explanation(NamedTuple):
 
 
 class Explainer:
-    def __init__(self, journal: Journal, places: Places, packages: Packages) -> None:
+    def __init__(self, journal: Journal, places: Places, packages: BuildSystem) -> None:
         self.edits = journal.edits
         self.places = places
         self.packages = packages
@@ -80,7 +80,7 @@ class Explainer:
                 expected = list(dict.fromkeys(tied))
                 expected[5:] = [f"{len(expected) - 5} others"] if len(expected) > 6 else expected[5:]
                 labels = [Label(tried[0].at, tried[0]._replace(expected=expected).summary())]
-                cause = no_match.cause_of(Miss(step, tried[0], raiser.site, self.places))
+                cause = no_match.cause_of(UnmatchedCall(step, tried[0], raiser.site, self.places))
                 cause = cause or dead_end(step)
                 lines = self.rules(step, tried)
         elif failure.status == Status.UNRESOLVED:

@@ -33,7 +33,7 @@ class Cause(NamedTuple):
     help: str
 
 
-class Miss(NamedTuple):
+class UnmatchedCall(NamedTuple):
     """A call that no rule matched."""
 
     step: Step
@@ -59,7 +59,7 @@ class Miss(NamedTuple):
         return [], []
 
 
-def cause_of(miss: Miss) -> Cause | None:
+def cause_of(miss: UnmatchedCall) -> Cause | None:
     for suspect in (
         _shadowed,
         _opaque_fragment,
@@ -84,7 +84,7 @@ def _mended(group: Group, mend: Callable[[list[Token]], list[Token]]) -> Group:
     return group.holding([_mended(token, mend) if isinstance(token, Group) else token for token in tokens])
 
 
-def _shadowed(miss: Miss) -> Cause | None:
+def _shadowed(miss: UnmatchedCall) -> Cause | None:
     macro = miss.step.macro
     link = miss.site.macros
     while link is not None:
@@ -100,7 +100,7 @@ def _shadowed(miss: Miss) -> Cause | None:
     return None
 
 
-def _opaque_fragment(miss: Miss) -> Cause | None:
+def _opaque_fragment(miss: UnmatchedCall) -> Cause | None:
     at = miss.closest.at
     if not isinstance(at, Fragment):
         return None
@@ -139,7 +139,7 @@ def _holds(binding: Binding, fragment: Fragment) -> bool:
     return isinstance(binding, Fragment) and (binding.pos, binding.origin) == (fragment.pos, fragment.origin)
 
 
-def _trailing_separator(miss: Miss) -> Cause | None:
+def _trailing_separator(miss: UnmatchedCall) -> Cause | None:
     before, rest = miss.around()
     last = (rest or before)[-1:]
     if len(rest) > 1 or not last or last[0].text not in (",", ";"):
@@ -157,7 +157,7 @@ def _trailing_separator(miss: Miss) -> Cause | None:
     )
 
 
-def _missing_separator(miss: Miss) -> Cause | None:
+def _missing_separator(miss: UnmatchedCall) -> Cause | None:
     before, rest = miss.around()
     if not before:
         return None
@@ -176,7 +176,7 @@ def _replacing(whole: list[Token], mended: list[Token]) -> Callable[[list[Token]
     return lambda tokens: mended if tokens == whole else tokens
 
 
-def _inner_call(miss: Miss) -> Cause | None:
+def _inner_call(miss: UnmatchedCall) -> Cause | None:
     before, rest = miss.around()
     call = [*before[-1:], *rest[:2]] if rest and rest[0].text == "!" else rest[:3]
     if len(call) < 3 or call[0].kind != IDENT or call[1].text != "!" or call[2].kind != GROUP:
@@ -191,7 +191,7 @@ def _inner_call(miss: Miss) -> Cause | None:
     )
 
 
-def _misspelling(miss: Miss) -> Cause | None:
+def _misspelling(miss: UnmatchedCall) -> Cause | None:
     wanted = near_miss(miss.closest)
     if wanted is None:
         return None
@@ -199,7 +199,7 @@ def _misspelling(miss: Miss) -> Cause | None:
     return Cause("misspelling", text, f"write `{wanted.text}`")
 
 
-def _wrong_token(miss: Miss) -> Cause | None:
+def _wrong_token(miss: UnmatchedCall) -> Cause | None:
     at = miss.closest.at
     for move in miss.closest.moves:
         wanted = move.token
@@ -224,7 +224,7 @@ def _respelling(found: Token, wanted: Token) -> Callable[[list[Token]], list[Tok
     return lambda tokens: [respelled(token) for token in tokens]
 
 
-def _doc_comment(miss: Miss) -> Cause | None:
+def _doc_comment(miss: UnmatchedCall) -> Cause | None:
     if not belongs_to_comment(miss.closest.at):
         return None
     return Cause(
@@ -234,7 +234,7 @@ def _doc_comment(miss: Miss) -> Cause | None:
     )
 
 
-def _joint_punctuation(miss: Miss) -> Cause | None:
+def _joint_punctuation(miss: UnmatchedCall) -> Cause | None:
     at = miss.closest.at
     for move in miss.closest.moves:
         wanted = move.token.text
@@ -246,7 +246,7 @@ def _joint_punctuation(miss: Miss) -> Cause | None:
     return None
 
 
-def _narrow_specifier(miss: Miss) -> Cause | None:
+def _narrow_specifier(miss: UnmatchedCall) -> Cause | None:
     text, last = miss.closest.at.text, miss.closest.last_variable
     for move in miss.closest.moves:
         if move.variable is not None and move.variable.specifier == "ident" and text == "_":
@@ -260,7 +260,7 @@ def _narrow_specifier(miss: Miss) -> Cause | None:
     return None
 
 
-def _several_tokens(miss: Miss) -> Cause | None:
+def _several_tokens(miss: UnmatchedCall) -> Cause | None:
     at, last = miss.closest.at, miss.closest.last_variable
     if last is None or last.specifier not in ("ident", "tt", "literal") or at.kind == END:
         return None

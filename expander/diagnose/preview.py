@@ -1,6 +1,6 @@
 """What a call that has to stay would have become."""
 
-from expander.emit.hygiene import Plan
+from expander.emit.hygiene import RenamePlan
 from expander.emit.scopes import Scopes
 from expander.emit.semantics.variables import bound_names
 from expander.emit.surroundings import Surroundings
@@ -18,6 +18,6 @@ def preview_text(output: Node, site: Site, edits: Edits) -> str:
     output = edits.current(output)
     scopes = Scopes(bound_names(output, edits), Surroundings(site, []), edits)
     scopes.visit(output)
-    Plan(scopes, False).carry_out(Journal(edits))
+    RenamePlan(scopes, False).carry_out(Journal(edits))
     punctuate(Node(Kind.BLOCK, output.parts) if output.kind is Kind.SEQUENCE else output, edits)
     return Printer(site.module.unit.crate.edition, edits).text(output)

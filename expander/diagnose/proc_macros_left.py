@@ -8,7 +8,7 @@ from expander.diagnose.places import DefinedAt, Places
 from expander.expand.journal import Journal
 
 
-class ProcMacro(NamedTuple):
+class UnexpandedProcMacro(NamedTuple):
     name: str
     kind: str  # derive, attribute or function-like
     definition: DefinedAt | None  # None if it cannot be found
@@ -22,11 +22,11 @@ class ProcMacro(NamedTuple):
         return f"{name} at {self.uses[0]}{more}: {source}"
 
 
-def proc_macros_left(journal: Journal, places: Places) -> list[ProcMacro]:
+def proc_macros_left(journal: Journal, places: Places) -> list[UnexpandedProcMacro]:
     uses: dict[tuple[str, str, DefinedAt | None], dict[str, None]] = {}
     for remark in journal.printed_remarks():
         if remark.details is not None:
             kind, location = remark.details
             source = location and DefinedAt(location[0], location[1], places.file(location[2]), location[3])
             uses.setdefault((remark.message, kind, source), {})[places.line(remark.at)] = None
-    return [ProcMacro(*key, tuple(lines)) for key, lines in uses.items()]
+    return [UnexpandedProcMacro(*key, tuple(lines)) for key, lines in uses.items()]

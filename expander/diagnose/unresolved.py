@@ -22,7 +22,7 @@ from grammar.tokens import Token, name_of
 from grammar.tree import Item, MacroCall, first_token, tokens_of
 
 
-class Packages(Protocol):
+class BuildSystem(Protocol):
     """What only the build system knows."""
 
     def is_at_hand(self, crate: Crate) -> bool:
@@ -32,14 +32,14 @@ class Packages(Protocol):
         """Why a crate cannot name this other crate, if its manifest has it all the same."""
 
 
-def why_missing(path: list[Token], site: Site, places: Places, packages: Packages) -> Cause | None:
-    search = _Search(path[-1], site, places, packages)
+def why_missing(path: list[Token], site: Site, places: Places, packages: BuildSystem) -> Cause | None:
+    search = _MacroSearch(path[-1], site, places, packages)
     prefix = path[:-1]
     return search.by_path(prefix) if prefix and prefix[-1].text != "::" else search.by_name()
 
 
-class _Search:
-    def __init__(self, token: Token, site: Site, places: Places, packages: Packages) -> None:
+class _MacroSearch:
+    def __init__(self, token: Token, site: Site, places: Places, packages: BuildSystem) -> None:
         self.token = token
         self.name = name_of(token)
         self.site = site
@@ -53,7 +53,7 @@ class _Search:
         for declared in [each for scope in scopes for each in scope.imports.get(self.name, [])]:
             if len(declared.path) > 1:
                 imported = declared.path[-1]
-                cause = _Search(imported, declared.entry.site, self.places, self.packages).by_path(
+                cause = _MacroSearch(imported, declared.entry.site, self.places, self.packages).by_path(
                     declared.path[:-1]
                 )
                 if cause is not None:
@@ -133,7 +133,7 @@ class _Search:
         segments = [token for token in prefix if token.text != "::"]
         first = name_of(segments[0])
         if len(segments) > 1 or first in self.unit.crate.dependencies:
-            inner = _Search(segments[-1], self.site, self.places, self.packages)
+            inner = _MacroSearch(segments[-1], self.site, self.places, self.packages)
             found = names.resolve(prefix[:-1], self.site, TYPES) if len(segments) > 1 else []
             owner = found[0].definition if found else None
             if isinstance(owner, Module):
@@ -141,7 +141,9 @@ class _Search:
             return inner.missing_owner(prefix[:-1]) if len(segments) > 1 else None
         crate = self.unit.crate
         cause = self.packages.why_absent(crate, first)
-        cause = cause or _Search(segments[0], self.site, self.places, self.packages).switched_off(self.unit)
+        cause = cause or _MacroSearch(segments[0], self.site, self.places, self.packages).switched_off(
+            self.unit
+        )
         if cause is not None:
             return cause
         if not crate.version:

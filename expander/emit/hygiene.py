@@ -7,8 +7,8 @@ Each step of an expansion marks the names that the macro's body wrote. Here `¹`
     let n = 5; twice!(n + 1)      expands to      let n = 5; { let n¹ = 2; n¹ * (n + 1) }
 
 `scopes` resolves every use twice. By its marks, as rustc does, the `n` of `n + 1` is the caller's. By its
-spelling, as rustc will when it reads our text, it is `n¹`. That difference is a `Clash`. A `Plan` settles
-each clash by renaming one of the two variables, the macro's where it can:
+spelling, as rustc will when it reads our text, it is `n¹`. That difference is a `Clash`. A `RenamePlan`
+settles each clash by renaming one of the two variables, the macro's where it can:
 
     let n = 5; { let n_1 = 2; n_1 * (n + 1) }
 
@@ -43,7 +43,7 @@ class Entanglement(Failure):
         self.namesake = namesake
 
 
-class Plan:
+class RenamePlan:
     """What an item needs, worked out before anything in it is changed."""
 
     def __init__(self, scopes: Scopes, is_compiled: bool) -> None:

@@ -7,8 +7,8 @@ from typing import Final, NamedTuple
 from expander.emit.macro_inputs import names_of, pasted, read_input
 from expander.emit.surroundings import Surroundings
 from expander.expand.journal import Renamed
-from expander.nameres.attributes import read_attributes
 from expander.nameres.calls import has_attribute_macro
+from expander.nameres.configured_attributes import read_attributes
 from expander.nameres.declarations import inner_attributes
 from expander.rules.macros import Macro
 from expander.rules.marks import Marked, identity

@@ -10,7 +10,7 @@ from expander.rules.repetitions import MadeGroup
 from grammar import syntax
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
-from grammar.parser.cfg import parse_predicate
+from grammar.parser.cfg_predicates import parse_predicate
 from grammar.parser.token_stream import parse_stream
 from grammar.tokens import DocComment, Fragment, Group, Token, split_at, without_fragments
 from grammar.tree import Delimited, Node

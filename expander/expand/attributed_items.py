@@ -11,7 +11,7 @@ from expander.nameres.configured_items import meta_of, with_content
 from expander.nameres.item_macros import calls_on, inherited_helpers, segments
 from expander.nameres.modules import Entry
 from grammar.kinds import Kind
-from grammar.parser.cfg import parse_predicate
+from grammar.parser.cfg_predicates import parse_predicate
 from grammar.parser.entry import open_body
 from grammar.tokens import DocComment, Group, Token, made, split_at, without_fragments
 from grammar.tree import Body, Node, brackets

@@ -9,8 +9,8 @@ from expander.expand import attribute_values
 from expander.expand.journal import Record
 from expander.expand.state import WalkState
 from expander.failures import Status
-from expander.nameres.attributes import read_attributes
 from expander.nameres.calls import Outcome, expand_call, is_written
+from expander.nameres.configured_attributes import read_attributes
 from expander.nameres.modules import Entry
 from grammar.kinds import Position
 from grammar.parser.entry import is_stable_syntax

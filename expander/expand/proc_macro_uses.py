@@ -8,7 +8,7 @@ from expander.expand.journal import Journal, Remark
 from expander.failures import Level
 from expander.nameres import names
 from expander.nameres.attribute_call import AttributeCall
-from expander.nameres.attributes import Meta, read_attributes
+from expander.nameres.configured_attributes import Meta, read_attributes
 from expander.nameres.item_macros import find_item_macro
 from expander.nameres.modules import Definition, DefKind, Entry, Site
 from expander.rules.marks import written_call

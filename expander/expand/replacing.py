@@ -16,7 +16,6 @@ from expander.expand.state import WalkState
 from expander.failures import Failure, Status
 from expander.nameres import declarations
 from expander.nameres.attribute_call import AttributeCall
-from expander.nameres.attributes import read_attributes
 from expander.nameres.calls import (
     Outcome,
     call_path,
@@ -27,6 +26,7 @@ from expander.nameres.calls import (
     is_written,
     not_valid,
 )
+from expander.nameres.configured_attributes import read_attributes
 from expander.nameres.eager import place_of
 from expander.nameres.expanders import PROC_MACRO_KINDS, expander_of, std_name
 from expander.nameres.modules import DefKind, Entry, Site

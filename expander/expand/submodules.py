@@ -10,7 +10,7 @@ from expander.nameres.modules import Entry, Module
 from grammar.cfg import sorted_texts
 from grammar.kinds import Kind
 from grammar.parser.cursor import ParseError
-from grammar.printer.inlining import InlinedFile
+from grammar.printer.inline_modules import InlinedFile
 from grammar.tree import Item, Node, attribute_name
 
 

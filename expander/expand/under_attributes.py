@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from expander.failures import Failure, Status
-from expander.nameres.attributes import Meta
+from expander.nameres.configured_attributes import Meta
 from grammar.edits import Edits
 from grammar.precedence import OPERATIONS
 from grammar.printer.parentheses import punctuate

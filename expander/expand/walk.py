@@ -22,7 +22,7 @@ from expander.failures import Failure, Level, Status
 from expander.incremental.outline import checksum, checksum_of_items
 from expander.incremental.separability import calls_make_items, settle_statements
 from expander.nameres import declarations, module_search, rejections
-from expander.nameres.attributes import read_attributes
+from expander.nameres.configured_attributes import read_attributes
 from expander.nameres.item_macros import calls_on
 from expander.nameres.modules import DefKind, Entry, Site
 from expander.rules.marks import CrateToken

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from expander.emit.hygiene import Entanglement, Plan, culprits
+from expander.emit.hygiene import Entanglement, RenamePlan, culprits
 from expander.emit.scopes import Findings, Scopes
 from expander.emit.surroundings import Surroundings
 from expander.expand import replacing
@@ -55,7 +55,7 @@ def _separate_names(
     while True:
         scopes = Scopes(names, surroundings, walker.edits, walker.reused, walker.has_attribute_macro)
         scopes.visit(item)
-        plan = Plan(scopes, not walker.is_optional)
+        plan = RenamePlan(scopes, not walker.is_optional)
         if walker.selection.is_readable:
             plan.failures = [failure for failure in plan.failures if failure.status != Status.UNNAMEABLE]
         findings = scopes.findings

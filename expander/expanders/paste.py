@@ -102,7 +102,7 @@ def is_paste_operation(token: Token) -> bool:
 def guessed_name(operation: Group) -> str:
     """What some version of `paste!` would make of `[< … >]`; empty if none that is known would take it."""
     try:
-        return _Words(Dialect.PASTEY_0_2, None, False).joined(operation.tokens[1:-1])
+        return _Paster(Dialect.PASTEY_0_2, None, False).joined(operation.tokens[1:-1])
     except Failure:
         return ""
 
@@ -178,7 +178,7 @@ class _Pasting:
 
     def name(self, operation: Group) -> Token:
         words = operation.tokens[1:-1]
-        text = _Words(self.dialect, self.crate, False).joined(words)
+        text = _Paster(self.dialect, self.crate, False).joined(words)
         if text[:1].isascii() and text[:1].isdigit():
             if not _is_one_literal(text):
                 raise _refusal(f"{text!r} is not a valid literal", operation)
@@ -202,7 +202,7 @@ class _Pasting:
             count = sum([2 if value.kind == LIFETIME else 1 for value in values])
             if count < 2 or not all(map(_is_stringlike, values)):
                 return None
-            text = _Words(self.dialect, self.crate, True).joined(values)
+            text = _Paster(self.dialect, self.crate, True).joined(values)
             if self.dialect is not Dialect.PASTE_1:
                 text = text.removeprefix("r#")
             return [*path, following, Token(LITERAL, f'"{text}"', brackets.pos, brackets.origin, DETACHED)]
@@ -255,7 +255,7 @@ def _is_one_literal(text: str) -> bool:
         return False
 
 
-class _Words:
+class _Paster:
     """Joins the pieces of one name, or of one string in an attribute."""
 
     def __init__(self, dialect: Dialect, crate: Crate | None, is_string: bool) -> None:

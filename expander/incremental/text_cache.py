@@ -98,7 +98,7 @@ class TextCache:
         )
         runs = self.runs[region.counts.runs :]
         if runs:
-            from expander.incremental.proc_macro_runs import adds_names, records_of
+            from expander.incremental.proc_macro_reuse import adds_names, records_of
 
             region.receipts = [run.receipt for run in runs if run.receipt is not None]
             records = records_of(runs, journal.records[region.began.records :])
@@ -202,7 +202,7 @@ class TextCache:
         """False if proc macros have declared something that a later run could not check."""
         made: int | None = 0
         if self.runs:
-            from expander.incremental.proc_macro_runs import checksum_of_names, records_of
+            from expander.incremental.proc_macro_reuse import checksum_of_names, records_of
 
             records = records_of(self.runs, journal.records)
             made = None if records is None else checksum_of_names(records)

@@ -54,7 +54,7 @@ def _next_pair(leaves: list[Leaf], index: int, printed: list[Leaf], position: in
     return 0, 0
 
 
-class Layout:
+class CommentLayout:
     """The first and the last line of the text may be shared with other code."""
 
     def __init__(self, text: str, indent: str, ends_line: bool, above: list[str] | None) -> None:

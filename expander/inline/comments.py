@@ -17,9 +17,9 @@ from bisect import bisect_left
 from typing import NamedTuple
 
 from expander.expand.journal import Record
-from expander.inline.comment_layout import Layout, Leaf, Placed, Side, paired
+from expander.inline.comment_layout import CommentLayout, Leaf, Placed, Side, paired
+from expander.rules.dollar_syntax import Element, Nested, Repetition, Variable, elements
 from expander.rules.macros import macro_of, matched_rule
-from expander.rules.syntax import Element, Nested, Repetition, Variable, elements
 from grammar import syntax
 from grammar.edits import Edits
 from grammar.kinds import Kind
@@ -83,7 +83,7 @@ class CommentingPrinter(Printer):
         end = last_token(node)
         source = end.origin.source
         ends_line = not source.line_at(end.end)[end.end - source.line_start(end.end) :].strip()
-        layout = Layout(text, indent, ends_line, above)
+        layout = CommentLayout(text, indent, ends_line, above)
         pairs = paired(leaves, printed)
         for each in placed:
             layout.add(each, printed[pairs[min(each.leaf, len(pairs) - 1)]] if pairs and printed else None)

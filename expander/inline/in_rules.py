@@ -12,16 +12,16 @@ from typing import Final
 from expander.emit.scopes import name_index
 from expander.expand.journal import Record
 from expander.failures import Failure
+from expander.inline.body_text import BodyText, needs_parentheses
 from expander.inline.comments import comments_between
-from expander.inline.replacements import Change, can_comment_above, text_edits
+from expander.inline.replacements import CallEdits, can_comment_above, text_edits
 from expander.inline.stand_ins import LETTER, StandIns
-from expander.inline.substitution import Substitution, needs_parentheses
 from expander.inline.texts import spot_of
 from expander.nameres.modules import unit_of
 from expander.rules.budget import Budget
+from expander.rules.dollar_syntax import Element, Nested, Repetition, elements
 from expander.rules.macros import Macro, Rule, matched_rule
 from expander.rules.marks import Marked, Step
-from expander.rules.syntax import Element, Nested, Repetition, elements
 from grammar.errors import CbhError
 from grammar.keywords import is_segment
 from grammar.kinds import Kind, Position
@@ -40,7 +40,7 @@ class Stays(Exception):
     """The message says why."""
 
 
-def change_in_rules(record: Record, macro: Macro, old_names: dict[str, str] | None) -> Change:
+def change_in_rules(record: Record, macro: Macro, old_names: dict[str, str] | None) -> CallEdits:
     """`record` is one expansion of the call, which tells what it has to produce.
 
     Given `old_names`, the variables whose names the other macro spells too are renamed, and noted there.
@@ -63,12 +63,12 @@ def change_in_rules(record: Record, macro: Macro, old_names: dict[str, str] | No
         step = _applied(macro, name, given.group(arguments))
         rule = matched_rule(step)
         indent, result = source.indent_at(first.pos), _parsed(step, record)
-        text = Substitution(rule, step.bindings, given, {}).text(indent)
+        text = BodyText(rule, step.bindings, given, {}).text(indent)
         holds = _holds_for_other_input(text, step, arguments, given)
         if old_names is not None:
             new_names = _new_names(result, rule, outer)
             old_names.update({new: old for old, new in new_names.items()})
-            text = Substitution(rule, step.bindings, given, new_names).text(indent)
+            text = BodyText(rule, step.bindings, given, new_names).text(indent)
     except CbhError:
         holds = False
     if not holds:
@@ -78,7 +78,7 @@ def change_in_rules(record: Record, macro: Macro, old_names: dict[str, str] | No
     above = [each for each in comments_between(tokens[start:stop]) if each.partition("\n")[0] not in text]
     above += _edge_comments(rule.body)
     is_free = can_comment_above(source, first.pos)
-    return Change(spot_of(name), text_edits(text, above, is_free, source, first.pos, last.end))
+    return CallEdits(spot_of(name), text_edits(text, above, is_free, source, first.pos, last.end))
 
 
 def _siblings(group: Group, name: Token) -> list[Token]:

@@ -13,10 +13,9 @@ from typing import Final, NamedTuple
 from expander.crates import Crate
 from expander.failures import Failure, Status
 from expander.inline import removal
-from expander.inline.comparison import differences
+from expander.inline.equivalence import differences
 from expander.inline.in_rules import Stays, change_in_rules
-from expander.inline.reading import Reading
-from expander.inline.replacements import Change, changes_in, is_spelled_out
+from expander.inline.replacements import CallEdits, changes_in, is_spelled_out
 from expander.inline.texts import (
     Spot,
     TextEdit,
@@ -28,7 +27,8 @@ from expander.inline.texts import (
     with_blank_lines_closed,
     without_overlaps,
 )
-from expander.inline.walkers import Replacer, Scope, Use, is_macro_at, meanings_of
+from expander.inline.walkers import MacroReach, MacroUse, Replacer, is_macro_at, meanings_of
+from expander.inline.workspace_expansion import WorkspaceExpansion
 from expander.nameres.modules import Definition, Entry, Module
 from expander.rules.macros import Macro
 from grammar import syntax
@@ -65,7 +65,7 @@ class Inlined(NamedTuple):
     kept_because: str  # empty if the definition is removed
 
 
-class Code(NamedTuple):
+class Codebase(NamedTuple):
     """What a macro is inlined in."""
 
     crates: Sequence[Crate]  # with no cfg decided
@@ -75,13 +75,13 @@ class Code(NamedTuple):
 
 
 class Inlining:
-    def __init__(self, name: str, code: Code, cancelled: Callable[[], bool]) -> None:
+    def __init__(self, name: str, code: Codebase, cancelled: Callable[[], bool]) -> None:
         self.name = name
         self.code = code
         self.cancelled = cancelled
         texts = code.texts
         while True:
-            self.scope = Scope(name, texts)
+            self.scope = MacroReach(name, texts)
             self.reading = self._read(texts)
             others = self.reading.other_sources()
             more = {
@@ -138,8 +138,8 @@ class Inlining:
             if len(futile) == count:
                 return left
 
-    def _read(self, texts: Texts) -> Reading:
-        return Reading(self.code.crates, texts, self.scope, self.cancelled)
+    def _read(self, texts: Texts) -> WorkspaceExpansion:
+        return WorkspaceExpansion(self.code.crates, texts, self.scope, self.cancelled)
 
     def _place(self, spot: Spot) -> Place:
         if spot.file in self.reading.texts.sources:
@@ -186,7 +186,7 @@ class Inlining:
         start = spot_of(first_token(definition.entry.node))
         return start <= spot < Spot(start.file, last_token(definition.entry.node).end)
 
-    def _uses(self, module: Module) -> list[Use]:
+    def _uses(self, module: Module) -> list[MacroUse]:
         """Apart from the macro's calls of itself."""
         return [
             use
@@ -227,7 +227,7 @@ class Inlining:
     def _draft(self, renaming: set[Spot]) -> _Draft:
         while True:
             draft, count = _Draft(), len(self.spared)
-            in_rules: dict[Spot, Use] = {}
+            in_rules: dict[Spot, MacroUse] = {}
             for module in self.reading.uses:
                 self._draft_module(module, draft, in_rules)
             for spot, use in in_rules.items():
@@ -244,7 +244,7 @@ class Inlining:
                 draft.edits = with_blank_lines_closed(without_overlaps(draft.edits), self.reading.texts)
                 return draft
 
-    def _draft_module(self, module: Module, draft: _Draft, in_rules: dict[Spot, Use]) -> None:
+    def _draft_module(self, module: Module, draft: _Draft, in_rules: dict[Spot, MacroUse]) -> None:
         wanted: set[Spot] = set()
         for use in self._uses(module):
             record = use.record
@@ -281,7 +281,7 @@ class Inlining:
             draft.add(change)
         draft.note_walk(walker)
 
-    def _macro_of(self, use: Use) -> Macro:
+    def _macro_of(self, use: MacroUse) -> Macro:
         definition = use.record.definition
         assert definition is not None and definition.macro is not None
         return definition.macro
@@ -289,7 +289,7 @@ class Inlining:
     def _refusal(self, place: Place, failure: Failure) -> Refusal:
         return Refusal(self.name, place, failure.message + (f"; {failure.help}" if failure.help else ""))
 
-    def _blamed(self, after: Reading, draft: _Draft) -> set[Spot]:
+    def _blamed(self, after: WorkspaceExpansion, draft: _Draft) -> set[Spot]:
         blamed: set[Spot] = set()
         for key, module in self.reading.modules.items():
             in_file = {spot_of(use.record.call.name()) for use in self._uses(module)} & draft.calls
@@ -326,7 +326,7 @@ class Inlining:
         entry = self._definition().entry
         return entry is not None and entry.attributes.find("macro_export") is not None
 
-    def _is_out_of_reach(self, use: Use) -> bool:
+    def _is_out_of_reach(self, use: MacroUse) -> bool:
         own = use.record.site.module.unit.macros
         return not self._is_exported() and not any(is_macro_at(self.macro, each) for each in own)
 
@@ -372,7 +372,7 @@ class Inlining:
         return self.calls > 0 and is_private and not is_called and removal.is_editable(entry)
 
 
-def _why_unexpanded(use: Use) -> str:
+def _why_unexpanded(use: MacroUse) -> str:
     if use.record.status == Status.IN_PROC_MACRO:
         return "it is in the input of a proc macro"
     if use.record.status == Status.EXPANDED:
@@ -392,7 +392,7 @@ class _Draft:
         self.old_names: dict[str, str] = {}  # of the renamed variables
         self._texts: dict[Spot, str] = {}
 
-    def add(self, change: Change) -> None:
+    def add(self, change: CallEdits) -> None:
         self.edits += change.edits
         if change.call is not None:
             self.calls.add(change.call)

@@ -26,7 +26,7 @@ _AMONG_ITEMS: Final = (Position.ITEMS, Position.MEMBERS)
 _ANOTHER_LINE: Final = re.compile(r"\r?\n[ \t]*[\w#/]")  # an empty one goes between it and a long item
 
 
-class Change(NamedTuple):
+class CallEdits(NamedTuple):
     call: Spot | None  # None for what goes with one, such as a renamed variable of the caller's
     edits: list[TextEdit]
 
@@ -42,7 +42,7 @@ def is_spelled_out(call: MacroCall) -> bool:
     )
 
 
-def changes_in(body: Body, walker: Replacer) -> list[Change]:
+def changes_in(body: Body, walker: Replacer) -> list[CallEdits]:
     """After the walk of a file."""
     walker.hand_down(list(walker.replaced.values()))
     ungroup(body, walker, Kind.ITEMS, False, False)
@@ -56,7 +56,7 @@ class _Harvest:
     def __init__(self, walker: Replacer) -> None:
         self.walker = walker
         self.printer = CommentingPrinter(walker.unit.crate.edition, walker.edits, walker.replaced)
-        self.changes: list[Change] = []
+        self.changes: list[CallEdits] = []
         self.last_stop = 0
 
     def visit(self, node: Node, is_fragment: bool) -> None:
@@ -75,7 +75,7 @@ class _Harvest:
         elif node.kind is not Kind.MACRO_RULES and is_in_file(first_token(node)):
             start, stop = first_token(node).pos, last_token(node).end
             if node.kind is not Kind.ATTRIBUTE or is_in_file(last_token(node)):
-                self.changes.append(Change(None, self._edits(node, start, stop, False)))
+                self.changes.append(CallEdits(None, self._edits(node, start, stop, False)))
 
     def _enclose(self, cast: Node) -> None:
         """`(a as m!()) < b`, where a type would go on with the `<`."""
@@ -83,7 +83,7 @@ class _Harvest:
         if syntax.cast_type(cast) in self.walker.replaced and is_in_file(first):
             file = spot_of(first).file
             marks = [TextEdit(file, first.pos, first.pos, "("), TextEdit(file, last.end, last.end, ")")]
-            self.changes.append(Change(None, marks))
+            self.changes.append(CallEdits(None, marks))
 
     def _call(self, call: MacroCall, is_fragment: bool) -> None:
         edits = self.walker.edits
@@ -93,7 +93,7 @@ class _Harvest:
         lacks_end = last is not call.arguments and not is_right_after(call.arguments, last)
         stop = call.arguments.end if lacks_end else last.end
         found = self._edits(call, first_token(call).pos, stop, lacks_end)
-        self.changes.append(Change(spot_of(call.name()), found))
+        self.changes.append(CallEdits(spot_of(call.name()), found))
 
     def _edits(self, node: Node, start: int, stop: int, lacks_end: bool) -> list[TextEdit]:
         """With `lacks_end`, the `;` after the node is not in this text."""

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Final
 
+from expander.rules.dollar_syntax import Element, Nested, Repetition, Variable, elements
 from expander.rules.macros import Rule
 from expander.rules.marks import CrateToken
-from expander.rules.syntax import Element, Nested, Repetition, Variable, elements
 from grammar.lexer import lex
 from grammar.parser.entry import parse
 from grammar.tokens import Fragment, Group, Token

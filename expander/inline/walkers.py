@@ -26,14 +26,14 @@ from grammar.tree import MacroCall, Node, first_token, last_token
 _POSITIONS: Final = ("line", "column")
 
 
-class Use(NamedTuple):
+class MacroUse(NamedTuple):
     """A call by one of the macro's names."""
 
     record: Record
     meanings: list[Named]  # several if a cfg chooses
 
 
-class Scope:
+class MacroReach:
     """Which code has to be read for the sake of a macro."""
 
     def __init__(self, name: str, texts: Texts) -> None:
@@ -60,7 +60,7 @@ class Scope:
 class _CallWalker(Walker):
     """Lets a subclass decide what becomes of each call. A call that fails stays, and the walk goes on."""
 
-    def __init__(self, unit: Unit, scope: Scope) -> None:
+    def __init__(self, unit: Unit, scope: MacroReach) -> None:
         super().__init__(unit, "", False, Selection())
         self.scope = scope
         self.is_optional = True
@@ -166,12 +166,12 @@ def is_macro_at(spot: Spot, definition: Definition | None) -> bool:
     return definition is not None and definition.macro is not None and spot_of(definition.macro.token) == spot
 
 
-class Reader(_CallWalker):
+class FullWalker(_CallWalker):
     """Expands every call and renames nothing, for a comparison that reads the hygiene marks itself."""
 
-    def __init__(self, unit: Unit, scope: Scope) -> None:
+    def __init__(self, unit: Unit, scope: MacroReach) -> None:
         super().__init__(unit, scope)
-        self.uses: list[Use] = []
+        self.uses: list[MacroUse] = []
         self.imports: list[Entry] = []
         self.unread_includes: list[tuple[Token, Site]] = []
 
@@ -209,13 +209,13 @@ class Reader(_CallWalker):
         elif definition is not None or is_use or not self.expand_each_way(call, site, entry):
             self.expand(call, site, entry, builtin)
         if is_use and len(self.journal.records) > count:
-            self.uses.append(Use(self.journal.records[count], meanings_of(call_path(call), site)))
+            self.uses.append(MacroUse(self.journal.records[count], meanings_of(call_path(call), site)))
 
 
 class Replacer(_CallWalker):
     """Expands the wanted calls of one macro. Another is expanded only to get at those in its input."""
 
-    def __init__(self, unit: Unit, scope: Scope, macro: Spot, wanted: list[Spot]) -> None:
+    def __init__(self, unit: Unit, scope: MacroReach, macro: Spot, wanted: list[Spot]) -> None:
         super().__init__(unit, scope)
         self.macro = macro
         self.wanted = wanted  # in order, by the places of their names

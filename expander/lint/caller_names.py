@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import Final
 
 from expander.lint.definitions import WrittenMacro
-from expander.lint.findings import Code, Finding
-from expander.lint.spelled_paths import Declared
+from expander.lint.findings import Finding, LintCode
+from expander.lint.spelled_paths import OwnNames
 from expander.lint.unfolding import Unfolded
 from expander.nameres import declarations, names
 from expander.nameres.modules import MACROS, TYPES, VALUES, DefKind, Named, Namespace, Site
@@ -55,7 +55,7 @@ _LATE_PRELUDE: Final = {
 }
 
 
-class Written:
+class WrittenNames:
     """The names in a tree: the paths, the methods, and what the tree itself binds."""
 
     def __init__(self, tree: Node) -> None:
@@ -120,7 +120,7 @@ class Written:
 class CallerNames:
     """`sites` are places in the macro's own crate where its names resolve: its definition, and its calls."""
 
-    def __init__(self, macro: WrittenMacro, declared: Declared, sites: Callable[[], list[Site]]) -> None:
+    def __init__(self, macro: WrittenMacro, declared: OwnNames, sites: Callable[[], list[Site]]) -> None:
         self.macro = macro
         self.unit = macro.file.module.unit
         self.declared = declared
@@ -154,7 +154,7 @@ class CallerNames:
                     f"`{self.macro.name}!` names `{name}`, which a caller in another crate will not have"
                 )
                 return Finding(
-                    Code.CALLER_LACKS_NAME, first, message, _how_to_name(named), "looked up at the caller"
+                    LintCode.CALLER_LACKS_NAME, first, message, _how_to_name(named), "looked up at the caller"
                 )
         return None
 
@@ -183,7 +183,7 @@ class CallerNames:
             message = f"`{outer}!` calls `$crate::{name}!`, which is not exported"
             help = f"add `#[macro_export]` to `{name}!`" if own else f"write `::{_home(name)}::{name}!`"
             label = "`local_inner_macros` looks for it in this crate" if len(path) == 1 else ""
-            return Finding(Code.CALLER_LACKS_NAME, at, message, help, label)
+            return Finding(LintCode.CALLER_LACKS_NAME, at, message, help, label)
         if name + "!" in self.declared.names or name in self.declared.names:
             return None
         if name in STD_PRELUDE_MACROS:
@@ -195,14 +195,14 @@ class CallerNames:
         help = f"write `$crate::{name}!`"
         if not is_exported:
             help = f"add `#[macro_export]` to `{name}!` and {help}" if own else f"re-export it, and {help}"
-        return Finding(Code.CALLER_LACKS_NAME, at, message, help, "looked up at the caller")
+        return Finding(LintCode.CALLER_LACKS_NAME, at, message, help, "looked up at the caller")
 
     def _is_public_macro(self, name: str) -> bool:
         return any(named.visibility is None for named in names.member(self.unit.root, name, MACROS))
 
     def _shadowable(self, at: Token, full: str) -> Finding:
         message = f"a caller's own `{name_of(at)}` would take the place of this one in `{self.macro.name}!`"
-        return Finding(Code.SHADOWABLE_NAME, at, message, f"write `{full}`")
+        return Finding(LintCode.SHADOWABLE_NAME, at, message, f"write `{full}`")
 
     def _other_crate(self, at: Token) -> Finding | None:
         name = name_of(at)
@@ -214,7 +214,7 @@ class CallerNames:
         help = f"add `#[doc(hidden)] pub use {name};` to the crate root, and write `$crate::{name}`"
         if name in STD_CRATES:
             help = help.replace("pub use", "pub extern crate")
-        return Finding(Code.CALLER_LACKS_NAME, at, message, help, "looked up at the caller")
+        return Finding(LintCode.CALLER_LACKS_NAME, at, message, help, "looked up at the caller")
 
     def _private_part(self, path: list[Token], namespace: Namespace) -> Finding | None:
         session, owner = self.unit.session, self.unit.root
@@ -229,7 +229,7 @@ class CallerNames:
                         return None  # the caller's word, or a glob may export another
                     message = f"`{self.macro.name}!` names `{name}`, which is private to this crate"
                     help = "make it `pub`, with `#[doc(hidden)]` if it is not for callers"
-                    return Finding(Code.CALLER_LACKS_NAME, segment, message, help, "private")
+                    return Finding(LintCode.CALLER_LACKS_NAME, segment, message, help, "private")
                 if len(found) != 1 or found[0].definition.kind is not DefKind.MODULE:
                     return None
                 assert found[0].definition.members is not None

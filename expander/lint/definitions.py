@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from expander.lint.preamble import Preamble, metas_in
 from expander.nameres import declarations
-from expander.nameres.attributes import Meta
+from expander.nameres.configured_attributes import Meta
 from expander.nameres.module_files import root_directory
 from expander.nameres.module_search import leads_to
 from expander.nameres.modules import Module, Site, Unit

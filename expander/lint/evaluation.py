@@ -11,7 +11,7 @@ from __future__ import annotations
 from typing import Final, NamedTuple
 
 from expander.diagnose.excerpts import Label
-from expander.lint.findings import Code, Finding
+from expander.lint.findings import Finding, LintCode
 from expander.lint.samples import Argument
 from expander.lint.unfolding import Unfolded
 from expander.rules.macros import Macro
@@ -75,7 +75,7 @@ def _report(first: _Use, second: _Use, macro: Macro, is_place: bool) -> Repeat:
     help = f"evaluate it once, as in `let {name} = ${name};` or `let {name} = &${name};`, and use that"
     if is_place:
         help = f"borrow it once, as in `let {name} = &mut ${name};`, or match it as an `ident`"
-    finding = Finding(Code.REPEATED_EVALUATION, at, message, help)
+    finding = Finding(LintCode.REPEATED_EVALUATION, at, message, help)
     if first.argument is second.argument:
         copier = second.through[0].name if second.through else macro.name
         return Repeat(finding._replace(label=f"`{copier}!` repeats it"), first.through + second.through)

@@ -12,7 +12,7 @@ from expander.failures import Level
 from grammar.tokens import Token
 
 
-class Code(StrEnum):
+class LintCode(StrEnum):
     INVALID_DEFINITION = "invalid-definition"
     UNREACHABLE_RULE = "unreachable-rule"
     UNBOUND_METAVARIABLE = "unbound-metavariable"
@@ -30,25 +30,25 @@ class Code(StrEnum):
 
 
 ON_REQUEST: Final = frozenset(
-    {Code.SHADOWABLE_NAME, Code.UNUSED_RULE, Code.UNTESTED_RULE, Code.METAVARIABLE_STYLE}
+    {LintCode.SHADOWABLE_NAME, LintCode.UNUSED_RULE, LintCode.UNTESTED_RULE, LintCode.METAVARIABLE_STYLE}
 )
-BY_DEFAULT: Final = frozenset(Code) - ON_REQUEST
+BY_DEFAULT: Final = frozenset(LintCode) - ON_REQUEST
 
 # The lints of rustc and Clippy that report the same, each followed by its groups.
-COMPILER_LINTS: Final[dict[Code, tuple[str, ...]]] = {
-    Code.UNREACHABLE_RULE: ("unused_macro_rules", "unused"),
-    Code.UNUSED_RULE: ("unused_macro_rules", "unused"),
-    Code.UNBOUND_METAVARIABLE: ("meta_variable_misuse",),
-    Code.REPETITION_DEPTH: ("meta_variable_misuse",),
-    Code.EMPTY_REPETITION: ("meta_variable_misuse",),
-    Code.METAVARIABLE_STYLE: ("meta_variable_misuse",),
-    Code.CRATE_PATH: ("clippy::crate_in_macro_def", "clippy::suspicious", "clippy::all"),
-    Code.EXPRESSION_IN_UNSAFE: ("clippy::macro_metavars_in_unsafe", "clippy::suspicious", "clippy::all"),
+COMPILER_LINTS: Final[dict[LintCode, tuple[str, ...]]] = {
+    LintCode.UNREACHABLE_RULE: ("unused_macro_rules", "unused"),
+    LintCode.UNUSED_RULE: ("unused_macro_rules", "unused"),
+    LintCode.UNBOUND_METAVARIABLE: ("meta_variable_misuse",),
+    LintCode.REPETITION_DEPTH: ("meta_variable_misuse",),
+    LintCode.EMPTY_REPETITION: ("meta_variable_misuse",),
+    LintCode.METAVARIABLE_STYLE: ("meta_variable_misuse",),
+    LintCode.CRATE_PATH: ("clippy::crate_in_macro_def", "clippy::suspicious", "clippy::all"),
+    LintCode.EXPRESSION_IN_UNSAFE: ("clippy::macro_metavars_in_unsafe", "clippy::suspicious", "clippy::all"),
 }
 
 
 class Finding(NamedTuple):
-    code: Code
+    code: LintCode
     at: Token
     message: str
     help: str
@@ -57,7 +57,7 @@ class Finding(NamedTuple):
     also_allowed_by: str = ""  # one more lint of rustc's
 
     def diagnostic(self, places: Places) -> Diagnostic:
-        level = Level.ERROR if self.code is Code.INVALID_DEFINITION else Level.WARNING
+        level = Level.ERROR if self.code is LintCode.INVALID_DEFINITION else Level.WARNING
         labels = [Label(self.at, self.label)]
         if self.related is not None:
             labels.append(self.related)

@@ -15,15 +15,15 @@ from typing import Final
 
 from expander.failures import Failure
 from expander.lint import spelled_paths, trait_methods
-from expander.lint.caller_names import CallerNames, Written, full_path
+from expander.lint.caller_names import CallerNames, WrittenNames, full_path
 from expander.lint.definitions import WrittenMacro
 from expander.lint.evaluation import Repeat, repeated_evaluations
-from expander.lint.findings import Code, Finding
+from expander.lint.findings import Finding, LintCode
 from expander.lint.metavariables import check_metavariables
-from expander.lint.package import Package
+from expander.lint.package import LintedPackage
 from expander.lint.reachability import check_reachability
 from expander.lint.samples import sample_of
-from expander.lint.spelled_paths import Declared
+from expander.lint.spelled_paths import OwnNames
 from expander.lint.unfolding import Unfolder
 from expander.lint.unsafe_blocks import expressions_in_unsafe
 from expander.nameres import rejections
@@ -42,7 +42,7 @@ _MOST_REPLAYS_IN_VAIN: Final = 2  # in a row
 _MOST_LINES: Final = 8
 
 
-def lint(package: Package, macros: list[WrittenMacro], codes: frozenset[Code]) -> list[Finding]:
+def lint(package: LintedPackage, macros: list[WrittenMacro], codes: frozenset[LintCode]) -> list[Finding]:
     linter = _Linter(package)
     for macro in macros:
         macro.file.module.unit.session.check_cancelled()
@@ -57,10 +57,10 @@ def lint(package: Package, macros: list[WrittenMacro], codes: frozenset[Code]) -
 
 
 def _is_whole(finding: Finding) -> bool:
-    return finding.code is Code.INVALID_DEFINITION  # it may point at the braces around the rules
+    return finding.code is LintCode.INVALID_DEFINITION  # it may point at the braces around the rules
 
 
-def reported(package: Package, findings: Iterable[Finding]) -> list[Finding]:
+def reported(package: LintedPackage, findings: Iterable[Finding]) -> list[Finding]:
     """Each once and in the order of the text, without those that the source allows."""
     unique: dict[tuple[str, int, str], Finding] = {}
     for each in findings:
@@ -69,7 +69,7 @@ def reported(package: Package, findings: Iterable[Finding]) -> list[Finding]:
     for key in sorted(unique):
         finding, file = unique[key], package.file(key[0])
         if file is not None and not file.preamble_at(key[1]).allows(finding):
-            is_about_a_name = finding.code in (Code.CALLER_LACKS_NAME, Code.SHADOWABLE_NAME)
+            is_about_a_name = finding.code in (LintCode.CALLER_LACKS_NAME, LintCode.SHADOWABLE_NAME)
             group = (package.writer_of(finding.at), finding.message) if is_about_a_name else key
             alike.setdefault(group, []).append(finding)
     return [_first_of(each) for each in alike.values()]
@@ -89,7 +89,7 @@ def _first_of(findings: list[Finding]) -> Finding:
 
 
 class _Linter:
-    def __init__(self, package: Package) -> None:
+    def __init__(self, package: LintedPackage) -> None:
         self.package = package
         self.findings: list[Finding] = []
         self.repeats: list[Repeat] = []
@@ -119,7 +119,7 @@ class _Linter:
             self.findings += check_reachability(macro)
         except Failure as failure:
             help = failure.help or "rustc rejects the definition until this is mended"
-            self.findings.append(Finding(Code.INVALID_DEFINITION, failure.at, failure.message, help))
+            self.findings.append(Finding(LintCode.INVALID_DEFINITION, failure.at, failure.message, help))
             return
         names = self.names_of(written)
         is_all_read = True
@@ -180,7 +180,7 @@ class _Linter:
         self.findings += expressions_in_unsafe(tree, replayed)
         if self.names_of(written) is None:
             return
-        found = Written(tree)
+        found = WrittenNames(tree)
         for path, namespace in found.paths:
             names = self.names_at(path[1] if path[0].text == "::" and len(path) > 1 else path[0])
             if names is not None:
@@ -224,9 +224,9 @@ class _Linter:
             ]
         return list(dict.fromkeys([*package.reached_from([written]), *callers]))
 
-    def declared_around(self, written: WrittenMacro) -> Declared:
+    def declared_around(self, written: WrittenMacro) -> OwnNames:
         found = [self.package.declared(each) for each in self.relatives(written)]
-        return Declared({name for each in found for name in each.names}, any(each.has_glob for each in found))
+        return OwnNames({name for each in found for name in each.names}, any(each.has_glob for each in found))
 
     def own_sites(self, written: WrittenMacro) -> list[Site]:
         if written not in self.sites:

@@ -6,11 +6,11 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from expander.diagnose.excerpts import Label
-from expander.lint.findings import Code, Finding
+from expander.lint.findings import Finding, LintCode
 from expander.lint.reachability import is_always_bound
+from expander.rules.dollar_syntax import Computed, Element, Nested, Repetition, Variable, elements
 from expander.rules.macros import Rule
 from expander.rules.specifiers import SPECIFIERS
-from expander.rules.syntax import Computed, Element, Nested, Repetition, Variable, elements
 from grammar.tokens import Token, name_of
 
 
@@ -53,7 +53,7 @@ class _Check:
                     message = f"the matcher binds `${name}` twice"
                     help = "give one of them another name"
                     self.findings.append(
-                        Finding(Code.UNBOUND_METAVARIABLE, element.dollar, message, help, "", first)
+                        Finding(LintCode.UNBOUND_METAVARIABLE, element.dollar, message, help, "", first)
                     )
                 else:
                     scope[name] = _Binder(element, around[start:], start)
@@ -92,7 +92,7 @@ class _Check:
         if all(each is not None and each.start + len(each.repetitions) <= len(around) for each in binders):
             message = "nothing in this repetition repeats at its depth"
             help = "use a variable that the matcher has in as many `$(…)`, or remove this repetition"
-            self.findings.append(Finding(Code.REPETITION_DEPTH, written.group, message, help))
+            self.findings.append(Finding(LintCode.REPETITION_DEPTH, written.group, message, help))
 
     def use(self, variable: Variable, scope: dict[str, _Binder], around: list[Repetition]) -> None:
         name = name_of(variable.name)
@@ -112,7 +112,12 @@ class _Check:
                 label = f"used at depth {len(used_in)}"
                 self.findings.append(
                     Finding(
-                        Code.REPETITION_DEPTH, variable.dollar, message, f"write `{wrapped}`", label, bound
+                        LintCode.REPETITION_DEPTH,
+                        variable.dollar,
+                        message,
+                        f"write `{wrapped}`",
+                        label,
+                        bound,
                     )
                 )
                 return
@@ -127,22 +132,24 @@ class _Check:
         if name in self.passed_on:
             message = f"`${name}` is bound only if another macro makes a definition of this"
             help = "write the `macro_rules!` in this rule, or allow this"
-            self.findings.append(Finding(Code.METAVARIABLE_STYLE, variable.dollar, message, help))
+            self.findings.append(Finding(LintCode.METAVARIABLE_STYLE, variable.dollar, message, help))
             return
         near = list(scope) if len(scope) == 1 else get_close_matches(name, list(scope), 1)
         help = f"bind it in the matcher, as in `${name}:expr`"
         if near:
             help = f"write `${near[0]}`, or {help}"
         message = f"the matcher binds no `${name}`"
-        self.findings.append(Finding(Code.UNBOUND_METAVARIABLE, variable.dollar, message, help, "not bound"))
+        self.findings.append(
+            Finding(LintCode.UNBOUND_METAVARIABLE, variable.dollar, message, help, "not bound")
+        )
 
 
 def _other_operator(variable: Variable, used: Repetition, matched: Repetition, may_be_empty: bool) -> Finding:
     name = name_of(variable.name)
     message = f"`${name}` is matched with `{matched.operator}`, but repeats here with `{used.operator}`"
-    code = Code.METAVARIABLE_STYLE
+    code = LintCode.METAVARIABLE_STYLE
     if may_be_empty:
-        code, message = Code.EMPTY_REPETITION, message + ", which fails if a call has none"
+        code, message = LintCode.EMPTY_REPETITION, message + ", which fails if a call has none"
     bound = Label(matched.group, "matched here")
     return Finding(code, variable.dollar, message, "use the same operator in both", "", bound)
 

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator
 
 from expander.incremental.inputs import Inputs
 from expander.lint.definitions import File, WrittenMacro, occurrences, written_macros
-from expander.lint.spelled_paths import Declared, declared_in
+from expander.lint.spelled_paths import OwnNames, declared_in
 from expander.nameres.module_search import MACRO_DEFINITION
 from expander.nameres.modules import Unit
 from grammar.tokens import Group, Token, leaves, name_of
 
 
-class Package:
+class LintedPackage:
     """`open_file` gives None for a path that belongs to none of the package's targets."""
 
     def __init__(
@@ -28,7 +28,7 @@ class Package:
         self._macros: dict[str, list[WrittenMacro]] = {}
         self._definers: dict[str, list[str]] | None = None
         self._words: dict[WrittenMacro, set[str]] = {}
-        self._declared: dict[WrittenMacro, Declared] = {}
+        self._declared: dict[WrittenMacro, OwnNames] = {}
 
     def text(self, path: str) -> str:
         """For searching. What cannot be read is reported by whoever parses it."""
@@ -83,7 +83,7 @@ class Package:
             self._words[macro] = {name_of(token) for token in leaves(macro.rules.tokens)}
         return self._words[macro]
 
-    def declared(self, macro: WrittenMacro) -> Declared:
+    def declared(self, macro: WrittenMacro) -> OwnNames:
         if macro not in self._declared:
             self._declared[macro] = declared_in(macro.rules)
         return self._declared[macro]

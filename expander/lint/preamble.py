@@ -10,7 +10,7 @@ import re
 from typing import Final
 
 from expander.lint.findings import COMPILER_LINTS, Finding
-from expander.nameres.attributes import Meta
+from expander.nameres.configured_attributes import Meta
 from grammar.cfg import CERTAIN
 from grammar.tokens import DocComment, Group, Token, split_at
 

@@ -15,7 +15,7 @@ from typing import Final, NamedTuple
 
 from expander.diagnose.excerpts import Label
 from expander.failures import Failure
-from expander.lint.findings import Code, Finding
+from expander.lint.findings import Finding, LintCode
 from expander.rules.automaton import Move
 from expander.rules.budget import Budget
 from expander.rules.macros import Macro, Rule
@@ -62,7 +62,7 @@ def check_reachability(macro: Macro) -> list[Finding]:
             if _is_left_keywords(rule, takers[0]):
                 message += ", unless the name is a keyword"
             first = Label(takers[0].matcher, "this is tried first")
-            findings.append(Finding(Code.UNREACHABLE_RULE, rule.matcher, message, help, "", first))
+            findings.append(Finding(LintCode.UNREACHABLE_RULE, rule.matcher, message, help, "", first))
     return findings
 
 

@@ -12,10 +12,10 @@ from typing import Final
 
 from expander.lint.metavariables import variables_in
 from expander.rules.automaton import Metavariable
+from expander.rules.dollar_syntax import Element, Nested, Repetition, Variable, elements
 from expander.rules.macros import Rule
 from expander.rules.marks import CrateToken, Marked, Step
 from expander.rules.specifiers import fragment_text
-from expander.rules.syntax import Element, Nested, Repetition, Variable, elements
 from grammar.kinds import Kind, Position
 from grammar.parser.cursor import ParseError
 from grammar.parser.entry import open_body, parse_at
@@ -58,7 +58,7 @@ def sample_of(rule: Rule, step: Step) -> Node | None:
     """None if the body is no Rust for any of the guesses, as when it continues what its caller began."""
     body = elements(rule.body.tokens, False)
     for rounds in (2, 1):
-        writer = _Writer(rule, step, rounds)
+        writer = _SampleWriter(rule, step, rounds)
         for _ in range(_MOST_TRIES):
             parsed = _parsed(writer.write(body, ()), rule.body)
             if isinstance(parsed, Node):
@@ -86,7 +86,7 @@ def opened(node: Node) -> Node:
     return node
 
 
-class _Writer:
+class _SampleWriter:
     def __init__(self, rule: Rule, step: Step, rounds: int) -> None:
         self.variables = rule.automaton().by_key
         self.unit = rule.macro.unit

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Final, NamedTuple
 
 from expander.lint.definitions import export_before, is_quoted
-from expander.lint.findings import Code, Finding
+from expander.lint.findings import Finding, LintCode
 from grammar.keywords import is_name, words
 from grammar.lexer import spelling
 from grammar.tokens import GROUP, IDENT, DocComment, Group, Token, leaves, name_of
@@ -14,7 +14,7 @@ from grammar.tokens import GROUP, IDENT, DocComment, Group, Token, leaves, name_
 _DECLARE: Final = words("const enum fn mod static struct trait type union")
 
 
-class Declared(NamedTuple):
+class OwnNames(NamedTuple):
     """What a macro's own output brings into scope."""
 
     names: set[str]
@@ -47,7 +47,7 @@ def crate_paths(body: Group, is_exported: bool) -> list[Finding]:
             # In a nested definition, `$d crate` is how `$crate` is spelled.
             if not is_dollar and not (_text(tokens, index - 2) == "$" and "macro_rules" in spelling([body])):
                 message = "in an exported macro, `crate` is the caller's crate"
-                findings.append(Finding(Code.CRATE_PATH, token, message, "write `$crate`"))
+                findings.append(Finding(LintCode.CRATE_PATH, token, message, "write `$crate`"))
     return findings
 
 
@@ -69,7 +69,7 @@ def called_macros(body: Group) -> list[list[Token]]:
     return paths
 
 
-def declared_in(rules: Group) -> Declared:
+def declared_in(rules: Group) -> OwnNames:
     names: set[str] = set()
     has_glob = False
     for tokens, index in _positions(rules, False):
@@ -91,4 +91,4 @@ def declared_in(rules: Group) -> Declared:
                     ]
                 )
             )
-    return Declared(names, has_glob)
+    return OwnNames(names, has_glob)

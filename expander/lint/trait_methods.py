@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from expander.lint.findings import Code, Finding
+from expander.lint.findings import Finding, LintCode
 from grammar.keywords import words
 from grammar.tokens import Group, Token, name_of
 
@@ -68,4 +68,4 @@ def _header(group: Group, position: int) -> list[Token]:
 def missing_trait(at: Token, name: str, macro: str, trait: str, path: str) -> Finding:
     message = f"`{macro}!` calls `{name}` of the trait `{trait}`, which a caller may not have imported"
     help = f"put `use {path} as _;` into the macro's block, or call `{path}::{name}(…)`"
-    return Finding(Code.CALLER_LACKS_NAME, at, message, help, "needs the trait in scope")
+    return Finding(LintCode.CALLER_LACKS_NAME, at, message, help, "needs the trait in scope")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from expander.diagnose.excerpts import Label
-from expander.lint.findings import Code, Finding
+from expander.lint.findings import Finding, LintCode
 from expander.lint.samples import Argument
 from expander.lint.unfolding import Unfolded
 from grammar import syntax
@@ -21,7 +21,7 @@ def expressions_in_unsafe(tree: Node, replayed: Group | None) -> list[Finding]:
 
     An argument that also stands outside the block is fine: there the compiler asks the caller for `unsafe`.
     """
-    search = _Search(replayed)
+    search = _UnsafeVisitor(replayed)
     search.visit(tree, None, False)
     findings: dict[int, Finding] = {}
     for key, keyword, use in search.inside:
@@ -38,10 +38,10 @@ def _finding(keyword: Token, use: Token) -> Finding:
         what, example = f"the caller's `${name}`", f"it with `let {name} = ${name};`"
     message = f"{what} stands inside this `unsafe`, so a caller can write unsafe code without the keyword"
     help = f"evaluate {example} in front of the block, or drop the block and let the caller write it"
-    return Finding(Code.EXPRESSION_IN_UNSAFE, keyword, message, help, "", Label(use, "the caller's code"))
+    return Finding(LintCode.EXPRESSION_IN_UNSAFE, keyword, message, help, "", Label(use, "the caller's code"))
 
 
-class _Search:
+class _UnsafeVisitor:
     def __init__(self, replayed: Group | None) -> None:
         self.replayed = replayed
         self.inside: list[tuple[object, Token, Token]] = []  # an argument, the `unsafe`, and the use

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from expander.expansion import Expansion
 from expander.failures import Status
-from expander.lint.findings import Code, Finding
-from expander.lint.package import Package
+from expander.lint.findings import Finding, LintCode
+from expander.lint.package import LintedPackage
 from expander.rules.macros import Macro, Rule
 from expander.rules.marks import NO_RULE
 from expander.statistics import SourcePosition, position_of, rule_count, steps_of
@@ -35,14 +35,14 @@ class RuleCoverage:
                 if isinstance(step.macro, Macro) and step.rule != NO_RULE:
                     self.taken.add(position_of(step.macro.rules()[step.rule].matcher))
 
-    def findings(self, package: Package) -> list[Finding]:
+    def findings(self, package: LintedPackage) -> list[Finding]:
         hidden = [each for name in sorted(self.unseen) for each in package.named(name)]
         unseen = self.unseen | {each.name for each in package.reached_from(hidden)}
         findings: list[Finding] = []
         for macro, is_exported in self.macros.values():
             if macro.name in unseen or (macro.name.startswith("_") and not is_exported):
                 continue
-            code = Code.UNTESTED_RULE if is_exported else Code.UNUSED_RULE
+            code = LintCode.UNTESTED_RULE if is_exported else LintCode.UNUSED_RULE
             help = "add a test that calls it" if is_exported else "remove it, unless another cfg needs it"
             idle = [rule for rule in macro.rules() if position_of(rule.matcher) not in self.taken]
             if len(idle) == len(macro.rules()):

@@ -6,7 +6,7 @@ from expander.expanders.builtins import Builtin
 from expander.failures import Failure, RecursionLimit, Status, Unresolved
 from expander.nameres import eager, item_macros, names, rejections
 from expander.nameres.attribute_call import AttributeCall
-from expander.nameres.attributes import Attributes
+from expander.nameres.configured_attributes import Attributes
 from expander.nameres.expanders import expander_of, std_name
 from expander.nameres.modules import MACROS, Definition, DefKind, Named, Site, Unit, unit_of
 from expander.rules.budget import Budget

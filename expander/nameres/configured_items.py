@@ -6,12 +6,12 @@ from typing import Final
 
 from expander.crates import Crate
 from expander.failures import Failure, Status
-from expander.nameres.attributes import Attributes, Meta
+from expander.nameres.configured_attributes import Attributes, Meta
 from grammar.cfg import CERTAIN, sorted_texts
 from grammar.keywords import words
 from grammar.kinds import Kind, Position
 from grammar.lexer import WrittenGroup
-from grammar.parser.cfg import parse_predicate
+from grammar.parser.cfg_predicates import parse_predicate
 from grammar.parser.entry import open_body
 from grammar.tokens import DocComment, Fragment, Group, Token, leaves, split_at, without_fragments
 from grammar.tree import Body, Delimited, MacroCall, Node, brackets, first_token, resolved, split_attributes

@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 from expander.failures import Status
 from expander.nameres import calls, item_macros
 from expander.nameres.attribute_call import AttributeCall
-from expander.nameres.attributes import Attributes, read_attributes
+from expander.nameres.configured_attributes import Attributes, read_attributes
 from expander.nameres.module_files import root_directory
 from expander.nameres.modules import (
     MACROS,
@@ -24,7 +24,7 @@ from expander.nameres.modules import (
     Site,
     Unit,
 )
-from expander.nameres.session import Cancelled, Miss
+from expander.nameres.session import Cancelled, MissContext
 from expander.rules.macros import Macro
 from grammar import syntax
 from grammar.errors import CbhError
@@ -348,7 +348,7 @@ def expand_entry(entry: Entry) -> calls.Outcome | None:
     assert isinstance(call, MacroCall)
     session = entry.site.module.unit.session
     miss = session.missed_calls.get(entry) if session.busy_calls else None
-    if miss is not None and (miss is Miss.IN_CALL or session.busy_imports):
+    if miss is not None and (miss is MissContext.IN_CALL or session.busy_imports):
         return None  # it would fail again, and n unknown names would try each other in all n! orders
     link = call.target.attribute_link if isinstance(call, AttributeCall) else None
     if link is not None:
@@ -363,7 +363,7 @@ def expand_entry(entry: Entry) -> calls.Outcome | None:
         entry.is_busy = False
         session.busy_calls -= 1
     if outcome.status is Status.UNRESOLVED and session.busy_calls and link is None:
-        session.missed_calls[entry] = Miss.IN_IMPORT if session.busy_imports else Miss.IN_CALL
+        session.missed_calls[entry] = MissContext.IN_IMPORT if session.busy_imports else MissContext.IN_CALL
         return None
     entry.outcome = outcome
     end = entry.site.macros

@@ -17,7 +17,7 @@ from grammar.errors import CbhError
 from grammar.kinds import Kind, Position
 from grammar.lexer import lex_file
 from grammar.literals import is_string, string_literal, string_value
-from grammar.parser.cfg import parse_predicate
+from grammar.parser.cfg_predicates import parse_predicate
 from grammar.parser.cursor import ParseError
 from grammar.parser.entry import cursor_over, parse, parse_at
 from grammar.parser.expressions import STATEMENT, expression, restricted

@@ -16,7 +16,7 @@ from typing import Final
 from expander.failures import Failure, Status
 from expander.nameres import declarations, names
 from expander.nameres.attribute_call import AttributeCall
-from expander.nameres.attributes import NO_ATTRIBUTES, Attributes
+from expander.nameres.configured_attributes import NO_ATTRIBUTES, Attributes
 from expander.nameres.configured_items import applied, check_decided, item_tokens, meta_of, with_content
 from expander.nameres.modules import MACROS, TYPES, Definition, DefKind, Effort, Entry, Module, Site
 from expander.rules.marks import Marked
@@ -92,7 +92,7 @@ def calls_on(entry: Entry) -> list[Entry]:
     """The derives, and last any attribute macro. Each entry's node is an `AttributeCall`."""
     if entry.attribute_calls is None:
         entry.attribute_calls = []  # the look-ups may come back to this item
-        entry.attribute_calls = _Reader(entry).read()
+        entry.attribute_calls = _AttributeReader(entry).read()
     return entry.attribute_calls
 
 
@@ -119,7 +119,7 @@ def is_replaced(entry: Entry) -> bool:
     )
 
 
-class _Reader:
+class _AttributeReader:
     def __init__(self, entry: Entry) -> None:
         self.entry = entry
         self.site = entry.site

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Final
 from expander.crates import Crate
 from expander.expanders.runner import ProcMacroRunner, Run
 from expander.incremental.inputs import Inputs
-from expander.nameres.attributes import Attributes
+from expander.nameres.configured_attributes import Attributes
 from expander.nameres.module_files import Directory
 from expander.rules.budget import Budget
 from expander.rules.definition import HomeCrate

@@ -17,7 +17,7 @@ class Cancelled(CbhError):
         super().__init__("cancelled")
 
 
-class Miss(Enum):
+class MissContext(Enum):
     """What was under way when a call's name could not be resolved."""
 
     IN_CALL = auto()  # the expansion of another call
@@ -57,7 +57,7 @@ class Session:
         self.busy_calls = 0  # how many calls among items are being expanded, one inside another
         self.busy_imports = 0  # how many imports are being resolved, one inside another
         # The next two keep failed look-ups from being repeated, until something new is declared.
-        self.missed_calls: dict[Entry, Miss] = {}
+        self.missed_calls: dict[Entry, MissContext] = {}
         self.failed_imports: set[tuple[Import, int, Effort]] = set()  # each with its index in `Import.found`
         self.obstacles: list[CbhError] = []  # what could not be read during the current look-up
 

@@ -13,6 +13,7 @@ from enum import Enum, auto
 from typing import Final
 
 from expander.failures import Failure, Status
+from expander.rules.dollar_syntax import Element, Nested, Repetition, Variable, VariableKey, elements
 from expander.rules.prefilter import Prefilter
 from expander.rules.specifiers import (
     FOLLOWERS,
@@ -22,7 +23,6 @@ from expander.rules.specifiers import (
     fragment_text,
     specifier_of,
 )
-from expander.rules.syntax import Element, Nested, Repetition, Variable, VariableKey, elements
 from grammar.keywords import begins_type
 from grammar.tokens import FRAGMENT, IDENT, PUNCT, Group, Token, name_of
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from expander.failures import Failure, Status
+from expander.rules.dollar_syntax import Computed, Variable
 from expander.rules.repetitions import Binding, Repeated
-from expander.rules.syntax import Computed, Variable
 from grammar.literals import is_string, string_value
 from grammar.source import Origin
 from grammar.tokens import DETACHED, IDENT, LITERAL, Token, name_of, without_fragments

@@ -9,9 +9,9 @@ from __future__ import annotations
 from enum import Enum, auto
 from typing import Final
 
+from expander.rules.dollar_syntax import Element, KleeneOperator, Nested, Repetition, Variable
 from expander.rules.repetitions import Binding, Repeated, pieces_of, trees_from, unroll
 from expander.rules.specifiers import SINGLE_TOKEN, SPECIFIERS, Specifier, captured_name, may_begin
-from expander.rules.syntax import Element, KleeneOperator, Nested, Repetition, Variable
 from grammar.lexer import WrittenGroup
 from grammar.tokens import FRAGMENT, PLACEHOLDER, Group, Token
 

@@ -9,6 +9,15 @@ from expander.failures import Failure, Status
 from expander.rules.automaton import TOKEN_TREES, Automaton, Metavariable, shape_of, with_separator
 from expander.rules.budget import Budget, too_large
 from expander.rules.definition import HomeCrate
+from expander.rules.dollar_syntax import (
+    Computed,
+    Element,
+    KleeneOperator,
+    Nested,
+    Repetition,
+    Variable,
+    elements,
+)
 from expander.rules.marks import CrateToken, Marked, Step
 from expander.rules.metavar_expressions import Round, compute
 from expander.rules.repetitions import (
@@ -24,7 +33,6 @@ from expander.rules.repetitions import (
     flattened,
     total_size,
 )
-from expander.rules.syntax import Computed, Element, KleeneOperator, Nested, Repetition, Variable, elements
 from grammar.keywords import LATE_KEYWORDS, is_name
 from grammar.lexer import WrittenGroup
 from grammar.limits import LIMITS

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from itertools import islice
 
 from expander.diagnose.token_text import Word, at_most, trees, words
+from expander.rules.dollar_syntax import Computed, Element, Nested, Repetition, Variable, elements
 from expander.rules.macros import Rule
 from expander.rules.marks import Step
 from expander.rules.repetitions import Binding, Repeated, TokenSlice, pieces_of
-from expander.rules.syntax import Computed, Element, Nested, Repetition, Variable, elements
 from grammar.tokens import CLOSERS, Fragment, Token, made
 
 TREES_PER_ROUND = 3  # a round that is one token tree counts for this much less

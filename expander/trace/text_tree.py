@@ -18,7 +18,7 @@ _TAIL: Final = 3
 
 def trace_text(branches: list[Branch], places: Places, room: int = 60) -> str:
     """About `room` steps are shown for each outermost call, and always those that lead to a failure."""
-    writer = _Writer(Describer(places, 90, 8))
+    writer = _TreeWriter(Describer(places, 90, 8))
     for root in branches:
         if root.parent is None:
             writer.lines += [f"{writer.describer.called_at(root)}, {counted(root.size, 'step')}"]
@@ -36,7 +36,7 @@ def _next_in_column(branch: Branch) -> Branch | None:
     return heaviest if len(branch.children) == 1 or is_most else None
 
 
-class _Writer:
+class _TreeWriter:
     def __init__(self, describer: Describer) -> None:
         self.describer = describer
         self.lines: list[str] = []

@@ -11,7 +11,7 @@ from grammar.kinds import Kind
 from grammar.parser.entry import open_body
 from grammar.printer.formatting import Printer
 from grammar.printer.layout import RIGID_NEWLINE, render
-from grammar.printer.oppen import NEWLINE, SPACE, Block, Space, Words, wrapped
+from grammar.printer.oppen import NEWLINE, SPACE, BreakBlock, Space, Words, wrapped
 from grammar.printer.parentheses import punctuate
 from grammar.printer.stringify import argument_words
 from grammar.tokens import CLOSERS, Group, Token, leaves, made
@@ -79,7 +79,7 @@ def _expression(node: Node) -> Words:
     node = resolved(node)
     if node.kind is Kind.PARENTHESIZED:
         return ["(", *_expression(node.node(0)), ")"]
-    return [Block(4, _words(node))]
+    return [BreakBlock(4, _words(node))]
 
 
 def _words(node: Node) -> Words:
@@ -135,22 +135,22 @@ def _call(call: MacroCall) -> Words:
     return [head, *argument_words(call.arguments)]
 
 
-def _separated(elements: list[Words], is_consistent: bool = False) -> Block:
+def _separated(elements: list[Words], is_consistent: bool = False) -> BreakBlock:
     words: Words = []
     for element in elements:
         words += [*element, ",", SPACE]
-    return Block(0, words[:-2], is_consistent)
+    return BreakBlock(0, words[:-2], is_consistent)
 
 
 def _list(node: Delimited) -> Words:
     elements = [_expression(child) for child in node.children()]
     if node.has(";"):
-        return [Block(4, ["[", *elements[0], ";", SPACE, *elements[1], "]"])]
+        return [BreakBlock(4, ["[", *elements[0], ";", SPACE, *elements[1], "]"])]
     if node.kind is Kind.PAREN or node.kind is Kind.SUBSCRIPT:
         return [node.group.text, *elements[0], CLOSERS[node.group.text]]
     comma = "," if node.kind is Kind.TUPLE and len(elements) == 1 else ""
     words: Words = [node.group.text, _separated(elements), comma + CLOSERS[node.group.text]]
-    return [Block(4, words)] if node.kind is Kind.ARRAY else words
+    return [BreakBlock(4, words)] if node.kind is Kind.ARRAY else words
 
 
 def _fields(fields: list[Node]) -> Words:
@@ -164,7 +164,7 @@ def _fields(fields: list[Node]) -> Words:
             words += [SPACE, "..", *_expression(field.node(1)), ","]
         else:
             words += [SPACE, _flat(field), ","]
-    return [Block(0, [*words[:-1], Space(1, -4, "" if fields[-1].kind is Kind.BASE else ",")], True)]
+    return [BreakBlock(0, [*words[:-1], Space(1, -4, "" if fields[-1].kind is Kind.BASE else ",")], True)]
 
 
 def _closure(node: Node) -> Words:
@@ -173,7 +173,7 @@ def _closure(node: Node) -> Words:
         if isinstance(part, Token):
             words += [part.text, SPACE if part.text in ("move", "static") else " "]
         elif part.kind is Kind.CLOSURE_PARAMETERS:
-            words += ["|", _separated([[Block(4, _parameter(each))] for each in part.children()]), "|"]
+            words += ["|", _separated([[BreakBlock(4, _parameter(each))] for each in part.children()]), "|"]
         elif part.kind is Kind.RETURN_TYPE:
             words += _return_type(part)
         else:
@@ -188,12 +188,12 @@ def _parameter(node: Node) -> Words:
 
 
 def _signature(parameters: Node, output: Node | None) -> Words:
-    listed = _separated([[Block(4, _parameter(each))] for each in parameters.children()])
+    listed = _separated([[BreakBlock(4, _parameter(each))] for each in parameters.children()])
     return ["(", listed, ")", *(_return_type(output) if output is not None else [])]
 
 
 def _return_type(node: Node) -> Words:
-    return [SPACE, Block(4, ["->", SPACE, *_type(node.node(1))])]
+    return [SPACE, BreakBlock(4, ["->", SPACE, *_type(node.node(1))])]
 
 
 def _braced(node: Node, label: Words) -> Words:
@@ -212,11 +212,11 @@ def _braced(node: Node, label: Words) -> Words:
         return [_block([*label, "loop "], node.node(1))]
     if kind is Kind.MATCH:
         arms = [word for arm in node.node(2).children() for word in _arm(arm)]
-        head = Block(0, ["match ", *_expression(node.node(1)), SPACE, "{"])
-        return [Block(0, [head, *arms, *([_BEFORE_CLOSER] if arms else []), "}"], True)]
+        head = BreakBlock(0, ["match ", *_expression(node.node(1)), SPACE, "{"])
+        return [BreakBlock(0, [head, *arms, *([_BEFORE_CLOSER] if arms else []), "}"], True)]
     if kind is Kind.KEYWORD_BLOCK:
         if node.has("const"):
-            return [Block(4, ["const ", _block([], node.node(-1))])]
+            return [BreakBlock(4, ["const ", _block([], node.node(-1))])]
         return [_block([node.token(0).text, SPACE], node.node(-1))]
     if kind is Kind.ASYNC_BLOCK:
         capture: Words = ["move", SPACE] if node.has("move") else []
@@ -234,8 +234,8 @@ def _if(node: Node, opening: str) -> Words:
     return [*words, _block([" else "], otherwise)]
 
 
-def _block(head: Words, body: Node, indent: int = 0) -> Block:
-    return Block(indent, [Block(indent, [*head, "{"]), *_inside(body)], True)
+def _block(head: Words, body: Node, indent: int = 0) -> BreakBlock:
+    return BreakBlock(indent, [BreakBlock(indent, [*head, "{"]), *_inside(body)], True)
 
 
 def _inside(body: Node) -> Words:
@@ -248,7 +248,7 @@ def _inside(body: Node) -> Words:
         for attribute in attributes:
             name, *arguments = brackets(attribute).tokens
             listed = [word for each in arguments if isinstance(each, Group) for word in argument_words(each)]
-            words += [NEWLINE, "#[", Block(0, [Block(0, [name.text, *listed])]), "]"]
+            words += [NEWLINE, "#[", BreakBlock(0, [BreakBlock(0, [name.text, *listed])]), "]"]
         if attributes or isinstance(statement, Item):
             words.append(NEWLINE)
         words += _statement(statement)
@@ -264,21 +264,21 @@ def _statement(node: Node) -> Words:
     if node.kind is Kind.FUNCTION:
         output = node.child(Kind.RETURN_TYPE)
         head: Words = ["fn " + node.token(1).text, *_signature(node.node(2), output), " {"]
-        return [Block(4, [Block(0, head), *_inside(node.node(-1))], True)]
+        return [BreakBlock(4, [BreakBlock(0, head), *_inside(node.node(-1))], True)]
     if node.kind is Kind.CONST or node.kind is Kind.STATIC:
         head = [node.kind.value, SPACE, node.token(1).text + ":", SPACE, *_type(node.node(3)), SPACE]
-        return [Block(4, [Block(0, head), "=", SPACE, *_expression(node.node(5)), ";"], True)]
+        return [BreakBlock(4, [BreakBlock(0, head), "=", SPACE, *_expression(node.node(5)), ";"], True)]
     if node.kind is not Kind.LET:
         return [_flat(node)]
     words: Words = [
         "let ",
-        Block(4, _parameter(Node(Kind.PARAMETER, node.parts[1 : 4 if node.has(":") else 2]))),
+        BreakBlock(4, _parameter(Node(Kind.PARAMETER, node.parts[1 : 4 if node.has(":") else 2]))),
     ]
     if node.has("="):
         words += [" =", SPACE, *_expression(node.node(node.find("=") + 1))]
     if node.has("else"):
         words.append(_block([" else "], node.node(node.find("else") + 1), 4))
-    return [Block(4, [*words, ";"])]
+    return [BreakBlock(4, [*words, ";"])]
 
 
 def _arm(node: Node) -> Words:
@@ -290,13 +290,13 @@ def _arm(node: Node) -> Words:
     head += ["=>", SPACE]
     value = resolved(node.node(-1))
     if value.kind is Kind.BLOCK:
-        return [SPACE, Block(4, [Block(0, [*head, "{"]), *_inside(value)], True)]
+        return [SPACE, BreakBlock(4, [BreakBlock(0, [*head, "{"]), *_inside(value)], True)]
     if value.kind is Kind.KEYWORD_BLOCK and value.has("unsafe"):
         return [
             SPACE,
-            Block(4, [Block(0, [*head, "unsafe", SPACE, "{"]), *_inside(value.node(1)), ","], True),
+            BreakBlock(4, [BreakBlock(0, [*head, "unsafe", SPACE, "{"]), *_inside(value.node(1)), ","], True),
         ]
-    return [SPACE, Block(4, [Block(0, head), *_expression(value), ","], True)]
+    return [SPACE, BreakBlock(4, [BreakBlock(0, head), *_expression(value), ","], True)]
 
 
 def _pattern(node: Node) -> Words:
@@ -315,7 +315,7 @@ def _pattern(node: Node) -> Words:
         ]
     if kind is Kind.OR_PATTERN:
         words: Words = [word for each in node.children() for word in (SPACE, "|", SPACE, *_pattern(each))]
-        return [Block(0, words[3:])]
+        return [BreakBlock(0, words[3:])]
     if kind is Kind.TUPLE_STRUCT_PATTERN:
         return [*_path(node.node(0)), *_pattern(node.node(1))]
     if kind is Kind.STRUCT_PATTERN:
@@ -331,7 +331,7 @@ def _field_patterns(fields: list[Node]) -> Words:
     if not fields:
         return []
     listed: list[Words] = [
-        [Block(4, [each.token(0).text + ": ", *_pattern(each.node(2))], True)]
+        [BreakBlock(4, [each.token(0).text + ": ", *_pattern(each.node(2))], True)]
         if each.kind is Kind.NAMED_FIELD
         else [_flat(each)]
         for each in fields
@@ -379,7 +379,7 @@ def _type(node: Node) -> Words:
         length: Words = [";", SPACE, *_expression(node.node(2))] if node.has(";") else []
         words = ["[", *_type(node.node(0)), *length, "]"]
     elif node.kind is Kind.FN_TYPE and node.find("fn") == 0:
-        words = [Block(4, ["fn", *_signature(node.node(1), node.child(Kind.RETURN_TYPE))])]
+        words = [BreakBlock(4, ["fn", *_signature(node.node(1), node.child(Kind.RETURN_TYPE))])]
     elif node.kind is Kind.BOUNDS_TYPE:
         words = [node.token(0).text + " "] if len(node.parts) > 1 else []
         for index, bound in enumerate(node.node(-1).children()):
@@ -390,7 +390,7 @@ def _type(node: Node) -> Words:
         words = [first + "".join([mark + " " for mark in marks]), *_type(node.node(-1))]
     else:
         words = [_flat(node)]
-    return [Block(0, words)]
+    return [BreakBlock(0, words)]
 
 
 def _flat(node: Node) -> str:

@@ -4,7 +4,7 @@ from bisect import bisect_left
 
 from grammar.edits import Edits
 from grammar.lexer import fuses
-from grammar.printer.inlining import spliced
+from grammar.printer.inline_modules import spliced
 from grammar.printer.layout import RIGID_NEWLINE
 from grammar.printer.line_numbers import spelled_out
 from grammar.source import Source, indent_of

@@ -13,7 +13,7 @@ from grammar.parser.entry import open_body
 from grammar.parser.token_stream import parse_stream
 from grammar.precedence import precedence
 from grammar.printer.copying import Copying
-from grammar.printer.inlining import InlinedFile, mark_for
+from grammar.printer.inline_modules import InlinedFile, mark_for
 from grammar.printer.layout import (
     BEFORE_BRACE,
     COMMA_OUT,

@@ -92,7 +92,7 @@ def indented(text: str, indent: str) -> str:
 def render(doc: Doc, indent: str = "", column: int = 0, width: int = WIDTH) -> str:
     if isinstance(doc, str):
         return doc
-    writer = _Writer(indent, column, width)
+    writer = _LineWriter(indent, column, width)
     writer.write(doc, 1)
     return "".join(writer.out)
 
@@ -118,7 +118,7 @@ def _until_break(parts: Pieces, start: int, otherwise: int) -> int:
     return width + otherwise
 
 
-class _Writer:
+class _LineWriter:
     def __init__(self, indent: str, column: int, width: int) -> None:
         self.out: list[str] = []
         self.indent = indent

@@ -17,33 +17,35 @@ class Space:
         self.offset = offset
 
 
-class Block:
+class BreakBlock:
     """A consistent block takes all of its breaks or none; the other kind fills each line."""
 
-    def __init__(self, indent: int, parts: list[str | Space | Block], is_consistent: bool = False) -> None:
+    def __init__(
+        self, indent: int, parts: list[str | Space | BreakBlock], is_consistent: bool = False
+    ) -> None:
         self.indent = indent
         self.parts = parts
         self.is_consistent = is_consistent
         self.width: int = sum([_width(part) for part in parts])
 
 
-Words = list[str | Space | Block]
+Words = list[str | Space | BreakBlock]
 
 SPACE: Final = Space(1, 0)
 NEWLINE: Final = Space(0xFFFF, 0)
 
 
-def _width(part: str | Space | Block) -> int:
+def _width(part: str | Space | BreakBlock) -> int:
     return len(part.encode()) if isinstance(part, str) else part.width
 
 
 def wrapped(words: Words) -> str:
-    writer = _Writer()
-    writer.write(Block(0, words), 0)
+    writer = _OppenPrinter()
+    writer.write(BreakBlock(0, words), 0)
     return "".join(writer.out)
 
 
-class _Writer:
+class _OppenPrinter:
     """Oppen's algorithm on a tree. A block or a space is as wide as the text up to the next break."""
 
     def __init__(self) -> None:
@@ -52,7 +54,7 @@ class _Writer:
         self.indent = 0
         self.pending = ""
 
-    def write(self, block: Block, trailing: int) -> None:
+    def write(self, block: BreakBlock, trailing: int) -> None:
         is_broken = block.width + trailing > self.room
         outer_indent = self.indent
         if is_broken:
@@ -62,7 +64,7 @@ class _Writer:
             part = block.parts[index]
             ahead[index] = 0 if isinstance(part, Space) else ahead[index + 1] + _width(part)
         for index, part in enumerate(block.parts):
-            if isinstance(part, Block):
+            if isinstance(part, BreakBlock):
                 self.write(part, ahead[index + 1])
             elif isinstance(part, str):
                 self.out.append(self.pending + part)

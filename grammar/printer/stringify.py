@@ -2,7 +2,7 @@
 
 from grammar.keywords import is_name
 from grammar.lexer import opens_doc_comment
-from grammar.printer.oppen import NEWLINE, SPACE, Block, Space, Words, wrapped
+from grammar.printer.oppen import NEWLINE, SPACE, BreakBlock, Space, Words, wrapped
 from grammar.tokens import (
     AS_WRITTEN,
     CAPTURED,
@@ -45,7 +45,7 @@ def _sequence(tokens: list[Token], call: Group) -> Words:
                 parts.append(NEWLINE)
                 continue
         elif isinstance(token, Fragment):
-            parts.append(Block(0, _sequence(token.tokens, call)))
+            parts.append(BreakBlock(0, _sequence(token.tokens, call)))
         elif isinstance(token, Group):
             parts += _delimited(token, call, _space_at(token, token.pos + 1))
         else:
@@ -56,11 +56,11 @@ def _sequence(tokens: list[Token], call: Group) -> Words:
 
 
 def _delimited(group: Group, call: Group, is_padded: bool) -> Words:
-    inner = Block(0, _sequence(group.tokens, call))
+    inner = BreakBlock(0, _sequence(group.tokens, call))
     if group.text == "{" and group.tokens and is_padded:
-        return [Block(4, ["{", SPACE, inner, Space(1, -4), "}"], True)]
+        return [BreakBlock(4, ["{", SPACE, inner, Space(1, -4), "}"], True)]
     if group.text == "{":
-        return [Block(4, ["{", inner, "}"], True)]
+        return [BreakBlock(4, ["{", inner, "}"], True)]
     return [group.text, inner, CLOSERS[group.text]]
 
 

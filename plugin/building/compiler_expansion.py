@@ -13,12 +13,12 @@ from plugin.building.dep_info import DepInfo, split_dep_info
 from plugin.building.execution import execute, scratch_folder
 from plugin.operation import Context
 from plugin.runner import result_text
-from plugin.runner.cargo import DEFAULT_TIMEOUT, CargoResult
+from plugin.runner.cargo_process import DEFAULT_TIMEOUT, CargoResult
 from plugin.runner.guard import Command
 from plugin.runner.working_folder import placed
 from resolver.cargo import Workspace
 from resolver.cargo.environment import is_existing_path, is_from_process
-from resolver.cargo.layout import Manifests, package_folder
+from resolver.cargo.workspace_layout import Manifests, package_folder
 
 _WRAPPER = """#!/bin/sh
 for word; do [ "$word" = -Zunpretty=expanded ] && export RUSTC_BOOTSTRAP=1; done

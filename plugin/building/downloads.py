@@ -11,7 +11,7 @@ from grammar.wording import listing
 from plugin.building.manifest_backup import ManifestBackup
 from plugin.building.reach import refuse_out_of_reach
 from plugin.operation import Context, Question
-from plugin.runner.cargo import CargoResult, run_once
+from plugin.runner.cargo_process import CargoResult, run_once
 from plugin.runner.guard import Command, RefusedError
 from plugin.runner.toolchain import rust_program
 from plugin.runner.warning_policy import run_confined

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager
 
 from plugin.operation import Context
-from plugin.runner.cargo import CargoResult
+from plugin.runner.cargo_process import CargoResult
 from plugin.runner.guard import Command
 from plugin.runner.permissions import without_writing
 from plugin.runner.warning_policy import run_confined

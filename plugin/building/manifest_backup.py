@@ -6,8 +6,8 @@ from contextlib import suppress
 from expander.incremental.inputs import read_bytes
 from resolver.cache_files import write_atomically
 from resolver.cargo import Workspace
-from resolver.cargo.layout import MANIFEST
 from resolver.cargo.versions import lockfile_path
+from resolver.cargo.workspace_layout import MANIFEST
 
 
 class ManifestBackup:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from plugin.building.execution import execute
 from plugin.operation import Context
-from plugin.runner.cargo import DEFAULT_TIMEOUT, CargoResult
+from plugin.runner.cargo_process import DEFAULT_TIMEOUT, CargoResult
 from plugin.runner.guard import Command
 from plugin.runner.permissions import refuse_foreign_target
 from plugin.runner.working_folder import placed

@@ -10,7 +10,7 @@ from grammar.wording import listing
 from plugin.building.execution import execute
 from plugin.hooks import hooks_for
 from plugin.operation import Context
-from plugin.runner.cargo import CargoResult
+from plugin.runner.cargo_process import CargoResult
 from plugin.runner.guard import Command, RefusedError
 from resolver.cargo import BuildOptions, Hooks, Workspace
 from resolver.cargo.packages import DirectDependency

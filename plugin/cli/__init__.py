@@ -11,7 +11,7 @@ from plugin import VERSION, operations
 from plugin.cli.command_line import HelpWanted, parse
 from plugin.cli.output import as_json, json_lines, line, write
 from plugin.operation import Context, Operation, Printed, explain
-from plugin.schema import description
+from plugin.request_schema import description
 
 INTERRUPTED = 130  # as a shell reports SIGINT
 PIPE_CLOSED = 141  # and SIGPIPE

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from grammar.errors import InputError
-from plugin.schema import Field, fields
+from plugin.request_schema import Field, fields
 
 
-class Invocation(NamedTuple):
+class ParsedCommand(NamedTuple):
     request: Any
     as_json: bool
 
@@ -21,7 +21,7 @@ class HelpWanted(Exception):
 
 def parse(
     program: str, request: type, words: Sequence[str], json_help: str = "Print the result as JSON."
-) -> Invocation:
+) -> ParsedCommand:
     try:
         return _Parser(fields(request)).parse(request, words)
     except HelpWanted:
@@ -44,7 +44,7 @@ class _Parser:
         self.unknown: list[str] = []
         self.as_json = False
 
-    def parse(self, request: type, words: Sequence[str]) -> Invocation:
+    def parse(self, request: type, words: Sequence[str]) -> ParsedCommand:
         if rest := next((field for field in self.declared if field.arg.rest), None):
             words, passed_on = self._split_rest(words)
             if passed_on or rest.required:
@@ -62,7 +62,7 @@ class _Parser:
             raise InputError(f"the following arguments are required: {', '.join(map(_name, missing))}")
         if self.unknown:
             raise InputError(f"unrecognized arguments: {' '.join(self.unknown)}")
-        return Invocation(request(**self.values), self.as_json)
+        return ParsedCommand(request(**self.values), self.as_json)
 
     def _split_rest(self, words: Sequence[str]) -> tuple[list[str], list[str]]:
         """Our own words, and those that are passed on untouched."""

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from plugin.schema import Field, description, fields
+from plugin.request_schema import Field, description, fields
 
 _WIDTH = 100
 _WIDEST_MARGIN = 30

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, TextIO
 
 from plugin.operation import Operation
-from plugin.schema import plain
+from plugin.request_schema import plain
 
 
 def write(stream: TextIO | None, text: str, is_rust: bool = False) -> None:

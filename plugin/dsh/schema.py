@@ -7,8 +7,8 @@ import json
 from pathlib import Path
 
 from plugin import operations
+from plugin.request_schema import description, plain
 from plugin.runner.flags import OUTWARD
-from plugin.schema import description, plain
 from plugin.service import tools
 
 PATH = Path(__file__).with_name("schema.json")

@@ -22,11 +22,11 @@ from queue import SimpleQueue
 
 from grammar.errors import InputError
 from plugin.operation import Context, Question, explain
+from plugin.request_schema import plain
 from plugin.runner.shell import shell_refusal
-from plugin.schema import plain
 from plugin.service import tools
 from plugin.service.channel import Channel, Message
-from plugin.service.jobs import Job, Reply
+from plugin.service.jobs import Job, JobResult
 from plugin.service.pool import Pool
 from resolver.cargo.confinement import Confinement
 
@@ -92,7 +92,7 @@ class Worker:
                 return self._call(message, request)
         raise ValueError(f"the shim sent an unknown request, {message['method']}")
 
-    def _call(self, message: Message, request: _Request) -> Reply:
+    def _call(self, message: Message, request: _Request) -> JobResult:
         mode = message["sandbox"]["mode"]
         job = Job(
             message["name"],

@@ -7,7 +7,7 @@ from expander.call_summary import calls_of, tally_of
 from expander.diagnose.diagnostics import Diagnostic
 from expander.diagnose.places import Places
 from expander.failures import Level, Status
-from expander.nameres.item_paths import NoSuchItem
+from expander.nameres.selected_items import NoSuchItem
 from expander.selection import Selection
 from plugin.expanding.driver import Driver
 from plugin.expanding.result import ExpandResult

@@ -13,8 +13,8 @@ from expander.expansion import Expansion, Options, expand_beside, expand_crate, 
 from expander.incremental.separability import Outdated
 from expander.incremental.text_cache import TextCache
 from expander.nameres.calls import is_written
-from expander.nameres.item_paths import NoSuchItem
 from expander.nameres.modules import Module, Unit
+from expander.nameres.selected_items import NoSuchItem
 from expander.nameres.session import Session
 from expander.selection import Selection
 from grammar.access import ACCESS

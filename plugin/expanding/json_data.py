@@ -6,7 +6,7 @@ from expander import call_summary
 from expander.call_summary import Call
 from expander.diagnose.diagnostics import Diagnostic
 from expander.diagnose.places import Places
-from expander.diagnose.proc_macros_left import ProcMacro, proc_macros_left
+from expander.diagnose.proc_macros_left import UnexpandedProcMacro, proc_macros_left
 from expander.stack import with_deep_stack
 from expander.statistics import MacroStats
 from plugin.expanding.result import ExpandResult, Inventory
@@ -18,7 +18,7 @@ class ExpandReport(NamedTuple):
     calls: list[Call]
     counts: dict[str, int]
     kept_macros: list[str]
-    proc_macros: list[ProcMacro]  # those left as written
+    proc_macros: list[UnexpandedProcMacro]  # those left as written
     diagnostics: list[Diagnostic]
     trace: list[object] | None  # of TraceStep
     diff: str | None

@@ -51,7 +51,7 @@ def for_model(result: ExpandResult) -> str:
 
 
 def _statistics(result: ExpandResult, rows: list[MacroStats]) -> str:
-    from plugin.expanding.statistics import stats_text
+    from plugin.expanding.stats_table import stats_text
 
     opening = "OK:" if result.ok else f"FAILED: {counted(len(result.diagnostics), 'error')};"
     verdict = (

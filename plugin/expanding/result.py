@@ -11,7 +11,7 @@ from plugin.expanding.driver import Driver
 if TYPE_CHECKING:
     from expander.call_summary import Call
     from expander.diagnose.diagnostics import Diagnostic
-    from expander.diagnose.proc_macros_left import ProcMacro
+    from expander.diagnose.proc_macros_left import UnexpandedProcMacro
     from expander.statistics import MacroStats
     from expander.trace.steps import Branch
 
@@ -20,7 +20,7 @@ class Inventory(NamedTuple):
     calls: list[Call]
     counts: dict[str, int]
     kept_macros: list[str]
-    proc_macros: list[ProcMacro]
+    proc_macros: list[UnexpandedProcMacro]
 
 
 class ExpandResult:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from grammar.errors import CbhError
 from plugin.operation import Context
 from plugin.runner import process
-from plugin.runner.cargo import CargoResult
+from plugin.runner.cargo_process import CargoResult
 from plugin.runner.compiler_messages import CompilerDiagnostic, Hint
 from plugin.runner.guard import Command
 from resolver.cargo.confinement import Confinement, current

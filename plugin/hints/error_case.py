@@ -15,7 +15,7 @@ from plugin.hints.written_code import WrittenCode
 from plugin.runner.compiler_messages import CompilerDiagnostic, DiagnosticSpan, own_span
 from resolver.api.history.earlier_releases import Former, former, former_meaning
 from resolver.api.library import ApiCrate, Library
-from resolver.api.std_names import SYSROOT
+from resolver.api.std_items import SYSROOT
 from resolver.cargo import BuildOptions, CargoCrate, Hooks, Workspace
 
 _AT_DEFINITION = r"not found (for this (?!type parameter)|here)|^the trait `.*` is not implemented for"

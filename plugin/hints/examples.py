@@ -8,7 +8,7 @@ from plugin.hints.index_lookup import ItemAtPath
 from plugin.runner.compiler_messages import Hint
 from resolver.api.index import last_segment
 from resolver.api.read.path_walk import Found
-from resolver.api.std_names import SYSROOT
+from resolver.api.std_items import SYSROOT
 from resolver.api.words import SUMMARY_WIDTH, words
 
 

@@ -7,9 +7,9 @@ from grammar.cfg import option
 from grammar.wording import clipped
 from plugin.hints.error_case import ErrorCase
 from plugin.hints.index_lookup import ItemAtPath
-from plugin.hints.likely_items import Grounds
+from plugin.hints.likely_items import Confidence
 from plugin.runner.compiler_messages import Hint
-from resolver.api.history.changelog import Change
+from resolver.api.history.changelog import ChangelogEntry
 from resolver.api.history.earlier_releases import Former
 from resolver.api.index import ALWAYS, Impl
 from resolver.api.library import ApiCrate
@@ -19,9 +19,9 @@ from resolver.api.words import one_line
 
 _WIDEST = 240
 _HEADINGS = {
-    Grounds.SURE: "nearest {}:",
-    Grounds.ALIKE: "no sure match {}; these are alike in name or docs:",
-    Grounds.FIT: "no match {}; these only fit the way it is used:",
+    Confidence.SURE: "nearest {}:",
+    Confidence.ALIKE: "no sure match {}; these are alike in name or docs:",
+    Confidence.FIT: "no match {}; these only fit the way it is used:",
 }
 _WITH_SIGNATURES = ("function", "method", "field", "const", "static", "assoc_const", "variant", "type_alias")
 
@@ -79,7 +79,7 @@ def annotated(text: str, found: Found, *remarks: str) -> str:
 
 
 def nearest(
-    case: ErrorCase, place: str, lines: Sequence[str], others: Sequence[str], grounds: Grounds
+    case: ErrorCase, place: str, lines: Sequence[str], others: Sequence[str], grounds: Confidence
 ) -> Iterator[Hint]:
     """The best guess is listed even if rustc has shown it. Otherwise the second would look like the best."""
     if others or not all(map(case.has_shown, lines)):
@@ -87,7 +87,7 @@ def nearest(
         yield Hint("nearest", "\n".join([_HEADINGS[grounds].format(place), *lines, *also]))
 
 
-def changelog(changes: Sequence[Change]) -> Iterator[Hint]:
+def changelog(changes: Sequence[ChangelogEntry]) -> Iterator[Hint]:
     for change in changes:
         yield Hint("changelog", f"{change.package}'s changelog, {change}")
 

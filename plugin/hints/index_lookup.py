@@ -16,7 +16,7 @@ from resolver.api.library import ApiCrate
 from resolver.api.read import type_members
 from resolver.api.read.path_walk import Found, Walk, preferred_first
 from resolver.api.read.user_paths import family, family_of, named_for_user
-from resolver.api.std_names import PRELUDE, PRIMITIVES, SYSROOT
+from resolver.api.std_items import PRELUDE, PRIMITIVES, SYSROOT
 from resolver.cargo import CargoCrate
 
 OWNERS = TYPE_KINDS | {"trait"}

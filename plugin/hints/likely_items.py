@@ -161,7 +161,7 @@ class Guess(NamedTuple, Generic[T]):
     candidate: T
 
 
-class Grounds(Enum):
+class Confidence(Enum):
     """Why the items of a `Shortlist` are shown."""
 
     SURE = auto()  # the authors name them, or the name is nearly right
@@ -172,7 +172,7 @@ class Grounds(Enum):
 class Shortlist(NamedTuple, Generic[T]):
     best: list[T]  # these are shown with their signatures
     others: list[T]  # the next few
-    grounds: Grounds
+    grounds: Confidence
 
 
 def guess(
@@ -204,7 +204,7 @@ def chosen(wanted: Wanted, guesses: Iterable[Guess[T]]) -> Shortlist[T]:
     kept = [one for one in guesses if one.points > 0 and (one.is_tied or (may_fit and one.fits))]
     ranked = sorted(kept, key=lambda one: -one.points)
     if not ranked:
-        return Shortlist([], [], Grounds.FIT)
+        return Shortlist([], [], Confidence.FIT)
     first = ranked[0]
     lead = first.points - ranked[1].points if len(ranked) > 1 else 1
     stands_out = first.likeness >= _NEARLY_RIGHT or (
@@ -213,7 +213,7 @@ def chosen(wanted: Wanted, guesses: Iterable[Guess[T]]) -> Shortlist[T]:
     if first.is_tied and (first.is_vouched or first.likeness > _SAME or (first.fits and stands_out)):
         equals = [one for one in ranked[:_DETAILED] if one.likeness >= first.likeness and one.is_tied]
         return Shortlist(
-            [one.candidate for one in equals if one.points > first.points - 0.15], [], Grounds.SURE
+            [one.candidate for one in equals if one.points > first.points - 0.15], [], Confidence.SURE
         )
     by_use = sorted(ranked, key=lambda one: one.likeness - one.points)
     turns = {id(one): one for pair in zip(ranked, by_use, strict=True) for one in pair}
@@ -221,4 +221,4 @@ def chosen(wanted: Wanted, guesses: Iterable[Guess[T]]) -> Shortlist[T]:
     tied = [one for one in mixed if one.is_tied]
     best = (tied or mixed)[:_DETAILED]
     others = [one.candidate for one in mixed if one not in best][:_LISTED]
-    return Shortlist([one.candidate for one in best], others, Grounds.ALIKE if tied else Grounds.FIT)
+    return Shortlist([one.candidate for one in best], others, Confidence.ALIKE if tied else Confidence.FIT)

@@ -8,7 +8,7 @@ from grammar.kinds import Kind
 from plugin.hints import examples, hint_text, likely_items, traits
 from plugin.hints.error_case import ErrorCase
 from plugin.hints.index_lookup import OWNERS, ItemAtPath, bare_path, is_visible, public, resolve, type_spelled
-from plugin.hints.likely_items import Grounds, Guess, Shortlist, Wanted
+from plugin.hints.likely_items import Confidence, Guess, Shortlist, Wanted
 from plugin.hints.written_code import WrittenCode
 from plugin.runner.compiler_messages import Hint
 from resolver.api.history.changelog import history, is_among
@@ -172,7 +172,7 @@ def _successors(
         if is_visible(member.found) and any(is_among(path, successors) for path in paths):
             named.setdefault(item.name, member)
     if named:
-        yield from _worded(case, owners, Shortlist(list(named.values()), [], Grounds.SURE))
+        yield from _worded(case, owners, Shortlist(list(named.values()), [], Confidence.SURE))
 
 
 def _nearest(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from plugin.hints import hint_text, likely_items
 from plugin.hints.error_case import ErrorCase
 from plugin.hints.index_lookup import ItemAtPath, is_visible
-from plugin.hints.likely_items import Grounds, Guess, Wanted
+from plugin.hints.likely_items import Confidence, Guess, Wanted
 from plugin.hints.missing_members import offered
 from plugin.hints.written_code import UNWRAPPING, WrittenCode
 from plugin.runner.compiler_messages import Hint
@@ -76,7 +76,7 @@ def hints(
     # Where the authors have said where it went, no guess is needed.
     if successors or (was and was.home):
         best = [one for one in _successors(successors, pool) if last_segment(one.path) != missing.name]
-        others, grounds = [], Grounds.SURE
+        others, grounds = [], Confidence.SURE
     lines = [hint_text.annotated(hint_text.signature(one.found, one.path), one.found) for one in best]
     names = [one.path.removeprefix(f"{missing.module}::") for one in others]
     yield from hint_text.nearest(

@@ -16,7 +16,7 @@ from resolver.api.read import type_members
 from resolver.api.read.path_walk import Found, Walk
 from resolver.api.read.type_members import Implementation, Member
 from resolver.api.read.user_paths import with_relatives
-from resolver.api.std_names import is_standard
+from resolver.api.std_items import is_standard
 
 _MOST_TRAITS = 2
 _MARKERS = frozenset({"Sized", "Send", "Sync", "Unpin"})

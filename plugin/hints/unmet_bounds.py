@@ -12,7 +12,7 @@ from resolver.api.likeness import likeness
 from resolver.api.read import type_members
 from resolver.api.read.path_walk import Found, Walk
 from resolver.api.read.user_paths import family
-from resolver.api.std_names import FAMILIAR_TRAITS, PRELUDE, SYSROOT
+from resolver.api.std_items import FAMILIAR_TRAITS, PRELUDE, SYSROOT
 
 _UNMET = r"the trait `(?P<trait>[^`]+)` is not implemented for (?:[\w ]+ )?`(?P<type>[^`]+)`"
 _MOST_TYPES = 6

@@ -9,7 +9,7 @@ from plugin.hints.error_case import ErrorCase
 from plugin.runner.compiler_messages import DiagnosticSpan, Hint
 from resolver.api.index import ApiItem
 from resolver.api.read.path_walk import Found
-from resolver.cargo.layout import package_folder
+from resolver.cargo.workspace_layout import package_folder
 
 _CODES = r"E0(050|053|057|061|107|195|271|276|277|28[234]|308|593|631)"  # of arguments, generics and bounds
 

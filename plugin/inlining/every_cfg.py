@@ -6,7 +6,7 @@ from functools import cached_property
 
 from expander.crates import Crate
 from expander.incremental.inputs import Inputs
-from expander.inline.inlining import Code
+from expander.inline.inlining import Codebase
 from expander.inline.texts import Texts
 from grammar.errors import InputError
 from grammar.source import Source, read_source
@@ -35,7 +35,7 @@ class UndecidedCrate:
         return None
 
 
-def code_of(workspace: Workspace) -> Code:
+def code_of(workspace: Workspace) -> Codebase:
     """Every target of every member, and the members' Rust files whether a target has them or not."""
     crates: list[Crate] = []
     libraries: dict[PackageId, UndecidedCrate] = {}
@@ -54,4 +54,4 @@ def code_of(workspace: Workspace) -> Code:
     for file in sorted(filter(is_editable, files)):
         with suppress(InputError):  # if a target has the file, it says so when it is read
             sources[file] = read_source(file, 2021)
-    return Code(crates, list(libraries.values()), Texts(sources), is_editable)
+    return Codebase(crates, list(libraries.values()), Texts(sources), is_editable)

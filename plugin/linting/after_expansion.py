@@ -8,18 +8,18 @@ from expander.expansion import Expansion
 from expander.failures import Status
 from expander.incremental.inputs import Inputs, is_unchanged
 from expander.lint.definitions import File
-from expander.lint.findings import BY_DEFAULT, Code
+from expander.lint.findings import BY_DEFAULT, LintCode
 from expander.lint.linter import lint
-from expander.lint.package import Package
+from expander.lint.package import LintedPackage
 from grammar.errors import CbhError
 from grammar.lexer import lex_file
 from plugin.expanding.driver import Driver
 from plugin.linting.package_files import package_of
 from resolver.cargo import Workspace
-from resolver.cargo.layout import package_folder
+from resolver.cargo.workspace_layout import package_folder
 from resolver.store import Key
 
-_CODES = BY_DEFAULT - {Code.INVALID_DEFINITION}  # the expansion reports that itself
+_CODES = BY_DEFAULT - {LintCode.INVALID_DEFINITION}  # the expansion reports that itself
 
 Lines = dict[str, set[int]]  # by file, the lines on which macros are defined
 
@@ -35,7 +35,7 @@ def findings_for(calls: list[Call], expansion: Expansion, driver: Driver) -> lis
     with suppress(CbhError):
         if source.path in lines and (driver.request.code is not None or driver.request.file == "-"):
             file = File(lex_file(source), unit.root, None, True)
-            snippet = Package([source.path], lambda _: file, {source.path: source.text})
+            snippet = LintedPackage([source.path], lambda _: file, {source.path: source.text})
             findings += _lint(snippet, {source.path: lines.pop(source.path)}, driver)
         if driver.workspace is not None:
             findings += _of_members(lines, driver.workspace, driver)
@@ -72,7 +72,7 @@ def _of_members(lines: Lines, workspace: Workspace, driver: Driver) -> list[str]
     return findings
 
 
-def _lint(package: Package, lines: Lines, driver: Driver) -> list[str]:
+def _lint(package: LintedPackage, lines: Lines, driver: Driver) -> list[str]:
     called = [
         each
         for path in lines

@@ -5,7 +5,7 @@ import re
 
 from expander.crates import Crate
 from expander.lint.definitions import File, file_in
-from expander.lint.package import Package
+from expander.lint.package import LintedPackage
 from expander.nameres.module_search import visit_modules
 from expander.nameres.modules import Module
 from expander.nameres.session import Session
@@ -13,7 +13,7 @@ from resolver.cargo import CargoCrate
 from resolver.filesystem import is_within
 
 
-def package_of(session: Session, crates: list[Crate], *named: str) -> Package:
+def package_of(session: Session, crates: list[Crate], *named: str) -> LintedPackage:
     """`crates` are the targets of one package. The `named` files are read even if none declares them."""
     first = crates[0]
     inputs = session.unit(first).inputs
@@ -36,7 +36,7 @@ def package_of(session: Session, crates: list[Crate], *named: str) -> Package:
         crate = next(iter(_likeliest_first(crates, path, package)), first)
         return file_in(session.unit(crate), path, _is_library(crate), is_declared=True)
 
-    package = Package(paths, open_file, session.unsaved)
+    package = LintedPackage(paths, open_file, session.unsaved)
     return package
 
 
@@ -57,7 +57,7 @@ def _is_library(crate: Crate) -> bool:
     return not isinstance(crate, CargoCrate) or crate.target.kind == "lib"
 
 
-def _likeliest_first(crates: list[Crate], path: str, package: Package) -> list[Crate]:
+def _likeliest_first(crates: list[Crate], path: str, package: LintedPackage) -> list[Crate]:
     """Those whose root is the file, or spells the name of the file or folder that leads to it."""
     found = [crate for crate in crates if os.path.normpath(crate.root) == path]
     for crate in [] if found else crates:
@@ -69,7 +69,7 @@ def _likeliest_first(crates: list[Crate], path: str, package: Package) -> list[C
     return found
 
 
-def _is_named_by_path(path: str, package: Package) -> bool:
+def _is_named_by_path(path: str, package: LintedPackage) -> bool:
     """By a `#[path]` or an `include!`, under any cfg."""
     name = os.path.basename(path)
     pattern = re.compile(rf'(?:\bpath\s*=\s*|\binclude\s*!\s*[(\[{{]\s*)"([^"]*{re.escape(name)})"')

@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 
 from grammar.errors import InputError
 from plugin.cli.command_line import parse
-from plugin.mcp.environment import complete_environment
+from plugin.mcp.host_variables import complete_environment
 from plugin.operation import Arg
 from resolver.cargo.confinement import Confinement
 

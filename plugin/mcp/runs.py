@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from plugin.operation import Context
-from plugin.service.jobs import Job, Reply
+from plugin.service.jobs import Job, JobResult
 from plugin.service.pool import MOST_JOBS, Pool
 
 _KEPT_SECONDS = 600  # for a run that nobody comes back to
@@ -18,7 +18,7 @@ _BUILDS = ("build", "check", "clippy", "doc")
 
 
 @dataclass
-class _Run:
+class _PendingCall:
     job: Job
     listener: Callable[[str], None] | None = None
     status: str = ""
@@ -26,7 +26,7 @@ class _Run:
     left: float = 0  # when its caller last stopped waiting
     was_cancelled: bool = False
     stop: threading.Event = field(default_factory=threading.Event)
-    reply: "asyncio.Future[Reply]" = field(init=False)
+    reply: "asyncio.Future[JobResult]" = field(init=False)
     expiry: asyncio.TimerHandle | None = None
 
     @property
@@ -47,9 +47,9 @@ class Runs:
         self._patience = patience
         self._pool = Pool()
         self._threads = ThreadPoolExecutor(2 * MOST_JOBS)  # the pool's lanes decide who waits, not this
-        self._unattended: dict[str, _Run] = {}
+        self._unattended: dict[str, _PendingCall] = {}
 
-    async def reply(self, job: Job, progress: Callable[[str], None]) -> Reply:
+    async def reply(self, job: Job, progress: Callable[[str], None]) -> JobResult:
         key = json.dumps([job.name, job.arguments], sort_keys=True)
         run = await self._pick_up(key) or self._start(job)
         run.listener = progress
@@ -66,7 +66,7 @@ class Runs:
         seconds = round(time.time() - run.began)
         if not run.reply.done():
             self._leave(key, run)
-            return Reply(
+            return JobResult(
                 f"{job.name} is still running after {seconds} s, and goes on. "
                 f"Call it again with the same arguments to get its result.\n{run.status}".strip()
             )
@@ -79,16 +79,16 @@ class Runs:
             self._drop(key)
         self._pool.close()
 
-    def _start(self, job: Job) -> _Run:
+    def _start(self, job: Job) -> _PendingCall:
         if job.operation == "cargo":  # a cancelled build would hold Cargo's lock against this one
             for key in [key for key, run in self._unattended.items() if run.was_cancelled]:
                 self._drop(key)
-        run = _Run(job)
+        run = _PendingCall(job)
         caller = Context(job.cwd, run.stop.is_set, run.report)
         run.reply = asyncio.get_running_loop().run_in_executor(self._threads, self._pool.run, job, caller)
         return run
 
-    async def _pick_up(self, key: str) -> _Run | None:
+    async def _pick_up(self, key: str) -> _PendingCall | None:
         run = self._unattended.get(key)
         # Anything else may write files itself, and must not be run twice unasked.
         is_repeatable = run and (run.only_builds or run.job.operation not in (None, "cargo"))
@@ -98,13 +98,13 @@ class Runs:
             run.was_cancelled = False
         return run
 
-    def _leave(self, key: str, run: _Run) -> None:
+    def _leave(self, key: str, run: _PendingCall) -> None:
         self._drop(key)
         run.listener, run.left = None, time.time()
         run.expiry = asyncio.get_running_loop().call_later(_KEPT_SECONDS, self._drop, key)
         self._unattended[key] = run
 
-    def _take(self, key: str) -> _Run | None:
+    def _take(self, key: str) -> _PendingCall | None:
         if (run := self._unattended.pop(key, None)) and run.expiry:
             run.expiry.cancel()
         return run

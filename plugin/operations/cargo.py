@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 from plugin.building.pipeline import run_cargo
 from plugin.operation import Arg, Context, Operation
 from plugin.runner import result_text
-from plugin.runner.cargo import DEFAULT_TIMEOUT, CargoResult
+from plugin.runner.cargo_process import DEFAULT_TIMEOUT, CargoResult
 from plugin.runner.flags import SUBCOMMANDS
 
 

@@ -6,7 +6,7 @@ from plugin.building.pipeline import run_cargo
 from plugin.operation import Arg, Context, Operation
 from plugin.project_folder import ManifestPath
 from plugin.runner import result_text
-from plugin.runner.cargo import DEFAULT_TIMEOUT, CargoResult
+from plugin.runner.cargo_process import DEFAULT_TIMEOUT, CargoResult
 
 
 class Request(NamedTuple):

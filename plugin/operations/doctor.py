@@ -17,9 +17,9 @@ from plugin.runner.capture import plain
 from plugin.runner.toolchain import COMPONENTS, ENVIRONMENT, rust_program
 from resolver.cargo import BuildOptions, Workspace, cache_dir
 from resolver.cargo.discovery import workspaces_below
-from resolver.cargo.layout import MANIFEST
 from resolver.cargo.sysroot import HOW_TO_INSTALL
 from resolver.cargo.versions import lockfile_path
+from resolver.cargo.workspace_layout import MANIFEST
 from resolver.filesystem import ancestors
 
 _TIMEOUT = 20
@@ -32,7 +32,7 @@ class Request(NamedTuple):
     manifest_path: ManifestPath = None
 
 
-class Finding(NamedTuple):
+class Checkup(NamedTuple):
     subject: str
     status: Literal["ok", "note", "problem"]  # a note does not keep anything from building
     detail: str
@@ -40,7 +40,7 @@ class Finding(NamedTuple):
 
 
 class Health(NamedTuple):
-    findings: tuple[Finding, ...]
+    findings: tuple[Checkup, ...]
 
     @property
     def ok(self) -> bool:
@@ -56,16 +56,16 @@ def run(request: Request, context: Context) -> Health:
     try:
         workspace = Workspace.around(context.cwd, BuildOptions(offline=True, read_only=context.read_only))
         findings.append(_std_source(workspace))
-        findings += [Finding("sandbox", "problem", *each) for each in obstacles(workspace, context)]
+        findings += [Checkup("sandbox", "problem", *each) for each in obstacles(workspace, context)]
         for finding in _workspace(workspace, rustc):  # one at a time, to keep those before an error
             findings.append(finding)
     except CbhError as error:
-        findings.append(Finding("workspace", "problem", str(error), "Correct that file, and run this again."))
+        findings.append(Checkup("workspace", "problem", str(error), "Correct that file, and run this again."))
     findings.append(
         _folder("cache", cache_dir(), "note", "Set CBH_CACHE_DIR to a folder that you can write.")
     )
     findings.append(_engine())
-    findings += [Finding("host", "problem", fault, fix) for fault, fix in context.host_faults]
+    findings += [Checkup("host", "problem", fault, fix) for fault, fix in context.host_faults]
     return Health(tuple(findings))
 
 
@@ -79,16 +79,16 @@ def text(health: Health) -> str:
     return plain("\n".join(lines))
 
 
-def _program(name: str, context: Context) -> Finding:
+def _program(name: str, context: Context) -> Checkup:
     subject = COMPONENTS.get(name, name)
     status: Literal["note", "problem"] = "note" if name in COMPONENTS else "problem"
     try:
         done = process.run([rust_program(name, context.cwd), "--version"], context, _TIMEOUT, env=ENVIRONMENT)
     except CbhError as error:
         cause, _, fix = str(error).rpartition(". ")
-        return Finding(subject, status, cause or fix, fix if cause else "Install Rust again.")
+        return Checkup(subject, status, cause or fix, fix if cause else "Install Rust again.")
     if done.ok:
-        return Finding(subject, "ok", done.stdout.strip())
+        return Checkup(subject, "ok", done.stdout.strip())
     cause = done.stderr.strip().partition("\n")[0].removeprefix("error: ")
     if name in COMPONENTS:
         fix = f"Run `rustup component add {subject}`."
@@ -96,27 +96,27 @@ def _program(name: str, context: Context) -> Finding:
         fix = "Run `rustup default stable`."
     else:
         fix = "Run `rustup toolchain install` in this folder."
-    return Finding(subject, status, cause or process.ending(done.exit_code, done.stopped), fix)
+    return Checkup(subject, status, cause or process.ending(done.exit_code, done.stopped), fix)
 
 
-def _engine() -> Finding:
+def _engine() -> Checkup:
     """An install without a C compiler succeeds, and says nothing of it."""
     how = "not compiled, so slower" if wording.__file__.endswith(".py") else "compiled by mypyc"
-    return Finding("engine", "ok", f"Python {sys.version.split()[0]}, {how}")
+    return Checkup("engine", "ok", f"Python {sys.version.split()[0]}, {how}")
 
 
-def _std_source(workspace: Workspace) -> Finding:
+def _std_source(workspace: Workspace) -> Checkup:
     if std := workspace.sysroot.get("std"):
-        return Finding("rust-src", "ok", os.path.dirname(std.directory))
-    return Finding("rust-src", "note", "not installed, so std cannot be searched", f"Run `{HOW_TO_INSTALL}`.")
+        return Checkup("rust-src", "ok", os.path.dirname(std.directory))
+    return Checkup("rust-src", "note", "not installed, so std cannot be searched", f"Run `{HOW_TO_INSTALL}`.")
 
 
-def _workspace(workspace: Workspace, rustc: str) -> Iterator[Finding]:
+def _workspace(workspace: Workspace, rustc: str) -> Iterator[Checkup]:
     if not workspace.members:
         yield _no_workspace(workspace.root)
         return
     members = workspace.members.values()
-    yield Finding(
+    yield Checkup(
         "workspace", "ok", f"{workspace.root}: {listing(sorted(each.name for each in members), 10)}"
     )
     yield _edition(workspace, rustc)
@@ -128,47 +128,47 @@ def _workspace(workspace: Workspace, rustc: str) -> Iterator[Finding]:
     lockfile = lockfile_path(workspace.layout, workspace.config)
     unlocked = [str(each) for each in needed if each not in packages.locked and each.source[:5] != "path+"]
     if not os.path.isfile(lockfile):
-        yield Finding("lockfile", "note", "none yet, so versions are not fixed", "Run `cargo fetch`.")
+        yield Checkup("lockfile", "note", "none yet, so versions are not fixed", "Run `cargo fetch`.")
     elif unlocked:
-        yield Finding("lockfile", "note", f"lacks {listing(unlocked, 10)}", "Run `cargo fetch`.")
+        yield Checkup("lockfile", "note", f"lacks {listing(unlocked, 10)}", "Run `cargo fetch`.")
     else:
-        yield Finding("lockfile", "ok", lockfile)
+        yield Checkup("lockfile", "ok", lockfile)
     if missing := [
         str(each) for each in needed if not workspace.sources.has(each, packages.locked.get(each, ""))
     ]:
         detail = f"{len(missing)} of {len(needed)} not on disk: {listing(missing, 10)}"
-        yield Finding("sources", "note", detail, "Run `cargo fetch` (/cargo-fetch).")
+        yield Checkup("sources", "note", detail, "Run `cargo fetch` (/cargo-fetch).")
     else:
-        yield Finding("sources", "ok", f"{counted(len(needed), 'dependency', 'dependencies')}, none missing")
+        yield Checkup("sources", "ok", f"{counted(len(needed), 'dependency', 'dependencies')}, none missing")
 
 
-def _no_workspace(folder: str) -> Finding:
+def _no_workspace(folder: str) -> Checkup:
     if below := [os.path.relpath(os.path.join(each, MANIFEST), folder) for each in workspaces_below(folder)]:
         detail = f"{counted(len(below), 'workspace')} below {folder}: {listing(below, 20)}"
-        return Finding("workspace", "note", detail, "Choose one with --manifest-path.")
-    return Finding("workspace", "note", f"no package at, above or below {folder}", "Run `cargo new NAME`.")
+        return Checkup("workspace", "note", detail, "Choose one with --manifest-path.")
+    return Checkup("workspace", "note", f"no package at, above or below {folder}", "Run `cargo new NAME`.")
 
 
-def _edition(workspace: Workspace, rustc: str) -> Finding:
+def _edition(workspace: Workspace, rustc: str) -> Checkup:
     manifests = [workspace.member_manifest(member) for member in workspace.members.values()]
     editions = ", ".join(map(str, sorted({manifest.edition for manifest in manifests})))
     for manifest in manifests:
         wanted = (_FIRST_RUST_OF_EDITION.get(manifest.edition, ""), manifest.about.get("rust-version", ""))
         if rustc and _numbers(needed := max(wanted, key=_numbers)) > _numbers(rustc):
             detail = f"{editions}; {manifest.name} needs Rust {needed}"
-            return Finding("edition", "problem", detail, "Run `rustup update`.")
-    return Finding("edition", "ok", editions)
+            return Checkup("edition", "problem", detail, "Run `rustup update`.")
+    return Checkup("edition", "ok", editions)
 
 
 def _numbers(version: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", version)[:3]]
 
 
-def _folder(subject: str, path: str, status: Literal["note", "problem"], fix: str) -> Finding:
+def _folder(subject: str, path: str, status: Literal["note", "problem"], fix: str) -> Checkup:
     existing = next(filter(os.path.exists, ancestors(path)), path)
     if not (os.path.isdir(existing) and os.access(existing, os.W_OK)):
-        return Finding(subject, status, f"{path} cannot be written", fix)
-    return Finding(subject, "ok", path if existing == path else f"{path} (not made yet)")
+        return Checkup(subject, status, f"{path} cannot be written", fix)
+    return Checkup(subject, "ok", path if existing == path else f"{path} (not made yet)")
 
 
 OPERATION = Operation(Request, run, text, read_only=True)

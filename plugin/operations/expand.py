@@ -24,7 +24,7 @@ def _run(request: Request, context: Context) -> ExpandResult:
         return ask_compiler(request, context)
     try:
         if request.stats:
-            from plugin.expanding.statistics import measure
+            from plugin.expanding.stats_table import measure
 
             return measure(request, context)
         driver = Driver(request, context, keeps_steps=request.trace or request.html is not None)

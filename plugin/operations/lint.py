@@ -6,9 +6,9 @@ from typing import Annotated, Literal, NamedTuple
 from expander.crates import Crate
 from expander.diagnose.diagnostics import Diagnostic
 from expander.diagnose.places import Places
-from expander.lint.findings import BY_DEFAULT, Code, Finding
+from expander.lint.findings import BY_DEFAULT, Finding, LintCode
 from expander.lint.linter import lint, reported
-from expander.lint.package import Package
+from expander.lint.package import LintedPackage
 from expander.stack import with_deep_stack
 from grammar.errors import InputError
 from grammar.lexer import LexError
@@ -19,7 +19,7 @@ from plugin.linting.package_files import package_of
 from plugin.operation import Arg, Context, Operation
 from plugin.project_folder import ManifestPath
 
-_NEED_CALLS = frozenset({Code.UNUSED_RULE, Code.UNTESTED_RULE})
+_NEED_CALLS = frozenset({LintCode.UNUSED_RULE, LintCode.UNTESTED_RULE})
 
 
 class Request(NamedTuple):
@@ -76,7 +76,7 @@ def run(request: Request, context: Context) -> LintReport:
 
 
 def _run(request: Request, context: Context) -> LintReport:
-    codes = (frozenset(Code) if request.pedantic else BY_DEFAULT | _codes(request.warn)) - _codes(
+    codes = (frozenset(LintCode) if request.pedantic else BY_DEFAULT | _codes(request.warn)) - _codes(
         request.allow
     )
     if request.file == "-":
@@ -94,7 +94,7 @@ def _run(request: Request, context: Context) -> LintReport:
         count += len(macros)
         found = lint(package, macros, codes)
         if codes & _NEED_CALLS and macros:
-            dead = {each.at.place() for each in found if each.code is Code.UNREACHABLE_RULE}
+            dead = {each.at.place() for each in found if each.code is LintCode.UNREACHABLE_RULE}
             unused = _unused_rules(driver, package, driver.targets(with_tests=True))
             found += [
                 each
@@ -107,13 +107,13 @@ def _run(request: Request, context: Context) -> LintReport:
     return LintReport(not diagnostics, count, diagnostics)
 
 
-def _codes(names: tuple[str, ...]) -> frozenset[Code]:
+def _codes(names: tuple[str, ...]) -> frozenset[LintCode]:
     spelled = [name.strip().replace("_", "-") for listed in names for name in listed.split(",")]
-    known = [code.value for code in Code]
+    known = [code.value for code in LintCode]
     for name in spelled:
         if name not in known:
             raise InputError(f"`{name}` is not a check; choose from: {listing(known)}")
-    return frozenset(map(Code, spelled))
+    return frozenset(map(LintCode, spelled))
 
 
 def _packages(request: Request, driver: Driver) -> list[str | None]:
@@ -127,7 +127,7 @@ def _packages(request: Request, driver: Driver) -> list[str | None]:
     return [workspace.members[folder].name for folder in folders]
 
 
-def _unused_rules(driver: Driver, package: Package, crates: list[Crate]) -> list[Finding]:
+def _unused_rules(driver: Driver, package: LintedPackage, crates: list[Crate]) -> list[Finding]:
     from expander.lint.unused_rules import RuleCoverage
 
     coverage = RuleCoverage()

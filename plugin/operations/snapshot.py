@@ -10,7 +10,7 @@ from grammar.wording import counted
 from plugin.hooks import hooks_for
 from plugin.operation import Arg, Context, Operation
 from plugin.project_folder import start_of
-from plugin.snapshots.checking import Checked, Verdict, check, test_files
+from plugin.snapshots.checking import Checked, SnapshotStatus, check, test_files
 from resolver.cargo import BuildOptions
 from resolver.project import open_project
 
@@ -38,7 +38,7 @@ class Snapshots(NamedTuple):
 
     @property
     def ok(self) -> bool:
-        return all(each.status in (Verdict.SAME, Verdict.WRITTEN) for each in self.files)
+        return all(each.status in (SnapshotStatus.SAME, SnapshotStatus.WRITTEN) for each in self.files)
 
 
 def run(request: Request, context: Context) -> Snapshots:
@@ -68,8 +68,8 @@ def _run(request: Request, context: Context) -> Snapshots:
 def text(result: Snapshots) -> str:
     parts = [f"{each.file}: {each.error}\n" if each.error else each.diff for each in result.files]
     counts = Counter(each.status for each in result.files)
-    summary = ", ".join(f"{counts[status]} {status}" for status in Verdict if counts[status])
-    can_bless = counts[Verdict.DIFFERS] or counts[Verdict.MISSING]
+    summary = ", ".join(f"{counts[status]} {status}" for status in SnapshotStatus if counts[status])
+    can_bless = counts[SnapshotStatus.DIFFERS] or counts[SnapshotStatus.MISSING]
     advice = " If the new text is right, `--bless` writes it." if can_bless else ""
     verdict = "OK" if result.ok else "FAILED"
     return f"{''.join(parts)}{verdict}: {counted(len(result.files), 'snapshot')}: {summary}.{advice}"

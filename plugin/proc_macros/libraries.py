@@ -13,14 +13,14 @@ from plugin.operation import Context
 from plugin.proc_macros.build_manifest import manifest_for
 from resolver.cargo import CargoCrate
 from resolver.cargo.closure import closure_of
-from resolver.cargo.layout import MANIFEST
+from resolver.cargo.workspace_layout import MANIFEST
 from resolver.filesystem import read_toml
 from resolver.store import Key, load, save
 
 _HELP = "`cargo check` shows all that is wrong with it"
 
 
-class Library(NamedTuple):
+class Dylib(NamedTuple):
     path: str
     place_method: str  # one that it calls, of those that the server answers falsely
     is_published: bool  # so that no edit can make Cargo build it again
@@ -41,9 +41,9 @@ class Libraries:
         self._server = server
         self._offline = offline
         self._expected = expected
-        self._found: dict[str, Library | RunFailed] = {}  # by the crate's folder
+        self._found: dict[str, Dylib | RunFailed] = {}  # by the crate's folder
 
-    def library_of(self, crate: CargoCrate) -> Library:
+    def library_of(self, crate: CargoCrate) -> Dylib:
         if crate.directory not in self._found and not self._recall(crate):
             wanted = {crate.directory: crate}
             if load(self._key(crate), Inputs()) is None:
@@ -71,13 +71,13 @@ class Libraries:
         """Only Cargo knows whether editable code has to be built again."""
         record = load(self._key(crate), Inputs()) if is_published(crate) else None
         if record is not None:
-            self._found[crate.directory] = Library(*record.value)
+            self._found[crate.directory] = Dylib(*record.value)
         return record is not None
 
     def _build(self, crates: list[CargoCrate]) -> None:
         from plugin.building.execution import execute, scratch_folder
         from plugin.proc_macros.place_methods import place_method_in
-        from plugin.runner.cargo import DEFAULT_TIMEOUT
+        from plugin.runner.cargo_process import DEFAULT_TIMEOUT
         from plugin.runner.guard import Command, Option
         from plugin.runner.process import ending
 
@@ -103,7 +103,7 @@ class Libraries:
         for crate in crates:
             version = (crate.target.name.replace("-", "_"), crate.version)
             if (library := built.get(version)) is not None:
-                found = Library(library, place_method_in(library, crate), is_published(crate))
+                found = Dylib(library, place_method_in(library, crate), is_published(crate))
                 self._found[crate.directory] = found
                 inputs = Inputs()
                 inputs.modified(library)

@@ -10,7 +10,7 @@ from expander.failures import Status
 from expander.incremental.inputs import Inputs
 from plugin.operation import Context
 from plugin.proc_macros.libraries import Libraries
-from plugin.proc_macros.server import Server, find_server, request_for
+from plugin.proc_macros.server_client import Server, find_server, request_for
 from plugin.runner.guard import RefusedError
 from plugin.runner.toolchain import rust_program
 from resolver.cargo import CargoCrate, Workspace

@@ -34,7 +34,7 @@ class Silence(Enum):
     CANCELLED = "cancelled"
 
 
-class NoAnswer(CbhError):
+class SilenceError(CbhError):
     """The process has been ended."""
 
     def __init__(self, why: Silence, exit_code: int, last_words: str) -> None:
@@ -113,10 +113,10 @@ class Conversation:
             return sum(each.memory_info().rss for each in (top, *top.children(recursive=True)))
         return 0
 
-    def _give_up(self, why: Silence, heard: bytearray) -> NoAnswer:
+    def _give_up(self, why: Silence, heard: bytearray) -> SilenceError:
         self.close(_GRACE_SECONDS if why is Silence.EXITED else 0)
         last_words = " ".join(plain(heard[-_LAST_WORDS:].decode(errors="replace")).split())
-        return NoAnswer(why, self._child.returncode, last_words)
+        return SilenceError(why, self._child.returncode, last_words)
 
     def close(self, patience: float = _GRACE_SECONDS) -> None:
         """The end of its input lets it clean up after itself."""

@@ -252,7 +252,7 @@ def contains(folder: str, path: str) -> bool:
 
 
 def _workspace_root(cwd: str) -> str:
-    from resolver.cargo.layout import Manifests, package_folder
+    from resolver.cargo.workspace_layout import Manifests, package_folder
 
     package = package_folder(os.path.realpath(cwd))
     return Manifests(Inputs()).root_of(package) if package else cwd

@@ -48,7 +48,7 @@ class Tests(NamedTuple):
     is_complete: bool = True  # whether every test program came to its summary
 
 
-class _Passage(NamedTuple):
+class _FailureText(NamedTuple):
     """The text after a failed test's heading, or after a panic."""
 
     place: str | None
@@ -71,7 +71,7 @@ class _Passage(NamedTuple):
 
 class _Stream:
     def __init__(self) -> None:
-        self.section: list[_Passage] | None = None
+        self.section: list[_FailureText] | None = None
         self.text: Excerpt | None = None
 
 
@@ -104,8 +104,8 @@ class Harness:
 
     def __init__(self) -> None:
         self._totals: list[int] = []
-        self._failures: list[tuple[str, list[_Passage]]] = []
-        self._loose_panics: dict[str, _Passage] = {}
+        self._failures: list[tuple[str, list[_FailureText]]] = []
+        self._loose_panics: dict[str, _FailureText] = {}
         self._listing = b""
         self._listed_from = 0
         self._stdout, self._stderr = _Stream(), _Stream()
@@ -168,7 +168,7 @@ class Harness:
 
     def _panic(self, event: re.Match[bytes], stream: _Stream) -> None:
         place = event["place"].decode(errors="replace") if event["place"] else None
-        panic = _Passage(place, Excerpt(_MESSAGE_BYTES), bool(event["crash"]), stream.section is None)
+        panic = _FailureText(place, Excerpt(_MESSAGE_BYTES), bool(event["crash"]), stream.section is None)
         stream.text = panic.text
         if stream.section is not None:
             stream.section[2:] = [panic]  # only the first and the latest panic are kept
@@ -182,7 +182,7 @@ class Harness:
             stream.text = self._names = Excerpt(200 * _FAILURES_KEPT)
         elif event["section"]:
             stream.text = Excerpt(_PRINTED_BYTES)
-            stream.section = [_Passage(None, stream.text)]
+            stream.section = [_FailureText(None, stream.text)]
             if self._listing == b"failures":
                 self._add(event["section"].decode(errors="replace"), stream.section)
         else:
@@ -195,11 +195,11 @@ class Harness:
                     self._add(line.strip(), [])
             self._listing, self._listed_from = b"", len(self._failures)
 
-    def _add(self, name: str, passages: list[_Passage]) -> None:
+    def _add(self, name: str, passages: list[_FailureText]) -> None:
         if len(self._failures) < _FAILURES_KEPT:
             self._failures.append((name, passages))
 
-    def _failure(self, name: str, passages: list[_Passage]) -> FailedTest:
+    def _failure(self, name: str, passages: list[_FailureText]) -> FailedTest:
         """`passages` are what the test printed, then its first panic and its last."""
         if len(passages) < 2 and name in self._loose_panics:
             passages = [*passages[:1], self._loose_panics[name]]

@@ -4,7 +4,7 @@ import os
 import re
 
 from plugin.operation import Context
-from plugin.runner.cargo import run_once
+from plugin.runner.cargo_process import run_once
 from plugin.runner.guard import Command, Option, RefusedError, contains
 
 _CACHE_TAG = b"Signature: 8a477f597d28d172789f06886806bc55"

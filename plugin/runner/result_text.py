@@ -8,7 +8,7 @@ from typing import NamedTuple
 from grammar.wording import counted
 from plugin.operation import MODEL_BUDGET, Printed
 from plugin.runner.capture import plain, streams_text, where_is_the_rest, without_middle
-from plugin.runner.cargo import CargoResult
+from plugin.runner.cargo_process import CargoResult
 from plugin.runner.compiler_messages import CompilerDiagnostic, DiagnosticSpan, Note, own_span
 from plugin.runner.flags import COMPILING
 from plugin.runner.libtest import FailedTest

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from grammar.errors import InputError
 from plugin.operation import Context
-from plugin.runner.cargo import CargoResult, run_once
+from plugin.runner.cargo_process import CargoResult, run_once
 from plugin.runner.compiler_messages import cargo_error
 from plugin.runner.flags import COMPILING, SUBCOMMANDS
 from plugin.runner.guard import Command, Option

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from grammar.errors import InputError
 from plugin.project_folder import start_of
 from plugin.runner.guard import Command, RefusedError, confined_manifest, guard
-from resolver.cargo.layout import MANIFEST
+from resolver.cargo.workspace_layout import MANIFEST
 
 
 def placed(words: Sequence[str], cwd: str, manifest_path: str | None = None) -> tuple[Command, str]:

@@ -7,10 +7,10 @@ from functools import partial
 
 from plugin.runner import flags
 from plugin.runner.guard import guard
-from plugin.scout.recipe import Declared, Folder, RecipeCall, appended, recipe, strings, table
+from plugin.scout.recipe import DeclaredRecipe, Folder, RecipeCall, appended, recipe, strings, table
 
 
-def collect(folder: Folder) -> Iterator[Declared]:
+def collect(folder: Folder) -> Iterator[DeclaredRecipe]:
     if not (file := next(filter(folder.has, (".cargo/config", ".cargo/config.toml")), None)):
         return
     aliases = {}
@@ -26,7 +26,9 @@ def collect(folder: Folder) -> Iterator[Declared]:
             followed.add(first)
             expansion = [*aliases[first], *expansion[1:]]
         found = recipe("cargo", name, ["cargo", name], shlex.join(["cargo", *words]), file)
-        yield Declared(found, shlex.join(["cargo", *expansion]), partial(_bind, folder, name, expansion))
+        yield DeclaredRecipe(
+            found, shlex.join(["cargo", *expansion]), partial(_bind, folder, name, expansion)
+        )
 
 
 def _bind(folder: Folder, name: str, expansion: list[str], arguments: Sequence[str]) -> RecipeCall:

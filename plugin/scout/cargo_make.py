@@ -14,7 +14,7 @@ from plugin.runner.path_search import find_program
 from plugin.runner.toolchain import COMPONENTS
 from plugin.scout import cargo_aliases
 from plugin.scout.quoting import inert
-from plugin.scout.recipe import Declared, Folder, RecipeCall, marked, recipe, relative, strings, table
+from plugin.scout.recipe import DeclaredRecipe, Folder, RecipeCall, marked, recipe, relative, strings, table
 from resolver.cache_files import cargo_home
 from resolver.filesystem import Table
 
@@ -65,7 +65,7 @@ class _Makefile:
         return _merged(self.task(str(own["extend"]), (*seen, name)), own) if "extend" in own else own
 
 
-def collect(folder: Folder) -> Iterator[Declared]:
+def collect(folder: Folder) -> Iterator[DeclaredRecipe]:
     makefile = _Makefile(folder)
     makefile.read("Makefile.toml")
     if not makefile.tasks:
@@ -86,7 +86,7 @@ def collect(folder: Folder) -> Iterator[Declared]:
         found = recipe(
             "cargo-make", name, ["cargo", "make", name], str(task.get("description") or ""), source
         )
-        yield Declared(
+        yield DeclaredRecipe(
             found._replace(
                 dependsOn=tuple(needs),
                 variables=tuple(dict.fromkeys(re.findall(_VARIABLE, script))),

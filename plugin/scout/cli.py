@@ -13,13 +13,13 @@ from plugin import VERSION, cli
 from plugin.cli.command_line import HelpWanted
 from plugin.cli.output import line
 from plugin.operation import Arg, Context, Operation, Printed
+from plugin.request_schema import plain
 from plugin.runner.guard import RefusedError
-from plugin.schema import plain
 from plugin.scout import recipe_tools
-from plugin.scout.recipe import Declared
+from plugin.scout.recipe import DeclaredRecipe
 from plugin.scout.scan import Scan, scan
 from plugin.scout.scan_text import Listing, heading, is_generated, listing, markdown, table
-from plugin.scout.settings import read_settings
+from plugin.scout.user_config import read_settings
 
 _USAGE = """\
 usage: command-scout scan [--root DIR] [--format table|json|markdown]
@@ -62,7 +62,7 @@ class Scanned(NamedTuple):
     ok: bool = True
 
 
-class Written(NamedTuple):
+class SavedScan(NamedTuple):
     path: str
     commands: int
     ok: bool = True
@@ -95,7 +95,7 @@ def _scanned_text(result: Scanned) -> str:
     return "\n".join([*heading(result.listing), "", *body(result.listing)])
 
 
-def _docs(request: DocsRequest, context: Context) -> Written:
+def _docs(request: DocsRequest, context: Context) -> SavedScan:
     found = _scan(ScanRequest(request.root), context).listing
     path = os.path.join(context.cwd, request.output or os.path.join(found.root, "COMMANDS.md"))
     if not request.output and os.path.islink(path):
@@ -104,7 +104,7 @@ def _docs(request: DocsRequest, context: Context) -> Written:
         raise InputError(f"{path} has text that this command did not write. Name the file with --output.")
     with open(path, "w", encoding="utf-8", newline="\n") as file:
         file.write("\n".join(markdown(found)) + "\n")
-    return Written(path, len(found.commands))
+    return SavedScan(path, len(found.commands))
 
 
 def _run(request: RunRequest, context: Context) -> recipe_tools.Ran:
@@ -123,7 +123,7 @@ def _run(request: RunRequest, context: Context) -> recipe_tools.Ran:
     return ran._replace(stdout="", stderr="") if context.echo else ran  # the terminal has shown them
 
 
-def _named(found: Scan, name: str) -> Declared:
+def _named(found: Scan, name: str) -> DeclaredRecipe:
     exact = [each for each in found.listed if name in (each.recipe.tool, each.recipe.id)]
     matches = exact or [each for each in found.listed if each.recipe.name == name]
     if len(matches) == 1:

@@ -9,8 +9,8 @@ from typing import Any
 
 from grammar.errors import InputError
 from plugin.scout.quoting import inert, inert_in_double_quotes
-from plugin.scout.recipe import Declared, Folder, RecipeCall, appended, recipe
-from plugin.scout.settings import RUNNERS
+from plugin.scout.recipe import DeclaredRecipe, Folder, RecipeCall, appended, recipe
+from plugin.scout.user_config import RUNNERS
 
 _LOCKFILES = {
     "pnpm-lock.yaml": "pnpm",
@@ -23,7 +23,7 @@ _LOCKFILES = {
 _STRING = r'("(?:\\.|[^"\\])*")'
 
 
-def collect_scripts(folder: Folder) -> Iterator[Declared]:
+def collect_scripts(folder: Folder) -> Iterator[DeclaredRecipe]:
     if (text := folder.read("package.json")) is None:
         return
     package = _object(text, "package.json")
@@ -40,10 +40,10 @@ def collect_scripts(folder: Folder) -> Iterator[Declared]:
         hooks = tuple(hook for hook in (f"pre{name}", f"post{name}") if hook in scripts)
         found = recipe("scripts", name, argv, script, "package.json")
         found = found._replace(dependsOn=() if is_modern_yarn else hooks, runner=runner)
-        yield Declared(found, script, partial(_bind, argv, script), also_runs=hooks)
+        yield DeclaredRecipe(found, script, partial(_bind, argv, script), also_runs=hooks)
 
 
-def collect_tasks(folder: Folder) -> Iterator[Declared]:
+def collect_tasks(folder: Folder) -> Iterator[DeclaredRecipe]:
     for file in ("deno.json", "deno.jsonc"):
         if (text := folder.read(file)) is None:
             continue
@@ -61,7 +61,7 @@ def collect_tasks(folder: Folder) -> Iterator[Declared]:
             needs = task["dependencies"] if isinstance(task.get("dependencies"), list) else []
             globs = [each for each in map(str, (name, *needs)) if "*" in each]
             found = recipe("deno", name, argv, str(task.get("description") or script), file)
-            yield Declared(
+            yield DeclaredRecipe(
                 found._replace(dependsOn=tuple(map(str, needs))),
                 script,
                 partial(_bind, argv, script),

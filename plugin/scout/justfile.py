@@ -10,7 +10,7 @@ from typing import NamedTuple
 from grammar.errors import InputError
 from plugin.runner.guard import RefusedError
 from plugin.scout.quoting import POSIX_SHELL, PROBE, UNQUOTABLE, is_inert, quoted
-from plugin.scout.recipe import Declared, Folder, RecipeCall, marked, recipe, relative
+from plugin.scout.recipe import DeclaredRecipe, Folder, RecipeCall, marked, recipe, relative
 
 _STRING = r"""'''.*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\"|```.*?```|'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`"""
 _TOKEN = re.compile(
@@ -42,17 +42,17 @@ class _Recipe(NamedTuple):
     variables: dict[str, Tokens]  # its module's
 
 
-def collect(folder: Folder) -> Iterator[Declared]:
+def collect(folder: Folder) -> Iterator[DeclaredRecipe]:
     names = [name for name in folder.inputs.names(folder.root) if name.lower() in ("justfile", ".justfile")]
     if not (file := folder.first(*reversed(names))):
         return
-    reader = _Reader(folder)
+    reader = _JustfileReader(folder)
     reader.read(file, "", {}, ())
     for name, found in reader.recipes.items():
         record = recipe("justfile", name, ["just", name], found.description, found.source)
         pasted = [token for text in _INTERPOLATION.findall(found.body) for token in _tokens(text)]
         known = {*found.variables, *(parameter.name for parameter in found.parameters)}
-        yield Declared(
+        yield DeclaredRecipe(
             record._replace(
                 dependsOn=tuple(dict.fromkeys(needed for needed, _ in found.dependencies)),
                 variables=tuple(dict.fromkeys(token for token in pasted if token in known)),
@@ -67,10 +67,10 @@ def collect(folder: Folder) -> Iterator[Declared]:
         )
     for alias, name in reader.aliases.items():
         record = recipe("justfile", alias, ["just", alias], "", file)
-        yield Declared(record, "", partial(_bind, reader.recipes, name), False, (name,))
+        yield DeclaredRecipe(record, "", partial(_bind, reader.recipes, name), False, (name,))
 
 
-class _Reader:
+class _JustfileReader:
     def __init__(self, folder: Folder) -> None:
         self.folder = folder
         self.recipes: dict[str, _Recipe] = {}

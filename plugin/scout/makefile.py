@@ -9,7 +9,7 @@ from plugin.runner.guard import RefusedError
 from plugin.scout.make_reader import Makefile, MakeRule
 from plugin.scout.make_values import DOUBTFUL, Values, literal
 from plugin.scout.quoting import POSIX_SHELL, PROBE, UNQUOTABLE, defused, is_inert, quoted
-from plugin.scout.recipe import CALLERS, Declared, Folder, RecipeCall, marked, recipe
+from plugin.scout.recipe import CALLERS, DeclaredRecipe, Folder, RecipeCall, marked, recipe
 
 _FLAG = r"-[BknsiS]+|-j\d*|--(jobs(=\d+)?|always-make|keep-going|dry-run|silent|ignore-errors)"
 _MAKES_OWN = r"MAKE.*|GNUMAKEFLAGS|MFLAGS|SHELL|CURDIR|PATH|LD_(PRELOAD|LIBRARY_PATH)|\W.*|.*\W.*|\d+"
@@ -21,7 +21,7 @@ class _PatternRule(NamedTuple):
     rule: MakeRule
 
 
-def collect(folder: Folder, file: str | None = None) -> Iterator[Declared]:
+def collect(folder: Folder, file: str | None = None) -> Iterator[DeclaredRecipe]:
     if not (file := file or folder.first("GNUmakefile", "makefile", "Makefile")):
         return
     makefile = Makefile(folder, file, {})
@@ -42,7 +42,7 @@ def collect(folder: Folder, file: str | None = None) -> Iterator[Declared]:
         # `.DEFAULT` makes whatever has no rule, as the pattern `%` does.
         listed_as = "%" if name == ".DEFAULT" else name
         found = recipe("makefile", listed_as, ["make", name], rule.description, rule.source)
-        yield Declared(
+        yield DeclaredRecipe(
             found._replace(
                 dependsOn=tuple(dict.fromkeys(rule.prerequisites)),
                 variables=variables,

@@ -9,7 +9,7 @@ from expander.incremental.inputs import Inputs
 from grammar.access import ACCESS
 from grammar.errors import InputError
 from plugin.scout.quoting import defused
-from plugin.scout.settings import Settings
+from plugin.scout.user_config import Settings
 from resolver.filesystem import Table, parse_toml
 from resolver.logins import without_logins
 
@@ -42,7 +42,7 @@ class RecipeCall(NamedTuple):
     script: str  # the shell text that they end up in, marked with CALLERS
 
 
-class Declared(NamedTuple):
+class DeclaredRecipe(NamedTuple):
     recipe: Recipe
     script: str  # the shell text that it runs itself, as far as reading can tell
     bind: Callable[

@@ -12,10 +12,10 @@ from plugin.runner.capture import plain, streams_text, where_is_the_rest
 from plugin.runner.guard import RefusedError
 from plugin.runner.path_search import MissingProgramError, find_program
 from plugin.runner.toolchain import ENVIRONMENT, rust_program
-from plugin.scout.recipe import Declared, Recipe
+from plugin.scout.recipe import DeclaredRecipe, Recipe
 from plugin.scout.risk import overreach
 from plugin.scout.scan import KINDS, Scan, is_allowed, scan
-from plugin.scout.settings import read_settings
+from plugin.scout.user_config import read_settings
 from plugin.service.arguments import split_words
 
 _NOTICE = "commands_not_offered"
@@ -88,7 +88,7 @@ def _notice(refusals: Sequence[str]) -> RecipeTool:
     return RecipeTool(_NOTICE, description, Operation(Request, refuse, text, read_only=True), _NOTICE)
 
 
-def run_recipe(found: Scan, declared: Declared, arguments: Sequence[str], context: Context) -> Ran:
+def run_recipe(found: Scan, declared: DeclaredRecipe, arguments: Sequence[str], context: Context) -> Ran:
     recipe, settings = declared.recipe, found.folder.settings
     if context.read_only and not context.sandbox:
         raise RefusedError(
@@ -143,7 +143,7 @@ def text(ran: Ran) -> str:
     return where_is_the_rest("\n".join([verdict(ran), *streams]), ran.log)
 
 
-def _call(found: Scan, declared: Declared, request: Request, context: Context) -> Ran:
+def _call(found: Scan, declared: DeclaredRecipe, request: Request, context: Context) -> Ran:
     try:
         arguments = split_words(request.args)
     except InputError:

@@ -12,8 +12,8 @@ from grammar.errors import InputError
 from plugin.runner.flags import OUTWARD, REFUSED_FLAGS
 from plugin.runner.shell import SHELLS, cargo_call, commands, program_name
 from plugin.scout import makefile
-from plugin.scout.recipe import CALLERS, Declared, Folder, relative
-from plugin.scout.settings import RUNNERS
+from plugin.scout.recipe import CALLERS, DeclaredRecipe, Folder, relative
+from plugin.scout.user_config import RUNNERS
 from resolver.logins import without_logins
 
 _NAME = r"(?:^|[^a-z])(?:pre|post|un|re)?(install|publish|deploy|upload|yank)(?:ation|ment)?(?:$|[^a-z])"
@@ -50,7 +50,9 @@ class _Effects(NamedTuple):
 
 
 class Risks:
-    def __init__(self, declared: Sequence[Declared], folder: Folder, others: "_Others | None" = None) -> None:
+    def __init__(
+        self, declared: Sequence[DeclaredRecipe], folder: Folder, others: "_Others | None" = None
+    ) -> None:
         self._folder = folder
         self._others: _Others = {} if others is None else others
         self._first = next((each.recipe.name for each in declared if each.recipe.source), "")
@@ -214,7 +216,7 @@ def overreach(script: str) -> str | None:
     return None
 
 
-def _by_name(name: str, declared: Declared | None = None) -> str | None:
+def _by_name(name: str, declared: DeclaredRecipe | None = None) -> str | None:
     if re.search(r"\.\w{1,4}$", name) and (not declared or declared.recipe.kind == "makefile"):
         return None  # a file, such as docs/install.md
     if "/" in name and not (declared and declared.is_listed):

@@ -11,9 +11,9 @@ from grammar.access import OutsideError
 from grammar.errors import CbhError, InputError
 from plugin.operations import TOOLS
 from plugin.scout import cargo_aliases, cargo_make, javascript, justfile, makefile
-from plugin.scout.recipe import Declared, Folder, Recipe
+from plugin.scout.recipe import DeclaredRecipe, Folder, Recipe
 from plugin.scout.risk import Risks
-from plugin.scout.settings import Settings
+from plugin.scout.user_config import Settings
 
 # Model APIs take names of up to 64 characters, and 128 tools in all.
 LONGEST_NAME = 60
@@ -24,7 +24,7 @@ _COLLATION = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
 
 
 class RecipeKind(NamedTuple):
-    collect: Callable[[Folder], Iterator[Declared]]
+    collect: Callable[[Folder], Iterator[DeclaredRecipe]]
     prefix: str  # empty for scripts, which take their runner's name
     label: str
 
@@ -41,7 +41,7 @@ KINDS = {
 
 class Scan(NamedTuple):
     folder: Folder
-    listed: list[Declared]
+    listed: list[DeclaredRecipe]
     risks: Risks
 
 

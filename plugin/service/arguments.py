@@ -6,7 +6,7 @@ from typing import Any
 
 from grammar.errors import InputError
 from grammar.wording import clipped
-from plugin.schema import Field, fields
+from plugin.request_schema import Field, fields
 
 _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
 _EXPECTED = {bool: "true or false", int: "a whole number", float: "a number", str: "a string"}

@@ -31,29 +31,29 @@ class Job(NamedTuple):
         return (operations.SLASH_COMMANDS if self.typed else operations.TOOLS).get(self.name)
 
 
-class Reply(NamedTuple):
+class JobResult(NamedTuple):
     text: str
     ok: bool = False
 
 
-def perform(job: Job, context: Context) -> Reply:
+def perform(job: Job, context: Context) -> JobResult:
     try:
         with confined(job.confinement):
             answer = _slash_command(job, context) if job.typed else _tool(job, context)
     except Exception as error:
-        answer = Reply(explain(error))
+        answer = JobResult(explain(error))
     return answer._replace(text=well_formed(answer.text))
 
 
-def _tool(job: Job, context: Context) -> Reply:
+def _tool(job: Job, context: Context) -> JobResult:
     from plugin.service.tools import operation_of
 
     operation = operation_of(job.name, job.cwd, job.scouting or {})
     result = operation.run(validate(operation.request, job.arguments), context)
-    return Reply(operation.text(result), result.ok)
+    return JobResult(operation.text(result), result.ok)
 
 
-def _slash_command(job: Job, context: Context) -> Reply:
+def _slash_command(job: Job, context: Context) -> JobResult:
     from plugin.cli.command_line import HelpWanted, parse
     from plugin.cli.output import as_json
 
@@ -65,7 +65,7 @@ def _slash_command(job: Job, context: Context) -> Reply:
     try:
         call = parse(f"/{job.name}", operation.request, words)
     except HelpWanted as wanted:
-        return Reply(str(wanted), ok=True)
+        return JobResult(str(wanted), ok=True)
     result = operation.run(call.request, context)
     text = as_json(operation, result) if call.as_json else operation.text(result)
-    return Reply(text, result.ok)
+    return JobResult(text, result.ok)

@@ -16,7 +16,7 @@ import psutil
 
 from plugin.operation import Context, Question
 from plugin.service.channel import Channel, Message
-from plugin.service.jobs import GRACE_SECONDS, Job, Reply
+from plugin.service.jobs import GRACE_SECONDS, Job, JobResult
 from resolver.child_process import python_command
 
 MEMORY_LIMIT = 280_000_000  # for this process and its idle helpers together
@@ -30,7 +30,7 @@ _PATIENCE_SECONDS = 0.05  # waiting this long for a warm helper beats starting a
 _POLL_SECONDS = 0.05
 _COMMAND_GRACE_SECONDS = 6.0  # ending a stubborn program takes a while, and its output is still wanted
 
-CANCELLED = Reply("cancelled")
+CANCELLED = JobResult("cancelled")
 
 
 class Pool:
@@ -43,7 +43,7 @@ class Pool:
         self._changed = threading.Condition()
         self._process = psutil.Process()
 
-    def run(self, job: Job, caller: Context) -> Reply:
+    def run(self, job: Job, caller: Context) -> JobResult:
         """Of `caller`, the job gets `cancelled`, `progress` and `approve`; the rest travels in `job`."""
         lane = _LANES.get(job.operation, _OTHER_LANE)
         helper = self._acquire(lane, caller.cancelled)
@@ -107,7 +107,7 @@ class _HelperProcess:
         self.jobs_done = 0
         threading.Thread(target=self._listen, daemon=True).start()
 
-    def run(self, job: Job, caller: Context) -> Reply:
+    def run(self, job: Job, caller: Context) -> JobResult:
         self._channel.send({"job": job, "can_ask": caller.approve is not None})
         deadline = None
         while True:
@@ -126,13 +126,13 @@ class _HelperProcess:
             match message:
                 case {"answer": answer}:
                     self.jobs_done += 1
-                    return Reply(*answer)
+                    return JobResult(*answer)
                 case {"progress": text}:
                     caller.progress(text)
                 case {"ask": question}:
                     self._channel.send({"allowed": caller.approve and caller.approve(Question(*question))})
                 case _:
-                    return Reply(
+                    return JobResult(
                         f"the process that ran {job.name} ended early (status {self._process.returncode}). "
                         "The next call starts a new one."
                     )

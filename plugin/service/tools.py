@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from grammar.errors import InputError
 from plugin import operations
 from plugin.operation import Operation, explain
-from plugin.schema import description
+from plugin.request_schema import description
 from plugin.scout import recipe_tools as scout
-from plugin.scout.settings import read_settings
+from plugin.scout.user_config import read_settings
 from plugin.service.arguments import json_schema, positional_names, well_formed
 from resolver.cargo.confinement import Confinement
 from resolver.cargo.readable_folders import confined

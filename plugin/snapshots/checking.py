@@ -20,7 +20,7 @@ from resolver.cargo import Workspace
 _SUFFIX = ".expanded.rs"
 
 
-class Verdict(StrEnum):
+class SnapshotStatus(StrEnum):
     SAME = "same"
     DIFFERS = "differs"
     MISSING = "missing"
@@ -31,7 +31,7 @@ class Verdict(StrEnum):
 class Checked(NamedTuple):
     file: str
     snapshot: str
-    status: Verdict
+    status: SnapshotStatus
     diff: str = ""
     error: str = ""
 
@@ -57,13 +57,15 @@ def check(file: str, workspace: Workspace, session: Session, cwd: str, blesses: 
         expansion = expand_crate(session, crate, Options(has_origin_notes=False))
         kept = read_source(snapshot, crate.edition) if os.path.isfile(snapshot) else None
     except InputError as error:
-        return Checked(name, snapshot_name, Verdict.UNREADABLE, error=str(error))
+        return Checked(name, snapshot_name, SnapshotStatus.UNREADABLE, error=str(error))
     diagnostics = diagnostics_of(expansion.journal, os.path.join(cwd, ""), CargoPackages())
     fresh = snapshot_of(expansion.text, [each for each in diagnostics if each.level is Level.ERROR])
     if kept is not None and is_same(kept.text, fresh, crate.edition):
-        return Checked(name, snapshot_name, Verdict.SAME)
+        return Checked(name, snapshot_name, SnapshotStatus.SAME)
     diff = unified(kept.text.replace("\r\n", "\n") if kept is not None else "", fresh, snapshot_name)
     if blesses:
         write_atomically(snapshot, fresh.encode())
-        return Checked(name, snapshot_name, Verdict.WRITTEN, diff)
-    return Checked(name, snapshot_name, Verdict.MISSING if kept is None else Verdict.DIFFERS, diff)
+        return Checked(name, snapshot_name, SnapshotStatus.WRITTEN, diff)
+    return Checked(
+        name, snapshot_name, SnapshotStatus.MISSING if kept is None else SnapshotStatus.DIFFERS, diff
+    )

@@ -13,7 +13,7 @@ from grammar.errors import CbhError
 from resolver.api.growing_index import GrowingIndex
 from resolver.api.index import Index
 from resolver.api.keys import macro_outputs_key
-from resolver.api.std_names import SYSROOT
+from resolver.api.std_items import SYSROOT
 from resolver.api.stored_index import NO_NEEDS, Extent, IndexSlots, StoredIndex, source_size
 from resolver.cache_files import short_hash
 from resolver.cargo import CargoCrate, Hooks, Workspace

@@ -10,7 +10,7 @@ from resolver import store
 from resolver.api.growing_index import GrowingIndex
 from resolver.api.index import Index
 from resolver.api.keys import api_key
-from resolver.cache_files import Record, code_version, read_record
+from resolver.cache_files import CacheRecord, code_version, read_record
 from resolver.cargo import CargoCrate
 from resolver.cargo.confinement import watching_access
 from resolver.cargo.lockfile import PackageId
@@ -47,7 +47,7 @@ class StoredIndex(NamedTuple):
     path: str  # empty if it could not be written
 
     @classmethod
-    def of(cls, record: Record) -> "StoredIndex":
+    def of(cls, record: CacheRecord) -> "StoredIndex":
         needs, packed = record.value
         return cls(Index.unpack(packed), Needs(*needs), record.seen, record.path)
 

@@ -6,11 +6,11 @@ from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError
 from resolver.cache_files import short_hash
 from resolver.cargo.graph import BuildRoot, DependencyEdge, Graph, PackageFacts, plain
-from resolver.cargo.layout import Manifests
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import Manifest
 from resolver.cargo.semver import matches
 from resolver.cargo.settings import WorkspaceSettings
+from resolver.cargo.workspace_layout import Manifests
 from resolver.store import Key, cached
 
 

@@ -11,8 +11,8 @@ from typing import NamedTuple, Protocol
 from expander.incremental.inputs import Inputs, list_names
 from grammar.access import ACCESS
 from resolver.cache_files import cache_dir, cargo_home
-from resolver.cargo.layout import MANIFEST
 from resolver.cargo.platforms import rustup_home
+from resolver.cargo.workspace_layout import MANIFEST
 from resolver.filesystem import is_within
 
 
@@ -21,7 +21,7 @@ class Confinement(NamedTuple):
     how_to_add: str
 
 
-class Rule(Protocol):
+class ReadPolicy(Protocol):
     """`readable_folders.py` implements it."""
 
     confinement: Confinement
@@ -31,11 +31,11 @@ class Rule(Protocol):
     def note(self, directory: str) -> None: ...
 
 
-_rule: Rule | None = None
+_rule: ReadPolicy | None = None
 _unpacked_elsewhere: list[str] = []
 
 
-def enforce(rule: Rule | None) -> None:
+def enforce(rule: ReadPolicy | None) -> None:
     """Holds for this process until the next call. None lifts it."""
     global _rule
     _rule = rule

@@ -12,9 +12,9 @@ from expander.incremental.inputs import Inputs
 from grammar.errors import InputError
 from grammar.wording import listing
 from resolver.cache_files import cache_dir, cargo_home
-from resolver.cargo.layout import MANIFEST, Manifests, load_layout, package_folder
 from resolver.cargo.manifest import Manifest, fold_name
 from resolver.cargo.semver import matches
+from resolver.cargo.workspace_layout import MANIFEST, Manifests, load_layout, package_folder
 from resolver.filesystem import is_within
 
 MOST_DEPTH = 6

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from expander.incremental.inputs import Inputs, list_names
 from grammar.errors import CbhError
 from resolver.cache_files import cache_dir, is_current, read_record, temporary_name
-from resolver.cargo.layout import MANIFEST, package_folder
 from resolver.cargo.options import BuildOptions
 from resolver.cargo.ownership import RECEIPTS, TEMPORARY_SUFFIX, is_ours, release
 from resolver.cargo.semver import split_stem
 from resolver.cargo.workspace import Workspace
+from resolver.cargo.workspace_layout import MANIFEST, package_folder
 from resolver.store import SWEPT
 
 _AREAS = ("rustdoc", "api", "expand", "workspaces", "graphs", "scripts", "logs")

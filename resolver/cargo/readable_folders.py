@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 from expander.incremental.inputs import Inputs, list_names
 from grammar.errors import CbhError
 from resolver.cargo.confinement import Confinement, enforce, published_sources
-from resolver.cargo.layout import MANIFEST, Manifests, package_folder
 from resolver.cargo.options import BuildOptions
 from resolver.cargo.platforms import host_triple, platform
 from resolver.cargo.workspace import Workspace
+from resolver.cargo.workspace_layout import MANIFEST, Manifests, package_folder
 from resolver.filesystem import ancestors, is_within
 
 

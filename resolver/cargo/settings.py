@@ -12,7 +12,6 @@ from grammar.wording import listing
 from resolver.cache_files import cargo_home
 from resolver.cargo.config import Config
 from resolver.cargo.graph import BuildRoot
-from resolver.cargo.layout import MANIFEST, Layout, is_unpacked_archive
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import Manifest, Target
 from resolver.cargo.options import BuildOptions, Hooks
@@ -20,6 +19,7 @@ from resolver.cargo.platforms import Platform, host_triple, platform
 from resolver.cargo.semver import is_meant
 from resolver.cargo.sources import Sources
 from resolver.cargo.targets import discover_targets
+from resolver.cargo.workspace_layout import MANIFEST, WorkspaceLayout, is_unpacked_archive
 
 if TYPE_CHECKING:
     from resolver.cargo.sysroot import SysrootCrate
@@ -32,7 +32,7 @@ Queries = dict[Query, object]  # each with its answer, or the hash of a variable
 
 class WorkspaceSettings:
     def __init__(
-        self, directory: str, layout: Layout, inputs: Inputs, options: BuildOptions, hooks: Hooks
+        self, directory: str, layout: WorkspaceLayout, inputs: Inputs, options: BuildOptions, hooks: Hooks
     ) -> None:
         self.directory = directory  # where the search found a manifest
         self.layout = layout

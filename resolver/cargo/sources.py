@@ -11,7 +11,6 @@ from grammar.errors import CbhError, InputError
 from resolver.cache_files import cache_dir, cargo_home
 from resolver.cargo import confinement, git
 from resolver.cargo.config import Config
-from resolver.cargo.layout import MANIFEST, Manifests
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import (
     PUBLIC_REGISTRY,
@@ -24,6 +23,7 @@ from resolver.cargo.manifest import (
 from resolver.cargo.options import BuildOptions, Hooks
 from resolver.cargo.registry import Registry
 from resolver.cargo.semver import matches, split_stem
+from resolver.cargo.workspace_layout import MANIFEST, Manifests
 from resolver.filesystem import parse_toml
 
 if TYPE_CHECKING:

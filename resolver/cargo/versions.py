@@ -8,7 +8,6 @@ from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError, InputError
 from resolver.cargo import git
 from resolver.cargo.config import Config
-from resolver.cargo.layout import MANIFEST, Layout, is_unpacked_archive
 from resolver.cargo.lockfile import Lockfile, PackageId
 from resolver.cargo.manifest import (
     PUBLIC_REGISTRY,
@@ -21,6 +20,7 @@ from resolver.cargo.manifest import (
 from resolver.cargo.registry import summary
 from resolver.cargo.semver import are_compatible, is_meant, matches, parse_version, rust_version
 from resolver.cargo.sources import Found, Sources
+from resolver.cargo.workspace_layout import MANIFEST, WorkspaceLayout, is_unpacked_archive
 
 LOCKED = "locked in Cargo.lock"
 MEMBER = "a member of the workspace"
@@ -56,7 +56,7 @@ def _address(source: str) -> str:
 class Versions:
     """Chooses packages and reads their manifests. Writes nothing and downloads nothing."""
 
-    def __init__(self, layout: Layout, config: Config, sources: Sources, inputs: Inputs) -> None:
+    def __init__(self, layout: WorkspaceLayout, config: Config, sources: Sources, inputs: Inputs) -> None:
         self._layout = layout
         self._config = config
         self._sources = sources
@@ -415,5 +415,5 @@ class Versions:
         return None
 
 
-def lockfile_path(layout: Layout, config: Config) -> str:
+def lockfile_path(layout: WorkspaceLayout, config: Config) -> str:
     return config.text("resolver", "lockfile-path") or os.path.join(layout.root, "Cargo.lock")

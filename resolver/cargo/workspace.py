@@ -12,12 +12,12 @@ from resolver.cargo import confinement
 from resolver.cargo.config import read_config, without_secrets
 from resolver.cargo.crate import Build, CargoCrate
 from resolver.cargo.graph import BuildRoot
-from resolver.cargo.layout import MANIFEST, Layout, load_layout, package_folder
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import Target, TargetKind
 from resolver.cargo.options import BuildOptions, Hooks
 from resolver.cargo.settings import Queries, Query, WorkspaceSettings
 from resolver.cargo.targets import choose_target, discover_targets, likeliest_first
+from resolver.cargo.workspace_layout import MANIFEST, WorkspaceLayout, load_layout, package_folder
 from resolver.filesystem import ancestors, is_within
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Workspace(WorkspaceSettings):
     """Adds the builds, and chooses among their crates."""
 
     def __init__(
-        self, directory: str, layout: Layout, inputs: Inputs, options: BuildOptions, hooks: Hooks
+        self, directory: str, layout: WorkspaceLayout, inputs: Inputs, options: BuildOptions, hooks: Hooks
     ) -> None:
         super().__init__(directory, layout, inputs, options, hooks)
         self._builds: dict[tuple[BuildRoot, ...], Build] = {}
@@ -68,7 +68,9 @@ class Workspace(WorkspaceSettings):
         for folder in ancestors(directory):
             inputs.is_file(os.path.join(folder, MANIFEST))
         config = without_secrets(read_config(directory, inputs))
-        layout = Layout(directory, None, {}, [], 2, {"patch": {}, "replace": {}, "profile": {}}, config)
+        layout = WorkspaceLayout(
+            directory, None, {}, [], 2, {"patch": {}, "replace": {}, "profile": {}}, config
+        )
         return cls(directory, layout, inputs, options, hooks)
 
     def is_fresh(self) -> bool:

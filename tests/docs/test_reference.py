@@ -8,7 +8,7 @@ import pytest
 
 from grammar.limits import LIMITS
 from plugin import cli, mcp, operations
-from plugin.schema import fields
+from plugin.request_schema import fields
 from plugin.scout import cli as scout
 from tests.docs.manual import CHECKOUT, PAGES, README, links, tokens
 

@@ -6,7 +6,7 @@ import pytest
 
 from grammar.cfg import contradict, option, simplified, unpack
 from grammar.lexer import lex
-from grammar.parser.cfg import parse_predicate
+from grammar.parser.cfg_predicates import parse_predicate
 from resolver.cargo.platforms import parse_target_cfg
 
 KNOWN = {("on", None): True, ("off", None): False, ("key", "a\\b"): True}

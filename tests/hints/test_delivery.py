@@ -78,7 +78,7 @@ def test_a_sound_check_does_not_load_them(checked, root):
     checked("")
     script = "import sys, plugin.cli; plugin.cli.main(['check']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], cwd=root, capture_output=True, text=True).stdout
-    assert "plugin.runner.cargo" in loaded
+    assert "plugin.runner.cargo_process" in loaded
     assert "plugin.hints" not in loaded
 
 

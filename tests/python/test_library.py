@@ -34,7 +34,7 @@ def run(tmp_path):
 def test_a_result_has_the_fields_of_json(run, tmp_path):
     script = """
         import json, pathlib, pickle
-        from plugin.schema import plain
+        from plugin.request_schema import plain
         report = Project("one/Cargo.toml").expand(pathlib.Path("src/lib.rs"), only="double", trace=True)
         print(json.dumps(plain(pickle.loads(pickle.dumps(report)))))
     """

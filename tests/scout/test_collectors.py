@@ -7,7 +7,7 @@ from grammar.errors import InputError
 from plugin.scout.recipe_tools import offered_tools
 from plugin.scout.scan import MOST_TOOLS, scan
 from plugin.scout.scan_text import listing
-from plugin.scout.settings import read_settings
+from plugin.scout.user_config import read_settings
 
 
 def found(root, **settings):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from plugin.scout.scan import scan
-from plugin.scout.settings import read_settings
+from plugin.scout.user_config import read_settings
 
 pytestmark = pytest.mark.usefixtures("real_tools")
 

@@ -14,12 +14,12 @@ from expander.emit.semantics import if_let
 from expander.emit.semantics.builders import block_of, in_own_scope, prepend
 from expander.emit.semantics.crossings import Crossing, Inexpressible
 from expander.emit.semantics.inference import Inference
-from expander.emit.semantics.slots import Plan, Unkeepable, Way, has_destructible_locals
+from expander.emit.semantics.slots import SlotPlan, Unkeepable, Way, has_destructible_locals
 from expander.emit.semantics.temporaries import (
+    DropScope,
     Operand,
-    Scope,
     Statement,
-    Use,
+    UseMode,
     expression_of,
     has_own_scope,
     is_destructuring,
@@ -28,7 +28,7 @@ from expander.emit.semantics.temporaries import (
     statements_of,
     tail_of,
 )
-from expander.nameres.attributes import read_attributes
+from expander.nameres.configured_attributes import read_attributes
 from expander.nameres.modules import Site
 from grammar import syntax
 from grammar.edits import Edits
@@ -51,7 +51,7 @@ class Root(NamedTuple):
     """The expression that a scope of temporaries is made for."""
 
     child: Node
-    use: Use = Use.VALUE
+    use: UseMode = UseMode.VALUE
     room: Room = Room.EXPRESSION
     is_extending: bool = False
     statement: Statement | None = None
@@ -118,7 +118,7 @@ class DropScopes:
         elif kind is Kind.IF or kind is Kind.WHILE:
             self._conditional(child, is_extending, is_root)
         elif kind is Kind.FOR:
-            self._scope(Root(syntax.scrutinee(node), Use.VALUE, Room.OWNER, owner=child))
+            self._scope(Root(syntax.scrutinee(node), UseMode.VALUE, Room.OWNER, owner=child))
             self._scope(Root(syntax.body(node)))
         elif kind is Kind.ARM:
             for index, each in enumerate(node.children()[1:], 2):
@@ -162,7 +162,7 @@ class DropScopes:
                 self._descend(expression_of(statement), is_extending, ends_the_scope)
             else:
                 extends = is_extending and statement is tail
-                self._scope(Root(expression_of(statement), Use.VALUE, Room.STATEMENT, extends, statement))
+                self._scope(Root(expression_of(statement), UseMode.VALUE, Room.STATEMENT, extends, statement))
         if block in self.crossings and not self.is_target_new:
             self._narrow_tail(block, is_extending)
 
@@ -177,7 +177,7 @@ class DropScopes:
             else:
                 binds = any(node.kind is Kind.BINDING for node in self.edits.descendants(syntax.pattern(let)))
                 room = Room.NONE if binds or let.has("else") else Room.STATEMENT  # slots would outlive `else`
-                self._scope(Root(child, Use.PLACE, room, True, statement))
+                self._scope(Root(child, UseMode.PLACE, room, True, statement))
 
     def _destructuring(self, child: Node, node: Node) -> None:
         left, right = self.edits.resolved(syntax.left(node)), syntax.right(node)
@@ -185,11 +185,11 @@ class DropScopes:
             self._scope(Root(right))
         else:
             room = Room.NONE if left.children() else Room.OWNER
-            self._scope(Root(right, Use.PLACE, room, True, owner=child))
+            self._scope(Root(right, UseMode.PLACE, room, True, owner=child))
         waiting = [left]
         for target in waiting:
             if is_place(target, self.edits):
-                self._scope(Root(target, Use.MUTABLE, Room.NONE))
+                self._scope(Root(target, UseMode.MUTABLE, Room.NONE))
             else:
                 waiting += self.edits.resolved(target).children()
 
@@ -205,7 +205,9 @@ class DropScopes:
         crossing = self.crossings.get(node)
         if crossing is not None and self.is_target_new and node.kind is Kind.IF:
             self._descend(syntax.scrutinee(lets[0]), False)
-            if (node.has("else") or not is_root) and self._temporaries(syntax.scrutinee(lets[0]), Use.PLACE):
+            if (node.has("else") or not is_root) and self._temporaries(
+                syntax.scrutinee(lets[0]), UseMode.PLACE
+            ):
                 self.edits.replace(node, if_let.as_match(node, self.edits))
             return
         room = (
@@ -215,15 +217,15 @@ class DropScopes:
         )
         for test in tests:
             if test in lets:
-                self._scope(Root(syntax.scrutinee(test), Use.PLACE, room, owner=child))
+                self._scope(Root(syntax.scrutinee(test), UseMode.PLACE, room, owner=child))
             else:
                 self._scope(Root(test))
         if crossing is not None and not self.is_target_new:
             self._narrow_condition(node, crossing, is_extending, is_root)
 
-    def _temporaries(self, child: Node, use: Use, is_extending: bool = False) -> list[Operand]:
+    def _temporaries(self, child: Node, use: UseMode, is_extending: bool = False) -> list[Operand]:
         """As the older of the two editions has them."""
-        scope = Scope(self.site, self.inference, self.crossings)
+        scope = DropScope(self.site, self.inference, self.crossings)
         scope.read(child, use, is_extending)
         return scope.temporaries()
 
@@ -231,7 +233,7 @@ class DropScopes:
         tests = if_let.tests_of(syntax.condition(node))
         lets = [test for test in tests if test.kind is Kind.LET_CONDITION]
         leaks = node.kind is Kind.IF and any(
-            self._temporaries(syntax.scrutinee(test), Use.PLACE) for test in lets
+            self._temporaries(syntax.scrutinee(test), UseMode.PLACE) for test in lets
         )
         new = unchanged = self.edits.twin(node)
         try:
@@ -251,7 +253,7 @@ class DropScopes:
             return
         for tail in _possible_tails(statements):
             value = expression_of(tail)
-            if self._temporaries(value, Use.VALUE, is_extending):
+            if self._temporaries(value, UseMode.VALUE, is_extending):
                 self.edits.substitute(value, in_own_scope(self.edits.twin(value)))
 
     def _settle(self, root: Root) -> None:
@@ -267,7 +269,7 @@ class DropScopes:
                     return
 
     def _rewrite(self, root: Root) -> None:
-        scope = Scope(self.site, self.inference, self.crossings)
+        scope = DropScope(self.site, self.inference, self.crossings)
         top = scope.read(root.child, root.use, root.is_extending)
         if not any(operand.statements for operand in scope.members):
             return
@@ -275,7 +277,7 @@ class DropScopes:
         if not temporaries:
             return
         # The temporaries of a `for`'s iterator last through the loop.
-        ending = _ending_blocks(top) if root.use is Use.VALUE and root.owner is None else []
+        ending = _ending_blocks(top) if root.use is UseMode.VALUE and root.owner is None else []
         discards = root.statement is not None and root.statement.is_terminated
         has_destructors = any(each.has_destructor for each in temporaries)
         if ending and not (has_destructors and has_destructible_locals(ending[0], scope)):
@@ -305,10 +307,10 @@ class DropScopes:
             )  # or the value would outlive the temporaries that it was made from
             tail = tail._replace(is_terminated=True)
         outer, self.site = self.site, block.site
-        self._settle(Root(expression_of(tail), Use.VALUE, Room.STATEMENT, block.is_extending, tail))
+        self._settle(Root(expression_of(tail), UseMode.VALUE, Room.STATEMENT, block.is_extending, tail))
         self.site = outer
 
-    def _apply(self, plan: Plan, root: Root, ending: Operand | None) -> None:
+    def _apply(self, plan: SlotPlan, root: Root, ending: Operand | None) -> None:
         plan.apply()
         declarations = plan.declarations()
         if not declarations:
@@ -343,13 +345,13 @@ def _has_locals(statements: list[Statement]) -> bool:
     return any(each.node.kind is Kind.LET or is_opaque(each.node) for each in statements[:-1])
 
 
-def _first_plan(scope: Scope, top: Operand, ending: list[Operand], code: Node) -> Plan:
+def _first_plan(scope: DropScope, top: Operand, ending: list[Operand], code: Node) -> SlotPlan:
     for way in (Way.FEW_SLOTS, Way.ALL_SLOTS):
         try:
-            return Plan(scope, top, ending, code, way)
+            return SlotPlan(scope, top, ending, code, way)
         except Unkeepable:
             continue
-    return Plan(scope, top, ending, code, Way.TUPLES)
+    return SlotPlan(scope, top, ending, code, Way.TUPLES)
 
 
 def _ending_blocks(top: Operand) -> list[Operand]:

@@ -22,7 +22,7 @@ from expander.emit.semantics.builders import (
     variable,
 )
 from expander.emit.semantics.inference import Shape, Value, is_boolean, is_capitalized, last_name
-from expander.emit.semantics.temporaries import Operand, Scope, Statement, Use, is_opaque, is_place
+from expander.emit.semantics.temporaries import DropScope, Operand, Statement, UseMode, is_opaque, is_place
 from expander.nameres.modules import Site
 from expander.rules.marks import identity
 from grammar import syntax
@@ -47,13 +47,13 @@ class Way(Enum):
     TUPLES = 2
 
 
-class Plan:
+class SlotPlan:
     """The edits for one scope. Making a plan changes nothing, and raises `Unkeepable` if its way fails.
 
     `ending` are the blocks that end with the scope, and `code` is all that declarations ahead would cover.
     """
 
-    def __init__(self, scope: Scope, root: Operand, ending: list[Operand], code: Node, way: Way) -> None:
+    def __init__(self, scope: DropScope, root: Operand, ending: list[Operand], code: Node, way: Way) -> None:
         self.scope = scope
         self.ending = ending
         self.code = code
@@ -170,13 +170,15 @@ class Plan:
     def _in_place(self, operand: Operand, assignments: list[Node], new: Node) -> Node:
         """`f(a(), &b())` becomes `f(a(), { temp1 = b(); &temp1 })`."""
         new = self._own(operand, new)
-        is_place_wanted = operand.use is not Use.VALUE
+        is_place_wanted = operand.use is not UseMode.VALUE
         ended = [*_temporaries_in(operand), *([operand] if operand.is_temporary else [])]
-        if operand.use is Use.PLACE or not self.slotted.issuperset(ended):
+        if operand.use is UseMode.PLACE or not self.slotted.issuperset(ended):
             raise Unkeepable(self.blamed)
         if not is_place_wanted:
             return block_of(assignments, new)
-        return Node(Kind.UNARY, [made("*"), block_of(assignments, borrowed(new, operand.use is Use.MUTABLE))])
+        return Node(
+            Kind.UNARY, [made("*"), block_of(assignments, borrowed(new, operand.use is UseMode.MUTABLE))]
+        )
 
     def _own(self, operand: Operand, new: Node) -> Node:
         """What stands for an operand, fit to go inside its own substitute."""
@@ -253,7 +255,7 @@ def _can_slot(temporary: Operand) -> bool:
     return not temporary.has_unseen and not (is_borrowed and is_guided)
 
 
-def has_destructible_locals(block: Operand, scope: Scope) -> bool:
+def has_destructible_locals(block: Operand, scope: DropScope) -> bool:
     """Whether anything may be dropped when the block ends."""
     moved = _moved_variables(block.operands[0], scope.edits)
     for statement in block.statements[:-1]:
@@ -265,7 +267,7 @@ def has_destructible_locals(block: Operand, scope: Scope) -> bool:
     return False
 
 
-def _leaves_a_destructor(let: Node, moved: set[tuple[str, object]], site: Site, scope: Scope) -> bool:
+def _leaves_a_destructor(let: Node, moved: set[tuple[str, object]], site: Site, scope: DropScope) -> bool:
     initializer = syntax.initializer(let) if let.has("=") else None
     if initializer is not None and _may_extend(initializer, scope.edits):
         return True
@@ -328,7 +330,7 @@ def _moved_variables(tail: Operand, edits: Edits) -> set[tuple[str, object]]:
             if operand.node.kind is Kind.PATH and len(operand.node.parts) == 1
             else None
         )
-        if isinstance(name, Token) and operand.use is Use.VALUE and not operand.is_lazy:
+        if isinstance(name, Token) and operand.use is UseMode.VALUE and not operand.is_lazy:
             moved.add((name.text, identity(name.origin)))
         waiting += operand.operands
     return moved

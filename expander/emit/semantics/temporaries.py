@@ -12,7 +12,7 @@ from typing import Final, NamedTuple
 
 from expander.emit.semantics.crossings import Crossing
 from expander.emit.semantics.inference import Inference, Value, fields_of, is_capitalized
-from expander.nameres.attributes import read_attributes
+from expander.nameres.configured_attributes import read_attributes
 from expander.nameres.modules import Site
 from grammar import syntax
 from grammar.edits import Edits
@@ -24,7 +24,7 @@ from grammar.precedence import AND, ASSIGN, COMPARE, OR, precedence
 from grammar.tree import Body, MacroCall, Node, split_attributes
 
 
-class Use(Enum):
+class UseMode(Enum):
     VALUE = 0
     PLACE = 1  # moved from or borrowed, as the types decide
     SHARED = 2
@@ -42,7 +42,7 @@ class Statement(NamedTuple):
 class Operand:
     """An expression in the scope. `child` is what stands for it in its parent."""
 
-    def __init__(self, child: Node, use: Use, outer: Operand | None, site: Site, edits: Edits) -> None:
+    def __init__(self, child: Node, use: UseMode, outer: Operand | None, site: Site, edits: Edits) -> None:
         self.edits = edits
         self.child = child
         self.node = edits.resolved(child)
@@ -154,7 +154,7 @@ def expression_of(statement: Statement) -> Node:
     return statement.node if isinstance(statement.node, MacroCall) else syntax.expression(statement.node)
 
 
-class Scope:
+class DropScope:
     """`temporaries` are in the order of their making, and so are dropped in reverse."""
 
     def __init__(self, site: Site, inference: Inference, crossings: dict[Node, Crossing]) -> None:
@@ -165,12 +165,12 @@ class Scope:
         self.members: list[Operand] = []  # each after its operands
         self.calls: list[Node] = []  # the expanded ones that the scope reaches into
 
-    def read(self, child: Node, use: Use, is_extending: bool) -> Operand:
+    def read(self, child: Node, use: UseMode, is_extending: bool) -> Operand:
         return self._operand(child, use, None, is_extending)
 
     def temporaries(self) -> list[Operand]:
         for operand in self.members:
-            if operand.use is not Use.VALUE and not operand.is_temporary:
+            if operand.use is not UseMode.VALUE and not operand.is_temporary:
                 self._weigh(operand)
         return [operand for operand in self.members if operand.is_temporary or operand.has_unseen]
 
@@ -183,7 +183,9 @@ class Scope:
         operand.has_destructor |= self.inference.may_have_destructor(Value(node, operand.site))
         operand.is_temporary = operand.has_destructor or not _is_constant(node, self.edits)
 
-    def _operand(self, child: Node, use: Use, outer: Operand | None, is_extending: bool = False) -> Operand:
+    def _operand(
+        self, child: Node, use: UseMode, outer: Operand | None, is_extending: bool = False
+    ) -> Operand:
         operand = Operand(child, use, outer, outer.site if outer is not None else self.site, self.edits)
         operand.is_extending = is_extending
         if operand.node is not child:
@@ -203,29 +205,29 @@ class Scope:
             self._read_projection(operand)
         elif kind in _AGGREGATES:
             for child in node.children()[:1] if kind is Kind.CAST or node.has(";") else node.children():
-                self._operand(child, Use.VALUE, operand, extends and kind is not Kind.RANGE)
+                self._operand(child, UseMode.VALUE, operand, extends and kind is not Kind.RANGE)
         elif kind is Kind.UNARY:
             is_borrow = syntax.operator(node).text[0] == "&"
-            use = Use.VALUE if not is_borrow else Use.MUTABLE if node.has("mut") else Use.SHARED
+            use = UseMode.VALUE if not is_borrow else UseMode.MUTABLE if node.has("mut") else UseMode.SHARED
             self._operand(syntax.inner(node), use, operand, extends and is_borrow)
         elif kind is Kind.CALL or kind is Kind.METHOD:
             self._read_call(operand)
         elif kind is Kind.STRUCT_LITERAL:
             for field in [split_attributes(each)[1] for each in syntax.arguments(node).children()]:
                 for child in field.children():
-                    use = Use.PLACE if field.kind is Kind.BASE else Use.VALUE
-                    self._operand(child, use, operand, extends and use is Use.VALUE)
+                    use = UseMode.PLACE if field.kind is Kind.BASE else UseMode.VALUE
+                    self._operand(child, use, operand, extends and use is UseMode.VALUE)
         elif kind is Kind.BINARY:
             self._read_binary(operand)
         elif kind in (Kind.TRY, Kind.AWAIT, Kind.JUMP):
             for child in [child for child in node.children() if child.kind is not Kind.LABEL]:
-                self._operand(child, Use.VALUE, operand)
+                self._operand(child, UseMode.VALUE, operand)
         elif kind is Kind.MATCH:
-            self._operand(syntax.scrutinee(node), Use.PLACE, operand)
+            self._operand(syntax.scrutinee(node), UseMode.PLACE, operand)
         elif kind is Kind.IF:
             test = self.edits.resolved(syntax.condition(node))
             if test.kind is Kind.LET_CONDITION and self._is_leaky(node):
-                self._operand(syntax.scrutinee(test), Use.PLACE, operand)
+                self._operand(syntax.scrutinee(test), UseMode.PLACE, operand)
         elif isinstance(node, MacroCall):
             self._read_macro_call(operand, node)
         elif kind in (Kind.BLOCK, Kind.KEYWORD_BLOCK, Kind.LABELED) and not node.has("const"):
@@ -239,20 +241,22 @@ class Scope:
         node = operand.node
         if node.kind is Kind.PATH:
             return
-        is_extended = operand.is_extending and operand.use is not Use.VALUE and node.kind is not Kind.UNARY
-        self._operand(node.children()[0], Use.PLACE, operand, is_extended)
+        is_extended = (
+            operand.is_extending and operand.use is not UseMode.VALUE and node.kind is not Kind.UNARY
+        )
+        self._operand(node.children()[0], UseMode.PLACE, operand, is_extended)
         if node.kind is Kind.INDEX:
-            self._operand(syntax.subscript(node), Use.VALUE, operand)
+            self._operand(syntax.subscript(node), UseMode.VALUE, operand)
 
     def _read_call(self, operand: Operand) -> None:
         node = operand.node
         callee = self.edits.resolved(syntax.callee(node))
         if node.kind is Kind.METHOD or callee.kind is not Kind.PATH:
-            self._operand(syntax.receiver(node), Use.PLACE, operand)
+            self._operand(syntax.receiver(node), UseMode.PLACE, operand)
         is_constructor = node.kind is Kind.CALL and is_capitalized(callee)
         arguments = syntax.arguments(node)
         for child in arguments.children():
-            self._operand(child, Use.VALUE, operand, operand.is_extending and is_constructor)
+            self._operand(child, UseMode.VALUE, operand, operand.is_extending and is_constructor)
 
     def _read_binary(self, operand: Operand) -> None:
         node = operand.node
@@ -260,11 +264,11 @@ class Scope:
         if is_destructuring(node, self.edits):
             return
         if level == ASSIGN:
-            self._operand(syntax.right(node), Use.VALUE, operand).is_lazy = not node.has("=")
-            self._operand(syntax.left(node), Use.MUTABLE, operand)
+            self._operand(syntax.right(node), UseMode.VALUE, operand).is_lazy = not node.has("=")
+            self._operand(syntax.left(node), UseMode.MUTABLE, operand)
         elif level != AND and level != OR:
             for child in node.children():
-                self._operand(child, Use.SHARED if level == COMPARE else Use.VALUE, operand)
+                self._operand(child, UseMode.SHARED if level == COMPARE else UseMode.VALUE, operand)
 
     def _read_macro_call(self, operand: Operand, call: MacroCall) -> None:
         name = call.name().text
@@ -278,11 +282,11 @@ class Scope:
         given = arguments.children()
         always = 0 if name.startswith("debug_") else len(given) if not name.startswith("assert") else 2
         for index, child in enumerate(given[:1] if name in _MATCH else given):
-            use = Use.VALUE if name in _MOVE_OPERANDS else Use.SHARED
+            use = UseMode.VALUE if name in _MOVE_OPERANDS else UseMode.SHARED
             if index == 0 and (name in _WRITE or name in _MATCH):
-                use = Use.PLACE
+                use = UseMode.PLACE
             elif index == 0 and name in ("assert", "debug_assert"):
-                use, always = Use.VALUE, min(always, 1)
+                use, always = UseMode.VALUE, min(always, 1)
             value = syntax.field_value(child) if child.kind is Kind.NAMED_ARGUMENT else child
             extends = operand.is_extending and name in ("format_args", "pin")
             self._operand(value, use, operand, extends).is_lazy = index >= always
@@ -299,7 +303,7 @@ class Scope:
         if tail is not None:
             operand.statements = statements
             self.calls += tail.calls
-            self._operand(expression_of(tail), Use.VALUE, operand, operand.is_extending)
+            self._operand(expression_of(tail), UseMode.VALUE, operand, operand.is_extending)
 
 
 def _captures(template: Node) -> bool:

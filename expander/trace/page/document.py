@@ -19,7 +19,7 @@ from expander.nameres.eager import place_of
 from expander.rules.macros import Macro, Rule, macro_of
 from expander.rules.marks import Marked
 from expander.trace.page.final_code import FinalCode
-from expander.trace.page.marks import Marks
+from expander.trace.page.highlights import Marks
 from expander.trace.page.pieces import Pieces
 from expander.trace.steps import Branch, Describer
 from grammar.tokens import END, Token

@@ -19,9 +19,9 @@ from __future__ import annotations
 from typing import Final
 
 from expander.diagnose.token_text import Word, gap, is_one_operand, starts_line
+from expander.rules.dollar_syntax import Computed, Element, Nested, Repetition, Variable
 from expander.rules.repetitions import Binding, DeferredRounds, Repeated, TokenSlice, pieces_of
-from expander.rules.syntax import Computed, Element, Nested, Repetition, Variable
-from expander.trace.page.marks import Marks
+from expander.trace.page.highlights import Marks
 from expander.trace.substitution import Substitution
 from grammar.tokens import CLOSERS, PUNCT, Fragment, Group, Token, belongs_to_comment, made
 

@@ -60,7 +60,7 @@ class _Note(NamedTuple):
         return f"{self.section}: {text}" if is_bare else text
 
 
-class Change(NamedTuple):
+class ChangelogEntry(NamedTuple):
     package: str
     version: str
     text: str
@@ -84,7 +84,7 @@ def _tail(path: list[str]) -> str:
     return "::".join(path[-2:]) if path[-2:][0][0].isupper() else path[-1]
 
 
-def history(crate: ApiCrate, name: str, owners: Collection[str] = ()) -> list[Change]:
+def history(crate: ApiCrate, name: str, owners: Collection[str] = ()) -> list[ChangelogEntry]:
     """The last entry that takes the name away, then any that take its successor away.
 
     With `owners`, the name is a member of a type: they are its name and those of its traits.
@@ -103,18 +103,18 @@ def _is_current(version: str, crate: ApiCrate) -> bool:
     return is_version(crate.version) and are_compatible(version.partition("-")[0], crate.version)
 
 
-def _history(crate: ApiCrate, name: str, owners: Collection[str]) -> list[Change]:
+def _history(crate: ApiCrate, name: str, owners: Collection[str]) -> list[ChangelogEntry]:
     text = _read(crate)
     everything = _all_entries(text) if name in text else []
     if owners and everything:
         everything = [entry for entry in everything if not _is_of_another_type(crate, name, owners, entry)]
     entries = [entry for entry in everything if not entry.is_prose]
-    changes: list[Change] = []
+    changes: list[ChangelogEntry] = []
     names = frozenset([name])
     while names and len(changes) < _MOST_STEPS:
         for number, entry in enumerate(entries):
             if (successors := _successors(entry.section, entry.whole, names, owners)) is not None:
-                changes.append(Change(crate.package, entry.version, entry.whole, successors))
+                changes.append(ChangelogEntry(crate.package, entry.version, entry.whole, successors))
                 entries = [newer for newer in entries[:number] if newer.version != entry.version]
                 names = frozenset(one for one in successors if "_" in one or one[0].isupper())
                 break
@@ -122,7 +122,7 @@ def _history(crate: ApiCrate, name: str, owners: Collection[str]) -> list[Change
             break
     # A release's introduction tells of its largest moves, in words too free to take apart.
     introductions = [
-        Change(crate.package, entry.version, entry.text, frozenset())
+        ChangelogEntry(crate.package, entry.version, entry.text, frozenset())
         for entry in everything
         if entry.is_prose and _is_current(entry.version, crate) and f"`{name}`" in entry.text
     ]

@@ -14,7 +14,7 @@ from resolver.api.indexing.macro_attributes import derives
 from resolver.api.read import signatures, type_members
 from resolver.api.read.path_walk import Found
 from resolver.api.read.signatures import UNKNOWN, Signature, Term, signature_of
-from resolver.api.std_names import PRIMITIVES
+from resolver.api.std_items import PRIMITIVES
 from resolver.api.uses.members import path_tokens
 from resolver.api.uses.mentions import Mention, Role
 from resolver.api.uses.receivers import INTEGER, Receivers, is_constant

@@ -13,16 +13,16 @@ from resolver.api.history.comparison import Comparison, Fate
 from resolver.api.history.differences import Aspect, Difference
 from resolver.api.history.effects import GONE, Effects
 from resolver.api.history.public_names import Path, at_path, contents, identity, owner_of, trait_of
-from resolver.api.history.records import Effect, Line
+from resolver.api.history.records import AffectedLine, Effect
 from resolver.api.index import MEMBER_KINDS
 from resolver.api.library import Library
 from resolver.api.read.path_walk import Found
 from resolver.api.read.user_paths import with_relatives
 from resolver.api.uses import std_types
-from resolver.api.uses.code import Scope
+from resolver.api.uses.expanded_crate import Scope
+from resolver.api.uses.finder import UseFinder, may_mean
 from resolver.api.uses.members import Members, name_of_entry
 from resolver.api.uses.mentions import Mention, Mentions, Role
-from resolver.api.uses.places import Reader, may_mean
 from resolver.api.uses.receivers import Receivers
 from resolver.cargo.semver import are_compatible
 
@@ -38,9 +38,9 @@ class Impact:
         old = comparison.old
         self._packages = frozenset([one.package for one in with_relatives(old)])
         self._named: dict[str, tuple[set[object], set[object]]] = {}
-        self.reader = Reader(library, self._packages, {old.package: old})
+        self.reader = UseFinder(library, self._packages, {old.package: old})
         self.fates: dict[Path, Fate] = {}
-        self.lines: dict[Path, dict[tuple[str, int], Line]] = {}
+        self.lines: dict[Path, dict[tuple[str, int], AffectedLine]] = {}
         with_deep_stack(self._read)
 
     def _read(self) -> None:
@@ -55,7 +55,7 @@ class Impact:
                 lines = self.lines.setdefault(key, {})
                 known = lines.get(spot[:2])
                 if effect and (known is None or _STRENGTH.index(effect) < _STRENGTH.index(known.effect)):
-                    lines[spot[:2]] = Line(spot.file, spot.line, effect, scope.is_test)
+                    lines[spot[:2]] = AffectedLine(spot.file, spot.line, effect, scope.is_test)
 
     def _heir(self, old: Found) -> Found | None:
         fate = self._fate_of(old)

@@ -11,7 +11,7 @@ class Effect(StrEnum):
     WARNS = "warns"
 
 
-class Line(NamedTuple):
+class AffectedLine(NamedTuple):
     file: str
     line: int
     effect: Effect
@@ -27,7 +27,7 @@ class ApiChange(NamedTuple):
     successors: tuple[str, ...] = ()  # the likeliest first
     grounds: str = ""  # deprecation, changelog, guide, same item, or guess
     quote: str = ""  # the authors' words
-    lines: tuple[Line, ...] = ()
+    lines: tuple[AffectedLine, ...] = ()
 
 
 class GuideSection(NamedTuple):

@@ -14,7 +14,7 @@ from resolver.api.history.comparison import Comparison, Fate
 from resolver.api.history.differences import Aspect
 from resolver.api.history.impact import Impact
 from resolver.api.history.public_names import ANY, Path, at_path
-from resolver.api.history.records import ApiChange, Effect, Line, Upgrade
+from resolver.api.history.records import AffectedLine, ApiChange, Effect, Upgrade
 from resolver.api.index import joined
 from resolver.api.library import ApiCrate, Library
 from resolver.api.read.availability import why_off
@@ -121,7 +121,7 @@ def _signature(found: Found) -> str:
     return clipped(one_line(found.item.signature).removeprefix("pub "), _WIDEST)
 
 
-def _change(old: ApiCrate, fate: Fate, lines: tuple[Line, ...] = ()) -> ApiChange:
+def _change(old: ApiCrate, fate: Fate, lines: tuple[AffectedLine, ...] = ()) -> ApiChange:
     aspects = {one.aspect for one in fate.differences}
     successor, heir = fate.successor, fate.heir
     words = [": ".join(filter(None, [one.aspect.value, one.detail])) for one in fate.differences]
@@ -176,7 +176,7 @@ def _turned_on(table: dict[str, tuple[str, ...]], feature: str) -> list[str]:
     return found
 
 
-def _in_manifests(library: Library, package: str, feature: str) -> Iterator[Line]:
+def _in_manifests(library: Library, package: str, feature: str) -> Iterator[AffectedLine]:
     workspace = library.workspace
     declared = releases.declarations(library, package)
     keys = "|".join([re.escape(one.name) for _, one in declared])
@@ -188,7 +188,7 @@ def _in_manifests(library: Library, package: str, feature: str) -> Iterator[Line
         beside = rf"\b(?:{keys})\b{_UP_TO_A_FEATURE}[\"']{name}[\"']"
         for found in re.finditer(rf"(?s){beside}|[\"'](?:{keys})\??/{name}[\"']", text):
             file = os.path.relpath(path, workspace.root).replace(os.sep, "/")
-            yield Line(file, text.count("\n", 0, found.end()) + 1, Effect.BREAKS)
+            yield AffectedLine(file, text.count("\n", 0, found.end()) + 1, Effect.BREAKS)
 
 
 def _notes(library: Library, comparison: Comparison) -> Iterator[str]:

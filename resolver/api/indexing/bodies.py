@@ -14,7 +14,7 @@ from grammar.parser.entry import parse
 from grammar.tokens import IDENT, Fragment, Group, Token, made
 from grammar.tree import Body, MacroCall, Node, tokens_of
 from resolver.api.indexing import skimming
-from resolver.api.indexing.item_macros import other_crates_shown
+from resolver.api.indexing.generated_items import other_crates_shown
 
 # Where a statement may start; so not `-> impl Trait`, nor `x: impl Trait`.
 _IMPL: Final = re.compile(r"(?:[;{}\]\n]|\$ ?\()[ \t]*+(?:unsafe\s+)?impl\b")

@@ -3,7 +3,7 @@
 import os
 
 from expander.nameres import declarations
-from expander.nameres.attributes import Meta
+from expander.nameres.configured_attributes import Meta
 from expander.nameres.modules import Definition, DefKind, Entry, Module, Named, Unit
 from grammar import syntax
 from grammar.cfg import CERTAIN, option

@@ -13,7 +13,7 @@ Of any other macro's block, only what has no sign of being more than a plain dec
 import re
 from typing import Final, NamedTuple
 
-from expander.nameres.attributes import Meta
+from expander.nameres.configured_attributes import Meta
 from expander.nameres.modules import Entry
 from grammar import syntax
 from grammar.kinds import Kind

@@ -19,13 +19,13 @@ from resolver.api.index import BLANKET, BY_REFERENCE, ProcMacroCall, Ref, Refs, 
 from resolver.api.indexing import impls
 from resolver.api.indexing.exports import sources
 from resolver.api.indexing.macro_attributes import derives
-from resolver.api.indexing.opened_files import OpenedFile, Region
+from resolver.api.indexing.opened_files import OpenedFile, SearchArea
 from resolver.api.indexing.partial_builder import PartialBuilder
 from resolver.api.indexing.proc_macro_calls import calls_on
 from resolver.api.indexing.skimming import ANY_WORD, BLANKET_IMPL, NAMELESS_TYPE, Skim, blanket_mark, declares
 from resolver.api.indexing.type_references import parameters, segments
 from resolver.api.partial_index import FoundImpls, ImplOrigin
-from resolver.api.std_names import NAMELESS_PRIMITIVES
+from resolver.api.std_items import NAMELESS_PRIMITIVES
 
 # A register's reader has thousands of aliases. Each has its own impls, which a read of that alias finds.
 _MOST_ALIASES: Final = 40
@@ -107,7 +107,7 @@ def _has(refs: Refs, key: Ref) -> bool:
 class _Spellings:
     """The words by which an impl may name something, and the files to look in."""
 
-    def __init__(self, region: Region) -> None:
+    def __init__(self, region: SearchArea) -> None:
         self.region = region
         self.words: list[str] = []
         self.files: list[OpenedFile] = list(region.opened)

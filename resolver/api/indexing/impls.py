@@ -28,10 +28,10 @@ from resolver.api.index import (
 from resolver.api.indexing import extern_blocks, item_text
 from resolver.api.indexing.builder import Builder
 from resolver.api.indexing.extern_blocks import Binding
-from resolver.api.indexing.item_macros import other_crates_shown
+from resolver.api.indexing.generated_items import other_crates_shown
 from resolver.api.indexing.macro_attributes import unrun_derives
-from resolver.api.indexing.type_references import Mention, bounds, parameter_names, parameters, segments
-from resolver.api.std_names import DERIVES, FAMILIAR_TRAITS, NAMED_BY_DERIVES, PRELUDE, is_standard
+from resolver.api.indexing.type_references import TypeReference, bounds, parameter_names, parameters, segments
+from resolver.api.std_items import DERIVES, FAMILIAR_TRAITS, NAMED_BY_DERIVES, PRELUDE, is_standard
 from resolver.api.words import one_line
 
 
@@ -77,7 +77,7 @@ def _add_parents(builder: Builder, entry: Entry, number: int) -> None:
     """An imported type derefs to the first type that it extends, or else to `JsValue`."""
     item = builder.index.item(number)
     parents = [builder.references.of_path(path, entry.site) for path in extern_blocks.parents(entry)]
-    parents.append(Mention("JsValue", ("$wasm-bindgen::JsValue",)))
+    parents.append(TypeReference("JsValue", ("$wasm-bindgen::JsValue",)))
     subject = f"{item.name}{_arguments(entry.node)}"
     impl = Impl("", "AsRef", (PRELUDE["AsRef"],), item.name, (number,), GENERATED, item.gate, item.span)
     for parent in parents:
@@ -150,7 +150,7 @@ def add_impl(builder: Builder, entry: Entry) -> None:
     subject = builder.references.of_type(types[-1], site, generics)
     if subject.is_private or gate == NONE:
         return
-    trait = builder.references.of_type(types[0], site, {}) if len(types) > 1 else Mention("")
+    trait = builder.references.of_type(types[0], site, {}) if len(types) > 1 else TypeReference("")
     if trait.is_private:
         return
     named = builder.references.in_arguments(types[0], site, generics) if trait.name else []
@@ -169,7 +169,7 @@ def add_impl(builder: Builder, entry: Entry) -> None:
     made = builder.provenance.of(entry) if is_generated else None
     if made is not None and (standard := _trait_of_std(types[0], trait, site)):
         header = header.replace(f" {trait.refs[0]}", f" {standard}", 1)
-        trait = Mention(last_segment(standard), (standard,))
+        trait = TypeReference(last_segment(standard), (standard,))
     impl = Impl(header, trait.name, trait.refs, subject.name, subject.refs, flags, gate, span)
     impl = impl._replace(made_by=made.macro) if made else impl
     bare = resolved(types[-1])
@@ -199,7 +199,7 @@ def add_impl(builder: Builder, entry: Entry) -> None:
     builder.index.add_impl(impl)
 
 
-def _trait_of_std(node: Node, trait: Mention, site: Site) -> str:
+def _trait_of_std(node: Node, trait: TypeReference, site: Site) -> str:
     """A proc macro names std's traits by way of its own crate, as `thiserror::__private::Error`.
 
     A build script may have yet to write that hidden module, and then the name has to tell.
@@ -243,7 +243,7 @@ def _inherent_members(builder: Builder, entry: Entry, impl: Impl) -> tuple[int, 
     return tuple(builder.members(entry, owner, number, len(index.impls)))
 
 
-def _has_more_to_tell(node: ItemNode, trait: Mention) -> bool:
+def _has_more_to_tell(node: ItemNode, trait: TypeReference) -> bool:
     """Whether the body says more than the trait does: associated types, or the methods of an unread trait."""
     first = trait.refs[0] if trait.refs else ""
     if trait.name in FAMILIAR_TRAITS and (isinstance(first, int) or is_standard(first)):

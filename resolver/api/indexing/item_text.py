@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from expander.nameres import calls, eager
-from expander.nameres.attributes import Attributes, Meta
+from expander.nameres.configured_attributes import Attributes, Meta
 from expander.nameres.modules import Site, Unit
 from expander.rules.marks import CrateToken
 from grammar.access import OutsideError
@@ -22,7 +22,7 @@ from grammar.printer.stringify import quote_arguments
 from grammar.tokens import DocComment, DocText, Group, Token, split_at, without_fragments
 from grammar.tree import Body, Item, MacroCall, Node, brackets, first_token, last_token, resolved, tokens_of
 from grammar.wording import clipped
-from resolver.api.std_names import PRELUDE, SYSROOT, without_detour
+from resolver.api.std_items import PRELUDE, SYSROOT, without_detour
 
 Parts = list[Node | Token]
 

@@ -1,13 +1,13 @@
 """Tells the attributes that call a proc macro from those that the compiler or a derive reads."""
 
 from expander.nameres.attribute_call import AttributeCall
-from expander.nameres.attributes import Meta
+from expander.nameres.configured_attributes import Meta
 from expander.nameres.modules import Entry, Unit
 from expander.std_names import COMPILER_ATTRIBUTES, TOOLS
 from grammar.cfg import Conditions
 from grammar.kinds import Kind
 from grammar.tokens import Token, name_of, split_at, without_fragments
-from resolver.api.std_names import DERIVES, SYSROOT, is_standard
+from resolver.api.std_items import DERIVES, SYSROOT, is_standard
 
 
 def _name(meta: Meta) -> str:

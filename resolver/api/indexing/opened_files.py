@@ -45,7 +45,7 @@ class OpenedFile:
         return [one for module in self.modules for listed in module.imports.values() for one in listed]
 
 
-class Region:
+class SearchArea:
     """The part of a crate in which a question is answered."""
 
     def __init__(self) -> None:
@@ -76,7 +76,7 @@ class OpenedFiles:
         self._text = text
         self._is_off = is_off
         self._opened: dict[Module, OpenedFile] = {}
-        self._regions: dict[frozenset[str], Region] = {}
+        self._regions: dict[frozenset[str], SearchArea] = {}
         self._toward: dict[Module, dict[str, list[Module]]] = {}
 
     def of(self, module: Module) -> OpenedFile:
@@ -108,10 +108,10 @@ class OpenedFiles:
         assert found is not None
         return found
 
-    def region(self, assumed: frozenset[str]) -> Region:
+    def region(self, assumed: frozenset[str]) -> SearchArea:
         """What the workspace builds, with the features `assumed` as well."""
         if assumed not in self._regions:
-            region = Region()
+            region = SearchArea()
             self._enter(self._root, region, assumed)
             for file in region.closed:
                 skim = region.skims[file] = self._text.skim(file)
@@ -120,7 +120,7 @@ class OpenedFiles:
             self._regions[assumed] = region
         return self._regions[assumed]
 
-    def _enter(self, module: Module, region: Region, assumed: frozenset[str]) -> None:
+    def _enter(self, module: Module, region: SearchArea, assumed: frozenset[str]) -> None:
         opened = self.of(module)
         region.opened.append(opened)
         for child in opened.children:
@@ -144,7 +144,7 @@ class OpenedFiles:
             return False
         return sum([os.path.getsize(file) for file in files[1:]]) > _WORTH_OPENING * len(own)
 
-    def open_in(self, region: Region, files: list[str]) -> list[OpenedFile]:
+    def open_in(self, region: SearchArea, files: list[str]) -> list[OpenedFile]:
         return [one for file in files for start in region.closed[file] for one in self._down_to(start, file)]
 
     def open_anywhere(self, file: str) -> list[OpenedFile]:

@@ -16,7 +16,7 @@ from resolver.api.indexing.exports import Route, best_routes
 from resolver.api.indexing.glob_table import GlobTable
 from resolver.api.indexing.index_crate import open_unit
 from resolver.api.indexing.open_crate import OpenCrate
-from resolver.api.indexing.opened_files import OpenedFile, OpenedFiles, Region
+from resolver.api.indexing.opened_files import OpenedFile, OpenedFiles, SearchArea
 from resolver.api.indexing.skimming import ANY_WORD, GLOB, OTHER_CRATE
 from resolver.api.indexing.survey import Survey
 from resolver.api.partial_index import PartialIndex
@@ -58,7 +58,7 @@ class PartialBuilder(Builder):
     def _is_passed_over(self, conditions: Conditions, assumed: frozenset[str]) -> bool:
         return self.partial.is_huge and self.is_off(conditions, assumed)
 
-    def region_of(self, conditions: Conditions) -> Region:
+    def region_of(self, conditions: Conditions) -> SearchArea:
         """A question about something that is off leads into the code that its features turn on."""
         gate = self.gates.number(conditions) if self.partial.is_huge else NONE
         asked = [] if gate == NONE else features_in(self.gates.cfg(gate))
@@ -155,7 +155,7 @@ class PartialBuilder(Builder):
             )
         return self._places[definition]
 
-    def _spread(self, start: list[Place], definition: Definition | None, region: Region) -> list[Place]:
+    def _spread(self, start: list[Place], definition: Definition | None, region: SearchArea) -> list[Place]:
         """Follows re-exports backwards. With no definition, any item of another crate will do."""
         found: list[Place] = []
         pending, seen = list(dict.fromkeys(start)), set(start)

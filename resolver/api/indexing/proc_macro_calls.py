@@ -10,7 +10,7 @@ from resolver.api.indexing.builder import Builder
 from resolver.api.indexing.exports import sources
 from resolver.api.indexing.macro_attributes import attribute_macros, calls_with, unrun_derives
 from resolver.api.indexing.type_references import segments
-from resolver.api.std_names import DERIVES, SYSROOT
+from resolver.api.std_items import DERIVES, SYSROOT
 
 
 def add_unrun(builder: Builder) -> None:

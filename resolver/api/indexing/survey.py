@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from expander.failures import Status
 from expander.nameres import declarations
-from expander.nameres.attributes import Attributes
 from expander.nameres.calls import Outcome
+from expander.nameres.configured_attributes import Attributes
 from expander.nameres.item_macros import is_replaced
 from expander.nameres.modules import Definition, DefKind, Entry, Module, Site, Unit
 from grammar.cfg import Cfg, Conditions
@@ -30,7 +30,7 @@ from grammar.tree import (
 from resolver.api.index import ANY_NAME, NEEDS_A_PROC_MACRO, WHOLE_CRATE
 from resolver.api.indexing import extern_blocks
 from resolver.api.indexing.bodies import Bodies
-from resolver.api.indexing.item_macros import ItemMacros
+from resolver.api.indexing.generated_items import ItemMacros
 from resolver.api.indexing.macro_attributes import attribute_macros
 
 

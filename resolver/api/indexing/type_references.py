@@ -11,12 +11,12 @@ from grammar.kinds import Kind
 from grammar.tokens import LIFETIME, Token, name_of
 from grammar.tree import Item, MacroCall, Node, resolved, split_attributes, tokens_of
 from resolver.api.index import NONE, Ref, Refs, Shape
-from resolver.api.std_names import PRELUDE, PRIMITIVES, without_detour
+from resolver.api.std_items import PRELUDE, PRIMITIVES, without_detour
 
 _MOST_GUESSES = 6
 
 
-class Mention(NamedTuple):
+class TypeReference(NamedTuple):
     name: str
     refs: Refs = ()
     is_parameter: bool = False
@@ -101,22 +101,22 @@ class TypeReferences:
         self._number_of = number_of
         self._open_aliases: set[Entry] = set()
 
-    def of_type(self, node: Node, site: Site, generics: dict[str, list[Node]]) -> Mention:
+    def of_type(self, node: Node, site: Site, generics: dict[str, list[Node]]) -> TypeReference:
         node = resolved(node)
         kind = node.kind
         if isinstance(node, MacroCall):
             outcome = calls.expand_call(node, site)
             return (
-                Mention("")
+                TypeReference("")
                 if outcome.result is None
                 else self.of_type(outcome.result, outcome.site, generics)
             )
         if kind is Kind.TYPE_PATH:
             path = segments(node)
             if node.child(Kind.QUALIFIER):
-                return Mention(path[-1].text)
+                return TypeReference(path[-1].text)
             if path[0].text in generics:
-                return Mention(path[-1].text, is_parameter=len(path) == 1)
+                return TypeReference(path[-1].text, is_parameter=len(path) == 1)
             mention = self.of_path(path, site)
             alias = _alias(path, site) if mention.is_private else None
             if alias is None or alias in self._open_aliases:
@@ -125,12 +125,12 @@ class TypeReferences:
             assert isinstance(alias.node, Item)
             mention = self.of_type(syntax.initializer(alias.node), alias.site, parameters(alias.node))
             self._open_aliases.remove(alias)
-            return Mention(mention.name) if mention.is_parameter else mention
+            return TypeReference(mention.name) if mention.is_parameter else mention
         if kind is Kind.POINTER_TYPE and syntax.operator(node).text != "*":
             return self.of_type(syntax.inner(node), site, generics)._replace(is_reference=True)
         if kind is Kind.BOUNDS_TYPE:  # `dyn Trait`
             principal = next(bounds(node), None)
-            return self.of_type(principal, site, generics) if principal else Mention("")
+            return self.of_type(principal, site, generics) if principal else TypeReference("")
         if kind is Kind.TUPLE_TYPE and len(node.parts) == 1:
             return self.of_type(syntax.first_element(node), site, generics)
         name = {
@@ -139,7 +139,7 @@ class TypeReferences:
             Kind.TUPLE_TYPE: "tuple" if node.parts else "unit",
             Kind.FN_TYPE: "fn",
         }.get(kind, "never")
-        return Mention(name, ("!" + name,))
+        return TypeReference(name, ("!" + name,))
 
     def shape(self, node: Node, site: Site, generics: list[str]) -> Shape:
         node = resolved(node)
@@ -179,16 +179,16 @@ class TypeReferences:
             [self.shape(syntax.initializer(one), site, generics) if one.has("=") else None for one in listed]
         )
 
-    def in_arguments(self, node: Node, site: Site, generics: dict[str, list[Node]]) -> list[Mention]:
+    def in_arguments(self, node: Node, site: Site, generics: dict[str, list[Node]]) -> list[TypeReference]:
         """`Mine` and `Vec` in `From<Vec<&Mine>>`."""
-        found: list[Mention] = []
+        found: list[TypeReference] = []
         for inner in arguments(resolved(node)):
             if resolved(inner).kind is Kind.TYPE_PATH:
                 found.append(self.of_type(inner, site, generics))
             found += self.in_arguments(inner, site, generics)
         return found
 
-    def of_path(self, path: list[Token], site: Site, implicit: dict[str, str] = PRELUDE) -> Mention:
+    def of_path(self, path: list[Token], site: Site, implicit: dict[str, str] = PRELUDE) -> TypeReference:
         name = name_of(path[-1])
         found = names.without_guesses(names.resolve(path, site, TYPES))
         if len(found) > 1:
@@ -196,9 +196,9 @@ class TypeReferences:
         if len(path) == 1 and name in PRIMITIVES:
             # Beside `use std::str`, the type `str` is still the primitive.
             if not any(named.definition.kind not in (DefKind.STD, DefKind.MODULE) for named in found):
-                return Mention(name, ("!" + name,))
+                return TypeReference(name, ("!" + name,))
         elif len(path) == 1 and name in implicit and (not found or names.GUESSED in found[0].conditions):
-            return Mention(name, (implicit[name],))
+            return TypeReference(name, (implicit[name],))
         refs: dict[Ref, None] = {}
         for named in found:
             definition = named.definition
@@ -207,4 +207,4 @@ class TypeReferences:
             elif len(refs) < _MOST_GUESSES:
                 refs[without_detour(definition.name)] = None
         kept = tuple([ref for ref in refs if ref != NONE])
-        return Mention(name, kept, is_private=bool(refs) and not kept)
+        return TypeReference(name, kept, is_private=bool(refs) and not kept)

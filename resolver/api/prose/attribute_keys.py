@@ -18,14 +18,14 @@ from grammar.errors import CbhError
 from grammar.wording import clipped
 from resolver.api.index import ROOT, ApiItem
 from resolver.api.library import ApiCrate
-from resolver.api.prose.attribute_uses import Use, uses
+from resolver.api.prose.attribute_uses import AttributeUse, uses
 from resolver.api.prose.macro_source import MacroSource
 from resolver.api.prose.pages import file_of, inputs_for, page_text, shipped_pages, text_of
 from resolver.api.prose.records import AttributeKey, PageKind
 from resolver.api.prose.sections import Block, blocks, sections, without_links
 from resolver.api.read.path_walk import Found, Walk
 from resolver.api.read.user_paths import family
-from resolver.api.std_names import PRIMITIVES
+from resolver.api.std_items import PRIMITIVES
 from resolver.cargo import CargoCrate
 
 # These show what is wrong, or what once was right.
@@ -38,7 +38,7 @@ _Key = tuple[str, ...]
 
 
 class _Sighting(NamedTuple):
-    use: Use
+    use: AttributeUse
     file: str
     text: str
 
@@ -210,7 +210,7 @@ class MacroCrate:
         found = {tuple(self.attributes(item)) for item in items if item.kind in ("derive", "attribute")}
         return found - {()}
 
-    def _is_key(self, use: Use) -> bool:
+    def _is_key(self, use: AttributeUse) -> bool:
         if not use.key:
             return True
         word = use.key[-1]

@@ -9,7 +9,7 @@ _LONGEST = 1500  # characters of one attribute
 _DOC_MARK = r"(?m)^[ \t]*//[/!] ?"
 
 
-class Use(NamedTuple):
+class AttributeUse(NamedTuple):
     key: tuple[str, ...]  # with the keys around it; empty for an attribute that has none
     written: str  # the key with its value
     offset: int  # of the attribute
@@ -17,7 +17,7 @@ class Use(NamedTuple):
     follows_text: bool  # it comes after a string, as an argument of a format does
 
 
-def uses(text: str, name: str) -> Iterator[Use]:
+def uses(text: str, name: str) -> Iterator[AttributeUse]:
     for found in re.finditer(rf"{re.escape(name)}(?:\(|\]| ?= )", text):
         if text[found.start() - 1 : found.start()] not in ("[", ":", " ", ","):
             continue
@@ -29,10 +29,12 @@ def uses(text: str, name: str) -> Iterator[Use]:
         rest = re.sub(_DOC_MARK, "", text[found.end() : found.end() + _LONGEST]).replace('\\"', '"')
         end = text.find("]\n", found.start(), found.end() + _LONGEST) + 1 or found.end()
         if found[0].endswith("("):
-            yield from (Use(key, written, offset, end, late) for key, written, late in _arguments(rest))
+            yield from (
+                AttributeUse(key, written, offset, end, late) for key, written, late in _arguments(rest)
+            )
         else:
             value = "" if found[0].endswith("]") else f"= {rest.partition(']')[0]}"
-            yield Use((), value, offset, end, False)
+            yield AttributeUse((), value, offset, end, False)
 
 
 def _arguments(text: str, outer: tuple[str, ...] = ()) -> list[tuple[tuple[str, ...], str, bool]]:

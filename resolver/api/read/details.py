@@ -24,7 +24,7 @@ from resolver.api.read.other_platforms import emptiness, on_other_platforms
 from resolver.api.read.path_walk import Found, item_id, own_path
 from resolver.api.read.type_members import Member
 from resolver.api.read.user_paths import is_nameable, named_for_user
-from resolver.api.std_names import is_standard
+from resolver.api.std_items import is_standard
 from resolver.cargo import CargoCrate
 from resolver.cargo.manifest import PUBLIC_REGISTRY
 
@@ -233,7 +233,7 @@ def _describe(library: Library, match: PathMatch, view: View) -> ItemAnswer:
         ]
         return answer._replace(changelog=tuple(breaking(entry)), notes=tuple(notes))
     if view == "uses":
-        from resolver.api.uses.places import uses_of
+        from resolver.api.uses.finder import uses_of
 
         (uses,), remarks = uses_of(library, [found])
         return answer._replace(uses=tuple(uses), notes=(*answer.notes, *remarks))
@@ -259,7 +259,7 @@ def _omissions(found: Found) -> list[str]:
 def _answer(library: Library, match: PathMatch, view: View, section: str) -> ItemAnswer | NoAnswer:
     answer = _with_omissions(library, match, "docs" if section else view)
     if section or view == "readme" or answer.kind in _KINDS_WITH_PROSE:
-        from resolver.api.prose.reading import with_prose
+        from resolver.api.prose.for_reads import with_prose
 
         return with_prose(answer, match, view, section)
     return answer

@@ -13,7 +13,7 @@ from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError
 from resolver.api.keys import api_key
 from resolver.api.library import ApiCrate
-from resolver.api.std_names import is_standard
+from resolver.api.std_items import is_standard
 from resolver.cargo import CargoCrate
 from resolver.store import cached
 

@@ -18,7 +18,7 @@ from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
 from resolver.api.read import type_members
 from resolver.api.read.path_walk import Found, Walk, preferred_first
 from resolver.api.read.type_members import Member
-from resolver.api.std_names import NAMELESS_PRIMITIVES, PRELUDE, PRIMITIVES, SYSROOT, is_standard
+from resolver.api.std_items import NAMELESS_PRIMITIVES, PRELUDE, PRIMITIVES, SYSROOT, is_standard
 from resolver.api.stored_index import Extent
 from resolver.cargo import CargoCrate
 from resolver.cargo.download_errors import DownloadFailed

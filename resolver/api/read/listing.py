@@ -22,7 +22,7 @@ from resolver.api.read.availability import NOT_BUILT, ONLY_IN_TESTS, UNDECIDED, 
 from resolver.api.read.path_walk import Found, Hop, Walk, preferred_first
 from resolver.api.read.type_members import Implementation
 from resolver.api.read.user_paths import named_for_user
-from resolver.api.std_names import PRELUDE, is_standard
+from resolver.api.std_items import PRELUDE, is_standard
 from resolver.api.words import one_line
 
 # In scope without an import in every edition.

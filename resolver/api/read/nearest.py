@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from grammar.errors import CbhError
 from resolver.api.growing_index import GrowingIndex
-from resolver.api.history.changelog import Change, history, is_among
+from resolver.api.history.changelog import ChangelogEntry, history, is_among
 from resolver.api.index import HIDDEN, ITEM_KINDS, MEMBER_KINDS, TYPE_KINDS
 from resolver.api.library import ApiCrate, Library
 from resolver.api.likeness import ALIKE, are_opposites, is_described, likeness
@@ -60,7 +60,7 @@ def only_meaning(library: Library, miss: PathMiss) -> str | None:
     return meanings[0] if len(meanings) == 1 else None
 
 
-def changes_behind(miss: PathMiss) -> list[Change]:
+def changes_behind(miss: PathMiss) -> list[ChangelogEntry]:
     """The changelog's entries that took the name away."""
     if not (miss.reached and miss.name):
         return []

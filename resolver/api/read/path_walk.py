@@ -20,7 +20,7 @@ from resolver.api.index import (
 )
 from resolver.api.library import ApiCrate
 from resolver.api.read.glob_filter import is_worth_following
-from resolver.api.std_names import is_standard
+from resolver.api.std_items import is_standard
 
 Hop = tuple[ApiCrate, int]  # a crate on the way to an item, and a gate in it
 

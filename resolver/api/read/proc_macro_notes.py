@@ -6,7 +6,7 @@ from resolver.api.library import ApiCrate, Library
 from resolver.api.read import type_members
 from resolver.api.read.availability import NOT_BUILT, why_off
 from resolver.api.read.path_walk import Found, Walk
-from resolver.api.std_names import is_standard
+from resolver.api.std_items import is_standard
 
 _MOST_NAMED = 3
 

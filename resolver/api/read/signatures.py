@@ -16,7 +16,7 @@ from grammar.tree import Item, Node, resolved, tokens_of, without_attributes
 from resolver.api.index import NONE, ROOT, TYPE_KINDS
 from resolver.api.library import ApiCrate
 from resolver.api.read.path_walk import Found, Walk
-from resolver.api.std_names import PRIMITIVES, SYSROOT
+from resolver.api.std_items import PRIMITIVES, SYSROOT
 
 _NAMES_A_TYPE: Final = TYPE_KINDS | {"trait"}
 _STD_MODULES: Final = ("io", "fmt", "result", "option", "error", "ops", "iter", "slice", "vec", "str", "ffi")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from resolver.api.index import TYPE_KINDS, ApiItem, Impl, Shape, last_segment
 from resolver.api.library import ApiCrate
 from resolver.api.read.path_walk import Arguments, Found, Type, Walk
-from resolver.api.std_names import PRELUDE, is_standard
+from resolver.api.std_items import PRELUDE, is_standard
 
 _DEEPEST = 16  # aliases within aliases, which in a broken crate may go round
 

@@ -31,7 +31,7 @@ from resolver.api.read import type_arguments
 from resolver.api.read.extension_traits import extending
 from resolver.api.read.path_walk import Found, Walk, preferred_first
 from resolver.api.read.user_paths import family, family_of
-from resolver.api.std_names import (
+from resolver.api.std_items import (
     DERIVES,
     FAMILIAR_TRAITS,
     NAMED_BY_DERIVES,

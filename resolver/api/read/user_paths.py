@@ -5,7 +5,7 @@ from collections import deque
 from resolver.api.index import NONE, ROOT, joined
 from resolver.api.library import ApiCrate
 from resolver.api.read.path_walk import Found, Walk, own_path
-from resolver.api.std_names import is_standard
+from resolver.api.std_items import is_standard
 from resolver.api.stored_index import Extent
 from resolver.cargo import CargoCrate
 

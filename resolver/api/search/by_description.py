@@ -17,14 +17,14 @@ from resolver.api.search.scoring import (
     MERE_NAMES,
     PROSE_KINDS,
     ParsedQuery,
-    Term,
+    QueryTerm,
     any_of,
     context_and_name,
     spread,
     stems_of,
 )
 from resolver.api.search.topics import Topic, Topics
-from resolver.api.std_names import SYSROOT
+from resolver.api.std_items import SYSROOT
 from resolver.api.synonyms import FILLER
 from resolver.api.words import stem, words
 
@@ -114,7 +114,7 @@ def candidates(
         yield row, _evidence(row, question, shares, found, topics.of(catalog, key))
 
 
-def _worths(catalog: Catalog, term: Term, kinds: Sequence[str]) -> dict[int, float]:
+def _worths(catalog: Catalog, term: QueryTerm, kinds: Sequence[str]) -> dict[int, float]:
     """For each item that has the term, the most that it is worth there."""
     same = [form for form, likeness in term.forms.items() if likeness > _ABBREVIATION]
     synonyms = [form for form in term.forms if form not in same]

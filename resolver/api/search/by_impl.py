@@ -19,7 +19,7 @@ from resolver.api.search.by_name import exact
 from resolver.api.search.catalog import Catalog
 from resolver.api.search.coverage import mentioning
 from resolver.api.search.hits import Hit
-from resolver.api.std_names import DERIVES, NAMED_BY_DERIVES, PRELUDE, PRIMITIVES
+from resolver.api.std_items import DERIVES, NAMED_BY_DERIVES, PRELUDE, PRIMITIVES
 from resolver.api.words import SUMMARY_WIDTH
 
 _MOST_MEANINGS = 4

@@ -15,7 +15,7 @@ _MOST_PER_FILE = 3
 _GAP = rb"[^;{}]{0,200}?"
 
 
-class Line(NamedTuple):
+class MatchingLine(NamedTuple):
     crate: ApiCrate
     file: str
     number: int
@@ -40,7 +40,7 @@ def _pattern(tokens: list[str]) -> re.Pattern[bytes]:
     return re.compile(runs[0] + b"".join(b"(?>" + _GAP + run + b")" for run in runs[1:]))
 
 
-def lines_with(crates: list[ApiCrate], text: str) -> Iterator[Line]:
+def lines_with(crates: list[ApiCrate], text: str) -> Iterator[MatchingLine]:
     tokens = re.findall(r"\$?\w+|\S", text)
     literals = [token.encode(errors="replace") for token in tokens if not _is_gap(token)]
     if not literals:
@@ -59,4 +59,4 @@ def lines_with(crates: list[ApiCrate], text: str) -> Iterator[Line]:
                             line = (
                                 data[start : start + 400].partition(b"\n")[0].decode("utf-8-sig", "replace")
                             )
-                            yield Line(crate, file, data.count(b"\n", 0, start) + 1, line.strip())
+                            yield MatchingLine(crate, file, data.count(b"\n", 0, start) + 1, line.strip())

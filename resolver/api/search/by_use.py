@@ -11,7 +11,7 @@ from resolver.api.read.item_paths import PathMiss, find
 from resolver.api.read.path_walk import Found, own_path
 from resolver.api.search.by_name import exact
 from resolver.api.search.catalog import Catalog
-from resolver.api.uses.places import uses_of
+from resolver.api.uses.finder import uses_of
 from resolver.api.uses.records import Use
 
 _MOST_MEANINGS = 6

@@ -17,7 +17,7 @@ from resolver.api.search.by_name import by_signature, exact, symbols
 from resolver.api.search.catalog import Catalog, CatalogRow
 from resolver.api.search.hits import Hit, Hits
 from resolver.api.search.scoring import PROSE_KINDS, context_and_name
-from resolver.api.std_names import PRELUDE, PRIMITIVES, SYSROOT
+from resolver.api.std_items import PRELUDE, PRIMITIVES, SYSROOT
 from resolver.api.words import SUMMARY_WIDTH
 
 MOST_HITS = 20

@@ -34,7 +34,7 @@ _PROSE = 0.3  # a word or two usually ask for an item
 _FEWEST, _MOST_SPREAD = 3, 60  # results
 
 
-class Term(NamedTuple):
+class QueryTerm(NamedTuple):
     word: str
     forms: dict[str, float]  # it and the words that may stand for it, each with how nearly it does
     stems: dict[str, float]
@@ -122,7 +122,7 @@ class ParsedQuery:
     def __init__(self, query: str, scope: Sequence[Catalog]) -> None:
         given = list(dict.fromkeys(words(query)))
         size = self.size = sum(catalog.facts.size for catalog in scope) + 1
-        self.terms: list[Term] = []
+        self.terms: list[QueryTerm] = []
         for word, forms in list(_forms(query).items())[:_MOST_TERMS]:
             matches = sum(catalog.count(f"{MAIN_COLUMNS}: {quoted(word)}") for catalog in scope)
             stems = {
@@ -131,7 +131,7 @@ class ParsedQuery:
             pieces = tuple(key for key, likeness in stems.items() if likeness > 0.9 and len(key) > 2)
             # A rare word says more, but not so much more that the others stop counting.
             self.terms.append(
-                Term(word, forms, stems, pieces, matches, math.log(2 + size / (1 + matches)) ** 0.5)
+                QueryTerm(word, forms, stems, pieces, matches, math.log(2 + size / (1 + matches)) ** 0.5)
             )
         self.is_description = len(self.terms) >= _FEWEST_DESCRIBING and len(query.split()) > 2
         self._total = sum(term.weight for term in self.terms)

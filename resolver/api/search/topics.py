@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from resolver.api.read.user_paths import family_of
 from resolver.api.search.catalog import Catalog, row_of
-from resolver.api.std_names import SYSROOT
+from resolver.api.std_items import SYSROOT
 
 # These keep a tiny crate, a word that few items have, and one absent word from deciding alone.
 _EXTRA_ROWS, _EXTRA_DENSITY, _LEAST_DENSITY = 100, 0.02, 0.003

@@ -12,8 +12,8 @@ from grammar.tokens import Token, name_of
 from resolver.api.index import ALWAYS, MACRO_KINDS, ROOT
 from resolver.api.library import ApiCrate, Library
 from resolver.api.read.path_walk import Found, Walk
-from resolver.api.std_names import SYSROOT
-from resolver.api.uses.code import Code, reaches
+from resolver.api.std_items import SYSROOT
+from resolver.api.uses.expanded_crate import ExpandedCrate, reaches
 from resolver.cargo import CargoCrate
 
 Target = Found | Entry
@@ -38,7 +38,11 @@ class Meanings:
     """`packages` are those whose items are looked for. `versions` stand in for the locked ones."""
 
     def __init__(
-        self, library: Library, code: Code, packages: frozenset[str], versions: Mapping[str, ApiCrate]
+        self,
+        library: Library,
+        code: ExpandedCrate,
+        packages: frozenset[str],
+        versions: Mapping[str, ApiCrate],
     ) -> None:
         self.library = library
         self.code = code

@@ -13,7 +13,7 @@ from resolver.api.index import TYPE_KINDS
 from resolver.api.read import signatures, type_members
 from resolver.api.read.path_walk import Found, Walk
 from resolver.api.read.signatures import SELF, UNKNOWN, Signature, Term, impl_types
-from resolver.api.uses.code import Scope
+from resolver.api.uses.expanded_crate import Scope
 from resolver.api.uses.meanings import Meanings, Target
 
 _POINTERS = frozenset(
@@ -25,7 +25,7 @@ _LONGEST_CHAIN = 8
 Lens = Callable[[Found], Found | None]
 
 
-class Member(NamedTuple):
+class ResolvedMember(NamedTuple):
     target: Target
     receiver: Term  # what has it, after any `Deref`
 
@@ -115,13 +115,13 @@ class Members:
         own = [self.of_target(holder)] if holder and term.name == SELF.name else []
         return [*own, *(declared.bounds_of(term.name) if declared else ())]
 
-    def find(self, receiver: Term, name: str, scope: Scope, is_field: bool = False) -> Member | None:
+    def find(self, receiver: Term, name: str, scope: Scope, is_field: bool = False) -> ResolvedMember | None:
         for _ in range(_LONGEST_CHAIN):
             receiver = receiver.bare
             owners = [receiver] if is_field else [receiver, *self.bounds(receiver, scope)]
             for owner in owners:
                 if target := next(self._own(owner, name, is_field), None):
-                    return Member(target, receiver)
+                    return ResolvedMember(target, receiver)
             if receiver.item is None and receiver.name in _POINTERS:
                 receiver = receiver.argument(0)
             elif (inner := self.associated(receiver, "Deref", "Target")).name != UNKNOWN.name:

@@ -6,8 +6,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from expander.emit.semantics.variables import bound_names
-from expander.nameres.attributes import read_attributes
 from expander.nameres.calls import call_path
+from expander.nameres.configured_attributes import read_attributes
 from expander.nameres.declarations import use_leaves
 from expander.nameres.modules import MACROS, TYPES, VALUES, DefKind, Namespace
 from expander.rules.marks import Marked, written_call
@@ -22,7 +22,7 @@ from grammar.tree import Delimited, Item, MacroCall, Node, brackets
 from resolver.api.index import TYPE_KINDS
 from resolver.api.indexing.macro_attributes import derives
 from resolver.api.read.signatures import UNKNOWN, Term, impl_types
-from resolver.api.uses.code import Scope
+from resolver.api.uses.expanded_crate import Scope
 from resolver.api.uses.meanings import MACRO_NAMES, NOTHING, Meaning
 from resolver.api.uses.members import kind_of, path_tokens
 from resolver.api.uses.receivers import Receivers, field_name, is_constant
@@ -59,14 +59,14 @@ class Mention(NamedTuple):
         return name_of(self.token)
 
 
-class Spot(NamedTuple):
+class SourceLine(NamedTuple):
     file: str
     line: int
     text: str
     macro: str  # the call that wrote it, if one did
 
 
-def spot_of(token: Token, root: str, is_own: Callable[[str], bool]) -> Spot:
+def spot_of(token: Token, root: str, is_own: Callable[[str], bool]) -> SourceLine:
     """Where the token is written, unless that is in another crate's macro: then where that is called."""
     origin, macro = token.origin, ""
     if isinstance(origin, Marked):
@@ -75,7 +75,7 @@ def spot_of(token: Token, root: str, is_own: Callable[[str], bool]) -> Spot:
         token = token if is_own(origin.source.path) else call
     source = token.origin.source
     file = os.path.relpath(source.path, root) if source.path.startswith(root) else source.path
-    return Spot(
+    return SourceLine(
         file.replace(os.sep, "/"), source.place(token.pos).line, source.line_at(token.pos).strip(), macro
     )
 

@@ -21,7 +21,7 @@ from resolver.api.read.path_walk import Found
 from resolver.api.read.signatures import UNKNOWN, Signature, Term
 from resolver.api.uses import std_types
 from resolver.api.uses.meanings import Target
-from resolver.api.uses.members import Member, Members, instance, kind_of, path_tokens
+from resolver.api.uses.members import Members, ResolvedMember, instance, kind_of, path_tokens
 
 _STD_VARIANTS = {"Some": ("Option", 0), "Ok": ("Result", 0), "Err": ("Result", 1)}
 _TRANSPARENT = (Kind.PAREN, Kind.UNARY, Kind.KEYWORD_BLOCK, Kind.LABELED, Kind.EXPRESSION_STATEMENT, Kind.ARM)
@@ -63,12 +63,12 @@ class Receivers:
             self._consulted.append(target)
         return self.members.signature(target)
 
-    def member(self, access: Node) -> Member | None:
+    def member(self, access: Node) -> ResolvedMember | None:
         """What `receiver.name` or `receiver.name(…)` means."""
         receiver, name = self.type_of(self.code.children(access)[0]), name_of(syntax.method_name(access))
         return self.members.find(receiver, name, self.code.scopes[access], access.kind is Kind.MEMBER)
 
-    def value(self, path: Node, namespace: Namespace = VALUES) -> Member | None:
+    def value(self, path: Node, namespace: Namespace = VALUES) -> ResolvedMember | None:
         """The item that a path names."""
         scope, tokens = self.code.scopes.get(path), path_tokens(path)
         if scope is None:
@@ -80,11 +80,11 @@ class Receivers:
                 return member
         if tokens[0].text == "Self" and count == 1:
             own = self.members.own_type(scope)
-            return Member(own.item, own) if own.item else None
+            return ResolvedMember(own.item, own) if own.item else None
         found = self.members.meanings.of(tokens, scope.site, namespace, anywhere=True)
         target = found[0].target if found else None
         target = self.members.lens(target) if isinstance(target, Found) else target
-        return None if target is None else Member(target, UNKNOWN)
+        return None if target is None else ResolvedMember(target, UNKNOWN)
 
     def binding_of(self, path: Node) -> Node | None:
         variables = self.code.scopes[path].variables
@@ -126,7 +126,7 @@ class Receivers:
             else term
         )
 
-    def _given(self, member: Member | None) -> Term:
+    def _given(self, member: ResolvedMember | None) -> Term:
         """The type of a field, a constant, or what a constructor makes."""
         declared = member and self._signature(member.target)
         if member is None or declared is None or kind_of(member.target) in ("function", "method"):
@@ -274,7 +274,7 @@ class Receivers:
             return self._given(self.field(whole_node, outer))
         return UNKNOWN
 
-    def field(self, whole: Node, field: Node) -> Member | None:
+    def field(self, whole: Node, field: Node) -> ResolvedMember | None:
         """In a struct's pattern or literal."""
         owner = self.value(self.code.children(whole)[0], TYPES)
         if owner is None:

@@ -13,14 +13,14 @@ from grammar.edits import Edits
 from grammar.tree import Body, Node
 
 
-class Reading(NamedTuple):
+class CrateTree(NamedTuple):
     root: Body  # every body below it that is compiled is open
     edits: Edits
     journal: Journal
     entries: dict[Node, Entry]  # of the items, and of the statements in blocks that declare something
 
 
-def read_crate(unit: Unit) -> Reading:
+def read_crate(unit: Unit) -> CrateTree:
     module = declarations.load(unit.root)
     if module.error is not None:
         raise module.error
@@ -30,4 +30,4 @@ def read_crate(unit: Unit) -> Reading:
     walker.read_entries = entries
     walker.note_recovered(module.body)
     walker.entries(module.entries)
-    return Reading(module.body, walker.edits, walker.journal, entries)
+    return CrateTree(module.body, walker.edits, walker.journal, entries)

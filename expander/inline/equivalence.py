@@ -63,8 +63,8 @@ def differences(before: Expanded, after: Expanded, old_names: dict[str, str]) ->
     ours, theirs = _items(before.body, before, []), _items(after.body, after, [])
     found: list[set[Spot]] = []
     for index, item in enumerate(ours):
-        one = _Words(before, old_names, item)
-        if index >= len(theirs) or not one.is_same(_Words(after, old_names, theirs[index])):
+        one = _NormalForm(before, old_names, item)
+        if index >= len(theirs) or not one.is_same(_NormalForm(after, old_names, theirs[index])):
             found.append({spot_of(name) for name in one.calls})
             if len(ours) != len(theirs):
                 break  # what follows is out of step
@@ -112,7 +112,7 @@ def _add_element(node: Node, edits: Edits, calls: list[Token], found: list[_Elem
         found.append(_Element(_END, calls))
 
 
-class _Words:
+class _NormalForm:
     def __init__(self, file: Expanded, old_names: dict[str, str], item: _Element) -> None:
         self.file = file
         self.old_names = old_names
@@ -122,7 +122,7 @@ class _Words:
         self.variables: set[str] = set()  # all that could be
         self._node(item.node, True)
 
-    def is_same(self, other: _Words) -> bool:
+    def is_same(self, other: _NormalForm) -> bool:
         return self.words == other.words and self._bindings() == other._bindings()
 
     def _bindings(self) -> list[int]:

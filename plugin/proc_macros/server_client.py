@@ -11,7 +11,7 @@ from expander.nameres.session import Cancelled
 from grammar.errors import CbhError
 from grammar.limits import LIMITS
 from plugin.operation import Context
-from plugin.runner.conversation import Allowance, Conversation, NoAnswer, Silence
+from plugin.runner.conversation import Allowance, Conversation, Silence, SilenceError
 
 _PROGRAM = "rust-analyzer-proc-macro-srv" + (".exe" if os.name == "nt" else "")
 _VERSIONS = (5, 6)  # both send literals with their kind, and spans with their context
@@ -76,7 +76,7 @@ class Server:
                 self._ask("SetConfig", _fields(span_mode="RustAnalyzer"), _STARTING)
                 return conversation
             problem = f"speaks version {version!r} of its protocol, and only 5 and 6 are known"
-        except (NoAnswer, ValueError) as error:
+        except (SilenceError, ValueError) as error:
             problem = f"does not answer in a known protocol ({error})"
         self.close()
         raise CbhError(f"proc macros cannot be run: {self.program} {problem}. {_WAY_ON}.")
@@ -87,7 +87,7 @@ class Server:
             return self._conversation.ask(
                 f'{{"{request}":{{{fields}}}}}'.encode(), b'{"' + request.encode(), allowance
             )
-        except NoAnswer as silence:
+        except SilenceError as silence:
             if silence.why is Silence.CANCELLED:
                 raise Cancelled from None
             raise
@@ -99,7 +99,7 @@ class Server:
         allowance = Allowance(LIMITS.proc_macro_seconds, LIMITS.proc_macro_memory, LIMITS.file_bytes)
         try:
             return self._ask("ExpandMacro", f"{setting},{request}", allowance)
-        except NoAnswer as silence:
+        except SilenceError as silence:
             self.close()
             if silence.why is Silence.EXITED:
                 raise RunFailed(Status.INVALID, f"crashed: its process {silence}") from None

@@ -14,9 +14,9 @@ import re
 from typing import Final
 
 from expander.inline.stand_ins import StandIns
+from expander.rules.dollar_syntax import Element, Nested, Repetition, Variable, elements
 from expander.rules.macros import Rule
 from expander.rules.repetitions import Binding, Repeated
-from expander.rules.syntax import Element, Nested, Repetition, Variable, elements
 from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.printer.copying import Copying
@@ -69,7 +69,7 @@ def _reindented(text: str, old: str, new: str) -> str:
     return indented(text.replace("\n" + old, "\n"), new)
 
 
-class Substitution:
+class BodyText:
     def __init__(
         self, rule: Rule, bindings: list[Binding], given: StandIns, new_names: dict[str, str]
     ) -> None:

@@ -121,7 +121,7 @@ def _listed(top: Fields, key: str, inputs: Inputs) -> list[str]:
     ]
 
 
-class Layout(NamedTuple):
+class WorkspaceLayout(NamedTuple):
     root: str
     current: str | None  # the package that the search began in
     members: dict[str, tuple[str, str, bytes]]  # by folder: name, version and packed manifest
@@ -164,7 +164,7 @@ def _members(
     return members, tuple(problems.values())
 
 
-def _read_layout(start: str, inputs: Inputs) -> Layout:
+def _read_layout(start: str, inputs: Inputs) -> WorkspaceLayout:
     manifests = Manifests(inputs)
     root = manifests.root_of(start)
     members, problems = _members(root, start, manifests, inputs)
@@ -182,7 +182,7 @@ def _read_layout(start: str, inputs: Inputs) -> Layout:
     resolver = top.table("workspace").get("resolver", top.table("package").get("resolver", by_edition))
     if resolver not in ("1", "2", "3"):
         raise top.error("resolver", f'is {resolver!r}, not "1", "2" or "3"')
-    return Layout(
+    return WorkspaceLayout(
         root,
         current,
         {folder: (member.name, member.version, member.pack()) for folder, member in members.items()},
@@ -194,9 +194,9 @@ def _read_layout(start: str, inputs: Inputs) -> Layout:
     )
 
 
-def load_layout(start: str, inputs: Inputs, read_only: bool) -> Layout:
+def load_layout(start: str, inputs: Inputs, read_only: bool) -> WorkspaceLayout:
     """The workspace around the manifest in the folder `start`."""
     plain: tuple[Any, ...] = cached(
         Key("workspaces", start), inputs, lambda: tuple(_read_layout(start, inputs)), read_only=read_only
     )
-    return Layout(*plain)
+    return WorkspaceLayout(*plain)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from expander.emit.semantics.variables import Variables
-from expander.expand.reading import read_crate
-from expander.nameres.attributes import read_attributes
+from expander.expand.crate_tree import read_crate
+from expander.nameres.configured_attributes import read_attributes
 from expander.nameres.modules import Entry, Site
 from expander.nameres.session import Session
 from grammar import syntax
@@ -49,7 +49,7 @@ class _WithTests:
         return None if name == "test" else self._crate.cfg(name, value)
 
 
-class Code:
+class ExpandedCrate:
     """One target of a member. Make and use it inside `with_deep_stack`."""
 
     def __init__(self, session: Session, crate: CargoCrate) -> None:
@@ -154,7 +154,7 @@ def reaches(crate: ApiCrate, packages: frozenset[str]) -> bool:
     )
 
 
-def own_code(library: Library, packages: frozenset[str], problems: list[str]) -> Iterator[Code]:
+def own_code(library: Library, packages: frozenset[str], problems: list[str]) -> Iterator[ExpandedCrate]:
     """Every target of the members that can reach one of these packages."""
     workspace = library.workspace
     session = Session()
@@ -178,7 +178,7 @@ def own_code(library: Library, packages: frozenset[str], problems: list[str]) ->
             library.hooks.progress(f"reading {member.name} {crate.target.path}")
             session.hides_other_crates = False
             try:
-                code = Code(session, crate)
+                code = ExpandedCrate(session, crate)
             except CbhError as error:
                 session.check_cancelled()
                 problems.append(f"{crate.target.path} of {member.name} was not read: {error}")

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 
 from expander.crates import Crate
 from expander.failures import Failure
-from expander.inline.comparison import Expanded
+from expander.inline.equivalence import Expanded
 from expander.inline.texts import Spot, Texts, TextSession, real_path, spot_of
-from expander.inline.walkers import Reader, Scope, Use
+from expander.inline.walkers import FullWalker, MacroReach, MacroUse
 from expander.nameres import module_search
 from expander.nameres.modules import Definition, Entry, Module, Site, Unit
 from grammar.errors import CbhError
@@ -16,18 +16,18 @@ from grammar.source import Source
 from grammar.tokens import Token
 
 
-class Reading:
+class WorkspaceExpansion:
     def __init__(
         self,
         crates: Sequence[Crate],
         texts: Texts,
-        scope: Scope,
+        scope: MacroReach,
         cancelled: Callable[[], bool],
     ) -> None:
         self.texts = texts
         self.modules: dict[tuple[int, str, str], Module] = {}  # by crate, path and file
         self.expanded: dict[Module, Expanded] = {}
-        self.uses: dict[Module, list[Use]] = {}
+        self.uses: dict[Module, list[MacroUse]] = {}
         self.imports: list[Entry] = []
         self.unread_includes: list[tuple[Token, Site]] = []
         self.definitions: dict[Spot, Definition] = {}  # all that have the name
@@ -55,11 +55,11 @@ class Reading:
                     self.definitions.setdefault(spot_of(definition.macro.token), definition)
         scope.is_settled = True
 
-    def _read(self, module: Module, scope: Scope) -> None:
+    def _read(self, module: Module, scope: MacroReach) -> None:
         if module.error is not None:
             raise module.error
         assert module.body is not None and module.directory is not None
-        reader = Reader(module.unit, scope)
+        reader = FullWalker(module.unit, scope)
         try:
             reader.entries(module.entries)
         except Failure as failure:
@@ -79,11 +79,11 @@ class Reading:
         sources = {real_path(path): source for unit in self.units for path, source in unit.sources.items()}
         return {file: source for file, source in sources.items() if file not in self.texts.sources}
 
-    def all_uses(self) -> list[Use]:
+    def all_uses(self) -> list[MacroUse]:
         return [use for uses in self.uses.values() for use in uses]
 
 
-def _may_lead_to_it(module: Module, scope: Scope, texts: Texts) -> bool:
+def _may_lead_to_it(module: Module, scope: MacroReach, texts: Texts) -> bool:
     source = module.body.group.origin.source if module.body else texts.sources.get(real_path(module.file))
     return source is not None and scope.leads_to_it.search(source.text) is not None
 

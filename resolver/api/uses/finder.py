@@ -16,17 +16,17 @@ from resolver.api.index import MACRO_KINDS, MEMBER_KINDS, NONE
 from resolver.api.library import ApiCrate, Library
 from resolver.api.read.path_walk import Found
 from resolver.api.read.signatures import UNKNOWN, signature_of
-from resolver.api.uses.code import own_code
+from resolver.api.uses.expanded_crate import own_code
 from resolver.api.uses.meanings import Meanings
 from resolver.api.uses.members import Members, name_of_entry
-from resolver.api.uses.mentions import Mention, Mentions, Role, Spot, spot_of
+from resolver.api.uses.mentions import Mention, Mentions, Role, SourceLine, spot_of
 from resolver.api.uses.receivers import Receivers
 from resolver.api.uses.records import Doubt, Use
 
 _MOST_NOTED = 6
 
 
-class Reader:
+class UseFinder:
     """Goes through the members' targets, and keeps what it could not read."""
 
     def __init__(self, library: Library, packages: frozenset[str], versions: Mapping[str, ApiCrate]) -> None:
@@ -57,7 +57,7 @@ class Reader:
             self._unexpanded |= {f"{spot.file}:{spot.line}": None for spot in map(self.spot, failed)}
             yield Receivers(Members(Meanings(self.library, code, self._packages, self._versions)))
 
-    def spot(self, token: Token) -> Spot:
+    def spot(self, token: Token) -> SourceLine:
         return spot_of(token, self._root, self._files.__contains__)
 
     def notes(self, words: set[str]) -> list[str]:
@@ -152,7 +152,7 @@ def uses_of(library: Library, items: Sequence[Found]) -> tuple[list[list[Use]], 
     """Those of each item in the order of the text, and notes on what was not read."""
     if not library.workspace.members:
         raise CbhError("there is no Cargo workspace here, so there is no code to look for uses in")
-    reader = Reader(
+    reader = UseFinder(
         library, frozenset(["std" if one.crate.is_std else one.crate.package for one in items]), {}
     )
     listed: list[dict[object, Use]] = [{} for _ in items]
@@ -167,7 +167,7 @@ def _key(found: Found) -> object:
     return found.crate.package, found.crate.version, found.item.path, found.item.kind
 
 
-def _uses(reader: Reader, items: Sequence[Found]) -> Iterator[tuple[int, Use]]:
+def _uses(reader: UseFinder, items: Sequence[Found]) -> Iterator[tuple[int, Use]]:
     members: dict[str, list[int]] = {}
     for number, found in enumerate(items):
         if found.item.kind in MEMBER_KINDS:

@@ -8,7 +8,7 @@ from expander.crates import Crate
 from expander.rules.repetitions import MadeGroup
 from grammar.cfg import CERTAIN, FALSE, Cfg, Conditions, all_of, any_of, in_order, negation
 from grammar.keywords import begins_literal, words
-from grammar.parser.cfg import parse_cfg_arguments, parse_predicate
+from grammar.parser.cfg_predicates import parse_cfg_arguments, parse_predicate
 from grammar.tokens import FRAGMENT, IDENT, DocComment, Group, Token, name_of, split_at, without_fragments
 from grammar.tree import Node, brackets
 
