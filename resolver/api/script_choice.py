@@ -43,7 +43,7 @@ def _exclusive_values(index: Index, name: str) -> set[str]:
     exclusive: set[str] = set()
     for scope in index.scopes.values():
         for exports in scope.values():
-            meanings = {ref: values[gate] for ref, gate, _ in exports if gate in values}
+            meanings = {ref: values[gate] for ref, gate, *_ in exports if gate in values}
             if len(set(meanings.values())) > 1:
                 exclusive.update(meanings.values())
     return exclusive

@@ -71,7 +71,7 @@ def _walk(facade: ApiCrate, only: ApiCrate | None, skip_nameable: bool) -> Route
         index.include_reexports()
         for name, exports in list(index.known_scope(module.number).items()):
             for export in exports:
-                ref, _, is_hidden = export
+                ref, _, is_hidden, _ = export
                 if isinstance(ref, str) and not is_wanted(crate, ref):
                     continue
                 if is_hidden and not (

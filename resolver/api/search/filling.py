@@ -235,7 +235,7 @@ def _other_names(crate: ApiCrate, ways: list[_Way | None], routes: Routes) -> It
                 continue
             module = Found(crate, number)
             for name, export in ((name, export) for name, exports in scope.items() for export in exports):
-                ref, _, is_hidden = export
+                ref, _, is_hidden, _ = export
                 if is_hidden or name == (index.item(ref).name if isinstance(ref, int) else last_segment(ref)):
                     continue
                 path = joined(way.path, name)
