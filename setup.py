@@ -62,6 +62,8 @@ def extensions() -> list[Extension]:
         module.include_dirs.append(os.path.join("build", "expander"))
         # A compiler's false warning about generated code must not fail the install.
         module.extra_compile_args = [flag for flag in module.extra_compile_args if flag != "-Werror"]
+        if os.name != "nt":  # or the loader would look thousands of symbols up at each start
+            module.extra_compile_args.append("-fvisibility=hidden")
     modules[0].sources = joined(modules[0].sources)  # the library; the others only load it
     return modules
 

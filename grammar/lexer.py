@@ -136,7 +136,7 @@ def spelling(tokens: list[Token]) -> str:
     for token in tokens:
         if isinstance(token, WrittenGroup):
             texts.append(token.written())
-        elif isinstance(token, Group | Fragment):
+        elif isinstance(token, (Group, Fragment)):
             texts.append(f"{token.text} {spelling(token.tokens)} )")
         else:
             texts.append(token.text)

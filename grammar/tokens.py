@@ -195,7 +195,7 @@ def leaves(tokens: list[Token]) -> list[Token]:
     """The tokens at every depth, without the groups and fragments around them."""
     found: list[Token] = []
     for token in tokens:
-        found += leaves(token.tokens) if isinstance(token, Group | Fragment) else [token]
+        found += leaves(token.tokens) if isinstance(token, (Group, Fragment)) else [token]
     return found
 
 

@@ -60,7 +60,7 @@ def _reached(macro: Macro) -> set[str]:
 def _called(tokens: list[Token]) -> set[str]:
     found: set[str] = set()
     for index, token in enumerate(tokens):
-        if isinstance(token, Group | Fragment):
+        if isinstance(token, (Group, Fragment)):
             found |= _called(token.tokens)
             if index > 1 and tokens[index - 1].text == "!" and is_name(tokens[index - 2]):
                 found.add(tokens[index - 2].text)

@@ -135,7 +135,7 @@ def _add_words(tokens: list[Token], words: set[str]) -> None:
     for token in tokens:
         if isinstance(token, WrittenGroup):
             words.update(re.findall(r"\w+", token.written()))
-        elif isinstance(token, Group | Fragment):
+        elif isinstance(token, (Group, Fragment)):
             _add_words(token.tokens, words)
         elif token.kind == IDENT:
             words.add(name_of(token))

@@ -300,7 +300,7 @@ class Walker(WalkState):
                 self.respell_import(syntax.use_tree(node), site)
             if kind in _OWN_TIME:
                 self.deferred(node, site)
-            elif len(node.parts) > 1 or isinstance(node.parts[0] if node.parts else None, Node | CrateToken):
+            elif len(node.parts) > 1 or isinstance(node.parts[0] if node.parts else None, (Node, CrateToken)):
                 self.parts(node, site)
                 if kind in _PATHS and site.step is not None:
                     self.respell_path(node, site)
@@ -328,7 +328,7 @@ class Walker(WalkState):
             part = parts[index]
             if isinstance(part, Node):
                 self.node(part, site)
-            elif isinstance(part, Group) and not isinstance(part, WrittenGroup | DocComment):
+            elif isinstance(part, Group) and not isinstance(part, (WrittenGroup, DocComment)):
                 tokens = parse_stream(part)
                 self.edits.revise_part(node, index, tokens)
                 self.keep(
@@ -444,6 +444,6 @@ def _closing_calls(statements: list[Entry]) -> int:
 
 def _declares(block: Body) -> bool:
     for part in block.parts:
-        if isinstance(part, Node) and isinstance(without_attributes(part), Item | MacroCall):
+        if isinstance(part, Node) and isinstance(without_attributes(part), (Item, MacroCall)):
             return True
     return False

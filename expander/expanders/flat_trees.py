@@ -92,7 +92,7 @@ class Encoder:
             subtrees[5 * done + 3] = len(children)
             for token in waiting[done]:
                 anchor = self.anchor(token)
-                if isinstance(token, Group | Fragment):
+                if isinstance(token, (Group, Fragment)):
                     children.append(len(waiting) << 2 | _SUBTREE)
                     delimiter = _DELIMITERS.index(token.text) if isinstance(token, Group) else 0
                     subtrees += [self.span(anchor, 0, 1), self.span(anchor, 1, 2), delimiter, 0, 0]
@@ -292,7 +292,7 @@ class Decoder:
         self.is_in_call = was_in_call
         if is_respaced:
             tokens = respaced(tokens)
-        elif isinstance(given, WrittenGroup | DocComment) and _is_same(tokens, given.tokens):
+        elif isinstance(given, (WrittenGroup, DocComment)) and _is_same(tokens, given.tokens):
             return given  # with its comments
         if given is not None:
             return given.holding(tokens)

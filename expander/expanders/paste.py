@@ -67,7 +67,7 @@ class Paste(Expander):
     def knows_variables(self, tokens: list[Token]) -> bool:
         """A name may be pasted from `env!("NAME")`, and only Cargo's own variables are known."""
         for token in tokens:
-            if not isinstance(token, Group | Fragment):
+            if not isinstance(token, (Group, Fragment)):
                 continue
             if isinstance(token, WrittenGroup) and "env" not in token.written():
                 continue

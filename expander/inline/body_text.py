@@ -195,7 +195,7 @@ class BodyText:
 
     def _add_columns(self, body: list[Element], columns: dict[int, Repeated]) -> None:
         for element in body:
-            if isinstance(element, Nested | Repetition):
+            if isinstance(element, (Nested, Repetition)):
                 self._add_columns(element.body, columns)
             elif isinstance(element, Variable) and isinstance(value := self._value(element), Repeated):
                 value.flatten()

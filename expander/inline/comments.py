@@ -182,7 +182,7 @@ def _closer(group: Group, element: Node | None) -> Leaf:
 
 
 def _add_leaves(token: Token, element: Node | None, leaves: list[Leaf]) -> None:
-    if isinstance(token, DocComment) or not isinstance(token, Group | Fragment):
+    if isinstance(token, DocComment) or not isinstance(token, (Group, Fragment)):
         leaves.append(Leaf(token.text, token.origin.source, token.pos, token.end, element))
         return
     leaves += [_opener(token, element)] if isinstance(token, Group) else []
@@ -248,10 +248,10 @@ def _placed(region: _Region, survey: _Survey) -> list[Placed]:
 
 def _add_unused_repetitions(body: list[Element], offsets: list[int], spans: list[tuple[int, int]]) -> None:
     for element in body:
-        if isinstance(element, Nested | Repetition):
+        if isinstance(element, (Nested, Repetition)):
             group = element.group
             is_unused = bisect_left(offsets, group.pos) == bisect_left(offsets, group.close)
-            has_words = any(not isinstance(each, Variable | Repetition) for each in element.body)
+            has_words = any(not isinstance(each, (Variable, Repetition)) for each in element.body)
             if isinstance(element, Repetition) and is_unused and has_words:
                 spans.append((group.pos, group.close))
             else:

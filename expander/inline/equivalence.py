@@ -176,7 +176,7 @@ class _NormalForm:
 
     def _token(self, token: Token) -> None:
         text, words = token.text, self.words
-        if isinstance(token, Group | Fragment):
+        if isinstance(token, (Group, Fragment)):
             is_shown = text in ("[", "{")
             words += [text] if is_shown else []
             for inner in token.tokens:

@@ -195,7 +195,7 @@ def _can_never_take(earlier: Rule, step: Step, given: StandIns) -> bool:
 def _has_word(matcher: list[Element]) -> bool:
     return any(
         _has_word(each.body)
-        if isinstance(each, Nested | Repetition)
+        if isinstance(each, (Nested, Repetition))
         else isinstance(each, Token) and each.kind in (IDENT, LIFETIME)
         for each in matcher
     )

@@ -178,7 +178,7 @@ def variables_in(body: list[Element]) -> list[Variable]:
     for element in body:
         if isinstance(element, Variable) and element.name.text != "crate":
             found.append(element)
-        elif isinstance(element, Nested | Repetition):
+        elif isinstance(element, (Nested, Repetition)):
             found += variables_in(element.body)
         elif isinstance(element, Computed):
             found += [each for each in element.arguments if isinstance(each, Variable)]

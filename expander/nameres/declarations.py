@@ -164,7 +164,7 @@ def declare(listing: Node, site: Site, parent: Entry | None) -> Declared:
 
 
 def _may_have_proc_macros(entry: Entry) -> bool:
-    if not isinstance(entry.node, Item | MacroCall) or entry.node.kind in (Kind.FIELD, Kind.VARIANT):
+    if not isinstance(entry.node, (Item, MacroCall)) or entry.node.kind in (Kind.FIELD, Kind.VARIANT):
         return False
     return item_macros.may_have_calls(entry.attributes) or bool(item_macros.inherited_helpers(entry))
 
@@ -379,7 +379,7 @@ def expand_entry(entry: Entry) -> calls.Outcome | None:
                 rival.site.macros = end
                 produced, end = declare(rival.result, rival.site, entry)
                 entry.entries += produced
-    if any(isinstance(made.node, Item | MacroCall) for made in entry.entries):
+    if any(isinstance(made.node, (Item, MacroCall)) for made in entry.entries):
         session.note_progress()
     if entry.link is not None:
         entry.link.next, entry.link.unsettled = end, None

@@ -53,7 +53,7 @@ class Prefilter:
         self.can_fail_fatally = False  # by a fragment that does not parse, or by an ambiguity
         for index, element in enumerate(body):
             inner = Prefilter(element.body) if isinstance(element, Nested) else None
-            if isinstance(element, Token | Nested):
+            if isinstance(element, (Token, Nested)):
                 token = element.group if isinstance(element, Nested) else element
                 self.indexes.append(index)
                 self.texts.append(token.text if token.kind != FRAGMENT else "")

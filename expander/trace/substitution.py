@@ -127,7 +127,7 @@ class Substitution:
         for element in body:
             if isinstance(element, Variable) and element.key in self.by_key:
                 yield self.by_key[element.key].index
-            elif isinstance(element, Nested | Repetition):
+            elif isinstance(element, (Nested, Repetition)):
                 yield from self.variables_in(element.body)
             elif isinstance(element, Computed):
                 yield from self.variables_in(list(element.arguments))

@@ -73,7 +73,7 @@ def differing_edition(node: Node, target: int) -> int | None:
 def has_other_edition(token: Token, target: int) -> bool:
     """Whether anything in a token tree was written on the other side of 2021 or of 2024."""
     written = token.origin.edition
-    if isinstance(token, Group | Fragment) and any(has_other_edition(each, target) for each in token.tokens):
+    if isinstance(token, (Group, Fragment)) and any(has_other_edition(each, target) for each in token.tokens):
         return True
     return (written < 2021) != (target < 2021) or (written < 2024) != (target < 2024)
 

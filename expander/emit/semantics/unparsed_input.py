@@ -82,7 +82,7 @@ class _Reading:
                 nodes.append(node)
                 index = max(p.index, index + 1)
             except (ParseError, NestingError):
-                nodes += self.pieces(token) if isinstance(token, Group | Fragment) else []
+                nodes += self.pieces(token) if isinstance(token, (Group, Fragment)) else []
                 index += 1
         return nodes
 

@@ -69,7 +69,7 @@ class Pieces:
         return pieces
 
     def piece(self, token: Token) -> Piece:
-        if isinstance(token, Group | Fragment):
+        if isinstance(token, (Group, Fragment)):
             if token not in self.numbers:
                 self.numbers[token] = self.stored(self.tree(token))
             return {"tree": self.numbers[token]}
@@ -140,7 +140,7 @@ class Pieces:
 
     def element(self, element: Token | Variable | Repetition | Computed, rule: Substitution) -> Piece:
         if isinstance(element, Token):
-            return self.piece(element) if isinstance(element, Group | Fragment) else self.own_word(element)
+            return self.piece(element) if isinstance(element, (Group, Fragment)) else self.own_word(element)
         if isinstance(element, Computed):
             return {"tree": self.stored(["$", self.piece(element.group)])}
         if isinstance(element, Variable):

@@ -49,7 +49,7 @@ class Bodies:
                 return True
             if "!" not in text or not skimming.may_give_a_macro_a_type(text):
                 return False
-        if isinstance(token, Group | Fragment):
+        if isinstance(token, (Group, Fragment)):
             return self._may_have_an_impl(token.tokens, site)
         return token.text == "impl" or token.text in self._makers
 

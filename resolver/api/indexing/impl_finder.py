@@ -71,7 +71,7 @@ class _Headers:
 def _words(tokens: list[Token]) -> list[str]:
     found: list[str] = []
     for token in tokens:
-        if isinstance(token, Group | Fragment):
+        if isinstance(token, (Group, Fragment)):
             found += _words(token.tokens)
         elif token.kind == IDENT:
             found.append(name_of(token))
