@@ -16,6 +16,7 @@ _ITEM = "serde_json::from_str"
 _LINES = {
     "expand": "src/main.rs",
     "snapshot": "--bless",
+    "inline": "twice",
     "search": "from_str",
     "read": _ITEM,
     "item": _ITEM,

@@ -6,6 +6,8 @@ from typing import Any
 from corpus.bench.inputs.applications import GREETER, GREETER_SOURCE, MAIN, SERDE
 from corpus.bench.projects import MeasuredProject, manifest
 
+_TWICE = "macro_rules! twice { ($n:expr) => { $n * 2 } }\n#[test]\nfn four() { assert_eq!(twice!(2), 4); }\n"
+
 
 def _workspace(name: str, dependencies: Mapping[str, Any]) -> MeasuredProject:
     common = {**SERDE, "tokio": {"version": "1", "features": ["full"]}}
@@ -13,6 +15,7 @@ def _workspace(name: str, dependencies: Mapping[str, Any]) -> MeasuredProject:
         "Cargo.toml": manifest(name, {**common, **dependencies}),
         MAIN: GREETER_SOURCE,
         "tests/expand/one.rs": "fn main() { let _ = serde_json::json!([1]); }\n",
+        "tests/twice.rs": _TWICE,
         "Makefile": "greet: ## Say hello\n\t@echo hello\n",
     }
     return GREETER._replace(name=name, origin=files)
