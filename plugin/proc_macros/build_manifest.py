@@ -45,7 +45,8 @@ def manifest_for(macros: Iterable[CargoCrate], root_manifest: Table, root: str) 
         entry = {"package": package.name, "default-features": False, "features": sorted(enabled)}
         kind = "dependencies" if package in wanted else "build-dependencies"
         tables[kind][f"crate{number}"] = entry | _source(package)
-    return "".join(
+    unstable = root_manifest.get("cargo-features")  # which the profiles may need
+    return (f"cargo-features = {_toml(unstable)}\n" if unstable else "") + "".join(
         f"[{name}]\n" + "".join(f"{_toml(key)} = {_toml(value)}\n" for key, value in table.items())
         for name, table in tables.items()
         if table or name == "workspace"
