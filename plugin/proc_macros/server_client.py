@@ -11,6 +11,7 @@ from expander.nameres.session import Cancelled
 from grammar.errors import CbhError
 from grammar.limits import LIMITS
 from plugin.operation import Context
+from plugin.proc_macros.doc_comments import mend_doc_comments
 from plugin.runner.conversation import Allowance, Conversation, Silence, SilenceError
 
 _PROGRAM = "rust-analyzer-proc-macro-srv" + (".exe" if os.name == "nt" else "")
@@ -110,7 +111,9 @@ class Server:
         try:
             content = _content(answer)
             if "Ok" in content:
-                return Reply(content["Ok"]["tree"], content["Ok"]["span_data_table"])
+                reply = Reply(content["Ok"]["tree"], content["Ok"]["span_data_table"])
+                mend_doc_comments(reply)
+                return reply
             raise RunFailed(Status.INVALID, f"panicked: {content['Err']}")
         except (ValueError, LookupError, TypeError):
             self.close()

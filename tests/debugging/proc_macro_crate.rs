@@ -158,3 +158,15 @@ pub fn misbehave(input: TokenStream) -> TokenStream {
     }
     code("1")
 }
+
+/// Calls `docs!` with comments parsed from a string, and then with an attribute made as `quote!` makes one.
+#[proc_macro]
+pub fn commented(_: TokenStream) -> TokenStream {
+    let mut docs = code("/// \"é\"\n///\n///tight\n/** block */ #[doc = \"/ a\"] { //! inner\n /*! too */ }");
+    for literal in [code("\"/path\""), code("\"* a\\n\\n\""), TokenTree::from(Literal::string("/ b")).into()] {
+        let name = TokenTree::from(Ident::new("doc", Span::call_site()));
+        let meta = [name, Punct::new('=', Spacing::Alone).into()].into_iter().chain(literal).collect();
+        docs.extend([TokenTree::from(Punct::new('#', Spacing::Alone)), Group::new(Delimiter::Bracket, meta).into()]);
+    }
+    code("docs!").into_iter().chain([Group::new(Delimiter::Parenthesis, docs).into()]).collect()
+}

@@ -125,6 +125,18 @@ def test_no_two_calls_have_the_same_span(app):
     assert_behaves_the_same(app, code)
 
 
+def test_doc_comments_that_a_macro_parses_from_a_string_have_rustcs_text(app):
+    code = """
+        macro_rules! docs {
+            ($(#[doc = $a:literal])* { $(#![doc = $b:literal])* } $(#[doc = $c:literal])*) => {
+                [$($a,)* $($b,)* $($c,)*]
+            };
+        }
+        fn main() { println!("{:?}", magic::commented!()); }
+    """
+    assert_behaves_the_same(app, code)
+
+
 def test_test_attributes_stay_on_their_functions(app):
     code = """
         #[test] #[magic::seen] fn before() { assert!(SEEN_before.starts_with(":fn")) }
@@ -311,6 +323,16 @@ def test_an_edit_to_the_workspaces_own_macro_is_seen(desk):
     for value in ("1", "22"):
         desk.package("own", "[lib]\nproc-macro = true", lib=f'{signature} {{ "{value}".parse().unwrap() }}')
         assert f"const A: u8 = {value} " in desk.expand("--proc-macros").stdout
+
+
+def test_a_profile_may_use_the_workspaces_unstable_cargo_features(desk, monkeypatch):
+    monkeypatch.setenv("RUSTC_BOOTSTRAP", "1")
+    tables = '[dependencies]\nown = { path = "own" }\n[profile.dev]\nrustflags = ["-Cdebuginfo=0"]'
+    manifest = desk.app(tables, lib="const A: u8 = own::a!();") / "Cargo.toml"
+    manifest.write_text('cargo-features = ["profile-rustflags"]\n' + manifest.read_text())
+    signature = "#[proc_macro] pub fn a(_: proc_macro::TokenStream) -> proc_macro::TokenStream"
+    desk.package("own", "[lib]\nproc-macro = true", lib=f'{signature} {{ "1".parse().unwrap() }}')
+    assert "const A: u8 = 1 " in desk.expand("--proc-macros").stdout
 
 
 def test_an_alias_of_a_module_with_no_name_is_spelled_out(app):
