@@ -22,8 +22,6 @@ _OTHER_MACROS: Final = words(
     "addr_of addr_of_mut asm assert_matches debug_assert_matches global_asm naked_asm offset_of pin ready"
 )
 
-PRELUDE_VALUES: Final = words("Err None Ok Some align_of align_of_val drop size_of size_of_val")
-
 # The index of the format string among each formatting macro's arguments.
 FORMAT_INDEX: Final = {
     **dict.fromkeys(

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from grammar.kinds import Kind
-from grammar.tokens import Token
-from grammar.tree import Node
+from grammar.tokens import LIFETIME, Token
+from grammar.tree import Node, without_attributes
 
 
 def word(node: Node) -> Token:
@@ -31,6 +31,15 @@ def path_end(path: Node) -> Node | Token:
     return path.parts[-1]
 
 
+def segments(path: Node) -> list[Token]:
+    """A path's names, after a `::` if it starts with one."""
+    return [
+        part
+        for index, part in enumerate(path.parts)
+        if isinstance(part, Token) and (index == 0 or part.text != "::")
+    ]
+
+
 # Expressions
 
 
@@ -45,10 +54,6 @@ def left(binary: Node) -> Node:
 
 def right(binary: Node) -> Node:
     return binary.node(2)
-
-
-def cast_operand(cast: Node) -> Node:
-    return cast.node(0)
 
 
 def cast_type(cast: Node) -> Node:
@@ -144,6 +149,22 @@ def declared_type(node: Node) -> Node:
 
 def returned_type(return_type: Node) -> Node:
     return return_type.node(1)
+
+
+def is_lifetime(node: Node) -> bool:
+    """Whether a generic parameter, an argument, a bound or a predicate starts with a lifetime."""
+    first = node.parts[0] if node.parts else None
+    return isinstance(first, Token) and first.kind == LIFETIME
+
+
+def generic_parameters(item: Node) -> list[Node]:
+    generics = item.child(Kind.GENERICS)
+    return [without_attributes(node) for node in generics.children()] if generics else []
+
+
+def type_parameters(item: Node) -> list[Node]:
+    """The generic parameters for types and constants."""
+    return [parameter for parameter in generic_parameters(item) if not is_lifetime(parameter)]
 
 
 def parameter_name(generic: Node) -> Token:

@@ -7,7 +7,8 @@ from expander.nameres import names
 from expander.nameres.cached_queries import cached_in_scope
 from expander.nameres.declarations import load, use_leaves
 from expander.nameres.modules import TYPES, VALUES, DefKind, Module, Site
-from expander.std_names import PRELUDE_VALUES, may_have_constant
+from expander.prelude import PRELUDE_VALUES
+from expander.std_names import may_have_constant
 from grammar.tree import Node
 
 

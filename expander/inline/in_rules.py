@@ -147,7 +147,9 @@ def _punctuated(text: str, result: Node, has_end: bool, before: str, after: str)
 def _holds_for_other_input(text: str, step: Step, arguments: Group, given: StandIns) -> bool:
     """What a `tt` or an `ident` of a private macro can be shows in its calls, which are compared later."""
     outer, rule = given.rule, matched_rule(step)
-    is_exported = _is_exported(outer.macro)
+    is_exported = any(
+        each.macro is outer.macro and each.is_exported() for each in unit_of(outer.macro.unit).macros
+    )
     if is_exported and not all(
         _can_never_take(each, step, given) for each in rule.macro.rules()[: rule.number]
     ):
@@ -170,11 +172,6 @@ def _holds_for_other_input(text: str, step: Step, arguments: Group, given: Stand
 
 def _words(tokens: list[Token]) -> str:
     return "".join([token.text for token in leaves(tokens)]).replace("\r\n", "\n")
-
-
-def _is_exported(macro: Macro) -> bool:
-    entries = [each.entry for each in unit_of(macro.unit).macros if each.macro is macro]
-    return any(entry is not None and entry.attributes.find("macro_export") is not None for entry in entries)
 
 
 def _can_never_take(earlier: Rule, step: Step, given: StandIns) -> bool:

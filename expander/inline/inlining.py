@@ -322,19 +322,15 @@ class Inlining:
                 left[spot] = "no target expands it, so what it means there is not known"
         return left
 
-    def _is_exported(self) -> bool:
-        entry = self._definition().entry
-        return entry is not None and entry.attributes.find("macro_export") is not None
-
     def _is_out_of_reach(self, use: MacroUse) -> bool:
         own = use.record.site.module.unit.macros
-        return not self._is_exported() and not any(is_macro_at(self.macro, each) for each in own)
+        return not self._definition().is_exported() and not any(is_macro_at(self.macro, each) for each in own)
 
     def _why_keep(self, left: dict[Spot, str]) -> str:
         definition = self._definition()
         assert definition.home is not None
         is_library = any(definition.home.crate is crate for crate in self.code.libraries)
-        if is_library and self._is_exported():
+        if is_library and definition.is_exported():
             return "it is exported, so other crates may call it"
         if left:
             return "a call is left" if len(left) == 1 else "calls are left"

@@ -14,45 +14,16 @@ from expander.lint.spelled_paths import OwnNames
 from expander.lint.unfolding import Unfolded
 from expander.nameres import declarations, names
 from expander.nameres.modules import MACROS, TYPES, VALUES, DefKind, Named, Namespace, Site
+from expander.prelude import FIRST_EDITIONS, PRELUDE_TYPES, PRELUDE_VALUES, PRIMITIVES
 from expander.rules.marks import CrateToken, Marked
 from expander.std_names import CORE_PRELUDE_MACROS, STD_CRATES, STD_PRELUDE_MACROS
 from grammar import syntax
-from grammar.keywords import is_name, words
+from grammar.keywords import is_name
 from grammar.kinds import Kind
 from grammar.tokens import Token, name_of
 from grammar.tree import Node, first_token, last_token
 
-_PRIMITIVES: Final = words(
-    "bool char f16 f32 f64 f128 i8 i16 i32 i64 i128 isize str u8 u16 u32 u64 u128 usize"
-)
-# The names in std's prelude, by the module that holds them.
-_PRELUDE_MODULES: Final = {
-    "core::clone": "Clone",
-    "core::cmp": "Eq Ord PartialEq PartialOrd",
-    "core::convert": "AsMut AsRef From Into TryFrom TryInto",
-    "core::default": "Default",
-    "core::future": "Future IntoFuture",
-    "core::iter": "DoubleEndedIterator ExactSizeIterator Extend FromIterator IntoIterator Iterator",
-    "core::marker": "Copy Send Sized Sync Unpin",
-    "core::mem": "align_of align_of_val drop size_of size_of_val",
-    "core::ops": "AsyncFn AsyncFnMut AsyncFnOnce Drop Fn FnMut FnOnce",
-    "core::option": "Option",
-    "core::option::Option": "None Some",
-    "core::result": "Result",
-    "core::result::Result": "Err Ok",
-    "std::borrow": "ToOwned",
-    "std::boxed": "Box",
-    "std::string": "String ToString",
-    "std::vec": "Vec",
-}
-_PRELUDE: Final = {name: module for module, listed in _PRELUDE_MODULES.items() for name in listed.split()}
-_LATE_PRELUDE: Final = {
-    "TryFrom": 2021,
-    "TryInto": 2021,
-    "FromIterator": 2021,
-    "Future": 2024,
-    "IntoFuture": 2024,
-}
+_PRELUDE: Final = PRELUDE_TYPES | PRELUDE_VALUES
 
 
 class WrittenNames:
@@ -137,9 +108,9 @@ class CallerNames:
         if first.text == "::":
             return self._other_crate(path[1]) if len(path) > 1 else None
         name = name_of(first)
-        if not is_name(first) or name in bound or name in self.declared.names or name in _PRIMITIVES:
+        if not is_name(first) or name in bound or name in self.declared.names or name in PRIMITIVES:
             return None
-        if name in _PRELUDE and _LATE_PRELUDE.get(name, 0) <= first.origin.edition:
+        if name in _PRELUDE and FIRST_EDITIONS.get(name, 0) <= first.origin.edition:
             return self._shadowable(first, f"::{_PRELUDE[name]}::{name}")
         if name in ("std", "core") and len(path) > 1:
             return self._shadowable(first, f"::{name}")

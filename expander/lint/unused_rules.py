@@ -26,8 +26,9 @@ class RuleCoverage:
         for definition in expansion.unit.macros:
             macro, entry = definition.macro, definition.entry
             if isinstance(macro, Macro) and entry is not None and rule_count(macro):
-                is_exported = entry.attributes.find("macro_export") is not None
-                self.macros.setdefault(position_of(macro.rules()[0].matcher), (macro, is_exported))
+                self.macros.setdefault(
+                    position_of(macro.rules()[0].matcher), (macro, definition.is_exported())
+                )
         for record in expansion.journal.records:
             if not record.is_optional and (record.status in _UNSEEN or record.failure is not None):
                 self.unseen.add(name_of(record.call.name()))

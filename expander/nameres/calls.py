@@ -63,11 +63,7 @@ def call_path(call: MacroCall) -> list[Token]:
         if isinstance(origin, Marked) and origin.step.macro.has_local_inner_macros:
             return [CrateToken(first, origin.step.macro.unit), first]
         return [first]
-    return [
-        part
-        for index, part in enumerate(parts)
-        if isinstance(part, Token) and (index == 0 or part.text != "::")
-    ]
+    return syntax.segments(syntax.macro_path(call))
 
 
 def called_macro(call: MacroCall, site: Site) -> Definition:

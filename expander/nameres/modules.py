@@ -101,6 +101,9 @@ class Definition:
         self.macro: Macro | None = None
         self.members: Module | None = None  # the module itself, or an enum's variants once they are read
 
+    def is_exported(self) -> bool:
+        return self.entry is not None and self.entry.attributes.find("macro_export") is not None
+
     def sees_locals(self) -> bool:
         """Whether it is declared in a block, where a macro's body can name local variables."""
         return self.entry is not None and self.entry.site.module.kind is DefKind.BLOCK

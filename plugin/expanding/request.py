@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal, NamedTuple
 
+from plugin import build_options
 from plugin.operation import Arg
 
 
@@ -80,11 +81,11 @@ class Request(NamedTuple):
     bench: Annotated[str | None, Arg("This benchmark.", metavar="NAME", terminal_only=True)] = None
     tests: Annotated[bool, Arg("With `cfg(test)` and the dev-dependencies.")] = False
     manifest_path: Annotated[str | None, Arg("The Cargo.toml to start from.", metavar="PATH")] = None
-    features: Annotated[tuple[str, ...], Arg("Features to turn on.", flags=("-F",))] = ()
-    all_features: Annotated[bool, Arg("Turn on every feature.")] = False
-    no_default_features: Annotated[bool, Arg("Turn off the default features.")] = False
-    target: Annotated[str | None, Arg("The target triple. Default: the host's.", metavar="TRIPLE")] = None
-    cfg: Annotated[tuple[str, ...], Arg('Set `name` or `name="value"`.', metavar="SPEC")] = ()
+    features: build_options.Features = ()
+    all_features: build_options.AllFeatures = False
+    no_default_features: build_options.NoDefaultFeatures = False
+    target: build_options.Target = None
+    cfg: build_options.Cfgs = ()
     edition: Annotated[
         Literal["2015", "2018", "2021", "2024"] | None,
         Arg("For code outside any package. Default: 2021.", metavar="YEAR"),

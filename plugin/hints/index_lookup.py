@@ -9,6 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from expander.nameres.module_files import bytes_of
+from expander.prelude import PRIMITIVES
 from grammar.errors import CbhError
 from plugin.hints.error_case import ErrorCase
 from resolver.api.index import HIDDEN, PRIVATE, ROOT, TYPE_KINDS
@@ -16,7 +17,7 @@ from resolver.api.library import ApiCrate
 from resolver.api.read import type_members
 from resolver.api.read.path_walk import Found, Walk, preferred_first
 from resolver.api.read.user_paths import family, family_of, named_for_user
-from resolver.api.std_items import PRELUDE, PRIMITIVES, SYSROOT
+from resolver.api.std_items import PRELUDE, SYSROOT
 from resolver.cargo import CargoCrate
 
 OWNERS = TYPE_KINDS | {"trait"}

@@ -8,6 +8,7 @@ from expander.stack import with_deep_stack
 from grammar.errors import CbhError, InputError
 from grammar.source import read_source
 from grammar.wording import counted
+from plugin import build_options
 from plugin.hooks import hooks_for
 from plugin.operation import Arg, Context, Operation, Printed
 from plugin.project_folder import ManifestPath, start_of
@@ -28,7 +29,7 @@ class Request(NamedTuple):
     allow_dirty: Annotated[bool, Arg("Write even if there are uncommitted changes.")] = False
     allow_no_vcs: Annotated[bool, Arg("Write without asking version control.")] = False
     manifest_path: ManifestPath = None
-    offline: Annotated[bool, Arg("Never download a missing source.")] = False
+    offline: build_options.Offline = False
 
 
 class LeftCall(NamedTuple):

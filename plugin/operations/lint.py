@@ -13,6 +13,7 @@ from expander.stack import with_deep_stack
 from grammar.errors import InputError
 from grammar.lexer import LexError
 from grammar.wording import counted, listing
+from plugin import build_options
 from plugin.expanding import request as expanding
 from plugin.expanding.driver import Driver
 from plugin.linting.package_files import package_of
@@ -48,16 +49,16 @@ class Request(NamedTuple):
     bench: Annotated[str | None, Arg("Only this benchmark.", metavar="NAME")] = None
     tests: Annotated[bool, Arg("With `--lib` or `--bin`, the calls under `cfg(test)`.")] = False
     manifest_path: ManifestPath = None
-    features: Annotated[tuple[str, ...], Arg("Features to turn on.", flags=("-F",))] = ()
-    all_features: Annotated[bool, Arg("Turn on every feature.")] = False
-    no_default_features: Annotated[bool, Arg("Turn off the default features.")] = False
-    target: Annotated[str | None, Arg("The target triple. Default: the host's.", metavar="TRIPLE")] = None
-    cfg: Annotated[tuple[str, ...], Arg('Set `name` or `name="value"`.', metavar="SPEC")] = ()
+    features: build_options.Features = ()
+    all_features: build_options.AllFeatures = False
+    no_default_features: build_options.NoDefaultFeatures = False
+    target: build_options.Target = None
+    cfg: build_options.Cfgs = ()
     edition: Annotated[
         Literal["2015", "2018", "2021", "2024"] | None,
         Arg("For a file outside any package. Default: 2021.", metavar="YEAR"),
     ] = None
-    offline: Annotated[bool, Arg("Never download a missing source.")] = False
+    offline: build_options.Offline = False
 
 
 class LintReport(NamedTuple):

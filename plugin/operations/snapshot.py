@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 from expander.stack import with_deep_stack
 from grammar.errors import InputError
 from grammar.wording import counted
+from plugin import build_options
 from plugin.hooks import hooks_for
 from plugin.operation import Arg, Context, Operation
 from plugin.project_folder import start_of
@@ -27,10 +28,10 @@ class Request(NamedTuple):
     ] = ()
     bless: Annotated[bool, Arg("Write the snapshots that are missing or differ.")] = False
     manifest_path: Annotated[str | None, Arg("The Cargo.toml to start from.", metavar="PATH")] = None
-    features: Annotated[tuple[str, ...], Arg("Features to turn on.", flags=("-F",))] = ()
-    all_features: Annotated[bool, Arg("Turn on every feature.")] = False
-    no_default_features: Annotated[bool, Arg("Turn off the default features.")] = False
-    offline: Annotated[bool, Arg("Never download a missing source.")] = False
+    features: build_options.Features = ()
+    all_features: build_options.AllFeatures = False
+    no_default_features: build_options.NoDefaultFeatures = False
+    offline: build_options.Offline = False
 
 
 class Snapshots(NamedTuple):

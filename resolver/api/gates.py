@@ -1,5 +1,7 @@
 """What an item's gate asks of a crate's features, and which features would make it hold."""
 
+from collections.abc import Mapping, Sequence
+
 from grammar.cfg import TRUE, Cfg, IsSet, simplified
 
 
@@ -42,3 +44,11 @@ def features_in(gate: Cfg) -> list[str]:
 def names_in(gate: Cfg) -> set[str]:
     """Of the options that it tests."""
     return {option.name for option in gate.options()}
+
+
+def implied_features(table: Mapping[str, Sequence[str]], feature: str) -> list[str]:
+    """The feature, and all that it turns on."""
+    found = [feature]
+    for name in found:
+        found += [other for other in table.get(name, ()) if other not in found]
+    return found

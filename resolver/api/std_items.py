@@ -2,34 +2,14 @@
 
 from typing import Final
 
+from expander.prelude import PRELUDE_TYPES
+
 SYSROOT: Final = ("std", "core", "alloc", "proc_macro")
-PRIMITIVES: Final = frozenset(
-    {"bool", "char", "str", "f16", "f32", "f64", "f128", "isize", "usize"}
-    | {f"{sign}{bits}" for sign in "iu" for bits in (8, 16, 32, 64, 128)}
-)
 NAMELESS_PRIMITIVES: Final = frozenset(
     {"slice", "array", "tuple", "unit", "pointer", "reference", "fn", "never"}
 )
 
-_PRELUDE: Final = {
-    "borrow": "ToOwned",
-    "boxed": "Box",
-    "clone": "Clone",
-    "cmp": "PartialEq Eq PartialOrd Ord",
-    "convert": "AsRef AsMut From Into TryFrom TryInto",
-    "default": "Default",
-    "future": "Future IntoFuture",
-    "iter": "Iterator Extend IntoIterator DoubleEndedIterator ExactSizeIterator FromIterator",
-    "marker": "Copy Send Sized Sync Unpin",
-    "ops": "Drop Fn FnMut FnOnce AsyncFn AsyncFnMut AsyncFnOnce",
-    "option": "Option",
-    "result": "Result",
-    "string": "String ToString",
-    "vec": "Vec",
-}
-PRELUDE: Final = {
-    name: f"std::{module}::{name}" for module, names in _PRELUDE.items() for name in names.split()
-}
+PRELUDE: Final = {name: f"std::{module.partition('::')[2]}::{name}" for name, module in PRELUDE_TYPES.items()}
 DERIVES: Final = {
     **{name: PRELUDE[name] for name in ("Clone", "Copy", "Default", "Eq", "Ord", "PartialEq", "PartialOrd")},
     "Debug": "std::fmt::Debug",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from expander.prelude import PRIMITIVES
 from grammar import syntax
 from grammar.kinds import Kind
 from grammar.tokens import LIFETIME, name_of
@@ -14,8 +15,6 @@ from resolver.api.indexing.macro_attributes import derives
 from resolver.api.read import signatures, type_members
 from resolver.api.read.path_walk import Found
 from resolver.api.read.signatures import UNKNOWN, Signature, Term, signature_of
-from resolver.api.std_items import PRIMITIVES
-from resolver.api.uses.members import path_tokens
 from resolver.api.uses.mentions import Mention, Role
 from resolver.api.uses.receivers import INTEGER, Receivers, is_constant
 
@@ -294,7 +293,9 @@ class Effects:
 
     def _constructor(self, pattern: Node) -> str:
         return (
-            path_tokens(pattern.children()[0])[-1].text if pattern.kind is Kind.TUPLE_STRUCT_PATTERN else "()"
+            syntax.segments(pattern.children()[0])[-1].text
+            if pattern.kind is Kind.TUPLE_STRUCT_PATTERN
+            else "()"
         )
 
     def _takes_any(self, pattern: Node, steps: list[tuple[str, int]]) -> bool:

@@ -9,6 +9,7 @@ from expander.stack import with_deep_stack
 from grammar.access import read_file
 from grammar.errors import InputError
 from grammar.wording import clipped, listing
+from resolver.api.gates import implied_features
 from resolver.api.history import changelog, releases
 from resolver.api.history.comparison import Comparison, Fate
 from resolver.api.history.differences import Aspect
@@ -160,20 +161,13 @@ def _of_features(library: Library, old: ApiCrate, new: ApiCrate) -> Iterator[Api
                 "guess" if alike else "",
                 lines=lines,
             )
-        elif name in was.get("default", ()) and name not in _turned_on(now, "default"):
+        elif name in was.get("default", ()) and name not in implied_features(now, "default"):
             yield ApiChange(f"{old.package}/{name}", "feature", ("no longer on by default",))
 
 
 def _stem(feature: str) -> str:
     """`serde1`, `with-serde` and `serde` are one."""
     return re.sub(r"^(?:use|with)[-_]|[-_\d]", "", feature)
-
-
-def _turned_on(table: dict[str, tuple[str, ...]], feature: str) -> list[str]:
-    found = [feature]
-    for name in found:
-        found += [other for other in table.get(name, ()) if other not in found]
-    return found
 
 
 def _in_manifests(library: Library, package: str, feature: str) -> Iterator[AffectedLine]:

@@ -21,7 +21,6 @@ from grammar.literals import only_string
 from grammar.tokens import Group, Token, name_of, split_at, without_fragments
 from grammar.tree import Item, Node, resolved, split_attributes
 from resolver.api.indexing.macro_attributes import attribute_macros
-from resolver.api.indexing.type_references import segments
 
 _MODELLED: Final = "wasm_bindgen"
 
@@ -64,7 +63,7 @@ def _path_in(node: Node, is_in_result: bool) -> list[Token]:
     arguments = node.child(Kind.GENERIC_ARGUMENTS)
     if is_in_result and arguments and arguments.children():
         return _path_in(arguments.children()[0], False)
-    return segments(node) if node.kind is Kind.TYPE_PATH else []
+    return syntax.segments(node) if node.kind is Kind.TYPE_PATH else []
 
 
 def binding(entry: Entry, block: Entry, types: dict[str, Token]) -> Binding | None:

@@ -23,7 +23,7 @@ from resolver.api.indexing.opened_files import OpenedFile, SearchArea
 from resolver.api.indexing.partial_builder import PartialBuilder
 from resolver.api.indexing.proc_macro_calls import calls_on
 from resolver.api.indexing.skimming import ANY_WORD, BLANKET_IMPL, NAMELESS_TYPE, Skim, blanket_mark, declares
-from resolver.api.indexing.type_references import parameters, segments
+from resolver.api.indexing.type_references import parameters
 from resolver.api.partial_index import FoundImpls, ImplOrigin
 from resolver.api.std_items import NAMELESS_PRIMITIVES
 
@@ -82,7 +82,7 @@ def _head(node: Node) -> str:
     """The name of a type, without references and arguments."""
     node = resolved(node)
     if node.kind == Kind.TYPE_PATH:
-        return name_of(segments(node)[-1])
+        return name_of(syntax.segments(node)[-1])
     if node.kind == Kind.POINTER_TYPE and syntax.operator(node).text != "*":
         return _head(syntax.inner(node))
     return (
@@ -172,7 +172,7 @@ class ImplFinder:
                 if (
                     alias is not None
                     and alias not in meant
-                    and (not is_path or is_meant(names.resolve(segments(target), entry.site, TYPES)))
+                    and (not is_path or is_meant(names.resolve(syntax.segments(target), entry.site, TYPES)))
                 ):
                     meant.add(alias)
                     others.append((entry.site.module, alias.name))

@@ -30,7 +30,7 @@ from resolver.api.indexing.builder import Builder
 from resolver.api.indexing.extern_blocks import Binding
 from resolver.api.indexing.generated_items import other_crates_shown
 from resolver.api.indexing.macro_attributes import unrun_derives
-from resolver.api.indexing.type_references import TypeReference, bounds, parameter_names, parameters, segments
+from resolver.api.indexing.type_references import TypeReference, bounds, parameter_names, parameters
 from resolver.api.std_items import DERIVES, FAMILIAR_TRAITS, NAMED_BY_DERIVES, PRELUDE, is_standard
 from resolver.api.words import one_line
 
@@ -208,7 +208,7 @@ def _trait_of_std(node: Node, trait: TypeReference, site: Site) -> str:
     if isinstance(ref, int) or is_standard(ref) or path.kind is not Kind.TYPE_PATH:
         return ""
     with other_crates_shown(site.module.unit.session):
-        found = [named.definition for named in names.resolve(segments(path), site, TYPES)]
+        found = [named.definition for named in names.resolve(syntax.segments(path), site, TYPES)]
     if found:
         return found[0].name if found[0].kind is DefKind.STD else ""
     is_hidden = ref.rpartition("::")[0].rpartition("::")[2].startswith("_")

@@ -2,6 +2,7 @@
 
 from expander.nameres.item_macros import is_replaced
 from expander.nameres.modules import DefKind, Entry, Module
+from grammar import syntax
 from grammar.kinds import Kind
 from grammar.tokens import IDENT, name_of, without_fragments
 from grammar.tree import Item, MacroCall
@@ -9,7 +10,6 @@ from resolver.api.index import NONE, ProcMacroCall
 from resolver.api.indexing.builder import Builder
 from resolver.api.indexing.exports import sources
 from resolver.api.indexing.macro_attributes import attribute_macros, calls_with, unrun_derives
-from resolver.api.indexing.type_references import segments
 from resolver.api.std_items import DERIVES, SYSROOT
 
 
@@ -79,4 +79,4 @@ def _subject(entry: Entry) -> str:
     if isinstance(node, Item) and node.name is not None:
         return name_of(node.name)
     paths = [child for child in node.children() if child.kind is Kind.TYPE_PATH]
-    return name_of(segments(paths[-1])[-1]) if paths else ""
+    return name_of(syntax.segments(paths[-1])[-1]) if paths else ""

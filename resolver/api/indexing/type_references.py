@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from expander.nameres import calls, names
 from expander.nameres.modules import TYPES, Definition, DefKind, Entry, Site
+from expander.prelude import PRIMITIVES
 from grammar import syntax
 from grammar.cfg import contradict
 from grammar.kinds import Kind
-from grammar.tokens import LIFETIME, Token, name_of
+from grammar.tokens import Token, name_of
 from grammar.tree import Item, MacroCall, Node, resolved, split_attributes, tokens_of
 from resolver.api.index import NONE, Ref, Refs, Shape
-from resolver.api.std_items import PRELUDE, PRIMITIVES, without_detour
+from resolver.api.std_items import PRELUDE, without_detour
 
 _MOST_GUESSES = 6
 
@@ -22,14 +23,6 @@ class TypeReference(NamedTuple):
     is_parameter: bool = False
     is_reference: bool = False
     is_private: bool = False  # it is one of this crate's items that the index leaves out
-
-
-def segments(path: Node) -> list[Token]:
-    return [
-        part
-        for index, part in enumerate(path.parts)
-        if isinstance(part, Token) and (index == 0 or part.text != "::")
-    ]
 
 
 def parameters(item: Item) -> dict[str, list[Node]]:
@@ -63,20 +56,8 @@ def _substituted(shape: Shape, given: list[Shape]) -> Shape:
     return None if shape is None else (shape[0], tuple([_substituted(inner, given) for inner in shape[1]]))
 
 
-def _is_lifetime(node: Node) -> bool:
-    first = node.parts[0] if node.parts else None
-    return isinstance(first, Token) and first.kind == LIFETIME
-
-
-def type_parameters(item: Node) -> list[Node]:
-    """Those for types and constants."""
-    generics = item.child(Kind.GENERICS)
-    listed = [split_attributes(parameter)[1] for parameter in generics.children()] if generics else []
-    return [parameter for parameter in listed if not _is_lifetime(parameter)]
-
-
 def parameter_names(item: Node) -> list[str]:
-    return [syntax.parameter_name(parameter).text for parameter in type_parameters(item)]
+    return [syntax.parameter_name(parameter).text for parameter in syntax.type_parameters(item)]
 
 
 def arguments(node: Node) -> list[Node]:
@@ -85,7 +66,7 @@ def arguments(node: Node) -> list[Node]:
         return node.children() if node.kind in (Kind.ARRAY_TYPE, Kind.TUPLE_TYPE, Kind.POINTER_TYPE) else []
     last = node.parts[-1]
     listed = last.children() if isinstance(last, Node) and last.kind is Kind.GENERIC_ARGUMENTS else []
-    return [one for one in listed if one.kind is not Kind.CONSTRAINT and not _is_lifetime(one)]
+    return [one for one in listed if one.kind is not Kind.CONSTRAINT and not syntax.is_lifetime(one)]
 
 
 def _alias(path: list[Token], site: Site) -> Entry | None:
@@ -112,7 +93,7 @@ class TypeReferences:
                 else self.of_type(outcome.result, outcome.site, generics)
             )
         if kind is Kind.TYPE_PATH:
-            path = segments(node)
+            path = syntax.segments(node)
             if node.child(Kind.QUALIFIER):
                 return TypeReference(path[-1].text)
             if path[0].text in generics:
@@ -151,7 +132,7 @@ class TypeReferences:
             return self.shape(syntax.first_element(node), site, generics)
         refs: Refs = ()
         if kind is Kind.TYPE_PATH and not node.child(Kind.QUALIFIER):
-            path = segments(node)
+            path = syntax.segments(node)
             if path[0].text in generics:
                 return generics.index(path[0].text) if len(path) == 1 else None
             mention = self.of_path(path, site)
@@ -171,7 +152,7 @@ class TypeReferences:
         return (refs, tuple([self.shape(one, site, generics) for one in arguments(node)])) if refs else None
 
     def defaults(self, item: Node, site: Site) -> tuple[Shape, ...]:
-        listed = type_parameters(item)
+        listed = syntax.type_parameters(item)
         if not any(parameter.has("=") for parameter in listed):
             return ()
         generics = parameter_names(item)

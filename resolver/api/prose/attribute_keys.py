@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from expander.incremental.inputs import Inputs
+from expander.prelude import PRIMITIVES
 from expander.std_names import BUILTIN_ATTRIBUTES
 from grammar.errors import CbhError
 from grammar.wording import clipped
@@ -25,7 +26,6 @@ from resolver.api.prose.records import AttributeKey, PageKind
 from resolver.api.prose.sections import Block, blocks, sections, without_links
 from resolver.api.read.path_walk import Found, Walk
 from resolver.api.read.user_paths import family
-from resolver.api.std_items import PRIMITIVES
 from resolver.cargo import CargoCrate
 
 # These show what is wrong, or what once was right.

@@ -1,10 +1,10 @@
 """Whether a workspace has an item's features on, and the command that would turn them on."""
 
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from grammar.cfg import Cfg, option, simplified
 from resolver.api import gates
+from resolver.api.gates import implied_features
 from resolver.api.index import ALWAYS
 from resolver.api.library import ApiCrate
 from resolver.api.read.path_walk import Found, Hop
@@ -38,18 +38,13 @@ def _enabling(parent: ApiCrate, child: ApiCrate, feature: str) -> str | None:
     )
 
 
-def _implied(table: Mapping[str, Sequence[str]], feature: str) -> list[str]:
-    found = [feature]
-    for name in found:
-        found += [other for other in table.get(name, ()) if other not in found]
-    return found
-
-
 def _as_documented(crate: ApiCrate, feature: str) -> str:
     """`derive = ["serde_derive"]` is the name to use, not the optional dependency's; nor is `_sqlite` one."""
     table = crate.crate.manifest.features if isinstance(crate.crate, CargoCrate) else {}
     if feature.startswith("_"):
-        closures = {name: _implied(table, name) for name in table if name != "default" and name[0] != "_"}
+        closures = {
+            name: implied_features(table, name) for name in table if name != "default" and name[0] != "_"
+        }
         enabling = [name for name, implied in closures.items() if feature in implied]
         return min(enabling, key=lambda name: (len(closures[name]), len(name)), default=feature)
     names = [name for name, implied in table.items() if tuple(implied) == (feature,) and name != "default"]

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
+from expander.prelude import PRIMITIVES
 from grammar.errors import CbhError, InputError
 from resolver.api.index import (
     ITEM_KINDS,
@@ -18,7 +19,7 @@ from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
 from resolver.api.read import type_members
 from resolver.api.read.path_walk import Found, Walk, preferred_first
 from resolver.api.read.type_members import Member
-from resolver.api.std_items import NAMELESS_PRIMITIVES, PRELUDE, PRIMITIVES, SYSROOT, is_standard
+from resolver.api.std_items import NAMELESS_PRIMITIVES, PRELUDE, SYSROOT, is_standard
 from resolver.api.stored_index import Extent
 from resolver.cargo import CargoCrate
 from resolver.cargo.download_errors import DownloadFailed

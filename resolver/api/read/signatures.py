@@ -6,17 +6,18 @@ from contextlib import suppress
 from typing import Final, NamedTuple
 
 from expander.nameres.modules import Entry
+from expander.prelude import PRIMITIVES
 from grammar import syntax
 from grammar.errors import CbhError
 from grammar.kinds import Kind
 from grammar.parser.entry import parse_file
 from grammar.source import Source
-from grammar.tokens import LIFETIME, Token, leaves, name_of
+from grammar.tokens import Token, leaves, name_of
 from grammar.tree import Item, Node, resolved, tokens_of, without_attributes
 from resolver.api.index import NONE, ROOT, TYPE_KINDS
 from resolver.api.library import ApiCrate
 from resolver.api.read.path_walk import Found, Walk
-from resolver.api.std_items import PRIMITIVES, SYSROOT
+from resolver.api.std_items import SYSROOT
 
 _NAMES_A_TYPE: Final = TYPE_KINDS | {"trait"}
 _STD_MODULES: Final = ("io", "fmt", "result", "option", "error", "ops", "iter", "slice", "vec", "str", "ffi")
@@ -94,12 +95,8 @@ def match(pattern: Term, actual: Term, values: dict[str, Term]) -> None:
             match(inner, given, values)
 
 
-def _is_lifetime(node: Node) -> bool:
-    return bool(node.parts) and isinstance(node.parts[0], Token) and node.parts[0].kind == LIFETIME
-
-
 def _terms(nodes: list[Node], naming: Naming) -> tuple[Term, ...]:
-    return tuple([term(node, naming) for node in nodes if not _is_lifetime(node)])
+    return tuple([term(node, naming) for node in nodes if not syntax.is_lifetime(node)])
 
 
 def _call(node: Node, naming: Naming) -> tuple[Term, ...]:
@@ -168,22 +165,17 @@ def _bounds(owner: Node, naming: Naming) -> tuple[Term, ...]:
         [
             term(node, naming)
             for node in nodes
-            if node.has("'static") or not (_is_lifetime(node) or node.has("?") or node.has("use"))
+            if node.has("'static") or not (syntax.is_lifetime(node) or node.has("?") or node.has("use"))
         ]
     )
 
 
-def _generic_parameters(item: Node) -> list[Node]:
-    generics = item.child(Kind.GENERICS)
-    return [without_attributes(node) for node in generics.children()] if generics else []
-
-
 def _parameter_name(parameter: Node) -> str:
-    return "$" + name_of(parameter.token(1 if parameter.has("const") else 0))
+    return "$" + name_of(syntax.parameter_name(parameter))
 
 
 def parameter_names(item: Node) -> list[str]:
-    return [_parameter_name(node) for node in _generic_parameters(item) if not _is_lifetime(node)]
+    return [_parameter_name(node) for node in syntax.type_parameters(item)]
 
 
 def with_parameters(naming: Naming, known: Mapping[str, Term]) -> Naming:
@@ -214,16 +206,16 @@ def signature(item: Node, outer: Node | None, naming: Naming, owner: Found | Ent
     naming = with_parameters(naming, {**known, SELF.name: subject})
     bounds: list[tuple[Term, Term]] = []
     for node in dict.fromkeys((holder, item)):
-        for parameter in _generic_parameters(node):
-            if not _is_lifetime(parameter):
+        for parameter in syntax.generic_parameters(node):
+            if not syntax.is_lifetime(parameter):
                 bounds += [(Term(_parameter_name(parameter)), one) for one in _bounds(parameter, naming)]
         clause = node.child(Kind.WHERE)
         for predicate in map(without_attributes, clause.children() if clause else ()):
-            if predicate.has(":") and not _is_lifetime(predicate):
+            if predicate.has(":") and not syntax.is_lifetime(predicate):
                 bounded = term(predicate.node(predicate.find(":") - 1), naming)
                 bounds += [(bounded, one) for one in _bounds(predicate, naming)]
     bounds += [(SELF, one) for one in _bounds(item, naming)]
-    own = [node for node in _generic_parameters(item) if not _is_lifetime(node)]
+    own = syntax.type_parameters(item)
     listed = item.child(Kind.PARAMETERS) or item.child(Kind.TUPLE_FIELDS)
     inputs = [without_attributes(node) for node in listed.children()] if listed else []
     receiver = inputs.pop(0) if inputs and inputs[0].kind is Kind.SELF_PARAMETER else None
@@ -232,7 +224,7 @@ def signature(item: Node, outer: Node | None, naming: Naming, owner: Found | Ent
         subject,
         tuple(map(_parameter_name, own)),
         sum([node.has("=") for node in own]),
-        len(_generic_parameters(item)) - len(own),
+        len(syntax.generic_parameters(item)) - len(own),
         tuple(bounds),
         frozenset([word for word in ("unsafe", "async", "const", "mut") if item.has(word)]),
         "" if receiver is None else _receiver(receiver),
@@ -298,7 +290,7 @@ def _types_named(crate: ApiCrate, name: str) -> list[Found]:
 
 def _takes(found: Found, arguments: int) -> bool:
     node = _parsed(found.crate, found.item.signature, found.item.kind)
-    own = [one for one in _generic_parameters(node) if not _is_lifetime(one)] if node else []
+    own = syntax.type_parameters(node) if node else []
     return sum([not one.has("=") for one in own]) <= arguments <= len(own)
 
 

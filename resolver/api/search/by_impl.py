@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal
 
+from expander.prelude import PRIMITIVES
 from grammar.errors import CbhError
 from grammar.wording import clipped
 from resolver.api.index import HIDDEN, PRIVATE, TYPE_KINDS, UNNAMEABLE, last_segment
@@ -19,7 +20,7 @@ from resolver.api.search.by_name import exact
 from resolver.api.search.catalog import Catalog
 from resolver.api.search.coverage import mentioning
 from resolver.api.search.hits import Hit
-from resolver.api.std_items import DERIVES, NAMED_BY_DERIVES, PRELUDE, PRIMITIVES
+from resolver.api.std_items import DERIVES, NAMED_BY_DERIVES, PRELUDE
 from resolver.api.words import SUMMARY_WIDTH
 
 _MOST_MEANINGS = 4

@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import islice
 
 from expander.incremental.inputs import Inputs
+from expander.prelude import PRIMITIVES
 from grammar.errors import CbhError, InputError
 from grammar.wording import clipped, listing
 from resolver import store
@@ -17,7 +18,7 @@ from resolver.api.search.by_name import by_signature, exact, symbols
 from resolver.api.search.catalog import Catalog, CatalogRow
 from resolver.api.search.hits import Hit, Hits
 from resolver.api.search.scoring import PROSE_KINDS, context_and_name
-from resolver.api.std_items import PRELUDE, PRIMITIVES, SYSROOT
+from resolver.api.std_items import PRELUDE, SYSROOT
 from resolver.api.words import SUMMARY_WIDTH
 
 MOST_HITS = 20

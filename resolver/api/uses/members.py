@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from expander.nameres import declarations
 from expander.nameres.modules import TYPES, Entry
+from grammar import syntax
 from grammar.kinds import Kind
-from grammar.tokens import Token, name_of
+from grammar.tokens import name_of
 from grammar.tree import Item, MacroCall, Node, without_attributes
 from resolver.api.index import TYPE_KINDS
 from resolver.api.read import signatures, type_members
@@ -28,13 +29,6 @@ Lens = Callable[[Found], Found | None]
 class ResolvedMember(NamedTuple):
     target: Target
     receiver: Term  # what has it, after any `Deref`
-
-
-def path_tokens(path: Node) -> list[Token]:
-    """Its segments, after a `::` if it starts with one."""
-    return [
-        part for n, part in enumerate(path.parts) if isinstance(part, Token) and (n == 0 or part.text != "::")
-    ]
 
 
 def kind_of(target: Target | None) -> str:
@@ -72,7 +66,7 @@ class Members:
             return signatures.projected(Term(f"${segments[0]}"), segments[1:])
         if segments[0] == "Self":
             return signatures.projected(self.own_type(scope), segments[1:])
-        tokens = path_tokens(path)
+        tokens = syntax.segments(path)
         found = self.meanings.of(
             tokens[: len(segments) + (tokens[0].text == "::")], scope.site, TYPES, anywhere=True
         )

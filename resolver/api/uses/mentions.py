@@ -24,7 +24,7 @@ from resolver.api.indexing.macro_attributes import derives
 from resolver.api.read.signatures import UNKNOWN, Term, impl_types
 from resolver.api.uses.expanded_crate import Scope
 from resolver.api.uses.meanings import MACRO_NAMES, NOTHING, Meaning
-from resolver.api.uses.members import kind_of, path_tokens
+from resolver.api.uses.members import kind_of
 from resolver.api.uses.receivers import Receivers, field_name, is_constant
 from resolver.cargo import CargoCrate
 
@@ -163,7 +163,7 @@ class Mentions:
         spaces: tuple[Namespace, ...] = (TYPES,) if is_type else (VALUES,)
         if scope.is_input or (outer and outer.kind is Kind.GENERIC_ARGUMENTS):
             spaces = (TYPES, VALUES)
-        found = list(self._of_segments(path_tokens(path), path, scope, spaces))
+        found = list(self._of_segments(syntax.segments(path), path, scope, spaces))
         if found and not self._is_variable(path, scope):
             yield from found
 
@@ -292,7 +292,7 @@ class Mentions:
                     )
             for path in _values_in(inner) if inner.kind is Kind.TOKENS else ():
                 self.code.scopes[path] = scope
-                yield from self._of_segments(path_tokens(path), path, scope, (TYPES, VALUES))
+                yield from self._of_segments(syntax.segments(path), path, scope, (TYPES, VALUES))
 
 
 def _values_in(stream: Node) -> Iterator[Node]:

@@ -21,7 +21,7 @@ from resolver.api.read.path_walk import Found
 from resolver.api.read.signatures import UNKNOWN, Signature, Term
 from resolver.api.uses import std_types
 from resolver.api.uses.meanings import Target
-from resolver.api.uses.members import Members, ResolvedMember, instance, kind_of, path_tokens
+from resolver.api.uses.members import Members, ResolvedMember, instance, kind_of
 
 _STD_VARIANTS = {"Some": ("Option", 0), "Ok": ("Result", 0), "Err": ("Result", 1)}
 _TRANSPARENT = (Kind.PAREN, Kind.UNARY, Kind.KEYWORD_BLOCK, Kind.LABELED, Kind.EXPRESSION_STATEMENT, Kind.ARM)
@@ -70,7 +70,7 @@ class Receivers:
 
     def value(self, path: Node, namespace: Namespace = VALUES) -> ResolvedMember | None:
         """The item that a path names."""
-        scope, tokens = self.code.scopes.get(path), path_tokens(path)
+        scope, tokens = self.code.scopes.get(path), syntax.segments(path)
         if scope is None:
             return None
         count = len(tokens) - (tokens[0].text == "::")
@@ -220,7 +220,7 @@ class Receivers:
             return std_types.result(receiver, name, self.element(receiver), returned) if is_known else UNKNOWN
         if children[0].kind is not Kind.PATH:
             return UNKNOWN
-        tokens = path_tokens(children[0])
+        tokens = syntax.segments(children[0])
         name, given = name_of(tokens[-1]), tuple(map(self.type_of, arguments[:1]))
         if name in _STD_VARIANTS:
             return Term(_STD_VARIANTS[name][0], (UNKNOWN,) * _STD_VARIANTS[name][1] + given)
@@ -294,7 +294,7 @@ class Receivers:
         whole, member = self.type_of(pattern, True).bare, self.value(path)
         declared = member and self._signature(member.target)
         if declared is None:
-            variant = _STD_VARIANTS.get(path_tokens(path)[-1].text)
+            variant = _STD_VARIANTS.get(syntax.segments(path)[-1].text)
             return whole.argument(variant[1]) if variant and whole.name == variant[0] else UNKNOWN
         if any(one.has("..") for one in fields[:position]):
             position += len(declared.inputs) - len(fields)
