@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Collection, Iterator
 
-from resolver.api.history.changelog import is_named_by, names_in, successors_in
 from resolver.api.history.records import GuideSection
+from resolver.api.history.replacement_phrases import is_named_by, names_in, successors_in
 from resolver.api.library import ApiCrate
 from resolver.api.prose import pages
 from resolver.api.prose.records import PageKind

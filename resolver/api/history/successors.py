@@ -14,6 +14,7 @@ from resolver.api.history.pairing import Pairing
 from resolver.api.history.public_names import Path, at_path, contents, identity, is_public, key_of, trait_of
 from resolver.api.history.records import GuideSection
 from resolver.api.history.releases import has_word
+from resolver.api.history.replacement_phrases import names_in
 from resolver.api.index import MEMBER_KINDS, TYPE_KINDS
 from resolver.api.library import ApiCrate
 from resolver.api.likeness import ALIKE, are_opposites, likeness
@@ -337,9 +338,7 @@ def _chosen(named: Sequence[Candidate], grounds: Grounds, quote: str, is_same_it
 
 def _names(note: str) -> list[str]:
     """A note often has no backticks."""
-    names = changelog.names_in(note) or re.findall(
-        r"(?i)\b(?:use|to|with|by|of) (\w+)(?:\(\))?(?: instead|\.?$)", note
-    )
+    names = names_in(note) or re.findall(r"(?i)\b(?:use|to|with|by|of) (\w+)(?:\(\))?(?: instead|\.?$)", note)
     return guides.in_order(names, note)
 
 
