@@ -1,4 +1,4 @@
-"""The crates that a workspace can reach, each with its index, made when first needed."""
+"""The crates that a workspace can reach: their names, their dependencies, and which of their gates hold."""
 
 import math
 import os
@@ -6,20 +6,18 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Final, Literal
+from typing import TYPE_CHECKING, Any, Final
 
 from expander.incremental.inputs import source_paths
 from grammar.errors import CbhError
-from resolver.api.growing_index import GrowingIndex
-from resolver.api.index import Index
-from resolver.api.keys import macro_outputs_key
+from resolver.api.index_pool import CrateRole, IndexedCrate, IndexPool
 from resolver.api.std_items import SYSROOT
-from resolver.api.stored_index import NO_NEEDS, Extent, IndexSlots, StoredIndex, source_size
+from resolver.api.stored_index import Extent, StoredIndex
 from resolver.cache_files import short_hash
-from resolver.cargo import CargoCrate, Hooks, Workspace
+from resolver.cargo import CargoCrate, Workspace
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import PUBLIC_REGISTRY
-from resolver.cargo.packages import Package, Role
+from resolver.cargo.packages import Package
 from resolver.cargo.sysroot import HOW_TO_INSTALL, SysrootCrate
 
 if TYPE_CHECKING:
@@ -27,19 +25,13 @@ if TYPE_CHECKING:
     from resolver.api.script_choice import ScriptChoice
 
 NO_STD_SOURCE: Final = f"the standard library's source is not installed; add it with `{HOW_TO_INSTALL}`"
-_MOST_OPEN_FEATURES: Final = 100
-_READS_IN_PART: Final = 3
-_POLL_SECONDS: Final = 0.05
 
 # Names a crate to another process: a package and the name of a program in it, or nothing and a crate of std.
 Address = tuple[tuple[str, str, str] | None, str]
 
 
-class ApiCrate:
-    """A crate with its index. With `layer`, it is the same crate as its rustdoc JSON describes it.
-
-    Without an `extent`, the crate's size and the library's purpose decide how much is indexed.
-    """
+class ApiCrate(IndexedCrate):
+    """A crate with its index. With `layer`, it is the same crate as its rustdoc JSON describes it."""
 
     def __init__(
         self,
@@ -49,30 +41,11 @@ class ApiCrate:
         extent: Extent | None = None,
     ) -> None:
         self.library = library
-        self.crate = crate
-        self.layer = layer
-        self._extent = extent
-        self._growing: StoredIndex | None = None  # kept between questions, with the files that it has parsed
         self.is_std = isinstance(crate, SysrootCrate)
         self.place = library.packages.get(crate.id) if isinstance(crate, CargoCrate) else None  # in the graph
-        self._record: StoredIndex | None = None
+        role: CrateRole = "std" if self.is_std else self.place.role if self.place else "outside"
+        super().__init__(library, crate, role, layer, extent)
         self._holds: dict[int, bool | None] = {}
-        self.was_built = False  # by the current question
-
-    def __repr__(self) -> str:
-        return f"<{self.package} {self.version}>"
-
-    @property
-    def package(self) -> str:
-        return self.crate.package
-
-    @property
-    def version(self) -> str:
-        return self.crate.version
-
-    @property
-    def role(self) -> Role | Literal["std", "outside"]:
-        return "std" if self.is_std else self.place.role if self.place else "outside"
 
     @property
     def address(self) -> Address:
@@ -89,76 +62,6 @@ class ApiCrate:
         return next((use.extern_name for use in uses if use.extern_name), self.crate.name)
 
     @property
-    def slots(self) -> IndexSlots:
-        return self._slots(self.extent)
-
-    def _slots(self, extent: Extent) -> IndexSlots:
-        return IndexSlots(self.crate, self.library.platform, self.role == "member", extent)
-
-    @cached_property
-    def size(self) -> int:
-        """The bytes of its source. Zero for std and for members, which are always indexed whole."""
-        if not isinstance(self.crate, CargoCrate) or self.role == "member":
-            return 0
-        return source_size(self.crate, self.library.may_write)
-
-    @property
-    def is_giant(self) -> bool:
-        return self._is_larger_than(self.library.giant_bytes)
-
-    def _is_larger_than(self, size: int) -> bool:
-        with suppress(CbhError, OSError):  # its source is not there, or not yet
-            return self.size > size
-        return False
-
-    @property
-    def extent_to_search(self) -> Extent:
-        """Bindings such as windows-sys are tens of times larger with all features than as they are built."""
-        with suppress(CbhError):
-            is_indirect = self.role == "indirect" and isinstance(self.crate, CargoCrate)
-            if self.is_giant or (
-                is_indirect
-                and isinstance(self.crate, CargoCrate)
-                and len(self.crate.manifest.features) > _MOST_OPEN_FEATURES
-            ):
-                return Extent.BUILT
-        return Extent.WHOLE
-
-    @property
-    def extent(self) -> Extent:
-        if self._extent is not None or self.layer:
-            return self._extent or Extent.WHOLE
-        library = self.library
-        if self.is_giant:
-            return Extent.BUILT if library.fills_catalogs else Extent.PARTIAL
-        if library.reads_one_item and ("extent", self) not in library.memo:
-            library.memo["extent", self] = Extent.PARTIAL if self._starts_in_part() else Extent.WHOLE
-        return Extent(library.memo.get(("extent", self), Extent.WHOLE))
-
-    def _starts_in_part(self) -> bool:
-        """A large crate's first reads are quicker from a partial index. After a few, the whole one pays."""
-        large = self.library.large_indirect_bytes if self.role == "indirect" else self.library.large_bytes
-        if self._record is not None or not self._is_larger_than(large):
-            return False
-        if self.has_stored_outputs or self._slots(Extent.WHOLE).find():
-            return False
-        found = self._slots(Extent.PARTIAL).find()
-        return not (
-            found
-            and isinstance(found.contents, GrowingIndex)
-            and found.contents.times_grown >= _READS_IN_PART
-        )
-
-    @property
-    def has_stored_outputs(self) -> bool:
-        """Whether some of its proc macros have been run."""
-        return isinstance(self.crate, CargoCrate) and os.path.isfile(macro_outputs_key(self.crate).path())
-
-    def set_extent(self, extent: Extent) -> None:
-        """Overrides the choice by size. Call it before the crate is indexed."""
-        self._extent = extent
-
-    @property
     def record(self) -> StoredIndex:
         if self._record is None and self.layer:
             from resolver.api.rustdoc_index import index_of_json
@@ -166,86 +69,11 @@ class ApiCrate:
             is_editable = not self.crate.is_immutable
             sources = source_paths(self.library.crate(self.crate).record.seen) if is_editable else []
             self.adopt(index_of_json(self.layer, self.package, self.version, sources, self.library.may_write))
-        elif self._record is None and self.extent is Extent.PARTIAL:
-            self._open_partial()
-        elif not self.is_indexed:
-            self.library.wait_for(self)
-            self._build()
-        assert self._record is not None
-        return self._record
-
-    def _build(self) -> None:
-        """Indexes the crate, or waits for the process that is already doing so."""
-        from resolver.file_lock import try_lock
-
-        hooks, may_write = self.library.hooks, self.library.may_write
-        while not self.is_indexed:
-            hooks.progress(f"indexing {self.package} {self.version}")
-            with try_lock(self.slots.path, may_write) as is_ours:
-                if is_ours:
-                    self.adopt(self.slots.find() or self.slots.build(hooks.cancelled, may_write))
-                    self.was_built = True
-                    return
-            if hooks.cancelled():
-                raise CbhError("cancelled")
-            time.sleep(_POLL_SECONDS)
-            self.library.wait_for(self)
-
-    def _open_partial(self) -> None:
-        assert isinstance(self.crate, CargoCrate)
-        found, kept = self.slots.find(), self._growing
-        if found and kept and found.seen is kept.seen:  # the store still has what this one saved
-            self.adopt(kept)
-            return
-        record = found or StoredIndex(GrowingIndex(self.size > self.library.huge_bytes), NO_NEEDS, {}, "")
-        assert isinstance(record.contents, GrowingIndex)
-        record.contents.attach(self.crate, self._on_growth)
-        self.adopt(record)
-
-    def _on_growth(self) -> None:
-        self.library.hooks.progress(f"indexing part of {self.package} {self.version}")
-        self.was_built = True
-
-    def _save_growth(self, record: StoredIndex, index: GrowingIndex) -> None:
-        if built := index.take_growth():
-            saved = self.slots.put_built(built, record.needs, record.seen, self.library.may_write)
-            self.library.keep_growing(self)
-            self._growing = self._record = saved._replace(contents=index)
-        if index.is_broken():
-            self._growing = None
-
-    def save(self) -> None:
-        """Stores what a partial index has gained."""
-        if self._record is not None and isinstance(self._record.contents, GrowingIndex):
-            self._save_growth(self._record, self._record.contents)
-
-    @property
-    def index(self) -> Index:
-        return (self._record or self.record).contents
-
-    @property
-    def is_indexed(self) -> bool:
-        with suppress(CbhError):
-            if self._record is None and self.extent is Extent.PARTIAL:
-                return self.slots.find() is not None
-            if self._record is None and (record := self.slots.find()):
-                self.adopt(record)
-        return self._record is not None
-
-    def adopt(self, record: StoredIndex) -> None:
-        self._record = record
-        self.library.in_use.append(self)
+        return self._record or super().record
 
     def release(self) -> None:
-        """The next question checks the index again; meanwhile only the store's bounded memory holds it."""
-        self.save()
-        self._record, self.was_built = None, False
+        super().release()
         self._holds.clear()
-
-    def unload_index(self) -> None:
-        """Frees the index if it can be read again, so that a search needs little memory."""
-        if self._record is not None and self._record.path and self.extent is not Extent.PARTIAL:
-            self._record = None
 
     def holds(self, gate: int) -> bool | None:
         """Whether the workspace builds what is behind a gate; None if only a build script knows."""
@@ -334,26 +162,13 @@ class ApiCrate:
         return crates
 
 
-class Library:
-    """One that `fills_catalogs` has no partial indexes, since a catalog lists all of a crate."""
-
-    # By the size of a dependency's source:
-    large_bytes = 3 << 20  # its first few reads are from a partial index
-    large_indirect_bytes = 1 << 18  # the same for an indirect one, which reads mostly just pass through
-    giant_bytes = 6 << 20  # all of them are, and a search has it only as it is built
-    huge_bytes = 16 << 20  # not even the text of the modules that are off is searched for impls
-
+class Library(IndexPool):
     def __init__(self, workspace: Workspace, fills_catalogs: bool = False) -> None:
-        self.fills_catalogs = fills_catalogs
-        self.workspace = workspace
-        self.may_write = not workspace.options.read_only
-        self.in_use: list[ApiCrate] = []
+        super().__init__(workspace, fills_catalogs)
         self.catalogs: dict[Any, Any] = {}  # the open ones by their scopes, for `search.coverage`
         self.searched: list[Any] = []  # the scopes that the current question has read
         self.search_seconds = self.deadline = math.inf  # the latter by `time.monotonic`
-        self.reads_one_item = False  # the current question needs no table of an index in full
         self.is_resident = False  # the process stays, and may go on indexing after it has answered
-        self.wait_for: Callable[[ApiCrate], None] = lambda crate: None  # in case a worker is indexing it
         self.distrusts_catalogs = False
         self.sees_std = True
         self.has_mentioned_std = False  # that its source is missing
@@ -363,12 +178,7 @@ class Library:
         self.lacking: dict[ApiCrate, None] = {}  # those whose proc macros may have more to add to its answer
         self.reused: dict[ApiCrate, None] = {}  # the editable ones whose stored outputs it has used
         self.how_to_run: Callable[[str], str] = lambda package: ""  # the asker's call that runs a package's
-        self.memo: dict[Any, Any] = {}  # for the current question
         self._crates: dict[object, ApiCrate] = {}
-
-    @property
-    def hooks(self) -> Hooks:
-        return self.workspace.sources.hooks
 
     def release(self) -> None:
         self.start_over()
@@ -394,18 +204,6 @@ class Library:
         self.memo.clear()
         self.limit_time(self.search_seconds)
 
-    def give_up_reading_in_part(self) -> bool:
-        """Makes the rest of the question use whole indexes. True if what it has found so far is void."""
-        was_in_part = any(not crate.is_giant and crate.extent is Extent.PARTIAL for crate in self.in_use)
-        self.reads_one_item = False
-        if was_in_part:
-            for crate in self.in_use:
-                crate.release()
-            self.in_use.clear()
-        for key in [key for key in self.memo if was_in_part or key[0] == "extent"]:
-            del self.memo[key]
-        return was_in_part
-
     def limit_time(self, seconds: float) -> None:
         """Limits the time that the current question may spend on filling catalogs."""
         self.search_seconds, self.deadline = seconds, time.monotonic() + seconds
@@ -430,12 +228,6 @@ class Library:
         library.announce = self.announce
         return library
 
-    def keep_growing(self, crate: ApiCrate) -> None:
-        """Parsed files are large, so only one crate keeps them for the next question."""
-        for other in self._crates.values():
-            if other is not crate:
-                other._growing = None
-
     def distrust_catalogs(self) -> None:
         """A catalog has proved to be damaged, so each is made again when it is next needed."""
         self.catalogs.clear()
@@ -447,10 +239,6 @@ class Library:
     def packages(self) -> dict[PackageId, Package]:
         listed = self.workspace.packages.all() if self.workspace.members else []
         return {package.id: package for package in listed}
-
-    @cached_property
-    def platform(self) -> str:
-        return repr(sorted(map(repr, self.workspace.platform(for_host=False).cfgs)))
 
     @cached_property
     def toolchain(self) -> list[tuple[str, str]]:
