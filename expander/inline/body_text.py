@@ -81,7 +81,7 @@ class BodyText:
         self.open: list[Repetition] = []  # those of the arguments that the text is inside
 
     def text(self, indent: str) -> str:
-        """From the body's first token to its last."""
+        """The body with the arguments filled in, without the comments at its edges."""
         tokens = self.rule.body.tokens
         if not tokens:
             return ""
@@ -103,10 +103,8 @@ class BodyText:
                 if isinstance(value, Fragment) and needs_parentheses(text, value.shape, before, after):
                     text = f"({text})"
             elif isinstance(element, Token) and element.text in self.new_names:
-                is_member = _spelling(body, index - 1) in (".", "::") or _spelling(body, index + 1) in (
-                    "!",
-                    "::",
-                )
+                before, after = _spelling(body, index - 1), _spelling(body, index + 1)
+                is_member = before in (".", "::") or after in ("!", "::")
                 end, text = element.end, element.text if is_member else self.new_names[element.text]
             else:
                 continue

@@ -192,7 +192,7 @@ def _add_leaves(token: Token, element: Node | None, leaves: list[Leaf]) -> None:
 
 
 def comments_between(tokens: list[Token], start: int = 0, stop: int = 0) -> list[str]:
-    """At any depth, apart from those in one stretch of the text."""
+    """The comments among the tokens, at any depth, except those from `start` to `stop`."""
     found = _comments(_Region(tokens[0].origin.source, tokens, 0, False))
     return [each.text for each in found if each.text and not start <= each.offset < stop]
 

@@ -72,7 +72,7 @@ def differences(before: Expanded, after: Expanded, old_names: dict[str, str]) ->
 
 
 def _items(listing: Node, file: Expanded, calls: list[Token]) -> list[_Element]:
-    """With the members of a module or an `impl` after its header."""
+    """The items as a flat list: a module or an `impl` gives its header, then its members."""
     items: list[_Element] = []
     for element in _elements(listing, file.edits, calls):
         node = element.node

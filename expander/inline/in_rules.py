@@ -37,7 +37,7 @@ _LISTS: Final = (Position.STATEMENTS, Position.ITEMS, Position.MEMBERS)
 
 
 class Stays(Exception):
-    """The message says why."""
+    """The call cannot be replaced. The message says why."""
 
 
 def change_in_rules(record: Record, macro: Macro, old_names: dict[str, str] | None) -> CallEdits:
@@ -126,7 +126,7 @@ def _new_names(result: Node, rule: Rule, outer: Rule) -> dict[str, str]:
 
 
 def _edge_comments(body: Group) -> list[str]:
-    """Those before the first token and after the last."""
+    """The comments before the body's first token and after its last."""
     tokens = body.tokens
     start, stop = (tokens[0].pos, tokens[-1].end) if tokens else (body.close, body.close)
     return comments_between([body], start, stop)

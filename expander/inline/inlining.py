@@ -81,9 +81,9 @@ class Inlining:
         self.cancelled = cancelled
         texts = code.texts
         while True:
-            self.scope = MacroReach(name, texts)
-            self.reading = self._read(texts)
-            others = self.reading.other_sources()
+            self.reach = MacroReach(name, texts)
+            self.expansion = self._read(texts)
+            others = self.expansion.other_sources()
             more = {
                 file: Source(file, each.bom + each.text, 2021)
                 for file, each in others.items()
@@ -100,7 +100,7 @@ class Inlining:
     def run(self, file: str | None, line: int | None) -> Inlined:
         """The file and the line choose among several macros of the name."""
         self.macro = self._choose(file, line)
-        place = self.reading.texts.place(self.macro)
+        place = self.expansion.texts.place(self.macro)
         left = self._replace_calls()
         kept_because = self._why_keep(left)
         edits = self._removals(not kept_because, {spot.file for spot in left})
@@ -111,7 +111,7 @@ class Inlining:
             if spot is None:
                 raise Refusal(self.name, place, f"nothing in the workspace calls it, and {kept_because}")
             raise Refusal(self.name, self._place(spot), left[spot])
-        texts = self.reading.texts.edited(edits)
+        texts = self.expansion.texts.edited(edits)
         places = [
             Left(texts.place(moved(spot, edits)) if spot.file in texts.sources else self._place(spot), why)
             for spot, why in sorted(left.items())
@@ -119,11 +119,14 @@ class Inlining:
         return Inlined(self.original, texts, place, self.calls, places, kept_because)
 
     def _replace_calls(self) -> dict[Spot, str]:
-        """Gives those that are left. It starts again if a call in a rule only gave way to one that stays."""
-        reading, macro = self.reading, self.macro
+        """Gives the calls that are left, with the reasons.
+
+        If replacing a call in a rule only writes another that stays, it starts again and spares that call.
+        """
+        expansion, macro = self.expansion, self.macro
         futile: dict[Spot, str] = {}
         while True:
-            self.reading, self.macro, self.spared, self.calls = reading, macro, dict(futile), 0
+            self.expansion, self.macro, self.spared, self.calls = expansion, macro, dict(futile), 0
             drafts: list[_Draft] = []
             while len(drafts) < _MOST_ROUNDS and (draft := self._round()) is not None:
                 drafts.append(draft)
@@ -139,17 +142,17 @@ class Inlining:
                 return left
 
     def _read(self, texts: Texts) -> WorkspaceExpansion:
-        return WorkspaceExpansion(self.code.crates, texts, self.scope, self.cancelled)
+        return WorkspaceExpansion(self.code.crates, texts, self.reach, self.cancelled)
 
     def _place(self, spot: Spot) -> Place:
-        if spot.file in self.reading.texts.sources:
-            return self.reading.texts.place(spot)
-        names = [use.record.call.name() for use in self.reading.all_uses()]
+        if spot.file in self.expansion.texts.sources:
+            return self.expansion.texts.place(spot)
+        names = [use.record.call.name() for use in self.expansion.all_uses()]
         return next(name.place() for name in names if spot_of(name) == spot)
 
     def _choose(self, file: str | None, line: int | None) -> Spot:
-        texts = self.reading.texts
-        found = sorted([spot for spot in self.reading.definitions if spot.file in texts.sources])
+        texts = self.expansion.texts
+        found = sorted([spot for spot in self.expansion.definitions if spot.file in texts.sources])
         chosen = [
             spot for spot in found if file in (None, spot.file) and line in (None, texts.place(spot).line)
         ]
@@ -161,7 +164,7 @@ class Inlining:
         if len(chosen) > 1:
             places = ", ".join([f"{spot.file}:{texts.place(spot).line}" for spot in chosen])
             raise InputError(f"several macros are named `{self.name}`; give one of these instead: {places}")
-        macro = self.reading.definitions[chosen[0]].macro
+        macro = self.expansion.definitions[chosen[0]].macro
         assert macro is not None
         if not is_in_file(macro.token) or not isinstance(syntax.macro_rules(macro.item), WrittenGroup):
             raise Refusal(
@@ -170,7 +173,7 @@ class Inlining:
         return chosen[0]
 
     def _refuse_if_chosen_by_cfg(self, macro: Spot) -> None:
-        for use in self.reading.all_uses():
+        for use in self.expansion.all_uses():
             if len(use.meanings) > 1 and any(is_macro_at(macro, each.definition) for each in use.meanings):
                 conditions = sorted_texts(use.meanings[0].conditions - use.record.site.conditions)
                 reason = (
@@ -179,7 +182,7 @@ class Inlining:
                 raise Refusal(self.name, use.record.call.name().place(), reason)
 
     def _definition(self) -> Definition:
-        return self.reading.definitions[self.macro]
+        return self.expansion.definitions[self.macro]
 
     def _is_in_definition(self, spot: Spot, definition: Definition) -> bool:
         assert definition.entry is not None
@@ -187,10 +190,10 @@ class Inlining:
         return start <= spot < Spot(start.file, last_token(definition.entry.node).end)
 
     def _uses(self, module: Module) -> list[MacroUse]:
-        """Apart from the macro's calls of itself."""
+        """The macro's calls in a module, apart from those in its own rules."""
         return [
             use
-            for use in self.reading.uses[module]
+            for use in self.expansion.uses[module]
             if any(is_macro_at(self.macro, named.definition) for named in use.meanings)
             and not self._is_in_definition(spot_of(use.record.call.name()), self._definition())
         ]
@@ -203,7 +206,7 @@ class Inlining:
             draft = self._draft(renaming)
             if not draft.calls:
                 return None
-            after = self._read(self.reading.texts.edited(draft.edits))
+            after = self._read(self.expansion.texts.edited(draft.edits))
             blamed = self._blamed(after, draft)
             if not blamed:
                 break
@@ -221,14 +224,14 @@ class Inlining:
         self.calls += len(draft.calls)
         self.macro = moved(self.macro, draft.edits)
         self.spared = {moved(spot, draft.edits): why for spot, why in self.spared.items()}
-        self.reading = after
+        self.expansion = after
         return draft
 
     def _draft(self, renaming: set[Spot]) -> _Draft:
         while True:
             draft, count = _Draft(), len(self.spared)
             in_rules: dict[Spot, MacroUse] = {}
-            for module in self.reading.uses:
+            for module in self.expansion.uses:
                 self._draft_module(module, draft, in_rules)
             for spot, use in in_rules.items():
                 try:
@@ -241,7 +244,7 @@ class Inlining:
             for spot in draft.contested:
                 self.spared[spot] = "it is expanded in several places, and needs another text in each"
             if not draft.contested or len(self.spared) == count:
-                draft.edits = with_blank_lines_closed(without_overlaps(draft.edits), self.reading.texts)
+                draft.edits = with_blank_lines_closed(without_overlaps(draft.edits), self.expansion.texts)
                 return draft
 
     def _draft_module(self, module: Module, draft: _Draft, in_rules: dict[Spot, MacroUse]) -> None:
@@ -252,7 +255,7 @@ class Inlining:
             spot = spot_of(name)
             if spot in self.spared or (record.outcome is None and record.refusal is None):
                 continue
-            if spot.file not in self.reading.texts.sources:
+            if spot.file not in self.expansion.texts.sources:
                 self.spared[spot] = "its file is generated, or is outside the workspace"
             elif record.refusal is not None:
                 raise self._refusal(name.place(), record.refusal)
@@ -266,7 +269,7 @@ class Inlining:
         if not wanted:
             return
         assert module.body is not None
-        walker = Replacer(module.unit, self.scope, self.macro, sorted(wanted))
+        walker = Replacer(module.unit, self.reach, self.macro, sorted(wanted))
         try:
             walker.entries(module.entries)
         finally:
@@ -291,33 +294,33 @@ class Inlining:
 
     def _blamed(self, after: WorkspaceExpansion, draft: _Draft) -> set[Spot]:
         blamed: set[Spot] = set()
-        for key, module in self.reading.modules.items():
+        for key, module in self.expansion.modules.items():
             in_file = {spot_of(use.record.call.name()) for use in self._uses(module)} & draft.calls
             other = after.modules.get(key)
             found: list[set[Spot]] = [set()]
             if other is not None:
-                found = differences(self.reading.expanded[module], after.expanded[other], draft.old_names)
+                found = differences(self.expansion.expanded[module], after.expanded[other], draft.old_names)
             for calls in found:
                 blamed |= calls & draft.calls or in_file or draft.calls
         return blamed
 
     def _left(self) -> dict[Spot, str]:
         """Every place that may still call the macro, whether or not any target compiles it."""
-        reading = self.reading
+        expansion = self.expansion
         left: dict[Spot, str] = {}
-        for module in reading.uses:
+        for module in expansion.uses:
             for use in self._uses(module):
                 spot = spot_of(use.record.call.name())
                 left[spot] = self.spared.get(spot) or _why_unexpanded(use)
         known = {
             spot_of(use.record.call.name())
-            for use in reading.all_uses()
+            for use in expansion.all_uses()
             if use.meanings or self._is_out_of_reach(use)
         }
         home = self._definition().home
         assert home is not None
-        for spot in removal.spelled_calls(self.name, reading.texts, home):
-            is_inside = any(self._is_in_definition(spot, each) for each in reading.definitions.values())
+        for spot in removal.spelled_calls(self.name, expansion.texts, home):
+            is_inside = any(self._is_in_definition(spot, each) for each in expansion.definitions.values())
             if spot not in known and not is_inside:
                 left[spot] = "no target expands it, so what it means there is not known"
         return left
@@ -334,34 +337,34 @@ class Inlining:
             return "it is exported, so other crates may call it"
         if left:
             return "a call is left" if len(left) == 1 else "calls are left"
-        for include, site in self.reading.unread_includes:
+        for include, site in self.expansion.unread_includes:
             if any(is_macro_at(self.macro, each.definition) for each in meanings_of([made(self.name)], site)):
                 return f"the file that is included at {include.place()} could not be read, and may call it"
-        for entry in self.reading.imports:
-            if removal.imported(entry, self.scope.aliases, self.macro) and not removal.is_editable(entry):
+        for entry in self.expansion.imports:
+            if removal.imported(entry, self.reach.aliases, self.macro) and not removal.is_editable(entry):
                 return f"another macro imports it, at {first_token(entry.node).place()}"
         return ""
 
     def _removals(self, removes_definition: bool, calling_files: set[str]) -> list[TextEdit] | None:
-        """None if the macros that they stand in would no longer expand."""
+        """The edits that remove the definition and imports. None if that would break a macro around them."""
         entry = self._definition().entry
         assert entry is not None
         removed: list[Entry] = [entry] if removes_definition else []
         edits = [removal.without_item(each, True) for each in removed]
-        for each in self.reading.imports:
-            unwanted = removal.imported(each, self.scope.aliases, self.macro)
+        for each in self.expansion.imports:
+            unwanted = removal.imported(each, self.reach.aliases, self.macro)
             if unwanted and (removes_definition or self._is_unused(each, calling_files)):
                 edits += removal.without_imports(each, unwanted)
                 removed.append(each)
-        edits = with_blank_lines_closed(without_overlaps(edits), self.reading.texts)
+        edits = with_blank_lines_closed(without_overlaps(edits), self.expansion.texts)
         if any(each.site.step is not None for each in removed):
-            after = self._read(self.reading.texts.edited(edits))
-            if after.failures > self.reading.failures:
+            after = self._read(self.expansion.texts.edited(edits))
+            if after.failures > self.expansion.failures:
                 return None if removes_definition else []
         return edits
 
     def _is_unused(self, entry: Entry, calling_files: set[str]) -> bool:
-        """For a private import of a macro that stays."""
+        """Whether an import can go though the macro stays: it is private, and its crate has no call left."""
         unit = entry.site.module.unit
         is_private = entry.node.child(Kind.VISIBILITY) is None
         is_called = any(real_path(path) in calling_files for path in unit.sources)

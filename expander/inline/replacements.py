@@ -43,7 +43,7 @@ def is_spelled_out(call: MacroCall) -> bool:
 
 
 def changes_in(body: Body, walker: Replacer) -> list[CallEdits]:
-    """After the walk of a file."""
+    """The edits for the calls that the walker has replaced in a file."""
     walker.hand_down(list(walker.replaced.values()))
     ungroup(body, walker, Kind.ITEMS, False, False)
     punctuate(body, walker.edits)

@@ -11,7 +11,7 @@ from grammar.lexer import lex
 from grammar.parser.entry import parse
 from grammar.tokens import Fragment, Group, Token
 
-LETTER: Final = "\u01c2"  # a name may have it, and none does
+LETTER: Final = "\u01c2"  # marks a stand-in: valid in a name, but no real name has it
 # How to spell a fragment around a name. Any other kind is the name alone.
 _SPELLINGS: Final = {
     "block": "{{{}}}",

@@ -215,7 +215,7 @@ def _home(macro: str) -> str:
 
 
 def full_path(named: Named) -> str | None:
-    """From `$crate` or from std. None for an item of a dependency."""
+    """The item's path from `$crate` or from std. None for an item of a dependency."""
     definition = named.definition
     if definition.kind is DefKind.STD and definition.name.partition("::")[0] in ("std", "core"):
         return "::" + definition.name

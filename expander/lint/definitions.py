@@ -42,7 +42,7 @@ class File:
         return group.origin.source is self.tokens.origin.source and group.pos < position < group.close
 
     def preamble_at(self, position: int) -> Preamble:
-        """With what stands on the modules above, in their files."""
+        """The attributes and comments that apply there, including those on the `mod` items above."""
         declarations_above = [] if self.declared_by is None else [(self.module, self.declared_by)]
         module = self.module
         while module.parent is not None:

@@ -195,7 +195,7 @@ class _Linter:
                 self.add(self.check_trait(call, "write_fmt", "Write", names))
 
     def names_at(self, token: Token) -> CallerNames | None:
-        """For a word that one of the package's exported macros wrote."""
+        """The names that a caller has, for the macro that wrote the token. None if no macro here did."""
         is_macros = isinstance(token.origin, Marked) or token.text == "$crate"
         writer = self.package.writer_of(token) if is_macros else None
         return self.names_of(writer) if writer is not None else None

@@ -173,7 +173,7 @@ def _names_in(body: list[Element]) -> list[str]:
 
 
 def variables_in(body: list[Element]) -> list[Variable]:
-    """At any depth, without `$crate`."""
+    """The metavariables at any depth, without `$crate`."""
     found: list[Variable] = []
     for element in body:
         if isinstance(element, Variable) and element.name.text != "crate":

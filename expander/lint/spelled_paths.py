@@ -84,11 +84,6 @@ def declared_in(rules: Group) -> OwnNames:
         elif index + 2 < len(tokens) and text == "macro_rules":
             names.add(name_of(tokens[index + 2]) + "!")
         elif index + 1 < len(tokens) and text in _DECLARE and _text(tokens, index - 1) != "*":
-            names.add(
-                name_of(
-                    tokens[
-                        index + (2 if _text(tokens, index + 1) == "mut" and index + 2 < len(tokens) else 1)
-                    ]
-                )
-            )
+            is_mutable = _text(tokens, index + 1) == "mut" and index + 2 < len(tokens)
+            names.add(name_of(tokens[index + (2 if is_mutable else 1)]))
     return OwnNames(names, has_glob)

@@ -22,12 +22,12 @@ _HELP = "`cargo check` shows all that is wrong with it"
 
 class Dylib(NamedTuple):
     path: str
-    place_method: str  # one that it calls, of those that the server answers falsely
+    place_method: str  # a method of `Span` that it calls and the server answers falsely, if any
     is_published: bool  # so that no edit can make Cargo build it again
 
 
 def is_published(crate: CargoCrate) -> bool:
-    """With all that it is built from."""
+    """Whether the crate and all that it is built from are published."""
     return all(crate.build.workspace.sources.is_immutable(package.source) for package in closure_of(crate))
 
 

@@ -101,7 +101,7 @@ class Comparison:
         return None if was and self.renamed(Term(was.item.name, (), was)) == now.item.name else now
 
     def _outer(self, path: Path) -> Fate | None:
-        """Of the module or the type at a path."""
+        """What became of the module or the type at a path."""
         old = at_path(self.old, path)
         if old is None and path:
             numbers = self.old.index.unexported.get("::".join(path), ())

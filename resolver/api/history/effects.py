@@ -197,7 +197,7 @@ class Effects:
         return is_map and self.before.type_of(value).name == "Result"
 
     def differ(self, old: Term, new: Term) -> bool:
-        """In what is known of both."""
+        """Whether two types differ in a part that is known of both."""
         old, new = old.bare, new.bare
         if not is_known(old) or not is_known(new):
             return False

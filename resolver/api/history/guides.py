@@ -46,9 +46,8 @@ def guide_sections(old: ApiCrate | None, new: ApiCrate) -> list[GuideSection]:
     since = old.version if old else "0.0.0"
     found = []
     for page, text in _texts(new):
-        around: list[
-            tuple[int, bool | None, bool]
-        ] = []  # where each enclosing section ends, and its verdicts
+        # For each enclosing section: its end, whether it is about these versions, and whether about upgrades.
+        around: list[tuple[int, bool | None, bool]] = []
         is_guide = bool(re.search(_OF_UPGRADES, page))
         for section in sections(text):
             around = [one for one in around if one[0] > section.start]

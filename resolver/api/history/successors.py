@@ -343,7 +343,7 @@ def _names(note: str) -> list[str]:
 
 
 def deprecation(release: ApiCrate, found: Found, name: str) -> tuple[str, list[str]] | None:
-    """Its note as a sentence, with the names that it gives."""
+    """The item's deprecation note as a sentence, with the names that it suggests."""
     note = _note_of(found)
     return (
         (f"{release.package} {release.version} deprecated `{name}`: {note}", _names(note)) if note else None

@@ -74,7 +74,7 @@ def has_path(crate: ApiCrate, path: Path) -> bool:
 
 
 def report(library: Library, old: ApiCrate, new: ApiCrate, within: Path = ()) -> Report:
-    """With `within`, only of what is at that path or inside it."""
+    """What an upgrade changes and breaks. `within` narrows that to one path and what is inside it."""
     comparison = Comparison(old, new, lambda: releases.between(library, old, new))
     is_used = any(one.id.name == old.package and one.role != "member" for one in library.packages.values())
     impact = Impact(library, comparison) if is_used else None

@@ -121,7 +121,7 @@ class Builder:
         index.elsewhere.update({key: packed[cfg] for key, cfg in self.survey.elsewhere.items()})
 
     def modules(self) -> list[tuple[Module, int]]:
-        """Those in the index, with their numbers."""
+        """The modules in the index, with their numbers."""
         return [(one, n) for one, n in self.numbers.items() if isinstance(one, Module) and n != NONE]
 
     def _scope(

@@ -46,7 +46,7 @@ def _options(entry: Entry) -> list[tuple[str, list[Token]]]:
 
 
 def _path(tokens: list[Token]) -> list[Token]:
-    """Without its generic arguments."""
+    """The segments of the path that the tokens spell, up to its generic arguments."""
     end = next((index for index, token in enumerate(tokens) if token.text == "<"), len(tokens))
     return [token for index, token in enumerate(tokens[:end]) if index == 0 or token.text != "::"]
 

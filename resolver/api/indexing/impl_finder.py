@@ -201,7 +201,7 @@ class ImplFinder:
         return index.impls_from[key]
 
     def _added(self, entries: list[Entry]) -> list[int]:
-        """In the order of a whole index: derives, then written impls."""
+        """Indexes the entries' impls, in the order of a whole index: derives, then written impls."""
         positions = self.builder.files.positions
         ordered = sorted(set(entries), key=lambda entry: (entry.node.kind == Kind.IMPL, positions[entry]))
         return [number for entry in ordered for number in self._added_for(entry)]
@@ -276,7 +276,7 @@ class ImplFinder:
         return FoundImpls(numbers, [], [], found.region.is_whole, found.has_too_many_aliases)
 
     def blankets(self, traits: list[str]) -> list[int]:
-        """At least those that ask for no other traits."""
+        """The blanket impls whose bounds are among `traits`, and perhaps more."""
         builder = self.builder
         region = builder.region_of(CERTAIN)
         marks = [BLANKET_IMPL, *[blanket_mark(name) for name in traits]]

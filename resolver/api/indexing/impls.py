@@ -45,7 +45,7 @@ def add_impls(builder: Builder) -> None:
 
 
 def add_implied_impls(builder: Builder, definition: Definition) -> None:
-    """Those that the attributes of a type stand for."""
+    """Adds the impls that a type's attributes stand for, such as its derives."""
     number = builder.number_of(definition)
     if number == NONE or definition.entry is None:
         return

@@ -112,7 +112,7 @@ def _homes(node: Node) -> Iterator[str]:
 
 
 def signature(item: Item, site: Site) -> str:
-    """Without a body, or a long value."""
+    """The item's text without its body or a long value."""
     parts = item.parts
     if item.kind is Kind.MACRO_RULES:
         return _rules(item)

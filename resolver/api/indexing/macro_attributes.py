@@ -51,7 +51,7 @@ def unrun_derives(entry: Entry, meta: Meta) -> list[list[Token]]:
 
 
 def attribute_macros(entry: Entry) -> list[Meta]:
-    """Those that have not been run."""
+    """The item's attribute macros that have not been run."""
     found = _likely_macros(entry)
     if entry.attribute_calls is None or awaits_attribute_macro(entry):
         return found

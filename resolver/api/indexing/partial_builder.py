@@ -201,7 +201,7 @@ class PartialBuilder(Builder):
             self.index.globs[number] = rows
 
     def globs_left_out(self, module: Module) -> list[Import]:
-        """So many that are off would make a listing long and slow."""
+        """The globs that are off, if they are so many that a listing would be long and slow."""
         globs = [glob for glob in module.imports.get("*", []) if glob.visibility is None]
         off = [glob for glob in globs if self.is_off(glob.entry.site.conditions, frozenset())]
         conditions = module.entry.site.conditions if module.entry else CERTAIN

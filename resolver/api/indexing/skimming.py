@@ -173,7 +173,7 @@ def _implemented(text: str) -> tuple[set[str], set[str]]:
 
 
 def blanket_mark(bound: str) -> str:
-    """For a blanket impl that asks for this trait, among others."""
+    """The name under which a skim lists a blanket impl that has this trait among its bounds."""
     return BLANKET_IMPL + bound
 
 

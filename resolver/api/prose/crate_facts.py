@@ -20,7 +20,7 @@ _LONGEST_EPITAPH = 300
 
 
 def about(crate: ApiCrate) -> tuple[About | None, list[str]]:
-    """With the warnings that go with it."""
+    """The facts for choosing a crate, and warnings such as that its version is yanked."""
     source = crate.crate
     if not isinstance(source, CargoCrate) or crate.layer:
         return None, []

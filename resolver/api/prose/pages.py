@@ -25,7 +25,7 @@ _SHORTEST_GUIDE = 200  # characters of a module's docs
 
 
 def inputs_for(crate: ApiCrate) -> Inputs:
-    """It records only what can change."""
+    """An `Inputs` that records reads only for an editable crate."""
     is_fixed = not isinstance(crate.crate, CargoCrate) or crate.crate.is_immutable
     return Inputs(lambda path: is_fixed)
 

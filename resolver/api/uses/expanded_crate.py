@@ -123,7 +123,7 @@ class ExpandedCrate:
         )
 
     def children(self, node: Node) -> list[Node]:
-        """As expanded, without their attributes."""
+        """The node's children after expansion, without their attributes."""
         found = [self.edits.resolved(child) for child in node.children()]
         while any(child.kind is Kind.ATTRIBUTED for child in found):
             found = [
@@ -133,7 +133,7 @@ class ExpandedCrate:
         return found
 
     def parent(self, node: Node) -> Node | None:
-        """Past attributes and parentheses."""
+        """The nearest node around it that is neither attributes nor parentheses."""
         outer = self.parents.get(node)
         while outer is not None and outer.kind in (Kind.ATTRIBUTED, Kind.PAREN):
             outer = self.parents.get(outer)

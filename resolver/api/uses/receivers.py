@@ -118,7 +118,7 @@ class Receivers:
         return values
 
     def _settled(self, term: Term) -> Term:
-        """With the associated types that an impl gives."""
+        """The type, with each associated type in it replaced by what its impl says."""
         term = term._replace(arguments=tuple(map(self._settled, term.arguments)))
         return (
             self.members.associated(term.arguments[0].bare, "", term.name[2:])
@@ -275,7 +275,7 @@ class Receivers:
         return UNKNOWN
 
     def field(self, whole: Node, field: Node) -> ResolvedMember | None:
-        """In a struct's pattern or literal."""
+        """The field that a part of a struct's pattern or literal names."""
         owner = self.value(self.code.children(whole)[0], TYPES)
         if owner is None:
             return None
