@@ -81,10 +81,17 @@ def _names(listed: Sequence[Listed], most: int | None) -> str:
 def _section(title: str, listed: Sequence[Listed], in_full: bool, most: int | None) -> list[str]:
     if not in_full:
         return [f"{title}: {_names(listed, most)}"]
-    return [
-        f"{title}:",
-        *(_with_remark(f"  {one.signature.removeprefix('pub ')}", one.remark) for one in listed),
-    ]
+    lines = [f"{title}:"]
+    # An impl's arguments and bounds decide whether a value has its methods.
+    for impl in sorted(dict.fromkeys(one.impl for one in listed), key=bool):
+        indent = "    " if impl else "  "
+        lines += [f"  {impl}"] if impl else []
+        lines += [
+            _with_remark(indent + one.signature.removeprefix("pub "), one.remark)
+            for one in listed
+            if one.impl == impl
+        ]
+    return lines
 
 
 def _lists(answer: ItemAnswer, in_full: bool, most: int | None) -> list[str]:

@@ -150,8 +150,8 @@ class GrowingIndex(PartialIndex):
     def files_around_traits(self) -> list[str]:
         return list(self._ask(("traits",), lambda finder: finder.files_around_traits()))
 
-    def omissions(self, number: int) -> list[str]:
-        """What the answers about an item have passed over, as sentences."""
+    def omissions(self, number: int, is_aliased: bool) -> list[str]:
+        """What the answers about an item have passed over. `is_aliased` if one of its aliases was read."""
         name, notes = self.item(number).name, []
         if left_out := self.answers.get(("scope", number)):
             notes.append(
@@ -161,15 +161,13 @@ class GrowingIndex(PartialIndex):
         for side in ("type", "trait"):
             found = FoundImpls(*self.answers.get((side, number), ([], [], [], True, False)))
             if not found.is_everywhere:
-                notes.append(
-                    "impls in other modules whose features are off are not listed; `--features` turns them on"
-                )
-            if found.has_too_many_aliases:
+                notes.append("impls in modules whose features are off are not listed")
+            if found.has_too_many_aliases and not is_aliased:
                 notes.append(
                     f"`{name}` has many aliases, and an impl that is written for one is listed under it"
                 )
         return notes
 
 
-def omissions(index: Index, number: int) -> list[str]:
-    return index.omissions(number) if isinstance(index, GrowingIndex) else []
+def omissions(index: Index, number: int, is_aliased: bool) -> list[str]:
+    return index.omissions(number, is_aliased) if isinstance(index, GrowingIndex) else []

@@ -177,6 +177,7 @@ def test_of_many_aliases_each_has_its_own_impls(project, giant):
     giant()
     assert methods(project.read("dep::r3::R")) == {"bits", "field3"}
     assert "many aliases" in project.read("dep::Reg").notes[-1]
+    assert project.read("dep::r3::R").notes == ()
 
 
 def test_a_prelude_is_followed_only_into_the_crates_that_may_have_the_name(project, tmp_path):
@@ -235,3 +236,41 @@ def test_a_read_works_in_a_small_address_space(project):
     command = ["sh", "-c", 'ulimit -v 800000 && exec "$@"', "sh", sys.executable, "-c", script]
     finished = subprocess.run([*command, "read", "dep::Stream"], cwd=project.path, capture_output=True)
     assert (finished.returncode, finished.stderr) == (0, b"") and b"by_alias" in finished.stdout
+
+
+def test_a_handle_lends_what_its_argument_has(project, giant):
+    root = """
+        pub struct Periph<RB, const A: usize>(core::marker::PhantomData<RB>);
+        impl<RB, const A: usize> core::ops::Deref for Periph<RB, A> { type Target = RB; }
+        pub type GPIO = Periph<gpio::Block, 0x5000>;
+        pub struct OLD;
+        impl core::ops::Deref for OLD { type Target = gpio::Block; }
+        pub mod gpio;
+    """
+    block = "pub struct Block { pub mode: u32, gap: u8 } impl Block { pub fn out(&self) {} pub fn new() {} }"
+    project.using(root).write({"dep/src/gpio.rs": block})
+    for become in (forget_projects, forget_projects, giant, giant):  # made, then stored
+        become()
+        assert "through Deref to dep::gpio::Block: out; fields mode\n" in project.text("dep::GPIO")
+        assert "through Deref to gpio::Block: out; fields mode\n" in project.text("dep::OLD")
+        assert project.read("dep::GPIO::mode").kind == "field" and project.has("dep::GPIO::out")
+        assert not project.has("dep::OLD::gap") and not project.has("dep::Periph::out")
+
+
+def test_the_docs_on_a_reexport_come_before_the_items_own(project, giant):
+    project.library("inner", "/// Own.\npub struct Far;\npub struct Bare;")
+    root = """
+        mod near;
+        /// Outer.
+        pub use near::Near;
+        /// Outer.
+        pub use inner::{Bare, Far};
+        pub mod plain { pub use inner::Far; }
+    """
+    project.using(root, '[dependencies]\ninner = { path = "../inner" }')
+    project.app('[workspace]\nexclude = ["dep", "inner"]\n[dependencies]\ndep = { path = "dep" }')
+    project.write({"dep/src/near.rs": "/// Own.\npub struct Near;"})
+    for become in (forget_projects, forget_projects, giant, giant):  # made, then stored
+        become()
+        docs = [project.read(f"dep::{name}").docs for name in ("Near", "Far", "Bare", "plain::Far")]
+        assert docs == ["Outer.\n\nOwn.", "Outer.\n\nOwn.", "Outer.", "Own."]

@@ -200,3 +200,9 @@ def test_a_hint_runs_the_macros_on_the_type_that_an_error_is_about(project, need
     (error,) = [each for each in project.call("check")[0].diagnostics if each.level == "error"]
     assert "fn retry_limit(self, _value: Option<u8>)" in " ".join(hint.text for hint in error.hints)
     assert runs() == ["Task"]
+
+
+def test_a_derive_that_is_off_is_blamed_only_for_a_name_that_has_its_types_words(project, needs):
+    project.using('#[cfg_attr(feature = "extra", derive(making::Builder))] pub struct MODE;', needs)
+    assert "derive" in project.read("dep::ModeBuilder").error
+    assert "derive" not in project.read("dep::MODER5_W").error

@@ -326,3 +326,20 @@ def test_a_published_namesake_never_stands_in_for_a_path_dependency_that_is_off(
     )
     assert "stranger" not in project.text("dep::area") and registry.requests == []
     assert "own: u8" in project.text("dep::area", features=("dep/shapes",))
+
+
+def test_methods_stand_under_the_impl_that_says_which_values_have_them(project):
+    source = """
+        pub struct Pin<M>(M); pub struct Output; pub trait Safe {}
+        impl Pin<Output> { pub fn set_high(&self) {} }
+        impl<M> Pin<M> where M: Safe { pub fn set(&self) {} }
+        impl Pin<Output> { pub fn set_low(&self) {} }
+    """
+    assert (
+        project.using(source)
+        .text("dep::Pin")
+        .endswith(
+            "methods:\n  impl Pin<Output>\n    fn set_high(&self)\n    fn set_low(&self)\n"
+            "  impl<M> Pin<M> where M: Safe\n    fn set(&self)"
+        )
+    )

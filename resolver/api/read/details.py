@@ -252,7 +252,8 @@ def _with_omissions(library: Library, match: PathMatch, view: View) -> ItemAnswe
 
 
 def _omissions(found: Found) -> list[str]:
-    notes = [note for one in type_members.aliased(found) for note in omissions(one.crate.index, one.number)]
+    chain = type_members.aliased(found)
+    notes = [note for one in chain for note in omissions(one.crate.index, one.number, one is not found)]
     return list(dict.fromkeys(notes))
 
 

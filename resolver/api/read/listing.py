@@ -43,6 +43,7 @@ class Listed(NamedTuple):
     remark: str = ""
     needs_feature: bool = False  # that is off
     is_discouraged: bool = False  # deprecated, or nightly only
+    impl: str = ""  # the header of its inherent impl, if that has generics
 
 
 class MethodGroup(NamedTuple):
@@ -93,7 +94,11 @@ def _listed(found: list[Found], outer: tuple[Hop, ...], name: str = "") -> list[
         remark = ", ".join(filter(None, remarks))
         needs_feature = off not in ("", ONLY_IN_TESTS, NOT_BUILT)
         is_discouraged = item.deprecated is not None or bool(item.unstable)
-        listed.append(Listed(name or item.name, item.kind, signature, remark, needs_feature, is_discouraged))
+        header = "" if item.impl == NONE else one.crate.index.impl(item.impl).header
+        impl = header if "<" in header else ""
+        listed.append(
+            Listed(name or item.name, item.kind, signature, remark, needs_feature, is_discouraged, impl)
+        )
     return list(dict.fromkeys(listed))
 
 
@@ -236,6 +241,8 @@ def method_groups(found: Found, through: ApiCrate) -> tuple[MethodGroup, ...]:
     groups += _trait_groups(found, impls, through)
     for deref, target in type_members.deref_targets(found, impls):
         name = dict(deref.impl.defines).get("Target", "").partition("= ")[2]
+        if target and isinstance(deref.impl.target_shape, int):
+            name = named_for_user(target._replace(hops=()), through)[0]
         reached = tuple(_listed(type_members.inherent_through(target), found.gates)) if target else ()
         is_std = any(isinstance(ref, str) and is_standard(ref) for ref in deref.impl.target)
         remark = "rust-src is not installed" if is_std and not target else ""

@@ -1,5 +1,7 @@
 """Says where a proc macro that has not been run may make or change what was asked for, and how to run it."""
 
+import re
+
 from grammar.wording import listing
 from resolver.api.index import GENERATED, ProcMacroCall
 from resolver.api.library import ApiCrate, Library
@@ -7,6 +9,7 @@ from resolver.api.read import type_members
 from resolver.api.read.availability import NOT_BUILT, why_off
 from resolver.api.read.path_walk import Found, Walk
 from resolver.api.std_items import is_standard
+from resolver.api.words import words
 
 _MOST_NAMED = 3
 
@@ -16,7 +19,11 @@ def _folded(name: str) -> str:
 
 
 def _may_be_named_after(name: str, call: ProcMacroCall) -> bool:
-    return name in call.withheld or (len(call.subject) > 1 and _folded(call.subject) in _folded(name))
+    """`TaskBuilder` and `__task_impl` may be named after `Task`, and `Tasklet` is not."""
+    if name in call.withheld or len(call.subject) < 2 or _folded(call.subject) not in _folded(name):
+        return name in call.withheld
+    subject = "_?".join(words(call.subject))
+    return bool(re.search(rf"(?:^|_){subject}(?:s|\d*)(?:_|$)", "_".join(words(name))))
 
 
 def _described(crate: ApiCrate, calls: list[ProcMacroCall], name: str) -> list[str]:

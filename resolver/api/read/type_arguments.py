@@ -83,3 +83,10 @@ def bound_parameters(crate: ApiCrate, impl: Impl, given: Arguments) -> Arguments
     written = impl.shape[1] if isinstance(impl.shape, tuple) and len(impl.type) == 1 else ()
     known = {shape: one for shape, one in zip(written, given, strict=False) if isinstance(shape, int)}
     return tuple(known.get(number, Type(crate, None, ())) for number in range(max(known, default=-1) + 1))
+
+
+def substituted(written: Type) -> Type:
+    """What a parameter stands for. Any other type stays as it is."""
+    while isinstance(written.shape, int) and written.shape < len(written.given):
+        written = written.given[written.shape]
+    return written

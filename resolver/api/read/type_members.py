@@ -29,7 +29,7 @@ from resolver.api.index import (
 from resolver.api.library import ApiCrate, Library
 from resolver.api.read import type_arguments
 from resolver.api.read.extension_traits import extending
-from resolver.api.read.path_walk import Found, Walk, preferred_first
+from resolver.api.read.path_walk import Found, Type, Walk, preferred_first
 from resolver.api.read.user_paths import family, family_of
 from resolver.api.std_items import (
     DERIVES,
@@ -405,7 +405,7 @@ def trait_items(found: Found, one: Implementation, brief: bool = False) -> list[
 
 
 def deref_targets(found: Found, impls: list[Implementation]) -> Iterator[tuple[Implementation, Found | None]]:
-    """Each `Deref` of the chain with its target, which is None if that is generic or its source is absent."""
+    """Each `Deref` of the chain with its target, which is None for an open parameter or an absent source."""
     seen = set()
     given = aliased(found)[-1].arguments
     for _ in range(_LONGEST_CHAIN):
@@ -413,9 +413,11 @@ def deref_targets(found: Found, impls: list[Implementation]) -> Iterator[tuple[I
         if deref is None or deref.impl.flags & BLANKET or deref in seen:
             return
         seen.add(deref)
-        targets = Walk().targets(deref.crate, deref.impl.target, _IMPLEMENTING)
         given = type_arguments.bound_parameters(deref.crate, deref.impl, given)
-        given = type_arguments.arguments_of(deref.crate, deref.impl.target_shape, given)
+        crate, shape, given = type_arguments.substituted(Type(deref.crate, deref.impl.target_shape, given))
+        refs = deref.impl.target or (shape[0] if isinstance(shape, tuple) else ())
+        targets = Walk().targets(crate, refs, _IMPLEMENTING)
+        given = type_arguments.arguments_of(crate, shape, given)
         target = targets[0]._replace(hops=found.gates, arguments=given) if targets else None
         yield deref, target
         if target is None:
