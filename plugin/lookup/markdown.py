@@ -7,6 +7,7 @@ _RUST_TAGS = r"(?:(?:rust|ignore\S*|no_run|should_panic|compile_fail|edition\d+|
 _HIDDEN = r"(\s*)#(?: (.*))?"
 _TO_AN_ITEM = r"(?!\w+://)[^\s()]+(?:\(\))?"
 _DEFINITION = rf" {{0,3}}\[[^\]^]+\]:\s*(?:{_TO_AN_ITEM})\s*"
+_CONTENTS_ENTRY = r"\s*(?:[-*+]|\d+\.) +\[[^\]]+\]\(#[^)]*\)\s*"
 _TARGET = r"(?:\([^)]*\)|\[[^\]]*\])"
 _IMAGE = rf"\[!\[[^\]]*\]{_TARGET}?\]{_TARGET}|!\[[^\]]*\]{_TARGET}|\[<img\s[^>]*>\]{_TARGET}|<img\s[^>]*>"
 _LAYOUT = r"</?(?:div|p|br|center|picture|source)(?:\s[^>]*|/)?>"
@@ -15,7 +16,7 @@ _CODE_OR_LINK = rf"(?<![\w\]])\[(`[^`\n]+`)\](?:\({_TO_AN_ITEM}\)|\[[^\]\n]*\]|(
 
 
 def readable(docs: str) -> str:
-    """Drops images, layout, needless targets of links, and the lines that examples hide, except imports."""
+    """Drops images, layout, tables of contents, targets of links, and hidden lines of code but imports."""
     parts: list[str] = []
     prose: list[str] = []
     fence, is_rust = "", False
@@ -26,7 +27,7 @@ def readable(docs: str) -> str:
             parts += [*_prose(prose), line]
             prose = []
         elif not fence:
-            prose += [] if re.fullmatch(_DEFINITION, line) else [line]
+            prose += [] if re.fullmatch(f"{_DEFINITION}|{_CONTENTS_ENTRY}", line) else [_unpadded(line)]
         elif is_rust and (hidden := re.fullmatch(_HIDDEN, line)):
             parts += [hidden[1] + hidden[2]] if re.fullmatch(r"use .*;", hidden[2] or "") else []
         else:
@@ -36,6 +37,13 @@ def readable(docs: str) -> str:
     used = set(re.findall(r"\[([^\[\]]+)\](?!:\s*\w+://)", " ".join(text.lower().split())))
     text = re.sub(_WEB_DEFINITION, lambda found: found[0] if found[1].lower() in used else "", text)
     return text.strip("\n")
+
+
+def _unpadded(line: str) -> str:
+    """The padding of a wide table can be most of its text."""
+    if not re.fullmatch(r"\s*\|.*\|\s*", line):
+        return line
+    return re.sub(r"(?<=[-:]--)-+(?=:? ?\|)|(?<= ) +(?=\|)|(?<=\| ) +", "", line)
 
 
 def _prose(lines: list[str]) -> list[str]:

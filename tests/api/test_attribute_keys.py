@@ -166,3 +166,43 @@ def test_a_key_is_a_name_for_search_but_no_path_for_a_read(project):
     brewing(project, PARSERS["keywords"].replace("milk", "oat_milk"))
     assert "Nothing searched is named" not in project.call("search", "oat_milk")[1]
     assert project.read("dep::oat_milk").suggestions == ()
+
+
+def test_keys_from_a_table_and_an_enum_are_listed_once_and_without_the_columns(project):
+    plain = ["steep", "milk", "sugar", "lemon", "honey", "ice"]
+    docs = f"""
+//! | key     | form             | default | meaning      |
+//! |---------|------------------|---------|--------------|
+//! | steep   | `#[brew(steep)]` | -       | Wait a bit   |
+//! | `milk`  |                  | ✓       | Cow \\| oat  |
+//!
+//! ```
+//! #[brew({", ".join(plain)}, each({", ".join(plain)}), check(not_empty, nonsense))]
+//! struct Tea;
+//! ```
+pub use dep_derive::Brew;
+"""
+    arms = "".join(f'        "{key}" => set(),\n' for key in (*plain, "each", "check"))
+    parser = f"fn parse() {{\n    match name {{\n{arms}    }}\n    match k {{ Check::NotEmpty => 1 }}\n}}"
+    brewing(project, parser).write({"dep/src/lib.rs": docs})
+    keys = {key.key: key.docs for key in project.read("dep::Brew#derive").keys}
+    assert set(keys) == {*plain, "each", "check", "check(not_empty)"}
+    assert (keys["steep"], keys["milk"]) == ("Wait a bit", "Cow | oat")
+
+
+def test_a_key_is_not_confused_with_one_of_another_key_or_attribute(project):
+    docs = """
+//! - `#[brew(steep(min = 1))]`: The shortest time.
+//! - `#[brew(milk(min = 1))]`: The least milk.
+//!
+//! It also obeys `#[pour(steep)]`.
+pub use dep_derive::Brew;
+"""
+    arms = '        "steep" => a(),\n        "milk" => b(),\n        "{}" => c(),\n'
+    places = {"own": "min", "pour": "spout"}
+    parser = "".join(
+        f"fn {name}() {{\n    match {name} {{\n{arms.format(key)}    }}\n}}\n" for name, key in places.items()
+    )
+    brewing(project, parser).write({"dep/src/lib.rs": docs})
+    keys = {key.key: key.docs for key in project.read("dep::Brew#derive").keys}
+    assert "spout" not in keys and keys["milk(min)"].endswith("The least milk.")

@@ -343,3 +343,12 @@ def test_methods_stand_under_the_impl_that_says_which_values_have_them(project):
             "  impl<M> Pin<M> where M: Safe\n    fn set(&self)"
         )
     )
+
+
+def test_docs_lose_their_table_of_contents_and_the_padding_of_tables(project):
+    docs = (
+        "- [Use](#use)\n- [Web](https://a.example)\n\n| a      | b |\n|--------|:-----:|\n| `x  y` |    2 |"
+    )
+    project.using("".join(f"/// {line}\n" for line in docs.split("\n")) + "pub struct Table;")
+    shown = "\n\n- [Web](https://a.example)\n\n| a | b |\n|---|:--:|\n| `x  y` | 2 |"
+    assert project.text("dep::Table", "docs").endswith(f"pub struct Table{shown}")

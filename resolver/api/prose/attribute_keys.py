@@ -20,12 +20,13 @@ from grammar.wording import clipped
 from resolver.api.index import ROOT, ApiItem
 from resolver.api.library import ApiCrate
 from resolver.api.prose.attribute_uses import AttributeUse, uses
-from resolver.api.prose.macro_source import MacroSource
+from resolver.api.prose.macro_source import Choice, MacroSource
 from resolver.api.prose.pages import file_of, inputs_for, page_text, shipped_pages, text_of
 from resolver.api.prose.records import AttributeKey, PageKind
 from resolver.api.prose.sections import Block, blocks, sections, without_links
 from resolver.api.read.path_walk import Found, Walk
 from resolver.api.read.user_paths import family
+from resolver.api.words import words
 from resolver.cargo import CargoCrate
 
 # These show what is wrong, or what once was right.
@@ -33,6 +34,7 @@ _MISLEADING = r"(?i)(?:^|/)(?:ui|[\w-]*fail\w*)/|migrat|upgrad|changelog"
 _MOST_SEARCHED = 6 << 20  # bytes of other crates, for uses
 _LONGEST_PARAGRAPH = 900
 _LONGEST_USE = 140
+_MOST_REPEATS = 5
 _SUBJECT = r"\n(?:[ \t/!]*#\[.*\n)*[ \t]*(?://[/!] *)?(\w.*)"  # what the attribute is on
 _Key = tuple[str, ...]
 
@@ -48,7 +50,7 @@ class _Sighting(NamedTuple):
         before = self.text[self.text.rfind("\n", 0, self.use.offset) + 1 : self.use.offset]
         is_code = bool(re.fullmatch(r"\s*(?://[/!]\s*)?(?:\w+[({] ?)?", before))
         return is_code and not re.search(
-            r"\.\.\.|…|<\w+>$", self.use.written
+            r"\.\.\.|…|<\w+>$|^\{\w*\}$", self.use.written
         ), '"foo"' not in self.use.written
 
 
@@ -183,6 +185,10 @@ class MacroCrate:
         sightings = {
             key: seen for key, seen in sightings.items() if not (key and self.source.refuses(key[-1]))
         }
+        for outer in _wrappers(sightings):
+            sightings = {
+                k: seen for k, seen in sightings.items() if k[:-1] != (outer,) or k[1:] not in sightings
+            }
         lacking = {key for key, seen in sightings.items() if not any(all(one.merit) for one in seen)}
         for file, text in self._of_users() if with_users and lacking else ():
             for use in uses(text, attribute) if f"{attribute}(" in text else ():
@@ -221,7 +227,8 @@ class MacroCrate:
         if use.follows_text or len(word) < 2:
             return False
         if len(use.key) > 1:
-            return word in self.source.quoted and use.key[0] in self.source.quoted
+            is_named = word in self.source.quoted or self.source.has_variant(word)
+            return is_named and use.key[0] in self.source.quoted
         has_value = use.written != word
         is_known = word in self.source.quoted or (word in self.source.names and (has_value or "_" in word))
         return is_known or word == "crate" or (has_value and word in self._methods)
@@ -232,18 +239,28 @@ class MacroCrate:
         others = _no_keys(known)
         rivals = set() if is_only_one else {name for names in self._macros for name in names} - {attribute}
         for choice in self.source.choices:
-            words = {arm.word for arm in choice.arms}
-            vouching = len(words & keys)
+            tested = {arm.word for arm in choice.arms}
+            vouching = len(tested & keys)
             is_vouched_for = (
                 vouching > (0 if choice.is_of_keys else 1)
-                and 3 * vouching >= len(words)
-                and len(words & others) < vouching
-                and attribute not in words
-                and not any((word,) in self._sightings(rival) for rival in rivals for word in words - keys)
+                and 3 * vouching >= len(tested)
+                and len(tested & others) < vouching
+                and attribute not in tested
+                and not self._is_for_another(choice, attribute, tested)
+                and not any((word,) in self._sightings(rival) for rival in rivals for word in tested - keys)
             )
             is_all_there_is = choice.is_of_keys and is_only_one and not keys
             if is_vouched_for or is_all_there_is or attribute in choice.attributes:
-                yield from words - others - BUILTIN_ATTRIBUTES
+                yield from tested - others - BUILTIN_ATTRIBUTES
+
+    def _is_for_another(self, choice: Choice, attribute: str, tested: set[str]) -> bool:
+        """A macro may also read another crate's attribute, such as serde's, in a place that it names so."""
+        shown = [
+            name
+            for name in set(words(choice.heading)) - {attribute}
+            if any(f"#[{name}(" in text for text in self._texts.values())
+        ]
+        return any((word,) in self._sightings(name) for name in shown for word in tested)
 
     def _described(
         self, attribute: str, key: _Key, seen: list[_Sighting], passages: list[_Passage]
@@ -271,6 +288,12 @@ def _no_keys(known: dict[_Key, list[_Sighting]]) -> set[str]:
     return {word for word in {*inner, *re.findall(r'= "(\w+)"', written)} if (word,) not in known}
 
 
+def _wrappers(known: dict[_Key, list[_Sighting]]) -> list[str]:
+    """The keys that take the attribute's other keys, which need not be listed again inside each."""
+    repeats = Counter(key[0] for key in known if len(key) > 1 and key[1:] in known)
+    return [outer for outer, count in repeats.items() if count > _MOST_REPEATS]
+
+
 def _is_shown_to_fail(text: str, offset: int) -> bool:
     fence = text.rfind("```", 0, offset)
     return fence >= 0 and "compile_fail" in text[fence : fence + 30].partition("\n")[0]
@@ -292,8 +315,9 @@ def _listed(passages: list[_Passage], attribute: str, is_only_one: bool) -> Iter
 def _paragraph(passages: list[_Passage], attribute: str, key: _Key) -> str:
     """The best of: an entry or a section about the key, a paragraph that names it, one before an example."""
     word = key[-1] if key else attribute
-    within = rf"(?:#\[)?(?:\w+::)*{attribute}\((?:[^`\n]*?[(,] ?)?"
-    names = re.compile(rf"(?:{within})?{word}\b(?!::)" if key else rf'#\[{attribute}(?:[\] ]|\(["…])').match
+    outer = rf"[^`\n]*?\b{key[0]}\(" if len(key) > 1 else ""
+    within = rf"(?:#\[)?(?:\w+::)*{attribute}\({outer}(?:[^`\n]*?[(,] ?)?"
+    names = re.compile(rf"(?:{within})?{word}\b(?!::|-)" if key else rf'#\[{attribute}(?:[\] ]|\(["…])').match
     best, most = "", 0.0
     for passage in passages:
         if word not in passage.text and word not in passage.title:
@@ -306,7 +330,8 @@ def _paragraph(passages: list[_Passage], attribute: str, key: _Key) -> str:
         for block in passage.blocks:
             if block.language is None:
                 before = block.text
-                if block.is_entry and names(_lead(block.text)):
+                is_its_row = re.match(rf" *{word} +\|", block.text)
+                if block.is_entry and (is_its_row or names(_lead(block.text))):
                     offers.append((4, block.text))
                 elif places := [code.start() for code in re.finditer("`([^`]+)`", before) if names(code[1])]:
                     offers.append((2 + 20 / (40 + places[0]), block.text))
@@ -319,6 +344,17 @@ def _paragraph(passages: list[_Passage], attribute: str, key: _Key) -> str:
                     offers.append((1, said or (before if is_its_own and before.endswith(":") else "")))
         for worth, text in offers:
             worth += 0.7 if passage.subject == attribute else 0
+            is_about_outer = outer and key[0][:-1] in f"{passage.title} {text}".lower()
+            worth += 0.5 if is_about_outer else 0  # `with` may be a key of several others
             if text and worth > most:
                 best, most = text, worth
-    return without_links(best).strip("| ")
+    return _without_columns(without_links(best), attribute, word)
+
+
+def _without_columns(text: str, attribute: str, word: str) -> str:
+    """Of a table's row, the cells that say more than the key's name."""
+    if not text.endswith("|"):
+        return text
+    cells = [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", text)]
+    bare = [[], words(word), [*words(attribute), *words(word)]]
+    return "; ".join(cell for cell in cells if [one for one in words(cell) if one.isascii()] not in bare)

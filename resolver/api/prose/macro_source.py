@@ -50,6 +50,7 @@ class Choice(NamedTuple):
     arms: list[Arm]
     is_of_keys: bool  # by its form alone, whatever the words are
     attributes: tuple[str, ...] = ()  # that it says it is for
+    heading: str = ""  # the line that opens its block
 
 
 class MacroSource:
@@ -60,6 +61,7 @@ class MacroSource:
         code = re.sub(r"//.*", "", whole)
         self.quoted = set(re.findall(rf'"({_WORD})"', code))
         self.names = set(re.findall(r"\w+", code))
+        self._variants = set(re.findall(r"\w::([A-Z]\w+)(?:\([^()]*\))? =>", code))
         constants = dict(re.findall(_CONSTANT, code))
         self.choices = [
             choice
@@ -85,6 +87,10 @@ class MacroSource:
         said = [_comments(arm.text) for arm in self.arms.get(word, ())]
         said += [self._docs.get(name, "") for name in (word, *types)]
         return " ".join(dict.fromkeys(filter(None, said)))
+
+    def has_variant(self, word: str) -> bool:
+        """A derive may spell the keys from an enum's variants, so that no string has them."""
+        return "".join(map(str.capitalize, word.split("_"))) in self._variants
 
     def refuses(self, word: str) -> bool:
         """It knows the word only to say that it is gone: `"old" => return Err(…)`."""
@@ -118,8 +124,10 @@ def _tests(file: str, text: str, constants: dict[str, str]) -> Iterator[Choice]:
             word = constants.get(found["constant"], "") if found["constant"] else found[found.lastgroup or 0]
             if word and found.start() < len(line):
                 is_of_keys = bool(re.search(r"\b(?:meta|nested)\w*\.path\b", line))
-                choice = places.setdefault((function, depth), Choice([], is_of_keys))
-                choice.arms.append(Arm(word, arm, file, number + 1))
+                if (function, depth) not in places:
+                    above = (one for one in reversed(lines[:number]) if one and _depth(one) < depth)
+                    places[function, depth] = Choice([], is_of_keys, heading=next(above, ""))
+                places[function, depth].arms.append(Arm(word, arm, file, number + 1))
     yield from places.values()
 
 
