@@ -95,3 +95,10 @@ pub fn blocking(_: TokenStream, item: TokenStream) -> TokenStream {
     tokens.push(proc_macro::Group::new(Delimiter::Brace, kept.cloned().collect()).into());
     tokens.into_iter().collect()
 }
+
+/// A constant for each line of a file that the input does not name.
+#[proc_macro_derive(Listed)]
+pub fn listed(input: TokenStream) -> TokenStream {
+    let names = constants(code("\"names.txt\""));
+    code(&format!("impl {} {{ {names} }} pub mod listed {{ {names} }}", name_of(&input)))
+}

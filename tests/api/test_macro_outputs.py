@@ -206,3 +206,16 @@ def test_a_derive_that_is_off_is_blamed_only_for_a_name_that_has_its_types_words
     project.using('#[cfg_attr(feature = "extra", derive(making::Builder))] pub struct MODE;', needs)
     assert "derive" in project.read("dep::ModeBuilder").error
     assert "derive" not in project.read("dep::MODER5_W").error
+
+
+def test_every_answer_from_a_macro_that_may_read_files_says_that_it_is_as_of_the_last_run(project, needs):
+    project.app(needs, lib="#[derive(making::Listed)] pub struct Task;").write({"names.txt": "ONE"})
+    assert "last run" not in project.text("app::Task::ONE", proc_macros=True)
+    project.write({"names.txt": "TWO"})
+    for path in ("Task", "Task::ONE", "Task::TWO", "listed", "listed::ONE", "listed::TWO"):
+        for view in ("overview", "signature", "impls"):
+            assert "as of their last run" in project.text(f"app::{path}", view), (path, view)
+    for query in ("ONE", "TWO"):
+        assert "as of their last run" in project.call("search", query)[1], query
+    assert "last run" not in project.call("search", "Task", kind="struct")[1]
+    assert project.read("app::Task::TWO", proc_macros=True).kind == "assoc_const"

@@ -30,7 +30,8 @@ def test_only_a_named_crate_is_downloaded(project, registry):
     project.app('[dependencies]\ntiles = "1"\nother = "1"').cargo("generate-lockfile")
     registry.requests.clear()
     result, text = project.call("search", "area")
-    assert result.hits == () and "Not searched" in text
+    assert result.hits == () and "Not searched, and not downloaded yet: other, tiles. Run `cargo" in text
+    assert "--offline" not in text
     assert "--offline" in project.read("tiles::area", offline=True).error
     assert registry.requests == []
     assert project.paths("area", crate="tiles") == ["tiles::area"]

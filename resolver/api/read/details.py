@@ -167,6 +167,8 @@ def _describe(library: Library, match: PathMatch, view: View) -> ItemAnswer:
     reason = _reason(crate)
     if crate.crate is not entry.crate and not crate.is_std and library.crate(crate.crate) in entry.below:
         reason += f"; reached through {entry.package} {entry.version}"
+    if crate.role == "outside" and entry.role not in ("outside", "std"):
+        reason = f"behind {entry.package} {entry.version}, and not in this workspace's graph"
     # Adding this version would replace the one that the workspace has.
     if locked := [one for one in library.direct if one.package == entry.package and entry.role == "outside"]:
         reason += f", which has {locked[0].version}"

@@ -3,7 +3,7 @@
 import re
 
 from grammar.wording import listing
-from resolver.api.index import GENERATED, ProcMacroCall
+from resolver.api.index import GENERATED, ROOT, ProcMacroCall
 from resolver.api.library import ApiCrate, Library
 from resolver.api.read import type_members
 from resolver.api.read.availability import NOT_BUILT, why_off
@@ -81,7 +81,7 @@ def _sentence(lines: list[str], name: str) -> str:
     return f"Proc macros are not run, and `{name}` may come from {calls}"
 
 
-def _note_reuse(found: Found) -> None:
+def note_reuse(found: Found) -> None:
     """A macro may read what its input does not name. Only in a published crate can that not change."""
     crate, item = found.crate, found.item
     if crate.crate.is_immutable or not crate.index.has_macro_outputs:
@@ -93,7 +93,7 @@ def _note_reuse(found: Found) -> None:
 
 def may_make(outer: Found, name: str) -> str:
     """For a name that a module or a type seems to lack. Empty if no proc macro could have added it."""
-    _note_reuse(outer)
+    note_reuse(outer)
     lines = (
         _in_module(outer, name, set()) if outer.item.kind in ("crate", "module") else _on_type(outer, name)
     )
@@ -104,6 +104,7 @@ def may_make_anywhere(crates: list[ApiCrate], name: str) -> str:
     """For a name that a search did not find: the calls on the items that it seems to be named after."""
     lines = []
     for crate in crates:
+        note_reuse(Found(crate, ROOT))
         calls = [
             call for call in map(ProcMacroCall._make, crate.index.unrun) if _may_be_named_after(name, call)
         ]
@@ -113,7 +114,7 @@ def may_make_anywhere(crates: list[ApiCrate], name: str) -> str:
 
 def may_change(found: Found) -> list[str]:
     """Notes for an item that was found."""
-    _note_reuse(found)
+    note_reuse(found)
     crate, item = found.crate, found.item
     macros = [f"`#[{name}]`" for name, gate in item.macros if crate.holds(gate) is not False]
     notes = (
@@ -146,7 +147,8 @@ def advice(library: Library) -> list[str]:
     if library.runner is not None or not calls:
         return failures
     if crates:
-        return [*failures, f"For what proc macros make, {calls}"]
+        as_of = ["Proc macros that have run are as of their last run"] if library.reused else []
+        return [*failures, *as_of, f"For what proc macros make, {calls}"]
     return [
         f"Proc macros are as of their last run. If one reads other files that have changed since, {calls}"
     ]

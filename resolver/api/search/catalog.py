@@ -12,6 +12,7 @@ from expander.incremental.inputs import Inputs, Observations, is_unchanged
 from resolver.cache_files import temporary_name
 from resolver.cargo.settings import Queries
 
+NOT_DOWNLOADED = "not downloaded yet"  # why a crate is unread
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;

@@ -27,7 +27,7 @@ from resolver.api.library import ApiCrate, Library
 from resolver.api.read.availability import NOT_BUILT, UNDECIDED, build_remark
 from resolver.api.read.path_walk import Found, Hop, Walk, is_of_primitive, item_id
 from resolver.api.read.user_paths import Routes, family
-from resolver.api.search.catalog import Catalog, CatalogEntry, CatalogRow, CrateFacts
+from resolver.api.search.catalog import NOT_DOWNLOADED, Catalog, CatalogEntry, CatalogRow, CrateFacts
 from resolver.api.search.parallel_indexing import NotReady
 from resolver.api.search.prose_entries import ProseEntries
 from resolver.api.words import SUMMARY_WIDTH, one_line, summary, words
@@ -144,6 +144,8 @@ def _why_unreadable(crate: ApiCrate, inputs: Inputs, must_be: bool) -> list[str]
             inputs.mark_volatile()
         with suppress(CbhError):  # when it is not on disk, its arrival changes the graph
             inputs.text(source.root)
+        if isinstance(source, CargoCrate) and not source.build.facts(source.id).directory:
+            return [f"{crate.package}: {NOT_DOWNLOADED}"]
         return [f"{crate.package}: {error if isinstance(error, CbhError) else f'internal error, {error!r}'}"]
     return None
 

@@ -15,7 +15,7 @@ from resolver.api.read.other_platforms import emptiness, on_other_platforms
 from resolver.api.read.path_walk import Found
 from resolver.api.search import coverage
 from resolver.api.search.by_name import by_signature, exact, symbols
-from resolver.api.search.catalog import Catalog, CatalogRow
+from resolver.api.search.catalog import NOT_DOWNLOADED, Catalog, CatalogRow
 from resolver.api.search.hits import Hit, Hits
 from resolver.api.search.scoring import PROSE_KINDS, context_and_name
 from resolver.api.std_items import PRELUDE, SYSROOT
@@ -160,6 +160,21 @@ def _only_as_built(crates: list[ApiCrate]) -> list[str]:
     ]
 
 
+def _unread(library: Library, scope: list[Catalog]) -> list[str]:
+    problems = [problem for catalog in scope for problem in catalog.facts.unread]
+    absent = [problem.partition(":")[0] for problem in problems if problem.endswith(NOT_DOWNLOADED)]
+    others = [problem for problem in problems if not problem.endswith(NOT_DOWNLOADED)]
+    notes = []
+    if absent:
+        direct = {crate.package for crate in library.direct}
+        names = listing(sorted(dict.fromkeys(absent), key=lambda name: name not in direct), _MOST_CHANGES)
+        notes.append(f"Not searched, and {NOT_DOWNLOADED}: {names}. Run `cargo fetch`, or name the crate.")
+    if others:
+        more = f" (and {len(others) - 1} more crates)" if len(others) > 1 else ""
+        notes.append(f"Not searched: {others[0]}{more}")
+    return notes
+
+
 def _from_giants(library: Library, scope: list[Catalog], query: str, named: list[ApiCrate]) -> list[Catalog]:
     """A catalog has only the built part of a giant crate, if that. A name that it lacks leads to the rest."""
     path = query.strip().strip("`").removesuffix("()").removesuffix("!").split("::")
@@ -210,6 +225,18 @@ def _callers(library: Library, named: list[ApiCrate], query: str, name: str, lim
     return Hits(query, tuple(hits), len(found) > limit, tuple(notes))
 
 
+def _note_reuse(library: Library, hits: tuple[Hit, ...]) -> None:
+    """Marks the editable crates in which a hit may rest on a proc macro's stored output."""
+    homes = {hit.crate for hit in hits}
+    for crate in (*library.members, *library.direct) if homes else ():
+        is_editable = crate.package in homes and not crate.crate.is_immutable
+        if is_editable and crate.is_indexed and (index := crate.index).has_macro_outputs:
+            own = [hit for hit in hits if hit.crate == crate.package]
+            named = [number for hit in own for number in index.items_named(last_segment(hit.path))]
+            if any(hit.kind == "impl" for hit in own) or any(index.item(one).made_by for one in named):
+                library.reused[crate] = None
+
+
 def search(library: Library, query: str, kind: str | None, crate: str | None, limit: int = MOST_HITS) -> Hits:
     if library.runner is not None:
         from resolver.api.proc_macro_runs import in_reach, run_in
@@ -217,7 +244,8 @@ def search(library: Library, query: str, kind: str | None, crate: str | None, li
         run_in(library, in_reach(library, library.all_named(crate) if crate else []))
     found = _search(library, query, kind, crate, limit)
     gaps = [f"{gap}." for gap in coverage.gaps_in_coverage(library)]
-    if library.lacking:
+    _note_reuse(library, found.hits)
+    if library.lacking or library.reused:
         from resolver.api.read.proc_macro_notes import advice
 
         found = found._replace(notes=(*found.notes, *(f"{line}." for line in advice(library))))
@@ -280,9 +308,7 @@ def _search(library: Library, query: str, kind: str | None, crate: str | None, l
         notes += _other_platforms(name if is_absent else "", named or library.direct)
     if (named or not hits) and not name.isidentifier():
         notes += _only_as_built(named or library.direct)
-    if unread := [problem for catalog in scope for problem in catalog.facts.unread]:
-        more = f" (and {len(unread) - 1} more crates)" if len(unread) > 1 else ""
-        notes.append(f"Not searched: {unread[0]}{more}")
+    notes += _unread(library, scope)
     if not named and not library.workspace.sysroot and _must_mention_std(library, query, hits):
         notes.append(f"std is not searched: {NO_STD_SOURCE}.")
     if not named and not library.workspace.members:
