@@ -203,7 +203,7 @@ class SlotPlan:
         inner = block.operands[0]
         assignments, new = self._rewritten(inner)
         if self.opened.get(block) and not self.slotted.issuperset(_temporaries_in(block)):
-            return self._without_braces(block, leading, assignments, new)
+            return self._without_braces(leading, assignments, new)
         if assignments or new is not inner.child:
             if tail.is_conditional:
                 raise Unkeepable(block)
@@ -212,7 +212,7 @@ class SlotPlan:
         return [], block.child
 
     def _without_braces(
-        self, block: Operand, leading: list[Statement], assignments: list[Node], tail: Node
+        self, leading: list[Statement], assignments: list[Node], tail: Node
     ) -> tuple[list[Node], Node]:
         self.items += [each.whole for each in leading if isinstance(each.node, Item)]
         others = [each.whole for each in leading if not isinstance(each.node, Item)]
