@@ -166,3 +166,8 @@ def test_a_miss_suggests_no_opposite_and_no_other_types_common_method(project, p
         pub struct Options; impl Options { pub fn len(&self) {} pub fn spin_count(&self) {} }
     """)
     assert project.read(f"dep::{path}").suggestions == expected
+
+
+def test_a_misspelt_name_is_first_sought_where_it_was_asked_for(project):
+    project.using("pub mod chip743 { pub struct GPIOA; } pub mod chip742 { pub struct GPIOK; }")
+    assert project.read("dep::chip743::GPIOZ").suggestions[0] == "dep::chip743::GPIOA"

@@ -49,7 +49,8 @@ def test_packages_know_their_place_in_the_graph(app, registry):
         packages.library(packages.choose("spare", download=False))
     spare = packages.library(packages.choose("spare"))
     assert (spare.features, spare.dependencies["leaf"].version) == ({"default"}, "1.0.0")
-    assert spare.reason == "the newest version in the registry; it is not in this workspace's graph"
+    reason = "the newest version in the registry; it is not in this workspace's graph"
+    assert packages.reason(spare.id) == reason
     assert [package.name for package in packages.cached()] == ["idle", "leaf", "spare", "stem", "twig"]
 
 

@@ -143,7 +143,9 @@ def nearest(library: Library, miss: PathMiss, successors: frozenset[str], limit:
             hit.kind not in MEMBER_KINDS or "::".join(path[-2:]) in successors
         )
         if is_named or (score >= _CLOSE and not successors and not is_stray):
-            scored.setdefault(hit.path, score + 0.2 * context - (0.4 if is_member else 0.1))
+            total = score + 0.2 * context - (0.4 if is_member else 0.1)
+            # A misspelt name is sooner one in the place that was asked for than its like elsewhere.
+            scored.setdefault(hit.path, total if score == 1 or reached is None else min(total, score - 0.01))
     least = max(scored.values(), default=0) - _FAR_BEHIND
     paths = [path for path in scored if (is_among(path, successors) if successors else scored[path] > least)]
     best = sorted(paths, key=lambda path: -scored[path])[:limit]
