@@ -352,3 +352,27 @@ def test_docs_lose_their_table_of_contents_and_the_padding_of_tables(project):
     project.using("".join(f"/// {line}\n" for line in docs.split("\n")) + "pub struct Table;")
     shown = "\n\n- [Web](https://a.example)\n\n| a | b |\n|---|:--:|\n| `x  y` | 2 |"
     assert project.text("dep::Table", "docs").endswith(f"pub struct Table{shown}")
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("fn f(a: Parts) -> Option<Parts>", "fn f(a: Vec<u8>) -> Option<Vec<u8>>"),
+        (
+            "fn f() -> Outcome<'static, fn(u8, u8) -> u8>",
+            "fn f() -> Result<fn(u8, u8) -> u8, &'static Vec<u8>>",
+        ),
+        ("fn f(_: &Both)", "fn f(_: &(dyn Send + Sync))"),
+        ("const f: Parts = Vec::new()", "const f: Vec<u8> = Vec::new()"),
+        ("fn f(_: Open, _: Either, _: other::Parts)", "fn f(_: Open, _: Either, _: other::Parts)"),
+    ],
+)
+def test_a_private_alias_is_spelled_out(project, written, shown):
+    aliases = """
+        type Parts = Vec<u8>; pub(crate) type Outcome<'a, T> = Result<T, &'a Parts>;
+        type Both = dyn Send + Sync;
+        pub type Open = u8; #[cfg(feature = "a")] type Either = u8;
+        #[cfg(not(feature = "a"))] type Either = i8;
+    """
+    project.using(f"{aliases} pub {written}{';' if '=' in written else ' {}'}", "[features]\na = []")
+    assert project.read("dep::f").signature == f"pub {shown}"

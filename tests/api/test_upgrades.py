@@ -338,3 +338,42 @@ def test_a_closure_that_became_a_trait_and_traits_that_were_merged(project, regi
     """
     project.app('[dependencies]\ndice = "1"', lib=code).cargo("fetch")
     assert lines(project.read("dice@2", "breaking").upgrade) == {1, 2, 3}
+
+
+def test_an_item_of_a_lost_module_goes_by_its_shortest_path_and_a_private_alias_is_no_change(
+    project, registry
+):
+    screen = "/// Draws whole frames.\npub mod screen { pub struct Screen; }\n"
+    old = screen + "pub use screen::Screen; pub fn split() -> Vec<u8> { vec![] }"
+    new = f"pub mod core {{ {screen} }} pub use core::screen::Screen;"
+    new += "type Parts = Vec<u8>; pub fn split() -> Parts { vec![] }"
+    registry.publish("term", "1.0.0", files={"src/lib.rs": old})
+    registry.publish("term", "2.0.0", files={"src/lib.rs": new})
+    project.app('[dependencies]\nterm = "1"', lib="use term::screen::Screen;\nfn f() { term::split()[0]; }")
+    project.cargo("fetch")
+    used = project.read("term@2", "breaking").upgrade.used
+    assert {one.path: one.successors for one in used} == {
+        "term::screen": (),
+        "term::screen::Screen": ("term::Screen",),
+    }
+
+
+def test_an_argument_that_took_its_type_from_a_parameter_breaks_when_that_becomes_generic(project, registry):
+    for version, taken in (("1.0.0", "Vec<u8>"), ("2.0.0", "impl IntoIterator<Item = impl Into<u8>>")):
+        registry.publish("axis", version, files={"src/lib.rs": f"pub fn labels(_: {taken}) {{}}"})
+    values = [
+        "(0..2).collect()",
+        "[1].into()",
+        "Default::default()",
+        "vec![1]",
+        "(0..2).collect::<Vec<u8>>()",
+    ]
+    calls = "".join(f"fn f{number}() {{ axis::labels({value}); }}\n" for number, value in enumerate(values))
+    project.app('[dependencies]\naxis = "1"', lib=calls).cargo("check")
+    predicted = lines(project.read("axis@2", "breaking").upgrade)
+    project.cargo("add", "axis@2")
+    assert (
+        predicted
+        == {one.line for one in project.call("check")[0].diagnostics if one.level == "error"}
+        != set()
+    )

@@ -6,7 +6,7 @@ from expander.prelude import PRIMITIVES
 from grammar import syntax
 from grammar.kinds import Kind
 from grammar.tokens import LIFETIME, name_of
-from grammar.tree import Item, Node, first_token
+from grammar.tree import Item, Node, first_token, tokens_of
 from resolver.api.history.comparison import Comparison, Fate
 from resolver.api.history.differences import Aspect, Difference, has_other_sort_of_parameter
 from resolver.api.history.records import Effect
@@ -21,6 +21,7 @@ from resolver.api.uses.receivers import INTEGER, Receivers, is_constant
 GONE = (Aspect.REMOVED, Aspect.MOVED, Aspect.RENAMED, Aspect.FEATURE)
 _OF_A_SIGNATURE = (Aspect.QUALIFIER, Aspect.RECEIVER, Aspect.PARAMETERS, Aspect.RESULT, Aspect.GENERICS)
 _CONVERSIONS = ("Into", "AsRef", "Borrow", "TryInto", "ToString", "Display", "IntoIterator")
+_INFERRED = ("collect", "into", "sum", "product")
 _CONSTRUCTIONS = (Kind.CALL, Kind.STRUCT_LITERAL, Kind.STRUCT_PATTERN, Kind.TUPLE_STRUCT_PATTERN)
 _COERCIONS = {"String": "str", "Vec": "[]", "[;]": "[]", "PathBuf": "Path"}
 
@@ -33,6 +34,13 @@ def _is_function(term: Term) -> bool:
     return term.name == "fn" or (
         term.name == "impl" and any(one.name.startswith("Fn") for one in term.arguments)
     )
+
+
+def _takes_its_type(value: Node) -> bool:
+    """`x.collect()` has the type that is expected of it, and a generic parameter expects none."""
+    if value.kind is Kind.METHOD:
+        return syntax.method_name(value).text in _INFERRED and value.child(Kind.GENERIC_ARGUMENTS) is None
+    return [token.text for token in tokens_of(value)[:3]] == ["Default", "::", "default"]
 
 
 class Effects:
@@ -219,7 +227,9 @@ class Effects:
                 else None
             )
             is_changed = difference.aspect is Aspect.PARAMETERS and str(position) in difference.names
-            if bounds is not None:
+            if bounds is not None and is_changed and is_known(was) and _takes_its_type(argument):
+                effects.append(Effect.BREAKS)
+            elif bounds is not None:
                 asked = [one for one in bounds if is_changed or one.name in difference.names]
                 effects += [self._of_bound(argument, was, one) for one in asked]
             elif is_changed:

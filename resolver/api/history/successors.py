@@ -227,12 +227,19 @@ class Successors:
             namesakes = [one for one in namesakes if trait_of(one.found) and trait_of(old)]
         else:
             namesakes = [one for one in namesakes if one.found.item.kind not in MEMBER_KINDS]
+        if old.item.kind == "module":
+            namesakes = [one for one in namesakes if not self._is_detour(old, one)]
         ranked = sorted(namesakes, key=lambda one: -self._docs(old, one.found))
         if ranked and (
             self._docs(old, ranked[0].found) >= _SAME_DOCS or (len(ranked) == 1 and len(words(name)) > 1)
         ):
             return _chosen(ranked[:1], Grounds.SAME_ITEM, "", True)
         return None
+
+    def _is_detour(self, old: Found, module: Candidate) -> bool:
+        """A module is no successor if most of what it has kept is nearer the root by another path."""
+        kept = [found for key, found in contents(module.found).items() if key in contents(old)]
+        return 2 * sum(len(self.path_to(found)) <= len(module.path) for found in kept) > len(kept)
 
     def _stems(self, found: Found) -> frozenset[str]:
         key = identity(found)
@@ -282,6 +289,8 @@ class Successors:
                     continue
                 if points := self._points(name, old, one):
                     scored[identity(one.found)] = points + (-0.2 if is_old else bonus), one
+        if old.item.kind == "module":
+            scored = {key: pair for key, pair in scored.items() if not self._is_detour(old, pair[1])}
         ranked = sorted(scored.values(), key=lambda pair: (-pair[0], pair[1].path))
         best = [one for points, one in ranked if points >= max(_ENOUGH, ranked[0][0] - 0.2)]
         if not best:

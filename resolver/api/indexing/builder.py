@@ -35,6 +35,7 @@ from resolver.api.indexing import item_text
 from resolver.api.indexing.exports import Exports, Route, best_routes, internal_names, is_hidden
 from resolver.api.indexing.gate_table import Gates
 from resolver.api.indexing.macro_attributes import attribute_macros
+from resolver.api.indexing.private_aliases import PrivateAliases
 from resolver.api.indexing.provenance import Provenance
 from resolver.api.indexing.survey import Survey
 from resolver.api.indexing.type_references import TypeReferences, bounds, parameter_names, parameters
@@ -63,6 +64,7 @@ _MEMBER_KINDS: dict[Kind, ItemKind] = {
     Kind.VARIANT: "variant",
 }
 _HAS_IMPLS = ("struct", "enum", "union", "trait", "type_alias")
+_WITH_TYPES = ("function", "method", "field", "variant", "const", "assoc_const", "static")
 _INHERITED = HIDDEN | PRIVATE | UNNAMEABLE | SOMETIMES_DEPRECATED
 
 
@@ -76,6 +78,7 @@ class Builder:
         self.exports = Exports(self.gates)
         self.docs = item_text.Docs()
         self.provenance = Provenance()
+        self._private_aliases = PrivateAliases()
         self.unrun_gates: set[int] = set()  # of the attribute macros on its items
         self.references = TypeReferences(self.number_of)
         self.numbers: dict[Definition, int] = {}
@@ -316,13 +319,16 @@ class Builder:
         conditions = entry.site.conditions
         if any(meta.name == "test" and meta.is_certain for meta in metas):
             conditions |= {option("test")}
+        signature = item_text.signature(node, entry.site)
+        if kind in _WITH_TYPES and not self.with_private:
+            signature = self._private_aliases.spelled_out(signature, entry.site.module)
         return ApiItem(
             kind,
             path.rpartition("::")[2],
             path,
             flags | flag_if(GENERATED, is_generated),
             self.gates.number(conditions),
-            item_text.signature(node, entry.site),
+            signature,
             self.docs.of(entry.attribute_nodes, entry.site),
             span,
             deprecated,
