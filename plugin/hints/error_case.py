@@ -70,6 +70,15 @@ class ErrorCase:
         notes = [note.message for note in self.error.children if note.spans]
         return any(re.search(_AT_DEFINITION, text) for text in (*labels, *notes))
 
+    @property
+    def home_of_made_type(self) -> ApiCrate | None:
+        """The crate being compiled, if the error is about a type that a macro has written in it."""
+        spans = [span for span in self.error.spans if span.expansion and not span.is_primary]
+        if not any(re.search(_AT_DEFINITION, span.label or "") for span in spans):
+            return None
+        own = self.library.own_crates(self.crate.id)
+        return next((crate for crate in own if crate.crate.root == self.crate.root), None)
+
     def has_shown(self, code: str) -> bool:
         """Whether the report has this code already, which quotes one line of each note's main span."""
         lines = [span.text[0] for note in self.error.children for span in note.spans[:1] if span.text]

@@ -12,7 +12,7 @@ from expander.nameres.module_files import bytes_of
 from expander.prelude import PRIMITIVES
 from grammar.errors import CbhError
 from plugin.hints.error_case import ErrorCase
-from resolver.api.index import HIDDEN, PRIVATE, ROOT, TYPE_KINDS
+from resolver.api.index import HIDDEN, NONE, PRIVATE, ROOT, TYPE_KINDS, UNNAMEABLE
 from resolver.api.library import ApiCrate
 from resolver.api.read import type_members
 from resolver.api.read.path_walk import Found, Walk, preferred_first
@@ -58,7 +58,12 @@ def resolve(case: ErrorCase, path: list[str]) -> list[Found]:
 
 
 def is_visible(found: Found) -> bool:
-    return not (found.is_hidden or found.item.flags & (HIDDEN | PRIVATE) or found.item.unstable)
+    """Code that can name a private type is taken to see its members too."""
+    item = found.item
+    is_private = item.flags & PRIVATE and not (
+        item.owner != NONE and found.crate.index.item(item.owner).flags & (PRIVATE | UNNAMEABLE)
+    )
+    return not (found.is_hidden or item.flags & HIDDEN or is_private or item.unstable)
 
 
 def contents(module: ItemAtPath) -> list[ItemAtPath]:

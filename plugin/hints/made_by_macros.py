@@ -40,10 +40,14 @@ class _ForSubjects:
 
 def prepare(case: ErrorCase) -> Iterator[Hint]:
     """A rule that gives no hint of its own."""
-    if case.code in _CODES and not case.job.build.read_only and not case.is_about_own_type:
+    if case.code in _CODES and not case.job.build.read_only:
         names = set(re.findall(r"\b[A-Z]\w*", " ".join(re.findall(r"`(.*?)`", case.error.message))))
         used = [crate for name, crate in case.dependencies.items() if name in case.mentioned]
-        for crate in around(case.library, used) if names and used else []:
+        if case.is_about_own_type:
+            crates = list(filter(None, [case.home_of_made_type]))
+        else:
+            crates = around(case.library, used) if names and used else []
+        for crate in crates:
             if time.time() < case.job.half_time and (subjects := _subjects(crate, names)):
                 with suppress(CbhError):  # the rules then go by what is written
                     _run(case, crate, subjects)

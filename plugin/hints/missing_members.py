@@ -41,7 +41,7 @@ def hints(case: ErrorCase) -> Iterator[Hint]:
         return
     name, spelled = asked["name"].removeprefix("r#"), re.sub(f"^(?:{_POINTERS})+", "", asked["owner"])
     site = case.site(case.primary)
-    owners = [] if case.is_about_own_type else _owners(case, site, spelled)
+    owners = _made_type(case, spelled) if case.is_about_own_type else _owners(case, site, spelled)
     owner = owners[0] if owners else None
     available = [member for one in owners for member in offered(one.found)]
     if (
@@ -67,6 +67,14 @@ def hints(case: ErrorCase) -> Iterator[Hint]:
 
 def _obstacles(member: Member) -> tuple[bool, bool]:
     return not member.found.is_built, bool(member.source and member.source.is_conditional)
+
+
+def _made_type(case: ErrorCase, spelled: str) -> list[ItemAtPath]:
+    """Of the user's own types, only one that a macro writes has members that the source does not show."""
+    crate, name = case.home_of_made_type, "".join(bare_path(spelled)[-1:])
+    found = [Found(crate, number) for number in crate.index.items_named(name)] if crate else []
+    types = [one for one in found if one.item.kind in OWNERS and one.is_built]
+    return [ItemAtPath(name, types[0])] if len(types) == 1 else []
 
 
 def _owners(case: ErrorCase, site: WrittenCode, spelled: str) -> list[ItemAtPath]:

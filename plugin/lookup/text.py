@@ -82,6 +82,8 @@ def _section(title: str, listed: Sequence[Listed], in_full: bool, most: int | No
     if not in_full:
         return [f"{title}: {_names(listed, most)}"]
     lines = [f"{title}:"]
+    if most:  # the signatures are worth more than the headers
+        listed = [one._replace(impl="") for one in listed]
     # An impl's arguments and bounds decide whether a value has its methods.
     for impl in sorted(dict.fromkeys(one.impl for one in listed), key=bool):
         indent = "    " if impl else "  "

@@ -219,3 +219,12 @@ def test_every_answer_from_a_macro_that_may_read_files_says_that_it_is_as_of_the
         assert "as of their last run" in project.call("search", query)[1], query
     assert "last run" not in project.call("search", "Task", kind="struct")[1]
     assert project.read("app::Task::TWO", proc_macros=True).kind == "assoc_const"
+
+
+@pytest.mark.parametrize("file", ["src/lib.rs", "src/main.rs"])
+def test_a_hint_knows_a_type_that_a_macro_writes_in_the_users_own_crate(project, needs, file, monkeypatch):
+    monkeypatch.setenv("CBH_HINT_SECONDS", "300")
+    source = TASK.replace("name", "retry_limit") + "fn main() { Task::builder().limit(None, 1); }"
+    project.app(needs, lib=None).write({file: source})
+    (error,) = [each for each in project.call("check")[0].diagnostics if each.level == "error"]
+    assert "fn retry_limit(self, _value: Option<u8>)" in " ".join(hint.text for hint in error.hints)

@@ -346,6 +346,7 @@ def test_an_item_of_a_lost_module_goes_by_its_shortest_path_and_a_private_alias_
     screen = "/// Draws whole frames.\npub mod screen { pub struct Screen; }\n"
     old = screen + "pub use screen::Screen; pub fn split() -> Vec<u8> { vec![] }"
     new = f"pub mod core {{ {screen} }} pub use core::screen::Screen;"
+    new += "pub mod other { pub mod screen { pub fn size() {} } }"
     new += "type Parts = Vec<u8>; pub fn split() -> Parts { vec![] }"
     registry.publish("term", "1.0.0", files={"src/lib.rs": old})
     registry.publish("term", "2.0.0", files={"src/lib.rs": new})

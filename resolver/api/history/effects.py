@@ -217,7 +217,7 @@ class Effects:
         arguments = self._listed(call)[call.kind is Kind.CALL and bool(old.receiver) :]
         if len(old.inputs) != len(new.inputs):
             return Effect.BREAKS if len(arguments) != len(new.inputs) else None
-        effects = []
+        effects: list[Effect | None] = []
         for position, (argument, was, now) in enumerate(zip(arguments, old.inputs, new.inputs, strict=False)):
             bounds = (
                 new.bounds_of(now.bare.name)

@@ -237,9 +237,10 @@ class Successors:
         return None
 
     def _is_detour(self, old: Found, module: Candidate) -> bool:
-        """A module is no successor if most of what it has kept is nearer the root by another path."""
-        kept = [found for key, found in contents(module.found).items() if key in contents(old)]
-        return 2 * sum(len(self.path_to(found)) <= len(module.path) for found in kept) > len(kept)
+        """A module is no successor if most of the old one's names are now nearer the root than its own."""
+        kept = [self._by_name[name] for name, _ in contents(old) if name in self._by_name]
+        nearer = [any(len(one.path) <= len(module.path) for one, _ in listed) for listed in kept]
+        return 2 * sum(nearer) > len(kept)
 
     def _stems(self, found: Found) -> frozenset[str]:
         key = identity(found)
