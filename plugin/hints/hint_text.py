@@ -36,7 +36,7 @@ def signature(found: Found, path: str = "") -> str:
     if item.kind not in _WITH_SIGNATURES:
         kind = {"module": "mod ", "crate": "mod ", "reexport": ""}.get(item.kind, f"{item.kind} ")
         return kind + (path or item.name) + ("!" if item.kind == "macro" else "")
-    text = re.sub(r"^pub(\(\w+\))? |\bmut (?=\w+:)|(?<=\()mut (?=self)", "", one_line(item.signature))
+    text = re.sub(r"^pub(\(\w+\))? |\bmut (?=\w+:(?!:))|(?<=\()mut (?=self)", "", one_line(item.signature))
     if path and text.startswith("impl"):  # a method of one of std's traits is listed as its impl
         return f"fn {path}"
     if path:

@@ -147,13 +147,14 @@ def type_spelled(case: ErrorCase, spelled: str, kinds: frozenset[str] = OWNERS) 
         path = PRELUDE[name].split("::")
     if len(path) > 1 and (found := [one for one in resolve(case, path) if one.item.kind in kinds]):
         return ItemAtPath("::".join(path), found[0])
-    if path[0] in SYSROOT or name in PRIMITIVES or len(name) == 1:
+    if path[0] in SYSROOT or name in PRIMITIVES or len(path[0]) == 1:
         return None
     for crate in _homes(case, name, kinds):
         if len(path) == 1 or family(crate) == path[0].partition("_")[0]:
-            for number in crate.index.items_named(name):
-                if crate.index.item(number).kind in kinds and Found(crate, number).is_built:
-                    return public(case, Found(crate, number))
+            named = [Found(crate, number) for number in crate.index.items_named(name)]
+            if found := [one for one in named if one.item.kind in kinds and one.is_built]:
+                # rustc prints what an alias stands for, which may have the same name.
+                return public(case, min(found, key=lambda one: one.item.kind == "type_alias"))
     return None
 
 

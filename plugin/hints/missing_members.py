@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from grammar.kinds import Kind
-from plugin.hints import examples, hint_text, likely_items, traits
+from plugin.hints import examples, generic_types, hint_text, likely_items, traits
 from plugin.hints.error_case import ErrorCase
 from plugin.hints.index_lookup import OWNERS, ItemAtPath, bare_path, is_visible, public, resolve, type_spelled
 from plugin.hints.likely_items import Confidence, Guess, Shortlist, Wanted
@@ -53,6 +53,9 @@ def hints(case: ErrorCase) -> Iterator[Hint]:
     is_field = case.code in _OF_FIELDS
     same = [one for one in available if one.found.item.name == name]
     same = [one for one in same if (one.found.item.kind == "field") == is_field]
+    if owner and not same and len(owners) == 1 and "<" in spelled and owner.found.item.kind != "trait":
+        instances = generic_types.instances(case, owner.found, spelled)
+        available = [member for one in instances for member in offered(one)]
     if owner and same and (case.code == "E0599" or not any(one.found.is_built for one in same)):
         yield from _unusable(case, owner, min(same, key=_obstacles))
     elif "exists for" not in case.error.message:

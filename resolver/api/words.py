@@ -46,3 +46,17 @@ def one_line(signature: str) -> str:
         return signature
     text = " ".join(signature.split()).replace("( ", "(").replace(", )", ")").replace("< ", "<")
     return text.replace(", >", ">").replace(", }", " }").removesuffix(",")
+
+
+def generic_arguments(text: str, start: int) -> tuple[list[str], int]:
+    """Those that open at `start` in the text of a type, and where they end."""
+    arguments: list[str] = []
+    depth, first = 0, start + 1
+    for mark in re.finditer(r"->|[<>()\[\],]", text[start:] if text.startswith("<", start) else ""):
+        depth += (mark[0] in ("<", "(", "[")) - (mark[0] in (">", ")", "]"))
+        if depth == 0 or (depth == 1 and mark[0] == ","):
+            arguments.append(text[first : start + mark.start()].strip())
+            first = start + mark.end()
+        if depth == 0:
+            return [one for one in arguments if one], first
+    return [], start

@@ -1,5 +1,6 @@
 """A giant crate is indexed as far as a question needs, and answers as it would if it were indexed whole."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -274,3 +275,27 @@ def test_the_docs_on_a_reexport_come_before_the_items_own(project, giant):
         become()
         docs = [project.read(f"dep::{name}").docs for name in ("Near", "Far", "Bare", "plain::Far")]
         assert docs == ["Outer.\n\nOwn.", "Outer.\n\nOwn.", "Outer.", "Own."]
+
+
+@pytest.mark.parametrize("padding", [0, 7 << 20], ids=["whole", "partial"])
+def test_a_hint_goes_by_the_arguments_of_a_generic_type(project, padding, monkeypatch):
+    monkeypatch.setenv("CBH_HINT_SECONDS", "300")
+    root = """
+        mod raw { pub struct W<T>(T); }
+        pub type W<T> = raw::W<T>;
+        pub struct Periph<RB>(RB);
+        impl<RB> core::ops::Deref for Periph<RB> { type Target = RB; fn deref(&self) -> &RB { &self.0 } }
+        pub struct Block;
+        impl Block { pub fn count_value(&self, _: &mut crate::Block) {} }
+    """
+    text = (
+        "pub struct Spec{0};\npub type W = crate::W<Spec{0}>;\nimpl W {{ pub fn port{0}_enable(&self) {{}} }}"
+    )
+    project.using(root + "".join(f"pub mod r{n};\n" for n in range(50)) + "pub mod padding;")
+    project.write({f"dep/src/r{n}.rs": text.format(n) for n in range(50)})
+    code = "pub fn f(w: dep::r3::W, p: dep::Periph<dep::Block>) { w.enable_port(); p.value_of_count(); }"
+    project.write({"dep/src/padding.rs": "//" + "x" * padding, "src/lib.rs": code})
+    errors = [each for each in project.call("check")[0].diagnostics if each.level == "error"]
+    hints = " ".join(hint.text for error in errors for hint in error.hints)
+    assert re.findall(r"fn (\w+)", hints) == ["port3_enable", "count_value"], hints
+    assert "&mut crate::Block" in hints

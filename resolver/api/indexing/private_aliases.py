@@ -12,7 +12,7 @@ from grammar import syntax
 from grammar.kinds import Kind
 from grammar.tree import Item, split_attributes
 from resolver.api.indexing import item_text
-from resolver.api.words import one_line
+from resolver.api.words import generic_arguments, one_line
 
 _LONGEST_CHAIN = 4  # of aliases, which in a broken crate may go round
 
@@ -55,24 +55,10 @@ def _replaced(signature: str, name: str, alias: _Alias) -> str:
     """A use that leaves some of the alias's arguments out stays."""
     uses = re.finditer(rf"(?<=[^\w'])(?<!::){re.escape(name)}\b(?! *[:({{])(?! =(?=.*>))", signature)
     for use in reversed(list(uses)):
-        arguments, end = _arguments(signature, use.end())
+        arguments, end = generic_arguments(signature, use.end())
         if len(arguments) == len(alias.parameters):
             given = dict(zip(alias.parameters, arguments, strict=True))
             target = "".join([given.get(word, word) for word in re.split(r"((?<!::)'?\b\w+)", alias.target)])
             is_sum = target.startswith("dyn ") and " + " in target
             signature = signature[: use.start()] + (f"({target})" if is_sum else target) + signature[end:]
     return signature
-
-
-def _arguments(text: str, start: int) -> tuple[list[str], int]:
-    """The generic arguments that open at `start`, and where they end."""
-    arguments: list[str] = []
-    depth, first = 0, start + 1
-    for mark in re.finditer(r"->|[<>()\[\],]", text[start:] if text.startswith("<", start) else ""):
-        depth += (mark[0] in ("<", "(", "[")) - (mark[0] in (">", ")", "]"))
-        if depth == 0 or (depth == 1 and mark[0] == ","):
-            arguments.append(text[first : start + mark.start()].strip())
-            first = start + mark.end()
-        if depth == 0:
-            return [one for one in arguments if one], first
-    return [], start

@@ -67,6 +67,10 @@ def _differ(these: Arguments, those: Arguments, depth: int) -> bool:
     return False
 
 
+def may_be_equal(these: Arguments, those: Arguments) -> bool:
+    return not _differ(these, those, 0)
+
+
 def may_apply(crate: ApiCrate, impl: Impl, found: Found) -> bool:
     """For an impl of the type that `found` is."""
     head = _head(Type(crate, impl.shape, ()), 0) if found.arguments else None
