@@ -201,7 +201,7 @@ pub use dep_derive::Brew;
     arms = '        "steep" => a(),\n        "milk" => b(),\n        "{}" => c(),\n'
     places = {"own": "min", "pour": "spout"}
     parser = "".join(
-        f"fn {name}() {{\n    match {name} {{\n{arms.format(key)}    }}\n}}\n" for name, key in places.items()
+        f"parse! {{\n    {name}(input) {{\n{arms.format(key)}    }}\n}}\n" for name, key in places.items()
     )
     brewing(project, parser).write({"dep/src/lib.rs": docs})
     keys = {key.key: key.docs for key in project.read("dep::Brew#derive").keys}

@@ -23,7 +23,7 @@ _TEST = (
 )
 _HAS_TEST = r'is_ident\(|== ?&?["A-Z]|==.*::[A-Z]|"\)? ?(?:=>|\||if |$)|keyword!|kw::|^ *\(\w+, '
 _TESTS = r"\n#\[cfg\(test\)\]\n(?:#\[.*\n)*mod \w+ \{"
-_OPENS = r"\s*(?:pub(?:\([^)]*\))? )?(?:(?:const )?fn|mod|macro_rules!) "
+_OPENS = r"\s*(?:pub(?:\([^)]*\))? )?(?:(?:const )?fn|mod|macro_rules!) |\w+! \{"
 # With darling, the keys are the fields or variants of a type that derives one of these.
 _OPTIONS = (
     r"(?m)^#\[derive\([^)]*\bFrom(?:Meta|DeriveInput|Field|Variant|Attributes)\b[^)]*\)\]\n"
