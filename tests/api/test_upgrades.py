@@ -378,3 +378,30 @@ def test_an_argument_that_took_its_type_from_a_parameter_breaks_when_that_become
         == {one.line for one in project.call("check")[0].diagnostics if one.level == "error"}
         != set()
     )
+
+
+def test_a_changed_error_that_reaches_a_question_mark_is_reported(project, registry):
+    source = """
+        #[derive(Debug)] pub struct Fault;
+        impl std::fmt::Display for Fault {{
+            fn fmt(&self, _: &mut std::fmt::Formatter) -> std::fmt::Result {{ todo!() }}
+        }}
+        impl std::error::Error for Fault {{}}
+        pub trait Backend {{ type Error; }}
+        pub struct Screen<B>(B);
+        impl<B: Backend> Screen<B> {{ pub fn draw(&self) -> {} {{ todo!() }} }}
+        pub fn open() -> {} {{ todo!() }}
+    """
+    old, new = ["std::io::Result<()>"] * 2, ["Result<(), B::Error>", "Result<(), Fault>"]
+    for version, results in (("1.0.0", old), ("2.0.0", new)):
+        registry.publish("term", version, files={"src/lib.rs": source.format(*results)})
+    app = """
+        fn a<B: term::Backend>(screen: term::Screen<B>) -> std::io::Result<()> { screen.draw()?; Ok(()) }
+        fn b() -> std::io::Result<()> { term::open()?; Ok(()) }
+        fn c() -> Result<(), Box<dyn std::error::Error>> { term::open()?; Ok(()) }
+    """
+    project.app('[dependencies]\nterm = "1"', lib=app).cargo("check")
+    predicted = lines(project.read("term@2", "breaking").upgrade)
+    project.cargo("add", "term@2")
+    errors = {one.line for one in project.call("check")[0].diagnostics if one.level == "error"}
+    assert predicted == errors and len(errors) == 2

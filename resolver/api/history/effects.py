@@ -330,6 +330,12 @@ class Effects:
         if node.kind in (Kind.METHOD, Kind.MEMBER, Kind.INDEX, Kind.TRY):
             value = self.code.children(node)[0]
             was, now = self.before.type_of(value).bare, self.after.type_of(value).bare
+            if (
+                node.kind is Kind.TRY
+                and was.name == now.name == "Result"
+                and self._needs_conversion(node, was, now)
+            ):
+                yield value, Effect.MAY_BREAK
             if not is_known(was) or not is_known(now) or self.comparison.renamed(was) == now.name:
                 return
             if node.kind in (Kind.INDEX, Kind.TRY):
@@ -350,6 +356,21 @@ class Effects:
             was, now = self.before.type_of(node, True).bare, self.after.type_of(node, True).bare
             if is_known(was) and is_known(now) and self.comparison.renamed(was) != now.name:
                 yield node, Effect.BREAKS
+
+    def _needs_conversion(self, node: Node, was: Term, now: Term) -> bool:
+        """Whether a `?` passed on the function's own type of error, and now gets another."""
+        function = self.code.scopes[node].item
+        outer = self.code.parent(node)
+        while outer is not None and outer is not function and outer.kind is not Kind.CLOSURE:
+            outer = self.code.parent(outer)
+        if function is None or outer is not function:
+            return False
+        old, new = self.before.members.declared(function), self.after.members.declared(function)
+        if old is None or new is None or old.output.name != "Result":
+            return False
+        had, returned = was.argument(1), new.output.argument(1)
+        is_own_error = is_known(had) and had.name == old.output.argument(1).name
+        return is_own_error and is_known(returned) and now.argument(1).name != returned.name
 
     def _is_unit_pattern(self, node: Node) -> bool:
         outer = self.code.parent(node)

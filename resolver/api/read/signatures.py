@@ -1,7 +1,7 @@
 """Signatures as values, which can be compared between releases and followed from a call to its result."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Final, NamedTuple
 
@@ -330,11 +330,17 @@ def of_item(found: Found, arguments: tuple[Term, ...] = ()) -> Term:
     return Term(item.name, arguments, found if found.stand_in is None else None)
 
 
+def of_io(path: Sequence[str], arguments: tuple[Term, ...]) -> Term | None:
+    """A crate's own `Error` is told from `io::Error`, since moving between the two is a common break."""
+    if list(path[-2:]) == ["io", "Result"]:
+        return Term("Result", (*arguments, _IO_ERROR))
+    return _IO_ERROR if list(path[-2:]) == ["io", "Error"] else None
+
+
 def _in_index(crate: ApiCrate, file: int) -> Naming:
     def named(path: Node, segments: list[str], arguments: tuple[Term, ...]) -> Term:
-        # A crate's own `Error` is told from this one, since moving between the two is a common break.
-        if segments[-2:] in (["io", "Result"], ["io", "Error"]):
-            return Term("Result", (*arguments, _IO_ERROR)) if segments[-1] == "Result" else _IO_ERROR
+        if in_io := of_io(segments, arguments):
+            return in_io
         count = sum([one.name[0] != "=" for one in arguments])
         key = "type named", crate, file, tuple(segments), count
         if key not in crate.library.memo:

@@ -72,7 +72,8 @@ class Members:
         )
         if found and found[0].target is not None:
             return self.of_target(found[0].target, arguments)
-        return Term(found[0].path[-1] if found and found[0].path else segments[-1], arguments)
+        full = found[0].path if found and found[0].path else segments
+        return signatures.of_io(full, arguments) or Term(full[-1], arguments)
 
     def of_target(self, target: Target, arguments: tuple[Term, ...] = ()) -> Term:
         if isinstance(target, Found):
