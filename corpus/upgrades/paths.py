@@ -1,7 +1,6 @@
 """The paths that an upgrade removes and adds, against the difference of two rustdoc JSON files."""
 
 import os
-import resource
 import shutil
 import sys
 from collections import Counter
@@ -10,7 +9,8 @@ from pathlib import Path
 
 from corpus.api.expected import Described, Expected
 from corpus.api.rustdoc_reference import DOC_ENV, RustdocReferences, library_in, make_workspace
-from corpus.processes import CHECKOUT, checked, read, run, write
+from corpus.bench.timing import timed
+from corpus.processes import BUILD_ENV, CHECKOUT, read, write
 from corpus.upgrades.cases import Case
 from corpus.upgrades.checking import HOME
 from corpus.upgrades.scores import Score, library_of
@@ -31,11 +31,7 @@ def _below(expected: Expected, outer: Described, path: str, above: frozenset[int
 
 
 def _milliseconds(command: list[str], folder: Path, env: dict[str, str]) -> int:
-    """Of processor time."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    checked(run(command, folder, env), command[0])
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return round(1000 * (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime))
+    return round(1000 * timed(command, folder, BUILD_ENV | env, on_processor=True).seconds)
 
 
 def _documented(package: str, version: str) -> tuple[ApiCrate, set[str], int]:
