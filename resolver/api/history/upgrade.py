@@ -188,6 +188,7 @@ def _in_manifests(library: Library, package: str, feature: str) -> Iterator[Affe
 def _notes(library: Library, comparison: Comparison) -> Iterator[str]:
     old, new = comparison.old, comparison.new
     yield "behaviour can change where no signature does, so read the changelog and run the tests"
+    yield "trait bounds are not solved and proc macros' output is not compared, so check after upgrading"
     if all(map(is_version, (old.version, new.version))) and parse_version(new.version) < parse_version(
         old.version
     ):
