@@ -118,15 +118,16 @@ PUBLISHED = (
 )
 
 
-def _with_field_added(project: MeasuredProject, file: str, struct: str) -> MeasuredProject:
-    return project._replace(
-        file=file, edits=(Edit("a new field", file, f"struct {struct} {{", " MARK: bool,"),)
-    )
+def _with_field_added(
+    project: MeasuredProject, file: str, struct: str, attribute: str = ""
+) -> MeasuredProject:
+    edit = Edit("a new field", file, f"struct {struct} {{", f" {attribute}MARK: bool,")
+    return project._replace(file=file, edits=(edit,))
 
 
 _ZOXIDE, _HYPERFINE, _JUST = PUBLISHED
 WITH_DERIVES = (
-    _with_field_added(_ZOXIDE, "src/cmd/cmd.rs", "Add"),
+    _with_field_added(_ZOXIDE, "src/cmd/cmd.rs", "Add", "#[arg(long)] "),
     _with_field_added(_HYPERFINE, "src/benchmark/benchmark_result.rs", "BenchmarkResult"),
     _with_field_added(_JUST, "src/settings.rs", "Settings"),
 )
