@@ -10,7 +10,6 @@ from expander.failures import Status
 from expander.incremental.inputs import Inputs
 from expander.nameres.session import Cancelled
 from plugin.operation import Context
-from plugin.proc_macros.build_manifest import manifest_for
 from resolver.cargo import CargoCrate
 from resolver.cargo.closure import closure_of
 from resolver.cargo.workspace_layout import MANIFEST
@@ -120,6 +119,8 @@ class Libraries:
 
 def _write_package(crates: list[CargoCrate], folder: str) -> str:
     import shutil
+
+    from plugin.proc_macros.build_manifest import manifest_for
 
     root = crates[0].build.workspace.root
     root_manifest = read_toml(os.path.join(root, MANIFEST), Inputs()) or {}
