@@ -83,10 +83,9 @@ def _beside_cargo_expand(bench: Bench, project: MeasuredProject) -> Iterator[Mea
     folder = bench.lay_out(project)
     command = [str(bench.cargo_expand()), "expand", *project.target, Path(project.file).stem]
     theirs = warmed(partial(timed, command, folder, bench.environment(folder)))
-    ours = _ours(bench, project, folder)
+    ours, label, goal = _ours(bench, project, folder), label_of(project, folder), Goal("faster", 10)
     for edit in project.edits:
         baseline, timing = bench.repeat(after(edit, folder, theirs), after(edit, folder, ours))
-        label, goal = label_of(project, folder), Goal("faster", 10)
         yield Measurement(label, timing, "cargo-expand, built", baseline, goal, edit.kind)
 
 

@@ -98,7 +98,7 @@ SELECTING = MeasuredProject(
         MAIN: read(_HERE / "selecting.rs"),
     },
     file=MAIN,
-    edits=_edits(MAIN, "fn main() {", "total += job", " + MARK", "fn MARK() {}"),
+    edits=_edits(MAIN, "fn main() {", "total += job", ' + "MARK".len() as u32', "fn MARK() {}"),
 )
 APPLICATIONS = (SELECTING, GREETER, ORDERS, GATEWAY, MINI_REDIS)
 
