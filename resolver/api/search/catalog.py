@@ -12,7 +12,6 @@ from expander.incremental.inputs import Inputs, Observations, is_unchanged
 from resolver.cache_files import temporary_name
 from resolver.cargo.settings import Queries
 
-NOT_DOWNLOADED = "not downloaded yet"  # why a crate is unread
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
@@ -72,7 +71,7 @@ class CrateFacts(NamedTuple):
     size: int
     crates: list[Any]  # what the numbers in `mentions` stand for
     about: dict[str, str]  # what each package says of itself
-    unread: list[str]  # why some crates are missing
+    unread: list[tuple[str, str | None]]  # each missing package with why, or None if it is not downloaded
     queries: Queries  # what build scripts and `[env]` said
     covered: list[Any]  # the address of each crate that it was filled from, or that could not be read
     crates_in_scope: int  # how many there are in this catalog and its fellows together

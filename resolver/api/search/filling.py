@@ -27,7 +27,7 @@ from resolver.api.library import ApiCrate, Library
 from resolver.api.read.availability import NOT_BUILT, UNDECIDED, build_remark
 from resolver.api.read.path_walk import Found, Hop, Walk, is_of_primitive, item_id
 from resolver.api.read.user_paths import Routes, family
-from resolver.api.search.catalog import NOT_DOWNLOADED, Catalog, CatalogEntry, CatalogRow, CrateFacts
+from resolver.api.search.catalog import Catalog, CatalogEntry, CatalogRow, CrateFacts
 from resolver.api.search.parallel_indexing import NotReady
 from resolver.api.search.prose_entries import ProseEntries
 from resolver.api.words import SUMMARY_WIDTH, one_line, summary, words
@@ -68,7 +68,7 @@ class CatalogFiller:
         self._inputs = Inputs()
         self._facts = CrateFacts(self._inputs.seen, 0, [], {}, [], {}, [], len(in_scope), [])
         self._mentions: set[tuple[str, str, int]] = set()
-        self._problems: dict[ApiCrate, list[str] | None] = {}
+        self._problems: dict[ApiCrate, list[str | None] | None] = {}
 
     def count_also(self, reexported: list[ApiCrate]) -> None:
         self._facts = self._facts._replace(crates_in_scope=self._facts.crates_in_scope + len(reexported))
@@ -101,7 +101,7 @@ class CatalogFiller:
                 raise CbhError("cancelled")
             facts.covered.append(crate.address)
             if not self.is_readable(crate):
-                facts.unread.extend(self._problems[crate] or [])
+                facts.unread.extend((crate.package, why) for why in self._problems[crate] or [])
                 continue
             library.hooks.progress(f"cataloguing {crate.package} {crate.version}")
             self._inputs.include(crate.record.seen)
@@ -123,8 +123,8 @@ class CatalogFiller:
         facts.queries.update(workspace.answers(queries))
 
 
-def _why_unreadable(crate: ApiCrate, inputs: Inputs, must_be: bool) -> list[str] | None:
-    """None if it can be read. A dependency without a library needs no word."""
+def _why_unreadable(crate: ApiCrate, inputs: Inputs, must_be: bool) -> list[str | None] | None:
+    """None if it can be read, or else the reasons for `CrateFacts.unread`. A lack of a library needs none."""
     source = crate.crate
     try:
         if (
@@ -145,8 +145,8 @@ def _why_unreadable(crate: ApiCrate, inputs: Inputs, must_be: bool) -> list[str]
         with suppress(CbhError):  # when it is not on disk, its arrival changes the graph
             inputs.text(source.root)
         if isinstance(source, CargoCrate) and not source.build.facts(source.id).directory:
-            return [f"{crate.package}: {NOT_DOWNLOADED}"]
-        return [f"{crate.package}: {error if isinstance(error, CbhError) else f'internal error, {error!r}'}"]
+            return [None]
+        return [str(error) if isinstance(error, CbhError) else f"internal error, {error!r}"]
     return None
 
 

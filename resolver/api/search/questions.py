@@ -15,7 +15,7 @@ from resolver.api.read.other_platforms import emptiness, on_other_platforms
 from resolver.api.read.path_walk import Found
 from resolver.api.search import coverage
 from resolver.api.search.by_name import by_signature, exact, symbols
-from resolver.api.search.catalog import NOT_DOWNLOADED, Catalog, CatalogRow
+from resolver.api.search.catalog import Catalog, CatalogRow
 from resolver.api.search.hits import Hit, Hits
 from resolver.api.search.scoring import PROSE_KINDS, context_and_name
 from resolver.api.std_items import PRELUDE, SYSROOT
@@ -162,13 +162,13 @@ def _only_as_built(crates: list[ApiCrate]) -> list[str]:
 
 def _unread(library: Library, scope: list[Catalog]) -> list[str]:
     problems = [problem for catalog in scope for problem in catalog.facts.unread]
-    absent = [problem.partition(":")[0] for problem in problems if problem.endswith(NOT_DOWNLOADED)]
-    others = [problem for problem in problems if not problem.endswith(NOT_DOWNLOADED)]
+    absent = [package for package, why in problems if why is None]
+    others = [f"{package}: {why}" for package, why in problems if why is not None]
     notes = []
     if absent:
         direct = {crate.package for crate in library.direct}
         names = listing(sorted(dict.fromkeys(absent), key=lambda name: name not in direct), _MOST_CHANGES)
-        notes.append(f"Not searched, and {NOT_DOWNLOADED}: {names}. Run `cargo fetch`, or name the crate.")
+        notes.append(f"Not searched, and not downloaded yet: {names}. Run `cargo fetch`, or name the crate.")
     if others:
         more = f" (and {len(others) - 1} more crates)" if len(others) > 1 else ""
         notes.append(f"Not searched: {others[0]}{more}")
