@@ -127,9 +127,8 @@ class IndexedCrate:
     def extent_to_search(self) -> Extent:
         """Bindings such as windows-sys are tens of times larger with all features than as they are built."""
         with suppress(CbhError):
-            is_indirect = self.role == "indirect" and isinstance(self.crate, CargoCrate)
             if self.is_giant or (
-                is_indirect
+                self.role == "indirect"
                 and isinstance(self.crate, CargoCrate)
                 and len(self.crate.manifest.features) > _MOST_OPEN_FEATURES
             ):

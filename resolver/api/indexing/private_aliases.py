@@ -10,7 +10,7 @@ from expander.nameres import declarations
 from expander.nameres.modules import Module
 from grammar import syntax
 from grammar.kinds import Kind
-from grammar.tree import Item, split_attributes
+from grammar.tree import Item
 from resolver.api.indexing import item_text
 from resolver.api.words import generic_arguments, one_line
 
@@ -30,9 +30,12 @@ class PrivateAliases:
         if module not in self._declared:
             self._declared[module] = _declared_in(module)
         aliases = self._declared[module]
-        for _ in range(_LONGEST_CHAIN if aliases else 0):
+        for _ in range(_LONGEST_CHAIN):
+            before = signature
             for name in [name for name in aliases if name in signature]:
                 signature = _replaced(signature, name, aliases[name])
+            if signature == before:
+                break
         return signature
 
 
@@ -45,9 +48,9 @@ def _declared_in(module: Module) -> dict[str, _Alias]:
             continue
         is_conditional = bool(entry.attributes.conditions)
         if node.has("=") and not is_conditional and declarations.visibility_of(node, module) is not None:
-            listed = [split_attributes(one)[1] for one in syntax.generic_parameters(node)]
+            parameters = [syntax.parameter_name(one).text for one in syntax.generic_parameters(node)]
             target = one_line(item_text.text_of([syntax.initializer(node)], Kind.TOKENS, entry.site))
-            found[node.name.text] = _Alias([syntax.parameter_name(one).text for one in listed], target)
+            found[node.name.text] = _Alias(parameters, target)
     return found
 
 

@@ -20,8 +20,10 @@ def _folded(name: str) -> str:
 
 def _may_be_named_after(name: str, call: ProcMacroCall) -> bool:
     """`TaskBuilder` and `__task_impl` may be named after `Task`, and `Tasklet` is not."""
-    if name in call.withheld or len(call.subject) < 2 or _folded(call.subject) not in _folded(name):
-        return name in call.withheld
+    if name in call.withheld:
+        return True
+    if len(call.subject) < 2 or _folded(call.subject) not in _folded(name):
+        return False
     subject = "_?".join(words(call.subject))
     return bool(re.search(rf"(?:^|_){subject}(?:s|\d*)(?:_|$)", "_".join(words(name))))
 
