@@ -114,8 +114,10 @@ class _Parser:
     def _operand(self, word: str) -> None:
         if not self.unfilled:
             self.unknown.append(word)
+        elif (field := self.unfilled[0]).metavar.endswith("..."):  # one text, which needs no quotes
+            self._store(field, f"{self.values[field.name]} {word}" if field.name in self.values else word)
         else:
-            self._store(self.unfilled[0] if self.unfilled[0].repeated else self.unfilled.pop(0), word)
+            self._store(field if field.repeated else self.unfilled.pop(0), word)
 
     def _store(self, field: Field, word: str) -> None:
         if field.choices and word not in field.choices:

@@ -28,6 +28,7 @@ class Request(NamedTuple):
             'A name, a path, plain words ("read file to string"), "who implements Trait", "who calls f", '
             '"what does Type implement", or a piece of a signature or of code ("fn(&str) -> Url").',
             positional=True,
+            metavar="QUERY...",
         ),
     ]
     kind: Annotated[Kind | None, Arg("Only this kind of result.")] = None

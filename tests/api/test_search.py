@@ -1,6 +1,8 @@
 import pytest
 
 from grammar.errors import CbhError, InputError
+from plugin.cli.command_line import parse
+from plugin.operations.search import Request
 
 
 @pytest.fixture
@@ -155,3 +157,16 @@ def test_a_type_goes_before_the_getters_that_lend_it(project):
     project.using(source + "pub fn key() -> Key { Key }")
     assert project.paths("gate")[:2] == ["dep::Gate", "dep::Key::gate"]
     assert project.paths("key")[:2] == ["dep::key", "dep::Key"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["temp dir", "--crate", "dep"],
+        ["temp", "dir", "--crate", "dep"],
+        ["temp", "-p", "dep", "dir"],
+        ["--crate=dep", "--", "temp", "dir"],
+    ],
+)
+def test_the_words_of_a_query_need_no_quotes(words):
+    assert parse("cbh search", Request, words).request == Request("temp dir", crate="dep")
