@@ -1,8 +1,8 @@
 """What the user wrote at a span: the path or call there, and the imports around it."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 
+from expander.nameres.declarations import use_leaves
 from grammar import syntax
 from grammar.errors import CbhError
 from grammar.kinds import Kind
@@ -54,8 +54,10 @@ class WrittenCode:
 
     def imported_below(self) -> list[list[str]]:
         """For `a` in `use a::{B, c::D}`, the rest of each path."""
-        group = self.nodes[-1].child(Kind.USE_GROUP)
-        return [path for tree in group.children() for _, path in _leaves(tree, [])] if group else []
+        tree = self.nodes[-1]
+        if not tree.child(Kind.USE_GROUP):
+            return []
+        return [path[len(_segments(tree)) :] for _, path in _imported(tree)]
 
     def arguments(self) -> list[Node] | None:
         """The arguments of the call whose function or method is at the token."""
@@ -127,9 +129,7 @@ class WrittenCode:
             if isinstance(body, Body)
             for item in body.children()
         ]
-        return [
-            leaf for item in items if item.kind is Kind.USE for leaf in _leaves(syntax.use_tree(item), [])
-        ]
+        return [leaf for item in items if item.kind is Kind.USE for leaf in _imported(syntax.use_tree(item))]
 
     def in_full(self, path: list[str]) -> list[str]:
         """`path` with its first segment replaced by what it was imported as."""
@@ -162,12 +162,8 @@ def _segments(node: Node) -> list[str]:
     return [name_of(part) for part in parts if isinstance(part, Token) and part.kind == IDENT]
 
 
-def _leaves(tree: Node, prefix: list[str]) -> Iterator[tuple[str, list[str]]]:
-    path = [*prefix, *_segments(tree)]
-    if group := tree.child(Kind.USE_GROUP):
-        for inner in group.children():
-            yield from _leaves(inner, path)
-    elif tree.has("*"):
-        yield "*", path
-    elif path := path[:-1] if path[-1:] == ["self"] else path:
-        yield name_of(syntax.alias(tree)) if tree.has("as") else path[-1], path
+def _imported(tree: Node) -> list[tuple[str, list[str]]]:
+    return [
+        (leaf.name, [name_of(token) for token in leaf.path if token.kind == IDENT])
+        for leaf in use_leaves(tree, [])
+    ]

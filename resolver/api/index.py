@@ -4,6 +4,7 @@ import marshal
 from typing import TYPE_CHECKING, Any, Final, Literal, NamedTuple, Self
 
 from grammar import cfg
+from resolver.api.words import generic_arguments
 
 # An item of this crate by its number, or else a path as this crate would write it: `serde::Serialize`.
 # `$bitflags::Flags` starts at the package whose macro wrote it, and `!str` is a primitive type.
@@ -135,25 +136,16 @@ class Impl(NamedTuple):
     @property
     def arguments(self) -> str:
         """The trait's generic arguments. A lone parameter is replaced by its bound: `impl Into<u8>`."""
-        generics, rest = _in_angles(self.header.partition("impl")[2])
-        before, found, after = rest.partition(f"{self.trait_name}<")
+        text = self.header.partition("impl")[2]
+        parameters, end = generic_arguments(text, 0)
+        before, found, _ = text[end:].partition(f"{self.trait_name}<")
         if not (self.trait_name and found) or " for " in before:
             return ""
-        arguments = _in_angles("<" + after)[0]
-        while arguments.startswith("'"):  # lifetimes come first, and tell a reader nothing
-            arguments = arguments.partition(", ")[2]
-        name, _, bound = generics.partition(": ")
-        return f"impl {bound}" if name == arguments and bound and "," not in bound else arguments
-
-
-def _in_angles(text: str) -> tuple[str, str]:
-    """What is between the angle brackets that `text` starts with, if it does, and what follows."""
-    depth = 0
-    for position, character in enumerate(text.replace("->", "--") if text.startswith("<") else ""):
-        depth += (character == "<") - (character == ">")
-        if not depth:
-            return text[1:position].strip(" ,"), text[position + 1 :]
-    return "", text
+        given = generic_arguments(text, end + len(before) + len(self.trait_name))[0]
+        arguments = ", ".join([one for one in given if not one.startswith("'")])  # lifetimes tell nothing
+        types = [one.partition(": ") for one in parameters if not one.startswith("'")]
+        name, _, bound = types[0] if len(types) == 1 else ("", "", "")
+        return f"impl {bound}" if name == arguments and bound else arguments
 
 
 class Index:

@@ -3,13 +3,14 @@
 import math
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Final
 
 from expander.incremental.inputs import source_paths
 from grammar.errors import CbhError
+from resolver.api.index import GENERATED, ApiItem, Impl
 from resolver.api.index_pool import CrateRole, IndexedCrate, IndexPool
 from resolver.api.std_items import SYSROOT
 from resolver.api.stored_index import Extent, StoredIndex
@@ -102,6 +103,17 @@ class ApiCrate(IndexedCrate):
             return name == "test" or self.crate.cfg(name, value)
 
         return self.role == "member" and bool(self.index.gate(gate).holds(cfg))
+
+    def note_reuse(self, shown: Iterable[ApiItem | Impl] | None = None) -> None:
+        """Records that an answer may rest on the stored output of a proc macro.
+
+        `shown` is what it has from this crate, or None for a listing or a miss, where any output counts.
+        A macro may read what its input does not name, and only in a published crate can that not change.
+        """
+        if self.crate.is_immutable or not self.index.has_macro_outputs:
+            return
+        if shown is None or any(one.made_by or one.flags & GENERATED for one in shown):
+            self.library.reused[self] = None
 
     def file(self, number: int) -> str:
         with suppress(CbhError):  # rustdoc JSON may stand in for a source that cannot be had

@@ -3,6 +3,7 @@
 import pytest
 
 from grammar.errors import CbhError
+from resolver.api.index import Impl
 from resolver.api.library import Library
 
 
@@ -200,3 +201,19 @@ def test_an_impl_that_another_crates_macro_writes_in_a_body_counts(project, monk
     else:
         project.cargo("check", "-q")
     assert [name for name in [*names, "never"] if project.has(f"dep::Thing::{name}")] == names
+
+
+@pytest.mark.parametrize(
+    ("header", "arguments"),
+    [
+        ("impl From<u8> for S", "u8"),
+        ("impl<'a> From<&'a str> for S", "&'a str"),
+        ("impl<'a, 'b> From<'a, 'b> for S", ""),
+        ("impl<F> From<fn(u8, u8) -> Vec<F>, [u8; 2]> for S", "fn(u8, u8) -> Vec<F>, [u8; 2]"),
+        ("impl<'a, T: Into<Cow<'a, str>>> From<T> for S", "impl Into<Cow<'a, str>>"),
+        ("impl<T: From<U>, U> From<T> for S<U>", "T"),
+        ("impl From for From<u8>", ""),
+    ],
+)
+def test_the_arguments_of_an_impls_trait(header, arguments):
+    assert Impl(header, "From", (), "S", (), 0, 0, (0, 0, 0)).arguments == arguments

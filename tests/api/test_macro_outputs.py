@@ -228,3 +228,11 @@ def test_a_hint_knows_a_type_that_a_macro_writes_in_the_users_own_crate(project,
     project.app(needs, lib=None).write({file: source})
     (error,) = [each for each in project.call("check")[0].diagnostics if each.level == "error"]
     assert "fn retry_limit(self, _value: Option<u8>)" in " ".join(hint.text for hint in error.hints)
+
+
+def test_a_search_and_a_read_both_date_what_a_function_like_macro_made(project, needs):
+    project.app(needs, lib='making::constants!("names.txt");').write({"names.txt": "ONE"})
+    assert project.read("app::ONE", proc_macros=True).kind == "const"
+    forget_projects()
+    assert "as of their last run" in project.text("app::ONE")
+    assert "as of their last run" in project.call("search", "ONE")[1]

@@ -1,9 +1,10 @@
 """Says where a proc macro that has not been run may make or change what was asked for, and how to run it."""
 
 import re
+from collections.abc import Iterator
 
 from grammar.wording import listing
-from resolver.api.index import GENERATED, ROOT, ProcMacroCall
+from resolver.api.index import GENERATED, ApiItem, Impl, ProcMacroCall
 from resolver.api.library import ApiCrate, Library
 from resolver.api.read import type_members
 from resolver.api.read.availability import NOT_BUILT, why_off
@@ -83,22 +84,17 @@ def _sentence(lines: list[str], name: str) -> str:
     return f"Proc macros are not run, and `{name}` may come from {calls}"
 
 
-def note_reuse(found: Found) -> None:
-    """A macro may read what its input does not name. Only in a published crate can that not change."""
-    crate, item = found.crate, found.item
-    if crate.crate.is_immutable or not crate.index.has_macro_outputs:
-        return
-    flags = [item.flags, *(impl.flags for impl in crate.index.impls_for(found.number))]
-    if item.made_by or item.kind in ("crate", "module") or any(each & GENERATED for each in flags):
-        crate.library.reused[crate] = None
+def _rows_of(found: Found) -> Iterator[ApiItem | Impl]:
+    """The impls are looked for only if they are asked for, which a partial index is slow to do."""
+    yield found.item
+    yield from found.crate.index.impls_for(found.number)
 
 
 def may_make(outer: Found, name: str) -> str:
     """For a name that a module or a type seems to lack. Empty if no proc macro could have added it."""
-    note_reuse(outer)
-    lines = (
-        _in_module(outer, name, set()) if outer.item.kind in ("crate", "module") else _on_type(outer, name)
-    )
+    is_module = outer.item.kind in ("crate", "module")
+    outer.crate.note_reuse(None if is_module else _rows_of(outer))
+    lines = _in_module(outer, name, set()) if is_module else _on_type(outer, name)
     return _sentence(lines, name) if lines else ""
 
 
@@ -106,7 +102,7 @@ def may_make_anywhere(crates: list[ApiCrate], name: str) -> str:
     """For a name that a search did not find: the calls on the items that it seems to be named after."""
     lines = []
     for crate in crates:
-        note_reuse(Found(crate, ROOT))
+        crate.note_reuse()
         calls = [
             call for call in map(ProcMacroCall._make, crate.index.unrun) if _may_be_named_after(name, call)
         ]
@@ -116,8 +112,9 @@ def may_make_anywhere(crates: list[ApiCrate], name: str) -> str:
 
 def may_change(found: Found) -> list[str]:
     """Notes for an item that was found."""
-    note_reuse(found)
     crate, item = found.crate, found.item
+    is_module = item.kind in ("crate", "module")
+    crate.note_reuse(None if is_module else _rows_of(found))
     macros = [f"`#[{name}]`" for name, gate in item.macros if crate.holds(gate) is not False]
     notes = (
         [f"written under {listing(macros)}, which is not run and may change it or add to it"]
@@ -131,7 +128,7 @@ def may_change(found: Found) -> list[str]:
     elif item.made_by:
         is_new = item.flags & GENERATED
         notes.append(f"made by `{item.made_by}`" if is_new else f"shown as `{item.made_by}` leaves it")
-    if item.kind in ("crate", "module") and (lines := _in_module(found, "?", set())):
+    if is_module and (lines := _in_module(found, "?", set())):
         called = list(dict.fromkeys(line.partition(" ")[0] for line in lines))
         notes.append(
             f"proc macros are not run, so what they add is not listed: {listing(called, _MOST_NAMED)}"

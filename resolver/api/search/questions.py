@@ -1,6 +1,7 @@
 """A search: what kind of question it is, where it looks, and its summaries."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
@@ -9,7 +10,7 @@ from expander.prelude import PRIMITIVES
 from grammar.errors import CbhError, InputError
 from grammar.wording import clipped, listing
 from resolver import store
-from resolver.api.index import ITEM_KINDS, MACRO_KINDS, ROOT, TYPE_KINDS, last_segment
+from resolver.api.index import ITEM_KINDS, MACRO_KINDS, ROOT, TYPE_KINDS, ApiItem, last_segment
 from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
 from resolver.api.read.other_platforms import emptiness, on_other_platforms
 from resolver.api.read.path_walk import Found
@@ -225,16 +226,9 @@ def _callers(library: Library, named: list[ApiCrate], query: str, name: str, lim
     return Hits(query, tuple(hits), len(found) > limit, tuple(notes))
 
 
-def _note_reuse(library: Library, hits: tuple[Hit, ...]) -> None:
-    """Marks the editable crates in which a hit may rest on a proc macro's stored output."""
-    homes = {hit.crate for hit in hits}
-    for crate in (*library.members, *library.direct) if homes else ():
-        is_editable = crate.package in homes and not crate.crate.is_immutable
-        if is_editable and crate.is_indexed and (index := crate.index).has_macro_outputs:
-            own = [hit for hit in hits if hit.crate == crate.package]
-            named = [number for hit in own for number in index.items_named(last_segment(hit.path))]
-            if any(hit.kind == "impl" for hit in own) or any(index.item(one).made_by for one in named):
-                library.reused[crate] = None
+def _rows_of(crate: ApiCrate, hits: list[Hit]) -> Iterator[ApiItem]:
+    for hit in hits:
+        yield from map(crate.index.item, crate.index.items_named(last_segment(hit.path)))
 
 
 def search(library: Library, query: str, kind: str | None, crate: str | None, limit: int = MOST_HITS) -> Hits:
@@ -244,7 +238,10 @@ def search(library: Library, query: str, kind: str | None, crate: str | None, li
         run_in(library, in_reach(library, library.all_named(crate) if crate else []))
     found = _search(library, query, kind, crate, limit)
     gaps = [f"{gap}." for gap in coverage.gaps_in_coverage(library)]
-    _note_reuse(library, found.hits)
+    for home in (*library.members, *library.direct) if found.hits else ():
+        own = [hit for hit in found.hits if hit.crate == home.package]
+        if own and not home.crate.is_immutable and home.is_indexed:
+            home.note_reuse(None if any(hit.kind == "impl" for hit in own) else _rows_of(home, own))
     if library.lacking or library.reused:
         from resolver.api.read.proc_macro_notes import advice
 
