@@ -206,3 +206,55 @@ pub use dep_derive::Brew;
     brewing(project, parser).write({"dep/src/lib.rs": docs})
     keys = {key.key: key.docs for key in project.read("dep::Brew#derive").keys}
     assert "spout" not in keys and keys["milk(min)"].endswith("The least milk.")
+
+
+def test_derives_that_share_an_attribute_list_the_keys_that_each_accepts(project):
+    root = """
+use proc_macro::TokenStream;
+mod brewing; mod common; mod pouring;
+use pouring::Options;
+#[proc_macro_derive(Brew, attributes(tea))]
+pub fn brew(input: TokenStream) -> TokenStream { brewing::expand(input) }
+/// ```
+/// #[tea(steep, height, quiet)]
+/// ```
+#[proc_macro_derive(Pour, attributes(tea))]
+pub fn pour(input: TokenStream) -> TokenStream { Options::check(&common::key(input)) }
+"""
+    parser = """
+pub struct Options;
+impl Options {{
+    pub fn check(key: &str) -> proc_macro::TokenStream {{
+        match key {{
+            "{}" => Default::default(),
+            other => crate::common::check(other),
+        }}
+    }}
+}}
+#[allow(dead_code)]
+pub fn expand(input: proc_macro::TokenStream) -> proc_macro::TokenStream {{
+    Options::check(&crate::common::key(input))
+}}
+"""
+    common = """
+pub fn key(input: proc_macro::TokenStream) -> String {
+    input.to_string().split(['(', ')']).nth(1).unwrap().into()
+}
+pub fn check(key: &str) -> proc_macro::TokenStream {
+    assert!(key == "quiet");
+    Default::default()
+}
+"""
+    project.using(root, "[lib]\nproc-macro = true\n")
+    files = {"brewing": parser.format("steep"), "pouring": parser.format("height"), "common": common}
+    project.write({f"dep/src/{name}.rs": text for name, text in files.items()})
+    pairs = [(derive, key) for derive in ("Brew", "Pour") for key in ("height", "quiet", "steep")]
+    lines = [f"#[derive(dep::{derive})] #[tea({key})] pub struct {derive}{key};" for derive, key in pairs]
+    errors = project.write({"src/lib.rs": "\n".join(lines)}).call("check")[0].diagnostics
+    refused = [pairs[error.line - 1] for error in errors if error.level == "error"]
+    assert refused == [("Brew", "height"), ("Pour", "steep")]
+    listed = [(derive, key.key) for derive in ("Brew", "Pour") for key in project.read(f"dep::{derive}").keys]
+    assert listed == [pair for pair in pairs if pair not in refused]
+    for key in ("height", "quiet", "steep"):
+        (hit,) = project.hits(key, kind="attribute")
+        assert [one.key for one in project.read(hit.id).keys] == [key]

@@ -7,7 +7,7 @@ in the docs, and the macro's source looks for it. `macro_source` adds the words 
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from grammar.wording import clipped
 from resolver.api.index import ROOT, ApiItem
 from resolver.api.library import ApiCrate
 from resolver.api.prose.attribute_uses import AttributeUse, uses
+from resolver.api.prose.macro_reach import MacroReach, SourceItem
 from resolver.api.prose.macro_source import Choice, MacroSource
 from resolver.api.prose.pages import file_of, inputs_for, page_text, shipped_pages, text_of
 from resolver.api.prose.records import AttributeKey, PageKind
@@ -150,7 +151,7 @@ class MacroCrate:
         pages = [macro.docs]
         for crate in self._authors:
             index = crate.index
-            pages += [namesake.item.docs for namesake in Walk().in_module(Found(crate, ROOT), macro.name)]
+            pages += [namesake.docs for namesake in Walk().in_module(Found(crate, ROOT), macro.name)]
             pages += [index.item(number).docs for number in list(index.scopes)]
         pages += self._guides.values()
         shows = re.compile(rf"(?:#\[(?:\w+::)*|`){attribute}[(\] ]").search
@@ -169,8 +170,13 @@ class MacroCrate:
         shown = dict.fromkeys(re.findall(r"#\[(\w+)[(\]]", macro.docs))
         return [macro.name, *(name for name in shown if name in self.source.quoted and name not in others)]
 
-    def keys(self, macro: ApiItem, attribute: str, with_users: bool) -> list[AttributeKey]:
-        """`with_users` also looks in other crates, for the keys that the authors give no example of."""
+    def keys(
+        self, macro: ApiItem, attribute: str, with_users: bool, known: Container[tuple[str, str]] = ()
+    ) -> list[AttributeKey]:
+        """`with_users` also looks in other crates, for the keys that the authors give no example of.
+
+        `known` has the keys to leave out, each with its attribute.
+        """
         sightings = {key: [*seen] for key, seen in self._sightings(attribute).items()}
         is_called_so = macro.kind == "attribute" and attribute == macro.name
         if is_called_so or not any(one.merit[0] for one in sightings.get((), ())):
@@ -185,10 +191,13 @@ class MacroCrate:
         sightings = {
             key: seen for key, seen in sightings.items() if not (key and self.source.refuses(key[-1]))
         }
+        left_out = self._left_to_others(macro, attribute, {word for key in sightings for word in key})
+        sightings = {key: seen for key, seen in sightings.items() if left_out.isdisjoint(key)}
         for outer in _wrappers(sightings):
             sightings = {
                 k: seen for k, seen in sightings.items() if k[:-1] != (outer,) or k[1:] not in sightings
             }
+        sightings = {key: seen for key, seen in sightings.items() if (attribute, _spelled(key)) not in known}
         lacking = {key for key, seen in sightings.items() if not any(all(one.merit) for one in seen)}
         for file, text in self._of_users() if with_users and lacking else ():
             for use in uses(text, attribute) if f"{attribute}(" in text else ():
@@ -196,6 +205,34 @@ class MacroCrate:
                     sightings[use.key].append(one)
                     lacking.remove(use.key)
         return [self._described(attribute, key, sightings[key], passages) for key in sorted(sightings)]
+
+    @cached_property
+    def _reach(self) -> MacroReach:
+        return MacroReach(self.source.files)
+
+    def _run_by(self, macro: ApiItem) -> set[SourceItem]:
+        return self._reach.reached_from(self._crate.file(macro.place.file), macro.place.line)
+
+    def _left_to_others(self, macro: ApiItem, attribute: str, candidates: set[str]) -> set[str]:
+        """The words that this macro never looks for, and another with the same attribute does."""
+        others = [
+            item
+            for item in map(ApiItem._make, self._crate.index.items)
+            if item.kind == "derive" and item.name != macro.name and attribute in self.attributes(item)
+        ]
+        own = self._run_by(macro) if others and candidates else set()
+        theirs = set[SourceItem]().union(*map(self._run_by, others)) - own if own else set()
+        return {
+            word
+            for word in (candidates if theirs else ())
+            if own.isdisjoint(places := self._places_of(word)) and not theirs.isdisjoint(places)
+        }
+
+    def _places_of(self, word: str) -> list[SourceItem]:
+        tested = [
+            item for arm in self.source.arms.get(word, ()) for item in self._reach.at(arm.file, arm.line)
+        ]
+        return tested + self._reach.quoting(word)
 
     def remarks(self, key: AttributeKey) -> str:
         return self.source.remarks(re.findall(r"\w+", key.name)[-1])
@@ -265,7 +302,7 @@ class MacroCrate:
     def _described(
         self, attribute: str, key: _Key, seen: list[_Sighting], passages: list[_Passage]
     ) -> AttributeKey:
-        name = f"{key[0]}({key[1]})" if len(key) > 1 else "".join(key)
+        name = _spelled(key)
         docs = clipped(_paragraph(passages, attribute, key), _LONGEST_PARAGRAPH)
         if not seen:
             arm = self.source.arms[key[0]][0]
@@ -279,6 +316,10 @@ class MacroCrate:
         return AttributeKey(
             attribute, name, docs, clipped(f"#[{example}]{subject}", _LONGEST_USE), best.file, line
         )
+
+
+def _spelled(key: _Key) -> str:
+    return f"{key[0]}({key[1]})" if len(key) > 1 else "".join(key)
 
 
 def _no_keys(known: dict[_Key, list[_Sighting]]) -> set[str]:

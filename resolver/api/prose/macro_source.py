@@ -57,6 +57,7 @@ class MacroSource:
     def __init__(self, files: dict[str, str]) -> None:
         # Its own tests write keys that it must refuse.
         files = {file: re.split(_TESTS, text, maxsplit=1)[0] for file, text in files.items()}
+        self.files = files
         whole = "\n".join(files.values())
         code = re.sub(r"//.*", "", whole)
         self.quoted = set(re.findall(rf'"({_WORD})"', code))

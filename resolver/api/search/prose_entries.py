@@ -54,7 +54,7 @@ class ProseEntries:
             row, route = rows.get(item_id(crate, item)), routes.get((crate, number))
             if row is None or not row.is_public or not (is_own or route):
                 continue
-            found += self._sections(item.docs, row, is_file=False)
+            found += self._sections(route[1].docs if route else item.docs, row, is_file=False)
             if item.kind in ("derive", "attribute"):
                 macros.append((route[1] if route else Found(crate, number), row))
         own = inputs_for(crate)
@@ -99,15 +99,14 @@ class ProseEntries:
         if not macros:
             return
         reader = MacroCrate(macros[0][0], self._inputs)
-        done: set[str] = set()
+        done: set[tuple[str, str]] = set()  # a key that several macros take is listed under the likeliest
         for found, row in sorted(macros, key=lambda pair: -pair[1].prior):
             item = found.item
             for attribute in reader.attributes(item):
-                if attribute not in done:
-                    done.add(attribute)
-                    shown = row.path if (attribute, "attribute") == (item.name, item.kind) else attribute
-                    for key in reader.keys(item, attribute, with_users=False):
-                        yield _of_key(key, shown, row, reader.remarks(key))
+                shown = row.path if (attribute, "attribute") == (item.name, item.kind) else attribute
+                for key in reader.keys(item, attribute, with_users=False, known=done):
+                    done.add((attribute, key.key))
+                    yield _of_key(key, shown, row, reader.remarks(key))
 
 
 def _of_section(section: Section, body: str, home: CatalogRow, is_file: bool) -> CatalogEntry:
