@@ -299,3 +299,81 @@ def test_a_hint_goes_by_the_arguments_of_a_generic_type(project, padding, monkey
     hints = " ".join(hint.text for error in errors for hint in error.hints)
     assert re.findall(r"fn (\w+)", hints) == ["port3_enable", "count_value"], hints
     assert "&mut crate::Block" in hints
+
+
+def test_the_docs_of_each_reexport_on_the_way_are_shown_as_in_rustdoc(project, giant):
+    project.using("mod a; mod b; mod c;\n/// Outer.\npub use b::A;\n/// Glob.\npub use c::*;")
+    project.write(
+        {
+            "dep/src/a.rs": "/// Own.\npub struct First;\n/// Own.\npub struct B;",
+            "dep/src/b.rs": "/// Inner.\npub use crate::a::First as A;",
+            "dep/src/c.rs": "/// Inner.\npub use crate::a::B;\n/// Own.\npub struct C;",
+        }
+    )
+    for become in (forget_projects, giant):
+        become()
+        docs = [project.read(f"dep::{name}").docs.split() for name in "ABC"]
+        assert docs == [["Outer.", "Inner.", "Own."], ["Inner.", "Own."], ["Glob.", "Own."]]
+
+
+ALIASES = """
+use std::collections::HashMap;
+pub struct Error;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+pub type Exported = u8;
+pub(crate) type Table<'a> = HashMap<&'a str, Option<super::Open>>;
+pub(crate) type Shadowed = Vec<Bytes>;
+type Bytes = [u8; 4];
+macro_rules! alias { ($name:ident) => { pub(crate) type $name = i64; } }
+alias!(Made);
+"""
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("Result<u8>", "std::result::Result<u8, crate::Failure>"),
+        ("Result<Result<u8, ()>, Error>", "std::result::Result<std::result::Result<u8, ()>, Error>"),
+        ("&crate::aliases::Table", "&std::collections::HashMap<&'_ str, Option<crate::Open>>"),
+        ("Renamed", "std::vec::Vec<[u8; 4]>"),
+        ("aliases::Made", "i64"),
+        ("aliases::Exported", "aliases::Exported"),
+        ("&dyn Iterator<Item = Item>", "&dyn Iterator<Item = u16>"),
+        ("Made", "Made"),
+    ],
+)
+def test_an_alias_of_another_module_is_spelled_out_as_the_same_type(project, giant, written, shown):
+    root = "mod aliases; mod names; pub mod user; pub struct Open;\n"
+    project.using(root + "pub use aliases::{Error as Failure, Exported};")
+    head = """#![allow(unused)]
+        use crate::{aliases::{self, Result}, names::Renamed};
+        pub struct Error; pub struct Vec; type Item = u16;
+    """
+    same = f"fn same<Made>(value: {written}) {{ let _: {shown} = value; }}"
+    project.write(
+        {
+            "dep/src/aliases.rs": ALIASES,
+            "dep/src/names.rs": "pub(crate) use crate::aliases::Shadowed as Renamed;",
+            "dep/src/user.rs": f"{head} pub fn f<Made>(_: {written}) {{}} {same}",
+        }
+    )
+    project.cargo("check", "-q")
+    for become in (forget_projects, giant):
+        become()
+        assert project.read("dep::user::f").signature == f"pub fn f<Made>(_: {shown})"
+
+
+def test_an_alias_is_spelled_out_in_every_kind_of_item(project, giant):
+    project.using("""
+        mod private { pub type Id = u32; pub type Round = Round; }
+        use private::*;
+        pub struct Key(pub Id);
+        pub type Keys = Vec<Id>;
+        pub type Broken = Round;
+        impl From<Id> for Key {}
+    """)
+    for become in (forget_projects, giant):
+        become()
+        shown = [project.read(f"dep::{name}").signature for name in ("Key", "Keys", "Broken")]
+        assert shown == ["pub struct Key(pub u32)", "pub type Keys = Vec<u32>", "pub type Broken = Round"]
+        assert "impl From<u32> for Key" in project.text("dep::Key", "impls")

@@ -170,3 +170,44 @@ def test_a_type_goes_before_the_getters_that_lend_it(project):
 )
 def test_the_words_of_a_query_need_no_quotes(words):
     assert parse("cbh search", Request, words).request == Request("temp dir", crate="dep")
+
+
+@pytest.mark.parametrize(
+    ("query", "path"),
+    [
+        ("boils water", "dep::Kettle"),
+        ("browns bread", "dep::Toaster"),
+        ("grinds beans", "dep::Mill"),
+        ("whips cream", "dep::Whisk"),
+        ("keeps leftovers", "dep::spare::Kettle"),
+        ("squeezes lemons", "dep::Press"),
+        ("peels apples", "app::Kettle"),
+    ],
+)
+def test_the_docs_on_a_reexport_are_searched(project, query, path):
+    project.library("inner", "pub struct Toaster; pub struct Juicer;")
+    source = """
+        mod own { pub struct Kettle; pub struct Grinder; pub struct Whisk; }
+        mod between {
+            /// Whips cream.
+            pub use crate::own::Whisk;
+        }
+        pub use between::*;
+        /// Boils water.
+        pub use own::Kettle;
+        /// Browns bread.
+        pub use inner::Toaster;
+        /// Grinds beans.
+        pub use own::Grinder as Mill;
+        /// Squeezes lemons.
+        pub use inner::Juicer as Press;
+        pub mod spare {
+            /// Keeps leftovers.
+            pub use crate::own::Kettle;
+        }
+    """
+    project.library("dep", source, '[dependencies]\ninner = { path = "../inner" }')
+    rest = '[workspace]\nexclude = ["dep", "inner"]\n[dependencies]\ndep = { path = "dep" }'
+    project.app(rest, lib="/// Peels apples.\npub use dep::Kettle;")
+    (hit,) = [hit for hit in project.hits(query) if hit.summary == f"{query.capitalize()}."]
+    assert hit.path == path and project.read(path).docs.startswith(hit.summary) and project.has(hit.id)

@@ -32,7 +32,15 @@ from resolver.api.index import (
     joined,
 )
 from resolver.api.indexing import item_text
-from resolver.api.indexing.exports import Exports, Route, best_routes, internal_names, is_hidden
+from resolver.api.indexing.exports import (
+    NO_NAME,
+    Exports,
+    Route,
+    best_routes,
+    imports_behind,
+    internal_names,
+    is_hidden,
+)
 from resolver.api.indexing.gate_table import Gates
 from resolver.api.indexing.macro_attributes import attribute_macros
 from resolver.api.indexing.private_aliases import PrivateAliases
@@ -64,7 +72,7 @@ _MEMBER_KINDS: dict[Kind, ItemKind] = {
     Kind.VARIANT: "variant",
 }
 _HAS_IMPLS = ("struct", "enum", "union", "trait", "type_alias")
-_WITH_TYPES = ("function", "method", "field", "variant", "const", "assoc_const", "static")
+_WITHOUT_TYPES = (Kind.MODULE, Kind.MACRO_RULES, Kind.MACRO)
 _INHERITED = HIDDEN | PRIVATE | UNNAMEABLE | SOMETIMES_DEPRECATED
 
 
@@ -76,9 +84,8 @@ class Builder:
         self.with_private = with_private
         self.gates = Gates(unit.crate, self.index.gates)
         self.exports = Exports(self.gates)
-        self.docs = item_text.Docs()
         self.provenance = Provenance()
-        self._private_aliases = PrivateAliases()
+        self._private_aliases = PrivateAliases(self.may_be_alias, self.route_to)
         self.unrun_gates: set[int] = set()  # of the attribute macros on its items
         self.references = TypeReferences(self.number_of)
         self.numbers: dict[Definition, int] = {}
@@ -89,6 +96,20 @@ class Builder:
 
     def route_to(self, definition: Definition) -> Route | None:
         return self._routes.get(definition)
+
+    def may_be_alias(self, name: str) -> bool:
+        return name in self.survey.alias_names
+
+    def may_document_imports(self) -> bool:
+        return self.survey.has_documented_imports
+
+    def signature(self, entry: Entry) -> str:
+        """A member's own code can look its private aliases up, so there they stay."""
+        node = entry.node
+        assert isinstance(node, ItemNode)
+        text = item_text.signature(node, entry.site)
+        is_kept = self.with_private or node.kind in _WITHOUT_TYPES
+        return text if is_kept else self._private_aliases.spelled_out(text, entry)
 
     def add_definitions(self) -> None:
         """All of them, after a survey of the whole crate."""
@@ -130,13 +151,14 @@ class Builder:
     def _scope(
         self, scope: dict[str, list[Named]], inside: Module | None = None
     ) -> dict[str, list[ExportRow]]:
-        exported = {name: self.export_rows(found, inside) for name, found in scope.items()}
+        exported = {name: self.export_rows(name, found, inside) for name, found in scope.items()}
         return {name: exports for name, exports in exported.items() if exports}
 
     def glob_rows(self, found: list[Named]) -> list[ExportRow]:
-        return [(str(path)[:-3], gate, hidden, "") for path, gate, hidden, _ in self.export_rows(found)]
+        rows = self.export_rows(NO_NAME, found)
+        return [(str(path).removesuffix(f"::{NO_NAME}"), gate, hidden, "") for path, gate, hidden, _ in rows]
 
-    def export_rows(self, found: list[Named], inside: Module | None = None) -> list[ExportRow]:
+    def export_rows(self, name: str, found: list[Named], inside: Module | None = None) -> list[ExportRow]:
         exports: dict[ExportRow, None] = {}
         for named in found:
             definition = named.definition
@@ -144,13 +166,12 @@ class Builder:
             gate = self.gates.number(named.conditions)
             if NONE not in (ref, gate):
                 hidden = is_hidden(named) if inside is None else _is_private_import(named)
-                exports[ref, gate, hidden, self._docs_on_use(named.entry)] = None
+                exports[ref, gate, hidden, self._docs_on_use(named, name)] = None
         return list(exports)
 
-    def _docs_on_use(self, entry: Entry | None) -> str:
-        if entry is None or entry.node.kind is not Kind.USE or not entry.attribute_nodes:
-            return ""
-        return self.docs.of(entry.attribute_nodes, entry.site)
+    def _docs_on_use(self, named: Named, name: str) -> str:
+        imports = imports_behind(named, name) if self.may_document_imports() else []
+        return "\n\n".join(filter(None, [item_text.docs(one.attribute_nodes, one.site) for one in imports]))
 
     def number_of(self, definition: Definition) -> int:
         """Adds the definition when it is first asked for. NONE for what the index leaves out."""
@@ -184,7 +205,7 @@ class Builder:
             for part in (module.body.children() if module.body else ())
             if part.kind is Kind.INNER_ATTRIBUTE
         ]
-        return self.docs.of(nodes, module.entries[0].site) if module.entries else ""
+        return item_text.docs(nodes, module.entries[0].site) if module.entries else ""
 
     def _add(self, definition: Definition, entry: Entry) -> None:
         node, module = entry.node, entry.site.module
@@ -319,17 +340,14 @@ class Builder:
         conditions = entry.site.conditions
         if any(meta.name == "test" and meta.is_certain for meta in metas):
             conditions |= {option("test")}
-        signature = item_text.signature(node, entry.site)
-        if kind in _WITH_TYPES and not self.with_private:
-            signature = self._private_aliases.spelled_out(signature, entry.site.module)
         return ApiItem(
             kind,
             path.rpartition("::")[2],
             path,
             flags | flag_if(GENERATED, is_generated),
             self.gates.number(conditions),
-            signature,
-            self.docs.of(entry.attribute_nodes, entry.site),
+            self.signature(entry),
+            item_text.docs(entry.attribute_nodes, entry.site),
             span,
             deprecated,
             unstable,

@@ -19,9 +19,11 @@ class CrateText:
         self.files: list[str] = known[0]
         self.export_hints: dict[str, list[str]] = known[1]  # the files that may export each macro
         self._macros: dict[str, set[str]] = known[2]
-        self._skims: dict[str, tuple[str, str, str, str, bool]] = known[3]
+        self._skims: dict[str, tuple[Any, ...]] = known[3]  # each is a `Skim`
         self._declared: dict[str, str] = known[4]
         self._declares_modules: dict[str, bool] = known[5]
+        # Of the files that have been skimmed.
+        self.alias_names = {name for row in self._skims.values() for name in Skim(*row).aliases.split()}
 
     def pack(self) -> bytes:
         return marshal.dumps(
@@ -85,7 +87,8 @@ class CrateText:
     def skim(self, file: str) -> Skim:
         if file not in self._skims:
             found = skimming.skim(self.code(file), self._macros)
-            self._skims[file] = (found.types, found.traits, found.aliased, found.exported, found.redirects)
+            self._skims[file] = tuple(found)
+            self.alias_names.update(found.aliases.split())
         return Skim(*self._skims[file])
 
     def declared(self, file: str) -> str:

@@ -5,13 +5,25 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from expander.nameres import names
-from expander.nameres.modules import MACROS, TYPES, VALUES, Definition, DefKind, Module, Named, Namespace
+from expander.nameres.modules import (
+    MACROS,
+    TYPES,
+    VALUES,
+    Definition,
+    DefKind,
+    Entry,
+    Module,
+    Named,
+    Namespace,
+)
 from grammar.cfg import CERTAIN, Conditions
+from grammar.kinds import Kind
+from grammar.tokens import name_of
 from resolver.api.index import NONE, joined
 from resolver.api.indexing.gate_table import Gates
 from resolver.api.indexing.item_text import deprecation, has_doc_word
 
-_NO_NAME = "?"  # only a glob over a hidden crate can claim to have it
+NO_NAME = "?"  # no item has this name, so a look-up of it finds only the globs over other crates
 _NAMESPACES = [TYPES, VALUES, MACROS]
 _MOST_WAYS = 16  # to one module, or nested ones would multiply
 
@@ -92,8 +104,40 @@ def _by_each_glob(module: Module, name: str, namespace: Namespace, seen: set[Mod
     return [group for group in groups if group]
 
 
-def _key(definition: Definition) -> object:
+def definition_key(definition: Definition) -> object:
+    """Another crate's item is known only by its path."""
     return definition.name if definition.kind is DefKind.STD else definition
+
+
+def imports_behind(named: Named, name: str) -> list[Entry]:
+    """The `use` items that pass a definition on under this name, the outermost first.
+
+    As in rustdoc, a glob counts only if it takes the name from where it is defined.
+    """
+    found: list[Entry] = []
+    step: Named | None = named
+    seen: set[Entry] = set()
+    while step is not None and (entry := step.entry) is not None and entry.node.kind is Kind.USE:
+        if entry in seen:
+            break
+        seen.add(entry)
+        imports = entry.site.module.imports
+        by_name = [one for one in imports.get(name, []) if one.entry is entry]
+        if by_name:
+            name = name_of(by_name[0].path[-1])
+            path = by_name[0].path
+            earlier = [
+                one for space in _NAMESPACES for one in names.resolve(path, entry.site, space, in_use=True)
+            ]
+        else:
+            globs = [one for one in imports.get("*", []) if one.entry is entry]
+            owners = [source for glob in globs for source in names.resolve_import(glob, TYPES)]
+            earlier = [one for space in _NAMESPACES for one in names.step_into(owners, name, space)]
+        wanted = definition_key(named.definition)
+        step = next((one for one in earlier if definition_key(one.definition) == wanted), None)
+        if by_name or step is None or step.entry is step.definition.entry:
+            found.append(entry)
+    return found
 
 
 def internal_names(module: Module) -> tuple[dict[str, list[Named]], list[Named]]:
@@ -103,18 +147,16 @@ def internal_names(module: Module) -> tuple[dict[str, list[Named]], list[Named]]
     # Nearly every module opens its parent for itself alone, which gives no path that others could use.
     globs = {glob.entry for glob in module.imports.get("*", []) if is_root or glob.visibility is not module}
     scope: dict[str, list[Named]] = {}
-    for name in [*sorted((names.all_names(module) if globs else wanted) - {"*", "_"}), _NO_NAME]:
+    for name in [*sorted((names.all_names(module) if globs else wanted) - {"*", "_"}), NO_NAME]:
         found: dict[tuple[object, Conditions], Named] = {}
         for namespace in _NAMESPACES:
             for named in names.member(module, name, namespace):
-                is_guess = name != _NO_NAME and name not in wanted and names.GUESSED in named.conditions
+                is_guess = name != NO_NAME and name not in wanted and names.GUESSED in named.conditions
                 is_own = name in wanted and (name in module.imports or name in module.names[namespace])
                 if not is_guess and (is_own or named.entry in globs):
-                    found[_key(named.definition), named.conditions] = named
-        scope[name] = (
-            list(found.values()) if name == _NO_NAME else names.without_guesses(list(found.values()))
-        )
-    foreign = scope.pop(_NO_NAME)
+                    found[definition_key(named.definition), named.conditions] = named
+        scope[name] = list(found.values()) if name == NO_NAME else names.without_guesses(list(found.values()))
+    foreign = scope.pop(NO_NAME)
     return scope, foreign
 
 
@@ -204,7 +246,7 @@ class Exports:
     def foreign_globs(self, module: Module) -> list[Named]:
         if module not in self._globs:
             has_globs = "*" in module.imports
-            self._globs[module] = self._public(module, _NO_NAME, _NAMESPACES) if has_globs else []
+            self._globs[module] = self._public(module, NO_NAME, _NAMESPACES) if has_globs else []
         return self._globs[module]
 
     def named(self, module: Module, name: str, namespaces: list[Namespace] = _NAMESPACES * 2) -> list[Named]:
@@ -212,8 +254,8 @@ class Exports:
         found = self._public(module, name, sorted(set(namespaces)))
         if found and "*" in module.imports and not _is_declared(module, name):
             rivals = self._rivals(module, name, namespaces)
-            known = {_key(named.definition) for named in found}
-            found += [named for named in rivals if _key(named.definition) not in known]
+            known = {definition_key(named.definition) for named in found}
+            found += [named for named in rivals if definition_key(named.definition) not in known]
             if rivals or self.foreign_globs(module):
                 self.globbed.setdefault(module, {})[name] = bool(rivals)
         return found
@@ -223,7 +265,10 @@ class Exports:
         found: list[Named] = []
         for namespace in _NAMESPACES:
             groups = _by_each_glob(module, name, namespace, set()) if namespaces.count(namespace) > 1 else []
-            if len({frozenset([_key(named.definition) for named in group]) for group in groups}) > 1:
+            if (
+                len({frozenset([definition_key(named.definition) for named in group]) for group in groups})
+                > 1
+            ):
                 found += [named for group in groups for named in group]
         return [named for named in found if self._gates.number(named.conditions) != NONE]
 
@@ -237,8 +282,8 @@ class Exports:
                 )
                 if definition.kind is DefKind.FUNCTION and module.unit.crate.is_proc_macro:
                     continue  # only the macro that it defines is exported
-                if named.visibility is None and (name == _NO_NAME or not is_from_glob):
-                    found[_key(definition), named.conditions] = named
+                if named.visibility is None and (name == NO_NAME or not is_from_glob):
+                    found[definition_key(definition), named.conditions] = named
         return [named for named in found.values() if self._gates.number(named.conditions) != NONE]
 
 

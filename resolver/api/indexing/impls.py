@@ -165,7 +165,7 @@ def add_impl(builder: Builder, entry: Entry) -> None:
         | flag_if(BLANKET, subject.is_parameter)
         | flag_if(BY_REFERENCE, subject.is_reference)
     )
-    header = " ".join(one_line(item_text.signature(node, site)).split()).removesuffix(",")
+    header = " ".join(one_line(builder.signature(entry)).split()).removesuffix(",")
     made = builder.provenance.of(entry) if is_generated else None
     if made is not None and (standard := _trait_of_std(types[0], trait, site)):
         header = header.replace(f" {trait.refs[0]}", f" {standard}", 1)
@@ -263,7 +263,7 @@ def _with_definitions(builder: Builder, entry: Entry, impl: Impl, generics: dict
         name: Token | None = item.name
         if name is None or (is_local and item.kind is not Kind.TYPE_ALIAS):
             continue
-        defines.append((name_of(name), item_text.signature(item, member.site)))
+        defines.append((name_of(name), builder.signature(member)))
         if impl.trait_name == "Deref" and name.text == "Target" and item.has("="):
             target = syntax.initializer(item)
             impl = impl._replace(

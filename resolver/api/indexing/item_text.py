@@ -164,46 +164,46 @@ def _rules(item: Item) -> str:
     return "\n".join([*lines, "}"])
 
 
-class Docs:
-    """Reads doc comments and `#[doc = …]`."""
+def docs(attributes: list[Node], site: Site) -> str:
+    """From doc comments and `#[doc = …]`."""
+    lines: list[str] = []
+    for node in attributes:
+        group = brackets(node)
+        if isinstance(group, DocComment):
+            comment = group.comment()
+            if comment[1] == "/":
+                lines.append(_LINE_MARK.sub("\n", "\n" + comment)[1:])
+            else:
+                lines.append(_unindented(re.sub(r"(?m)^[ \t]*\* ?", "", comment[3:-2])))
+        elif group.tokens and group.tokens[0].text in ("doc", "cfg_attr", "$meta"):
+            for meta in Attributes([node], site.module.unit.crate).metas:
+                if meta.name == "doc" and meta.value:
+                    lines.append(_doc_value(meta.value, site))
+    return "\n".join(lines).replace("\r", "").strip()
 
-    def of(self, attributes: list[Node], site: Site) -> str:
-        lines: list[str] = []
-        for node in attributes:
-            group = brackets(node)
-            if isinstance(group, DocComment):
-                comment = group.comment()
-                if comment[1] == "/":
-                    lines.append(_LINE_MARK.sub("\n", "\n" + comment)[1:])
-                else:
-                    lines.append(_unindented(re.sub(r"(?m)^[ \t]*\* ?", "", comment[3:-2])))
-            elif group.tokens and group.tokens[0].text in ("doc", "cfg_attr", "$meta"):
-                for meta in Attributes([node], site.module.unit.crate).metas:
-                    if meta.name == "doc" and meta.value:
-                        lines.append(self._value(meta.value, site))
-        return "\n".join(lines).replace("\r", "").strip()
 
-    def _value(self, value: list[Token], site: Site) -> str:
-        text = only_string(value)
-        if text is None:
-            return self._computed(value, site)
-        if isinstance(without_fragments(value)[0], DocText):  # comments that went through a macro
-            return text.removeprefix(" ").replace("\n ", "\n")
-        return _unindented(text)
+def _doc_value(value: list[Token], site: Site) -> str:
+    text = only_string(value)
+    if text is None:
+        return _computed_doc(value, site)
+    if isinstance(without_fragments(value)[0], DocText):  # comments that went through a macro
+        return text.removeprefix(" ").replace("\n ", "\n")
+    return _unindented(text)
 
-    def _computed(self, value: list[Token], site: Site) -> str:
-        try:
-            call = resolved(parse("expr", value, value[0]))
-            if isinstance(call, MacroCall) and calls.call_path(call)[-1].text == "include_str":
-                path = eager.included_path(call, site)
-                if path is None:
-                    return ""
-                return site.module.unit.session.read(path, site.module.unit).text
-        except OutsideError as error:
-            return f"[{error}]"
-        except (ParseError, CbhError):
-            return ""  # an item is worth having without that part of its docs
-        return (eager.text_of(value, value[0], site) or "").removeprefix(" ")
+
+def _computed_doc(value: list[Token], site: Site) -> str:
+    try:
+        call = resolved(parse("expr", value, value[0]))
+        if isinstance(call, MacroCall) and calls.call_path(call)[-1].text == "include_str":
+            path = eager.included_path(call, site)
+            if path is None:
+                return ""
+            return site.module.unit.session.read(path, site.module.unit).text
+    except OutsideError as error:
+        return f"[{error}]"
+    except (ParseError, CbhError):
+        return ""  # an item is worth having without that part of its docs
+    return (eager.text_of(value, value[0], site) or "").removeprefix(" ")
 
 
 def _unindented(text: str) -> str:

@@ -48,6 +48,12 @@ class PartialBuilder(Builder):
         self._globbing: dict[Definition, list[Module]] = {}
         self._globs_resolved = 0
 
+    def may_be_alias(self, name: str) -> bool:
+        return name in self.text.alias_names or name in self.survey.alias_names
+
+    def may_document_imports(self) -> bool:
+        return True  # the survey has seen only some files
+
     def is_off(self, conditions: Conditions, assumed: frozenset[str]) -> bool:
         def cfg(name: str, value: str | None) -> bool | None:
             return value in self._features or value in assumed if name == "feature" else None
@@ -191,7 +197,7 @@ class PartialBuilder(Builder):
         found = self.public(module, name)
         for named in found:
             self._met_at.setdefault(named.definition, []).append((module, name))
-        if rows := self.export_rows(found):
+        if rows := self.export_rows(name, found):
             self.index.scopes[number][name] = rows
         if name in self.exports.globbed.get(module, {}):
             self.index.globbed.setdefault(number, {})[name] = self.exports.globbed[module][name]

@@ -63,6 +63,7 @@ class Skim(NamedTuple):
     traits: str  # that it implements or derives
     aliased: str  # that it gives another name
     exported: str  # that it re-exports
+    aliases: str  # the names of its type aliases and renaming imports
     redirects: bool  # it may have `#[path]` or `include!`, so its modules' files may be anywhere
 
 
@@ -94,7 +95,8 @@ def macro_definitions(text: str) -> Iterator[tuple[str, set[str]]]:
 def skim(text: str, macros: dict[str, set[str]]) -> Skim:
     """`macros` has the words that each of the crate's own macros may write, by way of others too."""
     types, traits = _implemented(text)
-    aliased, exported = _aliased(text), _exported(text)
+    aliased, aliases = _aliased(text)
+    exported = _exported(text)
     redirects = "path" in text and _REDIRECT.search(text) is not None
     for name, start in _calls(text):
         arguments = _group(text, start)
@@ -111,9 +113,10 @@ def skim(text: str, macros: dict[str, set[str]]) -> Skim:
             traits.update(given, written)
         if _RENAMING in written:
             aliased.update(given, written)
+            aliases.update(given, written)
         if _REEXPORT in written:
             exported.update(given, written, [OTHER_CRATE])
-    return Skim(spaced(types), spaced(traits), spaced(aliased), spaced(exported), redirects)
+    return Skim(spaced(types), spaced(traits), spaced(aliased), spaced(exported), spaced(aliases), redirects)
 
 
 def may_declare_modules(text: str, macros: dict[str, set[str]]) -> bool:
@@ -208,14 +211,16 @@ def _last_name(path: str) -> str:
     return str(names[-1]) if names else ""
 
 
-def _aliased(text: str) -> set[str]:
-    found: set[str] = set()
-    for _, target in _ALIAS.findall(text):
-        found.add(_last_name(target) if target[:1] not in "[(*" else NAMELESS_TYPE)
+def _aliased(text: str) -> tuple[set[str], set[str]]:
+    """The names that are given another, and those others."""
+    pairs = [
+        (_last_name(target) if target[:1] not in "[(*" else NAMELESS_TYPE, name)
+        for name, target in _ALIAS.findall(text)
+    ]
     for tree in _USE.findall(text):
         if " as " in tree:
-            found.update(re.findall(r"(\w+)\s+as\s+(?!_\b)", tree))
-    return found
+            pairs += re.findall(r"(\w+)\s+as\s+(?!_\b)(\$?\w*)", tree)
+    return {old for old, _ in pairs}, {new for _, new in pairs}
 
 
 def _exported(text: str) -> set[str]:

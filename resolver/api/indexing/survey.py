@@ -31,6 +31,7 @@ from resolver.api.index import ANY_NAME, NEEDS_A_PROC_MACRO, WHOLE_CRATE
 from resolver.api.indexing import extern_blocks
 from resolver.api.indexing.bodies import Bodies
 from resolver.api.indexing.generated_items import ItemMacros
+from resolver.api.indexing.item_text import docs
 from resolver.api.indexing.macro_attributes import attribute_macros
 
 
@@ -57,6 +58,8 @@ class Survey:
         self.imported_types: set[Definition] = set()
         self.withheld: dict[Entry, list[str]] = {}  # by the item whose attribute macro has them as input
         self.unrun_calls: list[Entry] = []  # of function-like proc macros
+        self.alias_names: set[str] = set()  # of type aliases, and of the imports that rename something
+        self.has_documented_imports = False
         self.item_macros = ItemMacros(unit)
         self._bodies = Bodies(unit)
 
@@ -73,6 +76,10 @@ class Survey:
             if item.kind is Kind.IMPL:
                 self.impls.append(entry)
                 self.entries.append(entry)
+            elif item.kind is Kind.TYPE_ALIAS and entry.definition is not None:
+                self.alias_names.add(entry.definition.name)
+            elif item.kind is Kind.USE and entry.attribute_nodes and not self.has_documented_imports:
+                self.has_documented_imports = bool(docs(entry.attribute_nodes, entry.site))
             self._look_inside(entry)
             if item.kind is Kind.CONST and isinstance(item, Item) and item.name and item.name.text == "_":
                 self._anonymous_constant(item, entry)
@@ -83,6 +90,9 @@ class Survey:
                 inner = entry.definition
                 if isinstance(inner, Module) and not (self._by_file and inner.file):
                     self.add(inner)
+        for name, imports in module.imports.items():
+            if name != "*" and any(name_of(one.path[-1]) != name for one in imports):
+                self.alias_names.add(name)
 
     def _anonymous_constant(self, item: Item, entry: Entry) -> None:
         """`const _: () = { impl … };` is where macros put impls that need helpers of their own."""

@@ -20,6 +20,7 @@ from resolver.api.index import (
     UNNAMEABLE,
     ApiItem,
     Index,
+    Ref,
     joined,
     last_segment,
 )
@@ -170,12 +171,14 @@ class _Way(NamedTuple):
     path: str
     hops: tuple[Hop, ...]
     standing: float
+    docs_on_use: str = ""  # of the re-exports that make `path`
 
 
 def _ways(crate: ApiCrate, routes: Routes, with_own: bool, is_named: bool) -> list[_Way | None]:
     """How the workspace reaches each item of a crate; None for those that the catalog leaves out."""
     own = 1.0 if is_named else _STANDING.get(crate.role, _INDIRECT)
     is_below_std = crate.is_std and crate.name != "std" and not is_named
+    on_use = _docs_on_uses(crate.index)
     ways: list[_Way | None] = []
     for number, item in enumerate(map(ApiItem._make, crate.index.items)):
         route = routes.get((crate, number)) if item.kind != "crate" else None
@@ -185,16 +188,29 @@ def _ways(crate: ApiCrate, routes: Routes, with_own: bool, is_named: bool) -> li
         elif route:
             path, found = route
             is_relative = family(found.first_crate) == family(crate)
-            ways.append(
-                _Way(path, found.hops, own if crate.is_std else _RELATIVE if is_relative else _REEXPORTED)
-            )
+            standing = own if crate.is_std else _RELATIVE if is_relative else _REEXPORTED
+            ways.append(_Way(path, found.hops, standing, found.docs_on_use))
         elif not with_own:
             ways.append(None)
         elif crate.is_std and (item.kind == "primitive" or is_of_primitive(crate, item)):
             ways.append(_Way(item.path, (), own))
         else:
-            ways.append(_Way(joined(crate.name, item.path), (), _INDIRECT if is_below_std else own))
+            standing = _INDIRECT if is_below_std else own
+            ways.append(
+                _Way(joined(crate.name, item.path), (), standing, on_use.get((number, item.path), ""))
+            )
     return ways
+
+
+def _docs_on_uses(index: Index) -> dict[tuple[Ref, str], str]:
+    """By the item, and the path that the re-export gives it."""
+    return {
+        (ref, joined(index.item(module).path, name)): docs
+        for module, scope in index.scopes.items()
+        for name, exports in scope.items()
+        for ref, _, _, docs in exports
+        if docs
+    }
 
 
 def _entries(crate: ApiCrate, ways: list[_Way | None]) -> Iterator[CatalogEntry]:
@@ -210,7 +226,9 @@ def _entries(crate: ApiCrate, ways: list[_Way | None]) -> Iterator[CatalogEntry]
     for number, (item, way) in enumerate(zip(items, ways, strict=True)):
         if way is None or item.name[0].isdigit():
             continue
-        path, hops, standing = way
+        path, hops, standing, docs_on_use = way
+        if docs_on_use:
+            item = item._replace(docs=Found(crate, number, docs_on_use=docs_on_use).docs)
         hops = hops or ((crate, item.path_gate),)
         if (hops, item.gate) not in remarks:
             remarks[hops, item.gate] = build_remark((*hops, (crate, item.gate)))
@@ -227,7 +245,7 @@ def _entries(crate: ApiCrate, ways: list[_Way | None]) -> Iterator[CatalogEntry]
 
 
 def _other_names(crate: ApiCrate, ways: list[_Way | None], routes: Routes) -> Iterator[CatalogEntry]:
-    """What `pub use Boiler as Kettle` adds: an item is otherwise found only by the name in its best path."""
+    """The re-exports that have a name or docs of their own. An item's own row has only its best path's."""
     index, walk = crate.index, Walk()
     entries: dict[str, CatalogEntry] = {}
     for scopes, flags in ((index.scopes, 0), (index.internal_scopes, PRIVATE)):
@@ -237,14 +255,17 @@ def _other_names(crate: ApiCrate, ways: list[_Way | None], routes: Routes) -> It
                 continue
             module = Found(crate, number)
             for name, export in ((name, export) for name, exports in scope.items() for export in exports):
-                ref, _, is_hidden, _ = export
-                if is_hidden or name == (index.item(ref).name if isinstance(ref, int) else last_segment(ref)):
+                ref, _, is_hidden, docs = export
+                own_name = index.item(ref).name if isinstance(ref, int) else last_segment(ref)
+                if is_hidden or (name == own_name and not docs):
                     continue
-                path = joined(way.path, name)
+                path, inner_path = joined(way.path, name), joined(module.item.path, name)
+                if isinstance(ref, int) and index.item(ref).path == inner_path:
+                    continue
                 for found in walk.export(module._replace(hops=way.hops or module.gates), export):
                     if routes.get((found.crate, found.number), [""])[0] == path:
                         continue
-                    item = found.item._replace(name=name, path=joined(module.item.path, name))
+                    item = found.item._replace(name=name, path=inner_path, docs=found.docs)
                     item = item._replace(flags=item.flags | flags | module.item.flags & HIDDEN)
                     entry = _entry(crate, item, path, way.standing - 0.1, build_remark(found.gates), "")
                     entries.setdefault(entry.row.id, entry)
