@@ -41,4 +41,6 @@ def read_file(path: str, most_bytes: int = -1) -> bytes:
     """Raises `OutsideError` or `OSError`."""
     ACCESS.check(path)
     with open(path, "rb") as file:
-        return file.read(most_bytes)
+        # A read with a limit takes that much memory first. A pipe or a device has no size.
+        size = os.fstat(file.fileno()).st_size
+        return file.read(-1 if 0 < size <= most_bytes else most_bytes)

@@ -55,8 +55,8 @@ _IDLE_DOCS: Final = re.compile(
     r"(?=(?:#\[[^]\n]*+\]\s*+)*+(?:\w++ ++\w|pub\(|impl<|macro_rules!))"
 )
 _MORE_DOCS: Final = {
-    "/": re.compile(r"(?:\r?\n[ \t]*+///(?!/)[^\r\n]*+)++"),
-    "!": re.compile(r"(?:\r?\n[ \t]*+//![^\r\n]*+)++"),
+    "/": r"(?:\r?\n[ \t]*+///(?!/)[^\r\n]*+)++",
+    "!": r"(?:\r?\n[ \t]*+//![^\r\n]*+)++",
 }
 
 
@@ -104,6 +104,8 @@ class _Lexeme:
 # Most of what is matched has been matched before. Equal tokens then share their text, too.
 _LEXEMES: Final[dict[str, _Lexeme]] = {}
 _MOST_LEXEMES: Final = 50_000
+# By character code, the tokens that are complete whatever follows. A third of all tokens need no pattern.
+_SINGLE: Final = [_Lexeme(chr(code)) if chr(code) in ",;#$?([{" else None for code in range(128)]
 
 
 class WrittenGroup(Group):
@@ -196,11 +198,14 @@ def _scan(source: Source, position: int, stop: int, keeps_docs: bool = True, eno
     match = _scanner(2021).match
     tokens: list[Token] = []
     while position < stop and len(tokens) != enough:
-        found = match(text, position, stop)
-        assert found is not None
-        lexeme = _LEXEMES.get(found[0])
+        code = ord(text[position])
+        lexeme = _SINGLE[code] if code < 128 else None
         if lexeme is None:
-            lexeme = _new_lexeme(source, found, stop)
+            found = match(text, position, stop)
+            assert found is not None
+            lexeme = _LEXEMES.get(found[0])
+            if lexeme is None:
+                lexeme = _new_lexeme(source, found, stop)
         kind = lexeme.kind
         position += lexeme.length
         start = position - len(lexeme.text)
@@ -216,10 +221,9 @@ def _scan(source: Source, position: int, stop: int, keeps_docs: bool = True, eno
                 raise LexError(source, position, problem)
             idle = None if keeps_docs else _IDLE_DOCS.match(text, start, stop)
             if idle is None:
-                following = (
-                    _MORE_DOCS[text[start + 2]].match(text, position, stop) if source.joins_docs else None
-                )
-                position = position if following is None else following.end()
+                if source.joins_docs:
+                    following = re.compile(_MORE_DOCS[text[start + 2]]).match(text, position, stop)
+                    position = position if following is None else following.end()
                 _add_doc_comment(source, start, position, tokens)
             else:
                 position = idle.end()
@@ -294,13 +298,15 @@ def _pair_delimiters(source: Source, position: int, is_one_group: bool) -> None:
     skip = _SKIP.match
     closers = source.closers
     unclosed: list[int] = []
-    while True:
-        skipped = skip(text, position)
-        assert skipped is not None
-        position = skipped.end()
-        if position == len(text):
-            break
+    while position < len(text):
         character = text[position]
+        if character not in "()[]{}":
+            skipped = skip(text, position)
+            assert skipped is not None
+            position = skipped.end()
+            if position == len(text):
+                break
+            character = text[position]
         if character in "([{":
             unclosed.append(position)
             if len(unclosed) > LIMITS.nesting:

@@ -6,18 +6,19 @@ A tree is a value, so one parse serves any number of expansions. What an expansi
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Final, NamedTuple
+from typing import Final
 
 from grammar.kinds import BlockRole, Kind, Position
 from grammar.tokens import Group, Token, made, made_group, without_fragments
 
 
-class SyntaxProblem(NamedTuple):
+class SyntaxProblem:
     """An error that the parser went on after."""
 
-    message: str
-    at: Token
-    wanted: str  # the one token that had to come, if any
+    def __init__(self, message: str, at: Token, wanted: str) -> None:
+        self.message: Final = message
+        self.at: Final = at
+        self.wanted: Final = wanted  # the one token that had to come, if any
 
 
 class Node:

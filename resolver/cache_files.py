@@ -7,7 +7,7 @@ import zlib
 from functools import cache
 from typing import Any, NamedTuple
 
-from expander.incremental.inputs import Observations, is_unchanged
+from expander.incremental.inputs import Observations, is_unchanged, read_bytes
 
 
 def cargo_home() -> str:
@@ -58,8 +58,18 @@ def write_atomically(path: str, data: bytes) -> None:
 
 @cache
 def code_version() -> str:
-    """Changes whenever the code that derives data is installed again or edited."""
+    """Changes whenever the code that derives data does."""
     top = os.path.dirname(os.path.dirname(__file__))
+    records = [
+        read_bytes(os.path.join(top, name, "RECORD"))  # the installer's list of our files, with their hashes
+        for name in os.listdir(top)
+        if name.startswith("cargo_by_harness-") and name.endswith(".dist-info")
+    ]
+    installed = b"".join(filter(None, records))
+    return f"{sys.hexversion:x}-{zlib.crc32(installed) if installed else _checkout_stamp(top):x}"
+
+
+def _checkout_stamp(top: str) -> int:
     folders = [os.path.join(top, package) for package in ("grammar", "expander", "resolver")]
     total = 0
     for folder in folders:
@@ -69,7 +79,7 @@ def code_version() -> str:
                     total += entry.stat().st_mtime_ns + entry.stat().st_size
                 elif entry.name != "__pycache__" and entry.is_dir():
                     folders.append(entry.path)
-    return f"{sys.hexversion:x}-{total:x}"
+    return total
 
 
 class CacheRecord(NamedTuple):

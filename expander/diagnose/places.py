@@ -1,7 +1,5 @@
 """Places as a reader is told them."""
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple
 

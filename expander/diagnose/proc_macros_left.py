@@ -1,7 +1,5 @@
 """The proc macros that an expansion leaves as they are: calls, derives and attributes."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from expander.diagnose.places import DefinedAt, Places

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, NamedTuple
+from typing import Final
 
 from expander.emit.macro_inputs import names_of, pasted, read_input
 from expander.emit.surroundings import Surroundings
@@ -66,12 +66,15 @@ class Local:
         return self.token is not None and not isinstance(self.token.origin, Marked)
 
 
-class Clash(NamedTuple):
-    at: Token
-    meant: Local | None
-    seen: Local  # what the spelling finds
-    is_active: bool
-    is_certain: bool  # it is compiled, and as a variable or a label
+class Clash:
+    def __init__(
+        self, at: Token, meant: Local | None, seen: Local, is_active: bool, is_certain: bool
+    ) -> None:
+        self.at: Final = at
+        self.meant: Final = meant
+        self.seen: Final = seen  # what the spelling finds
+        self.is_active: Final = is_active
+        self.is_certain: Final = is_certain  # it is compiled, and as a variable or a label
 
 
 class Findings:

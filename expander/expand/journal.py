@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, Final
 
 from expander.failures import Failure, Level, Status
 from expander.nameres.calls import Outcome
@@ -92,14 +92,17 @@ class Remark:
         return place_of(self.within.call) if self.level == Level.NOTE and self.within is not None else self.at
 
 
-class Mark(NamedTuple):
+class Mark:
     """How much of each kind a journal held at some moment."""
 
-    records: int = 0
-    remarks: int = 0
-    tallies: int = 0
-    arguments: int = 0
-    other_files: int = 0
+    def __init__(
+        self, records: int = 0, remarks: int = 0, tallies: int = 0, arguments: int = 0, other_files: int = 0
+    ) -> None:
+        self.records: Final = records
+        self.remarks: Final = remarks
+        self.tallies: Final = tallies
+        self.arguments: Final = arguments
+        self.other_files: Final = other_files
 
 
 class Journal:

@@ -47,7 +47,7 @@ class Dialect(Enum):
 
 
 _DIALECTS: Final = {dialect.value: dialect for dialect in Dialect}
-_MAY_PASTE: Final = re.compile(r"\[\s*(?:<|/[/*])|#\s*!?\s*\[")
+_MAY_PASTE: Final = r"\[\s*(?:<|/[/*])|#\s*!?\s*\["
 
 
 def paste_dialect(crate: Crate, macro: str) -> Dialect | None:
@@ -168,7 +168,11 @@ class _Pasting:
             return [self.name(group)]
         if isinstance(group, DocComment):
             return None
-        if isinstance(group, WrittenGroup) and not is_attribute and not _MAY_PASTE.search(group.written()):
+        if (
+            isinstance(group, WrittenGroup)
+            and not is_attribute
+            and not re.compile(_MAY_PASTE).search(group.written())
+        ):
             return None
         inner = self.stream(group.tokens, is_in_attribute or is_attribute)
         if is_attribute:

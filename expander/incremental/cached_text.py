@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from expander.expand.journal import Mark, ProcMacroDetails, Remark
 from expander.expand.tally import CallRow
@@ -45,13 +45,14 @@ class CachedModule(NamedTuple):
     tally: Any
 
 
-class Counts(NamedTuple):
+class Counts:
     """How many of each the cache had met at some moment."""
 
-    regions: int = 0
-    files: int = 0
-    reuses: int = 0
-    runs: int = 0
+    def __init__(self, regions: int = 0, files: int = 0, reuses: int = 0, runs: int = 0) -> None:
+        self.regions: Final = regions
+        self.files: Final = files
+        self.reuses: Final = reuses
+        self.runs: Final = runs
 
 
 class Region:

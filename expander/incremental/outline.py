@@ -102,8 +102,8 @@ class Outline:
     def _add_item(self, entry: Entry, item: Item) -> None:
         if item.kind is Kind.USE:
             setting = f"{_attributes(entry)} {_spelled(item.child(Kind.VISIBILITY))}"
-            for name, path, is_self in declarations.use_leaves(syntax.use_tree(item), []):
-                self._add_named(name, f"{setting} {spelling(path)} {is_self}")
+            for leaf in declarations.use_leaves(syntax.use_tree(item), []):
+                self._add_named(leaf.name, f"{setting} {spelling(leaf.path)} {leaf.is_self}")
         elif item.kind is Kind.FOREIGN_BLOCK:
             self.add(declarations.members(entry))
         elif item.name is not None:

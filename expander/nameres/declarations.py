@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, NamedTuple
+from typing import Final
 
 from expander.failures import Status
 from expander.nameres import calls, item_macros
@@ -55,17 +55,19 @@ _PROC_MACRO_KINDS: Final = {
 }
 
 
-class Declared(NamedTuple):
-    entries: list[Entry]
-    end: Link | None  # the macros in textual scope after the last entry
+class Declared:
+    def __init__(self, entries: list[Entry], end: Link | None) -> None:
+        self.entries: Final = entries
+        self.end: Final = end  # the macros in textual scope after the last entry
 
 
-class UseLeaf(NamedTuple):
+class UseLeaf:
     """One name that a `use` tree makes."""
 
-    name: str  # `*` for a glob
-    path: list[Token]
-    is_self: bool  # it was written as `path::{self}`
+    def __init__(self, name: str, path: list[Token], is_self: bool) -> None:
+        self.name: Final = name  # `*` for a glob
+        self.path: Final = path
+        self.is_self: Final = is_self  # it was written as `path::{self}`
 
 
 def load(module: Module) -> Module:
@@ -103,7 +105,8 @@ def _load(module: Module) -> None:
             site.budget = site.step = None  # a file is written text, even if a macro declared its module
     module.end = site.macros
     if inner.active:
-        module.entries, module.end = declare(body, site.under(inner.conditions), None)
+        declared = declare(body, site.under(inner.conditions), None)
+        module.entries, module.end = declared.entries, declared.end
 
 
 def configure_crate(attributes: Attributes, unit: Unit) -> None:
@@ -193,10 +196,10 @@ def _declare_item(item: Item, entry: Entry) -> None:
         module.unit.session.scopes += 1
     if kind is Kind.USE:
         visibility = visibility_of(item, module)
-        for name, path, is_self in use_leaves(syntax.use_tree(item), []):
-            declared = Import(name, path, entry, visibility)
-            declared.types_only = is_self
-            module.imports.setdefault(name, []).append(declared)
+        for leaf in use_leaves(syntax.use_tree(item), []):
+            declared = Import(leaf.name, leaf.path, entry, visibility)
+            declared.types_only = leaf.is_self
+            module.imports.setdefault(leaf.name, []).append(declared)
     elif kind is Kind.FOREIGN_BLOCK:
         module.foreign_blocks.append(entry)
     elif item.name is None:
@@ -370,15 +373,17 @@ def expand_entry(entry: Entry) -> calls.Outcome | None:
     if outcome.result is not None:
         if isinstance(call, AttributeCall) and not call.is_derive:
             item_macros.retract(call.target)
-        entry.entries, end = declare(outcome.result, outcome.site, entry)
+        declared = declare(outcome.result, outcome.site, entry)
+        entry.entries, end = declared.entries, declared.end
         if link is not None:
             link.next = end
     elif outcome.status is Status.UNKNOWN_CFG and session.follows_rivals:
         for rival in calls.expand_rivals(call, entry.site):
             if rival.result is not None:
                 rival.site.macros = end
-                produced, end = declare(rival.result, rival.site, entry)
-                entry.entries += produced
+                declared = declare(rival.result, rival.site, entry)
+                entry.entries += declared.entries
+                end = declared.end
     if any(isinstance(made.node, (Item, MacroCall)) for made in entry.entries):
         session.note_progress()
     if entry.link is not None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Final
 
 from expander.failures import Failure, Status
 from expander.rules.dollar_syntax import Computed, Variable
@@ -12,11 +12,12 @@ from grammar.source import Origin
 from grammar.tokens import DETACHED, IDENT, LITERAL, Token, name_of, without_fragments
 
 
-class Round(NamedTuple):
+class Round:
     """Where the transcriber is in one repetition."""
 
-    number: int  # from 0
-    total: int
+    def __init__(self, number: int, total: int) -> None:
+        self.number: Final = number  # from 0
+        self.total: Final = total
 
 
 def compute(written: Computed, values: list[Binding], rounds: list[Round], origin: Origin) -> list[Token]:

@@ -85,8 +85,12 @@ def indented(text: str, indent: str) -> str:
     """Indents every line but the first, leaving empty ones empty."""
     if not indent:
         return text
-    blank = f"\n{indent}\n"
-    return text.replace("\n", "\n" + indent).replace(blank, "\n\n").replace(blank, "\n\n")
+    rows = text.split("\n")
+    last = len(rows) - 1
+    for index in range(1, last + 1):
+        if rows[index] or index == last:  # more text may follow on the last one
+            rows[index] = indent + rows[index]
+    return "\n".join(rows)
 
 
 def render(doc: Doc, indent: str = "", column: int = 0, width: int = WIDTH) -> str:

@@ -2,25 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from expander.expansion import Expansion
 from expander.failures import Level
 from plugin.expanding.driver import Driver
 
 if TYPE_CHECKING:
-    from expander.call_summary import Call
     from expander.diagnose.diagnostics import Diagnostic
-    from expander.diagnose.proc_macros_left import UnexpandedProcMacro
     from expander.statistics import MacroStats
     from expander.trace.steps import Branch
-
-
-class Inventory(NamedTuple):
-    calls: list[Call]
-    counts: dict[str, int]
-    kept_macros: list[str]
-    proc_macros: list[UnexpandedProcMacro]
+    from plugin.expanding.json_data import Inventory
 
 
 class ExpandResult:

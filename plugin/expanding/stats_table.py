@@ -10,9 +10,10 @@ from expander.statistics import MacroStats, Statistics
 from grammar.errors import InputError
 from grammar.wording import clipped
 from plugin.expanding.driver import Driver
+from plugin.expanding.json_data import Inventory
 from plugin.expanding.manifest_advice import CargoPackages
 from plugin.expanding.request import Request
-from plugin.expanding.result import ExpandResult, Inventory
+from plugin.expanding.result import ExpandResult
 from plugin.operation import Context
 from plugin.table import table
 

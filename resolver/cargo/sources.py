@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError, InputError
 from resolver.cache_files import cache_dir, cargo_home
-from resolver.cargo import confinement, git
+from resolver.cargo import confinement
 from resolver.cargo.config import Config
 from resolver.cargo.lockfile import PackageId
 from resolver.cargo.manifest import (
@@ -77,6 +77,8 @@ class Sources:
 
     def _replacement(self, source: str) -> str:
         for name in self._config.tables("source"):
+            from resolver.cargo import git
+
             defined = self._defined(name)
             if defined != source and not (source.startswith("git+") and git.same_repository(source, defined)):
                 continue
@@ -104,6 +106,8 @@ class Sources:
 
     def in_folders(self, name: str, requirement: str, source: str, inputs: Inputs) -> list[Found]:
         """The packages of this name in a path, git or vendored source. Looks no further than it must."""
+        from resolver.cargo import git
+
         kind, _, place = (source if source.startswith("path+") else self.served_by(source)).partition("+")
         if kind == "git":
             checkout = git.find_checkout(f"git+{place.partition('#')[0]}#{source.partition('#')[2]}", inputs)

@@ -99,7 +99,8 @@ def test_printing_then_lexing_gives_the_same_tokens(text, random):
 
 @pytest.mark.parametrize("text", TOKENS)
 def test_a_tokens_kind_follows_its_terminal(text):
-    kinds = {"IDENTIFIER": IDENT, "PUNCTUATION": PUNCT, "LIFETIME": LIFETIME, "RAW_LIFETIME_2021": LIFETIME}
+    kinds = {"IDENTIFIER": IDENT, "COMMON_WORD": IDENT, "PUNCTUATION": PUNCT}
+    kinds |= {"LIFETIME": LIFETIME, "RAW_LIFETIME_2021": LIFETIME}
     (terminal,) = LARK[2024].parse(text).children
     assert [token.kind for token in lex(text, 2024)] == [kinds.get(terminal.type, LITERAL)]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, NamedTuple
+from typing import Final
 
 from expander.expand.journal import Record
 from expander.failures import Failure, Status
@@ -29,13 +29,14 @@ KINDS: Final = frozenset(
 UNSAFE_SINCE_2024: Final = ("set_var", "remove_var")
 
 
-class Crossing(NamedTuple):
+class Crossing:
     """Code that a macro of another edition wrote."""
 
-    edition: int
-    record: Record  # the call whose output it is in
-    site: Site
-    container: Node | None  # the `impl` or the trait around it
+    def __init__(self, edition: int, record: Record, site: Site, container: Node | None) -> None:
+        self.edition: Final = edition
+        self.record: Final = record  # the call whose output it is in
+        self.site: Final = site
+        self.container: Final = container  # the `impl` or the trait around it
 
 
 class Inexpressible(Failure):

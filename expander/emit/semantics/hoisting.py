@@ -63,8 +63,10 @@ def _is_unnoticed(item: Node, around: Vocabulary, site: Site) -> bool:
     assert isinstance(item, Item)
     if item.kind is Kind.USE:
         return all(
-            name != "*" and name not in around.names and not _may_lend_methods(path, around, site)
-            for name, path, _ in declarations.use_leaves(syntax.use_tree(item), [])
+            leaf.name != "*"
+            and leaf.name not in around.names
+            and not _may_lend_methods(leaf.path, around, site)
+            for leaf in declarations.use_leaves(syntax.use_tree(item), [])
         )
     if item.kind in (Kind.MACRO_RULES, Kind.FOREIGN_BLOCK):
         return False

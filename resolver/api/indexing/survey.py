@@ -108,7 +108,8 @@ class Survey:
         scope = site.module = Module("", site.module, site.module.unit, entry)
         scope.is_loaded = True
         statements = [_as_statement(part) for part in open_body(block).children()]
-        scope.entries, scope.end = declarations.declare(Node(Kind.BLOCK, list(statements)), site, None)
+        declared = declarations.declare(Node(Kind.BLOCK, list(statements)), site, None)
+        scope.entries, scope.end = declared.entries, declared.end
         self.add(scope)
         for statement in scope.entries:
             if statement.attributes.active and not isinstance(statement.node, Item):

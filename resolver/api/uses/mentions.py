@@ -103,9 +103,10 @@ class Mentions:
             elif kind is Kind.BINDING and is_constant(node):
                 yield from self._of_segments([syntax.word(node)], node, scope, (VALUES,))
             elif kind is Kind.USE:
-                for name, path, is_self in use_leaves(syntax.use_tree(node), []):
-                    spaces = (TYPES,) if is_self or name == "*" else (TYPES, VALUES, MACROS, MACRO_NAMES)
-                    yield from self._of_segments(path, node, scope, spaces, Role.IMPORT)
+                for leaf in use_leaves(syntax.use_tree(node), []):
+                    is_type = leaf.is_self or leaf.name == "*"
+                    spaces = (TYPES,) if is_type else (TYPES, VALUES, MACROS, MACRO_NAMES)
+                    yield from self._of_segments(leaf.path, node, scope, spaces, Role.IMPORT)
             elif kind is Kind.STRUCT_LITERAL or kind is Kind.STRUCT_PATTERN:
                 yield from self._of_fields(node, scope)
             elif kind is Kind.FORMAT_STRING:
