@@ -45,6 +45,7 @@ class Libraries:
     def library_of(self, crate: CargoCrate) -> Dylib:
         if crate.directory not in self._found and not self._recall(crate):
             wanted = {crate.directory: crate}
+            # A first build is slow, so it also makes the others. Checking an earlier one need not find them.
             if load(self._key(crate), Inputs()) is None:
                 expected, self._expected = self._expected(), tuple
                 wanted |= {

@@ -8,8 +8,8 @@ import struct
 from expander.crates import Crate
 from expander.incremental.inputs import Inputs
 
-_SYMBOLS = rb"10proc_macro(?:NtB\w{1,4}_)?4Span(?:4(line)|6(column)|4(file)|11(source_text))"
-_CALLS = r"(?:[sS]pan\w*|_site)(?:\(\))?(?:\s*\.\w+\(\))*?\s*\.(line|column|file|source_text)\b"
+_SYMBOLS = rb"10proc_macro(?:NtB\w{1,4}_)?4Span(?:4(line)|6(column)|4(file)|10(local_file)|11(source_text))"
+_CALLS = r"(?:[sS]pan\w*|_site)(?:\(\))?(?:\s*\.\w+\(\))*?\s*\.(line|column|file|local_file|source_text)\b"
 _ELF_64_LITTLE_ENDIAN = b"\x7fELF\x02\x01"
 _STRING_TABLE = 3
 

@@ -11,7 +11,6 @@ from expander.nameres.session import Cancelled
 from grammar.errors import CbhError
 from grammar.limits import LIMITS
 from plugin.operation import Context
-from plugin.proc_macros.doc_comments import mend_doc_comments
 from plugin.runner.conversation import Allowance, Conversation, Silence, SilenceError
 
 _PROGRAM = "rust-analyzer-proc-macro-srv" + (".exe" if os.name == "nt" else "")
@@ -111,9 +110,7 @@ class Server:
         try:
             content = _content(answer)
             if "Ok" in content:
-                reply = Reply(content["Ok"]["tree"], content["Ok"]["span_data_table"])
-                mend_doc_comments(reply)
-                return reply
+                return Reply(content["Ok"]["tree"], content["Ok"]["span_data_table"])
             raise RunFailed(Status.INVALID, f"panicked: {content['Err']}")
         except (ValueError, LookupError, TypeError):
             self.close()

@@ -9,6 +9,7 @@ from expander.expanders.runner import Invocation, Receipt, Reply, RunFailed
 from expander.failures import Status
 from expander.incremental.inputs import Inputs
 from plugin.operation import Context
+from plugin.proc_macros.doc_comments import mend_doc_comments
 from plugin.proc_macros.libraries import Libraries
 from plugin.proc_macros.server_client import Server, find_server, request_for
 from plugin.runner.guard import RefusedError
@@ -67,6 +68,7 @@ class ToolchainRunner:
             self._keep_secrets([failure.problem], invocation)
             raise
         self._keep_secrets(reply.tree["text"], invocation)
+        mend_doc_comments(reply, library)
         return reply._replace(receipt=(library, request, _digest(answer)) if is_lasting else None)
 
     def repeats(self, receipt: Receipt, caller: Crate) -> bool:

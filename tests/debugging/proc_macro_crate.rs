@@ -170,3 +170,10 @@ pub fn commented(_: TokenStream) -> TokenStream {
     }
     code("docs!").into_iter().chain([Group::new(Delimiter::Parenthesis, docs).into()]).collect()
 }
+
+/// Parses its one string, which may start with a comment, as the input of `docs!`.
+#[proc_macro]
+pub fn parsed(input: TokenStream) -> TokenStream {
+    let docs = code(&input.to_string().trim_matches('"').replace("\\n", "\n"));
+    code("docs!").into_iter().chain([Group::new(Delimiter::Parenthesis, docs).into()]).collect()
+}

@@ -137,6 +137,22 @@ def test_doc_comments_that_a_macro_parses_from_a_string_have_rustcs_text(app):
     assert_behaves_the_same(app, code)
 
 
+DOCS = "macro_rules! docs { ($(# $(!)? [doc = $text:literal])* $($name:ident)?) => { [$($text),*] } }"
+
+
+def test_a_doc_comment_may_start_the_string_that_a_macro_parses(app):
+    strings = ["///a\\nname", "///b\\n///c", "//!d\\n//!e", "/**f*/", "/// g", "///"]
+    calls = "".join(f'println!("{{:?}}", magic::parsed!("{each}"));' for each in strings)
+    assert_behaves_the_same(app, f"{DOCS} fn main() {{ {calls} }}")
+
+
+def test_a_call_stays_if_its_doc_may_be_a_comment_or_a_literal(app):
+    app.write({"src/main.rs": DOCS + 'fn main() { magic::parsed!("///alone"); }'})
+    result = app.json("--proc-macros")
+    assert [call["status"] for call in result["calls"]] == ["unnameable"]
+    assert '"/alone" or a doc comment' in result["diagnostics"][0]["message"]
+
+
 def test_test_attributes_stay_on_their_functions(app):
     code = """
         #[test] #[magic::seen] fn before() { assert!(SEEN_before.starts_with(":fn")) }
@@ -165,16 +181,17 @@ def test_a_call_stays_where_the_result_could_differ(app):
 
 
 @pytest.mark.parametrize("strip", ["false", "true"])
-def test_a_macro_that_asks_for_its_place_is_not_run(desk, monkeypatch, strip):
+@pytest.mark.parametrize("method", ["line", "local_file"])
+def test_a_macro_that_asks_for_its_place_is_not_run(desk, monkeypatch, strip, method):
     monkeypatch.setenv("CARGO_PROFILE_DEV_BUILD_OVERRIDE_STRIP", strip)
     source = """
         #[proc_macro] pub fn here(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
-            proc_macro::Span::call_site().line().to_string().parse().unwrap()
+            format!("{:?}", proc_macro::Span::call_site().METHOD()).len().to_string().parse().unwrap()
         }
-    """
+    """.replace("METHOD", method)
     desk.app('[dependencies]\nown = { path = "own" }', lib="\nconst A: u8 = own::here!();")
     data = desk.package("own", "[lib]\nproc-macro = true", lib=source).json("--proc-macros")
-    assert "`Span::line`" in problems(data)[0][1]
+    assert f"`Span::{method}`" in problems(data)[0][1]
 
 
 def test_a_misbehaving_macro_costs_only_its_call(app, monkeypatch):
