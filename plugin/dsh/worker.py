@@ -98,7 +98,7 @@ class Worker:
             message["name"],
             message["arguments"],
             message["cwd"],
-            confinement(message["sandbox"]),
+            sandbox_prefix(message["sandbox"]),
             read_only=mode == "read-only",
             scouting=message["scouting"],
             typed=message["method"] == "command",
@@ -156,7 +156,7 @@ def readable(message: Message) -> Confinement | None:
     return Confinement(folders, "The user can add a folder with the plugin's setting `allow`.")
 
 
-def confinement(sandbox: Message) -> tuple[str, ...]:
+def sandbox_prefix(sandbox: Message) -> tuple[str, ...]:
     """What goes in front of a command. Where DSH cannot confine one, that is a program which says so."""
     if sandbox["mode"] == "danger-full-access":
         return ()

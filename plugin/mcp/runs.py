@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from plugin.operation import Context
+from plugin.runner.flags import ABBREVIATIONS
 from plugin.service.jobs import Job, JobResult
 from plugin.service.pool import MOST_JOBS, Pool
 
@@ -31,9 +32,10 @@ class _PendingCall:
 
     @property
     def only_builds(self) -> bool:
-        """Then it neither edits the project nor runs its programs, and may be repeated or left running."""
+        """A build neither edits the project nor runs its programs, so it may be repeated or left running."""
         arguments = self.job.arguments
-        is_build = self.job.operation == "cargo" and arguments.get("command") in _BUILDS
+        subcommand = str(arguments.get("command"))
+        is_build = self.job.operation == "cargo" and ABBREVIATIONS.get(subcommand, subcommand) in _BUILDS
         return is_build and "--fix" not in json.dumps(arguments)
 
     def report(self, message: str) -> None:
@@ -90,7 +92,7 @@ class Runs:
 
     async def _pick_up(self, key: str) -> _PendingCall | None:
         run = self._unattended.get(key)
-        # Anything else may write files itself, and must not be run twice unasked.
+        # A test, a program or a recipe may write files itself, and must not be run twice unasked.
         is_repeatable = run and (run.only_builds or run.job.operation not in (None, "cargo"))
         if run and is_repeatable and await asyncio.to_thread(_was_edited, run.job.cwd, run.left):
             self._drop(key)
@@ -115,7 +117,7 @@ class Runs:
 
 
 def _was_edited(root: str, since: float) -> bool:
-    """A folder's own time tells of a file that was added, moved or deleted."""
+    """Folders count too, since adding, moving or deleting a file changes its folder's time."""
     for folder, below, files in os.walk(root):
         if "CACHEDIR.TAG" in files:
             below.clear()

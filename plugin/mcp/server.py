@@ -87,10 +87,10 @@ class _Service:
         name = asked.name
         if name not in operations.TOOLS:
             project = {_shortened(tool.name): tool.name for tool in self._project_tools()}
-            if name not in project:  # an error of the protocol, unlike a wrong argument
+            name = project.get(name, name)
+            if name not in project.values():  # an error of the protocol, unlike a wrong argument
                 known = ", ".join([*operations.TOOLS, *project])
                 raise MCPError(types.INVALID_PARAMS, f"there is no tool {name}; there are {known}")
-            name = project[name]
         loop, is_over, steps = asyncio.get_running_loop(), threading.Event(), count(1)
         quiet_until = 0.0
 

@@ -20,7 +20,7 @@ class Job(NamedTuple):
     read_only: bool = False
     scouting: dict[str, Any] | None = None  # see `tools.of_project`
     typed: bool = False  # a slash command from the user, not a model's tool call
-    confinement: Confinement | None = None  # None lets it read every file
+    confinement: Confinement | None = None  # for a tool call; None lets it read every file
     writable: tuple[str, ...] = ()
     declined: tuple[str, ...] = ()
     host_faults: tuple[tuple[str, str], ...] = ()
@@ -38,19 +38,20 @@ class JobResult(NamedTuple):
 
 def perform(job: Job, context: Context) -> JobResult:
     try:
-        with confined(job.confinement):
-            answer = _slash_command(job, context) if job.typed else _tool(job, context)
+        answer = _slash_command(job, context) if job.typed else _tool(job, context)
     except Exception as error:
         answer = JobResult(explain(error))
     return answer._replace(text=well_formed(answer.text))
 
 
 def _tool(job: Job, context: Context) -> JobResult:
-    from plugin.service.tools import operation_of
+    from plugin.service.tools import operation_of, with_scout_root
 
-    operation = operation_of(job.name, job.cwd, job.scouting or {})
-    result = operation.run(validate(operation.request, job.arguments), context)
-    return JobResult(operation.text(result), result.ok)
+    scouting = job.scouting or {}
+    with confined(job.confinement if job.operation else with_scout_root(job.confinement, job.cwd, scouting)):
+        operation = operation_of(job.name, job.cwd, scouting)
+        result = operation.run(validate(operation.request, job.arguments), context)
+        return JobResult(operation.text(result), result.ok)
 
 
 def _slash_command(job: Job, context: Context) -> JobResult:

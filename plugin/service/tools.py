@@ -1,5 +1,6 @@
 """The tools that a model is offered: our operations, and the project's own commands."""
 
+import os
 import threading
 from collections.abc import Mapping
 from functools import cache
@@ -45,11 +46,21 @@ def of_project(
     which are None if it will not tell.
     """
     try:
-        with _SCANNING, confined(confinement):
+        with _SCANNING, confined(with_scout_root(confinement, folder, scouting)):
             scouted = _scouted(folder, scouting)
         return [_tool(tool.name, tool.description, tool.operation, tool.command) for tool in scouted], None
     except Exception as error:
         return [], explain(error)
+
+
+def with_scout_root(
+    confinement: Confinement | None, folder: str, scouting: Mapping[str, Any]
+) -> Confinement | None:
+    """The user's setting `root` names the folder to scan, so the scout may read it wherever it is."""
+    root = os.path.normpath(os.path.join(folder, read_settings(scouting.get("settings")).root))
+    if confinement is None or root in confinement.folders:
+        return confinement
+    return confinement._replace(folders=(*confinement.folders, root))
 
 
 def operation_of(name: str, folder: str, scouting: Mapping[str, Any]) -> Operation[Any, Any]:

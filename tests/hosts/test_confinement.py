@@ -32,6 +32,13 @@ def in_cache(text):
     return [file for file in stored if file.is_file() and text.encode() in file.read_bytes()]
 
 
+def test_the_scouts_root_may_be_read_for_its_commands_alone(project, outside):
+    outside.write({"Makefile": "greet:\n\t@echo hello\n"})
+    with served(project, "--scout", '{"root": "../outside"}') as call:
+        assert "hello" in call("make_greet")
+        assert REFUSED in call("cargo_expand", file="../outside/secret.rs")
+
+
 def test_no_argument_reaches_outside_the_root(project, outside, monkeypatch):
     home = Project(project.parent / "cargo home").write({"credentials.toml": f'token = "{SECRET}"'})
     monkeypatch.setenv("CARGO_HOME", str(home))

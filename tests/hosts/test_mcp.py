@@ -151,6 +151,7 @@ async def test_a_long_name_fits_with_the_hosts_prefix(project):
         assert max(len(f"mcp__cargo-by-harness__{name}") for name in names) == 64
         for name, end in zip(names[-2:], "ab", strict=True):
             assert f"made {end}" in (await client.call_tool(name)).content[0].text
+        assert "made a" in (await client.call_tool(f"make_{long}_a".replace("-", "_"))).content[0].text
 
 
 @pytest.mark.skipif(not shutil.which("rustup") or sys.platform == "win32", reason="needs rustup and env")

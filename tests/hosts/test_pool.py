@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from plugin.dsh.worker import confinement
+from plugin.dsh.worker import sandbox_prefix
 from plugin.operation import Context
 from plugin.service.jobs import Job
 from plugin.service.pool import CANCELLED, Pool
@@ -115,7 +115,7 @@ def test_a_helper_over_the_memory_limit_is_dismissed_after_its_answer(pool, proj
 
 def test_nothing_runs_where_the_host_cannot_confine_it(pool, project):
     (project / "Makefile").write_text("write:\n\techo > written\n")
-    sandbox = confinement({"mode": "workspace-write", "problem": "no backend"})
+    sandbox = sandbox_prefix({"mode": "workspace-write", "problem": "no backend"})
     answer = pool.run(Job("make_write", {}, str(project), sandbox), Context(str(project)))
     assert "cannot enforce the workspace-write mode here (no backend)" in answer.text
     assert "written" not in os.listdir(project)
