@@ -23,7 +23,8 @@ from grammar.source import Source
 from grammar.tree import Body, MacroCall, Node, first_token, last_token
 
 _AMONG_ITEMS: Final = (Position.ITEMS, Position.MEMBERS)
-_ANOTHER_LINE: Final = re.compile(r"\r?\n[ \t]*[\w#/]")  # an empty one goes between it and a long item
+# Code on the very next line. An item of several lines gets an empty line before that.
+_ANOTHER_LINE: Final = re.compile(r"\r?\n[ \t]*[\w#/]")
 
 
 class CallEdits(NamedTuple):

@@ -40,7 +40,7 @@ def spot_of(token: Token) -> Spot:
 
 
 def is_in_file(token: Token) -> bool:
-    """Whether no macro's body wrote it. Only names and groups can tell."""
+    """Whether no macro's body wrote it. Only names and groups carry a macro's mark, so ask about those."""
     return token.origin is token.origin.source and bool(token.origin.source.path)
 
 

@@ -41,9 +41,10 @@ class MacroReach:
         self.aliases = texts.aliases(name)
         self.leads_to_it = texts.leads_to(name)
         self.is_settled = False  # after the first reading, so that later ones enter the same code
-        self.files: set[str] = set()
-        self.ways: dict[int, list[str]] = {}  # by crate: those files and their parents', as it spells them
-        self.passed: set[tuple[str, str]] = set()  # by module and text
+        self.files: set[str] = set()  # those whose text may lead to a call
+        # By the crate's number: the paths of those files and of their parent modules' files.
+        self.ways: dict[int, list[str]] = {}
+        self.passed: set[tuple[str, str]] = set()  # the items that cannot, each as its module and text
 
     def passes_over(self, entry: Entry) -> bool:
         site = entry.site
@@ -60,9 +61,9 @@ class MacroReach:
 class _CallWalker(Walker):
     """Lets a subclass decide what becomes of each call. A call that fails stays, and the walk goes on."""
 
-    def __init__(self, unit: Unit, scope: MacroReach) -> None:
+    def __init__(self, unit: Unit, reach: MacroReach) -> None:
         super().__init__(unit, "", False, Selection())
-        self.scope = scope
+        self.reach = reach
         self.is_optional = True
         self.passed: set[Node] = set()
 
@@ -70,7 +71,7 @@ class _CallWalker(Walker):
         raise NotImplementedError
 
     def entry(self, entry: Entry) -> None:
-        if self.scope.passes_over(entry):
+        if self.reach.passes_over(entry):
             self.passed.update([*entry.attribute_nodes, entry.node])
         else:
             super().entry(entry)
@@ -88,8 +89,8 @@ class _CallWalker(Walker):
             super().node(node, site)
 
     def note_crossing(self, node: Node, site: Site) -> None:
-        """Every other macro stays a call, and so keeps its edition by itself."""
-        if site.step is not None and site.step.macro.name == self.scope.name:
+        """Only the inlined macro's code is rewritten for another edition, since the others stay calls."""
+        if site.step is not None and site.step.macro.name == self.reach.name:
             super().note_crossing(node, site)
 
     def definition_of(self, call: MacroCall, site: Site) -> Definition | None:
@@ -169,8 +170,8 @@ def is_macro_at(spot: Spot, definition: Definition | None) -> bool:
 class FullWalker(_CallWalker):
     """Expands every call and renames nothing, for a comparison that reads the hygiene marks itself."""
 
-    def __init__(self, unit: Unit, scope: MacroReach) -> None:
-        super().__init__(unit, scope)
+    def __init__(self, unit: Unit, reach: MacroReach) -> None:
+        super().__init__(unit, reach)
         self.uses: list[MacroUse] = []
         self.imports: list[Entry] = []
         self.unread_includes: list[tuple[Token, Site]] = []
@@ -188,7 +189,7 @@ class FullWalker(_CallWalker):
 
     def call(self, call: MacroCall, site: Site, entry: Entry | None) -> None:
         count = len(self.journal.records)
-        is_use = name_of(call.name()) in self.scope.aliases
+        is_use = name_of(call.name()) in self.reach.aliases
         definition = None if self.leaving else self.definition_of(call, site)
         builtin = std_name(definition)
         if self.leaving is not None:
@@ -215,8 +216,8 @@ class FullWalker(_CallWalker):
 class Replacer(_CallWalker):
     """Expands the wanted calls of one macro. Another is expanded only to get at those in its input."""
 
-    def __init__(self, unit: Unit, scope: MacroReach, macro: Spot, wanted: list[Spot]) -> None:
-        super().__init__(unit, scope)
+    def __init__(self, unit: Unit, reach: MacroReach, macro: Spot, wanted: list[Spot]) -> None:
+        super().__init__(unit, reach)
         self.macro = macro
         self.wanted = wanted  # in order, by the places of their names
         self.depth = 0  # in calls of the macro

@@ -21,7 +21,7 @@ class WorkspaceExpansion:
         self,
         crates: Sequence[Crate],
         texts: Texts,
-        scope: MacroReach,
+        reach: MacroReach,
         cancelled: Callable[[], bool],
     ) -> None:
         self.texts = texts
@@ -36,30 +36,30 @@ class WorkspaceExpansion:
         self.session = TextSession(texts)
         self.session.cancelled = cancelled
         for number, crate in enumerate(crates):
-            if scope.is_settled and not scope.ways.get(number):
+            if reach.is_settled and not reach.ways.get(number):
                 continue
             unit = self.session.unit(crate)
             self.units.append(unit)
-            for module in _modules(unit.root, scope.ways[number] if scope.is_settled else None):
+            for module in _file_modules(unit.root, reach.ways[number] if reach.is_settled else None):
                 file = real_path(module.file)
-                if not scope.is_settled and _may_lead_to_it(module, scope, texts):
-                    scope.files.add(file)
-                    scope.ways.setdefault(number, []).extend(
+                if not reach.is_settled and _may_lead_to_it(module, reach, texts):
+                    reach.files.add(file)
+                    reach.ways.setdefault(number, []).extend(
                         module.directory.open_files if module.directory else ()
                     )
-                if file in scope.files:
+                if file in reach.files:
                     self.modules[number, "::".join(module.path()), file] = module
-                    self._read(module, scope)
+                    self._read(module, reach)
             for definition in unit.macros:
-                if definition.macro is not None and definition.name == scope.name:
+                if definition.macro is not None and definition.name == reach.name:
                     self.definitions.setdefault(spot_of(definition.macro.token), definition)
-        scope.is_settled = True
+        reach.is_settled = True
 
-    def _read(self, module: Module, scope: MacroReach) -> None:
+    def _read(self, module: Module, reach: MacroReach) -> None:
         if module.error is not None:
             raise module.error
         assert module.body is not None and module.directory is not None
-        reader = FullWalker(module.unit, scope)
+        reader = FullWalker(module.unit, reach)
         try:
             reader.entries(module.entries)
         except Failure as failure:
@@ -83,13 +83,13 @@ class WorkspaceExpansion:
         return [use for uses in self.uses.values() for use in uses]
 
 
-def _may_lead_to_it(module: Module, scope: MacroReach, texts: Texts) -> bool:
+def _may_lead_to_it(module: Module, reach: MacroReach, texts: Texts) -> bool:
     source = module.body.group.origin.source if module.body else texts.sources.get(real_path(module.file))
-    return source is not None and scope.leads_to_it.search(source.text) is not None
+    return source is not None and reach.leads_to_it.search(source.text) is not None
 
 
-def _modules(root: Module, files: list[str] | None) -> list[Module]:
-    """Those with a file of their own: all, or those on the way to some files."""
+def _file_modules(root: Module, files: list[str] | None) -> list[Module]:
+    """The modules with a file of their own: all, or those on the way to some files."""
     found: dict[Module, None] = {}
 
     def note(module: Module) -> bool:

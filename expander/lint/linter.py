@@ -52,12 +52,9 @@ def lint(package: LintedPackage, macros: list[WrittenMacro], codes: frozenset[Li
     return [
         each
         for each in reported(package, findings)
-        if package.writer_of(each.at) in wanted or _is_whole(each)
+        # An invalid definition may be reported at the braces around its rules, which no macro holds.
+        if package.writer_of(each.at) in wanted or each.code is LintCode.INVALID_DEFINITION
     ]
-
-
-def _is_whole(finding: Finding) -> bool:
-    return finding.code is LintCode.INVALID_DEFINITION  # it may point at the braces around the rules
 
 
 def reported(package: LintedPackage, findings: Iterable[Finding]) -> list[Finding]:
@@ -100,7 +97,7 @@ class _Linter:
         self.uses: dict[Rule, int] = {}
 
     def all_findings(self) -> list[Finding]:
-        """An argument that an inner macro repeats is reported there alone, if it is reported there."""
+        """If an inner macro is reported for repeating an argument, the macros that pass it on are not."""
         blamed = {self.package.writer_of(each.finding.at) for each in self.repeats if not each.through}
         return self.findings + [
             each.finding
@@ -124,9 +121,9 @@ class _Linter:
         names = self.names_of(written)
         is_all_read = True
         for rule in macro.rules():
-            for path in spelled_paths.called_macros(rule.body) if names is not None else []:
-                assert names is not None
-                self.add(names.check_call(path, self.package.named(name_of(path[-1]))))
+            if names is not None:
+                for path in spelled_paths.called_macros(rule.body):
+                    self.add(names.check_call(path, self.package.named(name_of(path[-1]))))
             if names is not None or _may_misuse_arguments(rule):
                 is_all_read &= self.check_sample(written, rule)
         if names is not None and not is_all_read:

@@ -41,9 +41,7 @@ class Preamble:
         stop = next((index for index, token in enumerate(tokens) if token.end > position), len(tokens) - 1)
         if stop < 0:
             return None
-        start = stop
-        while start and tokens[start - 1].text not in (";", "{"):
-            start -= 1
+        start = element_start(tokens, stop)
         for index in range(2, len(tokens)):
             if tokens[index].text == "[" and tokens[index - 1].text == "!" and tokens[index - 2].text == "#":
                 self.metas += metas_in(tokens[index])
@@ -72,6 +70,13 @@ class Preamble:
         return any(
             meta.name == "test" or (meta.name == "cfg" and meta.words() == ["test"]) for meta in self.metas
         )
+
+
+def element_start(tokens: list[Token], index: int) -> int:
+    """Where the statement, item or rule that has the token at an index starts."""
+    while index and tokens[index - 1].text not in (";", "{"):
+        index -= 1
+    return index
 
 
 def metas_in(brackets: Token) -> list[Meta]:

@@ -59,14 +59,15 @@ def check_reachability(macro: Macro) -> list[Finding]:
             who = f"rule {numbers} takes" if len(takers) == 1 else f"rules {numbers} take"
             message = f"rule {rule.number + 1} of `{macro.name}!` is never reached: {who} its calls"
             help = f"move it above rule {takers[0].number + 1}, or remove it"
-            if _is_left_keywords(rule, takers[0]):
+            if _keeps_keywords(rule, takers[0]):
                 message += ", unless the name is a keyword"
             first = Label(takers[0].matcher, "this is tried first")
             findings.append(Finding(LintCode.UNREACHABLE_RULE, rule.matcher, message, help, "", first))
     return findings
 
 
-def _is_left_keywords(rule: Rule, taker: Rule) -> bool:
+def _keeps_keywords(rule: Rule, taker: Rule) -> bool:
+    """An `ident` also matches a keyword, which an earlier `expr`, `ty` or `pat` may pass over."""
     kinds = [each.specifier for each in taker.automaton().variables]
     names = [each for each in rule.automaton().variables if each.specifier == "ident"]
     return "tt" not in kinds and len(names) > kinds.count("ident")
@@ -111,6 +112,7 @@ def _takers(rule: Rule, without: str | None) -> list[Rule]:
 
 
 def _stops(rule: Rule, arguments: Group) -> bool:
+    """Whether the rule matches or fails the whole call, so that no later rule is tried."""
     try:
         return Match(rule.automaton(), Budget()).run(arguments) is not None
     except Failure:

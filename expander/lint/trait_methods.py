@@ -6,6 +6,7 @@ import re
 from typing import Final
 
 from expander.lint.findings import Finding, LintCode
+from expander.lint.preamble import element_start
 from grammar.keywords import words
 from grammar.tokens import Group, Token, name_of
 
@@ -59,10 +60,7 @@ def _header(group: Group, position: int) -> list[Token]:
         token = tokens[index]
         if not isinstance(token, Group) or token.pos > position:
             return header if token.pos == position else []
-        start = index
-        while start and tokens[start - 1].text not in (";", "{"):
-            start -= 1
-        header, group = tokens[start:index], token
+        header, group = tokens[element_start(tokens, index) : index], token
 
 
 def missing_trait(at: Token, name: str, macro: str, trait: str, path: str) -> Finding:

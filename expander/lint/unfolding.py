@@ -104,7 +104,7 @@ class Unfolder:
     def find(self, path: list[Token]) -> tuple[Macro | None, str]:
         name = name_of(path[-1])
         if len(path) == 1 and is_std_macro(name) and self.unseen(name) is None:
-            return None, name  # which a caller has, whatever this crate imports
+            return None, name  # a caller gets std's macro, whatever this crate imports
         found = names.resolve(path, self.site, MACROS, names.WRITTEN)
         if found:
             builtin = std_name(found[0].definition)

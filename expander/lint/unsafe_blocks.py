@@ -49,7 +49,7 @@ class _UnsafeVisitor:
 
     def visit(self, node: Node, keyword: Token | None, is_opaque: bool) -> None:
         """With `is_opaque`, the node is in the input of a macro whose output is unknown."""
-        key = self.callers(node, is_opaque)
+        key = self.argument_key(node, is_opaque)
         if key is not None:
             if keyword is None:
                 self.outside.add(key)
@@ -67,8 +67,8 @@ class _UnsafeVisitor:
         for child in node.children():
             self.visit(child, keyword, is_opaque or node.kind is Kind.TOKENS)
 
-    def callers(self, node: Node, is_opaque: bool) -> object:
-        """What tells this node from the caller's other expressions, if it is one."""
+    def argument_key(self, node: Node, is_opaque: bool) -> object:
+        """Equal for the uses of one expression of the caller's. None if the node is no such expression."""
         if node.kind is not Kind.PATH or len(node.parts) > 1:
             return None
         token = first_token(node)
