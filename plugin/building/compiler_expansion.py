@@ -44,14 +44,12 @@ def compiler_expansion(
     cfg_test: bool = False,
     triple: str | None = None,
     offline: bool = False,
-    timeout: float = DEFAULT_TIMEOUT,
 ) -> CompilerExpansion:
     """Builds the target's dependencies, confined like any build. Raises `CbhError` when there is no text.
 
     The arguments only select, and pass the guard as those of a check. The compiler's flags are fixed.
     """
     values = {
-        "manifest-path": manifest_path,
         "package": package,
         kind: None if kind == "lib" else name,
         "features": ",".join(features),
@@ -66,15 +64,15 @@ def compiler_expansion(
     }
     words = [f"--{flag}={value}" for flag, value in values.items() if value]
     words += [f"--{flag}" for flag, is_on in switches.items() if is_on]
-    command, folder = placed(["check", *words], context.cwd)
+    command, folder = placed(["check", *words], context.cwd, manifest_path)
     context, command = context._replace(cwd=folder), command._replace(subcommand="rustc")
-    result, read = _expand(command, (), context, timeout)
+    result, read = _expand(command, (), context)
     private = {name: value for name, value in read.variables.items() if is_from_process(name, value)}
     stand_ins = {name: f"${{{name}}}" for name, value in private.items() if not is_existing_path(value)}
     if stand_ins:  # a value may be part of a longer string or of a message, so the compiler must not have it
         _forget(result)
         settings = [f"--env-set={name}={stand_in}" for name, stand_in in stand_ins.items()]
-        result, _ = _expand(command, ("-Zunstable-options", *settings), context, timeout)
+        result, _ = _expand(command, ("-Zunstable-options", *settings), context)
     text = result.stdout
     for name, value in (private | stand_ins).items():
         if name in stand_ins or os.environ.get(name) == value:
@@ -82,13 +80,11 @@ def compiler_expansion(
     return CompilerExpansion(text, _errors(result))
 
 
-def _expand(
-    command: Command, flags: Sequence[str], context: Context, timeout: float
-) -> tuple[CargoResult, DepInfo]:
+def _expand(command: Command, flags: Sequence[str], context: Context) -> tuple[CargoResult, DepInfo]:
     """The compiler reads any file that the code names, so the caller must be allowed each of them."""
     command = command._replace(trailing=("-Zunpretty=expanded", "--emit=dep-info=-", *flags))
     with scratch_folder(context) as folder:
-        result = execute(command, context, timeout, _unstable_flags_allowed(folder, context.cwd))
+        result = execute(command, context, DEFAULT_TIMEOUT, _unstable_flags_allowed(folder, context.cwd))
     text, read = split_dep_info(result.stdout)
     if result.stopped or read is None:
         raise CbhError(f"the compiler gave no expansion: {_errors(result)}")
@@ -120,6 +116,7 @@ def _errors(result: CargoResult) -> str:
 
 
 def _forget(result: CargoResult) -> None:
+    """Deletes the log, which holds text that the caller may not see."""
     if result.log:
         with suppress(OSError):
             os.unlink(result.log)

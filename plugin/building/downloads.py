@@ -15,6 +15,7 @@ from plugin.runner.cargo_process import CargoResult, run_once
 from plugin.runner.guard import Command, RefusedError
 from plugin.runner.toolchain import rust_program
 from plugin.runner.warning_policy import run_confined
+from plugin.runner.working_folder import project_of
 from resolver.cache_files import cargo_home
 from resolver.cargo import BuildOptions, Workspace
 from resolver.cargo.config import read_config
@@ -43,7 +44,7 @@ def run_with_downloads(
     """Runs it confined. If that shows that a download is needed, it goes on only with the user's yes."""
     name = command.subcommand
     backup, missed_before = None, []
-    if workspace := _workspace(context):
+    if workspace := _workspace(command, context):
         refuse_out_of_reach(command, workspace, context)
         if name in _EDITING:
             backup, missed_before = ManifestBackup(workspace), _missing(workspace)
@@ -60,7 +61,7 @@ def run_with_downloads(
     was_denied = not confined.ok and confined.built is None and was_denied_a_download(confined.stderr)
     if confined.stopped or not (chose_crates or was_denied):
         return confined
-    missing = _missing(_workspace(context))
+    missing = _missing(_workspace(command, context))
     new = [crate for crate in missing if crate not in missed_before]
     if chose_crates and (command.has("--offline", "--frozen") or not (new or saw_new_index)):
         return confined
@@ -107,9 +108,10 @@ def _run_unconfined(command: Command, context: Context, timeout: float) -> Cargo
     return run_once(command, context._replace(sandbox=()), timeout, compiler)
 
 
-def _workspace(context: Context) -> Workspace | None:
+def _workspace(command: Command, context: Context) -> Workspace | None:
+    options = BuildOptions(offline=True, read_only=context.read_only)
     with suppress(CbhError):  # Cargo will say what is wrong
-        return Workspace.find(context.cwd, BuildOptions(offline=True, read_only=context.read_only))
+        return Workspace.find(project_of(command, context.cwd), options)
     return None
 
 

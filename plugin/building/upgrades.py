@@ -1,6 +1,5 @@
 """Moving a dependency with `cargo add` or `cargo update`: to which version, and what to mind there."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -12,7 +11,8 @@ from plugin.hooks import hooks_for
 from plugin.operation import Context
 from plugin.runner.cargo_process import CargoResult
 from plugin.runner.guard import Command, RefusedError
-from resolver.cargo import BuildOptions, Hooks, Workspace
+from plugin.runner.working_folder import project_of
+from resolver.cargo import BuildOptions, Workspace
 from resolver.cargo.packages import DirectDependency
 from resolver.cargo.semver import are_compatible, parse_version
 
@@ -30,8 +30,7 @@ def _with_versions(command: Command, context: Context) -> Command:
         return command
     if command.has("--registry", "--git", "--path"):
         raise RefusedError("`@latest` is for the public registry or its mirror. Give the version instead.")
-    options = BuildOptions(offline=command.has("--offline", "--frozen"), read_only=context.read_only)
-    packages = Workspace.around(context.cwd, options, hooks_for(context)).packages
+    packages = _workspace(command, context, may_download=True).packages
 
     def pinned(spec: str) -> str:
         if not spec.endswith("@latest"):
@@ -45,20 +44,22 @@ def add(command: Command, context: Context, timeout: float) -> CargoResult:
     command = _with_versions(command, context)
     before = _direct(command, context)
     result = execute(command, context, timeout)
-    lines = [*filter(None, [result.advice]), *_lost_features(result, command)]
-    after = _direct(command, context) if result.ok else {}
-    if result.ok and before:
-        lines += _breaking((key[1], old, after.get(key, old)) for key, old in before.items())
-    lines += _tombstones(
-        [f"{key[1]}@{new}" for key, new in after.items() if before.get(key) != new], command, context
-    )
-    return result._replace(advice="\n".join(lines) or None)
+    if not result.ok:
+        return _advised(result, _lost_features(result, command))
+    after = _direct(command, context)
+    moves = [(name, old, after.get((use, name), old)) for (use, name), old in before.items()]
+    added = [f"{name}@{new}" for (use, name), new in after.items() if before.get((use, name)) != new]
+    return _advised(result, [*_breaking(moves), *_tombstones(added, command, context)])
 
 
-def _workspace(command: Command, context: Context) -> Workspace:
-    manifest = next((option.value for option in command.only("--manifest-path")), None)
-    start = os.path.normpath(os.path.join(context.cwd, manifest or ""))
-    return Workspace.around(start, BuildOptions(offline=True, read_only=context.read_only), Hooks())
+def _advised(result: CargoResult, lines: Iterable[str]) -> CargoResult:
+    return result._replace(advice="\n".join(filter(None, [result.advice, *lines])) or None)
+
+
+def _workspace(command: Command, context: Context, may_download: bool = False) -> Workspace:
+    offline = not may_download or command.has("--offline", "--frozen")
+    options = BuildOptions(offline=offline, read_only=context.read_only)
+    return Workspace.around(project_of(command, context.cwd), options, hooks_for(context))
 
 
 def _direct(command: Command, context: Context) -> dict[tuple[DirectDependency, str], str]:
@@ -83,22 +84,20 @@ def update(command: Command, context: Context, timeout: float) -> CargoResult:
     before = _locked(command, context)
     result = execute(command, context, timeout)
     after = _direct(command, context) if result.ok else {}
-    kept = _locked(command, context) if after else set()
-    moves = [
-        (name, old, new)
-        for (_, name), new in after.items()
-        for old in [
-            max([one for other, one in before - kept if other == name], key=parse_version, default=new)
-        ]
-        if (name, new) not in before
-    ]
-    newer = list(dict.fromkeys(_newer_series(command, context))) if after else []
-    lines = [*filter(None, [result.advice]), *_breaking(moves, with_compatible=True)]
-    if newer:
+    if not after:
+        return result
+    dropped = before - _locked(command, context)
+    moves = []
+    for (_, name), new in after.items():
+        replaced = [version for other, version in dropped if other == name]
+        if replaced and (name, new) not in before:
+            moves.append((name, max(replaced, key=parse_version), new))
+    lines = list(_breaking(moves, with_compatible=True))
+    if newer := list(dict.fromkeys(_newer_series(command, context))):
         lines.append(
             f"For what a newer series breaks, read {listing(newer, _MOST_NAMED)} with the view `breaking`."
         )
-    return result._replace(advice="\n".join(lines) or None)
+    return _advised(result, lines)
 
 
 def _newer_series(command: Command, context: Context) -> Iterator[str]:
@@ -108,15 +107,12 @@ def _newer_series(command: Command, context: Context) -> Iterator[str]:
     workspace = _workspace(command, context)
     for package in [one.id for one in workspace.packages.all() if one.uses and one.id.is_known]:
         registry = workspace.sources.registry(package.source)
-        newest = (
-            registry.newest_known(package.name)
-            if registry and package.name in (named or [package.name])
-            else None
-        )
+        if registry is None or (named and package.name not in named):
+            continue
+        newest = registry.newest_known(package.name)
         version = newest["vers"] if newest else package.version
-        if parse_version(version) > parse_version(package.version) and not are_compatible(
-            package.version, version
-        ):
+        is_newer = parse_version(version) > parse_version(package.version)
+        if is_newer and not are_compatible(package.version, version):
             yield f"`{package.name}@{_plain(version)}`"
 
 
@@ -132,9 +128,8 @@ def _breaking(moves: Iterable[tuple[str, str, str]], with_compatible: bool = Fal
     across, within = dict[str, None](), dict[str, None]()
     for name, old, new in moves:
         if parse_version(old) < parse_version(new):
-            (within if are_compatible(old, new) else across)[
-                f"`{name}@{_plain(new)}` since {_plain(old)}"
-            ] = None
+            group = within if are_compatible(old, new) else across
+            group[f"`{name}@{_plain(new)}` since {_plain(old)}"] = None
     if across:
         yield (
             "This upgrade may break code, even code that still compiles. For the lines to change and what to "
@@ -145,17 +140,14 @@ def _breaking(moves: Iterable[tuple[str, str, str]], with_compatible: bool = Fal
 
 
 def _tombstones(specs: list[str], command: Command, context: Context) -> Iterator[str]:
-    """Cargo adds one like any other release."""
+    """Warns of a release that has no usable code, which Cargo adds like any other."""
     if not specs:
         return
     from resolver.api.library import Library
     from resolver.api.prose.crate_facts import tombstone_in
 
-    manifest = next((option.value for option in command.only("--manifest-path")), None)
-    start = os.path.normpath(os.path.join(context.cwd, manifest or ""))
-    options = BuildOptions(offline=command.has("--offline", "--frozen"), read_only=context.read_only)
     with suppress(CbhError):
-        library = Library(Workspace.around(start, options, hooks_for(context)))
+        library = Library(_workspace(command, context, may_download=True))
         for package in library.packages:
             if f"{package.name}@{package.version}" in specs and (said := tombstone_in(library, package)):
                 yield f"{said}."

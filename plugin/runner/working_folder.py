@@ -10,16 +10,23 @@ from resolver.cargo.workspace_layout import MANIFEST
 
 
 def placed(words: Sequence[str], cwd: str, manifest_path: str | None = None) -> tuple[Command, str]:
-    """The command as the guard passes it, and the folder to run it in."""
+    """The command as the guard passes it, and the folder to run it in.
+
+    `manifest_path` chooses that folder. As in a shell, Cargo's own `--manifest-path` does not.
+    """
     folder = _folder_of(confined_manifest(manifest_path, cwd)) if manifest_path else None
     command = guard(words, cwd, folder)
-    named = {_folder_of(option.value or "") for option in command.only("-m", "--manifest-path")}
-    if len(folders := named | {folder} if folder else named) > 1:
-        raise RefusedError(f"two projects are named, {' and '.join(sorted(folders))}. Give one manifest.")
-    if folders:
-        return command, folders.pop()
-    needs_none = command.subcommand in ("new", "init") or command.is_inquiry
-    return command, cwd if needs_none else start_of(cwd, None)
+    if folder:
+        if (other := project_of(command, folder)) != folder:
+            raise RefusedError(f"two projects are named, {folder} and {other}. Give one manifest.")
+        return command, folder
+    stays = command.subcommand in ("new", "init") or command.is_inquiry or command.has("--manifest-path")
+    return command, cwd if stays else start_of(cwd, None)
+
+
+def project_of(command: Command, cwd: str) -> str:
+    """Where Cargo looks for the workspace. The guard has made the manifest's path absolute."""
+    return next((os.path.dirname(option.value or "") for option in command.only("--manifest-path")), cwd)
 
 
 def _folder_of(manifest: str) -> str:

@@ -111,7 +111,6 @@ def test_cargo_starts_in_the_manifests_folder_and_is_guarded_there(above, monkey
     above.write({"b/rust-toolchain.toml": '[toolchain]\npath = "/nowhere"'})
     with served(above) as call:
         assert "6 in a" in call("cargo", command="run", manifest_path="a/Cargo.toml")
-        assert "6 in a" in call("cargo", command="run", args=["--manifest-path", "a/Cargo.toml"])
         assert "succeeded" in call("cargo", command="add", args=["--path", "../util"], manifest_path="a")
         for arguments, expected in [
             ({"manifest_path": "b/Cargo.toml"}, "points at a folder"),
@@ -122,6 +121,14 @@ def test_cargo_starts_in_the_manifests_folder_and_is_guarded_there(above, monkey
             ({"manifest_path": "a/src/main.rs"}, "is not a manifest"),
         ]:
             assert expected in call("cargo", command="check", **arguments)
+
+
+def test_cargos_own_manifest_path_leaves_the_folder_as_it_is(above):
+    program(above, "a").package("util")
+    manifest = ("-q", "--manifest-path", "a/Cargo.toml")
+    assert "6 unconfigured" in cbh(above, "cargo", "run", *manifest)
+    assert "succeeded" in cbh(above, "cargo", "add", *manifest, "--path", "util", "--offline")
+    assert 'path = "../util"' in (above / "a/Cargo.toml").read_text()
 
 
 def test_the_search_is_bounded(above, monkeypatch):
