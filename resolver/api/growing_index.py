@@ -137,7 +137,7 @@ class GrowingIndex(PartialIndex):
         return super().items_named(name)
 
     def declared_names(self) -> list[str]:
-        """Of the part that is built, by its text."""
+        """The names that the text of the built part declares."""
         return str(self._ask(("declared",), lambda finder: " ".join(finder.builder.declared_names()))).split()
 
     def include_reexports(self) -> None:

@@ -377,3 +377,39 @@ def test_an_alias_is_spelled_out_in_every_kind_of_item(project, giant):
         shown = [project.read(f"dep::{name}").signature for name in ("Key", "Keys", "Broken")]
         assert shown == ["pub struct Key(pub u32)", "pub type Keys = Vec<u32>", "pub type Broken = Round"]
         assert "impl From<u32> for Key" in project.text("dep::Key", "impls")
+
+
+METHOD = "{ pub fn far(&self) {} }"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"mod inner {{\n    type A = crate::S<u8>;\n    impl A {METHOD}\n}}",
+        f"fn f() {{\n    type A = crate::S<u8>;\n    impl A {METHOD}\n}}",
+        f"type\nA = crate::S<u8> where u8: Copy;\nimpl A {METHOD}",
+        f"type A = (crate::S<u8>);\nimpl A {METHOD}",
+        f"type A = crate::S<[[u8; 2]; 3]>;\nimpl A {METHOD}",
+        f"type A = dyn crate::T + Send;\nimpl A {METHOD}",
+        f"use crate::S as\nA;\nimpl A<u8> {METHOD}",
+        f"use crate::S::{{One, self as A}};\nimpl A<u8> {METHOD}",
+        f"use crate::{{T, // first; second\n S as A}};\nimpl A<u8> {METHOD}",
+        f"impl /* {{ */ crate::S<u8> {METHOD}",
+        f"macro_rules! s {{ () => {{ crate::S<u8> }} }}\nimpl s!() {METHOD}",
+        "impl crate::T /* far */ for u8 {}",
+        'const A: u8 = 1; // the impl\nconst B: &str = "for";\nimpl crate::T for u8 {}',
+    ],
+)
+def test_a_skim_misses_no_impl_for_the_way_it_is_spelled(project, giant, text):
+    project.using("pub enum S<X> { One(X) }\npub trait T {}\nmod far;").write({"dep/src/far.rs": text})
+    asked = [(f"dep::{name}", view) for name in "ST" for view in ("overview", "impls")]
+    whole = [project.text(*question) for question in asked]
+    assert re.search(r"\bfar\b|for u8", "".join(whole)), whole
+    giant()
+    assert [project.text(*question) for question in asked] == whole
+
+
+def test_the_source_of_a_module_has_a_last_line_that_no_newline_ends(project, giant):
+    for become in (forget_projects, giant):
+        become()
+        assert project.read("dep::extra", "source").source == FILES["extra.rs"]

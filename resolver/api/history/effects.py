@@ -10,6 +10,7 @@ from grammar.tree import Item, Node, first_token, tokens_of
 from resolver.api.history.comparison import Comparison, Fate
 from resolver.api.history.differences import Aspect, Difference, has_other_sort_of_parameter
 from resolver.api.history.records import Effect
+from resolver.api.impl_headers import impl_types
 from resolver.api.index import BLANKET, OPEN_ENDED
 from resolver.api.indexing.macro_attributes import derives
 from resolver.api.read import signatures, type_members
@@ -261,7 +262,7 @@ class Effects:
         impl = mention.scope.item
         if impl is None or impl.kind is not Kind.IMPL or not impl.has("for"):
             return None
-        if self.code.edits.resolved(signatures.impl_types(impl)[0]) is not mention.node:
+        if self.code.edits.resolved(impl_types(impl)[0]) is not mention.node:
             return None
         if difference.aspect is Aspect.BOUNDS:
             return Effect.MAY_BREAK

@@ -63,14 +63,14 @@ class Bodies:
         return False
 
     def _may_be_written(self, path: list[Token], arguments: Token, site: Site) -> bool:
-        """Finding a macro takes reading its crate, which the common calls are spared."""
+        """Whether the call may write an impl. The cheap tests come first: finding a macro reads its crate."""
         if not path or is_std_macro(path[-1].text) or not skimming.may_name_a_type(spelling([arguments])):
             return False
         with other_crates_shown(self._unit.session):
             return self._writes_an_impl(_macros(path, site))
 
     def _writes_an_impl(self, macros: list[Definition]) -> bool:
-        """Whether one of them may, by way of others too. So may a proc macro, and one that is not found."""
+        """Whether these macros, or any that they call, may write an impl. An unknown or proc macro may."""
         waiting = [macro for macro in macros if self._verdicts.get(macro) is not False]
         verdict = not macros
         for macro in waiting:

@@ -189,11 +189,7 @@ class Builder:
     def _add_root(self) -> None:
         root = self.unit.root
         name = self.unit.crate.name
-        span = (
-            self.file_number(root.file),
-            1,
-            len(root.body.group.origin.source.text.splitlines()) if root.body else 1,
-        )
+        span = self.span_of_file(root.file, root.body.group.origin.source.text if root.body else "")
         item = ApiItem(
             "crate", name, "", signature=f"extern crate {name}", docs=self._inner_docs(root), span=span
         )
@@ -271,9 +267,7 @@ class Builder:
         if item.deprecated is None:
             item = item._replace(deprecated=item_text.deprecation(metas))
         if module.file and module.body:
-            item = item._replace(
-                span=(self.file_number(module.file), 1, module.body.group.origin.source.text.count("\n"))
-            )
+            item = item._replace(span=self.span_of_file(module.file, module.body.group.origin.source.text))
         return item
 
     def _instability(self, module: Module) -> str:
@@ -400,6 +394,9 @@ class Builder:
         source = first.origin.source
         line = source.place(first.pos).line
         return self.file_number(source.path), line, line + source.text.count("\n", first.pos, last.end)
+
+    def span_of_file(self, path: str, text: str) -> tuple[int, int, int]:
+        return self.file_number(path), 1, text.count("\n") + (not text.endswith("\n"))
 
     def file_number(self, path: str) -> int:
         number = self._files.get(path)

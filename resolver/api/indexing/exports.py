@@ -161,7 +161,7 @@ def internal_names(module: Module) -> tuple[dict[str, list[Named]], list[Named]]
 
 
 def sources(module: Module, is_wanted: Callable[[Module], bool]) -> list[Module]:
-    """The modules whose names one has or would have: those of its globs, and of its imports that fail."""
+    """The module, and those that it may take names from by a glob or by an import that does not resolve."""
     found, seen = [module], {module}
     for outer in found:
         for name, imports in outer.imports.items():

@@ -15,6 +15,7 @@ from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.tokens import IDENT, Fragment, Group, Token, name_of
 from grammar.tree import Item, Node, resolved, tokens_of
+from resolver.api.impl_headers import bare_type, impl_types, type_name
 from resolver.api.index import BLANKET, BY_REFERENCE, ProcMacroCall, Ref, Refs, table_key
 from resolver.api.indexing import impls
 from resolver.api.indexing.exports import sources
@@ -23,7 +24,7 @@ from resolver.api.indexing.opened_files import OpenedFile, SearchArea
 from resolver.api.indexing.partial_builder import PartialBuilder
 from resolver.api.indexing.proc_macro_calls import calls_on
 from resolver.api.indexing.skimming import ANY_WORD, BLANKET_IMPL, NAMELESS_TYPE, Skim, blanket_mark, declares
-from resolver.api.indexing.type_references import parameters
+from resolver.api.indexing.type_references import bounds, parameters
 from resolver.api.partial_index import FoundImpls, ImplOrigin
 from resolver.api.std_items import NAMELESS_PRIMITIVES
 
@@ -52,7 +53,7 @@ class _Headers:
     def _add_impl(self, entry: Entry) -> None:
         node = entry.node
         assert isinstance(node, Item)
-        types = impls.header_types(node)
+        types = impl_types(node)
         head = _head(types[-1])
         words = {head, *[word for one in types for word in _words(tokens_of(one))]}
         generics = parameters(node)
@@ -79,24 +80,19 @@ def _words(tokens: list[Token]) -> list[str]:
 
 
 def _head(node: Node) -> str:
-    """The name of a type, without references and arguments."""
-    node = resolved(node)
-    if node.kind == Kind.TYPE_PATH:
-        return name_of(syntax.segments(node)[-1])
-    if node.kind == Kind.POINTER_TYPE and syntax.operator(node).text != "*":
-        return _head(syntax.inner(node))
-    return (
-        NAMELESS_TYPE
-        if node.kind in (Kind.POINTER_TYPE, Kind.ARRAY_TYPE, Kind.TUPLE_TYPE, Kind.FN_TYPE)
-        else ANY_WORD
-    )
+    """The word under which a skim lists a type."""
+    node = bare_type(node)
+    if node.kind is Kind.BOUNDS_TYPE and (principal := next(bounds(node), None)):
+        return _head(principal)
+    is_nameless = node.kind in (Kind.POINTER_TYPE, Kind.ARRAY_TYPE, Kind.TUPLE_TYPE, Kind.FN_TYPE)
+    return NAMELESS_TYPE if is_nameless else type_name(node) or ANY_WORD
 
 
 def _may_have_member(node: Node, name: str) -> bool:
     body = node.body() if isinstance(node, Item) and node.kind in (Kind.IMPL, Kind.TRAIT) else None
     if body is None or not isinstance(body.group, WrittenGroup):
         return False
-    is_of_a_trait = node.kind == Kind.IMPL and len(impls.header_types(node)) > 1
+    is_of_a_trait = node.kind == Kind.IMPL and len(impl_types(node)) > 1
     return not is_of_a_trait and declares(body.group.written(), name)
 
 
@@ -112,6 +108,10 @@ class _Spellings:
         self.words: list[str] = []
         self.files: list[OpenedFile] = list(region.opened)
         self.has_too_many_aliases = False
+
+    def entries(self, tables: list[dict[str, list[Entry]]]) -> list[Entry]:
+        words = [*self.words, ANY_WORD]
+        return [entry for table in tables for word in words for entry in table.get(word, [])]
 
 
 class ImplFinder:
@@ -157,7 +157,7 @@ class ImplFinder:
     def _other_names(
         self, files: list[OpenedFile], words: list[str], meant: set[Definition], key: Ref
     ) -> list[tuple[Module, str]]:
-        """The aliases and renaming imports of what is meant. The aliases are then meant too."""
+        """The aliases and renaming imports of the definitions in `meant`, to which it adds those aliases."""
 
         def is_meant(found: list[Named]) -> bool:
             if isinstance(key, str) and all(one.definition.kind == DefKind.STD for one in found):
@@ -176,7 +176,7 @@ class ImplFinder:
                 ):
                     meant.add(alias)
                     others.append((entry.site.module, alias.name))
-                    if alias.name in words:  # its own aliases have the same word
+                    if alias.name in words:  # as in `type R = crate::R<Spec>`, whose aliases also say `R`
                         others += self._other_names(files, [alias.name], meant, key)
                 if len(others) > _MOST_ALIASES:
                     return others
@@ -191,7 +191,7 @@ class ImplFinder:
         return others
 
     def _rows(self, origin: ImplOrigin, entry: Entry, add: Callable[[], None]) -> list[int]:
-        """The numbers of the impls that `add` adds, which it is only ever asked for once."""
+        """The numbers of an entry's impls. `add` indexes them if no question has needed them yet."""
         index = self.builder.partial
         key = origin.value, self.builder.files.positions[entry]
         if key not in index.impls_from:
@@ -215,12 +215,7 @@ class ImplFinder:
     def around_type(self, key: Ref) -> FoundImpls:
         builder, index = self.builder, self.builder.index
         found = self._spellings(key, lambda skim: skim.types)
-        entries = [
-            entry
-            for file in found.files
-            for word in (*found.words, ANY_WORD)
-            for entry in self._of(file).types.get(word, [])
-        ]
+        entries = found.entries([self._of(file).types for file in found.files])
         own = builder.definition(key).entry if isinstance(key, int) else None
         numbers = self._added(entries if own is None else [own, *entries])
         calls: list[ProcMacroCall] = []
@@ -264,12 +259,7 @@ class ImplFinder:
 
     def of_trait(self, key: Ref) -> FoundImpls:
         found = self._spellings(key, lambda skim: skim.traits)
-        entries = [
-            entry
-            for file in found.files
-            for word in (*found.words, ANY_WORD)
-            for entry in self._of(file).traits.get(word, [])
-        ]
+        entries = found.entries([self._of(file).traits for file in found.files])
         numbers = [
             number for number in self._added(entries) if _has(self.builder.index.impl(number).trait, key)
         ]

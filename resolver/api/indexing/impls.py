@@ -8,6 +8,7 @@ from grammar.lexer import WrittenGroup
 from grammar.tokens import Token, name_of
 from grammar.tree import Item as ItemNode
 from grammar.tree import Node, resolved, split_attributes, tokens_of
+from resolver.api.impl_headers import bare_type, impl_types
 from resolver.api.index import (
     BLANKET,
     BY_REFERENCE,
@@ -125,15 +126,6 @@ def add_bindings(builder: Builder, number: int, bindings: list[Binding]) -> None
     index.add_impl(impl._replace(members=tuple(members)))
 
 
-def header_types(impl: Node) -> list[Node]:
-    """The trait, if there is one, and the type."""
-    return [
-        child
-        for child in impl.children()[:-1]
-        if child.kind not in (Kind.GENERICS, Kind.WHERE, Kind.VISIBILITY)
-    ]
-
-
 def _arguments(item: Node) -> str:
     generics = item.child(Kind.GENERICS)
     listed = [split_attributes(parameter)[1] for parameter in generics.children()] if generics else []
@@ -146,7 +138,7 @@ def add_impl(builder: Builder, entry: Entry) -> None:
     assert isinstance(node, ItemNode)
     gate = builder.gates.number(site.conditions)
     generics = parameters(node)
-    types = header_types(node)
+    types = impl_types(node)
     subject = builder.references.of_type(types[-1], site, generics)
     if subject.is_private or gate == NONE:
         return
@@ -172,9 +164,6 @@ def add_impl(builder: Builder, entry: Entry) -> None:
         trait = TypeReference(last_segment(standard), (standard,))
     impl = Impl(header, trait.name, trait.refs, subject.name, subject.refs, flags, gate, span)
     impl = impl._replace(made_by=made.macro) if made else impl
-    bare = resolved(types[-1])
-    while bare.kind is Kind.POINTER_TYPE and subject.is_reference:
-        bare = resolved(syntax.inner(bare))
     # Nearly every crate names std's types, which would make a list of no use.
     mentions = [
         ref
@@ -183,7 +172,8 @@ def add_impl(builder: Builder, entry: Entry) -> None:
         if ref not in subject.refs and (isinstance(ref, int) or not is_standard(ref))
     ]
     impl = impl._replace(
-        shape=builder.references.shape(bare, site, parameter_names(node)), mentions=tuple(mentions)
+        shape=builder.references.shape(bare_type(types[-1]), site, parameter_names(node)),
+        mentions=tuple(mentions),
     )
     if not trait.name:
         impl = impl._replace(members=_inherent_members(builder, entry, impl))

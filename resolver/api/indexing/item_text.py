@@ -35,7 +35,7 @@ _LINE_MARK = re.compile(r"\n[ \t]*+//[/!] ?")
 
 
 def is_in_a_call(site: Site) -> bool:
-    """Only a call has a budget, and a file that it names starts afresh."""
+    """Whether the site is in a macro's output. Only such a site has a budget of expansion steps."""
     return site.budget is not None
 
 

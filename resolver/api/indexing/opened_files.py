@@ -148,7 +148,7 @@ class OpenedFiles:
         return [one for file in files for start in region.closed[file] for one in self._down_to(start, file)]
 
     def open_anywhere(self, file: str) -> list[OpenedFile]:
-        """Whatever its features, unless `#[path]` takes it out of its parent's folder."""
+        """Opens a file even if it is off. It is missed if `#[path]` puts it outside its parent's folder."""
         return self._down_to(self._root, file)
 
     def _down_to(self, module: Module, file: str) -> list[OpenedFile]:

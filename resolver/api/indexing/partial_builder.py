@@ -65,7 +65,7 @@ class PartialBuilder(Builder):
         return self.partial.is_huge and self.is_off(conditions, assumed)
 
     def region_of(self, conditions: Conditions) -> SearchArea:
-        """A question about something that is off leads into the code that its features turn on."""
+        """Where to look for an item under these conditions: what is built, and what their features add."""
         gate = self.gates.number(conditions) if self.partial.is_huge else NONE
         asked = [] if gate == NONE else features_in(self.gates.cfg(gate))
         return self.files.region(frozenset(asked) - self._features)
@@ -112,7 +112,7 @@ class PartialBuilder(Builder):
         if module.file and not module.is_loaded:
             data = self.text.data(module.file)
             if not any(mark in data for mark in _INNER_ATTRIBUTES):
-                return item._replace(span=(self.file_number(module.file), 1, data.count(b"\n")))
+                return item._replace(span=self.span_of_file(module.file, data.decode(errors="replace")))
         return super().as_module(item, declarations.load(module))
 
     def public(self, module: Module, name: str) -> list[Named]:
@@ -282,7 +282,7 @@ class PartialBuilder(Builder):
         self._add_ways(self._spread(start, None, region) + [place for place in start if place[1] == ANY_WORD])
 
     def files_declaring(self, name: str) -> list[OpenedFile]:
-        """A few of them. Those that are off count only if none is built."""
+        """A few of the files that declare a name. Those that are off count only if none is built."""
         region = self.region_of(CERTAIN)
         built = self.text.declaring(name, list(region.closed))[:_MOST_DECLARING_FILES]
         opened = region.opened + self.files.open_in(region, built)
@@ -294,7 +294,7 @@ class PartialBuilder(Builder):
         return opened
 
     def declared_names(self) -> list[str]:
-        """Those in the text of the built part, among which a misspelt name has its likes."""
+        """The names in the text of the built part, from which to suggest one for a misspelt name."""
         region = self.region_of(CERTAIN)
         found = {entry.definition.name for one in region.opened for entry in one.entries if entry.definition}
         for file in region.closed:

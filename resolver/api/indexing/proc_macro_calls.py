@@ -2,10 +2,10 @@
 
 from expander.nameres.item_macros import is_replaced
 from expander.nameres.modules import DefKind, Entry, Module
-from grammar import syntax
 from grammar.kinds import Kind
 from grammar.tokens import IDENT, name_of, without_fragments
 from grammar.tree import Item, MacroCall
+from resolver.api.impl_headers import impl_types, type_name
 from resolver.api.index import NONE, ProcMacroCall
 from resolver.api.indexing.builder import Builder
 from resolver.api.indexing.exports import sources
@@ -78,5 +78,4 @@ def _subject(entry: Entry) -> str:
     node = entry.node
     if isinstance(node, Item) and node.name is not None:
         return name_of(node.name)
-    paths = [child for child in node.children() if child.kind is Kind.TYPE_PATH]
-    return name_of(syntax.segments(paths[-1])[-1]) if paths else ""
+    return type_name(impl_types(node)[-1]) if node.kind is Kind.IMPL else ""

@@ -23,12 +23,20 @@ _RENAMING: Final = "use-as"
 _PASSED: Final = re.compile(r"[(\[{,>]\s*+(?:\$crate::)?(\w++)\s*+(?=[,;)\]}]|=>)")
 _WORD: Final = re.compile(r"\w+")
 _COMMENT_LINES: Final = re.compile(r'\n[ \t]*+(?://.*+|#\[doc ?= ?"(?:[^"\\\n]++|\\.)*+"\](?=\r?\n))')
-_IMPL: Final = re.compile(r"impl\b(?<!\wimpl)((?:[^{]++|\{[^{}\n]*+\}(?=\s*[>,]))*+)")
+_COMMENT: Final = re.compile(r"//[^\n]*+|/\*[\s\S]*?\*/")
+# The header is only looked ahead at, so that an `impl` in a comment or a string hides no real one.
+_IMPL: Final = re.compile(
+    rf"impl\b(?<!\wimpl)(?=((?:[^{{/]++|{_COMMENT.pattern}|/|\{{[^{{}}\n]*+\}}(?=\s*[>,\]]))*+))"
+)
+# Up to the `;` that ends an item, which is not that of an array's type.
+_REST: Final = rf"((?:[^;/]++|{_COMMENT.pattern}|/|;(?=[^;\[\n]*\]))*+)"
+_WHERE: Final = re.compile(r"\bwhere\b")
 _FOR: Final = re.compile(r"\bfor\b(?!\s*<\s*')")
-_ALIAS: Final = re.compile(r"type (?<!  type )(?<!\ttype )\s*(\w+)[^;{]*?=\s*([^;]*+);")
-_USE: Final = re.compile(r"use\b(?<!\wuse)([^;]*+)")
-_PUBLIC_USE: Final = re.compile(r"pub\s++(?:use\b|extern\s+crate\b)\s*+([^;]*+)")
-_VISIBLE_USE: Final = re.compile(r"pub\s*+(?:\([^)]*+\)\s*+)?(?:use|extern\s+crate)\b([^;]*+)")
+_ALIAS: Final = re.compile(rf"type\s(?<!\wtype\s)\s*(?:r#)?(\w+)(?=[^;{{]*?=\s*{_REST})")
+_USE: Final = re.compile(rf"use\b(?<!\wuse){_REST}")
+_RENAMED: Final = re.compile(r"(\w+)(?:\s*::\s*\{[^{}]*?\bself)?\s+as\s+(?!_\b)(?:r#)?(\$?\w*)")
+_PUBLIC_USE: Final = re.compile(rf"pub\s++(?:use\b|extern\s+crate\b)\s*+{_REST}")
+_VISIBLE_USE: Final = re.compile(rf"pub\s*+(?:\([^)]*+\)\s*+)?(?:use|extern\s+crate)\b{_REST}")
 _FIRST_BOUND: Final = r"\s*:(?!:)\s*(?:\?Sized\s*\+\s*)?(?:\w*::)*+(?!for\b)(\w++)"
 _LEAF: Final = re.compile(r"(\w+)\s*(?:[,}]|$|as\b|::\s*\{[^{}]*\bself\b)")
 _DERIVE: Final = re.compile(r"derive\s*\(([^)]*+)")
@@ -86,7 +94,7 @@ def macro_definitions(text: str) -> Iterator[tuple[str, set[str]]]:
         if "[<" in rules:
             used.add(ANY_WORD)
         for header in _IMPL.findall(rules):
-            used.update(_marks(header, text))
+            used.update(_marks(_plain(header), text))
         if re.search(r"\buse\b[^;]*\*", rules):
             used.add(GLOB)
         yield found[1], used
@@ -94,8 +102,8 @@ def macro_definitions(text: str) -> Iterator[tuple[str, set[str]]]:
 
 def skim(text: str, macros: dict[str, set[str]]) -> Skim:
     """`macros` has the words that each of the crate's own macros may write, by way of others too."""
-    types, traits = _implemented(text)
-    aliased, aliases = _aliased(text)
+    types, traits, subjects = _implemented(text)
+    aliased, aliases = _aliased(text, subjects)
     exported = _exported(text)
     redirects = "path" in text and _REDIRECT.search(text) is not None
     for name, start in _calls(text):
@@ -150,14 +158,19 @@ def spaced(found: set[str]) -> str:
     return f" {' '.join(found)} " if found else ""
 
 
-def _implemented(text: str) -> tuple[set[str], set[str]]:
+def _implemented(text: str) -> tuple[set[str], set[str], set[str]]:
+    """The words for `Skim.types` and `Skim.traits`, and the names of the types that the impls are for."""
+    subjects: set[str] = set()
     types: set[str] = set()
     traits: set[str] = set()
     own = set(_TOP_LEVEL_TYPE.findall(text))
     for found in _IMPL.finditer(text):
-        header = found[1]
+        header = _plain(found[1])
         start = _FOR.search(header)
         named = _WORD.findall(header)
+        subjects.add(_last_name(header[start.end() :] if start else header))
+        if "!" in header and _CALL.search(header):
+            types.add(ANY_WORD)
         if start is not None:
             trait = _last_name(header[: start.start()])
             traits.add(trait)
@@ -172,7 +185,7 @@ def _implemented(text: str) -> tuple[set[str], set[str]]:
     if "wasm_bindgen" in text:
         for parameter, result in _BOUND_TYPE.findall(text):
             types.update(_WORD.findall(parameter or result))
-    return types, traits
+    return types, traits, subjects - own
 
 
 def blanket_mark(bound: str) -> str:
@@ -201,8 +214,8 @@ def _marks(header: str, text: str) -> list[str]:
 
 
 def _last_name(path: str) -> str:
-    """`C` for `<T: A> b::C<u8>`."""
-    text = path.replace("->", "").rstrip()
+    """`C` for `<T: A> b::C<u8> where T: B`."""
+    text = (_WHERE.split(path)[0] if "where" in path else path).replace("->", "").rstrip()
     end, depth = len(text), 0
     while end and (depth or text[end - 1] == ">"):
         end -= 1
@@ -211,22 +224,36 @@ def _last_name(path: str) -> str:
     return str(names[-1]) if names else ""
 
 
-def _aliased(text: str) -> tuple[set[str], set[str]]:
-    """The names that are given another, and those others."""
-    pairs = [
-        (_last_name(target) if target[:1] not in "[(*" else NAMELESS_TYPE, name)
-        for name, target in _ALIAS.findall(text)
-    ]
+def _aliased(text: str, subjects: set[str]) -> tuple[set[str], set[str]]:
+    """The names that are given another, and those others. `subjects` are the types of the file's impls."""
+    pairs: list[tuple[str, str]] = []
+    for found in _ALIAS.finditer(text):
+        # Nearly every indented one is an associated type, which no impl is for.
+        if not text.endswith(("  ", "\t"), 0, found.start()) or found[1] in subjects:
+            pairs += [(word, found[1]) for word in _targets(_plain(found[2]))]
     for tree in _USE.findall(text):
-        if " as " in tree:
-            pairs += re.findall(r"(\w+)\s+as\s+(?!_\b)(\$?\w*)", tree)
+        if "as" in tree:
+            pairs += _RENAMED.findall(_plain(tree))
     return {old for old, _ in pairs}, {new for _, new in pairs}
+
+
+def _targets(aliased: str) -> list[str]:
+    """The names that an alias of this type may stand for."""
+    if aliased.startswith(("(", "[", "*")):
+        is_parenthesized = aliased[0] == "(" and "," not in aliased
+        return [NAMELESS_TYPE, *(_WORD.findall(aliased) if is_parenthesized else [])]
+    return _WORD.findall(aliased) if "dyn " in aliased.partition("<")[0] else [_last_name(aliased)]
+
+
+def _plain(piece: str) -> str:
+    """A header or a `use` tree, without its comments."""
+    return _COMMENT.sub(" ", piece) if "/" in piece else piece
 
 
 def _exported(text: str) -> set[str]:
     found: set[str] = set()
     for tree in _PUBLIC_USE.findall(text):
-        found.update(_LEAF.findall(tree))
+        found.update(_LEAF.findall(_plain(tree)))
         if "*" in tree:
             found.add(GLOB)
         first = tree.partition("::")[0]

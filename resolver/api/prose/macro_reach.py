@@ -15,14 +15,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from grammar import syntax
 from grammar.errors import CbhError
 from grammar.kinds import Kind
 from grammar.parser.entry import parse_file
 from grammar.source import Source
 from grammar.tokens import name_of
-from grammar.tree import Item, Node, first_token, last_token, without_attributes
-from resolver.api.read.signatures import impl_types
+from grammar.tree import Item, first_token, last_token, without_attributes
+from resolver.api.impl_headers import impl_types, type_name
 
 _NO_CODE = r'"(?:[^"\\]|\\.)*"|\'\\?"\'|//.*'
 
@@ -106,14 +105,9 @@ def _items(file: str, text: str) -> Iterator[SourceItem]:
             start, end = first_token(attributed).pos, last_token(attributed).end
             name = name_of(node.name) if isinstance(node, Item) and node.name else ""
             if node.kind is Kind.IMPL:
-                name = _type_of(node)
+                name = type_name(impl_types(node)[-1])
             lines = range(source.place(start).line, source.place(end).line + 1)
             yield SourceItem(file, lines, node.kind, name, text[start:end])
-
-
-def _type_of(impl: Node) -> str:
-    subject = impl_types(impl)[-1]
-    return name_of(syntax.segments(subject)[-1]) if subject.kind is Kind.TYPE_PATH else ""
 
 
 def _names(item: SourceItem) -> set[str]:

@@ -52,6 +52,11 @@ def _gaps(crate: ApiCrate, module: int | None = None) -> list[str]:
     ]
 
 
+def _first_gap(crate: ApiCrate, gaps: list[str]) -> str:
+    more = f" (and {len(gaps) - 1} more; see the view `cache`)" if len(gaps) > 1 else ""
+    return gaps[0].replace(os.path.join(crate.crate.directory, ""), "") + more
+
+
 def _notes(match: PathMatch, member: Member) -> list[str]:
     found = member.found
     item, crate = found.item, found.crate
@@ -63,9 +68,7 @@ def _notes(match: PathMatch, member: Member) -> list[str]:
     if item.kind == "crate" and (empty := emptiness(crate)):
         notes.append(empty)
     if item.kind in ("crate", "module") and (gaps := _gaps(crate, found.number)):
-        first = gaps[0].replace(os.path.join(crate.crate.directory, ""), "")
-        more = f" (and {len(gaps) - 1} more; see the view `cache`)" if len(gaps) > 1 else ""
-        notes.append(f"items may be missing: {first}{more}")
+        notes.append(f"items may be missing: {_first_gap(crate, gaps)}")
     if match.clash:
         places = [f"{one.crate.file(one.item.place.file)}:{one.item.place.line}" for one in match.clash]
         notes.append(
@@ -85,7 +88,8 @@ def _notes(match: PathMatch, member: Member) -> list[str]:
     if crate.layer:
         notes.append(f"from the rustdoc JSON {crate.layer}, which does not say what features it needs")
     if member.source is not None:
-        way = "through" if member.source.impl.trait_name == "Deref" != item.name.title() else "from"
+        is_lent = member.source.impl.trait_name == "Deref" and item.name not in ("deref", "Target")
+        way = "through" if is_lent else "from"
         notes.append(
             ", ".join(filter(None, [f"{way} `{member.source.impl.header}`", listing.doubt(member.source)]))
         )
@@ -245,22 +249,17 @@ def _describe(library: Library, match: PathMatch, view: View) -> ItemAnswer:
     return answer._replace(cache=_cache(library, crate)) if view == "cache" else answer
 
 
-def _with_omissions(library: Library, match: PathMatch, view: View) -> ItemAnswer:
-    """The answer, and what its lists lack because the crate is indexed only in part."""
-    answer, found = _describe(library, match, view), match.members[0].found
-    if view not in ("overview", "impls") or found.stand_in is not None:
-        return answer
-    return answer._replace(notes=(*answer.notes, *_omissions(found)))
-
-
 def _omissions(found: Found) -> list[str]:
+    """What the lists of an answer lack because the crate is indexed only in part."""
     chain = type_members.aliased(found)
     notes = [note for one in chain for note in omissions(one.crate.index, one.number, one is not found)]
     return list(dict.fromkeys(notes))
 
 
 def _answer(library: Library, match: PathMatch, view: View, section: str) -> ItemAnswer | NoAnswer:
-    answer = _with_omissions(library, match, "docs" if section else view)
+    answer, found = _describe(library, match, "docs" if section else view), match.members[0].found
+    if view in ("overview", "impls") and not section and found.stand_in is None:
+        answer = answer._replace(notes=(*answer.notes, *_omissions(found)))
     if section or view == "readme" or answer.kind in _KINDS_WITH_PROSE:
         from resolver.api.prose.for_reads import with_prose
 
@@ -352,7 +351,7 @@ def _has_run_macros(library: Library, outcome: PathMatch | PathMiss) -> bool:
     if match is None:  # it may be an item's name alone
         return run_in(library, around(library, []))
     if isinstance(outcome, PathMiss):
-        _caveat(outcome, False)
+        _caveat(outcome, False)  # puts the crates whose macros may make the name in `library.lacking`
     chain = [one.crate for member in match.members for one in type_members.aliased(member.found)]
     return run_in(library, [*chain, *library.lacking])
 
@@ -372,9 +371,7 @@ def _caveat(miss: PathMiss, is_explained: bool) -> str:
         gaps = [gap for gap in gaps if "`include!`" not in gap]
     sentences = []
     if gaps and not crate.library.layer_of(crate):
-        first = gaps[0].replace(os.path.join(source.directory, ""), "")
-        more = f" (and {len(gaps) - 1} more; see the view `cache`)" if len(gaps) > 1 else ""
-        sentences.append(f"Not in the index: {first}{more}")
+        sentences.append(f"Not in the index: {_first_gap(crate, gaps)}")
         if any(gap.endswith(NEEDS_A_PROC_MACRO) for gap in gaps):
             crate.library.lacking[crate] = None
     if macros := proc_macro_notes.may_make(found, miss.name):

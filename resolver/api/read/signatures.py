@@ -14,6 +14,7 @@ from grammar.parser.entry import parse_file
 from grammar.source import Source
 from grammar.tokens import Token, leaves, name_of
 from grammar.tree import Item, Node, resolved, tokens_of, without_attributes
+from resolver.api.impl_headers import impl_types
 from resolver.api.index import NONE, ROOT, TYPE_KINDS
 from resolver.api.library import ApiCrate
 from resolver.api.read.path_walk import Found, Walk
@@ -186,12 +187,6 @@ def with_parameters(naming: Naming, known: Mapping[str, Term]) -> Naming:
         return projected(meant, segments[1:]) if meant else naming(path, segments, arguments)
 
     return named
-
-
-def impl_types(impl: Node) -> list[Node]:
-    """The trait if there is one, then the implementing type."""
-    skipped = (Kind.GENERICS, Kind.WHERE, Kind.VISIBILITY, Kind.MEMBERS)
-    return [child for child in impl.children() if child.kind not in skipped]
 
 
 def signature(item: Node, outer: Node | None, naming: Naming, owner: Found | Entry | None) -> Signature:

@@ -13,9 +13,10 @@ from grammar.errors import CbhError
 from grammar.kinds import Kind
 from grammar.tokens import Token, name_of
 from grammar.tree import Item, MacroCall, Node, first_token, last_token, split_attributes
+from resolver.api.impl_headers import impl_types, type_name
 from resolver.api.indexing.known_macros import MODELS
 from resolver.api.library import ApiCrate, Library
-from resolver.api.read.signatures import impl_types, parameter_names
+from resolver.api.read.signatures import parameter_names
 from resolver.cargo import CargoCrate
 
 _HOLDERS = (Kind.IMPL, Kind.TRAIT, Kind.STRUCT, Kind.ENUM, Kind.UNION)
@@ -141,11 +142,7 @@ class ExpandedCrate:
 
 
 def _name_of_impl(impl: Node) -> str:
-    subject = impl_types(impl)[-1]
-    while subject.kind in (Kind.POINTER_TYPE, Kind.INSERTED):
-        subject = syntax.inner(subject)
-    words = [part for part in subject.parts if isinstance(part, Token)]
-    return name_of(words[-1]) if words and subject.kind is Kind.TYPE_PATH else "impl"
+    return type_name(impl_types(impl)[-1]) or "impl"
 
 
 def reaches(crate: ApiCrate, packages: frozenset[str]) -> bool:

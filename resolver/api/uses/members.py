@@ -10,10 +10,11 @@ from grammar import syntax
 from grammar.kinds import Kind
 from grammar.tokens import name_of
 from grammar.tree import Item, MacroCall, Node, without_attributes
+from resolver.api.impl_headers import impl_types
 from resolver.api.index import TYPE_KINDS
 from resolver.api.read import signatures, type_members
 from resolver.api.read.path_walk import Found, Walk
-from resolver.api.read.signatures import SELF, UNKNOWN, Signature, Term, impl_types
+from resolver.api.read.signatures import SELF, UNKNOWN, Signature, Term
 from resolver.api.uses.expanded_crate import Scope
 from resolver.api.uses.meanings import Meanings, Target
 

@@ -19,9 +19,10 @@ from grammar.literals import string_value
 from grammar.parser.token_stream import stream_parts
 from grammar.tokens import IDENT, Token, name_of
 from grammar.tree import Delimited, Item, MacroCall, Node, brackets
+from resolver.api.impl_headers import impl_types
 from resolver.api.index import TYPE_KINDS
 from resolver.api.indexing.macro_attributes import derives
-from resolver.api.read.signatures import UNKNOWN, Term, impl_types
+from resolver.api.read.signatures import UNKNOWN, Term
 from resolver.api.uses.expanded_crate import Scope
 from resolver.api.uses.meanings import MACRO_NAMES, NOTHING, Meaning
 from resolver.api.uses.members import kind_of
