@@ -6,7 +6,7 @@ from corpus.api.expected import UNDESCRIBED, Described, Expected
 from grammar.errors import CbhError
 from resolver.api.index import ROOT, last_segment
 from resolver.api.library import ApiCrate
-from resolver.api.read import type_members
+from resolver.api.read import implementations, type_members
 from resolver.api.read.availability import availability
 from resolver.api.read.item_paths import find
 from resolver.api.read.path_walk import Found, Walk, preferred_first
@@ -42,7 +42,9 @@ def _offered(outer: Found) -> dict[tuple[str, str], Found]:
         (name, one) for name in set(walk.names(outer)) for one in preferred_first(walk.child(outer, name))
     ]
     if outer.item.kind in ("struct", "enum", "union"):
-        named += [(one.item.name, one) for one in type_members.inherent(outer, type_members.own_impls(outer))]
+        named += [
+            (one.item.name, one) for one in type_members.inherent(outer, implementations.own_impls(outer))
+        ]
     return {(name, one.item.kind.replace("crate", "module")): one for name, one in named if one.is_built}
 
 
@@ -50,7 +52,7 @@ def _traits(found: Found) -> tuple[set[str], set[str]]:
     """The names of those that a type has in this build: all of them, and the ones from proc macros."""
     names: set[str] = set()
     made: set[str] = set()
-    for one in type_members.own_impls(found):
+    for one in implementations.own_impls(found):
         if one.is_built and one.impl.trait_name:
             trait = one.trait()
             name = trait.item.name if trait else last_segment(one.std_path or one.impl.trait_name)

@@ -7,7 +7,7 @@ from plugin.hints.error_case import ErrorCase
 from plugin.hints.index_lookup import bare_path, resolve
 from resolver.api.index import ROOT
 from resolver.api.library import ApiCrate
-from resolver.api.read import type_arguments, type_members
+from resolver.api.read import implementations, type_arguments
 from resolver.api.read.path_walk import Found, Type, Walk
 from resolver.api.stored_index import Extent
 from resolver.api.words import generic_arguments
@@ -47,7 +47,7 @@ def _aliases_beside(argument: Found, instance: Found) -> Iterator[Found]:
     walk = Walk()
     for module in walk.descend(Found(argument.crate, ROOT), argument.item.path.split("::")[:-1]):
         for alias in (one for name in dict.fromkeys(walk.names(module)) for one in walk.child(module, name)):
-            target = type_members.aliased(alias)[-1]
+            target = implementations.aliased(alias)[-1]
             is_of_it = alias.item.kind == "type_alias" and target[:2] == instance[:2]
             if is_of_it and type_arguments.may_be_equal(target.arguments, instance.arguments):
                 yield alias

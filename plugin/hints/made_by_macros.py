@@ -19,7 +19,7 @@ from plugin.runner.compiler_messages import Hint
 from resolver.api.index import NEEDS_A_PROC_MACRO, ProcMacroCall
 from resolver.api.library import ApiCrate
 from resolver.api.proc_macro_runs import around, run_in
-from resolver.api.read import type_members
+from resolver.api.read import implementations
 from resolver.api.read.path_walk import Found
 
 _CODES = frozenset(["E0061", "E0412", "E0422", "E0425", "E0432", "E0433", "E0599", "E0609"])
@@ -73,7 +73,7 @@ def _only_implements(crate: ApiCrate, call: ProcMacroCall) -> bool:
     return any(
         call.macro == f"#[derive({one.impl.trait_name})]"
         for number in crate.index.items_named(call.subject)
-        for one in type_members.own_impls(Found(crate, number))
+        for one in implementations.own_impls(Found(crate, number))
         if one.is_presumed or one.trait()
     )
 

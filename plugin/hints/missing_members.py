@@ -14,7 +14,7 @@ from plugin.runner.compiler_messages import Hint
 from resolver.api.history.changelog import history, is_among
 from resolver.api.index import NONE, last_segment
 from resolver.api.likeness import ALIKE
-from resolver.api.read import type_members
+from resolver.api.read import implementations, type_members
 from resolver.api.read.other_platforms import on_other_platforms
 from resolver.api.read.path_walk import Found, Walk
 from resolver.api.read.type_members import Member
@@ -96,16 +96,16 @@ def _owners(case: ErrorCase, site: WrittenCode, spelled: str) -> list[ItemAtPath
 @cache
 def offered(owner: Found, with_traits: bool = True) -> list[Member]:
     """Every member of a type or trait, including those that this build leaves out."""
-    chain = type_members.aliased(owner)
+    chain = implementations.aliased(owner)
     found = [
         Member(one) for outer in chain for name in Walk().names(outer) for one in Walk().child(outer, name)
     ]
     if owner.item.kind == "trait":
-        return found + [member for parent in type_members.supertraits(owner) for member in offered(parent)]
+        return found + [member for parent in implementations.supertraits(owner) for member in offered(parent)]
     impls = (
-        type_members.impls_of(owner)
+        implementations.impls_of(owner)
         if with_traits
-        else [one for outer in chain for one in type_members.own_impls(outer)]
+        else [one for outer in chain for one in implementations.own_impls(outer)]
     )
     found += map(Member, type_members.inherent(owner, impls))
     for impl in impls if with_traits else ():
@@ -175,7 +175,7 @@ def _successors(
 ) -> Iterator[Hint]:
     """The named successors that are members of this type. `Other::new` does not mean this type's `new`."""
     holders = {last_segment(one.path) for one in owners}
-    holders |= {one.item.name for owner in owners for one in type_members.aliased(owner.found)}
+    holders |= {one.item.name for owner in owners for one in implementations.aliased(owner.found)}
     named: dict[str, Member] = {}
     for member in sorted(available, key=_obstacles):
         item = member.found.item

@@ -12,9 +12,10 @@ from plugin.hints.written_code import WrittenCode
 from plugin.runner.compiler_messages import Hint
 from resolver.api.index import BLANKET, CONDITIONAL, TYPE_KINDS, Impl, last_segment
 from resolver.api.library import ApiCrate
-from resolver.api.read import type_members
+from resolver.api.read import implementations
+from resolver.api.read.implementations import Implementation
 from resolver.api.read.path_walk import Found, Walk
-from resolver.api.read.type_members import Implementation, Member
+from resolver.api.read.type_members import Member
 from resolver.api.read.user_paths import with_relatives
 from resolver.api.std_items import is_standard
 
@@ -106,9 +107,9 @@ def _may_cover(crate: ApiCrate, impl: Impl, spelled: str, owner: ItemAtPath | No
         if re.match(r"\((?!dyn )", spelled):
             return bool(re.search(r" for \(", impl.header))
         if owner and (types := Walk().targets(crate, impl.type, TYPE_KINDS)):
-            meant = {one[:2] for one in type_members.aliased(owner.found)}
+            meant = {one[:2] for one in implementations.aliased(owner.found)}
             return impl.type_name in bare_path(spelled) and any(
-                one[:2] in meant for found in types for one in type_members.aliased(found)
+                one[:2] in meant for found in types for one in implementations.aliased(found)
             )
         names = bare_path(spelled)[-1:]
         if names == ["Vec"] or re.match(r"(&(mut )?)*\[", spelled):
@@ -124,5 +125,5 @@ def _may_cover(crate: ApiCrate, impl: Impl, spelled: str, owner: ItemAtPath | No
 @cache
 def implemented(owner: Found) -> frozenset[str]:
     if owner.item.kind == "trait":
-        return _MARKERS.union([owner.item.name], *map(implemented, type_members.supertraits(owner)))
-    return _MARKERS.union(one.impl.trait_name for one in type_members.impls_of(owner))
+        return _MARKERS.union([owner.item.name], *map(implemented, implementations.supertraits(owner)))
+    return _MARKERS.union(one.impl.trait_name for one in implementations.impls_of(owner))

@@ -9,7 +9,7 @@ from plugin.hints.index_lookup import bare_path, is_visible, public, type_spelle
 from plugin.runner.compiler_messages import Hint
 from resolver.api.index import BLANKET, TYPE_KINDS, UNNAMEABLE
 from resolver.api.likeness import likeness
-from resolver.api.read import type_members
+from resolver.api.read import implementations
 from resolver.api.read.path_walk import Found, Walk
 from resolver.api.read.user_paths import family
 from resolver.api.std_items import FAMILIAR_TRAITS, PRELUDE, SYSROOT
@@ -28,13 +28,15 @@ def hints(case: ErrorCase) -> Iterator[Hint]:
     # The message has the trait as the user would write it, and the label as it is defined.
     written = re.match(rf"the trait bound `.*: ((?:\w+::)*{name})\b", case.error.message)
     trait = (
-        None if is_std else type_spelled(case, written[1] if written else unmet["trait"], type_members.TRAIT)
+        None
+        if is_std
+        else type_spelled(case, written[1] if written else unmet["trait"], implementations.TRAIT)
     )
     if not is_std and trait is None:
         return
     subject = None if case.is_about_own_type else type_spelled(case, unmet["type"])
     named = (
-        [one for one in type_members.impls_of(subject.found) if one.impl.trait_name == name]
+        [one for one in implementations.impls_of(subject.found) if one.impl.trait_name == name]
         if subject
         else []
     )
@@ -51,7 +53,7 @@ def hints(case: ErrorCase) -> Iterator[Hint]:
         yield Hint("implementors", f"`{name}` is implemented for {', '.join(types)}")
 
 
-def _is_of(one: type_members.Implementation, trait: Found) -> bool:
+def _is_of(one: implementations.Implementation, trait: Found) -> bool:
     """Two crates' traits may share a name. An optional dependency that is off is known only by its name."""
     if found := one.trait():
         return found[:2] == trait[:2]
@@ -62,7 +64,7 @@ def _is_of(one: type_members.Implementation, trait: Found) -> bool:
 def implementors(case: ErrorCase, trait: Found, wanted: str) -> list[str]:
     """The implementors that rustc did not list. Those most like the failing type come first."""
     scored: dict[Found, float] = {}
-    for one in type_members.implementors(trait):
+    for one in implementations.implementors(trait):
         own = tuple(ref for ref in one.impl.type if isinstance(ref, int))
         for found in (
             Walk().targets(one.crate, own, TYPE_KINDS)

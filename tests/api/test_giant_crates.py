@@ -401,10 +401,10 @@ METHOD = "{ pub fn far(&self) {} }"
     ],
 )
 def test_a_skim_misses_no_impl_for_the_way_it_is_spelled(project, giant, text):
-    project.using("pub enum S<X> { One(X) }\npub trait T {}\nmod far;").write({"dep/src/far.rs": text})
+    project.using("pub enum S<X> { One(X) }\npub trait T {}\nmod apart;").write({"dep/src/apart.rs": text})
     asked = [(f"dep::{name}", view) for name in "ST" for view in ("overview", "impls")]
     whole = [project.text(*question) for question in asked]
-    assert re.search(r"\bfar\b|for u8", "".join(whole)), whole
+    assert re.search(r"\bfar\b|for u8", "".join(whole))
     giant()
     assert [project.text(*question) for question in asked] == whole
 

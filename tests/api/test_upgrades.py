@@ -405,3 +405,16 @@ def test_a_changed_error_that_reaches_a_question_mark_is_reported(project, regis
     project.cargo("add", "term@2")
     errors = {one.line for one in project.call("check")[0].diagnostics if one.level == "error"}
     assert predicted == errors and len(errors) == 2
+
+
+def test_an_integer_literal_fits_only_a_parameter_that_is_still_an_integer(project, registry):
+    kinds = ("u64", "f32", "bool")
+    for version, taken in (("1.0.0", ["u8"] * 3), ("2.0.0", kinds)):
+        source = "".join(f"pub fn to_{name}(_: {kind}) {{}}" for name, kind in zip(kinds, taken, strict=True))
+        registry.publish("axis", version, files={"src/lib.rs": source})
+    calls = "".join(f"fn {name}() {{ axis::to_{name}(1); }}\n" for name in kinds)
+    project.app('[dependencies]\naxis = "1"', lib=calls).cargo("check")
+    predicted = lines(project.read("axis@2", "breaking").upgrade)
+    project.cargo("add", "axis@2")
+    errors = {one.line for one in project.call("check")[0].diagnostics if one.level == "error"}
+    assert predicted == errors == {2, 3}

@@ -203,3 +203,32 @@ def test_a_file_that_two_targets_share(project):
     for item, own in (("Cup", [("src/shared.rs", 2)]), ("Cup::tip", [])):
         places = {use[:2] for use in project.read(f"crate::shared::{item}", "uses").uses}
         assert places == {("build.rs", 2), ("src/lib.rs", 2), *own}
+
+
+def test_a_receiver_that_comes_through_std_has_the_type_that_rustc_gives_it(project):
+    dep = """
+        #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)] pub struct Die;
+        impl Die { #[deprecated] pub fn roll(&self) {} }
+        pub struct Cup(Die);
+        impl Cup { pub fn roll(&self) {} }
+        impl std::ops::Deref for Cup { type Target = Die; fn deref(&self) -> &Die { &self.0 } }
+    """
+    source = """use {dep::*, std::cell::*};
+        pub fn f(die: Die, cell: Cell<Die>, shared: RefCell<Die>, cup: Cup, lent: &Cup) {
+            die.max(die).roll();  // roll
+            [die].iter().max().unwrap().roll();  // roll
+            cell.get().roll();  // roll
+            shared.take().roll();  // roll
+            (*cup).roll();  // roll?
+            (*lent).roll();
+        }
+        pub fn g(a: Result<Cup, Die>, b: Result<Die, Cup>, c: Result<(), Cup>) {
+            a.map_or_else(|die| die.roll(), drop);  // roll
+            b.map_or_else(|cup| cup.roll(), drop);
+            c.map_err(|_| Die).unwrap_or_else(|die| die.roll());  // roll?
+        }
+    """
+    project.using(dep).write({"src/lib.rs": source})
+    warned = [one.line for one in project.call("check")[0].diagnostics if one.code == "deprecated"]
+    assert found(project, "dep::Die::roll") == marked(source, "roll")
+    assert sorted(warned) == [line for line, _ in marked(source, "roll")]

@@ -18,7 +18,7 @@ from resolver.api.history.public_names import (
 from resolver.api.history.successors import Candidate, Grounds, Lost, Successor, Successors
 from resolver.api.index import ROOT, TYPE_KINDS
 from resolver.api.library import ApiCrate
-from resolver.api.read import type_members
+from resolver.api.read import implementations
 from resolver.api.read.path_walk import Found
 from resolver.api.read.signatures import Term
 from resolver.api.read.user_paths import family
@@ -163,7 +163,7 @@ class Comparison:
         fate = self._placed(path, old) if path and isinstance(old, Found) else None
         if fate is None or fate.heir is None or (fate.successor and not fate.successor.is_same_item):
             return term.name
-        return type_members.aliased(fate.heir)[-1].item.name
+        return implementations.aliased(fate.heir)[-1].item.name
 
     def changed(self) -> Iterator[Fate]:
         """Each change once: not again by a longer path, nor for what is inside something that is gone."""

@@ -16,7 +16,7 @@ from resolver.api.index import (
     TYPE_KINDS,
     last_segment,
 )
-from resolver.api.read import type_members
+from resolver.api.read import implementations
 from resolver.api.read.availability import availability
 from resolver.api.read.path_walk import Found
 from resolver.api.read.signatures import SELF, UNKNOWN, Signature, Term, impl_terms, signature_of
@@ -104,7 +104,7 @@ def differences(old: Found, new: Found, renaming: Renaming) -> list[Difference]:
     was, now = old.item, new.item
     is_alias = "type_alias" in (was.kind, now.kind) and was.kind != now.kind
     if is_alias:
-        old, new = type_members.aliased(old)[-1], type_members.aliased(new)[-1]
+        old, new = implementations.aliased(old)[-1], implementations.aliased(new)[-1]
         was, now = old.item, new.item
     if was.kind != now.kind and {was.kind, now.kind} - {"function", "method", "module", "crate"}:
         found.append(Difference(Aspect.KIND, f"{was.kind} became {now.kind}".replace("_", " ")))
@@ -238,7 +238,7 @@ def _of_members(old: Found, new: Found) -> Iterator[Difference]:
 def traits_of(found: Found, renaming: Renaming | None = None) -> dict[str, str]:
     """Each trait that the type has, with its arguments, and that trait's name."""
     traits = {}
-    for one in type_members.own_impls(found):
+    for one in implementations.own_impls(found):
         impl = one.impl
         if impl.trait_name and one.is_built and not impl.flags & (NEGATIVE | BLANKET):
             name = last_segment(one.std_path) or impl.trait_name  # an import may have renamed it
@@ -254,7 +254,7 @@ def traits_of(found: Found, renaming: Renaming | None = None) -> dict[str, str]:
 
 def _of_impls(old: Found, new: Found, renaming: Renaming) -> Iterator[Difference]:
     headers = [
-        {one.impl.header for one in type_members.own_impls(each) if one.is_built} for each in (old, new)
+        {one.impl.header for one in implementations.own_impls(each) if one.is_built} for each in (old, new)
     ]
     if headers[0] <= headers[1] or not new.is_built:
         return
@@ -263,7 +263,7 @@ def _of_impls(old: Found, new: Found, renaming: Renaming) -> Iterator[Difference
     # An impl for any argument, or one for any type with some bounds, may do what the lost one did.
     general = {name for text, name in now.items() if "$" in text}
     general |= (
-        {one.impl.trait_name for one in type_members.impls_of(new) if one.impl.flags & BLANKET}
+        {one.impl.trait_name for one in implementations.impls_of(new) if one.impl.flags & BLANKET}
         if lost
         else set()
     )

@@ -13,17 +13,18 @@ from resolver.api.history.records import Effect
 from resolver.api.impl_headers import impl_types
 from resolver.api.index import BLANKET, OPEN_ENDED
 from resolver.api.indexing.macro_attributes import derives
-from resolver.api.read import signatures, type_members
+from resolver.api.read import implementations, signatures
 from resolver.api.read.path_walk import Found
 from resolver.api.read.signatures import UNKNOWN, Signature, Term, signature_of
 from resolver.api.uses.mentions import Mention, Role
-from resolver.api.uses.receivers import INTEGER, Receivers, is_constant
+from resolver.api.uses.receivers import INTEGER, Receivers, is_constant, last_generic_arguments
 
 GONE = (Aspect.REMOVED, Aspect.MOVED, Aspect.RENAMED, Aspect.FEATURE)
 _OF_A_SIGNATURE = (Aspect.QUALIFIER, Aspect.RECEIVER, Aspect.PARAMETERS, Aspect.RESULT, Aspect.GENERICS)
 _CONVERSIONS = ("Into", "AsRef", "Borrow", "TryInto", "ToString", "Display", "IntoIterator")
 _INFERRED = ("collect", "into", "sum", "product")
 _CONSTRUCTIONS = (Kind.CALL, Kind.STRUCT_LITERAL, Kind.STRUCT_PATTERN, Kind.TUPLE_STRUCT_PATTERN)
+_INTEGERS = frozenset(name for name in PRIMITIVES if name[0] in "iu")
 _COERCIONS = {"String": "str", "Vec": "[]", "[;]": "[]", "PathBuf": "Path"}
 
 
@@ -35,6 +36,13 @@ def _is_function(term: Term) -> bool:
     return term.name == "fn" or (
         term.name == "impl" and any(one.name.startswith("Fn") for one in term.arguments)
     )
+
+
+def _bounds_on(taken: Term, signature: Signature) -> tuple[Term, ...] | None:
+    """None if the type of a parameter is not generic."""
+    if taken.is_parameter:
+        return signature.bounds_of(taken.name)
+    return taken.arguments if taken.name == "impl" else None
 
 
 def _takes_its_type(value: Node) -> bool:
@@ -89,13 +97,9 @@ class Effects:
             )
             return Effect.BREAKS if difference.names != ("const",) or is_constant_code else None
         if aspect is Aspect.RECEIVER:
-            return (
-                Effect.BREAKS
-                if not (old.receiver and new.receiver)
-                else None
-                if new.receiver == "&self"
-                else Effect.MAY_BREAK
-            )
+            if not (old.receiver and new.receiver):
+                return Effect.BREAKS
+            return None if new.receiver == "&self" else Effect.MAY_BREAK
         return (
             self._of_arguments(call, old, new, difference)
             if aspect in (Aspect.PARAMETERS, Aspect.BOUNDS)
@@ -131,10 +135,7 @@ class Effects:
 
     def _of_generics(self, mention: Mention, old: Signature, new: Signature) -> Effect | None:
         node = mention.node
-        last = [part for part in node.parts if not (isinstance(part, Node) and part.kind is Kind.ARGUMENTS)][
-            -1
-        ]
-        listed = last.children() if isinstance(last, Node) and last.kind is Kind.GENERIC_ARGUMENTS else []
+        listed = last_generic_arguments(node)
         lifetimes = sum([first_token(one).kind == LIFETIME for one in listed])
         types = len([one for one in listed if one.kind is not Kind.CONSTRAINT]) - lifetimes
         is_inferred = not types and (node.kind is not Kind.TYPE_PATH or self._whole(mention) is not None)
@@ -147,7 +148,7 @@ class Effects:
         return Effect.BREAKS if lifetimes != new.lifetimes and (lifetimes or not may_elide) else None
 
     def _of_result(self, mention: Mention, fate: Fate, old: Signature, new: Signature) -> Effect | None:
-        """What is then asked of the value is checked where it is asked."""
+        """A method call, a `match` or the like on the changed value is left to `downstream`."""
         if fate.old.item.kind in ("type_alias", "assoc_type"):
             return None
         is_call = fate.old.item.kind in ("function", "method")
@@ -220,13 +221,7 @@ class Effects:
             return Effect.BREAKS if len(arguments) != len(new.inputs) else None
         effects: list[Effect | None] = []
         for position, (argument, was, now) in enumerate(zip(arguments, old.inputs, new.inputs, strict=False)):
-            bounds = (
-                new.bounds_of(now.bare.name)
-                if now.bare.is_parameter
-                else now.bare.arguments
-                if now.bare.name == "impl"
-                else None
-            )
+            bounds = _bounds_on(now.bare, new)
             is_changed = difference.aspect is Aspect.PARAMETERS and str(position) in difference.names
             if bounds is not None and is_changed and is_known(was) and _takes_its_type(argument):
                 effects.append(Effect.BREAKS)
@@ -242,7 +237,7 @@ class Effects:
         if (was.name[0] == "&") != (now.name[0] == "&") or (was.name, now.name) == ("&", "&mut"):
             return Effect.BREAKS if is_known(was) else Effect.MAY_BREAK
         if given.name == INTEGER.name:
-            return None if now.name in PRIMITIVES else Effect.BREAKS
+            return None if now.bare.name in _INTEGERS else Effect.BREAKS
         if is_known(given) and now.bare.name in (given.name, _COERCIONS.get(given.name)):
             return None
         if not self.differ(was, now) and is_known(was):
@@ -327,7 +322,7 @@ class Effects:
         )
 
     def downstream(self, node: Node) -> Iterator[tuple[Node, Effect]]:
-        """If a node asks something of a value whose type is now another: that value, and what comes of it."""
+        """The value that a node uses, if its type has changed, with the effect on that use."""
         if node.kind in (Kind.METHOD, Kind.MEMBER, Kind.INDEX, Kind.TRY):
             value = self.code.children(node)[0]
             was, now = self.before.type_of(value).bare, self.after.type_of(value).bare
@@ -386,10 +381,10 @@ class Effects:
 def _may_implement(given: Term, trait: Found) -> bool:
     if given.item is not None and not isinstance(given.item, Found):
         return True  # the workspace's own impl is reported where it stands
-    for one in type_members.implementors(trait):
+    for one in implementations.implementors(trait):
         subject = signatures.impl_terms(one.crate, one.impl.header, one.impl.span[0])[-1:]
         names = {term.bare.name for term in subject}
-        is_number = given.name == INTEGER.name and not names.isdisjoint(PRIMITIVES)
+        is_number = given.name == INTEGER.name and not names.isdisjoint(_INTEGERS)
         if one.impl.flags & BLANKET or is_number or given.name in names or not names:
             return True
     return False

@@ -2,7 +2,7 @@
 
 from resolver.api.index import HIDDEN, NONE, PRIVATE, ROOT, TYPE_KINDS, namespace
 from resolver.api.library import ApiCrate
-from resolver.api.read import type_members
+from resolver.api.read import implementations, type_members
 from resolver.api.read.path_walk import Found, Walk, preferred_first
 from resolver.api.stored_index import Extent
 
@@ -49,10 +49,10 @@ def contents(outer: Found) -> dict[Key, Found]:
     )
     if key not in memo:
         walk = Walk()
-        chain = type_members.aliased(outer)
+        chain = implementations.aliased(outer)
         listed = {name: walk.child(one, name) for one in chain for name in dict.fromkeys(walk.names(one))}
         if kind in TYPE_KINDS or kind == "trait":
-            impls = [impl for one in chain if not one.crate.is_std for impl in type_members.own_impls(one)]
+            impls = [impl for one in chain if not one.crate.is_std for impl in implementations.own_impls(one)]
             for member in type_members.inherent(outer, impls):
                 listed.setdefault(member.item.name, []).append(member)
         memo[key] = _table(listed)
@@ -89,7 +89,7 @@ def inside(parent: Found, key: Key, trait: Found | None = None) -> Found | None:
     if (
         (found is None or not found.is_built)
         and key[1] in ("members", ANY)
-        and type_members.has_members(parent)
+        and implementations.has_members(parent)
     ):
         members = [one.found for one in type_members.members_named(parent, key[0])]
         members.sort(

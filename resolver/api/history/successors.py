@@ -18,7 +18,7 @@ from resolver.api.history.replacement_phrases import names_in
 from resolver.api.index import MEMBER_KINDS, TYPE_KINDS
 from resolver.api.library import ApiCrate
 from resolver.api.likeness import ALIKE, are_opposites, likeness
-from resolver.api.read import type_members
+from resolver.api.read import implementations, type_members
 from resolver.api.read.path_walk import Found
 from resolver.api.search.scoring import stems_of
 from resolver.api.synonyms import FILLER
@@ -336,7 +336,7 @@ class Successors:
 
 def _in(home: Candidate, name: str) -> Iterator[Candidate]:
     inside = [found for key, found in contents(home.found).items() if key[0] == name]
-    if not inside and type_members.has_members(home.found):
+    if not inside and implementations.has_members(home.found):
         inside = [one.found for one in type_members.members_named(home.found, name)]
     return (Candidate((*home.path, name), found) for found in inside)
 

@@ -16,7 +16,7 @@ from resolver.api.index import (
     ItemSpan,
 )
 from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
-from resolver.api.read import listing, proc_macro_notes, type_members
+from resolver.api.read import implementations, listing, proc_macro_notes
 from resolver.api.read.answer_types import CacheStatus, ItemAnswer, NoAnswer, View
 from resolver.api.read.availability import availability, script_notes
 from resolver.api.read.item_paths import PathMatch, PathMiss, find, parse_path, split_section
@@ -217,7 +217,7 @@ def _describe(library: Library, match: PathMatch, view: View) -> ItemAnswer:
         ),
         overloads=tuple(twin for twin in dict.fromkeys(twins) if twin != item.signature)[:_MOST_OVERLOADS],
     )
-    if type_members.is_unread_in_std(found) and not item.signature:  # it was asked for by its own path
+    if implementations.is_unread_in_std(found) and not item.signature:  # it was asked for by its own path
         answer = answer._replace(
             id=path, kind="unread", crate="std", version="", reason="only what other crates add to it"
         )
@@ -251,7 +251,7 @@ def _describe(library: Library, match: PathMatch, view: View) -> ItemAnswer:
 
 def _omissions(found: Found) -> list[str]:
     """What the lists of an answer lack because the crate is indexed only in part."""
-    chain = type_members.aliased(found)
+    chain = implementations.aliased(found)
     notes = [note for one in chain for note in omissions(one.crate.index, one.number, one is not found)]
     return list(dict.fromkeys(notes))
 
@@ -352,7 +352,7 @@ def _has_run_macros(library: Library, outcome: PathMatch | PathMiss) -> bool:
         return run_in(library, around(library, []))
     if isinstance(outcome, PathMiss):
         _caveat(outcome, False)  # puts the crates whose macros may make the name in `library.lacking`
-    chain = [one.crate for member in match.members for one in type_members.aliased(member.found)]
+    chain = [one.crate for member in match.members for one in implementations.aliased(member.found)]
     return run_in(library, [*chain, *library.lacking])
 
 

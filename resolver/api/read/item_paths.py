@@ -16,7 +16,7 @@ from resolver.api.index import (
     namespace,
 )
 from resolver.api.library import NO_STD_SOURCE, ApiCrate, Library
-from resolver.api.read import type_members
+from resolver.api.read import implementations, type_members
 from resolver.api.read.path_walk import Found, Walk, preferred_first
 from resolver.api.read.type_members import Member
 from resolver.api.std_items import NAMELESS_PRIMITIVES, PRELUDE, SYSROOT, is_standard
@@ -142,10 +142,10 @@ def _without_std(library: Library, asked: Asked) -> PathMatch | None:
     if not (is_primitive or length):
         return None
     path = "::".join([asked.crate, *asked.names[:length]])
-    found = type_members.unread_in_std(library.members[0], f"!{path}" if is_primitive else path)
-    if not type_members.impls_of(found, type_members.Reach.EXTENSIONS) and not type_members.implementors(
-        found, type_members.Reach.WORKSPACE
-    ):
+    found = implementations.unread_in_std(library.members[0], f"!{path}" if is_primitive else path)
+    if not implementations.impls_of(
+        found, implementations.Reach.EXTENSIONS
+    ) and not implementations.implementors(found, implementations.Reach.WORKSPACE):
         return None
     try:
         return _descend(PathMatch(path, [Member(found)], found.crate), asked.names[length:], asked)
@@ -233,14 +233,16 @@ def _descend(start: PathMatch, names: list[str], asked: Asked, every_meaning: bo
                 inner, is_internal = internal, True
         found = [Member(one) for one in preferred_first(inner)]
         for outer in outers:
-            if type_members.has_members(outer) and not any(member.found.is_surely_built for member in found):
-                found += type_members.members_named(outer, name, type_members.Reach.EXTENSIONS)
+            if implementations.has_members(outer) and not any(
+                member.found.is_surely_built for member in found
+            ):
+                found += type_members.members_named(outer, name, implementations.Reach.EXTENSIONS)
                 found.sort(key=lambda member: not member.found.is_built)
         if not found and _open_what_is_off(outers, name):
             found = [
                 one
                 for outer in outers
-                for one in type_members.members_named(outer, name, type_members.Reach.EXTENSIONS)
+                for one in type_members.members_named(outer, name, implementations.Reach.EXTENSIONS)
             ]
         if not found:
             raise PathMiss(_why_not(match, name, walk), asked, match, name)
@@ -257,7 +259,9 @@ def _descend(start: PathMatch, names: list[str], asked: Asked, every_meaning: bo
 
 def _open_what_is_off(outers: list[Found], name: str) -> bool:
     """In a huge crate, a type may have the member in a module that the search for its impls passed over."""
-    owners = [one for outer in outers if outer.item.kind in TYPE_KINDS for one in type_members.aliased(outer)]
+    owners = [
+        one for outer in outers if outer.item.kind in TYPE_KINDS for one in implementations.aliased(outer)
+    ]
     added = [one.crate.index.add_member_that_is_off(one.number, name) for one in owners]
     return any(added)
 

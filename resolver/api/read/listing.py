@@ -17,10 +17,10 @@ from resolver.api.index import (
     ItemSpan,
 )
 from resolver.api.library import ApiCrate
-from resolver.api.read import type_members
+from resolver.api.read import implementations, type_members
 from resolver.api.read.availability import NOT_BUILT, ONLY_IN_TESTS, UNDECIDED, is_undecided, why_off
+from resolver.api.read.implementations import Implementation
 from resolver.api.read.path_walk import Found, Hop, Walk, preferred_first
-from resolver.api.read.type_members import Implementation
 from resolver.api.read.user_paths import named_for_user
 from resolver.api.std_items import PRELUDE, is_standard
 from resolver.api.words import one_line
@@ -118,7 +118,7 @@ def contents(found: Found) -> tuple[Listed, ...]:
         return ()
     crate, index = found.crate, found.crate.index
     if found.item.kind not in ("crate", "module"):
-        holder = type_members.aliased(found)[-1]
+        holder = implementations.aliased(found)[-1]
         inner = [holder.inner(holder.crate, n) for n in holder.crate.index.members.get(holder.number, ())]
         return tuple(_listed(inner, found.gates))
     walk, listed = Walk(), []
@@ -231,9 +231,9 @@ def doubt(one: Implementation) -> str:
 
 def method_groups(found: Found, through: ApiCrate) -> tuple[MethodGroup, ...]:
     kind = found.item.kind
-    if not type_members.has_members(found):
+    if not implementations.has_members(found):
         return ()
-    impls = type_members.impls_of(found, type_members.Reach.EXTENSIONS)
+    impls = implementations.impls_of(found, implementations.Reach.EXTENSIONS)
     inherent = tuple(_listed(type_members.inherent(found, impls), found.gates))
     groups = [MethodGroup("inherent", "", "", inherent)] if inherent else []
     if kind == "trait":
@@ -250,7 +250,7 @@ def method_groups(found: Found, through: ApiCrate) -> tuple[MethodGroup, ...]:
         known = {group.name for group in groups}
         added = (
             _trait_groups(
-                target, type_members.extensions_through(target, type_members.Reach.EXTENSIONS), through
+                target, type_members.extensions_through(target, implementations.Reach.EXTENSIONS), through
             )
             if target
             else []
@@ -261,8 +261,11 @@ def method_groups(found: Found, through: ApiCrate) -> tuple[MethodGroup, ...]:
             if group.name not in known
             and any(type_members.takes_self(method.signature) for method in group.methods)
         ]
-    derives = type_members.unrun_derives(found)
-    others: dict[Origin, list[Implementation]] = {"derive": derives, "argument": type_members.naming(found)}
+    derives = implementations.unrun_derives(found)
+    others: dict[Origin, list[Implementation]] = {
+        "derive": derives,
+        "argument": implementations.naming(found),
+    }
     for origin, listed in others.items():
         for one in listed:
             off = _why_also_off(((one.crate, one.impl.gate),), found.gates)
@@ -276,13 +279,13 @@ def impl_lines(found: Found) -> tuple[ImplLine, ...]:
     """A trait's implementors, or a type's impls, in the whole workspace."""
     kind = found.item.kind
     impls, naming = [], []
-    derives = type_members.unrun_derives(found)
-    if kind == "trait" or type_members.is_unread_in_std(found):
-        impls = type_members.implementors(found, type_members.Reach.WORKSPACE)
-    if kind != "trait" and type_members.has_members(found):
+    derives = implementations.unrun_derives(found)
+    if kind == "trait" or implementations.is_unread_in_std(found):
+        impls = implementations.implementors(found, implementations.Reach.WORKSPACE)
+    if kind != "trait" and implementations.has_members(found):
         impls, naming = (
-            impls + type_members.impls_of(found, type_members.Reach.WORKSPACE),
-            type_members.naming(found),
+            impls + implementations.impls_of(found, implementations.Reach.WORKSPACE),
+            implementations.naming(found),
         )
     lines = []
     impls.sort(key=lambda one: (not one.is_built, one.crate.role != "member", one.crate is not found.crate))

@@ -9,7 +9,7 @@ from resolver.api.history.changelog import ChangelogEntry, history, is_among
 from resolver.api.index import HIDDEN, ITEM_KINDS, MEMBER_KINDS, TYPE_KINDS
 from resolver.api.library import ApiCrate, Library
 from resolver.api.likeness import ALIKE, are_opposites, is_described, likeness
-from resolver.api.read import type_members
+from resolver.api.read import implementations, type_members
 from resolver.api.read.item_paths import PathMiss, find
 from resolver.api.read.path_walk import Found, Walk
 from resolver.api.search import coverage
@@ -24,10 +24,10 @@ _CLOSE = 0.58  # what a name needs when it is not in the place that was asked fo
 
 def member_names(owner: Found) -> Iterator[str]:
     """All that may follow the item in a path."""
-    for one in type_members.aliased(owner):
+    for one in implementations.aliased(owner):
         yield from Walk().names(one)
     if owner.item.kind in TYPE_KINDS:
-        impls = type_members.impls_of(owner, type_members.Reach.EXTENSIONS)
+        impls = implementations.impls_of(owner, implementations.Reach.EXTENSIONS)
         found = type_members.inherent(owner, impls)
         found += [
             item
@@ -49,7 +49,7 @@ def only_meaning(library: Library, miss: PathMiss) -> str | None:
         return None
     in_reach = {"std", *(library.of_package(member).name for member in library.workspace.members.values())}
     in_reach.update(crate.name for crate in library.direct)
-    rows = exact(coverage.of_workspace(library), [name], sorted(TYPE_KINDS | type_members.TRAIT), 50)
+    rows = exact(coverage.of_workspace(library), [name], sorted(TYPE_KINDS | implementations.TRAIT), 50)
     paths = {row.path for row in rows if row.is_public and row.path.endswith(f"::{name}")}
     meanings = []
     for path in (

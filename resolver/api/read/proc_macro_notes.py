@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from grammar.wording import listing
 from resolver.api.index import GENERATED, ApiItem, Impl, ProcMacroCall
 from resolver.api.library import ApiCrate, Library
-from resolver.api.read import type_members
+from resolver.api.read import implementations
 from resolver.api.read.availability import NOT_BUILT, why_off
 from resolver.api.read.path_walk import Found, Walk
 from resolver.api.std_items import is_standard
@@ -69,7 +69,7 @@ def _in_module(module: Found, name: str, seen: set[tuple[ApiCrate, int]]) -> lis
 
 def _on_type(found: Found, name: str) -> list[str]:
     lines = []
-    for one in type_members.aliased(found):
+    for one in implementations.aliased(found):
         crate = one.crate
         if not crate.library.layer_of(crate):
             calls = crate.index.calls_around(one.number)

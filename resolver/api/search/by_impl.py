@@ -9,12 +9,12 @@ from grammar.errors import CbhError
 from grammar.wording import clipped
 from resolver.api.index import HIDDEN, PRIVATE, TYPE_KINDS, UNNAMEABLE, last_segment
 from resolver.api.library import ApiCrate, Library
-from resolver.api.read import type_members
+from resolver.api.read import implementations
 from resolver.api.read.availability import why_off
+from resolver.api.read.implementations import Implementation
 from resolver.api.read.item_paths import find
 from resolver.api.read.listing import doubt
 from resolver.api.read.path_walk import Found, Walk, item_id
-from resolver.api.read.type_members import Implementation
 from resolver.api.read.user_paths import is_nameable, named_for_user
 from resolver.api.search.by_name import exact
 from resolver.api.search.catalog import Catalog
@@ -37,11 +37,11 @@ def _meanings(library: Library, scope: list[Catalog], name: str, kinds: frozense
     for text in texts:
         with suppress(CbhError):
             found = [one.found for one in find(library, text).members]
-            yield from [one for one in found if one.item.kind in kinds or type_members.is_unread_in_std(one)][
-                :1
-            ]
+            yield from [
+                one for one in found if one.item.kind in kinds or implementations.is_unread_in_std(one)
+            ][:1]
     if not standard and not library.workspace.sysroot:
-        yield from _spelled_in_std(library, name, "trait" if kinds == type_members.TRAIT else "type")
+        yield from _spelled_in_std(library, name, "trait" if kinds == implementations.TRAIT else "type")
 
 
 def _spelled_in_std(library: Library, name: str, side: Literal["trait", "type"]) -> Iterator[Found]:
@@ -53,10 +53,10 @@ def _spelled_in_std(library: Library, name: str, side: Literal["trait", "type"])
         for impl in map(
             index.impl, (index.impls_by_trait if side == "trait" else index.impls_by_type).get(bare, ())
         ):
-            paths.append(type_members.std_path(crate, impl.trait if side == "trait" else impl.type))
+            paths.append(implementations.std_path(crate, impl.trait if side == "trait" else impl.type))
     for path in dict.fromkeys(paths) if library.members else ():
         if path.endswith(tail):
-            yield type_members.unread_in_std(library.members[0], path)
+            yield implementations.unread_in_std(library.members[0], path)
 
 
 def _subject(one: Implementation) -> Found | None:
@@ -103,7 +103,7 @@ def impl_hits(
 ) -> tuple[list[Hit], int, list[str]]:
     """A hit's path and ID are those of the side asked for. Also gives the number of all, and notes."""
     if question is None:
-        found = next(_meanings(library, scope, query.strip(), TYPE_KINDS | type_members.TRAIT), None)
+        found = next(_meanings(library, scope, query.strip(), TYPE_KINDS | implementations.TRAIT), None)
         question = ("", query.strip()) if found and found.item.kind != "trait" else (query.strip(), "")
     trait_name, type_name = question
     if type_name:
@@ -112,8 +112,8 @@ def impl_hits(
         for subject in _meanings(library, scope, type_name, TYPE_KINDS):
             impls = [
                 one
-                for one in type_members.impls_of(
-                    subject, type_members.Reach.EXTENSIONS if named else type_members.Reach.WORKSPACE
+                for one in implementations.impls_of(
+                    subject, implementations.Reach.EXTENSIONS if named else implementations.Reach.WORKSPACE
                 )
                 if one.impl.trait_name
             ]
@@ -129,13 +129,13 @@ def impl_hits(
                 one.crate is not subject.crate,
             )
         )
-        derives = [one.impl.trait_name for one in type_members.unrun_derives(subject) if one.is_built]
+        derives = [one.impl.trait_name for one in implementations.unrun_derives(subject) if one.is_built]
         notes = [f"Not run, and may add impls: #[derive({', '.join(derives)})]."] if derives else []
         return [_hit(one, None if one.std_path else one.trait()) for one in impls[:limit]], len(impls), notes
-    trait = next(_meanings(library, scope, trait_name, type_members.TRAIT), None)
+    trait = next(_meanings(library, scope, trait_name, implementations.TRAIT), None)
     if trait is None:
         raise CbhError(f"no trait is named `{trait_name}`; search for the name alone to see the nearest")
-    impls = type_members.implementors(trait, type_members.Reach.WORKSPACE)
+    impls = implementations.implementors(trait, implementations.Reach.WORKSPACE)
     about = None if trait.stand_in else trait
     if named:
         home = about.crate if about and not about.crate.is_std else None

@@ -10,6 +10,7 @@ from expander.nameres.module_files import bytes_of
 from expander.nameres.modules import TYPES, VALUES, Definition, Entry
 from expander.stack import with_deep_stack
 from grammar.errors import CbhError
+from grammar.kinds import Kind
 from grammar.tokens import Token
 from grammar.wording import listing
 from resolver.api.index import MACRO_KINDS, MEMBER_KINDS, NONE
@@ -97,7 +98,7 @@ def _entries(found: Found, members: Members) -> set[Entry]:
             one
             for holder in (*owners, *impls)
             for one in members.inside(holder, item.name)
-            if (one.node.kind.value == "field") == (item.kind == "field")
+            if (one.node.kind is Kind.FIELD) == (item.kind == "field")
         }
     if not is_its_target:  # two targets may share a file, as `build.rs` does with `#[path]`
         return {
@@ -131,7 +132,7 @@ def may_mean(mention: Mention, member: Found, receivers: Receivers) -> bool:
     if mention.name != item.name or (mention.role is Role.FIELD) != (item.kind == "field"):
         return False
     if mention.role is Role.METHOD and declared:
-        given = receivers.code.children(mention.node)[-1:] if mention.node.kind.value == "method" else []
+        given = receivers.code.children(mention.node)[-1:] if mention.node.kind is Kind.METHOD else []
         if not declared.receiver or any(len(one.children()) != len(declared.inputs) for one in given):
             return False
     if item.owner != NONE and member.crate.index.item(item.owner).kind == "trait":

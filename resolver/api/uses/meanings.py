@@ -89,9 +89,8 @@ class Meanings:
         if key not in self._known:
             found = names.resolve(path, site, TYPES if namespace is MACRO_NAMES else namespace, in_use=in_use)
             meanings = [one for named in found if (one := self._meaning(named, namespace, anywhere))]
-            if (
-                not meanings and len(path) > 1 and found
-            ):  # an import hid a crate of its name: `use anyhow::anyhow`
+            # An import may have hidden the crate of its name, as `use anyhow::anyhow` does.
+            if not meanings and len(path) > 1 and found:
                 segments = tuple([name_of(token) for token in path])
                 meanings = list(filter(None, [self._foreign(segments, namespace, anywhere)]))
             self._known[key] = meanings

@@ -12,7 +12,7 @@ from grammar.tokens import name_of
 from grammar.tree import Item, MacroCall, Node, without_attributes
 from resolver.api.impl_headers import impl_types
 from resolver.api.index import TYPE_KINDS
-from resolver.api.read import signatures, type_members
+from resolver.api.read import implementations, signatures, type_members
 from resolver.api.read.path_walk import Found, Walk
 from resolver.api.read.signatures import SELF, UNKNOWN, Signature, Term
 from resolver.api.uses.expanded_crate import Scope
@@ -130,7 +130,7 @@ class Members:
         item = owner.item
         if isinstance(item, Found):
             if is_field:
-                listed = [one for alias in type_members.aliased(item) for one in Walk().child(alias, name)]
+                listed = [one for alias in implementations.aliased(item) for one in Walk().child(alias, name)]
             elif item.item.kind in TYPE_KINDS or item.item.kind == "trait":
                 listed = [member.found for member in type_members.members_named(item, name)]
             else:
@@ -189,7 +189,7 @@ class Members:
         if isinstance(term.item, Found):
             found = [
                 signatures.in_impl(one.crate, one.impl.header, text, one.impl.span[0])
-                for one in type_members.own_impls(term.item)
+                for one in implementations.own_impls(term.item)
                 if trait in (one.impl.trait_name, "")
                 for defined, text in one.impl.defines
                 if defined == name
@@ -212,5 +212,5 @@ def is_same(one: Term, other: Term) -> bool:
 
 
 def instance(term: Term, values: dict[str, Term]) -> Term:
-    """With what is known of its parameters, which mean nothing outside their own item."""
+    """Replaces each generic parameter by its value, or by `UNKNOWN`: it means nothing outside its item."""
     return term.given({one.name: values.get(one.name, UNKNOWN) for one in term.parts() if one.is_parameter})

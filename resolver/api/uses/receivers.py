@@ -160,6 +160,8 @@ class Receivers:
             future = self.type_of(children[0])
             outputs = [one.argument(0) for one in future.parts() if one.name == "=Output"]
             return outputs[0] if outputs else future
+        if kind is Kind.UNARY and node.has("*"):
+            return self._dereferenced(children[-1])
         if kind in _TRANSPARENT or kind is Kind.BLOCK:
             return self.type_of(children[-1]) if children and not node.has(";") else UNKNOWN
         if kind is Kind.IF or kind is Kind.MATCH:
@@ -189,28 +191,31 @@ class Receivers:
             )
         return UNKNOWN
 
+    def _dereferenced(self, operand: Node) -> Term:
+        """Not every reference is tracked, so for a type with `Deref`, `*x` may be that type or its target."""
+        term = self.type_of(operand)
+        if term.name[0] == "&":
+            return term.argument(0)
+        is_self = operand.kind is Kind.PATH and operand.has("self") and len(operand.parts) == 1
+        is_certain = is_self or self.members.associated(term, "Deref", "Target").name == UNKNOWN.name
+        return term if is_certain else UNKNOWN
+
     def _of_call(self, call: Node, children: list[Node]) -> Term:
         arguments = self.code.children(children[-1])
         if callee := self.callee(call):
             values = self.values(callee)
-            generics = (call if call.kind is Kind.METHOD else children[0]).children()[
-                -2 + (call.kind is Kind.CALL) :
-            ][:1]
-            for written in generics if generics and generics[0].kind is Kind.GENERIC_ARGUMENTS else ():
-                values |= zip(
-                    callee.signature.parameters, map(self.members.written, written.children()), strict=False
-                )
+            types = map(
+                self.members.written,
+                last_generic_arguments(call if call.kind is Kind.METHOD else children[0]),
+            )
+            values |= zip(callee.signature.parameters, types, strict=False)
             result = self._settled(instance(callee.signature.output, values))
             if result.name != UNKNOWN.name:
                 return result
         if call.kind is Kind.METHOD:
             receiver, name = self.type_of(children[0]).bare, name_of(syntax.method_name(call))
-            listed = call.child(Kind.GENERIC_ARGUMENTS)
-            if listed and listed.children() and name in std_types.GIVE_THE_NAMED_TYPE:
-                named, wrapper = (
-                    self.members.written(listed.children()[0]),
-                    std_types.GIVE_THE_NAMED_TYPE[name],
-                )
+            if name in std_types.GIVE_THE_NAMED_TYPE and (written := last_generic_arguments(call)):
+                named, wrapper = self.members.written(written[0]), std_types.GIVE_THE_NAMED_TYPE[name]
                 return Term(wrapper, (named,)) if wrapper else named
             is_closure = (
                 arguments and arguments[-1].kind is Kind.CLOSURE and name in std_types.TAKE_AN_ELEMENT
@@ -325,10 +330,17 @@ class Receivers:
                     return given
         if call.kind is Kind.METHOD and position == 0:
             receiver, name = self.type_of(self.code.children(call)[0]).bare, syntax.method_name(call).text
-            if receiver.name == "Result" and name in ("map_err", "unwrap_or_else", "or_else"):
+            is_first = self.code.children(self.code.children(call)[-1])[0] is closure
+            if receiver.name == "Result" and name in std_types.TAKE_THE_ERROR and is_first:
                 return receiver.argument(1)
             return self.element(receiver) if name in std_types.TAKE_AN_ELEMENT else UNKNOWN
         return UNKNOWN
+
+
+def last_generic_arguments(node: Node) -> list[Node]:
+    """Those after a method's name, or after the last segment of a path."""
+    last = node.parts[-2 if node.kind is Kind.METHOD else -1]
+    return last.children() if isinstance(last, Node) and last.kind is Kind.GENERIC_ARGUMENTS else []
 
 
 def field_name(field: Node) -> Token:
@@ -336,7 +348,7 @@ def field_name(field: Node) -> Token:
 
 
 def is_constant(binding: Node) -> bool:
-    """By the convention that rustc's lints hold code to, such a name in a pattern is no variable."""
+    """A capitalized name in a pattern is taken for a constant or a variant, as rustc's lints expect."""
     return (
         binding.kind is Kind.BINDING
         and len(binding.parts) == 1

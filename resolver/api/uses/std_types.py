@@ -12,9 +12,13 @@ _SEQUENCES: Final = words("Vec VecDeque [] [;] HashSet BTreeSet BinaryHeap Linke
 _MAPS: Final = words("HashMap BTreeMap")
 _SAME: Final = words(
     "clone to_owned as_ref as_mut as_deref as_deref_mut as_slice as_mut_slice to_vec cloned copied "
-    "by_ref rev filter skip take skip_while take_while chain peekable fuse step_by inspect or or_else "
-    "map_err context with_context cycle into_boxed_slice"
+    "by_ref rev filter skip take skip_while take_while chain peekable fuse step_by inspect "
+    "cycle into_boxed_slice"
 )
+_CHANGING_THE_ERROR: Final = words("or or_else map_err context with_context")
+TAKE_THE_ERROR: Final = words(
+    "map_err unwrap_or_else or_else inspect_err map_or_else"
+)  # in their first closure
 _UNWRAPPING: Final = words(
     "unwrap expect unwrap_or unwrap_or_else unwrap_or_default into_inner borrow borrow_mut"
 )
@@ -40,6 +44,7 @@ GIVE_THE_NAMED_TYPE: Final = {
 # So many types have these that the name alone says nothing of the receiver.
 COMMON: Final = (
     _SAME
+    | _CHANGING_THE_ERROR
     | _UNWRAPPING
     | _ITERATING
     | _PICKING
@@ -63,7 +68,14 @@ def result(receiver: Term, method: str, item: Term, closure: Term) -> Term:
     """`item` is what iterating over the receiver gives, and `closure` what the last argument returns."""
     name = receiver.name
     is_optional = name in ("Option", "Result")
-    if method in _SAME:
+    if name in ("Cell", "RefCell") and method in ("get", "take", "replace"):
+        return receiver.argument(0)
+    if method in _CHANGING_THE_ERROR:
+        return Term(name, receiver.arguments[:1]) if is_optional else receiver
+    is_of_two = (
+        method in ("min", "max") and name != ITERATOR and item.name == UNKNOWN.name
+    )  # as `Ord` has them
+    if method in _SAME or is_of_two:
         return receiver
     if method in _UNWRAPPING:
         return receiver.argument(0) if is_optional or name in WRAPPERS else UNKNOWN
