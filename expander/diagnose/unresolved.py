@@ -121,7 +121,10 @@ class _MacroSearch:
                 cause = Cause("needs-build", text, "run `cargo check` once, and expand again")
             elif at is not None and (maker is Maker.CALL or slip is None):
                 text = f"the proc macro `{name}` at {self.places.line(at)} may define it, and was not run"
-                cause = Cause("needs-proc-macro", text, "expand with `--proc-macros`")
+                help = "expand with `--proc-macros`"
+                if maker is Maker.ATTRIBUTE:
+                    help = f"define it above the call, or import it with `use`; or else {help}"
+                cause = Cause("needs-proc-macro", text, help)
             else:
                 continue
             if slip is None:

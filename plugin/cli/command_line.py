@@ -68,7 +68,8 @@ class _Parser:
         """Our own words, and those that are passed on untouched."""
         takes_value = {flag for flag, field in self.options.items() if field.kind is not bool}
         wanted, end = len(self.unfilled), 0
-        while end < len(words) and (wanted or words[end] in takes_value or words[end] == "--json"):
+        also_ours = {*takes_value, "--json"} - {"--manifest-path"}  # after the subcommand, that is Cargo's
+        while end < len(words) and (wanted or words[end] in also_ours):
             if wanted and not words[end].startswith("-"):
                 wanted -= 1
             end += 2 if words[end] in takes_value else 1

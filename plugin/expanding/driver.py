@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from expander.crates import Crate
 from expander.expansion import Expansion, Options, expand_beside, expand_crate, expand_module, find_module
+from expander.failures import Status
 from expander.incremental.separability import Outdated
 from expander.incremental.text_cache import TextCache
 from expander.nameres.calls import is_written
@@ -93,7 +94,7 @@ class Driver:
             read_source(self.file, 2021)  # raises the error that says why the file cannot be read
         start = self.file
         if request.manifest_path or (self.file is None and request.edition is None):
-            start = start_of(context.cwd, request.manifest_path)
+            start = start_of(context.cwd, request.manifest_path, needs_project=not _is_snippet(request))
         self.project = open_project(start or context.cwd, self.build, hooks_for(context))
         self.workspace = self.project.workspace if start and self.project.has_manifest else None
         selection = Selection(request.line, request.only, request.skip, request.depth, request.std)
@@ -170,7 +171,7 @@ class Driver:
 
     def _in_tests(self) -> Expansion | None:
         request, remarks = self.request, list(self.remarks)
-        if request.tests or request.code is not None or request.file == "-":
+        if request.tests or _is_snippet(request):
             return None
         self.request = request._replace(tests=True)
         self.remarks.clear()
@@ -230,8 +231,12 @@ class Driver:
 
     def _expand_request(self) -> Expansion:
         r = self.request
-        if r.code is not None or r.file == "-":
-            return self._snippet()
+        if _is_snippet(r):
+            expansion = self._snippet()
+            is_unresolved = any(record.status is Status.UNRESOLVED for record in expansion.journal.records)
+            if is_unresolved and self.workspace is None and self.file is None and r.edition is None:
+                start_of(self.context.cwd, None)  # if several workspaces below may have the macro, names them
+            return expansion
         is_whole = self.options.selection == Selection() and not (
             r.item or r.diff or self.session.keeps_steps or (r.proc_macros and (r.package or not self.runner))
         )
@@ -355,6 +360,10 @@ class Driver:
             if found is None:
                 raise
             return found
+
+
+def _is_snippet(request: Request) -> bool:
+    return request.code is not None or request.file == "-"
 
 
 def _misplaced_calls(expansion: Expansion) -> int:

@@ -27,8 +27,10 @@ Lines = dict[str, set[int]]  # by file, the lines on which macros are defined
 def findings_for(calls: list[Call], expansion: Expansion, driver: Driver) -> list[str]:
     """For the macros of the written calls, and those of the same package that they call."""
     lines: Lines = {}
+    chosen = driver.request.line
     for call in calls:
-        if call.definition is not None and call.status is not Status.SKIPPED:
+        is_shown = call.status is not Status.SKIPPED and (not chosen or call.line <= chosen <= call.end_line)
+        if call.definition is not None and is_shown:
             lines.setdefault(call.definition.file, set()).add(call.definition.line)
     source, unit, findings = expansion.source, expansion.unit, []
     # A file that this request did not need may be broken, which is no reason to withhold the expansion.

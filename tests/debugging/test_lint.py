@@ -499,6 +499,19 @@ def test_a_model_is_told_of_the_macros_that_it_expanded(desk):
     assert "warning[repeated-evaluation]" in desk.ask(code=f"{TWICE} const A: u8 = m!(1);").text
 
 
+def test_a_model_that_asks_for_a_line_is_told_only_of_its_macros(desk):
+    desk.app(
+        lib="""
+        macro_rules! tall { () => {{ let a = 1; let b = 2; a + b }}; }
+        macro_rules! two { ($e:expr) => { $e + $e }; }
+        pub fn f() -> u8 { tall!() }
+        pub fn g() -> u32 { two!(line!()) }
+        """
+    )
+    assert "repeated-evaluation" not in desk.ask(file="src/lib.rs", line=3).text
+    assert "repeated-evaluation" in desk.ask(file="src/lib.rs", line=4).text
+
+
 def test_what_a_model_is_told_follows_each_edit(desk):
     desk.package("dep", lib=f"#[macro_export] {TWICE}")
     desk.app('[dependencies]\ndep = { path = "dep" }', lib="#[macro_use] mod macros; mod user; mod util;")

@@ -158,6 +158,10 @@ def test_a_macro_that_only_a_build_can_show_is_reported_as_that(desk):
     for code, (cause, words) in reports.items():
         (diagnostic,) = desk.write({"src/lib.rs": code}).json()["diagnostics"]
         assert (diagnostic["cause"], words in diagnostic["notes"][0]) == (cause, True), code
+    (diagnostic,) = desk.write({"src/lib.rs": "#[derive(own::Function)] struct S; nope!();"}).json()[
+        "diagnostics"
+    ]
+    assert diagnostic["help"].startswith("define it above") and "--proc-macros" in diagnostic["help"]
 
 
 def test_an_attribute_macro_that_is_not_run_gets_what_it_had(desk):

@@ -90,6 +90,14 @@ def test_the_terminal_names_several_workspaces(above):
     assert not cbh(above, "cargo", "check", "--help").startswith("failed: ")
 
 
+def test_a_snippet_needs_one_of_several_workspaces_only_for_its_macros(above):
+    program(program(above, "a"), "b")
+    assert "= 41 + 1" in cbh(
+        above, "expand", "--code", "macro_rules! m { () => { 41 + 1 } } const A: u8 = m!();"
+    )
+    assert "b/Cargo.toml" in cbh(above, "expand", "--code", "double!(2)")
+
+
 def test_a_local_package_is_never_looked_for_in_the_registry(above):
     program(program(above, "app"), "log")
     above.package("app/extras/my-tool").write({"app/itoa/Cargo.toml": "[package"})
@@ -125,7 +133,7 @@ def test_cargo_starts_in_the_manifests_folder_and_is_guarded_there(above, monkey
 
 def test_cargos_own_manifest_path_leaves_the_folder_as_it_is(above):
     program(above, "a").package("util")
-    manifest = ("-q", "--manifest-path", "a/Cargo.toml")
+    manifest = ("--manifest-path", "a/Cargo.toml")
     assert "6 unconfigured" in cbh(above, "cargo", "run", *manifest)
     assert "succeeded" in cbh(above, "cargo", "add", *manifest, "--path", "util", "--offline")
     assert 'path = "../util"' in (above / "a/Cargo.toml").read_text()
