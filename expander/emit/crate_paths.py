@@ -6,14 +6,11 @@ and a public way to the item is looked for through the crates that the caller ca
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from expander.crates import Crate
+from expander.emit.public_paths import PublicPaths, Route
 from expander.failures import Failure, Status
 from expander.nameres import names
 from expander.nameres.cached_queries import cached
 from expander.nameres.modules import (
-    MACRO_KINDS,
     MACROS,
     TYPES,
     VALUES,
@@ -29,14 +26,11 @@ from expander.nameres.modules import (
 from expander.rules.marks import CrateToken
 from grammar import syntax
 from grammar.edits import Edits
-from grammar.errors import CbhError
 from grammar.keywords import PATH_KEYWORDS, spelled
 from grammar.kinds import Kind
 from grammar.parser.cursor import Parts
 from grammar.tokens import IDENT, Token, made, made_group, name_of
 from grammar.tree import Delimited, Node
-
-Route = list[str]  # segments; an empty first one stands for a leading `::`
 
 
 class Namer:
@@ -44,7 +38,7 @@ class Namer:
         self.edits = edits
         self.unit = unit
         self.edition = unit.crate.edition
-        self.routes: dict[tuple[Definition, tuple[Unit, ...]], Route | None] = {}
+        self.routes: dict[tuple[tuple[Definition, ...], tuple[Unit, ...]], tuple[int, Route]] = {}
         self.crate_names: dict[Unit, str] = {}
         self.aliases: dict[
             tuple[Module, str], Parts
@@ -211,11 +205,7 @@ class Namer:
             if not found:
                 break
             reached.append(found[0].definition)
-        for count in range(len(reached) - 1, -1, -1):
-            route = self._route_to(reached[count], site, in_use)
-            if route is not None:
-                return count, route
-        return 0, []
+        return self._route_to_any(reached, site, in_use)
 
     def _distribute(self, tree: Node, group: Delimited, first: CrateToken, site: Site) -> None:
         """`use $crate::{a, b}` becomes `use {x::a, y::b}`."""
@@ -242,9 +232,8 @@ class Namer:
         visible = names.lexical(name, site, TYPES, names.WRITTEN)
         if not in_use and visible and visible[0].definition is unit.root:
             return [name]
-        return next(
-            (["", *route] for module, route in self._modules(self.unit.root) if module is unit.root), None
-        )
+        found = PublicPaths([unit.root], self.unit.root).nearest(self.unit.root, True)
+        return None if found is None else ["", *found[1]]
 
     def _name_of_crate(self, unit: Unit) -> str:
         crates = {**self.unit.session.std_crates, **self.unit.crate.dependencies}
@@ -258,15 +247,21 @@ class Namer:
         return ""
 
     def _route_to(self, definition: Definition, site: Site, in_use: bool) -> Route | None:
-        if definition.kind is DefKind.STD:
-            return self._std_route(definition.name.split("::"), in_use)
-        if isinstance(definition, Module) and definition.parent is None:
-            route = self._crate_route(definition.unit, site, in_use)
+        return self._route_to_any([definition], site, in_use)[1] or None
+
+    def _route_to_any(self, wanted: list[Definition], site: Site, in_use: bool) -> tuple[int, Route]:
+        """The index of one of the definitions, by preference a later one, and its route, or none."""
+        for index in range(len(wanted) - 1, -1, -1):
+            definition, route = wanted[index], None
+            if definition.kind is DefKind.STD:
+                route = self._std_route(definition.name.split("::"), in_use)
+            elif isinstance(definition, Module) and definition.parent is None:
+                route = self._crate_route(definition.unit, site, in_use)
             if route is not None:
-                return route
-        key = (definition, _macro_homes(site))
+                return index, route
+        key = (tuple(wanted), _macro_homes(site))
         if key not in self.routes:
-            self.routes[key] = self._search(definition, site)
+            self.routes[key] = self._search(wanted, site)
         return self.routes[key]
 
     def _std_route(self, path: list[str], in_use: bool) -> Route | None:
@@ -278,44 +273,19 @@ class Namer:
             return ["", "std" if crate == "alloc" and not is_declared else crate, *path[1:]]
         return None
 
-    def _search(self, definition: Definition, site: Site) -> Route | None:
-        """Items are nearly always re-exported under their own name, which is far cheaper to look for."""
-        for gateway in self._gateways(definition.home, site):
-            start = self._crate_route(gateway, site, True)
-            if start is None:
-                continue
-            for by_own_name in (True, False):
-                for module, route in self._modules(gateway.root):
-                    for name in [definition.name] if by_own_name else sorted(names.all_names(module)):
-                        if any(
-                            _is_public(module, name, space, definition) for space in (TYPES, VALUES, MACROS)
-                        ):
-                            return [*start, *route, name]
-        return None
-
-    def _gateways(self, home: Unit | None, site: Site) -> Iterator[Unit]:
-        """The dependencies that may lead to a crate: first those whose macros led here."""
-        tried = _macro_homes(site)
-        yield from tried
-        for _, crate in sorted(self.unit.crate.dependencies.items(), key=lambda item: item[0]):
-            unit = self.unit.session.unit(crate)
-            if unit not in tried and home is not None and _depends_on(crate, home.crate, set()):
-                yield unit
-
-    def _modules(self, root: Module) -> Iterator[tuple[Module, Route]]:
-        """The modules that can be reached from a crate's root, nearest first."""
-        queue: list[tuple[Module, Route]] = [(root, [])]
-        seen = {root}
-        yield queue[0]
-        for module, route in queue:
-            for name in sorted(names.all_names(module)):
-                for named in names.member(module, name, TYPES):
-                    inner = named.definition
-                    is_usable = self.unit.root.is_within(named.visibility) and not named.conditions
-                    if isinstance(inner, Module) and inner not in seen and is_usable:
-                        seen.add(inner)
-                        queue.append((inner, [*route, name]))
-                        yield queue[-1]
+    def _search(self, wanted: list[Definition], site: Site) -> tuple[int, Route]:
+        """Through the dependencies that may lead there: first those whose macros led here."""
+        paths, tried = PublicPaths(wanted, self.unit.root), _macro_homes(site)
+        dependencies = sorted(self.unit.crate.dependencies.items(), key=lambda item: item[0])
+        others = [self.unit.session.unit(crate) for _, crate in dependencies]
+        gateways = [*tried, *[unit for unit in others if unit not in tried and paths.may_lead_there(unit)]]
+        for is_thorough in (False, True):
+            for gateway in gateways:
+                start = self._crate_route(gateway, site, True)
+                found = paths.nearest(gateway.root, is_thorough) if start is not None else None
+                if start is not None and found is not None:
+                    return found[0], [*start, *found[1]]
+        return 0, []
 
     def _tokens(self, route: Route) -> Parts:
         tokens: Parts = []
@@ -360,22 +330,3 @@ def _through_std_glob(owner: Definition, name: str) -> list[Named]:
     sources = [named for glob in globs for named in names.resolve_import(glob, TYPES)]
     sources = [named for named in sources if named.definition.kind is DefKind.STD]
     return names.step_into(sources, name, TYPES) if len(sources) == 1 else []
-
-
-def _is_public(module: Module, name: str, namespace: Namespace, definition: Definition) -> bool:
-    if (namespace == MACROS) != (definition.macro is not None or definition.kind in MACRO_KINDS):
-        return False
-    found = names.member(module, name, namespace)
-    return any(named.definition is definition and named.visibility is None for named in found)
-
-
-def _depends_on(crate: Crate, other: Crate, seen: set[int]) -> bool:
-    seen.add(id(crate))
-    try:
-        dependencies = crate.dependencies.values()
-    except CbhError:
-        return False
-    return any(
-        inner is other or (id(inner) not in seen and _depends_on(inner, other, seen))
-        for inner in dependencies
-    )

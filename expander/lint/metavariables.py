@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from difflib import get_close_matches
+from itertools import takewhile
 from typing import NamedTuple
 
 from expander.diagnose.excerpts import Label
@@ -11,6 +12,7 @@ from expander.lint.reachability import is_always_bound
 from expander.rules.dollar_syntax import Computed, Element, Nested, Repetition, Variable, elements
 from expander.rules.macros import Rule
 from expander.rules.specifiers import SPECIFIERS
+from expander.std_names import STD_PRELUDE_MACROS
 from grammar.tokens import Token, name_of
 
 
@@ -46,7 +48,7 @@ class _Check:
         for element in matcher:
             if isinstance(element, Variable) and element.name.text != "crate":
                 name = name_of(element.name)
-                if name in outer:
+                if name in outer or name in self.passed_on:
                     self.use(element, outer, around)
                 elif name in scope:
                     first = Label(scope[name].variable.dollar, "first bound here")
@@ -71,6 +73,8 @@ class _Check:
             elif isinstance(element, Nested) and is_nested_definition(body, index):
                 self.definition(element.body, scope, around)
             elif isinstance(element, Nested):
+                if _text_at(body, index - 1) == "!" and _text_at(body, index - 2) not in STD_PRELUDE_MACROS:
+                    self.passed_on.update(_closure_parameters(element.body) - scope.keys())
                 self.body(element.body, scope, around)
             elif isinstance(element, Repetition):
                 self.repetition(element, scope, around)
@@ -157,6 +161,21 @@ def _other_operator(variable: Variable, used: Repetition, matched: Repetition, m
 def is_nested_definition(body: list[Element], index: int) -> bool:
     """Whether the group at an index follows `macro_rules! name` or `macro_rules! $name`."""
     return _text_at(body, index - 3) == "macro_rules" and _text_at(body, index - 2) == "!"
+
+
+def _closure_parameters(arguments: list[Element]) -> set[str]:
+    """The `T` of `with_type!(dtype, |$T| f::<$T>())`, whose macro makes a definition of the closure."""
+    names: set[str] = set()
+    for start in range(1, len(arguments)):
+        if _text_at(arguments, start - 1) == "|" and (start == 1 or _text_at(arguments, start - 2) == ","):
+            for element in takewhile(lambda each: not _is_bar(each), arguments[start:]):
+                if isinstance(element, Variable):
+                    names.add(name_of(element.name))
+    return names
+
+
+def _is_bar(element: Element) -> bool:
+    return isinstance(element, Token) and element.text == "|"
 
 
 def _has_specifier(body: list[Element], index: int) -> bool:

@@ -343,7 +343,7 @@ def variants(enum: Definition) -> Module:
 def expand_entry(entry: Entry) -> calls.Outcome | None:
     """Expands a call among items or statements, once, and declares what it produced.
 
-    None while it is under way, and for a name that one of the calls under way may yet define.
+    None while it is under way, and for a name that a call or an import under way may yet define.
     """
     if entry.outcome is not None or entry.is_busy:
         return entry.outcome
@@ -358,6 +358,7 @@ def expand_entry(entry: Entry) -> calls.Outcome | None:
         entry.site.macros = link.next
     entry.is_busy = True
     session.busy_calls += 1
+    blocked_imports = session.blocked_imports
     was_hiding, session.hides_other_crates = session.hides_other_crates, False  # the macro may be in one
     try:
         outcome = calls.expand_call(call, entry.site, entry.attributes)
@@ -365,9 +366,13 @@ def expand_entry(entry: Entry) -> calls.Outcome | None:
         session.hides_other_crates = was_hiding
         entry.is_busy = False
         session.busy_calls -= 1
-    if outcome.status is Status.UNRESOLVED and session.busy_calls and link is None:
-        session.missed_calls[entry] = MissContext.IN_IMPORT if session.busy_imports else MissContext.IN_CALL
-        return None
+    if outcome.status is Status.UNRESOLVED and link is None:
+        if session.busy_calls:
+            context = MissContext.IN_IMPORT if session.busy_imports else MissContext.IN_CALL
+            session.missed_calls[entry] = context
+            return None
+        if session.busy_imports and session.blocked_imports != blocked_imports:
+            return None
     entry.outcome = outcome
     end = entry.site.macros
     if outcome.result is not None:

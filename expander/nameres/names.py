@@ -107,7 +107,11 @@ def resolve(
     elif in_use and first.origin.edition == 2015:
         found = _from_root(name_of(first), unit, inner, effort, 2015)
     else:
-        found = lexical(name_of(first), site, inner, effort)
+        # rustc rejects an import whose start a glob or a call shadows, so neither has to be tried first.
+        is_import = in_use and inner is TYPES and effort > WRITTEN
+        found = lexical(name_of(first), site, inner, WRITTEN) if is_import else []
+        if not _is_conclusive(found, site):
+            found = lexical(name_of(first), site, inner, effort)
     if not rest and inner is not TYPES and first.text in ("crate", "$crate", "self"):
         return []
     segments = [name_of(segment) for segment in rest]
@@ -270,12 +274,13 @@ def resolve_import(declared: Import, namespace: Namespace, effort: Effort = EXPA
     session = site.module.unit.session
     slot = namespace + (3 if session.hides_other_crates else 0)
     found = declared.found[slot]
-    if found or declared.is_busy[slot] or (declared.types_only and namespace is not TYPES):
+    if found or (declared.types_only and namespace is not TYPES):
+        return found
+    if declared.is_busy[slot] or (declared, slot, effort) in session.failed_imports:
+        session.blocked_imports += 1
         return found
     is_plain_glob = effort is WRITTEN and slot == TYPES and declared.name == "*"
     if is_plain_glob and declared.missed_at == session.scopes:
-        return found
-    if (declared, slot, effort) in session.failed_imports:
         return found
     declared.is_busy[slot] = True
     session.busy_imports += 1

@@ -56,6 +56,7 @@ class Session:
         self.scopes = 0  # how many imports, modules and enums are declared: all that a glob's path can name
         self.busy_calls = 0  # how many calls among items are being expanded, one inside another
         self.busy_imports = 0  # how many imports are being resolved, one inside another
+        self.blocked_imports = 0  # how often an import gave nothing, perhaps only because one is under way
         # The next two keep failed look-ups from being repeated, until something new is declared.
         self.missed_calls: dict[Entry, MissContext] = {}
         self.failed_imports: set[tuple[Import, int, Effort]] = set()  # each with its index in `Import.found`

@@ -220,6 +220,11 @@ class Library(IndexPool):
         """Limits the time that the current question may spend on filling catalogs."""
         self.search_seconds, self.deadline = seconds, time.monotonic() + seconds
 
+    def hurry(self, seconds: float) -> None:
+        """Leaves this question no more time for indexing than that, unless it is to wait."""
+        if self.deadline < math.inf:
+            self.deadline = min(self.deadline, time.monotonic() + seconds)
+
     def without_downloads(self) -> "Library":
         workspace = self.workspace
         if workspace.sources.download_ban():

@@ -111,6 +111,27 @@ def test_metavariables_as_rustc_checks_them(desk):
     assert "write `$value`" in lint(desk, "a.rs")["diagnostics"][0]["help"]
 
 
+def test_a_metavariable_that_another_macro_binds_is_no_fault(desk):
+    check_file(
+        desk,
+        """
+        macro_rules! with_type { (|$d:tt $t:ident| $($body:tt)*) => {{
+            macro_rules! each { ($d $t:ty) => { $($body)* }; }
+            each!(u8)
+        }}; }
+        macro_rules! size { () => { with_type!(|$T| size_of::<$T>()) }; }
+        macro_rules! slip { () => { with_type!(|$T| size_of::<$U>()) }; } //~ unbound-metavariable
+        macro_rules! closure { ($a:ident) => { vec![|$b| 1] }; } //~ unbound-metavariable
+        macro_rules! with_dollar { ($($body:tt)*) => { macro_rules! made { $($body)* } made!($); }; }
+        macro_rules! define { ($name:ident) => { with_dollar! { ($d:tt) => {
+            macro_rules! $name { ($d first:expr, $d second:expr) => { $d first + $d second }; }
+        } } }; }
+        define!(add);
+        fn main() { assert_eq!(add!(size!(), 1), 2); }
+        """,
+    )
+
+
 def test_what_rustc_reports_only_at_a_call_or_rejects(desk):
     check_file(
         desk,

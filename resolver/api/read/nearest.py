@@ -18,6 +18,7 @@ from resolver.api.words import words
 
 _NEARLY_RIGHT = 0.8
 _MOST_ALIKE = 2
+_SECONDS_AFTER_A_SLIP = 1.5  # to index for other ideas, when the likely one is at hand
 _FAR_BEHIND = 0.3
 _CLOSE = 0.58  # what a name needs when it is not in the place that was asked for
 
@@ -107,13 +108,15 @@ def nearest(library: Library, miss: PathMiss, successors: frozenset[str], limit:
         return [reached.path]
     scored: dict[str, float] = {}
     if reached is not None:
-        scope = _catalogs_of(reached.entry, asked.names[-1])
         for member in reached.members:
             for name in sorted(set(member_names(member.found))):
                 score = _similarity(miss.name, name)
                 if score >= ALIKE or is_among(f"{reached.path}::{name}", successors):
                     # A slip in the middle of a path matters less than a match of its end elsewhere.
                     scored[f"{reached.path}::{name}"] = score - (0.3 if miss.name != asked.names[-1] else 0)
+        if max(scored.values(), default=0) >= _NEARLY_RIGHT:
+            library.hurry(_SECONDS_AFTER_A_SLIP)
+        scope = _catalogs_of(reached.entry, asked.names[-1])
         is_member = reached.members[0].found.item.kind in TYPE_KINDS
     else:
         is_member = False
