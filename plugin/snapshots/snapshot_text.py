@@ -1,10 +1,20 @@
 """What a snapshot holds, and when two say the same."""
 
-from expander.diagnose.diagnostics import Diagnostic
-from grammar.keywords import is_name
-from grammar.lexer import LexError, lex
-from grammar.tokens import CLOSERS, PUNCT, Group, Token
+from contextlib import suppress
+from itertools import pairwise
 
+from expander.diagnose.diagnostics import Diagnostic
+from expander.stack import with_deep_stack
+from grammar.errors import CbhError
+from grammar.keywords import is_name
+from grammar.kinds import Kind
+from grammar.parser.cursor import ParseError
+from grammar.parser.entry import open_body, parse, parse_file
+from grammar.source import Source
+from grammar.tokens import CLOSERS, PUNCT, Group, Token
+from grammar.tree import Body, MacroCall, Node, last_token
+
+_TUPLES = (Kind.TUPLE, Kind.TUPLE_TYPE, Kind.TUPLE_PATTERN)
 _REPORT = "//~ "  # the mark that rustc's own tests give an expected error
 
 
@@ -21,26 +31,63 @@ def snapshot_of(text: str, errors: list[Diagnostic]) -> str:
 def is_same(stored: str, fresh: str, edition: int) -> bool:
     """Layout, comments, line ends and optional commas make no difference."""
     try:
-        return _content(stored, edition) == _content(fresh, edition)
-    except LexError:
+        return stored == fresh or with_deep_stack(
+            lambda: _content(stored, edition) == _content(fresh, edition)
+        )
+    except CbhError:
         return False
 
 
 def _content(text: str, edition: int) -> tuple[list[str], list[str]]:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     reports = [line.strip() for line in text.split("\n") if line.startswith(_REPORT)]
-    return reports, _words(lex(text, edition), False)
+    file = parse_file(Source("", text, edition))
+    return reports, _Punctuation(file).words(file.group.tokens, False)
 
 
-def _words(tokens: list[Token], may_be_tuple: bool) -> list[str]:
-    words: list[str] = []
-    for index, token in enumerate(tokens):
-        if isinstance(token, Group):
-            is_tuple = token.text == "(" and not (index and _takes_arguments(tokens[index - 1]))
-            words += [token.text, *_words(token.tokens, is_tuple), CLOSERS[token.text]]
-        elif token.text != "," or not _is_optional_comma(tokens, index, may_be_tuple):
-            words += list(token.text) if token.kind == PUNCT else [token.text]  # `> >` is laid out as `>>`
-    return words
+class _Punctuation:
+    """What only the syntax tells: `&&` is two marks in `&&a` and one in `a && b`, and `(a,)` is no `(a)`."""
+
+    def __init__(self, file: Node) -> None:
+        self._starts: set[int] = set()  # of the marks as the parser takes them
+        self._is_needed: dict[int, bool] = {}  # by the position of a comma
+        self._add(file)
+
+    def _add(self, node: Node) -> None:
+        if isinstance(node, Body):
+            open_body(node)
+        elif isinstance(node, MacroCall) and node.arguments.text != "{":
+            with suppress(ParseError):  # rustfmt lays out the arguments that are expressions
+                for argument in parse("expr", [node.arguments], node.arguments).children():
+                    self._add(argument)
+        for index, part in enumerate(node.parts):
+            if isinstance(part, Node):
+                self._add(part)
+            elif part.text in ("&&", "||") and node.kind is not Kind.BINARY:
+                self._starts.update((part.pos, part.pos + 1))
+            elif part.text == "," and node.kind in _TUPLES and len(node.parts) == 2:
+                self._is_needed[part.pos] = True
+            elif part.text == "," and node.kind in (Kind.ARM, Kind.ARMS):
+                if last_token(node.parts[index - 1]).text == "{":
+                    self._is_needed[part.pos] = False
+            else:
+                self._starts.add(part.pos)
+
+    def words(self, tokens: list[Token], may_be_tuple: bool) -> list[str]:
+        words: list[str] = []
+        for index, token in enumerate(tokens):
+            if isinstance(token, Group):
+                is_tuple = token.text == "(" and not (index and _takes_arguments(tokens[index - 1]))
+                words += [token.text, *self.words(token.tokens, is_tuple), CLOSERS[token.text]]
+            elif token.text == ",":
+                if self._is_needed.get(token.pos, not _is_optional_comma(tokens, index, may_be_tuple)):
+                    words.append(",")
+            elif token.kind == PUNCT:
+                cuts = [at for at in range(1, len(token.text)) if token.pos + at in self._starts]
+                words += [token.text[start:stop] for start, stop in pairwise([0, *cuts, len(token.text)])]
+            else:
+                words.append(token.text)
+        return words
 
 
 def _takes_arguments(token: Token) -> bool:

@@ -78,10 +78,21 @@ def test_no_file_is_an_error(desk, snapshot):
         ("f(b,);", "f(b);", True),
         ("return (a, b,);", "return (a, b);", True),
         ("fn f<T,>() where T: A<B<C> >, {}", "fn f<T>() where T: A<B<C>> {}", True),
+        ("a && b", "a & &b", False),
+        ("assert!(a && b)", "assert!(a & &b)", False),
+        ("a || b | c", "a | |b| c", False),
+        ("a << B > ::C", "a < <B>::C", False),
+        ("m! { a => b }", "m! { a = > b }", False),
+        ("a == (b..=c)", "a == (b.. = c)", False),
+        ("let a: & &A< <B>::C> = | | & &b;", "let a: &&A<<B>::C>= || &&b;", True),
+        ("vec![& &a; f::<A<B> >(|b| |c| 1)]", "vec![&&a; f::<A<B>>(|b||c| 1)]", True),
+        ("a > (b,)", "a > (b)", False),
+        ("let a: (A<B, C>,);", "let a: (A<B, C>);", False),
+        ("match a { 1 => {}, _ => b, }", "match a { 1 => {} _ => b }", True),
         ("[a, { b }]", "[a { b }]", False),
         ("/// a\nfn f() {}", "/// b\nfn f() {}", False),
         ('"a  b"', '"a b"', False),
     ],
 )
 def test_only_layout_is_ignored(one, other, same):
-    assert is_same(one, other, 2024) is same
+    assert is_same(f"fn f() {{ {one} }}", f"fn f() {{ {other} }}", 2024) is same
