@@ -396,12 +396,19 @@ METHOD = "{ pub fn far(&self) {} }"
         f"use crate::{{T, // first; second\n S as A}};\nimpl A<u8> {METHOD}",
         f"impl /* {{ */ crate::S<u8> {METHOD}",
         f"macro_rules! s {{ () => {{ crate::S<u8> }} }}\nimpl s!() {METHOD}",
+        f"macro_rules! s {{ () => {{ crate::S<u8> }} }}\ntype A = s!();\nimpl A {METHOD}",
+        "macro_rules! s { ($t:ty) => { $t } }\ntype A = (s![s!(crate::S<u8>)]);\nmod user;",
+        "macro_rules! all { ($($i:item)*) => { $($i)* } }\nall! {\n    type A = crate::S<u8>;\n}\nmod user;",
+        "mod inner {\n    type A = crate::S<u8>;\n    mod user;\n}",
+        "mod inner {\n    type B = crate::S<u8>;\n    pub type A = B;\n}\nuse inner::A;\nmod user;",
+        "mod inner {\n    type A = crate::S<u8>;\n    impl From<A> for u8 {}\n}",
         "impl crate::T /* far */ for u8 {}",
         'const A: u8 = 1; // the impl\nconst B: &str = "for";\nimpl crate::T for u8 {}',
     ],
 )
 def test_a_skim_misses_no_impl_for_the_way_it_is_spelled(project, giant, text):
     project.using("pub enum S<X> { One(X) }\npub trait T {}\nmod apart;").write({"dep/src/apart.rs": text})
+    project.write({f"dep/src/apart/{file}.rs": f"impl super::A {METHOD}" for file in ("user", "inner/user")})
     asked = [(f"dep::{name}", view) for name in "ST" for view in ("overview", "impls")]
     whole = [project.text(*question) for question in asked]
     assert re.search(r"\bfar\b|for u8", "".join(whole))

@@ -8,13 +8,14 @@ from collections.abc import Callable
 from typing import Final
 
 from expander.nameres import names
-from expander.nameres.modules import TYPES, Definition, DefKind, Entry, Module, Named
+from expander.nameres.calls import expand_call
+from expander.nameres.modules import TYPES, Definition, DefKind, Entry, Module, Named, Site
 from grammar import syntax
 from grammar.cfg import CERTAIN
 from grammar.kinds import Kind
 from grammar.lexer import WrittenGroup
 from grammar.tokens import IDENT, Fragment, Group, Token, name_of
-from grammar.tree import Item, Node, resolved, tokens_of
+from grammar.tree import Item, MacroCall, Node, resolved, tokens_of
 from resolver.api.impl_headers import bare_type, impl_types, type_name
 from resolver.api.index import BLANKET, BY_REFERENCE, ProcMacroCall, Ref, Refs, table_key
 from resolver.api.indexing import impls
@@ -45,7 +46,7 @@ class _Headers:
             if node.kind == Kind.IMPL:
                 self._add_impl(entry)
             elif node.kind == Kind.TYPE_ALIAS and node.has("="):
-                self.aliases.setdefault(_head(syntax.initializer(node)), []).append(entry)
+                self.aliases.setdefault(_head(_target(entry)[0]), []).append(entry)
             for meta in entry.attributes.metas:
                 for path in derives(meta):
                     self.traits.setdefault(name_of(path[-1]), []).append(entry)
@@ -77,6 +78,17 @@ def _words(tokens: list[Token]) -> list[str]:
         elif token.kind == IDENT:
             found.append(name_of(token))
     return found
+
+
+def _target(alias: Entry) -> tuple[Node, Site]:
+    """The type that an alias stands for, or that its macro call makes, and where its names are resolved."""
+    node, site = bare_type(syntax.initializer(alias.node)), alias.site
+    while isinstance(node, MacroCall):
+        outcome = expand_call(node, site)
+        if outcome.result is None:
+            break
+        node, site = bare_type(outcome.result), outcome.site
+    return node, site
 
 
 def _head(node: Node) -> str:
@@ -167,12 +179,12 @@ class ImplFinder:
         others: list[tuple[Module, str]] = []
         for file in files:
             for entry in [entry for word in words for entry in self._of(file).aliases.get(word, [])]:
-                target, alias = resolved(syntax.initializer(entry.node)), entry.definition
+                (target, site), alias = _target(entry), entry.definition
                 is_path = target.kind == Kind.TYPE_PATH
                 if (
                     alias is not None
                     and alias not in meant
-                    and (not is_path or is_meant(names.resolve(syntax.segments(target), entry.site, TYPES)))
+                    and (not is_path or is_meant(names.resolve(syntax.segments(target), site, TYPES)))
                 ):
                     meant.add(alias)
                     others.append((entry.site.module, alias.name))

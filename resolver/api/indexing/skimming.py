@@ -33,6 +33,8 @@ _REST: Final = rf"((?:[^;/]++|{_COMMENT.pattern}|/|;(?=[^;\[\n]*\]))*+)"
 _WHERE: Final = re.compile(r"\bwhere\b")
 _FOR: Final = re.compile(r"\bfor\b(?!\s*<\s*')")
 _ALIAS: Final = re.compile(rf"type\s(?<!\wtype\s)\s*(?:r#)?(\w+)(?=[^;{{]*?=\s*{_REST})")
+_OPENS_MEMBERS: Final = re.compile(r"\s*(?:pub\S* )?(?:unsafe )?(?:impl|trait)\b[^{}]*\{\s*")
+_FARTHEST_HEADER: Final = 4000  # characters before an associated type
 _USE: Final = re.compile(rf"use\b(?<!\wuse){_REST}")
 _RENAMED: Final = re.compile(r"(\w+)(?:\s*::\s*\{[^{}]*?\bself)?\s+as\s+(?!_\b)(?:r#)?(\$?\w*)")
 _PUBLIC_USE: Final = re.compile(rf"pub\s++(?:use\b|extern\s+crate\b)\s*+{_REST}")
@@ -44,6 +46,7 @@ _DECLARED: Final = re.compile(
     r"\b(?:struct|enum|union|trait|type|fn|const|static|mod|macro_rules\s*!|macro|crate)\s+(?:mut\s+)?"
     r"(?=(?:r#)?(\w+))"
 )
+_DECLARED_DERIVE: Final = re.compile(r"proc_macro_derive\s*\(\s*(?:r#)?(\w+)")
 _TOP_LEVEL_TYPE: Final = re.compile(r"\n(?:pub )?(?:struct|enum|type) (\w+)")
 _BOUND_TYPE: Final = re.compile(
     r"(?:fn \w+\s*(?:<[^(]*)?\(\s*\w+\s*:|static_method_of|js_namespace)([^,)]*)|constructor[^;]*?->([^;]*)"
@@ -102,8 +105,8 @@ def macro_definitions(text: str) -> Iterator[tuple[str, set[str]]]:
 
 def skim(text: str, macros: dict[str, set[str]]) -> Skim:
     """`macros` has the words that each of the crate's own macros may write, by way of others too."""
-    types, traits, subjects = _implemented(text)
-    aliased, aliases = _aliased(text, subjects)
+    types, traits = _implemented(text)
+    aliased, aliases = _aliased(text)
     exported = _exported(text)
     redirects = "path" in text and _REDIRECT.search(text) is not None
     for name, start in _calls(text):
@@ -138,6 +141,8 @@ def may_declare_modules(text: str, macros: dict[str, set[str]]) -> bool:
 def declared_names(text: str) -> str:
     """The names that a file may declare or re-export. With `ANY_WORD` if a macro or a glob may add others."""
     names = set(_DECLARED.findall(text))
+    if "proc_macro_derive" in text:
+        names.update(_DECLARED_DERIVE.findall(text))
     trees = " ".join(_VISIBLE_USE.findall(text))
     names.update(_WORD.findall(trees))
     if "*" in trees or next(_calls(text), None):
@@ -158,9 +163,8 @@ def spaced(found: set[str]) -> str:
     return f" {' '.join(found)} " if found else ""
 
 
-def _implemented(text: str) -> tuple[set[str], set[str], set[str]]:
-    """The words for `Skim.types` and `Skim.traits`, and the names of the types that the impls are for."""
-    subjects: set[str] = set()
+def _implemented(text: str) -> tuple[set[str], set[str]]:
+    """The words for `Skim.types` and `Skim.traits`."""
     types: set[str] = set()
     traits: set[str] = set()
     own = set(_TOP_LEVEL_TYPE.findall(text))
@@ -168,7 +172,6 @@ def _implemented(text: str) -> tuple[set[str], set[str], set[str]]:
         header = _plain(found[1])
         start = _FOR.search(header)
         named = _WORD.findall(header)
-        subjects.add(_last_name(header[start.end() :] if start else header))
         if "!" in header and _CALL.search(header):
             types.add(ANY_WORD)
         if start is not None:
@@ -185,7 +188,7 @@ def _implemented(text: str) -> tuple[set[str], set[str], set[str]]:
     if "wasm_bindgen" in text:
         for parameter, result in _BOUND_TYPE.findall(text):
             types.update(_WORD.findall(parameter or result))
-    return types, traits, subjects - own
+    return types, traits
 
 
 def blanket_mark(bound: str) -> str:
@@ -224,12 +227,11 @@ def _last_name(path: str) -> str:
     return str(names[-1]) if names else ""
 
 
-def _aliased(text: str, subjects: set[str]) -> tuple[set[str], set[str]]:
-    """The names that are given another, and those others. `subjects` are the types of the file's impls."""
+def _aliased(text: str) -> tuple[set[str], set[str]]:
+    """The names that are given another, and those others."""
     pairs: list[tuple[str, str]] = []
     for found in _ALIAS.finditer(text):
-        # Nearly every indented one is an associated type, which no impl is for.
-        if not text.endswith(("  ", "\t"), 0, found.start()) or found[1] in subjects:
+        if not _is_associated(text, found.start()):
             pairs += [(word, found[1]) for word in _targets(_plain(found[2]))]
     for tree in _USE.findall(text):
         if "as" in tree:
@@ -237,8 +239,27 @@ def _aliased(text: str, subjects: set[str]) -> tuple[set[str], set[str]]:
     return {old for old, _ in pairs}, {new for _, new in pairs}
 
 
+def _is_associated(text: str, start: int) -> bool:
+    """Whether the indentation shows that the `type` at `start` is a member of an impl or a trait."""
+    end = text.rfind("\n", 0, start)
+    indent = text[end + 1 : start]
+    if not indent.isspace():
+        return False
+    header = ""
+    while end > max(start - _FARTHEST_HEADER, 0):
+        before = text.rfind("\n", 0, end)
+        line, end = text[before + 1 : end], before
+        if line.strip() and not line.startswith(indent):
+            header = line + header
+            if not line.lstrip().startswith(("{", "where", ">")):
+                return _OPENS_MEMBERS.fullmatch(header) is not None
+    return False
+
+
 def _targets(aliased: str) -> list[str]:
     """The names that an alias of this type may stand for."""
+    if "!" in aliased and _CALL.search(aliased.partition("<")[0]):
+        return [ANY_WORD]
     if aliased.startswith(("(", "[", "*")):
         is_parenthesized = aliased[0] == "(" and "," not in aliased
         return [NAMELESS_TYPE, *(_WORD.findall(aliased) if is_parenthesized else [])]
