@@ -7,9 +7,11 @@ and a public way to the item is looked for through the crates that the caller ca
 from __future__ import annotations
 
 from expander.emit.public_paths import PublicPaths, Route
+from expander.emit.semantics.crossings import UNSAFE_SINCE_2024
 from expander.failures import Failure, Status
 from expander.nameres import names
 from expander.nameres.cached_queries import cached
+from expander.nameres.declarations import use_leaves
 from expander.nameres.modules import (
     MACROS,
     TYPES,
@@ -40,9 +42,8 @@ class Namer:
         self.edition = unit.crate.edition
         self.routes: dict[tuple[tuple[Definition, ...], tuple[Unit, ...]], tuple[int, Route]] = {}
         self.crate_names: dict[Unit, str] = {}
-        self.aliases: dict[
-            tuple[Module, str], Parts
-        ] = {}  # by block and name, the path of each dissolved one
+        # The path of each dissolved alias, by its block and its name.
+        self.aliases: dict[tuple[Module, str], Parts] = {}
 
     def respell(self, path: Node, site: Site, is_lenient: bool, is_call: bool = False) -> None:
         """When `is_lenient`, the code is not compiled, so any crate can go by its own name."""
@@ -114,6 +115,8 @@ class Namer:
 
     def respell_import(self, tree: Node, site: Site) -> None:
         """A 2015 `use a::b` starts at the crate root; a later one in the module, or at another crate."""
+        if self.edition >= 2024:
+            _check_renamed_functions(tree)
         first = syntax.path_start(tree)
         if isinstance(first, Node):
             for branch in first.children():
@@ -169,7 +172,7 @@ class Namer:
         def look_for() -> tuple[int, Route]:
             return self._longest_route(unit_of(first.unit), segments, spaces, site, in_use)
 
-        # In 2015 the names in scope have a say.
+        # In 2015 a route depends on the names in scope, so it is not cached.
         chain = tuple([unit.crate.root for unit in _macro_homes(site)])
         question = ("route", first.unit.crate.root, chain, tuple(map(int, spaces)), in_use, *segments)
         count, route = cached(self.unit, question, look_for) if self.edition > 2015 else look_for()
@@ -295,6 +298,15 @@ class Namer:
             if segment:
                 tokens.append(made(spelled(segment, self.edition)))
         return tokens
+
+
+def _check_renamed_functions(tree: Node) -> None:
+    """A call of a function that became unsafe is known only by that function's own name."""
+    for leaf in use_leaves(tree, []):
+        for last in leaf.path[-1:]:
+            if last.text in UNSAFE_SINCE_2024 and leaf.name != last.text and last.origin.edition < 2024:
+                message = f"the macro renames `{last.text}`, whose calls need `unsafe` from edition 2024"
+                raise Failure(Status.UNNAMEABLE, message, last)
 
 
 def _macro_homes(site: Site) -> tuple[Unit, ...]:

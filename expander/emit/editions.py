@@ -7,11 +7,13 @@ This has the syntax that changed. Words that became keywords are the printer's t
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import Final
 
 from expander.failures import Failure, Status
-from expander.nameres import names
-from expander.nameres.modules import TYPES, DefKind, Site, Unit
+from expander.nameres import declarations, names
+from expander.nameres.modules import TYPES, DefKind, Module, Site, Unit
+from expander.prelude import FIRST_EDITIONS, PRELUDE_TYPES
 from expander.rules.marks import written_call
 from expander.std_names import OBJECT_SAFE_TRAITS
 from grammar import syntax
@@ -29,18 +31,27 @@ from grammar.tokens import (
     split_at,
     without_fragments,
 )
-from grammar.tree import Delimited, Node, first_token, last_token, without_attributes
+from grammar.tree import Delimited, Item, Node, first_token, last_token, without_attributes
 
-KINDS: Final = frozenset(
+# The nodes with a child that may be a trait object without `dyn`.
+_HOLD_UNSIZED: Final = frozenset(
     {
-        Kind.CLOSURE,
-        Kind.AWAIT,
-        Kind.ASYNC_BLOCK,
-        Kind.BOUNDS_TYPE,
         Kind.POINTER_TYPE,
         Kind.GENERIC_ARGUMENTS,
         Kind.TYPE_ALIAS,
         Kind.QUALIFIER,
+        Kind.CONSTRAINT,
+        Kind.PREDICATE,
+        Kind.FIELD,
+    }
+)
+KINDS: Final = _HOLD_UNSIZED | frozenset(
+    {
+        Kind.PATH,
+        Kind.CLOSURE,
+        Kind.AWAIT,
+        Kind.ASYNC_BLOCK,
+        Kind.BOUNDS_TYPE,
         Kind.RANGE_PATTERN,
         Kind.FUNCTION,
         Kind.LITERAL,
@@ -55,10 +66,16 @@ _UNSAFE_ATTRIBUTES: Final = ("no_mangle", "export_name", "link_section")
 def respell(node: Node, site: Site, edits: Edits) -> None:
     kind = node.kind
     target = site.module.unit.crate.edition
-    if kind in (Kind.POINTER_TYPE, Kind.GENERIC_ARGUMENTS, Kind.TYPE_ALIAS, Kind.QUALIFIER, Kind.IMPL):
+    if kind is Kind.PATH:
+        if target >= 2021 and len(node.parts) > 2:
+            _qualify_downcast(node, site, edits)
+        return
+    if kind in _HOLD_UNSIZED or kind is Kind.IMPL:
         _add_dyn(node, site, edits)
         return
-    if kind is Kind.FUNCTION and target > 2015:
+    if kind is Kind.GENERIC_PARAMETER and node.has("="):
+        _add_dyn(node, site, edits)
+    elif kind is Kind.FUNCTION and target > 2015:
         _name_parameters(node, edits)
     token = _deciding_token(node)
     if token is None:
@@ -159,6 +176,8 @@ def _add_dyn(parent: Node, site: Site, edits: Edits) -> None:
         children = [child for child in children if child.kind not in (Kind.WHERE, Kind.MEMBERS)][-1:]
     elif parent.kind is Kind.QUALIFIER:
         children = children[:1]
+    elif parent.kind is Kind.CONSTRAINT:
+        children = children[1:]
     # A `$path` or an `$ident` counts as written where the macro uses it, and a `$ty` does not.
     is_in_old_code = any(isinstance(part, Token) and part.origin.edition < 2021 for part in parent.parts)
     for child in children:
@@ -167,10 +186,30 @@ def _add_dyn(parent: Node, site: Site, edits: Edits) -> None:
             continue
         is_old = (is_in_old_code and edits.current(child) is path) or _last_name(path).origin.edition < 2021
         if is_old and _is_trait_name(path, site, may_be_parameter):
-            edits.replace(
-                path,
-                Node(Kind.BOUNDS_TYPE, [made("dyn"), Node(Kind.BOUNDS, [Node(Kind.TYPE_PATH, path.parts)])]),
-            )
+            edits.replace(path, _trait_object(path.parts))
+
+
+def _trait_object(path: Sequence[Node | Token]) -> Node:
+    return Node(Kind.BOUNDS_TYPE, [made("dyn"), Node(Kind.BOUNDS, [Node(Kind.TYPE_PATH, path)])])
+
+
+def _qualify_downcast(path: Node, site: Site, edits: Edits) -> None:
+    """Before 2021, `Any::is` was `<dyn Any>::is`. Only such names are looked up, since paths are many."""
+    name = _last_name(path)
+    if name.origin.edition >= 2021 or not (name.text == "is" or name.text.startswith("downcast")):
+        return
+    after = len(path.parts) - path.parts.index(name) + 1  # the parts from the `::` before the name
+    owner = Node(Kind.TYPE_PATH, path.parts[:-after])
+    if not owner.parts or not _is_trait_name(owner, site, True):
+        return
+    for named in names.resolve(syntax.segments(owner), site, TYPES):
+        entry = named.definition.entry
+        for member in declarations.members(entry) if entry is not None else []:
+            if isinstance(member.node, Item) and member.node.name and member.node.name.text == name.text:
+                return
+    parts = edits.current(path).parts
+    qualifier = Node(Kind.QUALIFIER, [made("<"), _trait_object(parts[:-after]), made(">")])
+    edits.revise_parts(path, [qualifier, *parts[-after:]])
 
 
 def _last_name(path: Node) -> Token:
@@ -181,23 +220,31 @@ def _last_name(path: Node) -> Token:
 
 
 def _is_trait_name(path: Node, site: Site, may_be_parameter: bool) -> bool:
-    tokens = [part for part in path.parts if isinstance(part, Token)]
-    segments = [token for index, token in enumerate(tokens) if token.kind == IDENT or index == 0]
     if not isinstance(syntax.path_start(path), Token):
         return False
     if path.child(Kind.CALL_SIGNATURE) is not None:
         return True
+    segments = syntax.segments(path)
     name = segments[-1].text
     if (len(name) < 3 and may_be_parameter) or name == "Self" or not name[0].isupper():
         return False
+    is_of_prelude = name in PRELUDE_TYPES and name not in FIRST_EDITIONS
     found = names.resolve(segments, site, TYPES, names.WRITTEN)
+    if not found and not is_of_prelude:  # a glob or a macro may give it
+        found = names.resolve(segments, site, TYPES)
     if found and found[0].definition.kind is not DefKind.STD:
         return found[0].definition.kind is DefKind.TRAIT
     if name == "Error":
         return bool(found) and found[0].definition.name.endswith("error::Error")
-    return name in OBJECT_SAFE_TRAITS and (
-        bool(found) or name in ("Iterator", "ToString", "Send", "Sync", "AsRef")
-    )
+    return name in OBJECT_SAFE_TRAITS and (bool(found) or is_of_prelude or _has_glob_of_std(site.module))
+
+
+def _has_glob_of_std(scope: Module) -> bool:
+    """Its names cannot be looked up."""
+    for glob in scope.imports.get("*", []):
+        if any(named.definition.kind is DefKind.STD for named in names.resolve_import(glob, TYPES)):
+            return True
+    return scope.kind is DefKind.BLOCK and scope.parent is not None and _has_glob_of_std(scope.parent)
 
 
 def respell_attribute(group: Group, unit: Unit) -> Group:

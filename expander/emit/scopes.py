@@ -82,7 +82,7 @@ class Findings:
         self.renamed: list[Renamed] = []
         self.free_names: set[str] = set()  # those that macros use and that are no variables
         self.captures_reused = False  # a variable would hide a free name of a statement that is reused
-        self.is_delicate = False  # it hangs on more than a reused statement remembers
+        self.is_delicate = False  # the result depends on more than a reused statement records
         self.spellings: set[str] = set()
         self.unread: list[str] = []  # the text of the blocks that were passed over
 
@@ -440,7 +440,7 @@ class Scopes:
     def meaning(self, name: str, origin: Origin) -> Local | None:
         before = self.order
         variable = self.nearest(name, identity(origin), before)
-        # Further out than a macro's definition, what its body says is what the definer could say.
+        # A macro's body also sees the variables that were in scope at its definition.
         while variable is None and isinstance(origin, Marked):
             macro = origin.step.macro
             if not isinstance(macro, Macro) or macro.item not in self.definitions:

@@ -53,7 +53,7 @@ class Surroundings:
         is_capitalized = name[0].isupper()
         if kind or name in self.imported:
             return is_capitalized or (is_refutable and not kind)
-        # Where a pattern has to match, a constant would be of no use.
+        # An irrefutable pattern cannot be a constant, so a name there always binds.
         return name == "None" or (is_capitalized and is_refutable and self._may_be_unread(name))
 
     def _may_be_unread(self, name: str) -> bool:

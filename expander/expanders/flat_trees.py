@@ -56,6 +56,7 @@ _LITERAL: Final = 1
 _PUNCT: Final = 2
 _IDENT: Final = 3
 _DELIMITERS: Final = ("", "(", "{", "[")
+_QUOTE: Final = ord("'")
 _NO_SUFFIX: Final = 0xFFFF_FFFF
 _SITES: Final = 2  # the anchors and contexts of the call site and the mixed site come first
 
@@ -68,7 +69,7 @@ _QUOTED_PARTS: Final = r"""(?s)([a-z]*)(#*)(["'])(.*)\3\2(\w*)"""
 _NUMBER_PARTS: Final = r"(0x[0-9a-fA-F_]+|0[ob][0-9_]+|[0-9_]+(\.[0-9_]*)?([eE][+-]?[0-9_]+)?)(.*)"
 _OPERATORS: Final = words(":: .. ... ..= == => -> -= <- << <<= <= >> >>= >= && &= || |= != += *= /= %= ^=")
 
-# An expression of these shapes is read differently once an operator beside it can reach into it.
+# Between these, an expression needs no parentheses to stay whole.
 _BEFORE_A_WHOLE: Final = words(", ; : = => { return in if match while let")
 _AFTER_A_WHOLE: Final = words(", ; => { else")
 
@@ -220,7 +221,7 @@ class Decoder:
                 )
             elif tag == _SUBTREE:
                 self.invisible_group(number, tokens, loose)
-            elif puncts[3 * number + 1] == 39 and index < stop and children[index] & 3 == _IDENT:
+            elif puncts[3 * number + 1] == _QUOTE and index < stop and children[index] & 3 == _IDENT:
                 tokens.append(self.name(children[index] >> 2, "'"))
                 index += 1
             else:

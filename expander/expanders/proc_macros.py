@@ -39,7 +39,7 @@ class ProcMacro(Expander):
         self.runs = runs
         self.attribute: list[Token] | None = None
         self.makes_items = False
-        self.checks_strings = True  # their spacing is nothing to a reader of declarations
+        self.checks_strings = True  # the index turns this off, since it reads only declarations
         self.decoder: Decoder | None = None
 
     def title(self) -> str:

@@ -354,11 +354,16 @@ def _parameter_type(p: Cursor) -> Node:
 
 
 def _parameter_is_named(p: Cursor) -> bool:
+    depth = 0  # inside the `::<…>` of a pattern
     for distance in range(p.stop - p.index):
         text = p.peek(distance).text
-        if text == ":":
+        if depth:
+            depth += len(text) if text in ("<", "<<") else -len(text) if text in (">", ">>") else 0
+        elif text == ":":
             return True
-        if text == "," or (text == "<" and (distance == 0 or p.peek(distance - 1).text != "::")):
+        elif text == "<" and distance and p.peek(distance - 1).text == "::":
+            depth = 1
+        elif text == "," or text == "<":
             break
     return False
 

@@ -54,6 +54,7 @@ class BindingModes:
             scrutinee is not None
             and typed is scrutinee
             and all(_only_borrows(each, False, self.edits) for each in patterns)
+            and not self._is_shared(scrutinee, patterns)
         ):
             self.edits.substitute(scrutinee, borrowed(self.edits.twin(scrutinee)))
             for pattern in patterns:
@@ -62,6 +63,27 @@ class BindingModes:
         if not all(self._rewrite(pattern, value) for pattern in doubtful):
             problem = "a pattern with `ref`, `mut` or `&` valid, since it may look through a reference"
             raise Inexpressible(crossing, modified[0], problem)
+
+    def _is_shared(self, scrutinee: Node, patterns: list[Node]) -> bool:
+        """Whether other code may use a field that the patterns pass over, which `&` would borrow too."""
+        if not any(self.edits.contains(pattern, {Kind.WORD}) for pattern in patterns):
+            return False
+        place = self._place(scrutinee)
+        return bool(place) and any(
+            node.kind is Kind.MEMBER and self._place(syntax.receiver(node)) == place
+            for node in self.edits.descendants(self.inference.variables.item)
+        )
+
+    def _place(self, node: Node) -> list[Node | str]:
+        """A variable's binding, then the names of fields. Empty for any other expression."""
+        node = self.edits.resolved(node)
+        if node.kind is Kind.PAREN or (node.kind is Kind.UNARY and node.has("*")):
+            return self._place(syntax.inner(node))
+        if node.kind is Kind.MEMBER:
+            outer = self._place(syntax.receiver(node))
+            return [*outer, syntax.method_name(node).text] if outer else []
+        binding = self.inference.variables.binding_of(node) if node.kind is Kind.PATH else None
+        return [binding] if binding is not None else []
 
     def _is_modified(self, pattern: Node) -> bool:
         return any(node in self.crossings for node in self.edits.descendants(pattern))

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from expander.emit.semantics.builders import block_of, borrowed, prepend, variable, wildcard
 from expander.emit.semantics.crossings import Crossing, Inexpressible
+from expander.emit.semantics.temporaries import is_destructuring
 from expander.emit.semantics.variables import Variables
 from grammar import syntax
 from grammar.edits import Edits
@@ -75,7 +76,7 @@ def _find_partial_uses(node: Node, found: set[Node], edits: Edits) -> None:
 
 
 def _place_taken_apart(node: Node, edits: Edits) -> Node | None:
-    """The `a` of `a.b`, `match a {…}`, `let (b, _) = a` and `_ = a`."""
+    """The `a` of `a.b`, `match a {…}`, `let (b, _) = a`, `B { c, ..a }` and `[b, _] = a`."""
     kind = node.kind
     if kind is Kind.MEMBER:
         return syntax.receiver(node)
@@ -87,11 +88,9 @@ def _place_taken_apart(node: Node, edits: Edits) -> Node | None:
             if edits.resolved(syntax.pattern(node)).kind is not Kind.BINDING
             else None
         )
-    if (
-        kind is Kind.BINARY
-        and node.has("=")
-        and edits.resolved(syntax.left(node)).kind in (Kind.WORD, Kind.TUPLE)
-    ):
+    if kind is Kind.BASE and node.children():
+        return syntax.field_value(node)
+    if is_destructuring(node, edits):
         return syntax.right(node)
     if isinstance(node, MacroCall) and node.name().text == "matches" and node.child(Kind.MACRO_ARGUMENTS):
         return syntax.first_element(syntax.parsed_input(node))

@@ -26,7 +26,7 @@ KINDS: Final = frozenset(
         Kind.REF_PATTERN,
     }
 )
-UNSAFE_SINCE_2024: Final = ("set_var", "remove_var")
+UNSAFE_SINCE_2024: Final = ("set_var", "remove_var", "before_exec")
 
 
 class Crossing:
@@ -60,9 +60,9 @@ def differing_edition(node: Node, target: int) -> int | None:
     crosses_2024 = (written < 2024) != (target < 2024)
     if kind is Kind.CLOSURE or kind is Kind.ASYNC_BLOCK:
         differs = crosses_2021
-    elif kind is Kind.METHOD:
-        differs = token.text == "into_iter" and (crosses_2021 or crosses_2024)
-    elif kind is Kind.CALL:
+    elif kind is Kind.METHOD and token.text == "into_iter":
+        differs = crosses_2021 or crosses_2024
+    elif kind is Kind.METHOD or kind is Kind.CALL:
         differs = token.text in UNSAFE_SINCE_2024 and written < 2024 <= target
     elif kind is Kind.BINDING or kind is Kind.REF_PATTERN:
         differs = token.text in ("ref", "mut", "&", "&&") and written < 2024 <= target
@@ -85,8 +85,11 @@ def _deciding_token(node: Node) -> Token | None:
     if node.kind is Kind.METHOD:
         return syntax.method_name(node)
     if node.kind is Kind.CALL:
-        last = syntax.path_end(syntax.callee(node)) if syntax.callee(node).kind is Kind.PATH else None
-        return last if isinstance(last, Token) else None
+        callee = syntax.callee(node)
+        if callee.kind is not Kind.PATH:
+            return None
+        last = syntax.path_end(callee)
+        return last if isinstance(last, Token) else syntax.segments(callee)[-1]
     if node.kind is Kind.FUNCTION:
         return syntax.keyword(node, "fn") if node.child(Kind.RETURN_TYPE) is not None else None
     return first_token(node)

@@ -302,9 +302,8 @@ class DropScopes:
         """The block ends with its scope and drops nothing itself, so its tail is as good as the scope."""
         tail = block.statements[-1]
         if discards:
-            self.edits.terminate(
-                tail.node
-            )  # or the value would outlive the temporaries that it was made from
+            # Without a `;`, the value would outlive the temporaries that it was made from.
+            self.edits.terminate(tail.node)
             tail = tail._replace(is_terminated=True)
         outer, self.site = self.site, block.site
         self._settle(Root(expression_of(tail), UseMode.VALUE, Room.STATEMENT, block.is_extending, tail))

@@ -58,6 +58,15 @@ _MAY_RETURN_ANYTHING: Final = words(
     "as_mut as_ref borrow borrow_mut clone deref deref_mut expect get get_mut index into into_inner map "
     "remove replace unwrap unwrap_or"
 )
+_SMART_POINTERS: Final = words(
+    "Arc AssertUnwindSafe Box Cow LazyCell LazyLock ManuallyDrop MutexGuard Pin Rc Ref RefMut "
+    "RwLockReadGuard RwLockWriteGuard"
+)
+_BORROWING_IN_STD: Final = words(
+    "Arguments CharIndices Chars Chunks Component Components Context Cow Drain Entry Formatter IoSlice "
+    "IoSliceMut Iter IterMut Keys Location MutexGuard Ref RefMut RwLockReadGuard RwLockWriteGuard "
+    "SplitWhitespace Values ValuesMut Windows"
+)
 _LONGEST_CHAIN: Final = 32
 
 
@@ -240,6 +249,38 @@ class Inference:
         is_of_std = definition is not None and name not in ("Default", "From")
         return Shape.OTHER if is_of_std or name in _PRELUDE_TYPES else Shape.UNKNOWN
 
+    def may_deref_to_array(self, value: Value) -> bool:
+        """Whether a method call on the value may reach an array or a boxed slice through `Deref`."""
+        for _ in range(_LONGEST_CHAIN):
+            value = self.referent(value) or value
+        node, site = self.source(value)
+        if node.kind is Kind.CALL or node.kind is Kind.STRUCT_LITERAL:
+            node = self.edits.resolved(syntax.callee(node))
+            node = node if is_capitalized(node) else Node(Kind.TYPE_PATH, node.parts[:-2])
+        if not is_capitalized(node):
+            return False
+        definition = definition_of(node, site, TYPES)
+        if definition is not None and definition.kind is not DefKind.STD:
+            target = r"[^{]*\{\s*type\s+Target\s*=\s*(?:\[[^\]]*;|Box\b)"
+            return _has_impl("Deref", definition, target)
+        if last_name(node) not in _SMART_POINTERS:
+            return False
+        arguments = node.child(Kind.GENERIC_ARGUMENTS)
+        if arguments is None or not arguments.children():
+            return True
+        pointee = Value(self.edits.resolved(syntax.last_element(arguments)), site)
+        if pointee.node.kind is Kind.ARRAY_TYPE:
+            return pointee.node.has(";")
+        return self.shape(pointee) in (Shape.UNKNOWN, Shape.ARRAY, Shape.BOXED_SLICE)
+
+    def hidden_lifetimes(self, path: Node, site: Site) -> int:
+        """How many lifetimes a type's path leaves out, as `Formatter` does one."""
+        arguments = path.child(Kind.GENERIC_ARGUMENTS)
+        given = [self.edits.resolved(each) for each in arguments.children()] if arguments is not None else []
+        if not is_capitalized(path) or any(syntax.is_lifetime(each) for each in given):
+            return 0
+        return _asked("lifetimes", Value(path, site), self.edits, lambda: _declared_lifetimes(path, site))
+
     def may_borrow(self, value: Value) -> bool:
         """Whether the value's type may have a lifetime."""
         near = self.source(value, False)
@@ -299,6 +340,15 @@ def fields_of(constructor: Node) -> list[Node]:
         if constructor.kind is Kind.CALL
         else [syntax.field_value(each) for each in listed if each.children()]
     )
+
+
+def _declared_lifetimes(path: Node, site: Site) -> int:
+    definition = definition_of(path, site, TYPES)
+    if definition is None:
+        return 0
+    if definition.entry is None:
+        return int(definition.name.rpartition("::")[2] in _BORROWING_IN_STD)
+    return sum([syntax.is_lifetime(each) for each in syntax.generic_parameters(definition.entry.node)])
 
 
 def _shape_of_method(call: Node, site: Site, edits: Edits) -> Shape:
@@ -372,12 +422,10 @@ def _declared_type(value: Value, edits: Edits) -> Value | None:
 
 def _names_a_parameter(written: Node, item: Node) -> bool:
     """Whether a part of the type is up to the caller, as the `T` of `-> (T, u8)` is."""
-    generics = item.child(Kind.GENERICS)
-    declared = [without_attributes(each) for each in generics.children()] if generics is not None else []
     if written.kind is Kind.TYPE_PATH:
         return any(
             syntax.parameter_name(each).text == segment.text
-            for each in declared
+            for each in syntax.generic_parameters(item)
             for segment in segments_of(written)
         )
     return any(_names_a_parameter(resolved(child), item) for child in written.children())
@@ -416,8 +464,17 @@ def _look_for_drop(path: Node, site: Site, edits: Edits) -> bool:
         definition = definition_of(owner, site, TYPES) if owner.parts else None
     if definition is None:
         return not last_name(path).isupper()
-    unit = definition.home
-    if unit is None or definition.kind in (DefKind.STATIC, DefKind.TRAIT):
-        return False
-    pattern = rf"\bDrop\s+for\s+(?:[\w$]+\s*::\s*)*(?:\$|{re.escape(definition.name)}\b)"
-    return any(unit.inputs.search(file, "Drop", pattern) for file in unit.rust_files())
+    return definition.kind not in (DefKind.STATIC, DefKind.TRAIT) and _has_impl("Drop", definition, "")
+
+
+def _has_impl(trait: str, definition: Definition, rest: str) -> bool:
+    """Going by the text of the type's crate, and of the macro that made it. `rest` is a pattern."""
+    step = definition.entry.site.step if definition.entry is not None else None
+    units = [definition.home, unit_of(step.macro.unit) if step is not None else None]
+    pattern = rf"\b{trait}\s+for\s+(?:[\w$]+\s*::\s*)*(?:\$|{re.escape(definition.name)}\b){rest}"
+    return any(
+        unit.inputs.search(file, trait, pattern)
+        for unit in dict.fromkeys(units)
+        if unit is not None
+        for file in unit.rust_files()
+    )

@@ -7,12 +7,14 @@ from __future__ import annotations
 
 from expander.emit.semantics.crossings import Crossing, Inexpressible
 from expander.emit.semantics.inference import Inference, Shape, Value
+from expander.nameres.configured_attributes import read_attributes
+from expander.nameres.modules import Site
 from grammar import syntax
 from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.parser.cursor import Parts
 from grammar.tokens import LIFETIME, Token, made
-from grammar.tree import Node, without_attributes
+from grammar.tree import Node, split_attributes
 
 
 def keep_captured_lifetimes(function: Node, crossing: Crossing, inference: Inference) -> None:
@@ -30,9 +32,9 @@ def keep_captured_lifetimes(function: Node, crossing: Crossing, inference: Infer
     # A trait's methods, and those that implement them, capture everything in every edition.
     if not opaque_types or (container is not None and (container.kind is Kind.TRAIT or container.has("for"))):
         return
-    declared = _generic_parameters(container) + _generic_parameters(function)
+    declared = _generic_parameters(container, crossing) + _generic_parameters(function, crossing)
     lifetimes = [name for name in declared if name.kind == LIFETIME]
-    elided = _elided_lifetimes(parameters, inference.edits)
+    elided = _elided_lifetimes(parameters, crossing.site, inference)
     if not lifetimes and not elided and not _may_hide_a_lifetime(parameters, crossing, inference):
         return
     has_receiver = any(
@@ -42,7 +44,7 @@ def keep_captured_lifetimes(function: Node, crossing: Crossing, inference: Infer
         if crossing.edition < 2024:
             named = {token.text for token in _lifetimes_in(opaque, inference.edits)}
             captured = [name for name in lifetimes if name.text in named]
-            captures_elided = _elided_lifetimes(opaque, inference.edits) > 0
+            captures_elided = _elided_lifetimes(opaque, crossing.site, inference) > 0
             is_everything = len(captured) == len(lifetimes) and elided == captures_elided
         else:
             captured, captures_elided = lifetimes, elided > 0
@@ -76,10 +78,18 @@ def _list_captures(opaque: Node, names: list[Token], edits: Edits) -> None:
     edits.replace(opaque, Node(Kind.BOUNDS_TYPE, [syntax.keyword(opaque, "impl"), bounds]))
 
 
-def _generic_parameters(item: Node | None) -> list[Token]:
+def _generic_parameters(item: Node | None, crossing: Crossing) -> list[Token]:
+    """The names of those that no `cfg` removes."""
     generics = item.child(Kind.GENERICS) if item is not None else None
-    declared = [without_attributes(each) for each in generics.children()] if generics is not None else []
-    return [syntax.parameter_name(each) for each in declared]
+    names: list[Token] = []
+    for each in generics.children() if generics is not None else []:
+        nodes, parameter = split_attributes(each)
+        attributes = read_attributes(nodes, crossing.site.module.unit.crate)
+        if attributes.active and attributes.conditions:
+            raise Inexpressible(crossing, parameter, "what an `impl Trait` captures under an unknown `cfg`")
+        if attributes.active:
+            names.append(syntax.parameter_name(parameter))
+    return names
 
 
 def _lifetimes_in(within: Node, edits: Edits) -> list[Token]:
@@ -87,18 +97,20 @@ def _lifetimes_in(within: Node, edits: Edits) -> list[Token]:
     return [part for part in parts if isinstance(part, Token) and part.kind == LIFETIME]
 
 
-def _elided_lifetimes(node: Node, edits: Edits) -> int:
-    node = edits.resolved(node)
+def _elided_lifetimes(node: Node, site: Site, inference: Inference) -> int:
+    node = inference.edits.resolved(node)
     if node.kind in (Kind.FN_TYPE, Kind.CALL_SIGNATURE):
         return 0  # theirs are their own
     tokens = [part for part in node.parts if isinstance(part, Token)]
     count = sum([token.text == "'_" for token in tokens])
     if node.kind in (Kind.POINTER_TYPE, Kind.SELF_PARAMETER) and tokens[0].text[0] == "&":
         count += len(tokens[0].text) - any(token.kind == LIFETIME for token in tokens)
-    return count + sum([_elided_lifetimes(child, edits) for child in node.children()])
+    elif node.kind is Kind.TYPE_PATH:
+        count += inference.hidden_lifetimes(node, site)
+    return count + sum([_elided_lifetimes(child, site, inference) for child in node.children()])
 
 
 def _may_hide_a_lifetime(parameters: Node, crossing: Crossing, inference: Inference) -> bool:
-    """As `Formatter` does."""
+    """Any type but a scalar may, if its definition cannot be read."""
     paths = [node for node in inference.edits.descendants(parameters) if node.kind is Kind.TYPE_PATH]
     return any(inference.shape(Value(path, crossing.site)) is not Shape.SCALAR for path in paths)

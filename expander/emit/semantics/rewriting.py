@@ -11,6 +11,7 @@ from expander.emit.semantics.drop_scopes import DropScopes
 from expander.emit.semantics.inference import Inference
 from expander.emit.semantics.variables import Variables
 from expander.nameres.modules import Site
+from grammar import syntax
 from grammar.edits import Edits
 from grammar.kinds import Kind
 from grammar.tokens import Token
@@ -50,10 +51,10 @@ def keep_meaning(
                 mentions[node] = captures.variables_to_mention(node, crossing, variables)
             elif node.kind is Kind.FUNCTION:
                 opaque_types.keep_captured_lifetimes(node, crossing, inference)
-            elif node.kind is Kind.METHOD:
+            elif node.kind is Kind.METHOD and syntax.method_name(node).text == "into_iter":
                 changed_calls.keep_into_iter(node, crossing, inference)
             elif (
-                node.kind is Kind.CALL
+                node.kind in (Kind.CALL, Kind.METHOD)
                 and (block := changed_calls.keep_safe(node, crossing, edits)) is not None
             ):
                 crossings[block] = crossing
