@@ -258,3 +258,22 @@ pub fn check(key: &str) -> proc_macro::TokenStream {
     for key in ("height", "quiet", "steep"):
         (hit,) = project.hits(key, kind="attribute")
         assert [one.key for one in project.read(hit.id).keys] == [key]
+
+
+def test_the_values_that_the_docs_list_for_a_key_are_no_keys(project):
+    docs = FACADE.replace("//! - `Vec`", "//! - `strong`\n//! - `bitter`\n//! - `Vec`")
+    values = '"strong" => high(),\n            "bitter" | "stewed" => top(),'
+    brewing(project, PARSERS["comparisons"].replace('"strong" => high(),', values))
+    keys = project.write({"dep/src/lib.rs": docs}).read("dep::Brew#derive").keys
+    assert [key.key for key in keys] == ["milk", "steep", "strength"]
+
+
+def test_a_derive_behind_a_glob_is_found_beside_its_trait(project, monkeypatch):
+    monkeypatch.setattr("resolver.api.read.glob_filter._WORTH_SKIPPING", 0)
+    brewing(project, PARSERS["match"]).write({"dep/src/lib.rs": FACADE.replace("::Brew;", "::*;")})
+    assert [key.key for key in project.read("dep::Brew#derive").keys] == ["milk", "steep", "strength"]
+
+
+def test_keys_that_cannot_be_inferred_are_said_to_be_unknown(project):
+    answer = brewing(project, "").read("dep::Brew#derive")
+    assert not answer.keys and any("the keys of #[brew], if any, cannot" in note for note in answer.notes)

@@ -183,10 +183,11 @@ class MacroCrate:
             sightings.pop((), None)
         passages = self._passages(macro, attribute)
         is_only_one = self.attributes(macro) == [attribute] and len(self._macros) == 1
+        no_keys = _no_keys(sightings) | self._values(sightings)
         for word in _listed(passages, attribute, is_only_one):
-            if word in self.source.arms and word != attribute and word not in _no_keys(sightings):
+            if word in self.source.arms and word != attribute and word not in no_keys:
                 sightings.setdefault((word,), [])
-        for word in self._beside(sightings, attribute, is_only_one):
+        for word in set(self._beside(sightings, attribute, is_only_one)) - no_keys:
             sightings.setdefault((word,), [])
         sightings = {
             key: seen for key, seen in sightings.items() if not (key and self.source.refuses(key[-1]))
@@ -270,6 +271,18 @@ class MacroCrate:
         is_known = word in self.source.quoted or (word in self.source.names and (has_value or "_" in word))
         return is_known or word == "crate" or (has_value and word in self._methods)
 
+    def _values(self, used: dict[_Key, list[_Sighting]]) -> set[str]:
+        """The words that the macro tests for only among values, as `kebab_case` beside `snake_case`."""
+        shown = _shown_values(used)
+        among_values: set[str] = set()
+        elsewhere: set[str] = set()
+        for choice in self.source.choices:
+            tested = {arm.word for arm in choice.arms}
+            keys = {key[-1] for key in used if key} & tested
+            is_of_values = len((tested & shown) - keys) > len(keys) and not choice.is_of_keys
+            (among_values if is_of_values else elsewhere).update(tested)
+        return among_values - elsewhere
+
     def _beside(self, known: dict[_Key, list[_Sighting]], attribute: str, is_only_one: bool) -> Iterator[str]:
         """Where several attributes share one parser, it does not tell which of them takes a word."""
         keys = {key[0] for key in known if len(key) == 1}
@@ -324,9 +337,13 @@ def _spelled(key: _Key) -> str:
 
 def _no_keys(known: dict[_Key, list[_Sighting]]) -> set[str]:
     """The words that are seen only as values, or only inside other keys."""
-    written = " ".join(one.use.written for seen in known.values() for one in seen)
     inner = {key[1] for key in known if len(key) > 1}
-    return {word for word in {*inner, *re.findall(r'= "(\w+)"', written)} if (word,) not in known}
+    return {word for word in inner | _shown_values(known) if (word,) not in known}
+
+
+def _shown_values(known: dict[_Key, list[_Sighting]]) -> set[str]:
+    written = " ".join(one.use.written for seen in known.values() for one in seen)
+    return set(re.findall(r'= "(\w+)"', written))
 
 
 def _wrappers(known: dict[_Key, list[_Sighting]]) -> list[str]:

@@ -1,7 +1,6 @@
 """What decides for or against a crate: its newest version, minimum Rust, licence and features."""
 
 from contextlib import suppress
-from itertools import pairwise
 
 from expander.incremental.inputs import Inputs
 from grammar.errors import CbhError
@@ -87,7 +86,7 @@ def _unconditional(tokens: list[Token]) -> list[Token] | None:
     start = 0
     while start < len(tokens) and (tokens[start].text in ("#", "!", "[")):
         start += 1
-    for _, attribute in pairwise(tokens[:start]):
+    for attribute in tokens[:start]:
         if isinstance(attribute, Group) and [first.text for first in attribute.tokens[:1]] == ["cfg"]:
             return None
     return tokens[start:]

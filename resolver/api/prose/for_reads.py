@@ -62,7 +62,8 @@ def with_prose(answer: ItemAnswer, match: PathMatch, view: View, section: str) -
         )
         keys = _keys_of(macro) if section or macro is found else ()
         if not section:
-            answer = answer._replace(keys=keys)
+            notes = _unknown_keys(macro, keys) if macro is found else []
+            answer = answer._replace(keys=keys, notes=(*answer.notes, *notes))
         elif named := _keys_named(keys, section):
             return answer._replace(docs="", keys=named, section=section)
     if section or view == "readme":
@@ -101,6 +102,14 @@ def _keys_of(found: Found) -> tuple[AttributeKey, ...]:
         found if len({hop[0] for hop in found.hops} - {crate}) else named_for_user(found)[1], Inputs()
     )
     return tuple(key for name in macros.attributes(item) for key in macros.keys(item, name, with_users=True))
+
+
+def _unknown_keys(macro: Found, keys: tuple[AttributeKey, ...]) -> list[str]:
+    """A note, if a derive declares attributes and none of their keys could be inferred."""
+    declared = re.findall(r"#\[\w+\]", macro.item.signature) if macro.item.kind == "derive" else []
+    if keys or not declared:
+        return []
+    return [f"the keys of {listing(declared)}, if any, cannot be told from the macro's source and docs"]
 
 
 def _keys_named(keys: tuple[AttributeKey, ...], wanted: str) -> tuple[AttributeKey, ...]:
