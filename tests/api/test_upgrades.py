@@ -418,3 +418,10 @@ def test_an_integer_literal_fits_only_a_parameter_that_is_still_an_integer(proje
     project.cargo("add", "axis@2")
     errors = {one.line for one in project.call("check")[0].diagnostics if one.level == "error"}
     assert predicted == errors == {2, 3}
+
+
+def test_a_feature_that_the_default_ones_no_longer_imply_is_listed(project, registry):
+    for version, implied in (("1.0.0", '"rng"'), ("2.0.0", "")):
+        registry.publish("dice", version, f'[features]\ndefault = ["std"]\nstd = [{implied}]\nrng = []')
+    (change,) = project.app().read("dice@2", "breaking", since="1").upgrade.others
+    assert (change.path, change.changes) == ("dice/rng", ("no longer on by default",))

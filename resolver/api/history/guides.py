@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 
 from resolver.api.history.records import GuideSection
 from resolver.api.history.replacement_phrases import is_named_by, names_in, successors_in
+from resolver.api.index import ApiItem
 from resolver.api.library import ApiCrate
 from resolver.api.prose import pages
 from resolver.api.prose.records import PageKind
@@ -24,9 +25,9 @@ def _texts(crate: ApiCrate) -> Iterator[tuple[str, str]]:
             page.kind is PageKind.GUIDE and re.search(_OF_UPGRADES, page.name)
         ):
             yield page.name, pages.text_of(pages.file_of(crate, page), inputs)
-    for row in crate.index.items:
-        if row[0] == "module" and re.search(_OF_UPGRADES, row[1]):
-            yield f"{crate.name}::{row[2]}", row[6]
+    for item in map(ApiItem._make, crate.index.items):
+        if item.kind == "module" and re.search(_OF_UPGRADES, item.name):
+            yield f"{crate.name}::{item.path}", item.docs
 
 
 def _is_about(title: str, old: str, new: str) -> bool | None:

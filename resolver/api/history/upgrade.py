@@ -147,6 +147,7 @@ def _change(old: ApiCrate, fate: Fate, lines: tuple[AffectedLine, ...] = ()) -> 
 def _of_features(library: Library, old: ApiCrate, new: ApiCrate) -> Iterator[ApiChange]:
     was, now = (releases.package_of(one).manifest.features for one in (old, new))
     asked = releases.asked_features(library, old.package, only_on=False)
+    no_longer_default = {*implied_features(was, "default")} - {*implied_features(now, "default")}
     for name in was:
         if name not in now and name != "default":
             lines = tuple(_in_manifests(library, old.package, name)) if name in asked else ()
@@ -161,7 +162,7 @@ def _of_features(library: Library, old: ApiCrate, new: ApiCrate) -> Iterator[Api
                 "guess" if alike else "",
                 lines=lines,
             )
-        elif name in was.get("default", ()) and name not in implied_features(now, "default"):
+        elif name in no_longer_default:
             yield ApiChange(f"{old.package}/{name}", "feature", ("no longer on by default",))
 
 

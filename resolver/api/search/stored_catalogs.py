@@ -34,12 +34,9 @@ class SearchScope(NamedTuple):
         """The most wanted first."""
         if self.crate is not None:
             crate = library.at(self.crate)
-            is_member = isinstance(crate.crate, CargoCrate) and crate.role == "member"
-            return (
-                library.own_crates(crate.crate.id)
-                if isinstance(crate.crate, CargoCrate) and is_member
-                else [crate]
-            )
+            if isinstance(crate.crate, CargoCrate) and crate.role == "member":
+                return library.own_crates(crate.crate.id)
+            return [crate]
         if self.kind is ScopeKind.MEMBERS:
             return library.members
         if self.kind is ScopeKind.STD:
