@@ -9,14 +9,8 @@ from expander.diagnose.places import Places
 from expander.diagnose.proc_macros_left import UnexpandedProcMacro, proc_macros_left
 from expander.stack import with_deep_stack
 from expander.statistics import MacroStats
+from plugin.expanding.inventory import Inventory
 from plugin.expanding.result import ExpandResult
-
-
-class Inventory(NamedTuple):
-    calls: list[Call]
-    counts: dict[str, int]
-    kept_macros: list[str]
-    proc_macros: list[UnexpandedProcMacro]
 
 
 class ExpandReport(NamedTuple):

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from expander.diagnose.diagnostics import Diagnostic
     from expander.statistics import MacroStats
     from expander.trace.steps import Branch
-    from plugin.expanding.json_data import Inventory
+    from plugin.expanding.inventory import Inventory
 
 
 class ExpandResult:

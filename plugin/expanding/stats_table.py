@@ -10,7 +10,7 @@ from expander.statistics import MacroStats, Statistics
 from grammar.errors import InputError
 from grammar.wording import clipped
 from plugin.expanding.driver import Driver
-from plugin.expanding.json_data import Inventory
+from plugin.expanding.inventory import Inventory
 from plugin.expanding.manifest_advice import CargoPackages
 from plugin.expanding.request import Request
 from plugin.expanding.result import ExpandResult
