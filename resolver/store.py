@@ -104,6 +104,8 @@ def save(key: Key, seen: Observations, value: Any, *, read_only: bool) -> CacheR
     if not read_only:
         with suppress(OSError):  # a cache that cannot be written only makes the next call slower
             sweep_once()
+            if key.area == "expand" and os.path.exists(path):
+                os.unlink(path)  # after each edit; ext4 takes milliseconds to rename over a file
             write_atomically(path, zlib.crc32(data).to_bytes(4) + data)
             written = path
     record = CacheRecord(code_version(), text, seen, value, written, len(data))

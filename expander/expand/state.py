@@ -142,9 +142,8 @@ class WalkState:
                         names.add(name_of(part))
 
     def is_uncompiled_test(self, entry: Entry) -> bool:
-        if entry.node.kind is not Kind.FUNCTION or self.unit.crate.cfg("test", None):
-            return False
-        return any(meta.name.endswith(("test", "bench")) for meta in entry.attributes.metas)
+        is_test = any(meta.name.endswith(("test", "bench")) for meta in entry.attributes.metas)
+        return is_test and entry.node.kind is Kind.FUNCTION and not self.unit.crate.cfg("test", None)
 
     def written_entry(self, entry: Entry) -> None:
         raise NotImplementedError

@@ -36,7 +36,8 @@ class Directory:
         return Directory(os.path.dirname(file), stem, (*self.open_files, plain))
 
     def files_for(self, module: str) -> tuple[str, str]:
-        return os.path.join(self.modules(), module + ".rs"), os.path.join(self.modules(), module, "mod.rs")
+        stem = os.path.join(self.modules(), module)
+        return f"{stem}.rs", f"{stem}{os.sep}mod.rs"
 
     def find_module(self, name: str, path_attribute: str | None, inputs: Inputs) -> tuple[str, Directory]:
         if path_attribute is not None:

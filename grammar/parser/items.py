@@ -385,7 +385,7 @@ def _value(p: Cursor, parts: Parts) -> Node:
     if is_const and p.tok.text == "where":
         p.gate("generic_const_items")
         types.where_clause(p, parts)
-    return Item(Kind(keyword.text), [*parts, p.expect(";")], name)
+    return Item(Kind.CONST if is_const else Kind.STATIC, [*parts, p.expect(";")], name)
 
 
 def _skipped(p: Cursor) -> Node:

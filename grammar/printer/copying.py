@@ -6,7 +6,6 @@ from grammar.edits import Edits
 from grammar.lexer import fuses
 from grammar.printer.inline_modules import spliced
 from grammar.printer.layout import RIGID_NEWLINE
-from grammar.printer.line_numbers import spelled_out
 from grammar.source import Source, indent_of
 from grammar.tree import Delimited, Node, first_token, last_token
 
@@ -27,11 +26,11 @@ class Copying:
         """A whole file, with its own line ends and byte order mark."""
         source = body.group.origin.source
         text = _Copier(source, 0, self, source.newline()).through(body, len(source.text))
-        return spelled_out(spliced(source.bom + text, self.files, source.newline()))
+        return spliced(source.bom + text, self.files, source.newline())
 
     def finished(self, text: str) -> str:
         """A part of the output, without the marks that stand in it while printing."""
-        return spelled_out(spliced(text, self.files)).replace(RIGID_NEWLINE, "\n")
+        return spliced(text, self.files).replace(RIGID_NEWLINE, "\n")
 
     def copy(self, node: Node, start: int, stop: int, indent: str | None = None) -> str:
         """Part of a file for use elsewhere, less the indentation that its last line had."""

@@ -8,6 +8,7 @@ from typing import Final
 
 from grammar.kinds import Kind
 from grammar.printer.layout import RIGID_NEWLINE, indented
+from grammar.printer.line_numbers import spelled_out
 from grammar.source import indent_of
 from grammar.tokens import made_group
 from grammar.tree import Body, Delimited
@@ -33,7 +34,7 @@ def mark_for(file: InlinedFile) -> str:
 
 
 def spliced(text: str, files: dict[str, str], newline: str = "\n") -> str:
-    """`text` with each mark replaced. `newline` ends the lines of what is put in."""
+    """`text` with the files put in and the line numbers spelled out. `newline` ends the files' lines."""
     out: list[str] = []
     _splice(text, files, newline, out)
     return "".join(out)
@@ -44,10 +45,10 @@ def _splice(text: str, files: dict[str, str], newline: str, out: list[str]) -> N
     indent = ""
     for index in range(0, len(parts) - 1, 2):
         before, inner = parts[index], files[parts[index + 1]]
-        out.append(before)
+        out.append(spelled_out(before))
         if index == 0 or "\n" in before:
             indent = indent_of(before[before.rfind("\n") + 1 :])
         if inner:
             inner = indented("{\n" + inner, indent + "    ") + f"\n{indent}}}"
         _splice((inner or "{}").replace("\n", newline).replace(RIGID_NEWLINE, newline), files, newline, out)
-    out.append(parts[-1])
+    out.append(spelled_out(parts[-1]))  # piece by piece, since one mark makes a whole string twice as large

@@ -172,12 +172,13 @@ def _entry(call: Call, has_file: bool, room: int | None) -> str:
     origin = f" ({source.crate} {source.version})" if source is not None and source.version else ""
     name = call.name if call.name.startswith("#") else call.name + "!"
     label = f"{call.file + ':' if has_file else 'line '}{call.line}: {name}"
-    first, *rest = (call.expansion or "(nothing)").split("\n")
     if room is None:
-        margin = len(rest[-1]) - len(rest[-1].lstrip(" ")) if rest else 0
-        body = "\n".join([first, *[line.removeprefix(" " * margin) for line in rest]])
-        return f"{label}{origin} =>{chr(10) if rest else ' '}{body}"
-    flat, room = " ".join((call.expansion or "").split()), room - len(label) - 4
+        text = call.expansion or "(nothing)"
+        _, newline, last = text.rpartition("\n")
+        margin = last[: len(last) - len(last.lstrip(" "))]
+        return f"{label}{origin} =>{newline or ' '}" + text.replace("\n" + margin, "\n")
+    room -= len(label) + 4
+    flat = " ".join((call.expansion or "").split(maxsplit=max(room, 2))[: max(room, 2)])  # more cannot fit
     if len(flat) > room and room <= 28:
         return f"{label} [cut]"
     return f"{label} => {clipped(flat, room, ' [cut…]')}"
