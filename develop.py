@@ -27,6 +27,8 @@ class Task(NamedTuple):
 
 
 LINT = ["ruff check", "ruff format --check"]
+# One more than the cores, because a test often waits for a download or a server.
+WORKERS = min((os.cpu_count() or 1) + 1, 8)
 QUICK_TESTS = (
     "tests/grammar",
     "tests/expander/test_broken_code.py",
@@ -51,7 +53,7 @@ TASKS = {
     ),
     "test": Task(
         ".[dev,mcp]",
-        [*LINT, "pytest -q -n auto --dist loadgroup --no-loadscope-reorder"],
+        [*LINT, f"pytest -q -n {WORKERS} --dist loadgroup --no-loadscope-reorder"],
         beside=(
             "mypy",
             "lint-imports",
@@ -81,8 +83,10 @@ def install(requirement: str) -> None:
     if stamp.is_file() and stamp.read_bytes() == wanted:
         return
     print(f"Installing {requirement} into .venv", file=sys.stderr)
-    venv.create(ENVIRONMENT, symlinks=os.name != "nt", with_pip=True)
-    if status := run(f"python -m pip install --quiet --editable {requirement}").returncode:
+    if not any(SCRIPTS.glob("pip*")):
+        venv.create(ENVIRONMENT, symlinks=os.name != "nt", with_pip=True)
+    # Most of what pip would compile is never imported.
+    if status := run(f"python -m pip install --quiet --no-compile --editable {requirement}").returncode:
         sys.exit(status)
     stamp.write_bytes(wanted)
 

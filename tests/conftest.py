@@ -1,13 +1,20 @@
+import gc
+
 import pytest
 
 from tests.projects import Project
+
+# Begun late, a long folder would be left running while the other cores are idle.
+LONGEST_FIRST = ("api", "dsh", "install", "corpus", "hosts", "cargo", "debugging", "runner", "hints", "scout")
+
+gc.set_threshold(200_000)  # as `cbh` does; by default a large index is searched for cycles again and again
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     """A folder's tests share downloads, builds and servers, so each folder runs in one worker."""
-    # The longest go first: begun late, one would be left running while the other cores are idle.
-    items.sort(key=lambda item: item.path.parent.name not in ("install", "dsh"))
+    places = {folder: place for place, folder in enumerate(LONGEST_FIRST)}
+    items.sort(key=lambda item: places.get(item.path.parent.name, len(places)))
     for item in items:
         item.add_marker(pytest.mark.xdist_group(item.path.relative_to(config.rootpath).parts[1]))
 

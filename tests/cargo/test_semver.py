@@ -36,6 +36,7 @@ def test_requirements_match_as_in_cargo(project, version):
     project.package("lib", version=version).write(
         {"Cargo.toml": '[workspace]\nresolver = "2"\nmembers = ["a*"]'}
     )
+    (project / "target").mkdir()  # there Cargo keeps what it would otherwise ask rustc on every run
 
     def cargo_accepts(requirements):
         tables = (

@@ -13,7 +13,7 @@ from plugin.service.jobs import Job
 from plugin.service.pool import Pool
 from resolver.cargo.confinement import Confinement
 
-CBH = ["-c", "import sys; from plugin.cli import main; sys.exit(main())"]
+CBH = ["-c", "from plugin.launch import launch; launch()"]
 PATIENCE = 180  # seconds; only a failing test waits this long
 
 

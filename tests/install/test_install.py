@@ -33,7 +33,8 @@ def succeed(*command, cwd, **variables):
 
 
 def uv(*words, cwd, **variables):
-    return succeed(from_conda("uv", "bin/uv", "uv"), *words, cwd=cwd, UV_PYTHON=sys.executable, **variables)
+    python = os.environ.get("UV_PYTHON", sys.executable)
+    return succeed(from_conda("uv", "bin/uv", "uv"), *words, cwd=cwd, UV_PYTHON=python, **variables)
 
 
 def install(requirement, folder, cwd, **variables):
@@ -60,7 +61,11 @@ def clone(folder):
 @pytest.fixture(scope="module")
 def from_wheel(tmp_path_factory):
     source, folder = clone(tmp_path_factory.mktemp("clone")), tmp_path_factory.mktemp("from-wheel")
-    uv("build", "--wheel", cwd=source, CBH_COMPILE="1")
+    # Optimising doubles the C compiler's time. CFLAGS cannot stop it, because mypyc's -O1 comes later.
+    compiler = tmp_path_factory.mktemp("compiler") / "cc"
+    compiler.write_text('#!/bin/sh\nexec cc "$@" -O0\n')
+    compiler.chmod(0o755)
+    uv("build", "--wheel", cwd=source, CBH_COMPILE="1", CC=str(compiler))
     return install(next(source.glob("dist/*.whl")), folder, cwd=folder)
 
 
