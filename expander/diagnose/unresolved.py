@@ -18,6 +18,7 @@ from expander.nameres.modules import MACROS, TYPES, VALUES, Definition, DefKind,
 from expander.std_names import STD_PRELUDE_MACROS
 from grammar.cfg import all_of, option
 from grammar.kinds import Kind
+from grammar.lexer import WrittenGroup
 from grammar.tokens import Token, name_of
 from grammar.tree import Item, MacroCall, first_token, tokens_of
 
@@ -219,7 +220,12 @@ class _MacroSearch:
             if node.kind is Kind.MODULE and node.body() is None:
                 stem = os.path.normpath(os.path.join(entry.site.directory.modules(), name_of(node.name)))
                 return _is_defined_under(stem, self.name)
-        texts = [word.text for word in words(tokens_of(node))]
+        tokens = [
+            each
+            for each in tokens_of(node)
+            if not isinstance(each, WrittenGroup) or self.name in each.written()
+        ]
+        texts = [word.text for word in words(tokens)]
         if node.kind is Kind.USE:
             return self.name in texts
         return any(texts[i - 2] == "macro_rules" for i, text in enumerate(texts) if text == self.name)

@@ -92,5 +92,11 @@ def note_staying(call: AttributeCall, journal: Journal) -> None:
 
 
 def _resolve(path: list[Token], site: Site, kind: DefKind) -> Definition | None:
-    found = find_item_macro(path, site, kind, names.EXPANDED if len(path) > 1 else names.WRITTEN)
-    return found if found is not None and found.kind is kind else None
+    if len(path) > 1:
+        found = find_item_macro(path, site, kind, names.EXPANDED)
+        return found if found is not None and found.kind is kind else None
+    # Generated code has thousands of attributes in a module that sees thousands of globs.
+    known, key = site.module.item_macros, (path[0].text, kind, site.module.unit.session.progress)
+    if key not in known:
+        known[key] = find_item_macro(path, site, kind, names.WRITTEN)
+    return known[key]

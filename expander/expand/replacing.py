@@ -13,7 +13,7 @@ from expander.emit.semantics.crossings import has_other_edition
 from expander.expand import moved_calls, proc_macro_uses, std_calls
 from expander.expand.journal import Record
 from expander.expand.state import WalkState
-from expander.failures import Failure, Status
+from expander.failures import Failure, Status, Unresolved
 from expander.nameres import declarations
 from expander.nameres.attribute_call import AttributeCall
 from expander.nameres.calls import (
@@ -276,6 +276,8 @@ def _give_up(walker: WalkState, record: Record, failure: Failure) -> None:
         record.status = Status.SKIPPED
     elif walker.is_optional and failure.status != Status.LIMIT:
         record.status = Status.INACTIVE
+    elif walker.is_under_attribute and _is_rewritten(record, failure):
+        record.status = Status.IN_PROC_MACRO
     else:
         record.failure = failure.during(record.outcome.site.step if record.outcome is not None else None)
         if record.site.conditions and failure.status != Status.LIMIT:
@@ -292,6 +294,15 @@ def _give_up(walker: WalkState, record: Record, failure: Failure) -> None:
         record.site,
         Status.INACTIVE if record.status == Status.INACTIVE else Status.SKIPPED,
     )
+
+
+def _is_rewritten(record: Record, failure: Failure) -> bool:
+    """Published code compiles, so a call that is wrong as written is for the attribute macro around it."""
+    is_own = failure.step is None or failure.step.arguments is record.call.arguments
+    is_wrong = failure.status is Status.NO_MATCH or (
+        isinstance(failure, Unresolved) and failure.obstacle is None
+    )
+    return is_own and is_wrong and record.call.arguments.origin.source.has_compiled
 
 
 def _leave_inner(walker: WalkState, record: Record) -> None:

@@ -70,6 +70,7 @@ class WalkState:
         self.marked_names: set[str] | None = None  # the names that macros wrote in the current item
         self.blocks: list[Site] = []  # the insides of its blocks that declare anything
         self.placeholders: set[str] = set()  # names that an attribute macro around here may substitute
+        self.is_under_attribute = False  # inside an item with an attribute macro that is not run
         self.has_attribute_macro = False  # the current item, which is a function
         # For each item whose proc macros have been tried: what to do when one of them is taken back.
         self.settlers: dict[Entry, Callable[[], None]] = {}

@@ -143,13 +143,14 @@ class Walker(WalkState):
             return
         from expander.expand import under_attributes
 
-        outer, could_reuse = self.placeholders, self.may_reuse
+        outer, could_reuse, was_under = self.placeholders, self.may_reuse, self.is_under_attribute
+        self.is_under_attribute = True
         self.placeholders = outer | under_attributes.placeholders(attributes)
         self.may_reuse &= not self.placeholders
         try:
             self.plain_element(entry)
         finally:
-            self.placeholders, self.may_reuse = outer, could_reuse
+            self.placeholders, self.may_reuse, self.is_under_attribute = outer, could_reuse, was_under
         if entry.site.step is not None and self.read_entries is None:
             try:
                 under_attributes.check_grouping(entry.node, self.edits)

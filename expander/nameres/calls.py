@@ -78,7 +78,8 @@ def called_macro(call: MacroCall, site: Site) -> Definition:
 def expand_call(call: MacroCall, site: Site, attributes: Attributes | None = None) -> Outcome:
     if site.budget is None or is_written(call):
         site = site.copy()
-        site.budget = Budget(call.arguments.close - call.arguments.pos)
+        arguments = call.arguments
+        site.budget = Budget(arguments.close - arguments.pos, arguments.origin.source.has_compiled)
     outcome = Outcome(site)
     try:
         if attributes is not None and has_attribute_macro(attributes):

@@ -189,6 +189,8 @@ class Module(Definition):
         self.searched_in = -1  # `Session.state` at that time
         self.foreign_blocks: list[Entry] = []  # `extern` blocks whose members may not be declared yet
         self.attributed: list[Entry] = []  # the items that may have proc macros to run
+        # What a derive's or an attribute's name has meant here, at some `Session.progress`.
+        self.item_macros: dict[tuple[str, DefKind, int], Definition | None] = {}
         self.children: list[Module] = []
         self.names: list[dict[str, list[Named]]] = [{}, {}, {}]  # by namespace
         self.imports: dict[str, list[Import]] = {}

@@ -71,7 +71,13 @@ GUESSED: Final = constant(True, "?")  # the condition that a glob over a hidden 
 
 _NOT_CALLABLE: Final = (DefKind.ATTRIBUTE_MACRO, DefKind.DERIVE_MACRO)
 
-_Seen = dict[Module, list[Named]]  # each visited module's answer; empty while its globs are being tried
+
+class _Search:
+    """One name's way through the globs of a module, and through theirs."""
+
+    def __init__(self, start: Module) -> None:
+        self.start = start
+        self.seen: dict[Module, list[Named]] = {}  # each module's answer; empty while its globs are tried
 
 
 class Shadowed(NamedTuple):
@@ -164,7 +170,7 @@ def member(owner: Definition, name: str, namespace: Namespace, effort: Effort = 
             if module.parent is not None and namespace is TYPES
             else []
         )
-    return _in_module(module, name, namespace, effort, {})
+    return _in_module(module, name, namespace, effort, _Search(module))
 
 
 def all_names(module: Module, seen: set[Module] | None = None) -> set[str]:
@@ -192,7 +198,7 @@ def lexical(name: str, site: Site, namespace: Namespace, effort: Effort = EXPAND
     for scope in scopes:
         declared = _declared(scope, name, namespace, effort)
         if not declared and effort > WRITTEN:
-            declared = _in_module(scope, name, namespace, effort, {})
+            declared = _in_module(scope, name, namespace, effort, _Search(scope))
         if namespace is MACROS:
             declared = [named for named in declared if named.definition.kind not in _NOT_CALLABLE]
         found += declared
@@ -441,7 +447,9 @@ def _declared(module: Module, name: str, namespace: Namespace, effort: Effort) -
     return found
 
 
-def _in_module(module: Module, name: str, namespace: Namespace, effort: Effort, seen: _Seen) -> list[Named]:
+def _in_module(
+    module: Module, name: str, namespace: Namespace, effort: Effort, search: _Search
+) -> list[Named]:
     found = _declared(module, name, namespace, effort)
     if effort > WRITTEN and (not found or found[0].conditions) and not module.is_complete():
         found = _declared(declarations.expand_calls(module), name, namespace, effort)
@@ -451,16 +459,18 @@ def _in_module(module: Module, name: str, namespace: Namespace, effort: Effort, 
         found = _declared(declarations.expand_calls(module), name, namespace, effort)
     if found and not found[0].conditions:
         return found
-    seen[module] = []
+    search.seen[module] = []
     wants_public = module.unit.session.hides_other_crates  # a later glob may export what this one imports
     for glob in module.unit.session.globs_for(module, name):
+        if not search.start.is_within(glob.visibility):
+            continue
         for source in resolve_import(glob, TYPES, effort):
-            for named in _through_glob(glob, source, name, namespace, effort, seen):
+            for named in _through_glob(glob, source, name, namespace, effort, search):
                 if not any(_covers(earlier, named) for earlier in found):
                     found = [*found, named]
         if found and not found[-1].conditions and not (wants_public and found[-1].visibility):
             break
-    seen[module] = found
+    search.seen[module] = found
     return found
 
 
@@ -473,7 +483,7 @@ def _covers(first: Named, second: Named) -> bool:
 
 
 def _through_glob(
-    glob: Import, source: Named, name: str, namespace: Namespace, effort: Effort, seen: _Seen
+    glob: Import, source: Named, name: str, namespace: Namespace, effort: Effort, search: _Search
 ) -> list[Named]:
     owner = source.definition
     if owner.kind is DefKind.STD:  # its names are not known, except for its macros and their modules
@@ -494,7 +504,8 @@ def _through_glob(
         return []
     home = glob.entry.site.module
     found: list[Named] = []
-    for named in seen[module] if module in seen else _in_module(module, name, namespace, effort, seen):
+    known = search.seen.get(module)
+    for named in known if known is not None else _in_module(module, name, namespace, effort, search):
         if home.is_within(named.visibility):
             is_narrower = glob.visibility is not None and glob.visibility.is_within(named.visibility)
             visibility = glob.visibility if is_narrower else named.visibility

@@ -1,9 +1,12 @@
 """How much work one written call may cause."""
 
+from typing import Final
+
 from expander.failures import Failure, Status
 from grammar.limits import LIMITS
 from grammar.tokens import Token
 
+_FOR_PUBLISHED_CODE: Final = 5
 _HELP = "look for a rule that calls itself without making its input smaller"
 
 
@@ -12,11 +15,11 @@ class Budget:
 
     __slots__ = ("depth", "steps", "tokens")
 
-    def __init__(self, characters: int = 0) -> None:
-        """A long call is allowed more, in proportion to its length."""
+    def __init__(self, characters: int = 0, has_compiled: bool = False) -> None:
+        """A long call is allowed more, in proportion to its length. So is one that rustc has got through."""
         self.depth = LIMITS.nesting + characters
         self.steps = LIMITS.steps + characters
-        self.tokens = LIMITS.tokens + 20 * characters
+        self.tokens = LIMITS.tokens * (_FOR_PUBLISHED_CODE if has_compiled else 1) + 20 * characters
 
     def step(self, at: Token) -> None:
         self.steps -= 1

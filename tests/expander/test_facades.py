@@ -1,8 +1,9 @@
-"""Macros of a crate that the caller only reaches through another's re-exports."""
+"""Macros in the crates below a dependency."""
 
 import pytest
 
 from plugin.expanding.json_data import report_of
+from tests.projects import Project
 
 INNER = """
     pub enum Error { Plan(u8) }
@@ -46,3 +47,27 @@ def test_a_call_is_not_given_up_while_the_import_that_it_needs_is_under_way(proj
     facade = "pub mod inner { pub use ::inner::constant; pub use core::prelude::v1::test; }"
     main = imports + ' #[inner::test] fn t() {} inner::constant!(A); fn main() { println!("{A}") }'
     assert "const A: u8 = 7;" in expanded(project, facade, main)
+
+
+def test_a_published_call_that_only_an_attribute_macro_makes_right_is_no_error(project, monkeypatch):
+    monkeypatch.setenv("CARGO_HOME", str(project / "home"))
+    code = """
+        macro_rules! pair { ($a:expr, $b:expr) => { ($a, $b) }; }
+        #[attributes::remove] fn f() { pair!(1); only_for_the_attribute!(); pair!(1, 2); }
+    """
+    remove = "#[proc_macro_attribute] pub fn remove(_: T, _: T) -> T { T::new() }"
+    repository = Project(project / "repository")
+    repository.package(
+        "attributes", "[lib]\nproc-macro = true", lib=f"use proc_macro::TokenStream as T; {remove}"
+    )
+    repository.app('[dependencies]\nattributes = { path = "attributes" }', name="published", lib=code)
+    app = Project(project / "app")
+    app.app(f'[dependencies]\npublished = {{ git = "{repository.committed()}" }}')
+    app.cargo("check", "--quiet")
+    report = report_of(app.call("expand", package="published")[0])
+    assert report.ok and [call.status for call in report.calls] == [
+        "in-proc-macro",
+        "in-proc-macro",
+        "expanded",
+    ]
+    assert not report_of(repository.call("expand")[0]).ok
