@@ -42,21 +42,21 @@ def _any_of(*terminals: str) -> str:
     return "|".join([f"(?:{_TERMINALS[name]})" for name in terminals])
 
 
-_ONE_LINE_STRING: Final = r'(?="(?:[^"\\\n]++|\\.)*+")' + _any_of("STRING")
+_ONE_LINE_STRING: Final = r'(?="(?:[^"\\\n]++|\\.|(?!))*+")' + _any_of("STRING")
 # Runs to the next delimiter, block comment or string of several lines, or to what may start a raw string.
 _SKIP: Final = re.compile(
     r"""(?:[^"'/()\[\]{}]++(?!(?<=[r#])")|//[^\n]*+|/(?!\*)|"""
-    + f"{_ONE_LINE_STRING}|{_any_of('CHARACTER')}|')*+"
+    + f"{_ONE_LINE_STRING}|{_any_of('CHARACTER')}|'|(?!))*+"
 )
 
 # Doc comments that are not on a macro call, and so make no difference to an expansion.
 _IDLE_DOCS: Final = re.compile(
-    r"(?a)(?://![^\n]*+\s*+)++|(?://[^\n]*+\s*+)++"
-    r"(?=(?:#\[[^]\n]*+\]\s*+)*+(?:\w++ ++\w|pub\(|impl<|macro_rules!))"
+    r"(?a)(?://![^\n]*+\s*+|(?!))++|(?://[^\n]*+\s*+|(?!))++"
+    r"(?=(?:#\[[^]\n]*+\]\s*+|(?!))*+(?:\w++ ++\w|pub\(|impl<|macro_rules!))"
 )
 _MORE_DOCS: Final = {
-    "/": r"(?:\r?\n[ \t]*+///(?!/)[^\r\n]*+)++",
-    "!": r"(?:\r?\n[ \t]*+//![^\r\n]*+)++",
+    "/": r"(?:\r?\n[ \t]*+///(?!/)[^\r\n]*+|(?!))++",
+    "!": r"(?:\r?\n[ \t]*+//![^\r\n]*+|(?!))++",
 }
 
 

@@ -100,9 +100,10 @@ def unpack(archive: str, checksum: str, destination: str) -> None:
             raise CbhError(f"{archive} is refused: it has no Cargo.toml")
         with open(os.path.join(staging, UNPACKED_MARKER), "w", encoding="ascii") as marker:
             marker.write('{"v":1}')
-        if not is_unpacked(destination, Inputs()):
+        # In this order, or a copy that another process has just finished could be taken for a damaged one.
+        if os.path.lexists(destination) and not is_unpacked(destination, Inputs()):
             shutil.rmtree(destination, ignore_errors=True)
-            os.rename(staging, destination)
+        os.rename(staging, destination)
     except OSError:
         if not is_unpacked(destination, Inputs()):  # otherwise another process was quicker
             raise

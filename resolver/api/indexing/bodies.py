@@ -18,7 +18,7 @@ from resolver.api.indexing.generated_items import other_crates_shown
 
 # Where a statement may start; so not `-> impl Trait`, nor `x: impl Trait`.
 _IMPL: Final = re.compile(r"(?:[;{}\]\n]|\$ ?\()[ \t]*+(?:unsafe\s+)?impl\b")
-_CALLED: Final = re.compile(r"(?<![\w$])((?:\$?\w+\s*::\s*)*+\w+)\s*!\s*[({\[]")
+_CALLED: Final = re.compile(r"(?<![\w$])((?:\$?\w+\s*::\s*|(?!))*+\w+)\s*!\s*[({\[]")
 _OF_STD: Final = Definition(DefKind.STD, "std", None)
 
 

@@ -26,7 +26,9 @@ from resolver.api.std_items import PRELUDE, without_detour
 from resolver.api.words import generic_arguments, one_line
 
 # A string, or else a path or a lifetime. Before `:`, `(`, `{` or `!`, a name is not that of a type.
-_NAME: Final = re.compile(r""""(?:[^"\\]|\\.)*+"|(?<![\w'#])(?<!::)'?\w++(?:::\w++)*+(?! *[:({!])""")
+_NAME: Final = re.compile(
+    r""""(?:[^"\\]|\\.|(?!))*+"|(?<![\w'#])(?<!::)'?\w++(?:::\w++|(?!))*+(?! *[:({!])"""
+)
 
 
 class PrivateAliases:

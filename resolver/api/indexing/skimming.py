@@ -22,14 +22,14 @@ _RENAMING: Final = "use-as"
 
 _PASSED: Final = re.compile(r"[(\[{,>]\s*+(?:\$crate::)?(\w++)\s*+(?=[,;)\]}]|=>)")
 _WORD: Final = re.compile(r"\w+")
-_COMMENT_LINES: Final = re.compile(r'\n[ \t]*+(?://.*+|#\[doc ?= ?"(?:[^"\\\n]++|\\.)*+"\](?=\r?\n))')
+_COMMENT_LINES: Final = re.compile(r'\n[ \t]*+(?://.*+|#\[doc ?= ?"(?:[^"\\\n]++|\\.|(?!))*+"\](?=\r?\n))')
 _COMMENT: Final = re.compile(r"//[^\n]*+|/\*[\s\S]*?\*/")
 # The header is only looked ahead at, so that an `impl` in a comment or a string hides no real one.
 _IMPL: Final = re.compile(
-    rf"impl\b(?<!\wimpl)(?=((?:[^{{/]++|{_COMMENT.pattern}|/|\{{[^{{}}\n]*+\}}(?=\s*[>,\]]))*+))"
+    rf"impl\b(?<!\wimpl)(?=((?:[^{{/]++|{_COMMENT.pattern}|/|\{{[^{{}}\n]*+\}}(?=\s*[>,\]])|(?!))*+))"
 )
 # Up to the `;` that ends an item, which is not that of an array's type.
-_REST: Final = rf"((?:[^;/]++|{_COMMENT.pattern}|/|;(?=[^;\[\n]*\]))*+)"
+_REST: Final = rf"((?:[^;/]++|{_COMMENT.pattern}|/|;(?=[^;\[\n]*\])|(?!))*+)"
 _WHERE: Final = re.compile(r"\bwhere\b")
 _FOR: Final = re.compile(r"\bfor\b(?!\s*<\s*')")
 _ALIAS: Final = re.compile(rf"type\s(?<!\wtype\s)\s*(?:r#)?(\w+)(?=[^;{{]*?=\s*{_REST})")
@@ -39,7 +39,7 @@ _USE: Final = re.compile(rf"use\b(?<!\wuse){_REST}")
 _RENAMED: Final = re.compile(r"(\w+)(?:\s*::\s*\{[^{}]*?\bself)?\s+as\s+(?!_\b)(?:r#)?(\$?\w*)")
 _PUBLIC_USE: Final = re.compile(rf"pub\s++(?:use\b|extern\s+crate\b)\s*+{_REST}")
 _VISIBLE_USE: Final = re.compile(rf"pub\s*+(?:\([^)]*+\)\s*+)?(?:use|extern\s+crate)\b{_REST}")
-_FIRST_BOUND: Final = r"\s*:(?!:)\s*(?:\?Sized\s*\+\s*)?(?:\w*::)*+(?!for\b)(\w++)"
+_FIRST_BOUND: Final = r"\s*:(?!:)\s*(?:\?Sized\s*\+\s*)?(?:\w*::|(?!))*+(?!for\b)(\w++)"
 _LEAF: Final = re.compile(r"(\w+)\s*(?:[,}]|$|as\b|::\s*\{[^{}]*\bself\b)")
 _DERIVE: Final = re.compile(r"derive\s*\(([^)]*+)")
 _DECLARED: Final = re.compile(
@@ -54,11 +54,11 @@ _BOUND_TYPE: Final = re.compile(
 _CALL: Final = re.compile(r"!(?<=\w!)\s*+[({\[]")
 _CALLED: Final = re.compile(r"(?<![\w$])((?:\$?\w*::)*)(\w+)$")
 _RULES: Final = re.compile(r"macro_rules\s*!\s*(?:r#)?(\w+)\s*[({\[]")
-_DELIMITER: Final = re.compile(r"""(?s)r(#+)".*?"\1|"(?:[^"\\]++|\\.)*+"|'\\?.'|//[^\n]*+|[(\[{}\])]""")
+_DELIMITER: Final = re.compile(r"""(?s)r(#+)".*?"\1|"(?:[^"\\]++|\\.|(?!))*+"|'\\?.'|//[^\n]*+|[(\[{}\])]""")
 _REDIRECT: Final = re.compile(r'path\s*=\s*["$][^;{]*?\bmod\b')
 _MODULE: Final = re.compile(r"mod\b(?<!\wmod)|include\s*!")
 _TOP_LEVEL_LINE: Final = re.compile(r"\n(?=[a-z])(?!where\b)(?:((?:pub \w* ?\w* ?)?fn |(?:unsafe )?impl\b)|)")
-_STRING: Final = re.compile(r'(?s)"(?:[^"\\]++|\\.)*+"')
+_STRING: Final = re.compile(r'(?s)"(?:[^"\\]++|\\.|(?!))*+"')
 _MEMBER: Final = re.compile(r"\b[A-Z]\w*\s*::\s*\w+")  # as `Kind::Variant` and `Type::new`
 _TYPE_NAME: Final = re.compile(r"\b(?!(?:Some|None|Ok|Err|Self)\b)[A-Z]")
 _EXPRESSION: Final = re.compile(r'["(.]')

@@ -37,7 +37,7 @@ def _words(text: bytes) -> set[bytes]:
 
 
 def _skim(text: bytes, with_private: bool) -> Extended:
-    text = re.sub(rb"//.*+(?:\n\s*+//.*+)*+", b"", text)
+    text = re.sub(rb"//.*+(?:\n\s*+//.*+|(?!))*+", b"", text)
     traits = set(re.findall(rb"trait (\w+)" if with_private else rb"pub (?:unsafe )?trait (\w+)", text))
     if not traits:
         return Extended(frozenset(), frozenset())
