@@ -29,7 +29,9 @@ Observations = dict[Probe, Observation]
 Listing = tuple[list[str], list[str], bool]  # Rust files, subfolders, and whether it is a package's folder
 
 _VOLATILE: Final[Probe] = ("volatile", "")
-_COARSEST_TICK_NS: Final = 2_000_000_000
+# The most that a file's times lag behind the clock, where they are whole seconds and where they are finer.
+_COARSE_TICK_NS: Final = 2_000_000_000
+_FINE_TICK_NS: Final = 100_000_000
 
 
 class Inputs:
@@ -304,7 +306,10 @@ def _stamp(status: os.stat_result | None) -> int:
     A program can set a file's mtime back, but not its ctime; Windows has no ctime. A file that was changed
     just now can change again within the same tick of the clock.
     """
-    if status is None or os.name == "nt" or time.time_ns() - status.st_ctime_ns < _COARSEST_TICK_NS:
+    if status is None or os.name == "nt":
+        return 0
+    tick = _FINE_TICK_NS if status.st_ctime_ns % 1_000_000_000 else _COARSE_TICK_NS
+    if time.time_ns() - status.st_ctime_ns < tick:
         return 0
     return hash((status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino))
 
