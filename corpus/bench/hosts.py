@@ -86,7 +86,7 @@ class Dsh(Host):
     def _answer(self, name: str, arguments: Any) -> tuple[bool, str]:
         method = "command" if name.startswith("/") else "tool"
         sandbox = {"mode": "danger-full-access", "roots": [str(self.folder)]}
-        session = {"cwd": str(self.folder), "sandbox": sandbox, "scouting": {}}
+        session = {"cwd": str(self.folder), "sandbox": sandbox, "scouting": {}, "failures": {}}
         result = self._ask({"method": method, "name": name.lstrip("/"), "arguments": arguments, **session})
         return result["ok"], result["text"]
 
