@@ -65,6 +65,7 @@ class _JsonReader:
         self._items: dict[str, Json] = document["index"]
         self._paths: dict[str, Json] = document["paths"]
         self._numbers: dict[str, int] = {}
+        self._file_numbers: dict[str, int] = {}
         self._modules: deque[tuple[Json, int]] = deque()
         self._add(self._items[str(document["root"])], "", 0)
         while self._modules:
@@ -90,9 +91,10 @@ class _JsonReader:
         file = "src/" + name.rpartition("/src/")[2] if "/src/" in name else name
         if os.path.isabs(file) or ".." in file.split("/") or ":" in file:
             return NONE, 0, 0
-        if file not in self.index.files:
+        if file not in self._file_numbers:
+            self._file_numbers[file] = len(self.index.files)
             self.index.files.append(file)
-        return self.index.files.index(file), span["begin"][0], span["end"][0]
+        return self._file_numbers[file], span["begin"][0], span["end"][0]
 
     def _add(self, item: Json, path: str, flags: int, owner: int = NONE, impl: int = NONE) -> int:
         key = str(item["id"])
