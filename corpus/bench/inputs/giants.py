@@ -16,7 +16,9 @@ class Giant(NamedTuple):
     @property
     def project(self) -> MeasuredProject:
         files = {"Cargo.toml": manifest("user", {self.name: self.requirement}), "src/lib.rs": ""}
-        return MeasuredProject(self.name, files, (f"--target={self.target}",) if self.target else ())
+        target = (f"--target={self.target}",) if self.target else ()
+        # The crate's own name would share a folder with the rows that expand the crate itself.
+        return MeasuredProject(f"using-{self.name}", files, target)
 
 
 GIANTS = (
